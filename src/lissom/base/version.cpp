@@ -1,0 +1,7 @@
+#include "lissom/base/version.hpp"
+
+namespace lissom {
+
+std::string_view version() { return LISSOM_VERSION; }
+
+}  // namespace lissom

@@ -1,0 +1,47 @@
+#include "lissom/math/threads.hpp"
+
+#include <tbb/blocked_range.h>
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <optional>
+
+namespace lissom {
+
+struct ThreadPool::Workers {
+  std::optional<tbb::global_control> beyond_cores;
+  tbb::task_arena arena;
+};
+
+ThreadPool::ThreadPool(int threads) : workers_(std::make_unique<Workers>()) {
+  const int cores = tbb::info::default_concurrency();
+  if (threads > cores) workers_->beyond_cores.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  workers_->arena.initialize(threads > 0 ? threads : cores);
+}
+
+ThreadPool::~ThreadPool() = default;
+
+int ThreadPool::size() const { return workers_->arena.max_concurrency(); }
+
+void ThreadPool::run(const std::function<void()>& work) const { workers_->arena.execute(work); }
+
+void parallel_ranges(std::size_t count, std::size_t grain,
+                     const std::function<void(std::size_t, std::size_t)>& body) {
+  const std::size_t shares = std::min<std::size_t>(count / grain, tbb::this_task_arena::max_concurrency());
+  if (shares < 2) return body(0, count);
+  tbb::parallel_for(
+      std::size_t{0}, shares, [&](std::size_t i) { body(count * i / shares, count * (i + 1) / shares); },
+      tbb::static_partitioner());
+}
+
+void parallel_tasks(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (count < 2 || tbb::this_task_arena::max_concurrency() < 2) {
+    for (std::size_t i = 0; i < count; ++i) body(i);
+    return;
+  }
+  tbb::parallel_for(std::size_t{0}, count, body, tbb::simple_partitioner());
+}
+
+}  // namespace lissom

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace lissom {
+
+enum class Method : std::uint8_t { automatic, vbd, newton };
+enum class Precision : std::uint8_t { float64, float32 };
+
+/// What only `Method::vbd` reads.
+struct VbdOptions {
+  int sweeps = 10;                      ///< made in every step, converged or not
+  std::optional<double> chebyshev_rho;  ///< the spectral radius, in (0, 1); none for plain sweeps
+  std::vector<double> step_sizes;       ///< the line search's grid, in [0, 1]; empty for full steps
+};
+
+struct SolverOptions {
+  double dt = 0.01;
+  bool is_static = false;  ///< each step finds the equilibrium under the loads at its end
+  Method method = Method::automatic;
+  double tolerance = 1e-4;  ///< the bound on a step's residual
+  int max_iterations = 0;   ///< a step's limit under `automatic` and `newton`; 0 leaves it to the method
+  VbdOptions vbd;
+  Precision precision = Precision::float64;  ///< of the sweeps of `vbd` and of the stored arrays
+  int threads = 0;                           ///< 0 for every core
+};
+
+/// The frames for which an NPZ keeps the stress and strain of every tet.
+enum class ElementFrames : std::uint8_t { last, all, none };
+
+struct RunOptions {
+  int steps = 1;
+  int save_every = 1;
+  bool stop_when_unconverged = false;
+  ElementFrames element_frames = ElementFrames::last;
+};
+
+}  // namespace lissom

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "lissom/model/model.hpp"
+
+namespace lissom {
+
+/// Everything that changes during a run. It may be copied, changed and handed back.
+struct State {
+  Field position;
+  Field velocity;
+  Field acceleration;  ///< over the last step; it only steers the first guess of the next
+  Field travel;        ///< for each fixture, its displacement so far
+  double time = 0;
+  int step = 0;  ///< the steps taken
+};
+
+/// At rest, with each body's initial velocity.
+State initial_state(const Model& model);
+
+}  // namespace lissom

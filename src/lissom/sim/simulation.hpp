@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "lissom/model/options.hpp"
+#include "lissom/model/state.hpp"
+#include "lissom/sim/report.hpp"
+
+namespace lissom {
+
+/// Steps a model through time, or through its loads when the options say static.
+/// The same model, options and states give the same bytes at any number of threads.
+class Simulation {
+ public:
+  /// Does the solver's set-up and starts at `initial_state`. The model must outlive the simulation.
+  Simulation(const Model& model, const SolverOptions& options);
+  ~Simulation();
+
+  const State& state() const;
+
+  /// Goes on from another state of the same model.
+  void set_state(State state);
+
+  /// Takes one step. One that falls short of the tolerance is kept, and its report says so. Throws
+  /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.
+  StepReport step();
+
+  int threads() const;
+
+ private:
+  struct Stepper;
+  std::unique_ptr<Stepper> stepper_;
+};
+
+/// Throws InputError for what would stop a run of `steps` steps for certain: an expression that is not
+/// finite at a step's time, or, in statics, a loaded body that nothing holds.
+void check_solvable(const Model& model, const SolverOptions& options, int steps);
+
+}  // namespace lissom
