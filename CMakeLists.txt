@@ -41,10 +41,12 @@ add_library(lissom_library STATIC ${library_sources})
 add_library(lissom::lissom ALIAS lissom_library)
 set_target_properties(lissom_library PROPERTIES OUTPUT_NAME lissom)
 target_include_directories(lissom_library PUBLIC src)
+# Only the headers: Debian's xsimd target also links xtl, which is not installed with it.
+target_include_directories(lissom_library SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
 target_link_libraries(
   lissom_library
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml TBB::tbb xsimd yaml-cpp
+  PRIVATE Eigen3::Eigen LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml TBB::tbb yaml-cpp
           ZLIB::ZLIB ${METIS_LIBRARY})
 set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    LISSOM_VERSION="${PROJECT_VERSION}")
@@ -52,11 +54,9 @@ include(cmake/kernels.cmake OPTIONAL)
 include(cmake/viewer.cmake OPTIONAL)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-if(command_sources)
 add_executable(lissom ${command_sources})
 target_link_libraries(lissom PRIVATE lissom::lissom CLI11::CLI11)
 install(TARGETS lissom)
-endif()
 
 if(LISSOM_TESTS)
   find_package(GTest REQUIRED)
