@@ -11,4 +11,32 @@ std::vector<Triangle> boundary_faces(std::span<const Tet> tets, Index vertex_cou
 /// The vertices that the triangles use, ascending.
 std::vector<Index> vertices_of(std::span<const Triangle> triangles, Index vertex_count);
 
+/// Side `3 t + k` of a surface runs from corner k of triangle t to the next corner.
+inline std::array<Index, 2> side_of(std::span<const Triangle> triangles, Index side) {
+  const Triangle& triangle = triangles[side / 3];
+  return {triangle[side % 3], triangle[(side + 1) % 3]};
+}
+
+inline constexpr Index open_side = -1, crowded_side = -2;
+
+/// For each side, the other side on the same edge: `open_side` if there is none, and `crowded_side` if
+/// there are several.
+std::vector<Index> opposite_sides(std::span<const Triangle> triangles);
+
+struct EdgeCensus {
+  Index open = 0;          ///< edges with one face: a surface with any encloses nothing
+  Index non_manifold = 0;  ///< edges with more than two faces
+};
+
+EdgeCensus count_edges(std::span<const Triangle> triangles);
+
+/// The volume inside a closed surface; negative if it is wound inward.
+double enclosed_volume(std::span<const Vec3> points, std::span<const Triangle> triangles);
+
+/// The triangle's normal, as long as its area is large.
+inline Vec3 area_vector(std::span<const Vec3> points, const Triangle& triangle) {
+  const Vec3& first = points[triangle[0]];
+  return 0.5 * cross(points[triangle[1]] - first, points[triangle[2]] - first);
+}
+
 }  // namespace lissom

@@ -1,0 +1,34 @@
+#include "lissom/geometry/box_tree.hpp"
+
+#include <numeric>
+
+namespace lissom {
+
+BoxTree::BoxTree(std::span<const Bounds> boxes) {
+  if (boxes.empty()) return;
+  std::vector<Index> items(boxes.size());
+  std::iota(items.begin(), items.end(), 0);
+  nodes_.reserve(2 * boxes.size() - 1);
+  build(boxes, items);
+}
+
+void BoxTree::build(std::span<const Bounds> boxes, std::span<Index> items) {
+  const auto middle = [&](Index item) { return boxes[item].min + boxes[item].max; };
+  Bounds bounds, middles;
+  for (const Index item : items) {
+    bounds.include(boxes[item].min);
+    bounds.include(boxes[item].max);
+    middles.include(middle(item));
+  }
+  nodes_.push_back({bounds, items.size() == 1 ? items[0] : -1, Index(nodes_.size() + 2 * items.size() - 1)});
+  if (items.size() == 1) return;
+
+  const Vec3 spread = middles.size();
+  const int axis = spread.x >= std::max(spread.y, spread.z) ? 0 : spread.y >= spread.z ? 1 : 2;
+  const std::size_t half = items.size() / 2;
+  std::ranges::nth_element(items, items.begin() + half, {}, [&](Index item) { return middle(item)[axis]; });
+  build(boxes, items.first(half));
+  build(boxes, items.subspan(half));
+}
+
+}  // namespace lissom

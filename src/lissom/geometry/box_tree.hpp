@@ -1,0 +1,40 @@
+#pragma once
+
+#include "lissom/geometry/mesh.hpp"
+
+namespace lissom {
+
+/// A balanced hierarchy of axis-aligned boxes.
+class BoxTree {
+ public:
+  explicit BoxTree(std::span<const Bounds> boxes);
+
+  /// Calls `found(i)` for the boxes that `meets` accepts until it returns true, and says whether it did.
+  /// `meets` must also accept every box around one that it accepts.
+  template <class Meets, class Found>
+  bool find(const Meets& meets, const Found& found) const {
+    for (std::size_t i = 0; i < nodes_.size();) {
+      const Node& node = nodes_[i];
+      if (!meets(node.bounds)) {
+        i = node.after;
+        continue;
+      }
+      if (node.item >= 0 && found(node.item)) return true;
+      ++i;
+    }
+    return false;
+  }
+
+ private:
+  struct Node {
+    Bounds bounds;
+    Index item = -1;  // of a leaf
+    Index after = 0;  // the first node past this one's descendants
+  };
+
+  void build(std::span<const Bounds> boxes, std::span<Index> items);
+
+  std::vector<Node> nodes_;  // depth first
+};
+
+}  // namespace lissom

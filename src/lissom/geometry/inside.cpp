@@ -1,0 +1,95 @@
+#include "lissom/geometry/inside.hpp"
+
+#include "lissom/geometry/predicates.hpp"
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+namespace {
+
+using Corners = std::array<Vec3, 3>;
+
+std::vector<Corners> corners_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
+  std::vector<Corners> corners;
+  corners.reserve(triangles.size());
+  for (const auto& [a, b, c] : triangles) corners.push_back({vertices[a], vertices[b], vertices[c]});
+  return corners;
+}
+
+std::vector<Bounds> boxes_of(std::span<const Corners> triangles) {
+  std::vector<Bounds> boxes;
+  boxes.reserve(triangles.size());
+  for (const Corners& corners : triangles) boxes.push_back(bounds_of(corners));
+  return boxes;
+}
+
+// The side of an edge, seen from above, on which the point lies once moved by (e, e^2) for a vanishing e.
+// The faces around an edge or a vertex all see the same moved point, so no crossing is lost or doubled.
+int perturbed_side(const Vec3& from, const Vec3& to, const Vec3& point) {
+  if (const int side = orient2d({from.x, from.y}, {to.x, to.y}, {point.x, point.y})) return side;
+  if (from.y != to.y) return from.y > to.y ? 1 : -1;
+  if (from.x != to.x) return to.x > from.x ? 1 : -1;
+  return 0;
+}
+
+bool upward_ray_crosses(const Vec3& point, const Corners& corners) {
+  const auto& [a, b, c] = corners;
+  const int side = perturbed_side(a, b, point);
+  return side != 0 && perturbed_side(b, c, point) == side && perturbed_side(c, a, point) == side &&
+         orient3d(a, b, c, point) == -side;
+}
+
+bool is_within(double margin, const Vec3& point, const Corners& corners) {
+  const Vec3 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
+  bool over_face = true;
+  for (int i = 0; i < 3; ++i) {
+    const Vec3 edge = corners[(i + 1) % 3] - corners[i], offset = point - corners[i];
+    const double along = dot(offset, edge);
+    const double share = along <= 0 ? 0 : std::min(1.0, along / squared_norm(edge));
+    if (norm(offset - share * edge) <= margin) return true;
+    over_face = over_face && dot(cross(edge, offset), normal) > 0;
+  }
+  return over_face && std::abs(dot(point - corners[0], normal)) <= margin * norm(normal);
+}
+
+}  // namespace
+
+Enclosure::Enclosure(std::span<const Vec3> vertices, std::span<const Triangle> triangles)
+    : triangles_(corners_of(vertices, triangles)), tree_(boxes_of(triangles_)) {}
+
+Location Enclosure::locate(const Vec3& point) const {
+  const auto meets_ray = [&](const Bounds& box) {
+    return box.min.x <= point.x && point.x <= box.max.x && box.min.y <= point.y && point.y <= box.max.y &&
+           point.z <= box.max.z;
+  };
+  bool odd = false;
+  const bool touches = tree_.find(meets_ray, [&](Index triangle) {
+    const Corners& corners = triangles_[triangle];
+    odd = odd != upward_ray_crosses(point, corners);
+    return on_triangle(point, corners[0], corners[1], corners[2]);
+  });
+  return touches ? Location::boundary : odd ? Location::inside : Location::outside;
+}
+
+bool Enclosure::contains(const Vec3& point, double margin) const {
+  if (locate(point) != Location::outside) return true;
+  const auto is_near = [&](const Bounds& box) {
+    const Vec3 below = box.min - point, above = point - box.max;
+    return std::max({below.x, below.y, below.z, above.x, above.y, above.z}) <= margin;
+  };
+  return margin > 0 &&
+         tree_.find(is_near, [&](Index triangle) { return is_within(margin, point, triangles_[triangle]); });
+}
+
+std::vector<Index> points_inside(const Mesh& surface, std::span<const Vec3> points, double margin) {
+  const Enclosure enclosure(surface.vertices, surface.triangles);
+  std::vector<char> contained(points.size());
+  parallel_for(points.size(), light_grain,
+               [&](std::size_t i) { contained[i] = char(enclosure.contains(points[i], margin)); });
+  std::vector<Index> inside;
+  for (Index i = 0; i < Index(points.size()); ++i) {
+    if (contained[i] != 0) inside.push_back(i);
+  }
+  return inside;
+}
+
+}  // namespace lissom
