@@ -11,7 +11,7 @@ namespace lissom {
 
 /// The corners in ascending order.
 template <std::size_t N>
-LISSOM_INLINE std::array<Index, N> sorted(std::array<Index, N> corners) {
+inline std::array<Index, N> sorted(std::array<Index, N> corners) {
   // A fixed network of minima and maxima: there is no branch to mispredict.
 #pragma GCC unroll 4
   for (std::size_t i = 1; i < N; ++i) {

@@ -1,0 +1,75 @@
+// A mesh as its file gives it. Every format is read into one, and one piece of code mends it.
+#pragma once
+
+#include <map>
+
+#include "lissom/base/error.hpp"
+#include "lissom/io/mesh/cells.hpp"
+#include "lissom/io/mesh/numbering.hpp"
+
+namespace lissom::mesh_io {
+
+struct DraftGroup {
+  std::vector<Index> cells;
+  std::vector<Index> vertices;    ///< if empty, the group's vertices are those of its cells
+  bool outer_faces_only = false;  ///< faces inside the solid are not meant
+};
+
+/// A group that the file knows by a number: its dimension, and then that number.
+using GroupNumber = std::pair<int, std::int64_t>;
+
+/// Functions that add to it throw Defect for what no mesh may hold.
+class Draft {
+ public:
+  Field vertices;
+  Numbering vertex_numbers, cell_numbers;  ///< the file's own
+  std::vector<Shape> shapes;
+  std::map<std::string, DraftGroup> named_groups;
+  std::map<GroupNumber, DraftGroup> numbered_groups;
+  std::map<GroupNumber, std::string> group_names;  ///< for numbered groups that also have a name
+  std::vector<bool> is_midside;                    ///< by vertex; may be shorter than `vertices`
+  Index higher_order_cells = 0;
+  bool is_soup = false;  ///< the format gives each triangle its own vertices
+  Notes notes;
+
+  void reserve_cells(std::int64_t count);
+  void add_vertex(std::int64_t number, const Vec3& point);
+
+  /// Call after the vertices and before `vertex`, where the file chooses their numbers.
+  void index_vertices();
+
+  /// The index of the vertex with this number.
+  Index vertex(std::int64_t number) const {
+    const Index index = vertex_numbers.find(number);
+    if (index < 0) reject_vertex(number);
+    return index;
+  }
+
+  /// `nodes` are indices of vertices, corners first. Returns the cell's index.
+  Index add_cell(std::int64_t number, Shape shape, std::span<const Index> nodes);
+
+  std::span<const Index> corners(Index cell) const {
+    return {corners_.data() + starts_[cell], starts_[cell + 1] - starts_[cell]};
+  }
+
+  /// These find a group, or make it.
+  DraftGroup& group(const std::string& name);
+  DraftGroup& group(int dimension, std::int64_t number);
+
+  void add_to_group(std::int64_t number, Index cell) {
+    group(dimension_of(shapes[cell]), number).cells.push_back(cell);
+  }
+
+  /// Call before adding to groups in a way that a short file could multiply.
+  void count_members(std::size_t added);
+
+ private:
+  [[noreturn]] void reject_vertex(std::int64_t number) const;
+  void check_group_count() const;
+
+  std::vector<Index> corners_;
+  std::vector<std::size_t> starts_{0};
+  std::size_t members_ = 0;
+};
+
+}  // namespace lissom::mesh_io

@@ -1,0 +1,108 @@
+#include "lissom/io/mesh/mend.hpp"
+
+#include "lissom/io/mesh/text.hpp"
+
+namespace lissom::mesh_io {
+namespace {
+
+template <class Visit>
+void for_each_corner(Mesh& mesh, const Visit& visit) {
+  for (Tet& tet : mesh.tets) std::ranges::for_each(tet, visit);
+  for (Triangle& triangle : mesh.triangles) std::ranges::for_each(triangle, visit);
+}
+
+// Faces, lines and points that lie on the mesh only mark parts of it. Those that do not are lost.
+void note_loose_cells(Draft& draft, const Mending& mending, int dimension, std::span<const Index> new_index) {
+  const auto is_unused = [&](Index vertex) {
+    return new_index[mending.welded_to.empty() ? vertex : mending.welded_to[vertex]] < 0;
+  };
+  std::vector<std::int64_t> loose;
+  for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
+    if (dimension_of(draft.shapes[cell]) < dimension && std::ranges::any_of(draft.corners(cell), is_unused)) {
+      loose.push_back(draft.cell_numbers[cell]);
+    }
+  }
+  if (loose.empty()) return;
+  draft.notes.push_back(
+      fmt::format("left out {} not on the {}: {}",
+                  counted(std::ssize(loose), "face, line or point", "faces, lines or points"),
+                  dimension == 3 ? "solid" : "surface", listed(loose)));
+}
+
+void note_stray_vertices(Draft& draft, const Mending& mending, std::span<const Index> new_index) {
+  draft.is_midside.resize(new_index.size());
+  Index stray = 0;
+  for (Index vertex = 0; vertex < std::ssize(new_index); ++vertex) {
+    const bool welded = !mending.welded_to.empty() && mending.welded_to[vertex] != vertex;
+    if (new_index[vertex] < 0 && !welded && !draft.is_midside[vertex]) ++stray;
+  }
+  if (stray > 0)
+    draft.notes.push_back(
+        fmt::format("removed {} that no element uses", counted(stray, "stray vertex", "stray vertices")));
+}
+
+void renumber(MeshGroup& group, std::span<const Index> new_index) {
+  for (Index& vertex : group.vertices) vertex = new_index[vertex];
+  std::erase(group.vertices, -1);
+  for (Triangle& triangle : group.triangles) {
+    for (Index& vertex : triangle) vertex = new_index[vertex];
+  }
+  std::erase_if(group.triangles, [](const Triangle& triangle) { return std::ranges::min(triangle) < 0; });
+}
+
+void remove_unused_vertices(Draft& draft, Mending& mending, int dimension) {
+  Mesh& mesh = mending.mesh;
+  std::vector<Index> new_index(mesh.vertices.size(), -1);
+  for_each_corner(mesh, [&](Index vertex) { new_index[vertex] = 0; });
+  Index kept = 0;
+  for (std::size_t vertex = 0; vertex < new_index.size(); ++vertex) {
+    if (new_index[vertex] < 0) continue;
+    mesh.vertices[kept] = mesh.vertices[vertex];
+    new_index[vertex] = kept++;
+  }
+  if (kept == std::ssize(new_index)) return;
+  note_loose_cells(draft, mending, dimension, new_index);
+  note_stray_vertices(draft, mending, new_index);
+  mesh.vertices.resize(kept);
+  mesh.vertices.shrink_to_fit();
+  for_each_corner(mesh, [&](Index& vertex) { vertex = new_index[vertex]; });
+  for (MeshGroup& group : mesh.groups) renumber(group, new_index);
+}
+
+}  // namespace
+
+std::string Mending::name_pieces(const Draft& draft, std::span<const Index> pieces) const {
+  std::vector<std::int64_t> numbers;
+  Index named_until = 0;
+  for (const Index piece : pieces) {
+    if (piece < named_until) continue;
+    const auto next = std::ranges::upper_bound(first_piece, piece);
+    numbers.push_back(draft.cell_numbers[Index(next - first_piece.begin() - 1)]);
+    named_until = *next;
+  }
+  return (numbers.size() == 1 ? "element " : "elements ") + listed(numbers);
+}
+
+Mending mend(Draft& draft) {
+  const int dimension = draft.shapes.empty() ? 0 : dimension_of(std::ranges::max(draft.shapes));
+  if (dimension < 2) {
+    reject("it has {} but no volume elements and no faces; mesh the shape before exporting it",
+           counted(std::ssize(draft.vertices), "vertex", "vertices"));
+  }
+  if (draft.higher_order_cells > 0) {
+    draft.notes.push_back(fmt::format("reduced {} of second or higher order to corners alone",
+                                      counted(draft.higher_order_cells, "element")));
+  }
+  Mending mending = dimension == 3 ? mend_solid(draft) : mend_surface(draft);
+  collect_groups(draft, mending);
+  remove_unused_vertices(draft, mending, dimension);
+  std::erase_if(mending.mesh.groups, [&](const MeshGroup& group) {
+    if (group.vertices.empty())
+      draft.notes.push_back(
+          fmt::format("left out the group {}, which has no corner of the mesh", shown(group.name)));
+    return group.vertices.empty();
+  });
+  return mending;
+}
+
+}  // namespace lissom::mesh_io

@@ -1,0 +1,134 @@
+#include "lissom/geometry/matching.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/text.hpp"
+
+namespace lissom::mesh_io {
+namespace {
+
+void merge_into(DraftGroup& whole, DraftGroup& part) {
+  if (whole.cells.empty() && whole.vertices.empty()) {
+    whole = std::move(part);
+    return;
+  }
+  whole.cells.insert(whole.cells.end(), part.cells.begin(), part.cells.end());
+  whole.vertices.insert(whole.vertices.end(), part.vertices.begin(), part.vertices.end());
+}
+
+// Files write 0 for "in no group". Only beside other regions is it a region of its own.
+void remove_number_zero(Draft& draft, int mesh_dimension) {
+  const auto regions = std::ranges::count_if(
+      draft.numbered_groups, [&](const auto& entry) { return entry.first.first == mesh_dimension; });
+  for (int dimension = 0; dimension <= 3; ++dimension) {
+    if (dimension != mesh_dimension || regions == 1) draft.numbered_groups.erase({dimension, 0});
+  }
+}
+
+// Each dimension has its own numbers. Where two use the same, the highest keeps it as its name.
+void name_numbered_groups(Draft& draft) {
+  constexpr const char* kinds[]{"point", "curve", "surface", "volume"};
+  std::string example;
+  for (auto entry = draft.numbered_groups.rbegin(); entry != draft.numbered_groups.rend(); ++entry) {
+    const auto [dimension, number] = entry->first;
+    std::string name = std::to_string(number);
+    if (const auto given = draft.group_names.find(entry->first); given != draft.group_names.end()) {
+      name = given->second;
+    } else if (draft.named_groups.contains(name)) {
+      name = fmt::format("{}_{}", kinds[dimension], number);
+      if (example.empty()) example = name;
+    }
+    merge_into(draft.named_groups[name], entry->second);
+  }
+  if (example.empty()) return;
+  draft.notes.push_back(fmt::format(
+      "groups of different dimensions share a number, so the lower ones have names such as {}", example));
+}
+
+void sort_without_repeats(std::vector<Index>& indices) {
+  if (!std::ranges::is_sorted(indices)) std::ranges::sort(indices);
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+}
+
+class GroupBuilder {
+ public:
+  GroupBuilder(const Draft& draft, const Mending& mending)
+      : draft_(draft), mending_(mending), mesh_(mending.mesh), taken_(mesh_.vertices.size()) {}
+
+  MeshGroup build(const std::string& name, DraftGroup& source) {
+    MeshGroup group{as_utf8(name)};
+    sort_without_repeats(source.cells);
+    for (const Index cell : source.cells) add_cell(cell, group);
+    sort_without_repeats(group.tets);
+    remove_repeated(group.triangles);
+    if (source.outer_faces_only) keep_outer(group.triangles);
+
+    if (!source.vertices.empty()) {
+      add_vertices(source.vertices, group);
+    } else if (source.outer_faces_only) {
+      for (const Triangle& triangle : group.triangles) add_vertices(triangle, group);
+    } else {
+      for (const Index cell : source.cells) add_vertices(draft_.corners(cell), group);
+    }
+    for (const Index vertex : group.vertices) taken_[vertex] = 0;
+    sort_without_repeats(group.vertices);
+    return group;
+  }
+
+ private:
+  void add_cell(Index cell, MeshGroup& group) const {
+    const bool solid = !mesh_.tets.empty();
+    if (solid && dimension_of(draft_.shapes[cell]) == 2) split_face(draft_.corners(cell), group.triangles);
+    for (Index piece = mending_.first_piece[cell]; piece < mending_.first_piece[cell + 1]; ++piece) {
+      const Index element = mending_.element_of_piece[piece];
+      if (solid) {
+        group.tets.push_back(element);
+      } else if (element >= 0) {
+        group.triangles.push_back(mesh_.triangles[element]);
+      }
+    }
+  }
+
+  void add_vertices(std::span<const Index> vertices, MeshGroup& group) {
+    for (Index vertex : vertices) {
+      if (!mending_.welded_to.empty()) vertex = mending_.welded_to[vertex];
+      if (taken_[vertex] == 0) group.vertices.push_back(vertex);
+      taken_[vertex] = 1;
+    }
+  }
+
+  // A face that counted twice would take twice its pressure.
+  static void remove_repeated(std::vector<Triangle>& triangles) {
+    std::ranges::stable_sort(triangles, {}, sorted<3>);
+    const auto repeats = std::ranges::unique(triangles, {}, sorted<3>);
+    triangles.erase(repeats.begin(), repeats.end());
+  }
+
+  void keep_outer(std::vector<Triangle>& triangles) {
+    if (mesh_.tets.empty()) return;
+    if (outer_faces_.empty()) {
+      outer_faces_ = boundary_faces(mesh_.tets, Index(mesh_.vertices.size()));
+      for (Triangle& face : outer_faces_) face = sorted(face);
+      std::ranges::sort(outer_faces_);
+    }
+    std::erase_if(triangles, [&](const Triangle& face) {
+      return !std::ranges::binary_search(outer_faces_, sorted(face));
+    });
+  }
+
+  const Draft& draft_;
+  const Mending& mending_;
+  const Mesh& mesh_;
+  std::vector<char> taken_;            // by vertex, for the group at hand
+  std::vector<Triangle> outer_faces_;  // found when first needed
+};
+
+}  // namespace
+
+void collect_groups(Draft& draft, Mending& mending) {
+  remove_number_zero(draft, mending.mesh.tets.empty() ? 2 : 3);
+  name_numbered_groups(draft);
+  GroupBuilder builder(draft, mending);
+  for (auto& [name, source] : draft.named_groups) mending.mesh.groups.push_back(builder.build(name, source));
+}
+
+}  // namespace lissom::mesh_io

@@ -1,0 +1,108 @@
+#include <numeric>
+
+#include "lissom/geometry/matching.hpp"
+#include "lissom/io/mesh/limits.hpp"
+#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/text.hpp"
+
+namespace lissom::mesh_io {
+namespace {
+
+void note_split_cells(Draft& draft) {
+  constexpr std::tuple<Shape, const char*, const char*> kinds[]{{Shape::hex, "hex", "hexes"},
+                                                                {Shape::wedge, "wedge", "wedges"},
+                                                                {Shape::pyramid, "pyramid", "pyramids"}};
+  std::string cells;
+  for (const auto& [shape, one, many] : kinds) {
+    const auto count = std::ranges::count(draft.shapes, shape);
+    if (count > 0) cells += (cells.empty() ? "" : ", ") + counted(count, one, many);
+  }
+  if (!cells.empty()) draft.notes.push_back(fmt::format("split {} into tets", cells));
+}
+
+void cut_into_tets(const Draft& draft, Mending& mending) {
+  std::vector<Tet>& tets = mending.mesh.tets;
+  tets.reserve(std::ranges::count(draft.shapes, Shape::tet));
+  mending.first_piece.reserve(draft.shapes.size() + 1);
+  mending.first_piece.push_back(0);
+  for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
+    const auto corners = draft.corners(cell);
+    if (draft.shapes[cell] == Shape::tet) {
+      tets.push_back({corners[0], corners[1], corners[2], corners[3]});
+    } else if (dimension_of(draft.shapes[cell]) == 3) {
+      split_volume(draft.shapes[cell], corners, mending.mesh.vertices, tets);
+    }
+    if (std::ssize(tets) > max_items) reject("the tets are over the limit of {}", max_items);
+    mending.first_piece.push_back(Index(tets.size()));
+  }
+}
+
+void wind_positive(Draft& draft, Mending& mending) {
+  Mesh& mesh = mending.mesh;
+  enum Winding : char { positive, negative, flat };
+  std::vector<Winding> windings(mesh.tets.size());
+  for (std::size_t i = 0; i < mesh.tets.size(); ++i) {
+    Tet& tet = mesh.tets[i];
+    const bool turn = signed_volume(mesh.vertices, tet) < 0;
+    if (turn) std::swap(tet[2], tet[3]);
+    windings[i] = tet_quality(mesh.vertices, tet) < flat_quality ? flat : turn ? negative : positive;
+  }
+  const auto count = [&](Winding winding) { return std::ranges::count(windings, winding); };
+  const auto name = [&](Winding winding) {
+    std::vector<Index> pieces;
+    for (Index i = 0; i < std::ssize(windings); ++i) {
+      if (windings[i] == winding) pieces.push_back(i);
+    }
+    return mending.name_pieces(draft, pieces);
+  };
+  if (count(flat) > 0)
+    mending.flat_tets =
+        fmt::format("{} without volume: {}", counted(count(flat), "degenerate tet"), name(flat));
+  if (count(negative) == 0) return;
+  std::string note =
+      fmt::format("turned round {} with the opposite winding", counted(count(negative), "tet"));
+  if (count(positive) > 0) {
+    note += "; those wound against the majority may overlap their neighbours: " +
+            name(count(negative) <= count(positive) ? negative : positive);
+  }
+  draft.notes.push_back(note);
+}
+
+void remove_duplicates(Draft& draft, Mending& mending) {
+  std::vector<Tet>& tets = mending.mesh.tets;
+  std::vector<Index>& element = mending.element_of_piece;
+  element.resize(tets.size());
+  std::iota(element.begin(), element.end(), 0);
+  for_each_repeat(
+      Index(tets.size()), Index(mending.mesh.vertices.size()), [&](Index tet) { return tets[tet]; },
+      [&](Index tet, Index first) { element[tet] = first; });
+  std::vector<Index> duplicates;
+  Index kept = 0;
+  for (Index piece = 0; piece < std::ssize(element); ++piece) {
+    if (element[piece] == piece) {
+      tets[kept] = tets[piece];
+      element[piece] = kept++;
+    } else {
+      element[piece] = element[element[piece]];
+      duplicates.push_back(piece);
+    }
+  }
+  tets.resize(kept);
+  if (duplicates.empty()) return;
+  draft.notes.push_back(fmt::format("removed {}: {}", counted(std::ssize(duplicates), "duplicate tet"),
+                                    mending.name_pieces(draft, duplicates)));
+}
+
+}  // namespace
+
+Mending mend_solid(Draft& draft) {
+  Mending mending;
+  mending.mesh.vertices = std::move(draft.vertices);
+  cut_into_tets(draft, mending);
+  note_split_cells(draft);
+  wind_positive(draft, mending);
+  remove_duplicates(draft, mending);
+  return mending;
+}
+
+}  // namespace lissom::mesh_io

@@ -1,0 +1,132 @@
+#include "lissom/geometry/summary.hpp"
+#include "lissom/io/mesh/limits.hpp"
+#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/text.hpp"
+#include "lissom/io/mesh/weld.hpp"
+
+namespace lissom::mesh_io {
+namespace {
+
+bool is_collapsed(const Triangle& triangle) {
+  return triangle[0] == triangle[1] || triangle[1] == triangle[2] || triangle[2] == triangle[0];
+}
+
+void cut_into_triangles(Draft& draft, Mending& mending) {
+  std::vector<Triangle>& triangles = mending.mesh.triangles;
+  Index quads = 0, polygons = 0;
+  mending.first_piece.push_back(0);
+  for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
+    const auto corners = draft.corners(cell);
+    if (corners.size() >= 3) split_polygon(corners, mending.mesh.vertices, triangles);
+    if (corners.size() > 3) ++(corners.size() == 4 ? quads : polygons);
+    if (std::ssize(triangles) > max_items) reject("the triangles are over the limit of {}", max_items);
+    mending.first_piece.push_back(Index(triangles.size()));
+  }
+  if (quads + polygons == 0) return;
+  draft.notes.push_back(fmt::format("split {}{}{} into triangles", quads > 0 ? counted(quads, "quad") : "",
+                                    quads > 0 && polygons > 0 ? " and " : "",
+                                    polygons > 0 ? counted(polygons, "polygon") : ""));
+}
+
+bool is_closed(std::vector<Triangle> triangles) {
+  std::erase_if(triangles, is_collapsed);
+  return count_edges(triangles).open == 0;
+}
+
+// Where a format can share vertices, a seam may be meant. It is welded only if that closes the surface.
+void weld_seams(Draft& draft, Mending& mending) {
+  Mesh& mesh = mending.mesh;
+  if (!draft.is_soup && is_closed(mesh.triangles)) return;
+  std::vector<Triangle> welded = mesh.triangles;
+  Weld result = weld(mesh.vertices, welded);
+  if (!draft.is_soup && !is_closed(welded)) return;
+  if (result.widest_gap > 0) {
+    draft.notes.push_back(fmt::format("welded vertices up to {:.2g} apart", result.widest_gap));
+  } else if (!draft.is_soup) {
+    draft.notes.emplace_back("welded equal vertices, which closes the surface");
+  }
+  mesh.triangles = std::move(welded);
+  mending.welded_to = std::move(result.target);
+}
+
+// A flat triangle with three distinct corners stays: without it the surface would have a slit.
+void remove_collapsed(Draft& draft, Mending& mending) {
+  Mesh& mesh = mending.mesh;
+  std::vector<Index> collapsed, flat;
+  Index kept = 0;
+  for (Index piece = 0; piece < std::ssize(mesh.triangles); ++piece) {
+    const Triangle triangle = mesh.triangles[piece];
+    mending.element_of_piece.push_back(is_collapsed(triangle) ? -1 : kept);
+    if (is_collapsed(triangle)) {
+      collapsed.push_back(piece);
+      continue;
+    }
+    if (triangle_quality(mesh.vertices, triangle) < flat_quality) flat.push_back(piece);
+    mesh.triangles[kept++] = triangle;
+  }
+  mesh.triangles.resize(kept);
+  if (kept == 0) reject("none of its faces has three distinct corners; export it again");
+  const auto note = [&](std::span<const Index> pieces, const char* verb, const char* reason) {
+    if (pieces.empty()) return;
+    draft.notes.push_back(fmt::format("{} {} with {}: {}", verb,
+                                      counted(std::ssize(pieces), "zero-area face"), reason,
+                                      mending.name_pieces(draft, pieces)));
+  };
+  note(collapsed, "removed", "a repeated corner");
+  note(flat, "kept", "corners on a line");
+}
+
+// Which triangles are wound against the majority of the patch that their edges join them to.
+std::vector<bool> against_their_patch(std::span<const Triangle> triangles) {
+  const std::vector<Index> opposite = opposite_sides(triangles);
+  std::vector<bool> against(triangles.size()), reached(triangles.size());
+  std::vector<Index> patch;
+  for (Index seed = 0; seed < std::ssize(triangles); ++seed) {
+    if (reached[seed]) continue;
+    reached[seed] = true;
+    patch.assign(1, seed);
+    for (std::size_t next = 0; next < patch.size(); ++next) {
+      for (Index side = 3 * patch[next]; side < 3 * patch[next] + 3; ++side) {
+        const Index other = opposite[side];
+        if (other < 0 || reached[other / 3]) continue;
+        reached[other / 3] = true;
+        against[other / 3] = against[side / 3] != (side_of(triangles, side) == side_of(triangles, other));
+        patch.push_back(other / 3);
+      }
+    }
+    if (2 * std::ranges::count_if(patch, [&](Index triangle) { return against[triangle]; }) <=
+        std::ssize(patch))
+      continue;
+    for (const Index triangle : patch) against[triangle].flip();
+  }
+  return against;
+}
+
+void wind_outward(Draft& draft, Mesh& mesh) {
+  std::vector<bool> turned = against_their_patch(mesh.triangles);
+  for (std::size_t i = 0; i < turned.size(); ++i) {
+    if (turned[i]) std::swap(mesh.triangles[i][1], mesh.triangles[i][2]);
+  }
+  if (enclosed_volume(mesh.vertices, mesh.triangles) < 0 && is_closed(mesh.triangles)) {
+    for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
+    turned.flip();
+  }
+  const auto count = std::count(turned.begin(), turned.end(), true);
+  if (count > 0)
+    draft.notes.push_back(
+        fmt::format("turned round {} with the opposite winding", counted(count, "triangle")));
+}
+
+}  // namespace
+
+Mending mend_surface(Draft& draft) {
+  Mending mending;
+  mending.mesh.vertices = std::move(draft.vertices);
+  cut_into_triangles(draft, mending);
+  weld_seams(draft, mending);
+  remove_collapsed(draft, mending);
+  wind_outward(draft, mending.mesh);
+  return mending;
+}
+
+}  // namespace lissom::mesh_io

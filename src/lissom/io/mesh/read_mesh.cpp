@@ -1,0 +1,84 @@
+#include "lissom/io/mesh/read_mesh.hpp"
+
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/formats.hpp"
+#include "lissom/io/mesh/mend.hpp"
+
+namespace lissom {
+namespace {
+
+using namespace mesh_io;
+
+struct Format {
+  std::string_view extension;
+  void (*read)(Scanner&, Draft&);
+};
+
+constexpr Format formats[]{{".msh", read_gmsh}, {".stl", read_stl}};
+
+const Format* format_of(const std::filesystem::path& path) {
+  const auto* found = std::ranges::find(formats, lower_case(path.extension().string()), &Format::extension);
+  return found == std::end(formats) ? nullptr : found;
+}
+
+Draft read_draft(const std::filesystem::path& path) {
+  const Format* format = format_of(path);
+  if (format == nullptr) {
+    std::string known;
+    for (const Format& one : formats) known += ' ' + std::string(one.extension);
+    reject("the extension {} is not that of a mesh format; use one of{}", shown(path.extension().string()),
+           known);
+  }
+  Scanner file = Scanner::open(path);
+  if (file.rest().empty()) reject("the file is empty");
+  if (file.rest().starts_with("version https://git-lfs"))
+    reject("this is a Git LFS pointer; fetch the mesh with git lfs pull");
+  Draft draft;
+  file.locate_defects([&] { format->read(file, draft); });
+  return draft;
+}
+
+Mending read_and_mend(const std::filesystem::path& path, Notes& notes) {
+  try {
+    Draft draft = read_draft(path);
+    Mending mending = mend(draft);
+    for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
+    return mending;
+  } catch (const Defect& defect) {
+    throw InputError(path.string() + ": " + defect.what());
+  } catch (const std::bad_alloc&) {
+    throw InputError(path.string() + ": the mesh does not fit in memory; use a coarser one");
+  }
+}
+
+[[noreturn]] void refuse_surface(const std::filesystem::path& path, const Mesh& surface) {
+  const Index open = count_edges(surface.triangles).open;
+  throw InputError(fmt::format(
+      "{}: a solid needs tets, but this is a surface of {} with {}. {} its volume, for example with Gmsh "
+      "(gmsh -3, with the volume in a physical group), fTetWild or TetGen (tetgen -pq), and give that file",
+      path.string(), counted(std::ssize(surface.triangles), "triangle"), counted(open, "open edge"),
+      open == 0 ? "Mesh" : "Close it, then mesh"));
+}
+
+}  // namespace
+
+bool is_mesh_file(const std::filesystem::path& path) { return format_of(path) != nullptr; }
+
+Mesh read_mesh(const std::filesystem::path& path, Notes& notes) {
+  Mending mending = read_and_mend(path, notes);
+  if (!mending.flat_tets.empty())
+    notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
+  return std::move(mending.mesh);
+}
+
+Mesh read_solid(const std::filesystem::path& path, Notes& notes) {
+  Mending mending = read_and_mend(path, notes);
+  if (mending.mesh.tets.empty()) refuse_surface(path, mending.mesh);
+  if (!mending.flat_tets.empty()) {
+    throw InputError(
+        fmt::format("{}: {}; mesh the shape again, or optimise the mesh", path.string(), mending.flat_tets));
+  }
+  return std::move(mending.mesh);
+}
+
+}  // namespace lissom

@@ -1,0 +1,112 @@
+#include "lissom/io/mesh/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "lissom/io/mesh/limits.hpp"
+
+namespace lissom::mesh_io {
+namespace {
+
+// The length of the well-formed UTF-8 sequence of several bytes at the start of the text, or 0.
+std::size_t sequence_length(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
+  const int lead = byte(0);
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  if (byte(1) < low || byte(1) > high) return 0;
+  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  for (std::size_t i = 2; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+  }
+  return length;
+}
+
+template <class Number>
+bool parse(std::string_view text, Number& value) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
+}  // namespace
+
+void throw_defect(fmt::string_view format, fmt::format_args arguments) {
+  throw Defect(fmt::vformat(format, arguments));
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view unquoted(std::string_view text) {
+  text = trimmed(text);
+  return text.size() >= 2 && text.front() == '"' && text.back() == '"' ? text.substr(1, text.size() - 2)
+                                                                       : text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
+  return lower;
+}
+
+std::string shown(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return '"' + as_utf8(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");
+}
+
+std::string as_utf8(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto byte = static_cast<unsigned char>(text[0]);
+    const std::size_t length = sequence_length(text);
+    if (length > 0) {
+      result += text.substr(0, length);
+    } else if (byte >= 0xA0) {
+      result += {char(0xC0 | byte >> 6), char(0x80 | (byte & 0x3F))};
+    } else {
+      result += byte >= 0x20 && byte < 0x7F ? char(byte) : '?';
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
+std::string listed(const std::vector<std::int64_t>& numbers) {
+  constexpr std::size_t most = 10;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(most, numbers.size()); ++i)
+    text += (i > 0 ? ", " : "") + std::to_string(numbers[i]);
+  return numbers.size() > most ? fmt::format("{} and {} more", text, numbers.size() - most) : text;
+}
+
+std::int64_t to_integer(std::string_view text) {
+  if (std::int64_t value = 0; parse(text, value) && value >= -max_integer && value <= max_integer)
+    return value;
+  if (double value = 0; parse(text, value) && value == std::floor(value) && std::abs(value) < 1e15) {
+    return std::int64_t(value);
+  }
+  reject("expected a whole number, found {}", text.empty() ? "nothing" : shown(text));
+}
+
+double to_real(std::string_view text) {
+  double value = 0;
+  if (parse(text, value)) return value;
+  std::string fortran = lower_case(text);
+  std::ranges::replace(fortran, 'd', 'e');
+  if (parse(fortran, value)) return value;
+  reject("expected a number, found {}{}", text.empty() ? "nothing" : shown(text),
+         text.find(',') == std::string_view::npos ? "" : "; write a decimal point and no commas");
+}
+
+}  // namespace lissom::mesh_io
