@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <new>
 
+#include "cli/check_command.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/version.hpp"
 
@@ -25,6 +26,7 @@ Status dispatch(int count, char** arguments) {
   CLI::App app("Lissom simulates soft solids.", "lissom");
   app.set_version_flag("--version", fmt::format("lissom {}", version()));
   app.require_subcommand(0, 1);
+  add_check_command(app);
 
   if (count < 2) {
     std::fputs(app.help().c_str(), stderr);

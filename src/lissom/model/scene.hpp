@@ -14,6 +14,13 @@ struct Selection {
   std::vector<Index> vertices;  ///< ascending, in the model's numbering
 };
 
+/// The tets of a body that have one material: a region, or all that its regions leave.
+struct Region {
+  std::string name;  ///< empty for the body's own material
+  Index body = 0;
+  Index material = 0;  ///< into the model's materials
+};
+
 /// Everything that a run needs, checked and ready.
 struct Scene {
   std::filesystem::path file;
@@ -21,6 +28,8 @@ struct Scene {
   SolverOptions solver;
   RunOptions run;
   std::vector<Selection> selections;
+  std::vector<Region> regions;
+  std::vector<std::vector<MeshGroup>> groups;   ///< for each body, in its own numbering
   std::optional<std::filesystem::path> output;  ///< the scene's `output` key
   Notes notes;
   std::vector<Warning> warnings;  ///< doubts that are known before the first step

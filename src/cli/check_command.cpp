@@ -1,0 +1,56 @@
+#include "cli/check_command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/describe.hpp"
+#include "lissom/io/scene/load_scene.hpp"
+#include "lissom/io/scene/schema.hpp"
+
+namespace lissom::cli {
+namespace {
+
+struct CheckArguments {
+  std::string file;
+  std::vector<std::string> overrides;
+  bool json = false;
+};
+
+void print(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+std::string check(const CheckArguments& arguments) {
+  const Style style = arguments.json ? Style::json : Style::text;
+  if (is_mesh_file(arguments.file)) {
+    if (!arguments.overrides.empty())
+      throw InputError("--set changes a scene, but " + arguments.file + " is a mesh");
+    Notes notes;
+    const Mesh mesh = read_mesh(arguments.file, notes);
+    return describe_mesh(mesh, notes, style);
+  }
+  const Scene scene = load_scene(arguments.file, arguments.overrides);
+  return describe_scene(scene, style);
+}
+
+}  // namespace
+
+void add_check_command(CLI::App& app) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CLI::App* command = app.add_subcommand("check", "Validate and describe a scene or a mesh");
+  command->add_option("FILE", arguments->file, "A scene (YAML or JSON) or a mesh")->required();
+  command->add_flag("--json", arguments->json, "Describe it as JSON");
+  command->add_option("--set", arguments->overrides, "Override a key of the scene")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+  command->callback([arguments] { print(check(*arguments)); });
+
+  app.add_subcommand("schema", "Print the JSON Schema of a scene, for editors")->callback([] {
+    print(scene_schema());
+  });
+}
+
+}  // namespace lissom::cli

@@ -1,0 +1,35 @@
+// The shapes of a scene's bodies: read or generated, and placed.
+#pragma once
+
+#include <filesystem>
+
+#include "lissom/base/error.hpp"
+#include "lissom/geometry/mesh.hpp"
+#include "lissom/io/scene/document.hpp"
+
+namespace lissom::scene {
+
+inline constexpr double max_scene_tets = 50e6;
+
+struct PlacedBody {
+  const Node* node = nullptr;
+  std::string name;
+  Mesh mesh;
+  Index first_vertex = 0;  ///< in the model's numbering
+  double margin = 0;       ///< a vertex this near to a selector lies on its boundary
+
+  const MeshGroup* group(std::string_view group_name) const;
+  std::vector<std::string> group_names() const;
+};
+
+/// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
+std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
+
+/// The index of the body that `name` names. Throws InputError.
+Index body_named(const Node& name, std::span<const PlacedBody> bodies);
+
+/// Reads the mesh file that `path` names with `read`, and adds the scene's line to its errors.
+Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,
+                     Mesh (*read)(const std::filesystem::path&, Notes&));
+
+}  // namespace lissom::scene

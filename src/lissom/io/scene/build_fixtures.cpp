@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/check_document.hpp"
+
+namespace lissom::scene {
+namespace {
+
+Fixture fixture_of(const Node& entry, const Selector& selector) {
+  Fixture fixture{.name = selector.name(),
+                  .origin = entry.origin.text(),
+                  .vertices = selector.vertices(),
+                  .is_velocity = entry["mode"].text == "velocity",
+                  .until = release_time(entry)};
+  const Node& components = entry["components"];
+  if (std::ranges::all_of(components.children, &Node::is_null)) {
+    components.fail("all three are null, so the fixture holds nothing; give 0 for each axis to hold");
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!components.children[axis].is_null())
+      fixture.components[axis] = expression_of(components.children[axis]);
+  }
+  if (const Node* rotate = entry.find("rotate")) {
+    fixture.turn = Turn{(*rotate)["axis"].direction(), (*rotate)["center"].vector(),
+                        expression_of((*rotate)["degrees"])};
+  }
+  return fixture;
+}
+
+bool is_same(const Expression& a, const Expression& b) {
+  if (a.is_constant() && b.is_constant()) return a(0) == b(0);
+  std::string first = a.text(), second = b.text();
+  std::erase(first, ' ');
+  std::erase(second, ' ');
+  return first == second;
+}
+
+bool is_same(const std::optional<Turn>& a, const std::optional<Turn>& b) {
+  if (!a || !b) return !a && !b;
+  return a->axis == b->axis && a->center == b->center && is_same(a->degrees, b->degrees);
+}
+
+bool agree(const Fixture& a, const Fixture& b, int axis) {
+  const Expression first = a.components[axis].value_or(0), second = b.components[axis].value_or(0);
+  const bool same_mode = a.is_velocity == b.is_velocity || is_same(first, 0);
+  return is_same(first, second) && same_mode && is_same(a.turn, b.turn) && a.until == b.until;
+}
+
+/// Refuses two different motions for one axis of a vertex, and notes where two fixtures give the same.
+void check_overlaps(const Node& entries, Scene& scene) {
+  const std::vector<Fixture>& fixtures = scene.model.fixtures;
+  std::vector<std::array<Index, 3>> holder(scene.model.rest.size(), {-1, -1, -1});
+  for (Index later = 0; later < Index(fixtures.size()); ++later) {
+    const Fixture& fixture = fixtures[later];
+    std::map<Index, std::set<Index>> shared_vertices;
+    std::set<std::pair<Index, int>> shared_axes;
+    for (const Index vertex : fixture.vertices) {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (!fixture.components[axis]) continue;
+        Index& first = holder[vertex][axis];
+        if (first < 0) first = later;
+        if (first == later) continue;
+        shared_vertices[first].insert(vertex);
+        shared_axes.emplace(first, axis);
+      }
+    }
+    for (const auto& [first, axis] : shared_axes) {
+      if (agree(fixtures[first], fixture, axis)) continue;
+      entries.children[later].fail(
+          fmt::format("'{}' and '{}' ({}) share {} vertices and hold their {} axis with a different motion "
+                      "or release; shrink one selector, or leave that axis null in one",
+                      fixture.name, fixtures[first].name, fixtures[first].origin,
+                      shared_vertices[first].size(), "xyz"[axis]));
+    }
+    for (const auto& [first, vertices] : shared_vertices) {
+      scene.notes.push_back(fmt::format(
+          "the fixtures '{0}' and '{1}' hold {2} vertices alike; the reaction there counts for '{0}'",
+          fixtures[first].name, fixture.name, vertices.size()));
+    }
+  }
+  if (std::ranges::all_of(holder, [](const auto& axes) { return std::ranges::min(axes) >= 0; })) {
+    scene.notes.emplace_back("the fixtures hold every vertex, so nothing is free to move");
+  }
+}
+
+}  // namespace
+
+void build_fixtures(const Node& root, std::span<const Selector> selectors, Scene& scene) {
+  std::vector<Fixture>& fixtures = scene.model.fixtures;
+  for (const Node& entry : root["dirichlet"].children) {
+    const Selector& selector = selector_named(entry["selector"], selectors);
+    const auto first = std::ranges::find(fixtures, selector.name(), &Fixture::name);
+    if (first != fixtures.end()) {
+      entry["selector"].fail(
+          fmt::format("'{}' already has a fixture ({}), and its name is that of the force read-out; merge "
+                      "the two, or define a second selector",
+                      first->name, first->origin));
+    }
+    fixtures.push_back(fixture_of(entry, selector));
+  }
+  check_overlaps(root["dirichlet"], scene);
+}
+
+}  // namespace lissom::scene

@@ -1,0 +1,124 @@
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/check_document.hpp"
+
+namespace lissom::scene {
+namespace {
+
+/// Where a load acts: a selector, a body, or the part of a body that a selector picks.
+struct Target {
+  const Selector* selector = nullptr;
+  IndexRange bodies;
+};
+
+Target target_of(const Node& entry, std::span<const PlacedBody> bodies, std::span<const Selector> selectors) {
+  const Node* selector = entry.find("selector");
+  const Node* body = entry.find("body");
+  if (selector == nullptr && body == nullptr) entry.fail("it needs a selector or a body to act on");
+  Target target{.bodies = {0, Index(bodies.size())}};
+  if (selector != nullptr) target.selector = &selector_named(*selector, selectors);
+  if (body != nullptr) {
+    const Index index = body_named(*body, bodies);
+    target.bodies = {index, index + 1};
+  }
+  return target;
+}
+
+PointLoad point_load_of(const Node& entry, const Target& target, const Model& model) {
+  PointLoad load{.origin = entry.origin.text(), .until = release_time(entry)};
+  const IndexRange range{model.bodies[target.bodies.begin].vertices.begin,
+                         model.bodies[target.bodies.end - 1].vertices.end};
+  if (target.selector != nullptr) {
+    std::ranges::copy_if(target.selector->vertices(), std::back_inserter(load.vertices),
+                         [&](Index vertex) { return range.contains(vertex); });
+    if (load.vertices.empty())
+      entry.fail(fmt::format("the selector {} picks no vertex of body {}", entry["selector"].shown(),
+                             entry["body"].shown()));
+    load.shares.assign(load.vertices.size(), 1.0);
+  } else {
+    load.vertices.resize(range.size());
+    std::iota(load.vertices.begin(), load.vertices.end(), range.begin);
+    load.shares.assign(model.mass.begin() + range.begin, model.mass.begin() + range.end);
+  }
+  const double total = std::accumulate(load.shares.begin(), load.shares.end(), 0.0);
+  for (double& share : load.shares) share /= total;
+
+  if (const Node* mass = entry.find("mass")) load.mass = mass->number();
+  if (const Node* force = entry.find("force")) {
+    std::ranges::transform(force->children, load.force.begin(), expression_of);
+  }
+  return load;
+}
+
+Triangle sorted(Triangle triangle, Index shift = 0) {
+  std::ranges::sort(triangle);
+  return {triangle[0] + shift, triangle[1] + shift, triangle[2] + shift};
+}
+
+/// The boundary faces of one body that a pressure acts on.
+std::vector<Triangle> pressed_faces(const Node& entry, const Selector* selector, const PlacedBody& body,
+                                    std::span<const Triangle> boundary, Notes& notes) {
+  if (selector == nullptr) return {boundary.begin(), boundary.end()};
+  std::vector<Triangle> faces;
+  const MeshGroup* group = selector->group_in(body);
+  if (group == nullptr || group->triangles.empty()) {
+    const auto is_picked = [&](Index vertex) {
+      return std::ranges::binary_search(selector->vertices(), vertex);
+    };
+    std::ranges::copy_if(boundary, std::back_inserter(faces),
+                         [&](const Triangle& face) { return std::ranges::all_of(face, is_picked); });
+    return faces;
+  }
+  std::set<Triangle> named;
+  for (const Triangle& triangle : group->triangles) named.insert(sorted(triangle, body.first_vertex));
+  std::ranges::copy_if(boundary, std::back_inserter(faces),
+                       [&](const Triangle& face) { return named.contains(sorted(face)); });
+  if (faces.size() < named.size()) {
+    notes.push_back(
+        fmt::format("{}: {} of the {} triangles of group {} are not on the boundary, and take no pressure",
+                    entry.label(), named.size() - faces.size(), named.size(), in_quotes(group->name)));
+  }
+  return faces;
+}
+
+PressureLoad pressure_of(const Node& entry, const Target& target, std::span<const PlacedBody> bodies,
+                         Scene& scene) {
+  PressureLoad load{.origin = entry.origin.text(),
+                    .pressure = expression_of(entry["pressure"]),
+                    .until = release_time(entry)};
+  for (Index body = target.bodies.begin; body < target.bodies.end; ++body) {
+    const IndexRange range = scene.model.bodies[body].faces;
+    const auto boundary = std::span(scene.model.faces).subspan(range.begin, range.size());
+    std::ranges::copy(pressed_faces(entry, target.selector, bodies[body], boundary, scene.notes),
+                      std::back_inserter(load.faces));
+  }
+  if (load.faces.empty()) {
+    entry.fail(fmt::format(
+        "the selector {} picks no boundary face{}, so the pressure has nothing to act on; it must hold all "
+        "three corners of a face",
+        entry["selector"].shown(), entry.find("body") != nullptr ? " of body " + entry["body"].shown() : ""));
+  }
+  return load;
+}
+
+}  // namespace
+
+void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
+                 Scene& scene) {
+  for (const Node& entry : root["loads"].children) {
+    const Target target = target_of(entry, bodies, selectors);
+    if (entry.find("pressure") != nullptr) {
+      scene.model.pressures.push_back(pressure_of(entry, target, bodies, scene));
+    } else if (entry.find("mass") != nullptr || entry.find("force") != nullptr) {
+      scene.model.point_loads.push_back(point_load_of(entry, target, scene.model));
+    } else {
+      entry.fail("it needs a mass, a force or a pressure");
+    }
+  }
+}
+
+}  // namespace lissom::scene

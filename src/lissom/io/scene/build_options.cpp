@@ -1,0 +1,99 @@
+#include <fmt/format.h>
+
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+void build_contact(const Node& root, Scene& scene) {
+  const Node* contact = root.find("contact");
+  if (contact == nullptr) {
+    scene.notes.emplace_back(
+        "the scene runs without contact, which this release lacks; 'contact: {enabled: false}' says that you "
+        "mean it");
+  } else if ((*contact)["enabled"].boolean()) {
+    contact->origin.fail(
+        "contact is not available in this release; set contact.enabled to false to run without it");
+  }
+}
+
+/// diff-vbd's form has no default for the setting of a switch that the file turns on.
+void demand_setting(const Node& block, Form form, const std::vector<std::string>& settings) {
+  const Node* enabled = block.given("enabled");
+  if (form != Form::diff_vbd || enabled == nullptr || enabled->origin.line == 0) return;
+  if (std::ranges::any_of(settings, [&](const std::string& key) { return block.given(key) != nullptr; }))
+    return;
+  block.fail("when enabled, it needs " + listed(settings, "or"));
+}
+
+std::optional<double> chebyshev_rho(const Node& acceleration, Form form) {
+  if (!acceleration["enabled"].boolean()) return std::nullopt;
+  demand_setting(acceleration, form, {"rho"});
+  const Node& rho = acceleration["rho"];
+  if (rho.number() == 0 || rho.number() == 1)
+    rho.fail(rho.shown() + " is out of range: it must be above 0 and below 1");
+  return rho.number();
+}
+
+std::vector<double> step_sizes(const Node& search, Form form) {
+  if (!search["enabled"].boolean()) return {};
+  demand_setting(search, form, {"num_alphas", "alphas"});
+  std::vector<double> sizes;
+  if (const Node* alphas = search.find("alphas")) {
+    std::ranges::transform(alphas->children, std::back_inserter(sizes), &Node::number);
+    if (std::ranges::max(sizes) == 0)
+      alphas->fail("every step size is 0, so nothing could move; add one above 0");
+    return sizes;
+  }
+  const int last = search["num_alphas"].integer() - 1;
+  for (int i = last; i >= 0; --i) sizes.push_back(double(i) / last);
+  return sizes;
+}
+
+RunOptions run_options(const Node& root) {
+  const Node& simulation = root["simulation"];
+  const Node* steps = simulation.find("steps");
+  if (steps == nullptr && !simulation["static"].boolean()) {
+    simulation.origin.fail(
+        "simulation.steps is missing; give the number of steps, as in 'simulation: {steps: 100}'");
+  }
+  const std::string& frames = simulation["element_frames"].text;
+  return {.steps = steps != nullptr ? steps->integer() : 1,
+          .save_every = simulation["save_every"].integer(),
+          .stop_when_unconverged = root["solver"]["on_unconverged"].text == "stop",
+          .element_frames = frames == "all"    ? ElementFrames::all
+                            : frames == "none" ? ElementFrames::none
+                                               : ElementFrames::last};
+}
+
+double time_step(const Node& solver, bool is_static, int steps) {
+  const Node* dt = solver.find("dt");
+  if (dt == nullptr && is_static) return 1.0 / steps;
+  if (dt == nullptr)
+    solver.origin.fail("solver.dt is missing; give the time step, as in 'solver: {dt: 0.01}'");
+  if (!std::isnormal(dt->number() * dt->number()))
+    dt->fail(dt->shown() + " is out of range: its square does not fit a number");
+  return dt->number();
+}
+
+}  // namespace
+
+void build_options(const Node& root, Form form, Scene& scene) {
+  build_contact(root, scene);
+  scene.run = run_options(root);
+
+  const Node& solver = root["solver"];
+  SolverOptions& options = scene.solver;
+  options.is_static = root["simulation"]["static"].boolean();
+  options.dt = time_step(solver, options.is_static, scene.run.steps);
+  const std::string& method = solver["method"].text;
+  options.method = method == "vbd" ? Method::vbd : method == "newton" ? Method::newton : Method::automatic;
+  if (const Node* tolerance = solver.find("tolerance")) options.tolerance = tolerance->number();
+  if (const Node* limit = solver.find("max_iterations")) options.max_iterations = limit->integer();
+  options.precision = solver["precision"].text == "float32" ? Precision::float32 : Precision::float64;
+  options.vbd = {.sweeps = solver["num_iterations"].integer(),
+                 .chebyshev_rho = chebyshev_rho(solver["acceleration"], form),
+                 .step_sizes = step_sizes(solver["line_search"], form)};
+}
+
+}  // namespace lissom::scene

@@ -1,0 +1,108 @@
+#include <fmt/format.h>
+
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/hints.hpp"
+
+namespace lissom::scene {
+namespace {
+
+/// `base` with the keys that `node` gives. Of a pair of elastic constants, one that is left out is the
+/// base's.
+Material material_of(const Node& node, const Material& base) {
+  const auto number = [&](std::string_view key, double otherwise) {
+    const Node* entry = node.find(key);
+    return entry != nullptr ? entry->number() : otherwise;
+  };
+  Material material{.mu = number("mu", base.mu), .lam = number("lam", base.lam)};
+  if (node.find("young") != nullptr || node.find("poisson") != nullptr) {
+    material = Material::from_young(number("young", base.young()), number("poisson", base.poisson()), 0);
+  }
+  material.density = number("density", base.density);
+  material.damping = number("damping", base.damping);
+  const Node* model = node.find("model");
+  material.law =
+      model != nullptr ? Law(std::ranges::find(law_names, model->text) - law_names.begin()) : base.law;
+
+  // A positive bulk modulus also gives both laws a positive volume term: lam + mu, and lam + 5 mu / 6.
+  const double bulk = material.lam + 2 * material.mu / 3;
+  if (bulk <= 0) {
+    node.fail(
+        fmt::format("lam = {:g} is out of range: with mu = {:g} it must be above -2 mu / 3 = {:g}, or the "
+                    "material gives way to any pressure",
+                    material.lam, material.mu, -2 * material.mu / 3));
+  }
+  if (!std::isnormal(material.mu * bulk)) {
+    node.fail(fmt::format("mu = {:g} and lam = {:g} are out of range: their product does not fit a number",
+                          material.mu, material.lam));
+  }
+  return material;
+}
+
+std::vector<Index> region_tets(const Node& region, const PlacedBody& body,
+                               std::span<const Selector> selectors) {
+  if (const Node* selector = region.find("selector")) {
+    std::vector<Index> tets = selector_named(*selector, selectors).tets_in(body);
+    if (tets.empty()) {
+      selector->fail(
+          fmt::format("{} takes no tet of body '{}'; a region needs a volume group, or a shape that holds "
+                      "the centres of tets",
+                      selector->shown(), body.name));
+    }
+    return tets;
+  }
+  const Node& name = region["group"];
+  const MeshGroup* group = body.group(name.text);
+  if (group == nullptr) name.fail(no_such("mesh group", name.text, body.group_names()));
+  if (group->tets.empty())
+    name.fail(fmt::format("the group {} has no tets; a region needs a volume group", name.shown()));
+  return group->tets;
+}
+
+const std::string& region_name(const Node& region) {
+  if (const Node* name = region.find("name")) return name->text;
+  return region[region.find("group") != nullptr ? "group" : "selector"].text;
+}
+
+void refuse_unusable_mass(const Node& material, const Body& body, const Model& model) {
+  for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
+    if (std::isnormal(model.mass[vertex])) continue;
+    material["density"].fail(fmt::format("{} is out of range: it gives a vertex the mass {:g}",
+                                         material["density"].shown(), model.mass[vertex]));
+  }
+}
+
+void build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
+  const Node& node = *placed.node;
+  const auto index = Index(scene.model.bodies.size());
+  const auto first_material = Index(scene.model.materials.size());
+  std::vector<Material> materials{material_of(node["material"], {})};
+  scene.regions.push_back({.body = index, .material = first_material});
+
+  std::vector<Index> tet_material(placed.mesh.tets.size(), 0);
+  for (const Node& region : node["regions"].children) {
+    const auto material = Index(materials.size());
+    materials.push_back(material_of(region["material"], materials[0]));
+    scene.regions.push_back({region_name(region), index, first_material + material});
+    Index taken = 0;
+    for (const Index tet : region_tets(region, placed, selectors)) {
+      taken += Index(tet_material[tet] != 0);
+      tet_material[tet] = material;
+    }
+    if (taken > 0)
+      scene.notes.push_back(
+          fmt::format("{} takes {} tets from the regions before it", region.label(), taken));
+  }
+
+  Body& body = scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
+  if (!scene.solver.is_static) body.velocity = node["velocity"].vector();
+  refuse_unusable_mass(node["material"], body, scene.model);
+  scene.groups.push_back(placed.mesh.groups);
+}
+
+}  // namespace
+
+void build_solids(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene) {
+  for (const PlacedBody& body : bodies) build_solid(body, selectors, scene);
+}
+
+}  // namespace lissom::scene

@@ -1,0 +1,223 @@
+#include "lissom/io/scene/check_document.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "lissom/base/error.hpp"
+#include "lissom/io/scene/hints.hpp"
+
+namespace lissom::scene {
+namespace {
+
+using Type = Key::Type;
+
+void check(Node& node, const Key& key);
+
+void give_path(Node& child, const Node& parent, const std::string& step) {
+  const std::string above = parent.path.value_or("");
+  if (!child.path) child.path = above.empty() ? step : above + "." + step;
+}
+
+std::string in_words(const Range& range) {
+  if (range.low == range.high) return fmt::format("{}", range.low);
+  if (range.high == Range::none) return fmt::format("{} {}", range.is_open ? "above" : "at least", range.low);
+  if (range.is_open) return fmt::format("above {} and below {}", range.low, range.high);
+  return fmt::format("from {} to {}", range.low, range.high);
+}
+
+void check_number(const Node& node, const Key& key) {
+  const double value = node.number();
+  if (key.type == Type::integer && value != std::floor(value)) {
+    node.fail(fmt::format("expected a whole number, found {}", node.shown()));
+  }
+  if (!key.range.contains(value)) {
+    node.fail(fmt::format("{} is out of range: it must be {}", node.shown(), in_words(key.range)));
+  }
+}
+
+bool is_control(unsigned char c) { return c < ' ' || c == 0x7F; }
+
+void check_text(const Node& node) {
+  if (!node.is_scalar() || node.text.empty() || std::ranges::any_of(node.text, is_control)) {
+    node.fail(fmt::format("expected one line of text, found {}", node.shown()));
+  }
+}
+
+void check_name(const std::string& name, const Node& node) {
+  constexpr std::size_t longest = 100;
+  const bool is_index = name.find_first_not_of("0123456789") == std::string::npos;
+  if (is_index || name.size() > longest || name.find_first_of("./\\=") != std::string::npos ||
+      std::ranges::any_of(name, is_control)) {
+    node.origin.fail(
+        fmt::format("{} cannot be a name, since names stand in parameter paths and name result arrays: use "
+                    "up to {} characters, not only digits, and none of . / \\ =",
+                    in_quotes(name), longest));
+  }
+}
+
+void check_choice(Node& node, const Key& key) {
+  const std::string word = lower_case(node.text);
+  if (!node.is_scalar() || std::ranges::count(key.values, word) == 0) {
+    node.fail(fmt::format("expected {}, found {}", listed(key.values, "or"), node.shown()));
+  }
+  node.text = word;
+}
+
+void check_list(Node& node, const Key& key) {
+  const bool holds_maps = key.item().type == Type::map;
+  if (!node.is_list() || !key.range.contains(double(node.children.size()))) {
+    std::string_view hint;
+    if (!node.is_list())
+      hint = holds_maps ? "; start each entry with '- '" : "; write it as [a, b, c]";
+    else if (key.item().type == Type::expression && node.children.size() > 3)
+      hint = "; put a formula that holds a comma in quotes";
+    const std::string length = key.range.low > 0 ? " of length " + in_words(key.range) : "";
+    node.fail(fmt::format("expected a list{}, found {}{}", length, node.shown(), hint));
+  }
+  std::map<std::string, Origin> names;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    Node& entry = node.children[i];
+    const Node* name = holds_maps ? entry.find("name") : nullptr;
+    if (name != nullptr && name->is_scalar()) {
+      check_name(name->text, *name);
+      const auto [first, is_new] = names.emplace(name->text, name->origin);
+      if (!is_new) {
+        name->origin.fail(fmt::format("the name {} is repeated in {} (first at {}); give each entry its own",
+                                      name->shown(), node.label(), first->second.text()));
+      }
+      give_path(entry, node, name->text);
+    }
+    give_path(entry, node, std::to_string(i));
+    check(entry, key.item());
+  }
+}
+
+void expect_map(const Node& node) {
+  if (node.is_map()) return;
+  const bool lacks_space = node.text.find_first_of(":=") != std::string::npos;
+  node.fail(fmt::format("expected a map of keys, found {}{}", node.shown(),
+                        lacks_space ? "; write 'key: value', with a space after the colon" : ""));
+}
+
+void check_named(Node& node, const Key& key) {
+  expect_map(node);
+  for (Node& entry : node.children) {
+    check_name(entry.key, entry);
+    give_path(entry, node, entry.key);
+    check(entry, key.item());
+  }
+}
+
+/// These come first in a map, since a feature of a later release may bring keys that we do not know.
+void refuse_later_features(const Node& node, const Key& key) {
+  for (const Key& child : key.children) {
+    const Node* entry = node.find(child.name);
+    if (entry == nullptr || (entry->is_list() && entry->children.empty())) continue;
+    if (child.type == Type::later) entry->fail(child.description + " is not available in this release");
+    if (std::ranges::count(child.later_values, lower_case(entry->text)) > 0) {
+      entry->fail(fmt::format("{} is not available in this release, which has {}", entry->shown(),
+                              listed(child.values)));
+    }
+  }
+}
+
+void check_rivals(const Node& node, const Key& key) {
+  std::vector<std::string> sets;
+  for (const Key::Names& set : key.rivals) sets.push_back(listed(set));
+  const std::string choices = fmt::format("{}", fmt::join(sets, ", or "));
+  const Node* first = nullptr;
+  std::size_t chosen = 0;
+  for (const Node& entry : node.children) {
+    const std::optional<std::size_t> set = key.rival_set(entry.key);
+    if (!set || entry.is_default) continue;
+    if (first == nullptr) {
+      first = &entry;
+      chosen = *set;
+    }
+    if (*set != chosen) entry.fail(fmt::format("it cannot stand beside '{}'; give {}", first->key, choices));
+  }
+  if (!key.needs_rival) return;
+  if (first == nullptr) node.origin.fail(fmt::format("{} needs {}", node.label(), choices));
+  for (const std::string& name : key.rivals[chosen]) {
+    if (node.find(name) == nullptr) node.fail(fmt::format("the key '{}' is missing; give {}", name, choices));
+  }
+}
+
+void check_map(Node& node, const Key& key) {
+  expand_shorthand(node, key);
+  expect_map(node);
+  std::erase_if(node.children, [&](const Node& entry) {
+    const Key* child = key.find(entry.key);
+    return entry.is_null() && child != nullptr && child->null_is_absent();
+  });
+  for (Node& entry : node.children) give_path(entry, node, entry.key);
+  refuse_later_features(node, key);
+  for (const Node& entry : node.children) {
+    if (key.find(entry.key) != nullptr) continue;
+    entry.origin.fail(fmt::format("unknown key {} in {}; {}", in_quotes(entry.key), node.label(),
+                                  key_hint(entry.key, key)));
+  }
+  for (const Key& child : key.children) {
+    Node* entry = node.find(child.name);
+    if (entry == nullptr && child.fallback) {
+      entry = &node.set_default(child.name, *child.fallback);
+      give_path(*entry, node, child.name);
+    }
+    if (entry != nullptr) check(*entry, child);
+  }
+  if (!key.rivals.empty()) check_rivals(node, key);
+  for (const Key& child : key.children) {
+    if (child.is_required && node.find(child.name) == nullptr) {
+      node.fail(fmt::format("the key '{}' is missing. {}", child.name, child.description));
+    }
+  }
+}
+
+void check(Node& node, const Key& key) {
+  if (node.is_null() && key.keeps_null) return;
+  switch (key.type) {
+    case Type::boolean: node.boolean(); break;
+    case Type::integer:
+    case Type::number: check_number(node, key); break;
+    case Type::expression: expression_of(node); break;
+    case Type::text:
+    case Type::name: check_text(node); break;
+    case Type::choice: check_choice(node, key); break;
+    case Type::list: check_list(node, key); break;
+    case Type::map: check_map(node, key); break;
+    case Type::named: check_named(node, key); break;
+    case Type::later: break;  // only an empty list gets here
+  }
+}
+
+}  // namespace
+
+void check_document(Node& root) {
+  root.path = "";
+  // A later format may have keys that we do not know, so this comes before them.
+  const Node* version = root.find("version");
+  if (version != nullptr && parse_number(version->text).value_or(0) > format_version) {
+    version->origin.fail(
+        fmt::format("the scene is of version {}, but this release reads version {}; use a later Lissom",
+                    version->shown(), format_version));
+  }
+  check(root, scene_keys());
+}
+
+Expression expression_of(const Node& node) {
+  if (!node.is_scalar())
+    node.fail(fmt::format("expected a number or a formula in t, found {}", node.shown()));
+  if (const std::optional<double> number = parse_number(node.text)) return *number;
+  Expression expression;
+  try {
+    expression = Expression::parse(node.text);
+  } catch (const InputError& error) {
+    node.fail(error.what());
+  }
+  if (expression.is_constant() && !std::isfinite(expression(0)))
+    node.fail(node.shown() + " is not a finite number");
+  return expression;
+}
+
+}  // namespace lissom::scene

@@ -1,0 +1,248 @@
+// A description is gathered once, as JSON, and the text is a layout of that.
+#include "lissom/io/scene/describe.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "lissom/geometry/summary.hpp"
+#include "lissom/io/scene/units.hpp"
+
+namespace lissom {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int description_version = 1;
+
+Json json_of(const Vec3& vector) { return std::array{vector.x, vector.y, vector.z}; }
+
+Json json_of(const Bounds& bounds) { return {{"min", json_of(bounds.min)}, {"max", json_of(bounds.max)}}; }
+
+Json json_of(const GroupSummary& group) {
+  return {{"name", group.name}, {"vertices", group.vertices}, {"triangles", group.triangles},
+          {"tets", group.tets}, {"area", group.area},         {"volume", group.volume}};
+}
+
+template <class Items, class Describe>
+Json list_of(const Items& items, Describe describe) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(describe(item));
+  return list;
+}
+
+void add_mesh(const Mesh& mesh, Json& json) {
+  const MeshSummary summary = summarize(mesh);
+  json["vertices"] = summary.vertices;
+  json["tets"] = summary.tets;
+  json["triangles"] = summary.triangles;
+  json["volume"] = summary.volume;
+  json["area"] = summary.area;
+  json["bounds"] = json_of(summary.bounds);
+  json["parts"] = summary.parts;
+  json["open_edges"] = summary.edges.open;
+  json["non_manifold_edges"] = summary.edges.non_manifold;
+  json["quality"] = {{"worst", summary.quality.worst},
+                     {"median", summary.quality.median},
+                     {"slivers", summary.quality.slivers}};
+  json["groups"] = list_of(summary.groups, [](const GroupSummary& group) { return json_of(group); });
+}
+
+Mesh mesh_of(const Scene& scene, Index index) {
+  const Model& model = scene.model;
+  const Body& body = model.bodies[index];
+  Mesh mesh{.vertices = {model.rest.begin() + body.vertices.begin, model.rest.begin() + body.vertices.end},
+            .tets = {model.tets.begin() + body.tets.begin, model.tets.begin() + body.tets.end},
+            .groups = scene.groups[index]};
+  for (Tet& tet : mesh.tets) {
+    for (Index& corner : tet) corner -= body.vertices.begin;
+  }
+  return mesh;
+}
+
+Json json_of(const Region& region, const Model& model) {
+  const IndexRange range = model.bodies[region.body].tets;
+  Index tets = 0;
+  double volume = 0;
+  for (Index tet = range.begin; tet < range.end; ++tet) {
+    if (model.tet_material[tet] != region.material) continue;
+    ++tets;
+    volume += signed_volume(model.rest, model.tets[tet]);
+  }
+  const Material& material = model.materials[region.material];
+  return {{"name", region.name.empty() ? "(own material)" : region.name},
+          {"tets", tets},
+          {"volume", volume},
+          {"mass", volume * material.density},
+          {"model", law_names[std::size_t(material.law)]},
+          {"young", material.young()},
+          {"poisson", material.poisson()},
+          {"density", material.density},
+          {"damping", material.damping}};
+}
+
+Json body_json(const Scene& scene, Index index) {
+  const Body& body = scene.model.bodies[index];
+  const auto masses = std::span(scene.model.mass).subspan(body.vertices.begin, body.vertices.size());
+  Json json{{"name", body.name}, {"mass", std::accumulate(masses.begin(), masses.end(), 0.0)}};
+  add_mesh(mesh_of(scene, index), json);
+  for (const Region& region : scene.regions) {
+    if (region.body == index) json["regions"].push_back(json_of(region, scene.model));
+  }
+  return json;
+}
+
+Json json_of(const Selection& selection, const Model& model) {
+  Bounds bounds;
+  std::vector<std::string> bodies;
+  for (const Index vertex : selection.vertices) {
+    bounds.include(model.rest[vertex]);
+    const std::string& body = model.body_of(vertex).name;
+    if (bodies.empty() || bodies.back() != body) bodies.push_back(body);
+  }
+  return {{"name", selection.name},
+          {"vertices", selection.vertices.size()},
+          {"bodies", bodies},
+          {"bounds", json_of(bounds)}};
+}
+
+Json json_of(const Fixture& fixture) {
+  Json json{{"name", fixture.name}, {"vertices", fixture.vertices.size()}};
+  json[fixture.is_velocity ? "velocity" : "displacement"] = list_of(
+      fixture.components, [](const std::optional<Expression>& part) { return part ? part->text() : "free"; });
+  if (fixture.turn) json["degrees"] = fixture.turn->degrees.text();
+  if (fixture.until != forever) json["until"] = fixture.until;
+  return json;
+}
+
+Json loads_json(const Model& model) {
+  Json loads = Json::array();
+  const auto add = [&](Json load, double until) {
+    if (until != forever) load["until"] = until;
+    loads.push_back(std::move(load));
+  };
+  for (const PointLoad& load : model.point_loads) {
+    add({{"at", load.origin},
+         {"vertices", load.vertices.size()},
+         {"mass", load.mass},
+         {"force", list_of(load.force, [](const Expression& part) { return part.text(); })}},
+        load.until);
+  }
+  for (const PressureLoad& load : model.pressures) {
+    double area = 0;
+    for (const Triangle& face : load.faces) area += norm(area_vector(model.rest, face));
+    add({{"at", load.origin},
+         {"faces", load.faces.size()},
+         {"area", area},
+         {"pressure", load.pressure.text()}},
+        load.until);
+  }
+  return loads;
+}
+
+Json warnings_json(const Scene& scene) {
+  std::vector<Warning> warnings = scene.warnings;
+  for (scene::UnitDoubt& doubt : scene::unit_doubts(scene.model)) {
+    if (!doubt.is_likely) warnings.push_back(std::move(doubt.warning));
+  }
+  return list_of(warnings, [](const Warning& warning) {
+    return Json{{"kind", warning.kind}, {"body", warning.body}, {"message", warning.message}};
+  });
+}
+
+std::string in_words(std::string key) {
+  std::ranges::replace(key, '_', ' ');
+  return key;
+}
+
+/// A value on one line.
+std::string inline_text(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return fmt::format("{:.8g}", value.get<double>());
+  if (value.is_primitive()) return value.dump();
+  if (value.contains("min")) return inline_text(value["min"]) + " to " + inline_text(value["max"]);
+  std::vector<std::string> parts;
+  for (const auto& item : value.items()) {
+    if (value.is_array())
+      parts.push_back(inline_text(item.value()));
+    else if (item.key() != "name")
+      parts.push_back(in_words(item.key()) + " " + inline_text(item.value()));
+  }
+  const std::string text = fmt::format("{}", fmt::join(parts, ", "));
+  if (value.is_array()) return "(" + text + ")";
+  return value.contains("name") ? inline_text(value["name"]) + ": " + text : text;
+}
+
+void lay_out(const Json& map, const std::string& indent, std::string& text) {
+  for (const auto& item : map.items()) {
+    const std::string& key = item.key();
+    const Json& value = item.value();
+    if (key == "version" || key == "name" || value.empty()) continue;
+    if (key == "bodies") {
+      for (const Json& body : value) {
+        text += fmt::format("body {}\n", inline_text(body["name"]));
+        lay_out(body, "  ", text);
+      }
+    } else if (key == "notes") {
+      for (const Json& note : value) text += fmt::format("note: {}\n", inline_text(note));
+    } else if (key == "warnings") {
+      for (const Json& warning : value) text += fmt::format("warning: {}\n", inline_text(warning["message"]));
+    } else if (value.is_array() && value[0].is_object()) {
+      text += indent + key + "\n";
+      for (const Json& entry : value) text += fmt::format("{}  {}\n", indent, inline_text(entry));
+    } else {
+      text += fmt::format("{:<21} {}\n", indent + in_words(key), inline_text(value));
+    }
+  }
+}
+
+std::string render(const Json& json, Style style) {
+  // A mesh file's group names and a path may be in any encoding.
+  if (style == Style::json) return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  std::string text;
+  lay_out(json, "", text);
+  return text;
+}
+
+}  // namespace
+
+std::string describe_mesh(const Mesh& mesh, const Notes& notes, Style style) {
+  Json json{{"version", description_version}, {"kind", mesh.tets.empty() ? "surface" : "solid"}};
+  add_mesh(mesh, json);
+  json["notes"] = notes;
+  return render(json, style);
+}
+
+std::string describe_scene(const Scene& scene, Style style) {
+  const Model& model = scene.model;
+  Json bodies = Json::array();
+  double volume = 0;
+  for (Index body = 0; body < Index(model.bodies.size()); ++body) {
+    bodies.push_back(body_json(scene, body));
+    volume += bodies.back()["volume"].get<double>();
+  }
+  constexpr std::array methods{"auto", "vbd", "newton"};
+  Json json{{"version", description_version}, {"kind", "scene"}};
+  json["vertices"] = model.rest.size();
+  json["tets"] = model.tets.size();
+  json["triangles"] = model.faces.size();
+  json["volume"] = volume;
+  json["mass"] = std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
+  json["body_force"] = json_of(model.gravity);
+  json["run"] = {{"steps", scene.run.steps},
+                 {"dt", scene.solver.dt},
+                 {"static", scene.solver.is_static},
+                 {"method", methods[std::size_t(scene.solver.method)]},
+                 {"tolerance", scene.solver.tolerance}};
+  json["bodies"] = std::move(bodies);
+  json["selectors"] =
+      list_of(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
+  json["fixtures"] = list_of(model.fixtures, [](const Fixture& fixture) { return json_of(fixture); });
+  json["loads"] = loads_json(model);
+  json["notes"] = scene.notes;
+  json["warnings"] = warnings_json(scene);
+  return render(json, style);
+}
+
+}  // namespace lissom

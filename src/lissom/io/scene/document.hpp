@@ -1,0 +1,91 @@
+// A scene as it was written: a tree of maps, lists and texts that remembers where each came from.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lissom/math/vector.hpp"
+
+namespace lissom::scene {
+
+/// A line of a file, or an override.
+struct Origin {
+  std::shared_ptr<const std::string> source;
+  int line = 0;  ///< from 1; 0 where the source has no lines
+
+  std::string text() const;
+  /// Throws InputError.
+  [[noreturn]] void fail(std::string_view problem) const;
+};
+
+/// A scalar stays text, quoted or not: the table of keys says what it means, not YAML's guess.
+struct Node {
+  enum class Kind : std::uint8_t { null, scalar, list, map };
+
+  Kind kind = Kind::null;
+  std::string key;  ///< in its parent, if that is a map
+  std::string text;
+  std::vector<Node> children;
+  Origin origin;
+  std::optional<std::string> path;  ///< its parameter path, once checked; empty at the top
+  bool is_default = false;          ///< supplied by us, not written by the user
+
+  bool is_null() const { return kind == Kind::null; }
+  bool is_scalar() const { return kind == Kind::scalar; }
+  bool is_list() const { return kind == Kind::list; }
+  bool is_map() const { return kind == Kind::map; }
+
+  /// A map's entry, or null.
+  const Node* find(std::string_view name) const;
+  Node* find(std::string_view name);
+  /// An entry that the user wrote, or null.
+  const Node* given(std::string_view name) const;
+  /// An entry that the check guarantees: one that is required or has a default.
+  const Node& operator[](std::string_view name) const;
+
+  /// Adds an entry to a map, or replaces the one of that name.
+  Node& set(std::string name, Node value);
+  /// Adds an entry of ours, which speaks of this map's origin.
+  Node& set_default(std::string name, Node value);
+  void erase(std::string_view name);
+
+  // The values of a checked node.
+  double number() const;
+  int integer() const { return int(number()); }
+  bool boolean() const;
+  Vec3 vector() const { return {children[0].number(), children[1].number(), children[2].number()}; }
+  /// A vector at unit length. Throws InputError if it is zero.
+  Vec3 direction() const;
+
+  /// The path for a message.
+  std::string label() const;
+  /// The value for a message: a scalar in quotes, or else its kind.
+  std::string shown() const;
+  /// Throws InputError with the origin and the path.
+  [[noreturn]] void fail(std::string_view problem) const;
+};
+
+Node make_scalar(std::string text, Origin origin = {});
+
+/// A finite decimal number, such as `1e5`, `+.5` or `1_000`. `010` is ten.
+std::optional<double> parse_number(std::string_view text);
+
+/// true, yes, on or 1, or one of their opposites, in any case.
+std::optional<bool> parse_boolean(std::string_view text);
+
+std::string lower_case(std::string_view text);
+
+/// The user's text in quotes, cut short and without control characters.
+std::string in_quotes(std::string_view text);
+
+/// "a, b and c", with `last` for the "and". A long list is cut short.
+std::string listed(const std::vector<std::string>& words, std::string_view last = "and");
+
+/// "(1, 2, 3)", to six digits.
+std::string shown(const Vec3& vector);
+
+}  // namespace lissom::scene

@@ -1,0 +1,145 @@
+// Every key that is accepted either changes the run or is named here, on one line for each reason.
+#include <fmt/format.h>
+
+#include <set>
+
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+/// Gathers the keys that are idle for one reason.
+class IdleKeys {
+ public:
+  IdleKeys& add(const Node& node) {
+    paths_.push_back(node.label());
+    return *this;
+  }
+
+  /// Those of `keys` that the user wrote in `map`.
+  IdleKeys& add(const Node& map, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) {
+      if (const Node* entry = map.given(key)) add(*entry);
+    }
+    return *this;
+  }
+
+  void note(std::string_view reason, Notes& notes) const {
+    if (paths_.empty()) return;
+    notes.push_back(
+        fmt::format("{} {} no effect {}", listed(paths_), paths_.size() == 1 ? "has" : "have", reason));
+  }
+
+ private:
+  std::vector<std::string> paths_;
+};
+
+void note_solver(const Node& solver, Method method, Notes& notes) {
+  IdleKeys idle;
+  if (method != Method::vbd) {
+    idle.add(solver, {"num_iterations", "acceleration", "line_search", "eps"});
+    idle.note(fmt::format("under method {}, which iterates to the tolerance", solver["method"].text), notes);
+    return;
+  }
+  IdleKeys()
+      .add(solver, {"max_iterations"})
+      .note("under method vbd, which makes num_iterations sweeps", notes);
+  IdleKeys().add(solver, {"eps"}).note("here: the vertex blocks are positive definite as they are", notes);
+  if (!solver["acceleration"]["enabled"].boolean()) idle.add(solver["acceleration"], {"rho"});
+  if (!solver["line_search"]["enabled"].boolean()) idle.add(solver["line_search"], {"num_alphas", "alphas"});
+  idle.note("without 'enabled: true' in the same block", notes);
+}
+
+void note_contact(const Node& root, Notes& notes) {
+  const Node* contact = root.find("contact");
+  if (contact == nullptr) return;
+  IdleKeys idle;
+  for (const Node& entry : contact->children) {
+    if (entry.key != "enabled" && !entry.is_default) idle.add(entry);
+  }
+  idle.note("while contact is not enabled", notes);
+}
+
+void note_selectors(const Node& root, Notes& notes) {
+  std::set<std::string> used;
+  const auto use = [&](const Node& list) {
+    for (const Node& entry : list.children) {
+      if (const Node* selector = entry.find("selector")) used.insert(selector->text);
+    }
+  };
+  use(root["dirichlet"]);
+  use(root["loads"]);
+  for (const Node& body : root["bodies"].children) use(body["regions"]);
+
+  IdleKeys unused;
+  bool has_path = false;
+  for (const Node& selector : root["selectors"].children) {
+    if (!used.contains(selector.key)) unused.add(selector);
+    has_path = has_path || selector.find("path") != nullptr;
+  }
+  unused.note("without a fixture, load or region that names it", notes);
+  const Node& classification = root["selector_classification"];
+  IdleKeys()
+      .add(classification, {"grid_resolution", "atol"})
+      .note("here: the inside test is exact, with a margin that follows the body's size", notes);
+  if (!has_path) IdleKeys().add(classification, {"mode"}).note("without a selector that has a path", notes);
+}
+
+bool depends_on_time(const Model& model) {
+  const auto varies = [](const Expression& expression) { return !expression.is_constant(); };
+  const auto fixture_varies = [&](const Fixture& fixture) {
+    const auto moves = [&](const std::optional<Expression>& part) {
+      return part && (varies(*part) || (fixture.is_velocity && (*part)(0) != 0));
+    };
+    return fixture.until != forever || std::ranges::any_of(fixture.components, moves) ||
+           (fixture.turn && varies(fixture.turn->degrees));
+  };
+  return std::ranges::any_of(model.fixtures, fixture_varies) ||
+         std::ranges::any_of(model.point_loads,
+                             [&](const PointLoad& load) {
+                               return load.until != forever || std::ranges::any_of(load.force, varies);
+                             }) ||
+         std::ranges::any_of(model.pressures, [&](const PressureLoad& load) {
+           return load.until != forever || varies(load.pressure);
+         });
+}
+
+void note_statics(const Node& root, Scene& scene) {
+  IdleKeys idle;
+  for (const Node& body : root["bodies"].children) {
+    idle.add(body, {"velocity"}).add(body["material"], {"damping"});
+    for (const Node& region : body["regions"].children) idle.add(region["material"], {"damping"});
+  }
+  idle.note("in statics", scene.notes);
+  if (scene.run.steps > 1 && !depends_on_time(scene.model)) {
+    scene.notes.push_back(
+        fmt::format("nothing depends on t, so all {} static steps give the same equilibrium; to ramp a load, "
+                    "multiply it by t",
+                    scene.run.steps));
+  }
+}
+
+void note_releases(const Node& root, Scene& scene) {
+  constexpr double rounding = 1 + 1e-9;
+  IdleKeys early, late;
+  for (const char* list : {"dirichlet", "loads"}) {
+    for (const Node& entry : root[list].children) {
+      if (release_time(entry) * rounding < scene.solver.dt) early.add(entry);
+      if (release_time(entry) * rounding >= scene.solver.dt * scene.run.steps) late.add(entry, {"until"});
+    }
+  }
+  early.note("with a release before the first step ends", scene.notes);
+  late.note(fmt::format("in a run that ends at t = {:g}", scene.solver.dt * scene.run.steps), scene.notes);
+}
+
+}  // namespace
+
+void note_idle_keys(const Node& root, Scene& scene) {
+  note_solver(root["solver"], scene.solver.method, scene.notes);
+  note_contact(root, scene.notes);
+  note_selectors(root, scene.notes);
+  note_releases(root, scene);
+  if (scene.solver.is_static) note_statics(root, scene);
+}
+
+}  // namespace lissom::scene

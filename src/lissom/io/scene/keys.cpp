@@ -1,0 +1,331 @@
+#include "lissom/io/scene/keys.hpp"
+
+#include "lissom/io/scene/read_document.hpp"
+#include "lissom/model/material.hpp"
+
+namespace lissom::scene {
+
+const Key* Key::find(std::string_view child) const {
+  if (type != Type::map) return nullptr;
+  const auto found = std::ranges::find(children, child, &Key::name);
+  return found == children.end() ? nullptr : &*found;
+}
+
+std::optional<std::size_t> Key::rival_set(std::string_view child) const {
+  for (std::size_t set = 0; set < rivals.size(); ++set) {
+    if (std::ranges::count(rivals[set], child) > 0) return set;
+  }
+  return std::nullopt;
+}
+
+bool Key::null_is_absent() const {
+  return !is_required && (!fallback || (!fallback->is_scalar() && fallback->children.empty()));
+}
+
+Key Key::required() && {
+  is_required = true;
+  return std::move(*this);
+}
+
+Key Key::or_else(const std::string& yaml) && {
+  fallback = parse_value(yaml, "default");
+  return std::move(*this);
+}
+
+Key Key::or_null() && {
+  keeps_null = true;
+  return std::move(*this);
+}
+
+Key Key::one_of(std::vector<Names> sets) && {
+  needs_rival = true;
+  return std::move(*this).at_most_one_of(std::move(sets));
+}
+
+Key Key::at_most_one_of(std::vector<Names> sets) && {
+  rivals = std::move(sets);
+  return std::move(*this);
+}
+
+Key Key::short_for(std::string child) && {
+  shorthand = std::move(child);
+  return std::move(*this);
+}
+
+void expand_shorthand(Node& node, const Key& key) {
+  if (key.shorthand.empty() || !node.is_scalar()) return;
+  node.kind = Node::Kind::map;
+  node.set(key.shorthand, make_scalar(node.text, node.origin));
+  node.text.clear();
+}
+
+namespace {
+
+using Type = Key::Type;
+using Text = const char*;
+
+constexpr Range any{};
+constexpr Range positive{.low = 0, .is_open = true};
+constexpr Range not_negative{.low = 0};
+constexpr Range fraction{0, 1};
+constexpr Range open_fraction{0, 1, true};
+constexpr Range counting{1, 1e9};
+
+// Out of line, or the compiler spends long on code that runs once.
+[[gnu::noinline]] Key make(Type type, Text name, Text description, Range range = any,
+                           std::vector<Key> children = {}) {
+  return {name, type, description, range, std::move(children)};
+}
+
+Key boolean(Text name, Text description) { return make(Type::boolean, name, description); }
+Key integer(Text name, Range range, Text description) {
+  return make(Type::integer, name, description, range);
+}
+Key number(Text name, Range range, Text description) { return make(Type::number, name, description, range); }
+Key expression(Text name, Text description) { return make(Type::expression, name, description); }
+Key text(Text name, Text description) { return make(Type::text, name, description); }
+Key later(Text name, Text feature) { return make(Type::later, name, feature); }
+Key map(Text name, Text description, std::vector<Key> keys) {
+  return make(Type::map, name, description, any, std::move(keys));
+}
+Key list(Text name, Text description, Key item, Range length = any) {
+  return make(Type::list, name, description, length, {std::move(item)});
+}
+Key triple(Text name, Text description, Key item) { return list(name, description, std::move(item), {3, 3}); }
+Key vector(Text name, Text description) { return triple(name, description, number("", any, "")); }
+Key entry_name() { return make(Type::name, "name", "Names this entry in parameter paths."); }
+
+Key choice(Text name, Text description, Key::Names values, Key::Names later_values = {}) {
+  Key key = make(Type::choice, name, description);
+  key.values = std::move(values);
+  key.later_values = std::move(later_values);
+  return key;
+}
+
+Key mesh() {
+  Key box = map("box", "A box from the origin to size, with six tets a cell.",
+                {triple("size", "Its edge lengths.", number("", positive, "")).required(),
+                 triple("cells", "Its cells along each axis.", integer("", counting, "")).required()});
+  return map("mesh", "The rest shape.",
+             {text("path", "A tet mesh file, from the scene's folder."), std::move(box),
+              later("sheet", "a sheet mesh, for films,")})
+      .one_of({{"path"}, {"box"}})
+      .short_for("path");
+}
+
+/// A region's material, in which every key is optional.
+Key material_changes() {
+  return map("material", "The keys that differ from the body's material.",
+             {number("young", positive, "Young's modulus."),
+              number("poisson", {-1, 0.5, true}, "Poisson's ratio."),
+              number("mu", positive, "The shear modulus."),
+              number("lam", any, "Lame's first constant; above -2 mu / 3."),
+              number("density", positive, "Mass per volume."),
+              number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
+              choice("model",
+                     "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
+                     {law_names.begin(), law_names.end()}),
+              later("thickness", "a thickness, for films,"),
+              later("friction_mu", "a body's friction, for contact,")})
+      .at_most_one_of({{"young", "poisson"}, {"mu", "lam"}});
+}
+
+Key material() {
+  Key key = material_changes();
+  key.description = "Elasticity, as young and poisson or as mu and lam, with density.";
+  key.needs_rival = true;
+  for (Key& child : key.children) {
+    if (child.name == "density") child.is_required = true;
+    if (child.name == "damping") child.fallback = make_scalar("0");
+    if (child.name == "model") child.fallback = make_scalar("neo_hookean");
+  }
+  return key;
+}
+
+Key regions() {
+  Key region = map("", "A part of the body with a material of its own.",
+                   {entry_name(), text("group", "A volume group of the mesh file."),
+                    text("selector", "A selector, which takes the tets whose centres it holds."),
+                    material_changes().required()});
+  return list("regions", "Parts with their own material. Where they overlap the later one wins.",
+              std::move(region).one_of({{"group"}, {"selector"}}))
+      .or_else("[]");
+}
+
+Key bodies() {
+  Key rotate = map("rotate", "A rotation about the origin, after scale.",
+                   {vector("axis", "Its axis, right-handed.").required(),
+                    number("degrees", any, "Its angle.").required()});
+  Key body =
+      map("", "A body.",
+          {entry_name(), choice("kind", "What the body is.", {"solid"}, {"film", "rigid"}).or_else("solid"),
+           mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
+           std::move(rotate), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
+           vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"), material().required(),
+           regions(), later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier"),
+           later("friction_mu", "a body's friction, for contact,")});
+  return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
+}
+
+Key selectors() {
+  Key box = map("box", "An axis-aligned box, which may be flat.",
+                {vector("min", "Its low corner.").required(), vector("max", "Its high corner.").required()});
+  Key sphere = map(
+      "sphere", "A ball.",
+      {vector("center", "Its centre.").required(), number("radius", not_negative, "Its radius.").required()});
+  Key selector = map("", "A set of vertices, picked on the placed rest shape with the boundary included.",
+                     {text("body", "Picks from this body alone."), std::move(box), std::move(sphere),
+                      text("path", "A file with a closed surface, from the scene's folder."),
+                      text("group", "A named group of the mesh file.")});
+  return make(Type::named, "selectors", "Sets of vertices, by name.", any,
+              {std::move(selector).one_of({{"box"}, {"sphere"}, {"path"}, {"group"}}).short_for("path")})
+      .or_else("{}");
+}
+
+Key selector_classification() {
+  return map("selector_classification", "How a selector with a path picks.",
+             {choice("mode", "Inside the surface, or inside its bounding box.", {"exact", "aabb"})
+                  .or_else("exact"),
+              integer("grid_resolution", counting, "From diff-vbd; without effect."),
+              number("atol", positive, "From diff-vbd; without effect.")})
+      .or_else("{}");
+}
+
+Key turn() {
+  return map("rotate", "A rotation about a fixed line, applied before the displacement.",
+             {vector("axis", "The line's direction, right-handed.").required(),
+              vector("center", "A point on the line.").or_else("[0, 0, 0]"),
+              expression("degrees", "The angle at time t.").required()});
+}
+
+Key until() { return number("until", positive, "The time after which it is released."); }
+
+Key dirichlet() {
+  Key fixture = map(
+      "", "Prescribes the motion of a selector's vertices.",
+      {entry_name(), text("selector", "The vertices; it also names the force read-out.").required(),
+       choice("mode", "Whether the components are a displacement from rest or its rate.",
+              {"position", "velocity"})
+           .or_else("position"),
+       triple("components", "One for each axis; null leaves that axis free.", expression("", "").or_null())
+           .or_else("[0, 0, 0]"),
+       turn(), until()});
+  return list("dirichlet", "Fixtures.", std::move(fixture)).or_else("[]");
+}
+
+Key loads() {
+  Key load = map(
+      "", "A mass or a force on vertices, or a pressure on faces.",
+      {entry_name(), text("selector", "The vertices, which share a mass or a force equally."),
+       text("body", "The body. Without a selector, a mass or a force acts at its centre of mass."),
+       number("mass", not_negative, "An added mass, in total."),
+       triple("force", "A force, in total.", expression("", "")),
+       expression("pressure", "A pressure that follows the surface; a positive one pushes on it."), until()});
+  return list("loads", "Loads.", std::move(load).at_most_one_of({{"mass", "force"}, {"pressure"}}))
+      .or_else("[]");
+}
+
+Key colliders() {
+  Key motion = map("motion", "Its prescribed motion.",
+                   {triple("translate", "Its displacement at time t.", expression("", "")), turn()});
+  Key collider =
+      map("", "An obstacle.",
+          {entry_name(), choice("kind", "Its shape.", {"plane", "sphere", "box", "capsule", "mesh"}),
+           boolean("enabled", "Whether it takes part."), vector("normal", "A plane's normal."),
+           number("offset", any, "A plane's distance from the origin."),
+           vector("center", "A sphere's centre."), number("radius", positive, "A sphere's radius."),
+           boolean("outside", "Whether bodies stay outside a sphere."), vector("min", "A box's low corner."),
+           vector("max", "A box's high corner."), text("path", "A mesh's file."),
+           number("friction_mu", not_negative, "Its own friction coefficient."), std::move(motion)});
+  return list("colliders", "Obstacles.", std::move(collider));
+}
+
+Key contact() {
+  return map(
+      "contact", "Contact is not available in this release: only enabled: false is accepted.",
+      {boolean("enabled", "Must be false, and then the other keys are without effect.").or_else("true"),
+       boolean("self_collision", "Whether a body touches itself."),
+       number("d_hat", positive, "The gap within which contact acts."),
+       number("kappa", positive, "The contact stiffness."),
+       number("friction_mu", not_negative, "The friction coefficient."),
+       number("eps_v", positive, "The speed below which a contact sticks."),
+       choice("law", "The contact law.", {"barrier", "planes", "coupled", "voxel"}),
+       choice("initial_overlap", "What to do with an overlap at the start.", {"resolve", "error"}),
+       boolean("use_barrier", "From diff-vbd."), boolean("self_collision_ccd", "From diff-vbd."),
+       number("ccd_slack", open_fraction, "From diff-vbd."), integer("capacity", counting, "From diff-vbd."),
+       integer("max_per_vertex", counting, "From diff-vbd."), colliders()});
+}
+
+Key acceleration() {
+  return map("acceleration", "Chebyshev extrapolation, under method vbd.",
+             {boolean("enabled", "Whether it is on.").or_else("false"),
+              number("rho", fraction, "The spectral radius, strictly between 0 and 1.").or_else("0.95")})
+      .or_else("{}");
+}
+
+Key line_search() {
+  constexpr double most = 1000;
+  return map("line_search", "A search along each vertex's step, under method vbd.",
+             {boolean("enabled", "Whether it is on.").or_else("false"),
+              integer("num_alphas", {2, most}, "The number of step sizes, evenly spaced from 1 to 0.")
+                  .or_else("9"),
+              list("alphas", "The step sizes themselves.", number("", fraction, ""), {1, most})})
+      .at_most_one_of({{"num_alphas"}, {"alphas"}})
+      .or_else("{}");
+}
+
+Key solver() {
+  return map("solver", "How each step is solved.",
+             {number("dt", positive,
+                     "The time step. Required, except in statics, where it defaults to 1 / steps."),
+              choice("method", "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps.",
+                     {"auto", "vbd", "newton"}, {"learned"})
+                  .or_else("auto"),
+              number("tolerance", open_fraction,
+                     "The bound on a step's residual; the default gives reactions to 0.1 %."),
+              integer("max_iterations", counting,
+                      "The most iterations in a step under auto and newton; by default the method's own."),
+              choice("on_unconverged", "What a step that misses the tolerance does to the run.",
+                     {"warn", "stop"})
+                  .or_else("warn"),
+              integer("num_iterations", {0, counting.high}, "The sweeps in each step, under method vbd.")
+                  .or_else("10"),
+              acceleration(), line_search(), number("eps", any, "From diff-vbd; without effect."),
+              choice("precision", "Of the stored arrays, and of the sweeps of method vbd.",
+                     {"float64", "float32"})
+                  .or_else("float64")})
+      .or_else("{}");
+}
+
+Key simulation() {
+  return map("simulation", "How long to run and what to keep.",
+             {integer("steps", counting,
+                      "The number of steps. Required, except in statics, where it defaults to 1."),
+              integer("save_every", counting, "The steps from one frame to the next.").or_else("1"),
+              boolean("static", "Whether each step finds the equilibrium under the loads at its time.")
+                  .or_else("false"),
+              choice("element_frames", "The frames for which an NPZ keeps each tet's stress and strain.",
+                     {"last", "all", "none"})
+                  .or_else("last")})
+      .or_else("{}");
+}
+
+Key whole_scene() {
+  return map("", "A scene for Lissom: a list of bodies, or diff-vbd's form with one mesh and one material.",
+             {text("$schema", "The JSON Schema, for editors."),
+              integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
+              material(), selectors(), selector_classification(), dirichlet(), loads(),
+              later("rigid", "a rigid region"), later("bonds", "a bond"), contact(),
+              vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"),
+              solver(), simulation(), text("output", "The result file, from the scene's folder.")})
+      .one_of({{"bodies"}, {"mesh", "material"}});
+}
+
+}  // namespace
+
+const Key& scene_keys() {
+  static const Key keys = whole_scene();
+  return keys;
+}
+
+}  // namespace lissom::scene

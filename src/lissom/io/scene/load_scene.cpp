@@ -1,0 +1,68 @@
+#include "lissom/io/scene/load_scene.hpp"
+
+#include <set>
+
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/overrides.hpp"
+#include "lissom/io/scene/read_document.hpp"
+#include "lissom/io/scene/units.hpp"
+
+namespace lissom {
+namespace scene {
+namespace {
+
+/// Bodies that share a mesh file would each bring its notes.
+void drop_repeats(Notes& notes) {
+  std::set<std::string> seen;
+  std::erase_if(notes, [&](const std::string& note) { return !seen.insert(note).second; });
+}
+
+void build(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
+  build_options(root, form, scene);
+  const std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
+  const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
+  build_solids(bodies, selectors, scene);
+  build_fixtures(root, selectors, scene);
+  build_loads(root, bodies, selectors, scene);
+  scene.model.gravity = root["body_force"].vector();
+  for (const Selector& selector : selectors)
+    scene.selections.push_back({selector.name(), selector.vertices()});
+  if (const Node* output = root.find("output")) scene.output = folder / output->text;
+
+  note_idle_keys(root, scene);
+  drop_repeats(scene.notes);
+  for (UnitDoubt& doubt : unit_doubts(scene.model)) {
+    if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));
+  }
+}
+
+/// The stages after reading, which know nothing of YAML.
+Scene load_document(Node root, const std::filesystem::path& folder, std::span<const Override> overrides) {
+  if (!root.is_map())
+    root.fail("a scene is a map of keys, such as bodies and solver, but this holds " + root.shown());
+  Scene scene;
+  const Form form = translate(root);
+  for (const Override& change : overrides) apply_override(root, form, change, scene.notes);
+  check_document(root);
+  build(root, form, folder, scene);
+  return scene;
+}
+
+}  // namespace
+}  // namespace scene
+
+Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
+  if (is_mesh_file(file)) {
+    throw InputError(file.string() +
+                     ": this is a mesh, not a scene; write a scene that names it under mesh.path");
+  }
+  std::vector<scene::Override> changes;
+  std::ranges::transform(overrides, std::back_inserter(changes), scene::parse_override);
+  Scene loaded = scene::load_document(scene::read_document(file), file.parent_path(), changes);
+  loaded.file = file;
+  return loaded;
+}
+
+}  // namespace lissom

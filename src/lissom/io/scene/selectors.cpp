@@ -1,0 +1,141 @@
+#include "lissom/io/scene/selectors.hpp"
+
+#include <fmt/format.h>
+
+#include "lissom/geometry/inside.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/hints.hpp"
+
+namespace lissom::scene {
+namespace {
+
+template <class Test>
+std::vector<Index> indices_where(std::span<const Vec3> points, Test test) {
+  std::vector<Index> indices;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (test(points[i])) indices.push_back(Index(i));
+  }
+  return indices;
+}
+
+Bounds box_of(const Node& box) {
+  const Bounds bounds{box["min"].vector(), box["max"].vector()};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (bounds.min[axis] <= bounds.max[axis]) continue;
+    box.fail(fmt::format("min {} lies above max {} in {}; swap the two values", shown(bounds.min),
+                         shown(bounds.max), "xyz"[axis]));
+  }
+  return bounds;
+}
+
+Mesh closed_surface(Mesh mesh, const Node& path) {
+  if (!mesh.tets.empty()) mesh.triangles = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
+  mesh.tets.clear();
+  if (const Index open = count_edges(mesh.triangles).open; open > 0) {
+    path.fail(fmt::format(
+        "the surface {} has {} open edges, so it has no inside; close its holes, or use a box or a sphere",
+        path.shown(), open));
+  }
+  return mesh;
+}
+
+}  // namespace
+
+Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBody> bodies,
+                   const std::filesystem::path& folder, Notes& notes)
+    : node_(&node) {
+  if (const Node* body = node.find("body")) only_body_ = bodies[body_named(*body, bodies)].name;
+  read_shape(root, folder, notes);
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body)) continue;
+    const MeshGroup* group = group_in(body);
+    for (const Index vertex : group != nullptr ? group->vertices : inside(body.mesh.vertices, body.margin)) {
+      vertices_.push_back(body.first_vertex + vertex);
+    }
+  }
+  if (vertices_.empty()) fail_empty(bodies);
+}
+
+void Selector::read_shape(const Node& root, const std::filesystem::path& folder, Notes& notes) {
+  if (const Node* box = node_->find("box")) bounds_ = box_of(*box);
+  if (const Node* sphere = node_->find("sphere")) {
+    const Vec3 center = (*sphere)["center"].vector();
+    const Vec3 half = (*sphere)["radius"].number() * Vec3{1, 1, 1};
+    bounds_ = {center - half, center + half};
+  }
+  if (const Node* path = node_->find("path")) {
+    Mesh mesh = read_named_mesh(*path, folder, notes, read_mesh);
+    bounds_ = bounds_of(mesh.vertices);
+    if (root["selector_classification"]["mode"].text == "exact")
+      surface_ = closed_surface(std::move(mesh), *path);
+  }
+}
+
+std::vector<Index> Selector::inside(std::span<const Vec3> points, double margin) const {
+  if (!surface_.triangles.empty()) return points_inside(surface_, points, margin);
+  if (const Node* sphere = node_->find("sphere")) {
+    const Vec3 center = (*sphere)["center"].vector();
+    const double reach = (*sphere)["radius"].number() + margin;
+    return indices_where(points, [&](const Vec3& point) { return norm(point - center) <= reach; });
+  }
+  // A group has no shape: its bounds are empty and hold nothing.
+  return indices_where(points, [&](const Vec3& point) {
+    const Vec3 below = bounds_.min - point, above = point - bounds_.max;
+    return std::max({below.x, below.y, below.z, above.x, above.y, above.z}) <= margin;
+  });
+}
+
+void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
+  Bounds reached;
+  std::vector<std::string> groups;
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body)) continue;
+    for (const Vec3& vertex : body.mesh.vertices) reached.include(vertex);
+    std::ranges::copy(body.group_names(), std::back_inserter(groups));
+  }
+  const Node* group = node_->find("group");
+  if (group != nullptr && std::ranges::count(groups, group->text) == 0)
+    group->fail(no_such("mesh group", group->text, groups));
+  if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the solid", group->shown()));
+  node_->fail(
+      fmt::format("it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
+                  "and check its units",
+                  shown(bounds_.min), shown(bounds_.max),
+                  only_body_.empty() ? "the bodies span" : fmt::format("body '{}' spans", only_body_),
+                  shown(reached.min), shown(reached.max)));
+}
+
+const MeshGroup* Selector::group_in(const PlacedBody& body) const {
+  const Node* group = node_->find("group");
+  return group != nullptr && reaches(body) ? body.group(group->text) : nullptr;
+}
+
+std::vector<Index> Selector::tets_in(const PlacedBody& body) const {
+  if (!reaches(body)) return {};
+  if (const MeshGroup* group = group_in(body)) return group->tets;
+  const Field& points = body.mesh.vertices;
+  Field centers;
+  centers.reserve(body.mesh.tets.size());
+  for (const Tet& tet : body.mesh.tets)
+    centers.push_back(0.25 * (points[tet[0]] + points[tet[1]] + points[tet[2]] + points[tet[3]]));
+  return inside(centers, body.margin);
+}
+
+std::vector<Selector> make_selectors(const Node& root, std::span<const PlacedBody> bodies,
+                                     const std::filesystem::path& folder, Notes& notes) {
+  std::vector<Selector> selectors;
+  for (const Node& node : root["selectors"].children)
+    selectors.emplace_back(node, root, bodies, folder, notes);
+  return selectors;
+}
+
+const Selector& selector_named(const Node& name, std::span<const Selector> selectors) {
+  const auto found = std::ranges::find(selectors, name.text, &Selector::name);
+  if (found != selectors.end()) return *found;
+  std::vector<std::string> known;
+  std::ranges::transform(selectors, std::back_inserter(known), &Selector::name);
+  name.fail(no_such("selector", name.text, known));
+}
+
+}  // namespace lissom::scene

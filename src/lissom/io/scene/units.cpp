@@ -1,0 +1,132 @@
+#include "lissom/io/scene/units.hpp"
+
+#include <fmt/format.h>
+
+namespace lissom::scene {
+namespace {
+
+/// What the rules read of one material of one body.
+struct Evidence {
+  double size, gravity, young, density;
+  bool is_held;
+
+  bool gravity_is(double earth) const { return std::abs(gravity / earth - 1) < 0.03; }
+  bool has_si_density() const { return density >= 100 && density <= 25'000; }
+};
+
+using Doubt = std::optional<UnitDoubt>;
+
+Doubt doubt(bool is_likely, std::string message) {
+  return UnitDoubt{{.kind = "units", .message = std::move(message)}, is_likely};
+}
+
+Doubt length_in_millimetres(const Evidence& e) {
+  if (!e.gravity_is(9.81) || !e.has_si_density() || e.size < 20) return {};
+  return doubt(e.size >= 50, fmt::format("is {:g} long, while gravity {:g} and density {:g} suggest metres; "
+                                         "if its mesh is in millimetres, give it scale: 0.001",
+                                         e.size, e.gravity, e.density));
+}
+
+Doubt gravity_left_in_metres(const Evidence& e) {
+  if (!e.gravity_is(9.81) || e.density >= 1e-4) return {};
+  return doubt(
+      true,
+      fmt::format(
+          "has density {:g}, which suggests millimetres, while gravity is {:g}; in mm/s^2 body_force is 9810",
+          e.density, e.gravity));
+}
+
+Doubt density_left_in_metres(const Evidence& e) {
+  if (!e.gravity_is(9810) || e.density < 0.1) return {};
+  return doubt(true, fmt::format("has density {:g}, while gravity {:g} suggests millimetres; water is 1e-9 "
+                                 "tonne/mm^3, which goes with moduli in MPa",
+                                 e.density, e.gravity));
+}
+
+Doubt modulus_in_megapascals(const Evidence& e) {
+  if (!(e.gravity_is(9.81) || e.gravity == 0) || !e.has_si_density()) return {};
+  // Steel, aluminium and titanium all have E / density near 26 MPa per kg/m^3.
+  const bool is_metal = e.density >= 2500 && e.young / e.density > 23 && e.young / e.density < 29;
+  if (e.young >= 5000 && !is_metal) return {};
+  if (e.young >= 1000 && !is_metal && e.density < 1100) return {};  // a soft gel
+  return doubt(e.young < 500 || is_metal,
+               fmt::format("has Young's modulus {:g}, while density {:g} suggests SI, where that is hardly a "
+                           "solid; if it is in MPa, multiply it by 1e6, and if in GPa by 1e9",
+                           e.young, e.density));
+}
+
+Doubt density_in_grams(const Evidence& e) {
+  if (!e.gravity_is(9.81) || e.density < 0.5 || e.density > 23) return {};
+  // No solid carries sound faster than diamond's 18 km/s.
+  const bool is_impossible = std::sqrt(e.young / e.density) > 2e4;
+  if (!is_impossible && (e.density > 10 || e.young < 1e5)) return {};
+  return doubt(is_impossible, fmt::format("has density {:g}, while gravity {:g} and Young's modulus {:g} "
+                                          "suggest SI; if it is in g/cm^3, multiply it by 1000",
+                                          e.density, e.gravity, e.young));
+}
+
+Doubt crushed_by_weight(const Evidence& e) {
+  const double strain = e.density * e.gravity * e.size / e.young;
+  if (strain < 10) return {};
+  return doubt(e.is_held, fmt::format("cannot carry its own weight: density x gravity x size / Young's "
+                                      "modulus is {:.3g}; check the units of these four",
+                                      strain));
+}
+
+void keep_stronger(Doubt& kept, Doubt other) {
+  if (other && (!kept || (other->is_likely && !kept->is_likely))) kept = std::move(other);
+}
+
+double size_of(const Body& body, const Model& model) {
+  return largest_magnitude(
+      bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size())).size());
+}
+
+Doubt doubt_on_body(const Body& body, const Model& model, double size) {
+  const bool is_held = std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
+    const auto first = std::ranges::lower_bound(fixture.vertices, body.vertices.begin);
+    return first != fixture.vertices.end() && body.vertices.contains(*first);
+  });
+  std::vector<bool> seen(model.materials.size());
+  Doubt kept;
+  for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
+    if (seen[model.tet_material[tet]]) continue;
+    seen[model.tet_material[tet]] = true;
+    const Material& material = model.material_of(tet);
+    const Evidence evidence{size, norm(model.gravity), material.young(), material.density, is_held};
+    for (const auto rule : {length_in_millimetres, gravity_left_in_metres, density_left_in_metres,
+                            modulus_in_megapascals, density_in_grams, crushed_by_weight}) {
+      keep_stronger(kept, rule(evidence));
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::vector<UnitDoubt> unit_doubts(const Model& model) {
+  std::vector<UnitDoubt> doubts;
+  const auto add = [&](Doubt found, const Body& body) {
+    if (!found) return;
+    found->warning.body = body.name;
+    found->warning.message = fmt::format("check the units: body '{}' {}", body.name, found->warning.message);
+    doubts.push_back(std::move(*found));
+  };
+  std::vector<double> sizes;
+  for (const Body& body : model.bodies) {
+    sizes.push_back(size_of(body, model));
+    add(doubt_on_body(body, model, sizes.back()), body);
+  }
+  const auto [least, most] = std::ranges::minmax_element(sizes);
+  if (!sizes.empty() && *most >= 100 * *least) {
+    add(doubt(
+            *most >= 500 * *least,
+            fmt::format(
+                "is {:g} long, but '{}' only {:g}; if their meshes are in different units, give one a scale",
+                *most, model.bodies[least - sizes.begin()].name, *least)),
+        model.bodies[most - sizes.begin()]);
+  }
+  return doubts;
+}
+
+}  // namespace lissom::scene
