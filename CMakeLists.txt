@@ -51,7 +51,7 @@ target_link_libraries(
 set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    LISSOM_VERSION="${PROJECT_VERSION}")
 include(cmake/kernels.cmake OPTIONAL)
-include(cmake/viewer.cmake OPTIONAL)
+include(cmake/viewer.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(lissom ${command_sources})

@@ -1,0 +1,49 @@
+// What is drawn over the canvas and follows the camera: the axes and the fixtures' names.
+
+function drawAxes(camera, basis) {
+  const arms = AXES.map((name, axis) => {
+    const direction = basis.map((row) => row[axis]);
+    return { name, x: 27 * dot(direction, camera.right), y: -27 * dot(direction, camera.up), z: dot(direction, camera.back) };
+  });
+  byId("axes").replaceChildren(...arms.sort((a, b) => a.z - b.z).flatMap(({ name, x, y }) => [
+    svg("line", { x2: x, y2: y, stroke: `var(--${name})`, "stroke-width": 2, "stroke-linecap": "round" }),
+    svg("circle", { cx: x, cy: y, r: 8, fill: `var(--${name})` }),
+    svg("text", { x, y: y + 3, fill: "var(--card)" }, name),
+  ]));
+}
+
+/** Where the highest of the points appears. */
+function summit(camera, points) {
+  const seen = (i) => camera.project(pointAt(points, i));
+  return seen(nearest(points.length / 3, (i) => seen(i)[1]));
+}
+
+class FixtureLabels {
+  constructor(fixtures) {
+    this.items = fixtures.map(({ name }, i) => {
+      const colour = cycle(FIXTURE_COLOURS, i);
+      const label = html("span", {}, swatch(colour), html("span", { class: "name" }, name));
+      const leader = svg("line", { stroke: colour, "stroke-width": 1.5 });
+      byId("labels").append(label);
+      byId("leaders").append(leader);
+      return { label, leader };
+    });
+  }
+
+  /** Puts each name above its fixture, and higher still while another is in the way. */
+  place(camera, fixturePoints, shown) {
+    const taken = [];
+    this.items.forEach(({ label, leader }, i) => {
+      const [x, y, depth] = summit(camera, fixturePoints[i]);
+      const visible = shown && depth > 0 && x > 0 && x < camera.width && y > 0 && y < camera.height;
+      for (const node of [label, leader]) node.toggleAttribute("hidden", !visible);
+      if (!visible) return;
+      const half = label.offsetWidth / 2 + 4;
+      const spot = { x: clamp(x + (x - camera.width / 2) / 12, half, camera.width - half), y: y - 38, half };
+      while (taken.some((other) => Math.abs(other.x - spot.x) < other.half + half && Math.abs(other.y - spot.y) < 26)) spot.y -= 13;
+      taken.push(spot);
+      Object.assign(label.style, { left: `${spot.x}px`, top: `${spot.y}px` });
+      assign(leader, { x1: x, y1: y, x2: spot.x, y2: spot.y + 11 });
+    });
+  }
+}

@@ -1,0 +1,126 @@
+// A line plot with one point for each frame. Its cursor follows the frame, and dragging on it sets the frame.
+
+/** An axis has `ticks` and `share(value)`, which runs from 0 to 1 along it. */
+function linearAxis([low, high], tickCount, padding) {
+  if (!(low <= high)) low = high = 0;
+  const margin = high > low ? padding * (high - low) : Math.abs(high) || 1;
+  [low, high] = [low - margin, high + margin];
+  return { ticks: roundTicks(low, high, tickCount), share: (value) => (value - low) / (high - low) };
+}
+
+/** Zero has no logarithm. It gets a tick of its own, below the least power of ten. */
+function logAxis(arrays, tickCount) {
+  let [low, high] = extent(...arrays.map((values) => values.map(Math.log10)));
+  if (!(low <= high)) low = high = 0;
+  const step = Math.max(1, Math.ceil((high - low + 1) / tickCount)), hasZero = arrays.some((values) => values.includes(0));
+  high = Math.ceil(high + 0.1);
+  const steps = Math.ceil((high - low) / step), bottom = high - step * (steps + hasZero);
+  const ticks = [...sequence(steps + 1, (i) => 10 ** (high - i * step)), ...(hasZero ? [0] : [])];
+  const label = (value) => (value === 0 ? "0" : `1e${Math.round(Math.log10(value))}`.replace("-", "−"));
+  return { ticks, label, share: (value) => (value === 0 ? 0 : (Math.log10(value) - bottom) / (high - bottom)) };
+}
+
+/** A path through the points. Within one column of pixels it keeps only the extremes and the last. */
+function tracePath(xs, ys) {
+  let path = "";
+  for (let i = 0, joined = false; i < xs.length; i++) {
+    if (!Number.isFinite(xs[i] + ys[i])) {
+      joined = false;
+      continue;
+    }
+    const start = i;
+    while (Math.abs(xs[i + 1] - xs[start]) < 0.5 && Number.isFinite(ys[i + 1])) i++;
+    const heights = i === start ? [ys[i]] : [...extent(ys.subarray(start, i + 1)), ys[i]];
+    path += `${joined ? "L" : "M"}${xs[start].toFixed(1)} ${ys[start].toFixed(1)}`;
+    if (i > start || !joined) path += heights.map((y) => `V${y.toFixed(1)}`).join("");
+    joined = true;
+  }
+  return path;
+}
+
+class Plot {
+  constructor(state) {
+    this.state = state;
+    this.values = html("div", { class: "values" });
+    this.picture = svg("svg");
+    this.area = html("div", { class: "plot" }, this.picture);
+    this.picture.onpointerdown = (event) => {
+      this.picture.setPointerCapture(event.pointerId);
+      this.#seek(event);
+    };
+    this.picture.onpointermove = (event) => this.picture.hasPointerCapture(event.pointerId) && this.#seek(event);
+    new ResizeObserver(() => this.#draw()).observe(this.area);
+    state.watch(["frame"], () => this.#moveCursor());
+  }
+
+  /**
+   * `x` and each curve's `values` have a number for each frame. Optional: `parametric` if x is not time, `log`,
+   * a `limit` to rule across, frames to mark as `flagged`, and `readings` that are listed but not drawn.
+   */
+  show(content) {
+    this.content = content;
+    this.omitted = new Set();
+    this.readouts = [...content.curves, ...(content.readings ?? [])].map((curve) => {
+      const number = html("b"), switchable = curve.colour && content.curves.length > 1;
+      const key = html(switchable ? "button" : "span", {}, curve.colour ? swatch(curve.colour) : "", curve.name, number);
+      if (switchable) {
+        key.title = "Show or hide this curve";
+        key.onclick = () => {
+          this.omitted[key.classList.toggle("off") ? "add" : "delete"](curve);
+          this.#draw();
+        };
+      }
+      return { curve, key, number };
+    });
+    this.values.replaceChildren(...this.readouts.map(({ key }) => key));
+    this.#draw();
+  }
+
+  #draw() {
+    const { clientWidth: width, clientHeight: height } = this.area;
+    if (!this.content || width === 0) return;
+    const { x, log, limit, flagged = [], parametric } = this.content;
+    const curves = this.content.curves.filter((curve) => !this.omitted.has(curve)), all = curves.map(({ values }) => values);
+    const rows = clamp(height / 36, 3, 6), label = (value) => formatNumber(value, 7);
+    const across = linearAxis(extent(x), width / 85, parametric ? 0.03 : 0);
+    const upward = log ? logAxis([...all, limit > 0 ? [limit] : []], rows) : linearAxis(extent([0], ...all), rows, 0.06);
+    const names = upward.ticks.map(upward.label ?? label);
+    const left = Math.max(44, 10 + 6.3 * Math.max(...names.map((name) => name.length))), right = width - 12, top = 8, bottom = height - 20;
+    const toX = (value) => left + (right - left) * across.share(value), toY = (value) => bottom - (bottom - top) * upward.share(value);
+    const rule = (kind, y) => svg("line", { class: kind, x1: left, x2: right, y1: y, y2: y });
+
+    this.xs = Float64Array.from(x, toX);
+    this.traces = curves.map(({ values, colour }) => ({ colour, ys: Float64Array.from(values, toY), dot: svg("circle", { r: 4, fill: colour }) }));
+    this.cursor = svg("line", { class: "cursor", y1: top, y2: bottom });
+    const flag = (frame) => `M${this.xs[frame].toFixed(1)} ${(clamp(this.traces[0].ys[frame], top, bottom) || top).toFixed(1)}h0`;
+    this.picture.replaceChildren(
+      ...upward.ticks.flatMap((tick, i) => [rule("rule", toY(tick)), svg("text", { x: left - 7, y: toY(tick) + 3.5, "text-anchor": "end" }, names[i])]),
+      ...across.ticks.map((tick) => svg("text", { x: toX(tick), y: height - 5, "text-anchor": "middle" }, label(tick))),
+      svg("text", { y: height - 5, "font-style": "italic" }, parametric ? "" : "time"),
+      ...(limit > 0 ? [rule("limit", toY(limit))] : []),
+      ...this.traces.map(({ colour, ys }) => svg("path", { class: "curve", stroke: colour, d: tracePath(this.xs, ys) })),
+      svg("path", { class: "flagged", d: [...new Set(flagged.map(flag))].join("") }),
+      this.cursor,
+      ...this.traces.map(({ dot }) => dot),
+    );
+    this.#moveCursor();
+  }
+
+  #moveCursor() {
+    if (!this.xs) return;
+    const { frame } = this.state, x = this.xs[frame];
+    const place = (node, attributes) => {
+      if (!node.toggleAttribute("hidden", !Object.values(attributes).every(Number.isFinite))) assign(node, attributes);
+    };
+    place(this.cursor, { x1: x, x2: x });
+    for (const { dot, ys } of this.traces) place(dot, { cx: x, cy: ys[frame] });
+    for (const { curve, number } of this.readouts) number.textContent = formatNumber(curve.values[frame]);
+  }
+
+  /** A parametric curve may pass an x twice, so there the height counts too. */
+  #seek({ clientX, clientY }) {
+    const corner = this.area.getBoundingClientRect(), x = clientX - corner.left, y = clientY - corner.top;
+    const rise = (frame) => (this.content.parametric ? Math.min(...this.traces.map(({ ys }) => Math.abs(ys[frame] - y))) : 0);
+    this.state.set({ playing: false, frame: nearest(this.xs.length, (frame) => Math.hypot(this.xs[frame] - x, rise(frame))) });
+  }
+}

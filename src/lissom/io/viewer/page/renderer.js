@@ -1,0 +1,121 @@
+// Draws a scene: the ground and its shadow, the bodies, their lines, the rest shape and the fixtures.
+
+const SHADOW_SIZE = 512;
+const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
+
+class Renderer {
+  constructor(gl, scene) {
+    this.gl = gl;
+    this.scene = scene;
+    this.use = Object.fromEntries(Object.entries(SHADERS).map(([name, pair]) => [name, compileProgram(gl, pair)]));
+    this.shadows = [createTarget(gl, SHADOW_SIZE), createTarget(gl, SHADOW_SIZE)];
+    this.square = Object.assign(new Geometry(gl), { vertexCount: 4 });
+    const geometry = ({ surface: { triangles, edges, creases } }) => new Geometry(gl, { triangles, edges, creases });
+    this.bodies = scene.meshes.map(geometry);
+    this.ghosts = scene.meshes.map(geometry);
+    this.beads = scene.result.fixtures.map(() => new Geometry(gl));
+    this.#shape(this.ghosts, scene.meshes.map((mesh) => mesh.restPoints));
+  }
+
+  #shape(geometries, pose) {
+    this.scene.meshes.forEach(({ surface }, i) => {
+      const points = gather(pose[i], surface.source, 3);
+      geometries[i].setAttribute(0, 3, points);
+      geometries[i].setAttribute(1, 3, vertexNormals(points, surface.triangles));
+    });
+  }
+
+  /** `ground` is a square: its centre, half its side as `radius`, and the `spacing` of its grid. */
+  setPose(pose, fixturePoints, ground) {
+    this.ground = ground;
+    this.#shape(this.bodies, pose);
+    this.beads.forEach((beads, i) => beads.setAttribute(0, 3, fixturePoints[i]));
+    this.#castShadow();
+  }
+
+  /** `shades` holds, for each mesh, each vertex's place on the ramp of `stops`. */
+  setColours(stops, shades) {
+    const pixels = Uint8ClampedArray.from(stops.flatMap((stop) => [...channels(stop), 1]), (part) => 255 * part);
+    this.gl.deleteTexture(this.ramp ?? null);
+    this.ramp = createTexture(this.gl, stops.length, 1, pixels);
+    this.scene.meshes.forEach(({ surface }, i) => this.bodies[i].setAttribute(2, 1, gather(shades[i], surface.source, 1)));
+  }
+
+  #castShadow() {
+    const { gl, use, shadows, ground: { centre: [x, y, z], radius } } = this;
+    gl.viewport(0, 0, SHADOW_SIZE, SHADOW_SIZE);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, shadows[0].framebuffer);
+    gl.clear(gl.COLOR_BUFFER_BIT);
+    gl.enable(gl.BLEND);
+    gl.blendEquation(gl.MAX);
+    const matrix = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, -x, -y, 0, radius];
+    use.occluder({ matrix, ground: z, reach: radius });
+    for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
+    gl.disable(gl.BLEND);
+    [[1.3 / SHADOW_SIZE, 0], [0, 1.3 / SHADOW_SIZE]].forEach((stride, pass) => {
+      gl.bindFramebuffer(gl.FRAMEBUFFER, shadows[1 - pass].framebuffer);
+      gl.bindTexture(gl.TEXTURE_2D, shadows[pass].texture);
+      use.blur({ matrix: IDENTITY, stride });
+      this.square.draw(gl.TRIANGLE_STRIP);
+    });
+  }
+
+  draw(camera, { ghost, wireframe, fixtures }) {
+    const { gl, use } = this, { eye, right, up, back } = camera;
+    const view = { matrix: camera.matrix(), eye, right, up, back, ink: themeColour("--ink"), lift: 1.5 / camera.pixelsPerUnit };
+    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
+    gl.depthMask(true);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    gl.enable(gl.BLEND);
+    gl.blendEquation(gl.FUNC_ADD);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    gl.disable(gl.DEPTH_TEST);
+    if (eye[2] > this.ground.centre[2]) this.#drawGround(view);
+
+    gl.enable(gl.DEPTH_TEST);
+    gl.enable(gl.POLYGON_OFFSET_FILL);
+    gl.polygonOffset(1, 2);
+    gl.bindTexture(gl.TEXTURE_2D, this.ramp);
+    use.body(view);
+    for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
+    gl.depthMask(false);
+    use.line({ ...view, ink: [0.02, 0.03, 0.08], opacity: wireframe ? 0.55 : 0.3 });
+    for (const body of this.bodies) body.draw(gl.LINES, wireframe ? "edges" : "creases");
+    if (ghost) this.#drawGhosts(view);
+    if (fixtures) this.#drawBeads(view, camera);
+  }
+
+  #drawGround(view) {
+    const { gl, ground: { centre, radius, spacing } } = this, columns = view.matrix;
+    // The camera's matrix times that which takes the unit square onto the ground.
+    const matrix = columns.map((entry, i) =>
+      i < 12 ? radius * entry : entry + dot(centre, [columns[i - 12], columns[i - 8], columns[i - 4]]));
+    gl.bindTexture(gl.TEXTURE_2D, this.shadows[0].texture);
+    this.use.ground({ ...view, matrix, cells: radius / spacing });
+    this.square.draw(gl.TRIANGLE_STRIP);
+  }
+
+  #drawGhosts(view) {
+    const { gl, use } = this;
+    gl.polygonOffset(3, 64); // where the two coincide, the body wins
+    use.ghost(view);
+    for (const ghost of this.ghosts) ghost.draw(gl.TRIANGLES, "triangles");
+    use.line({ ...view, opacity: 0.4 });
+    for (const ghost of this.ghosts) ghost.draw(gl.LINES, "creases");
+  }
+
+  /** Hidden beads show faintly through the body, so that a fixture can be found from any side. */
+  #drawBeads(view, camera) {
+    const { gl, use } = this;
+    const size = clamp(0.42 * this.scene.meshes[0].surface.spacing * camera.pixelsPerUnit, 3, 9);
+    const pixels = (size * gl.drawingBufferHeight) / camera.height, lift = size / camera.pixelsPerUnit;
+    for (const [test, opacity] of [[gl.GREATER, 0.22], [gl.LESS, 1]]) {
+      gl.depthFunc(test);
+      this.beads.forEach((beads, i) => {
+        use.bead({ ...view, pixels, lift, opacity, ink: channels(cycle(FIXTURE_COLOURS, i)) });
+        beads.draw(gl.POINTS);
+      });
+    }
+  }
+}

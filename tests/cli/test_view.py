@@ -1,0 +1,417 @@
+"""`lissom view`: what it refuses, and what its pages show in a real browser."""
+
+import io
+import itertools
+import json
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from browser import Browser
+from scipy.spatial import ConvexHull
+
+FRAMES = 21
+SAG = 0.8
+HOSTILE = "</script><!--<script><img src=x onerror=\"document.title='taken'\"> & {{data}} 'é中😀"
+
+
+def bar(frames=FRAMES, sag=SAG, **metadata):
+    """A 4 x 1 x 1 bar that shears down by `sag` at its tip. Mesh vertex 0 is inside it."""
+    rest = np.array(list(itertools.product([0.0, 4.0], [0.0, 1.0], [0.0, 1.0])))
+    hull = ConvexHull(rest)
+    normals = np.cross(*(rest[hull.simplices[:, 1:]] - rest[hull.simplices[:, :1]]).transpose(1, 0, 2))
+    outward = np.sum(normals * hull.equations[:, :3], axis=1, keepdims=True) > 0
+    load = np.arange(1, frames + 1) / max(frames, 1)
+    down = np.array([0, 0, -1.0])
+    return {
+        "time": 0.1 * np.arange(1, frames + 1),
+        "rest_positions": rest,
+        "positions": rest + sag * load[:, None, None] * rest[:, :1] / 4 * down,
+        "faces": np.where(outward, hull.simplices, hull.simplices[:, ::-1]).astype(np.int32),
+        "tet_positions": np.vstack([rest.mean(axis=0), rest]),
+        "surface_vertex_indices": np.arange(1, 9, dtype=np.int32),
+        "body_names": np.array(["bar"]),
+        "vertex_body": np.zeros(8, np.int32),
+        "fixture/clamp": np.arange(1, 5, dtype=np.int32),
+        "fixture/core": np.array([0], np.int32),
+        "force/clamp": 42 * load[:, None] * down,
+        "torque/clamp": np.outer(load, [0, 84, 0]),
+        "displacement/core": sag / 2 * load[:, None] * down,
+        "kinetic_energy": np.zeros(frames),
+        "elastic_energy": 7 * load**2,
+        "residual": np.where(np.arange(frames) == 0, 0, 1e-6),
+        "converged": np.ones(frames, bool),
+        "surface/von_mises": np.outer(load, 250 * (4 - rest[:, 0])).astype(np.float32),
+        "surface/strain": np.outer(load, 0.3 * rest[:, 2] - 0.1).astype(np.float32),
+        "metadata_json": json.dumps({"lissom_format": 1, "tolerance": 1e-4, "stopped": None, **metadata}),
+    }
+
+
+def number(text):
+    return float(text.replace("\N{MINUS SIGN}", "-"))
+
+
+def legend(page):
+    title, *ticks, _ = page.text("#legend").splitlines()
+    return title, number(ticks[-1]), number(ticks[0])
+
+
+def readings(page, card):
+    return [
+        number(text) for text in page.evaluate(f"[...{card}.querySelectorAll('b')].map(b => b.innerText)")
+    ]
+
+
+def solid(page):
+    """Where the canvas shows a body: the grid and the shadow are translucent."""
+    return page.canvas()[..., 3] == 1
+
+
+def middle(mask):
+    """(down, across), as shares of the picture."""
+    return np.argwhere(mask).mean(axis=0) / mask.shape
+
+
+def probe(page, down, across):
+    page.call("Input.dispatchMouseEvent", type="mouseMoved", **page.point("canvas", across, down))
+    page.until("true")
+    return page.text("#probe")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    browser = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def view(lissom, browser, tmp_path):
+    """Opens the page of some arrays or of a file. No page may log an error or fetch anything."""
+    page = tmp_path / "page.html"
+
+    def show(result, fragment="playing=0", *flags, save=np.savez, **options):
+        if isinstance(result, dict):
+            save(tmp_path / "result.npz", **result)
+        lissom("view", "result.npz" if isinstance(result, dict) else result, "--out", page, *flags)
+        browser.open(page, fragment, **options)
+        return browser
+
+    browser.problems.clear()
+    yield show
+    assert browser.problems == []
+    assert [url for url in browser.requests if not url.startswith("data:")] == [page.as_uri()]
+
+
+def test_the_slider_moves_the_body_and_the_plots(view):
+    page = view(bar(), "frame=0&fixtures=0")
+    before, cursor = solid(page), float(page.element("#reaction .cursor", "getAttribute('x1')"))
+    assert 0.05 < before.mean() < 0.5
+    assert readings(page, "reaction") == [0, 0, -2]
+    assert page.text("#health") == "Every step converged"
+    assert page.text("#scale-badge") == ""
+
+    page.click("#slider", across=0.999)
+    assert page.text("#time") == "t = 2.1"
+    assert middle(solid(page))[0] > middle(before)[0] + 0.03
+    assert float(page.element("#reaction .cursor", "getAttribute('x1')")) > cursor + 200
+    assert readings(page, "reaction") == [0, 0, -42]
+    assert readings(page, "energy") == [0, 7]
+
+
+def test_plots_keys_and_play_move_the_slider(view):
+    page = view(bar(), "frame=10")
+    halfway = page.point("#energy .cursor")
+    page.press("End")
+    assert page.text("#frame") == "frame 20 / 20"
+    page.drag(page.point("#energy svg", 0.9), halfway)
+    assert page.element("#slider", "value") == "10"
+    page.press("ArrowLeft")
+    assert page.element("#slider", "value") == "9"
+    page.press(" ")
+    page.until("slider.value != 9")
+    page.click("#play")
+    paused = page.element("#slider", "value")
+    page.evaluate("new Promise(done => setTimeout(done, 300))")
+    assert page.element("#slider", "value") == paused
+
+
+def test_torque_and_force_against_displacement(view):
+    page = view(bar(), "plot=torque")
+    assert readings(page, "reaction") == [0, 84, 0]
+    page.choose("#reaction select", "travel")
+    assert page.element("[aria-label=Displacement]", "selectedOptions[0].text") == "core z"
+    # The fixture moves down, so the last frame is at the left.
+    page.click("#reaction svg", across=0.99)
+    assert page.element("#slider", "value") == "0"
+
+
+def test_the_legend_and_the_colours_follow_the_field(view):
+    page = view(bar(), "fixtures=0")
+
+    def yellow_end():
+        red, green, blue, _ = page.canvas().transpose(2, 0, 1)
+        return middle(solid(page) & (red > 2 * blue) & (green > 2 * blue))[1]
+
+    assert legend(page) == ("Displacement", 0, SAG)
+    assert yellow_end() > 0.55
+    page.choose("#field", "von_mises")
+    assert legend(page) == ("Von Mises stress", 0, 1000)
+    assert yellow_end() < 0.3
+    page.choose("#slider", "0")
+    page.click("#legend button")
+    assert legend(page) == ("Von Mises stress", 0, pytest.approx(1000 / FRAMES, rel=2e-3))
+    page.evaluate("location.hash = 'frame=-1&field=strain&range=all'")
+    page.until("slider.value == 20")
+    assert legend(page) == ("Principal strain", -0.2, 0.2)
+    page.choose("#field", "body")
+    assert page.text("#legend").split() == ["Body", "bar"]
+
+
+def test_the_camera_orbits_pans_zooms_and_resets(view):
+    page = view(bar(), "fixtures=0")
+    home, centre = solid(page), page.point("canvas")
+    page.drag(centre, page.point("canvas", 0.5, 0.6), button="right")
+    assert middle(solid(page)) - middle(home) == pytest.approx([0.1, 0], abs=0.02)
+    page.call("Input.dispatchMouseEvent", type="mouseWheel", **centre, deltaX=0, deltaY=300)
+    page.until("true")
+    small = solid(page)
+    assert small.mean() < 0.6 * home.mean()
+    for kind, gap in (("touchStart", 40), ("touchMove", 60), ("touchEnd", 60)):
+        fingers = [{"x": centre["x"] + side * gap, "y": centre["y"], "id": side + 1} for side in (-1, 1)]
+        page.call("Input.dispatchTouchEvent", type=kind, touchPoints=fingers)
+    page.until("true")
+    assert solid(page).mean() / small.mean() == pytest.approx(1.5**2, rel=0.1)
+    page.press("r")
+    page.drag(centre, page.point("canvas", 0.3))
+    assert np.mean(solid(page) != home) > 0.05
+    page.click("#reset")
+    assert np.array_equal(solid(page), home)
+
+
+def test_each_toggle_draws_something(view):
+    page = view(bar(), "fixtures=0")
+    assert page.text("#labels") == ""
+    for toggle in ("#ghost", "#wireframe", "#fixtures"):
+        before = page.canvas()
+        page.click(toggle)
+        assert np.sum(np.abs(page.canvas() - before).max(axis=2) > 0.04) > 100, toggle
+    assert page.text("#labels").split() == ["clamp", "core"]
+
+
+def test_tiny_motion_far_from_the_origin_is_magnified_and_labelled(view):
+    wide = (1300, 700)  # the tools stay on one line, so both pages have the same room
+    large = solid(view(bar(sag=0.5), "fixtures=0", size=wide))
+    arrays = bar(sag=1e-6)
+    for name in ("positions", "rest_positions", "tet_positions"):
+        arrays[name] += 1e6
+    page = view(arrays, "fixtures=0", size=wide)
+    assert page.text("#scale-badge") == "Deformation shown \N{MULTIPLICATION SIGN} 500000"
+    assert legend(page) == ("Displacement", 0, 1e-6)
+    assert np.mean(solid(page) != large) < 1e-3
+    page.click("#magnify")
+    assert page.text("#scale-badge") == ""
+    assert np.mean(solid(page) != large) > 0.01
+
+
+def test_one_body_keeps_its_micrometres_beside_the_flight_of_another(view):
+    arrays = bar()
+    rest = arrays["rest_positions"]
+    both = np.vstack([rest, rest + np.array([0, 10, 0])])
+    moved = np.vstack([np.tile([0, 3e-6, 0], (8, 1)), np.tile([0, 50, 0], (8, 1))])
+    arrays = {name: arrays[name] for name in ("faces", "metadata_json")} | {
+        "time": [1.0],
+        "rest_positions": both,
+    }
+    arrays |= {"positions": [both + moved], "faces": np.vstack([arrays["faces"], arrays["faces"] + 8])}
+    arrays["positions"][0][0, 1] -= 6e-6  # so that the first body has a range to round within
+    page = view(arrays | {"body_names": ["near", "far"], "vertex_body": [0] * 8 + [1] * 8}, "yaw=0&pitch=0")
+    spot = middle(solid(page))
+    assert number(probe(page, *spot)) == 3e-6
+    assert probe(page, 0.95, 0.5) == ""
+    page.choose("#field", "body")
+    assert probe(page, *spot) == "near"
+
+
+def test_up_is_against_gravity(view):
+    upright = solid(view(bar(), "fixtures=0"))
+    arrays = bar(gravity=[0, -9.81, 0])
+    for name in ("positions", "rest_positions", "tet_positions"):
+        arrays[name] = arrays[name][..., [0, 2, 1]] * [1, 1, -1]
+    assert np.mean(solid(view(arrays, "fixtures=0")) != upright) < 1e-3
+
+
+def test_trouble_is_shown(view):
+    warning = {"kind": "inverted", "time": 0.5, "body": "bar", "message": "2 tets are inside out"}
+    arrays = bar(warnings=[warning], stopped="the state is not finite")
+    arrays["converged"][[4, 9]] = False
+    arrays["residual"][[4, 9]] = 0.1, np.nan
+    arrays["positions"][-1, 0] = np.nan
+    page = view(arrays)
+    assert "the state is not finite" in page.text("#stopped")
+    assert "1 of the frames hold positions that are not finite" in page.text("#notes")
+    assert "2 tets are inside out" in page.text("#warnings")
+    assert page.element("#residual .flagged", "getAttribute('d')").count("M") == 2
+    assert page.text("#unconverged-badge") == ""
+    below = page.point("#residual circle")["y"]
+    page.click("#warnings button")
+    assert page.text("#time") == "t = 0.5"
+    assert page.text("#unconverged-badge") != ""
+    # 1e-6, the tolerance of 1e-4 and 0.1 are two and three decades apart.
+    limit, above = (page.point(f"#residual {part}")["y"] for part in (".limit", "circle"))
+    assert (below - limit) / (limit - above) == pytest.approx(2 / 3, rel=0.02)
+
+
+def test_users_words_stay_text(view):
+    warning = {"kind": HOSTILE, "time": 0.1, "body": HOSTILE, "message": HOSTILE}
+    arrays = bar(warnings=[warning], stopped=HOSTILE, notes=[HOSTILE], method=HOSTILE)
+    arrays = {
+        name.replace("clamp", HOSTILE).replace("strain", HOSTILE): value for name, value in arrays.items()
+    }
+    page = view(arrays | {"body_names": [HOSTILE]}, "field=body")
+    for place in ("#stopped", "#warnings", "#notes", "#facts", "#labels", "#legend", "#field", "#reaction"):
+        assert HOSTILE in page.element(place, "textContent"), place
+    assert page.evaluate("[document.images.length, document.scripts.length]") == [0, 2]
+    assert page.evaluate("document.title") == "result · Lissom"
+
+
+@pytest.mark.parametrize("frames", [0, 1])
+def test_the_shortest_results(view, frames):
+    page = view(bar(frames), "")
+    assert solid(page).mean() > 0.05
+    assert page.element("#play", "disabled")
+    assert page.text("#time") == ["at rest", "t = 0.1"][frames]
+
+
+def test_frames_are_thinned_but_plots_are_not(view):
+    arrays = bar(1001)
+    arrays["force/clamp"][333, 0] = 5000
+    page = view(arrays, "frame=333", "--frame-megabytes", 0.00177)  # 11 frames of 160 bytes
+    assert "11 of the 1001 frames" in page.text("#notes")
+    assert "frame 300" in page.text("#frame-badge")
+    assert readings(page, "reaction")[0] == 5000
+    assert page.element("#reaction .curve", "getBBox().height") > 50
+
+
+def test_every_layout_of_an_array_gives_the_same_picture(view):
+    plain = view(bar()).canvas()
+    arrays = bar()
+    arrays["positions"] = np.asfortranarray(arrays["positions"]).astype(">f8")
+    arrays["faces"] = np.asfortranarray(arrays["faces"]).astype(np.uint8)
+    arrays["rest_positions"] = arrays["rest_positions"].astype(np.float32)
+    arrays["fixture/clamp"] = arrays["fixture/clamp"].astype(">i8")
+    assert np.array_equal(view(arrays, save=np.savez_compressed).canvas(), plain)
+
+
+def test_a_phone_needs_no_sideways_scrolling(view):
+    page = view(bar(), size=(375, 700))
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    assert page.point("#reaction", down=0)["y"] > page.point("#slider")["y"]
+    assert solid(page).mean() > 0.03
+
+
+def test_plots_work_without_webgl(view, browser):
+    source = "HTMLCanvasElement.prototype.getContext = () => null"
+    script = browser.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+    try:
+        page = view(bar())
+    finally:
+        browser.call("Page.removeScriptToEvaluateOnNewDocument", **script)
+    assert "WebGL" in page.text("#no-webgl")
+    page.press("r")
+    page.press("Home")
+    assert readings(page, "reaction") == [0, 0, -2]
+
+
+@pytest.mark.parametrize("scene", ["cantilever_beam", "two_blocks", "block_on_plane"])
+def test_results_of_diff_vbd(corpus, view, scene):
+    path = corpus / "diff-vbd" / scene / "diffvbd_3steps.npz"
+    arrays = np.load(path)
+    page = view(path)
+    peak = np.linalg.norm(arrays["positions"] - arrays["rest_positions"], axis=2).max()
+    assert legend(page) == ("Displacement", 0, pytest.approx(peak, rel=5e-3))
+    assert solid(page).mean() > 0.05
+    assert page.text("#health") == "Convergence not recorded"
+
+
+def test_the_page_is_named_after_the_result(lissom, tmp_path):
+    np.savez(tmp_path / "drop.npz", **bar())
+    assert "drop.html" in lissom("view", "drop.npz").stdout
+    assert (tmp_path / "drop.html").read_text().startswith("<!DOCTYPE html>")
+
+
+def archive(changes):
+    """The bar's file with some arrays replaced: by others, by raw bytes, or by nothing."""
+    arrays, file = bar() | changes, io.BytesIO()
+    np.savez(file, **{name: value for name, value in arrays.items() if not isinstance(value, bytes | None)})
+    with zipfile.ZipFile(file, "a") as entries:
+        for name, value in arrays.items():
+            if isinstance(value, bytes):
+                entries.writestr(f"{name}.npy", value)
+    return file.getvalue()
+
+
+def bare_header(shape):
+    file = io.BytesIO()
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    return file.getvalue()
+
+
+BAD_FILES = {
+    "not an .npz": b"time,force\n",
+    "cut short": archive({})[:-200],
+    "'elastic_energy' is damaged": archive({}).replace(bar()["elastic_energy"].tobytes(), bytes(8 * FRAMES)),
+    "no array 'positions'": archive({"positions": None}),
+    "no array 'metadata_json'": archive({"metadata_json": None}),
+    "lissom_format 2": archive({"metadata_json": '{"lissom_format": 2}'}),
+    "not a JSON object": archive({"metadata_json": "{"}),
+    "nests deeper": archive({"metadata_json": "[" * 100_000}),
+    "'warnings'": archive({"metadata_json": '{"warnings": 3}'}),
+    "(21, 7, 3); expected (21, 8, 3)": archive({"positions": np.zeros((FRAMES, 7, 3))}),
+    "'force/clamp' has the shape (3)": archive({"force/clamp": np.zeros(3)}),
+    "index 8": archive({"faces": [[0, 1, 8]]}),
+    "index -1": archive({"fixture/clamp": [-1]}),
+    "'vertex_body' holds the index 1": archive({"vertex_body": np.ones(8, int)}),
+    "does not hold integers": archive({"faces": [[0, 1, 2.5]]}),
+    "'rest_positions' holds nan": archive({"rest_positions": np.full((8, 3), np.nan)}),
+    "expected numbers": archive({"time": ["soon"]}),
+    "'|O'": archive({"body_names": np.array([{}])}),
+    "not in NumPy's format": archive({"time": b"some other bytes"}),
+    "(1000000000000) does not fit": archive({"time": bare_header((10**12,))}),
+    "(2305843009213693952) does not fit": archive({"time": bare_header((2**61,))}),
+}
+
+
+@pytest.mark.parametrize("reason", BAD_FILES)
+def test_a_bad_file_is_refused_and_overwrites_nothing(lissom, tmp_path, reason):
+    (tmp_path / "bad.npz").write_bytes(BAD_FILES[reason])
+    (tmp_path / "bad.html").write_text("earlier")
+    message = lissom("view", "bad.npz", status=2).stderr
+    assert "bad.npz" in message and reason in message
+    assert (tmp_path / "bad.html").read_text() == "earlier"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["absent.npz"], "no such file"),
+        (["good.pvd"], "--out good.npz"),
+        (["good.csv"], "--out good.npz"),
+        (["good.npz", "--out", "good.npz"], ".html"),
+        (["good.npz", "--out", "link.html"], "link.html"),
+        (["good.npz", "--out", "absent/page.html"], "absent"),
+        (["good.npz", "--frame-megabytes", "-3"], "-3"),
+    ],
+)
+def test_bad_arguments_are_refused(lissom, tmp_path, arguments, reason):
+    content = archive({})
+    (tmp_path / "good.npz").write_bytes(content)
+    (tmp_path / "link.html").symlink_to("good.npz")
+    assert reason in lissom("view", *arguments, status=2).stderr
+    assert (tmp_path / "good.npz").read_bytes() == content
+    assert len(list(tmp_path.iterdir())) == 2
