@@ -50,7 +50,7 @@ target_link_libraries(
           ZLIB::ZLIB ${METIS_LIBRARY})
 set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    LISSOM_VERSION="${PROJECT_VERSION}")
-include(cmake/kernels.cmake OPTIONAL)
+include(cmake/kernels.cmake)
 include(cmake/viewer.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)

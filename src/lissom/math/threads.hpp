@@ -41,16 +41,28 @@ void parallel_for(std::size_t count, std::size_t grain, const Body& body) {
   });
 }
 
-/// Adds up `part(begin, end)` over chunks of fixed length in fixed order. `Sum{}` must be zero.
+inline constexpr std::size_t sum_chunk = 512;
+
+/// Adds up `part(begin, end)` over chunks of `sum_chunk` items in fixed order. `Sum{}` must be zero.
 template <class Sum, class Part>
 Sum parallel_sum(std::size_t count, const Part& part) {
-  constexpr std::size_t chunk = 512;
-  std::vector<Sum> parts((count + chunk - 1) / chunk);
+  std::vector<Sum> parts((count + sum_chunk - 1) / sum_chunk);
   parallel_for(parts.size(), 4,
-               [&](std::size_t i) { parts[i] = part(i * chunk, std::min(count, (i + 1) * chunk)); });
+               [&](std::size_t i) { parts[i] = part(i * sum_chunk, std::min(count, (i + 1) * sum_chunk)); });
   Sum total{};
   for (const Sum& one : parts) total += one;
   return total;
+}
+
+/// Adds up `item(i)` for i in [0, count), likewise.
+template <class Item>
+auto parallel_total(std::size_t count, const Item& item) {
+  using Sum = decltype(item(count));
+  return parallel_sum<Sum>(count, [&](std::size_t begin, std::size_t end) {
+    Sum sum{};
+    for (std::size_t i = begin; i < end; ++i) sum += item(i);
+    return sum;
+  });
 }
 
 /// The grain for a loop that spends a few nanoseconds on an item.

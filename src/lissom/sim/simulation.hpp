@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "lissom/math/threads.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
 #include "lissom/sim/report.hpp"
@@ -28,7 +29,8 @@ class Simulation {
   int threads() const;
 
  private:
-  struct Stepper;
+  class Stepper;
+  ThreadPool pool_;
   std::unique_ptr<Stepper> stepper_;
 };
 

@@ -1,0 +1,40 @@
+#include "lissom/energy/whole_mesh.hpp"
+
+#include "lissom/energy/solid.hpp"
+
+namespace lissom {
+namespace {
+
+template <class Density>
+double integrate(const Model& model, const Density& density) {
+  return parallel_total(model.tets.size(), [&](std::size_t tet) {
+    return signed_volume(model.rest, model.tets[tet]) * density(Index(tet));
+  });
+}
+
+}  // namespace
+
+double elastic_energy(const Model& model, const Field& position) {
+  return integrate(
+      model, [&](Index tet) { return elastic_density(model.material_of(tet), deformation(model, position, tet)); });
+}
+
+double viscous_energy(const Model& model, const Field& position, const Field& start, double dt) {
+  return integrate(model, [&](Index tet) {
+    return viscous_density(model.material_of(tet), deformation(model, position, tet),
+                           deformation(model, start, tet), dt);
+  });
+}
+
+double inertia_energy(const Model& model, const Field& position, const Field& target, double dt) {
+  const auto moment = [&](std::size_t i) { return model.mass[i] * squared_norm(position[i] - target[i]); };
+  return parallel_total(position.size(), moment) / (2 * dt * dt);
+}
+
+double variational_energy(const Model& model, const Field& position, const Field& target, const Field& start,
+                          double dt) {
+  return elastic_energy(model, position) + viscous_energy(model, position, start, dt) +
+         inertia_energy(model, position, target, dt);
+}
+
+}  // namespace lissom

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+
+#include "lissom/math/lists.hpp"
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+
+/// The second derivatives of one energy among its `N` vertices.
+template <int N>
+struct Stencil {
+  std::array<Index, N> vertices;
+  std::array<std::array<Mat3, N>, N> blocks;  ///< [row][column]
+};
+
+/// A sparse matrix of 3x3 blocks, zero at first.
+class BlockMatrix {
+ public:
+  /// `pattern` lists each row's columns, ascending. It must be symmetric and outlive the matrix.
+  explicit BlockMatrix(const Lists& pattern) : pattern_(&pattern), blocks_(pattern.items.size()) {}
+
+  const Lists& pattern() const { return *pattern_; }
+  Index size() const { return pattern_->size(); }
+
+  /// A row's blocks, in the order of its columns.
+  Mat3* row(Index index) { return blocks_.data() + pattern_->first[index]; }
+  const Mat3* row(Index index) const { return blocks_.data() + pattern_->first[index]; }
+
+  /// The block must be in the pattern.
+  Mat3& operator()(Index index, Index column) {
+    const std::span<const Index> columns = (*pattern_)[index];
+    return row(index)[std::lower_bound(columns.begin(), columns.end(), column) - columns.begin()];
+  }
+
+  /// Adds the stencils that `make(i, stencil)` fills in, for i in [0, count), in that order.
+  template <int N, class Make>
+  void add_stencils(std::size_t count, const Make& make) {
+    constexpr std::size_t round_length = 512;
+    std::vector<Stencil<N>> stencils;
+    for (std::size_t first = 0; first < count; first += round_length) {
+      stencils.resize(std::min(round_length, count - first));
+      parallel_for(stencils.size(), 64, [&](std::size_t i) { make(first + i, stencils[i]); });
+      // Each thread owns some of the rows, dealt out in short runs.
+      constexpr std::size_t hands = 8;
+      parallel_ranges(hands, stencils.size() < 128 ? hands : 1, [&](std::size_t begin, std::size_t end) {
+        for (const Stencil<N>& stencil : stencils) {
+          for (int i = 0; i < N; ++i) {
+            const std::size_t hand = stencil.vertices[i] / 4 % hands;
+            if (hand < begin || hand >= end) continue;
+            for (int j = 0; j < N; ++j) (*this)(stencil.vertices[i], stencil.vertices[j]) += stencil.blocks[i][j];
+          }
+        }
+      });
+    }
+  }
+
+ private:
+  const Lists* pattern_;
+  std::vector<Mat3> blocks_;
+};
+
+}  // namespace lissom

@@ -1,0 +1,122 @@
+#include "lissom/math/cholesky.hpp"
+
+#include <atomic>
+
+namespace lissom {
+namespace {
+
+int stride_for(std::size_t nodes) {
+  return int(3 * nodes + DensePanel::alignment - 1) / DensePanel::alignment * DensePanel::alignment;
+}
+
+}  // namespace
+
+Cholesky::Cholesky(const Lists& pattern, InstructionSet set)
+    : plan_(plan_elimination(pattern)),
+      kernels_(with_instruction_set(set, [](auto chosen) { return dense_kernels<chosen()>(); })) {
+  for (Index index = 0; index < plan_.panel_count(); ++index) {
+    const std::size_t stride = stride_for(plan_.rows[index].size()), columns = 3 * plan_.width(index);
+    first_value_.push_back(first_value_.back() + stride * columns + DensePanel::overread);
+    first_work_.push_back(first_work_.back() + stride);
+    multiplications_ += 0.5 * double(columns) * double(stride) * double(stride);
+  }
+  work_.resize(first_work_.back());
+}
+
+DensePanel Cholesky::panel(Index index) {
+  const std::size_t nodes = plan_.rows[index].size();
+  return {values_.data() + first_value_[index], int(3 * nodes), 3 * plan_.width(index), stride_for(nodes)};
+}
+
+template <class Visit>
+void Cholesky::visit_panels(bool upward, const Visit& visit) {
+  const Index stages = plan_.stages.size();
+  for (Index stage = 0; stage < stages; ++stage) {
+    const std::span<const Index> tasks = plan_.stages[upward ? stage : stages - 1 - stage];
+    parallel_tasks(tasks.size(), [&](std::size_t task) {
+      const std::span<const Index> panels = plan_.tasks[tasks[task]];
+      for (std::size_t i = 0; i < panels.size(); ++i) visit(panels[upward ? i : panels.size() - 1 - i]);
+    });
+  }
+}
+
+void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) {
+  const DensePanel dense = panel(index);
+  const std::span<const Index> rows = plan_.rows[index];
+  std::fill_n(dense.values, std::size_t(dense.stride) * dense.columns, 0.0);
+  for (Index own = 0; own < plan_.width(index); ++own) {
+    const Index node = plan_.node_at[rows[own]];
+    const Mat3* block = matrix.row(node);
+    double* const columns = dense.values + std::size_t(3 * own) * dense.stride;
+    for (const Index other : matrix.pattern()[node]) {
+      const Index rank = plan_.rank_of[other];
+      if (rank >= rows[own]) {
+        const auto place = std::lower_bound(rows.begin(), rows.end(), rank) - rows.begin();
+        for (int j = 0; j < 3; ++j) {
+          for (int i = 0; i < 3; ++i) columns[j * dense.stride + 3 * place + i] = (*block)(j, i);
+        }
+      }
+      ++block;
+    }
+    for (int j = 0; j < 3; ++j) {
+      double& diagonal = columns[j * dense.stride + 3 * own + j];
+      diagonal = diagonal == 0 ? 1 : diagonal * (1 + shift);
+    }
+  }
+}
+
+// Subtracts the share of all earlier panels from some of this panel's rows.
+void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
+  const std::span<const Index> rows = plan_.rows[index];
+  std::vector<int> place(3 * rows.size());
+  for (const Elimination::Update& update : plan_.updates[index]) {
+    const std::span<const Index> source_rows = plan_.rows[update.panel];
+    place.resize(std::max(place.size(), 3 * source_rows.size()));
+    Index begin = update.first, end = update.first, at = 0;
+    for (Index i = update.first; i < Index(source_rows.size()); ++i) {
+      while (rows[at] != source_rows[i]) ++at;
+      for (int axis = 0; axis < 3; ++axis) place[3 * i + axis] = 3 * at + axis;
+      if (at < row_begin) begin = i + 1;
+      if (at < row_end) end = i + 1;
+    }
+    kernels_.subtract_products(panel(update.panel), 3 * update.first, 3 * update.count, 3 * begin, 3 * end,
+                               place.data(), panel(index));
+  }
+}
+
+bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
+  values_.resize(first_value_.back());
+  std::atomic<bool> positive = true;
+  visit_panels(true, [&](Index index) {
+    if (!positive) return;
+    load_panel(index, matrix, shift);
+    parallel_ranges(plan_.rows[index].size(), 64,
+                    [&](std::size_t begin, std::size_t end) { update_panel(index, Index(begin), Index(end)); });
+    if (!kernels_.factor(panel(index))) positive = false;
+  });
+  return positive;
+}
+
+void Cholesky::solve(Field& vector) {
+  // A panel hands what it takes from later rows to its parent, so no two tasks write to one place.
+  visit_panels(true, [&](Index index) {
+    const std::span<const Index> rows = plan_.rows[index];
+    Vec3* const work = work_of(index);
+    std::fill(work_.begin() + first_work_[index], work_.begin() + first_work_[index + 1], 0.0);
+    for (Index i = 0; i < plan_.width(index); ++i) work[i] = vector[plan_.node_at[rows[i]]];
+    for (const Index child : plan_.children[index]) {
+      const Vec3* handed = work_of(child) + plan_.width(child);
+      for (const Index place : plan_.place_in_parent[child]) work[place] += *handed++;
+    }
+    kernels_.forward(panel(index), &work->x);
+  });
+  visit_panels(false, [&](Index index) {
+    const std::span<const Index> rows = plan_.rows[index];
+    Vec3* const work = work_of(index);
+    for (Index i = plan_.width(index); i < Index(rows.size()); ++i) work[i] = vector[plan_.node_at[rows[i]]];
+    kernels_.backward(panel(index), &work->x);
+    for (Index i = 0; i < plan_.width(index); ++i) vector[plan_.node_at[rows[i]]] = work[i];
+  });
+}
+
+}  // namespace lissom

@@ -1,0 +1,43 @@
+// A supernodal Cholesky factorisation of 3x3 blocks. It is our own because the fast libraries are under
+// the GPL or give different bits at different thread counts.
+#pragma once
+
+#include "lissom/math/aligned.hpp"
+#include "lissom/math/block_matrix.hpp"
+#include "lissom/math/dense_kernel.hpp"
+#include "lissom/math/elimination.hpp"
+
+namespace lissom {
+
+class Cholesky {
+ public:
+  /// Plans for symmetric matrices of this pattern, which includes the diagonal.
+  explicit Cholesky(const Lists& pattern, InstructionSet set = preferred_instruction_set());
+
+  /// Factors the matrix with its diagonal scaled by 1 + shift. A zero on the diagonal, which must come
+  /// with a zero row, is taken as one. False if the result is not positive definite.
+  bool factor(const BlockMatrix& matrix, double shift);
+
+  /// Replaces b by the solution of A x = b, for the last matrix that was factored with success.
+  void solve(Field& vector);
+
+  /// The numbers in the factor, and the multiplications that it takes to make it.
+  double entries() const { return double(first_value_.back()); }
+  double multiplications() const { return multiplications_; }
+
+ private:
+  DensePanel panel(Index index);
+  Vec3* work_of(Index index) { return reinterpret_cast<Vec3*>(work_.data() + first_work_[index]); }
+  void load_panel(Index index, const BlockMatrix& matrix, double shift);
+  void update_panel(Index index, Index row_begin, Index row_end);
+  template <class Visit>
+  void visit_panels(bool upward, const Visit& visit);
+
+  Elimination plan_;
+  DenseKernels kernels_;
+  std::vector<std::size_t> first_value_{0}, first_work_{0};
+  AlignedVector<double> values_, work_;
+  double multiplications_ = 0;
+};
+
+}  // namespace lissom

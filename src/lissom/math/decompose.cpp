@@ -1,0 +1,48 @@
+#include "lissom/math/decompose.hpp"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+#include <limits>
+
+namespace lissom {
+
+Eigenpairs eigenpairs(const Mat3& symmetric) {
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+  solver.computeDirect(Eigen::Map<const Eigen::Matrix3d>(&symmetric.x.x));
+  Eigenpairs pairs;
+  Eigen::Map<Eigen::Vector3d>(&pairs.values.x) = solver.eigenvalues();
+  Eigen::Map<Eigen::Matrix3d>(&pairs.vectors.x.x) = solver.eigenvectors();
+  return pairs;
+}
+
+Vec3 eigenvalues(const Mat3& symmetric) {
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+  solver.computeDirect(Eigen::Map<const Eigen::Matrix3d>(&symmetric.x.x), Eigen::EigenvaluesOnly);
+  return {solver.eigenvalues()[0], solver.eigenvalues()[1], solver.eigenvalues()[2]};
+}
+
+Mat3 frame_from(const Vec3& first, const Vec3& second) {
+  const Vec3 x = squared_norm(first) > std::numeric_limits<double>::min() ? normalized(first) : Vec3{1, 0, 0};
+  Vec3 z = cross(x, second);
+  if (!(squared_norm(z) > 1e-16 * squared_norm(second) + std::numeric_limits<double>::min())) {
+    z = cross(x, std::abs(x.y) < 0.7 ? Vec3{0, 1, 0} : Vec3{0, 0, 1});
+  }
+  z = normalized(z);
+  return {x, cross(z, x), z};
+}
+
+Singular singular_values(const Mat3& matrix) {
+  const Mat3 axes = eigenpairs(transposed(matrix) * matrix).vectors;
+  const Mat3 right = frame_from(axes.z, axes.y);
+  const Mat3 image = matrix * right;
+  const Mat3 left = frame_from(image.x, image.y);
+  return {left, {dot(left.x, image.x), dot(left.y, image.y), dot(left.z, image.z)}, right};
+}
+
+void solve_small(std::span<const double> matrix, std::span<double> vector) {
+  const auto size = Eigen::Index(vector.size());
+  Eigen::Map<Eigen::VectorXd> unknown(vector.data(), size);
+  unknown = Eigen::Map<const Eigen::MatrixXd>(matrix.data(), size, size).ldlt().solve(unknown).eval();
+}
+
+}  // namespace lissom

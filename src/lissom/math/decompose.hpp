@@ -1,0 +1,34 @@
+// Small dense decompositions.
+#pragma once
+
+#include <span>
+
+#include "lissom/math/vector.hpp"
+
+namespace lissom {
+
+/// A symmetric matrix as V diag(values) V^T, with the values ascending.
+struct Eigenpairs {
+  Vec3 values;
+  Mat3 vectors;
+};
+Eigenpairs eigenpairs(const Mat3& symmetric);
+Vec3 eigenvalues(const Mat3& symmetric);
+
+/// A matrix as U diag(values) V^T, where U and V are rotations and only the last, smallest value may be
+/// negative.
+struct Singular {
+  Mat3 left;
+  Vec3 values;
+  Mat3 right;
+};
+Singular singular_values(const Mat3& matrix);
+
+/// The rotation whose first axis lies along `first` and whose second lies nearest to `second`. Any
+/// rotation that fits will do where they are zero or parallel.
+Mat3 frame_from(const Vec3& first, const Vec3& second);
+
+/// Replaces b by the solution of A x = b, for a small positive semi-definite A.
+void solve_small(std::span<const double> matrix, std::span<double> vector);
+
+}  // namespace lissom

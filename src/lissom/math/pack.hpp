@@ -1,0 +1,146 @@
+// SIMD packs for the files named *_kernel.cpp, which are compiled once for each instruction set.
+//
+// Such a file must leave no inline function of its own behind for the linker to share with code for
+// older processors: its entry points are marked LISSOM_KERNEL, which inlines all that they call.
+#pragma once
+
+#include <xsimd/xsimd.hpp>
+
+#include "lissom/math/instruction_set.hpp"
+#include "lissom/math/vector.hpp"
+
+#define LISSOM_KERNEL [[gnu::flatten]]
+
+#ifndef LISSOM_INSTRUCTION_SET
+#define LISSOM_INSTRUCTION_SET baseline
+#endif
+
+namespace lissom {
+
+inline constexpr InstructionSet compiled_set = InstructionSet::LISSOM_INSTRUCTION_SET;
+
+#ifdef LISSOM_SCALAR_PACKS
+
+template <class Real>
+using Pack = Real;
+
+template <class Real>
+LISSOM_INLINE Real load(const Real* from) {
+  return *from;
+}
+template <class Real>
+LISSOM_INLINE void store(Real* to, Real value) {
+  *to = value;
+}
+template <class Real>
+LISSOM_INLINE Real select(bool condition, Real chosen, Real otherwise) {
+  return condition ? chosen : otherwise;
+}
+template <class Real>
+LISSOM_INLINE Real hadd(Real value) {
+  return value;
+}
+LISSOM_INLINE bool any(bool condition) { return condition; }
+using std::abs;
+using std::max;
+
+#else
+
+template <class Real>
+using Pack = xsimd::batch<Real>;
+
+template <class Real>
+LISSOM_INLINE Pack<Real> load(const Real* from) {
+  return Pack<Real>::load_unaligned(from);
+}
+template <class Real>
+LISSOM_INLINE void store(Real* to, const Pack<Real>& value) {
+  value.store_unaligned(to);
+}
+
+#endif
+
+template <class Real>
+inline constexpr int lanes = sizeof(Pack<Real>) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
+
+/// Loads one point into each lane, from an array of (x, y, z, unused); `offsets` count numbers.
+/// Whole loads and a transpose are about twice as fast as gather instructions, and xsimd lacks them.
+template <class Real>
+LISSOM_INLINE Vector3<Pack<Real>> load_points(const Real* points, const std::uint32_t* offsets) {
+  [[maybe_unused]] const auto at = [&](int lane) { return points + offsets[lane]; };
+#if defined(LISSOM_SCALAR_PACKS)
+  return {at(0)[0], at(0)[1], at(0)[2]};
+#elif defined(__AVX512DQ__)
+  if constexpr (std::is_same_v<Real, double>) {
+    const auto two = [&](int low, int high) {
+      return _mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(_mm256_load_pd(at(low))), 0xf0,
+                                         _mm256_load_pd(at(high)));
+    };
+    const __m512d a = two(0, 2), b = two(1, 3), c = two(4, 6), d = two(5, 7);
+    const __m512d xz_low = _mm512_unpacklo_pd(a, b), xz_high = _mm512_unpacklo_pd(c, d);
+    const __m512d y_low = _mm512_unpackhi_pd(a, b), y_high = _mm512_unpackhi_pd(c, d);
+    return {_mm512_shuffle_f64x2(xz_low, xz_high, 0x88), _mm512_shuffle_f64x2(y_low, y_high, 0x88),
+            _mm512_shuffle_f64x2(xz_low, xz_high, 0xdd)};
+  } else {
+    const auto four = [&](int lane) {
+      __m512 row = _mm512_castps128_ps512(_mm_load_ps(at(lane)));
+      row = _mm512_mask_broadcast_f32x4(row, 0x00f0, _mm_load_ps(at(lane + 4)));
+      row = _mm512_mask_broadcast_f32x4(row, 0x0f00, _mm_load_ps(at(lane + 8)));
+      return _mm512_mask_broadcast_f32x4(row, 0xf000, _mm_load_ps(at(lane + 12)));
+    };
+    const __m512 a = four(0), b = four(1), c = four(2), d = four(3);
+    const __m512 xy_low = _mm512_unpacklo_ps(a, b), xy_high = _mm512_unpacklo_ps(c, d);
+    return {_mm512_shuffle_ps(xy_low, xy_high, 0x44), _mm512_shuffle_ps(xy_low, xy_high, 0xee),
+            _mm512_shuffle_ps(_mm512_unpackhi_ps(a, b), _mm512_unpackhi_ps(c, d), 0x44)};
+  }
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<Real, double>) {
+    const auto two = [&](int lane, int half) { return _mm256_loadu2_m128d(at(lane + 2) + half, at(lane) + half); };
+    const __m256d a = two(0, 0), b = two(1, 0);
+    return {_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(two(0, 2), two(1, 2))};
+  } else {
+    const auto two = [&](int lane) { return _mm256_loadu2_m128(at(lane + 4), at(lane)); };
+    const __m256 a = two(0), b = two(1), c = two(2), d = two(3);
+    const __m256 xy_low = _mm256_unpacklo_ps(a, b), xy_high = _mm256_unpacklo_ps(c, d);
+    return {_mm256_shuffle_ps(xy_low, xy_high, 0x44), _mm256_shuffle_ps(xy_low, xy_high, 0xee),
+            _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44)};
+  }
+#else
+  const auto axis_of = [&](int axis) {
+    Real values[lanes<Real>];
+    for (int lane = 0; lane < lanes<Real>; ++lane) values[lane] = at(lane)[axis];
+    return load(values);
+  };
+  return {axis_of(0), axis_of(1), axis_of(2)};
+#endif
+}
+
+/// Loads consecutive points.
+template <class Real>
+LISSOM_INLINE Vector3<Pack<Real>> load_points(const Real* points) {
+  constexpr std::uint32_t offsets[]{0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+  return load_points(points, offsets);
+}
+
+/// Stores consecutive points.
+template <class Real>
+LISSOM_INLINE void store_points(Real* points, const Vector3<Pack<Real>>& value) {
+  Real x[lanes<Real>], y[lanes<Real>], z[lanes<Real>];
+  store(x, value.x);
+  store(y, value.y);
+  store(z, value.z);
+  for (int lane = 0; lane < lanes<Real>; ++lane) {
+    points[4 * lane] = x[lane];
+    points[4 * lane + 1] = y[lane];
+    points[4 * lane + 2] = z[lane];
+    points[4 * lane + 3] = 0;
+  }
+}
+
+/// Loads three consecutive packs.
+template <class Real>
+LISSOM_INLINE Vector3<Pack<Real>> load_vector(const Real* from) {
+  return {load(from), load(from + lanes<Real>), load(from + 2 * lanes<Real>)};
+}
+
+}  // namespace lissom

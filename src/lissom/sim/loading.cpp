@@ -1,0 +1,132 @@
+#include "lissom/sim/loading.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "lissom/base/error.hpp"
+#include "lissom/energy/pressure.hpp"
+
+namespace lissom {
+namespace {
+
+double value_at(const Expression& expression, double time, const std::string& origin) {
+  const double value = expression(time);
+  if (std::isfinite(value)) return value;
+  throw RunError(fmt::format("{}: '{}' is {} at t = {:g}; it must be a finite number at every step", origin,
+                             expression.text(), value, time));
+}
+
+FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, double dt) {
+  FixturePose pose;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::optional<Expression>& component = fixture.components[axis];
+    if (!component) continue;
+    pose.travel[axis] = fixture.is_velocity ? travel[axis] + dt * value_at(*component, time, fixture.origin)
+                                            : value_at(*component, time + dt, fixture.origin);
+  }
+  if (fixture.turn) pose.degrees = value_at(fixture.turn->degrees, time + dt, fixture.origin);
+  return pose;
+}
+
+template <class Use>
+void for_held_axes(const Model& model, const Loading& loading, const Use& use) {
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (loading.fixtures[i].holds && model.fixtures[i].components[axis]) use(i, axis);
+    }
+  }
+}
+
+}  // namespace
+
+Loading unloaded(const Model& model) {
+  return {.fixtures = std::vector<FixturePose>(model.fixtures.size()),
+          .masses = std::vector(model.point_loads.size(), 0.0),
+          .forces = Field(model.point_loads.size()),
+          .pressures = std::vector(model.pressures.size(), 0.0)};
+}
+
+Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
+  const double end = time + dt;
+  // Times are sums of steps, so one that should equal `until` may be a little past it.
+  const auto acts = [&](double until) { return end <= until + 1e-6 * dt; };
+  Loading loading = unloaded(model);
+  loading.gravity = model.gravity;
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    const Fixture& fixture = model.fixtures[i];
+    loading.fixtures[i] = acts(fixture.until) ? pose_after(fixture, time, travel[i], dt) : FixturePose{false, travel[i]};
+  }
+  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
+    const PointLoad& load = model.point_loads[i];
+    if (!acts(load.until)) continue;
+    loading.masses[i] = load.mass;
+    for (int axis = 0; axis < 3; ++axis) loading.forces[i][axis] = value_at(load.force[axis], end, load.origin);
+  }
+  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
+    const PressureLoad& load = model.pressures[i];
+    if (acts(load.until)) loading.pressures[i] = value_at(load.pressure, end, load.origin);
+  }
+  return loading;
+}
+
+Loading blend(const Loading& from, const Loading& to, double share) {
+  Loading result = to;
+  const auto mix = [&](const auto& start, auto& end) { end = end + (1 - share) * (start - end); };
+  mix(from.gravity, result.gravity);
+  for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
+    mix(from.fixtures[i].travel, result.fixtures[i].travel);
+    mix(from.fixtures[i].degrees, result.fixtures[i].degrees);
+  }
+  for (std::size_t i = 0; i < to.masses.size(); ++i) {
+    mix(from.masses[i], result.masses[i]);
+    mix(from.forces[i], result.forces[i]);
+  }
+  for (std::size_t i = 0; i < to.pressures.size(); ++i) mix(from.pressures[i], result.pressures[i]);
+  return result;
+}
+
+Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(pose.travel) {
+  if (!fixture.turn) return;
+  turn_ = rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
+  center_ = fixture.turn->center;
+}
+
+void place_fixtures(const Model& model, const Loading& loading, Field& position) {
+  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
+    const Placement place(model.fixtures[fixture], loading.fixtures[fixture]);
+    for (const Index vertex : model.fixtures[fixture].vertices) position[vertex][axis] = place(model.rest[vertex])[axis];
+  });
+}
+
+void apply_loading(const Loading& loading, const Field& start, const Field& velocity, double dt,
+                   Potential& potential) {
+  const Model& model = potential.model();
+  Anchors& anchors = potential.anchors;
+  const double inverse_dt = 1 / dt;
+  parallel_for(start.size(), light_grain, [&](std::size_t i) {
+    anchors.stiffness[i] = model.mass[i] * inverse_dt * inverse_dt;
+    anchors.target[i] = inverse_dt > 0 ? start[i] + dt * velocity[i] : start[i];
+    anchors.force[i] = model.mass[i] * loading.gravity;
+    anchors.free[i] = {1, 1, 1};
+  });
+  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
+    const PointLoad& load = model.point_loads[i];
+    for (std::size_t k = 0; k < load.vertices.size(); ++k) {
+      const double mass = load.shares[k] * loading.masses[i];
+      anchors.stiffness[load.vertices[k]] += mass * inverse_dt * inverse_dt;
+      anchors.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
+    }
+  }
+  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
+    for (const Index vertex : model.fixtures[fixture].vertices) anchors.free[vertex][axis] = 0;
+  });
+  potential.terms.clear();
+  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
+    if (loading.pressures[i] == 0) continue;
+    potential.terms.push_back(std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
+  }
+  potential.begin_step(start, inverse_dt);
+}
+
+}  // namespace lissom

@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "lissom/base/error.hpp"
+#include "lissom/energy/pressure.hpp"
+#include "lissom/sim/loading.hpp"
+#include "lissom/sim/simulation.hpp"
+
+namespace lissom {
+namespace {
+
+// In statics, a part must be held along each axis on which its loads do not cancel.
+void check_held(const Model& model, const Topology& topology, const Loading& loading, double time) {
+  struct Part {
+    Vec3 net, held;
+    double loads = 0;
+  };
+  std::vector<Part> parts(topology.parts.size());
+  const auto add = [&](Index vertex, const Vec3& force) {
+    parts[topology.part_of[vertex]].net += force;
+    parts[topology.part_of[vertex]].loads += norm(force);
+  };
+  Field force(model.rest.size());
+  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
+    PressureTerm(model.pressures[i].faces, -loading.pressures[i], model.rest).evaluate(model.rest, force);
+  }
+  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+    add(vertex, force[vertex] + model.mass[vertex] * loading.gravity);
+  }
+  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
+    const PointLoad& load = model.point_loads[i];
+    const Vec3 total = loading.forces[i] + loading.masses[i] * loading.gravity;
+    for (std::size_t k = 0; k < load.vertices.size(); ++k) add(load.vertices[k], load.shares[k] * total);
+  }
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!loading.fixtures[i].holds || !model.fixtures[i].components[axis]) continue;
+      for (const Index vertex : model.fixtures[i].vertices) parts[topology.part_of[vertex]].held[axis] = 1;
+    }
+  }
+
+  for (Index index = 0; index < topology.parts.size(); ++index) {
+    const Part& part = parts[index];
+    for (int axis = 0; axis < 3; ++axis) {
+      if (part.held[axis] != 0 || std::abs(part.net[axis]) <= 1e-6 * part.loads) continue;
+      const std::span<const Index> vertices = topology.parts[index];
+      const Body& body = model.body_of(vertices[0]);
+      const Vec3& place = model.rest[vertices[0]];
+      const std::string what = Index(vertices.size()) == body.vertices.size()
+                                   ? fmt::format("body '{}'", body.name)
+                                   : fmt::format("the loose piece of body '{}' at ({:g}, {:g}, {:g})", body.name,
+                                                 place.x, place.y, place.z);
+      throw InputError(fmt::format(
+          "simulation.static: nothing holds {} along {} at t = {:g}, where its loads sum to {:g}, so it has no "
+          "equilibrium; hold it with a dirichlet entry, or run without static",
+          what, "xyz"[axis], time, part.net[axis]));
+    }
+  }
+}
+
+}  // namespace
+
+void check_solvable(const Model& model, const SolverOptions& options, int steps) {
+  std::optional<Topology> topology;
+  if (options.is_static) topology.emplace(model);
+  Field travel(model.fixtures.size());
+  double time = 0;
+  // An expression that fails later than this still ends the run cleanly.
+  constexpr int most_steps = 1'000'000;
+  for (int step = 0; step < std::min(steps, most_steps); ++step, time += options.dt) {
+    Loading loading;
+    try {
+      loading = loading_after(model, time, travel, options.dt);
+    } catch (const RunError& error) {
+      throw InputError(error.what());
+    }
+    for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loading.fixtures[i].travel;
+    if (topology) check_held(model, *topology, loading, time + options.dt);
+  }
+}
+
+}  // namespace lissom

@@ -1,0 +1,234 @@
+#include "lissom/solve/coarse_space.hpp"
+
+#include "lissom/math/decompose.hpp"
+#include "lissom/math/disjoint_sets.hpp"
+#include "lissom/solve/tune.hpp"
+
+namespace lissom {
+namespace {
+
+using Cell = std::array<Index, 3>;
+
+constexpr std::size_t patch_grain = 64;
+
+// Corner k of a cell is at (k & 1, k >> 1 & 1, k >> 2).
+LISSOM_INLINE std::array<double, 8> corner_weights(const Vec3& at) {
+  const double low_low = (1 - at.y) * (1 - at.z), high_low = at.y * (1 - at.z);
+  const double low_high = (1 - at.y) * at.z, high_high = at.y * at.z;
+  return {(1 - at.x) * low_low,  at.x * low_low,  (1 - at.x) * high_low,  at.x * high_low,
+          (1 - at.x) * low_high, at.x * low_high, (1 - at.x) * high_high, at.x * high_high};
+}
+
+Bounds bounds_along(const Mat3& to_grid, const Field& rest, std::span<const Index> vertices) {
+  Bounds bounds;
+  for (const Index vertex : vertices) bounds.include(to_grid * rest[vertex]);
+  return bounds;
+}
+
+// The world's axes, or the part's principal ones where they fit it clearly better.
+Mat3 grid_axes(const Field& rest, std::span<const Index> vertices) {
+  Vec3 sum;
+  for (const Index vertex : vertices) sum += rest[vertex];
+  const Vec3 mean = sum / double(vertices.size());
+  Mat3 spread;
+  for (const Index vertex : vertices) spread += outer(rest[vertex] - mean, rest[vertex] - mean);
+  const Mat3 principal = transposed(eigenpairs(spread).vectors);
+  const auto volume = [&](const Mat3& axes) {
+    const Vec3 size = bounds_along(axes, rest, vertices).size();
+    return size.x * size.y * size.z;
+  };
+  return volume(principal) < 0.7 * volume(Mat3::identity()) ? principal : Mat3::identity();
+}
+
+// The edge of the cube that a typical vertex has to itself, were it inside the body.
+double typical_spacing(const Model& model, const Topology& topology, std::span<const Index> vertices) {
+  std::vector<double> volumes;
+  for (const Index vertex : vertices) {
+    double sum = 0;
+    for (const Index tet : topology.tets_at[vertex]) sum += signed_volume(model.rest, model.tets[tet]);
+    volumes.push_back(6 * sum / double(topology.tets_at[vertex].size()));
+  }
+  std::ranges::nth_element(volumes, volumes.begin() + volumes.size() / 2);
+  return std::cbrt(volumes[volumes.size() / 2]);
+}
+
+}  // namespace
+
+CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fraction_(model.rest.size()) {
+  std::vector<Cell> cell_of(model.rest.size());
+  for (Index part = 0; part < topology.parts.size(); ++part) {
+    const std::span<const Index> vertices = topology.parts[part];
+    const Mat3 to_grid = grid_axes(model.rest, vertices);
+    const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
+    const double spacing = tune("SPACING", 2.6) * typical_spacing(model, topology, vertices);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
+      for (const Index vertex : vertices) {
+        double place = cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
+        // A vertex on a cell's face must not give the far corners a weight that is mere rounding.
+        if (std::abs(place - std::round(place)) < 1e-6) place = std::round(place);
+        cell_of[vertex][axis] = Index(std::min(place, cells - 1));
+        fraction_[vertex][axis] = place - cell_of[vertex][axis];
+      }
+    }
+  }
+  link_patches(topology.neighbours, cell_of);
+  choose_probes(model, topology);
+}
+
+void CoarseSpace::link_patches(const Lists& neighbours, std::span<const Cell> cell_of) {
+  DisjointSets in_cell(cell_of.size());
+  for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
+    for (const Index other : neighbours[vertex]) {
+      if (other < vertex && cell_of[other] == cell_of[vertex]) in_cell.join(vertex, other);
+    }
+  }
+  const Index patch_count = in_cell.label(patch_of_);
+  members_ = Lists::by_label(patch_count, patch_of_);
+  const Lists touching = Lists::distinct(patch_count, patch_count, [&](Index patch, const auto& add) {
+    for (const Index vertex : members_[patch]) {
+      for (const Index other : neighbours[vertex]) add(patch_of_[other]);
+    }
+  });
+
+  // Two patches that an edge joins share the nodes that their cells share.
+  DisjointSets corners(std::size_t{8} * patch_count);
+  for (Index patch = 0; patch < patch_count; ++patch) {
+    for (const Index other : touching[patch]) {
+      const Cell &cell = cell_of[members_[patch][0]], &other_cell = cell_of[members_[other][0]];
+      for (int corner = 0; corner < 8; ++corner) {
+        int other_corner = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+          const Index side = cell[axis] + (corner >> axis & 1) - other_cell[axis];
+          other_corner |= side == 0 || side == 1 ? side << axis : 8;
+        }
+        if (other_corner < 8) corners.join(8 * patch + corner, 8 * other + other_corner);
+      }
+    }
+  }
+  std::vector<Index> node_of;
+  const Index nodes = corners.label(node_of);
+  corners_at_ = Lists::by_label(nodes, node_of);
+  patches_.resize(patch_count);
+  for (std::size_t i = 0; i < node_of.size(); ++i) patches_[i / 8].nodes[i % 8] = node_of[i];
+}
+
+void CoarseSpace::choose_probes(const Model& model, const Topology& topology) {
+  parallel_for(patches_.size(), patch_grain, [&](std::size_t index) {
+    Patch& patch = patches_[index];
+    double best = -1;
+    for (const Index vertex : members_[Index(index)]) {
+      const double centrality = 1 - 0.5 * squared_norm(fraction_[vertex] - Vec3{0.5, 0.5, 0.5});
+      for (const Index tet : topology.tets_at[vertex]) {
+        const double merit = centrality * tet_quality(model.rest, model.tets[tet]);
+        if (merit > best) best = merit, patch.probe = model.tets[tet];
+      }
+    }
+    patch.probe_inverse = inverse(edge_matrix(model.rest, patch.probe));
+  });
+}
+
+Lists CoarseSpace::pattern(const Lists& neighbours) const {
+  const auto for_weighted_corners = [&](Index vertex, const auto& use) {
+    const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+    for (int corner = 0; corner < 8; ++corner) {
+      if (weights[corner] != 0) use(patches_[patch_of_[vertex]].nodes[corner]);
+    }
+  };
+  const Lists reached = Lists::distinct(neighbours.size(), node_count(), [&](Index vertex, const auto& add) {
+    for (const Index other : neighbours[vertex]) for_weighted_corners(other, add);
+  });
+  return Lists::distinct(node_count(), node_count(), [&](Index node, const auto& add) {
+    add(node);
+    for (const Index corner : corners_at_[node]) {
+      for (const Index vertex : members_[corner / 8]) {
+        if (corner_weights(fraction_[vertex])[corner % 8] == 0) continue;
+        for (const Index other : reached[vertex]) add(other);
+      }
+    }
+  });
+}
+
+BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pattern) const {
+  BlockMatrix coarse(coarse_pattern);
+  parallel_ranges(node_count(), 16, [&](std::size_t begin, std::size_t end) {
+    // A row of P^T A, then that row times P.
+    std::vector<Index> place_of(fine.size(), -1), place_in_row(node_count());
+    std::vector<std::pair<Index, Mat3>> row;
+    for (auto node = Index(begin); node < Index(end); ++node) {
+      for (const Index corner : corners_at_[node]) {
+        for (const Index vertex : members_[corner / 8]) {
+          const double weight = corner_weights(fraction_[vertex])[corner % 8];
+          if (weight == 0) continue;
+          const Mat3* block = fine.row(vertex);
+          for (const Index other : fine.pattern()[vertex]) {
+            if (place_of[other] < 0) place_of[other] = Index(row.size()), row.emplace_back(other, Mat3());
+            row[place_of[other]].second += weight * *block++;
+          }
+        }
+      }
+      Index place = 0;
+      for (const Index other : coarse_pattern[node]) place_in_row[other] = place++;
+      for (const auto& [vertex, block] : row) {
+        const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+        const std::array<Index, 8>& nodes = patches_[patch_of_[vertex]].nodes;
+        for (int corner = 0; corner < 8; ++corner) {
+          if (weights[corner] != 0) coarse.row(node)[place_in_row[nodes[corner]]] += weights[corner] * block;
+        }
+        place_of[vertex] = -1;
+      }
+      row.clear();
+    }
+  });
+  return coarse;
+}
+
+void CoarseSpace::gather(const Field& fine, const Field& free, Field& coarse) {
+  corner_sums_.resize(8 * patches_.size());
+  parallel_for(patches_.size(), patch_grain, [&](std::size_t patch) {
+    std::array<Vec3, 8> sums{};
+    for (const Index vertex : members_[Index(patch)]) {
+      const Vec3 value = times(free[vertex], fine[vertex]);
+      const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+      for (int corner = 0; corner < 8; ++corner) sums[corner] += weights[corner] * value;
+    }
+    std::ranges::copy(sums, corner_sums_.begin() + 8 * patch);
+  });
+  coarse.resize(node_count());
+  parallel_for(coarse.size(), 512, [&](std::size_t node) {
+    Vec3 sum;
+    for (const Index corner : corners_at_[Index(node)]) sum += corner_sums_[corner];
+    coarse[node] = sum;
+  });
+}
+
+void CoarseSpace::spread(const Field& coarse, const Field& free, const Field& from, Field& to) const {
+  to.resize(from.size());
+  parallel_for(patches_.size(), patch_grain, [&](std::size_t patch) {
+    std::array<Vec3, 8> corners;
+    for (int corner = 0; corner < 8; ++corner) corners[corner] = coarse[patches_[patch].nodes[corner]];
+    for (const Index vertex : members_[Index(patch)]) {
+      const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+      Vec3 move;
+      for (int corner = 0; corner < 8; ++corner) move += weights[corner] * corners[corner];
+      to[vertex] = from[vertex] + times(free[vertex], move);
+    }
+  });
+}
+
+void CoarseSpace::rotations(const Field& position, std::vector<Mat3>& of_nodes) {
+  deformations_.resize(patches_.size());
+  parallel_for(patches_.size(), 512, [&](std::size_t patch) {
+    // F + cof F has the rotation of F, and keeps full rank when the tet is flattened.
+    const Mat3 deformation = edge_matrix(position, patches_[patch].probe) * patches_[patch].probe_inverse;
+    deformations_[patch] = deformation + cofactor(deformation);
+  });
+  of_nodes.resize(node_count());
+  parallel_for(of_nodes.size(), 256, [&](std::size_t node) {
+    Mat3 sum;
+    for (const Index corner : corners_at_[Index(node)]) sum += deformations_[corner / 8];
+    of_nodes[node] = frame_from(sum.x, sum.y);
+  });
+}
+
+}  // namespace lissom

@@ -1,0 +1,35 @@
+#include "lissom/solve/minimiser.hpp"
+
+#include "lissom/solve/newton.hpp"
+#include "lissom/solve/two_level.hpp"
+#include "lissom/solve/vbd.hpp"
+
+namespace lissom {
+
+std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
+                                          const ResidualMeter& meter) {
+  switch (options.method) {
+    case Method::vbd: return std::make_unique<Vbd>(potential, meter, options.vbd, options.precision);
+    case Method::newton: return std::make_unique<Newton>(potential, meter, options.max_iterations);
+    case Method::automatic: break;
+  }
+  return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
+}
+
+bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,
+                 const Iterate& previous, const Iterate& iterate) {
+  if (residual.value > meter.tolerance()) return false;
+  if (residual.rounding) return true;
+  const Field& rest = potential.model().rest;
+  const Vec3 squares = parallel_total(rest.size(), [&](std::size_t i) {
+    const Vec3& position = iterate.position[i];
+    return Vec3{squared_norm(position - previous.position[i]), squared_norm(position - potential.start()[i]),
+                squared_norm(position - rest[i])};
+  });
+  // The last move is about ten times the error that it leaves. A body that has come to rest is held to a
+  // share of its whole displacement.
+  const double motion = std::max(std::sqrt(squares.y), 0.01 * std::sqrt(squares.z));
+  return std::sqrt(squares.x) <= 10 * meter.tolerance() * motion;
+}
+
+}  // namespace lissom

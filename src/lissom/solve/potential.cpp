@@ -1,0 +1,80 @@
+#include "lissom/solve/potential.hpp"
+
+namespace lissom {
+
+Potential::Potential(const Model& model, const Topology& topology)
+    : model_(model), topology_(topology), sweep_(model, topology) {
+  const std::size_t count = model.rest.size();
+  anchors = {std::vector(count, 0.0), model.rest, Field(count), Field(count, {1, 1, 1})};
+  cancelled_energy_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
+    return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
+  });
+}
+
+void Potential::begin_step(const Field& start, double inverse_dt) {
+  start_ = &start;
+  inverse_dt_ = inverse_dt;
+  sweep_.begin_step(anchors, start, inverse_dt);
+}
+
+void Potential::evaluate(Iterate& iterate) {
+  sweep_.load(iterate.position);
+  iterate.energy = sweep_.evaluate(iterate.gradient);
+  for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
+}
+
+double Potential::rise(const Iterate& from, const Iterate& to) const {
+  const double difference = to.energy.total - from.energy.total;
+  if (!std::isfinite(to.energy.total)) return std::numeric_limits<double>::infinity();
+  if (std::abs(difference) > 1e-12 * (cancelled_energy_ + std::abs(from.energy.total))) return difference;
+  // The trapezoid rule, which is exact for the quadratic that the potential is at this scale.
+  return 0.5 * parallel_total(from.position.size(), [&](std::size_t i) {
+           return dot(from.gradient[i] + to.gradient[i], to.position[i] - from.position[i]);
+         });
+}
+
+void Potential::follow(const Iterate& iterate) {
+  for (const auto& term : terms) term->follow(iterate.position);
+}
+
+void Potential::term_forces(const Field& position, Field& force) const {
+  force.assign(position.size(), {});
+  for (const auto& term : terms) term->evaluate(position, force);
+  for (Vec3& one : force) one = -one;
+}
+
+template <class Real>
+void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
+  if (!terms.empty()) {
+    term_forces(position, force_);
+    for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
+    sweep.set_forces(force_);
+  }
+  sweep.load(position);
+  for (int i = 0; i < sweeps; ++i) sweep.relax();
+  sweep.store(anchors.free, position);
+  if (!terms.empty()) sweep.set_forces(anchors.force);
+}
+
+template void Potential::relax(Sweep<double>&, Field&, int);
+template void Potential::relax(Sweep<float>&, Field&, int);
+
+BlockMatrix Potential::hessian(const Field& position, Curvature curvature) const {
+  BlockMatrix matrix(topology_.neighbours);
+  add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
+  for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
+  parallel_for(position.size(), 256, [&](std::size_t index) {
+    const auto vertex = Index(index);
+    matrix(vertex, vertex) += Mat3::diagonal(anchors.stiffness[vertex]);
+    Mat3* block = matrix.row(vertex);
+    for (const Index other : matrix.pattern()[vertex]) {
+      for (int axis = 0; axis < 3; ++axis) {
+        (*block)[axis] = anchors.free[other][axis] * times(anchors.free[vertex], (*block)[axis]);
+      }
+      ++block;
+    }
+  });
+  return matrix;
+}
+
+}  // namespace lissom

@@ -1,0 +1,105 @@
+#include "lissom/solve/residual.hpp"
+
+namespace lissom {
+namespace {
+
+struct StepSums {
+  double loads = 0, stiffness = 0, reach = 0;
+
+  void operator+=(const StepSums& other) {
+    loads += other.loads;
+    stiffness += other.stiffness;
+    reach = std::max(reach, other.reach);
+  }
+};
+
+struct ForceSums {
+  double unbalanced = 0, inertia = 0, reactions = 0;
+  Vec3 net;
+
+  void operator+=(const ForceSums& other) {
+    unbalanced += other.unbalanced;
+    inertia += other.inertia;
+    reactions += other.reactions;
+    net += other.net;
+  }
+};
+
+}  // namespace
+
+ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
+    : potential_(potential), tolerance_(tolerance), parts_(potential.topology().parts.size()) {
+  const Model& model = potential.model();
+  const Topology& topology = potential.topology();
+  for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
+    const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
+    // The volume times the squared gradients of the four shape functions.
+    const double shape = (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
+    const Material& material = model.material_of(tet);
+    Part& part = parts_[topology.part_of[model.tets[tet][0]]];
+    part.elastic_stiffness += shape * (material.lam + 2 * material.mu);
+    part.viscous_stiffness += shape * 2 * material.damping;
+  }
+  constexpr std::size_t run_length = 512;
+  for (Index part = 0; part < topology.parts.size(); ++part) {
+    const std::span<const Index> vertices = topology.parts[part];
+    for (std::size_t first = 0; first < vertices.size(); first += run_length) {
+      runs_.push_back({part, vertices.subspan(first, std::min(run_length, vertices.size() - first))});
+    }
+  }
+}
+
+template <class Sum, class Add>
+std::vector<Sum> ResidualMeter::sum_by_part(const Add& add) const {
+  std::vector<Sum> of_runs(runs_.size()), of_parts(parts_.size());
+  parallel_for(runs_.size(), 4, [&](std::size_t run) {
+    Sum sum;
+    for (const Index vertex : runs_[run].vertices) sum += add(vertex);
+    of_runs[run] = sum;
+  });
+  for (std::size_t run = 0; run < runs_.size(); ++run) of_parts[runs_[run].part] += of_runs[run];
+  return of_parts;
+}
+
+void ResidualMeter::begin_step() {
+  const Anchors& anchors = potential_.anchors;
+  Field of_terms;
+  if (!potential_.terms.empty()) potential_.term_forces(potential_.start(), of_terms);
+  const std::vector<StepSums> sums = sum_by_part<StepSums>([&](Index vertex) {
+    return StepSums{norm(anchors.force[vertex]) + (of_terms.empty() ? 0 : norm(of_terms[vertex])),
+                    anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
+  });
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    const double stiffness =
+        part.elastic_stiffness + potential_.inverse_dt() * part.viscous_stiffness + sums[i].stiffness;
+    part.loads = sums[i].loads;
+    part.rounding = std::numeric_limits<double>::epsilon() * sums[i].reach * stiffness;
+  }
+}
+
+Residual ResidualMeter::measure(const Iterate& iterate) const {
+  const Anchors& anchors = potential_.anchors;
+  const std::vector<ForceSums> sums = sum_by_part<ForceSums>([&](Index vertex) {
+    const Vec3 unbalanced = times(anchors.free[vertex], iterate.gradient[vertex]);
+    const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
+    return ForceSums{norm(unbalanced),
+                     anchors.stiffness[vertex] * norm(iterate.position[vertex] - anchors.target[vertex]),
+                     reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
+  });
+  Residual worst{.rounding = true};
+  for (Index i = 0; i < Index(parts_.size()); ++i) {
+    const ForceSums& sum = sums[i];
+    const Part& part = parts_[i];
+    constexpr double net_share_of_reactions = 0.01;
+    const double scale = std::max({part.loads, sum.inertia, part.rounding / tolerance_});
+    double value = std::max(sum.unbalanced / std::max(scale, sum.reactions),
+                            norm(sum.net) / std::max(scale, net_share_of_reactions * sum.reactions));
+    if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia)) value = std::numeric_limits<double>::infinity();
+    if (value > worst.value) worst.value = value, worst.part = i;
+    worst.rounding = worst.rounding && sum.unbalanced <= part.rounding;
+  }
+  return worst;
+}
+
+}  // namespace lissom

@@ -1,0 +1,200 @@
+#include "lissom/solve/sweep/layout.hpp"
+
+#include "lissom/energy/laws.hpp"
+#include "lissom/math/threads.hpp"
+#include "lissom/solve/sweep/strips.hpp"
+
+namespace lissom {
+namespace {
+
+// A vertex has one strip for each law, and one for its damped tets.
+constexpr int viscous_kind = int(law_names.size());
+constexpr int kind_count = viscous_kind + 1;
+
+bool is_laplacian(const Strip& strip) {
+  return !strip.viscous && with_law(strip.law, [](auto law) { return decltype(law)::linear_in_stretch; });
+}
+
+class VertexStrips {
+ public:
+  VertexStrips(const Model& model, const Topology& topology)
+      : blocks_((model.rest.size() + block_length - 1) / block_length), ends_(model.rest.size()) {
+    parallel_tasks(blocks_.size(), [&](std::size_t block) {
+      StripMaker maker;
+      std::vector<Index> tets;
+      const Index end = std::min<Index>(model.vertex_count(), (block + 1) * block_length);
+      for (auto vertex = Index(block * block_length); vertex < end; ++vertex) {
+        ends_[vertex][0] = blocks_[block].size();
+        for (int kind = 0; kind < kind_count; ++kind) {
+          tets.clear();
+          for (const Index tet : topology.tets_at[vertex]) {
+            const Material& material = model.material_of(tet);
+            if (kind == viscous_kind ? material.damping > 0 : int(material.law) == kind) tets.push_back(tet);
+          }
+          maker.append(model, vertex, tets, blocks_[block]);
+          ends_[vertex][kind + 1] = blocks_[block].size();
+        }
+      }
+      blocks_[block].shrink_to_fit();
+    });
+  }
+
+  std::span<const Slot> operator()(Index vertex, int kind) const {
+    if (vertex < 0) return {};
+    const Slot* slots = blocks_[vertex / block_length].data();
+    return {slots + ends_[vertex][kind], slots + ends_[vertex][kind + 1]};
+  }
+
+  std::array<std::size_t, kind_count> lengths(Index vertex) const {
+    std::array<std::size_t, kind_count> result{};
+    for (int kind = 0; kind < kind_count; ++kind) result[kind] = (*this)(vertex, kind).size();
+    return result;
+  }
+
+ private:
+  static constexpr std::size_t block_length = 512;
+  std::vector<std::vector<Slot>> blocks_;
+  std::vector<std::array<std::uint32_t, kind_count + 1>> ends_;
+};
+
+// Greedy, in vertex order, with the lowest free colour.
+Lists colour_classes(const Lists& neighbours) {
+  std::vector<Index> colour(neighbours.size()), taken_by;
+  for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
+    for (const Index other : neighbours[vertex]) {
+      if (other < vertex) taken_by[colour[other]] = vertex;
+    }
+    colour[vertex] = std::ranges::find_if(taken_by, [&](Index by) { return by != vertex; }) - taken_by.begin();
+    if (colour[vertex] == Index(taken_by.size())) taken_by.push_back(-1);
+  }
+  return Lists::by_label(Index(taken_by.size()), colour);
+}
+
+// Halves along the longest side again and again, so that a thread's share and a batch are both compact.
+// Within a small piece, strips of like length go together, which saves padding.
+void arrange(std::span<Index> vertices, const Field& rest, const VertexStrips& strips, std::size_t lanes) {
+  if (vertices.size() <= std::max<std::size_t>(40 * lanes, 320)) {
+    std::ranges::sort(vertices, {}, [&](Index vertex) { return std::pair(strips.lengths(vertex), -vertex); });
+    std::ranges::reverse(vertices);
+    return;
+  }
+  Bounds bounds;
+  for (const Index vertex : vertices) bounds.include(rest[vertex]);
+  const Vec3 size = bounds.size();
+  const int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+  const std::size_t half = vertices.size() / 2 / lanes * lanes;
+  std::ranges::nth_element(vertices, vertices.begin() + half, {},
+                           [&](Index vertex) { return std::pair(rest[vertex][axis], vertex); });
+  arrange(vertices.first(half), rest, strips, lanes);
+  arrange(vertices.subspan(half), rest, strips, lanes);
+}
+
+Moduli<double> moduli_of(const Strip& strip, const Material& material) {
+  if (strip.viscous) return {material.damping, 0};
+  return with_law(strip.law, [&](auto law) { return law.moduli(material.mu, material.lam); });
+}
+
+// Writes one lane of a strip. `coefficients` points at that lane of the strip's first pack.
+template <class Real>
+void write_coefficients(const Model& model, Index vertex, std::span<const Slot> slots, const Strip& strip,
+                        int lanes, Real* coefficients) {
+  const bool laplacian = is_laplacian(strip);
+  const std::size_t first_slot = 1 + 2 * std::size_t(strip.uniform ? 1 : strip.slots);
+  const auto at = [&](std::size_t slot, int index) -> Real& {
+    return coefficients[(first_slot + slot * (laplacian ? 2 : 7) + index) * lanes];
+  };
+  std::array<std::size_t, 3> held{};  // the slots that brought in the triangle's corners
+  std::vector<double> weights(slots.size(), 0.0);
+  double rest_energy = 0;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    held = {slots[i].keep ? held[0] : held[1], held[2], i};
+    if (slots[i].tet < 0) continue;
+    const auto edge = [&](int corner) { return model.rest[slots[held[corner]].neighbour] - model.rest[vertex]; };
+    const Mat3 edges{edge(0), edge(1), edge(2)}, areas = cofactor(edges);
+    const double scale = 1 / std::abs(determinant(edges));
+    const Mat3 metric = scale / 6 * (transposed(areas) * areas);
+    const Moduli<double> moduli = moduli_of(strip, model.material_of(slots[i].tet));
+
+    Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : 2 * i)) * lanes;
+    own_moduli[0] = Real(moduli.shear);
+    own_moduli[lanes] = Real(moduli.bulk);
+    at(i, 0) = Real(slots[i].keep ? -scale : scale);
+    if (laplacian) {
+      for (int corner = 0; corner < 3; ++corner) {
+        const double weight = moduli.shear * dot(metric[corner], {1, 1, 1});
+        weights[held[corner]] += weight;
+        rest_energy += weight * squared_norm(edges[corner]) / 2;
+      }
+    } else {
+      int index = 1;
+      for (const double entry : {metric.x.x, metric.y.y, metric.z.z, metric.x.y, metric.x.z, metric.y.z}) {
+        at(i, index++) = Real(entry);
+      }
+      rest_energy += moduli.shear / (4 * scale);
+    }
+  }
+  for (std::size_t i = 0; laplacian && i < slots.size(); ++i) at(i, 1) = Real(weights[i]);
+  coefficients[0] = Real(rest_energy);
+}
+
+bool has_one_material(const Model& model, std::span<const Slot> slots) {
+  return std::ranges::all_of(slots, [&](const Slot& slot) {
+    return slot.tet < 0 || model.tet_material[slot.tet] == model.tet_material[slots.back().tet];
+  });
+}
+
+}  // namespace
+
+template <class Real>
+SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int lanes)
+    : lane_of(model.rest.size()) {
+  const VertexStrips slots_of(model, topology);
+  const Lists colours = colour_classes(topology.neighbours);
+  for (Index colour = 0; colour < colours.size(); ++colour) {
+    vertex_in.insert(vertex_in.end(), colours[colour].begin(), colours[colour].end());
+    arrange(std::span(vertex_in).last(colours[colour].size()), model.rest, slots_of, lanes);
+    first_batch.push_back((vertex_in.size() + lanes - 1) / lanes);
+    vertex_in.resize(first_batch.back() * lanes, -1);
+  }
+  for (Index lane = 0; lane < Index(vertex_in.size()); ++lane) {
+    if (vertex_in[lane] >= 0) lane_of[vertex_in[lane]] = lane;
+  }
+
+  std::size_t slot_count = 0, pack_count = 0;
+  for (std::size_t batch = 0; batch < batch_count(); ++batch) {
+    for (int kind = 0; kind < kind_count; ++kind) {
+      const bool viscous = kind == viscous_kind;
+      Strip strip{std::uint32_t(slot_count), 0, std::uint32_t(pack_count), Law(viscous ? 0 : kind), viscous, true};
+      for (const Index vertex : std::span(vertex_in).subspan(batch * lanes, lanes)) {
+        strip.slots = std::max<std::uint32_t>(strip.slots, slots_of(vertex, kind).size());
+        strip.uniform = strip.uniform && has_one_material(model, slots_of(vertex, kind));
+      }
+      if (strip.slots == 0) continue;
+      strips.push_back(strip);
+      slot_count += strip.slots;
+      pack_count += 1 + 2 * (strip.uniform ? 1 : strip.slots) + (is_laplacian(strip) ? 2 : 7) * strip.slots;
+    }
+    first_strip.push_back(std::uint32_t(strips.size()));
+  }
+  if (pack_count > std::numeric_limits<std::uint32_t>::max()) throw std::bad_alloc();
+
+  neighbours.resize(slot_count * lanes);
+  coefficients.resize(pack_count * lanes);
+  parallel_for(vertex_in.size(), 256, [&](std::size_t own) {
+    const std::size_t batch = own / lanes, lane = own % lanes;
+    for (std::size_t index = first_strip[batch]; index < first_strip[batch + 1]; ++index) {
+      const Strip& strip = strips[index];
+      const std::span<const Slot> slots = slots_of(vertex_in[own], strip.viscous ? viscous_kind : int(strip.law));
+      for (std::size_t i = 0; i < strip.slots; ++i) {
+        neighbours[(strip.first_slot + i) * lanes + lane] = 4 * (i < slots.size() ? lane_of[slots[i].neighbour] : own);
+      }
+      write_coefficients(model, vertex_in[own], slots, strip, lanes,
+                         coefficients.data() + std::size_t(strip.first_coefficient) * lanes + lane);
+    }
+  });
+}
+
+template struct SweepLayout<double>;
+template struct SweepLayout<float>;
+
+}  // namespace lissom

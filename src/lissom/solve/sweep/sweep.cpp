@@ -1,0 +1,142 @@
+#include "lissom/solve/sweep/sweep.hpp"
+
+#include <bit>
+
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+namespace {
+
+// Fewer vertices than this are done sooner than another thread can be told of them.
+constexpr std::size_t vertex_grain = 192;
+
+}  // namespace
+
+template <class Real>
+Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet set)
+    : kernels_(with_instruction_set(set, [](auto chosen) { return sweep_kernels<chosen(), Real>(); })),
+      layout_(model, topology, kernels_.lanes),
+      position_(4 * layout_.vertex_in.size()),
+      anchors_(AnchorPacks::count * layout_.vertex_in.size()) {
+  if (std::ranges::any_of(layout_.strips, &Strip::viscous)) start_.resize(position_.size());
+}
+
+template <class Real>
+SweepArrays<Real> Sweep<Real>::arrays() {
+  return {position_.data(),          start_.data(),
+          anchors_.data(),           layout_.first_strip.data(),
+          layout_.strips.data(),     layout_.neighbours.data(),
+          layout_.coefficients.data(), inverse_dt_,
+          step_sizes_.data(),        int(step_sizes_.size())};
+}
+
+template <class Real>
+void Sweep<Real>::set_anchor_vectors(int first_pack, const Field& values, const Vec3& origin) {
+  const std::size_t lanes = kernels_.lanes;
+  parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
+    Real* const packs = anchors_.data() + (batch * AnchorPacks::count + first_pack) * lanes;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Index vertex = layout_.vertex_in[batch * lanes + lane];
+      if (vertex < 0) continue;
+      const Vec3 value = values[vertex] - origin;
+      for (int axis = 0; axis < 3; ++axis) packs[axis * lanes + lane] = Real(value[axis]);
+    }
+  });
+}
+
+template <class Real>
+void Sweep<Real>::begin_step(const Anchors& anchors, const Field& start, double inverse_dt) {
+  if (std::is_same_v<Real, float>) {
+    const Bounds bounds = bounds_of(anchors.target);
+    origin_ = 0.5 * (bounds.min + bounds.max);
+  }
+  inverse_dt_ = Real(inverse_dt);
+  const std::size_t lanes = kernels_.lanes;
+  parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
+    Real* const pack = anchors_.data() + (batch * AnchorPacks::count + AnchorPacks::stiffness) * lanes;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Index vertex = layout_.vertex_in[batch * lanes + lane];
+      if (vertex >= 0) pack[lane] = Real(anchors.stiffness[vertex]);
+    }
+  });
+  set_anchor_vectors(AnchorPacks::target, anchors.target, origin_);
+  set_anchor_vectors(AnchorPacks::free, anchors.free);
+  set_forces(anchors.force);
+  if (!start_.empty()) pack(start, start_);
+}
+
+template <class Real>
+void Sweep<Real>::set_forces(const Field& force) {
+  set_anchor_vectors(AnchorPacks::force, force);
+}
+
+template <class Real>
+void Sweep<Real>::set_step_sizes(std::span<const double> sizes) {
+  step_sizes_.assign(sizes.begin(), sizes.end());
+  std::ranges::sort(step_sizes_, std::greater());
+}
+
+template <class Real>
+void Sweep<Real>::pack(const Field& position, AlignedVector<Real>& points) const {
+  parallel_for(position.size(), light_grain, [&](std::size_t vertex) {
+    Real* const point = points.data() + std::size_t{4} * layout_.lane_of[vertex];
+    const Vec3 value = position[vertex] - origin_;
+    for (int axis = 0; axis < 3; ++axis) point[axis] = Real(value[axis]);
+  });
+}
+
+template <class Real>
+void Sweep<Real>::load(const Field& position) {
+  pack(position, position_);
+}
+
+template <class Real>
+void Sweep<Real>::store(const Field& free, Field& position) const {
+  parallel_for(position.size(), light_grain, [&](std::size_t vertex) {
+    const Real* const point = position_.data() + std::size_t{4} * layout_.lane_of[vertex];
+    for (int axis = 0; axis < 3; ++axis) {
+      if (free[vertex][axis] != 0) position[vertex][axis] = origin_[axis] + point[axis];
+    }
+  });
+}
+
+template <class Real>
+void Sweep<Real>::relax() {
+  const SweepArrays<Real> view = arrays();
+  for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
+    const std::size_t first = layout_.first_batch[colour];
+    parallel_ranges(layout_.first_batch[colour + 1] - first, vertex_grain / kernels_.lanes,
+                    [&](std::size_t begin, std::size_t end) { kernels_.relax(view, first + begin, first + end); });
+  }
+}
+
+template <class Real>
+EnergySums Sweep<Real>::evaluate(Field& gradient) {
+  gradient_.resize(position_.size());
+  gradient.resize(layout_.lane_of.size());
+  const SweepArrays<Real> view = arrays();
+  // A slice is the same fraction of every colour, so a thread meets the vertices that it has just moved.
+  const std::size_t slices = std::min<std::size_t>(64, std::bit_floor(gradient.size() / vertex_grain + 1));
+  std::vector<EnergySums> sums(slices);
+  parallel_for(slices, 1, [&](std::size_t slice) {
+    EnergySums sum;
+    for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
+      const std::size_t first = layout_.first_batch[colour], count = layout_.first_batch[colour + 1] - first;
+      sum += kernels_.evaluate(view, first + count * slice / slices, first + count * (slice + 1) / slices,
+                               gradient_.data());
+    }
+    sums[slice] = sum;
+  });
+  parallel_for(gradient.size(), light_grain, [&](std::size_t vertex) {
+    const Real* const point = gradient_.data() + std::size_t{4} * layout_.lane_of[vertex];
+    gradient[vertex] = {point[0], point[1], point[2]};
+  });
+  EnergySums total;
+  for (const EnergySums& sum : sums) total += sum;
+  return total;
+}
+
+template class Sweep<double>;
+template class Sweep<float>;
+
+}  // namespace lissom

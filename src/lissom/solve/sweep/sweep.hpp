@@ -1,0 +1,48 @@
+#pragma once
+
+#include "lissom/solve/anchors.hpp"
+#include "lissom/solve/sweep/layout.hpp"
+
+namespace lissom {
+
+/// Coloured Gauss-Seidel sweeps over anchors and solids, in float or double, on a private copy of the
+/// positions in the kernels' order.
+template <class Real>
+class Sweep {
+ public:
+  Sweep(const Model& model, const Topology& topology, InstructionSet set = preferred_instruction_set());
+
+  /// `inverse_dt` scales the viscosity, which acts against the change since `start`.
+  void begin_step(const Anchors& anchors, const Field& start, double inverse_dt);
+
+  /// Replaces the anchors' forces.
+  void set_forces(const Field& force);
+
+  /// The line search's grid, or none for full steps.
+  void set_step_sizes(std::span<const double> sizes);
+
+  void load(const Field& position);
+
+  /// Writes the axes that are `free`, and leaves the others as they are.
+  void store(const Field& free, Field& position) const;
+
+  /// One sweep: each vertex takes one step, colour after colour.
+  void relax();
+
+  /// The energy at the loaded positions, and its gradient on every axis, held or free.
+  EnergySums evaluate(Field& gradient);
+
+ private:
+  SweepArrays<Real> arrays();
+  void pack(const Field& position, AlignedVector<Real>& points) const;
+  void set_anchor_vectors(int first_pack, const Field& values, const Vec3& origin = {});
+
+  SweepKernels<Real> kernels_;
+  SweepLayout<Real> layout_;
+  AlignedVector<Real> position_, start_, gradient_, anchors_;
+  std::vector<Real> step_sizes_;
+  Vec3 origin_;  // subtracted from positions, to spend the digits of a float on the shape
+  Real inverse_dt_ = 0;
+};
+
+}  // namespace lissom

@@ -1,0 +1,103 @@
+#include "lissom/solve/sweep/sweep_kernel.hpp"
+
+#include <limits>
+
+#include "lissom/solve/sweep/vertex_model.hpp"
+
+namespace lissom {
+namespace {
+
+// The Newton step on the free axes, by an LDL^T factorisation: a determinant would overflow float32.
+template <class Model, class V>
+LISSOM_INLINE V newton_step(const Model& model, const V& free) {
+  using P = typename Model::P;
+  const auto diagonal = [&](const P& entry, const P& is_free) {
+    return select(is_free > P(0), entry + model.isotropic, P(1));
+  };
+  const P xy = free.x * free.y * model.hessian.xy, xz = free.x * free.z * model.hessian.xz;
+  const P first = P(1) / diagonal(model.hessian.xx, free.x);
+  const P y_on_x = xy * first, z_on_x = xz * first;
+  const P second = P(1) / (diagonal(model.hessian.yy, free.y) - y_on_x * xy);
+  const P yz = free.y * free.z * model.hessian.yz - y_on_x * xz, z_on_y = yz * second;
+  const P last = diagonal(model.hessian.zz, free.z) - z_on_x * xz - z_on_y * yz;
+
+  const V force = -times(free, model.gradient);
+  const P y_force = force.y - y_on_x * force.x;
+  const P z = (force.z - z_on_x * force.x - z_on_y * y_force) / last;
+  const P y = y_force * second - z_on_y * z;
+  // Rounding can take a pivot of a sliver's block to zero or below; that vertex then stays.
+  const auto regular = (second > P(0)) & (last > P(0));
+  return {select(regular, force.x * first - y_on_x * y - z_on_x * z, P(0)), select(regular, y, P(0)),
+          select(regular, z, P(0))};
+}
+
+// The step size of lowest local energy on the descending grid; the longer wins a tie, up to rounding.
+// A lane stops once it has passed a minimum that is no worse than staying.
+template <class Real, class Model, class V>
+LISSOM_INLINE Pack<Real> search(const SweepArrays<Real>& arrays, std::size_t batch, const Model& model,
+                                const V& position, const V& step) {
+  using P = Pack<Real>;
+  P best_size(arrays.step_sizes[0]);
+  if (model.quadratic) return best_size;
+  const P staying = model.local_energy();
+  const P rounding = P(32 * std::numeric_limits<Real>::epsilon()) * (model.rest_energy + abs(staying));
+  P best(std::numeric_limits<Real>::max());
+  auto searching = -dot(model.gradient, step) > rounding;
+  for (int i = 0; i < arrays.step_size_count && any(searching); ++i) {
+    const P size(arrays.step_sizes[i]);
+    const P energy = VertexModel<Real, false, true>(arrays, batch, position + size * step).local_energy();
+    const auto better = searching & (energy < best - rounding);
+    best = select(better, energy, best);
+    best_size = select(better, size, best_size);
+    searching = better | (searching & (best > staying + rounding));
+  }
+  return best_size;
+}
+
+template <class Real, bool WithSearch>
+LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) {
+  constexpr int width = lanes<Real>;
+  for (std::size_t batch = begin; batch < end; ++batch) {
+    Real* const points = arrays.position + 4 * width * batch;
+    const auto position = load_points(points);
+    const VertexModel<Real, true, WithSearch> model(arrays, batch, position);
+    auto step = newton_step(model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
+    if constexpr (WithSearch) step = search(arrays, batch, model, position, step) * step;
+    store_points(points, position + step);
+  }
+}
+
+template <class Real>
+void relax(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) {
+  (arrays.step_size_count > 0 ? relax_batches<Real, true> : relax_batches<Real, false>)(arrays, begin, end);
+}
+
+template <class Real>
+LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end,
+                                  Real* gradient) {
+  using P = Pack<Real>;
+  P elastic(0), others(0), inverted(0);
+  for (std::size_t batch = begin; batch < end; ++batch) {
+    const std::size_t offset = 4 * lanes<Real> * batch;
+    const VertexModel<Real, false, true> model(arrays, batch, load_points(arrays.position + offset));
+    store_points(gradient + offset, model.gradient);
+    elastic += P(0.5) * model.edge_energy + P(0.25) * model.tet_energy;
+    others += model.anchor_energy + P(0.25) * model.viscous_energy;
+    inverted += model.inverted;
+  }
+  return {hadd(elastic + others), hadd(elastic), hadd(inverted)};
+}
+
+}  // namespace
+
+template <>
+SweepKernels<double> sweep_kernels<compiled_set, double>() {
+  return {lanes<double>, relax<double>, evaluate<double>};
+}
+
+template <>
+SweepKernels<float> sweep_kernels<compiled_set, float>() {
+  return {lanes<float>, relax<float>, evaluate<float>};
+}
+
+}  // namespace lissom

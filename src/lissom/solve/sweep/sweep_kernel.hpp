@@ -1,0 +1,74 @@
+// The vectorised core of Vertex Block Descent: one vertex in each lane, a batch of lanes at a time.
+//
+// A vertex sees its tets as the triangles opposite to it, walked as a strip. Each slot of the strip
+// brings in one neighbour d and turns the triangle (a, b, c) into (a, c, d) or (b, c, d); the second
+// reverses its winding. Slots that only start a strip or pad a lane carry no tet.
+#pragma once
+
+#include <cstddef>
+
+#include "lissom/math/instruction_set.hpp"
+#include "lissom/model/material.hpp"
+
+namespace lissom {
+
+/// The tets of one law, or the damped tets, around each vertex of a batch.
+///
+/// Its coefficients, in packs: the stretch energy of the lane's tets at rest; the two moduli, once or for
+/// each slot; then for each slot
+///  - 1 / (6 V) for a tet of rest volume V, or 0 for none; negated if the slot keeps `a`;
+///  - under a law that is linear in stretch, the Laplacian weight of the edge to d;
+///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
+struct Strip {
+  std::uint32_t first_slot, slots;
+  std::uint32_t first_coefficient;
+  Law law;
+  bool viscous;  ///< the first modulus is then the viscosity, and `law` is not read
+  bool uniform;  ///< whether each lane has one material
+};
+
+/// The packs of a batch's anchors. An anchor's energy is stiffness/2 |x - target|^2 - force . (x - target).
+struct AnchorPacks {
+  static constexpr int stiffness = 0, target = 1, force = 4, free = 7, count = 10;
+};
+
+template <class Real>
+struct SweepArrays {
+  Real* position;     ///< (x, y, z, unused) for each lane of each batch
+  const Real* start;  ///< likewise, at the step's start; only viscous strips read it
+  const Real* anchors;
+  const std::uint32_t* first_strip;  ///< for each batch, and one more
+  const Strip* strips;
+  const std::uint32_t* neighbours;  ///< for each slot and lane, an offset into `position`
+  const Real* coefficients;
+  Real inverse_dt;
+  const Real* step_sizes;  ///< the line search's grid, descending
+  int step_size_count;
+};
+
+struct EnergySums {
+  double total = 0;
+  double elastic = 0;
+  double inverted_corners = 0;  ///< four for each tet whose volume is not positive
+
+  EnergySums& operator+=(const EnergySums& other) {
+    total += other.total;
+    elastic += other.elastic;
+    inverted_corners += other.inverted_corners;
+    return *this;
+  }
+};
+
+template <class Real>
+struct SweepKernels {
+  int lanes;
+  /// Moves each vertex of the batches, which must not be neighbours, by one Newton step of its own.
+  void (*relax)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end);
+  /// Writes the gradient, laid out as `position` is, and sums the vertices' shares of the energy.
+  EnergySums (*evaluate)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end, Real* gradient);
+};
+
+template <InstructionSet Set, class Real>
+SweepKernels<Real> sweep_kernels();
+
+}  // namespace lissom

@@ -1,0 +1,205 @@
+// The potential as one vertex sees it, for a pack of vertices. Only sweep_kernel.cpp includes this.
+#pragma once
+
+#include "lissom/energy/laws.hpp"
+#include "lissom/math/pack.hpp"
+#include "lissom/solve/sweep/sweep_kernel.hpp"
+
+namespace lissom {
+
+template <class S>
+struct Symmetric3 {
+  S xx, yy, zz, xy, xz, yz;
+
+  LISSOM_INLINE Vector3<S> operator*(const Vector3<S>& v) const {
+    return {xx * v.x + xy * v.y + xz * v.z, xy * v.x + yy * v.y + yz * v.z, xz * v.x + yz * v.y + zz * v.z};
+  }
+  LISSOM_INLINE Matrix3<S> full() const { return {{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}}; }
+
+  /// Adds the upper triangle of a b^T.
+  LISSOM_INLINE void add_outer(const Vector3<S>& a, const Vector3<S>& b) {
+    xx += a.x * b.x;
+    yy += a.y * b.y;
+    zz += a.z * b.z;
+    xy += a.x * b.y;
+    xz += a.x * b.z;
+    yz += a.y * b.z;
+  }
+};
+
+/// The triangle that a strip has reached, relative to the vertex.
+template <class Real>
+struct StripCursor {
+  using P = Pack<Real>;
+  Matrix3<P> edges = Matrix3<P>::diagonal(P(0));
+
+  template <class Mask>
+  LISSOM_INLINE void advance(const Mask& keep, const Vector3<P>& next) {
+    edges.x = {select(keep, edges.x.x, edges.y.x), select(keep, edges.x.y, edges.y.y),
+               select(keep, edges.x.z, edges.y.z)};
+    edges.y = edges.z;
+    edges.z = next;
+  }
+};
+
+/// Sums what a caller needs of a batch's local objective; the compiler drops the rest.
+template <class Real, bool WithHessian, bool WithEnergy>
+struct VertexModel {
+  using P = Pack<Real>;
+  using V = Vector3<P>;
+  static constexpr int width = lanes<Real>;
+
+  V gradient;
+  P isotropic;  ///< the Hessian is isotropic x identity + `hessian`, and always positive definite
+  Symmetric3<P> hessian{P(0), P(0), P(0), P(0), P(0), P(0)};
+  P anchor_energy;
+  P edge_energy{P(0)};  ///< an edge is shared by two vertices, a tet by four
+  P tet_energy{P(0)};
+  P viscous_energy{P(0)};
+  P rest_energy{P(0)};  ///< the size of the terms that cancel in the elastic energy
+  P inverted{P(0)};
+  bool quadratic = true;
+
+  LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
+    const Real* anchor = arrays.anchors + batch * AnchorPacks::count * width;
+    const V offset = position - load_vector(anchor + AnchorPacks::target * width);
+    const V force = load_vector(anchor + AnchorPacks::force * width);
+    isotropic = load(anchor + AnchorPacks::stiffness * width);
+    gradient = isotropic * offset - force;
+    anchor_energy = dot(offset, P(0.5) * isotropic * offset - force);
+
+    for (std::uint32_t i = arrays.first_strip[batch]; i < arrays.first_strip[batch + 1]; ++i) {
+      const Strip& strip = arrays.strips[i];
+      if (strip.viscous) {
+        if (arrays.inverse_dt > 0) add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
+      } else {
+        with_law(strip.law, [&](auto law) { add_elastic(law, arrays, strip, position); });
+      }
+    }
+  }
+
+  LISSOM_INLINE P local_energy() const { return anchor_energy + edge_energy + tet_energy + viscous_energy; }
+
+ private:
+  // Walks a strip's three streams.
+  struct Reader {
+    const std::uint32_t* neighbours;
+    const Real *rest_energy, *moduli, *slot;
+    std::size_t moduli_stride;
+
+    LISSOM_INLINE Reader(const SweepArrays<Real>& arrays, const Strip& strip)
+        : neighbours(arrays.neighbours + std::size_t(strip.first_slot) * width),
+          rest_energy(arrays.coefficients + std::size_t(strip.first_coefficient) * width),
+          moduli(rest_energy + width),
+          slot(moduli + std::size_t(strip.uniform ? 1 : strip.slots) * 2 * width),
+          moduli_stride(strip.uniform ? 0 : 2 * width) {}
+
+    LISSOM_INLINE P coefficient(int index) const { return load(slot + index * width); }
+    LISSOM_INLINE Symmetric3<P> metric() const {
+      return {coefficient(1), coefficient(2), coefficient(3), coefficient(4), coefficient(5), coefficient(6)};
+    }
+    LISSOM_INLINE void next(int coefficients) {
+      neighbours += width;
+      moduli += moduli_stride;
+      slot += coefficients * width;
+      __builtin_prefetch(neighbours + 48 * width);
+      for (int i = 0; i < coefficients * width; i += 64 / sizeof(Real)) __builtin_prefetch(slot + i + 4096 / sizeof(Real));
+    }
+  };
+
+  template <class ElasticLaw>
+  LISSOM_INLINE void add_elastic(ElasticLaw law, const SweepArrays<Real>& arrays, const Strip& strip,
+                                 const V& position) {
+    constexpr bool laplacian = ElasticLaw::linear_in_stretch;
+    quadratic = quadratic && laplacian;
+    Reader reader(arrays, strip);
+    rest_energy += load(reader.rest_energy);
+    if (laplacian) edge_energy -= load(reader.rest_energy);
+    StripCursor<Real> cursor;
+    const Matrix3<P>& edges = cursor.edges;
+    P winding(1);
+    for (std::uint32_t i = 0; i < strip.slots; ++i, reader.next(laplacian ? 2 : 7)) {
+      const P flagged = reader.coefficient(0), scale = abs(flagged);
+      const auto keep = flagged < P(0), has_tet = flagged != P(0);
+      cursor.advance(keep, load_points(arrays.position, reader.neighbours) - position);
+      winding = select(keep, winding, -winding);
+      const Moduli<P> moduli{load(reader.moduli), load(reader.moduli + width)};
+
+      // J is linear in the vertex, with the gradient -scale x normal.
+      const V normal = cross(edges.y - edges.x, edges.z - edges.x);
+      const P dilation = winding * scale * dot(normal, edges.x) - P(1);
+      const Slopes<P> volume = law.volume_slopes(moduli, dilation);
+      gradient -= select(has_tet, P(1.0 / 6) * winding, P(0)) * volume.first * normal;
+      if (WithHessian) hessian.add_outer(P(1.0 / 6) * scale * volume.second * normal, normal);
+      P density = law.volume_energy(moduli, dilation);
+
+      if constexpr (laplacian) {
+        const P weight = reader.coefficient(1);
+        gradient -= weight * edges.z;
+        isotropic += weight;
+        if (WithEnergy) edge_energy += P(0.5) * weight * squared_norm(edges.z);
+      } else {
+        density += add_stretch(law, moduli, edges, reader.metric(), P(6) * scale);
+      }
+      if (WithEnergy) {
+        tet_energy += select(has_tet, density / (P(6) * scale), P(0));
+        inverted += select(has_tet & (dilation <= P(-1)), P(1), P(0));
+      }
+    }
+  }
+
+  // With `metric` = V G and G = (D^T D)^-1 at rest: |F|^2 = tr(D G D^T), whose gradient is -2 D G (1, 1, 1).
+  template <class ElasticLaw>
+  LISSOM_INLINE P add_stretch(ElasticLaw law, const Moduli<P>& moduli, const Matrix3<P>& edges,
+                              const Symmetric3<P>& metric, const P& inverse_volume) {
+    const Matrix3<P> dual = edges * metric.full();
+    const V pull = dual.x + dual.y + dual.z;
+    const P stretch = inverse_volume * (dot(dual.x, edges.x) + dot(dual.y, edges.y) + dot(dual.z, edges.z)) - P(3);
+    const Slopes<P> slopes = law.stretch_slopes(moduli, stretch);
+    gradient -= (slopes.first + slopes.first) * pull;
+    if (WithHessian) {
+      const P spread = metric.xx + metric.yy + metric.zz + P(2) * (metric.xy + metric.xz + metric.yz);
+      isotropic += (slopes.first + slopes.first) * spread;
+      hessian.add_outer(P(4) * inverse_volume * slopes.second * pull, pull);
+    }
+    return WithEnergy ? law.stretch_energy(moduli, stretch) : P(0);
+  }
+
+  // `viscous_density`, written in the edges D: |C - C_start|^2 = tr((G change)^2), change = D^T D less its
+  // value at the start. The Hessian leaves out the curvature of that change where it is negative.
+  LISSOM_INLINE void add_viscous(const SweepArrays<Real>& arrays, const Strip& strip, const V& position,
+                                 const V& start) {
+    quadratic = false;
+    Reader reader(arrays, strip);
+    StripCursor<Real> cursor, start_cursor;
+    const Matrix3<P>&edges = cursor.edges, &before = start_cursor.edges;
+    for (std::uint32_t i = 0; i < strip.slots; ++i, reader.next(7)) {
+      const P flagged = reader.coefficient(0);
+      cursor.advance(flagged < P(0), load_points(arrays.position, reader.neighbours) - position);
+      start_cursor.advance(flagged < P(0), load_points(arrays.start, reader.neighbours) - start);
+      const P rate = P(6 * arrays.inverse_dt) * abs(flagged) * load(reader.moduli);
+      const auto changed = [&](int a, int b) { return dot(edges[a], edges[b]) - dot(before[a], before[b]); };
+      const Symmetric3<P> change{changed(0, 0), changed(1, 1), changed(2, 2), changed(0, 1), changed(0, 2), changed(1, 2)};
+      const Symmetric3<P> metric = reader.metric();
+      const Matrix3<P> dual = edges * metric.full();
+      const V sums{metric.xx + metric.xy + metric.xz, metric.xy + metric.yy + metric.yz, metric.xz + metric.yz + metric.zz};
+      const V strained = change * sums;
+      gradient -= rate * (dual * strained);
+      if (WithHessian) {
+        const V pull = dual.x + dual.y + dual.z;
+        const P spread = rate * (sums.x + sums.y + sums.z);
+        isotropic += rate * max(dot(sums, strained), P(0));
+        hessian.add_outer(rate * pull, pull);
+        hessian.add_outer(spread * dual.x, edges.x);
+        hessian.add_outer(spread * dual.y, edges.y);
+        hessian.add_outer(spread * dual.z, edges.z);
+      }
+      if (WithEnergy) {
+        const Matrix3<P> product = metric.full() * change.full();
+        viscous_energy += P(0.25) * rate * trace(product * product);
+      }
+    }
+  }
+};
+
+}  // namespace lissom

@@ -1,0 +1,42 @@
+#include "lissom/solve/vbd.hpp"
+
+namespace lissom {
+
+Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision)
+    : potential_(potential), meter_(meter), options_(std::move(options)) {
+  if (precision == Precision::float32) single_.emplace(potential.model(), potential.topology());
+}
+
+template <class Real>
+void Vbd::sweep_all(Sweep<Real>& sweep, Field& position) {
+  sweep.set_step_sizes(options_.step_sizes);
+  if (!options_.chebyshev_rho && potential_.terms.empty()) return potential_.relax(sweep, position, options_.sweeps);
+
+  // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
+  const double squared_rho = std::pow(options_.chebyshev_rho.value_or(0), 2);
+  double weight = 1;
+  Field last, before_last;
+  for (int i = 0; i < options_.sweeps; ++i) {
+    last = position;
+    potential_.relax(sweep, position, 1);
+    if (i > 0) {
+      weight = i == 1 ? 2 / (2 - squared_rho) : 4 / (4 - squared_rho * weight);
+      parallel_for(position.size(), light_grain,
+                   [&](std::size_t vertex) { position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]); });
+    }
+    before_last.swap(last);
+  }
+}
+
+Progress Vbd::minimise(Iterate& iterate) {
+  if (single_) {
+    single_->begin_step(potential_.anchors, potential_.start(), potential_.inverse_dt());
+    sweep_all(*single_, iterate.position);
+  } else {
+    sweep_all(potential_.sweep(), iterate.position);
+  }
+  potential_.evaluate(iterate);
+  return {meter_.measure(iterate), options_.sweeps};
+}
+
+}  // namespace lissom
