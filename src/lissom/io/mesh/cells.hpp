@@ -6,14 +6,14 @@
 namespace lissom::mesh_io {
 
 /// Corners are in the order that all the formats share: around the base, then around the top or the apex.
-enum class Shape : std::uint8_t { point, line, triangle, quad, polygon, tet, pyramid, wedge, hex };
+enum class Shape : std::uint8_t { none, point, line, triangle, quad, polygon, tet, pyramid, wedge, hex };
 
 constexpr int dimension_of(Shape shape) {
-  return shape >= Shape::tet ? 3 : shape >= Shape::triangle ? 2 : int(shape);
+  return shape >= Shape::tet ? 3 : shape >= Shape::triangle ? 2 : int(shape == Shape::line);
 }
 
 /// 0 for a polygon, which has any number.
-constexpr int corner_count(Shape shape) { return std::array{1, 2, 3, 4, 0, 4, 5, 6, 8}[int(shape)]; }
+constexpr int corner_count(Shape shape) { return std::array{0, 1, 2, 3, 4, 0, 4, 5, 6, 8}[int(shape)]; }
 
 /// A kind of element. Nodes past the corners are those of a higher order.
 struct ElementType {

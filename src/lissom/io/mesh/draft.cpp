@@ -49,6 +49,12 @@ Index Draft::add_cell(std::int64_t number, Shape shape, std::span<const Index> n
   return Index(shapes.size() - 1);
 }
 
+void Draft::add_strip(std::int64_t number, std::span<const Index> nodes) {
+  for (std::size_t k = 0; k + 2 < nodes.size(); ++k) {
+    add_cell(number, Shape::triangle, Triangle{nodes[k + k % 2], nodes[k + 1 - k % 2], nodes[k + 2]});
+  }
+}
+
 DraftGroup& Draft::group(const std::string& name) {
   check_group_count();
   return named_groups[name];

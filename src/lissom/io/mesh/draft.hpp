@@ -48,6 +48,9 @@ class Draft {
   /// `nodes` are indices of vertices, corners first. Returns the cell's index.
   Index add_cell(std::int64_t number, Shape shape, std::span<const Index> nodes);
 
+  /// Adds the triangles of a strip, all under one number.
+  void add_strip(std::int64_t number, std::span<const Index> nodes);
+
   std::span<const Index> corners(Index cell) const {
     return {corners_.data() + starts_[cell], starts_[cell + 1] - starts_[cell]};
   }

@@ -6,8 +6,15 @@
 
 namespace lissom::mesh_io {
 
+void read_abaqus(Scanner& file, Draft& draft);
 void read_gmsh(Scanner& file, Draft& draft);
+void read_medit(Scanner& file, Draft& draft);
+void read_obj(Scanner& file, Draft& draft);
+void read_ply(Scanner& file, Draft& draft);
 void read_stl(Scanner& file, Draft& draft);
+void read_tetgen(Scanner& file, Draft& draft);
+void read_vtk(Scanner& file, Draft& draft);
+void read_vtu(Scanner& file, Draft& draft);
 
 /// Reads the numbers of `count` vertices, and leaves their indices in `nodes`.
 inline void read_nodes(Scanner& file, NumberType type, std::int64_t count, const Draft& draft,

@@ -12,6 +12,7 @@ inline constexpr std::int64_t max_group_members = 1'000'000'000;  ///< of all gr
 inline constexpr std::int64_t max_polygon_corners = 10'000;
 inline constexpr int max_include_depth = 16;
 inline constexpr int max_includes = 10'000;
+inline constexpr int max_instances = 10'000;
 inline constexpr std::int64_t max_integer = std::int64_t{1} << 60;  ///< leaves room to add a few
 inline constexpr double max_coordinate = 1e30;  ///< keeps every product of coordinates finite
 

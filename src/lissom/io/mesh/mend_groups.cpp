@@ -15,8 +15,11 @@ void merge_into(DraftGroup& whole, DraftGroup& part) {
   whole.vertices.insert(whole.vertices.end(), part.vertices.begin(), part.vertices.end());
 }
 
-// Files write 0 for "in no group". Only beside other regions is it a region of its own.
-void remove_number_zero(Draft& draft, int mesh_dimension) {
+// Files write 0 for "in no group". Only beside other regions is it a region of its own. A number that
+// every vertex carries marks nothing either.
+void remove_default_numbers(Draft& draft, int mesh_dimension, std::size_t vertex_count) {
+  std::erase_if(draft.numbered_groups,
+                [&](const auto& entry) { return entry.second.vertices.size() == vertex_count; });
   const auto regions = std::ranges::count_if(
       draft.numbered_groups, [&](const auto& entry) { return entry.first.first == mesh_dimension; });
   for (int dimension = 0; dimension <= 3; ++dimension) {
@@ -39,6 +42,7 @@ void name_numbered_groups(Draft& draft) {
     }
     merge_into(draft.named_groups[name], entry->second);
   }
+  for (const auto& [number, name] : draft.group_names) draft.named_groups.try_emplace(name);
   if (example.empty()) return;
   draft.notes.push_back(fmt::format(
       "groups of different dimensions share a number, so the lower ones have names such as {}", example));
@@ -125,7 +129,7 @@ class GroupBuilder {
 }  // namespace
 
 void collect_groups(Draft& draft, Mending& mending) {
-  remove_number_zero(draft, mending.mesh.tets.empty() ? 2 : 3);
+  remove_default_numbers(draft, mending.mesh.tets.empty() ? 2 : 3, mending.mesh.vertices.size());
   name_numbered_groups(draft);
   GroupBuilder builder(draft, mending);
   for (auto& [name, source] : draft.named_groups) mending.mesh.groups.push_back(builder.build(name, source));

@@ -102,19 +102,30 @@ std::vector<bool> against_their_patch(std::span<const Triangle> triangles) {
   return against;
 }
 
+// The sum that a program which trusts the winding reports as the volume.
+double volume_from_origin(const Mesh& mesh) {
+  double sum = 0;
+  for (const Triangle& triangle : mesh.triangles)
+    sum += dot(mesh.vertices[triangle[0]], area_vector(mesh.vertices, triangle));
+  return sum / 3;
+}
+
 void wind_outward(Draft& draft, Mesh& mesh) {
+  const double volume_before = volume_from_origin(mesh);
+  const bool closed = is_closed(mesh.triangles);
   std::vector<bool> turned = against_their_patch(mesh.triangles);
   for (std::size_t i = 0; i < turned.size(); ++i) {
     if (turned[i]) std::swap(mesh.triangles[i][1], mesh.triangles[i][2]);
   }
-  if (enclosed_volume(mesh.vertices, mesh.triangles) < 0 && is_closed(mesh.triangles)) {
+  if (enclosed_volume(mesh.vertices, mesh.triangles) < 0 && closed) {
     for (Triangle& triangle : mesh.triangles) std::swap(triangle[1], triangle[2]);
     turned.flip();
   }
   const auto count = std::count(turned.begin(), turned.end(), true);
-  if (count > 0)
-    draft.notes.push_back(
-        fmt::format("turned round {} with the opposite winding", counted(count, "triangle")));
+  if (count == 0) return;
+  std::string note = fmt::format("turned round {} with the opposite winding", counted(count, "triangle"));
+  if (closed) note += fmt::format("; as the file has them, the volume sums to {:.8g}", volume_before);
+  draft.notes.push_back(note);
 }
 
 }  // namespace

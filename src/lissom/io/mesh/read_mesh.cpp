@@ -14,7 +14,11 @@ struct Format {
   void (*read)(Scanner&, Draft&);
 };
 
-constexpr Format formats[]{{".msh", read_gmsh}, {".stl", read_stl}};
+constexpr Format formats[]{{".msh", read_gmsh},   {".msh2", read_gmsh},   {".msh4", read_gmsh},
+                           {".mesh", read_medit}, {".meshb", read_medit}, {".node", read_tetgen},
+                           {".ele", read_tetgen}, {".vtk", read_vtk},     {".vtu", read_vtu},
+                           {".inp", read_abaqus}, {".stl", read_stl},     {".obj", read_obj},
+                           {".ply", read_ply}};
 
 const Format* format_of(const std::filesystem::path& path) {
   const auto* found = std::ranges::find(formats, lower_case(path.extension().string()), &Format::extension);

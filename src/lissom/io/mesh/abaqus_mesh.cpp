@@ -1,0 +1,196 @@
+#include "lissom/io/mesh/abaqus_mesh.hpp"
+
+#include <numbers>
+
+namespace lissom::mesh_io {
+namespace {
+
+constexpr double radians_per_degree = std::numbers::pi / 180;
+
+// An empty or missing field is zero.
+double real_at(const Fields& fields, std::size_t k) {
+  return k < fields.size() && !fields[k].empty() ? to_real(fields[k]) : 0;
+}
+
+Vec3 point_at(const Fields& fields, std::size_t k) {
+  return {real_at(fields, k), real_at(fields, k + 1), real_at(fields, k + 2)};
+}
+
+Vec3 direction(const Vec3& along) {
+  if (!(norm(along) > 0)) reject("the points that give an axis coincide; move them apart");
+  return normalized(along);
+}
+
+// A family's name is followed by the number of nodes.
+bool is_family(std::string_view type, std::initializer_list<std::string_view> families, int& nodes) {
+  for (const std::string_view family : families) {
+    if (!type.starts_with(family)) continue;
+    nodes = 0;
+    for (const char digit : type.substr(family.size(), 2)) {
+      if (digit < '0' || digit > '9') break;
+      nodes = 10 * nodes + (digit - '0');
+    }
+    if (nodes > 0) return true;
+  }
+  return false;
+}
+
+// A count of 0 leaves the number of nodes to the data.
+ElementType element_type(const std::string& name) {
+  const std::string type = lower_case(name);
+  int nodes = 0;
+  if (is_family(type, {"c3d", "dc3d", "dcc3d", "ac3d", "q3d", "ec3d", "emc3d", "coh3d", "gk3d", "sc", "css"},
+                nodes)) {
+    if (nodes == 4 || nodes == 10) return {Shape::tet, nodes};
+    if (nodes == 5 || nodes == 13) return {Shape::pyramid, nodes};
+    if (nodes == 6 || nodes == 15) return {Shape::wedge, type.find('v') == std::string::npos ? nodes : 0};
+    if (nodes == 8 || nodes == 20 || nodes == 27) return {Shape::hex, nodes == 27 ? 0 : nodes};
+  } else if (is_family(type,
+                       {"s", "stri", "ds", "r3d", "m3d", "sfm3d", "f3d", "cps", "cpe", "cpeg", "cax", "dc2d",
+                        "dcax"},
+                       nodes)) {
+    if (nodes == 3 || nodes == 6 || nodes == 65) return {Shape::triangle, std::min(nodes, 6)};
+    if (nodes == 4 || nodes == 8 || nodes == 9) return {Shape::quad, nodes};
+  }
+  for (const char* start : {"t2d", "t3d", "b2", "b3", "pipe", "r2d", "rb", "conn", "spring", "dashpot", "gap",
+                            "mass", "rotaryi", "dcoup"}) {
+    if (type.starts_with(start)) return {Shape::point, 0};
+  }
+  reject("the element type {} is not supported; mesh with C3D4, C3D10 or another solid type", shown(name));
+}
+
+// Beams, springs and masses only mark their nodes. Connectors name theirs across instances, and mark none.
+void add_slender_element(const Fields& fields, const Numbering& nodes, Index first_vertex, Draft& draft) {
+  std::vector<Index> ends;
+  for (const std::string_view field : std::span(fields).subspan(1)) {
+    if (field.empty() || field.find('.') != std::string_view::npos) continue;
+    const Index node = nodes.find(to_integer(field));
+    if (node < 0) reject("element {} uses node {}, which is not defined", fields[0], field);
+    ends.push_back(first_vertex + node);
+  }
+  if (ends.size() > 2) ends = {ends.front(), ends.back()};  // Abaqus puts the middle node second
+  draft.add_cell(to_integer(fields[0]),
+                 ends.size() == 2 ? Shape::line
+                 : ends.empty()   ? Shape::none
+                                  : Shape::point,
+                 ends);
+}
+
+// The corners of S1, S2 and so on. A triangle ends in -1.
+using Face = std::array<int, 4>;
+constexpr Face tet_sides[]{{0, 1, 2, -1}, {0, 3, 1, -1}, {1, 3, 2, -1}, {2, 3, 0, -1}};
+constexpr Face pyramid_sides[]{{0, 1, 2, 3}, {0, 4, 1, -1}, {1, 4, 2, -1}, {2, 4, 3, -1}, {3, 4, 0, -1}};
+constexpr Face wedge_sides[]{{0, 1, 2, -1}, {3, 5, 4, -1}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}};
+constexpr Face hex_sides[]{{0, 1, 2, 3}, {4, 7, 6, 5}, {0, 4, 5, 1},
+                           {1, 5, 6, 2}, {2, 6, 7, 3}, {3, 7, 4, 0}};
+
+std::span<const Face> sides_of(Shape shape) {
+  if (shape == Shape::tet) return tet_sides;
+  if (shape == Shape::pyramid) return pyramid_sides;
+  if (shape == Shape::wedge) return wedge_sides;
+  return hex_sides;
+}
+
+}  // namespace
+
+Frame instance_frame(const Card& card) {
+  Frame frame;
+  card.for_each_line([&](const Fields& fields, bool) {
+    if (fields.size() <= 3) {
+      frame.origin += point_at(fields, 0);
+      return;
+    }
+    const Vec3 center = point_at(fields, 0);
+    if (real_at(fields, 6) == 0) return;
+    const Mat3 turn =
+        rotation(direction(point_at(fields, 3) - center), radians_per_degree * real_at(fields, 6));
+    frame = {turn * frame.axes, turn * (frame.origin - center) + center};
+  });
+  return frame;
+}
+
+Frame system_frame(const Card& card) {
+  Frame frame;
+  Mat3& axes = frame.axes;
+  bool first = true;
+  card.for_each_line([&](const Fields& fields, bool) {
+    if (first) frame.origin = point_at(fields, 0);
+    if (first && fields.size() > 3) axes.x = direction(point_at(fields, 3) - frame.origin);
+    if (!first) axes.z = direction(cross(axes.x, point_at(fields, 0) - frame.origin));
+    first = false;
+  });
+  axes.y = direction(cross(axes.z, axes.x));
+  axes.x = cross(axes.y, axes.z);
+  return frame;
+}
+
+void read_node_card(const Card& card, const Frame& system, const Frame& instance, Numbering& nodes,
+                    Draft& draft) {
+  const std::string kind = card.has("system") ? lower_case(card.value("system")) : "r";
+  if (kind != "r" && kind != "c" && kind != "s") reject("SYSTEM is {}, but must be R, C or S", shown(kind));
+  card.for_each_line([&](const Fields& fields, bool) {
+    Vec3 point = point_at(fields, 1);
+    if (kind != "r") {
+      const double around = radians_per_degree * point.y, up = radians_per_degree * point.z;
+      const double radius = kind == "c" ? point.x : point.x * std::cos(up);
+      point = {radius * std::cos(around), radius * std::sin(around),
+               kind == "c" ? point.z : point.x * std::sin(up)};
+    }
+    const std::int64_t number = to_integer(fields[0]);
+    draft.add_vertex(number, is_finite(point) ? instance(system(point)) : point);
+    nodes.add(number);
+  });
+}
+
+void read_element_card(const Card& card, const Numbering& nodes, Index first_vertex, Numbering& elements,
+                       Draft& draft) {
+  const ElementType type = element_type(card.value("type"));
+  std::vector<std::int64_t> numbers;  // the element's own, then its nodes'
+  std::vector<Index> vertices;
+  card.for_each_line([&](const Fields& fields, bool continues) {
+    if (type.shape == Shape::point) {
+      elements.add(to_integer(fields[0]));
+      add_slender_element(fields, nodes, first_vertex, draft);
+      return;
+    }
+    for (const std::string_view field : fields) numbers.push_back(field.empty() ? 0 : to_integer(field));
+    const std::int64_t count = std::ssize(numbers) - 1;
+    if (type.nodes == 0 ? continues : count < type.nodes) return;
+    if (type.nodes != 0 && count > type.nodes)
+      reject("element {} does not have the {} nodes of its type", numbers[0], type.nodes);
+    vertices.clear();
+    for (std::int64_t k = 1; k <= count; ++k) {
+      if (numbers[k] == 0 && k > corner_count(type.shape)) continue;  // an optional node, left out
+      const Index node = nodes.find(numbers[k]);
+      if (node < 0) reject("element {} uses node {}, which is not defined", numbers[0], numbers[k]);
+      vertices.push_back(first_vertex + node);
+    }
+    draft.add_cell(numbers[0], type.shape, vertices);
+    elements.add(numbers[0]);
+    numbers.clear();
+  });
+  if (!numbers.empty())
+    reject("element {} lacks some of its nodes; the file may have been cut short", numbers[0]);
+}
+
+void add_faces(Index cell, std::string_view name, std::vector<Index>& faces, Draft& draft) {
+  if (dimension_of(draft.shapes[cell]) < 3) return faces.push_back(cell);
+  std::span<const Face> sides = sides_of(draft.shapes[cell]);
+  if (!name.empty()) {
+    const std::size_t side =
+        name.size() == 2 && (name[0] == 'S' || name[0] == 's') ? name[1] - '1' : sides.size();
+    if (side >= sides.size())
+      reject("the face is {}, but element {} has S1 to S{}", shown(name), draft.cell_numbers[cell],
+             sides.size());
+    sides = sides.subspan(side, 1);
+  }
+  for (const Face& side : sides) {
+    std::vector<Index> corners;
+    for (const int corner : side) {
+      if (corner >= 0) corners.push_back(draft.corners(cell)[corner]);
+    }
+    faces.push_back(draft.add_cell(draft.cell_numbers[cell], Shape::polygon, corners));
+  }
+}
+
+}  // namespace lissom::mesh_io
