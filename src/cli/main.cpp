@@ -8,6 +8,7 @@
 #include <new>
 
 #include "cli/check_command.hpp"
+#include "cli/run_command.hpp"
 #include "cli/view_command.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/version.hpp"
@@ -27,8 +28,10 @@ Status dispatch(int count, char** arguments) {
   CLI::App app("Lissom simulates soft solids.", "lissom");
   app.set_version_flag("--version", fmt::format("lissom {}", version()));
   app.require_subcommand(0, 1);
+  add_run_command(app);
   add_check_command(app);
   add_view_command(app);
+  add_config_flags(app);
 
   if (count < 2) {
     std::fputs(app.help().c_str(), stderr);

@@ -48,6 +48,13 @@ std::uint64_t File::size() const {
   return status.st_size;
 }
 
+bool File::starts_with(std::string_view bytes) const {
+  if (size() < bytes.size()) return false;
+  std::string start(bytes.size(), '\0');
+  read_at(0, start);
+  return start == bytes;
+}
+
 void File::write_at(std::uint64_t offset, std::string_view bytes) {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = ::pwrite(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);

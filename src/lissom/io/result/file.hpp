@@ -31,6 +31,7 @@ class File {
 
   const std::filesystem::path& path() const { return path_; }
   std::uint64_t size() const;
+  bool starts_with(std::string_view bytes) const;
 
   void write_at(std::uint64_t offset, std::string_view bytes);
   void read_at(std::uint64_t offset, std::span<char> bytes) const;

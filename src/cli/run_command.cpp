@@ -1,0 +1,159 @@
+#include "cli/run_command.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "cli/progress.hpp"
+#include "cli/summary.hpp"
+#include "lissom/io/result/result_writer.hpp"
+#include "lissom/io/scene/load_scene.hpp"
+
+namespace lissom::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int most_threads = 1024;
+
+/// The command line, as typed.
+struct RunRequest {
+  std::string scene;
+  std::optional<std::string> output, steps, threads, precision;
+  std::vector<std::string> overrides;
+  bool quiet = false;
+  bool resume = false;
+  bool has_gpu_flag = false;
+  bool is_diff_vbd_form = false;
+};
+
+/// Always decimal: CLI11 would read 010 as eight.
+int whole_number(std::string_view flag, const std::string& text, int least, int most) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+    throw InputError(fmt::format("{} is '{}'; give a whole number from {} to {}", flag, text, least, most));
+  }
+  return value;
+}
+
+Scene requested_scene(const RunRequest& request) {
+  const int threads = request.threads ? whole_number("--threads", *request.threads, 0, most_threads) : 0;
+  std::vector<std::string> overrides = request.overrides;
+  if (request.steps) {
+    const int steps = whole_number("--steps", *request.steps, 1, std::numeric_limits<int>::max());
+    overrides.push_back(fmt::format("simulation.steps={}", steps));
+  }
+  if (request.precision) overrides.push_back("solver.precision=" + *request.precision);
+  Scene scene = load_scene(request.scene, overrides);
+  if (request.threads) scene.solver.threads = threads;
+  if (request.has_gpu_flag) scene.notes.emplace_back("the GPU flags have no effect: the run is on the CPU");
+  if (scene.solver.precision == Precision::float32 && scene.solver.method != Method::vbd) {
+    scene.notes.push_back(
+        fmt::format("float32 only sets the type of the stored arrays: method {} solves in float64",
+                    name_in_scene(scene.solver.method)));
+  }
+  return scene;
+}
+
+/// Adds `.npz` to a name without extension, and in diff-vbd's form to any unknown one, as NumPy does.
+fs::path completed(fs::path output, bool is_diff_vbd_form) {
+  std::error_code ignored;
+  const bool is_open = is_diff_vbd_form ? !is_result_file(output) : !output.has_extension();
+  if (is_open && output.has_filename() && !fs::is_directory(output, ignored)) output += ".npz";
+  return output;
+}
+
+RunSummary run_and_report(const Scene& scene, const fs::path& output, bool quiet) {
+  std::optional<Progress> progress;
+  RunObserver observer;
+  observer.on_start = [&] {
+    if (!quiet) progress.emplace(scene.run.steps);
+  };
+  observer.on_step = [&](const State& state, const StepReport& /*report*/) {
+    if (progress) progress->update(state.step);
+  };
+  observer.on_warning = [&](const Warning& warning) {
+    if (progress) progress->clear();
+    say(fmt::format("warning ({}): {}", warning.kind, warning.message));
+  };
+  observer.on_finish = [&] {
+    if (progress) progress->finish();
+  };
+  return run_scene(scene, output, observer);
+}
+
+void perform(const RunRequest& request) {
+  if (request.resume)
+    throw InputError("--resume is not supported by this version; leave it out to start afresh");
+  // A bad --out is refused before a large mesh is read.
+  if (request.output) check_result_path(completed(*request.output, request.is_diff_vbd_form));
+
+  Scene scene = requested_scene(request);
+  const fs::path output =
+      completed(request.output ? fs::path(*request.output) : scene.output.value_or("simulation_export.npz"),
+                request.is_diff_vbd_form);
+  if (!request.quiet) {
+    for (const std::string& note : scene.notes) say("note: " + note);
+  }
+
+  const RunSummary summary = run_and_report(scene, output, request.quiet);
+  print_summary(scene, output, summary);
+  if (summary.outcome.stopped) {
+    throw RunError(fmt::format("{}; '{}' has the {} frame{} so far", *summary.outcome.stopped,
+                               output.string(), summary.frames, summary.frames == 1 ? "" : "s"));
+  }
+}
+
+std::vector<CLI::Option*> add_flags(CLI::App& app, RunRequest& request) {
+  const auto text = [&](const char* name, std::optional<std::string>& value, const char* type,
+                        const char* help) {
+    const auto keep = [&value](const std::string& given) { value = given; };
+    return app.add_option_function<std::string>(name, keep, help)->type_name(type);
+  };
+  const auto gpu = [&](const char* name, const char* help, const CLI::Validator& check) {
+    const auto note = [&request](const std::string& given) { request.has_gpu_flag |= given != "cpu"; };
+    return app.add_option_function<std::string>(name, note, help)->check(check);
+  };
+  return {
+      text("--out", request.output, "PATH",
+           "The result: .npz, .pvd or .csv [the scene's output, or simulation_export.npz]"),
+      text("--steps", request.steps, "N", "The number of steps [simulation.steps]"),
+      text("--threads", request.threads, "N", "The number of threads [every core]"),
+      app.add_option("--set", request.overrides, "Change one value of the scene; may be repeated")
+          ->type_name("PATH=VALUE")
+          ->allow_extra_args(false),
+      text("--precision", request.precision, "TEXT", "Of the stored arrays and of vbd's sweeps [float64]")
+          ->check(CLI::IsMember({"float32", "float64"})),
+      app.add_flag("--quiet", request.quiet, "Print no progress and no notes"),
+      app.add_flag("--resume", request.resume, "Not supported by this version"),
+      gpu("--platform", "Accepted for diff-vbd's scripts; the run is on the CPU",
+          CLI::IsMember({"cpu", "gpu"})),
+      gpu("--gpu-preallocate", "Likewise", CLI::IsMember({"true", "false"})),
+      gpu("--gpu-mem-fraction", "Likewise", CLI::Number),
+  };
+}
+
+}  // namespace
+
+void add_run_command(CLI::App& app) {
+  const auto request = std::make_shared<RunRequest>();
+  CLI::App& command = *app.add_subcommand("run", "Simulate a scene");
+  command.add_option("SCENE", request->scene, "A YAML or JSON scene")->required()->type_name("");
+  add_flags(command, *request);
+  command.callback([request] { perform(*request); });
+}
+
+void add_config_flags(CLI::App& app) {
+  const auto request = std::make_shared<RunRequest>(RunRequest{.is_diff_vbd_form = true});
+  CLI::Option* config =
+      app.add_option("--config", request->scene, "diff-vbd's way to say `run SCENE`")->type_name("SCENE");
+  for (CLI::Option* flag : add_flags(app, *request)) flag->needs(config)->group("With --config");
+  for (CLI::App* command : app.get_subcommands({})) command->excludes(config);
+  app.callback([request, config] {
+    if (config->count() > 0) perform(*request);
+  });
+}
+
+}  // namespace lissom::cli

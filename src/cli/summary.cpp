@@ -1,0 +1,59 @@
+#include "cli/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <set>
+
+namespace lissom::cli {
+namespace {
+
+template <class Value>
+void print(std::string_view name, const Value& value) {
+  std::fputs(fmt::format("{}: {}\n", name, value).c_str(), stdout);
+}
+
+std::string convergence(const Scene& scene, const RunSummary& summary) {
+  if (summary.steps == 0) return "no step was completed";
+  const std::string residual =
+      fmt::format("worst residual {:.3g}, tolerance {:g}", summary.worst_residual, scene.solver.tolerance);
+  if (summary.unconverged_steps == 0) return fmt::format("yes ({})", residual);
+  return fmt::format("NO, {} of {} steps fell short ({})", summary.unconverged_steps, summary.steps,
+                     residual);
+}
+
+std::string warning_kinds(std::span<const Warning> warnings) {
+  std::set<std::string_view> kinds;
+  for (const Warning& warning : warnings) kinds.insert(warning.kind);
+  return fmt::format("{} ({})", warnings.size(), fmt::join(kinds, ", "));
+}
+
+}  // namespace
+
+void print_summary(const Scene& scene, const std::filesystem::path& output, const RunSummary& summary) {
+  const Outcome& outcome = summary.outcome;
+  print("backend", "cpu");
+  print("devices", fmt::format("cpu, {} thread{}", outcome.threads, outcome.threads == 1 ? "" : "s"));
+  print("config", scene.file.string());
+  print("steps", summary.steps);
+  print("final_time", fmt::format("{:.6f}", summary.final_time));
+  print("output", output.string());
+  print("frames", summary.frames);
+  print("vertices", scene.model.vertex_count());
+
+  print("tets", scene.model.tets.size());
+  print("method", name_in_scene(scene.solver.method));
+  print("converged", convergence(scene, summary));
+  print("iterations", summary.iterations);
+  print("setup_seconds", fmt::format("{:.3f}", outcome.setup_seconds));
+  print("solver_seconds", fmt::format("{:.3f}", outcome.solver_seconds));
+  print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));
+  for (std::size_t i = 0; i < summary.reactions.size(); ++i) {
+    const Vec3& force = summary.reactions[i].force;
+    print("force/" + scene.model.fixtures[i].name,
+          fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
+  }
+  if (!outcome.warnings.empty()) print("warnings", warning_kinds(outcome.warnings));
+}
+
+}  // namespace lissom::cli

@@ -1,0 +1,62 @@
+// What a result format must offer. Each has a file of its own, and a line in the table of result_writer.cpp.
+#pragma once
+
+#include <memory>
+
+#include "lissom/io/result/partial_file.hpp"
+#include "lissom/io/result/readouts.hpp"
+
+namespace lissom {
+
+/// The version of what we add to each format.
+inline constexpr int result_format_version = 1;
+
+inline std::string_view name_in_scene(Method method) {
+  switch (method) {
+    case Method::vbd: return "vbd";
+    case Method::newton: return "newton";
+    case Method::automatic: break;
+  }
+  return "auto";
+}
+
+/// How a run ended.
+struct Outcome {
+  std::vector<Warning> warnings;
+  std::optional<std::string> stopped;  ///< why it could not go on
+  int threads = 0;
+  double setup_seconds = 0, solver_seconds = 0;
+};
+
+struct StoredRun {
+  const Scene& scene;
+  std::span<const Readout> readouts;
+  const PartialFile& partial;
+  const Outcome& outcome;
+
+  /// A field that the format put at `offset` in each payload.
+  Field field(std::size_t frame, std::size_t offset) const {
+    Field values(scene.model.rest.size());
+    partial.read_payload(frame, offset, {reinterpret_cast<char*>(values.data()), bytes_of(values).size()});
+    return values;
+  }
+};
+
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  /// The bytes that the format keeps of each frame, beside the read-outs.
+  virtual std::size_t payload_size() const = 0;
+  virtual void append_payload(const State& state, std::string& payload) = 0;
+
+  /// Replaces the output atomically, or throws and leaves it alone.
+  virtual void write(const StoredRun& run) const = 0;
+};
+
+/// Each throws InputError for an output that it cannot make. The scene must outlive the format.
+std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::path& output);
+std::unique_ptr<Format> pvd_format(const Scene& scene, const std::filesystem::path& output);
+std::unique_ptr<Format> csv_format(const Scene& scene, const std::filesystem::path& output);
+
+}  // namespace lissom

@@ -1,0 +1,68 @@
+#include "lissom/io/result/metadata.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "lissom/base/version.hpp"
+
+namespace lissom {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::ptrdiff_t held_vertex_count(const Model& model) {
+  std::vector<char> is_held(model.rest.size());
+  for (const Fixture& fixture : model.fixtures) {
+    for (const Index vertex : fixture.vertices) is_held[vertex] = 1;
+  }
+  return std::ranges::count(is_held, 1);
+}
+
+Json warning_list(std::span<const Warning> warnings) {
+  Json list = Json::array();
+  for (const Warning& warning : warnings) {
+    list.push_back({{"kind", warning.kind},
+                    {"time", warning.time},
+                    {"body", warning.body},
+                    {"message", warning.message}});
+  }
+  return list;
+}
+
+}  // namespace
+
+std::string metadata_json(const StoredRun& run) {
+  const Scene& scene = run.scene;
+  const Material& material = scene.model.materials.front();
+  const std::ptrdiff_t held = held_vertex_count(scene.model);
+  const Json metadata{
+      {"schema_version", 1},
+      {"num_frames", run.partial.frames()},
+      {"num_vertices", scene.model.rest.size()},
+      {"num_tets", scene.model.tets.size()},
+      {"dt", scene.solver.dt},
+      {"mu", material.mu},
+      {"lam", material.lam},
+      {"density", material.density},
+      {"constrained_vertex_count", held},
+      {"dirichlet_vertex_count", held},
+      {"rigid_vertex_count", 0},
+
+      {"lissom_format", result_format_version},
+      {"lissom_version", version()},
+      {"scene", scene.file.filename().string()},
+      {"method", name_in_scene(scene.solver.method)},
+      {"tolerance", scene.solver.tolerance},
+      {"static", scene.solver.is_static},
+      {"notes", scene.notes},
+      {"warnings", warning_list(run.outcome.warnings)},
+      {"resumed_from_step", 0},
+      {"stopped", run.outcome.stopped ? Json(*run.outcome.stopped) : Json()},
+      {"threads", run.outcome.threads},
+      {"setup_seconds", run.outcome.setup_seconds},
+      {"solver_seconds", run.outcome.solver_seconds},
+  };
+  // A file's name, which notes quote too, need not be UTF-8.
+  return metadata.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace lissom

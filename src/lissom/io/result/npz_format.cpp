@@ -1,0 +1,148 @@
+// diff-vbd's NPZ, with our arrays after its own.
+#include "lissom/io/result/element_fields.hpp"
+#include "lissom/io/result/format.hpp"
+#include "lissom/io/result/metadata.hpp"
+#include "lissom/io/result/npz_archive.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr std::array<const char*, 3> surface_field_names{"surface/von_mises", "surface/strain",
+                                                         "surface/speed"};
+
+Array readout_array(const PartialFile& partial, const Readout& readout) {
+  return computed_array(
+      readout.name, readout.type, {partial.frames()}, readout.width,
+      [&](std::size_t frame, std::span<double> values) { partial.read_row(frame, readout.column, values); });
+}
+
+/// An array that lies ready in each frame's payload.
+Array payload_array(const PartialFile& partial, Array one_frame, std::size_t offset) {
+  const std::size_t size = one_frame.byte_count();
+  one_frame.shape.insert(one_frame.shape.begin(), partial.frames());
+  one_frame.pieces = partial.frames();
+  one_frame.append_piece = [&partial, offset, size](std::size_t frame, std::string& bytes) {
+    bytes.resize(bytes.size() + size);
+    partial.read_payload(frame, offset, std::span(bytes).last(size));
+  };
+  return one_frame;
+}
+
+/// A payload holds the surface's positions and its three fields as they will be stored, and then every
+/// position if the stress of each frame is wanted, which is far smaller than the stress itself.
+class NpzFormat : public Format {
+ public:
+  NpzFormat(const Scene& scene, std::filesystem::path output)
+      : model_(scene.model),
+        output_(std::move(output)),
+        real_(real_type(scene.solver.precision)),
+        element_frames_(scene.run.element_frames),
+        surface_(scene.model) {}
+
+  std::size_t payload_size() const override {
+    return field_offset(surface_field_names.size()) +
+           (element_frames_ == ElementFrames::all ? bytes_of(model_.rest).size() : 0);
+  }
+
+  void append_payload(const State& state, std::string& payload) override {
+    std::vector<double> speed;
+    Field positions;
+    for (const Index vertex : surface_.vertices()) {
+      positions.push_back(state.position[vertex]);
+      speed.push_back(norm(state.velocity[vertex]));
+    }
+    const SurfaceFields::Values fields = surface_.at(state.position);
+    append_as(real_, coordinates_of(positions), payload);
+    append_as(Scalar::float32, fields.von_mises, payload);
+    append_as(Scalar::float32, fields.strain, payload);
+    append_as(Scalar::float32, speed, payload);
+    if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
+    if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
+  }
+
+  void write(const StoredRun& run) const override {
+    std::vector<Array> arrays{payload_array(run.partial, {"positions", real_, {surface_size(), 3}}, 0),
+                              readout_array(run.partial, run.readouts.front())};
+    add_mesh(arrays);
+    arrays.push_back(text_array("metadata_json", {}, {metadata_json(run)}));
+    add_parts(arrays);
+    for (const Readout& readout : run.readouts.subspan(1))
+      arrays.push_back(readout_array(run.partial, readout));
+    for (std::size_t i = 0; i < surface_field_names.size(); ++i) {
+      arrays.push_back(payload_array(run.partial, {surface_field_names[i], Scalar::float32, {surface_size()}},
+                                     field_offset(i)));
+    }
+    add_elements(run, arrays);
+    write_npz(output_, arrays);
+  }
+
+ private:
+  std::size_t surface_size() const { return surface_.vertices().size(); }
+
+  std::size_t field_offset(std::size_t field) const {
+    return surface_size() * (3 * size_of(real_) + field * sizeof(float));
+  }
+
+  void add_mesh(std::vector<Array>& arrays) const {
+    arrays.push_back(computed_array("faces", Scalar::int32, {model_.faces.size()}, 3,
+                                    [this](std::size_t face, std::span<double> rows) {
+                                      for (int i = 0; i < 3; ++i)
+                                        rows[i] = surface_.row_of(model_.faces[face][i]);
+                                    }));
+    arrays.push_back(computed_array("rest_positions", real_, {surface_size()}, 3,
+                                    [this](std::size_t row, std::span<double> point) {
+                                      for (int i = 0; i < 3; ++i)
+                                        point[i] = model_.rest[surface_.vertices()[row]][i];
+                                    }));
+    arrays.push_back(index_array("surface_vertex_indices", {surface_size()}, bytes_of(surface_.vertices())));
+    arrays.push_back(point_array("tet_positions", real_, model_.rest));
+    arrays.push_back(index_array("tets", {model_.tets.size(), 4}, bytes_of(model_.tets)));
+  }
+
+  void add_parts(std::vector<Array>& arrays) const {
+    std::vector<std::string> names;
+    for (const Body& body : model_.bodies) names.push_back(body.name);
+    arrays.push_back(text_array("body_names", {names.size()}, names));
+    arrays.push_back(computed_array(
+        "vertex_body", Scalar::int32, {surface_size()}, 1, [this](std::size_t row, std::span<double> body) {
+          body[0] = &model_.body_of(surface_.vertices()[row]) - model_.bodies.data();
+        }));
+    for (const Fixture& fixture : model_.fixtures) {
+      arrays.push_back(
+          index_array("fixture/" + fixture.name, {fixture.vertices.size()}, bytes_of(fixture.vertices)));
+    }
+  }
+
+  void add_elements(const StoredRun& run, std::vector<Array>& arrays) const {
+    const std::size_t frames = run.partial.frames();
+    const bool is_all = element_frames_ == ElementFrames::all;
+    const std::size_t count =
+        is_all ? frames : std::size_t(element_frames_ == ElementFrames::last && frames > 0);
+    arrays.push_back(
+        computed_array("element_frames", Scalar::int32, {count}, 1,
+                       [=](std::size_t i, std::span<double> frame) { frame[0] = frames - count + i; }));
+    const std::vector<Array> of_last = element_arrays(model_, last_position_, real_);
+    for (std::size_t which = 0; which < of_last.size(); ++which) {
+      arrays.push_back(stacked_array(of_last[which], count, [this, &run, is_all, which](std::size_t frame) {
+        const std::size_t offset = field_offset(surface_field_names.size());
+        const auto position = is_all ? std::make_shared<Field>(run.field(frame, offset)) : last_position_;
+        return element_arrays(model_, position, real_)[which];
+      }));
+    }
+  }
+
+  const Model& model_;
+  std::filesystem::path output_;
+  Scalar real_;
+  ElementFrames element_frames_;
+  SurfaceFields surface_;
+  std::shared_ptr<Field> last_position_ = std::make_shared<Field>();
+};
+
+}  // namespace
+
+std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::path& output) {
+  return std::make_unique<NpzFormat>(scene, output);
+}
+
+}  // namespace lissom

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lissom/io/result/file.hpp"
+
+namespace lissom {
+
+/// The frames of a run that is under way, in OUTPUT.partial. Holding it is the right to replace OUTPUT.
+///
+/// The file has a line with its version, a line with the sizes of a record, and then the records. A record
+/// is a row of read-outs in float64, and then a payload that only the output's format understands.
+class PartialFile {
+ public:
+  /// Takes the place of one that a killed run left. Throws InputError if a live run holds the file, or if
+  /// the name belongs to something else.
+  PartialFile(const std::filesystem::path& output, std::size_t row_width, std::size_t payload_size);
+
+  const std::filesystem::path& path() const { return file_.path(); }
+  std::size_t frames() const { return frames_; }
+
+  void append(std::span<const double> row, std::string_view payload);
+
+  /// Reads may come from several threads at once.
+  void read_row(std::size_t frame, std::size_t first_column, std::span<double> values) const;
+  std::vector<double> row(std::size_t frame) const;
+  void read_payload(std::size_t frame, std::size_t offset, std::span<char> bytes) const;
+
+  /// Deletes the file, which otherwise outlives the object.
+  void remove();
+
+ private:
+  std::uint64_t record_start(std::size_t frame) const;
+
+  File file_;
+  std::size_t row_width_, payload_size_;
+  std::size_t header_size_ = 0, frames_ = 0;
+};
+
+}  // namespace lissom

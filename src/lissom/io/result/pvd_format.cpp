@@ -1,0 +1,168 @@
+// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu.
+//
+// Many files cannot be replaced at once. So each run writes its frames under a generation G that the folder
+// does not have yet, then replaces the list, and only then deletes the frames of other generations.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "lissom/io/result/atomic_file.hpp"
+#include "lissom/io/result/element_fields.hpp"
+#include "lissom/io/result/format.hpp"
+#include "lissom/io/result/unicode.hpp"
+#include "lissom/io/result/vtu_file.hpp"
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// "runG" for a name of the form of a frame's, and otherwise empty.
+std::string generation_of(const fs::path& file) {
+  const std::string name = file.filename().string();
+  const std::size_t split = name.find('_');
+  const auto is_number = [&](std::size_t begin, std::size_t end) {
+    return begin < end && name.find_first_not_of("0123456789", begin) == end;
+  };
+  const bool is_frame = name.starts_with("run") && name.ends_with(".vtu") && split != std::string::npos &&
+                        is_number(3, split) && is_number(split + 1, name.size() - 4);
+  return is_frame ? name.substr(0, split) : "";
+}
+
+std::string unused_generation(const fs::path& folder) {
+  std::set<std::string> used;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) used.insert(generation_of(entry));
+  int number = 1;
+  while (used.contains(fmt::format("run{}", number))) ++number;
+  return fmt::format("run{}", number);
+}
+
+/// Deletes a file only if both its name and its content say that it is a frame of ours.
+void remove_frames(const fs::path& folder, const std::function<bool(const std::string&)>& is_unwanted) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string generation = generation_of(entry);
+    if (!generation.empty() && is_unwanted(generation) && is_our_vtu(entry)) fs::remove(entry, ignored);
+  }
+}
+
+std::string frame_name(const std::string& generation, std::size_t frame) {
+  return fmt::format("{}_{:06}.vtu", generation, frame);
+}
+
+std::vector<Array> field_data(std::span<const Readout> readouts, const std::vector<double>& row) {
+  std::vector<Array> arrays;
+  for (const Readout& readout : readouts) {
+    if (readout.is_timing) continue;
+    arrays.push_back(computed_array(readout.name, readout.type, {1}, readout.width,
+                                    [&](std::size_t /*row*/, std::span<double> values) {
+                                      std::copy_n(&row[readout.column], values.size(), values.begin());
+                                    }));
+  }
+  return arrays;
+}
+
+class PvdFormat : public Format {
+ public:
+  PvdFormat(const Scene& scene, const fs::path& output)
+      : model_(scene.model),
+        output_(output),
+        folder_(output.parent_path() / (output.stem().string() + "_frames")),
+        real_(real_type(scene.solver.precision)),
+        vertex_fixture_(model_.rest.size(), -1) {
+    check_folder();
+    for (auto i = Index(model_.fixtures.size()); i-- > 0;) {
+      for (const Index vertex : model_.fixtures[i].vertices) vertex_fixture_[vertex] = i;
+    }
+  }
+
+  std::size_t payload_size() const override { return 2 * bytes_of(model_.rest).size(); }
+
+  void append_payload(const State& state, std::string& payload) override {
+    payload += bytes_of(state.position);
+    payload += bytes_of(state.velocity);
+  }
+
+  void write(const StoredRun& run) const override {
+    std::error_code error;
+    const bool is_new = fs::create_directory(folder_, error);
+    if (error) throw WriteError(fmt::format("cannot create '{}': {}", folder_.string(), error.message()));
+    const std::string generation = unused_generation(folder_);
+    try {
+      parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
+        write_frame(run, frame, folder_ / frame_name(generation, frame));
+      });
+      write_list(run, generation);
+    } catch (...) {
+      remove_frames(folder_, [&](const std::string& other) { return other == generation; });
+      if (is_new) fs::remove(folder_, error);
+      throw;
+    }
+    remove_frames(folder_, [&](const std::string& other) { return other != generation; });
+  }
+
+ private:
+  void check_folder() const {
+    const auto refuse = [&](const std::string& reason) {
+      throw InputError(fmt::format("cannot write '{}': {}", output_.string(), reason));
+    };
+    if (!is_plain_text(folder_.filename().string())) {
+      refuse("its name is not UTF-8 or has a control character, which XML cannot hold; choose another");
+    }
+    std::error_code ignored;
+    if (fs::is_directory(folder_, ignored)) return check_writable(folder_ / frame_name("run0", 0));
+    if (fs::exists(fs::symlink_status(folder_, ignored))) {
+      refuse(fmt::format("its frames go into '{}', which is not a folder; move it away", folder_.string()));
+    }
+  }
+
+  void write_frame(const StoredRun& run, std::size_t frame, const fs::path& path) const {
+    const auto position = std::make_shared<const Field>(run.field(frame, 0));
+    const Field velocity = run.field(frame, payload_size() / 2);
+    const std::vector<double> row = run.partial.row(frame);
+    const auto displacement = [&](std::size_t vertex, std::span<double> values) {
+      for (int i = 0; i < 3; ++i) values[i] = (*position)[vertex][i] - model_.rest[vertex][i];
+    };
+    const auto body = [&](std::size_t tet, std::span<double> index) {
+      index[0] = &model_.body_of(model_.tets[tet][0]) - model_.bodies.data();
+    };
+    VtuGrid grid{.points = point_array("points", real_, *position),
+                 .tets = model_.tets,
+                 .point_data = {computed_array("displacement", real_, {velocity.size()}, 3, displacement),
+                                point_array("velocity", real_, velocity),
+                                index_array("fixture", {velocity.size()}, bytes_of(vertex_fixture_))},
+                 .cell_data = element_arrays(model_, position, real_),
+                 .field_data = field_data(run.readouts, row)};
+    grid.cell_data.push_back(computed_array("body", Scalar::int32, {model_.tets.size()}, 1, body));
+    write_vtu(path, grid);
+  }
+
+  void write_list(const StoredRun& run, const std::string& generation) const {
+    const std::string folder = xml_escaped(folder_.filename().string());
+    AtomicFile file(output_);
+    file.write(
+        fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom series, format {} -->\n"
+                    "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
+                    result_format_version));
+    for (std::size_t frame = 0; frame < run.partial.frames(); ++frame) {
+      file.write(fmt::format("<DataSet timestep=\"{}\" part=\"0\" file=\"{}/{}\"/>\n",
+                             run.partial.row(frame).front(), folder, frame_name(generation, frame)));
+    }
+    file.write("</Collection>\n</VTKFile>\n");
+    file.commit();
+  }
+
+  const Model& model_;
+  fs::path output_, folder_;
+  Scalar real_;
+  std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
+};
+
+}  // namespace
+
+std::unique_ptr<Format> pvd_format(const Scene& scene, const std::filesystem::path& output) {
+  return std::make_unique<PvdFormat>(scene, output);
+}
+
+}  // namespace lissom

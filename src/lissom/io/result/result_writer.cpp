@@ -1,0 +1,101 @@
+#include "lissom/io/result/result_writer.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <set>
+
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/result/atomic_file.hpp"
+#include "lissom/io/result/unicode.hpp"
+
+namespace lissom {
+namespace {
+
+struct KnownFormat {
+  std::string_view extension, purpose;
+  decltype(&npz_format) make;
+};
+
+constexpr std::array<KnownFormat, 3> known_formats{{
+    {".npz", "arrays", npz_format},
+    {".pvd", "ParaView", pvd_format},
+    {".csv", "read-outs", csv_format},
+}};
+
+const KnownFormat* find_format(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  const auto* found = std::ranges::find(known_formats, extension, &KnownFormat::extension);
+  return found == known_formats.end() ? nullptr : found;
+}
+
+/// A name that a format cannot hold must be found before the solve, not after it.
+void check_names(const Scene& scene, std::span<const Readout> readouts) {
+  constexpr std::size_t longest = 60000;  // a zip archive's limit is 65,535 bytes
+  std::set<std::string_view> seen;
+  const auto refuse = [&](std::string_view name, std::string_view reason) {
+    throw InputError(fmt::format("{}: the name '{:.200}' {}; change it", scene.file.string(), name, reason));
+  };
+  const auto check_text = [&](std::string_view name) {
+    if (!is_plain_text(name)) refuse(name, "is not UTF-8 or has a control character");
+    if (name.size() > longest) refuse(name, "is too long");
+  };
+  for (const Body& body : scene.model.bodies) check_text(body.name);
+  for (const Readout& readout : readouts) {
+    check_text(readout.name);
+    if (!seen.insert(readout.name).second) refuse(readout.name, "stands for two read-outs");
+  }
+}
+
+std::unique_ptr<Format> checked_format(const Scene& scene, std::span<const Readout> readouts,
+                                       const std::filesystem::path& output) {
+  check_result_path(output, std::array{scene.file});
+  check_names(scene, readouts);
+  return find_format(output)->make(scene, output);
+}
+
+}  // namespace
+
+bool is_result_file(const std::filesystem::path& path) { return find_format(path) != nullptr; }
+
+void check_result_path(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs) {
+  check_writable(output, inputs);
+  if (is_result_file(output)) {
+    const std::filesystem::path target = follow_links(output);
+    if (!is_mesh_file(target)) return;
+    throw InputError(fmt::format("cannot write '{}': it is a link to the mesh '{}'; choose another name",
+                                 output.string(), target.string()));
+  }
+  std::string choices;
+  for (const KnownFormat& format : known_formats) {
+    choices += fmt::format("{}{} ({})", choices.empty() ? "" : ", ", format.extension, format.purpose);
+  }
+  throw InputError(fmt::format("cannot write '{}': the extension '{}' is unknown; use one of {}",
+                               output.string(), output.extension().string(), choices));
+}
+
+ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& output)
+    : scene_(scene),
+      readouts_(readouts_of(scene)),
+      format_(checked_format(scene, readouts_, output)),
+      partial_(follow_links(output), readouts_.back().column + readouts_.back().width,
+               format_->payload_size()) {}
+
+ResultWriter::~ResultWriter() {
+  if (!is_finished_ && frames() == 0) partial_.remove();
+}
+
+void ResultWriter::add(const Frame& frame) {
+  payload_.clear();
+  format_->append_payload(frame.state, payload_);
+  partial_.append(readout_row(readouts_, frame), payload_);
+}
+
+void ResultWriter::finish(const Outcome& outcome) {
+  format_->write({scene_, readouts_, partial_, outcome});
+  partial_.remove();
+  is_finished_ = true;
+}
+
+}  // namespace lissom

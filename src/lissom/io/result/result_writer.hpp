@@ -1,0 +1,41 @@
+#pragma once
+
+#include "lissom/io/result/format.hpp"
+
+namespace lissom {
+
+/// Whether the extension is that of a result format, in either case.
+bool is_result_file(const std::filesystem::path& path);
+
+/// Throws InputError for an unknown extension, for a link to a mesh, and as `check_writable` does.
+void check_result_path(const std::filesystem::path& output,
+                       std::span<const std::filesystem::path> inputs = {});
+
+/// Streams frames to a partial file, and makes the output from it at the end. Memory does not grow with the
+/// frames. Parallel loops use the enclosing ThreadPool. Members throw WriteError when the disk fails.
+class ResultWriter {
+ public:
+  /// Throws InputError, and changes nothing, if the output cannot be made. The scene must outlive the writer.
+  ResultWriter(const Scene& scene, const std::filesystem::path& output);
+  ResultWriter(const ResultWriter&) = delete;
+  ResultWriter& operator=(const ResultWriter&) = delete;
+
+  /// Without `finish`, the output stays as it was, and so does the partial file if it has a frame.
+  ~ResultWriter();
+
+  void add(const Frame& frame);
+  std::size_t frames() const { return partial_.frames(); }
+
+  /// Replaces the output atomically and deletes the partial file.
+  void finish(const Outcome& outcome);
+
+ private:
+  const Scene& scene_;
+  std::vector<Readout> readouts_;
+  std::unique_ptr<Format> format_;
+  PartialFile partial_;
+  std::string payload_;
+  bool is_finished_ = false;
+};
+
+}  // namespace lissom

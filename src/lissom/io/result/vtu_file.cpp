@@ -1,0 +1,104 @@
+#include "lissom/io/result/vtu_file.hpp"
+
+#include <fmt/core.h>
+
+#include "lissom/io/result/atomic_file.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr std::string_view signature =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
+constexpr int format_version = 1;
+constexpr double vtk_tetra = 10;
+
+/// Pads the last group if the length is not a multiple of three.
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text((bytes.size() + 2) / 3 * 4, '=');
+  char* next = text.data();
+  const auto encode = [&](std::string_view group) {
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < group.size(); ++i) bits |= std::uint8_t(group[i]) << (16 - 8 * i);
+    for (std::size_t i = 0; i <= group.size(); ++i) *next++ = digits[bits >> (18 - 6 * i) & 63];
+  };
+  const std::size_t whole = bytes.size() / 3 * 3;
+  for (std::size_t at = 0; at < whole; at += 3) encode({bytes.data() + at, 3});
+  if (whole < bytes.size()) encode(bytes.substr(whole));
+  return text;
+}
+
+std::string_view vtk_type(Scalar type) {
+  if (type == Scalar::float64) return "Float64";
+  if (type == Scalar::float32) return "Float32";
+  return size_of(type) == 1 ? "UInt8" : "Int32";
+}
+
+void write_array(AtomicFile& file, const Array& array) {
+  file.write(fmt::format(R"(<DataArray type="{}" Name="{}" NumberOfTuples="{}")", vtk_type(array.type),
+                         xml_escaped(array.name), array.shape[0]));
+  if (array.shape.size() > 1) file.write(fmt::format(R"( NumberOfComponents="{}")", array.shape[1]));
+  file.write(" format=\"binary\">\n");
+  std::string bytes(bytes_of(std::array<std::uint64_t, 1>{array.byte_count()}));
+  for (std::size_t piece = 0; piece < array.pieces; ++piece) {
+    array.append_piece(piece, bytes);
+    const std::size_t whole = bytes.size() / 3 * 3;
+    file.write(base64(std::string_view(bytes).substr(0, whole)));
+    bytes.erase(0, whole);
+  }
+  file.write(base64(bytes) + "\n</DataArray>\n");
+}
+
+void write_section(AtomicFile& file, std::string_view tag, const std::vector<Array>& arrays) {
+  file.write(fmt::format("<{}>\n", tag));
+  for (const Array& array : arrays) write_array(file, array);
+  file.write(fmt::format("</{}>\n", tag));
+}
+
+std::vector<Array> cell_arrays(std::span<const Tet> tets) {
+  return {index_array("connectivity", {4 * tets.size()}, bytes_of(tets)),
+          computed_array("offsets", Scalar::int32, {tets.size()}, 1,
+                         [](std::size_t tet, std::span<double> end) { end[0] = 4 * (tet + 1); }),
+          computed_array("types", Scalar::uint8, {tets.size()}, 1,
+                         [](std::size_t /*tet*/, std::span<double> type) { type[0] = vtk_tetra; })};
+}
+
+}  // namespace
+
+void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
+  AtomicFile file(output);
+  file.write(fmt::format("{}{} -->\n", signature, format_version));
+  file.write(
+      R"(<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">)"
+      "\n<UnstructuredGrid>\n");
+  write_section(file, "FieldData", grid.field_data);
+  file.write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", grid.points.shape[0],
+                         grid.tets.size()));
+  write_section(file, "Points", {grid.points});
+  write_section(file, "Cells", cell_arrays(grid.tets));
+  write_section(file, "PointData", grid.point_data);
+  write_section(file, "CellData", grid.cell_data);
+  file.write("</Piece>\n</UnstructuredGrid>\n</VTKFile>\n");
+  file.commit();
+}
+
+bool is_our_vtu(const std::filesystem::path& path) {
+  const std::optional<File> file = File::open(path);
+  return file && file->starts_with(signature);
+}
+
+std::string xml_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    switch (letter) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      default: escaped += letter;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace lissom

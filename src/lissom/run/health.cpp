@@ -1,0 +1,101 @@
+#include "lissom/run/health.hpp"
+
+#include <fmt/core.h>
+
+namespace lissom {
+namespace {
+
+std::string convergence_mend(const SolverOptions& solver) {
+  if (solver.method == Method::vbd) {
+    return fmt::format(
+        "set solver.method to auto, which iterates until a step converges, or raise "
+        "solver.num_iterations (now {}){}",
+        solver.vbd.sweeps, solver.precision == Precision::float32 ? " and use float64" : "");
+  }
+  const std::string limit = solver.max_iterations > 0
+                                ? fmt::format("raise solver.max_iterations (now {}), ", solver.max_iterations)
+                                : "";
+  return fmt::format("{}lower solver.dt (now {:g}){}, or raise solver.tolerance if that residual will do",
+                     limit, solver.dt, solver.is_static ? " to take the loads in smaller steps" : "");
+}
+
+std::string centroid(const Field& points, const Tet& tet) {
+  Vec3 sum;
+  for (const Index corner : tet) sum += points[corner];
+  return fmt::format("({:.4g}, {:.4g}, {:.4g})", sum.x / 4, sum.y / 4, sum.z / 4);
+}
+
+Warning inverted_warning(const Model& model, const Body& body, const State& state,
+                         std::span<const Index> tets) {
+  const Tet& first = model.tets[tets.front()];
+  return {"inverted", state.time, body.name,
+          fmt::format(
+              "body '{}' has {} of its {} tets inside out at step {} (t = {:g}), starting with tet {} at "
+              "{}, which rests at {}. Stress and forces there are not physical: refine the mesh there, "
+              "spread or lower the load, or lower solver.dt",
+              body.name, tets.size(), body.tets.size(), state.step, state.time,
+              tets.front() - body.tets.begin, centroid(state.position, first), centroid(model.rest, first))};
+}
+
+}  // namespace
+
+std::vector<Warning> Health::observe(const State& state, const StepReport& report) {
+  std::vector<Warning> fresh;
+  ++steps_;
+  if (!report.converged) {
+    if (++shortfall_.steps == 1 || report.residual > shortfall_.worst_residual) {
+      shortfall_.worst_residual = report.residual;
+      shortfall_.worst_body = report.worst_body;
+    }
+    if (shortfall_.steps == 1) {
+      shortfall_.first_step = state.step;
+      shortfall_.first_time = state.time;
+      fresh.push_back(unconverged(fmt::format("step {} (t = {:g}) did not converge", state.step, state.time),
+                                  "its residual"));
+    }
+  }
+  observe_inversion(state, report.inverted_tets, fresh);
+  return fresh;
+}
+
+void Health::observe_inversion(const State& state, std::span<const Index> inverted,
+                               std::vector<Warning>& fresh) {
+  const Model& model = scene_.model;
+  while (!inverted.empty()) {
+    const Body& body = model.body_of(model.tets[inverted.front()][0]);
+    const std::size_t count = std::ranges::lower_bound(inverted, body.tets.end) - inverted.begin();
+    Inversion& inversion = inversions_[&body - model.bodies.data()];
+    inversion.most_tets = std::max(inversion.most_tets, count);
+    if (++inversion.steps == 1) {
+      inversion.first = fresh.emplace_back(inverted_warning(model, body, state, inverted.first(count)));
+    }
+    inverted = inverted.subspan(count);
+  }
+}
+
+Warning Health::unconverged(const std::string& which_steps, std::string_view residual_is) const {
+  const std::string& body = scene_.model.bodies[shortfall_.worst_body].name;
+  return {"unconverged", shortfall_.first_time, body,
+          fmt::format("{}: {} is {:.3g} in body '{}', against a tolerance of {:g}. Motion and forces may be "
+                      "wrong from there on: {}",
+                      which_steps, residual_is, shortfall_.worst_residual, body, scene_.solver.tolerance,
+                      convergence_mend(scene_.solver))};
+}
+
+std::vector<Warning> Health::warnings() const {
+  std::vector<Warning> all;
+  if (shortfall_.steps > 0) {
+    all.push_back(
+        unconverged(fmt::format("{} of {} steps did not converge, first step {} (t = {:g})", shortfall_.steps,
+                                steps_, shortfall_.first_step, shortfall_.first_time),
+                    "the worst residual"));
+  }
+  for (const auto& [body, inversion] : inversions_) {
+    all.push_back(inversion.first);
+    all.back().message += fmt::format(". Tets were inside out in {} of {} steps, at most {} at once",
+                                      inversion.steps, steps_, inversion.most_tets);
+  }
+  return all;
+}
+
+}  // namespace lissom

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "lissom/model/scene.hpp"
+#include "lissom/model/state.hpp"
+#include "lissom/sim/report.hpp"
+
+namespace lissom {
+
+/// Watches the steps of a run and words its warnings: one of each kind, or one a body, however long the run.
+class Health {
+ public:
+  /// The scene must outlive the object.
+  explicit Health(const Scene& scene) : scene_(scene) {}
+
+  /// Returns the warnings whose cause first shows in this step.
+  std::vector<Warning> observe(const State& state, const StepReport& report);
+
+  /// All that `observe` has returned, worded anew with the counts of the whole run.
+  std::vector<Warning> warnings() const;
+
+  int unconverged_steps() const { return shortfall_.steps; }
+
+ private:
+  struct Shortfall {
+    int steps = 0, first_step = 0;
+    double first_time = 0, worst_residual = 0;
+    Index worst_body = 0;
+  };
+  struct Inversion {
+    Warning first;
+    int steps = 0;
+    std::size_t most_tets = 0;
+  };
+
+  void observe_inversion(const State& state, std::span<const Index> inverted, std::vector<Warning>& fresh);
+  Warning unconverged(const std::string& which_steps, std::string_view residual_is) const;
+
+  const Scene& scene_;
+  int steps_ = 0;
+  Shortfall shortfall_;
+  std::map<std::size_t, Inversion> inversions_;  ///< by body
+};
+
+}  // namespace lissom

@@ -1,0 +1,37 @@
+// A whole run: a scene in, a result file out.
+#pragma once
+
+#include <functional>
+
+#include "lissom/io/result/format.hpp"
+
+namespace lissom {
+
+/// How a caller follows a run. Each is optional, and is called in the caller's thread.
+struct RunObserver {
+  std::function<void()> on_start;  ///< the checks and the set-up are done
+  std::function<void(const State&, const StepReport&)> on_step;
+  std::function<void(const Warning&)> on_warning;  ///< when its cause first shows
+  std::function<void()> on_finish;                 ///< the steps are over, and the output is made next
+};
+
+struct RunSummary {
+  Outcome outcome;
+  int steps = 0;  ///< those taken
+  int unconverged_steps = 0;
+  std::size_t frames = 0;
+  double final_time = 0;
+  double worst_residual = 0;
+  std::int64_t iterations = 0;
+  double output_seconds = 0;
+  std::vector<Wrench> reactions;  ///< on each fixture in the last step; empty without one
+};
+
+/// Simulates the scene and replaces `output`, whose extension picks the format.
+///
+/// A run that cannot go on returns too: `outcome.stopped` says why, and the output has the frames so far.
+/// Throws InputError before the first step, and WriteError; both leave an earlier output as it was.
+RunSummary run_scene(const Scene& scene, const std::filesystem::path& output,
+                     const RunObserver& observer = {});
+
+}  // namespace lissom

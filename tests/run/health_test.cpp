@@ -1,0 +1,69 @@
+#include "lissom/run/health.hpp"
+
+#include <gmock/gmock.h>
+
+#include "lissom/geometry/box.hpp"
+
+namespace lissom {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+/// Two unit cubes of six tets each.
+class HealthTest : public ::testing::Test {
+ protected:
+  HealthTest() {
+    const std::array materials{Material::from_young(1e5, 0.3, 1000)};
+    for (const char* name : {"left", "right"})
+      scene.model.add_solid(name, make_box({1, 1, 1}, {1, 1, 1}), materials);
+    state = initial_state(scene.model);
+  }
+
+  std::vector<Warning> step(const StepReport& report) {
+    state.time = 0.5 * ++state.step;
+    return health.observe(state, report);
+  }
+
+  Scene scene;
+  State state;
+  Health health{scene};
+};
+
+TEST_F(HealthTest, SaysNothingOfSoundSteps) {
+  EXPECT_TRUE(step({.converged = true}).empty());
+  EXPECT_TRUE(health.warnings().empty());
+}
+
+TEST_F(HealthTest, WarnsOnceOfUnconvergedStepsAndCountsThem) {
+  scene.solver.method = Method::vbd;
+  step({.converged = true});
+  EXPECT_EQ(step({.residual = 0.25, .worst_body = 0}).size(), 1);
+  EXPECT_TRUE(step({.residual = 0.75, .worst_body = 1}).empty());
+  EXPECT_TRUE(step({.residual = 0.5, .worst_body = 0}).empty());
+
+  const std::vector<Warning> warnings = health.warnings();
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_EQ(warnings[0].kind, "unconverged");
+  EXPECT_EQ(warnings[0].time, 1.0);
+  EXPECT_EQ(warnings[0].body, "right");
+  EXPECT_THAT(warnings[0].message, AllOf(HasSubstr("3 of 4 steps"), HasSubstr("0.75"), HasSubstr("0.0001"),
+                                         HasSubstr("num_iterations")));
+}
+
+TEST_F(HealthTest, WarnsOnceABodyOfInvertedTets) {
+  EXPECT_EQ(step({.converged = true, .inverted_tets = {8, 9}}).size(), 1);
+  EXPECT_EQ(step({.converged = true, .inverted_tets = {5, 6, 7, 8}}).size(), 1);
+  EXPECT_TRUE(step({.converged = true, .inverted_tets = {0, 11}}).empty());
+
+  const std::vector<Warning> warnings = health.warnings();
+  ASSERT_EQ(warnings.size(), 2);
+  EXPECT_EQ(warnings[0].body, "left");
+  EXPECT_EQ(warnings[0].time, 1.0);
+  EXPECT_EQ(warnings[1].kind, "inverted");
+  EXPECT_THAT(warnings[1].message, AllOf(HasSubstr("'right' has 2 of its 6"), HasSubstr("tet 2 at ("),
+                                         HasSubstr("3 of 3 steps, at most 3")));
+}
+
+}  // namespace
+}  // namespace lissom
