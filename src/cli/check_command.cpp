@@ -7,6 +7,7 @@
 #include "lissom/io/scene/describe.hpp"
 #include "lissom/io/scene/load_scene.hpp"
 #include "lissom/io/scene/schema.hpp"
+#include "lissom/sim/simulation.hpp"
 
 namespace lissom::cli {
 namespace {
@@ -33,6 +34,7 @@ std::string check(const CheckArguments& arguments) {
     return describe_mesh(mesh, notes, style);
   }
   const Scene scene = load_scene(arguments.file, arguments.overrides);
+  check_solvable(scene.model, scene.solver, scene.run.steps);
   return describe_scene(scene, style);
 }
 

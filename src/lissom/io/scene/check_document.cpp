@@ -51,7 +51,7 @@ void check_name(const std::string& name, const Node& node) {
       std::ranges::any_of(name, is_control)) {
     node.origin.fail(
         fmt::format("{} cannot be a name, since names stand in parameter paths and name result arrays: use "
-                    "up to {} characters, not only digits, and none of . / \\ =",
+                    "up to {} printable characters, not only digits, and none of . / \\ =",
                     in_quotes(name), longest));
   }
 }

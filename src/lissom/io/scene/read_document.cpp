@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <fstream>
 #include <map>
 #include <set>
@@ -209,6 +210,9 @@ std::string syntax_hint(const std::string& text, const YAML::Mark& mark) {
   for (int i = 0; i <= mark.line; ++i) std::getline(lines, line);
   const std::string_view indent = std::string_view(line).substr(0, line.find_first_not_of(" \t"));
   if (indent.find('\t') != std::string::npos) return "indent with spaces, not tabs";
+  if (line.starts_with("```")) return "remove the ``` lines around the scene";
+  if (text.find("\xC2\xA0") != std::string::npos) return "replace the no-break spaces in it by plain ones";
+  if (text.find("// ") != std::string::npos) return "a comment starts with #, not //";
   if (line.find('\\') != std::string::npos) return "write paths with /, or in single quotes";
   return "check the indentation, brackets and quotes here and just above";
 }
@@ -249,12 +253,35 @@ std::string read_text(const std::filesystem::path& file) {
   return text;
 }
 
+/// JSON escapes a character beyond U+FFFF as two surrogates, and YAML as one \U with eight digits.
+std::string join_surrogates(std::string_view json) {
+  const auto escaped = [&](std::size_t at) {
+    unsigned code = 0;
+    if (at + 6 <= json.size() && json.substr(at, 2) == "\\u")
+      std::from_chars(json.data() + at + 2, json.data() + at + 6, code, 16);
+    return code;
+  };
+  std::string text;
+  for (std::size_t at = 0; at < json.size();) {
+    const unsigned high = escaped(at) - 0xD800, low = escaped(at + 6) - 0xDC00;
+    const bool is_pair = high < 0x400 && low < 0x400;
+    const std::size_t length = is_pair ? 12 : json[at] == '\\' ? 2 : 1;
+    if (is_pair)
+      text += fmt::format("\\U{:08X}", 0x10000 + (high << 10) + low);
+    else
+      text += json.substr(at, length);
+    at += length;
+  }
+  return text;
+}
+
 }  // namespace
 
 Node read_document(const std::filesystem::path& file) {
   std::string text = read_text(file);
   const bool is_wide = text.find('\0') != std::string::npos;
   if (!is_wide && text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  if (lower_case(file.extension().string()) == ".json") text = join_surrogates(text);
   return parse(text, TreeBuilder(file.string(), true));
 }
 

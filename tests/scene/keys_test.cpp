@@ -1,0 +1,195 @@
+// Every key that is accepted changes the loaded scene, or a note says that it does not.
+#include "lissom/io/scene/keys.hpp"
+
+#include <set>
+
+#include "lissom/io/scene/describe.hpp"
+#include "scenes.hpp"
+
+namespace lissom::testing {
+namespace {
+
+using scene::Key;
+using Keys = SceneTest;
+
+const std::string busy = R"(bodies:
+  - name: a
+    mesh: {box: {size: [1, 1, 1], cells: [2, 2, 2]}}
+    rotate: {axis: [1, 0, 0], degrees: 1}
+    material: {young: 1e6, poisson: 0.3, density: 1000}
+    regions: [{selector: ball, material: {density: 2000}}]
+  - name: b
+    mesh: two.msh
+    material: {mu: 1e6, lam: 1e6, density: 1000}
+    regions: [{group: far, material: {}}]
+selectors:
+  wall: {box: {min: [-1, -1, -1], max: [0, 2, 2]}}
+  ball: {sphere: {center: [1, 1, 1], radius: 0.9}}
+  shape: tet.stl
+  part: {group: near}
+dirichlet: [{selector: wall, rotate: {axis: [1, 0, 0], degrees: t}}]
+loads: [{selector: ball, mass: 1, force: [0, 0, 1]}, {body: a, pressure: 1}, {selector: shape, mass: 1}, {selector: part, mass: 1}]
+contact: {enabled: false}
+solver: {dt: 0.1, method: vbd, acceleration: {enabled: true}, line_search: {enabled: true}}
+simulation: {steps: 10}
+)";
+
+const Texts changes = {"bodies.a.mesh.path=two.msh",
+                       "bodies.a.mesh.box.size.0=1.1",
+                       "bodies.a.mesh.box.cells.0=3",
+                       "bodies.a.scale=1.1",
+                       "bodies.a.rotate.axis.0=-1",
+                       "bodies.a.rotate.degrees=2",
+                       "bodies.a.translate.1=0.1",
+                       "bodies.a.velocity.0=1",
+                       "bodies.a.material.young=1e7",
+                       "bodies.a.material.poisson=0",
+                       "bodies.a.material.mu=1e4",
+                       "bodies.a.material.lam=1",
+                       "bodies.a.material.density=900",
+                       "bodies.a.material.damping=1",
+                       "bodies.a.material.model=smith",
+                       "bodies.b.regions.0.group=near",
+                       "bodies.a.regions.0.selector=shape",
+                       "bodies.b.regions.0.material.young=1e7",
+                       "bodies.b.regions.0.material.poisson=0",
+                       "bodies.b.regions.0.material.mu=1e4",
+                       "bodies.b.regions.0.material.lam=1",
+                       "bodies.b.regions.0.material.density=900",
+                       "bodies.b.regions.0.material.damping=1",
+                       "bodies.b.regions.0.material.model=smith",
+                       "selectors.wall.body=a",
+                       "selectors.wall.box.min.1=0.4",
+                       "selectors.wall.box.max.0=0.5",
+                       "selectors.ball.sphere.center.0=0",
+                       "selectors.ball.sphere.radius=1.2",
+                       "selectors.shape.path=two.msh",
+                       "selectors.part.group=far",
+                       "selector_classification.mode=aabb",
+                       "selector_classification.grid_resolution=4",
+                       "selector_classification.atol=1",
+                       "dirichlet.0.selector=ball",
+                       "dirichlet.0.mode=velocity",
+                       "dirichlet.0.components.0=t",
+                       "dirichlet.0.rotate.axis.1=1",
+                       "dirichlet.0.rotate.center.1=1",
+                       "dirichlet.0.rotate.degrees=2*t",
+                       "dirichlet.0.until=0.5",
+                       "loads.0.selector=wall",
+                       "loads.1.body=b",
+                       "loads.0.mass=2",
+                       "loads.0.force.0=1",
+                       "loads.1.pressure=t",
+                       "loads.0.until=0.5",
+                       "loads.1.until=0.5",
+                       "contact.self_collision=true",
+                       "contact.d_hat=1",
+                       "contact.kappa=1",
+                       "contact.friction_mu=1",
+                       "contact.eps_v=1",
+                       "contact.law=planes",
+                       "contact.initial_overlap=error",
+                       "contact.use_barrier=false",
+                       "contact.self_collision_ccd=false",
+                       "contact.ccd_slack=0.5",
+                       "contact.capacity=1",
+                       "contact.max_per_vertex=1",
+                       "contact.colliders=[{kind: Plane}]",
+                       "body_force.0=1",
+                       "solver.dt=0.2",
+                       "solver.method=newton",
+                       "solver.tolerance=0.1",
+                       "solver.max_iterations=3",
+                       "solver.on_unconverged=stop",
+                       "solver.num_iterations=3",
+                       "solver.acceleration.enabled=false",
+                       "solver.acceleration.rho=0.5",
+                       "solver.line_search.enabled=false",
+                       "solver.line_search.num_alphas=3",
+                       "solver.line_search.alphas=[1]",
+                       "solver.eps=1",
+                       "solver.precision=float32",
+                       "simulation.steps=3",
+                       "simulation.save_every=2",
+                       "simulation.static=true",
+                       "simulation.element_frames=all",
+                       "output=a.npz"};
+
+/// All that a run reads of a scene.
+std::string content_of(Scene scene) {
+  scene.notes.clear();
+  std::string text = describe_scene(scene, Style::json);
+  const auto add = [&](const auto&... values) { ((text += fmt::format("{} ", values)), ...); };
+  const auto add_vector = [&](const Vec3& vector) { add(vector.x, vector.y, vector.z); };
+  std::ranges::for_each(scene.model.rest, add_vector);
+  for (const Body& body : scene.model.bodies) add_vector(body.velocity);
+  for (const Fixture& fixture : scene.model.fixtures) {
+    add_vector(fixture.turn.value_or(Turn{}).axis);
+    add_vector(fixture.turn.value_or(Turn{}).center);
+  }
+  for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
+  const SolverOptions& solver = scene.solver;
+  add(solver.max_iterations, int(solver.precision), solver.vbd.sweeps, solver.vbd.chebyshev_rho.value_or(0),
+      solver.vbd.step_sizes.size());
+  add(scene.run.save_every, scene.run.stop_when_unconverged, int(scene.run.element_frames),
+      scene.output.value_or("").string());
+  return text;
+}
+
+/// The key that a parameter path leads to, short of the index into a vector.
+const Key* key_at(const std::string& path) {
+  const Key* key = &scene::scene_keys();
+  std::istringstream steps(path);
+  for (std::string step; std::getline(steps, step, '.');) {
+    if (key->type == Key::Type::map)
+      key = key->find(step);
+    else if (key->item().type == Key::Type::map)
+      key = &key->item();
+  }
+  return key;
+}
+
+void list_untried(const Key& key, const std::string& path, const std::set<const Key*>& tried,
+                  Texts& untried) {
+  if (tried.contains(&key) || key.type == Key::Type::later || key.type == Key::Type::name) return;
+  if (key.children.empty()) untried.push_back(path);
+  for (const Key& child : key.children) list_untried(child, path + "/" + child.name, tried, untried);
+}
+
+TEST_F(Keys, EachChangesSomethingOrIsNoted) {
+  scratch.write("two.msh", two_tets);
+  scratch.write("tet.stl", stl_of({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                  {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}));
+  const Scene before = load(busy);
+  EXPECT_THAT(before.notes, IsEmpty());
+  std::set<const Key*> tried;
+  for (const std::string& change : changes) {
+    const std::string path = change.substr(0, change.find('='));
+    tried.insert(key_at(path));
+    const Scene after = load(busy, {change});
+    const bool is_noted = std::ranges::any_of(
+        after.notes, [&](const std::string& note) { return note.starts_with(path + " has no effect"); });
+    EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
+  }
+  // These have one accepted value, or are the keys of bodies.body by another path.
+  for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.enabled", "mesh", "material"})
+    tried.insert(key_at(path));
+  Texts untried;
+  list_untried(scene::scene_keys(), "", tried, untried);
+  EXPECT_THAT(untried, IsEmpty());
+}
+
+TEST_F(Keys, ThatAreIdleAreGatheredByReason) {
+  EXPECT_THAT(
+      load(beam, {"solver.num_iterations=3", "solver.eps=1", "solver.line_search.enabled=true"}).notes,
+      ElementsAre(HasSubstr("solver.num_iterations, solver.line_search and solver.eps have no effect")));
+  EXPECT_THAT(load(beam, {"solver.method=vbd", "solver.acceleration.rho=0.5"}).notes,
+              ElementsAre(HasSubstr("rho has no effect without 'enabled")));
+  EXPECT_THAT(load(beam, {"dirichlet=null"}).notes, ElementsAre(HasSubstr("selectors.clamp has no effect")));
+  EXPECT_THAT(load(beam, {"dirichlet.0.until=0.001"}).notes,
+              ElementsAre(HasSubstr("before the first step ends")));
+  EXPECT_THAT(load(beam, {"dirichlet.0.until=7"}).notes, ElementsAre(HasSubstr("ends at t = 0.1")));
+}
+
+}  // namespace
+}  // namespace lissom::testing
