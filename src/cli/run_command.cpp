@@ -101,8 +101,8 @@ void perform(const RunRequest& request) {
   const RunSummary summary = run_and_report(scene, output, request.quiet);
   print_summary(scene, output, summary);
   if (summary.outcome.stopped) {
-    throw RunError(fmt::format("{}; '{}' has the {} frame{} so far", *summary.outcome.stopped,
-                               output.string(), summary.frames, summary.frames == 1 ? "" : "s"));
+    throw RunError(fmt::format("{}; '{}' has the frames so far ({})", *summary.outcome.stopped,
+                               output.string(), summary.frames));
   }
 }
 
