@@ -24,6 +24,18 @@ void print(const std::string& text) {
   }
 }
 
+/// A file with a strange extension may be a mesh in a format that we do not read, so its errors say so.
+Scene load(const CheckArguments& arguments) {
+  try {
+    return load_scene(arguments.file, arguments.overrides);
+  } catch (const InputError& error) {
+    const std::string extension = std::filesystem::path(arguments.file).extension();
+    if (extension.empty() || extension == ".yaml" || extension == ".yml" || extension == ".json") throw;
+    throw InputError(std::string(error.what()) + " (it was read as a scene, since " + extension +
+                     " is no mesh format that Lissom reads)");
+  }
+}
+
 std::string check(const CheckArguments& arguments) {
   const Style style = arguments.json ? Style::json : Style::text;
   if (is_mesh_file(arguments.file)) {
@@ -33,7 +45,7 @@ std::string check(const CheckArguments& arguments) {
     const Mesh mesh = read_mesh(arguments.file, notes);
     return describe_mesh(mesh, notes, style);
   }
-  const Scene scene = load_scene(arguments.file, arguments.overrides);
+  const Scene scene = load(arguments);
   check_solvable(scene.model, scene.solver, scene.run.steps);
   return describe_scene(scene, style);
 }

@@ -101,6 +101,11 @@ def test_check_refuses_what_would_stop_the_run(check):
     assert "beam" in unheld.stderr
 
 
+def test_check_says_when_a_format_is_unknown(lissom, tmp_path):
+    (tmp_path / "part.step").write_text("ISO-10303-21;\nHEADER;\n")
+    assert ".step is no mesh format" in lissom("check", "part.step", status=2).stderr
+
+
 def test_a_name_survives_json_escapes(check):
     name = "Tr\u00e4ger \U0001f9ea"
     assert json.loads(check(edited("bodies.0.name", name), "--json").stdout)["bodies"][0]["name"] == name

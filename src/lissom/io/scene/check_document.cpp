@@ -169,7 +169,7 @@ void check_map(Node& node, const Key& key) {
   if (!key.rivals.empty()) check_rivals(node, key);
   for (const Key& child : key.children) {
     if (child.is_required && node.find(child.name) == nullptr) {
-      node.fail(fmt::format("the key '{}' is missing. {}", child.name, child.description));
+      node.fail(fmt::format("the key '{}' is missing", child.name));
     }
   }
 }
