@@ -94,9 +94,9 @@ def view(lissom, browser, tmp_path):
     """Opens the page of some arrays or of a file. No page may log an error or fetch anything."""
     page = tmp_path / "page.html"
 
-    def show(result, fragment="playing=0", *flags, save=np.savez, **options):
+    def show(result, fragment="playing=0", *flags, **options):
         if isinstance(result, dict):
-            save(tmp_path / "result.npz", **result)
+            np.savez(tmp_path / "result.npz", **result)
         lissom("view", "result.npz" if isinstance(result, dict) else result, "--out", page, *flags)
         browser.open(page, fragment, **options)
         return browser
@@ -297,16 +297,6 @@ def test_frames_are_thinned_but_plots_are_not(view):
     assert page.element("#reaction .curve", "getBBox().height") > 50
 
 
-def test_every_layout_of_an_array_gives_the_same_picture(view):
-    plain = view(bar()).canvas()
-    arrays = bar()
-    arrays["positions"] = np.asfortranarray(arrays["positions"]).astype(">f8")
-    arrays["faces"] = np.asfortranarray(arrays["faces"]).astype(np.uint8)
-    arrays["rest_positions"] = arrays["rest_positions"].astype(np.float32)
-    arrays["fixture/clamp"] = arrays["fixture/clamp"].astype(">i8")
-    assert np.array_equal(view(arrays, save=np.savez_compressed).canvas(), plain)
-
-
 def test_a_phone_needs_no_sideways_scrolling(view):
     page = view(bar(), size=(375, 700))
     assert page.evaluate("document.documentElement.scrollWidth") == 375
@@ -342,6 +332,20 @@ def test_the_page_is_named_after_the_result(lissom, tmp_path):
     np.savez(tmp_path / "drop.npz", **bar())
     assert "drop.html" in lissom("view", "drop.npz").stdout
     assert (tmp_path / "drop.html").read_text().startswith("<!DOCTYPE html>")
+
+
+def test_every_layout_of_an_array_gives_the_same_page(lissom, tmp_path):
+    def page_of(arrays, save):
+        save(tmp_path / "bar.npz", **arrays)
+        lissom("view", "bar.npz")
+        return (tmp_path / "bar.html").read_bytes()
+
+    arrays = bar()
+    arrays["positions"] = np.asfortranarray(arrays["positions"]).astype(">f8")
+    arrays["faces"] = np.asfortranarray(arrays["faces"]).astype(np.uint8)
+    arrays["rest_positions"] = arrays["rest_positions"].astype(np.float32)
+    arrays["fixture/clamp"] = arrays["fixture/clamp"].astype(">i8")
+    assert page_of(arrays, np.savez_compressed) == page_of(bar(), np.savez)
 
 
 def archive(changes):

@@ -35,7 +35,7 @@ class NpyArray {
 
  private:
   friend class NpzReader;
-  NpyArray(zip_file* file, std::string label, std::uint64_t bytes);
+  NpyArray(zip_file* file, std::string label, std::uint64_t size);
   void parse_header(std::string_view header);
   std::string bytes(std::int64_t count);
   std::string items(std::int64_t count);

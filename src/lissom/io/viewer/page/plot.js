@@ -1,25 +1,5 @@
 // A line plot with one point for each frame. Its cursor follows the frame, and dragging on it sets the frame.
 
-/** An axis has `ticks` and `share(value)`, which runs from 0 to 1 along it. */
-function linearAxis([low, high], tickCount, padding) {
-  if (!(low <= high)) low = high = 0;
-  const margin = high > low ? padding * (high - low) : Math.abs(high) || 1;
-  [low, high] = [low - margin, high + margin];
-  return { ticks: roundTicks(low, high, tickCount), share: (value) => (value - low) / (high - low) };
-}
-
-/** Zero has no logarithm. It gets a tick of its own, below the least power of ten. */
-function logAxis(arrays, tickCount) {
-  let [low, high] = extent(...arrays.map((values) => values.map(Math.log10)));
-  if (!(low <= high)) low = high = 0;
-  const step = Math.max(1, Math.ceil((high - low + 1) / tickCount)), hasZero = arrays.some((values) => values.includes(0));
-  high = Math.ceil(high + 0.1);
-  const steps = Math.ceil((high - low) / step), bottom = high - step * (steps + hasZero);
-  const ticks = [...sequence(steps + 1, (i) => 10 ** (high - i * step)), ...(hasZero ? [0] : [])];
-  const label = (value) => (value === 0 ? "0" : `1e${Math.round(Math.log10(value))}`.replace("-", "−"));
-  return { ticks, label, share: (value) => (value === 0 ? 0 : (Math.log10(value) - bottom) / (high - bottom)) };
-}
-
 /** A path through the points. Within one column of pixels it keeps only the extremes and the last. */
 function tracePath(xs, ys) {
   let path = "";
@@ -79,27 +59,24 @@ class Plot {
   #draw() {
     const { clientWidth: width, clientHeight: height } = this.area;
     if (!this.content || width === 0) return;
-    const { x, log, limit, flagged = [], parametric } = this.content;
-    const curves = this.content.curves.filter((curve) => !this.omitted.has(curve)), all = curves.map(({ values }) => values);
-    const rows = clamp(height / 36, 3, 6), label = (value) => formatNumber(value, 7);
-    const across = linearAxis(extent(x), width / 85, parametric ? 0.03 : 0);
-    const upward = log ? logAxis([...all, limit > 0 ? [limit] : []], rows) : linearAxis(extent([0], ...all), rows, 0.06);
-    const names = upward.ticks.map(upward.label ?? label);
-    const left = Math.max(44, 10 + 6.3 * Math.max(...names.map((name) => name.length))), right = width - 12, top = 8, bottom = height - 20;
-    const toX = (value) => left + (right - left) * across.share(value), toY = (value) => bottom - (bottom - top) * upward.share(value);
-    const rule = (kind, y) => svg("line", { class: kind, x1: left, x2: right, y1: y, y2: y });
-
-    this.xs = Float64Array.from(x, toX);
-    this.traces = curves.map(({ values, colour }) => ({ colour, ys: Float64Array.from(values, toY), dot: svg("circle", { r: 4, fill: colour }) }));
+    const curves = this.content.curves.filter((curve) => !this.omitted.has(curve));
+    const { toX, toY, top, bottom, rulings } = layOutPlot(this.content, curves, width, height);
+    this.xs = Float64Array.from(this.content.x, toX);
+    this.traces = curves.map(({ values, colour }) => ({
+      colour,
+      ys: Float64Array.from(values, toY),
+      dot: svg("circle", { r: 4, fill: colour }),
+    }));
     this.cursor = svg("line", { class: "cursor", y1: top, y2: bottom });
-    const flag = (frame) => `M${this.xs[frame].toFixed(1)} ${(clamp(this.traces[0].ys[frame], top, bottom) || top).toFixed(1)}h0`;
+    // A flagged frame whose value is not finite is marked at the top.
+    const flags = (this.content.flagged ?? []).map((frame) => {
+      const y = clamp(this.traces[0].ys[frame], top, bottom) || top;
+      return `M${this.xs[frame].toFixed(1)} ${y.toFixed(1)}h0`;
+    });
     this.picture.replaceChildren(
-      ...upward.ticks.flatMap((tick, i) => [rule("rule", toY(tick)), svg("text", { x: left - 7, y: toY(tick) + 3.5, "text-anchor": "end" }, names[i])]),
-      ...across.ticks.map((tick) => svg("text", { x: toX(tick), y: height - 5, "text-anchor": "middle" }, label(tick))),
-      svg("text", { y: height - 5, "font-style": "italic" }, parametric ? "" : "time"),
-      ...(limit > 0 ? [rule("limit", toY(limit))] : []),
+      ...rulings,
       ...this.traces.map(({ colour, ys }) => svg("path", { class: "curve", stroke: colour, d: tracePath(this.xs, ys) })),
-      svg("path", { class: "flagged", d: [...new Set(flagged.map(flag))].join("") }),
+      svg("path", { class: "flagged", d: [...new Set(flags)].join("") }),
       this.cursor,
       ...this.traces.map(({ dot }) => dot),
     );

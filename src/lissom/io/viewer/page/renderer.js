@@ -62,7 +62,7 @@ class Renderer {
 
   draw(camera, { ghost, wireframe, fixtures }) {
     const { gl, use } = this, { eye, right, up, back } = camera;
-    const view = { matrix: camera.matrix(), eye, right, up, back, ink: themeColour("--ink"), lift: 1.5 / camera.pixelsPerUnit };
+    const view = { matrix: camera.matrix(), eye, right, up, back, ink: themeColour("--ink"), lift: 2.5 / camera.pixelsPerUnit };
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.depthMask(true);
@@ -74,8 +74,6 @@ class Renderer {
     if (eye[2] > this.ground.centre[2]) this.#drawGround(view);
 
     gl.enable(gl.DEPTH_TEST);
-    gl.enable(gl.POLYGON_OFFSET_FILL);
-    gl.polygonOffset(1, 2);
     gl.bindTexture(gl.TEXTURE_2D, this.ramp);
     use.body(view);
     for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
@@ -98,9 +96,11 @@ class Renderer {
 
   #drawGhosts(view) {
     const { gl, use } = this;
-    gl.polygonOffset(3, 64); // where the two coincide, the body wins
+    gl.enable(gl.POLYGON_OFFSET_FILL);
+    gl.polygonOffset(2, 64); // where the two coincide, the body wins
     use.ghost(view);
     for (const ghost of this.ghosts) ghost.draw(gl.TRIANGLES, "triangles");
+    gl.disable(gl.POLYGON_OFFSET_FILL);
     use.line({ ...view, opacity: 0.4 });
     for (const ghost of this.ghosts) ghost.draw(gl.LINES, "creases");
   }

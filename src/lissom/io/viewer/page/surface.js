@@ -1,6 +1,7 @@
 // A triangle mesh made ready to shade: smooth, but with its vertices split along the creases of its rest shape.
 
-const CREASE_COSINE = Math.cos((38 * Math.PI) / 180);
+/** Shading breaks at a chamfer. Only a much sharper edge gets a line, or coarse curved meshes look scratched. */
+const [SMOOTH_COSINE, LINE_COSINE] = [43, 75].map((degrees) => Math.cos((degrees * Math.PI) / 180));
 
 const nextCorner = (corner) => (corner % 3 === 2 ? corner - 2 : corner + 1);
 
@@ -38,12 +39,12 @@ function splitAtCreases(rest, faces) {
     const end = nextCorner(corner);
     edges.push(corner, end);
     length += Math.hypot(...minus(pointAt(rest, faces[corner]), pointAt(rest, faces[end])));
-    const smooth = other >= 0 && faces[other] === faces[end] &&
-      dot(normals[Math.floor(corner / 3)], normals[Math.floor(other / 3)]) > CREASE_COSINE;
-    if (smooth) {
+    const joined = other >= 0 && faces[other] === faces[end];
+    const cosine = joined ? dot(normals[Math.floor(corner / 3)], normals[Math.floor(other / 3)]) : -1;
+    if (cosine > SMOOTH_COSINE) {
       parent[root(corner)] = root(nextCorner(other));
       parent[root(end)] = root(other);
-    } else {
+    } else if (cosine < LINE_COSINE) {
       creases.push(corner, end);
     }
   });
