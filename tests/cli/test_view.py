@@ -317,6 +317,31 @@ def test_plots_work_without_webgl(view, browser):
     assert readings(page, "reaction") == [0, 0, -2]
 
 
+def test_a_real_run(lissom, view, tmp_path):
+    scene = {
+        "bodies": [
+            {
+                "name": "post",
+                "mesh": {"box": {"size": [0.1, 0.1, 0.5], "cells": [2, 2, 6]}},
+                "material": {"young": 1e6, "poisson": 0.3, "density": 1000},
+            }
+        ],
+        "selectors": {"foot": {"box": {"min": [0, 0, 0], "max": [1, 1, 0]}}},
+        "dirichlet": [{"selector": "foot", "mode": "position", "components": [0, 0, 0]}],
+        "body_force": [0, 0, -10],
+        "solver": {"dt": 0.5},
+        "simulation": {"steps": 2, "static": True},
+    }
+    (tmp_path / "post.json").write_text(json.dumps(scene))
+    lissom("run", "post.json", "--out", "post.npz")
+    page = view("post.npz", "field=von_mises")
+    assert readings(page, "reaction") == pytest.approx([0, 0, -50], abs=0.05)  # its weight
+    assert legend(page)[0] == "Von Mises stress"
+    assert page.text("#labels") == "foot"
+    assert page.text("#health") == "Every step converged"
+    assert solid(page).mean() > 0.02
+
+
 @pytest.mark.parametrize("scene", ["cantilever_beam", "two_blocks", "block_on_plane"])
 def test_results_of_diff_vbd(corpus, view, scene):
     path = corpus / "diff-vbd" / scene / "diffvbd_3steps.npz"

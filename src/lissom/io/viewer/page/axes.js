@@ -5,14 +5,16 @@ function linearAxis([low, high], tickCount, padding) {
   if (!(low <= high)) low = high = 0;
   const margin = high > low ? padding * (high - low) : Math.abs(high) || 1;
   [low, high] = [low - margin, high + margin];
-  return { ticks: roundTicks(low, high, tickCount), label: (value) => formatNumber(value, 7), share: (value) => (value - low) / (high - low) };
+  const label = (value) => formatNumber(value, 7);
+  return { ticks: roundTicks(low, high, tickCount), label, share: (value) => (value - low) / (high - low) };
 }
 
 /** Zero has no logarithm. It gets a tick of its own, below the least power of ten. */
 function logAxis(arrays, tickCount) {
   let [low, high] = extent(...arrays.map((values) => values.map(Math.log10)));
   if (!(low <= high)) low = high = 0;
-  const step = Math.max(1, Math.ceil((high - low + 1) / tickCount)), hasZero = arrays.some((values) => values.includes(0));
+  const step = Math.max(1, Math.ceil((high - low + 1) / tickCount));
+  const hasZero = arrays.some((values) => values.includes(0));
   high = Math.ceil(high + 0.1);
   const steps = Math.ceil((high - low) / step), bottom = high - step * (steps + hasZero);
   const ticks = [...sequence(steps + 1, (i) => 10 ** (high - i * step)), ...(hasZero ? [0] : [])];

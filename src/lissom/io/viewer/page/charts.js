@@ -1,9 +1,15 @@
 // Which plots a result gets.
 
-const REACTION_PLOTS = [["force", "Force over time"], ["torque", "Torque over time"], ["travel", "Force–displacement"]];
+const REACTION_PLOTS = [
+  ["force", "Force over time"],
+  ["torque", "Torque over time"],
+  ["travel", "Force–displacement"],
+];
 
-const column = (values, axis) => Float32Array.from({ length: values.length / 3 }, (_, frame) => values[3 * frame + axis]);
-const componentCurves = (values) => AXES.map((name, axis) => ({ name, colour: `var(--${name})`, values: column(values, axis) }));
+const column = (values, axis) =>
+  Float32Array.from({ length: values.length / 3 }, (_, frame) => values[3 * frame + axis]);
+const componentCurves = (values) =>
+  AXES.map((name, axis) => ({ name, colour: `var(--${name})`, values: column(values, axis) }));
 
 /** The item whose `values` reach farthest from zero. */
 function largest(items) {
@@ -19,7 +25,8 @@ function addChart(id, title, state, { controls = [], caption = "" } = {}) {
 /** Each axis of each fixture's mean displacement, or the scene's largest displacement where no fixture moves. */
 function listTravels({ vectors, series }) {
   const moving = vectors.displacement
-    .flatMap(({ name, values }) => componentCurves(values).map((curve) => ({ ...curve, owner: name, name: `${name} ${curve.name}` })))
+    .flatMap(({ name, values }) =>
+      componentCurves(values).map((curve) => ({ ...curve, owner: name, name: `${name} ${curve.name}` })))
     .filter(({ values }) => values.some((value) => value !== 0));
   return [...moving, { name: "largest", values: series.largest_displacement }];
 }
@@ -50,7 +57,8 @@ function addReactionChart(result, state) {
   fixture.onchange = () => state.set({ fixture: fixture.value });
   travel.onchange = show;
   state.watch(["fixture"], () => {
-    const own = travels.filter(({ owner }) => owner === state.fixture), any = travels.filter(({ owner }) => owner !== undefined);
+    const own = travels.filter(({ owner }) => owner === state.fixture);
+    const any = travels.filter(({ owner }) => owner !== undefined);
     travel.value = travels.indexOf(largest([own, any, travels].find((list) => list.length > 0)));
   });
   state.watch(["plot", "fixture"], show);

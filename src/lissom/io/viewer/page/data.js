@@ -70,7 +70,8 @@ async function loadResult() {
     frameCount: time.length,
     lastFrame: Math.max(0, time.length - 1),
     unconverged: sequence(time.length).filter((frame) => series.converged?.[frame] === 0),
-    warnings: (run.warnings ?? []).map((warning) => (warning?.message ? warning : { message: JSON.stringify(warning) })),
+    warnings: (run.warnings ?? []).map((warning) =>
+      (warning?.message ? warning : { message: JSON.stringify(warning) })),
     frameAt: (moment) => nearest(time.length, (frame) => Math.abs(time[frame] - moment)),
     /** Where the nearest frame that the 3D view holds is stored. */
     slotOf: (frame) => nearest(stored.length, (slot) => Math.abs(stored[slot] - frame)),

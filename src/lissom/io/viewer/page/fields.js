@@ -43,6 +43,10 @@ function colourBy(field, meshes, slot, perFrame) {
   const signed = field.range[0] < 0 && field.range[1] > 0;
   let [low, high] = perFrame ? extent(...values) : field.range;
   if (signed) [low, high] = [-Math.max(-low, high), Math.max(-low, high)];
-  const shade = (value) => (Number.isNaN(value) ? -1 : high > low ? clamp((value - low) / (high - low), 0, 1) : signed ? 0.5 : 0);
+  const shade = (value) => {
+    if (Number.isNaN(value)) return -1;
+    if (high > low) return clamp((value - low) / (high - low), 0, 1);
+    return signed ? 0.5 : 0;
+  };
   return { stops: signed ? DIVERGING : SEQUENTIAL, low, high, shades: values.map((all) => all.map(shade)) };
 }

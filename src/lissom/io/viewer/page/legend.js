@@ -9,7 +9,9 @@ class Legend {
     this.keys = html("div", { class: "keys" });
     this.range = html("button", { title: "Spread the colours over all frames, or over this one" });
     this.range.onclick = () => state.set({ range: state.range === "all" ? "frame" : "all" });
-    state.watch(["range"], () => (this.range.textContent = state.range === "all" ? "all frames ⇄" : "this frame ⇄"));
+    state.watch(["range"], () => {
+      this.range.textContent = state.range === "all" ? "all frames ⇄" : "this frame ⇄";
+    });
     byId("legend").append(this.title, this.ramp, this.range, this.keys);
   }
 
@@ -18,7 +20,8 @@ class Legend {
     this.ramp.hidden = this.range.hidden = Boolean(names);
     this.keys.hidden = !names;
     if (names && !this.keys.hasChildNodes()) {
-      names.forEach((name, i) => this.keys.append(html("div", {}, swatch(cycle(stops, i)), html("span", { class: "name" }, name))));
+      names.forEach((name, i) =>
+        this.keys.append(html("div", {}, swatch(cycle(stops, i)), html("span", { class: "name" }, name))));
     }
     if (names) return;
     // A narrow range far from zero needs more digits to tell its ends apart.

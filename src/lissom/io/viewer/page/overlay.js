@@ -3,7 +3,8 @@
 function drawAxes(camera, basis) {
   const arms = AXES.map((name, axis) => {
     const direction = basis.map((row) => row[axis]);
-    return { name, x: 27 * dot(direction, camera.right), y: -27 * dot(direction, camera.up), z: dot(direction, camera.back) };
+    const [x, y, z] = [camera.right, camera.up, camera.back].map((side) => 27 * dot(direction, side));
+    return { name, x, y: -y, z };
   });
   byId("axes").replaceChildren(...arms.sort((a, b) => a.z - b.z).flatMap(({ name, x, y }) => [
     svg("line", { x2: x, y2: y, stroke: `var(--${name})`, "stroke-width": 2, "stroke-linecap": "round" }),
@@ -40,7 +41,8 @@ class FixtureLabels {
       if (!visible) return;
       const half = label.offsetWidth / 2 + 4;
       const spot = { x: clamp(x + (x - camera.width / 2) / 12, half, camera.width - half), y: y - 38, half };
-      while (taken.some((other) => Math.abs(other.x - spot.x) < other.half + half && Math.abs(other.y - spot.y) < 26)) spot.y -= 13;
+      const overlaps = (other) => Math.abs(other.x - spot.x) < other.half + half && Math.abs(other.y - spot.y) < 26;
+      while (taken.some(overlaps)) spot.y -= 13;
       taken.push(spot);
       Object.assign(label.style, { left: `${spot.x}px`, top: `${spot.y}px` });
       assign(leader, { x1: x, y1: y, x2: spot.x, y2: spot.y + 11 });

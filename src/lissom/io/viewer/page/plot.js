@@ -42,7 +42,8 @@ class Plot {
     this.omitted = new Set();
     this.readouts = [...content.curves, ...(content.readings ?? [])].map((curve) => {
       const number = html("b"), switchable = curve.colour && content.curves.length > 1;
-      const key = html(switchable ? "button" : "span", {}, curve.colour ? swatch(curve.colour) : "", curve.name, number);
+      const mark = curve.colour ? swatch(curve.colour) : "";
+      const key = html(switchable ? "button" : "span", {}, mark, curve.name, number);
       if (switchable) {
         key.title = "Show or hide this curve";
         key.onclick = () => {
@@ -75,7 +76,8 @@ class Plot {
     });
     this.picture.replaceChildren(
       ...rulings,
-      ...this.traces.map(({ colour, ys }) => svg("path", { class: "curve", stroke: colour, d: tracePath(this.xs, ys) })),
+      ...this.traces.map(({ colour, ys }) =>
+        svg("path", { class: "curve", stroke: colour, d: tracePath(this.xs, ys) })),
       svg("path", { class: "flagged", d: [...new Set(flags)].join("") }),
       this.cursor,
       ...this.traces.map(({ dot }) => dot),
@@ -97,7 +99,9 @@ class Plot {
   /** A parametric curve may pass an x twice, so there the height counts too. */
   #seek({ clientX, clientY }) {
     const corner = this.area.getBoundingClientRect(), x = clientX - corner.left, y = clientY - corner.top;
-    const rise = (frame) => (this.content.parametric ? Math.min(...this.traces.map(({ ys }) => Math.abs(ys[frame] - y))) : 0);
-    this.state.set({ playing: false, frame: nearest(this.xs.length, (frame) => Math.hypot(this.xs[frame] - x, rise(frame))) });
+    const rise = (frame) =>
+      this.content.parametric ? Math.min(...this.traces.map(({ ys }) => Math.abs(ys[frame] - y))) : 0;
+    const frame = nearest(this.xs.length, (i) => Math.hypot(this.xs[i] - x, rise(i)));
+    this.state.set({ playing: false, frame });
   }
 }

@@ -38,7 +38,8 @@ class Renderer {
     const pixels = Uint8ClampedArray.from(stops.flatMap((stop) => [...channels(stop), 1]), (part) => 255 * part);
     this.gl.deleteTexture(this.ramp ?? null);
     this.ramp = createTexture(this.gl, stops.length, 1, pixels);
-    this.scene.meshes.forEach(({ surface }, i) => this.bodies[i].setAttribute(2, 1, gather(shades[i], surface.source, 1)));
+    this.scene.meshes.forEach(({ surface }, i) =>
+      this.bodies[i].setAttribute(2, 1, gather(shades[i], surface.source, 1)));
   }
 
   #castShadow() {
@@ -62,7 +63,8 @@ class Renderer {
 
   draw(camera, { ghost, wireframe, fixtures }) {
     const { gl, use } = this, { eye, right, up, back } = camera;
-    const view = { matrix: camera.matrix(), eye, right, up, back, ink: themeColour("--ink"), lift: 2.5 / camera.pixelsPerUnit };
+    const lift = 2.5 / camera.pixelsPerUnit;
+    const view = { matrix: camera.matrix(), eye, right, up, back, lift, ink: themeColour("--ink") };
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.depthMask(true);

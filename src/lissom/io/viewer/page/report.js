@@ -33,7 +33,8 @@ function addWarnings(result, state) {
     if (Number.isFinite(time)) entry.onclick = () => state.set({ playing: false, frame: result.frameAt(time) });
     list.append(entry);
   }
-  byId("cards").append(html("section", { class: "card" }, html("h2", {}, counted(result.warnings.length, "warning")), list));
+  const title = html("h2", {}, counted(result.warnings.length, "warning"));
+  byId("cards").append(html("section", { class: "card" }, title, list));
 }
 
 function addNotes(result) {

@@ -46,7 +46,7 @@ const SHADERS = {
       vec3 paint = level < -.5 ? vec3(.6) : texture(ramp, vec2((level * (stops - 1.) + .5) / stops, .5)).rgb;
       vec3 n = normalize(gl_FrontFacing ? direction : -direction), view = normalize(eye - point);
       vec3 key = normalize(-.4 * right + .7 * up + .7 * back), fill = normalize(.8 * right + .5 * back);
-      float light = .38 + .1 * n.z + .68 * max(dot(n, key), 0.) + .22 * max(dot(n, fill), 0.);
+      float light = .38 + .08 * n.z + .58 * max(dot(n, key), 0.) + .18 * max(dot(n, fill), 0.);
       float gloss = .07 * pow(max(dot(n, normalize(key + view)), 0.), 40.);
       float rim = .035 * pow(1. - min(abs(dot(n, view)), 1.), 3.);
       colour = vec4(pow(pow(paint, vec3(2.2)) * light + gloss + rim, vec3(1. / 2.2)), 1);

@@ -132,7 +132,10 @@ function connectTools(stage, fields, state) {
   field.onchange = () => state.set({ field: field.value });
   state.watch(["field"], () => (field.value = state.field));
 
-  scale.onchange = () => (scale.valueAsNumber > 0 ? state.set({ scale: scale.valueAsNumber }) : (scale.value = state.scale));
+  scale.onchange = () => {
+    if (scale.valueAsNumber > 0) state.set({ scale: scale.valueAsNumber });
+    else scale.value = state.scale;
+  };
   byId("magnify").onclick = () => state.set({ scale: state.scale === 1 ? magnified : 1 });
   state.watch(["scale"], () => {
     scale.value = state.scale;

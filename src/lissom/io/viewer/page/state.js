@@ -28,7 +28,8 @@ function readFragment(result, choices) {
     if (Object.hasOwn(choices, key)) {
       if (choices[key].includes(text)) changes[key] = text;
     } else if (Number.isFinite(number)) {
-      if (key === "frame") changes.frame = clamp(Math.round(number < 0 ? result.frameCount + number : number), 0, result.lastFrame);
+      const index = Math.round(number < 0 ? result.frameCount + number : number);
+      if (key === "frame") changes.frame = clamp(index, 0, result.lastFrame);
       if (key === "scale" && number > 0) changes.scale = number;
       if (key === "yaw" || key === "pitch") changes[key] = number;
       if (["ghost", "wireframe", "fixtures", "playing"].includes(key)) changes[key] = number !== 0;

@@ -55,7 +55,8 @@ function splitAtCreases(rest, faces) {
     return splitOf[group];
   });
   const split = (corners) => Uint32Array.from(corners, (corner) => triangles[corner]);
-  return { source, triangles, edges: split(edges), creases: split(creases), spacing: (2 * length) / (edges.length || 1) };
+  const spacing = (2 * length) / (edges.length || 1);
+  return { source, triangles, edges: split(edges), creases: split(creases), spacing };
 }
 
 /** The rows of `values` that `indices` picks, each `width` wide. */
