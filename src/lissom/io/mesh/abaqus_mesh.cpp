@@ -155,8 +155,8 @@ void read_element_card(const Card& card, const Numbering& nodes, Index first_ver
     }
     for (const std::string_view field : fields) numbers.push_back(field.empty() ? 0 : to_integer(field));
     const std::int64_t count = std::ssize(numbers) - 1;
-    if (type.nodes == 0 ? continues : count < type.nodes) return;
-    if (type.nodes != 0 && count > type.nodes)
+    if (count < type.nodes || (continues && (count > type.nodes || type.nodes == 0))) return;
+    if (type.nodes != 0 && count > type.nodes && !is_higher_order(type.shape, count))
       reject("element {} does not have the {} nodes of its type", numbers[0], type.nodes);
     vertices.clear();
     for (std::int64_t k = 1; k <= count; ++k) {

@@ -15,6 +15,12 @@ constexpr int dimension_of(Shape shape) {
 /// 0 for a polygon, which has any number.
 constexpr int corner_count(Shape shape) { return std::array{0, 1, 2, 3, 4, 0, 4, 5, 6, 8}[int(shape)]; }
 
+/// Whether so many nodes can only be a higher order of the shape. Gmsh writes such cells under a linear type
+/// where a format has no better one.
+constexpr bool is_higher_order(Shape shape, std::size_t nodes) {
+  return nodes > 2 * std::size_t(corner_count(shape));
+}
+
 /// A kind of element. Nodes past the corners are those of a higher order.
 struct ElementType {
   Shape shape;

@@ -10,15 +10,28 @@ struct ElementKeyword {
   ElementType type;
 };
 
-constexpr ElementKeyword element_keywords[]{
-    {"edges", 5, {Shape::line, 2}},          {"edgesp2", 25, {Shape::line, 3}},
-    {"triangles", 6, {Shape::triangle, 3}},  {"trianglesp2", 24, {Shape::triangle, 6}},
-    {"quadrilaterals", 7, {Shape::quad, 4}}, {"quadrilateralsq2", 27, {Shape::quad, 9}},
-    {"tetrahedra", 8, {Shape::tet, 4}},      {"tetrahedrap2", 30, {Shape::tet, 10}},
-    {"prisms", 9, {Shape::wedge, 6}},        {"pentahedra", 9, {Shape::wedge, 6}},
-    {"prismsp2", 86, {Shape::wedge, 18}},    {"hexahedra", 10, {Shape::hex, 8}},
-    {"hexaedra", 10, {Shape::hex, 8}},       {"hexahedraq2", 33, {Shape::hex, 27}},
-    {"pyramids", 49, {Shape::pyramid, 5}},   {"pyramidsp2", 87, {Shape::pyramid, 14}}};
+constexpr ElementKeyword element_keywords[]{{"edges", 5, {Shape::line, 2}},
+                                            {"edgesp2", 25, {Shape::line, 3}},
+                                            {"triangles", 6, {Shape::triangle, 3}},
+                                            {"trianglesp2", 24, {Shape::triangle, 6}},
+                                            {"quadrilaterals", 7, {Shape::quad, 4}},
+                                            {"quadrilateralsq2", 27, {Shape::quad, 9}},
+                                            {"tetrahedra", 8, {Shape::tet, 4}},
+                                            {"tetrahedrap2", 30, {Shape::tet, 10}},
+                                            {"prisms", 9, {Shape::wedge, 6}},
+                                            {"pentahedra", 9, {Shape::wedge, 6}},
+                                            {"prismsp2", 86, {Shape::wedge, 18}},
+                                            {"hexahedra", 10, {Shape::hex, 8}},
+                                            {"hexaedra", 10, {Shape::hex, 8}},
+                                            {"hexahedraq2", 33, {Shape::hex, 27}},
+                                            {"pyramids", 49, {Shape::pyramid, 5}},
+                                            {"pyramidsp2", 87, {Shape::pyramid, 14}},
+                                            {"edgesp3", 92, {Shape::line, 4}},
+                                            {"edgesp4", 93, {Shape::line, 5}},
+                                            {"trianglesp3", 90, {Shape::triangle, 10}},
+                                            {"trianglesp4", 91, {Shape::triangle, 15}},
+                                            {"tetrahedrap3", 96, {Shape::tet, 20}},
+                                            {"tetrahedrap4", 97, {Shape::tet, 35}}};
 
 constexpr int dimension_code = 3, vertices_code = 4, end_code = 54;
 
@@ -36,7 +49,7 @@ void check_unknown(std::string_view keyword) {
 
 void check_unknown(std::int64_t code) {
   if (code == 46 || code == 47) reject_elements(code == 46 ? "Polyhedra" : "Polygons");
-  if ((code >= 88 && code <= 91) || (code >= 96 && code <= 103))
+  if (code == 88 || code == 89 || (code >= 98 && code <= 103))
     reject_elements(fmt::format("keyword {} (third or fourth order)", code));
   if (code >= 127 && code <= 154) reject_elements(fmt::format("keyword {} (a node ordering)", code));
 }

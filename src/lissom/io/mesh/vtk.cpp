@@ -168,7 +168,7 @@ class VtkReader {
   void read_regions() {
     std::size_t best = std::size(region_arrays);
     Scanner found = file_;
-    while (file_.skip_past("\n")) {
+    for (; !file_.rest().empty(); file_.line()) {
       Scanner header = file_;
       if (!header.more_on_line()) continue;
       const bool is_scalars = header.accept("scalars");

@@ -75,7 +75,8 @@ void add_cell(std::int64_t number, std::int64_t type, std::span<const Index> nod
       draft.add_cell(number, shape, nodes.subspan(k, corners));
     return;
   }
-  if (type <= last_linear && shape != Shape::polygon && nodes.size() != corners) {
+  if (type <= last_linear && shape != Shape::polygon && nodes.size() != corners &&
+      !is_higher_order(shape, nodes.size())) {
     reject("cell {} has {} nodes, but its type, {}, has {}", number, nodes.size(), type, corners);
   }
   std::array<Index, 8> around{};
@@ -104,7 +105,7 @@ void add_vtk_cells(const VtkCells& cells, std::int64_t first_number, Draft& draf
     auto cell = Index(draft.shapes.size());
     add_cell(first_number + i, cells.types[i], std::span(cells.nodes).subspan(begin, cells.ends[i] - begin),
              draft);
-    if (cells.regions.empty()) continue;
+    if (cells.regions.empty() || cells.regions[i] == -1) continue;  // Gmsh writes -1 for none
     for (; cell < std::ssize(draft.shapes); ++cell) draft.add_to_group(cells.regions[i], cell);
   }
 }
