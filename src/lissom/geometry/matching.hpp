@@ -25,6 +25,14 @@ inline std::array<Index, N> sorted(std::array<Index, N> corners) {
   return corners;
 }
 
+/// Equality, without the call to memcmp that == makes.
+template <std::size_t N>
+inline bool same(const std::array<Index, N>& a, const std::array<Index, N>& b) {
+  Index difference = 0;
+  for (std::size_t k = 0; k < N; ++k) difference |= a[k] ^ b[k];
+  return difference == 0;
+}
+
 /// Calls `repeat(item, first)` for each item in [0, count) with the same corners, in any order, as an
 /// earlier one, `first` being the earliest. `corners(item)` is an array of indices below `vertex_count`.
 /// Takes linear time, and four bytes for each item and vertex.
@@ -36,8 +44,11 @@ void for_each_repeat(Index count, Index vertex_count, const Corners& corners, co
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
   for (Index item = 0; item < count; ++item) items[ends[sorted(corners(item))[0]]++] = item;
 
+  using Key = decltype(corners(0));
+  constexpr Index batch = 512;
+  std::array<Key, batch> keys;
   struct Slot {
-    decltype(corners(0)) key{-1};  // free unless it starts with the vertex at hand
+    Key key{-1};  // free unless it starts with the vertex at hand
     Index item = 0;
   };
   std::vector<Slot> table;
@@ -45,11 +56,15 @@ void for_each_repeat(Index count, Index vertex_count, const Corners& corners, co
     const std::size_t size = std::bit_ceil(std::max<std::size_t>(256, 2 * std::size_t(ends[vertex] - begin)));
     if (table.size() < size) table.resize(size);
     for (Index i = begin; i < ends[vertex]; ++i) {
-      const auto key = sorted(corners(items[i]));
+      if (i % batch == 0) {
+        // Fetched in a loop of their own, the corners' cache misses overlap.
+        for (Index k = 0; k < std::min(batch, count - i); ++k) keys[k] = corners(items[i + k]);
+      }
+      const Key key = sorted(keys[i % batch]);
       std::uint64_t hash = 0;
       for (std::size_t k = 1; k < key.size(); ++k) hash = (hash + key[k]) * 0x9E3779B97F4A7C15;
       std::size_t slot = hash >> std::countl_zero(size - 1);
-      while (table[slot].key[0] == vertex && !(table[slot].key == key)) slot = (slot + 1) & (size - 1);
+      while (table[slot].key[0] == vertex && !same(table[slot].key, key)) slot = (slot + 1) & (size - 1);
       if (table[slot].key[0] == vertex) {
         repeat(items[i], table[slot].item);
       } else {

@@ -73,12 +73,11 @@ void remove_unused_vertices(Draft& draft, Mending& mending, int dimension) {
 
 std::string Mending::name_pieces(const Draft& draft, std::span<const Index> pieces) const {
   std::vector<std::int64_t> numbers;
-  Index named_until = 0;
+  Index next_cell = 0;
   for (const Index piece : pieces) {
-    if (piece < named_until) continue;
-    const auto next = std::ranges::upper_bound(first_piece, piece);
-    numbers.push_back(draft.cell_numbers[Index(next - first_piece.begin() - 1)]);
-    named_until = *next;
+    if (piece < first_piece[next_cell]) continue;  // of the cell that was named last
+    while (first_piece[next_cell] <= piece) ++next_cell;
+    numbers.push_back(draft.cell_numbers[next_cell - 1]);
   }
   return (numbers.size() == 1 ? "element " : "elements ") + listed(numbers);
 }
