@@ -38,7 +38,7 @@ class Cost(NamedTuple):
 
 def write_box(path: Path, cells: tuple[int, int, int], version: str) -> int:
     """Writes a unit cube, with its tets in a random order as a mesher leaves them. Returns their count."""
-    shape = np.add(cells, 1)
+    shape = [count + 1 for count in cells]
     points = np.indices(shape).reshape(3, -1).T / cells
     strides = np.array([shape[1] * shape[2], shape[2], 1])
     lows = np.indices(cells).reshape(3, -1).T @ strides

@@ -13,6 +13,7 @@ class MeshReading : public ::testing::Test {
  protected:
   void read(const std::string& name, std::string_view bytes) {
     notes.clear();
+    std::filesystem::remove(scratch.folder() / name);  // overwriting can wait for the disk
     mesh = read_mesh(scratch.write(name, bytes), notes);
     summary = summarize(mesh);
   }

@@ -103,8 +103,8 @@ class GroupBuilder {
   // A face that counted twice would take twice its pressure.
   static void remove_repeated(std::vector<Triangle>& triangles) {
     std::ranges::stable_sort(triangles, {}, sorted<3>);
-    const auto repeats = std::ranges::unique(triangles, {}, sorted<3>);
-    triangles.erase(repeats.begin(), repeats.end());
+    const auto alike = [](const Triangle& a, const Triangle& b) { return sorted(a) == sorted(b); };
+    triangles.erase(std::unique(triangles.begin(), triangles.end(), alike), triangles.end());
   }
 
   void keep_outer(std::vector<Triangle>& triangles) {
