@@ -52,7 +52,8 @@ void PressureTerm::add_hessian(const Field& position, Curvature curvature, Block
     const Corners corners = corners_of(position, faces_[index]);
     const auto opposite = [&](int corner) { return corners[(corner + 2) % 3] - corners[(corner + 1) % 3]; };
     for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j < 3; ++j) stencil.blocks[i][j] = cross_matrix(pressure_ / 12 * (opposite(j) - opposite(i)));
+      for (int j = 0; j < 3; ++j)
+        stencil.blocks[i][j] = cross_matrix(pressure_ / 12 * (opposite(j) - opposite(i)));
     }
   });
 }

@@ -15,9 +15,10 @@ LawSlopes law_slopes(const Material& material, const Mat3& deformation) {
   return with_law(material.law, [&](auto law) {
     using Number = Dual<Dual<double>>;
     const Moduli<Number> moduli = law.moduli(Number(material.mu), Number(material.lam));
-    return LawSlopes{
-        slopes_of([&](const Number& at) { return law.stretch_energy(moduli, at); }, squared_norm(deformation) - 3),
-        slopes_of([&](const Number& at) { return law.volume_energy(moduli, at); }, determinant(deformation) - 1)};
+    return LawSlopes{slopes_of([&](const Number& at) { return law.stretch_energy(moduli, at); },
+                               squared_norm(deformation) - 3),
+                     slopes_of([&](const Number& at) { return law.volume_energy(moduli, at); },
+                               determinant(deformation) - 1)};
   });
 }
 
@@ -53,7 +54,8 @@ class TetHessian {
       const int a = (axis + 1) % 3, b = (axis + 2) % 3;
       for (const double sign : {1.0, -1.0}) {
         const double eigenvalue = 2 * law.stretch.first + sign * law.volume.first * values[axis];
-        if (eigenvalue < 0) cancel(eigenvalue / 2, outer(left[a], right[b]) - sign * outer(left[b], right[a]));
+        if (eigenvalue < 0)
+          cancel(eigenvalue / 2, outer(left[a], right[b]) - sign * outer(left[b], right[a]));
       }
     }
     const Vec3 areas{values.y * values.z, values.z * values.x, values.x * values.y};
@@ -72,8 +74,8 @@ class TetHessian {
   void add_viscous(double rate, const Mat3& change) {
     const Mat3 spread = deformation_ * transposed(deformation_);
     add([&](int i, int j) {
-      return rate * (Mat3::diagonal(dot(shape_[i], change * shape_[j])) + outer(stretched_[j], stretched_[i]) +
-                     dot(shape_[i], shape_[j]) * spread);
+      return rate * (Mat3::diagonal(dot(shape_[i], change * shape_[j])) +
+                     outer(stretched_[j], stretched_[i]) + dot(shape_[i], shape_[j]) * spread);
     });
   }
 
@@ -141,7 +143,8 @@ void add_solid_hessian(const Model& model, const Field& position, const Field& s
     if (curvature == Curvature::positive) blocks.cancel_negative_modes(law);
     if (const double rate = material.damping * inverse_dt; rate > 0) {
       const bool exact = curvature == Curvature::exact;
-      blocks.add_viscous(rate, exact ? metric_change(deformation, edge_matrix(start, tet) * rest_inverse) : Mat3());
+      blocks.add_viscous(rate,
+                         exact ? metric_change(deformation, edge_matrix(start, tet) * rest_inverse) : Mat3());
     }
     blocks.finish(determinant(rest) / 6);
   });

@@ -15,8 +15,9 @@ double integrate(const Model& model, const Density& density) {
 }  // namespace
 
 double elastic_energy(const Model& model, const Field& position) {
-  return integrate(
-      model, [&](Index tet) { return elastic_density(model.material_of(tet), deformation(model, position, tet)); });
+  return integrate(model, [&](Index tet) {
+    return elastic_density(model.material_of(tet), deformation(model, position, tet));
+  });
 }
 
 double viscous_energy(const Model& model, const Field& position, const Field& start, double dt) {

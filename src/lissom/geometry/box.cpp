@@ -13,7 +13,8 @@ Mesh make_box(const Vec3& size, const std::array<Index, 3>& cells) {
     for (Index j = 0; j <= cells[1]; ++j) {
       for (Index k = 0; k <= cells[2]; ++k) {
         const auto low = Index(mesh.vertices.size());
-        mesh.vertices.push_back(times(size, {double(i) / cells[0], double(j) / cells[1], double(k) / cells[2]}));
+        mesh.vertices.push_back(
+            times(size, {double(i) / cells[0], double(j) / cells[1], double(k) / cells[2]}));
         if (i == cells[0] || j == cells[1] || k == cells[2]) continue;
         const Index high = low + stride[0] + stride[1] + stride[2];
         for (const auto& [first, second] : orders) {

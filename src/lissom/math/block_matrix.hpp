@@ -48,7 +48,8 @@ class BlockMatrix {
           for (int i = 0; i < N; ++i) {
             const std::size_t hand = stencil.vertices[i] / 4 % hands;
             if (hand < begin || hand >= end) continue;
-            for (int j = 0; j < N; ++j) (*this)(stencil.vertices[i], stencil.vertices[j]) += stencil.blocks[i][j];
+            for (int j = 0; j < N; ++j)
+              (*this)(stencil.vertices[i], stencil.vertices[j]) += stencil.blocks[i][j];
           }
         }
       });

@@ -90,8 +90,9 @@ bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
   visit_panels(true, [&](Index index) {
     if (!positive) return;
     load_panel(index, matrix, shift);
-    parallel_ranges(plan_.rows[index].size(), 64,
-                    [&](std::size_t begin, std::size_t end) { update_panel(index, Index(begin), Index(end)); });
+    parallel_ranges(plan_.rows[index].size(), 64, [&](std::size_t begin, std::size_t end) {
+      update_panel(index, Index(begin), Index(end));
+    });
     if (!kernels_.factor(panel(index))) positive = false;
   });
   return positive;

@@ -139,7 +139,8 @@ std::vector<Index> link_panels(const Lists& pattern, Elimination& plan) {
   for (Index panel = 0; panel < count; ++panel) {
     for (const Index rank : plan.rows[panel].subspan(plan.width(panel))) {
       const std::span<const Index> above = plan.rows[parent[panel]];
-      plan.place_in_parent.items.push_back(std::lower_bound(above.begin(), above.end(), rank) - above.begin());
+      plan.place_in_parent.items.push_back(std::lower_bound(above.begin(), above.end(), rank) -
+                                           above.begin());
     }
     plan.place_in_parent.end_list();
   }

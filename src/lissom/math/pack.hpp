@@ -95,7 +95,9 @@ LISSOM_INLINE Vector3<Pack<Real>> load_points(const Real* points, const std::uin
   }
 #elif defined(__AVX2__)
   if constexpr (std::is_same_v<Real, double>) {
-    const auto two = [&](int lane, int half) { return _mm256_loadu2_m128d(at(lane + 2) + half, at(lane) + half); };
+    const auto two = [&](int lane, int half) {
+      return _mm256_loadu2_m128d(at(lane + 2) + half, at(lane) + half);
+    };
     const __m256d a = two(0, 0), b = two(1, 0);
     return {_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b), _mm256_unpacklo_pd(two(0, 2), two(1, 2))};
   } else {

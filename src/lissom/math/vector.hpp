@@ -29,7 +29,9 @@ struct Vector3 {
   LISSOM_INLINE friend Vector3 operator-(const Vector3& a) { return {-a.x, -a.y, -a.z}; }
   LISSOM_INLINE friend Vector3 operator*(const S& s, const Vector3& a) { return {s * a.x, s * a.y, s * a.z}; }
   LISSOM_INLINE friend Vector3 operator/(const Vector3& a, const S& s) { return {a.x / s, a.y / s, a.z / s}; }
-  friend bool operator==(const Vector3& a, const Vector3& b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+  friend bool operator==(const Vector3& a, const Vector3& b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
 };
 
 template <class S>
@@ -62,7 +64,9 @@ struct Matrix3 {
   static Matrix3 identity() { return diagonal(S(1)); }
 
   LISSOM_INLINE Vector3<S>& operator[](int column) { return column == 0 ? x : column == 1 ? y : z; }
-  LISSOM_INLINE const Vector3<S>& operator[](int column) const { return column == 0 ? x : column == 1 ? y : z; }
+  LISSOM_INLINE const Vector3<S>& operator[](int column) const {
+    return column == 0 ? x : column == 1 ? y : z;
+  }
   LISSOM_INLINE S& operator()(int row, int column) { return (*this)[column][row]; }
   LISSOM_INLINE const S& operator()(int row, int column) const { return (*this)[column][row]; }
   LISSOM_INLINE Matrix3& operator+=(const Matrix3& b) { return *this = *this + b; }
@@ -76,7 +80,9 @@ struct Matrix3 {
   LISSOM_INLINE friend Vector3<S> operator*(const Matrix3& a, const Vector3<S>& v) {
     return v.x * a.x + v.y * a.y + v.z * a.z;
   }
-  LISSOM_INLINE friend Matrix3 operator*(const Matrix3& a, const Matrix3& b) { return {a * b.x, a * b.y, a * b.z}; }
+  LISSOM_INLINE friend Matrix3 operator*(const Matrix3& a, const Matrix3& b) {
+    return {a * b.x, a * b.y, a * b.z};
+  }
 };
 
 template <class S>
@@ -131,8 +137,12 @@ using Field = std::vector<Vec3>;
 
 inline double norm(const Vec3& a) { return std::sqrt(squared_norm(a)); }
 inline Vec3 normalized(const Vec3& a) { return a / norm(a); }
-inline double largest_magnitude(const Vec3& a) { return std::max({std::abs(a.x), std::abs(a.y), std::abs(a.z)}); }
-inline bool is_finite(const Vec3& a) { return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z); }
+inline double largest_magnitude(const Vec3& a) {
+  return std::max({std::abs(a.x), std::abs(a.y), std::abs(a.z)});
+}
+inline bool is_finite(const Vec3& a) {
+  return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z);
+}
 
 /// The right-handed rotation about a unit axis.
 inline Mat3 rotation(const Vec3& axis, double radians) {

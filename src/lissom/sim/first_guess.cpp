@@ -3,12 +3,12 @@
 #include <queue>
 
 #include "lissom/math/decompose.hpp"
-#include "lissom/solve/tune.hpp"
 
 namespace lissom {
 namespace {
 
-std::vector<float> distances_from(std::span<const Index> sources, const Field& rest, const Lists& neighbours) {
+std::vector<float> distances_from(std::span<const Index> sources, const Field& rest,
+                                  const Lists& neighbours) {
   std::vector<float> distance(rest.size(), std::numeric_limits<float>::infinity());
   std::priority_queue<std::pair<float, Index>> nearest;  // by negated distance
   for (const Index source : sources) nearest.emplace(distance[source] = 0, source);
@@ -40,7 +40,8 @@ struct Catch {
     const Vec3& axis = fixture.turn->axis;
     double sine = 0, cosine = 0;
     for (const Index vertex : fixture.vertices) {
-      const Vec3 from = cross(axis, guess[vertex] - center), to = cross(axis, place(model.rest[vertex]) - center - shift);
+      const Vec3 from = cross(axis, guess[vertex] - center),
+                 to = cross(axis, place(model.rest[vertex]) - center - shift);
       sine += dot(axis, cross(from, to));
       cosine += dot(from, to);
     }
@@ -71,10 +72,12 @@ void coasting_guess(const Potential& potential, const State& state, double dt, M
   guess.resize(state.position.size());
   parallel_for(guess.size(), light_grain, [&](std::size_t i) {
     const Part& part = parts[topology.part_of[i]];
-    Vec3 acceleration = tune("ACC", 0.0) * state.acceleration[i];
+    // All of the last acceleration would overshoot where a stiff body rings.
+    Vec3 acceleration = 0.75 * state.acceleration[i];
     if (method == Method::vbd && gravity != Vec3()) {
       // As much of gravity as the vertex showed in the last step, as Vertex Block Descent prescribes.
-      acceleration = std::clamp(dot(state.acceleration[i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
+      acceleration =
+          std::clamp(dot(state.acceleration[i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
     }
     guess[i] = anchors.target[i] + times(part.free, part.force / part.stiffness) +
                times(Vec3{1, 1, 1} - part.free, dt * dt * acceleration);
@@ -87,7 +90,8 @@ bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {
     if (!loading.fixtures[i].holds) continue;
     const Placement place(model.fixtures[i], loading.fixtures[i]);
     for (const Index vertex : model.fixtures[i].vertices) {
-      const Vec3 miss = times(Vec3{1, 1, 1} - potential_.anchors.free[vertex], place(model.rest[vertex]) - guess[vertex]);
+      const Vec3 miss =
+          times(Vec3{1, 1, 1} - potential_.anchors.free[vertex], place(model.rest[vertex]) - guess[vertex]);
       const Tet& tet = model.tets[potential_.topology().tets_at[vertex][0]];
       if (squared_norm(miss) > 1e-6 * squared_norm(edge_matrix(model.rest, tet))) return true;
     }
@@ -101,7 +105,8 @@ void FixtureDrag::apply(const Loading& loading, Field& guess) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     catches.emplace_back(model, model.fixtures[i], loading.fixtures[i], guess);
     if (i == distances_.size()) {
-      distances_.push_back(distances_from(model.fixtures[i].vertices, model.rest, potential_.topology().neighbours));
+      distances_.push_back(
+          distances_from(model.fixtures[i].vertices, model.rest, potential_.topology().neighbours));
     }
   }
   // Weights of 1 / distance make the motion linear along a bar between two fixtures.

@@ -55,13 +55,15 @@ Loading loading_after(const Model& model, double time, const Field& travel, doub
   loading.gravity = model.gravity;
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     const Fixture& fixture = model.fixtures[i];
-    loading.fixtures[i] = acts(fixture.until) ? pose_after(fixture, time, travel[i], dt) : FixturePose{false, travel[i]};
+    loading.fixtures[i] =
+        acts(fixture.until) ? pose_after(fixture, time, travel[i], dt) : FixturePose{false, travel[i]};
   }
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
     if (!acts(load.until)) continue;
     loading.masses[i] = load.mass;
-    for (int axis = 0; axis < 3; ++axis) loading.forces[i][axis] = value_at(load.force[axis], end, load.origin);
+    for (int axis = 0; axis < 3; ++axis)
+      loading.forces[i][axis] = value_at(load.force[axis], end, load.origin);
   }
   for (std::size_t i = 0; i < model.pressures.size(); ++i) {
     const PressureLoad& load = model.pressures[i];
@@ -95,7 +97,8 @@ Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(
 void place_fixtures(const Model& model, const Loading& loading, Field& position) {
   for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
     const Placement place(model.fixtures[fixture], loading.fixtures[fixture]);
-    for (const Index vertex : model.fixtures[fixture].vertices) position[vertex][axis] = place(model.rest[vertex])[axis];
+    for (const Index vertex : model.fixtures[fixture].vertices)
+      position[vertex][axis] = place(model.rest[vertex])[axis];
   });
 }
 
@@ -124,7 +127,8 @@ void apply_loading(const Loading& loading, const Field& start, const Field& velo
   potential.terms.clear();
   for (std::size_t i = 0; i < model.pressures.size(); ++i) {
     if (loading.pressures[i] == 0) continue;
-    potential.terms.push_back(std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
+    potential.terms.push_back(
+        std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
   }
   potential.begin_step(start, inverse_dt);
 }

@@ -23,7 +23,8 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
 }
 
 double kinetic_energy(const Model& model, const Loading& loading, const Field& velocity) {
-  double twice = parallel_total(velocity.size(), [&](std::size_t i) { return model.mass[i] * squared_norm(velocity[i]); });
+  double twice = parallel_total(velocity.size(),
+                                [&](std::size_t i) { return model.mass[i] * squared_norm(velocity[i]); });
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
     for (std::size_t k = 0; k < load.vertices.size(); ++k) {

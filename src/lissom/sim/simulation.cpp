@@ -28,10 +28,10 @@ class Simulation::Stepper {
 
   void set_state(State state) {
     const std::size_t count = model_.rest.size();
-    if (state.position.size() != count || state.velocity.size() != count || state.acceleration.size() != count ||
-        state.travel.size() != model_.fixtures.size()) {
-      throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures", count,
-                                   model_.fixtures.size()));
+    if (state.position.size() != count || state.velocity.size() != count ||
+        state.acceleration.size() != count || state.travel.size() != model_.fixtures.size()) {
+      throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
+                                   count, model_.fixtures.size()));
     }
     state_ = std::move(state);
     loading_ = unloaded(model_);
@@ -61,28 +61,38 @@ class Simulation::Stepper {
  private:
   bool changes_the_unknowns(const Loading& loading) const {
     return (!options_.is_static && loading.masses != loading_.masses) ||
-           !std::ranges::equal(loading.fixtures, loading_.fixtures, {}, &FixturePose::holds, &FixturePose::holds);
+           !std::ranges::equal(loading.fixtures, loading_.fixtures, {}, &FixturePose::holds,
+                               &FixturePose::holds);
+  }
+
+  void take_if_lower(const Loading& loading, Field guess) {
+    Iterate other{std::move(guess)};
+    place_fixtures(model_, loading, other.position);
+    potential_.evaluate(other);
+    if (potential_.rise(iterate_, other) < 0) iterate_ = std::move(other);
   }
 
   // Minimises the potential as it is set up, from the guess in `iterate_`.
   void solve(const Loading& loading, StepReport& report) {
     meter_.begin_step();
     const bool drags = options_.method != Method::vbd && drag_.is_needed(loading, iterate_.position);
-    Iterate dragged{drags ? iterate_.position : Field()};
+    Field dragged = drags ? iterate_.position : Field();
     place_fixtures(model_, loading, iterate_.position);
     potential_.evaluate(iterate_);
     if (drags) {
-      drag_.apply(loading, dragged.position);
-      place_fixtures(model_, loading, dragged.position);
-      potential_.evaluate(dragged);
-      if (potential_.rise(iterate_, dragged) < 0) iterate_ = std::move(dragged);
+      drag_.apply(loading, dragged);
+      take_if_lower(loading, std::move(dragged));
     }
+    // A guess that turns tets inside out may lead to a tangled minimum.
+    if (options_.method != Method::vbd && iterate_.energy.inverted_corners > 0)
+      take_if_lower(loading, potential_.start());
     potential_.follow(iterate_);
 
     const Progress progress = minimiser_->minimise(iterate_);
     report.residual = progress.residual.value;
     report.converged = report.residual <= options_.tolerance;
-    report.worst_body = Index(&model_.body_of(topology_.parts[progress.residual.part][0]) - model_.bodies.data());
+    report.worst_body =
+        Index(&model_.body_of(topology_.parts[progress.residual.part][0]) - model_.bodies.data());
     report.iterations += progress.iterations;
     report.newton_iterations += progress.newton_iterations;
   }
@@ -97,7 +107,8 @@ class Simulation::Stepper {
         largest_share = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_share, largest_share);
       }
     }
-    const bool cuts_back = options_.method != Method::vbd;  // which makes its sweeps once, whatever comes of them
+    const bool cuts_back =
+        options_.method != Method::vbd;  // which makes its sweeps once, whatever comes of them
     Field reached = state_.position;
     double done = 0, share = largest_share = cuts_back ? largest_share : 1;
     bool was_inverted = !inverted_tets(model_, reached).empty();
@@ -108,7 +119,8 @@ class Simulation::Stepper {
       iterate_.position = reached;
       solve(partial, report);
       const bool inverted = iterate_.energy.inverted_corners > 0;
-      if (cuts_back && (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
+      if (cuts_back &&
+          (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
         share = (goal - done) / 2;
         if (share < smallest_share * largest_share) throw RunError(no_equilibrium(done, report));
         minimiser_->forget();
@@ -139,13 +151,15 @@ class Simulation::Stepper {
   std::string not_finite(const StepReport& report) const {
     return fmt::format("the state of body '{}' is no longer finite in the step to t = {:g}; {}",
                        model_.bodies[report.worst_body].name, state_.time + options_.dt,
-                       options_.method == Method::vbd ? "its sweeps may have diverged, so try solver.method: auto"
-                                                      : "check the loads, the motions and their units");
+                       options_.method == Method::vbd
+                           ? "its sweeps may have diverged, so try solver.method: auto"
+                           : "check the loads, the motions and their units");
   }
 
   std::string no_equilibrium(double done, const StepReport& report) const {
     return fmt::format(
-        "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual {:.2g}); "
+        "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
+        "{:.2g}); "
         "the load may be more than it can carry, so lower it, hold the body better, or run without static",
         model_.bodies[report.worst_body].name, 100 * done, state_.time + options_.dt, report.residual);
   }

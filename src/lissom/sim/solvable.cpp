@@ -47,12 +47,13 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
       const Vec3& place = model.rest[vertices[0]];
       const std::string what = Index(vertices.size()) == body.vertices.size()
                                    ? fmt::format("body '{}'", body.name)
-                                   : fmt::format("the loose piece of body '{}' at ({:g}, {:g}, {:g})", body.name,
-                                                 place.x, place.y, place.z);
-      throw InputError(fmt::format(
-          "simulation.static: nothing holds {} along {} at t = {:g}, where its loads sum to {:g}, so it has no "
-          "equilibrium; hold it with a dirichlet entry, or run without static",
-          what, "xyz"[axis], time, part.net[axis]));
+                                   : fmt::format("the loose piece of body '{}' at ({:g}, {:g}, {:g})",
+                                                 body.name, place.x, place.y, place.z);
+      throw InputError(
+          fmt::format("simulation.static: nothing holds {} along {} at t = {:g}, where its loads sum to "
+                      "{:g}, so it has no "
+                      "equilibrium; hold it with a dirichlet entry, or run without static",
+                      what, "xyz"[axis], time, part.net[axis]));
     }
   }
 }

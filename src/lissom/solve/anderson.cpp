@@ -11,7 +11,8 @@ struct Products {
   std::array<double, Count> with_change{}, with_move{};
 
   void operator+=(const Products& other) {
-    for (int i = 0; i < Count; ++i) with_change[i] += other.with_change[i], with_move[i] += other.with_move[i];
+    for (int i = 0; i < Count; ++i)
+      with_change[i] += other.with_change[i], with_move[i] += other.with_move[i];
   }
 };
 
@@ -51,7 +52,8 @@ bool Anderson::mix(const Field& from, const Field& to, Field& proposal) {
     const std::size_t length = 3 * (end - begin);
     const double *const before = &from[begin].x, *const after = &to[begin].x, per_unit = 1 / unit_;
     double *const last_move = &last_move_[begin].x, *const last_result = &last_result_[begin].x;
-    float *const move_change = &move_changes_[newest][3 * begin], *const result_change = &result_changes_[newest][3 * begin];
+    float *const move_change = &move_changes_[newest][3 * begin], *const result_change =
+                                                                      &result_changes_[newest][3 * begin];
     std::array<float, 3 * sum_chunk> move;
     for (std::size_t i = 0; i < length; ++i) {
       move[i] = float(per_unit * (after[i] - before[i]));

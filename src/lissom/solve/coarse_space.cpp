@@ -2,13 +2,13 @@
 
 #include "lissom/math/decompose.hpp"
 #include "lissom/math/disjoint_sets.hpp"
-#include "lissom/solve/tune.hpp"
 
 namespace lissom {
 namespace {
 
 using Cell = std::array<Index, 3>;
 
+constexpr double vertices_per_cell_edge = 2.6;
 constexpr std::size_t patch_grain = 64;
 
 // Corner k of a cell is at (k & 1, k >> 1 & 1, k >> 2).
@@ -60,11 +60,12 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     const std::span<const Index> vertices = topology.parts[part];
     const Mat3 to_grid = grid_axes(model.rest, vertices);
     const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
-    const double spacing = tune("SPACING", 2.6) * typical_spacing(model, topology, vertices);
+    const double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
     for (int axis = 0; axis < 3; ++axis) {
       const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
       for (const Index vertex : vertices) {
-        double place = cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
+        double place =
+            cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
         // A vertex on a cell's face must not give the far corners a weight that is mere rounding.
         if (std::abs(place - std::round(place)) < 1e-6) place = std::round(place);
         cell_of[vertex][axis] = Index(std::min(place, cells - 1));
@@ -73,7 +74,6 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     }
   }
   link_patches(topology.neighbours, cell_of);
-  choose_probes(model, topology);
 }
 
 void CoarseSpace::link_patches(const Lists& neighbours, std::span<const Cell> cell_of) {
@@ -109,30 +109,21 @@ void CoarseSpace::link_patches(const Lists& neighbours, std::span<const Cell> ce
   std::vector<Index> node_of;
   const Index nodes = corners.label(node_of);
   corners_at_ = Lists::by_label(nodes, node_of);
-  patches_.resize(patch_count);
-  for (std::size_t i = 0; i < node_of.size(); ++i) patches_[i / 8].nodes[i % 8] = node_of[i];
+  nodes_of_.resize(patch_count);
+  for (std::size_t i = 0; i < node_of.size(); ++i) nodes_of_[i / 8][i % 8] = node_of[i];
 }
 
-void CoarseSpace::choose_probes(const Model& model, const Topology& topology) {
-  parallel_for(patches_.size(), patch_grain, [&](std::size_t index) {
-    Patch& patch = patches_[index];
-    double best = -1;
-    for (const Index vertex : members_[Index(index)]) {
-      const double centrality = 1 - 0.5 * squared_norm(fraction_[vertex] - Vec3{0.5, 0.5, 0.5});
-      for (const Index tet : topology.tets_at[vertex]) {
-        const double merit = centrality * tet_quality(model.rest, model.tets[tet]);
-        if (merit > best) best = merit, patch.probe = model.tets[tet];
-      }
-    }
-    patch.probe_inverse = inverse(edge_matrix(model.rest, patch.probe));
-  });
+Lists CoarseSpace::patches_at_nodes() const {
+  Lists patches = corners_at_;
+  for (Index& corner : patches.items) corner /= 8;
+  return patches;
 }
 
 Lists CoarseSpace::pattern(const Lists& neighbours) const {
   const auto for_weighted_corners = [&](Index vertex, const auto& use) {
     const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
     for (int corner = 0; corner < 8; ++corner) {
-      if (weights[corner] != 0) use(patches_[patch_of_[vertex]].nodes[corner]);
+      if (weights[corner] != 0) use(nodes_of_[patch_of_[vertex]][corner]);
     }
   };
   const Lists reached = Lists::distinct(neighbours.size(), node_count(), [&](Index vertex, const auto& add) {
@@ -171,7 +162,7 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
       for (const Index other : coarse_pattern[node]) place_in_row[other] = place++;
       for (const auto& [vertex, block] : row) {
         const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
-        const std::array<Index, 8>& nodes = patches_[patch_of_[vertex]].nodes;
+        const std::array<Index, 8>& nodes = nodes_of_[patch_of_[vertex]];
         for (int corner = 0; corner < 8; ++corner) {
           if (weights[corner] != 0) coarse.row(node)[place_in_row[nodes[corner]]] += weights[corner] * block;
         }
@@ -184,8 +175,8 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
 }
 
 void CoarseSpace::gather(const Field& fine, const Field& free, Field& coarse) {
-  corner_sums_.resize(8 * patches_.size());
-  parallel_for(patches_.size(), patch_grain, [&](std::size_t patch) {
+  corner_sums_.resize(8 * nodes_of_.size());
+  parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
     std::array<Vec3, 8> sums{};
     for (const Index vertex : members_[Index(patch)]) {
       const Vec3 value = times(free[vertex], fine[vertex]);
@@ -202,32 +193,18 @@ void CoarseSpace::gather(const Field& fine, const Field& free, Field& coarse) {
   });
 }
 
-void CoarseSpace::spread(const Field& coarse, const Field& free, const Field& from, Field& to) const {
+void CoarseSpace::spread(const Field& coarse, double size, const Field& free, const Field& from,
+                         Field& to) const {
   to.resize(from.size());
-  parallel_for(patches_.size(), patch_grain, [&](std::size_t patch) {
+  parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
     std::array<Vec3, 8> corners;
-    for (int corner = 0; corner < 8; ++corner) corners[corner] = coarse[patches_[patch].nodes[corner]];
+    for (int corner = 0; corner < 8; ++corner) corners[corner] = size * coarse[nodes_of_[patch][corner]];
     for (const Index vertex : members_[Index(patch)]) {
       const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
       Vec3 move;
       for (int corner = 0; corner < 8; ++corner) move += weights[corner] * corners[corner];
       to[vertex] = from[vertex] + times(free[vertex], move);
     }
-  });
-}
-
-void CoarseSpace::rotations(const Field& position, std::vector<Mat3>& of_nodes) {
-  deformations_.resize(patches_.size());
-  parallel_for(patches_.size(), 512, [&](std::size_t patch) {
-    // F + cof F has the rotation of F, and keeps full rank when the tet is flattened.
-    const Mat3 deformation = edge_matrix(position, patches_[patch].probe) * patches_[patch].probe_inverse;
-    deformations_[patch] = deformation + cofactor(deformation);
-  });
-  of_nodes.resize(node_count());
-  parallel_for(of_nodes.size(), 256, [&](std::size_t node) {
-    Mat3 sum;
-    for (const Index corner : corners_at_[Index(node)]) sum += deformations_[corner / 8];
-    of_nodes[node] = frame_from(sum.x, sum.y);
   });
 }
 

@@ -24,30 +24,22 @@ class CoarseSpace {
   /// coarse = P^T (free x fine)
   void gather(const Field& fine, const Field& free, Field& coarse);
 
-  /// to = from + free x P coarse
-  void spread(const Field& coarse, const Field& free, const Field& from, Field& to) const;
+  /// to = from + size x free x P coarse
+  void spread(const Field& coarse, double size, const Field& free, const Field& from, Field& to) const;
 
-  /// How the material around each node has turned since rest.
-  void rotations(const Field& position, std::vector<Mat3>& of_nodes);
+  /// A patch is the vertices of one cell that the mesh joins within it.
+  const Lists& patches() const { return members_; }
+  Lists patches_at_nodes() const;
 
  private:
-  // The vertices of one cell that the mesh joins within it.
-  struct Patch {
-    std::array<Index, 8> nodes;
-    Tet probe;  // a well-shaped tet at the patch, which stands for its deformation
-    Mat3 probe_inverse;
-  };
-
   void link_patches(const Lists& neighbours, std::span<const std::array<Index, 3>> cell_of);
-  void choose_probes(const Model& model, const Topology& topology);
 
   Field fraction_;  // each vertex's place in its cell, from 0 to 1
   std::vector<Index> patch_of_;
   Lists members_;
-  std::vector<Patch> patches_;
-  Lists corners_at_;  // for each node, 8 x patch + corner
+  std::vector<std::array<Index, 8>> nodes_of_;  // for each patch
+  Lists corners_at_;                            // for each node, 8 x patch + corner
   Field corner_sums_;
-  std::vector<Mat3> deformations_;
 };
 
 }  // namespace lissom

@@ -2,50 +2,32 @@
 
 namespace lissom {
 
-std::optional<Curvature> factor_best(Cholesky& cholesky, bool try_exact,
-                                     const std::function<BlockMatrix(Curvature)>& assemble) {
-  // The shift only mends matrices that are singular: a free mode in statics, a redundant coarse node.
-  constexpr double least_shift = 1e-13;
-  if (try_exact && cholesky.factor(assemble(Curvature::exact), least_shift)) return Curvature::exact;
-  const BlockMatrix positive = assemble(Curvature::positive);
-  for (const double shift : {least_shift, 1e-11, 1e-9, 1e-6, 1e-3}) {
-    if (cholesky.factor(positive, shift)) return Curvature::positive;
-  }
-  return std::nullopt;
-}
-
-Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterations)
-    : potential_(potential),
-      meter_(meter),
-      max_iterations_(max_iterations > 0 ? max_iterations : 200),
-      cholesky_(potential.topology().neighbours) {}
-
-bool Newton::improve(Iterate& iterate) {
-  const auto assemble = [&](Curvature curvature) { return potential_.hessian(iterate.position, curvature); };
-  if (!factor_best(cholesky_, true, assemble)) return false;
-  const std::size_t count = iterate.position.size();
-  step_.resize(count);
-  other_.position.resize(count);
-  for (std::size_t i = 0; i < count; ++i) step_[i] = -times(potential_.anchors.free[i], iterate.gradient[i]);
-  cholesky_.solve(step_);
-
+bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other) {
+  if (!hessian.factor(iterate.position)) return false;
+  hessian.aim(iterate);
   constexpr int halvings = 50;
   for (int halving = 0; halving < halvings; ++halving) {
-    const double size = std::ldexp(1.0, -halving);
-    for (std::size_t i = 0; i < count; ++i) other_.position[i] = iterate.position[i] + size * step_[i];
-    potential_.evaluate(other_);
-    if (potential_.rise(iterate, other_) < 0) {
-      std::swap(iterate, other_);
-      potential_.follow(iterate);
+    hessian.move(iterate.position, std::ldexp(1.0, -halving), other.position);
+    potential.evaluate(other);
+    if (potential.rise(iterate, other) < 0) {
+      std::swap(iterate, other);
+      potential.follow(iterate);
       return true;
     }
   }
   return false;
 }
 
+Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterations)
+    : potential_(potential),
+      meter_(meter),
+      max_iterations_(max_iterations > 0 ? max_iterations : 200),
+      hessian_(potential, FactoredHessian::Space::full) {}
+
 Progress Newton::minimise(Iterate& iterate) {
   Progress progress{meter_.measure(iterate)};
-  while (!progress.residual.rounding && progress.iterations < max_iterations_ && improve(iterate)) {
+  while (!progress.residual.rounding && progress.iterations < max_iterations_ &&
+         newton_iteration(potential_, hessian_, iterate, other_)) {
     progress.residual = meter_.measure(iterate);
     progress.newton_iterations = ++progress.iterations;
     // Newton's error falls with its square, so a residual far below the tolerance vouches for the position.

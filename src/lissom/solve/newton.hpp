@@ -1,14 +1,13 @@
 #pragma once
 
-#include "lissom/math/cholesky.hpp"
+#include "lissom/solve/factored_hessian.hpp"
 #include "lissom/solve/minimiser.hpp"
 
 namespace lissom {
 
-/// Factors `assemble(curvature)`: exact if that is positive definite and `try_exact` allows it, or else
-/// positive, with as small a shift as will do. Returns the curvature used, or none if the matrix is not finite.
-std::optional<Curvature> factor_best(Cholesky& cholesky, bool try_exact,
-                                     const std::function<BlockMatrix(Curvature)>& assemble);
+/// Factors the Hessian afresh and halves the step until it lowers the potential. On success `other` is the
+/// iterate that was left; otherwise `iterate` is as it was.
+bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other);
 
 /// Newton's method on the whole mesh, with a sparse factorisation and a line search.
 class Newton final : public Minimiser {
@@ -18,16 +17,12 @@ class Newton final : public Minimiser {
 
   Progress minimise(Iterate& iterate) override;
 
-  /// One iteration. False, with the iterate as it was, if no step lowers the potential.
-  bool improve(Iterate& iterate);
-
  private:
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  Cholesky cholesky_;
-  Field step_;
-  Iterate other_;  // the trial; after an iteration, the iterate before it
+  FactoredHessian hessian_;
+  Iterate other_;
 };
 
 }  // namespace lissom

@@ -3,6 +3,9 @@
 namespace lissom {
 namespace {
 
+// Scattered forces mostly cancel, so their summed magnitudes count for this much beside a net force.
+constexpr double cancelling = 1.0 / 20;
+
 struct StepSums {
   double loads = 0, stiffness = 0, reach = 0;
 
@@ -34,7 +37,8 @@ ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
     const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
     // The volume times the squared gradients of the four shape functions.
-    const double shape = (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
+    const double shape =
+        (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
     const Material& material = model.material_of(tet);
     Part& part = parts_[topology.part_of[model.tets[tet][0]]];
     part.elastic_stiffness += shape * (material.lam + 2 * material.mu);
@@ -91,11 +95,11 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];
     const Part& part = parts_[i];
-    constexpr double net_share_of_reactions = 0.01;
-    const double scale = std::max({part.loads, sum.inertia, part.rounding / tolerance_});
-    double value = std::max(sum.unbalanced / std::max(scale, sum.reactions),
-                            norm(sum.net) / std::max(scale, net_share_of_reactions * sum.reactions));
-    if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia)) value = std::numeric_limits<double>::infinity();
+    const double scale =
+        std::max({part.loads, sum.inertia, cancelling * sum.reactions, part.rounding / tolerance_});
+    double value = std::max(norm(sum.net), cancelling * sum.unbalanced) / scale;
+    if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia))
+      value = std::numeric_limits<double>::infinity();
     if (value > worst.value) worst.value = value, worst.part = i;
     worst.rounding = worst.rounding && sum.unbalanced <= part.rounding;
   }

@@ -12,12 +12,11 @@ struct Residual {
 };
 
 /// Each connected part is held to its own forces, so a light body beside a heavy one converges too.
-/// Its residual is the larger of two ratios:
-///  - the summed magnitudes of the unbalanced forces, over the largest of the summed magnitudes of its
-///    loads (weight included), its inertial forces and its reactions;
-///  - the net unbalanced force, which is the error of the net reaction, over the same without most of
-///    the reactions: those of a clamp in bending are far above their sum.
-/// Either scale is at least what rounding can leave, divided by the tolerance.
+/// Its residual is its unbalanced force over its force scale:
+///  - the unbalanced force is the net one, which is the error of the net reaction, or a twentieth of the
+///    magnitudes summed over the vertices, whichever is larger;
+///  - the scale is the largest of its loads (weight included), its inertial forces and a twentieth of its
+///    reactions, each as summed magnitudes, and of what rounding can leave, divided by the tolerance.
 class ResidualMeter {
  public:
   /// The potential must outlive the meter.

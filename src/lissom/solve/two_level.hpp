@@ -1,33 +1,33 @@
 #pragma once
 
 #include "lissom/solve/anderson.hpp"
-#include "lissom/solve/coarse_solver.hpp"
-#include "lissom/solve/newton.hpp"
+#include "lissom/solve/hessian_ladder.hpp"
+#include "lissom/solve/minimiser.hpp"
 
 namespace lissom {
 
-/// Vertex Block Descent with a coarse space and Anderson's acceleration, to the tolerance.
+/// Vertex Block Descent to the tolerance. Each iteration is a Newton step on a kept factor, which removes
+/// the smooth error; sweeps, which remove the rough; and Anderson's mixing. None may raise the potential.
+/// A step that stalls is finished by Newton's method.
 class TwoLevel final : public Minimiser {
  public:
   /// `max_iterations` of 0 takes the default.
   TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate) override;
-  void forget() override { factored_ = false; }
+  void forget() override { ladder_.forget(); }
 
  private:
-  bool improve(Iterate& iterate);
+  bool improve(FactoredHessian& hessian, Iterate& iterate);
 
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  CoarseSolver coarse_;
+  HessianLadder ladder_;
   Anderson anderson_;
-  std::optional<Newton> newton_;
   Field swept_;
-  Iterate other_;
-  bool factored_ = false;
-  double coarse_size_ = 1;
+  Iterate other_;         // the trial; after an iteration, the iterate before it
+  double step_size_ = 1;  // of the Newton step
 };
 
 }  // namespace lissom

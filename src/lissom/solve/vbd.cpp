@@ -10,7 +10,8 @@ Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, P
 template <class Real>
 void Vbd::sweep_all(Sweep<Real>& sweep, Field& position) {
   sweep.set_step_sizes(options_.step_sizes);
-  if (!options_.chebyshev_rho && potential_.terms.empty()) return potential_.relax(sweep, position, options_.sweeps);
+  if (!options_.chebyshev_rho && potential_.terms.empty())
+    return potential_.relax(sweep, position, options_.sweeps);
 
   // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
   const double squared_rho = std::pow(options_.chebyshev_rho.value_or(0), 2);
@@ -21,8 +22,9 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Field& position) {
     potential_.relax(sweep, position, 1);
     if (i > 0) {
       weight = i == 1 ? 2 / (2 - squared_rho) : 4 / (4 - squared_rho * weight);
-      parallel_for(position.size(), light_grain,
-                   [&](std::size_t vertex) { position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]); });
+      parallel_for(position.size(), light_grain, [&](std::size_t vertex) {
+        position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
+      });
     }
     before_last.swap(last);
   }

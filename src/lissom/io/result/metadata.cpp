@@ -53,6 +53,7 @@ std::string metadata_json(const StoredRun& run) {
       {"method", name_in_scene(scene.solver.method)},
       {"tolerance", scene.solver.tolerance},
       {"static", scene.solver.is_static},
+      {"gravity", {scene.model.gravity.x, scene.model.gravity.y, scene.model.gravity.z}},
       {"notes", scene.notes},
       {"warnings", warning_list(run.outcome.warnings)},
       {"resumed_from_step", 0},

@@ -64,7 +64,8 @@ Lists colour_classes(const Lists& neighbours) {
     for (const Index other : neighbours[vertex]) {
       if (other < vertex) taken_by[colour[other]] = vertex;
     }
-    colour[vertex] = std::ranges::find_if(taken_by, [&](Index by) { return by != vertex; }) - taken_by.begin();
+    colour[vertex] =
+        std::ranges::find_if(taken_by, [&](Index by) { return by != vertex; }) - taken_by.begin();
     if (colour[vertex] == Index(taken_by.size())) taken_by.push_back(-1);
   }
   return Lists::by_label(Index(taken_by.size()), colour);
@@ -109,7 +110,9 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
   for (std::size_t i = 0; i < slots.size(); ++i) {
     held = {slots[i].keep ? held[0] : held[1], held[2], i};
     if (slots[i].tet < 0) continue;
-    const auto edge = [&](int corner) { return model.rest[slots[held[corner]].neighbour] - model.rest[vertex]; };
+    const auto edge = [&](int corner) {
+      return model.rest[slots[held[corner]].neighbour] - model.rest[vertex];
+    };
     const Mat3 edges{edge(0), edge(1), edge(2)}, areas = cofactor(edges);
     const double scale = 1 / std::abs(determinant(edges));
     const Mat3 metric = scale / 6 * (transposed(areas) * areas);
@@ -164,7 +167,8 @@ SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int
   for (std::size_t batch = 0; batch < batch_count(); ++batch) {
     for (int kind = 0; kind < kind_count; ++kind) {
       const bool viscous = kind == viscous_kind;
-      Strip strip{std::uint32_t(slot_count), 0, std::uint32_t(pack_count), Law(viscous ? 0 : kind), viscous, true};
+      Strip strip{std::uint32_t(slot_count), 0,       std::uint32_t(pack_count),
+                  Law(viscous ? 0 : kind),   viscous, true};
       for (const Index vertex : std::span(vertex_in).subspan(batch * lanes, lanes)) {
         strip.slots = std::max<std::uint32_t>(strip.slots, slots_of(vertex, kind).size());
         strip.uniform = strip.uniform && has_one_material(model, slots_of(vertex, kind));
@@ -184,9 +188,11 @@ SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int
     const std::size_t batch = own / lanes, lane = own % lanes;
     for (std::size_t index = first_strip[batch]; index < first_strip[batch + 1]; ++index) {
       const Strip& strip = strips[index];
-      const std::span<const Slot> slots = slots_of(vertex_in[own], strip.viscous ? viscous_kind : int(strip.law));
+      const std::span<const Slot> slots =
+          slots_of(vertex_in[own], strip.viscous ? viscous_kind : int(strip.law));
       for (std::size_t i = 0; i < strip.slots; ++i) {
-        neighbours[(strip.first_slot + i) * lanes + lane] = 4 * (i < slots.size() ? lane_of[slots[i].neighbour] : own);
+        neighbours[(strip.first_slot + i) * lanes + lane] =
+            4 * (i < slots.size() ? lane_of[slots[i].neighbour] : own);
       }
       write_coefficients(model, vertex_in[own], slots, strip, lanes,
                          coefficients.data() + std::size_t(strip.first_coefficient) * lanes + lane);

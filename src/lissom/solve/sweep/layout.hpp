@@ -13,9 +13,9 @@ struct SweepLayout {
 
   std::size_t batch_count() const { return first_batch.back(); }
 
-  std::vector<Index> vertex_in;              ///< for each lane of each batch, its vertex or -1
-  std::vector<Index> lane_of;                ///< for each vertex
-  std::vector<std::size_t> first_batch{0};   ///< for each colour, and one more
+  std::vector<Index> vertex_in;               ///< for each lane of each batch, its vertex or -1
+  std::vector<Index> lane_of;                 ///< for each vertex
+  std::vector<std::size_t> first_batch{0};    ///< for each colour, and one more
   std::vector<std::uint32_t> first_strip{0};  ///< this and the rest are as in SweepArrays
   std::vector<Strip> strips;
   AlignedVector<std::uint32_t> neighbours;

@@ -30,7 +30,8 @@ void StripMaker::link_faces() {
 }
 
 int StripMaker::open_sides(Index face) const {
-  return int(std::ranges::count_if(faces_[face].across, [&](Index other) { return other >= 0 && !faces_[other].visited; }));
+  return int(std::ranges::count_if(faces_[face].across,
+                                   [&](Index other) { return other >= 0 && !faces_[other].visited; }));
 }
 
 // Warnsdorff's rule: leave for the face that is nearest to being cut off. Returns the corner left behind.
@@ -71,13 +72,15 @@ void StripMaker::cover(Index first_face, std::vector<Slot>& slots) {
       face = faces_[face].across[exit];
       faces_[face].visited = true;
       held = {keep ? held[0] : held[1], held[2], -1};
-      held[2] = *std::ranges::find_if(faces_[face].corners, [&](Index one) { return one != held[0] && one != held[1]; });
+      held[2] = *std::ranges::find_if(faces_[face].corners,
+                                      [&](Index one) { return one != held[0] && one != held[1]; });
       add(held[2], faces_[face].tet, keep);
     }
   }
 }
 
-void StripMaker::append(const Model& model, Index vertex, std::span<const Index> tets, std::vector<Slot>& slots) {
+void StripMaker::append(const Model& model, Index vertex, std::span<const Index> tets,
+                        std::vector<Slot>& slots) {
   if (tets.empty()) return;
   faces_.clear();
   for (const Index index : tets) {

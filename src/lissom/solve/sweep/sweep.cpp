@@ -23,11 +23,17 @@ Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet 
 
 template <class Real>
 SweepArrays<Real> Sweep<Real>::arrays() {
-  return {position_.data(),          start_.data(),
-          anchors_.data(),           layout_.first_strip.data(),
-          layout_.strips.data(),     layout_.neighbours.data(),
-          layout_.coefficients.data(), inverse_dt_,
-          step_sizes_.data(),        int(step_sizes_.size())};
+  return {position_.data(),
+          start_.data(),
+          anchors_.data(),
+          layout_.first_strip.data(),
+          layout_.strips.data(),
+          layout_.neighbours.data(),
+          layout_.coefficients.data(),
+          inverse_dt_,
+          relaxation_,
+          step_sizes_.data(),
+          int(step_sizes_.size())};
 }
 
 template <class Real>
@@ -105,8 +111,9 @@ void Sweep<Real>::relax() {
   const SweepArrays<Real> view = arrays();
   for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
     const std::size_t first = layout_.first_batch[colour];
-    parallel_ranges(layout_.first_batch[colour + 1] - first, vertex_grain / kernels_.lanes,
-                    [&](std::size_t begin, std::size_t end) { kernels_.relax(view, first + begin, first + end); });
+    parallel_ranges(
+        layout_.first_batch[colour + 1] - first, vertex_grain / kernels_.lanes,
+        [&](std::size_t begin, std::size_t end) { kernels_.relax(view, first + begin, first + end); });
   }
 }
 

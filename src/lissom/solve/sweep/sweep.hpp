@@ -21,6 +21,9 @@ class Sweep {
   /// The line search's grid, or none for full steps.
   void set_step_sizes(std::span<const double> sizes);
 
+  /// Scales each step that no line search sizes; 1 at first.
+  void set_relaxation(double factor) { relaxation_ = Real(factor); }
+
   void load(const Field& position);
 
   /// Writes the axes that are `free`, and leaves the others as they are.
@@ -42,7 +45,7 @@ class Sweep {
   AlignedVector<Real> position_, start_, gradient_, anchors_;
   std::vector<Real> step_sizes_;
   Vec3 origin_;  // subtracted from positions, to spend the digits of a float on the shape
-  Real inverse_dt_ = 0;
+  Real inverse_dt_ = 0, relaxation_ = 1;
 };
 
 }  // namespace lissom

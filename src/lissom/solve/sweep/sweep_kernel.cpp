@@ -55,15 +55,18 @@ LISSOM_INLINE Pack<Real> search(const SweepArrays<Real>& arrays, std::size_t bat
 }
 
 template <class Real, bool WithSearch>
-LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) {
+LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arrays, std::size_t begin,
+                                                   std::size_t end) {
   constexpr int width = lanes<Real>;
   for (std::size_t batch = begin; batch < end; ++batch) {
     Real* const points = arrays.position + 4 * width * batch;
     const auto position = load_points(points);
     const VertexModel<Real, true, WithSearch> model(arrays, batch, position);
-    auto step = newton_step(model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
-    if constexpr (WithSearch) step = search(arrays, batch, model, position, step) * step;
-    store_points(points, position + step);
+    const auto step = newton_step(
+        model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
+    const Pack<Real> size =
+        WithSearch ? search(arrays, batch, model, position, step) : Pack<Real>(arrays.relaxation);
+    store_points(points, position + size * step);
   }
 }
 

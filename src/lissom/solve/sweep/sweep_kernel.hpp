@@ -42,6 +42,7 @@ struct SweepArrays {
   const std::uint32_t* neighbours;  ///< for each slot and lane, an offset into `position`
   const Real* coefficients;
   Real inverse_dt;
+  Real relaxation;         ///< the step size without a line search
   const Real* step_sizes;  ///< the line search's grid, descending
   int step_size_count;
 };

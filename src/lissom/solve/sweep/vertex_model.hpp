@@ -71,7 +71,8 @@ struct VertexModel {
     for (std::uint32_t i = arrays.first_strip[batch]; i < arrays.first_strip[batch + 1]; ++i) {
       const Strip& strip = arrays.strips[i];
       if (strip.viscous) {
-        if (arrays.inverse_dt > 0) add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
+        if (arrays.inverse_dt > 0)
+          add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
       } else {
         with_law(strip.law, [&](auto law) { add_elastic(law, arrays, strip, position); });
       }
@@ -103,7 +104,8 @@ struct VertexModel {
       moduli += moduli_stride;
       slot += coefficients * width;
       __builtin_prefetch(neighbours + 48 * width);
-      for (int i = 0; i < coefficients * width; i += 64 / sizeof(Real)) __builtin_prefetch(slot + i + 4096 / sizeof(Real));
+      for (int i = 0; i < coefficients * width; i += 64 / sizeof(Real))
+        __builtin_prefetch(slot + i + 4096 / sizeof(Real));
     }
   };
 
@@ -154,7 +156,8 @@ struct VertexModel {
                               const Symmetric3<P>& metric, const P& inverse_volume) {
     const Matrix3<P> dual = edges * metric.full();
     const V pull = dual.x + dual.y + dual.z;
-    const P stretch = inverse_volume * (dot(dual.x, edges.x) + dot(dual.y, edges.y) + dot(dual.z, edges.z)) - P(3);
+    const P stretch =
+        inverse_volume * (dot(dual.x, edges.x) + dot(dual.y, edges.y) + dot(dual.z, edges.z)) - P(3);
     const Slopes<P> slopes = law.stretch_slopes(moduli, stretch);
     gradient -= (slopes.first + slopes.first) * pull;
     if (WithHessian) {
@@ -179,10 +182,12 @@ struct VertexModel {
       start_cursor.advance(flagged < P(0), load_points(arrays.start, reader.neighbours) - start);
       const P rate = P(6 * arrays.inverse_dt) * abs(flagged) * load(reader.moduli);
       const auto changed = [&](int a, int b) { return dot(edges[a], edges[b]) - dot(before[a], before[b]); };
-      const Symmetric3<P> change{changed(0, 0), changed(1, 1), changed(2, 2), changed(0, 1), changed(0, 2), changed(1, 2)};
+      const Symmetric3<P> change{changed(0, 0), changed(1, 1), changed(2, 2),
+                                 changed(0, 1), changed(0, 2), changed(1, 2)};
       const Symmetric3<P> metric = reader.metric();
       const Matrix3<P> dual = edges * metric.full();
-      const V sums{metric.xx + metric.xy + metric.xz, metric.xy + metric.yy + metric.yz, metric.xz + metric.yz + metric.zz};
+      const V sums{metric.xx + metric.xy + metric.xz, metric.xy + metric.yy + metric.yz,
+                   metric.xz + metric.yz + metric.zz};
       const V strained = change * sums;
       gradient -= rate * (dual * strained);
       if (WithHessian) {

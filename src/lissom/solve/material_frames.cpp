@@ -1,0 +1,37 @@
+#include "lissom/solve/material_frames.hpp"
+
+#include "lissom/math/decompose.hpp"
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+
+MaterialFrames::MaterialFrames(const Model& model, const Topology& topology, const Lists& groups,
+                               Lists groups_at_sites)
+    : probes_(groups.size()), probes_at_(std::move(groups_at_sites)), deformations_(probes_.size()) {
+  parallel_for(probes_.size(), 64, [&](std::size_t group) {
+    const std::span<const Index> vertices = groups[Index(group)];
+    Vec3 center;
+    for (const Index vertex : vertices) center += model.rest[vertex] / double(vertices.size());
+    const Index central = *std::ranges::min_element(
+        vertices, {}, [&](Index vertex) { return squared_norm(model.rest[vertex] - center); });
+    const Tet& tet = model.tets[*std::ranges::max_element(
+        topology.tets_at[central], {}, [&](Index one) { return tet_quality(model.rest, model.tets[one]); })];
+    probes_[group] = {tet, inverse(edge_matrix(model.rest, tet))};
+  });
+}
+
+void MaterialFrames::measure(const Field& position, std::vector<Mat3>& rotations) {
+  parallel_for(probes_.size(), 512, [&](std::size_t i) {
+    // F + cof F has the rotation of F, and keeps full rank when the tet is flattened.
+    const Mat3 deformation = edge_matrix(position, probes_[i].tet) * probes_[i].rest_inverse;
+    deformations_[i] = deformation + cofactor(deformation);
+  });
+  rotations.resize(probes_at_.size());
+  parallel_for(rotations.size(), 256, [&](std::size_t site) {
+    Mat3 sum;
+    for (const Index probe : probes_at_[Index(site)]) sum += deformations_[probe];
+    rotations[site] = frame_from(sum.x, sum.y);
+  });
+}
+
+}  // namespace lissom

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "lissom/model/topology.hpp"
+
+namespace lissom {
+
+/// Tells how the material has turned at some sites. A site lies among groups of vertices, and one
+/// well-shaped tet stands for each group.
+class MaterialFrames {
+ public:
+  MaterialFrames(const Model& model, const Topology& topology, const Lists& groups, Lists groups_at_sites);
+
+  /// For each site, its rotation since rest.
+  void measure(const Field& position, std::vector<Mat3>& rotations);
+
+ private:
+  struct Probe {
+    Tet tet;
+    Mat3 rest_inverse;
+  };
+
+  std::vector<Probe> probes_;
+  Lists probes_at_;
+  std::vector<Mat3> deformations_;
+};
+
+}  // namespace lissom
