@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lissom/geometry/mesh.hpp"
+#include "lissom/model/contact_options.hpp"
 #include "lissom/model/expression.hpp"
 #include "lissom/model/material.hpp"
 
@@ -23,7 +24,8 @@ struct IndexRange {
 struct Body {
   std::string name;
   IndexRange vertices, tets, faces;
-  Vec3 velocity;  ///< at the start
+  Vec3 velocity;                   ///< at the start
+  std::optional<double> friction;  ///< its own Coulomb coefficient
 };
 
 /// A rotation about a fixed line.
@@ -68,6 +70,7 @@ struct PressureLoad {
 struct Model {
   std::vector<Body> bodies;
   Field rest;                ///< the placed rest shape
+  Field start;               ///< where a run begins, if not at rest: parts moved out of an overlap
   std::vector<double> mass;  ///< lumped: a quarter of each tet at each of its corners, without loads
   std::vector<Tet> tets;     ///< all of positive volume
   std::vector<Material> materials;
@@ -77,6 +80,7 @@ struct Model {
   std::vector<Fixture> fixtures;
   std::vector<PointLoad> point_loads;
   std::vector<PressureLoad> pressures;
+  ContactOptions contact;
   Vec3 gravity{0, 0, -9.81};  ///< an acceleration
 
   Index vertex_count() const { return Index(rest.size()); }

@@ -3,7 +3,7 @@
 namespace lissom {
 
 State initial_state(const Model& model) {
-  State state{.position = model.rest,
+  State state{.position = model.start.empty() ? model.rest : model.start,
               .velocity = Field(model.rest.size()),
               .acceleration = Field(model.rest.size()),
               .travel = Field(model.fixtures.size())};

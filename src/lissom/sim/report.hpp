@@ -9,6 +9,18 @@ struct Wrench {
   Vec3 force, torque;
 };
 
+/// What one side of a contact exerts on the other.
+struct ContactLoad {
+  Wrench total;
+  Vec3 friction;  ///< its part of the force; the rest is the normal force
+};
+
+/// The load of body `from` on body `on`, with `from` < `on`.
+struct BodyContact {
+  Index from, on;
+  ContactLoad load;
+};
+
 /// The health and the read-outs of one step.
 struct StepReport {
   bool converged = false;
@@ -20,6 +32,9 @@ struct StepReport {
   double seconds = 0;
 
   std::vector<Wrench> reactions;  ///< what the material exerts on each fixture
+  std::vector<ContactLoad> collider_loads;  ///< what the material exerts on each collider
+  std::vector<BodyContact> body_contacts;   ///< only those that touch, ascending
+  std::vector<double> contact_pressure;     ///< for each vertex; empty if nothing touches
   double kinetic_energy = 0;
   double elastic_energy = 0;
   std::vector<Index> inverted_tets;  ///< ascending

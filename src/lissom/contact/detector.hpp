@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "lissom/contact/pair.hpp"
+
+namespace lissom {
+
+struct Touch {
+  Pair pair;
+  Separation separation;
+};
+
+/// A pair whose gap a move would use up.
+struct Hit {
+  Pair pair;
+  double time;            ///< the share of the move that is safe
+  Separation separation;  ///< at that time
+};
+
+/// Finds the pairs that are near, or that a move brings together. None is ever missed or dropped. Results
+/// are in the order of their pairs, and the same at any number of threads.
+///
+/// It keeps candidates from call to call, and detects again whenever they might no longer be complete.
+class Detector {
+ public:
+  /// `range` bounds the gaps that `find_touches` reports. The surface must outlive the detector.
+  Detector(const ContactSurface& surface, double range);
+  ~Detector();
+
+  /// The pairs whose gap is below the range.
+  void find_touches(const Field& points, std::vector<Touch>& touches);
+
+  /// The pairs whose gap, on the straight path from `from` to `to`, may fall below `kept` times what it is
+  /// at `from`. Every gap must be positive at `from`.
+  void find_hits(const Field& from, const Field& to, double kept, std::vector<Hit>& hits);
+
+ private:
+  struct Cache;
+  std::unique_ptr<Cache> cache_;
+};
+
+}  // namespace lissom

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <compare>
+
+#include "lissom/contact/surface.hpp"
+
+namespace lissom {
+
+/// Two primitives of a ContactSurface that share no point. One is always a body's.
+struct Pair {
+  enum class Kind : std::uint8_t {
+    vertex_face,  ///< the vertex, then the face's three corners
+    edge_edge,    ///< one edge's ends, then the other's
+    vertex_wall,  ///< the vertex, four times
+  };
+
+  Kind kind;
+  std::array<Index, 4> points;  ///< the same two primitives always give the same order
+  Index wall = -1;              ///< into the surface's objects
+
+  auto operator<=>(const Pair&) const = default;
+};
+
+/// How far apart two primitives are. Moving point i by d widens the gap by weights[i] x normal . d.
+struct Separation {
+  double gap;   ///< less the radii; for a wall, negative beyond it
+  Vec3 normal;  ///< unit, towards the first primitive; zero where the two meet
+  std::array<double, 4> weights;  ///< they sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0
+};
+
+Separation separation(const ContactSurface& surface, const Pair& pair, const Field& points);
+
+/// The objects of the first and the second primitive.
+std::array<Index, 2> objects_of(const ContactSurface& surface, const Pair& pair);
+
+}  // namespace lissom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lissom/contact/detector.hpp"
+
+namespace lissom {
+
+/// What is held back together when a pair is hit.
+enum class Restraint : std::uint8_t {
+  points,   ///< the pair's own points
+  objects,  ///< all of its two objects, each by one factor, so that they keep their shape
+  all,      ///< everything, by one factor, so that the move keeps its direction
+};
+
+/// The one guard that every move passes. It shortens the move, each point's along its own line, until the
+/// straight path from `from` to `to` leaves every pair about `kept` of its gap or more. A point that it does
+/// not hold back keeps its bits. `hits` are those of the move as it was proposed; if there are none, `to` is
+/// unchanged. Otherwise `shares` tells for each point how much of its move is left.
+void guard_move(const ContactSurface& surface, Detector& detector, Restraint restraint, double kept,
+                const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares);
+
+}  // namespace lissom

@@ -1,0 +1,41 @@
+// Everything that can touch, as one set of points, edges and triangles.
+#pragma once
+
+#include "lissom/model/topology.hpp"
+
+namespace lissom {
+
+using Edge = std::array<Index, 2>;
+
+/// The bodies' boundaries and the colliders.
+///
+/// A sphere is a point with a radius and a capsule an edge with one, so they meet edges and faces through
+/// the bodies' own pair code. A plane or a hollow sphere is a wall: the space that it leaves is convex, so
+/// testing the vertices tests the edges and faces too.
+struct ContactSurface {
+  /// A connected part of a body, or a collider.
+  struct Object {
+    Index body = -1, collider = -1;  ///< one of the two
+    double radius = 0;
+  };
+
+  /// The model must outlive the surface.
+  ContactSurface(const Model& model, const Topology& topology);
+
+  const Model& model;
+  std::vector<Object> objects;   ///< the topology's parts, then the model's colliders
+  std::vector<Index> vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are fixed
+  Field rest;                    ///< for each point
+  std::vector<Index> object_of;  ///< for each point
+  std::vector<Edge> edges;
+  std::vector<Triangle> faces;  ///< a capsule's axis is also a face, with a repeated corner
+  std::vector<Index> walls;     ///< into `objects`
+
+  /// The points at these positions of the model's vertices.
+  void gather(const Field& position, Field& points) const;
+
+  /// Writes the points that are vertices back.
+  void scatter(const Field& points, Field& position) const;
+};
+
+}  // namespace lissom

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "lissom/geometry/mesh.hpp"
+
+namespace lissom {
+
+/// A fixed obstacle.
+struct Collider {
+  enum class Shape : std::uint8_t {
+    plane,          ///< bodies stay where normal . x > offset
+    sphere,         ///< they stay outside the radius about `center`
+    hollow_sphere,  ///< they stay inside it
+    capsule,        ///< they stay further than the radius from the segment from `center` to `end`
+    mesh,           ///< they do not cross its triangles; a box is such a mesh
+  };
+
+  std::string name;
+  std::string origin;  ///< "file:line", for messages
+  Shape shape = Shape::plane;
+  Vec3 normal{0, 0, 1};  ///< unit
+  double offset = 0;
+  Vec3 center, end;
+  double radius = 0;
+  Mesh mesh;                       ///< placed; open or closed
+  std::optional<double> friction;  ///< Coulomb's coefficient, which wins over a body's and the scene's
+};
+
+struct ContactOptions {
+  bool enabled = false;
+  bool self_collision = true;  ///< within a body, also between its loose parts; bodies always meet each other
+  std::vector<Collider> colliders;
+  double friction = 0;  ///< two bodies that both have their own take the geometric mean instead
+
+  std::optional<double> range;      ///< d_hat: the gap below which surfaces repel
+  std::optional<double> stiffness;  ///< kappa: the barrier's scale, a pressure
+  std::optional<double> slip;       ///< how far a stuck contact gives before it slides
+  bool penalty = false;             ///< a quadratic in place of the barrier, which then guards only its last tenth
+  double gap_share = 0.9;           ///< the share of a gap that one move may use up
+};
+
+}  // namespace lissom
