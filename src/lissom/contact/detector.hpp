@@ -32,7 +32,12 @@ class Detector {
   void find_touches(const Field& points, std::vector<Touch>& touches);
 
   /// The pairs whose gap, on the straight path from `from` to `to`, may fall below `kept` times what it is
-  /// at `from`. Every gap must be positive at `from`.
+  /// at `from`. A hit's time is when it first does. A pair without a gap at `from` is hit at 0.
+  ///
+  /// Two primitives, unlike a vertex and a wall, may come near without using up a gap: a sliding vertex
+  /// arrives over faces that began far away. So they are hit only if their gap falls below `kept` times the
+  /// range too, and they either collide when the move is stretched by 1 / (1 - kept) or end face on with less
+  /// than `kept` of their starting gap along that normal. `kept` is at least 0 and below 1.
   void find_hits(const Field& from, const Field& to, double kept, std::vector<Hit>& hits);
 
  private:

@@ -1,0 +1,85 @@
+#include "lissom/contact/step_guard.hpp"
+
+namespace lissom {
+namespace {
+
+// After the gentle rounds a pair that is still hit stops where it began. After the last, everything is held
+// back by one factor, which needs no further test.
+constexpr int gentle_rounds = 12, most_rounds = 48;
+
+// A move that was cut to keep exactly `kept` must pass the next round's test.
+constexpr double leniency = 0.8;
+
+// The shares of the move that are left to the groups of points that are held back together.
+class Brakes {
+ public:
+  Brakes(const ContactSurface& surface, Restraint restraint)
+      : surface_(surface),
+        by_object_(restraint == Restraint::objects),
+        shares_(by_object_ ? surface.objects.size() : surface.rest.size(), 1.0) {}
+
+  double share_of(Index point) const { return shares_[group_of(point)]; }
+
+  void hold_all(std::span<const Hit> hits) {
+    const double time = std::ranges::min(hits, {}, &Hit::time).time;
+    for (double& share : shares_) share *= time;
+  }
+
+  // A pair that moves as one is hit at once if only one side is held back. Slowing the other side to match
+  // mends that, where cutting both by the time of the hit would stop them.
+  void hold_pairs(std::span<const Hit> hits, bool stop) {
+    std::vector<double> next = shares_;
+    for (const Hit& hit : hits) {
+      double least = 1, most = 0;
+      for (const Index point : hit.pair.points) {
+        if (!is_vertex(point)) continue;
+        least = std::min(least, share_of(point));
+        most = std::max(most, share_of(point));
+      }
+      const bool match = least < most && hit.time * most < least;
+      for (const Index point : hit.pair.points) {
+        if (!is_vertex(point)) continue;
+        double& share = next[group_of(point)];
+        share = std::min(share, stop ? 0 : match ? least : hit.time * share_of(point));
+      }
+    }
+    shares_ = std::move(next);
+  }
+
+ private:
+  Index group_of(Index point) const { return by_object_ ? surface_.object_of[point] : point; }
+  bool is_vertex(Index point) const { return point < Index(surface_.vertex_of.size()); }
+
+  const ContactSurface& surface_;
+  bool by_object_;
+  std::vector<double> shares_;
+};
+
+}  // namespace
+
+void guard_move(const ContactSurface& surface, Detector& detector, Restraint restraint, double kept,
+                const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares) {
+  detector.find_hits(from, to, kept, hits);
+  if (hits.empty()) return;
+  const Field proposed = to;
+  shares.assign(from.size(), 1.0);
+  Brakes brakes(surface, restraint);
+  std::vector<Hit> left = hits;
+  for (int round = 0; !left.empty(); ++round) {
+    const bool last = restraint == Restraint::all || round == most_rounds;
+    if (last) {
+      brakes.hold_all(left);
+    } else {
+      brakes.hold_pairs(left, round >= gentle_rounds);
+    }
+    for (Index point = 0; point < Index(surface.vertex_of.size()); ++point) {
+      const double share = shares[point] = brakes.share_of(point);
+      if (share < 1)
+        to[point] = share > 0 ? from[point] + share * (proposed[point] - from[point]) : from[point];
+    }
+    if (last) return;
+    detector.find_hits(from, to, leniency * kept, left);
+  }
+}
+
+}  // namespace lissom
