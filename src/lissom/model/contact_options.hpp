@@ -27,6 +27,10 @@ struct Collider {
   std::optional<double> friction;  ///< Coulomb's coefficient, which wins over a body's and the scene's
 };
 
+/// In the order of `Collider::Shape`.
+inline constexpr std::array<std::string_view, 5> shape_names{"plane", "sphere", "hollow_sphere", "capsule",
+                                                             "mesh"};
+
 struct ContactOptions {
   bool enabled = false;
   bool self_collision = true;  ///< within a body, also between its loose parts; bodies always meet each other
@@ -36,8 +40,8 @@ struct ContactOptions {
   std::optional<double> range;      ///< d_hat: the gap below which surfaces repel
   std::optional<double> stiffness;  ///< kappa: the barrier's scale, a pressure
   std::optional<double> slip;       ///< how far a stuck contact gives before it slides
-  bool penalty = false;             ///< a quadratic in place of the barrier, which then guards only its last tenth
-  double gap_share = 0.9;           ///< the share of a gap that one move may use up
+  bool penalty = false;    ///< a quadratic in place of the barrier, which then guards only its last tenth
+  double gap_share = 0.9;  ///< the share of a gap that one move may use up
 };
 
 }  // namespace lissom

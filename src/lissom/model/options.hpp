@@ -1,12 +1,19 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace lissom {
 
 enum class Method : std::uint8_t { automatic, vbd, newton };
+/// As a scene writes them, in the order of `Method`.
+inline constexpr std::array<std::string_view, 3> method_names{"auto", "vbd", "newton"};
+
+inline std::string_view name_in_scene(Method method) { return method_names[std::size_t(method)]; }
+
 enum class Precision : std::uint8_t { float64, float32 };
 
 /// What only `Method::vbd` reads.

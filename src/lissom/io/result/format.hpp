@@ -11,15 +11,6 @@ namespace lissom {
 /// The version of what we add to each format.
 inline constexpr int result_format_version = 1;
 
-inline std::string_view name_in_scene(Method method) {
-  switch (method) {
-    case Method::vbd: return "vbd";
-    case Method::newton: return "newton";
-    case Method::automatic: break;
-  }
-  return "auto";
-}
-
 /// How a run ended.
 struct Outcome {
   std::vector<Warning> warnings;

@@ -35,23 +35,14 @@ Mesh box_of(const Node& box) {
   return make_box(box["size"].vector(), {Index(cells.x), Index(cells.y), Index(cells.z)});
 }
 
-void place(Mesh& mesh, const Node& body) {
-  const double scale = body["scale"].number();
-  const Vec3 shift = body["translate"].vector();
-  Mat3 turn = Mat3::identity();
-  if (const Node* rotate = body.find("rotate")) {
-    const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
-    turn = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
-  }
-  for (Vec3& vertex : mesh.vertices) vertex = turn * (scale * vertex) + shift;
-
+void refuse_flat_tets(const Mesh& mesh, const Node& body) {
   for (const Tet& tet : mesh.tets) {
     const double volume = signed_volume(mesh.vertices, tet);
     if (volume > 0 && std::isnormal(volume)) continue;
     body.fail(
         fmt::format("at scale {:g} and translate {} a tet's volume rounds to {:g}; bring the body nearer to "
                     "the origin and to unit size",
-                    scale, shown(shift), volume));
+                    body["scale"].number(), shown(body["translate"].vector()), volume));
   }
 }
 
@@ -95,6 +86,17 @@ std::vector<std::string> PlacedBody::group_names() const {
   return names;
 }
 
+void place(Field& points, const Node& entry) {
+  const double scale = entry["scale"].number();
+  const Vec3 shift = entry["translate"].vector();
+  Mat3 turn = Mat3::identity();
+  if (const Node* rotate = entry.find("rotate")) {
+    const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
+    turn = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
+  }
+  for (Vec3& point : points) point = turn * (scale * point) + shift;
+}
+
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes) {
   const Node& list = root["bodies"];
   double tets = count_box_tets(list);
@@ -109,7 +111,8 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
     } else {
       body.mesh = box_of(node["mesh"]["box"]);
     }
-    place(body.mesh, node);
+    place(body.mesh.vertices, node);
+    refuse_flat_tets(body.mesh, node);
     body.margin = selector_margin(body.mesh);
     vertices += Index(body.mesh.vertices.size());
     bodies.push_back(std::move(body));

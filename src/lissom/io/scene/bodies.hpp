@@ -22,6 +22,9 @@ struct PlacedBody {
   std::vector<std::string> group_names() const;
 };
 
+/// Applies the `scale`, `rotate` and `translate` of a body or a collider.
+void place(Field& points, const Node& entry);
+
 /// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
 

@@ -18,6 +18,15 @@ void build_fixtures(const Node& root, std::span<const Selector> selectors, Scene
 void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                  Scene& scene);
 
+/// The colliders that are enabled. Call it after the fixtures, whose names they must not take.
+void build_colliders(const Node& contact, const std::filesystem::path& folder, Scene& scene);
+
+/// The keys of a collider's entry that its kind does not read.
+std::vector<const Node*> foreign_keys(const Node& collider);
+
+/// The contact options and colliders. Call it after the bodies and their fixtures.
+void build_contact(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene);
+
 /// Notes every key that the user wrote and that changes nothing in the built scene.
 void note_idle_keys(const Node& root, Scene& scene);
 

@@ -5,18 +5,6 @@
 namespace lissom::scene {
 namespace {
 
-void build_contact(const Node& root, Scene& scene) {
-  const Node* contact = root.find("contact");
-  if (contact == nullptr) {
-    scene.notes.emplace_back(
-        "the scene runs without contact, which this release lacks; 'contact: {enabled: false}' says that you "
-        "mean it");
-  } else if ((*contact)["enabled"].boolean()) {
-    contact->origin.fail(
-        "contact is not available in this release; set contact.enabled to false to run without it");
-  }
-}
-
 /// diff-vbd's form has no default for the setting of a switch that the file turns on.
 void demand_setting(const Node& block, Form form, const std::vector<std::string>& settings) {
   const Node* enabled = block.given("enabled");
@@ -79,15 +67,13 @@ double time_step(const Node& solver, bool is_static, int steps) {
 }  // namespace
 
 void build_options(const Node& root, Form form, Scene& scene) {
-  build_contact(root, scene);
   scene.run = run_options(root);
 
   const Node& solver = root["solver"];
   SolverOptions& options = scene.solver;
   options.is_static = root["simulation"]["static"].boolean();
   options.dt = time_step(solver, options.is_static, scene.run.steps);
-  const std::string& method = solver["method"].text;
-  options.method = method == "vbd" ? Method::vbd : method == "newton" ? Method::newton : Method::automatic;
+  options.method = Method(std::ranges::find(method_names, solver["method"].text) - method_names.begin());
   if (const Node* tolerance = solver.find("tolerance")) options.tolerance = tolerance->number();
   if (const Node* limit = solver.find("max_iterations")) options.max_iterations = limit->integer();
   options.precision = solver["precision"].text == "float32" ? Precision::float32 : Precision::float64;

@@ -95,6 +95,7 @@ void build_solid(const PlacedBody& placed, std::span<const Selector> selectors, 
 
   Body& body = scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
   if (!scene.solver.is_static) body.velocity = node["velocity"].vector();
+  if (const Node* friction = node.find("friction_mu")) body.friction = friction->number();
   refuse_unusable_mass(node["material"], body, scene.model);
   scene.groups.push_back(placed.mesh.groups);
 }

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "lissom/contact/scales.hpp"
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/scene/units.hpp"
 
@@ -86,6 +87,7 @@ Json body_json(const Scene& scene, Index index) {
   const Body& body = scene.model.bodies[index];
   const auto masses = std::span(scene.model.mass).subspan(body.vertices.begin, body.vertices.size());
   Json json{{"name", body.name}, {"mass", std::accumulate(masses.begin(), masses.end(), 0.0)}};
+  if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
   for (const Region& region : scene.regions) {
     if (region.body == index) json["regions"].push_back(json_of(region, scene.model));
@@ -139,6 +141,37 @@ Json loads_json(const Model& model) {
         load.until);
   }
   return loads;
+}
+
+Json json_of(const Collider& collider) {
+  using Shape = Collider::Shape;
+  Json json{{"name", collider.name}, {"kind", shape_names[std::size_t(collider.shape)]}};
+  if (collider.shape == Shape::plane) {
+    json["normal"] = json_of(collider.normal);
+    json["offset"] = collider.offset;
+  } else if (collider.shape == Shape::mesh) {
+    json["triangles"] = collider.mesh.triangles.size();
+    json["closed"] = count_edges(collider.mesh.triangles).open == 0;
+    json["bounds"] = json_of(bounds_of(collider.mesh.vertices));
+  } else {
+    json[collider.shape == Shape::capsule ? "from" : "center"] = json_of(collider.center);
+    if (collider.shape == Shape::capsule) json["to"] = json_of(collider.end);
+    json["radius"] = collider.radius;
+  }
+  if (collider.friction) json["friction_mu"] = *collider.friction;
+  return json;
+}
+
+Json contact_json(const Model& model) {
+  const ContactOptions& contact = model.contact;
+  Json json{{"enabled", contact.enabled}};
+  if (!contact.enabled) return json;
+  json["self_collision"] = contact.self_collision;
+  json["d_hat"] = contact_range(model);
+  json["friction_mu"] = contact.friction;
+  if (contact.stiffness) json["kappa"] = *contact.stiffness;
+  if (contact.slip) json["slip"] = *contact.slip;
+  return json;
 }
 
 Json warnings_json(const Scene& scene) {
@@ -222,7 +255,6 @@ std::string describe_scene(const Scene& scene, Style style) {
     bodies.push_back(body_json(scene, body));
     volume += bodies.back()["volume"].get<double>();
   }
-  constexpr std::array methods{"auto", "vbd", "newton"};
   Json json{{"version", description_version}, {"kind", "scene"}};
   json["vertices"] = model.rest.size();
   json["tets"] = model.tets.size();
@@ -233,13 +265,16 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["run"] = {{"steps", scene.run.steps},
                  {"dt", scene.solver.dt},
                  {"static", scene.solver.is_static},
-                 {"method", methods[std::size_t(scene.solver.method)]},
+                 {"method", name_in_scene(scene.solver.method)},
                  {"tolerance", scene.solver.tolerance}};
   json["bodies"] = std::move(bodies);
   json["selectors"] =
       list_of(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
   json["fixtures"] = list_of(model.fixtures, [](const Fixture& fixture) { return json_of(fixture); });
   json["loads"] = loads_json(model);
+  json["contact"] = contact_json(model);
+  json["colliders"] =
+      list_of(model.contact.colliders, [](const Collider& collider) { return json_of(collider); });
   json["notes"] = scene.notes;
   json["warnings"] = warnings_json(scene);
   return render(json, style);

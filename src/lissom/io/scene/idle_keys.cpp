@@ -50,14 +50,34 @@ void note_solver(const Node& solver, Method method, Notes& notes) {
   idle.note("without 'enabled: true' in the same block", notes);
 }
 
-void note_contact(const Node& root, Notes& notes) {
-  const Node* contact = root.find("contact");
-  if (contact == nullptr) return;
-  IdleKeys idle;
-  for (const Node& entry : contact->children) {
-    if (entry.key != "enabled" && !entry.is_default) idle.add(entry);
+void note_colliders(const Node& colliders, Notes& notes) {
+  for (const Node& collider : colliders.children) {
+    IdleKeys idle;
+    if (!collider["enabled"].boolean()) {
+      idle.add(collider).note("while it is not enabled", notes);
+      continue;
+    }
+    for (const Node* entry : foreign_keys(collider)) idle.add(*entry);
+    idle.note("on a " + collider["kind"].text, notes);
   }
-  idle.note("while contact is not enabled", notes);
+}
+
+void note_contact(const Node& root, const ContactOptions& options, Notes& notes) {
+  const Node& contact = root["contact"];
+  if (!options.enabled) {
+    IdleKeys idle;
+    for (const Node& entry : contact.children) {
+      if (entry.key != "enabled" && !entry.is_default) idle.add(entry);
+    }
+    for (const Node& body : root["bodies"].children) idle.add(body, {"friction_mu"});
+    idle.note("while contact is not enabled", notes);
+    return;
+  }
+  IdleKeys()
+      .add(contact, {"capacity", "max_per_vertex"})
+      .note("here: the lists of pairs grow as needed", notes);
+  IdleKeys().add(contact, {"self_collision_ccd"}).note("here: every move is checked for collisions", notes);
+  note_colliders(contact["colliders"], notes);
 }
 
 void note_selectors(const Node& root, Notes& notes) {
@@ -136,7 +156,7 @@ void note_releases(const Node& root, Scene& scene) {
 
 void note_idle_keys(const Node& root, Scene& scene) {
   note_solver(root["solver"], scene.solver.method, scene.notes);
-  note_contact(root, scene.notes);
+  note_contact(root, scene.model.contact, scene.notes);
   note_selectors(root, scene.notes);
   note_releases(root, scene);
   if (scene.solver.is_static) note_statics(root, scene);

@@ -2,6 +2,7 @@
 
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/material.hpp"
+#include "lissom/model/options.hpp"
 
 namespace lissom::scene {
 
@@ -125,8 +126,7 @@ Key material_changes() {
               choice("model",
                      "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
                      {law_names.begin(), law_names.end()}),
-              later("thickness", "a thickness, for films,"),
-              later("friction_mu", "a body's friction, for contact,")})
+              later("thickness", "a thickness, for films,")})
       .at_most_one_of({{"young", "poisson"}, {"mu", "lam"}});
 }
 
@@ -152,18 +152,21 @@ Key regions() {
       .or_else("[]");
 }
 
+Key placing_rotation() {
+  return map("rotate", "A rotation about the origin, after scale.",
+             {vector("axis", "Its axis, right-handed.").required(),
+              number("degrees", any, "Its angle.").required()});
+}
+
 Key bodies() {
-  Key rotate = map("rotate", "A rotation about the origin, after scale.",
-                   {vector("axis", "Its axis, right-handed.").required(),
-                    number("degrees", any, "Its angle.").required()});
   Key body =
       map("", "A body.",
           {entry_name(), choice("kind", "What the body is.", {"solid"}, {"film", "rigid"}).or_else("solid"),
            mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
-           std::move(rotate), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
+           placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
            vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"), material().required(),
-           regions(), later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier"),
-           later("friction_mu", "a body's friction, for contact,")});
+           regions(), number("friction_mu", not_negative, "Its own friction coefficient."),
+           later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier")});
   return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
 }
 
@@ -226,34 +229,49 @@ Key loads() {
 }
 
 Key colliders() {
-  Key motion = map("motion", "Its prescribed motion.",
-                   {triple("translate", "Its displacement at time t.", expression("", "")), turn()});
   Key collider =
-      map("", "An obstacle.",
-          {entry_name(), choice("kind", "Its shape.", {"plane", "sphere", "box", "capsule", "mesh"}),
-           boolean("enabled", "Whether it takes part."), vector("normal", "A plane's normal."),
-           number("offset", any, "A plane's distance from the origin."),
-           vector("center", "A sphere's centre."), number("radius", positive, "A sphere's radius."),
-           boolean("outside", "Whether bodies stay outside a sphere."), vector("min", "A box's low corner."),
-           vector("max", "A box's high corner."), text("path", "A mesh's file."),
-           number("friction_mu", not_negative, "Its own friction coefficient."), std::move(motion)});
-  return list("colliders", "Obstacles.", std::move(collider));
+      map("", "A fixed obstacle.",
+          {make(Type::name, "name", "Names its force read-out, and this entry in parameter paths."),
+           choice("kind", "Its shape.", {"plane", "sphere", "box", "capsule", "mesh"}).or_else("plane"),
+           boolean("enabled", "Whether it takes part.").or_else("true"),
+           number("friction_mu", not_negative, "Its own friction coefficient, which wins over any other."),
+           vector("normal", "A plane's normal, towards the bodies.").or_else("[0, 0, 1]"),
+           number("offset", any, "A plane's distance from the origin, along its normal.").or_else("0"),
+           vector("center", "A sphere's centre.").or_else("[0, 0, 0]"),
+           number("radius", positive, "A sphere's or a capsule's radius.").or_else("1"),
+           boolean("outside", "Whether bodies stay outside a sphere, or else inside.").or_else("true"),
+           vector("from", "One end of a capsule's axis."), vector("to", "The other end."),
+           vector("min", "A box's low corner."), vector("max", "A box's high corner."),
+           text("path", "A mesh's file, from the scene's folder: a surface, open or closed, or a solid."),
+           number("scale", positive, "Multiplies a box's or a mesh's coordinates.").or_else("1"),
+           placing_rotation(),
+           vector("translate", "A box's or a mesh's shift, after rotate.").or_else("[0, 0, 0]"),
+           later("motion", "a collider that moves")});
+  return list("colliders", "Obstacles.", std::move(collider)).or_else("[]");
 }
 
 Key contact() {
-  return map(
-      "contact", "Contact is not available in this release: only enabled: false is accepted.",
-      {boolean("enabled", "Must be false, and then the other keys are without effect.").or_else("true"),
-       boolean("self_collision", "Whether a body touches itself."),
-       number("d_hat", positive, "The gap within which contact acts."),
-       number("kappa", positive, "The contact stiffness."),
-       number("friction_mu", not_negative, "The friction coefficient."),
-       number("eps_v", positive, "The speed below which a contact sticks."),
-       choice("law", "The contact law.", {"barrier", "planes", "coupled", "voxel"}),
-       choice("initial_overlap", "What to do with an overlap at the start.", {"resolve", "error"}),
-       boolean("use_barrier", "From diff-vbd."), boolean("self_collision_ccd", "From diff-vbd."),
-       number("ccd_slack", open_fraction, "From diff-vbd."), integer("capacity", counting, "From diff-vbd."),
-       integer("max_per_vertex", counting, "From diff-vbd."), colliders()});
+  return map("contact", "Contact and friction. In diff-vbd's form there is none without this block.",
+             {boolean("enabled", "Whether anything touches.").or_else("true"),
+              boolean("self_collision", "Whether a body meets itself. On, except in diff-vbd's form."),
+              number("d_hat", positive,
+                     "The gap below which surfaces repel; by default it follows the bodies."),
+              number("kappa", positive,
+                     "The barrier's stiffness, a pressure; by default it follows the scene."),
+              number("friction_mu", not_negative, "Coulomb's coefficient.").or_else("0"),
+              number("eps_v", positive, "The sliding speed below which a contact counts as stuck."),
+              choice("law", "The contact law.", {"barrier"}, {"planes", "coupled", "voxel"})
+                  .or_else("barrier"),
+              choice("initial_overlap", "Whether a start that overlaps is separated or refused.",
+                     {"resolve", "error"})
+                  .or_else("resolve"),
+              boolean("use_barrier", "false takes a quadratic penalty for the barrier.").or_else("true"),
+              number("ccd_slack", open_fraction, "The share of a gap that one move may use up.")
+                  .or_else("0.9"),
+              boolean("self_collision_ccd", "From diff-vbd; without effect."),
+              integer("capacity", counting, "From diff-vbd; without effect."),
+              integer("max_per_vertex", counting, "From diff-vbd; without effect."), colliders()})
+      .or_else("{}");
 }
 
 Key acceleration() {
@@ -279,7 +297,7 @@ Key solver() {
              {number("dt", positive,
                      "The time step. Required, except in statics, where it defaults to 1 / steps."),
               choice("method", "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps.",
-                     {"auto", "vbd", "newton"}, {"learned"})
+                     {method_names.begin(), method_names.end()}, {"learned"})
                   .or_else("auto"),
               number("tolerance", open_fraction,
                      "The bound on a step's residual; the default gives reactions to 0.1 %."),

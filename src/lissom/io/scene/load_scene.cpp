@@ -27,6 +27,7 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   build_fixtures(root, selectors, scene);
   build_loads(root, bodies, selectors, scene);
   scene.model.gravity = root["body_force"].vector();
+  build_contact(root, form, folder, scene);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;

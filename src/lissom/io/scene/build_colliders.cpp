@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "lissom/geometry/box.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+bool reads(const std::string& kind, const std::string& key) {
+  static const std::map<std::string, std::vector<std::string>> keys{
+      {"plane", {"normal", "offset"}},
+      {"sphere", {"center", "radius", "outside"}},
+      {"capsule", {"from", "to", "radius"}},
+      {"box", {"min", "max", "scale", "rotate", "translate"}},
+      {"mesh", {"path", "scale", "rotate", "translate"}}};
+  return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" ||
+         std::ranges::count(keys.at(kind), key) > 0;
+}
+
+const Node& needed(const Node& entry, std::string_view key) {
+  const Node* value = entry.given(key);
+  if (value == nullptr) entry.fail(fmt::format("a {} needs the key '{}'", entry["kind"].text, key));
+  return *value;
+}
+
+/// A surface as it is, or a solid's boundary without the inner vertices.
+Mesh surface_of(Mesh mesh) {
+  if (mesh.tets.empty())
+    return {.vertices = std::move(mesh.vertices), .triangles = std::move(mesh.triangles)};
+  const auto count = Index(mesh.vertices.size());
+  Mesh surface{.triangles = boundary_faces(mesh.tets, count)};
+  std::vector<Index> renumbered(count);
+  for (const Index vertex : vertices_of(surface.triangles, count)) {
+    renumbered[vertex] = Index(surface.vertices.size());
+    surface.vertices.push_back(mesh.vertices[vertex]);
+  }
+  for (Triangle& triangle : surface.triangles) {
+    for (Index& corner : triangle) corner = renumbered[corner];
+  }
+  return surface;
+}
+
+Mesh box_of(const Node& entry) {
+  const Vec3 low = needed(entry, "min").vector(), high = needed(entry, "max").vector();
+  if (low.x >= high.x || low.y >= high.y || low.z >= high.z) {
+    entry["max"].fail(fmt::format("{} must be above min, {}, on every axis", shown(high), shown(low)));
+  }
+  Mesh box = surface_of(make_box({1, 1, 1}, {1, 1, 1}));
+  for (Vec3& corner : box.vertices) {
+    for (int axis = 0; axis < 3; ++axis) corner[axis] = corner[axis] == 0 ? low[axis] : high[axis];
+  }
+  return box;
+}
+
+Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
+  Mesh mesh = entry["kind"].text == "box"
+                  ? box_of(entry)
+                  : surface_of(read_named_mesh(needed(entry, "path"), folder, notes, read_mesh));
+  place(mesh.vertices, entry);
+  const double size = squared_norm(bounds_of(mesh.vertices).size());
+  if (!std::isnormal(size * size)) {
+    entry.fail(fmt::format("placed, its size comes to {:g}; bring it nearer to the origin and to unit size",
+                           std::sqrt(size)));
+  }
+  return mesh;
+}
+
+void read_shape(const Node& entry, const std::filesystem::path& folder, Collider& collider, Notes& notes) {
+  using Shape = Collider::Shape;
+  const std::string& kind = entry["kind"].text;
+  if (kind == "plane") {
+    collider.normal = entry["normal"].direction();
+    collider.offset = entry["offset"].number();
+  } else if (kind == "sphere") {
+    collider.shape = entry["outside"].boolean() ? Shape::sphere : Shape::hollow_sphere;
+    collider.center = entry["center"].vector();
+    collider.radius = entry["radius"].number();
+  } else if (kind == "capsule") {
+    collider.center = needed(entry, "from").vector();
+    collider.end = needed(entry, "to").vector();
+    collider.radius = needed(entry, "radius").number();
+    collider.shape = collider.center == collider.end ? Shape::sphere : Shape::capsule;
+  } else {
+    collider.shape = Shape::mesh;
+    collider.mesh = placed_mesh(entry, folder, notes);
+  }
+}
+
+/// Its own, or else its kind, with its index if another entry or a fixture could be meant.
+std::string name_of(const Node& list, std::size_t index, const Model& model) {
+  const Node& entry = list.children[index];
+  const auto fixture_named = [&](const std::string& name) {
+    return std::ranges::find(model.fixtures, name, &Fixture::name);
+  };
+  if (const Node* name = entry.find("name")) {
+    const auto fixture = fixture_named(name->text);
+    if (fixture == model.fixtures.end()) return name->text;
+    name->fail(
+        fmt::format("'{0}' is also a fixture ({1}), and both would be read out as force/{0}; rename one",
+                    name->text, fixture->origin));
+  }
+  const auto is_taken = [&](const std::string& name) {
+    return fixture_named(name) != model.fixtures.end() ||
+           std::ranges::any_of(list.children, [&](const Node& other) {
+             const Node* own = other.find("name");
+             return &other != &entry && (own != nullptr ? own->text : other["kind"].text) == name;
+           });
+  };
+  std::string name = entry["kind"].text;
+  while (is_taken(name)) name += fmt::format("_{}", index);
+  return name;
+}
+
+}  // namespace
+
+std::vector<const Node*> foreign_keys(const Node& collider) {
+  std::vector<const Node*> keys;
+  for (const Node& entry : collider.children) {
+    if (!entry.is_default && !reads(collider["kind"].text, entry.key)) keys.push_back(&entry);
+  }
+  return keys;
+}
+
+void build_colliders(const Node& contact, const std::filesystem::path& folder, Scene& scene) {
+  const Node& list = contact["colliders"];
+  for (std::size_t index = 0; index < list.children.size(); ++index) {
+    const Node& entry = list.children[index];
+    if (!entry["enabled"].boolean()) continue;
+    if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty()) {
+      foreign.front()->fail("a collider without a kind is a plane, which has no such key; give its kind");
+    }
+    Collider collider{.name = name_of(list, index, scene.model), .origin = entry.origin.text()};
+    read_shape(entry, folder, collider, scene.notes);
+    if (const Node* friction = entry.find("friction_mu")) collider.friction = friction->number();
+    scene.model.contact.colliders.push_back(std::move(collider));
+  }
+}
+
+}  // namespace lissom::scene

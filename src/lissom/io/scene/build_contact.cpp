@@ -1,0 +1,85 @@
+#include <fmt/format.h>
+
+#include "lissom/contact/scales.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+constexpr double diff_vbd_range = 1e-3, diff_vbd_stick_speed = 1e-3;
+
+std::optional<double> number_at(const Node& map, std::string_view key) {
+  const Node* entry = map.find(key);
+  return entry != nullptr ? std::optional(entry->number()) : std::nullopt;
+}
+
+double mean_vertex_area(const Model& model) {
+  double area = 0;
+  for (const Triangle& face : model.faces) area += norm(area_vector(model.rest, face));
+  return area / double(vertices_of(model.faces, model.vertex_count()).size());
+}
+
+void read_law(const Node& contact, Form form, Scene& scene) {
+  ContactOptions& options = scene.model.contact;
+  const Node* self_collision = contact.find("self_collision");
+  options.self_collision = self_collision != nullptr ? self_collision->boolean() : form == Form::bodies;
+  options.friction = contact["friction_mu"].number();
+  options.penalty = !contact["use_barrier"].boolean();
+  options.gap_share = contact["ccd_slack"].number();
+  options.range = number_at(contact, "d_hat");
+  options.stiffness = number_at(contact, "kappa");
+  std::optional<double> stick_speed = number_at(contact, "eps_v");
+  if (form == Form::diff_vbd) {
+    const double range = options.range.value_or(diff_vbd_range);
+    options.range = range;
+    stick_speed = stick_speed.value_or(diff_vbd_stick_speed);
+    // diff-vbd's kappa is a force per length for each contact; ours is a pressure.
+    if (options.stiffness) *options.stiffness *= range / mean_vertex_area(scene.model);
+  }
+  if (stick_speed) options.slip = *stick_speed * scene.solver.dt;
+}
+
+/// A gap is a difference of coordinates, so it must stand well above their rounding.
+void check_resolution(const Node& contact, Form form, Scene& scene) {
+  constexpr double roundings = 100, most_widening = 5;
+  Model& model = scene.model;
+  const bool is_single = scene.solver.precision == Precision::float32;
+  const Bounds bounds = bounds_of(model.rest);
+  const double reach = std::max(largest_magnitude(bounds.min), largest_magnitude(bounds.max));
+  const double epsilon =
+      is_single ? std::numeric_limits<float>::epsilon() : std::numeric_limits<double>::epsilon();
+  const double least = roundings * epsilon * (form == Form::diff_vbd ? std::max(1.0, reach) : reach);
+  const double range = contact_range(model);
+  if (range >= least) return;
+  const char* precision = is_single ? "float32" : "float64";
+  if (!model.contact.range && least <= most_widening * range) {
+    model.contact.range = least;
+    scene.notes.push_back(
+        fmt::format("contact.d_hat is {:.3g} in place of the default {:.3g}, which {} cannot resolve", least,
+                    range, precision));
+    return;
+  }
+  const Node* given = contact.find("d_hat");
+  (given != nullptr ? given->origin : contact.origin)
+      .fail(fmt::format(
+          "contact.d_hat: {}{:g} is finer than {} resolves at coordinates up to {:g}; {}raise it to "
+          "{:.3g} or more, or bring the bodies nearer to the origin",
+          given != nullptr ? "" : "the default of ", range, precision, reach,
+          is_single ? "use float64 (--precision float64), " : "", 1.005 * least));
+}
+
+}  // namespace
+
+void build_contact(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
+  const Node& contact = root["contact"];
+  ContactOptions& options = scene.model.contact;
+  options.enabled = contact["enabled"].boolean() && (form == Form::bodies || !contact.is_default);
+  if (!options.enabled) return;
+  read_law(contact, form, scene);
+  build_colliders(contact, folder, scene);
+  if (options.colliders.empty() && !options.self_collision && scene.model.bodies.size() == 1) return;
+  check_resolution(contact, form, scene);
+}
+
+}  // namespace lissom::scene
