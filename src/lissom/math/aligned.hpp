@@ -1,22 +1,35 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <new>
 #include <vector>
 
 namespace lissom {
 
-/// Starts each array on a cache line, so that no SIMD load straddles two.
+/// Starts each array on a cache line, so that no SIMD load straddles two. A large one gets huge pages
+/// where the system offers them, since the kernels stream through it many times a step.
 template <class T>
 struct LineAllocator {
   using value_type = T;
-  static constexpr std::align_val_t line{64};
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
+  static bool is_large(std::size_t count) { return count * sizeof(T) >= huge_page; }
+  static std::align_val_t alignment(std::size_t count) {
+    return std::align_val_t{is_large(count) ? huge_page : 64};
+  }
 
   LineAllocator() = default;
   template <class Other>
   LineAllocator(const LineAllocator<Other>& /*other*/) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), line)); }
-  void deallocate(T* array, std::size_t /*count*/) { ::operator delete(array, line); }
+  T* allocate(std::size_t count) {
+    void* const array = ::operator new(count * sizeof(T), alignment(count));
+#ifdef MADV_HUGEPAGE
+    if (is_large(count)) madvise(array, count * sizeof(T), MADV_HUGEPAGE);
+#endif
+    return static_cast<T*>(array);
+  }
+  void deallocate(T* array, std::size_t count) { ::operator delete(array, alignment(count)); }
   bool operator==(const LineAllocator& /*other*/) const { return true; }
 };
 

@@ -42,6 +42,7 @@ LISSOM_INLINE Real hadd(Real value) {
 }
 LISSOM_INLINE bool any(bool condition) { return condition; }
 using std::abs;
+using std::copysign;
 using std::max;
 
 #else

@@ -3,10 +3,8 @@
 namespace lissom {
 
 State initial_state(const Model& model) {
-  State state{.position = model.rest,
-              .velocity = Field(model.rest.size()),
-              .acceleration = Field(model.rest.size()),
-              .travel = Field(model.fixtures.size())};
+  State state{
+      .position = model.rest, .velocity = Field(model.rest.size()), .travel = Field(model.fixtures.size())};
   for (const Body& body : model.bodies) {
     std::fill_n(state.velocity.begin() + body.vertices.begin, body.vertices.size(), body.velocity);
   }

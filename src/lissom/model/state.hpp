@@ -8,8 +8,9 @@ namespace lissom {
 struct State {
   Field position;
   Field velocity;
-  Field acceleration;  ///< over the last step; it only steers the first guess of the next
-  Field travel;        ///< for each fixture, its displacement so far
+  /// Over the last few steps, newest first. They only steer the first guess of the next, and may be dropped.
+  std::vector<Field> accelerations;
+  Field travel;  ///< for each fixture, its displacement so far
   double time = 0;
   int step = 0;  ///< the steps taken
 };

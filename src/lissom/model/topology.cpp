@@ -23,6 +23,9 @@ Topology::Topology(const Model& model) {
   }
   const Index part_count = sets.label(part_of);
   parts = Lists::by_label(part_count, part_of);
+  for (const std::size_t end : parts.first) {
+    while (run_ends_.back() < end) run_ends_.push_back(std::min(end, run_ends_.back() + sum_chunk));
+  }
 }
 
 }  // namespace lissom

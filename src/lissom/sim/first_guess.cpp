@@ -49,38 +49,84 @@ struct Catch {
   }
 };
 
+struct PartLoads {
+  Vec3 held, force;
+  double stiffness = 0;
+
+  void operator+=(const PartLoads& other) {
+    held += other.held;
+    force += other.force;
+    stiffness += other.stiffness;
+  }
+};
+
+// The dot products of a part's remembered accelerations: [i][j] for i <= j.
+struct Correlations {
+  std::array<std::array<double, remembered_steps>, remembered_steps> products{};
+
+  void operator+=(const Correlations& other) {
+    for (int i = 0; i < remembered_steps; ++i) {
+      for (int j = i; j < remembered_steps; ++j) products[i][j] += other.products[i][j];
+    }
+  }
+};
+
+// Linear prediction: the weights with which each acceleration best followed from the two before it. They
+// carry a damped vibration on exactly. A poor fit, as after a blow, is trusted less.
+std::array<double, 2> prediction_weights(const Correlations& history, int known) {
+  const auto& products = history.products;
+  const bool has_two = known == remembered_steps;
+  const auto summed = [&](int i, int j) { return products[i][j] + (has_two ? products[i + 1][j + 1] : 0); };
+  const double total = summed(0, 0), ridge = 1e-8 * total;
+  if (!(total > 0)) return {};
+  const double cross_term = has_two ? summed(1, 2) : 0;
+  const std::array correlations{summed(0, 1), has_two ? summed(0, 2) : 0};
+  std::array weights = correlations;
+  solve_small(std::array{summed(1, 1) + ridge, cross_term, cross_term, summed(2, 2) + ridge}, weights);
+  const auto [last, before] = weights;
+  const double explained = (last * correlations[0] + before * correlations[1]) / total;
+  const double square =
+      last * last * products[0][0] + 2 * last * before * products[0][1] + before * before * products[1][1];
+  if (square > 4 * std::max(products[0][0], products[1][1])) return {};  // no vibration grows so fast
+  return {explained * last, explained * before};
+}
+
 }  // namespace
 
 void coasting_guess(const Potential& potential, const State& state, double dt, Method method, Field& guess) {
   const Anchors& anchors = potential.anchors;
   const Topology& topology = potential.topology();
-  struct Part {
-    Vec3 free{1, 1, 1}, force;
-    double stiffness = 0;
-  };
-  std::vector<Part> parts(topology.parts.size());
-  for (Index index = 0; index < topology.parts.size(); ++index) {
-    Part part;
-    for (const Index vertex : topology.parts[index]) {
-      part.free = times(part.free, anchors.free[vertex]);
-      part.force += anchors.force[vertex];
-      part.stiffness += anchors.stiffness[vertex];
-    }
-    parts[index] = part;
+  const std::vector<Field>& history = state.accelerations;
+  const int known = std::min(int(history.size()), remembered_steps);
+  const auto loads = topology.sum_by_part<PartLoads>([&](Index vertex, PartLoads& sum) {
+    sum += {Vec3{1, 1, 1} - anchors.free[vertex], anchors.force[vertex], anchors.stiffness[vertex]};
+  });
+  std::vector<std::array<double, 2>> weights(loads.size());
+  if (method != Method::vbd) {
+    const auto correlations = topology.sum_by_part<Correlations>([&](Index vertex, Correlations& sum) {
+      for (int i = 0; i < known; ++i) {
+        for (int j = i; j < known; ++j) sum.products[i][j] += dot(history[i][vertex], history[j][vertex]);
+      }
+    });
+    for (std::size_t part = 0; part < loads.size(); ++part)
+      weights[part] = prediction_weights(correlations[part], known);
   }
+
   const Vec3& gravity = potential.model().gravity;
   guess.resize(state.position.size());
   parallel_for(guess.size(), light_grain, [&](std::size_t i) {
-    const Part& part = parts[topology.part_of[i]];
-    // All of the last acceleration would overshoot where a stiff body rings.
-    Vec3 acceleration = 0.75 * state.acceleration[i];
-    if (method == Method::vbd && gravity != Vec3()) {
+    const Index part = topology.part_of[i];
+    Vec3 acceleration;
+    for (int k = 0; k < std::min(known, 2); ++k) acceleration += weights[part][k] * history[k][i];
+    if (method == Method::vbd && known > 0 && gravity != Vec3()) {
       // As much of gravity as the vertex showed in the last step, as Vertex Block Descent prescribes.
-      acceleration =
-          std::clamp(dot(state.acceleration[i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
+      acceleration = std::clamp(dot(history[0][i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
     }
-    guess[i] = anchors.target[i] + times(part.free, part.force / part.stiffness) +
-               times(Vec3{1, 1, 1} - part.free, dt * dt * acceleration);
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool is_held = loads[part].held[axis] > 0;
+      guess[i][axis] = anchors.target[i][axis] + (is_held ? dt * dt * acceleration[axis]
+                                                          : loads[part].force[axis] / loads[part].stiffness);
+    }
   });
 }
 

@@ -29,7 +29,8 @@ class Simulation::Stepper {
   void set_state(State state) {
     const std::size_t count = model_.rest.size();
     if (state.position.size() != count || state.velocity.size() != count ||
-        state.acceleration.size() != count || state.travel.size() != model_.fixtures.size()) {
+        std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
+        state.travel.size() != model_.fixtures.size()) {
       throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                    count, model_.fixtures.size()));
     }
@@ -136,9 +137,12 @@ class Simulation::Stepper {
 
   void commit(const Loading& loading) {
     const double inverse_dt = potential_.inverse_dt();
+    std::vector<Field>& history = state_.accelerations;
+    if (history.size() < remembered_steps) history.emplace_back(state_.position.size());
+    std::rotate(history.begin(), history.end() - 1, history.end());
     parallel_for(state_.position.size(), light_grain, [&](std::size_t i) {
       const Vec3 velocity = inverse_dt * (iterate_.position[i] - state_.position[i]);
-      state_.acceleration[i] = inverse_dt * (velocity - state_.velocity[i]);
+      history[0][i] = inverse_dt * (velocity - state_.velocity[i]);
       state_.velocity[i] = velocity;
       state_.position[i] = iterate_.position[i];
     });

@@ -60,7 +60,9 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     const std::span<const Index> vertices = topology.parts[part];
     const Mat3 to_grid = grid_axes(model.rest, vertices);
     const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
-    const double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
+    // The factor grows faster than the mesh, so a large part takes somewhat wider cells.
+    const double widening = std::max(1.0, std::pow(double(vertices.size()) / 5000, 0.1));
+    const double spacing = widening * vertices_per_cell_edge * typical_spacing(model, topology, vertices);
     for (int axis = 0; axis < 3; ++axis) {
       const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
       for (const Index vertex : vertices) {

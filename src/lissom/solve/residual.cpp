@@ -44,35 +44,17 @@ ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
     part.elastic_stiffness += shape * (material.lam + 2 * material.mu);
     part.viscous_stiffness += shape * 2 * material.damping;
   }
-  constexpr std::size_t run_length = 512;
-  for (Index part = 0; part < topology.parts.size(); ++part) {
-    const std::span<const Index> vertices = topology.parts[part];
-    for (std::size_t first = 0; first < vertices.size(); first += run_length) {
-      runs_.push_back({part, vertices.subspan(first, std::min(run_length, vertices.size() - first))});
-    }
-  }
-}
-
-template <class Sum, class Add>
-std::vector<Sum> ResidualMeter::sum_by_part(const Add& add) const {
-  std::vector<Sum> of_runs(runs_.size()), of_parts(parts_.size());
-  parallel_for(runs_.size(), 4, [&](std::size_t run) {
-    Sum sum;
-    for (const Index vertex : runs_[run].vertices) sum += add(vertex);
-    of_runs[run] = sum;
-  });
-  for (std::size_t run = 0; run < runs_.size(); ++run) of_parts[runs_[run].part] += of_runs[run];
-  return of_parts;
 }
 
 void ResidualMeter::begin_step() {
   const Anchors& anchors = potential_.anchors;
   Field of_terms;
   if (!potential_.terms.empty()) potential_.term_forces(potential_.start(), of_terms);
-  const std::vector<StepSums> sums = sum_by_part<StepSums>([&](Index vertex) {
-    return StepSums{norm(anchors.force[vertex]) + (of_terms.empty() ? 0 : norm(of_terms[vertex])),
-                    anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
-  });
+  const std::vector<StepSums> sums =
+      potential_.topology().sum_by_part<StepSums>([&](Index vertex, StepSums& sum) {
+        sum += {norm(anchors.force[vertex]) + (of_terms.empty() ? 0 : norm(of_terms[vertex])),
+                anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
+      });
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     Part& part = parts_[i];
     const double stiffness =
@@ -84,13 +66,14 @@ void ResidualMeter::begin_step() {
 
 Residual ResidualMeter::measure(const Iterate& iterate) const {
   const Anchors& anchors = potential_.anchors;
-  const std::vector<ForceSums> sums = sum_by_part<ForceSums>([&](Index vertex) {
-    const Vec3 unbalanced = times(anchors.free[vertex], iterate.gradient[vertex]);
-    const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
-    return ForceSums{norm(unbalanced),
-                     anchors.stiffness[vertex] * norm(iterate.position[vertex] - anchors.target[vertex]),
-                     reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
-  });
+  const std::vector<ForceSums> sums =
+      potential_.topology().sum_by_part<ForceSums>([&](Index vertex, ForceSums& sum) {
+        const Vec3 unbalanced = times(anchors.free[vertex], iterate.gradient[vertex]);
+        const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
+        sum += {norm(unbalanced),
+                anchors.stiffness[vertex] * norm(iterate.position[vertex] - anchors.target[vertex]),
+                reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
+      });
   Residual worst{.rounding = true};
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];

@@ -34,18 +34,10 @@ class ResidualMeter {
     double loads = 0;
     double rounding = 0;  // the summed force that rounding the positions may cause
   };
-  struct Run {
-    Index part;
-    std::span<const Index> vertices;
-  };
-
-  template <class Sum, class Add>
-  std::vector<Sum> sum_by_part(const Add& add) const;
 
   const Potential& potential_;
   double tolerance_;
   std::vector<Part> parts_;
-  std::vector<Run> runs_;
 };
 
 }  // namespace lissom

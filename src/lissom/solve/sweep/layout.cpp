@@ -121,7 +121,7 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
     Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : 2 * i)) * lanes;
     own_moduli[0] = Real(moduli.shear);
     own_moduli[lanes] = Real(moduli.bulk);
-    at(i, 0) = Real(slots[i].keep ? -scale : scale);
+    at(i, 0) = Real(1 / determinant(edges));
     if (laplacian) {
       for (int corner = 0; corner < 3; ++corner) {
         const double weight = moduli.shear * dot(metric[corner], {1, 1, 1});

@@ -48,21 +48,16 @@ int StripMaker::best_exit(Index face) const {
 void StripMaker::cover(Index first_face, std::vector<Slot>& slots) {
   slots.clear();
   for (Face& face : faces_) face.visited = false;
-  bool positive = true;
-  const auto add = [&](Index neighbour, Index tet, bool keep) {
-    slots.push_back({neighbour, tet, keep});
-    positive = positive == keep;
-  };
+  const auto add = [&](Index neighbour, Index tet, bool keep) { slots.push_back({neighbour, tet, keep}); };
   for (std::size_t i = 0; i < faces_.size(); ++i) {
     auto face = Index((first_face + i) % faces_.size());
     if (faces_[face].visited) continue;
     faces_[face].visited = true;
-    // The strip must leave by an edge of the newest corner, and three slots flip the winding.
+    // The strip must leave by an edge of the newest corner.
     int exit = best_exit(face);
     const Triangle& start = faces_[face].corners;
     const int newest = (exit + 1) % 3;
     Triangle held{start[(newest + 1) % 3], start[(newest + 2) % 3], start[newest]};
-    if (positive) std::swap(held[0], held[1]);
     add(held[0], -1, false);
     add(held[1], -1, false);
     add(held[2], faces_[face].tet, false);

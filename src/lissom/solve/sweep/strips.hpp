@@ -14,9 +14,7 @@ struct Slot {
 /// Covers the triangles opposite to a vertex with few strips. It only holds scratch space.
 class StripMaker {
  public:
-  /// Appends the slots that visit each of `tets`, all of which contain `vertex`. The winding, which is
-  /// positive before the first slot and flips with each that does not keep, is at each tet the sign of
-  /// det(a, b, c) at rest.
+  /// Appends the slots that visit each of `tets`, all of which contain `vertex`.
   void append(const Model& model, Index vertex, std::span<const Index> tets, std::vector<Slot>& slots);
 
  private:

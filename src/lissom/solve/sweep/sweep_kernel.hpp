@@ -16,7 +16,7 @@ namespace lissom {
 ///
 /// Its coefficients, in packs: the stretch energy of the lane's tets at rest; the two moduli, once or for
 /// each slot; then for each slot
-///  - 1 / (6 V) for a tet of rest volume V, or 0 for none; negated if the slot keeps `a`;
+///  - 1 / det(a, b, c) at rest, or 0 for no tet. The slot keeps `a` if this has the sign of the last;
 ///  - under a law that is linear in stretch, the Laplacian weight of the edge to d;
 ///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
 struct Strip {

@@ -31,7 +31,8 @@ struct Symmetric3 {
 template <class Real>
 struct StripCursor {
   using P = Pack<Real>;
-  Matrix3<P> edges = Matrix3<P>::diagonal(P(0));
+  Matrix3<P> edges = Matrix3<P>::diagonal(P(0));           ///< to a, b and c
+  Vector3<P> first_side = edges.x, second_side = edges.x;  ///< b - a and c - b
 
   template <class Mask>
   LISSOM_INLINE void advance(const Mask& keep, const Vector3<P>& next) {
@@ -39,6 +40,10 @@ struct StripCursor {
                select(keep, edges.x.z, edges.y.z)};
     edges.y = edges.z;
     edges.z = next;
+    first_side = {select(keep, first_side.x + second_side.x, second_side.x),
+                  select(keep, first_side.y + second_side.y, second_side.y),
+                  select(keep, first_side.z + second_side.z, second_side.z)};
+    second_side = edges.z - edges.y;
   }
 };
 
@@ -119,20 +124,24 @@ struct VertexModel {
     if (laplacian) edge_energy -= load(reader.rest_energy);
     StripCursor<Real> cursor;
     const Matrix3<P>& edges = cursor.edges;
-    P winding(1);
+    P last_scale(0);
+    V ahead = load_points(arrays.position, reader.neighbours);
     for (std::uint32_t i = 0; i < strip.slots; ++i, reader.next(laplacian ? 2 : 7)) {
-      const P flagged = reader.coefficient(0), scale = abs(flagged);
-      const auto keep = flagged < P(0), has_tet = flagged != P(0);
-      cursor.advance(keep, load_points(arrays.position, reader.neighbours) - position);
-      winding = select(keep, winding, -winding);
+      const P scale = reader.coefficient(0);
+      const auto has_tet = scale != P(0);
+      cursor.advance(scale * last_scale > P(0), ahead - position);
+      last_scale = scale;
+      // Loading one slot ahead shortens the chain of dependent operations, which is what limits the loop.
+      ahead = load_points(arrays.position, reader.neighbours + (i + 1 < strip.slots ? width : 0));
       const Moduli<P> moduli{load(reader.moduli), load(reader.moduli + width)};
 
-      // J is linear in the vertex, with the gradient -scale x normal.
-      const V normal = cross(edges.y - edges.x, edges.z - edges.x);
-      const P dilation = winding * scale * dot(normal, edges.x) - P(1);
+      // J is linear in the vertex, with the gradient -scale x normal; and V x scale is a signed sixth.
+      const V normal = cross(cursor.first_side, cursor.second_side);
+      const P sixth = select(has_tet, copysign(P(1.0 / 6), scale), P(0)), inverse_volume = P(6) * abs(scale);
+      const P dilation = scale * dot(normal, edges.z) - P(1);
       const Slopes<P> volume = law.volume_slopes(moduli, dilation);
-      gradient -= select(has_tet, P(1.0 / 6) * winding, P(0)) * volume.first * normal;
-      if (WithHessian) hessian.add_outer(P(1.0 / 6) * scale * volume.second * normal, normal);
+      gradient -= sixth * volume.first * normal;
+      if (WithHessian) hessian.add_outer(sixth * scale * volume.second * normal, normal);
       P density = law.volume_energy(moduli, dilation);
 
       if constexpr (laplacian) {
@@ -141,10 +150,10 @@ struct VertexModel {
         isotropic += weight;
         if (WithEnergy) edge_energy += P(0.5) * weight * squared_norm(edges.z);
       } else {
-        density += add_stretch(law, moduli, edges, reader.metric(), P(6) * scale);
+        density += add_stretch(law, moduli, edges, reader.metric(), inverse_volume);
       }
       if (WithEnergy) {
-        tet_energy += select(has_tet, density / (P(6) * scale), P(0));
+        tet_energy += select(has_tet, density / inverse_volume, P(0));
         inverted += select(has_tet & (dilation <= P(-1)), P(1), P(0));
       }
     }
@@ -176,11 +185,14 @@ struct VertexModel {
     Reader reader(arrays, strip);
     StripCursor<Real> cursor, start_cursor;
     const Matrix3<P>&edges = cursor.edges, &before = start_cursor.edges;
+    P last_scale(0);
     for (std::uint32_t i = 0; i < strip.slots; ++i, reader.next(7)) {
-      const P flagged = reader.coefficient(0);
-      cursor.advance(flagged < P(0), load_points(arrays.position, reader.neighbours) - position);
-      start_cursor.advance(flagged < P(0), load_points(arrays.start, reader.neighbours) - start);
-      const P rate = P(6 * arrays.inverse_dt) * abs(flagged) * load(reader.moduli);
+      const P scale = reader.coefficient(0);
+      const auto keep = scale * last_scale > P(0);
+      last_scale = scale;
+      cursor.advance(keep, load_points(arrays.position, reader.neighbours) - position);
+      start_cursor.advance(keep, load_points(arrays.start, reader.neighbours) - start);
+      const P rate = P(6 * arrays.inverse_dt) * abs(scale) * load(reader.moduli);
       const auto changed = [&](int a, int b) { return dot(edges[a], edges[b]) - dot(before[a], before[b]); };
       const Symmetric3<P> change{changed(0, 0), changed(1, 1), changed(2, 2),
                                  changed(0, 1), changed(0, 2), changed(1, 2)};
