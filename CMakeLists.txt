@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(lissom VERSION 0.1.0 LANGUAGES C CXX)
 
-option(LISSOM_TESTS "Offer the tests and benchmarks as targets" ON)
+option(LISSOM_TESTS "Offer the tests as targets" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -79,11 +79,11 @@ if(LISSOM_TESTS)
     target_sources(test_${folder} PRIVATE tests/${source})
   endforeach()
   enable_testing()
-
-  file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
-  foreach(source ${bench_sources})
-    get_filename_component(name ${source} NAME_WE)
-    add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
-    target_link_libraries(bench_${name} PRIVATE lissom::lissom)
-  endforeach()
 endif()
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+foreach(source ${bench_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(bench_${name} PRIVATE lissom::lissom)
+endforeach()

@@ -1,0 +1,77 @@
+# Each target installs what it lacks. `make INSTALL=no` leaves the system's packages alone.
+JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+PYTHON ?= python3
+INSTALL ?= yes
+
+PACKAGES = $(if $(filter yes,$(INSTALL)),tools/install_packages.sh,:)
+BUILD = cmake --build build --parallel $(JOBS) --target
+VENV = build/venv/bin
+CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
+BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
+
+.NOTPARALLEL:
+.PHONY: all run test test-full lint format bench validation clean configure-tests venv
+
+all:
+	@$(PACKAGES) build
+	@test -f build/build.ninja || cmake --preset release -DLISSOM_TESTS=OFF
+	$(BUILD) lissom
+
+run: all
+	build/lissom run examples/showcase.yaml --out build/showcase.npz
+	build/lissom view build/showcase.npz --out build/showcase.html
+	@echo "The result is $(CURDIR)/build/showcase.npz"
+	@echo "Open $(CURDIR)/build/showcase.html in a browser to play it"
+
+# run_tests(ctest's options, pytest's options). ctest hides GoogleTest's skips, so they come from its log.
+define run_tests
+	$(BUILD) lissom tests
+	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error $(1)
+	@grep -A1 ': Skipped$$' build/Testing/Temporary/LastTest.log || true
+	$(VENV)/python -m pytest --numprocesses $(JOBS) --dist loadfile $(2)
+endef
+
+test: configure-tests venv
+	$(call run_tests,,-m 'not full')
+
+test-full: configure-tests venv
+	@$(PACKAGES) full
+	$(call run_tests,--build-config full,)
+
+lint: configure-tests venv
+	@$(PACKAGES) lint
+	@echo clang-format --dry-run; clang-format --dry-run --Werror $(CPP_FILES)
+	$(VENV)/ruff format --check .
+	$(VENV)/ruff check .
+	$(VENV)/mypy
+	$(VENV)/python tools/tidy.py --jobs $(JOBS)
+
+format: venv
+	@$(PACKAGES) lint
+	@echo clang-format -i; clang-format -i $(CPP_FILES)
+	$(VENV)/ruff check --select I --fix .
+	$(VENV)/ruff format .
+
+bench: all venv build/venv/bench.installed
+	$(BUILD) $(BENCH_PROGRAMS)
+	$(VENV)/python bench/run.py $(ARGS)
+
+validation: all venv
+	$(VENV)/python bench/validation.py --program build/lissom $(ARGS)
+
+clean:
+	rm -rf build
+
+configure-tests:
+	@$(PACKAGES) build test
+	cmake --preset release -DLISSOM_TESTS=ON --log-level=WARNING
+
+venv: build/venv/tests.installed
+
+$(VENV)/python:
+	@$(PACKAGES) python
+	$(PYTHON) -m venv build/venv
+
+build/venv/%.installed: %/requirements.txt | $(VENV)/python
+	$(VENV)/python -m pip install --quiet --requirement $<
+	@touch $@
