@@ -25,28 +25,44 @@ class Brakes {
     for (double& share : shares_) share *= time;
   }
 
-  // A pair that moves as one is hit at once if only one side is held back. Slowing the other side to match
-  // mends that, where cutting both by the time of the hit would stop them.
-  void hold_pairs(std::span<const Hit> hits, bool stop) {
+  // Cutting a pair's moves by the time of its hit is always safe for that pair. But one that travels together
+  // is hit at once when a part of it has been held back, and would then stop. So the slowest points keep
+  // their share if they are giving way, or if the cut would take the fastest below them.
+  void hold_pairs(std::span<const Hit> hits, const Field& from, const Field& to, bool stop) {
     std::vector<double> next = shares_;
     for (const Hit& hit : hits) {
-      double least = 1, most = 0;
+      const auto [least, most] = extremes(hit.pair);
+      const bool spare = least < most && (hit.time * most < least || opening(hit, least, from, to) >= 0);
       for (const Index point : hit.pair.points) {
         if (!is_vertex(point)) continue;
-        least = std::min(least, share_of(point));
-        most = std::max(most, share_of(point));
-      }
-      const bool match = least < most && hit.time * most < least;
-      for (const Index point : hit.pair.points) {
-        if (!is_vertex(point)) continue;
-        double& share = next[group_of(point)];
-        share = std::min(share, stop ? 0 : match ? least : hit.time * share_of(point));
+        const double cut = spare ? std::max(least, hit.time * most) : hit.time * share_of(point);
+        next[group_of(point)] = std::min(next[group_of(point)], stop ? 0 : cut);
       }
     }
     shares_ = std::move(next);
   }
 
  private:
+  std::array<double, 2> extremes(const Pair& pair) const {
+    double least = 1, most = 0;
+    for (const Index point : pair.points) {
+      if (!is_vertex(point)) continue;
+      least = std::min(least, share_of(point));
+      most = std::max(most, share_of(point));
+    }
+    return {least, most};
+  }
+
+  // How much the points that have this share widen the gap.
+  double opening(const Hit& hit, double share, const Field& from, const Field& to) const {
+    Vec3 move;
+    for (int i = 0; i < 4; ++i) {
+      const Index point = hit.pair.points[i];
+      if (share_of(point) == share) move += hit.separation.weights[i] * (to[point] - from[point]);
+    }
+    return dot(hit.separation.normal, move);
+  }
+
   Index group_of(Index point) const { return by_object_ ? surface_.object_of[point] : point; }
   bool is_vertex(Index point) const { return point < Index(surface_.vertex_of.size()); }
 
@@ -70,7 +86,7 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
     if (last) {
       brakes.hold_all(left);
     } else {
-      brakes.hold_pairs(left, round >= gentle_rounds);
+      brakes.hold_pairs(left, from, to, round >= gentle_rounds);
     }
     for (Index point = 0; point < Index(surface.vertex_of.size()); ++point) {
       const double share = shares[point] = brakes.share_of(point);

@@ -13,22 +13,26 @@ BoxTree::BoxTree(std::span<const Bounds> boxes) {
 }
 
 void BoxTree::build(std::span<const Bounds> boxes, std::span<Index> items) {
-  const auto middle = [&](Index item) { return boxes[item].min + boxes[item].max; };
-  Bounds bounds, middles;
+  Bounds bounds;
   for (const Index item : items) {
     bounds.include(boxes[item].min);
     bounds.include(boxes[item].max);
-    middles.include(middle(item));
   }
   nodes_.push_back({bounds, items.size() == 1 ? items[0] : -1, Index(nodes_.size() + 2 * items.size() - 1)});
   if (items.size() == 1) return;
+  for (const std::span<Index> half : halves(boxes, items)) build(boxes, half);
+}
 
+std::array<std::span<Index>, 2> halves(std::span<const Bounds> boxes, std::span<Index> items) {
+  const auto middle = [&](Index item) { return boxes[item].min + boxes[item].max; };
+  Bounds middles;
+  for (const Index item : items) middles.include(middle(item));
   const Vec3 spread = middles.size();
   const int axis = spread.x >= std::max(spread.y, spread.z) ? 0 : spread.y >= spread.z ? 1 : 2;
   const std::size_t half = items.size() / 2;
-  std::ranges::nth_element(items, items.begin() + half, {}, [&](Index item) { return middle(item)[axis]; });
-  build(boxes, items.first(half));
-  build(boxes, items.subspan(half));
+  std::ranges::nth_element(items, items.begin() + half, {},
+                           [&](Index item) { return boxes[item].min[axis] + boxes[item].max[axis]; });
+  return {items.first(half), items.subspan(half)};
 }
 
 }  // namespace lissom

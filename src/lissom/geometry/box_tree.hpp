@@ -4,6 +4,9 @@
 
 namespace lissom {
 
+/// Reorders the items, which index the boxes, and parts them in the middle of their longest extent.
+std::array<std::span<Index>, 2> halves(std::span<const Bounds> boxes, std::span<Index> items);
+
 /// A balanced hierarchy of axis-aligned boxes.
 class BoxTree {
  public:

@@ -8,16 +8,6 @@ namespace {
 constexpr int most_advances = 200;
 constexpr double never = std::numeric_limits<double>::infinity();
 
-// The vectors from each corner of the second primitive to each of the first. Their hull holds every vector
-// between the two, so their least part along a direction no longer than 1 bounds the distance from below.
-using Spans = std::array<Vec3, 4>;
-
-Spans spans_of(Primitives primitives, const Stencil& corners) {
-  const auto& [a, b, c, d] = corners;
-  if (primitives == Primitives::point_triangle) return {a - b, a - c, a - d, a - d};
-  return {a - c, a - d, b - c, b - d};
-}
-
 struct Moment {
   Moment(const Passage& passage, double when) : time(when) {
     const Stencil corners = passage.at(time);

@@ -1,5 +1,6 @@
 #include "lissom/geometry/inside.hpp"
 
+#include "lissom/geometry/distance.hpp"
 #include "lissom/geometry/predicates.hpp"
 #include "lissom/math/threads.hpp"
 
@@ -39,16 +40,7 @@ bool upward_ray_crosses(const Vec3& point, const Corners& corners) {
 }
 
 bool is_within(double margin, const Vec3& point, const Corners& corners) {
-  const Vec3 normal = cross(corners[1] - corners[0], corners[2] - corners[0]);
-  bool over_face = true;
-  for (int i = 0; i < 3; ++i) {
-    const Vec3 edge = corners[(i + 1) % 3] - corners[i], offset = point - corners[i];
-    const double along = dot(offset, edge);
-    const double share = along <= 0 ? 0 : std::min(1.0, along / squared_norm(edge));
-    if (norm(offset - share * edge) <= margin) return true;
-    over_face = over_face && dot(cross(edge, offset), normal) > 0;
-  }
-  return over_face && std::abs(dot(point - corners[0], normal)) <= margin * norm(normal);
+  return closest(Primitives::point_triangle, {point, corners[0], corners[1], corners[2]}).distance <= margin;
 }
 
 }  // namespace

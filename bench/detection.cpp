@@ -1,0 +1,276 @@
+// Times the detector. detection.py runs it, and explains the figures.
+//
+// Usage: bench_detection MESH_FOLDER FRAME_FOLDER THREADS
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "lissom/contact/scales.hpp"
+#include "lissom/contact/step_guard.hpp"
+#include "lissom/geometry/box.hpp"
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/sim/simulation.hpp"
+
+namespace lissom {
+namespace {
+
+using Json = nlohmann::json;
+using Folder = std::filesystem::path;
+
+constexpr double kept = 0.1;
+
+template <class Work>
+double milliseconds(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+struct Scene {
+  explicit Scene(Model placed) : model(std::move(placed)) {}
+
+  Model model;
+  ContactSurface surface{model, Topology(model)};
+  double range = contact_range(model);
+};
+
+// Centred, with a diagonal of 1.
+Mesh unit_solid(const Folder& path) {
+  Notes notes;
+  Mesh mesh = read_solid(path, notes);
+  const Bounds bounds = bounds_of(mesh.vertices);
+  for (Vec3& vertex : mesh.vertices)
+    vertex = (vertex - 0.5 * (bounds.min + bounds.max)) / norm(bounds.size());
+  return mesh;
+}
+
+void add(Model& model, const Mesh& mesh, double young) {
+  model.add_solid("body", mesh, std::array{Material::from_young(young, 0.4, 1000)});
+}
+
+// The calls of one step of a solver, whose iterates close in on `end` from `guess`. Returns the time that
+// they take, and leaves the last iterate in `points`.
+double replay_step(const Scene& scene, Detector& detector, Field& points, const Field& guess,
+                   const Field& end, int iterations, std::vector<Touch>& touches) {
+  std::vector<Hit> hits;
+  std::vector<double> shares;
+  Field next = guess;
+  double total = 0;
+  for (int iteration = 0; iteration <= iterations; ++iteration) {
+    const Restraint restraint = iteration == 0 ? Restraint::objects : Restraint::points;
+    total += milliseconds([&] {
+      guard_move(scene.surface, detector, restraint, kept, points, next, hits, shares);
+      detector.find_touches(next, touches);
+    });
+    points = next;
+    for (std::size_t i = 0; i < next.size(); ++i) next[i] += 0.7 * (end[i] - next[i]);
+  }
+  return total;
+}
+
+// Self-contact that finds nothing, beside the steps of a simulation without contact.
+Json idle_cost(Model model, const Vec3& spin, int threads) {
+  const Scene scene(std::move(model));
+  Simulation simulation(scene.model, {.dt = 1.0 / 60, .threads = threads});
+  State state = simulation.state();
+  for (std::size_t i = 0; i < state.position.size(); ++i) state.velocity[i] = cross(spin, state.position[i]);
+  simulation.set_state(state);
+  Detector detector(scene.surface, scene.range);
+  std::vector<Touch> touches;
+  Field points = scene.surface.rest, guess, end;
+  double solving = 0, detecting = 0, calls = 0;
+  int steps = 0;
+  for (; steps < 120; ++steps) {
+    state = simulation.state();
+    for (std::size_t i = 0; i < state.position.size(); ++i) state.position[i] += state.velocity[i] / 60.0;
+    scene.surface.gather(state.position, guess);
+    int iterations = 0;
+    const double step = milliseconds([&] { iterations = simulation.step().iterations; });
+    scene.surface.gather(simulation.state().position, end);
+    const double detection = replay_step(scene, detector, points, guess, end, 2 * iterations, touches);
+    if (!touches.empty()) break;  // the soft beam folds at its clamp
+    solving += step;
+    detecting += detection;
+    calls += 2 * iterations + 1;
+  }
+  return {{"step_ms", solving / steps},
+          {"detection_ms", detecting / steps},
+          {"moves", calls / steps},
+          {"steps", steps}};
+}
+
+Model clamped_beam(double young) {
+  Model model;
+  add(model, make_box({1, 0.25, 0.25}, {40, 10, 10}), young);
+  Fixture& clamp = model.fixtures.emplace_back();
+  clamp.components = {Expression(), Expression(), Expression()};
+  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+    if (model.rest[vertex].x == 0) clamp.vertices.push_back(vertex);
+  }
+  return model;
+}
+
+Model weightless(const Mesh& mesh, double young) {
+  Model model;
+  add(model, mesh, young);
+  model.gravity = {};
+  return model;
+}
+
+// Bodies over four places in turn, above a square floor of `cells` x `cells` x 2 triangles.
+Model column(std::span<const Mesh> meshes, int count, Index cells) {
+  Model model;
+  for (int i = 0; i < count; ++i) {
+    Mesh mesh = meshes[i % meshes.size()];
+    const Mat3 turn = rotation(normalized({1, 0.3 * i, 2}), i);
+    const std::div_t place = std::div(i, 2);
+    const Vec3 shift{0.5 * place.rem - 0.25, 0.5 * (place.quot % 2) - 0.25, 0.55 + i};
+    for (Vec3& vertex : mesh.vertices) vertex = turn * vertex + shift;
+    add(model, mesh, 1e6);
+  }
+  Collider& floor = model.contact.colliders.emplace_back(Collider{.shape = Collider::Shape::mesh});
+  for (Index i = 0; i <= cells; ++i) {
+    for (Index j = 0; j <= cells; ++j) {
+      const auto corner = Index(floor.mesh.vertices.size());
+      floor.mesh.vertices.push_back({2.0 * i / cells - 1, 2.0 * j / cells - 1, 0});
+      if (i == cells || j == cells) continue;
+      floor.mesh.triangles.push_back({corner, corner + cells + 1, corner + 1});
+      floor.mesh.triangles.push_back({corner + 1, corner + cells + 1, corner + cells + 2});
+    }
+  }
+  return model;
+}
+
+// Lowers each body in turn until it touches, then presses it on, so that it touches over an area.
+Field piled(const Scene& scene) {
+  Detector detector(scene.surface, scene.range);
+  std::vector<Hit> hits;
+  std::vector<double> shares;
+  Field points = scene.surface.rest;
+  for (Index body = 0; body < Index(scene.model.bodies.size()); ++body) {
+    const auto lower = [&](double distance, Restraint restraint) {
+      Field next = points;
+      for (std::size_t i = 0; i < next.size(); ++i)
+        next[i].z -= scene.surface.object_of[i] == body ? distance : 0;
+      guard_move(scene.surface, detector, restraint, 0.5, points, next, hits, shares);
+      points = next;
+      return !hits.empty();
+    };
+    for (double distance = 0.25; distance > scene.range;)
+      distance *= lower(distance, Restraint::objects) ? 0.5 : 1;
+    for (int press = 0; press < 3; ++press) lower(2 * scene.range, Restraint::points);
+  }
+  return points;
+}
+
+// The points in a smooth sway, of at most `amplitude`.
+Field swayed(const Scene& scene, const Field& points, double amplitude, double phase) {
+  Field moved = points;
+  for (std::size_t i = 0; i < scene.surface.vertex_of.size(); ++i) {
+    const Vec3& at = points[i];
+    moved[i] += amplitude * Vec3{std::sin(4 * at.z + phase), std::cos(4 * at.z + 3 * at.x + phase), 0};
+  }
+  return moved;
+}
+
+Json pile_cost(const Scene& scene, const Field& pile) {
+  constexpr int steps = 30, iterations = 10;
+  Detector detector(scene.surface, scene.range);
+  std::vector<Touch> touches;
+  Field points = pile;
+  detector.find_touches(points, touches);
+  double total = 0;
+  for (int step = 0; step < steps; ++step) {
+    const Field guess = swayed(scene, pile, 0.01, 0.5 * step + 0.2),
+                end = swayed(scene, pile, 0.01, 0.5 * step);
+    total += replay_step(scene, detector, points, guess, end, iterations - 1, touches);
+  }
+  return {{"iteration_ms", total / (steps * iterations)},
+          {"touches", touches.size()},
+          {"faces", scene.surface.faces.size()}};
+}
+
+template <class Item>
+void write(const Folder& path, const std::vector<Item>& items) {
+  std::ofstream file(path, std::ios::binary);
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.write(reinterpret_cast<const char*>(items.data()), std::streamsize(items.size() * sizeof(Item)));
+}
+
+// Times one move with a new detector, set-up included, and writes it out for the peer.
+Json cold_cost(const Scene& scene, const Field& from, const Field& to, const Folder& folder) {
+  std::filesystem::create_directories(folder);
+  write(folder / "from", from);
+  write(folder / "to", to);
+  write(folder / "edges", scene.surface.edges);
+  write(folder / "faces", scene.surface.faces);
+  std::vector<Hit> hits;
+  std::vector<Touch> touches;
+  double hitting = forever, touching = forever, share = 1;
+  for (int repeat = 0; repeat < 5; ++repeat) {
+    hitting = std::min(
+        hitting, milliseconds([&] { Detector(scene.surface, scene.range).find_hits(from, to, kept, hits); }));
+    touching = std::min(
+        touching, milliseconds([&] { Detector(scene.surface, scene.range).find_touches(from, touches); }));
+  }
+  for (const Hit& hit : hits) share = std::min(share, hit.time);
+  return {{"range", scene.range},
+          {"hits_ms", hitting},
+          {"touches_ms", touching},
+          {"share", share},
+          {"hits", hits.size()}};
+}
+
+Field mapped(const Scene& scene, Field points, const Mat3& map) {
+  for (std::size_t i = 0; i < scene.surface.vertex_of.size(); ++i) points[i] = map * points[i];
+  return points;
+}
+
+Json measure(const Folder& meshes, const Folder& frames, int threads) {
+  const std::array solids{unit_solid(meshes / "bunny_22_ascii.msh"), unit_solid(meshes / "pepper.vtk"),
+                          unit_solid(meshes / "armadillo_4k.node")};
+  Json result;
+  for (const double young : {1e5, 1e6, 1e7}) {
+    result["idle"][fmt::format("beam, E = {:.0e}", young)] = idle_cost(clamped_beam(young), {}, threads);
+    result["idle"][fmt::format("tumbling bunny, E = {:.0e}", young)] =
+        idle_cost(weightless(solids[0], young), {3, 4, 2}, threads);
+  }
+  const Scene pile(column(solids, 20, 20));
+  const Field heap = piled(pile);
+  result["piles"]["twenty bodies"] = pile_cost(pile, heap);
+  for (const Index cells : {40, 127}) {
+    const Scene few(column(solids, 4, cells));
+    result["piles"][fmt::format("four on {} triangles", 2 * cells * cells)] = pile_cost(few, piled(few));
+  }
+
+  const auto cold = [&](const std::string& name, const Scene& scene, const Field& from, const Field& to) {
+    result["cold"][name] = cold_cost(scene, from, to, frames / name);
+  };
+  const Scene beam(clamped_beam(1e5)), bunny(weightless(solids[0], 1e5));
+  const Mat3 turn = rotation(normalized({3, 4, 2}), 0.09);
+  cold("swaying beam", beam, beam.surface.rest, swayed(beam, beam.surface.rest, 0.02, 0));
+  cold("turning bunny", bunny, bunny.surface.rest, mapped(bunny, bunny.surface.rest, turn));
+  cold("swaying pile", pile, heap, swayed(pile, heap, 0.01, 0));
+  Field sunk = heap;
+  for (std::size_t i = 0; i < pile.surface.vertex_of.size(); ++i)
+    sunk[i].z -= 0.005 * (pile.surface.object_of[i] + 1);
+  cold("collapsing pile", pile, heap, sunk);
+  return result;
+}
+
+}  // namespace
+}  // namespace lissom
+
+int main(int count, char** arguments) try {
+  if (count != 4) throw std::invalid_argument("usage: bench_detection MESH_FOLDER FRAME_FOLDER THREADS");
+  const int threads = std::stoi(arguments[3]);
+  lissom::ThreadPool(threads).run(
+      [&] { fmt::print("{}\n", lissom::measure(arguments[1], arguments[2], threads).dump()); });
+  return 0;
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

@@ -1,0 +1,338 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "contact/detection_scenes.hpp"
+#include "lissom/contact/step_guard.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/math/threads.hpp"
+#include "support/random.hpp"
+
+namespace lissom {
+namespace {
+
+using testing::box_at, testing::model_of, testing::Random;
+using Scene = testing::DetectionScene;
+using Shape = Collider::Shape;
+
+constexpr double kept = 0.1;
+const Vec3 unit{1, 1, 1};
+
+// Results as values that compare exactly.
+using Record = std::tuple<int, std::array<Index, 4>, Index, double, double>;
+
+Record record_of(const Pair& pair, double gap, double time = 0) {
+  return {int(pair.kind), pair.points, pair.wall, gap, time};
+}
+
+std::vector<Record> touches_of(Detector& detector, const Field& points) {
+  std::vector<Touch> touches;
+  detector.find_touches(points, touches);
+  std::vector<Record> records;
+  records.reserve(touches.size());
+  for (const Touch& touch : touches) records.push_back(record_of(touch.pair, touch.separation.gap));
+  return records;
+}
+
+std::vector<Record> records_of(const std::vector<Hit>& hits) {
+  std::vector<Record> records;
+  records.reserve(hits.size());
+  for (const Hit& hit : hits) records.push_back(record_of(hit.pair, hit.separation.gap, hit.time));
+  return records;
+}
+
+std::vector<Hit> hits_of(const Scene& scene, double range, const Field& to) {
+  std::vector<Hit> hits;
+  Detector(scene.surface, range).find_hits(scene.surface.rest, to, kept, hits);
+  return hits;
+}
+
+double earliest(const std::vector<Hit>& hits) {
+  return hits.empty() ? 1 : std::ranges::min(hits, {}, &Hit::time).time;
+}
+
+// A strip that can fold, two blocks, and a collider of every kind.
+Model crowd() {
+  Mesh tray = box_at({-0.5, -0.5, -0.4}, {2, 1.5, 0.3}, {3, 2, 1});
+  tray.triangles = boundary_faces(std::exchange(tray.tets, {}), Index(tray.vertices.size()));
+  tray.triangles.resize(tray.triangles.size() - 3);
+  return model_of(
+      {box_at({-0.5, 0, 0}, {2, 0.3, 0.08}, {9, 2, 1}), box_at({0, 0, 0.12}, 0.3 * unit, {2, 2, 2}),
+       box_at({0.35, 0, 0.12}, 0.2 * unit, {1, 1, 1})},
+      {{.shape = Shape::plane, .normal = {0, 1, 0}, .offset = -0.1},
+       {.shape = Shape::sphere, .center = {1, 0.1, 0.3}, .radius = 0.2},
+       {.shape = Shape::hollow_sphere, .center = {0.5, 0, 0}, .radius = 1.15},
+       {.shape = Shape::capsule, .center = {-0.5, 0.42, 0.1}, .end = {1, 0.42, 0.1}, .radius = 0.1},
+       {.shape = Shape::mesh, .mesh = tray}});
+}
+
+// Each object turns, shifts, strains, bends and jitters by about `size`, or stays.
+Field stirred(const Scene& scene, const Field& points, double size, Random& random) {
+  Field next = points;
+  for (Index object = 0; object < Index(scene.model.bodies.size()); ++object) {
+    const auto some = [&] { return random.below(2) * size; };
+    Mat3 map = random.turn(some());
+    map += some() / 2 * Mat3{random.vector(), random.vector(), random.vector()};
+    const Vec3 shift = some() * random.vector(), bend = some() * random.vector(),
+               wave = 4.0 * random.vector();
+    const double jitter = some() / 8;
+    next = scene.moved(next, [&](const Vec3& point, Index own) {
+      if (own != object) return point;
+      return map * point + shift + std::sin(dot(wave, point)) * bend + jitter * random.vector();
+    });
+  }
+  return next;
+}
+
+// Leads one detector through large and small moves, retreats and jumps, and compares it with every pair.
+void expect_complete(unsigned seed, int moves) {
+  Random random(seed);
+  Model model = crowd();
+  model.contact.self_collision = seed % 4 != 0;
+  const Scene scene(std::move(model));
+  const double range = random.magnitude(-3, -1.3);
+  const std::vector<Pair> pairs = testing::every_pair(scene.surface);
+  Detector detector(scene.surface, range);
+  Field from = scene.surface.rest;
+  std::vector<Hit> hits;
+  std::size_t touch_count = 0, hit_count = 0;
+  for (int move = 0; move < moves; ++move) {
+    const Field to = stirred(scene, from, random.magnitude(-3, -0.7), random);
+    std::vector<Hit> all_hits;
+    std::vector<Record> all_touches;
+    for (const Pair& pair : pairs) {
+      if (const auto hit = hit_of(scene.surface, pair, from, to, kept, range)) all_hits.push_back(*hit);
+      const double gap = separation(scene.surface, pair, to).gap;
+      if (gap < range) all_touches.push_back(record_of(pair, gap));
+    }
+    if (random.below(4) > 0) {
+      detector.find_hits(from, to, kept, hits);
+      ASSERT_EQ(records_of(hits), records_of(all_hits)) << "seed " << seed << ", move " << move;
+    }
+    if (random.below(4) > 0) {
+      ASSERT_EQ(touches_of(detector, to), all_touches) << "seed " << seed << ", move " << move;
+    }
+    touch_count += all_touches.size();
+    hit_count += all_hits.size();
+    if (random.below(4) > 0) from = random.below(20) == 0 ? scene.surface.rest : to;
+  }
+  EXPECT_GT(touch_count, 0);
+  EXPECT_GT(hit_count, 0);
+}
+
+TEST(Detector, FindsWhatEveryPairFinds) {
+  for (unsigned seed = 1; seed <= 4; ++seed) expect_complete(seed, 25);
+}
+
+TEST(DetectorFull, FindsWhatEveryPairFinds) {
+  for (unsigned seed = 5; seed <= 20; ++seed) expect_complete(seed, 80);
+}
+
+// Slow change is what wears a cached bound out.
+TEST(Detector, DoesNotDependOnItsHistoryWhileABarIsCrushedAndCoiled) {
+  const Scene scene(model_of({box_at({0, 0, 0}, {2, 0.3, 0.1}, {20, 3, 1})}));
+  Detector detector(scene.surface, 0.02);
+  Field from = scene.surface.rest;
+  std::vector<Hit> warm, cold;
+  std::size_t touch_count = 0, hit_count = 0;
+  for (int step = 1; step <= 150; ++step) {
+    const double share = step / 150.0, curvature = 3.3 * share;
+    const Field to = scene.moved(scene.surface.rest, [&](const Vec3& point, Index) {
+      const double radius = 1 / curvature + point.z * (1 - 0.9 * share), angle = curvature * point.x;
+      return rotation(normalized(unit), 9 * share) *
+             Vec3{radius * std::sin(angle), point.y, radius * std::cos(angle) - 1 / curvature};
+    });
+    Detector fresh(scene.surface, 0.02);
+    detector.find_hits(from, to, kept, warm);
+    fresh.find_hits(from, to, kept, cold);
+    ASSERT_EQ(records_of(warm), records_of(cold)) << step;
+    const std::vector<Record> touches = touches_of(detector, to);
+    ASSERT_EQ(touches, touches_of(fresh, to)) << step;
+    touch_count += touches.size();
+    hit_count += warm.size();
+    from = to;
+  }
+  EXPECT_GT(touch_count, 0);
+  EXPECT_GT(hit_count, 0);
+}
+
+TEST(Detector, SeesABodyPassThroughItselfInHalfATurn) {
+  const Scene scene(model_of({box_at({0.1, 0.2, 0}, unit, {2, 2, 2})}));
+  Detector detector(scene.surface, 1e-3);
+  EXPECT_TRUE(touches_of(detector, scene.surface.rest).empty());
+  std::vector<Hit> hits;
+  const Field to = scene.moved(scene.surface.rest, [](const Vec3& x, Index) {
+    return Vec3{-x.x, -x.y, x.z};
+  });
+  detector.find_hits(scene.surface.rest, to, kept, hits);
+  EXPECT_NEAR(earliest(hits), 0.45, 0.005);
+}
+
+TEST(Detector, MeasuresEveryKindOfColliderAndHitsItInTime) {
+  const Mesh sheet{.vertices = {{-5, -5, -0.5}, {9, 0, -0.5}, {0, 9, -0.5}}, .triangles = {{0, 1, 2}}};
+  const std::vector<Collider> half_below{
+      {.shape = Shape::plane, .offset = -0.5},
+      {.shape = Shape::sphere, .center = {0.3, 0.6, -0.7}, .radius = 0.2},
+      {.shape = Shape::capsule, .center = {-3, 0.4, -0.6}, .end = {3, 0.4, -0.6}, .radius = 0.1},
+      {.shape = Shape::capsule, .center = {0.3, 0.6, -3}, .end = {0.3, 0.6, -0.6}, .radius = 0.1},
+      {.shape = Shape::capsule, .center = {0.3, 0.6, -0.6}, .end = {0.3, 0.6, -0.6}, .radius = 0.1},
+      {.shape = Shape::mesh, .mesh = sheet}};
+  for (const Collider& collider : half_below) {
+    const Scene scene(model_of({box_at({}, unit, {1, 1, 1})}, {collider}));
+    std::vector<Touch> touches;
+    Detector(scene.surface, 0.01).find_touches(scene.shifted(0, {0, 0, -0.495}), touches);
+    ASSERT_FALSE(touches.empty());
+    for (const Touch& touch : touches) EXPECT_NEAR(touch.separation.gap, 0.005, 1e-14);
+    for (const double fall : {1.0, 1e4}) {
+      EXPECT_NEAR(fall * earliest(hits_of(scene, 0.01, scene.shifted(0, {0, 0, -fall}))), 0.45, 1e-3);
+    }
+    EXPECT_TRUE(hits_of(scene, 0.01, scene.shifted(0, {0, 0, -0.44})).empty());
+  }
+}
+
+TEST(Detector, HitsAHollowSphereExactly) {
+  const Scene scene(model_of({box_at({}, unit, {1, 1, 1})}, {{.shape = Shape::hollow_sphere, .radius = 2}}));
+  for (const Vec3& shift : {Vec3{3, 0, 0}, Vec3{-4, -5, -3}}) {
+    const std::vector<Hit> hits = hits_of(scene, 0.01, scene.shifted(0, shift));
+    EXPECT_EQ(hits.size(), 8);
+    for (const Hit& hit : hits) {
+      const Vec3& start = scene.surface.rest[hit.pair.points[0]];
+      EXPECT_NEAR(2 - norm(start + hit.time * shift), kept * (2 - norm(start)), 1e-14);
+    }
+  }
+}
+
+TEST(Detector, LetsFlatSlideOnFlatAtATinyGapButNotSink) {
+  Random random(1);
+  for (int trial = 0; trial < 6; ++trial) {
+    const Mat3 turn = trial < 2 ? Mat3::identity() : random.turn();
+    const Scene scene(model_of({box_at({1, 1, 1e-5}, {2, 2, 1}, {2, 2, 1}, turn),
+                                box_at({0, 0, -1}, {104, 5, 1}, {104, 5, 1}, turn)}));
+    const Vec3 slide = trial % 2 == 0 ? Vec3{100, 0, 0} : Vec3{99.7, 0.6, 0};
+    for (const double range : {2e-5, 0.05}) {
+      EXPECT_TRUE(hits_of(scene, range, scene.shifted(0, turn * slide)).empty()) << trial;
+      const double time =
+          earliest(hits_of(scene, range, scene.shifted(0, turn * (slide - Vec3{0, 0, 2e-5}))));
+      EXPECT_GT(time, 0.4) << trial;
+      EXPECT_LT(time, 0.46) << trial;
+      EXPECT_FALSE(hits_of(scene, range, scene.shifted(0, turn * (slide - Vec3{0, 0, 0.99e-5}))).empty())
+          << trial;
+    }
+  }
+}
+
+TEST(Detector, GivesASquashedTetAPositiveStep) {
+  const Scene scene(
+      model_of({{.vertices = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0.3, 0.3, 1e-6}}, .tets = {{0, 1, 2, 3}}}}));
+  Field to = scene.surface.rest;
+  to[3] += Vec3{0.1, 0.05, -1e-3};
+  EXPECT_NEAR(earliest(hits_of(scene, 1e-3, to)), 0.9e-3, 1e-5);
+}
+
+TEST(Detector, LeavesOutWhatCoincidesAtRest) {
+  // A ring of three tets whose ends meet along an edge without sharing its second vertex.
+  const Field vertices{{0, 0, 0}, {0, 0, 1}, {1, 0, 0}, {-1, 1, 0}, {-1, -1, 0}, {0, 0, 1}};
+  const Scene scene(model_of({{.vertices = vertices, .tets = {{0, 2, 3, 1}, {0, 3, 4, 1}, {0, 4, 2, 5}}}}));
+  Detector detector(scene.surface, 1e-3);
+  EXPECT_TRUE(touches_of(detector, scene.surface.rest).empty());
+  EXPECT_TRUE(hits_of(scene, 1e-3, scene.shifted(0, unit)).empty());
+}
+
+TEST(Detector, DropsNoneOfTenThousandContactsAtAnyNumberOfThreads) {
+  const Scene scene(model_of({box_at({0.3, 0.4, 1e-3}, {99, 99, 1}, {99, 99, 1}),
+                              box_at({-1, -1, -1}, {102, 102, 1}, {17, 17, 1})}));
+  const Field to = scene.shifted(0, {0.01, 0, -2e-3});
+  std::vector<Record> first_touches, first_hits;
+  for (const int threads : {1, 2, 8}) {
+    ThreadPool(threads).run([&] {
+      Detector detector(scene.surface, 2e-3);
+      const std::vector<Record> touches = touches_of(detector, scene.surface.rest);
+      std::vector<Hit> hits;
+      detector.find_hits(scene.surface.rest, to, kept, hits);
+      if (threads == 1) first_touches = touches, first_hits = records_of(hits);
+      EXPECT_TRUE(touches == first_touches && records_of(hits) == first_hits);
+    });
+  }
+  for (const std::vector<Record>& records : {first_touches, first_hits}) {
+    std::set<Index> vertices;
+    for (const auto& [kind, points, wall, gap, time] : records) {
+      if (kind == int(Pair::Kind::vertex_face) && scene.surface.object_of[points[0]] == 0)
+        vertices.insert(points[0]);
+    }
+    EXPECT_EQ(vertices.size(), 100 * 100);
+  }
+}
+
+TEST(Detector, RecoversFromPointsThatAreNotFinite) {
+  const Scene scene(crowd());
+  Detector detector(scene.surface, 0.05);
+  const std::vector<Record> before = touches_of(detector, scene.surface.rest);
+  EXPECT_FALSE(before.empty());
+  EXPECT_TRUE(touches_of(detector, scene.shifted(1, {0, std::nan(""), 0})).empty());
+  EXPECT_EQ(touches_of(detector, scene.surface.rest), before);
+}
+
+TEST(StepGuard, NeverLetsAMoveCross) {
+  const Scene scene(crowd());
+  const std::vector<Pair> pairs = testing::every_pair(scene.surface);
+  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
+    Random random(7);
+    Detector detector(scene.surface, 0.01);
+    Field from = scene.surface.rest;
+    std::vector<Hit> hits;
+    std::vector<double> shares;
+    int saved = 0;
+    for (int move = 0; move < 16; ++move) {
+      if (move % 4 == 0) from = scene.surface.rest;
+      const Field proposed = stirred(scene, from, random.magnitude(-1.5, 0.5), random);
+      Field to = proposed, between = from;
+      guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
+      saved += int(testing::has_crossing(scene.surface, proposed));
+      for (const double time : {0.3, 0.7, 1.0}) {
+        for (std::size_t i = 0; i < to.size(); ++i) between[i] = from[i] + time * (to[i] - from[i]);
+        ASSERT_FALSE(testing::has_crossing(scene.surface, between)) << move;
+      }
+      for (const Pair& pair : pairs) ASSERT_GT(separation(scene.surface, pair, to).gap, 0) << move;
+      for (std::size_t i = 0; i < to.size(); ++i) {
+        const double share = hits.empty() ? 1 : shares[i];
+        ASSERT_EQ(to[i], share == 1 ? proposed[i] : from[i] + share * (proposed[i] - from[i]));
+      }
+      from = to;
+    }
+    EXPECT_GT(saved, 4);
+  }
+}
+
+// A stack of three falls on a floor. A fourth block falls beside them, from higher up.
+TEST(StepGuard, HoldsBackAStackTogetherAndNothingElse) {
+  const auto block = [](double x, double z) { return box_at({x, 0.3 * x, z}, unit, {2, 2, 2}); };
+  const Scene scene(
+      model_of({block(0, 0.5), block(0.1, 1.501), block(0.2, 2.502), block(5, 9)}, {Collider{}}));
+  const Field& from = scene.surface.rest;
+  for (const Restraint restraint : {Restraint::objects, Restraint::all}) {
+    Field to = scene.moved(from, [](const Vec3& point, Index) { return point - Vec3{0, 0, 1}; });
+    Detector detector(scene.surface, 0.01);
+    std::vector<Hit> hits;
+    std::vector<double> shares;
+    guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      const bool is_free = restraint == Restraint::objects && scene.surface.object_of[i] == 3;
+      ASSERT_NEAR(shares[i], is_free ? 1 : 0.45, 1e-12);
+    }
+  }
+}
+
+TEST(StepGuard, HoldsBackOnlyThePointsNearAHit) {
+  const Collider ball{.shape = Shape::sphere, .center = {0.4, 0.3, -0.21}, .radius = 0.2};
+  const Scene scene(model_of({box_at({}, {10, 1, 1}, {10, 1, 1})}, {ball}));
+  Field to = scene.shifted(0, {0, 0, -0.1});
+  Detector detector(scene.surface, 0.02);
+  std::vector<Hit> hits;
+  std::vector<double> shares;
+  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  EXPECT_NEAR(std::ranges::min(shares), 0.09, 1e-3);
+  for (std::size_t i = 0; i < to.size(); ++i) EXPECT_TRUE(scene.surface.rest[i].x < 2 || shares[i] == 1);
+}
+
+}  // namespace
+}  // namespace lissom
