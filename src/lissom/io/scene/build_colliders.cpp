@@ -15,8 +15,8 @@ bool reads(const std::string& kind, const std::string& key) {
       {"plane", {"normal", "offset"}},
       {"sphere", {"center", "radius", "outside"}},
       {"capsule", {"from", "to", "radius"}},
-      {"box", {"min", "max", "scale", "rotate", "translate"}},
-      {"mesh", {"path", "scale", "rotate", "translate"}}};
+      {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
+      {"mesh", {"path", "outside", "scale", "rotate", "translate"}}};
   return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" ||
          std::ranges::count(keys.at(kind), key) > 0;
 }
@@ -87,6 +87,10 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
   } else {
     collider.shape = Shape::mesh;
     collider.mesh = placed_mesh(entry, folder, notes);
+    collider.is_container = !entry["outside"].boolean();
+    if (collider.is_container && count_edges(collider.mesh.triangles).open > 0) {
+      entry["outside"].fail("the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
+    }
   }
 }
 

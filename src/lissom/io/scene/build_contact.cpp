@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "lissom/contact/overlap.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
@@ -69,6 +70,16 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
           is_single ? "use float64 (--precision float64), " : "", 1.005 * least));
 }
 
+void separate(const Node& policy, Scene& scene) {
+  try {
+    for (Warning& warning : separate_start(scene.model, policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve)) {
+      scene.warnings.push_back(std::move(warning));
+    }
+  } catch (const InputError& error) {
+    policy.origin.fail(error.what());
+  }
+}
+
 }  // namespace
 
 void build_contact(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
@@ -80,6 +91,7 @@ void build_contact(const Node& root, Form form, const std::filesystem::path& fol
   build_colliders(contact, folder, scene);
   if (options.colliders.empty() && !options.self_collision && scene.model.bodies.size() == 1) return;
   check_resolution(contact, form, scene);
+  separate(contact["initial_overlap"], scene);
 }
 
 }  // namespace lissom::scene

@@ -152,6 +152,7 @@ Json json_of(const Collider& collider) {
   } else if (collider.shape == Shape::mesh) {
     json["triangles"] = collider.mesh.triangles.size();
     json["closed"] = count_edges(collider.mesh.triangles).open == 0;
+    json["outside"] = !collider.is_container;
     json["bounds"] = json_of(bounds_of(collider.mesh.vertices));
   } else {
     json[collider.shape == Shape::capsule ? "from" : "center"] = json_of(collider.center);

@@ -239,7 +239,7 @@ Key colliders() {
            number("offset", any, "A plane's distance from the origin, along its normal.").or_else("0"),
            vector("center", "A sphere's centre.").or_else("[0, 0, 0]"),
            number("radius", positive, "A sphere's or a capsule's radius.").or_else("1"),
-           boolean("outside", "Whether bodies stay outside a sphere, or else inside.").or_else("true"),
+           boolean("outside", "false keeps bodies inside a sphere, a box or a closed mesh.").or_else("true"),
            vector("from", "One end of a capsule's axis."), vector("to", "The other end."),
            vector("min", "A box's low corner."), vector("max", "A box's high corner."),
            text("path", "A mesh's file, from the scene's folder: a surface, open or closed, or a solid."),

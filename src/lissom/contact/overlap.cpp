@@ -1,0 +1,318 @@
+#include "lissom/contact/overlap.hpp"
+
+#include <fmt/format.h>
+
+#include "lissom/contact/scales.hpp"
+#include "lissom/contact/start/escape.hpp"
+#include "lissom/contact/start/flaws.hpp"
+#include "lissom/contact/start/shifts.hpp"
+
+namespace lissom {
+namespace start {
+namespace {
+
+/// A move this many times longer than the overlap is deep changes the scene more than a trim does.
+constexpr double most_detour = 10;
+
+std::string shown(const Vec3& point) {
+  const double noise = 1e-9 * largest_magnitude(point);
+  const auto clean = [&](double x) { return std::abs(x) <= noise ? 0.0 : x; };
+  return fmt::format("({:.6g}, {:.6g}, {:.6g})", clean(point.x), clean(point.y), clean(point.z));
+}
+
+/// A part, and a later part or a collider.
+using Couple = std::pair<Index, Index>;
+
+/// Two pieces that are too near, as placed or once others have moved.
+struct Clash {
+  Vec3 place;
+  double gap = 0;          ///< what they must end with
+  bool is_caused = false;  ///< by another repair
+  bool is_wedged = false;  ///< no short translation parts them
+  Index trimmed = -1;
+  double trim_depth = 0;
+};
+
+class Untangler {
+ public:
+  Untangler(Model& model, OnOverlap policy)
+      : model_(model), policy_(policy), range_(contact_range(model)), pieces_(pieces_of(model, part_of_)) {}
+
+  std::vector<Warning> run() {
+    for (Piece& piece : pieces_) {
+      if (piece.body != nullptr && model_.contact.self_collision) mend_flaws(piece);
+    }
+    const std::size_t mended = warnings_.size();
+    for (const Couple& couple : near_couples()) {
+      const Gap gap = gap_of(couple, touching_share * range_);
+      if (gap.width < touching_share * range_) clashes_[couple] = {gap.place, range_};
+    }
+    if (clashes_.empty()) return warnings_;
+    if (policy_ == OnOverlap::refuse) {
+      refuse(clashes_.begin()->first, fmt::format("and contact.initial_overlap is error; leave a gap of {:.3g} "
+                                                  "between them, or set it to resolve", range_));
+    }
+    translate();
+    for (auto& [couple, clash] : clashes_) free_wedged(couple, clash);
+    verify();
+    store_shifts();
+    report(mended);
+    return warnings_;
+  }
+
+ private:
+  void warn(const Piece& part, std::string message) {
+    warnings_.push_back({"initial_overlap", 0, part.body->name, std::move(message)});
+  }
+
+  void mend_flaws(Piece& part) {
+    const std::vector<Flaw> flaws = find_flaws(part);
+    if (flaws.empty()) return;
+    const Flaw& flaw = flaws.front();
+    constexpr std::string_view or_else = "or set contact.self_collision to false";
+    if (flaw.kind == Flaw::Kind::mismatch) {
+      throw InputError(fmt::format(
+          "the mesh of {} is not conforming at {}: neighbouring tets meet in faces that do not match, so "
+          "self-contact would take them for surface; mesh it again in one piece, {}",
+          part.label, shown(flaw.place), or_else));
+    }
+    const std::string problem = fmt::format("{} {} itself at {}", part.label,
+                                            flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
+    if (policy_ == OnOverlap::refuse) {
+      throw InputError(fmt::format("{}, and contact.initial_overlap is error; mend the mesh, set it to resolve, {}", problem, or_else));
+    }
+    const std::optional<Trim> trim = trim_flaws(model_, part, range_);
+    if (!trim) throw InputError(fmt::format("{}, too deeply to trim; mend the mesh, {}", problem, or_else));
+    trim->apply(model_, part);
+    warn(part, fmt::format("{}; its rest surface is trimmed back there by up to {:.3g}", problem, trim->depth()));
+  }
+
+  bool can_meet(Index first, Index second) const {
+    return first != second && (pieces_[first].body != pieces_[second].body || model_.contact.self_collision);
+  }
+
+  /// Those that may be within the range where they are now, ascending.
+  std::vector<Couple> near_couples() const {
+    std::vector<Bounds> boxes;
+    for (const Piece& piece : pieces_) {
+      if (piece.body != nullptr) boxes.push_back({piece.bounds.min + piece.shift, piece.bounds.max + piece.shift});
+    }
+    const BoxTree parts(boxes);
+    std::vector<Couple> couples;
+    for (Index second = 0; second < Index(pieces_.size()); ++second) {
+      const Piece& other = pieces_[second];
+      const Bounds box{other.bounds.min + other.shift, other.bounds.max + other.shift};
+      parts.find([&](const Bounds& near) { return other.surrounds() || distance(near, box) <= range_ + other.radius; },
+                 [&](Index first) {
+                   if (first < second && can_meet(first, second)) couples.emplace_back(first, second);
+                   return false;
+                 });
+    }
+    std::ranges::sort(couples);
+    return couples;
+  }
+
+  Vec3 offset_of(const Couple& couple) const { return pieces_[couple.first].shift - pieces_[couple.second].shift; }
+
+  Gap gap_of(const Couple& couple, double most) const {
+    return gap_between(pieces_[couple.first], pieces_[couple.second], offset_of(couple), most);
+  }
+
+  /// The couple's clash if it lacks its gap now. A move must not narrow a gap that is within the range.
+  Clash* open_clash(const Couple& couple) {
+    if (const auto known = clashes_.find(couple); known != clashes_.end()) {
+      Clash& clash = known->second;
+      return !clash.is_wedged && gap_of(couple, clash.gap).width < clash.gap ? &clash : nullptr;
+    }
+    if (offset_of(couple) == Vec3{}) return nullptr;
+    const Gap now = gap_of(couple, range_);
+    if (now.width >= range_) return nullptr;
+    const double before = gap_between(pieces_[couple.first], pieces_[couple.second], {}, range_).width;
+    const double wanted = before < range_ ? 0.99 * before : range_;
+    return now.width < wanted ? &(clashes_[couple] = {now.place, wanted, true}) : nullptr;
+  }
+
+  /// The shallower of the two trims that would do, with its piece.
+  std::optional<std::pair<Index, Trim>> trim_for(const Couple& couple, double gap) const {
+    std::optional<std::pair<Index, Trim>> best;
+    for (const auto& [part, other] : {couple, Couple{couple.second, couple.first}}) {
+      std::optional<Trim> trim = find_trim(model_, pieces_[part], pieces_[other], gap);
+      if (trim && (!best || trim->depth() < best->second.depth())) best = {part, std::move(*trim)};
+    }
+    return best;
+  }
+
+  /// No escape is longer than this, short of one along a wall.
+  double scene_size() const {
+    Bounds all;
+    double radius = 0;
+    for (const Piece& piece : pieces_) {
+      if (piece.is_wall()) continue;
+      all.include(piece.bounds.min + piece.shift);
+      all.include(piece.bounds.max + piece.shift);
+      radius = std::max(radius, piece.radius);
+    }
+    return 2 * (norm(all.size()) + radius + range_);
+  }
+
+  /// What would part the couple, or nothing if it is wedged.
+  std::optional<Demand> demand_of(const Couple& couple, double gap) const {
+    const Piece &part = pieces_[couple.first], &other = pieces_[couple.second];
+    Vec3 freedom;
+    for (int axis = 0; axis < 3; ++axis) freedom[axis] = std::max(part.freedom[axis], other.freedom[axis]);
+    const auto demand = [&](const Vec3& normal, double length) {
+      return Demand{couple.first, couple.second, normal, dot(normal, offset_of(couple)) + length};
+    };
+    if (other.is_wall()) {
+      const Gap now = gap_of(couple, gap);
+      if (most_detour * norm(times(now.normal, freedom)) < 1) return {};
+      return demand(now.normal, with_spare * gap - now.width);
+    }
+    if (freedom == Vec3{}) return {};
+    const std::array others{&other};
+    std::optional<Vec3> move = find_escape(part, others, freedom, gap, most_detour * gap);
+    if (!move) {
+      const auto trim = trim_for(couple, gap);
+      move = find_escape(part, others, freedom, gap, trim ? most_detour * trim->second.depth() : scene_size());
+    }
+    return move ? std::optional(demand(normalized(*move), norm(*move) + (with_spare - 1) * gap)) : std::nullopt;
+  }
+
+  /// Each round turns the clashes that are left into demands, and meets all demands so far at once.
+  void translate() {
+    constexpr int most_rounds = 200;
+    std::vector<Demand> demands;
+    for (int round = 0; round < most_rounds; ++round) {
+      bool is_clear = true;
+      for (const Couple& couple : near_couples()) {
+        Clash* clash = open_clash(couple);
+        if (clash == nullptr) continue;
+        is_clear = false;
+        const std::optional<Demand> demand = demand_of(couple, clash->gap);
+        if (demand) demands.push_back(*demand);
+        clash->is_wedged = !demand;
+      }
+      if (is_clear) return;
+      meet(demands);
+    }
+  }
+
+  void meet(std::vector<Demand>& demands) {
+    const auto clash_of = [&](const Demand& demand) -> Clash& { return clashes_.at({demand.first, demand.second}); };
+    std::vector<Index> conflicts;
+    do {
+      for (const Index conflict : conflicts) clash_of(demands[conflict]).is_wedged = true;
+      std::erase_if(demands, [&](const Demand& demand) { return clash_of(demand).is_wedged; });
+      conflicts = solve_shifts(demands, 1e-5 * range_, pieces_);
+    } while (!conflicts.empty());
+  }
+
+  /// Moves one part clear of everything else, however far that is.
+  bool take_out(Index index) {
+    std::vector<const Piece*> others;
+    for (Index other = 0; other < Index(pieces_.size()); ++other) {
+      if (can_meet(index, other)) others.push_back(&pieces_[other]);
+    }
+    Piece& part = pieces_[index];
+    const std::optional<Vec3> move = find_escape(part, others, part.freedom, range_, scene_size());
+    if (move) part.shift += *move;
+    return move.has_value();
+  }
+
+  void free_wedged(const Couple& couple, Clash& clash) {
+    if (!clash.is_wedged || gap_of(couple, clash.gap).width >= clash.gap) return;
+    if (const auto trim = trim_for(couple, clash.gap)) {
+      trim->second.apply(model_, pieces_[trim->first]);
+      clash.trimmed = trim->first;
+      clash.trim_depth = trim->second.depth();
+    } else if (!(pieces_[couple.second].body != nullptr && take_out(couple.second)) && !take_out(couple.first)) {
+      refuse_tangle(couple);
+    }
+  }
+
+  void verify() {
+    // A gap that was just above touching may have lost a hundredth.
+    const double least = 0.9 * touching_share * range_;
+    for (const Couple& couple : near_couples()) {
+      const Gap gap = gap_of(couple, least);
+      if (gap.width >= least) continue;
+      clashes_.try_emplace(couple, Clash{gap.place, range_, true});
+      refuse_tangle(couple);
+    }
+    for (const auto& [couple, clash] : clashes_) {
+      const bool must_check = clash.trimmed >= 0 && model_.contact.self_collision;
+      if (must_check && !find_flaws(pieces_[clash.trimmed]).empty()) refuse_tangle(couple);
+    }
+  }
+
+  void store_shifts() {
+    if (std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.shift == Vec3{}; })) return;
+    model_.start = model_.rest;
+    for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) model_.start[vertex] += pieces_[part_of_[vertex]].shift;
+  }
+
+  std::string problem_of(const Couple& couple) const {
+    const Clash& clash = clashes_.at(couple);
+    return fmt::format("{} and {} {} at {}", pieces_[couple.first].label, pieces_[couple.second].label,
+                       clash.is_caused ? "would meet, once other overlaps are undone," : "touch or overlap",
+                       shown(clash.place));
+  }
+
+  [[noreturn]] void refuse(const Couple& couple, std::string_view reason) const {
+    throw InputError(fmt::format("{}, {}", problem_of(couple), reason));
+  }
+
+  [[noreturn]] void refuse_tangle(const Couple& couple) const {
+    refuse(couple,
+           "too deeply to trim, and fixtures or other objects leave no way to move them apart; place them "
+           "apart, and let a fixture's motion press them together");
+  }
+
+  std::string repair_of(const Couple& couple, const Clash& clash) const {
+    std::vector<std::string> repairs;
+    for (const Index index : {couple.first, couple.second}) {
+      const Piece& piece = pieces_[index];
+      if (index == clash.trimmed) {
+        repairs.push_back(fmt::format("the rest surface of {} is trimmed back by up to {:.3g}", piece.label, clash.trim_depth));
+      } else if (piece.shift != Vec3{} && clash.trimmed < 0) {
+        repairs.push_back(fmt::format("{} is moved by {:.6g}, along {}", piece.label, norm(piece.shift), shown(normalized(piece.shift))));
+      }
+    }
+    if (repairs.empty()) return "another repair parts them";
+    const Piece& other = pieces_[couple.second];
+    const bool was_within = other.collider != nullptr && other.is_closed && !other.surrounds() &&
+                            std::ranges::all_of(pieces_[couple.first].points, [&](const Vec3& point) { return other.holds(point); });
+    return fmt::format("{}{}", fmt::join(repairs, ", and "), was_within ? "; 'outside: false' makes the collider a container" : "");
+  }
+
+  void report(std::size_t earlier) {
+    constexpr std::size_t most_listed = 50;
+    for (const auto& [couple, clash] : clashes_) {
+      const Piece& part = pieces_[couple.first];
+      if (warnings_.size() - earlier == most_listed) {
+        const double longest = norm(std::ranges::max_element(pieces_, {}, [](const Piece& piece) { return norm(piece.shift); })->shift);
+        return warn(part, fmt::format("{} more pairs touch or overlap and are parted likewise; no part is moved by more than {:.6g}",
+                                      clashes_.size() - most_listed, longest));
+      }
+      warn(part, fmt::format("{}; {}", problem_of(couple), repair_of(couple, clash)));
+    }
+  }
+
+  Model& model_;
+  OnOverlap policy_;
+  double range_;
+  std::vector<Index> part_of_;
+  std::vector<Piece> pieces_;
+  std::map<Couple, Clash> clashes_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace
+}  // namespace start
+
+std::vector<Warning> separate_start(Model& model, OnOverlap policy) {
+  model.start.clear();
+  return model.contact.enabled ? start::Untangler(model, policy).run() : std::vector<Warning>{};
+}
+
+}  // namespace lissom

@@ -1,0 +1,25 @@
+// Starts that touch or overlap.
+#pragma once
+
+#include "lissom/base/error.hpp"
+#include "lissom/model/model.hpp"
+
+namespace lissom {
+
+enum class OnOverlap : std::uint8_t { resolve, refuse };
+
+/// Two objects touch when their gap is under this share of the contact range.
+inline constexpr double touching_share = 0.1;
+
+/// Makes the start one from which contact can run: no two objects touch, no edge pierces a face, and no body
+/// lies inside another, or on the wrong side of a collider.
+///
+/// Objects that touch end one range apart, where the barrier exerts nothing. Connected parts are translated
+/// along the axes that no fixture holds, into `model.start`. Where that cannot serve and the overlap is
+/// shallow, the surface of `model.rest` is trimmed back instead. Neither stresses anything, and masses stay.
+///
+/// Returns an `initial_overlap` warning for each repair. Throws InputError, naming the pair and the place,
+/// for what cannot be untangled, and for a mesh whose inner faces do not match if it is to meet itself.
+std::vector<Warning> separate_start(Model& model, OnOverlap policy);
+
+}  // namespace lissom

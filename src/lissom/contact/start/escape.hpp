@@ -1,0 +1,16 @@
+#pragma once
+
+#include "lissom/contact/start/piece.hpp"
+
+namespace lissom::start {
+
+/// A gap is aimed at with this much to spare, so that rounding leaves it whole.
+inline constexpr double with_spare = 1.001;
+
+/// A short translation, along the axes in `freedom` and of at most `limit`, that takes the part from where
+/// it is shifted to at least `gap` away from all the others. It is the shortest along the directions tried:
+/// the normals of the faces that clash, a cube's 26, and ever closer neighbours of the best.
+std::optional<Vec3> find_escape(const Piece& part, std::span<const Piece* const> others, const Vec3& freedom,
+                                double gap, double limit);
+
+}  // namespace lissom::start

@@ -1,0 +1,92 @@
+// The objects of a start, and how far apart they are. Unlike the detector's, these tests stay meaningful
+// for objects that cross or hold each other.
+#pragma once
+
+#include <functional>
+
+#include "lissom/geometry/inside.hpp"
+#include "lissom/model/model.hpp"
+
+namespace lissom::start {
+
+using Corners = std::array<Vec3, 3>;
+
+/// How far apart two triangles are. Either may be degenerate.
+struct Nearness {
+  double distance = forever;
+  Vec3 normal;                      ///< unit, towards the first; zero where they meet
+  Vec3 place;                       ///< on the first
+  std::array<double, 3> weights{};  ///< positive for the corners of the first that make the distance
+};
+
+Nearness nearness(const Corners& first, const Corners& second);
+
+/// Where the segment passes through the triangle, rim included, if both ends are clear of its plane.
+std::optional<Vec3> piercing(const Vec3& from, const Vec3& to, const Corners& triangle);
+
+Corners shifted(Corners corners, const Vec3& shift);
+
+/// Zero for a triangle without area.
+Vec3 unit_normal(const Corners& corners);
+
+/// The distance between two boxes.
+double distance(const Bounds& first, const Bounds& second);
+
+/// A connected part of a body, or a collider. A sphere or a capsule is one degenerate triangle with a
+/// radius; a wall has no triangle. Its own coordinates leave out `shift`.
+struct Piece {
+  std::string label;  ///< for messages
+  const Body* body = nullptr;
+  const Collider* collider = nullptr;
+  std::vector<Index> vertex_of;  ///< a part's: the model's vertex for each point
+  std::vector<Index> tets;       ///< a part's
+  Field points;
+  std::vector<Triangle> faces;
+  double radius = 0;
+  bool is_closed = false;
+  Vec3 freedom;  ///< 1 for each axis along which it may move
+  Vec3 shift;
+
+  // `index` makes these from the points.
+  Bounds bounds;
+  BoxTree tree{{}};
+  std::vector<Index> seeds;  ///< a point of each connected surface
+  mutable std::optional<Enclosure> enclosure;
+
+  void index();
+
+  bool is_wall() const { return faces.empty(); }
+  /// Whether bodies belong inside its bounds, or it has none.
+  bool surrounds() const { return is_wall() || (collider != nullptr && collider->is_container); }
+  Corners corners(Index face) const;
+
+  /// Whether the point lies in its material, which for a container is all that is outside.
+  bool holds(const Vec3& point) const;
+  double distance_to(const Vec3& point) const;
+
+  /// Calls `found(face)`, until it returns true, for the faces whose boxes are within `reach` of the box.
+  bool find_faces(const Bounds& box, double reach, const std::function<bool(Index)>& found) const;
+};
+
+/// The parts of the model's bodies, and then its colliders. `part_of` gets each vertex's part.
+std::vector<Piece> pieces_of(const Model& model, std::vector<Index>& part_of);
+
+struct Gap {
+  double width = forever;  ///< zero or less where they overlap
+  Vec3 place;              ///< in the first piece's own coordinates
+  Vec3 normal;             ///< of a wall
+};
+
+/// In what follows `part` is moved by `offset` into the coordinates of `other`.
+///
+/// Calls `found(part's triangle, other's triangle)` for those that may be within `gap`, until it returns true.
+bool find_near_faces(const Piece& part, const Piece& other, const Vec3& offset, double gap,
+                     const std::function<bool(const Corners&, const Corners&)>& found);
+
+/// For surfaces that do not cross: a point of one that lies in the other, with its depth as a negative width.
+std::optional<Gap> burial(const Piece& part, const Piece& other, const Vec3& offset);
+
+/// The gap if it is under `most`, and otherwise `most`. Of an overlap it tells only the sign and a place.
+Gap gap_between(const Piece& part, const Piece& other, const Vec3& offset, double most);
+
+}  // namespace lissom::start

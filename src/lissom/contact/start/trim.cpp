@@ -1,0 +1,166 @@
+#include "lissom/contact/start/trim.hpp"
+
+#include "lissom/contact/narrow_phase.hpp"
+#include "lissom/contact/start/escape.hpp"
+#include "lissom/math/lists.hpp"
+
+namespace lissom::start {
+namespace {
+
+constexpr double shallow_share = 0.2;  // of the edges at a point
+constexpr double least_volume = 0.5;   // of a tet's own
+
+/// Moves all corners of each tet that shrinks too much like the one that moves most. Says whether any did.
+bool carry_slivers(const Model& model, const Piece& part, Trim& trim) {
+  bool has_carried = false;
+  for (const Index index : part.tets) {
+    const Tet& tet = model.tets[index];
+    std::array<Vec3, 4> corners;
+    Vec3 largest;
+    for (int i = 0; i < 4; ++i) {
+      const auto found = trim.moves.find(tet[i]);
+      const Vec3 move = found != trim.moves.end() ? found->second : Vec3{};
+      corners[i] = model.rest[tet[i]] + move;
+      if (squared_norm(move) > squared_norm(largest)) largest = move;
+    }
+    if (signed_volume(corners, {0, 1, 2, 3}) >= least_volume * signed_volume(model.rest, tet)) continue;
+    for (const Index corner : tet) trim.moves[corner] = largest;
+    has_carried = true;
+  }
+  return has_carried;
+}
+
+bool clear_wall(const Collider& wall, const Vec3& offset, double gap, Inset& inset) {
+  for (Index point = 0; point < Index(inset.points().size()); ++point) {
+    const Separation apart = wall_separation(wall, inset.points()[point] + offset);
+    if (apart.gap < gap && !inset.move(point, with_spare * gap - apart.gap, apart.normal)) return false;
+  }
+  return true;
+}
+
+/// Adds the corners of a face that stand in the way of the gap. Says whether the overlap may be shallow.
+bool add_offenders(const Triangle& face, const Inset& inset, const Piece& other, const Vec3& offset, double gap,
+                   std::vector<Index>& offenders) {
+  const Field& points = inset.points();
+  const Corners corners = shifted({points[face[0]], points[face[1]], points[face[2]]}, offset);
+  const std::size_t before = offenders.size();
+  for (int i = 0; i < 3; ++i) {
+    if (!other.holds(corners[i])) continue;
+    if (inset.depth(face[i]) == 0 && other.distance_to(corners[i]) > inset.limit(face[i])) return false;
+    offenders.push_back(face[i]);
+  }
+  if (offenders.size() > before) return true;
+  other.find_faces(bounds_of(corners), gap + other.radius, [&](Index theirs) {
+    const Nearness near = nearness(corners, other.corners(theirs));
+    for (int i = 0; i < 3; ++i) {
+      if (near.distance - other.radius < gap && near.weights[i] > 1e-6) offenders.push_back(face[i]);
+    }
+    return false;
+  });
+  return true;
+}
+
+void sort_distinct(std::vector<Index>& indices) {
+  std::ranges::sort(indices);
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+}
+
+/// Takes the offending points in by small steps, and looks again at the faces around them.
+bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, double gap, Inset& inset) {
+  const Lists faces_at = Lists::collect(Index(part.points.size()), [&](const auto& add) {
+    for (Index face = 0; face < Index(part.faces.size()); ++face) {
+      for (const Index corner : part.faces[face]) add(corner, face);
+    }
+  });
+  std::vector<Index> faces(part.faces.size());
+  std::iota(faces.begin(), faces.end(), 0);
+  while (!faces.empty()) {
+    std::vector<Index> offenders;
+    for (const Index face : faces) {
+      if (!add_offenders(part.faces[face], inset, other, offset, gap, offenders)) return false;
+    }
+    sort_distinct(offenders);
+    faces.clear();
+    for (const Index point : offenders) {
+      if (!inset.deepen(point, std::max(with_spare * gap / 4, inset.depth(point) / 32))) return false;
+      faces.insert(faces.end(), faces_at[point].begin(), faces_at[point].end());
+    }
+    sort_distinct(faces);
+  }
+  return std::ranges::none_of(other.seeds, [&](Index seed) {
+    // No trim frees a small object that lies wholly under the surface.
+    const Vec3 point = other.points[seed] - offset;
+    return part.holds(point) && Enclosure(inset.points(), part.faces).contains(point, 0);
+  });
+}
+
+}  // namespace
+
+double Trim::depth() const {
+  double most = 0;
+  for (const auto& [vertex, move] : moves) most = std::max(most, norm(move));
+  return most;
+}
+
+void Trim::apply(Model& model, Piece& part) const {
+  for (const auto& [vertex, move] : moves) model.rest[vertex] += move;
+  for (std::size_t point = 0; point < part.points.size(); ++point) part.points[point] = model.rest[part.vertex_of[point]];
+  part.index();
+}
+
+Inset::Inset(const Piece& part)
+    : part_(part), points_(part.points), inward_(points_.size()), depths_(points_.size()), limits_(points_.size()) {
+  std::vector<double> edges(points_.size()), least_cosine(points_.size(), 1);
+  const auto each_corner = [&](const auto& visit) {
+    for (Index face = 0; face < Index(part.faces.size()); ++face) {
+      const Corners corners = part.corners(face);
+      const Vec3 normal = unit_normal(corners);
+      for (int i = 0; i < 3; ++i) {
+        visit(part.faces[face][i], normal, corners[(i + 1) % 3] - corners[i], corners[(i + 2) % 3] - corners[i]);
+      }
+    }
+  };
+  each_corner([&](Index point, const Vec3& normal, const Vec3& ahead, const Vec3& behind) {
+    inward_[point] -= std::atan2(norm(cross(ahead, behind)), dot(ahead, behind)) * normal;
+    limits_[point] += shallow_share * norm(ahead);
+    ++edges[point];
+  });
+  for (Vec3& inward : inward_) inward = norm(inward) > 0 ? normalized(inward) : Vec3{};
+  each_corner([&](Index point, const Vec3& normal, const Vec3& /*ahead*/, const Vec3& /*behind*/) {
+    least_cosine[point] = std::min(least_cosine[point], -dot(inward_[point], normal));
+  });
+  for (std::size_t point = 0; point < points_.size(); ++point) {
+    // A corner goes further, so that each of its faces recedes by the whole depth.
+    inward_[point] = inward_[point] / std::max(least_cosine[point], 0.5);
+    limits_[point] /= edges[point];
+  }
+}
+
+bool Inset::move(Index point, double step, const Vec3& direction) {
+  points_[point] += step * direction;
+  depths_[point] += step;
+  return depths_[point] <= limits_[point];
+}
+
+std::optional<Trim> Inset::finish(const Model& model) const {
+  constexpr int most_rounds = 10;
+  Trim trim;
+  for (std::size_t point = 0; point < points_.size(); ++point) {
+    if (depths_[point] > 0) trim.moves[part_.vertex_of[point]] = points_[point] - part_.points[point];
+  }
+  for (int round = 0; round < most_rounds; ++round) {
+    if (!carry_slivers(model, part_, trim)) return trim;
+  }
+  return {};
+}
+
+std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap) {
+  if (part.body == nullptr) return {};
+  const Vec3 offset = part.shift - other.shift;
+  Inset inset(part);
+  const bool is_clear = other.is_wall() ? clear_wall(*other.collider, offset, gap, inset)
+                                        : clear_surface(part, other, offset, gap, inset);
+  return is_clear ? inset.finish(model) : std::nullopt;
+}
+
+}  // namespace lissom::start
