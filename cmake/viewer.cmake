@@ -2,8 +2,8 @@
 # The scripts share one scope, in this order.
 function(lissom_embed_viewer)
   set(folder ${PROJECT_SOURCE_DIR}/src/lissom/io/viewer/page)
-  set(scripts dom numbers colours data state surface scene camera gestures shaders gl renderer overlay
-              fields legend probe stage axes plot charts report transport main)
+  set(scripts dom numbers colours data state surface colliders scene camera gestures shaders gl renderer
+              overlay fields legend probe stage axes plot charts report transport main)
   foreach(name ${scripts})
     file(READ ${folder}/${name}.js text)
     string(APPEND script "${text}\n")

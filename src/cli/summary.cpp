@@ -28,6 +28,23 @@ std::string warning_kinds(std::span<const Warning> warnings) {
   return fmt::format("{} ({})", warnings.size(), fmt::join(kinds, ", "));
 }
 
+void print_forces(const Model& model, const StepReport& step) {
+  constexpr std::size_t most_pairs = 10;
+  const auto print_force = [](const std::string& name, const Vec3& force) {
+    print("force/" + name, fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
+  };
+  for (std::size_t i = 0; i < step.reactions.size(); ++i)
+    print_force(model.fixtures[i].name, step.reactions[i].force);
+  for (std::size_t i = 0; i < step.collider_loads.size(); ++i) {
+    print_force(model.contact.colliders[i].name, step.collider_loads[i].total.force);
+  }
+  if (step.body_contacts.size() > most_pairs) return print("touching_pairs", step.body_contacts.size());
+  for (const BodyContact& contact : step.body_contacts) {
+    print_force(model.bodies[contact.from].name + '/' + model.bodies[contact.on].name,
+                Vec3{} - contact.load.total.force);
+  }
+}
+
 }  // namespace
 
 void print_summary(const Scene& scene, const std::filesystem::path& output, const RunSummary& summary) {
@@ -48,11 +65,7 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("setup_seconds", fmt::format("{:.3f}", outcome.setup_seconds));
   print("solver_seconds", fmt::format("{:.3f}", outcome.solver_seconds));
   print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));
-  for (std::size_t i = 0; i < summary.reactions.size(); ++i) {
-    const Vec3& force = summary.reactions[i].force;
-    print("force/" + scene.model.fixtures[i].name,
-          fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
-  }
+  print_forces(scene.model, summary.last_step);
   if (!outcome.warnings.empty()) print("warnings", warning_kinds(outcome.warnings));
 }
 

@@ -178,7 +178,7 @@ def test_the_reference_has_every_key_and_its_example_loads(lissom, tmp_path):
 @pytest.mark.parametrize("name", ["cantilever_beam", "two_blocks", "block_on_plane"])
 def test_diff_vbd_scenes_load_as_diff_vbd_loads_them(lissom, corpus, name):
     folder = corpus / "diff-vbd" / name
-    done = lissom("check", folder / f"{name}.yaml", "--json", "--set", "contact.enabled=false")
+    done = lissom("check", folder / f"{name}.yaml", "--json")
     found = json.loads(done.stdout)
     theirs = np.load(folder / "diffvbd_3steps.npz")
     metadata = json.loads(str(theirs["metadata_json"]))

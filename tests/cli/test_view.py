@@ -444,3 +444,39 @@ def test_bad_arguments_are_refused(lissom, tmp_path, arguments, reason):
     assert reason in lissom("view", *arguments, status=2).stderr
     assert (tmp_path / "good.npz").read_bytes() == content
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def with_box(result, low, high, outside):
+    """Adds a box collider named `box`, and a floor at z = -1."""
+    corners = np.array(list(itertools.product(*zip(low, high, strict=True))), float)
+    sliding = np.outer(np.ones(FRAMES), [3, 0, 0])
+    return result | {
+        "collider_names": np.array(["floor", "box"]),
+        "collider/floor/normal": np.array([0, 0, 1.0]),
+        "collider/floor/offset": np.array(-1.0),
+        "collider/box/vertices": corners,
+        "collider/box/faces": result["faces"],
+        "collider/box/outside": np.array(outside),
+        "force/floor": sliding + np.array([0, 0, -5]),
+        "normal_force/floor": np.outer(np.ones(FRAMES), [0, 0, -5]),
+        "friction_force/floor": sliding,
+    }
+
+
+def test_colliders_are_drawn_named_and_plotted(view):
+    page = view(with_box(bar(), [5, 0, -1], [6, 1, 1], True), "fixtures=0&fixture=floor&plot=friction_force")
+    assert page.text("#labels").split() == ["floor", "box"]
+    assert readings(page, "reaction") == [3, 0, 0]
+    shown, opacity = solid(page), page.canvas()[..., 3].mean()
+    page.press("o")
+    assert page.text("#labels") == ""
+    assert solid(page).sum() < 0.8 * shown.sum() and middle(solid(page))[1] < middle(shown)[1]
+    assert page.canvas()[..., 3].mean() < 0.7 * opacity
+
+
+def test_a_container_does_not_hide_the_body(view):
+    page = view(with_box(bar(), [-1, -1, -1], [5, 2, 2], False), "fixtures=0")
+    contained = page.canvas()
+    page.press("o")
+    body = solid(page)
+    assert 0 < np.median(np.abs(page.canvas() - contained)[body][:, :3]) < 0.1

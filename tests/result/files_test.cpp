@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "lissom/base/error.hpp"
+#include "lissom/base/unicode.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/result/npz_archive.hpp"
 #include "lissom/io/result/partial_file.hpp"
-#include "lissom/io/result/unicode.hpp"
 #include "support/scratch.hpp"
 
 namespace lissom {
@@ -79,10 +79,13 @@ TEST(CheckWritable, NamesTheCause) {
 
 TEST(PartialFile, GivesBackEachRecord) {
   const Scratch scratch;
-  PartialFile partial(scratch.folder() / "result", 2, 3);
+  PartialFile partial(scratch.folder() / "result", 3);
   partial.append(std::array{1.0, 2.0}, "abc");
   partial.append(std::array{3.0, 4.0}, "def");
   EXPECT_THAT(partial.row(1), ElementsAre(3, 4));
+  partial.append(std::array{5.0, 6.0, 7.0}, "ghi");
+  EXPECT_THAT(partial.row(1), ElementsAre(3, 4, 0));
+  EXPECT_THAT(partial.row(2), ElementsAre(5, 6, 7));
   std::string bytes(2, ' ');
   partial.read_payload(0, 1, bytes);
   EXPECT_EQ(bytes, "bc");
@@ -92,18 +95,18 @@ TEST(PartialFile, BelongsToOneRunAtATime) {
   const Scratch scratch;
   const fs::path output = scratch.folder() / "result";
   {
-    PartialFile first(output, 1, 0);
+    PartialFile first(output, 0);
     first.append(std::array{7.0}, "");
-    EXPECT_THAT([&] { PartialFile(output, 1, 0); }, ThrowsMessage<InputError>(HasSubstr("another run")));
+    EXPECT_THAT([&] { PartialFile(output, 0); }, ThrowsMessage<InputError>(HasSubstr("another run")));
     EXPECT_THAT(first.row(0), ElementsAre(7));
   }
-  EXPECT_EQ(PartialFile(output, 1, 0).frames(), 0);
+  EXPECT_EQ(PartialFile(output, 0).frames(), 0);
 }
 
 TEST(PartialFile, LeavesAStrangerOfItsNameAlone) {
   const Scratch scratch;
   const fs::path stranger = scratch.write("result.partial", "notes");
-  EXPECT_THROW(PartialFile(scratch.folder() / "result", 1, 0), InputError);
+  EXPECT_THROW(PartialFile(scratch.folder() / "result", 0), InputError);
   EXPECT_EQ(content_of(stranger), "notes");
 }
 

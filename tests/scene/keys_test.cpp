@@ -20,16 +20,23 @@ const std::string busy = R"(bodies:
     regions: [{selector: ball, material: {density: 2000}}]
   - name: b
     mesh: two.msh
+    translate: [0, -1.5, 0]
     material: {mu: 1e6, lam: 1e6, density: 1000}
     regions: [{group: far, material: {}}]
 selectors:
-  wall: {box: {min: [-1, -1, -1], max: [0, 2, 2]}}
+  wall: {box: {min: [-1, -2, -1], max: [0, 2, 2]}}
   ball: {sphere: {center: [1, 1, 1], radius: 0.9}}
   shape: tet.stl
   part: {group: near}
 dirichlet: [{selector: wall, rotate: {axis: [1, 0, 0], degrees: t}}]
 loads: [{selector: ball, mass: 1, force: [0, 0, 1]}, {body: a, pressure: 1}, {selector: shape, mass: 1}, {selector: part, mass: 1}]
-contact: {enabled: false}
+contact:
+  colliders:
+    - {kind: plane, offset: -5}
+    - {kind: sphere, center: [0, 0, 0.5], radius: 30, outside: false}
+    - {kind: capsule, from: [9, 0, 0], to: [9, 1, 0], radius: 1}
+    - {kind: box, min: [5, 5, 5], max: [6, 6, 6], rotate: {axis: [1, 0, 0], degrees: 1}}
+    - {kind: mesh, path: tet.stl, translate: [20, 0, 0]}
 solver: {dt: 0.1, method: vbd, acceleration: {enabled: true}, line_search: {enabled: true}}
 simulation: {steps: 10}
 )";
@@ -42,6 +49,7 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "bodies.a.rotate.degrees=2",
                        "bodies.a.translate.1=0.1",
                        "bodies.a.velocity.0=1",
+                       "bodies.a.friction_mu=1",
                        "bodies.a.material.young=1e7",
                        "bodies.a.material.poisson=0",
                        "bodies.a.material.mu=1e4",
@@ -82,19 +90,34 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "loads.1.pressure=t",
                        "loads.0.until=0.5",
                        "loads.1.until=0.5",
-                       "contact.self_collision=true",
-                       "contact.d_hat=1",
+                       "contact.self_collision=false",
+                       "contact.d_hat=0.01",
                        "contact.kappa=1",
                        "contact.friction_mu=1",
                        "contact.eps_v=1",
-                       "contact.law=planes",
-                       "contact.initial_overlap=error",
+                       "contact.enabled=false",
                        "contact.use_barrier=false",
                        "contact.self_collision_ccd=false",
                        "contact.ccd_slack=0.5",
                        "contact.capacity=1",
                        "contact.max_per_vertex=1",
-                       "contact.colliders=[{kind: Plane}]",
+                       "contact.colliders.0.enabled=false",
+                       "contact.colliders.0.friction_mu=1",
+                       "contact.colliders.0.normal.0=1",
+                       "contact.colliders.0.offset=-4",
+                       "contact.colliders.0.radius=2",
+                       "contact.colliders.1.center.0=1",
+                       "contact.colliders.1.radius=20",
+                       "contact.colliders.0.outside=false",
+                       "contact.colliders.2.from.0=8",
+                       "contact.colliders.2.to.0=8",
+                       "contact.colliders.3.min.0=4",
+                       "contact.colliders.3.max.0=7",
+                       "contact.colliders.3.scale=2",
+                       "contact.colliders.3.rotate.axis.0=-1",
+                       "contact.colliders.3.rotate.degrees=2",
+                       "contact.colliders.4.path=two.msh",
+                       "contact.colliders.4.translate.0=21",
                        "body_force.0=1",
                        "solver.dt=0.2",
                        "solver.method=newton",
@@ -128,6 +151,7 @@ std::string content_of(Scene scene) {
     add_vector(fixture.turn.value_or(Turn{}).center);
   }
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
+  add(scene.model.contact.penalty, scene.model.contact.gap_share);
   const SolverOptions& solver = scene.solver;
   add(solver.max_iterations, int(solver.precision), solver.vbd.sweeps, solver.vbd.chebyshev_rho.value_or(0),
       solver.vbd.step_sizes.size());
@@ -171,8 +195,9 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
         after.notes, [&](const std::string& note) { return note.starts_with(path + " has no effect"); });
     EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
   }
-  // These have one accepted value, or are the keys of bodies.body by another path.
-  for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.enabled", "mesh", "material"})
+  // These have one accepted value, are the keys of bodies.body by another path, or need a scene of their own.
+  for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.law", "contact.initial_overlap",
+                           "contact.colliders.0.kind", "mesh", "material"})
     tried.insert(key_at(path));
   Texts untried;
   list_untried(scene::scene_keys(), "", tried, untried);

@@ -49,8 +49,10 @@ class Untangler {
     }
     if (clashes_.empty()) return warnings_;
     if (policy_ == OnOverlap::refuse) {
-      refuse(clashes_.begin()->first, fmt::format("and contact.initial_overlap is error; leave a gap of {:.3g} "
-                                                  "between them, or set it to resolve", range_));
+      refuse(clashes_.begin()->first,
+             fmt::format("and contact.initial_overlap is error; leave a gap of {:.3g} "
+                         "between them, or set it to resolve",
+                         range_));
     }
     translate();
     for (auto& [couple, clash] : clashes_) free_wedged(couple, clash);
@@ -76,15 +78,19 @@ class Untangler {
           "self-contact would take them for surface; mesh it again in one piece, {}",
           part.label, shown(flaw.place), or_else));
     }
-    const std::string problem = fmt::format("{} {} itself at {}", part.label,
-                                            flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
+    const std::string problem =
+        fmt::format("{} {} itself at {}", part.label,
+                    flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
     if (policy_ == OnOverlap::refuse) {
-      throw InputError(fmt::format("{}, and contact.initial_overlap is error; mend the mesh, set it to resolve, {}", problem, or_else));
+      throw InputError(
+          fmt::format("{}, and contact.initial_overlap is error; mend the mesh, set it to resolve, {}",
+                      problem, or_else));
     }
     const std::optional<Trim> trim = trim_flaws(model_, part, range_);
     if (!trim) throw InputError(fmt::format("{}, too deeply to trim; mend the mesh, {}", problem, or_else));
     trim->apply(model_, part);
-    warn(part, fmt::format("{}; its rest surface is trimmed back there by up to {:.3g}", problem, trim->depth()));
+    warn(part,
+         fmt::format("{}; its rest surface is trimmed back there by up to {:.3g}", problem, trim->depth()));
   }
 
   bool can_meet(Index first, Index second) const {
@@ -95,24 +101,30 @@ class Untangler {
   std::vector<Couple> near_couples() const {
     std::vector<Bounds> boxes;
     for (const Piece& piece : pieces_) {
-      if (piece.body != nullptr) boxes.push_back({piece.bounds.min + piece.shift, piece.bounds.max + piece.shift});
+      if (piece.body != nullptr)
+        boxes.push_back({piece.bounds.min + piece.shift, piece.bounds.max + piece.shift});
     }
     const BoxTree parts(boxes);
     std::vector<Couple> couples;
     for (Index second = 0; second < Index(pieces_.size()); ++second) {
       const Piece& other = pieces_[second];
       const Bounds box{other.bounds.min + other.shift, other.bounds.max + other.shift};
-      parts.find([&](const Bounds& near) { return other.surrounds() || distance(near, box) <= range_ + other.radius; },
-                 [&](Index first) {
-                   if (first < second && can_meet(first, second)) couples.emplace_back(first, second);
-                   return false;
-                 });
+      parts.find(
+          [&](const Bounds& near) {
+            return other.surrounds() || distance(near, box) <= range_ + other.radius;
+          },
+          [&](Index first) {
+            if (first < second && can_meet(first, second)) couples.emplace_back(first, second);
+            return false;
+          });
     }
     std::ranges::sort(couples);
     return couples;
   }
 
-  Vec3 offset_of(const Couple& couple) const { return pieces_[couple.first].shift - pieces_[couple.second].shift; }
+  Vec3 offset_of(const Couple& couple) const {
+    return pieces_[couple.first].shift - pieces_[couple.second].shift;
+  }
 
   Gap gap_of(const Couple& couple, double most) const {
     return gap_between(pieces_[couple.first], pieces_[couple.second], offset_of(couple), most);
@@ -173,9 +185,11 @@ class Untangler {
     std::optional<Vec3> move = find_escape(part, others, freedom, gap, most_detour * gap);
     if (!move) {
       const auto trim = trim_for(couple, gap);
-      move = find_escape(part, others, freedom, gap, trim ? most_detour * trim->second.depth() : scene_size());
+      move =
+          find_escape(part, others, freedom, gap, trim ? most_detour * trim->second.depth() : scene_size());
     }
-    return move ? std::optional(demand(normalized(*move), norm(*move) + (with_spare - 1) * gap)) : std::nullopt;
+    return move ? std::optional(demand(normalized(*move), norm(*move) + (with_spare - 1) * gap))
+                : std::nullopt;
   }
 
   /// Each round turns the clashes that are left into demands, and meets all demands so far at once.
@@ -198,7 +212,9 @@ class Untangler {
   }
 
   void meet(std::vector<Demand>& demands) {
-    const auto clash_of = [&](const Demand& demand) -> Clash& { return clashes_.at({demand.first, demand.second}); };
+    const auto clash_of = [&](const Demand& demand) -> Clash& {
+      return clashes_.at({demand.first, demand.second});
+    };
     std::vector<Index> conflicts;
     do {
       for (const Index conflict : conflicts) clash_of(demands[conflict]).is_wedged = true;
@@ -225,7 +241,8 @@ class Untangler {
       trim->second.apply(model_, pieces_[trim->first]);
       clash.trimmed = trim->first;
       clash.trim_depth = trim->second.depth();
-    } else if (!(pieces_[couple.second].body != nullptr && take_out(couple.second)) && !take_out(couple.first)) {
+    } else if (!(pieces_[couple.second].body != nullptr && take_out(couple.second)) &&
+               !take_out(couple.first)) {
       refuse_tangle(couple);
     }
   }
@@ -248,7 +265,8 @@ class Untangler {
   void store_shifts() {
     if (std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.shift == Vec3{}; })) return;
     model_.start = model_.rest;
-    for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) model_.start[vertex] += pieces_[part_of_[vertex]].shift;
+    for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex)
+      model_.start[vertex] += pieces_[part_of_[vertex]].shift;
   }
 
   std::string problem_of(const Couple& couple) const {
@@ -273,16 +291,20 @@ class Untangler {
     for (const Index index : {couple.first, couple.second}) {
       const Piece& piece = pieces_[index];
       if (index == clash.trimmed) {
-        repairs.push_back(fmt::format("the rest surface of {} is trimmed back by up to {:.3g}", piece.label, clash.trim_depth));
+        repairs.push_back(fmt::format("the rest surface of {} is trimmed back by up to {:.3g}", piece.label,
+                                      clash.trim_depth));
       } else if (piece.shift != Vec3{} && clash.trimmed < 0) {
-        repairs.push_back(fmt::format("{} is moved by {:.6g}, along {}", piece.label, norm(piece.shift), shown(normalized(piece.shift))));
+        repairs.push_back(fmt::format("{} is moved by {:.6g}, along {}", piece.label, norm(piece.shift),
+                                      shown(normalized(piece.shift))));
       }
     }
     if (repairs.empty()) return "another repair parts them";
     const Piece& other = pieces_[couple.second];
     const bool was_within = other.collider != nullptr && other.is_closed && !other.surrounds() &&
-                            std::ranges::all_of(pieces_[couple.first].points, [&](const Vec3& point) { return other.holds(point); });
-    return fmt::format("{}{}", fmt::join(repairs, ", and "), was_within ? "; 'outside: false' makes the collider a container" : "");
+                            std::ranges::all_of(pieces_[couple.first].points,
+                                                [&](const Vec3& point) { return other.holds(point); });
+    return fmt::format("{}{}", fmt::join(repairs, ", and "),
+                       was_within ? "; 'outside: false' makes the collider a container" : "");
   }
 
   void report(std::size_t earlier) {
@@ -290,8 +312,11 @@ class Untangler {
     for (const auto& [couple, clash] : clashes_) {
       const Piece& part = pieces_[couple.first];
       if (warnings_.size() - earlier == most_listed) {
-        const double longest = norm(std::ranges::max_element(pieces_, {}, [](const Piece& piece) { return norm(piece.shift); })->shift);
-        return warn(part, fmt::format("{} more pairs touch or overlap and are parted likewise; no part is moved by more than {:.6g}",
+        const double longest = norm(std::ranges::max_element(pieces_, {}, [](const Piece& piece) {
+                                      return norm(piece.shift);
+                                    })->shift);
+        return warn(part, fmt::format("{} more pairs touch or overlap and are parted likewise; no part is "
+                                      "moved by more than {:.6g}",
                                       clashes_.size() - most_listed, longest));
       }
       warn(part, fmt::format("{}; {}", problem_of(couple), repair_of(couple, clash)));

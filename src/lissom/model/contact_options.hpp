@@ -24,7 +24,7 @@ struct Collider {
   Vec3 center, end;
   double radius = 0;
   Mesh mesh;                       ///< placed; open or closed
-  bool is_container = false;  ///< bodies belong inside its closed mesh
+  bool is_container = false;       ///< bodies belong inside its closed mesh
   std::optional<double> friction;  ///< Coulomb's coefficient, which wins over a body's and the scene's
 };
 

@@ -46,7 +46,7 @@ class Run {
 
     summary_.unconverged_steps = health_.unconverged_steps();
     summary_.frames = writer_.frames();
-    summary_.reactions = last_report_.reactions;
+    summary_.last_step = last_report_;
     return summary_;
   }
 

@@ -24,7 +24,7 @@ struct RunSummary {
   double worst_residual = 0;
   std::int64_t iterations = 0;
   double output_seconds = 0;
-  std::vector<Wrench> reactions;  ///< on each fixture in the last step; empty without one
+  StepReport last_step;  ///< its lists are empty if no step was completed
 };
 
 /// Simulates the scene and replaces `output`, whose extension picks the format.

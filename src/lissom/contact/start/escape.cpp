@@ -38,12 +38,13 @@ class Search {
     constexpr int count = 8;
     const Vec3 side = normalized(cross(axis, std::abs(axis.x) < 0.5 ? Vec3{1, 0, 0} : Vec3{0, 1, 0}));
     Field directions;
-    for (int i = 0; i < count; ++i) add(axis + angle * (rotation(axis, 2 * std::numbers::pi * i / count) * side), directions);
+    for (int i = 0; i < count; ++i)
+      add(axis + angle * (rotation(axis, 2 * std::numbers::pi * i / count) * side), directions);
     return directions;
   }
 
   /// Always advances the direction that has come least far, so the first to be clear is the shortest.
-  std::optional<Vec3> shortest(const Field& directions, double limit) const {
+  std::optional<Vec3> shortest(const Field& directions, double limit, const Vec3& base = {}) const {
     constexpr int most_advances = 100'000;
     std::vector<double> travels(directions.size());
     for (int advance = 0; advance < most_advances && !travels.empty(); ++advance) {
@@ -52,12 +53,24 @@ class Search {
       const Vec3& direction = directions[travel - travels.begin()];
       double blocked = 0;
       for (const Piece* other : others_) {
-        blocked = std::max(blocked, blocked_for(*other, offset_from(*other) + *travel * direction, direction));
+        blocked = std::max(blocked,
+                           blocked_for(*other, offset_from(*other) + base + *travel * direction, direction));
       }
       if (blocked == 0) return *travel * direction;
       *travel += blocked;
     }
     return {};
+  }
+
+  /// Takes back as much as it can of the move along each direction in turn, which settles it into corners.
+  Vec3 tightened(Vec3 move, const Field& directions) const {
+    for (const Vec3& direction : directions) {
+      const double along = dot(move, direction);
+      const Vec3 base = move - along * direction;
+      if (const std::optional<Vec3> rest = shortest({direction}, along - 10 * spare_, base))
+        move = base + *rest;
+    }
+    return move;
   }
 
  private:
@@ -79,12 +92,14 @@ class Search {
     find_near_faces(part_, other, offset, gap_, [&](const Corners& ours, const Corners& theirs) {
       const Nearness near = nearness(ours, theirs);
       if (near.distance - other.radius >= gap_) return false;
-      for (const Vec3& normal : {unit_normal(theirs), -unit_normal(theirs), -unit_normal(ours), near.normal}) {
+      for (const Vec3& normal :
+           {unit_normal(theirs), -unit_normal(theirs), -unit_normal(ours), near.normal}) {
         add(normal, directions);
       }
       return --pairs_left == 0 || directions.size() >= enough;
     });
-    const Vec3 apart = offset + 0.5 * (part_.bounds.min + part_.bounds.max - other.bounds.min - other.bounds.max);
+    const Vec3 apart =
+        offset + 0.5 * (part_.bounds.min + part_.bounds.max - other.bounds.min - other.bounds.max);
     add(other.surrounds() ? -apart : apart, directions);
   }
 
@@ -98,11 +113,12 @@ class Search {
     }
     double travel = 0;
     const double reach = gap_ + other.radius;
-    const bool clashes = find_near_faces(part_, other, offset, gap_, [&](const Corners& ours, const Corners& theirs) {
-      if (nearness(ours, theirs).distance >= reach) return false;
-      travel = std::max(spare_, exit_travel(ours, theirs, direction, reach + spare_, spare_));
-      return true;
-    });
+    const bool clashes =
+        find_near_faces(part_, other, offset, gap_, [&](const Corners& ours, const Corners& theirs) {
+          if (nearness(ours, theirs).distance >= reach) return false;
+          travel = std::max(spare_, exit_travel(ours, theirs, direction, reach + spare_, spare_));
+          return true;
+        });
     if (clashes) return travel;
     const std::optional<Gap> buried = burial(part_, other, offset);
     return buried ? std::max(spare_, -buried->width) : 0;
@@ -121,9 +137,11 @@ std::optional<Vec3> find_escape(const Piece& part, std::span<const Piece* const>
   constexpr int most_rounds = 24;
   constexpr double finest_angle = 0.004, least_gain = 0.998;
   const Search search(part, others, freedom, gap);
-  std::optional<Vec3> best = search.shortest(search.first_directions(), limit);
+  const Field directions = search.first_directions();
+  std::optional<Vec3> best = search.shortest(directions, limit);
+  if (!best || norm(*best) <= 1.01 * gap) return best;
   double angle = 0.3;
-  for (int round = 0; round < most_rounds && angle > finest_angle && best && norm(*best) > 1.01 * gap; ++round) {
+  for (int round = 0; round < most_rounds && angle > finest_angle; ++round) {
     const Field around = search.directions_around(normalized(*best), angle);
     if (const std::optional<Vec3> better = search.shortest(around, least_gain * norm(*best))) {
       best = better;
@@ -131,7 +149,7 @@ std::optional<Vec3> find_escape(const Piece& part, std::span<const Piece* const>
       angle /= 2;
     }
   }
-  return best;
+  return search.tightened(*best, directions);
 }
 
 }  // namespace lissom::start

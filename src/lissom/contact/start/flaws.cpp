@@ -10,10 +10,13 @@ namespace {
 /// What is left of a zero gap by coordinates of seven digits, as a share of the edges there.
 constexpr double flat = 1e-5;
 
-bool has(const Triangle& face, Index point) { return face[0] == point || face[1] == point || face[2] == point; }
+bool has(const Triangle& face, Index point) {
+  return face[0] == point || face[1] == point || face[2] == point;
+}
 
 double shortest_edge(const Corners& corners) {
-  return std::min({norm(corners[1] - corners[0]), norm(corners[2] - corners[1]), norm(corners[0] - corners[2])});
+  return std::min(
+      {norm(corners[1] - corners[0]), norm(corners[2] - corners[1]), norm(corners[0] - corners[2])});
 }
 
 std::optional<Vec3> pierced_by(const Piece& part, Index face, Index other) {
@@ -31,7 +34,8 @@ bool reaches_into(const Corners& first, const Corners& second, double margin) {
   for (int i = 0; i < 3; ++i) {
     const Vec3 inward = normalized(cross(normal, first[(i + 1) % 3] - first[i]));
     const auto is_past = [&](const Vec3& corner) { return dot(inward, corner - first[i]) > 100 * margin; };
-    if (std::abs(dot(normal, second[i] - first[0])) > margin || std::ranges::none_of(second, is_past)) return false;
+    if (std::abs(dot(normal, second[i] - first[0])) > margin || std::ranges::none_of(second, is_past))
+      return false;
   }
   return true;
 }
@@ -47,7 +51,8 @@ bool is_mismatch(const Corners& first, const Corners& second, double margin) {
 
 std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index first, Index second) {
   const bool are_opposed = dot(normals[first], normals[second]) < 0;
-  const bool are_joined = std::ranges::any_of(part.faces[first], [&](Index point) { return has(part.faces[second], point); });
+  const bool are_joined =
+      std::ranges::any_of(part.faces[first], [&](Index point) { return has(part.faces[second], point); });
   const Corners ours = part.corners(first), theirs = part.corners(second);
   const double margin = are_opposed ? flat * std::min(shortest_edge(ours), shortest_edge(theirs)) : 0;
   if (are_opposed && are_joined && is_mismatch(ours, theirs, margin)) {
@@ -58,7 +63,8 @@ std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index 
   if (place) return Flaw{Flaw::Kind::crossing, {first, second}, *place};
   if (!are_opposed || are_joined) return {};
   const Nearness near = nearness(ours, theirs);
-  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::touch, {first, second}, near.place}) : std::nullopt;
+  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::touch, {first, second}, near.place})
+                                 : std::nullopt;
 }
 
 /// The corners of the flaws' faces, less those that the two faces share.
@@ -103,21 +109,28 @@ std::optional<Trim> trim_flaws(const Model& model, const Piece& part, double gap
   Inset inset(part);
   Piece trimmed = part;
   std::vector<Flaw> flaws = find_flaws(part);
+  std::optional<Trim> barely;
   for (int round = 0; round < most_rounds; ++round) {
     for (const Index point : offenders_of(part, flaws)) {
-      if (!inset.deepen(point, std::max(gap, inset.depth(point)) / 2)) return {};
+      if (!inset.deepen(point, std::max(gap, inset.depth(point)) / 2)) return barely;
     }
     std::optional<Trim> trim = inset.finish(model);
-    if (!trim) return {};
+    if (!trim) return barely;
     for (std::size_t point = 0; point < part.points.size(); ++point) {
       const auto move = trim->moves.find(part.vertex_of[point]);
       trimmed.points[point] = part.points[point] + (move != trim->moves.end() ? move->second : Vec3{});
     }
     trimmed.index();
-    flaws = find_flaws(trimmed);
-    if (flaws.empty()) return trim;
+    std::vector<Flaw> left = find_flaws(trimmed);
+    if (barely) return left.empty() ? trim : barely;
+    // Faces that have only just come apart take one more step, which opens the gap.
+    if (left.empty()) {
+      barely = std::move(trim);
+    } else {
+      flaws = std::move(left);
+    }
   }
-  return {};
+  return barely;
 }
 
 }  // namespace lissom::start

@@ -99,7 +99,8 @@ Nearness nearness(const Corners& first, const Corners& second) {
   Nearness least;
   const auto offer = [&](double distance, const Vec3& normal, const std::array<double, 3>& weights) {
     if (distance >= least.distance) return;
-    least = {distance, normal, weights[0] * first[0] + weights[1] * first[1] + weights[2] * first[2], weights};
+    least = {distance, normal, weights[0] * first[0] + weights[1] * first[1] + weights[2] * first[2],
+             weights};
   };
   for (int i = 0; i < 3; ++i) {
     const int next = (i + 1) % 3;
@@ -110,7 +111,8 @@ Nearness nearness(const Corners& first, const Corners& second) {
     const Closest theirs = closest(Primitives::point_triangle, {second[i], first[0], first[1], first[2]});
     offer(theirs.distance, -theirs.normal, {-theirs.weights[1], -theirs.weights[2], -theirs.weights[3]});
     for (int k = 0; k < 3; ++k) {
-      const Closest edges = closest(Primitives::edge_edge, {first[i], first[next], second[k], second[(k + 1) % 3]});
+      const Closest edges =
+          closest(Primitives::edge_edge, {first[i], first[next], second[k], second[(k + 1) % 3]});
       weights[i] = edges.weights[0];
       weights[next] = edges.weights[1];
       offer(edges.distance, edges.normal, weights);
@@ -149,12 +151,15 @@ bool Piece::holds(const Vec3& point) const {
 
 double Piece::distance_to(const Vec3& point) const {
   double least = forever;
-  tree.find([&](const Bounds& box) { return distance(box, {point, point}) < least; },
-            [&](Index face) {
-              const auto [a, b, c] = corners(face);
-              least = std::min(least, closest(Primitives::point_triangle, {point, a, b, c}).distance);
-              return false;
-            });
+  tree.find(
+      [&](const Bounds& box) {
+        return distance(box, {point, point}) < least;
+      },
+      [&](Index face) {
+        const auto [a, b, c] = corners(face);
+        least = std::min(least, closest(Primitives::point_triangle, {point, a, b, c}).distance);
+        return false;
+      });
   return least;
 }
 
@@ -173,7 +178,8 @@ std::vector<Piece> pieces_of(const Model& model, std::vector<Index>& part_of) {
     for (const Index corner : tet) sets.join(tet[0], corner);
   }
   std::vector<Piece> pieces(sets.label(part_of), Piece{.is_closed = true, .freedom = {1, 1, 1}});
-  for (Index tet = 0; tet < Index(model.tets.size()); ++tet) pieces[part_of[model.tets[tet][0]]].tets.push_back(tet);
+  for (Index tet = 0; tet < Index(model.tets.size()); ++tet)
+    pieces[part_of[model.tets[tet][0]]].tets.push_back(tet);
   add_boundaries(model, part_of, pieces);
   name_parts(model, part_of, pieces);
   for (const Fixture& fixture : model.fixtures) {
@@ -196,7 +202,8 @@ bool find_near_faces(const Piece& part, const Piece& other, const Vec3& offset, 
   };
   return part.tree.find(is_near, [&](Index face) {
     const Corners corners = shifted(part.corners(face), offset);
-    return other.find_faces(bounds_of(corners), reach, [&](Index near) { return found(corners, other.corners(near)); });
+    return other.find_faces(bounds_of(corners), reach,
+                            [&](Index near) { return found(corners, other.corners(near)); });
   });
 }
 
@@ -217,7 +224,8 @@ Gap gap_between(const Piece& part, const Piece& other, const Vec3& offset, doubl
   Gap least{most};
   find_near_faces(part, other, offset, most, [&](const Corners& ours, const Corners& theirs) {
     const Nearness near = nearness(ours, theirs);
-    if (near.distance - other.radius < least.width) least = {near.distance - other.radius, near.place - offset};
+    if (near.distance - other.radius < least.width)
+      least = {near.distance - other.radius, near.place - offset};
     return least.width <= 0;
   });
   return least.width <= 0 ? least : burial(part, other, offset).value_or(least);

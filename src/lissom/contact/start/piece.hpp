@@ -79,7 +79,8 @@ struct Gap {
 
 /// In what follows `part` is moved by `offset` into the coordinates of `other`.
 ///
-/// Calls `found(part's triangle, other's triangle)` for those that may be within `gap`, until it returns true.
+/// Calls `found(part's triangle, other's triangle)` for those that may be within `gap`, until it returns
+/// true.
 bool find_near_faces(const Piece& part, const Piece& other, const Vec3& offset, double gap,
                      const std::function<bool(const Corners&, const Corners&)>& found);
 

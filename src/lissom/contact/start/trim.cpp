@@ -39,8 +39,8 @@ bool clear_wall(const Collider& wall, const Vec3& offset, double gap, Inset& ins
 }
 
 /// Adds the corners of a face that stand in the way of the gap. Says whether the overlap may be shallow.
-bool add_offenders(const Triangle& face, const Inset& inset, const Piece& other, const Vec3& offset, double gap,
-                   std::vector<Index>& offenders) {
+bool add_offenders(const Triangle& face, const Inset& inset, const Piece& other, const Vec3& offset,
+                   double gap, std::vector<Index>& offenders) {
   const Field& points = inset.points();
   const Corners corners = shifted({points[face[0]], points[face[1]], points[face[2]]}, offset);
   const std::size_t before = offenders.size();
@@ -52,8 +52,12 @@ bool add_offenders(const Triangle& face, const Inset& inset, const Piece& other,
   if (offenders.size() > before) return true;
   other.find_faces(bounds_of(corners), gap + other.radius, [&](Index theirs) {
     const Nearness near = nearness(corners, other.corners(theirs));
+    if (near.distance - other.radius >= gap) return false;
+    // The corners that lag catch up first, which keeps the trim even.
+    std::array<double, 3> depths{};
+    for (int i = 0; i < 3; ++i) depths[i] = near.weights[i] > 1e-6 ? inset.depth(face[i]) : forever;
     for (int i = 0; i < 3; ++i) {
-      if (near.distance - other.radius < gap && near.weights[i] > 1e-6) offenders.push_back(face[i]);
+      if (depths[i] == std::ranges::min(depths)) offenders.push_back(face[i]);
     }
     return false;
   });
@@ -104,19 +108,25 @@ double Trim::depth() const {
 
 void Trim::apply(Model& model, Piece& part) const {
   for (const auto& [vertex, move] : moves) model.rest[vertex] += move;
-  for (std::size_t point = 0; point < part.points.size(); ++point) part.points[point] = model.rest[part.vertex_of[point]];
+  for (std::size_t point = 0; point < part.points.size(); ++point)
+    part.points[point] = model.rest[part.vertex_of[point]];
   part.index();
 }
 
 Inset::Inset(const Piece& part)
-    : part_(part), points_(part.points), inward_(points_.size()), depths_(points_.size()), limits_(points_.size()) {
+    : part_(part),
+      points_(part.points),
+      inward_(points_.size()),
+      depths_(points_.size()),
+      limits_(points_.size()) {
   std::vector<double> edges(points_.size()), least_cosine(points_.size(), 1);
   const auto each_corner = [&](const auto& visit) {
     for (Index face = 0; face < Index(part.faces.size()); ++face) {
       const Corners corners = part.corners(face);
       const Vec3 normal = unit_normal(corners);
       for (int i = 0; i < 3; ++i) {
-        visit(part.faces[face][i], normal, corners[(i + 1) % 3] - corners[i], corners[(i + 2) % 3] - corners[i]);
+        visit(part.faces[face][i], normal, corners[(i + 1) % 3] - corners[i],
+              corners[(i + 2) % 3] - corners[i]);
       }
     }
   };

@@ -6,23 +6,10 @@
 
 #include "lissom/io/mesh/limits.hpp"
 
+#include "lissom/base/unicode.hpp"
+
 namespace lissom::mesh_io {
 namespace {
-
-// The length of the well-formed UTF-8 sequence of several bytes at the start of the text, or 0.
-std::size_t sequence_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const int low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const int high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < low || byte(1) > high) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-  }
-  return length;
-}
 
 template <class Number>
 bool parse(std::string_view text, Number& value) {
@@ -64,15 +51,16 @@ std::string as_utf8(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text[0]);
-    const std::size_t length = sequence_length(text);
-    if (length > 0) {
+    const std::optional<Character> first = first_character(text);
+    const std::size_t length = first ? first->length : 1;
+    if (length > 1) {
       result += text.substr(0, length);
     } else if (byte >= 0xA0) {
       result += {char(0xC0 | byte >> 6), char(0x80 | (byte & 0x3F))};
     } else {
       result += byte >= 0x20 && byte < 0x7F ? char(byte) : '?';
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(length);
   }
   return result;
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "lissom/io/result/unicode.hpp"
+#include "lissom/base/unicode.hpp"
 #include "lissom/math/threads.hpp"
 
 namespace lissom {

@@ -26,7 +26,7 @@ class CsvFormat : public Format {
   explicit CsvFormat(std::filesystem::path output) : output_(std::move(output)) {}
 
   std::size_t payload_size() const override { return 0; }
-  void append_payload(const State& /*state*/, std::string& /*payload*/) override {}
+  void append_payload(const Frame& /*frame*/, std::string& /*payload*/) override {}
 
   void write(const StoredRun& run) const override {
     std::vector<std::string> names;

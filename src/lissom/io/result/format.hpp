@@ -39,7 +39,7 @@ class Format {
 
   /// The bytes that the format keeps of each frame, beside the read-outs.
   virtual std::size_t payload_size() const = 0;
-  virtual void append_payload(const State& state, std::string& payload) = 0;
+  virtual void append_payload(const Frame& frame, std::string& payload) = 0;
 
   /// Replaces the output atomically, or throws and leaves it alone.
   virtual void write(const StoredRun& run) const = 0;

@@ -1,4 +1,5 @@
 // diff-vbd's NPZ, with our arrays after its own.
+#include "lissom/io/result/collider_mesh.hpp"
 #include "lissom/io/result/element_fields.hpp"
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/metadata.hpp"
@@ -7,8 +8,34 @@
 namespace lissom {
 namespace {
 
-constexpr std::array<const char*, 3> surface_field_names{"surface/von_mises", "surface/strain",
-                                                         "surface/speed"};
+/// The last is there only with contact.
+constexpr std::array surface_field_names{"surface/von_mises", "surface/strain", "surface/speed",
+                                         "surface/contact_pressure"};
+
+/// The exact shape of a collider that is no mesh.
+void add_collider_shape(const Collider& collider, const std::string& prefix, std::vector<Array>& arrays) {
+  using Shape = Collider::Shape;
+  const auto add_number = [&](const char* name, Scalar type, double value) {
+    arrays.push_back(computed_array(prefix + name, type, {}, 1,
+                                    [=](std::size_t, std::span<double> one) { one[0] = value; }));
+  };
+  const auto add_vector = [&](const char* name, const Vec3& value) {
+    arrays.push_back(
+        computed_array(prefix + name, Scalar::float64, {3}, 1,
+                       [=](std::size_t axis, std::span<double> one) { one[0] = value[int(axis)]; }));
+  };
+  if (collider.shape == Shape::plane) {
+    add_vector("normal", collider.normal);
+    add_number("offset", Scalar::float64, collider.offset);
+    return;
+  }
+  add_number("outside", Scalar::boolean,
+             double(!collider.is_container && collider.shape != Shape::hollow_sphere));
+  if (collider.shape == Shape::mesh) return;
+  add_vector(collider.shape == Shape::capsule ? "from" : "center", collider.center);
+  if (collider.shape == Shape::capsule) add_vector("to", collider.end);
+  add_number("radius", Scalar::float64, collider.radius);
+}
 
 Array readout_array(const PartialFile& partial, const Readout& readout) {
   return computed_array(
@@ -28,7 +55,7 @@ Array payload_array(const PartialFile& partial, Array one_frame, std::size_t off
   return one_frame;
 }
 
-/// A payload holds the surface's positions and its three fields as they will be stored, and then every
+/// A payload holds the surface's positions and its fields as they will be stored, and then every
 /// position if the stress of each frame is wanted, which is far smaller than the stress itself.
 class NpzFormat : public Format {
  public:
@@ -37,25 +64,29 @@ class NpzFormat : public Format {
         output_(std::move(output)),
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
+        field_count_(surface_field_names.size() - (model_.contact.enabled ? 0 : 1)),
         surface_(scene.model) {}
 
   std::size_t payload_size() const override {
-    return field_offset(surface_field_names.size()) +
+    return field_offset(field_count_) +
            (element_frames_ == ElementFrames::all ? bytes_of(model_.rest).size() : 0);
   }
 
-  void append_payload(const State& state, std::string& payload) override {
-    std::vector<double> speed;
+  void append_payload(const Frame& frame, std::string& payload) override {
+    const State& state = frame.state;
+    std::vector<double> speed, pressure;
     Field positions;
     for (const Index vertex : surface_.vertices()) {
       positions.push_back(state.position[vertex]);
       speed.push_back(norm(state.velocity[vertex]));
+      pressure.push_back(frame.contact_pressure(vertex));
     }
     const SurfaceFields::Values fields = surface_.at(state.position);
     append_as(real_, coordinates_of(positions), payload);
     append_as(Scalar::float32, fields.von_mises, payload);
     append_as(Scalar::float32, fields.strain, payload);
     append_as(Scalar::float32, speed, payload);
+    if (model_.contact.enabled) append_as(Scalar::float32, pressure, payload);
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
@@ -66,9 +97,11 @@ class NpzFormat : public Format {
     add_mesh(arrays);
     arrays.push_back(text_array("metadata_json", {}, {metadata_json(run)}));
     add_parts(arrays);
+    std::vector<Mesh> collider_meshes;
+    add_colliders(collider_meshes, arrays);
     for (const Readout& readout : run.readouts.subspan(1))
       arrays.push_back(readout_array(run.partial, readout));
-    for (std::size_t i = 0; i < surface_field_names.size(); ++i) {
+    for (std::size_t i = 0; i < field_count_; ++i) {
       arrays.push_back(payload_array(run.partial, {surface_field_names[i], Scalar::float32, {surface_size()}},
                                      field_offset(i)));
     }
@@ -113,6 +146,26 @@ class NpzFormat : public Format {
     }
   }
 
+  /// The arrays are views of `meshes`.
+  void add_colliders(std::vector<Mesh>& meshes, std::vector<Array>& arrays) const {
+    const std::vector<Collider>& colliders = model_.contact.colliders;
+    if (colliders.empty()) return;
+    const Bounds view = bounds_of(model_.rest);
+    std::vector<std::string> names, kinds;
+    meshes.reserve(colliders.size());
+    for (const Collider& collider : colliders) {
+      names.push_back(collider.name);
+      kinds.emplace_back(shape_names[std::size_t(collider.shape)]);
+      const std::string prefix = "collider/" + collider.name + '/';
+      const Mesh& mesh = meshes.emplace_back(collider_mesh(collider, view));
+      arrays.push_back(point_array(prefix + "vertices", real_, mesh.vertices));
+      arrays.push_back(index_array(prefix + "faces", {mesh.triangles.size(), 3}, bytes_of(mesh.triangles)));
+      add_collider_shape(collider, prefix, arrays);
+    }
+    arrays.push_back(text_array("collider_names", {names.size()}, names));
+    arrays.push_back(text_array("collider_kinds", {kinds.size()}, kinds));
+  }
+
   void add_elements(const StoredRun& run, std::vector<Array>& arrays) const {
     const std::size_t frames = run.partial.frames();
     const bool is_all = element_frames_ == ElementFrames::all;
@@ -124,7 +177,7 @@ class NpzFormat : public Format {
     const std::vector<Array> of_last = element_arrays(model_, last_position_, real_);
     for (std::size_t which = 0; which < of_last.size(); ++which) {
       arrays.push_back(stacked_array(of_last[which], count, [this, &run, is_all, which](std::size_t frame) {
-        const std::size_t offset = field_offset(surface_field_names.size());
+        const std::size_t offset = field_offset(field_count_);
         const auto position = is_all ? std::make_shared<Field>(run.field(frame, offset)) : last_position_;
         return element_arrays(model_, position, real_)[which];
       }));
@@ -135,6 +188,7 @@ class NpzFormat : public Format {
   std::filesystem::path output_;
   Scalar real_;
   ElementFrames element_frames_;
+  std::size_t field_count_;
   SurfaceFields surface_;
   std::shared_ptr<Field> last_position_ = std::make_shared<Field>();
 };

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "lissom/base/error.hpp"
 
 namespace lissom {
@@ -36,28 +39,29 @@ File claim(const std::filesystem::path& output) {
 
 }  // namespace
 
-PartialFile::PartialFile(const std::filesystem::path& output, std::size_t row_width, std::size_t payload_size)
-    : file_(claim(output)), row_width_(row_width), payload_size_(payload_size) {
-  const std::string header =
-      fmt::format("{}{}\nrow {} payload {}\n", signature, format_version, row_width, payload_size);
-  header_size_ = header.size();
+PartialFile::PartialFile(const std::filesystem::path& output, std::size_t payload_size)
+    : file_(claim(output)), payload_size_(payload_size) {
+  const std::string header = fmt::format("{}{}\npayload {}\n", signature, format_version, payload_size);
   file_.truncate(0);
   file_.write_at(0, header);
-}
-
-std::uint64_t PartialFile::record_start(std::size_t frame) const {
-  return header_size_ + frame * (row_width_ * sizeof(double) + payload_size_);
+  starts_.push_back(header.size());
 }
 
 void PartialFile::append(std::span<const double> row, std::string_view payload) {
-  file_.write_at(record_start(frames_), bytes_of(row));
-  file_.write_at(record_start(frames_) + row.size_bytes(), payload);
-  ++frames_;
+  std::string numbers(bytes_of(std::array<std::uint64_t, 1>{row.size()}));
+  numbers += bytes_of(row);
+  file_.write_at(starts_.back(), payload);
+  file_.write_at(starts_.back() + payload_size_, numbers);
+  starts_.push_back(starts_.back() + payload_size_ + numbers.size());
+  row_width_ = std::max(row_width_, row.size());
 }
 
 void PartialFile::read_row(std::size_t frame, std::size_t first_column, std::span<double> values) const {
-  file_.read_at(record_start(frame) + first_column * sizeof(double),
-                {reinterpret_cast<char*>(values.data()), values.size_bytes()});
+  std::ranges::fill(values, 0.0);
+  const std::uint64_t begin =
+      starts_[frame] + payload_size_ + sizeof(std::uint64_t) + first_column * sizeof(double);
+  const std::uint64_t end = std::min<std::uint64_t>(begin + values.size_bytes(), starts_[frame + 1]);
+  if (begin < end) file_.read_at(begin, {reinterpret_cast<char*>(values.data()), end - begin});
 }
 
 std::vector<double> PartialFile::row(std::size_t frame) const {
@@ -67,7 +71,7 @@ std::vector<double> PartialFile::row(std::size_t frame) const {
 }
 
 void PartialFile::read_payload(std::size_t frame, std::size_t offset, std::span<char> bytes) const {
-  file_.read_at(record_start(frame) + row_width_ * sizeof(double) + offset, bytes);
+  file_.read_at(starts_[frame] + offset, bytes);
 }
 
 void PartialFile::remove() {

@@ -1,4 +1,4 @@
-// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu.
+// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu, and runG_colliders.vtu.
 //
 // Many files cannot be replaced at once. So each run writes its frames under a generation G that the folder
 // does not have yet, then replaces the list, and only then deletes the frames of other generations.
@@ -6,10 +6,11 @@
 
 #include <set>
 
+#include "lissom/base/unicode.hpp"
 #include "lissom/io/result/atomic_file.hpp"
+#include "lissom/io/result/collider_mesh.hpp"
 #include "lissom/io/result/element_fields.hpp"
 #include "lissom/io/result/format.hpp"
-#include "lissom/io/result/unicode.hpp"
 #include "lissom/io/result/vtu_file.hpp"
 #include "lissom/math/threads.hpp"
 
@@ -17,6 +18,8 @@ namespace lissom {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view colliders_suffix = "_colliders.vtu";
 
 /// "runG" for a name of the form of a frame's, and otherwise empty.
 std::string generation_of(const fs::path& file) {
@@ -26,7 +29,8 @@ std::string generation_of(const fs::path& file) {
     return begin < end && name.find_first_not_of("0123456789", begin) == end;
   };
   const bool is_frame = name.starts_with("run") && name.ends_with(".vtu") && split != std::string::npos &&
-                        is_number(3, split) && is_number(split + 1, name.size() - 4);
+                        is_number(3, split) &&
+                        (is_number(split + 1, name.size() - 4) || name.substr(split) == colliders_suffix);
   return is_frame ? name.substr(0, split) : "";
 }
 
@@ -49,6 +53,10 @@ void remove_frames(const fs::path& folder, const std::function<bool(const std::s
 
 std::string frame_name(const std::string& generation, std::size_t frame) {
   return fmt::format("{}_{:06}.vtu", generation, frame);
+}
+
+std::string colliders_name(const std::string& generation) {
+  return fmt::format("{}{}", generation, colliders_suffix);
 }
 
 std::vector<Array> field_data(std::span<const Readout> readouts, const std::vector<double>& row) {
@@ -77,11 +85,17 @@ class PvdFormat : public Format {
     }
   }
 
-  std::size_t payload_size() const override { return 2 * bytes_of(model_.rest).size(); }
+  std::size_t payload_size() const override {
+    return 2 * field_size() + (model_.contact.enabled ? model_.rest.size() * sizeof(double) : 0);
+  }
 
-  void append_payload(const State& state, std::string& payload) override {
-    payload += bytes_of(state.position);
-    payload += bytes_of(state.velocity);
+  void append_payload(const Frame& frame, std::string& payload) override {
+    payload += bytes_of(frame.state.position);
+    payload += bytes_of(frame.state.velocity);
+    if (!model_.contact.enabled) return;
+    for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
+      payload += bytes_of(std::array{frame.contact_pressure(vertex)});
+    }
   }
 
   void write(const StoredRun& run) const override {
@@ -93,6 +107,7 @@ class PvdFormat : public Format {
       parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
         write_frame(run, frame, folder_ / frame_name(generation, frame));
       });
+      if (has_colliders()) write_colliders(run, folder_ / (colliders_name(generation)));
       write_list(run, generation);
     } catch (...) {
       remove_frames(folder_, [&](const std::string& other) { return other == generation; });
@@ -103,6 +118,9 @@ class PvdFormat : public Format {
   }
 
  private:
+  std::size_t field_size() const { return bytes_of(model_.rest).size(); }
+  bool has_colliders() const { return !model_.contact.colliders.empty(); }
+
   void check_folder() const {
     const auto refuse = [&](const std::string& reason) {
       throw InputError(fmt::format("cannot write '{}': {}", output_.string(), reason));
@@ -119,7 +137,7 @@ class PvdFormat : public Format {
 
   void write_frame(const StoredRun& run, std::size_t frame, const fs::path& path) const {
     const auto position = std::make_shared<const Field>(run.field(frame, 0));
-    const Field velocity = run.field(frame, payload_size() / 2);
+    const Field velocity = run.field(frame, field_size());
     const std::vector<double> row = run.partial.row(frame);
     const auto displacement = [&](std::size_t vertex, std::span<double> values) {
       for (int i = 0; i < 3; ++i) values[i] = (*position)[vertex][i] - model_.rest[vertex][i];
@@ -135,7 +153,34 @@ class PvdFormat : public Format {
                  .cell_data = element_arrays(model_, position, real_),
                  .field_data = field_data(run.readouts, row)};
     grid.cell_data.push_back(computed_array("body", Scalar::int32, {model_.tets.size()}, 1, body));
+    std::vector<double> pressure(model_.contact.enabled ? velocity.size() : 0);
+    if (!pressure.empty()) {
+      run.partial.read_payload(frame, 2 * field_size(),
+                               {reinterpret_cast<char*>(pressure.data()), bytes_of(pressure).size()});
+      grid.point_data.push_back(
+          computed_array("contact_pressure", real_, {pressure.size()}, 1,
+                         [&](std::size_t vertex, std::span<double> one) { one[0] = pressure[vertex]; }));
+    }
     write_vtu(path, grid);
+  }
+
+  void write_colliders(const StoredRun& run, const fs::path& path) const {
+    Bounds view = bounds_of(model_.rest);
+    if (run.partial.frames() > 0) {
+      for (const Vec3& point : run.field(run.partial.frames() - 1, 0)) view.include(point);
+    }
+    Mesh all;
+    std::vector<Index> owners;
+    for (Index collider = 0; collider < Index(model_.contact.colliders.size()); ++collider) {
+      const Mesh mesh = collider_mesh(model_.contact.colliders[collider], view);
+      const auto first = Index(all.vertices.size());
+      all.vertices.insert(all.vertices.end(), mesh.vertices.begin(), mesh.vertices.end());
+      for (const auto& [a, b, c] : mesh.triangles) all.triangles.push_back({first + a, first + b, first + c});
+      owners.resize(all.triangles.size(), collider);
+    }
+    write_vtu(path, {.points = point_array("points", real_, all.vertices),
+                     .triangles = all.triangles,
+                     .cell_data = {index_array("collider", {owners.size()}, bytes_of(owners))}});
   }
 
   void write_list(const StoredRun& run, const std::string& generation) const {
@@ -146,8 +191,12 @@ class PvdFormat : public Format {
                     "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n",
                     result_format_version));
     for (std::size_t frame = 0; frame < run.partial.frames(); ++frame) {
-      file.write(fmt::format("<DataSet timestep=\"{}\" part=\"0\" file=\"{}/{}\"/>\n",
-                             run.partial.row(frame).front(), folder, frame_name(generation, frame)));
+      const double time = run.partial.row(frame).front();
+      const auto list = [&](std::string_view part, const std::string& name) {
+        file.write(fmt::format("<DataSet timestep=\"{}\" {} file=\"{}/{}\"/>\n", time, part, folder, name));
+      };
+      list(has_colliders() ? R"(part="0" name="bodies")" : R"(part="0")", frame_name(generation, frame));
+      if (has_colliders()) list(R"(part="1" name="colliders")", colliders_name(generation));
     }
     file.write("</Collection>\n</VTKFile>\n");
     file.commit();

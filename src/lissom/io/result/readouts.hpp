@@ -12,6 +12,10 @@ struct Frame {
   const State& state;
   const StepReport& report;  ///< of the step that made the state
   bool converged;            ///< whether every step since the last frame did
+
+  double contact_pressure(Index vertex) const {
+    return report.contact_pressure.empty() ? 0 : report.contact_pressure[vertex];
+  }
 };
 
 struct Readout {
@@ -25,6 +29,9 @@ struct Readout {
 
 /// The first is always the time. The scene must outlive them.
 std::vector<Readout> readouts_of(const Scene& scene);
+
+/// Appends the read-outs of the contact between two bodies, `first` being the earlier in the scene.
+void add_body_contact(const Model& model, Index first, Index second, std::vector<Readout>& readouts);
 
 /// The values of all read-outs, one after another.
 std::vector<double> readout_row(std::span<const Readout> readouts, const Frame& frame);

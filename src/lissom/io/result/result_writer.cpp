@@ -5,9 +5,9 @@
 #include <cctype>
 #include <set>
 
+#include "lissom/base/unicode.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/result/atomic_file.hpp"
-#include "lissom/io/result/unicode.hpp"
 
 namespace lissom {
 namespace {
@@ -79,16 +79,20 @@ ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& outp
     : scene_(scene),
       readouts_(readouts_of(scene)),
       format_(checked_format(scene, readouts_, output)),
-      partial_(follow_links(output), readouts_.back().column + readouts_.back().width,
-               format_->payload_size()) {}
+      partial_(follow_links(output), format_->payload_size()) {}
 
 ResultWriter::~ResultWriter() {
   if (!is_finished_ && frames() == 0) partial_.remove();
 }
 
 void ResultWriter::add(const Frame& frame) {
+  for (const BodyContact& contact : frame.report.body_contacts) {
+    if (touched_.emplace(contact.from, contact.on).second) {
+      add_body_contact(scene_.model, contact.from, contact.on, readouts_);
+    }
+  }
   payload_.clear();
-  format_->append_payload(frame.state, payload_);
+  format_->append_payload(frame, payload_);
   partial_.append(readout_row(readouts_, frame), payload_);
 }
 

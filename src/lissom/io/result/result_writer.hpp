@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "lissom/io/result/format.hpp"
 
 namespace lissom {
@@ -11,8 +13,8 @@ bool is_result_file(const std::filesystem::path& path);
 void check_result_path(const std::filesystem::path& output,
                        std::span<const std::filesystem::path> inputs = {});
 
-/// Streams frames to a partial file, and makes the output from it at the end. Memory does not grow with the
-/// frames. Parallel loops use the enclosing ThreadPool. Members throw WriteError when the disk fails.
+/// Streams frames to a partial file, and makes the output from it at the end. Memory grows by only eight
+/// bytes a frame. Parallel loops use the enclosing ThreadPool. Members throw WriteError when the disk fails.
 class ResultWriter {
  public:
   /// Throws InputError, and changes nothing, if the output cannot be made. The scene must outlive the writer.
@@ -32,6 +34,7 @@ class ResultWriter {
  private:
   const Scene& scene_;
   std::vector<Readout> readouts_;
+  std::set<std::pair<Index, Index>> touched_;  ///< the pairs of bodies that have read-outs
   std::unique_ptr<Format> format_;
   PartialFile partial_;
   std::string payload_;

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view signature =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
 constexpr int format_version = 1;
-constexpr double vtk_tetra = 10;
+constexpr double vtk_triangle = 5, vtk_tetra = 10;
 
 /// Pads the last group if the length is not a multiple of three.
 std::string base64(std::string_view bytes) {
@@ -55,12 +55,14 @@ void write_section(AtomicFile& file, std::string_view tag, const std::vector<Arr
   file.write(fmt::format("</{}>\n", tag));
 }
 
-std::vector<Array> cell_arrays(std::span<const Tet> tets) {
-  return {index_array("connectivity", {4 * tets.size()}, bytes_of(tets)),
-          computed_array("offsets", Scalar::int32, {tets.size()}, 1,
-                         [](std::size_t tet, std::span<double> end) { end[0] = 4 * (tet + 1); }),
-          computed_array("types", Scalar::uint8, {tets.size()}, 1,
-                         [](std::size_t /*tet*/, std::span<double> type) { type[0] = vtk_tetra; })};
+template <std::size_t Corners>
+std::vector<Array> cell_arrays(std::span<const std::array<Index, Corners>> cells, double vtk_cell) {
+  return {
+      index_array("connectivity", {Corners * cells.size()}, bytes_of(cells)),
+      computed_array("offsets", Scalar::int32, {cells.size()}, 1,
+                     [](std::size_t cell, std::span<double> end) { end[0] = double(Corners * (cell + 1)); }),
+      computed_array("types", Scalar::uint8, {cells.size()}, 1,
+                     [=](std::size_t /*cell*/, std::span<double> type) { type[0] = vtk_cell; })};
 }
 
 }  // namespace
@@ -73,9 +75,11 @@ void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
       "\n<UnstructuredGrid>\n");
   write_section(file, "FieldData", grid.field_data);
   file.write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", grid.points.shape[0],
-                         grid.tets.size()));
+                         grid.tets.size() + grid.triangles.size()));
   write_section(file, "Points", {grid.points});
-  write_section(file, "Cells", cell_arrays(grid.tets));
+  write_section(
+      file, "Cells",
+      grid.tets.empty() ? cell_arrays(grid.triangles, vtk_triangle) : cell_arrays(grid.tets, vtk_tetra));
   write_section(file, "PointData", grid.point_data);
   write_section(file, "CellData", grid.cell_data);
   file.write("</Piece>\n</UnstructuredGrid>\n</VTKFile>\n");

@@ -5,10 +5,11 @@
 
 namespace lissom {
 
-/// A tet mesh with its data, for VTK's XML format.
+/// A mesh of tets or of triangles with its data, for VTK's XML format.
 struct VtuGrid {
   Array points;
   std::span<const Tet> tets;
+  std::span<const Triangle> triangles;
   std::vector<Array> point_data, cell_data, field_data;
 };
 

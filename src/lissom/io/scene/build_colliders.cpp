@@ -89,7 +89,8 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.mesh = placed_mesh(entry, folder, notes);
     collider.is_container = !entry["outside"].boolean();
     if (collider.is_container && count_edges(collider.mesh.triangles).open > 0) {
-      entry["outside"].fail("the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
+      entry["outside"].fail(
+          "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
     }
   }
 }

@@ -72,7 +72,8 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
 
 void separate(const Node& policy, Scene& scene) {
   try {
-    for (Warning& warning : separate_start(scene.model, policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve)) {
+    for (Warning& warning :
+         separate_start(scene.model, policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve)) {
       scene.warnings.push_back(std::move(warning));
     }
   } catch (const InputError& error) {

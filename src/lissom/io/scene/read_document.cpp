@@ -14,26 +14,10 @@
 #include <set>
 #include <sstream>
 
+#include "lissom/base/unicode.hpp"
+
 namespace lissom::scene {
 namespace {
-
-bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[i++]);
-    if (lead < 0x80) continue;
-    const int followers = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-    unsigned code = lead & (0x3F >> followers);
-    for (int k = 0; k < followers; ++k, ++i) {
-      if (i == text.size() || (text[i] & 0xC0) != 0x80) return false;
-      code = code << 6 | (text[i] & 0x3F);
-    }
-    constexpr std::array<unsigned, 4> least{0, 0x80, 0x800, 0x10000};
-    const bool is_surrogate = code >= 0xD800 && code < 0xE000;
-    if (lead < 0xC0 || lead > 0xF4 || code < least[followers] || code > 0x10FFFF || is_surrogate)
-      return false;
-  }
-  return true;
-}
 
 [[noreturn]] void fail_too_deep(const Origin& origin) {
   origin.fail(fmt::format("lists and maps nest more than {} deep, which is the limit", max_document_depth));
@@ -101,7 +85,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     Node node = start(Node::Kind::scalar, mark, tag);
-    if (!is_utf8(value)) node.origin.fail("this text is not valid UTF-8; save the scene as UTF-8");
+    if (!decode_utf8(value)) node.origin.fail("this text is not valid UTF-8; save the scene as UTF-8");
     node.text = value;
     finish(std::move(node), anchor);
   }

@@ -88,11 +88,14 @@ class Converter {
     data["centre"] = {centre_.x, centre_.y, centre_.z};
     data["meshes"].push_back(mesh());
     data["fixtures"] = fixtures();
+    data["colliders"] = colliders();
     data["series"]["largest_displacement"] = packed_floats(largest_displacement_);
     for (const char* name : {"kinetic_energy", "elastic_energy", "residual", "iterations", "converged"}) {
       if (file_.has(name)) data["series"][name] = packed_floats(file_.open(name, {frames_}).numbers());
     }
-    for (const char* kind : {"force", "torque", "displacement"}) data["vectors"][kind] = vectors(kind);
+    for (const char* kind : {"force", "normal_force", "friction_force", "torque", "displacement"}) {
+      data["vectors"][kind] = vectors(kind);
+    }
     return data;
   }
 
@@ -203,6 +206,32 @@ class Converter {
       }
       if (!outside.empty()) inside.clear();
       list.push_back({{"name", name}, {"vertices", packed(outside)}, {"inside", packed(inside)}});
+    }
+    return list;
+  }
+
+  /// A plane as its normal and its offset from the centre; anything else as triangles.
+  Json colliders() const {
+    Json list = Json::array();
+    if (!file_.has("collider_names")) return list;
+    for (const std::string& name : file_.open("collider_names", {any}).strings()) {
+      const std::string prefix = "collider/" + name + '/';
+      if (file_.has(prefix + "normal")) {
+        const std::vector<double> normal = finite_numbers(file_.open(prefix + "normal", {3}));
+        const double offset = finite_numbers(file_.open(prefix + "offset", {}))[0];
+        list.push_back(
+            {{"name", name}, {"normal", normal}, {"offset", offset - dot(row(normal, 0), centre_)}});
+        continue;
+      }
+      const std::vector<double> vertices = finite_numbers(file_.open(prefix + "vertices", {any, 3}));
+      const std::int64_t count = std::ssize(vertices) / 3;
+      std::vector<float> rest;
+      for (std::int64_t v = 0; v < count; ++v) append_centred(rest, row(vertices, v));
+      list.push_back({{"name", name},
+                      {"rest", packed(rest)},
+                      {"faces", packed(file_.open(prefix + "faces", {any, 3}).indices(count))},
+                      {"round", file_.has(prefix + "radius")},
+                      {"outside", file_.open(prefix + "outside", {}).numbers()[0] != 0}});
     }
     return list;
   }

@@ -2,6 +2,8 @@
 
 const REACTION_PLOTS = [
   ["force", "Force over time"],
+  ["normal_force", "Normal force"],
+  ["friction_force", "Friction force"],
   ["torque", "Torque over time"],
   ["travel", "Force–displacement"],
 ];
@@ -41,20 +43,26 @@ function mainFixture(result) {
 function addReactionChart(result, state) {
   const { time, vectors } = result, travels = listTravels(result);
   const kind = offer(html("select", { "aria-label": "Plot" }), REACTION_PLOTS);
-  const fixture = offer(html("select", { "aria-label": "Fixture" }), vectors.force.map(({ name }) => [name, name]));
+  const fixture = offer(html("select", { "aria-label": "Acted on" }),
+    vectors.force.map(({ name }) => [name, name.replace("/", " by ")]));
   const travel = offer(html("select", { "aria-label": "Displacement" }), travels.map(({ name }, i) => [i, name]));
   const remark = html("span"), caption = html("div", { class: "caption" }, "exerted on", fixture, remark, travel);
   const plot = addChart("reaction", "Reaction", state, { controls: [kind], caption });
 
   const show = () => {
     const parametric = state.plot === "travel", along = travels[travel.value];
-    const entry = vectors[state.plot === "torque" ? "torque" : "force"].find(({ name }) => name === state.fixture);
+    const entryFor = (key) => (vectors[key] ?? vectors.force).find(({ name }) => name === state.fixture);
+    const entry = entryFor(state.plot);
+    for (const option of kind.options) option.hidden = option.value.endsWith("_force") && !entryFor(option.value);
     [kind.value, fixture.value, travel.hidden] = [state.plot, state.fixture, !parametric];
     remark.textContent = { torque: "about the origin", travel: "against" }[state.plot] ?? "";
     plot.show({ x: parametric ? along.values : time, parametric, curves: entry ? componentCurves(entry.values) : [] });
   };
   kind.onchange = () => state.set({ plot: kind.value });
-  fixture.onchange = () => state.set({ fixture: fixture.value });
+  fixture.onchange = () => {
+    const isContact = vectors.normal_force.some(({ name }) => name === fixture.value);
+    state.set({ fixture: fixture.value, plot: isContact || !state.plot.endsWith("_force") ? state.plot : "force" });
+  };
   travel.onchange = show;
   state.watch(["fixture"], () => {
     const own = travels.filter(({ owner }) => owner === state.fixture);

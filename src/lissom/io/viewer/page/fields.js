@@ -1,7 +1,12 @@
 // The ways to colour the bodies. A field has a `range` over all frames and `read(mesh, slot)`, which gives a
 // value for each vertex, or nothing if the mesh lacks that field.
 
-const FIELD_LABELS = new Map([["von_mises", "Von Mises stress"], ["strain", "Principal strain"], ["speed", "Speed"]]);
+const FIELD_LABELS = new Map([
+  ["von_mises", "Von Mises stress"],
+  ["strain", "Principal strain"],
+  ["speed", "Speed"],
+  ["contact_pressure", "Contact pressure"],
+]);
 
 function displacementLengths(mesh, slot) {
   const moved = mesh.motion.read(slot), lengths = new Float32Array(moved.length / 3);

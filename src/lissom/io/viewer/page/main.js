@@ -5,16 +5,19 @@ const LEAST_OPENING_MAGNIFICATION = 20;
 
 function openingState(scene) {
   const { result } = scene, magnification = scene.magnification();
+  // Magnified, bodies would seem to pass through what they touch.
+  const touches = result.vectors.normal_force.length > 0;
   const calm = location.hash.length > 1 || matchMedia("(prefers-reduced-motion: reduce)").matches;
   return new State({
     frame: result.lastFrame,
     playing: !calm && result.frameCount >= 10 && !result.run.static && result.run.stopped === undefined,
     field: result.frameCount > 0 ? "displacement" : "body",
     range: "all",
-    scale: magnification >= LEAST_OPENING_MAGNIFICATION ? magnification : 1,
+    scale: !touches && magnification >= LEAST_OPENING_MAGNIFICATION ? magnification : 1,
     ghost: false,
     wireframe: false,
     fixtures: true,
+    colliders: true,
     plot: "force",
     fixture: mainFixture(result),
     ...homeAngles(scene),

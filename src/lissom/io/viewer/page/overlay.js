@@ -1,4 +1,4 @@
-// What is drawn over the canvas and follows the camera: the axes and the fixtures' names.
+// What is drawn over the canvas and follows the camera: the axes and the names of fixtures and colliders.
 
 function drawAxes(camera, basis) {
   const arms = AXES.map((name, axis) => {
@@ -19,10 +19,10 @@ function summit(camera, points) {
   return seen(nearest(points.length / 3, (i) => seen(i)[1]));
 }
 
-class FixtureLabels {
-  constructor(fixtures) {
-    this.items = fixtures.map(({ name }, i) => {
-      const colour = cycle(FIXTURE_COLOURS, i);
+class Labels {
+  /** `entries` are pairs of a name and a colour. */
+  constructor(entries) {
+    this.items = entries.map(([name, colour]) => {
       const label = html("span", {}, swatch(colour), html("span", { class: "name" }, name));
       const leader = svg("line", { stroke: colour, "stroke-width": 1.5 });
       byId("labels").append(label);
@@ -31,18 +31,20 @@ class FixtureLabels {
     });
   }
 
-  /** Puts each name above its fixture, and higher still while another is in the way. */
-  place(camera, fixturePoints, shown) {
-    const taken = [];
+  /** Puts each name above its points, and higher still while another is in the way. One without is hidden. */
+  place(camera, pointSets) {
+    const taken = [], top = byId("tools").offsetHeight + 30;
     this.items.forEach(({ label, leader }, i) => {
-      const [x, y, depth] = summit(camera, fixturePoints[i]);
-      const visible = shown && depth > 0 && x > 0 && x < camera.width && y > 0 && y < camera.height;
+      const [x, y, depth] = pointSets[i].length > 0 ? summit(camera, pointSets[i]) : [];
+      const visible = depth > 0 && x > 0 && x < camera.width && y > 0 && y < camera.height;
       for (const node of [label, leader]) node.toggleAttribute("hidden", !visible);
       if (!visible) return;
       const half = label.offsetWidth / 2 + 4;
       const spot = { x: clamp(x + (x - camera.width / 2) / 12, half, camera.width - half), y: y - 38, half };
       const overlaps = (other) => Math.abs(other.x - spot.x) < other.half + half && Math.abs(other.y - spot.y) < 26;
       while (taken.some(overlaps)) spot.y -= 13;
+      spot.y = Math.max(spot.y, top);
+      while (taken.some(overlaps)) spot.y += 13;
       taken.push(spot);
       Object.assign(label.style, { left: `${spot.x}px`, top: `${spot.y}px` });
       assign(leader, { x1: x, y1: y, x2: spot.x, y2: spot.y + 11 });

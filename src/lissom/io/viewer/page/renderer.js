@@ -1,4 +1,4 @@
-// Draws a scene: the ground and its shadow, the bodies, their lines, the rest shape and the fixtures.
+// Draws a scene: the ground and its shadow, the colliders, the bodies, their lines, the rest shape and the fixtures.
 
 const SHADOW_SIZE = 512;
 const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
@@ -15,21 +15,26 @@ class Renderer {
     this.ghosts = scene.meshes.map(geometry);
     this.beads = scene.result.fixtures.map(() => new Geometry(gl));
     this.#shape(this.ghosts, scene.meshes.map((mesh) => mesh.restPoints));
+    const { planes, solids } = scene.colliders;
+    this.planes = planes.map(() => new Geometry(gl));
+    this.solids = solids.map(geometry);
+    this.#shape(this.solids, solids.map(({ points }) => points), solids);
   }
 
-  #shape(geometries, pose) {
-    this.scene.meshes.forEach(({ surface }, i) => {
+  #shape(geometries, pose, meshes = this.scene.meshes) {
+    meshes.forEach(({ surface }, i) => {
       const points = gather(pose[i], surface.source, 3);
       geometries[i].setAttribute(0, 3, points);
       geometries[i].setAttribute(1, 3, vertexNormals(points, surface.triangles));
     });
   }
 
-  /** `ground` is a square: its centre, half its side as `radius`, and the `spacing` of its grid. */
+  /** `ground` is a square: its centre, half its side as `radius`, the `spacing` of its grid, and the `planes`. */
   setPose(pose, fixturePoints, ground) {
     this.ground = ground;
     this.#shape(this.bodies, pose);
     this.beads.forEach((beads, i) => beads.setAttribute(0, 3, fixturePoints[i]));
+    this.planes.forEach((plane, i) => plane.setAttribute(0, 3, Float32Array.from(ground.planes[i].corners.flat())));
     this.#castShadow();
   }
 
@@ -61,7 +66,7 @@ class Renderer {
     });
   }
 
-  draw(camera, { ghost, wireframe, fixtures }) {
+  draw(camera, { ghost, wireframe, fixtures, colliders }) {
     const { gl, use } = this, { eye, right, up, back } = camera;
     const lift = 2.5 / camera.pixelsPerUnit;
     const view = { matrix: camera.matrix(), eye, right, up, back, lift, ink: themeColour("--ink") };
@@ -73,15 +78,18 @@ class Renderer {
     gl.blendEquation(gl.FUNC_ADD);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.disable(gl.DEPTH_TEST);
-    if (eye[2] > this.ground.centre[2]) this.#drawGround(view);
+    if (eye[2] > this.ground.centre[2] && !(colliders && this.ground.isReplaced)) this.#drawGround(view);
 
     gl.enable(gl.DEPTH_TEST);
+    if (colliders) this.#drawColliders(view, false);
+    gl.depthMask(true);
     gl.bindTexture(gl.TEXTURE_2D, this.ramp);
     use.body(view);
     for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
     gl.depthMask(false);
     use.line({ ...view, ink: [0.02, 0.03, 0.08], opacity: wireframe ? 0.55 : 0.3 });
     for (const body of this.bodies) body.draw(gl.LINES, wireframe ? "edges" : "creases");
+    if (colliders) this.#drawColliders(view, true);
     if (ghost) this.#drawGhosts(view);
     if (fixtures) this.#drawBeads(view, camera);
   }
@@ -94,6 +102,29 @@ class Renderer {
     gl.bindTexture(gl.TEXTURE_2D, this.shadows[0].texture);
     this.use.ground({ ...view, matrix, cells: radius / spacing });
     this.square.draw(gl.TRIANGLE_STRIP);
+  }
+
+  /** The opaque ones, or else those that would hide the bodies: containers, and planes seen from behind. */
+  #drawColliders(view, seeThrough) {
+    const { gl, use, ground: { centre, radius, spacing, planes } } = this;
+    const shared = { ...view, ground: [...centre, radius], paint: channels(COLLIDER_COLOUR) };
+    gl.bindTexture(gl.TEXTURE_2D, this.shadows[0].texture);
+    planes.forEach((plane, i) => {
+      if (heightOver(plane, view.eye) < 0 !== seeThrough) return;
+      const { centre: middle, across, along, normal } = plane;
+      use.plane({ ...shared, middle, across, along, facing: normal, cells: radius / spacing, opacity: seeThrough ? 0.3 : 1 });
+      this.planes[i].draw(gl.TRIANGLE_FAN);
+    });
+    const solids = this.solids.filter((_, i) => this.scene.colliders.solids[i].seeThrough === seeThrough);
+    // A container's floor may lie in a plane.
+    gl.enable(gl.POLYGON_OFFSET_FILL);
+    gl.polygonOffset(0, -1);
+    use.solid({ ...shared, opacity: seeThrough ? 0.13 : 1 });
+    for (const solid of solids) solid.draw(gl.TRIANGLES, "triangles");
+    gl.disable(gl.POLYGON_OFFSET_FILL);
+    gl.depthMask(false);
+    use.line({ ...view, opacity: 0.35 });
+    for (const solid of solids) solid.draw(gl.LINES, "creases");
   }
 
   #drawGhosts(view) {

@@ -30,6 +30,7 @@ class Scene {
       const restPoints = this.place(mesh.rest);
       return { ...mesh, restPoints, surface: splitAtCreases(restPoints, mesh.faces) };
     });
+    this.colliders = new Colliders(this);
   }
 
   /** rest + scale * displacement, on the stage. */
@@ -58,7 +59,7 @@ class Scene {
     });
   }
 
-  /** The box around the rest shape and a few dozen frames, with some thousands of their points. */
+  /** The box around the rest shape, a few dozen frames and the colliders near them, with some of their points. */
   sweep(scale) {
     const slots = this.result.stored.length, samples = Math.min(slots, 40);
     const boxes = [], points = [];
@@ -72,7 +73,7 @@ class Scene {
         for (let v = (i + 1) % stride; v < count; v += stride) points.push(pointAt(all, v));
       }
     }
-    return { ...boundsOf(boxes), points };
+    return this.colliders.frame({ ...boundsOf(boxes), points });
   }
 
   /** The round scale at which the largest displacement is about a tenth of the scene, and never below 1. */

@@ -19,12 +19,15 @@ class Stage {
     if (!gl) return;
     this.renderer = new Renderer(gl, scene);
     this.legend = new Legend(state);
-    this.labels = new FixtureLabels(scene.result.fixtures);
+    this.labels = new Labels([
+      ...scene.result.fixtures.map(({ name }, i) => [name, cycle(FIXTURE_COLOURS, i)]),
+      ...[...scene.colliders.planes, ...scene.colliders.solids].map(({ name }) => [name, COLLIDER_COLOUR]),
+    ]);
     state.watch(["scale"], () => this.#refresh("sweep", "fit", "pose"));
     state.watch(["frame"], () => this.#refresh("pose", "colours"));
     state.watch(["field", "range"], () => this.#refresh("colours"));
     state.watch(["yaw", "pitch"], () => this.#refresh("fit"));
-    state.watch(["ghost", "wireframe", "fixtures", "playing"], () => this.#refresh());
+    state.watch(["ghost", "wireframe", "fixtures", "colliders", "playing"], () => this.#refresh());
     new ResizeObserver(() => this.#refresh("fit")).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#refresh();
     this.#listen(gl);
@@ -96,14 +99,21 @@ class Stage {
     showProbe(state.playing ? null : this.pointer, camera, scene.meshes, this.pose, field, slot);
     renderer.draw(camera, state);
     drawAxes(camera, scene.basis);
-    this.labels.place(camera, this.fixturePoints, state.fixtures);
+    this.labels.place(camera, [
+      ...this.fixturePoints.map((points) => (state.fixtures ? points : [])),
+      ...this.anchors.map((points) => (state.colliders ? points : [])),
+    ]);
   }
 
   #layGround() {
-    const { size } = this.scene, sweep = (this.sweep = this.scene.sweep(this.state.scale));
-    const cell = roundNumber((sweep.diagonal * size) / 16);
-    const centre = [sweep.centre[0], sweep.centre[1], sweep.low[2] - 0.01 * sweep.diagonal];
-    this.ground = { centre, radius: 1.05 * sweep.diagonal, spacing: cell / size };
+    const { size, colliders } = this.scene, sweep = (this.sweep = this.scene.sweep(this.state.scale));
+    const cell = roundNumber((sweep.diagonal * size) / 16), radius = 1.05 * sweep.diagonal;
+    const floor = colliders.floor(sweep), planes = colliders.patches(sweep, radius);
+    const centre = [sweep.centre[0], sweep.centre[1], floor?.offset ?? sweep.low[2] - 0.01 * sweep.diagonal];
+    // The grid would only confuse where a plane lies under the bodies.
+    const isReplaced = planes.some(({ normal }) => normal[2] > 0.5);
+    this.ground = { centre, radius, spacing: cell / size, planes, isReplaced };
+    this.anchors = colliders.anchors(sweep, radius);
     this.camera.reach = sweep.diagonal;
     byId("grid").textContent = `grid ${formatNumber(cell)}`;
   }
@@ -143,11 +153,12 @@ function connectTools(stage, fields, state) {
     announce(byId("scale-badge"), state.scale !== 1 && `Deformation shown × ${state.scale}`);
   });
 
-  for (const key of ["ghost", "wireframe", "fixtures"]) {
+  for (const key of ["ghost", "wireframe", "fixtures", "colliders"]) {
     byId(key).onclick = () => state.set({ [key]: !state[key] });
     state.watch([key], () => byId(key).setAttribute("aria-pressed", state[key]));
   }
   byId("fixtures").hidden = result.fixtures.length === 0;
+  byId("colliders").hidden = result.colliders.length === 0;
   byId("reset").onclick = () => stage.reset();
 
   state.watch(["frame"], () => {

@@ -32,7 +32,7 @@ function readFragment(result, choices) {
       if (key === "frame") changes.frame = clamp(index, 0, result.lastFrame);
       if (key === "scale" && number > 0) changes.scale = number;
       if (key === "yaw" || key === "pitch") changes[key] = number;
-      if (["ghost", "wireframe", "fixtures", "playing"].includes(key)) changes[key] = number !== 0;
+      if (["ghost", "wireframe", "fixtures", "colliders", "playing"].includes(key)) changes[key] = number !== 0;
     }
   }
   return changes;

@@ -59,6 +59,7 @@ function connectKeys({ lastFrame }, fields, state) {
     end: () => go(lastFrame),
     c: () => state.set({ field: cycle(fields, fields.findIndex(({ key }) => key === state.field) + 1).key }),
     g: press("ghost"),
+    o: press("colliders"),
     w: press("wireframe"),
     x: press("fixtures"),
     r: press("reset"),

@@ -1,0 +1,82 @@
+// The colliders on the stage. A plane is cut to the motion's size, and at the other planes.
+
+const COLLIDER_COLOUR = "#9aa7bb";
+
+const heightOver = ({ normal, offset }, point) => dot(normal, point) - offset;
+const footOn = (plane, point) => minus(point, times(heightOver(plane, point), plane.normal));
+
+/** The part of a convex polygon that lies in front of a plane. */
+function clipPolygon(corners, plane) {
+  return corners.flatMap((corner, i) => {
+    const next = cycle(corners, i + 1), [here, there] = [corner, next].map((end) => heightOver(plane, end) + 1e-6);
+    const crossing = plus(corner, times(here / (here - there), minus(next, corner)));
+    return [...(here >= 0 ? [corner] : []), ...(here >= 0 !== there >= 0 ? [crossing] : [])];
+  });
+}
+
+class Colliders {
+  constructor(scene) {
+    const { colliders, stored } = scene.result, last = scene.pose(Math.max(0, stored.length - 1), 1);
+    this.planes = colliders.filter(({ normal }) => normal).map(({ name, normal, offset }) =>
+      ({ name, normal: scene.basis.map((axis) => dot(axis, normal)), offset: offset / scene.size }));
+    this.solids = colliders.filter(({ rest }) => rest?.length).map(({ name, rest, faces, outside, round }) => {
+      const points = scene.place(rest), bounds = boundsOf([points]);
+      const seeThrough = !outside || (!round && shareWithin(bounds, last) > 0.5);
+      return { name, points, bounds, seeThrough, surface: splitAtCreases(points, faces) };
+    });
+  }
+
+  /** The sweep, grown to hold the colliders that do not dwarf the motion. */
+  frame(sweep) {
+    const grown = (bounds) => boundsOf([bounds.low, bounds.high, sweep.low, sweep.high]);
+    const framed = this.solids.filter(({ bounds }) => grown(bounds).diagonal < 4 * sweep.diagonal);
+    const feet = this.planes.map((plane) => footOn(plane, sweep.centre))
+      .filter((foot) => Math.hypot(...minus(foot, sweep.centre)) < 1.5 * sweep.diagonal);
+    const points = [...sweep.points, ...feet, ...framed.flatMap((solid) => samplePoints(solid.points))];
+    return { ...boundsOf([sweep.low, sweep.high, ...feet, ...framed.map((solid) => solid.points)]), points };
+  }
+
+  /** The level plane that stands in for the ground grid, if there is one. */
+  floor(sweep) {
+    const level = this.planes.filter(({ normal, offset }) => normal[2] > 1 - 1e-9 && offset > sweep.low[2] - 1e-3);
+    return level[nearest(level.length, (i) => -level[i].offset)];
+  }
+
+  /** Each plane's polygon about the sweep, with its centre and the axes of its grid. */
+  patches(sweep, radius) {
+    return this.planes.map((plane) => {
+      const centre = footOn(plane, sweep.centre);
+      const across = unit(cross(Math.abs(plane.normal[1]) < 0.9 ? [0, 1, 0] : [1, 0, 0], plane.normal));
+      const along = cross(plane.normal, across);
+      const square = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) =>
+        plus(centre, times(radius, plus(times(x, across), times(y, along)))));
+      const corners = this.planes.filter((other) => other !== plane).reduce(clipPolygon, square);
+      return { ...plane, centre, across, along, corners };
+    });
+  }
+
+  /** For each plane and then each solid, the points above which its name may stand. */
+  anchors(sweep, radius) {
+    const onPlanes = this.patches(sweep, 0.35 * radius).map(({ corners }) =>
+      corners.flatMap((corner, i) => times(0.5, plus(corner, cycle(corners, i + 1)))));
+    const onSolids = this.solids.map(({ points, bounds: { low, high } }) => {
+      const near = samplePoints(points).filter((point) => Math.hypot(...minus(point, sweep.centre)) < 0.6 * radius);
+      // One that dwarfs the motion may have no vertex in view.
+      const beside = plus(sweep.centre, [-0.45 * radius, 0, 0]).map((x, axis) => clamp(x, low[axis], high[axis]));
+      return near.length > 0 ? near.flat() : beside;
+    });
+    return [...onPlanes, ...onSolids];
+  }
+}
+
+/** At most about a thousand of the points. */
+function samplePoints(points) {
+  const count = points.length / 3, stride = Math.ceil(count / 1000);
+  return sequence(Math.ceil(count / stride), (i) => pointAt(points, i * stride));
+}
+
+/** The share of a pose's points that lie within the bounds, as in a cup. */
+function shareWithin({ low, high }, pose) {
+  const points = pose.flatMap(samplePoints);
+  return points.filter((point) => point.every((x, axis) => low[axis] < x && x < high[axis])).length / points.length;
+}
