@@ -1,0 +1,98 @@
+"""Each example, and the README's scene, runs without a warning and does what it says."""
+
+import json
+import re
+import runpy
+from pathlib import Path
+
+import meshio
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
+GRAVITY = 9.81
+
+
+@pytest.fixture
+def run(lissom, tmp_path):
+    def run(scene, *flags):
+        lissom("run", scene, "--out", "out.npz", *flags)
+        with np.load(tmp_path / "out.npz") as archive:
+            result = dict(archive)
+        assert result["converged"].all()
+        assert json.loads(result["metadata_json"].item())["warnings"] == []
+        return result
+
+    return run
+
+
+def tip_displacement(result):
+    rest = result["rest_positions"]
+    return (result["positions"] - rest)[:, rest[:, 0] == rest[:, 0].max()].mean(axis=1)
+
+
+def test_every_example_has_a_test():
+    assert [
+        scene.name for scene in EXAMPLES.glob("*.yaml") if scene.name not in Path(__file__).read_text()
+    ] == []
+
+
+def test_showcase_is_wrung_and_let_go(run):
+    result = run(EXAMPLES / "showcase.yaml")
+    rest, wrung = result["rest_positions"], result["positions"][np.searchsorted(result["time"], 1.05)]
+    middle, axis = np.isclose(rest[:, 0], 0.1), np.array([0.02, 0.012])
+    before, after = rest[middle, 1:] - axis, wrung[middle, 1:] - axis
+    cosines = (before * after).sum(axis=1) / np.linalg.norm(before, axis=1) / np.linalg.norm(after, axis=1)
+    assert cosines.mean() < -0.95  # half of the full turn
+    assert not result["force/grip"][result["time"] > 1.11].any()
+    assert result["elastic_energy"][-1] < 0.1 * result["elastic_energy"].max()
+
+
+def test_cantilever_swings_and_settles_at_its_static_sag(run):
+    result = run(EXAMPLES / "cantilever.yaml")
+    static = run(EXAMPLES / "cantilever.yaml", "--set", "simulation.static=true", "--steps", 1)
+    drop, sag = -tip_displacement(result)[:, 2], -tip_displacement(static)[-1, 2]
+    beam_theory = 1.5 * 1000 * GRAVITY * 0.2**4 / (2e6 * 0.02**2)
+    assert 0.75 * beam_theory < sag < beam_theory  # four linear tets through the depth are too stiff
+    assert drop.max() > 1.5 * sag
+    assert drop[-1] == pytest.approx(sag, rel=0.01)
+    assert result["force/clamp"][-1, 2] == pytest.approx(-1000 * 0.2 * 0.02**2 * GRAVITY, rel=0.01)
+
+
+def test_tension_follows_the_uniaxial_law(run):
+    result = run(EXAMPLES / "tension.yaml")
+    mu, lam = 1.5e6 / 2.8, 1.5e6 * 0.4 / (1.4 * 0.2)
+    stretch = 1 + result["displacement/grip"][:, 0] / 0.1
+    volume_ratio = 1 + mu * (1 - 1 / stretch) / (lam + mu)  # at which the sides are free of stress
+    force = 0.01 * 0.002 * mu * (stretch - volume_ratio / stretch**2)
+    assert stretch[-1] == pytest.approx(2)
+    np.testing.assert_allclose(-result["force/grip"][:, 0], force, rtol=0.03)  # the grips stop it narrowing
+
+
+def test_finger_curls_in_its_plane_and_straightens(run):
+    result = run(EXAMPLES / "finger.yaml")
+    tip, length = tip_displacement(result), np.ptp(result["rest_positions"][:, 0])
+    curled = tip[np.searchsorted(result["time"], 0.99)]
+    assert curled[0] < -0.25 * length and curled[2] < -0.5 * length
+    assert abs(curled[1]) < 1e-3 * length
+    empty = ["--set", "loads.0.pressure=0", "--set", "simulation.static=true", "--steps", 1]
+    sag = tip_displacement(run(EXAMPLES / "finger.yaml", *empty))[-1]
+    assert np.linalg.norm(tip[-1] - sag) < 0.02 * length
+    # The pressure in a closed cavity has no net force.
+    assert np.abs(result["force/base"][:, :2]).max() < 0.2 * np.abs(result["force/base"][:, 2]).mean()
+
+
+def test_finger_mesh_is_what_its_script_makes():
+    made = runpy.run_path(str(EXAMPLES / "make_finger.py"))["finger"]()
+    kept = meshio.gmsh.read(EXAMPLES / "finger.msh")
+    np.testing.assert_allclose(kept.points, made.points, atol=1e-12)
+    for kind in ("tetra", "triangle"):
+        assert np.array_equal(kept.cells_dict[kind], made.cells_dict[kind])
+
+
+def test_scene_in_the_readme_runs(run, tmp_path):
+    (tmp_path / "beam.yaml").write_text(
+        re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    )
+    assert tip_displacement(run("beam.yaml"))[:, 2].min() < -0.001
