@@ -1,0 +1,152 @@
+"""What the sections of the benchmark share: the beams, the programs, and the way to repeat a timing."""
+
+import json
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from read_mesh import LAUNCHER
+
+Array = NDArray[Any]
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+SIZE = (1.0, 0.25, 0.25)
+YOUNG, POISSON, DENSITY, DT = 1e7, 0.45, 1000.0, 1 / 60
+
+
+@dataclass(frozen=True)
+class Beam:
+    """A box clamped at x = 0 that falls under its weight."""
+
+    cells: tuple[int, int, int]
+
+    @property
+    def vertices(self) -> int:
+        return int(np.prod(np.add(self.cells, 1)))
+
+    @property
+    def tets(self) -> int:
+        return 6 * int(np.prod(self.cells))
+
+    def __str__(self) -> str:
+        return f"{self.vertices:,} vertices"
+
+    def scene(self, steps: int, law: str = "neo_hookean", **solver: object) -> dict[str, Any]:
+        material = {"young": YOUNG, "poisson": POISSON, "density": DENSITY, "model": law}
+        return {
+            "bodies": [{"mesh": {"box": {"size": SIZE, "cells": self.cells}}, "material": material}],
+            "selectors": {"clamp": {"box": {"min": [0, 0, 0], "max": [0, 1, 1]}}},
+            "dirichlet": [{"selector": "clamp"}],
+            "contact": {"enabled": False},
+            "solver": {"dt": DT, **solver},
+            "simulation": {"steps": steps},
+        }
+
+
+@dataclass(frozen=True)
+class Run:
+    """One whole `lissom run`."""
+
+    arrays: dict[str, Array]
+    setup_seconds: float
+    peak_bytes: float
+
+    @property
+    def mean_seconds(self) -> float:
+        return float(self.arrays["step_seconds"].mean())
+
+
+@dataclass
+class Report:
+    """A section's Markdown: its part of docs/performance.md, and its sentence in the README."""
+
+    figures: str
+    headline: str
+    missed_targets: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    scratch: Path
+    images: Path
+    beams: tuple[Beam, Beam]
+    rounds: int
+
+    def save(self, scene: Mapping[str, Any]) -> Path:
+        path = self.scratch / "scene.json"
+        path.write_text(json.dumps(scene))
+        return path
+
+    def run(self, scene: Mapping[str, Any], threads: int = 1, must_converge: bool = True) -> Run:
+        output = self.scratch / "result.npz"
+        command = [self.build / "lissom", "run", self.save(scene), "--out", output, f"--threads={threads}"]
+        done = execute([sys.executable, "-S", "-c", LAUNCHER, *command])
+        summary = dict(line.split(": ", 1) for line in done.stdout.splitlines())
+        with np.load(output) as result:
+            arrays = dict(result)
+        if must_converge and not arrays["converged"].all():
+            raise RuntimeError(f"a step that was to be timed did not converge:\n{done.stdout}")
+        peak = float(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
+        return Run(arrays, float(summary["setup_seconds"]), peak)
+
+    def sweep(self, beam: Beam, law: str, threads: int = 1, sets: str = "fastest") -> dict[str, float]:
+        """Nanoseconds per vertex and sweep, by "SET/PRECISION", slowest set first."""
+        scene = self.save(beam.scene(steps=2, law=law))
+        return dict(json.loads(execute([self.build / "bench_sweep", scene, threads, sets]).stdout))
+
+    def interleave(
+        self, jobs: Mapping[Key, Callable[[], Value]], repeats_within: float = np.inf
+    ) -> dict[Key, list[Value]]:
+        """Runs the jobs in turn, round after round, so that a slow spell of the machine hits them alike.
+
+        A job that takes more than `repeats_within` seconds is not repeated.
+        """
+        values, waiting = defaultdict(list), dict(jobs)
+        for _ in range(self.rounds):
+            for key, job in list(waiting.items()):
+                began = time.perf_counter()
+                values[key].append(job())
+                if time.perf_counter() - began > repeats_within:
+                    del waiting[key]
+        return values
+
+
+class ProgramError(RuntimeError):
+    def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
+        super().__init__(f"a timed program left with status {done.returncode}:\n{done.stderr}")
+        self.status = done.returncode
+
+
+def execute(command: Sequence[object]) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    if done.returncode:
+        raise ProgramError(done)
+    return done
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """Rounded to significant digits, without an exponent."""
+    rounded = float(f"{value:.{digits}g}")
+    decimals = max(0, digits - 1 - int(np.floor(np.log10(abs(rounded) or 1))))
+    return f"{rounded:,.{decimals}f}"
+
+
+def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---", *["---:"] * (len(header) - 1)], *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def table_of_columns(corner: str, columns: Mapping[Any, Mapping[str, object]]) -> str:
+    """Each column maps the same row names to its cells."""
+    names = next(iter(columns.values()))
+    return table([corner, *columns], [[name, *(cells[name] for cells in columns.values())] for name in names])
