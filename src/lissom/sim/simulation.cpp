@@ -84,8 +84,8 @@ class Simulation::Stepper {
       drag_.apply(loading, dragged);
       take_if_lower(loading, std::move(dragged));
     }
-    // A guess that turns tets inside out may lead to a tangled minimum.
-    if (options_.method != Method::vbd && iterate_.energy.inverted_corners > 0)
+    // A guess that inverts tets or strains them far may lead to a tangled minimum.
+    if (options_.method != Method::vbd && potential_.is_distorted(iterate_))
       take_if_lower(loading, potential_.start());
     potential_.follow(iterate_);
 

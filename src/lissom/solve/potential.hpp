@@ -39,6 +39,11 @@ class Potential {
   /// where the difference of the energies would be lost in rounding.
   double rise(const Iterate& from, const Iterate& to) const;
 
+  /// Whether a tet is inside out, or the mean strain is beyond about a tenth.
+  bool is_distorted(const Iterate& iterate) const {
+    return iterate.energy.inverted_corners > 0 || iterate.energy.elastic > 0.01 * cancelled_energy_;
+  }
+
   /// Tells the terms that the minimiser has moved on to this iterate.
   void follow(const Iterate& iterate);
 
