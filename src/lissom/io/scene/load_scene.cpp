@@ -5,6 +5,7 @@
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/locking.hpp"
 #include "lissom/io/scene/overrides.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/io/scene/units.hpp"
@@ -36,6 +37,7 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   for (UnitDoubt& doubt : unit_doubts(scene.model)) {
     if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));
   }
+  std::ranges::move(locking_warnings(scene.model), std::back_inserter(scene.warnings));
 }
 
 /// The stages after reading, which know nothing of YAML.
