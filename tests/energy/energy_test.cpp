@@ -1,0 +1,187 @@
+#include <gtest/gtest.h>
+
+#include "lissom/energy/laws.hpp"
+#include "lissom/energy/pressure.hpp"
+#include "lissom/energy/whole_mesh.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/model/topology.hpp"
+#include "support/models.hpp"
+
+namespace lissom::testing {
+namespace {
+
+class EachLaw : public ::testing::TestWithParam<Law> {
+ protected:
+  Material rubber = material(GetParam(), 1e5, 0.35);
+  Random random;
+};
+
+INSTANTIATE_TEST_SUITE_P(, EachLaw, ::testing::Values(Law::neo_hookean, Law::smith),
+                         [](const auto& law) { return std::string(law_names[std::size_t(law.param)]); });
+
+/// The matrix whose entry `index`, counted down the columns, is `size`.
+Mat3 single(int index, double size) {
+  Mat3 matrix;
+  matrix(index % 3, index / 3) = size;
+  return matrix;
+}
+
+TEST_P(EachLaw, HasTheSlopesThatDualNumbersGive) {
+  with_law(GetParam(), [&](auto law) {
+    using Number = Dual<Dual<double>>;
+    const Moduli<Number> duals = law.moduli(Number(rubber.mu), Number(rubber.lam));
+    const Moduli<double> moduli = law.moduli(rubber.mu, rubber.lam);
+    const auto expect_same = [&](const Slopes<double>& closed, const Slopes<double>& dual) {
+      EXPECT_NEAR(closed.first, dual.first, 1e-12 * rubber.mu);
+      EXPECT_NEAR(closed.second, dual.second, 1e-12 * rubber.mu);
+    };
+    for (const double at : {-3.0, -1.0, -1e-9, 0.0, 0.4, 50.0}) {
+      expect_same(law.stretch_slopes(moduli, at),
+                  slopes_of([&](const Number& x) { return law.stretch_energy(duals, x); }, at));
+      expect_same(law.volume_slopes(moduli, at),
+                  slopes_of([&](const Number& x) { return law.volume_energy(duals, x); }, at));
+    }
+  });
+}
+
+TEST_P(EachLaw, HasNoEnergyOrStressAtRest) {
+  EXPECT_EQ(elastic_density(rubber, Mat3::identity()), 0);
+  EXPECT_LT(distance(elastic_stress(rubber, Mat3::identity()), {}), 1e-14 * rubber.mu);
+}
+
+TEST_P(EachLaw, IsHookesLawAtSmallStrain) {
+  for (const double poisson : {-0.5, 0.0, 0.3, 0.499}) {
+    const Material tried = material(GetParam(), 1e5, poisson);
+    const Mat3 gradient = 1e-7 * random.matrix(), strain = 0.5 * (gradient + transposed(gradient));
+    const Mat3 hooke = 2 * tried.mu * strain + Mat3::diagonal(tried.lam * trace(strain));
+    EXPECT_LT(distance(elastic_stress(tried, Mat3::identity() + gradient), hooke),
+              1e-5 * distance(hooke, {}));
+  }
+}
+
+TEST_P(EachLaw, IsIsotropicAndBlindToRotation) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const Mat3 gradient = 1.5 * random.matrix(), after = random.turn(), before = random.turn();
+    const Mat3 turned = after * gradient * before;
+    EXPECT_NEAR(elastic_density(rubber, turned), elastic_density(rubber, gradient), 1e-12 * rubber.mu);
+    EXPECT_LT(distance(elastic_stress(rubber, turned), after * elastic_stress(rubber, gradient) * before),
+              1e-12 * rubber.mu);
+  }
+}
+
+TEST_P(EachLaw, HasTheStressThatItsEnergyGives) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const Mat3 gradient = trial == 0 ? Mat3() : 1.5 * random.matrix();
+    Mat3 differenced;
+    for (int i = 0; i < 9; ++i) {
+      const double rise = elastic_density(rubber, gradient + single(i, 1e-6)) -
+                          elastic_density(rubber, gradient - single(i, 1e-6));
+      differenced += single(i, rise / 2e-6);
+    }
+    EXPECT_LT(distance(elastic_stress(rubber, gradient), differenced), 1e-7 * rubber.mu);
+  }
+}
+
+Dense differenced_stiffness(const Material& rubber, const Mat3& gradient) {
+  Dense stiffness(9, std::vector(9, 0.0));
+  for (int i = 0; i < 9; ++i) {
+    const Mat3 change = elastic_stress(rubber, gradient + single(i, 1e-5)) -
+                        elastic_stress(rubber, gradient - single(i, 1e-5));
+    for (int j = 0; j < 9; ++j) {
+      stiffness[i][j] += change(j % 3, j / 3) / 4e-5;
+      stiffness[j][i] += change(j % 3, j / 3) / 4e-5;
+    }
+  }
+  return stiffness;
+}
+
+TEST_P(EachLaw, HasAPositiveHessianThatIsTheExactOneWithItsEigenvaluesClamped) {
+  const Mesh mesh{.vertices = {{0, 0, 0}, {1, 0.2, 0}, {0.1, 0.8, 0}, {0.3, 0.2, 1.1}},
+                  .tets = {{0, 1, 2, 3}}};
+  std::vector<Mat3> gradients{
+      Mat3::identity(), Mat3::diagonal(0.4), Mat3::diagonal(1.6),        Mat3::diagonal(-1),
+      Mat3(),           single(0, 1),        single(0, 1) + single(4, 1)};
+  for (int trial = 0; trial < 60; ++trial) {
+    gradients.push_back(Mat3::diagonal(trial % 2) + 0.025 * trial * random.matrix());
+  }
+  for (const double poisson : {-0.5, 0.0, 0.45}) {
+    const Model model = solid(mesh, {material(GetParam(), 1, poisson)});
+    const Topology topology(model);
+    for (const Mat3& gradient : gradients) {
+      Field position = model.rest;
+      for (Vec3& point : position) point = gradient * point;
+      BlockMatrix hessian(topology.neighbours);
+      add_solid_hessian(model, position, position, 0, Curvature::positive, hessian);
+      const Dense clamped = positive_part(differenced_stiffness(model.materials[0], gradient));
+
+      const Field a = random.shaken(Field(4), 1), b = random.shaken(Field(4), 1), image = product(hessian, b);
+      const Mat3 of_a = deformation(model, a, 0), of_b = deformation(model, b, 0);
+      double found = 0, expected = 0;
+      for (int i = 0; i < 4; ++i) found += dot(a[i], image[i]) / signed_volume(model.rest, model.tets[0]);
+      for (int i = 0; i < 9; ++i) {
+        for (int j = 0; j < 9; ++j) expected += of_a(i % 3, i / 3) * clamped[i][j] * of_b(j % 3, j / 3);
+      }
+      EXPECT_NEAR(found, expected, 1e-5) << "nu " << poisson << ", case " << &gradient - gradients.data();
+    }
+  }
+}
+
+TEST(Viscosity, IsBlindToRigidMotionAndDissipatesTwiceItsValueTimesTheSquaredRate) {
+  const double damping = 40, dt = 0.01;
+  const Model model = solid(make_box({1, 2, 3}, {2, 2, 2}), {material(Law::smith, 1e5, 0.3, damping)});
+  Random random;
+  const Field start = random.shaken(model.rest, 0.1);
+  const Mat3 turn = random.turn();
+  Field carried = start, sheared = model.rest;
+  for (Vec3& point : carried) point = turn * point + Vec3{1, 2, 3};
+  EXPECT_LT(viscous_energy(model, carried, start, dt), 1e-20);
+
+  // Simple shear at this rate dissipates damping x rate^2 per volume; the potential is half of a step's work.
+  const double rate = 1e-3;
+  for (Vec3& point : sheared) point.x += rate * dt * point.z;
+  EXPECT_NEAR(viscous_energy(model, sheared, model.rest, dt) / (6 * damping * rate * rate * dt / 2), 1, 1e-8);
+}
+
+class Pressure : public ::testing::Test {
+ protected:
+  static constexpr double pressure = 300;
+  Model model = solid(rough_block({2, 2, 1}), {material(Law::smith)});
+  Random random;
+  Field position = random.shaken(model.rest, 0.4 * cell), ignored = Field(position.size());
+
+  static Field gradient_of(const Term& term, const Field& at) {
+    Field gradient(at.size());
+    term.evaluate(at, gradient);
+    return gradient;
+  }
+};
+
+TEST_F(Pressure, OnAClosedSurfaceIsThePotentialOfItsVolume) {
+  const PressureTerm term(model.faces, pressure, model.rest);
+  const double gained = enclosed_volume(position, model.faces) - enclosed_volume(model.rest, model.faces);
+  EXPECT_NEAR(term.evaluate(position, ignored) / (pressure * gained), 1, 1e-12);
+
+  const Field gradient = gradient_of(term, position);
+  const auto energy = [&](const Field& at) { return term.evaluate(at, ignored); };
+  EXPECT_LT(distance(gradient, differenced_gradient(energy, position)), 1e-8 * length(gradient));
+
+  const Topology topology(model);
+  BlockMatrix hessian(topology.neighbours);
+  term.add_hessian(position, Curvature::exact, hessian);
+  const Field direction = random.shaken(Field(position.size()), 1), image = product(hessian, direction);
+  const auto slope = [&](const Field& at) { return gradient_of(term, at); };
+  EXPECT_LT(distance(image, differenced_along(slope, position, direction)), 1e-8 * length(image));
+}
+
+TEST_F(Pressure, OnAnOpenPatchKeepsItsEnergyAndMatchesItsGradientWhereItFollows) {
+  PressureTerm term(std::span(model.faces).first(5), pressure, model.rest);
+  const auto energy = [&](const Field& at) { return term.evaluate(at, ignored); };
+  const double before = energy(position);
+  term.follow(position);
+  EXPECT_DOUBLE_EQ(energy(position), before);
+  const Field gradient = gradient_of(term, position);
+  EXPECT_LT(distance(gradient, differenced_gradient(energy, position)), 1e-8 * length(gradient));
+}
+
+}  // namespace
+}  // namespace lissom::testing

@@ -1,0 +1,103 @@
+// Small models, and differences of functions of their positions.
+#pragma once
+
+#include "lissom/geometry/box.hpp"
+#include "lissom/math/block_matrix.hpp"
+#include "lissom/model/model.hpp"
+#include "support/dense.hpp"
+
+namespace lissom::testing {
+
+inline Material material(Law law, double young = 1e5, double poisson = 0.3, double damping = 0) {
+  Material made = Material::from_young(young, poisson, 1000);
+  made.law = law;
+  made.damping = damping;
+  return made;
+}
+
+/// One body, whose tets take the materials in no order.
+inline Model solid(const Mesh& mesh, const std::vector<Material>& materials) {
+  std::mt19937 engine(7);
+  std::vector<Index> picks(mesh.tets.size());
+  for (Index& pick : picks) pick = Index(engine() % materials.size());
+  Model model;
+  model.add_solid("body", mesh, materials, picks);
+  return model;
+}
+
+inline constexpr double cell = 0.1;
+
+/// A block of cubes of edge `cell`, shaken so that no two tets are alike.
+inline Mesh rough_block(const std::array<Index, 3>& cells) {
+  Mesh mesh = make_box({cell * cells[0], cell * cells[1], cell * cells[2]}, cells);
+  mesh.vertices = Random(3).shaken(mesh.vertices, 0.15 * cell);
+  return mesh;
+}
+
+/// Holds the vertices whose x at rest is at most `reach`.
+inline void clamp_left(Model& model, double reach = 0) {
+  Fixture& fixture = model.fixtures.emplace_back(Fixture{.name = "clamp", .components = {0.0, 0.0, 0.0}});
+  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+    if (model.rest[vertex].x <= reach) fixture.vertices.push_back(vertex);
+  }
+}
+
+struct Mixture {
+  const char* name;
+  std::vector<Material> materials;
+};
+
+/// Materials for one body that together take every path through the kernels.
+inline std::vector<Mixture> mixtures() {
+  using enum Law;
+  return {{"neo_hookean", {material(neo_hookean)}},
+          {"smith", {material(smith)}},
+          {"two moduli", {material(neo_hookean), material(neo_hookean, 7e5, 0.45)}},
+          {"two laws", {material(neo_hookean), material(smith, 3e5, 0.1), material(smith, 5e4, 0.45)}},
+          {"damped", {material(neo_hookean, 1e5, 0.3, 2e3)}},
+          {"partly damped",
+           {material(neo_hookean), material(smith, 3e5, 0.4, 5e3), material(neo_hookean, 2e5, -0.2, 500)}}};
+}
+
+inline Field moved(Field points, double size, const Field& direction) {
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] += size * direction[i];
+  return points;
+}
+
+inline constexpr double difference_step = 1e-6 * cell;
+
+/// The gradient of a number, by central differences.
+template <class Function>
+Field differenced_gradient(const Function& function, Field at) {
+  Field gradient(at.size());
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double kept = at[i][axis];
+      for (const double step : {difference_step, -difference_step}) {
+        at[i][axis] = kept + step;
+        gradient[i][axis] += function(at) / (2 * step);
+      }
+      at[i][axis] = kept;
+    }
+  }
+  return gradient;
+}
+
+/// The derivative of a field along a direction, by central differences.
+template <class Function>
+Field differenced_along(const Function& function, const Field& at, const Field& direction) {
+  const Field change = moved(function(moved(at, difference_step, direction)), -1,
+                             function(moved(at, -difference_step, direction)));
+  return moved(Field(at.size()), 0.5 / difference_step, change);
+}
+
+inline Field product(const BlockMatrix& matrix, const Field& vector) {
+  Field result(vector.size());
+  for (Index row = 0; row < matrix.size(); ++row) {
+    const Mat3* block = matrix.row(row);
+    for (const Index column : matrix.pattern()[row]) result[row] += *block++ * vector[column];
+  }
+  return result;
+}
+
+}  // namespace lissom::testing
