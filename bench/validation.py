@@ -1,0 +1,94 @@
+"""Remakes the tables of docs/validation.md.
+
+Usage: python bench/validation.py [--program build/lissom] [--page docs/validation.md]
+"""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import validation_cases as cases
+
+ROOT = Path(__file__).resolve().parents[1]
+Table = list[list[str]]  # the first row is the header
+
+
+def percent(ratio: float) -> str:
+    return f"{round(100 * (ratio - 1), 2) + 0:+.2f} %"
+
+
+def cantilever(program: Path) -> Table:
+    meshes = (2, 4, 8, 16)
+    tips = [cases.cantilever(program, across) for across in meshes]
+    table = [["PL²/EI", "over L", "elastica", *(f"n = {across}" for across in meshes), "error at the finest"]]
+    for load in (1, 2, 5, 10):
+        expected = cases.elastica(load)
+        for column, name in enumerate(["shortening", "drop"]):
+            found = [tip[load - 1, column] for tip in tips]
+            numbers = [f"{value:.5f}" for value in [expected[column], *found]]
+            table.append([str(load), name, *numbers, percent(found[-1] / expected[column])])
+    return table
+
+
+def cook(program: Path) -> Table:
+    table = [["cells along an edge", "rise", "error"]]
+    for cells in (4, 8, 16, 32, 64, 128):
+        rise = cases.cook(program, cells)
+        table.append([str(cells), f"{rise:.2f}", percent(rise / cases.COOK_RISE)])
+    return table
+
+
+def hanging_bar(program: Path) -> Table:
+    table = [["E (Pa)", "n", "error of the stretch", "error of the reaction"]]
+    for young in ("1e6", "1e9"):
+        for across in (1, 2, 4):
+            table.append(
+                [young, str(across), *map(percent, cases.hanging_bar(program, across, float(young)))]
+            )
+    return table
+
+
+def frequency(program: Path) -> Table:
+    rows = [[str(across), percent(cases.first_frequency(program, across))] for across in (2, 4, 8, 16)]
+    return [["n", "error"], *rows]
+
+
+def locking(program: Path) -> Table:
+    ratios = (0, 0.3, 0.4, 0.45, 0.475, 0.49, 0.499, 0.4999)
+    table = [["n", *(f"nu = {poisson}" for poisson in ratios)]]
+    for across, jitter in [(1, 0), (2, 0), (4, 0), (4, 0.25), (8, 0), (8, 0.25), (12, 0)]:
+        table.append([f"{across}, shaken" if jitter else str(across)])
+        for poisson in ratios:
+            factor, result = cases.stiffening(program, across, poisson, jitter)
+            is_warned = any(warning["kind"] == "locking" for warning in result.warnings)
+            table[-1].append(f"**{factor:.2f}**" if is_warned else f"{factor:.2f}")
+    return table
+
+
+TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking]
+
+
+def markdown(table: Table) -> str:
+    header, *rows = (f"| {' | '.join(row)} |" for row in table)
+    return "\n".join([header, "|---" * len(table[0]) + "|", *rows]) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Remakes the tables of docs/validation.md.")
+    parser.add_argument("--program", type=Path, default=ROOT / "build" / "lissom")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "validation.md")
+    arguments = parser.parse_args()
+    page = arguments.page.read_text(encoding="utf-8")
+    for make in TABLES:
+        mark = f"<!-- table: {make.__name__} -->\n"
+        if mark not in page:
+            parser.error(f"{arguments.page} lacks the line {mark.strip()}")
+        table = markdown(make(arguments.program))
+        print(f"{make.__name__}\n\n{table}", flush=True)
+        page = re.sub(re.escape(mark) + r"(\|.*\n)*", mark + table, page)
+    arguments.page.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

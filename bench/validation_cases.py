@@ -1,0 +1,210 @@
+"""Problems with known answers: each one's reference, and Lissom's answer on a mesh of given fineness.
+
+bench/validation.py tabulates them, and tests/cli/test_validation.py asserts that they converge.
+"""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import meshio
+import numpy as np
+from numpy.typing import NDArray
+from scipy.integrate import solve_bvp
+
+Array = NDArray[np.float64]
+Tets = NDArray[np.int64]
+Scene = dict[str, Any]
+
+GRAVITY, YOUNG, DENSITY = 9.81, 1e6, 1000.0
+FAR = 1e6
+COOK_RISE = 23.97  # published for plane stress, E = 1, nu = 1/3, unit thickness and unit load
+FIRST_BENDING_ROOT = 3.5160  # (beta L)^2, where cos(beta L) cosh(beta L) = -1
+
+
+@dataclass(frozen=True)
+class Result:
+    arrays: dict[str, Any]
+    warnings: list[dict[str, Any]]
+
+    def displacement(self, where: Callable[[Array], NDArray[np.bool_]]) -> Array:
+        """Frame by frame, the mean over the surface vertices whose rest positions `where` picks."""
+        rest = self.arrays["rest_positions"]
+        mean: Array = (self.arrays["positions"] - rest)[:, where(rest)].mean(axis=1)
+        return mean
+
+    def of_end(self, axis: int = 0) -> Array:
+        return self.displacement(lambda rest: np.isclose(rest[:, axis], rest[:, axis].max()))
+
+
+def run(
+    program: Path, scene: Scene, mesh: tuple[Array, Tets] | None = None, converged: bool = True
+) -> Result:
+    """Runs a scene, which finds `mesh` as mesh.vtk. With `converged`, a step that falls short is an error."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "scene.json").write_text(json.dumps(scene))
+        if mesh is not None:
+            meshio.Mesh(mesh[0], [("tetra", mesh[1])]).write(folder / "mesh.vtk")
+        command = [str(program.resolve()), "run", "scene.json", "--out", "out.npz", "--quiet"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(done.stderr)
+        with np.load(folder / "out.npz") as archive:
+            arrays = dict(archive)
+    if converged and not arrays["converged"].all():
+        raise RuntimeError(done.stderr)
+    return Result(arrays, json.loads(arrays["metadata_json"].item())["warnings"])
+
+
+def grid(cells: Sequence[int]) -> tuple[Array, Tets]:
+    """The unit cube in six tets a cell, all cut along the same diagonal."""
+    points = np.stack(np.meshgrid(*(np.linspace(0, 1, n + 1) for n in cells), indexing="ij"), axis=-1)
+    low = np.arange(points[..., 0].size).reshape(points.shape[:3])[:-1, :-1, :-1].ravel()
+    x, y, z = (cells[1] + 1) * (cells[2] + 1), cells[2] + 1, 1
+    turns = [(x, x + y), (x + y, y), (y, y + z), (y + z, z), (z, z + x), (z + x, x)]
+    tets = np.concatenate([low[:, None] + [0, a, b, x + y + z] for a, b in turns])
+    return points.reshape(-1, 3), tets.astype(np.int64)
+
+
+def slab(axis: int, at: float) -> Scene:
+    """A selector for the vertices in a plane."""
+    low, high = [-FAR] * 3, [FAR] * 3
+    low[axis] = high[axis] = at
+    return {"box": {"min": low, "max": high}}
+
+
+def clamped(mesh: Any, poisson: float, young: float = YOUNG) -> Scene:
+    """A weightless body in statics, held at x = 0."""
+    material = {"young": young, "poisson": poisson, "density": DENSITY}
+    return {
+        "bodies": [{"name": "body", "mesh": mesh, "material": material}],
+        "selectors": {"clamp": slab(0, 0)},
+        "dirichlet": [{"selector": "clamp"}],
+        "body_force": [0, 0, 0],
+        "contact": {"enabled": False},
+        "simulation": {"static": True},
+    }
+
+
+def strip(slenderness: int, across: int) -> Scene:
+    """A cantilever of length 1, with `across` cubic cells through its depth and one through its width.
+
+    With nu = 0 nothing happens across the width, so it is held in its plane.
+    """
+    depth = 1 / slenderness
+    box = {"size": [1, depth / across, depth], "cells": [slenderness * across, 1, across]}
+    scene = clamped({"box": box}, poisson=0, young=1e9)
+    scene["selectors"] |= {"tip": slab(0, 1), "all": {"box": {"min": [-FAR] * 3, "max": [FAR] * 3}}}
+    scene["dirichlet"].append({"selector": "all", "components": [None, 0, None]})
+    return scene
+
+
+def rigidity(scene: Scene) -> float:
+    """E I of a box that bends along z."""
+    body = scene["bodies"][0]
+    _, width, depth = body["mesh"]["box"]["size"]
+    return float(body["material"]["young"] * width * depth**3 / 12)
+
+
+def elastica(load: float) -> Array:
+    """Shortening and drop over length of a cantilever with the tip load P L^2 / (E I) = `load`."""
+
+    def slopes(_: Array, state: Array) -> Array:  # of angle, curvature, reach and drop
+        return np.array([state[1], -load * np.cos(state[0]), np.cos(state[0]), np.sin(state[0])])
+
+    def ends(root: Array, tip: Array) -> Array:
+        return np.array([root[0], tip[1], root[2], root[3]])
+
+    arc = np.linspace(0, 1, 50)
+    solution = solve_bvp(slopes, ends, arc, np.array([arc, 1 - arc, arc, arc]), tol=1e-8, max_nodes=10_000)
+    if not solution.success:
+        raise RuntimeError(solution.message)
+    return np.array([1 - solution.y[2, -1], solution.y[3, -1]])
+
+
+def cantilever(program: Path, across: int, loads: int = 10) -> Array:
+    """Shortening and drop over length, under each of the loads 1, 2, ... of `elastica`."""
+    scene = strip(50, across)
+    scene["loads"] = [{"selector": "tip", "force": [0, 0, f"{-loads * rigidity(scene)}*t"]}]
+    scene["simulation"]["steps"] = loads
+    return -run(program, scene).of_end()[:, [0, 2]]
+
+
+def cook(program: Path, cells: int) -> float:
+    """The rise of the middle of the loaded edge, on cells x cells x 1 (an even number).
+
+    The plate is thin and its faces are free, which is plane stress; the load is small, and scaled back.
+    """
+    young, thickness, load = 1e6, 0.25, 25.0
+    unit, tets = grid((cells, cells, 1))
+    u, v, w = unit.T
+    points = np.stack([48 * u, 44 * u + v * (44 - 28 * u), thickness * w], axis=1)
+    scene = clamped("mesh.vtk", poisson=1 / 3, young=young)
+    scene["dirichlet"] = [
+        {"selector": "clamp", "components": [0, 0, None]},
+        {"selector": "back", "components": [None, None, 0]},  # the plane of symmetry
+    ]
+    # An even traction gives the two ends of the edge half shares.
+    inner = {"box": {"min": [48, 44 + 8 / cells, -FAR], "max": [48, 60 - 8 / cells, FAR]}}
+    scene["selectors"] |= {"back": slab(2, 0), "edge": slab(0, 48), "inner": inner}
+    scene["loads"] = [
+        {"selector": name, "force": [0, load * nodes / (2 * cells), 0]}
+        for name, nodes in [("edge", cells + 1), ("inner", cells - 1)]
+    ]
+    result = run(program, scene, (points, tets))
+    rise = result.displacement(lambda rest: np.isclose(rest[:, 0], 48) & np.isclose(rest[:, 1], 52))[-1, 1]
+    return float(rise * young * thickness / load)
+
+
+def hanging_bar(program: Path, across: int, young: float = YOUNG) -> tuple[float, float]:
+    """Stretch over rho g L^2 / (2 E), and reaction over weight, of a bar of 100 x 20 x 20 mm."""
+    scene = clamped({"box": {"size": [0.1, 0.02, 0.02], "cells": [5 * across, across, across]}}, 0, young)
+    scene["body_force"] = [GRAVITY, 0, 0]
+    result = run(program, scene)
+    stretch = result.of_end()[-1, 0] / (DENSITY * GRAVITY * 0.1**2 / (2 * young))
+    return stretch, result.arrays["force/clamp"][-1, 0] / (DENSITY * GRAVITY * 0.1 * 0.02**2)
+
+
+def first_frequency(program: Path, across: int) -> float:
+    """The first bending frequency over Euler and Bernoulli's, from a cantilever that is let go."""
+    slenderness, steps_per_period = 30, 100
+    scene = strip(slenderness, across)
+    young = scene["bodies"][0]["material"]["young"]
+    omega = FIRST_BENDING_ROOT * np.sqrt(young / (12 * DENSITY)) / slenderness
+    dt = 2 * np.pi / omega / steps_per_period
+    push = [0, 0, 1e-3 * rigidity(scene)]
+    scene["loads"] = [{"selector": "tip", "force": push, "until": dt * steps_per_period / 4}]
+    scene["solver"] = {"dt": dt}
+    scene["simulation"] = {"steps": 2 * steps_per_period}
+    # By then implicit Euler has damped the higher modes, and leaves x'' = -omega^2 x in its differences.
+    tip = run(program, scene).of_end()[steps_per_period:, 2]
+    return float(np.sqrt(-np.diff(tip, 2) @ tip[2:] / (tip[2:] @ tip[2:])) / dt / omega)
+
+
+def bending_scene(across: int, poisson: float) -> Scene:
+    """A square cantilever, ten times as long as deep, under a small tip load."""
+    scene = clamped({"box": {"size": [1, 0.1, 0.1], "cells": [10 * across, across, across]}}, poisson)
+    scene["selectors"]["tip"] = slab(0, 1)
+    scene["loads"] = [{"selector": "tip", "force": [0, 0, 1e-3 * rigidity(scene)]}]
+    return scene
+
+
+def stiffening(program: Path, across: int, poisson: float, jitter: float = 0) -> tuple[float, Result]:
+    """That cantilever's stiffness over Timoshenko's.
+
+    `jitter` moves the vertices by up to that share of a cell, as in a mesher's output.
+    """
+    scene = bending_scene(across, poisson)
+    compliance = 1 / 3 + 0.1**2 / 12 * (12 + 11 * poisson) / 5  # with Cowper's shear coefficient
+    cells = np.array(scene["bodies"][0]["mesh"]["box"]["cells"])
+    unit, tets = grid(cells.tolist())
+    moves = np.random.default_rng(1).uniform(-jitter, jitter, unit.shape) / cells
+    points = (unit + moves * ((unit > 0) & (unit < 1))) * [1, 0.1, 0.1]
+    scene["bodies"][0]["mesh"] = "mesh.vtk"
+    result = run(program, scene, (points, tets))
+    return float(1e-3 * compliance / result.of_end()[-1, 2]), result
