@@ -17,7 +17,7 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
 }
 
 bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,
-                 const Iterate& previous, const Iterate& iterate) {
+                 const Iterate& previous, const Iterate& iterate, int iterations) {
   if (residual.value > meter.tolerance()) return false;
   if (residual.rounding) return true;
   const Field& rest = potential.model().rest;
@@ -26,10 +26,11 @@ bool has_settled(const Potential& potential, const ResidualMeter& meter, const R
     return Vec3{squared_norm(position - previous.position[i]), squared_norm(position - potential.start()[i]),
                 squared_norm(position - rest[i])};
   });
-  // The last move is about ten times the error that it leaves. A body that has come to rest is held to a
-  // share of its whole displacement.
+  // In a quick solve the last move is about ten times the error that it leaves. A body that has come to rest
+  // is held to a share of its whole displacement.
   const double motion = std::max(std::sqrt(squares.y), 0.01 * std::sqrt(squares.z));
-  return std::sqrt(squares.x) <= 10 * meter.tolerance() * motion;
+  const double slowness = std::clamp(iterations / 5.0, 1.0, 10.0);
+  return slowness * std::sqrt(squares.x) <= 10 * meter.tolerance() * motion;
 }
 
 }  // namespace lissom

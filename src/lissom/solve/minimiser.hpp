@@ -29,8 +29,9 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
                                           const ResidualMeter& meter);
 
 /// Whether a minimiser may stop at `iterate`, having come from `previous`: the residual is within the
-/// tolerance, and the last move was small beside the step's own motion.
+/// tolerance, and the last move was small beside the step's own motion. The more `iterations` of linear
+/// convergence it took, the less each removes of the error, and the smaller that move must be.
 bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,
-                 const Iterate& previous, const Iterate& iterate);
+                 const Iterate& previous, const Iterate& iterate, int iterations = 1);
 
 }  // namespace lissom

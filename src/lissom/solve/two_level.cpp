@@ -72,7 +72,8 @@ Progress TwoLevel::minimise(Iterate& iterate) {
     }
     ++progress.iterations;
     progress.residual = meter_.measure(iterate);
-    if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate)) break;
+    if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))
+      break;
   }
   return progress;
 }
