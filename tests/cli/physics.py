@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from validation_cases import DENSITY, FAR, GRAVITY, clamped, slab
 
 CONVERGING = ["auto", "newton"]

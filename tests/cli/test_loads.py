@@ -23,6 +23,7 @@ from physics import (
 )
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
+
 from validation_cases import FAR, GRAVITY, grid, rigidity, run, slab, strip
 
 AREA = SIZE[1] * SIZE[2]

@@ -18,6 +18,7 @@ from physics import (
     solved_by,
     timed,
 )
+
 from validation_cases import DENSITY, GRAVITY, grid, run
 
 

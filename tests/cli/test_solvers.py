@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from bar_scene import load, save
 from physics import CONVERGING, SIZE, beam, full, gap, heavy, meshed, motion, solved_by, timed
+
 from validation_cases import DENSITY, FAR, GRAVITY, Result, grid, run
 
 

@@ -5,9 +5,10 @@ import re
 
 import numpy as np
 import pytest
-import validation_cases as cases
 from bar_scene import save
 from physics import beam, full, kinds
+
+import validation_cases as cases
 
 
 def expect_second_order(errors, last):
