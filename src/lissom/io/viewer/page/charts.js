@@ -42,9 +42,10 @@ function mainFixture(result) {
 
 function addReactionChart(result, state) {
   const { time, vectors } = result, travels = listTravels(result);
+  const contacts = new Set(vectors.normal_force.map(({ name }) => name)), isContact = (name) => contacts.has(name);
   const kind = offer(html("select", { "aria-label": "Plot" }), REACTION_PLOTS);
   const fixture = offer(html("select", { "aria-label": "Acted on" }),
-    vectors.force.map(({ name }) => [name, name.replace("/", " by ")]));
+    vectors.force.map(({ name }) => [name, isContact(name) ? name.replace("/", " by ") : name]));
   const travel = offer(html("select", { "aria-label": "Displacement" }), travels.map(({ name }, i) => [i, name]));
   const remark = html("span"), caption = html("div", { class: "caption" }, "exerted on", fixture, remark, travel);
   const plot = addChart("reaction", "Reaction", state, { controls: [kind], caption });
@@ -60,8 +61,8 @@ function addReactionChart(result, state) {
   };
   kind.onchange = () => state.set({ plot: kind.value });
   fixture.onchange = () => {
-    const isContact = vectors.normal_force.some(({ name }) => name === fixture.value);
-    state.set({ fixture: fixture.value, plot: isContact || !state.plot.endsWith("_force") ? state.plot : "force" });
+    const lacksPlot = state.plot.endsWith("_force") && !isContact(fixture.value);
+    state.set({ fixture: fixture.value, plot: lacksPlot ? "force" : state.plot });
   };
   travel.onchange = show;
   state.watch(["fixture"], () => {

@@ -57,13 +57,15 @@ class Colliders {
 
   /** For each plane and then each solid, the points above which its name may stand. */
   anchors(sweep, radius) {
-    const onPlanes = this.patches(sweep, 0.35 * radius).map(({ corners }) =>
-      corners.flatMap((corner, i) => times(0.5, plus(corner, cycle(corners, i + 1)))));
+    const left = plus(sweep.centre, times(radius, [-0.45, -0.35, 0])); // of the bodies, in the opening view
+    const onPlanes = this.patches(sweep, 0.35 * radius).map((patch) => {
+      if (patch.normal[2] > 0.5) return footOn(patch, left);
+      return patch.corners.flatMap((corner, i) => times(0.5, plus(corner, cycle(patch.corners, i + 1))));
+    });
     const onSolids = this.solids.map(({ points, bounds: { low, high } }) => {
       const near = samplePoints(points).filter((point) => Math.hypot(...minus(point, sweep.centre)) < 0.6 * radius);
       // One that dwarfs the motion may have no vertex in view.
-      const beside = plus(sweep.centre, [-0.45 * radius, 0, 0]).map((x, axis) => clamp(x, low[axis], high[axis]));
-      return near.length > 0 ? near.flat() : beside;
+      return near.length > 0 ? near.flat() : left.map((x, axis) => clamp(x, low[axis], high[axis]));
     });
     return [...onPlanes, ...onSolids];
   }
