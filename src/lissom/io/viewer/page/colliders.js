@@ -57,15 +57,17 @@ class Colliders {
 
   /** For each plane and then each solid, the points above which its name may stand. */
   anchors(sweep, radius) {
-    const left = plus(sweep.centre, times(radius, [-0.45, -0.35, 0])); // of the bodies, in the opening view
+    // These lead away to the left in the opening view, so a floor's name stands as far from the bodies as fits.
+    const aside = sequence(8, (i) => plus(sweep.centre, times(((i + 1) * radius) / 8, [-0.55, -0.2, 0])));
     const onPlanes = this.patches(sweep, 0.35 * radius).map((patch) => {
-      if (patch.normal[2] > 0.5) return footOn(patch, left);
+      if (patch.normal[2] > 0.5) return aside.flatMap((point) => footOn(patch, point));
       return patch.corners.flatMap((corner, i) => times(0.5, plus(corner, cycle(patch.corners, i + 1))));
     });
     const onSolids = this.solids.map(({ points, bounds: { low, high } }) => {
       const near = samplePoints(points).filter((point) => Math.hypot(...minus(point, sweep.centre)) < 0.6 * radius);
       // One that dwarfs the motion may have no vertex in view.
-      return near.length > 0 ? near.flat() : left.map((x, axis) => clamp(x, low[axis], high[axis]));
+      const onBounds = (point) => point.map((x, axis) => clamp(x, low[axis], high[axis]));
+      return near.length > 0 ? near.flat() : aside.flatMap(onBounds);
     });
     return [...onPlanes, ...onSolids];
   }

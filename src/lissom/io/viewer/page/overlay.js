@@ -13,10 +13,11 @@ function drawAxes(camera, basis) {
   ]));
 }
 
-/** Where the highest of the points appears. */
+/** Where the highest of the points in view appears; nothing if none is. */
 function summit(camera, points) {
-  const seen = (i) => camera.project(pointAt(points, i));
-  return seen(nearest(points.length / 3, (i) => seen(i)[1]));
+  const seen = sequence(points.length / 3, (i) => camera.project(pointAt(points, i)))
+    .filter(([x, y, depth]) => depth > 0 && x > 0 && x < camera.width && y > 0 && y < camera.height);
+  return seen[nearest(seen.length, (i) => seen[i][1])];
 }
 
 class Labels {
@@ -35,8 +36,7 @@ class Labels {
   place(camera, pointSets) {
     const taken = [], top = byId("tools").offsetHeight + 30;
     this.items.forEach(({ label, leader }, i) => {
-      const [x, y, depth] = pointSets[i].length > 0 ? summit(camera, pointSets[i]) : [];
-      const visible = depth > 0 && x > 0 && x < camera.width && y > 0 && y < camera.height;
+      const [x, y] = summit(camera, pointSets[i]) ?? [], visible = x !== undefined;
       for (const node of [label, leader]) node.toggleAttribute("hidden", !visible);
       if (!visible) return;
       const half = label.offsetWidth / 2 + 4;

@@ -112,7 +112,8 @@ class Renderer {
     planes.forEach((plane, i) => {
       if (heightOver(plane, view.eye) < 0 !== seeThrough) return;
       const { centre: middle, across, along, normal } = plane;
-      use.plane({ ...shared, middle, across, along, facing: normal, cells: radius / spacing, opacity: seeThrough ? 0.3 : 1 });
+      const opacity = seeThrough ? 0.3 : 1;
+      use.plane({ ...shared, middle, across, along, facing: normal, cells: radius / spacing, opacity });
       this.planes[i].draw(gl.TRIANGLE_FAN);
     });
     const solids = this.solids.filter((_, i) => this.scene.colliders.solids[i].seeThrough === seeThrough);
