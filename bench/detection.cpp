@@ -166,15 +166,35 @@ Field piled(const Scene& scene) {
   return points;
 }
 
-// The points in a smooth sway, of at most `amplitude`.
-Field swayed(const Scene& scene, const Field& points, double amplitude, double phase) {
-  Field moved = points;
-  for (std::size_t i = 0; i < scene.surface.vertex_of.size(); ++i) {
-    const Vec3& at = points[i];
-    moved[i] += amplitude * Vec3{std::sin(4 * at.z + phase), std::cos(4 * at.z + 3 * at.x + phase), 0};
+// A shear of the whole, and a wave that fades towards the contacts, which a solver would keep open.
+class Sway {
+ public:
+  Sway(const Scene& scene, const Field& points)
+      : points_(points), freedom_(scene.surface.vertex_of.size(), 1.0) {
+    std::vector<Touch> touches;
+    Detector(scene.surface, 10 * scene.range).find_touches(points, touches);
+    for (const Touch& touch : touches) {
+      for (std::size_t i = 0; i < freedom_.size(); ++i) {
+        const double distance = norm(points[i] - points[touch.pair.points[0]]);
+        freedom_[i] = std::clamp(5 * distance - 0.5, 0.0, freedom_[i]);
+      }
+    }
   }
-  return moved;
-}
+
+  Field at(double phase) const {
+    Field moved = points_;
+    for (std::size_t i = 0; i < freedom_.size(); ++i) {
+      const auto [x, y, z] = points_[i];
+      moved[i] += 0.01 * freedom_[i] * Vec3{std::sin(4 * z + phase), std::cos(4 * y + 3 * x + phase), 0};
+      moved[i].x += 0.02 * z * std::sin(phase);
+    }
+    return moved;
+  }
+
+ private:
+  Field points_;
+  std::vector<double> freedom_;
+};
 
 Json pile_cost(const Scene& scene, const Field& pile) {
   constexpr int steps = 30, iterations = 10;
@@ -182,10 +202,10 @@ Json pile_cost(const Scene& scene, const Field& pile) {
   std::vector<Touch> touches;
   Field points = pile;
   detector.find_touches(points, touches);
+  const Sway sway(scene, pile);
   double total = 0;
   for (int step = 0; step < steps; ++step) {
-    const Field guess = swayed(scene, pile, 0.01, 0.5 * step + 0.2),
-                end = swayed(scene, pile, 0.01, 0.5 * step);
+    const Field guess = sway.at(0.5 * step + 0.2), end = sway.at(0.5 * step);
     total += replay_step(scene, detector, points, guess, end, iterations - 1, touches);
   }
   return {{"iteration_ms", total / (steps * iterations)},
@@ -246,18 +266,31 @@ Json measure(const Folder& meshes, const Folder& frames, int threads) {
     result["piles"][fmt::format("four on {} triangles", 2 * cells * cells)] = pile_cost(few, piled(few));
   }
 
+  Model stack;
+  add(stack, make_box({1, 1, 0.1}, {40, 40, 1}), 1e6);
+  Mesh lid = make_box({0.9, 0.9, 0.1}, {40, 40, 1});
+  for (Vec3& vertex : lid.vertices) vertex += Vec3{0.05, 0.05, 0.1002};
+  add(stack, lid, 1e6);
+  const Scene plates(std::move(stack));
+  result["piles"]["plate on plate"] = pile_cost(plates, plates.surface.rest);
+
   const auto cold = [&](const std::string& name, const Scene& scene, const Field& from, const Field& to) {
     result["cold"][name] = cold_cost(scene, from, to, frames / name);
   };
   const Scene beam(clamped_beam(1e5)), bunny(weightless(solids[0], 1e5));
   const Mat3 turn = rotation(normalized({3, 4, 2}), 0.09);
-  cold("swaying beam", beam, beam.surface.rest, swayed(beam, beam.surface.rest, 0.02, 0));
+  cold("swaying beam", beam, beam.surface.rest, Sway(beam, beam.surface.rest).at(1));
   cold("turning bunny", bunny, bunny.surface.rest, mapped(bunny, bunny.surface.rest, turn));
-  cold("swaying pile", pile, heap, swayed(pile, heap, 0.01, 0));
+  cold("swaying pile", pile, heap, Sway(pile, heap).at(1));
   Field sunk = heap;
   for (std::size_t i = 0; i < pile.surface.vertex_of.size(); ++i)
     sunk[i].z -= 0.005 * (pile.surface.object_of[i] + 1);
   cold("collapsing pile", pile, heap, sunk);
+  const Scene pair(column(solids, 2, 1));
+  Field shot = pair.surface.rest;
+  for (std::size_t i = 0; i < shot.size(); ++i)
+    shot[i] += double(pair.surface.object_of[i] == 0) * Vec3{0.8, 0, 1.6};
+  cold("one shot through another", pair, pair.surface.rest, shot);
   return result;
 }
 

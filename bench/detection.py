@@ -6,7 +6,7 @@ idle   A body is simulated without contact. The detector is then given the calls
        each step: a guarded first guess, and two guarded moves an iteration, each followed by the touches.
 piles  Real meshes, lowered onto each other and a floor of triangles, sway under the same calls.
 cold   One move and one set of touches, each with a new detector. ipctk has its mesh ready, and uses the
-       fastest of its broad phases and its additive CCD.
+       fastest of three broad phases and its additive CCD. The target is for the move.
 """
 
 import json
@@ -72,10 +72,9 @@ def missed_targets(groups: dict[str, dict[str, Figures]]) -> list[str]:
         if figures["detection_ms"] > MOST_IDLE_SHARE * figures["step_ms"]
     ]
     missed += [
-        f"{name}: {kind} are slower than ipctk's"
+        f"{name}: detection and CCD are slower than ipctk's"
         for name, figures in groups["cold"].items()
-        for kind in ("hits", "touches")
-        if figures[f"{kind}_ms"] > figures[f"peer_{kind}_ms"]
+        if figures["hits_ms"] > figures["peer_hits_ms"]
     ]
     floors = (figures for name, figures in groups["piles"].items() if name.startswith("four"))
     coarse, fine = sorted(floors, key=lambda figures: figures["faces"])

@@ -156,6 +156,45 @@ TEST(Detector, DoesNotDependOnItsHistoryWhileABarIsCrushedAndCoiled) {
   EXPECT_GT(hit_count, 0);
 }
 
+TEST(Detector, DoesNotDependOnItsHistoryAmongManyPatches) {
+  const Scene scene(
+      model_of({box_at({-1, 0, 0}, {2, 0.4, 0.03}, {24, 5, 1}), box_at({0, 0, 0.1}, 0.3 * unit, {4, 4, 4}),
+                box_at({0.5, 0, 0.2}, 0.1 * unit, {1, 1, 1})}));
+  for (unsigned seed = 1; seed <= 6; ++seed) {
+    Random random(seed);
+    const double range = random.between(0.002, 0.029);
+    Detector detector(scene.surface, range);
+    Field from = scene.surface.rest;
+    std::vector<Hit> warm, cold;
+    for (int move = 0; move < 60; ++move) {
+      const Field to = stirred(scene, from, random.magnitude(-2.5, -1.1), random);
+      detector.find_hits(from, to, 0.5, warm);
+      Detector(scene.surface, range).find_hits(from, to, 0.5, cold);
+      ASSERT_EQ(records_of(warm), records_of(cold)) << "seed " << seed << ", move " << move;
+      if (random.below(4) == 0) continue;
+      Detector fresh(scene.surface, range);
+      ASSERT_EQ(touches_of(detector, to), touches_of(fresh, to)) << "seed " << seed << ", move " << move;
+      from = to;
+    }
+  }
+}
+
+TEST(Detector, FindsTheTouchesOfAnEvenSqueeze) {
+  const Scene scene(model_of({box_at({}, {1, 1, 0.03}, {10, 10, 1})}));
+  Detector detector(scene.surface, 0.01);
+  double least = forever;
+  for (const Pair& pair : testing::every_pair(scene.surface)) {
+    least = std::min(least, separation(scene.surface, pair, scene.surface.rest).gap);
+  }
+  for (int step = 0; step < 32; ++step) {
+    const double squeeze = std::pow(0.96, step);
+    const Mat3 map = rotation({0, 0, 1}, 2 * squeeze) * Mat3::diagonal(squeeze);
+    const Field points =
+        scene.moved(scene.surface.rest, [&](const Vec3& point, Index) { return map * point; });
+    ASSERT_EQ(touches_of(detector, points).empty(), squeeze * least >= 0.01) << squeeze;
+  }
+}
+
 TEST(Detector, SeesABodyPassThroughItselfInHalfATurn) {
   const Scene scene(model_of({box_at({0.1, 0.2, 0}, unit, {2, 2, 2})}));
   Detector detector(scene.surface, 1e-3);
@@ -320,6 +359,37 @@ TEST(StepGuard, HoldsBackAStackTogetherAndNothingElse) {
       ASSERT_NEAR(shares[i], is_free ? 1 : 0.45, 1e-12);
     }
   }
+}
+
+TEST(StepGuard, StopsAPairWithoutAGapAndNothingElse) {
+  const Scene scene(
+      model_of({box_at({}, unit, {1, 1, 1}), box_at({5, 0, 5}, unit, {1, 1, 1})}, {Collider{}}));
+  Field to = scene.moved(scene.surface.rest, [](const Vec3& point, Index) {
+    return point - Vec3{0, 0, 0.1};
+  });
+  Detector detector(scene.surface, 0.01);
+  std::vector<Hit> hits;
+  std::vector<double> shares;
+  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  for (std::size_t i = 0; i < to.size(); ++i) EXPECT_EQ(shares[i], scene.surface.rest[i].z > 0 ? 1 : 0);
+}
+
+// Holding one end of two close strips holds their next points, and so on for more rounds than the guard has.
+TEST(StepGuard, EndsALongChainOfHitsSafely) {
+  const Scene scene(
+      model_of({box_at({0, 0, 0}, {80, 1, 9}, {80, 1, 1}), box_at({0.5, 0.3, 9.001}, {80, 1, 9}, {80, 1, 1}),
+                box_at({0, 50, 0}, unit, {1, 1, 1})},
+               {{.shape = Shape::sphere, .center = {0.8, 0.6, 9.02}, .radius = 0.01}}));
+  Field to = scene.moved(scene.surface.rest, [](const Vec3& point, Index) {
+    return point + Vec3{0, 0, 0.7};
+  });
+  Detector detector(scene.surface, 0.01);
+  std::vector<Hit> hits;
+  std::vector<double> shares;
+  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  EXPECT_FALSE(testing::has_crossing(scene.surface, to));
+  EXPECT_LT(shares[scene.surface.vertex_of.size() - 9], 1);
+  EXPECT_EQ(shares[scene.surface.vertex_of.size() - 1], 1);
 }
 
 TEST(StepGuard, HoldsBackOnlyThePointsNearAHit) {

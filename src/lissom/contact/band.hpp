@@ -8,7 +8,6 @@ namespace lissom {
 /// What a search of the surface asks.
 struct Query {
   const ContactSurface& surface;
-  const Patches& patches;
   Path path;
   double range;
   double rounding;  ///< a length that covers the rounding of the coordinates
@@ -19,6 +18,8 @@ struct Query {
 
   /// A gap that the tests of a pair are sure to find larger than `gap`.
   double above(double gap) const { return 1.05 * gap + rounding; }
+
+  double narrowest_band() const { return 1.5 * above(range); }
 };
 
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
@@ -26,15 +27,19 @@ struct Query {
 /// path. The bounds are stored plus the drift so far, so one addition lowers them all.
 class Band {
  public:
-  explicit Band(PatchPair patches) : patches_(patches) {}
+  /// `radius` is the sum of the two objects'.
+  Band(const Patch& first, const Patch& second, double radius)
+      : radius_(radius), first_(&first), second_(&second) {}
 
-  /// Takes note that no vector between the patches differs by more than this from one on the last path.
-  void drift(double distance) {
+  /// Takes note that each distance between the patches is now no less than one on the last path, less the
+  /// share `shrink` of it, less `distance`. No bound is above the width, so that limits the share.
+  void drift(double distance, double shrink) {
+    distance += shrink * width_;
     if (distance > 0) drift_ = (drift_ + distance) * (1 + 1e-15);  // rounded up
   }
 
-  /// Whether the bounds leave room for a gap this small.
-  bool may_close_to(double gap) const { return !(least_bound_ - drift_ > gap); }
+  /// No gap between the patches is smaller.
+  double least_gap() const { return least_bound_ - drift_; }
 
   void add(const Query& query, std::vector<Touch>& touches);
   void add(const Query& query, std::vector<Hit>& hits);
@@ -54,17 +59,17 @@ class Band {
   void detect(const Query& query);
   void consider(const Query& query, const Pair& pair);
   double bound_along_normal(const Candidate& candidate, const Path& path) const;
+  double stored(double gap) const { return std::min(gap, width_) + drift_; }
   double bound_by_shape(double distance) const { return scale_ * distance + offset_; }
 
   double drift_ = 0;
   double least_bound_ = -forever;
+  double width_ = 0;  // the others were further apart than this in the snapshot; 0 until it first detects
   double others_bound_ = -forever;
   double scale_ = 0, offset_ = -forever;
   double stale_at_ = 0;  // the drift at which it pays to compare with the snapshot again
-  double width_ = 0;     // the others were further apart than this in the snapshot
-  double radius_ = 0;
-  int detections_ = 0;
-  PatchPair patches_;
+  double radius_;
+  const Patch *first_, *second_;
   std::vector<Candidate> candidates_;  // nearest first
   Snapshot snapshot_;
 };

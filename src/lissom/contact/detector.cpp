@@ -1,9 +1,11 @@
 #include "lissom/contact/detector.hpp"
 
 #include <cstring>
+#include <utility>
 
-#include "lissom/contact/band.hpp"
 #include "lissom/contact/narrow_phase.hpp"
+#include "lissom/contact/neighbours.hpp"
+#include "lissom/geometry/box_tree.hpp"
 #include "lissom/math/threads.hpp"
 
 namespace lissom {
@@ -58,18 +60,43 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
   }
 }
 
+// Tests the bands and the walls.
+template <class Result>
+void test(const Query& query, std::span<Band* const> bands, std::vector<Result>& results) {
+  const ContactSurface& surface = query.surface;
+  const std::size_t vertices = surface.vertex_of.size();
+  const std::size_t band_tasks = (bands.size() + bands_in_a_task - 1) / bands_in_a_task;
+  const std::size_t wall_tasks = surface.walls.empty() ? 0 : vertices / points_in_a_task + 1;
+  std::vector<std::vector<Result>> parts(band_tasks + wall_tasks);
+  parallel_tasks(parts.size(), [&](std::size_t task) {
+    if (task < band_tasks) {
+      const std::size_t end = std::min(bands.size(), (task + 1) * bands_in_a_task);
+      for (std::size_t i = task * bands_in_a_task; i < end; ++i) bands[i]->add(query, parts[task]);
+      return;
+    }
+    const std::size_t begin = (task - band_tasks) * points_in_a_task;
+    const IndexRange points{Index(begin), Index(std::min(vertices, begin + points_in_a_task))};
+    for (const Index wall : surface.walls) add_at_wall(query, wall, points, parts[task]);
+  });
+  merge(parts, surface.rest.size(), results);
+}
+
+// All that the box covers on its way, widened.
+Bounds swept(const MovingBox& box, double margin) {
+  Bounds bounds = box.from;
+  bounds.include(box.to.min);
+  bounds.include(box.to.max);
+  return {bounds.min - Vec3{margin, margin, margin}, bounds.max + Vec3{margin, margin, margin}};
+}
+
 }  // namespace
 
-// Every bound holds on the whole of the last path. A new path is compared with it end by end, or with one
-// end of it, and the bounds are lowered by the most that two points have drifted relative to each other.
+// Every bound holds on the whole of the last path. A new path is compared with it end by end, or with its
+// end alone, and the bounds are lowered by the most that two points have drifted relative to each other.
 struct Detector::Cache {
   Cache(const ContactSurface& whole, double reach)
-      : surface(whole), range(reach), patches(whole), from(whole.rest), to(whole.rest) {
-    from.resize(surface.vertex_of.size());
-    to.resize(surface.vertex_of.size());
-    shifts.assign(patches.size(), Bounds{{}, {}});
-    for (Index patch = 0; patch < patches.moving(); ++patch) edge_length += patches[patch].edge_length;
-    edge_length /= std::max(1, patches.moving());
+      : surface(whole), range(reach), from(whole.rest.begin(), whole.rest.begin() + whole.vertex_of.size()) {
+    for (PatchTree& tree : PatchTree::of(surface)) objects.emplace_back(surface, std::move(tree));
     for (const Vec3& point : surface.rest) size = std::max(size, largest_magnitude(point));
     for (const auto& object : surface.objects) size = std::max(size, object.radius);
   }
@@ -77,105 +104,112 @@ struct Detector::Cache {
   template <class Result>
   void find(const Path& path, double kept, std::vector<Result>& results) {
     results.clear();
-    if (!follow(path)) return;
-    const Query query{surface, patches, path, range, 1e-13 * size, kept};
-    const double gap = query.gap_of_interest();
-    if (!(far_bound > gap)) find_bands(query);
+    if (to.empty() || !follow(path)) return;
+    const Query query{surface, path, range, 1e-13 * size, kept};
+    if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
+    find_bands(query);
     awake.clear();
-    for (const auto& band : bands) {
-      if (band->may_close_to(gap)) awake.push_back(band.get());
-    }
-
-    const std::size_t band_tasks = (awake.size() + bands_in_a_task - 1) / bands_in_a_task;
-    const std::size_t wall_tasks = surface.walls.empty() ? 0 : to.size() / points_in_a_task + 1;
-    std::vector<std::vector<Result>> parts(band_tasks + wall_tasks);
-    parallel_tasks(parts.size(), [&](std::size_t task) {
-      if (task < band_tasks) {
-        const std::size_t end = std::min(awake.size(), (task + 1) * bands_in_a_task);
-        for (std::size_t i = task * bands_in_a_task; i < end; ++i) awake[i]->add(query, parts[task]);
-        return;
-      }
-      const std::size_t begin = (task - band_tasks) * points_in_a_task;
-      const IndexRange points{Index(begin), Index(std::min(to.size(), begin + points_in_a_task))};
-      for (const Index wall : surface.walls) add_at_wall(query, wall, points, parts[task]);
-    });
-    merge(parts, surface.rest.size(), results);
+    for (Neighbours& pair : neighbours) pair.wake(query, awake);
+    test(query, awake, results);
   }
 
   // Makes this the last path, unless it is not finite.
   bool follow(const Path& path) {
-    if (!is_same(from, path.from) || path.is_still()) {
-      if (!move_end(path.from)) return false;
+    if (path.is_still() || std::memcmp(from.data(), path.from.data(), from.size() * sizeof(Vec3)) != 0) {
+      if (!move_end(path.from, true)) return false;
       from = to;
+      is_still = true;
+      for (TrackedObject& object : objects) object.outdate();
     }
-    return path.is_still() || move_end(path.to);
+    if (path.is_still()) return true;
+    return move_end(path.to, std::exchange(is_still, false));
   }
 
-  bool move_end(const Field& points) {
-    if (is_same(to, points)) return true;
-    Bounds all{{}, {}};
-    if (!measure_shifts(points)) return false;
-    if (patches.moving() == patches.size()) all = {};
-    for (Index patch = 0; patch < patches.moving(); ++patch) {
-      all.include(shifts[patch].min);
-      all.include(shifts[patch].max);
+  bool move_end(const Field& points, bool from_still) {
+    if (std::memcmp(to.data(), points.data(), to.size() * sizeof(Vec3)) == 0) return true;
+    std::vector<double> sizes(objects.size());
+    parallel_tasks(objects.size(),
+                   [&](std::size_t i) { sizes[i] = objects[i].measure(to, points, from_still); });
+    if (std::ranges::max(sizes) == forever) return false;
+    size = std::max(size, std::ranges::max(sizes));
+    Bounds all;
+    for (const TrackedObject& object : objects) {
+      all.include(object.shifts().whole.min);
+      all.include(object.shifts().whole.max);
     }
-    far_bound -= largest_magnitude(all.size());
-    parallel_for(bands.size(), light_grain,
-                 [&](std::size_t i) { bands[i]->drift(farthest(shifts[near[i][0]], shifts[near[i][1]])); });
+    if (objects.size() > 1) far_bound -= norm(all.size());
+    parallel_tasks(neighbours.size(), [&](std::size_t i) { neighbours[i].drift(); });
     std::copy_n(points.begin(), to.size(), to.begin());
     return true;
   }
 
-  bool measure_shifts(const Field& points) {
-    double sum = 0, largest = size;
-    for (std::size_t point = 0; point < to.size(); ++point) {
-      const double magnitude =
-          std::abs(points[point].x) + std::abs(points[point].y) + std::abs(points[point].z);
-      sum += magnitude;
-      largest = std::max(largest, magnitude);
-    }
-    if (!std::isfinite(sum)) return false;
-    size = largest;
-    parallel_for(patches.moving(), 256, [&](std::size_t patch) {
-      Bounds shift;
-      for (const Index point : patches[Index(patch)].points) shift.include(points[point] - to[point]);
-      shifts[patch] = shift;
+  // Finds the objects that are near each other. Those that were near before keep their bands.
+  void find_neighbours(const Query& query) {
+    parallel_tasks(objects.size(), [&](std::size_t i) {
+      if (!objects[i].is_fitted()) objects[i].refit(query.path);
     });
-    return true;
-  }
-
-  // Finds the patches that are near each other. Those that already were keep their band.
-  void find_bands(const Query& query) {
-    far_bound = 1.5 * query.above(range) + 0.25 * edge_length;
-    patches.refit(query.path);
-    std::vector<PatchPair> pairs = patches.near_pairs(far_bound);
-    std::vector<std::unique_ptr<Band>> next;
-    next.reserve(pairs.size());
-    std::size_t old = 0;
-    for (const PatchPair& pair : pairs) {
-      while (old < near.size() && near[old] < pair) ++old;
-      next.push_back(old < near.size() && near[old] == pair ? std::move(bands[old])
-                                                            : std::make_unique<Band>(pair));
+    double least_size = forever;
+    for (const TrackedObject& object : objects) {
+      if (object.radius() == 0) least_size = std::min(least_size, norm(object.tree().box().from.size()));
     }
-    near = std::move(pairs);
-    bands = std::move(next);
+    far_bound = query.narrowest_band() + 0.1 * least_size;
+    std::vector<Neighbours> next;
+    auto old = neighbours.begin();
+    for (const auto& pair : near_objects()) {
+      while (old != neighbours.end() && old->objects() < pair) ++old;
+      const bool is_known = old != neighbours.end() && old->objects() == pair;
+      next.push_back(is_known ? std::move(*old) : Neighbours(*pair[0], *pair[1]));
+    }
+    neighbours = std::move(next);
   }
 
-  static bool is_same(const Field& kept, const Field& points) {
-    return kept.empty() || std::memcmp(kept.data(), points.data(), kept.size() * sizeof(Vec3)) == 0;
+  std::vector<std::array<TrackedObject*, 2>> near_objects() {
+    std::vector<Bounds> reaches;
+    reaches.reserve(objects.size());
+    for (const TrackedObject& object : objects) {
+      reaches.push_back(swept(object.tree().box(), far_bound / 2 + object.radius()));
+    }
+    const BoxTree tree(reaches);
+    std::vector<std::array<TrackedObject*, 2>> pairs;
+    for (Index i = 0; i < Index(objects.size()); ++i) {
+      const auto meets = [&](const Bounds& box) {
+        return come_within(0, {box, box}, {reaches[i], reaches[i]});
+      };
+      tree.find(meets, [&](Index j) {
+        if (j >= i && can_meet(surface, objects[i].tree().object(), objects[j].tree().object())) {
+          pairs.push_back({&objects[i], &objects[j]});
+        }
+        return false;
+      });
+    }
+    std::ranges::sort(pairs);
+    return pairs;
+  }
+
+  void find_bands(const Query& query) {
+    std::vector<Neighbours*> incomplete;
+    std::vector<TrackedObject*> unfitted;
+    for (Neighbours& pair : neighbours) {
+      if (pair.is_complete(query)) continue;
+      incomplete.push_back(&pair);
+      for (TrackedObject* object : pair.objects()) {
+        if (!object->is_fitted()) unfitted.push_back(object);
+      }
+    }
+    std::ranges::sort(unfitted);
+    unfitted.erase(std::unique(unfitted.begin(), unfitted.end()), unfitted.end());
+    parallel_tasks(unfitted.size(), [&](std::size_t i) { unfitted[i]->refit(query.path); });
+    parallel_tasks(incomplete.size(), [&](std::size_t i) { incomplete[i]->find_bands(query); });
   }
 
   const ContactSurface& surface;
   double range;
-  Patches patches;
-  Field from, to;              // the bodies' points on the last path
-  std::vector<Bounds> shifts;  // for each patch, around its points' last moves
-  double edge_length = 0;      // the bodies' mean
-  double size = 0;             // no coordinate is larger
-  double far_bound = 0;        // on the gap between patches that have no band
-  std::vector<PatchPair> near;
-  std::vector<std::unique_ptr<Band>> bands;  // one for each of `near`
+  Field from, to = from;  // the bodies' points on the last path
+  bool is_still = true;   // the two are the same
+  double size = 0;        // no coordinate is larger
+  double far_bound = 0;   // on the gap between objects that are not neighbours
+  std::vector<TrackedObject> objects;
+  std::vector<Neighbours> neighbours;
   std::vector<Band*> awake;
 };
 

@@ -30,6 +30,13 @@ Index greatest(const Patch& first, const Patch& second, const Measure& measure) 
 
 }  // namespace
 
+double least_scale(const Mat3& start, const Mat3& end) {
+  // |A(t) v|^2 = (1 - t) |A(0) v|^2 + t |A(1) v|^2 - t (1 - t) |(A(1) - A(0)) v|^2
+  const double squared =
+      std::min(least_squared_stretch(end), least_squared_stretch(start)) - squared_norm(end - start) / 4;
+  return squared > 1e-6 ? std::sqrt(std::min(squared, 1.0)) : 0;
+}
+
 void Snapshot::take(const Patch& first, const Patch& second, const Field& points) {
   const Vec3 origin = points[first.points[0]];
   places_.clear();
@@ -83,15 +90,9 @@ Distortion Snapshot::distortion(const Patch& first, const Patch& second, const P
   };
   const Mat3 end = map_to(path.to);
   const double end_spread = spread(first, second, path.to, end);
-  double squared_scale = least_squared_stretch(end), start_spread = 0;
-  if (!path.is_still()) {
-    // |A(t) v|^2 = (1 - t) |A(0) v|^2 + t |A(1) v|^2 - t (1 - t) |(A(1) - A(0)) v|^2
-    const Mat3 start = map_to(path.from);
-    squared_scale = std::min(squared_scale, least_squared_stretch(start)) - squared_norm(end - start) / 4;
-    start_spread = spread(first, second, path.from, start);
-  }
-  const double scale = squared_scale > 1e-6 ? std::sqrt(squared_scale) : 0;
-  return {scale, std::max(start_spread, end_spread), end_spread};
+  if (path.is_still()) return {least_scale(end, end), end_spread, end_spread};
+  const Mat3 start = map_to(path.from);
+  return {least_scale(start, end), std::max(spread(first, second, path.from, start), end_spread), end_spread};
 }
 
 }  // namespace lissom

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "lissom/contact/patches.hpp"
+#include "lissom/contact/patch.hpp"
 
 namespace lissom {
+
+/// A lower bound, from 0 to 1, on the factor by which any matrix between these two scales a length.
+double least_scale(const Mat3& start, const Mat3& end);
 
 /// How far two patches are from a shape that they once had: anywhere on a path, a primitive of one and a
 /// primitive of the other are at least `scale` x their distance then, less `spread`, apart.

@@ -3,9 +3,9 @@
 namespace lissom {
 namespace {
 
-// After the gentle rounds a pair that is still hit stops where it began. After the last, everything is held
-// back by one factor, which needs no further test.
-constexpr int gentle_rounds = 12, most_rounds = 48;
+// From the first of these rounds on, a pair that is still hit stops where it began. From the second, its
+// whole objects are held back. In the last, everything is, by one factor, which needs no further test.
+constexpr int stopping_round = 12, objects_round = 20, last_round = 32;
 
 // A move that was cut to keep exactly `kept` must pass the next round's test.
 constexpr double leniency = 0.8;
@@ -24,6 +24,18 @@ class Brakes {
     const double time = std::ranges::min(hits, {}, &Hit::time).time;
     for (double& share : shares_) share *= time;
   }
+
+  void hold_objects(std::span<const Hit> hits) {
+    std::vector<double> times(surface_.objects.size(), 1.0);
+    for (const Hit& hit : hits) {
+      for (const Index object : objects_of(surface_, hit.pair))
+        times[object] = std::min(times[object], hit.time);
+    }
+    for (std::size_t i = 0; i < shares_.size(); ++i)
+      shares_[i] *= times[by_object_ ? i : surface_.object_of[i]];
+  }
+
+  bool has_stopped(const Pair& pair) const { return extremes(pair)[1] == 0; }
 
   // Cutting a pair's moves by the time of its hit is always safe for that pair. But one that travels together
   // is hit at once when a part of it has been held back, and would then stop. So the slowest points keep
@@ -82,11 +94,13 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
   Brakes brakes(surface, restraint);
   std::vector<Hit> left = hits;
   for (int round = 0; !left.empty(); ++round) {
-    const bool last = restraint == Restraint::all || round == most_rounds;
+    const bool last = restraint == Restraint::all || round == last_round;
     if (last) {
       brakes.hold_all(left);
+    } else if (round >= objects_round && restraint == Restraint::points) {
+      brakes.hold_objects(left);
     } else {
-      brakes.hold_pairs(left, from, to, round >= gentle_rounds);
+      brakes.hold_pairs(left, from, to, round >= stopping_round);
     }
     for (Index point = 0; point < Index(surface.vertex_of.size()); ++point) {
       const double share = shares[point] = brakes.share_of(point);
@@ -95,6 +109,8 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
     }
     if (last) return;
     detector.find_hits(from, to, leniency * kept, left);
+    // A pair without a gap stays hit, and must not hold back the rest of the scene.
+    std::erase_if(left, [&](const Hit& hit) { return brakes.has_stopped(hit.pair); });
   }
 }
 

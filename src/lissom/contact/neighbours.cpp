@@ -1,0 +1,58 @@
+#include "lissom/contact/neighbours.hpp"
+
+#include "lissom/math/threads.hpp"
+
+namespace lissom {
+namespace {
+
+// How far beyond the range patches count as near, in edge lengths.
+constexpr double near_share = 0.4;
+
+}  // namespace
+
+void Neighbours::drift() {
+  const auto [first, second] = objects_;
+  if (!first->has_moved() && !second->has_moved()) return;
+  const bool same = first == second;
+  const Shifts &own = same ? first->own_shifts() : first->shifts(), &other = same ? own : second->shifts();
+  const double shrink = same ? first->shrink() : 0;
+  far_bound_ = (1 - shrink) * far_bound_ - farthest(own.whole, other.whole);
+  least_gap_ = -forever;
+  parallel_for(bands_.size(), light_grain, [&](std::size_t i) {
+    bands_[i].drift(farthest(own.of_patch[near_[i].first], other.of_patch[near_[i].second]), shrink);
+  });
+}
+
+void Neighbours::find_bands(const Query& query) {
+  const PatchTree &first = objects_[0]->tree(), &second = objects_[1]->tree();
+  const double radius = objects_[0]->radius() + objects_[1]->radius();
+  far_bound_ = query.narrowest_band() + near_share * first.edge_length();
+  std::vector<PatchPair> pairs = first.near_pairs(second, far_bound_ + radius);
+  std::vector<Band> bands;
+  bands.reserve(pairs.size());
+  std::size_t old = 0;
+  for (const PatchPair& pair : pairs) {
+    while (old < near_.size() && near_[old].key() < pair.key()) ++old;
+    if (old < near_.size() && near_[old].key() == pair.key()) {
+      bands.push_back(std::move(bands_[old]));
+    } else {
+      bands.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius);
+    }
+  }
+  near_ = std::move(pairs);
+  bands_ = std::move(bands);
+  least_gap_ = -forever;
+}
+
+void Neighbours::wake(const Query& query, std::vector<Band*>& awake) {
+  const double gap = query.gap_of_interest();
+  if (least_gap_ > gap) return;
+  double least = forever;
+  for (Band& band : bands_) {
+    if (!(band.least_gap() > gap)) awake.push_back(&band);
+    least = std::min(least, band.least_gap());
+  }
+  least_gap_ = least;
+}
+
+}  // namespace lissom
