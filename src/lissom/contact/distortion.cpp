@@ -52,7 +52,7 @@ void Snapshot::take(const Patch& first, const Patch& second, const Field& points
 
 // Each anchor is the point that is farthest from the span of those before it.
 void Snapshot::choose_anchors(const Patch& first, const Patch& second, const Field& points) {
-  auto& [a, b, c, d] = anchors_;
+  Index &a = anchors_[0], &b = anchors_[1], &c = anchors_[2], &d = anchors_[3];
   a = greatest(first, second, [&](Index i) { return squared_norm(points[i] - points[first.points[0]]); });
   b = greatest(first, second, [&](Index i) { return squared_norm(points[i] - points[a]); });
   const Vec3 line = points[b] - points[a];

@@ -18,14 +18,15 @@ struct Pair {
   std::array<Index, 4> points;  ///< the same two primitives always give the same order
   Index wall = -1;              ///< into the surface's objects
 
-  auto operator<=>(const Pair&) const = default;
+  auto operator<=>(const Pair&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// How far apart two primitives are. Moving point i by d widens the gap by weights[i] x normal . d.
 struct Separation {
   double gap;   ///< less the radii; for a wall, negative beyond it
   Vec3 normal;  ///< unit, towards the first primitive; zero where the two meet
-  std::array<double, 4> weights;  ///< they sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0
+  std::array<double, 4>
+      weights;  ///< they sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0
 };
 
 Separation separation(const ContactSurface& surface, const Pair& pair, const Field& points);
