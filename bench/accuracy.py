@@ -108,7 +108,7 @@ def draw(points: dict[tuple[str, str], Point], beam: Beam, path: Path) -> None:
     axes.tick_params(which="both", length=0, colors=FAINT)
     for spine in axes.spines.values():
         spine.set_visible(False)
-    axes.legend(loc="lower right", frameon=False, labelcolor=INK)
+    axes.legend(loc="lower left", fontsize=9, frameon=False, labelcolor=INK)
     canvas.suptitle("Error against time: lower and further left is better", x=0.01, ha="left", color=INK)
     subtitle = f"A clamped beam of {beam}, {STEPS} steps. Labels give the tolerance or the sweeps per step."
     axes.set_title(subtitle, loc="left", size=9, color=FAINT)
@@ -130,8 +130,8 @@ def accuracy(bench: Bench) -> Report:
     control = Reference(bench, CONTROL).judge_peer(CONTROL_SWEEPS).error
     return Report(
         table(["method", "tolerance or sweeps", "ms a step", "error"], rows)
-        + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps a "
-        f"step, Newton's error is {percent(control)}.",
+        + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps "
+        f"a step, Newton's error is {percent(control)}.",
         f"With default settings the motion is off by {percent(points[AUTO, '1e-4'].error)} of its peak; "
         f"with Newton's ten sweeps, by {percent(points[PEER, '10'].error)}.",
         [] if control < 0.01 else ["the converged peer disagrees with the reference"],
