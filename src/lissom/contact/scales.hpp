@@ -1,10 +1,39 @@
 #pragma once
 
-#include "lissom/model/model.hpp"
+#include "lissom/contact/pair.hpp"
+#include "lissom/energy/barrier.hpp"
 
 namespace lissom {
 
 /// The gap below which surfaces repel: the scene's own, or one that follows its smallest body.
 double contact_range(const Model& model);
+
+/// The constants of each pair's laws: the scene's own where it gives them, and otherwise such as follow
+/// from its sizes and materials. None depends on the time step.
+class ContactScales {
+ public:
+  /// The surface must outlive the scales.
+  ContactScales(const ContactSurface& surface, const Topology& topology);
+
+  double range() const { return range_; }
+
+  /// Less than `range` for two primitives of one object that are close at rest, which must not repel there.
+  double range_of(const Pair& pair) const;
+
+  Barrier barrier_of(const Pair& pair) const;
+  double friction_of(const Pair& pair) const;
+
+  /// How far a stuck contact gives before it slides.
+  double give() const { return give_; }
+
+  /// A third of the faces around a point, at rest.
+  double area_of(Index point) const { return areas_[point]; }
+
+ private:
+  const ContactSurface& surface_;
+  double range_, give_;
+  std::vector<double> areas_;
+  std::vector<double> stiffness_;  // for each object
+};
 
 }  // namespace lissom

@@ -23,9 +23,10 @@ struct ContactSurface {
   ContactSurface(const Model& model, const Topology& topology);
 
   const Model& model;
-  std::vector<Object> objects;   ///< the topology's parts, then the model's colliders
-  std::vector<Index> vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are fixed
-  Field rest;                    ///< for each point
+  std::vector<Object> objects;  ///< the topology's parts, then the model's colliders
+  std::vector<Index>
+      vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are fixed
+  Field rest;     ///< for each point
   std::vector<Index> object_of;  ///< for each point
   std::vector<Edge> edges;
   std::vector<Triangle> faces;  ///< a capsule's axis is also a face, with a repeated corner

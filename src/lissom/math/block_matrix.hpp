@@ -33,6 +33,30 @@ class BlockMatrix {
     return row(index)[std::lower_bound(columns.begin(), columns.end(), column) - columns.begin()];
   }
 
+  /// product += this x vector
+  void add_product(const Field& vector, Field& product) const {
+    parallel_for(size(), 128, [&](std::size_t index) {
+      const Mat3* block = row(Index(index));
+      Vec3 sum;
+      for (const Index column : (*pattern_)[Index(index)]) sum += *block++ * vector[column];
+      product[index] += sum;
+    });
+  }
+
+  /// A copy in a pattern that includes this one's.
+  BlockMatrix widened(const Lists& wider) const {
+    BlockMatrix copy(wider);
+    parallel_for(size(), 128, [&](std::size_t index) {
+      const Index* place = wider[Index(index)].data();
+      const Mat3* block = row(Index(index));
+      for (const Index column : (*pattern_)[Index(index)]) {
+        while (*place != column) ++place;
+        copy.blocks_[place - wider.items.data()] = *block++;
+      }
+    });
+    return copy;
+  }
+
   /// Adds the stencils that `make(i, stencil)` fills in, for i in [0, count), in that order.
   template <int N, class Make>
   void add_stencils(std::size_t count, const Make& make) {

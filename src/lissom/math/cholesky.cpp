@@ -11,8 +11,8 @@ int stride_for(std::size_t nodes) {
 
 }  // namespace
 
-Cholesky::Cholesky(const Lists& pattern, InstructionSet set)
-    : plan_(plan_elimination(pattern)),
+Cholesky::Cholesky(const Lists& pattern, InstructionSet set, Ordering ordering)
+    : plan_(plan_elimination(pattern, ordering)),
       kernels_(with_instruction_set(set, [](auto chosen) { return dense_kernels<chosen()>(); })) {
   for (Index index = 0; index < plan_.panel_count(); ++index) {
     const std::size_t stride = stride_for(plan_.rows[index].size()), columns = 3 * plan_.width(index);

@@ -12,7 +12,8 @@ namespace lissom {
 class Cholesky {
  public:
   /// Plans for symmetric matrices of this pattern, which includes the diagonal.
-  explicit Cholesky(const Lists& pattern, InstructionSet set = preferred_instruction_set());
+  explicit Cholesky(const Lists& pattern, InstructionSet set = preferred_instruction_set(),
+                    Ordering ordering = Ordering::dissection);
 
   /// Factors the matrix with its diagonal scaled by 1 + shift. A zero on the diagonal, which must come
   /// with a zero row, is taken as one. False if the result is not positive definite.

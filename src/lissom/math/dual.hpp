@@ -28,6 +28,13 @@ struct Dual {
   }
 };
 
+inline double value_of(double number) { return number; }
+
+template <class S>
+double value_of(const Dual<S>& number) {
+  return value_of(number.value);
+}
+
 template <class S>
 struct Slopes {
   S first, second;

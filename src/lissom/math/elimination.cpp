@@ -2,6 +2,7 @@
 
 #include <metis.h>
 
+#include <Eigen/OrderingMethods>
 #include <array>
 #include <mutex>
 
@@ -35,6 +36,17 @@ std::vector<Index> dissect(const Lists& pattern) {
     if (status != METIS_OK) throw std::bad_alloc();
   }
   return {order.begin(), order.end()};
+}
+
+std::vector<Index> by_least_degree(const Lists& pattern) {
+  Eigen::SparseMatrix<char> graph(pattern.size(), pattern.size());
+  graph.resizeNonZeros(Eigen::Index(pattern.items.size()));
+  std::ranges::copy(pattern.first, graph.outerIndexPtr());
+  std::ranges::copy(pattern.items, graph.innerIndexPtr());
+  std::fill_n(graph.valuePtr(), pattern.items.size(), 1);
+  Eigen::PermutationMatrix<Eigen::Dynamic> order;
+  Eigen::AMDOrdering<Index>()(graph.selfadjointView<Eigen::Lower>(), order);
+  return {order.indices().begin(), order.indices().end()};
 }
 
 // For each rank, the first row below the diagonal in its column of the factor, or -1.
@@ -185,9 +197,9 @@ void schedule(const std::vector<Index>& parent, Elimination& plan) {
 
 }  // namespace
 
-Elimination plan_elimination(const Lists& pattern) {
+Elimination plan_elimination(const Lists& pattern, Ordering ordering) {
   Elimination plan;
-  plan.node_at = dissect(pattern);
+  plan.node_at = ordering == Ordering::dissection ? dissect(pattern) : by_least_degree(pattern);
   plan.rank_of = inverted(plan.node_at);
   put_in_postorder(elimination_tree(pattern, plan), plan);
   const std::vector<Index> parent = elimination_tree(pattern, plan);

@@ -28,7 +28,12 @@ struct Elimination {
   Index width(Index panel) const { return first_column[panel + 1] - first_column[panel]; }
 };
 
-/// Orders by nested dissection. `pattern` is symmetric and includes the diagonal.
-Elimination plan_elimination(const Lists& pattern);
+enum class Ordering : std::uint8_t {
+  dissection,    ///< the smaller factor
+  least_degree,  ///< several times sooner found, for a pattern that will not last
+};
+
+/// `pattern` is symmetric and includes the diagonal.
+Elimination plan_elimination(const Lists& pattern, Ordering ordering);
 
 }  // namespace lissom

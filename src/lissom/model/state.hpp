@@ -4,13 +4,20 @@
 
 namespace lissom {
 
+/// What friction remembers of a contact.
+struct Grip {
+  std::array<Index, 6> pair;  ///< which primitives touch
+  Vec3 slip;                  ///< how far they have given
+};
+
 /// Everything that changes during a run. It may be copied, changed and handed back.
 struct State {
   Field position;
   Field velocity;
   /// Over the last few steps, newest first. They only steer the first guess of the next, and may be dropped.
   std::vector<Field> accelerations;
-  Field travel;  ///< for each fixture, its displacement so far
+  Field travel;             ///< for each fixture, its displacement so far
+  std::vector<Grip> grips;  ///< one for each contact, in the order of their pairs
   double time = 0;
   int step = 0;  ///< the steps taken
 };

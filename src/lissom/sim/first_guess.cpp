@@ -50,11 +50,10 @@ struct Catch {
 };
 
 struct PartLoads {
-  Vec3 held, force;
+  Vec3 force;
   double stiffness = 0;
 
   void operator+=(const PartLoads& other) {
-    held += other.held;
     force += other.force;
     stiffness += other.stiffness;
   }
@@ -99,8 +98,14 @@ void coasting_guess(const Potential& potential, const State& state, double dt, M
   const std::vector<Field>& history = state.accelerations;
   const int known = std::min(int(history.size()), remembered_steps);
   const auto loads = topology.sum_by_part<PartLoads>([&](Index vertex, PartLoads& sum) {
-    sum += {Vec3{1, 1, 1} - anchors.free[vertex], anchors.force[vertex], anchors.stiffness[vertex]};
+    sum += {anchors.force[vertex], anchors.stiffness[vertex]};
   });
+  std::vector<bool> touches(loads.size());
+  for (const Grip& grip : state.grips) {
+    for (const Index object : potential.contact()->objects_in(grip)) {
+      if (object < Index(touches.size())) touches[object] = true;
+    }
+  }
   std::vector<std::array<double, 2>> weights(loads.size());
   if (method != Method::vbd) {
     const auto correlations = topology.sum_by_part<Correlations>([&](Index vertex, Correlations& sum) {
@@ -123,7 +128,7 @@ void coasting_guess(const Potential& potential, const State& state, double dt, M
       acceleration = std::clamp(dot(history[0][i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
     }
     for (int axis = 0; axis < 3; ++axis) {
-      const bool is_held = loads[part].held[axis] > 0;
+      const bool is_held = touches[part] || potential.free_axes()[part][axis] == 0;
       guess[i][axis] = anchors.target[i][axis] + (is_held ? dt * dt * acceleration[axis]
                                                           : loads[part].force[axis] / loads[part].stiffness);
     }

@@ -9,9 +9,9 @@ namespace lissom {
 /// The accelerations that a state should keep for the guess.
 inline constexpr int remembered_steps = 4;
 
-/// The motion carried on, with the held axes not yet in place. Along an axis on which nothing holds it, a
-/// part takes the acceleration that its loads give it as a whole, so free fall is exact from the start.
-/// Along the others, its acceleration is predicted from the last ones.
+/// The motion carried on, with the held axes not yet in place. Along an axis on which nothing holds or
+/// touches it, a part takes the acceleration that its loads give it as a whole, so free fall is exact from
+/// the start. Along the others, its acceleration is predicted from the last ones.
 void coasting_guess(const Potential& potential, const State& state, double dt, Method method, Field& guess);
 
 /// Carries the material along with its fixtures, each vertex by those that are near it through the mesh.

@@ -38,6 +38,36 @@ void for_held_axes(const Model& model, const Loading& loading, const Use& use) {
   }
 }
 
+void set_loads(const Loading& loading, const State& state, double inverse_dt, double coasting_time,
+               Potential& potential) {
+  const Field& start = state.position;
+  const Model& model = potential.model();
+  Anchors& anchors = potential.anchors;
+  parallel_for(start.size(), light_grain, [&](std::size_t i) {
+    anchors.stiffness[i] = model.mass[i] * inverse_dt * inverse_dt;
+    anchors.target[i] = start[i] + coasting_time * state.velocity[i];
+    anchors.force[i] = model.mass[i] * loading.gravity;
+    anchors.free[i] = {1, 1, 1};
+  });
+  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
+    const PointLoad& load = model.point_loads[i];
+    for (std::size_t k = 0; k < load.vertices.size(); ++k) {
+      const double mass = load.shares[k] * loading.masses[i];
+      anchors.stiffness[load.vertices[k]] += mass * inverse_dt * inverse_dt;
+      anchors.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
+    }
+  }
+  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
+    for (const Index vertex : model.fixtures[fixture].vertices) anchors.free[vertex][axis] = 0;
+  });
+  potential.terms.clear();
+  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
+    if (loading.pressures[i] == 0) continue;
+    potential.terms.push_back(
+        std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
+  }
+}
+
 }  // namespace
 
 Loading unloaded(const Model& model) {
@@ -102,35 +132,14 @@ void place_fixtures(const Model& model, const Loading& loading, Field& position)
   });
 }
 
-void apply_loading(const Loading& loading, const Field& start, const Field& velocity, double dt,
-                   Potential& potential) {
-  const Model& model = potential.model();
-  Anchors& anchors = potential.anchors;
-  const double inverse_dt = 1 / dt;
-  parallel_for(start.size(), light_grain, [&](std::size_t i) {
-    anchors.stiffness[i] = model.mass[i] * inverse_dt * inverse_dt;
-    anchors.target[i] = inverse_dt > 0 ? start[i] + dt * velocity[i] : start[i];
-    anchors.force[i] = model.mass[i] * loading.gravity;
-    anchors.free[i] = {1, 1, 1};
-  });
-  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
-    const PointLoad& load = model.point_loads[i];
-    for (std::size_t k = 0; k < load.vertices.size(); ++k) {
-      const double mass = load.shares[k] * loading.masses[i];
-      anchors.stiffness[load.vertices[k]] += mass * inverse_dt * inverse_dt;
-      anchors.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
-    }
-  }
-  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
-    for (const Index vertex : model.fixtures[fixture].vertices) anchors.free[vertex][axis] = 0;
-  });
-  potential.terms.clear();
-  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
-    if (loading.pressures[i] == 0) continue;
-    potential.terms.push_back(
-        std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
-  }
-  potential.begin_step(start, inverse_dt);
+void apply_loading(const Loading& loading, const State& state, double dt, Potential& potential) {
+  set_loads(loading, state, 1 / dt, dt < forever ? dt : 0, potential);
+  potential.begin_step(state.position, 1 / dt, state.grips);
+}
+
+void apply_loading_tethered(const Loading& loading, const State& state, double time, Potential& potential) {
+  set_loads(loading, state, 1 / time, 0, potential);
+  potential.begin_step(state.position, 0, state.grips);
 }
 
 }  // namespace lissom

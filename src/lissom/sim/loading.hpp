@@ -44,8 +44,11 @@ class Placement {
 /// Puts the held axes where their fixtures have them.
 void place_fixtures(const Model& model, const Loading& loading, Field& position);
 
-/// Sets a potential up for the step from `start`. In statics `velocity` is not read and `dt` is infinite.
-void apply_loading(const Loading& loading, const Field& start, const Field& velocity, double dt,
-                   Potential& potential);
+/// Sets a potential up for the step from a state. In statics `dt` is infinite, and the velocity is not read.
+void apply_loading(const Loading& loading, const State& state, double dt, Potential& potential);
+
+/// The same for statics, with each vertex tied to where it is by its mass over `time` squared. That gives
+/// a body which nothing holds yet a finite way to go.
+void apply_loading_tethered(const Loading& loading, const State& state, double time, Potential& potential);
 
 }  // namespace lissom

@@ -1,5 +1,7 @@
 #include "lissom/sim/read_outs.hpp"
 
+#include <map>
+
 namespace lissom {
 namespace {
 
@@ -20,6 +22,50 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
     }
   }
   return result;
+}
+
+// A contact pushes the first primitive of its pair, at the closest point, and the second one back.
+void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
+  if (contact.touches().empty()) return;
+  const ContactSurface& surface = contact.surface();
+  Field points;
+  surface.gather(position, points);
+  report.contact_pressure.assign(position.size(), 0.0);
+  std::map<std::pair<Index, Index>, ContactLoad> between_bodies;
+  for (std::size_t i = 0; i < contact.touches().size(); ++i) {
+    const auto& [pair, separation] = contact.touches()[i];
+    const Link& link = contact.links()[i];
+    const double pressing = -link.pressing(link.gap).slope;
+    const Vec3 friction = -link.rubbing<false>(link.slip).gradient, force = pressing * link.normal + friction;
+    Vec3 place;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index point = pair.points[corner];
+      const double weight = separation.weights[corner];
+      place += std::max(weight, 0.0) * points[point];
+      if (point >= Index(surface.vertex_of.size())) continue;
+      report.contact_pressure[surface.vertex_of[point]] +=
+          std::abs(weight) * pressing / contact.scales().area_of(point);
+    }
+    const auto [first_index, second_index] = objects_of(surface, pair);
+    const ContactSurface::Object &first = surface.objects[first_index],
+                                 &second = surface.objects[second_index];
+    // A sphere or a capsule is met on its skin, not at its axis.
+    place -= (first.body < 0 ? first.radius + separation.gap : 0) * separation.normal;
+    const auto add = [&](ContactLoad& load, double sign) {
+      load.total.force += sign * force;
+      load.total.torque += sign * cross(place, force);
+      load.friction += sign * friction;
+    };
+    if (first.body < 0) {
+      add(report.collider_loads[first.collider], 1);
+    } else if (second.body < 0) {
+      add(report.collider_loads[second.collider], -1);
+    } else if (first.body != second.body) {
+      add(between_bodies[std::minmax(first.body, second.body)], first.body > second.body ? 1 : -1);
+    }
+  }
+  for (const auto& [bodies, load] : between_bodies)
+    report.body_contacts.push_back({bodies.first, bodies.second, load});
 }
 
 double kinetic_energy(const Model& model, const Loading& loading, const Field& velocity) {
@@ -44,8 +90,11 @@ std::vector<Index> inverted_tets(const Model& model, const Field& position) {
   return inverted;
 }
 
-void read_out(const Model& model, const Loading& loading, const Iterate& iterate, const Field& velocity,
-              StepReport& report) {
+void read_out(const Potential& potential, const Loading& loading, const Iterate& iterate,
+              const Field& velocity, StepReport& report) {
+  const Model& model = potential.model();
+  report.collider_loads.resize(model.contact.colliders.size());
+  if (potential.contact() != nullptr) read_contacts(*potential.contact(), iterate.position, report);
   report.reactions = reactions(model, loading, iterate);
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;

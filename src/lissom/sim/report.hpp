@@ -31,7 +31,7 @@ struct StepReport {
   int increments = 1;         ///< the pieces into which a static step cut its load
   double seconds = 0;
 
-  std::vector<Wrench> reactions;  ///< what the material exerts on each fixture
+  std::vector<Wrench> reactions;            ///< what the material exerts on each fixture
   std::vector<ContactLoad> collider_loads;  ///< what the material exerts on each collider
   std::vector<BodyContact> body_contacts;   ///< only those that touch, ascending
   std::vector<double> contact_pressure;     ///< for each vertex; empty if nothing touches

@@ -38,10 +38,16 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     }
   }
 
+  // Contact may hold a part, if anything else is held; whether it does is found by solving.
+  Vec3 supported;
+  for (const Part& part : parts) supported += part.held;
+  if (!model.contact.colliders.empty()) supported = {1, 1, 1};
+  if (!model.contact.enabled) supported = {};
+
   for (Index index = 0; index < topology.parts.size(); ++index) {
     const Part& part = parts[index];
     for (int axis = 0; axis < 3; ++axis) {
-      if (part.held[axis] != 0 || std::abs(part.net[axis]) <= 1e-6 * part.loads) continue;
+      if (part.held[axis] + supported[axis] != 0 || std::abs(part.net[axis]) <= 1e-6 * part.loads) continue;
       const std::span<const Index> vertices = topology.parts[index];
       const Body& body = model.body_of(vertices[0]);
       const Vec3& place = model.rest[vertices[0]];

@@ -9,15 +9,6 @@ namespace {
 using Cell = std::array<Index, 3>;
 
 constexpr double vertices_per_cell_edge = 2.6;
-constexpr std::size_t patch_grain = 64;
-
-// Corner k of a cell is at (k & 1, k >> 1 & 1, k >> 2).
-LISSOM_INLINE std::array<double, 8> corner_weights(const Vec3& at) {
-  const double low_low = (1 - at.y) * (1 - at.z), high_low = at.y * (1 - at.z);
-  const double low_high = (1 - at.y) * at.z, high_high = at.y * at.z;
-  return {(1 - at.x) * low_low,  at.x * low_low,  (1 - at.x) * high_low,  at.x * high_low,
-          (1 - at.x) * low_high, at.x * low_high, (1 - at.x) * high_high, at.x * high_high};
-}
 
 Bounds bounds_along(const Mat3& to_grid, const Field& rest, std::span<const Index> vertices) {
   Bounds bounds;
@@ -52,6 +43,24 @@ double typical_spacing(const Model& model, const Topology& topology, std::span<c
   return std::cbrt(volumes[volumes.size() / 2]);
 }
 
+std::size_t count_corners(std::span<const Index> vertices, std::span<const Cell> cell_of) {
+  const auto keep_distinct = [](std::vector<Cell>& cells) {
+    std::ranges::sort(cells);
+    cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  };
+  std::vector<Cell> cells, corners;
+  for (const Index vertex : vertices) {
+    if (cells.empty() || cells.back() != cell_of[vertex]) cells.push_back(cell_of[vertex]);
+  }
+  keep_distinct(cells);
+  for (const auto& [x, y, z] : cells) {
+    for (int corner = 0; corner < 8; ++corner)
+      corners.push_back({x + (corner & 1), y + (corner >> 1 & 1), z + (corner >> 2)});
+  }
+  keep_distinct(corners);
+  return corners.size();
+}
+
 }  // namespace
 
 CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fraction_(model.rest.size()) {
@@ -60,19 +69,28 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     const std::span<const Index> vertices = topology.parts[part];
     const Mat3 to_grid = grid_axes(model.rest, vertices);
     const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
-    // The factor grows faster than the mesh, so a large part takes somewhat wider cells.
-    const double widening = std::max(1.0, std::pow(double(vertices.size()) / 5000, 0.1));
-    const double spacing = widening * vertices_per_cell_edge * typical_spacing(model, topology, vertices);
-    for (int axis = 0; axis < 3; ++axis) {
-      const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
-      for (const Index vertex : vertices) {
-        double place =
-            cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
-        // A vertex on a cell's face must not give the far corners a weight that is mere rounding.
-        if (std::abs(place - std::round(place)) < 1e-6) place = std::round(place);
-        cell_of[vertex][axis] = Index(std::min(place, cells - 1));
-        fraction_[vertex][axis] = place - cell_of[vertex][axis];
+    const auto embed = [&](double spacing) {
+      for (int axis = 0; axis < 3; ++axis) {
+        const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
+        for (const Index vertex : vertices) {
+          double place =
+              cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
+          // A vertex on a cell's face must not give the far corners a weight that is mere rounding.
+          if (std::abs(place - std::round(place)) < 1e-6) place = std::round(place);
+          cell_of[vertex][axis] = Index(std::min(place, cells - 1));
+          fraction_[vertex][axis] = place - cell_of[vertex][axis];
+        }
       }
+    };
+    // The factor's cost grows faster than its nodes, and contact has it renewed several times a step.
+    const bool meets_others =
+        model.contact.enabled && (topology.parts.size() > 1 || !model.contact.colliders.empty());
+    const double most_nodes =
+        std::max(30.0, (meets_others ? 2 : 3.4) * std::pow(double(vertices.size()), 0.58));
+    double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
+    for (double excess = 2; excess > 1; spacing *= std::max(1.05, std::cbrt(excess))) {
+      embed(spacing);
+      excess = double(count_corners(vertices, cell_of)) / most_nodes;
     }
   }
   link_patches(topology.neighbours, cell_of);
@@ -123,7 +141,7 @@ Lists CoarseSpace::patches_at_nodes() const {
 
 Lists CoarseSpace::pattern(const Lists& neighbours) const {
   const auto for_weighted_corners = [&](Index vertex, const auto& use) {
-    const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+    const std::array<double, 8> weights = weights_of(vertex);
     for (int corner = 0; corner < 8; ++corner) {
       if (weights[corner] != 0) use(nodes_of_[patch_of_[vertex]][corner]);
     }
@@ -135,7 +153,7 @@ Lists CoarseSpace::pattern(const Lists& neighbours) const {
     add(node);
     for (const Index corner : corners_at_[node]) {
       for (const Index vertex : members_[corner / 8]) {
-        if (corner_weights(fraction_[vertex])[corner % 8] == 0) continue;
+        if (weights_of(vertex)[corner % 8] == 0) continue;
         for (const Index other : reached[vertex]) add(other);
       }
     }
@@ -151,7 +169,7 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
     for (auto node = Index(begin); node < Index(end); ++node) {
       for (const Index corner : corners_at_[node]) {
         for (const Index vertex : members_[corner / 8]) {
-          const double weight = corner_weights(fraction_[vertex])[corner % 8];
+          const double weight = weights_of(vertex)[corner % 8];
           if (weight == 0) continue;
           const Mat3* block = fine.row(vertex);
           for (const Index other : fine.pattern()[vertex]) {
@@ -163,7 +181,7 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
       Index place = 0;
       for (const Index other : coarse_pattern[node]) place_in_row[other] = place++;
       for (const auto& [vertex, block] : row) {
-        const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
+        const std::array<double, 8> weights = weights_of(vertex);
         const std::array<Index, 8>& nodes = nodes_of_[patch_of_[vertex]];
         for (int corner = 0; corner < 8; ++corner) {
           if (weights[corner] != 0) coarse.row(node)[place_in_row[nodes[corner]]] += weights[corner] * block;
@@ -174,40 +192,6 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
     }
   });
   return coarse;
-}
-
-void CoarseSpace::gather(const Field& fine, const Field& free, Field& coarse) {
-  corner_sums_.resize(8 * nodes_of_.size());
-  parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
-    std::array<Vec3, 8> sums{};
-    for (const Index vertex : members_[Index(patch)]) {
-      const Vec3 value = times(free[vertex], fine[vertex]);
-      const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
-      for (int corner = 0; corner < 8; ++corner) sums[corner] += weights[corner] * value;
-    }
-    std::ranges::copy(sums, corner_sums_.begin() + 8 * patch);
-  });
-  coarse.resize(node_count());
-  parallel_for(coarse.size(), 512, [&](std::size_t node) {
-    Vec3 sum;
-    for (const Index corner : corners_at_[Index(node)]) sum += corner_sums_[corner];
-    coarse[node] = sum;
-  });
-}
-
-void CoarseSpace::spread(const Field& coarse, double size, const Field& free, const Field& from,
-                         Field& to) const {
-  to.resize(from.size());
-  parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
-    std::array<Vec3, 8> corners;
-    for (int corner = 0; corner < 8; ++corner) corners[corner] = size * coarse[nodes_of_[patch][corner]];
-    for (const Index vertex : members_[Index(patch)]) {
-      const std::array<double, 8> weights = corner_weights(fraction_[vertex]);
-      Vec3 move;
-      for (int corner = 0; corner < 8; ++corner) move += weights[corner] * corners[corner];
-      to[vertex] = from[vertex] + times(free[vertex], move);
-    }
-  });
 }
 
 }  // namespace lissom

@@ -15,23 +15,65 @@ class CoarseSpace {
 
   Index node_count() const { return corners_at_.size(); }
 
+  /// A vertex's row of P. Corner k of its cell is at (k & 1, k >> 1 & 1, k >> 2); some weights may be zero.
+  const std::array<Index, 8>& nodes_of(Index vertex) const { return nodes_of_[patch_of_[vertex]]; }
+  LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const {
+    const Vec3& at = fraction_[vertex];
+    const double low_low = (1 - at.y) * (1 - at.z), high_low = at.y * (1 - at.z);
+    const double low_high = (1 - at.y) * at.z, high_high = at.y * at.z;
+    return {(1 - at.x) * low_low,  at.x * low_low,  (1 - at.x) * high_low,  at.x * high_low,
+            (1 - at.x) * low_high, at.x * low_high, (1 - at.x) * high_high, at.x * high_high};
+  }
+
   /// For each node, the nodes that it meets in P^T A P, where A has the pattern of `neighbours`.
   Lists pattern(const Lists& neighbours) const;
 
   /// P^T A P, in the given pattern.
   BlockMatrix project(const BlockMatrix& fine, const Lists& coarse_pattern) const;
 
-  /// coarse = P^T (free x fine)
-  void gather(const Field& fine, const Field& free, Field& coarse);
+  /// coarse = P^T fine, where `fine(vertex)` gives each entry.
+  template <class Fine>
+  void gather(const Fine& fine, Field& coarse) {
+    corner_sums_.resize(8 * nodes_of_.size());
+    parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
+      std::array<Vec3, 8> sums{};
+      for (const Index vertex : members_[Index(patch)]) {
+        const Vec3 value = fine(vertex);
+        const std::array<double, 8> weights = weights_of(vertex);
+        for (int corner = 0; corner < 8; ++corner) sums[corner] += weights[corner] * value;
+      }
+      std::ranges::copy(sums, corner_sums_.begin() + 8 * patch);
+    });
+    coarse.resize(node_count());
+    parallel_for(coarse.size(), 512, [&](std::size_t node) {
+      Vec3 sum;
+      for (const Index corner : corners_at_[Index(node)]) sum += corner_sums_[corner];
+      coarse[node] = sum;
+    });
+  }
 
-  /// to = from + size x free x P coarse
-  void spread(const Field& coarse, double size, const Field& free, const Field& from, Field& to) const;
+  /// Calls `use(vertex, value)` with each entry of P coarse, for vectors or matrices.
+  template <class Value, class Use>
+  void spread(const std::vector<Value>& coarse, const Use& use) const {
+    parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
+      std::array<Value, 8> corners;
+      for (int corner = 0; corner < 8; ++corner) corners[corner] = coarse[nodes_of_[patch][corner]];
+      for (const Index vertex : members_[Index(patch)]) {
+        const std::array<double, 8> weights = weights_of(vertex);
+        Value sum;
+        for (int corner = 0; corner < 8; ++corner) sum += weights[corner] * corners[corner];
+        use(vertex, sum);
+      }
+    });
+  }
 
   /// A patch is the vertices of one cell that the mesh joins within it.
   const Lists& patches() const { return members_; }
   Lists patches_at_nodes() const;
 
  private:
+  static constexpr std::size_t patch_grain = 64;
+
   void link_patches(const Lists& neighbours, std::span<const std::array<Index, 3>> cell_of);
 
   Field fraction_;  // each vertex's place in its cell, from 0 to 1

@@ -14,6 +14,13 @@ MaterialFrames frames_for(const Potential& potential, const std::optional<Coarse
   return {potential.model(), topology, singles, topology.neighbours};
 }
 
+// An exact Hessian that fails with a small shift is indefinite.
+double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? 1e-13 : 1; }
+
+double dot_product(const Field& a, const Field& b) {
+  return parallel_total(a.size(), [&](std::size_t i) { return dot(a[i], b[i]); });
+}
+
 }  // namespace
 
 FactoredHessian::FactoredHessian(const Potential& potential, Space space)
@@ -22,54 +29,171 @@ FactoredHessian::FactoredHessian(const Potential& potential, Space space)
                   ? std::make_optional<CoarseSpace>(potential.model(), potential.topology())
                   : std::nullopt),
       coarse_pattern_(coarse_ ? coarse_->pattern(potential.topology().neighbours) : Lists()),
-      cholesky_(coarse_ ? coarse_pattern_ : potential.topology().neighbours),
+      factor_(potential, coarse_ ? coarse_pattern_ : potential.topology().neighbours,
+              coarse_ ? Ordering::least_degree : Ordering::dissection),
       frames_(frames_for(potential, coarse_)) {}
 
-bool FactoredHessian::factor(const Field& position) {
-  frames_.measure(position, factored_rotations_);
-  const auto assemble = [&](Curvature curvature) {
-    BlockMatrix hessian = potential_.hessian(position, curvature);
-    if (coarse_) hessian = coarse_->project(hessian, coarse_pattern_);
-    held_.resize(hessian.size());
-    for (Index node = 0; node < hessian.size(); ++node) {
-      const Mat3& own = hessian(node, node);
-      held_[node] = own.x.x == 0 || own.y.y == 0 || own.z.z == 0;
-    }
-    return hessian;
+// Turning the nodes in place of the vertices would be cheaper, but it stirs up the combinations of nodes that
+// move no vertex, and the factor amplifies those without bound.
+void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
+  turned_rotations_ = rotations;
+  for (std::size_t node = 0; node < rotations.size(); ++node)
+    rotations[node] = rotations[node] * transposed(factored_rotations_[node]);
+  const Field& free = potential_.anchors.free;
+  turns_.resize(free.size());
+  const auto set = [&](std::size_t vertex, const Mat3& turn) {
+    const Vec3& axes = free[vertex];
+    turns_[vertex] = {axes.x * times(axes, turn.x), axes.y * times(axes, turn.y),
+                      axes.z * times(axes, turn.z)};
   };
-  // The shift only mends matrices that are singular: a free mode in statics, a nearly empty coarse cell.
-  constexpr double least_shift = 1e-13;
-  if (cholesky_.factor(assemble(Curvature::exact), least_shift)) return true;
-  const BlockMatrix positive = assemble(Curvature::positive);
-  return std::ranges::any_of(std::array{least_shift, 1e-11, 1e-9, 1e-6, 1e-3},
-                             [&](double shift) { return cholesky_.factor(positive, shift); });
+  if (coarse_) return coarse_->spread(rotations, set);
+  parallel_for(free.size(), light_grain, [&](std::size_t vertex) { set(vertex, rotations[vertex]); });
 }
 
-void FactoredHessian::aim(const Iterate& iterate) {
-  const Field& free = potential_.anchors.free;
-  if (coarse_) {
-    coarse_->gather(iterate.gradient, free, step_);
-  } else {
-    step_.resize(free.size());
-    parallel_for(free.size(), light_grain,
-                 [&](std::size_t i) { step_[i] = times(free[i], iterate.gradient[i]); });
+void FactoredHessian::map_links() {
+  map_.reset(potential_.links(), coarse_ ? &*coarse_ : nullptr, turns_);
+  links_.assign(potential_.links().begin(), potential_.links().end());
+  responses_.clear();
+  for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
+}
+
+bool FactoredHessian::factor(const Field& position, Curvature first_try) {
+  frames_.measure(position, factored_rotations_);
+  turn_to(factored_rotations_);
+  map_links();
+  BlockMatrix hessian = potential_.hessian(position, curvature_ = first_try);
+  if (coarse_) hessian = coarse_->project(hessian, coarse_pattern_);
+  factor_.set_smooth(std::move(hessian));
+  return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
+         (first_try == Curvature::exact && factor(position, Curvature::positive));
+}
+
+// Newton's method on the quadratic plus the links. Each link is linearised at a point of its own, which
+// follows the force that the last round predicted for it, so all contacts settle in the same few rounds.
+bool FactoredHessian::solve_links(int rounds) {
+  const std::vector<Response> at_zero = responses_;
+  for (std::size_t i = 0; i < links_.size() && rounds > 1; ++i) {
+    // Far from the answer, a gap says little of the force that will act across it.
+    Link& link = links_[i];
+    if (std::abs(link.friction.limit - link.last_limit) <= 0.3 * link.last_limit) continue;
+    link.friction.limit = link.last_limit;
+    responses_[i] = link.respond({});
   }
-  frames_.measure(iterate.position, turns_);
-  parallel_for(step_.size(), 512, [&](std::size_t node) {
-    // A node that a fixture holds on some axes stays unturned, as those axes do.
-    turns_[node] = held_[node] ? Mat3::identity() : turns_[node] * transposed(factored_rotations_[node]);
-    step_[node] = transposed(turns_[node]) * step_[node];
-  });
-  cholesky_.solve(step_);
-  parallel_for(step_.size(), 512, [&](std::size_t node) { step_[node] = -(turns_[node] * step_[node]); });
+  std::vector<double> limits(links_.size());
+  Field linearised_at(links_.size()), offsets(links_.size()), correction;
+  const auto predicted = [&](std::size_t i) {
+    return responses_[i].gradient + responses_[i].hessian * (offsets[i] - linearised_at[i]);
+  };
+  step_.assign(gradient_.size(), {});
+  for (int round = 0; round < rounds; ++round) {
+    if (factor_.is_stale(map_, responses_) && !factor_.factor(map_, responses_, largest_shift(curvature_)))
+      return false;
+    correction = gradient_;
+    if (round > 0) factor_.smooth().add_product(step_, correction);
+    for (std::size_t i = 0; i < links_.size(); ++i)
+      map_.add_force(i, predicted(i) - at_zero[i].gradient, correction);
+    factor_.solve(correction);
+    for (std::size_t node = 0; node < step_.size(); ++node) step_[node] -= correction[node];
+
+    double error = 0, change = 0;
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      offsets[i] = map_.offset(i, step_);
+      error += norm(links_[i].respond<false>(offsets[i]).gradient - predicted(i));
+      change += norm(predicted(i) - at_zero[i].gradient);
+      limits[i] = links_[i].coefficient * std::max(0.0, -dot(predicted(i), links_[i].normal));
+      const double slip = norm(links_[i].slip_at(offsets[i]));
+      error +=
+
+          Friction{std::abs(limits[i] - links_[i].friction.limit), links_[i].friction.give}.at(slip).slope;
+    }
+    if (error <= 0.2 * change || round + 1 == rounds) break;
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      linearised_at[i] = links_[i].next_linearisation(linearised_at[i], offsets[i]);
+      links_[i].friction.limit += 0.7 * (limits[i] - links_[i].friction.limit);
+      responses_[i] = links_[i].respond(linearised_at[i]);
+    }
+  }
+  return true;
+}
+
+// The share of the step that is best for the quadratic plus the links, or all of it if that is nearly so.
+double FactoredHessian::size_of_step() const {
+  Field product(step_.size()), offsets(links_.size());
+  factor_.smooth().add_product(step_, product);
+  const double curvature = dot_product(product, step_);
+  double smooth_slope = dot_product(gradient_, step_), first_energy = 0;
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    offsets[i] = map_.offset(i, step_);
+    smooth_slope -= dot(potential_.links()[i].respond<false>({}).gradient, offsets[i]);
+    first_energy += links_[i].respond<false>({}).energy;
+  }
+  const auto along = [&](double size) {
+    Curve curve{size * (smooth_slope + size * curvature / 2) - first_energy, smooth_slope + size * curvature};
+    for (std::size_t i = 0; i < links_.size(); ++i) {
+      const Response response = links_[i].respond<false>(size * offsets[i]);
+      curve.value += response.energy;
+      curve.slope += dot(response.gradient, offsets[i]);
+    }
+    return curve;
+  };
+  const double first_slope = along(0).slope;
+  if (!(first_slope < 0)) return 0;
+  if (const Curve end = along(1); end.slope < -0.5 * first_slope || end.value < 0.2 * first_slope) return 1;
+  double low = 0, high = 1;
+  for (int halving = 0; halving < 30 && high - low > 0.02 * high; ++halving) {
+    const double middle = (low + high) / 2;
+    (along(middle).slope < 0 ? low : high) = middle;
+  }
+  return low;
+}
+
+bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
+  frames_.measure(iterate.position, rotations_);
+  const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
+  if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
+  const auto turned_back = [&](std::size_t vertex) {
+    return transposed(turns_[vertex]) * iterate.gradient[vertex];
+  };
+  if (coarse_) {
+    coarse_->gather(turned_back, gradient_);
+  } else {
+    gradient_.resize(turns_.size());
+    parallel_for(turns_.size(), light_grain,
+                 [&](std::size_t vertex) { gradient_[vertex] = turned_back(vertex); });
+  }
+  map_links();
+  if (!solve_links(rounds)) {
+    return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive) &&
+           aim(iterate, rounds);
+  }
+  double size = 1;
+  if (rounds > 1 && !responses_.empty()) {
+    size = size_of_step();
+    if (size == 0) {
+      // The rounds went astray. Newton's own step always leads downhill.
+      map_links();
+      if (!solve_links(1)) return false;
+      size = size_of_step();
+    }
+  }
+  for (Vec3& node : step_) node = size * node;
+  return true;
+}
+
+std::vector<double> FactoredHessian::friction_limits() const {
+  std::vector<double> limits;
+  limits.reserve(links_.size());
+  for (const Link& link : links_) limits.push_back(link.friction.limit);
+  return limits;
 }
 
 void FactoredHessian::move(const Field& from, double size, Field& to) const {
-  const Field& free = potential_.anchors.free;
-  if (coarse_) return coarse_->spread(step_, size, free, from, to);
   to.resize(from.size());
-  parallel_for(from.size(), light_grain,
-               [&](std::size_t i) { to[i] = from[i] + size * times(free[i], step_[i]); });
+  const auto set = [&](std::size_t vertex, const Vec3& step) {
+    to[vertex] = from[vertex] + turns_[vertex] * (size * step);
+  };
+  if (coarse_) return coarse_->spread(step_, set);
+  parallel_for(from.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
 }
 
 }  // namespace lissom

@@ -1,42 +1,56 @@
 #pragma once
 
-#include <optional>
-
-#include "lissom/math/cholesky.hpp"
-#include "lissom/solve/coarse_space.hpp"
+#include "lissom/solve/linked_factor.hpp"
 #include "lissom/solve/material_frames.hpp"
-#include "lissom/solve/potential.hpp"
 
 namespace lissom {
 
 /// Newton steps on a Hessian that was factored at some position, and is turned with the material since.
+/// Its links are kept up to date.
 class FactoredHessian {
  public:
   /// The unknowns of a step: the nodes of a coarse grid, or every vertex.
   enum class Space : std::uint8_t { coarse, full };
 
   FactoredHessian(const Potential& potential, Space space);
+  FactoredHessian(const FactoredHessian&) = delete;
+  FactoredHessian& operator=(const FactoredHessian&) = delete;
 
-  /// Factors the exact Hessian, or its positive part if that fails. False if it is not finite.
-  bool factor(const Field& position);
+  /// Factors the Hessian, or its positive part if the exact one fails. False if it is not finite.
+  bool factor(const Field& position, Curvature first_try = Curvature::exact);
 
-  /// Finds the step from an iterate.
-  void aim(const Iterate& iterate);
+  /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of
+  /// the quadratic plus the links' own energies. False if the matrix is not finite.
+  bool aim(const Iterate& iterate, int rounds);
+
+  /// The limits of the links' friction for which that step was found: those of the normal forces that it
+  /// leads to.
+  std::vector<double> friction_limits() const;
 
   /// to = from + size x that step
   void move(const Field& from, double size, Field& to) const;
 
-  const Cholesky& cholesky() const { return cholesky_; }
+  const Cholesky& cholesky() const { return factor_.cholesky(); }
 
  private:
+  void turn_to(std::vector<Mat3> rotations);
+  void map_links();
+  bool solve_links(int rounds);
+  double size_of_step() const;
+
   const Potential& potential_;
   std::optional<CoarseSpace> coarse_;
   Lists coarse_pattern_;
-  Cholesky cholesky_;
+  LinkedFactor factor_;
+  Curvature curvature_ = Curvature::exact;
   MaterialFrames frames_;
-  std::vector<Mat3> factored_rotations_, turns_;
-  std::vector<bool> held_;  // the nodes with an axis that is no unknown
-  Field step_;
+  std::vector<Mat3> factored_rotations_, rotations_, turned_rotations_;  // of the nodes
+  std::vector<Mat3>
+      turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
+  std::vector<Link> links_;
+  LinkMap map_;
+  std::vector<Response> responses_;  // of the links, where they are linearised
+  Field gradient_, step_;            // on the nodes
 };
 
 }  // namespace lissom

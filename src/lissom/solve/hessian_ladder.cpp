@@ -10,20 +10,19 @@ constexpr double most_entries = 5e8;  // 4 GB
 HessianLadder::HessianLadder(const Potential& potential, double tolerance)
     : potential_(potential),
       digits_(std::clamp(-std::log10(tolerance), 4.0, 10.0)),
-      coarse_(make_rung(FactoredHessian::Space::coarse, 3)) {}
+      coarse_(potential, FactoredHessian::Space::coarse, 3 * digits_) {}
 
 // Roughly in nanoseconds on one core; only the ratios matter.
-HessianLadder::Costs HessianLadder::costs_of(double entries, double multiplications) const {
-  const auto tets = double(potential_.model().tets.size());
+HessianLadder::Costs HessianLadder::costs_of(const Potential& potential, double entries,
+                                             double multiplications) {
+  const auto tets = double(potential.model().tets.size());
   return {22 * tets + 0.4 * entries, 450 * tets + 3 * entries + 0.03 * multiplications};
 }
 
-HessianLadder::Rung HessianLadder::make_rung(FactoredHessian::Space space,
-                                             double iterations_per_digit) const {
-  FactoredHessian hessian(potential_, space);
-  const Costs costs = costs_of(hessian.cholesky().entries(), hessian.cholesky().multiplications());
-  return {std::move(hessian), costs, iterations_per_digit * digits_};
-}
+HessianLadder::Rung::Rung(const Potential& potential, FactoredHessian::Space space, double iterations)
+    : hessian(potential, space),
+      costs(costs_of(potential, hessian.cholesky().entries(), hessian.cholesky().multiplications())),
+      short_step(iterations) {}
 
 void HessianLadder::begin_step() {
   // What a whole step takes on a new factor is no debt: another factor would not shorten it.
@@ -34,15 +33,16 @@ void HessianLadder::begin_step() {
 
 bool HessianLadder::full_would_pay() {
   // Until the full factor is planned, which has its own cost, assume that of a thin or small mesh.
-  const Costs full = full_ ? full_->costs : costs_of(150.0 * potential_.model().vertex_count(), 0);
-  constexpr double steps_per_factoring = 6;
-  if (iterations_ * coarse_.costs.iteration >
-          digits_ * full.iteration + full.factoring / steps_per_factoring &&
+  const Costs full =
+      full_ ? full_->costs : costs_of(potential_, 150.0 * potential_.model().vertex_count(), 0);
+  // Changing contacts have the factor renewed several times a step.
+  const double factorings = potential_.links().empty() ? 1.0 / 6 : 3;
+  if (iterations_ * coarse_.costs.iteration > digits_ * full.iteration + factorings * full.factoring &&
       iterations_ > coarse_.short_step) {
     overspent_ += coarse_.costs.iteration;
   }
   if (overspent_ < full.factoring) return false;
-  if (!full_) full_.emplace(make_rung(FactoredHessian::Space::full, 1));
+  if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
   if (full_->costs.factoring > full.factoring) {
     overspent_ = 0;
     return false;

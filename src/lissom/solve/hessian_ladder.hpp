@@ -33,6 +33,8 @@ class HessianLadder {
     double iteration, factoring;
   };
   struct Rung {
+    Rung(const Potential& potential, FactoredHessian::Space space, double iterations);
+
     FactoredHessian hessian;
     Costs costs;
     double short_step;  // the iterations that a step may take without debt
@@ -42,8 +44,7 @@ class HessianLadder {
     int age = 0;  // steps begun since it was factored
   };
 
-  Costs costs_of(double entries, double multiplications) const;
-  Rung make_rung(FactoredHessian::Space space, double iterations_per_digit) const;
+  static Costs costs_of(const Potential& potential, double entries, double multiplications);
   Rung& rung() { return steps_on_full_ > 0 ? *full_ : coarse_; }
   bool full_would_pay();
 

@@ -12,13 +12,16 @@ struct Progress {
   int newton_iterations = 0;  ///< those of them that were Newton's
 };
 
+/// `rough` is for a solve that only prepares the way for another.
+enum class Effort : std::uint8_t { full, rough };
+
 /// Moves an iterate down a potential. It never moves a held axis.
 class Minimiser {
  public:
   virtual ~Minimiser() = default;
 
-  /// Takes an evaluated first guess, and leaves the last iterate in its place, evaluated too.
-  virtual Progress minimise(Iterate& iterate) = 0;
+  /// Takes a first guess that was evaluated and followed, and leaves the last iterate in its place, likewise.
+  virtual Progress minimise(Iterate& iterate, Effort effort) = 0;
 
   /// Drops what was learned from earlier steps, after the state or the fixtures have jumped.
   virtual void forget() {}
@@ -27,6 +30,11 @@ class Minimiser {
 /// The potential and the meter must outlive the minimiser.
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter);
+
+/// Whether a rough solve has done enough.
+inline bool is_roughly_done(const Progress& progress) {
+  return progress.residual.value < 0.01 || progress.iterations >= 12;
+}
 
 /// Whether a minimiser may stop at `iterate`, having come from `previous`: the residual is within the
 /// tolerance, and the last move was small beside the step's own motion. The more `iterations` of linear

@@ -3,12 +3,19 @@
 namespace lissom {
 
 bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other) {
-  if (!hessian.factor(iterate.position)) return false;
-  hessian.aim(iterate);
+  if (!hessian.factor(iterate.position) || !hessian.aim(iterate, 1)) return false;
+  double size = 1;
+  bool guarded = false;
   constexpr int halvings = 50;
-  for (int halving = 0; halving < halvings; ++halving) {
-    hessian.move(iterate.position, std::ldexp(1.0, -halving), other.position);
-    potential.evaluate(other);
+  for (int halving = 0; halving < halvings; ++halving, size /= 2) {
+    hessian.move(iterate.position, size, other.position);
+    potential.evaluate_unguarded(other);
+    if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
+    const double safe = guarded ? 1 : potential.guard(iterate.position, other.position, Restraint::all);
+    guarded = true;
+    size *= safe;
+    if (safe < 1) potential.evaluate_unguarded(other);
+    potential.add_contact(other);
     if (potential.rise(iterate, other) < 0) {
       std::swap(iterate, other);
       potential.follow(iterate);
@@ -24,12 +31,13 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
       max_iterations_(max_iterations > 0 ? max_iterations : 200),
       hessian_(potential, FactoredHessian::Space::full) {}
 
-Progress Newton::minimise(Iterate& iterate) {
+Progress Newton::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   while (!progress.residual.rounding && progress.iterations < max_iterations_ &&
          newton_iteration(potential_, hessian_, iterate, other_)) {
     progress.residual = meter_.measure(iterate);
     progress.newton_iterations = ++progress.iterations;
+    if (effort == Effort::rough && is_roughly_done(progress)) break;
     // Newton's error falls with its square, so a residual far below the tolerance vouches for the position.
     if (progress.residual.value < 0.01 * meter_.tolerance() ||
         has_settled(potential_, meter_, progress.residual, other_, iterate)) {

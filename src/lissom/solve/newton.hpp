@@ -15,7 +15,7 @@ class Newton final : public Minimiser {
   /// `max_iterations` of 0 takes the default.
   Newton(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
-  Progress minimise(Iterate& iterate) override;
+  Progress minimise(Iterate& iterate, Effort effort) override;
 
  private:
   Potential& potential_;

@@ -5,35 +5,47 @@ namespace lissom {
 Potential::Potential(const Model& model, const Topology& topology)
     : model_(model), topology_(topology), sweep_(model, topology) {
   const std::size_t count = model.rest.size();
+  if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
+  part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
   anchors = {std::vector(count, 0.0), model.rest, Field(count), Field(count, {1, 1, 1})};
   cancelled_energy_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
     return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
   });
 }
 
-void Potential::begin_step(const Field& start, double inverse_dt) {
+void Potential::begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips) {
+  if (contact_) contact_->begin_step(start, grips);
+  free_axes_ = topology_.sum_by_part<Vec3>([&](Index vertex, Vec3& held) {
+    held += Vec3{1, 1, 1} - anchors.free[vertex];
+  });
+  for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
   start_ = &start;
   inverse_dt_ = inverse_dt;
   sweep_.begin_step(anchors, start, inverse_dt);
 }
 
-void Potential::evaluate(Iterate& iterate) {
+void Potential::evaluate_unguarded(Iterate& iterate) {
   sweep_.load(iterate.position);
   iterate.energy = sweep_.evaluate(iterate.gradient);
   for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
 }
 
+void Potential::add_contact(Iterate& iterate) {
+  if (contact_) iterate.energy.total += contact_->evaluate(iterate.position, iterate.gradient);
+}
+
 double Potential::rise(const Iterate& from, const Iterate& to) const {
   const double difference = to.energy.total - from.energy.total;
   if (!std::isfinite(to.energy.total)) return std::numeric_limits<double>::infinity();
-  if (std::abs(difference) > 1e-12 * (cancelled_energy_ + std::abs(from.energy.total))) return difference;
+  if (is_clearly_above(to, from) || is_clearly_above(from, to)) return difference;
   // The trapezoid rule, which is exact for the quadratic that the potential is at this scale.
   return 0.5 * parallel_total(from.position.size(), [&](std::size_t i) {
            return dot(from.gradient[i] + to.gradient[i], to.position[i] - from.position[i]);
          });
 }
 
-void Potential::follow(const Iterate& iterate) {
+void Potential::follow(Iterate& iterate) {
+  if (contact_) iterate.energy.total += contact_->follow(iterate.position, iterate.gradient);
   for (const auto& term : terms) term->follow(iterate.position);
 }
 
@@ -45,15 +57,21 @@ void Potential::term_forces(const Field& position, Field& force) const {
 
 template <class Real>
 void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
-  if (!terms.empty()) {
+  const bool has_forces = !terms.empty() || (contact_ && !contact_->loose_forces().empty());
+  if (has_forces) {
     term_forces(position, force_);
+    if (contact_) {
+      for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] += force;
+    }
     for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
     sweep.set_forces(force_);
   }
+  linked_.reset(links(), anchors.free, position);
+  sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
   sweep.load(position);
   for (int i = 0; i < sweeps; ++i) sweep.relax();
   sweep.store(anchors.free, position);
-  if (!terms.empty()) sweep.set_forces(anchors.force);
+  if (has_forces) sweep.set_forces(anchors.force);
 }
 
 template void Potential::relax(Sweep<double>&, Field&, int);

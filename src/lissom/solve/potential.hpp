@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "lissom/contact/contact.hpp"
 #include "lissom/energy/term.hpp"
 #include "lissom/solve/sweep/sweep.hpp"
 
@@ -14,7 +15,8 @@ struct Iterate {
   EnergySums energy;
 };
 
-/// What one step minimises: anchors, solids and further terms. Minimisers see nothing else of the scene.
+/// What one step minimises: anchors, solids, contact and further terms. Minimisers see nothing else of the
+/// scene.
 class Potential {
  public:
   /// The model and the topology must outlive the potential.
@@ -25,47 +27,84 @@ class Potential {
   std::vector<std::unique_ptr<Term>> terms;
 
   /// `start` must stay as it is during the step. `inverse_dt` is zero in statics.
-  void begin_step(const Field& start, double inverse_dt);
+  void begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips = {});
 
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
+  std::span<const double> part_masses() const { return part_masses_; }
+  /// For each part, 1 for an axis along which no fixture holds any of it.
+  std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
 
   /// Computes the energy and the gradient at the iterate's position.
-  void evaluate(Iterate& iterate);
+  void evaluate(Iterate& iterate) {
+    evaluate_unguarded(iterate);
+    add_contact(iterate);
+  }
+
+  /// Its two halves. Only the first may be given a position that has not passed the guard.
+  void evaluate_unguarded(Iterate& iterate);
+  void add_contact(Iterate& iterate);
 
   /// How much higher `to` lies than `from`: infinite if it is not finite, and taken from the gradients
   /// where the difference of the energies would be lost in rounding.
   double rise(const Iterate& from, const Iterate& to) const;
+
+  /// Whether the first energy is higher by more than rounding, or not finite.
+  bool is_clearly_above(const Iterate& first, const Iterate& second) const {
+    return !(first.energy.total - second.energy.total <=
+             1e-12 * (cancelled_energy_ + std::abs(second.energy.total)));
+  }
 
   /// Whether a tet is inside out, or the mean strain is beyond about a tenth.
   bool is_distorted(const Iterate& iterate) const {
     return iterate.energy.inverted_corners > 0 || iterate.energy.elastic > 0.01 * cancelled_energy_;
   }
 
-  /// Tells the terms that the minimiser has moved on to this iterate.
-  void follow(const Iterate& iterate);
+  /// Tells the terms and contact that the minimiser has moved on to this iterate, whose energy and gradient
+  /// then have the friction of its own normal forces.
+  void follow(Iterate& iterate);
+
+  /// Gives the links' friction other limits until the next `follow`, and brings the iterate up to date.
+  void set_friction(std::span<const double> limits, Iterate& iterate) {
+    if (contact_) iterate.energy.total += contact_->set_limits(limits, iterate.position, iterate.gradient);
+  }
+
+  /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least share
+  /// of it that is left to any vertex. `from` is the last iterate followed, or the start.
+  double guard(const Field& from, Field& to, Restraint restraint) {
+    return contact_ ? contact_->guard(from, to, restraint) : 1;
+  }
+
+  /// Null if the model has no contact.
+  Contact* contact() { return contact_.get(); }
+  const Contact* contact() const { return contact_.get(); }
+  std::span<const Link> links() const { return contact_ ? contact_->links() : std::span<const Link>(); }
 
   /// The forces of `terms` alone.
   void term_forces(const Field& position, Field& force) const;
 
-  /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before.
+  /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
+  /// contact acts through its links.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
 
-  /// The Hessian on the free axes; the rows and columns of held ones are zero.
+  /// The Hessian, without the links, on the free axes; the rows and columns of held ones are zero.
   BlockMatrix hessian(const Field& position, Curvature curvature) const;
 
  private:
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
+  std::unique_ptr<Contact> contact_;
+  LinkedVertices linked_;
   const Field* start_ = nullptr;
   double inverse_dt_ = 0;
   double cancelled_energy_;  // the size of the terms that cancel in the elastic energy
-  Field force_;
+  std::vector<double> part_masses_;
+  Field free_axes_, force_;
 };
 
 }  // namespace lissom

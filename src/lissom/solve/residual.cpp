@@ -74,12 +74,23 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
                 anchors.stiffness[vertex] * norm(iterate.position[vertex] - anchors.target[vertex]),
                 reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
       });
+  std::vector<Part> parts = parts_;
+  for (const Link& link : potential_.links()) {
+    const Response response = link.respond({});
+    for (int i = 0; i < link.count; ++i) {
+      Part& part = parts[potential_.topology().part_of[link.vertices[i]]];
+      const double reach = largest_magnitude(iterate.position[link.vertices[i]]);
+      part.contacts += std::abs(link.weights[i]) * norm(response.gradient);
+      part.rounding += std::numeric_limits<double>::epsilon() * reach * std::abs(link.weights[i]) *
+                       trace(response.hessian);
+    }
+  }
   Residual worst{.rounding = true};
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];
-    const Part& part = parts_[i];
-    const double scale =
-        std::max({part.loads, sum.inertia, cancelling * sum.reactions, part.rounding / tolerance_});
+    const Part& part = parts[i];
+    const double scale = std::max(
+        {part.loads, part.contacts, sum.inertia, cancelling * sum.reactions, part.rounding / tolerance_});
     double value = std::max(norm(sum.net), cancelling * sum.unbalanced) / scale;
     if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia))
       value = std::numeric_limits<double>::infinity();

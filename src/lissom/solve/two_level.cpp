@@ -1,6 +1,7 @@
 #include "lissom/solve/two_level.hpp"
 
 #include "lissom/solve/newton.hpp"
+#include "lissom/solve/rigid_turn.hpp"
 
 namespace lissom {
 namespace {
@@ -19,22 +20,66 @@ TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_ite
   potential.sweep().set_relaxation(over_relaxation);
 }
 
-bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate) {
-  const auto is_lower = [&] {
-    potential_.evaluate(other_);
-    return potential_.rise(iterate, other_) < 0;
+// Tries Anderson's proposal, then the sweeps' own result with the vertices that would collide held back, then
+// as much of that result as is safe. A move that the guard has cut is no step of the iteration that Anderson
+// extrapolates.
+bool TwoLevel::take_swept(const Iterate& iterate) {
+  const auto is_lower = [&] { return potential_.rise(iterate, other_) < 0; };
+  const auto is_cut = [&](Restraint restraint) {
+    return potential_.guard(iterate.position, other_.position, restraint) < 1;
   };
-  hessian.aim(iterate);
+  // Contact only adds energy, so a wild proposal is known before it is searched for collisions.
+  const auto is_hopeful = [&] {
+    potential_.evaluate_unguarded(other_);
+    return !potential_.is_clearly_above(other_, iterate);
+  };
+  if (anderson_.mix(iterate.position, swept_, other_.position)) {
+    if (is_hopeful() && !is_cut(Restraint::all)) {
+      potential_.add_contact(other_);
+      if (is_lower()) return true;
+    }
+    anderson_.reset();
+    anderson_.mix(iterate.position, swept_, other_.position);
+  }
+  if (!is_hopeful()) return false;
+  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
+    if (!is_cut(restraint)) {
+      potential_.add_contact(other_);
+      return is_lower();
+    }
+    anderson_.reset();
+    potential_.evaluate(other_);
+    if (is_lower()) return true;
+    other_.position = swept_;
+  }
+  return false;
+}
+
+// The sweeps know only the contacts that were near, so even they may go too far.
+bool TwoLevel::take_shorter(const Iterate& iterate) {
+  if (potential_.contact() == nullptr) return false;
+  other_.position = swept_;
+  potential_.evaluate_unguarded(other_);
+  if (potential_.is_clearly_above(other_, iterate)) return false;
+  potential_.guard(iterate.position, other_.position, Restraint::all);
+  for (int cut = 0; cut < 8; ++cut) {
+    parallel_for(swept_.size(), light_grain, [&](std::size_t i) {
+      other_.position[i] = iterate.position[i] + 0.25 * (other_.position[i] - iterate.position[i]);
+    });
+    potential_.evaluate(other_);
+    if (potential_.rise(iterate, other_) < 0) return true;
+  }
+  return false;
+}
+
+bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate) {
+  if (!hessian.aim(iterate, 8)) return false;
+  potential_.set_friction(hessian.friction_limits(), iterate);
   for (; step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_, swept_);
+    bend_into_rotation(potential_, iterate.position, swept_);
     potential_.relax(potential_.sweep(), swept_, sweeps);
-    const bool mixed = anderson_.mix(iterate.position, swept_, other_.position);
-    bool lower = is_lower();
-    if (!lower && mixed) {
-      anderson_.reset();
-      anderson_.mix(iterate.position, swept_, other_.position);
-      lower = is_lower();
-    }
+    const bool lower = take_swept(iterate) || (step_size_ < 0.1 && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     if (lower) {
       step_size_ = std::min(1.0, 2 * step_size_);
@@ -44,10 +89,12 @@ bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate) {
     }
   }
   step_size_ = 1;
+  if (potential_.contact() != nullptr) potential_.contact()->forget_hits();
+  potential_.follow(iterate);
   return false;
 }
 
-Progress TwoLevel::minimise(Iterate& iterate) {
+Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
   ladder_.begin_step();
@@ -72,6 +119,7 @@ Progress TwoLevel::minimise(Iterate& iterate) {
     }
     ++progress.iterations;
     progress.residual = meter_.measure(iterate);
+    if (effort == Effort::rough && is_roughly_done(progress)) break;
     if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))
       break;
   }

@@ -14,10 +14,12 @@ class TwoLevel final : public Minimiser {
   /// `max_iterations` of 0 takes the default.
   TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
-  Progress minimise(Iterate& iterate) override;
+  Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override { ladder_.forget(); }
 
  private:
+  bool take_swept(const Iterate& iterate);
+  bool take_shorter(const Iterate& iterate);
   bool improve(FactoredHessian& hessian, Iterate& iterate);
 
   Potential& potential_;

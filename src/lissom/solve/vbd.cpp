@@ -8,9 +8,10 @@ Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, P
 }
 
 template <class Real>
-void Vbd::sweep_all(Sweep<Real>& sweep, Field& position) {
+void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
+  Field& position = iterate.position;
   sweep.set_step_sizes(options_.step_sizes);
-  if (!options_.chebyshev_rho && potential_.terms.empty())
+  if (!options_.chebyshev_rho && potential_.terms.empty() && potential_.contact() == nullptr)
     return potential_.relax(sweep, position, options_.sweeps);
 
   // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
@@ -26,16 +27,20 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Field& position) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
       });
     }
+    if (Contact* const contact = potential_.contact()) {
+      contact->guard(last, position, Restraint::points);
+      contact->follow(position, iterate.gradient);  // which is evaluated anew after the last sweep
+    }
     before_last.swap(last);
   }
 }
 
-Progress Vbd::minimise(Iterate& iterate) {
+Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
   if (single_) {
     single_->begin_step(potential_.anchors, potential_.start(), potential_.inverse_dt());
-    sweep_all(*single_, iterate.position);
+    sweep_all(*single_, iterate);
   } else {
-    sweep_all(potential_.sweep(), iterate.position);
+    sweep_all(potential_.sweep(), iterate);
   }
   potential_.evaluate(iterate);
   return {meter_.measure(iterate), options_.sweeps};

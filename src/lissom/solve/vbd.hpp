@@ -9,11 +9,11 @@ class Vbd final : public Minimiser {
  public:
   Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision);
 
-  Progress minimise(Iterate& iterate) override;
+  Progress minimise(Iterate& iterate, Effort effort) override;
 
  private:
   template <class Real>
-  void sweep_all(Sweep<Real>& sweep, Field& position);
+  void sweep_all(Sweep<Real>& sweep, Iterate& iterate);
 
   Potential& potential_;
   const ResidualMeter& meter_;

@@ -17,7 +17,8 @@ Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet 
     : kernels_(with_instruction_set(set, [](auto chosen) { return sweep_kernels<chosen(), Real>(); })),
       layout_(model, topology, kernels_.lanes),
       position_(4 * layout_.vertex_in.size()),
-      anchors_(AnchorPacks::count * layout_.vertex_in.size()) {
+      anchors_(AnchorPacks::count * layout_.vertex_in.size()),
+      block_of_(layout_.batch_count(), -1) {
   if (std::ranges::any_of(layout_.strips, &Strip::viscous)) start_.resize(position_.size());
 }
 
@@ -33,7 +34,9 @@ SweepArrays<Real> Sweep<Real>::arrays() {
           inverse_dt_,
           relaxation_,
           step_sizes_.data(),
-          int(step_sizes_.size())};
+          int(step_sizes_.size()),
+          block_of_.data(),
+          blocks_.data()};
 }
 
 template <class Real>
@@ -107,6 +110,37 @@ void Sweep<Real>::store(const Field& free, Field& position) const {
 }
 
 template <class Real>
+void Sweep<Real>::set_linked(LinkedVertices* linked) {
+  if (linked_ != nullptr) std::ranges::fill(block_of_, -1);
+  linked_ = linked;
+  if (linked == nullptr) return;
+  std::vector<Index> colours;
+  std::int32_t blocks = 0;
+  for (const Index vertex : linked->vertices()) {
+    const std::size_t batch = layout_.lane_of[vertex] / kernels_.lanes;
+    if (block_of_[batch] < 0) block_of_[batch] = blocks++;
+    colours.push_back(
+        Index(std::ranges::upper_bound(layout_.first_batch, batch) - layout_.first_batch.begin()) - 1);
+  }
+  linked_by_colour_ = Lists::by_label(Index(layout_.first_batch.size()) - 1, colours);
+  blocks_.resize(std::size_t(blocks) * block_packs * kernels_.lanes);
+}
+
+// In turn, since a link may join vertices of one colour.
+template <class Real>
+void Sweep<Real>::move_linked(std::size_t colour) {
+  const std::size_t lanes = kernels_.lanes;
+  for (const Index index : linked_by_colour_[Index(colour)]) {
+    const std::size_t lane = layout_.lane_of[linked_->vertices()[index]];
+    const Real* const block = blocks_.data() + block_of_[lane / lanes] * block_packs * lanes + lane % lanes;
+    const auto at = [&](int pack) { return double(block[pack * lanes]); };
+    const Vec3 moved = linked_->move(index, {at(0), at(1), at(2)},
+                                     {{at(3), at(6), at(7)}, {at(6), at(4), at(8)}, {at(7), at(8), at(5)}});
+    for (int axis = 0; axis < 3; ++axis) position_[4 * lane + axis] = Real(moved[axis] - origin_[axis]);
+  }
+}
+
+template <class Real>
 void Sweep<Real>::relax() {
   const SweepArrays<Real> view = arrays();
   for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
@@ -114,6 +148,7 @@ void Sweep<Real>::relax() {
     parallel_ranges(
         layout_.first_batch[colour + 1] - first, vertex_grain / kernels_.lanes,
         [&](std::size_t begin, std::size_t end) { kernels_.relax(view, first + begin, first + end); });
+    if (linked_ != nullptr) move_linked(colour);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "lissom/solve/anchors.hpp"
 #include "lissom/solve/sweep/layout.hpp"
+#include "lissom/solve/sweep/linked_vertices.hpp"
 
 namespace lissom {
 
@@ -29,6 +30,9 @@ class Sweep {
   /// Writes the axes that are `free`, and leaves the others as they are.
   void store(const Field& free, Field& position) const;
 
+  /// Leaves the moves of these vertices to `linked`, which must stay as it is, or to nobody if it is null.
+  void set_linked(LinkedVertices* linked);
+
   /// One sweep: each vertex takes one step, colour after colour.
   void relax();
 
@@ -40,10 +44,16 @@ class Sweep {
   void pack(const Field& position, AlignedVector<Real>& points) const;
   void set_anchor_vectors(int first_pack, const Field& values, const Vec3& origin = {});
 
+  void move_linked(std::size_t colour);
+
   SweepKernels<Real> kernels_;
   SweepLayout<Real> layout_;
   AlignedVector<Real> position_, start_, gradient_, anchors_;
   std::vector<Real> step_sizes_;
+  LinkedVertices* linked_ = nullptr;
+  Lists linked_by_colour_;
+  std::vector<std::int32_t> block_of_;
+  AlignedVector<Real> blocks_;
   Vec3 origin_;  // subtracted from positions, to spend the digits of a float on the shape
   Real inverse_dt_ = 0, relaxation_ = 1;
 };

@@ -54,6 +54,21 @@ LISSOM_INLINE Pack<Real> search(const SweepArrays<Real>& arrays, std::size_t bat
   return best_size;
 }
 
+template <class Model, class Real>
+LISSOM_INLINE void store_blocks(const Model& model, Real* packs) {
+  const auto& hessian = model.hessian;
+  const Pack<Real> values[block_packs]{model.gradient.x,
+                                       model.gradient.y,
+                                       model.gradient.z,
+                                       hessian.xx + model.isotropic,
+                                       hessian.yy + model.isotropic,
+                                       hessian.zz + model.isotropic,
+                                       hessian.xy,
+                                       hessian.xz,
+                                       hessian.yz};
+  for (int i = 0; i < block_packs; ++i) store(packs + i * lanes<Real>, values[i]);
+}
+
 template <class Real, bool WithSearch>
 LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arrays, std::size_t begin,
                                                    std::size_t end) {
@@ -62,6 +77,8 @@ LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arra
     Real* const points = arrays.position + 4 * width * batch;
     const auto position = load_points(points);
     const VertexModel<Real, true, WithSearch> model(arrays, batch, position);
+    if (arrays.block_of[batch] >= 0)
+      store_blocks(model, arrays.blocks + std::size_t(arrays.block_of[batch]) * block_packs * width);
     const auto step = newton_step(
         model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
     const Pack<Real> size =

@@ -32,6 +32,8 @@ struct AnchorPacks {
   static constexpr int stiffness = 0, target = 1, force = 4, free = 7, count = 10;
 };
 
+inline constexpr int block_packs = 9;
+
 template <class Real>
 struct SweepArrays {
   Real* position;     ///< (x, y, z, unused) for each lane of each batch
@@ -45,6 +47,10 @@ struct SweepArrays {
   Real relaxation;         ///< the step size without a line search
   const Real* step_sizes;  ///< the line search's grid, descending
   int step_size_count;
+  /// For each batch, where in `blocks` `relax` leaves its vertices' gradients and Hessians from before their
+  /// move, or -1. They are `block_packs` packs: x, y, z, xx, yy, zz, xy, xz, yz.
+  const std::int32_t* block_of;
+  Real* blocks;
 };
 
 struct EnergySums {

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "lissom/contact/scales.hpp"
+#include "lissom/contact/step_guard.hpp"
+#include "lissom/energy/link.hpp"
+#include "lissom/model/state.hpp"
+
+namespace lissom {
+
+/// The contact and friction of a step, and the guard on its moves.
+///
+/// The barrier is a true function of the positions. Friction is not: its normal forces and its geometry are
+/// those of the last iterate that was followed, so a step that has converged is a root of the force balance.
+class Contact {
+ public:
+  /// The model must outlive it.
+  Contact(const Model& model, const Topology& topology);
+
+  /// Slip is measured from `start`, on top of what `grips` carry. Leaves no friction until `follow`.
+  void begin_step(const Field& start, std::span<const Grip> grips);
+
+  /// Adds to the gradient and returns the energy, which is infinite if a gap is not positive.
+  double evaluate(const Field& position, Field& gradient);
+
+  /// Freezes the links at an iterate. Adds the change that this makes to friction's gradient there, and
+  /// returns that of its energy.
+  double follow(const Field& position, Field& gradient);
+
+  /// Gives each link's friction another limit, until the next `follow`. The gradient and the return value
+  /// are as there.
+  double set_limits(std::span<const double> limits, const Field& position, Field& gradient);
+
+  /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
+  /// the least share of it that is left to any vertex.
+  double guard(const Field& from, Field& to, Restraint restraint);
+
+  /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
+  /// pairs that are near, and of those that recent moves hit.
+  std::span<const Link> links() const { return links_; }
+  std::span<const Touch> touches() const { return followed_; }
+
+  /// Has the next `follow` drop the links of the pairs that were hit, in case they stand in the way.
+  void forget_hits() { expected_.clear(); }
+
+  /// The forces that the links leave out, each with its vertex: those of the edge-edge mollifier.
+  std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
+
+  /// The slips to carry into the next step.
+  std::vector<Grip> grips() const;
+
+  /// Whether a grip names primitives of this surface, and if so their objects.
+  bool knows(const Grip& grip) const;
+  std::array<Index, 2> objects_in(const Grip& grip) const;
+
+  /// The hits of the last move that had any.
+  std::span<const Hit> last_hits() const { return hits_; }
+
+  const ContactSurface& surface() const { return surface_; }
+  const ContactScales& scales() const { return scales_; }
+
+ private:
+  struct Expected {
+    Pair pair;
+    Link link;
+    Separation separation;
+    int age;  // iterates followed since it was hit
+  };
+
+  void find_touches(const Field& position);
+  Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
+  double rub(const Field& position, double sign, Field& gradient) const;
+  void expect_hits(const Field& proposed);
+  void add_link(const Pair& pair, Link link, const Separation& separation);
+  void link_expected();
+
+  const Topology& topology_;
+  ContactSurface surface_;
+  std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
+  ContactScales scales_;
+  Detector detector_;
+  Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
+  Field from_, to_;
+  std::vector<Grip> grips_;
+  std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
+  std::vector<Touch> followed_;
+  std::vector<Link> links_;
+  std::vector<Pair> linked_;  // the pair of each
+  std::vector<std::pair<Pair, double>> last_limits_;
+  std::vector<std::pair<Index, Vec3>> loose_forces_;
+  std::vector<Hit> hits_;
+  std::vector<Expected> expected_;
+};
+
+}  // namespace lissom

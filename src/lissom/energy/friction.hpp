@@ -1,0 +1,34 @@
+// Coulomb's friction, as a function of the slip s since the contact last held.
+#pragma once
+
+#include "lissom/energy/barrier.hpp"
+
+namespace lissom {
+
+/// The force rises smoothly, as limit x y (2 - y) with y = s / give, and stays at the limit beyond.
+/// Slip is carried from step to step, up to `give`, so a stuck contact is a spring and does not creep.
+struct Friction {
+  double limit = 0;  ///< the coefficient times the normal force
+  double give = 1;
+
+  template <class S>
+  S energy(const S& slip) const {
+    const S ratio = slip / S(give);
+    if (value_of(ratio) >= 1) return S(limit) * (slip - S(give / 3));
+    return S(limit * give) * ratio * ratio * (S(1) - ratio / S(3));
+  }
+
+  /// The closed form of `energy` and its derivatives.
+  Curve at(double slip) const {
+    const double ratio = std::min(slip / give, 1.0);
+    return {energy(slip), limit * ratio * (2 - ratio), 2 * limit * (1 - ratio) / give};
+  }
+
+  /// The force over the slip, which is the stiffness across the direction of slip.
+  double secant(double slip) const { return slip < give ? limit * (2 - slip / give) / give : limit / slip; }
+
+  /// The slip at which the force is `force`, which must be below the limit.
+  double slip_at(double force) const { return give * (1 - std::sqrt(1 - force / limit)); }
+};
+
+}  // namespace lissom

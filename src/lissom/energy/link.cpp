@@ -1,0 +1,48 @@
+#include "lissom/energy/link.hpp"
+
+namespace lissom {
+namespace {
+
+// The gap at which the barrier pushes with this force, to a few per cent of its distance from either end.
+double gap_for_force(const Link& link, double force) {
+  const Curve end = link.pressing(link.least_gap);
+  if (force >= -end.slope) return link.least_gap;
+  const double range = link.barrier.range;
+  double low = link.least_gap / range, high = 1e5;  // as odds, gap / (range - gap)
+  for (int halving = 0; halving < 9; ++halving) {
+    const double odds = std::sqrt(low * high);
+    (-link.barrier.at(range * odds / (1 + odds)).slope > force ? low : high) = odds;
+  }
+  return range * low / (1 + low);
+}
+
+double next_gap(const Link& link, double from, double to) {
+  const double range = link.barrier.range;
+  if (from >= range) return std::max(to, 0.5 * range);
+  if (std::abs(to - from) < 0.2 * std::min(from, range - from)) return to;
+  const Curve curve = link.pressing(from);
+  const double force = -curve.slope - curve.curvature * (to - from);
+  if (force > 0) return gap_for_force(link, force);
+  // A pull means that the contact lets go, or at least that it was taken for far too stiff.
+  return to >= range ? to : range * 0.5 + to * 0.5;
+}
+
+Vec3 next_slip(const Link& link, const Vec3& from, const Vec3& to) {
+  const Friction& friction = link.friction;
+  if (friction.limit == 0) return to;
+  if (norm(from) >= friction.give) return dot(from, to) > 0 ? to : Vec3();
+  const Response response = link.rubbing<true>(from);
+  const Vec3 force = response.gradient + response.hessian * (to - from);
+  const double size = norm(force);
+  if (size == 0) return {};
+  return (size < friction.limit ? friction.slip_at(size) : std::max(norm(to), friction.give)) / size * force;
+}
+
+}  // namespace
+
+Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const {
+  return (next_gap(*this, gap_at(from), gap_at(to)) - gap) * normal +
+         (next_slip(*this, slip_at(from), slip_at(to)) - slip);
+}
+
+}  // namespace lissom

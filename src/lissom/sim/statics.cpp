@@ -1,0 +1,142 @@
+#include "lissom/sim/statics.hpp"
+
+#include <fmt/format.h>
+
+#include "lissom/base/error.hpp"
+#include "lissom/sim/read_outs.hpp"
+
+namespace lissom {
+namespace {
+
+// The largest load per mass among the parts that only contact can hold, or zero if there are none.
+double loose_acceleration(const Potential& potential) {
+  if (potential.contact() == nullptr) return 0;
+  Field pressures;
+  potential.term_forces(potential.start(), pressures);
+  const auto loads = potential.topology().sum_by_part<double>(
+      [&](Index vertex, double& sum) { sum += norm(potential.anchors.force[vertex] + pressures[vertex]); });
+  double largest = 0;
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    if (potential.free_axes()[i] != Vec3())
+      largest = std::max(largest, loads[i] / potential.part_masses()[i]);
+  }
+  return largest;
+}
+
+// One increment, after which `state` is where it led.
+class Increment {
+ public:
+  Increment(StepSolver& solver, const Loading& loading, double time, StepReport& report)
+      : solver_(solver), loading_(loading), time_(time), report_(report) {}
+
+  std::optional<Obstacle> solve(State& state) {
+    apply_loading(loading_, state, forever, solver_.potential());
+    const double acceleration = loose_acceleration(solver_.potential());
+    return acceleration > 0 ? settle(state, acceleration) : solve_from(state);
+  }
+
+ private:
+  std::optional<Obstacle> solve_from(State& state) {
+    solver_.iterate().position = state.position;
+    std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
+    state.position = solver_.iterate().position;
+    state.grips = solver_.grips();
+    return obstacle;
+  }
+
+  // A part that rests on others has no stiffness until it touches. It is let down on ever weaker tethers,
+  // until their pull is far below the tolerance.
+  std::optional<Obstacle> settle(State& state, double acceleration) {
+    Potential& potential = solver_.potential();
+    const Model& model = potential.model();
+    const double size = norm(bounds_of(potential.contact()->surface().rest).size());
+    const Field first = state.position;
+    constexpr int most_rounds = 200;
+    double drop = 0.003 * size;  // of a loose part, in one round
+    for (int round = 0; round < most_rounds; ++round) {
+      const Field before = state.position;
+      apply_loading_tethered(loading_, state, std::sqrt(drop / acceleration), potential);
+      solver_.forget();
+      if (auto obstacle = solve_from(state)) return obstacle;
+      double furthest = 0;
+      for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+        furthest = std::max(furthest, norm(state.position[vertex] - before[vertex]));
+        if (norm(state.position[vertex] - first[vertex]) > 100 * size)
+          throw RunError(falls(model.body_of(vertex)));
+      }
+      if (!report_.converged || furthest < 0.1 * solver_.options().tolerance * drop) return std::nullopt;
+      drop *= furthest < 0.1 * drop ? 16 : 2;
+    }
+    report_.converged = false;
+    return std::nullopt;
+  }
+
+  std::string falls(const Body& body) const {
+    return fmt::format(
+        "nothing holds body '{}' in the load step to t = {:g}: it slides or falls away, so it has no "
+        "equilibrium; support it, give it more friction, or run without static",
+        body.name, time_);
+  }
+
+  StepSolver& solver_;
+  const Loading& loading_;
+  double time_;
+  StepReport& report_;
+};
+
+constexpr double smallest_share = 1.0 / 1024;
+
+// A fixture that turned too far at once would not drag the material round with it.
+double largest_share_for(const Loading& from, const Loading& to) {
+  constexpr double most_degrees = 30;
+  double share = 1;
+  for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
+    const double degrees = std::abs(to.fixtures[i].degrees - from.fixtures[i].degrees);
+    if (to.fixtures[i].holds && degrees > most_degrees) {
+      share = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_share, share);
+    }
+  }
+  return share;
+}
+
+}  // namespace
+
+void find_equilibrium(StepSolver& solver, const State& state, const Loading& from, const Loading& to,
+                      StepReport& report) {
+  constexpr double smallest_for_inversion = 1.0 / 16;
+  const Model& model = solver.potential().model();
+  const double time = state.time + solver.options().dt;
+  // Plain sweeps are made once, whatever comes of them.
+  const bool cuts_back = solver.options().method != Method::vbd;
+  const double largest_share = cuts_back ? largest_share_for(from, to) : 1;
+
+  State reached{.position = state.position, .velocity = Field(state.position.size()), .grips = state.grips};
+  double done = 0, share = largest_share;
+  bool was_inverted = !inverted_tets(model, reached.position).empty();
+  for (report.increments = 0; done < 1;) {
+    const double goal = done + share > 1 - 1e-9 ? 1 : done + share;
+    State trial = reached;
+    const Loading partial = blend(from, to, goal);
+    if (const auto obstacle = Increment(solver, partial, time, report).solve(trial))
+      throw RunError(obstacle->message(time));
+    const bool inverted = solver.iterate().energy.inverted_corners > 0;
+    if (cuts_back &&
+        (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
+      share = (goal - done) / 2;
+      solver.forget();
+      if (share >= smallest_share * largest_share) continue;
+      throw RunError(fmt::format(
+          "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
+          "{:.2g}); "
+          "the load may be more than it can carry, so lower it, hold the body better, or run without static",
+          model.bodies[report.worst_body].name, 100 * done, time, report.residual));
+    }
+    reached = std::move(trial);
+    was_inverted = inverted;
+    done = goal;
+    share = std::min(largest_share, 2 * share);
+    ++report.increments;
+  }
+}
+
+}  // namespace lissom

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "lissom/sim/step_solver.hpp"
+
+namespace lissom {
+
+/// Leaves the solver at the equilibrium under `to`, having come from the state, which is that under `from`.
+/// The load goes on in increments, and one that fails or inverts tets is halved. Throws RunError if even
+/// a tiny one fails.
+void find_equilibrium(StepSolver& solver, const State& state, const Loading& from, const Loading& to,
+                      StepReport& report);
+
+}  // namespace lissom

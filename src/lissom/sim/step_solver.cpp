@@ -1,0 +1,171 @@
+#include "lissom/sim/step_solver.hpp"
+
+#include <fmt/format.h>
+
+#include "lissom/solve/rigid_turn.hpp"
+
+namespace lissom {
+namespace {
+
+// The fixture that is furthest from its place.
+struct Lag {
+  double distance = 0;
+  std::size_t fixture = 0;
+  Index vertex = 0;
+};
+
+Lag lag_of(const Model& model, const Loading& loading, const Field& position) {
+  Lag lag;
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    if (!loading.fixtures[i].holds) continue;
+    const Fixture& fixture = model.fixtures[i];
+    const Placement place(fixture, loading.fixtures[i]);
+    for (const Index vertex : fixture.vertices) {
+      const Vec3 miss = place(model.rest[vertex]) - position[vertex];
+      for (int axis = 0; axis < 3; ++axis) {
+        if (fixture.components[axis] && std::abs(miss[axis]) > lag.distance)
+          lag = {std::abs(miss[axis]), i, vertex};
+      }
+    }
+  }
+  return lag;
+}
+
+std::string name_of(const ContactSurface& surface, Index index) {
+  const ContactSurface::Object& object = surface.objects[index];
+  if (object.body >= 0) return fmt::format("body '{}'", surface.model.bodies[object.body].name);
+  return fmt::format("collider '{}'", surface.model.contact.colliders[object.collider].name);
+}
+
+Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Fixture& fixture,
+                     const Field& position) {
+  const ContactSurface& surface = contact.surface();
+  Field points;
+  surface.gather(position, points);
+  const Separation apart = separation(surface, pair, points);
+  const auto [first, second] = objects_of(surface, pair);
+  const double side = surface.objects[first].body >= 0 ? 1 : -1;
+  Vec3 place;
+  for (int i = 0; i < 4; ++i) place += std::max(side * apart.weights[i], 0.0) * points[pair.points[i]];
+  return {fixture.name, name_of(surface, first), name_of(surface, second), place};
+}
+
+}  // namespace
+
+std::string Obstacle::message(double time) const {
+  return fmt::format(
+      "in the step to t = {:g}, fixture '{}' would drive {} through {} at ({:.4g}, {:.4g}, {:.4g}); shorten "
+      "its "
+      "motion, or move what is in the way",
+      time, fixture, first, first == second ? "itself" : second, place.x, place.y, place.z);
+}
+
+StepSolver::StepSolver(const Model& model, const SolverOptions& options)
+    : model_(model),
+      options_(options),
+      topology_(model),
+      potential_(model, topology_),
+      meter_(potential_, options.tolerance),
+      minimiser_(make_minimiser(options, potential_, meter_)),
+      drag_(potential_) {}
+
+std::vector<Grip> StepSolver::grips() const {
+  return potential_.contact() == nullptr ? std::vector<Grip>() : potential_.contact()->grips();
+}
+
+bool StepSolver::knows(std::span<const Grip> grips) const {
+  return std::ranges::all_of(grips, [&](const Grip& grip) {
+    return potential_.contact() != nullptr && potential_.contact()->knows(grip);
+  });
+}
+
+void StepSolver::start_from_guess(const Loading& loading) {
+  const bool chooses = options_.method != Method::vbd;
+  const auto take_if_lower = [&](Field guess) {
+    Iterate other{std::move(guess)};
+    place_fixtures(model_, loading, other.position);
+    potential_.evaluate_unguarded(other);
+    if (potential_.rise(iterate_, other) < 0) iterate_ = std::move(other);
+  };
+  if (chooses) keep_stiff_parts_rigid(potential_, potential_.start(), iterate_.position);
+  Field dragged = chooses && drag_.is_needed(loading, iterate_.position) ? iterate_.position : Field();
+  place_fixtures(model_, loading, iterate_.position);
+  potential_.evaluate_unguarded(iterate_);
+  if (!dragged.empty()) {
+    drag_.apply(loading, dragged);
+    take_if_lower(std::move(dragged));
+  }
+  // A guess that inverts tets or strains them far may lead to a tangled minimum.
+  if (chooses && potential_.is_distorted(iterate_)) take_if_lower(potential_.start());
+
+  if (potential_.guard(potential_.start(), iterate_.position,
+                       chooses ? Restraint::objects : Restraint::points) < 1) {
+    potential_.evaluate_unguarded(iterate_);
+  }
+  potential_.add_contact(iterate_);
+  potential_.follow(iterate_);
+}
+
+void StepSolver::minimise(Effort effort, StepReport& report) {
+  const Progress progress = minimiser_->minimise(iterate_, effort);
+  report.residual = progress.residual.value;
+  report.converged = report.residual <= options_.tolerance;
+  report.worst_body =
+      Index(&model_.body_of(topology_.parts[progress.residual.part][0]) - model_.bodies.data());
+  report.iterations += progress.iterations;
+  report.newton_iterations += progress.newton_iterations;
+}
+
+// Where the guard has held fixtures back, they advance in rounds, and what they push makes way in between.
+// Each round carries on the motion of the last one, so the advance soon outgrows the gap.
+std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report) {
+  constexpr int most_rounds = 300;
+  constexpr double largest_growth = 4, least_gap = 1e-6;
+  const Contact& contact = *potential_.contact();
+  Field& position = iterate_.position;
+  Field before, next;
+  double advance = 0;
+  Lag lag = lag_of(model_, loading, position);
+  for (int round = 0; lag.distance > 0; ++round) {
+    minimise(Effort::rough, report);
+    const Tet& tet = model_.tets[topology_.tets_at[lag.vertex][0]];
+    const double first_advance = 0.1 * std::cbrt(determinant(edge_matrix(model_.rest, tet)));
+    const double wanted = std::min(lag.distance, advance > 0 ? largest_growth * advance : first_advance);
+    next = position;
+    place_fixtures(model_, loading, next);
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      next[i] -= (1 - wanted / lag.distance) * (next[i] - position[i]);
+      if (advance > 0)
+        next[i] += wanted / advance * times(potential_.anchors.free[i], position[i] - before[i]);
+    }
+    before = position;
+    const double share = potential_.guard(position, next, Restraint::objects);
+    position.swap(next);
+    potential_.evaluate(iterate_);
+    potential_.follow(iterate_);
+
+    const Lag left = lag_of(model_, loading, position);
+    advance = lag.distance - left.distance;
+    lag = left;
+    if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
+    const Hit& tightest =
+        *std::ranges::min_element(contact.last_hits(), {}, [](const Hit& hit) { return hit.separation.gap; });
+    if (round >= most_rounds ||
+        tightest.separation.gap < least_gap * contact.scales().range_of(tightest.pair)) {
+      return obstacle_at(contact, tightest.pair, model_.fixtures[lag.fixture], position);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
+  meter_.begin_step();
+  start_from_guess(loading);
+  if (potential_.contact() != nullptr) {
+    if (auto obstacle = drive_fixtures(loading, report)) return obstacle;
+  }
+  minimise(Effort::full, report);
+  return std::nullopt;
+}
+
+}  // namespace lissom

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "lissom/sim/first_guess.hpp"
+#include "lissom/sim/report.hpp"
+#include "lissom/solve/minimiser.hpp"
+
+namespace lissom {
+
+/// What a fixture could not be driven past.
+struct Obstacle {
+  std::string fixture, first, second;
+  Vec3 place;
+
+  std::string message(double time) const;
+};
+
+/// Solves one step, or one increment of a static load: brings the fixtures into place through the guard, and
+/// minimises.
+class StepSolver {
+ public:
+  /// The model must outlive the solver.
+  StepSolver(const Model& model, const SolverOptions& options);
+
+  const SolverOptions& options() const { return options_; }
+  Potential& potential() { return potential_; }
+
+  /// Its position is the guess before `solve`, and the result after.
+  Iterate& iterate() { return iterate_; }
+
+  /// The potential must be set up for this loading. Sets the report's convergence and adds to its iterations.
+  std::optional<Obstacle> solve(const Loading& loading, StepReport& report);
+
+  /// What friction carries on from the last solve.
+  std::vector<Grip> grips() const;
+
+  /// Whether these could be the grips of this model.
+  bool knows(std::span<const Grip> grips) const;
+
+  void forget() { minimiser_->forget(); }
+
+ private:
+  void start_from_guess(const Loading& loading);
+  std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
+  void minimise(Effort effort, StepReport& report);
+
+  const Model& model_;
+  SolverOptions options_;
+  Topology topology_;
+  Potential potential_;
+  ResidualMeter meter_;
+  std::unique_ptr<Minimiser> minimiser_;
+  FixtureDrag drag_;
+  Iterate iterate_;
+};
+
+}  // namespace lissom

@@ -1,0 +1,84 @@
+#include "lissom/solve/link_map.hpp"
+
+namespace lissom {
+
+void LinkMap::reset(std::span<const Link> links, const CoarseSpace* coarse, std::span<const Mat3> turns) {
+  first_.resize(1);
+  entries_.clear();
+  for (const Link& link : links) {
+    const auto add = [&](Index node, Index vertex, double weight) {
+      if (weight == 0 || squared_norm(turns[vertex]) == 0) return;
+      auto place =
+          std::ranges::lower_bound(entries_.begin() + first_.back(), entries_.end(), node, {}, &Entry::node);
+      if (place == entries_.end() || place->node != node) place = entries_.insert(place, {node, vertex});
+      place->block += weight * turns[vertex];
+    };
+    for (int i = 0; i < link.count; ++i) {
+      const Index vertex = link.vertices[i];
+      if (coarse == nullptr) {
+        add(vertex, vertex, link.weights[i]);
+        continue;
+      }
+      const std::array<double, 8> weights = coarse->weights_of(vertex);
+      for (int corner = 0; corner < 8; ++corner)
+        add(coarse->nodes_of(vertex)[corner], vertex, link.weights[i] * weights[corner]);
+    }
+    first_.push_back(entries_.size());
+  }
+}
+
+Vec3 LinkMap::offset(std::size_t link, const Field& unknowns) const {
+  Vec3 sum;
+  for (const Entry& entry : (*this)[link]) sum += entry.block * unknowns[entry.node];
+  return sum;
+}
+
+void LinkMap::add_force(std::size_t link, const Vec3& force, Field& vector) const {
+  if (force == Vec3()) return;
+  for (const Entry& entry : (*this)[link]) vector[entry.node] += transposed(entry.block) * force;
+}
+
+bool LinkMap::fits(std::span<const Response> responses, const Lists& pattern) const {
+  for (std::size_t link = 0; link < responses.size(); ++link) {
+    if (trace(responses[link].hessian) == 0) continue;
+    for (const Entry& entry : (*this)[link]) {
+      if (!std::ranges::includes(pattern[entry.node], (*this)[link], {}, {}, &Entry::node)) return false;
+    }
+  }
+  return true;
+}
+
+Lists LinkMap::widen(const Lists& pattern) const {
+  const Lists links_at = Lists::collect(pattern.size(), [&](const auto& add) {
+    for (Index link = 0; link + 1 < Index(first_.size()); ++link) {
+      for (const Entry& entry : (*this)[link]) add(entry.node, link);
+    }
+  });
+  return Lists::distinct(pattern.size(), pattern.size(), [&](Index node, const auto& add) {
+    for (const Index other : pattern[node]) add(other);
+    for (const Index link : links_at[node]) {
+      for (const Entry& entry : (*this)[link]) add(entry.node);
+    }
+  });
+}
+
+void LinkMap::add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const {
+  parallel_ranges(matrix.size(), responses.size() < 64 ? matrix.size() : 1,
+                  [&](std::size_t begin, std::size_t end) {
+                    for (std::size_t link = 0; link < responses.size(); ++link) {
+                      if (trace(responses[link].hessian) == 0) continue;
+                      for (const Entry& row : (*this)[link]) {
+                        if (row.node < Index(begin) || row.node >= Index(end)) continue;
+                        const Mat3 left = transposed(row.block) * responses[link].hessian;
+                        const Index* const columns = matrix.pattern()[row.node].data();
+                        std::size_t place = 0;
+                        for (const Entry& column : (*this)[link]) {
+                          while (columns[place] != column.node) ++place;
+                          matrix.row(row.node)[place] += left * column.block;
+                        }
+                      }
+                    }
+                  });
+}
+
+}  // namespace lissom

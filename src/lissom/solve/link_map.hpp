@@ -1,0 +1,44 @@
+#pragma once
+
+#include "lissom/energy/link.hpp"
+#include "lissom/solve/coarse_space.hpp"
+
+namespace lissom {
+
+/// The linear map B from the unknowns of a factored Hessian to the offsets of the links.
+class LinkMap {
+ public:
+  /// Without a coarse space the nodes are the vertices. `turns` take each vertex's share of the unknowns to
+  /// its move.
+  void reset(std::span<const Link> links, const CoarseSpace* coarse, std::span<const Mat3> turns);
+
+  struct Entry {
+    Index node;
+    Index vertex;  ///< one that moves with the node
+    Mat3 block;
+  };
+
+  std::span<const Entry> operator[](std::size_t link) const {
+    return {entries_.data() + first_[link], entries_.data() + first_[link + 1]};
+  }
+
+  Vec3 offset(std::size_t link, const Field& unknowns) const;
+
+  /// vector += B^T force
+  void add_force(std::size_t link, const Vec3& force, Field& vector) const;
+
+  /// Whether the pattern has every block that these responses need.
+  bool fits(std::span<const Response> responses, const Lists& pattern) const;
+
+  /// The pattern with the blocks of every link added.
+  Lists widen(const Lists& pattern) const;
+
+  /// matrix += B^T H B
+  void add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const;
+
+ private:
+  std::vector<std::size_t> first_{0};
+  std::vector<Entry> entries_;  // for each link, by ascending node
+};
+
+}  // namespace lissom

@@ -1,0 +1,80 @@
+#include "lissom/solve/linked_factor.hpp"
+
+namespace lissom {
+
+LinkedFactor::LinkedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
+    : potential_(potential), smooth_pattern_(pattern), ordering_(ordering), cholesky_(pattern) {}
+
+std::vector<LinkedFactor::NodeStiffness> LinkedFactor::stiffness_of(
+    const LinkMap& map, std::span<const Response> responses) const {
+  std::vector<NodeStiffness> nodes;
+  std::vector<Index> place_of(responses.empty() ? 0 : smooth_pattern_.size(), -1);
+  for (std::size_t link = 0; link < responses.size(); ++link) {
+    const Mat3& hessian = responses[link].hessian;
+    if (trace(hessian) == 0) continue;
+    const Vec3& normal = potential_.links()[link].normal;
+    const Mat3 along = outer(hessian * normal, normal);
+    for (const auto& [node, vertex, block] : map[link]) {
+      if (place_of[node] < 0) {
+        place_of[node] = Index(nodes.size());
+        nodes.push_back({node, potential_.topology().part_of[vertex]});
+      }
+      nodes[place_of[node]].blocks[0] += transposed(block) * along * block;
+      nodes[place_of[node]].blocks[1] += transposed(block) * (hessian - along) * block;
+    }
+  }
+  std::ranges::sort(nodes, {}, &NodeStiffness::node);
+  return nodes;
+}
+
+bool LinkedFactor::is_stale(const LinkMap& map, std::span<const Response> responses) const {
+  const std::vector<NodeStiffness> now = stiffness_of(map, responses);
+  if (now.empty() && factored_.empty()) return false;
+  struct Sums {
+    double change = 0, common = 0;
+  };
+  std::vector<std::array<Sums, 2>> parts(potential_.topology().parts.size());
+  const NodeStiffness none{std::numeric_limits<Index>::max()};
+  for (auto old = factored_.begin(), next = now.begin(); old != factored_.end() || next != now.end();) {
+    const Index node =
+        std::min((old == factored_.end() ? none : *old).node, (next == now.end() ? none : *next).node);
+    const NodeStiffness& before = old != factored_.end() && old->node == node ? *old++ : none;
+    const NodeStiffness& after = next != now.end() && next->node == node ? *next++ : none;
+    for (int kind = 0; kind < 2; ++kind) {
+      Sums& sums = parts[&before == &none ? after.part : before.part][kind];
+      sums.change += std::sqrt(squared_norm(after.blocks[kind] - before.blocks[kind]));
+      sums.common += std::sqrt(std::min(squared_norm(after.blocks[kind]), squared_norm(before.blocks[kind])));
+    }
+  }
+  // Beside the links themselves, what resists a part's softest motion is its inertia.
+  const double inverse_dt = potential_.inverse_dt();
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const double inertia = potential_.part_masses()[part] * inverse_dt * inverse_dt;
+    for (const Sums& sums : parts[part]) {
+      if (sums.change > 0.5 * (sums.common + 0.03 * inertia)) return true;
+    }
+  }
+  return false;
+}
+
+bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
+  std::optional<BlockMatrix> linked;
+  if (!responses.empty() || pattern_.size() > 0) {
+    if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
+    if (!map.fits(responses, pattern_)) {
+      // The blocks of the last links stay too, since contacts come and go.
+      pattern_ = map.widen(last_needed_);
+      last_needed_ = map.widen(smooth_pattern_);
+      cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+    }
+    linked = smooth_->widened(pattern_);
+    map.add_hessians(responses, *linked);
+  }
+  factored_ = stiffness_of(map, responses);
+  // The shift only mends matrices that are singular: a free mode in statics, a nearly empty coarse cell.
+  return std::ranges::any_of(std::array{1e-13, 1e-11, 1e-9, 1e-6, 1e-3}, [&](double shift) {
+    return shift <= largest_shift && cholesky_.factor(linked ? *linked : *smooth_, shift);
+  });
+}
+
+}  // namespace lissom

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "lissom/math/cholesky.hpp"
+#include "lissom/solve/link_map.hpp"
+#include "lissom/solve/potential.hpp"
+
+namespace lissom {
+
+/// The factor of a smooth matrix, which seldom changes, plus the Hessians of links, which change often.
+class LinkedFactor {
+ public:
+  /// `pattern` is the smooth matrix's, and must outlive the factor. `ordering` serves the patterns that links
+  /// widen.
+  LinkedFactor(const Potential& potential, const Lists& pattern, Ordering ordering);
+
+  /// Takes a new smooth matrix, which is not factored until `factor`.
+  void set_smooth(BlockMatrix smooth) { smooth_.emplace(std::move(smooth)); }
+  const BlockMatrix& smooth() const { return *smooth_; }
+
+  /// Shifts the diagonal as little as will do, up to `largest_shift`. False if that is not enough.
+  bool factor(const LinkMap& map, std::span<const Response> responses, double largest_shift);
+
+  /// Whether the links of some part are now much stiffer or softer than those in the factor.
+  bool is_stale(const LinkMap& map, std::span<const Response> responses) const;
+
+  void solve(Field& vector) { cholesky_.solve(vector); }
+  const Cholesky& cholesky() const { return cholesky_; }
+
+ private:
+  // What links add to a node's diagonal block: along their normals, and across them.
+  struct NodeStiffness {
+    Index node, part;
+    std::array<Mat3, 2> blocks;
+  };
+  std::vector<NodeStiffness> stiffness_of(const LinkMap& map, std::span<const Response> responses) const;
+
+  const Potential& potential_;
+  const Lists& smooth_pattern_;
+  Ordering ordering_;
+  Lists pattern_, last_needed_;
+  Cholesky cholesky_;
+  std::optional<BlockMatrix> smooth_;
+  std::vector<NodeStiffness> factored_;
+};
+
+}  // namespace lissom

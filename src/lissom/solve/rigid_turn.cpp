@@ -1,0 +1,101 @@
+#include "lissom/solve/rigid_turn.hpp"
+
+namespace lissom {
+namespace {
+
+// Of places relative to the part's first vertex, and of their moves, weighted by mass.
+struct Moments {
+  Vec3 place, move, spin;
+  Mat3 spread;
+
+  void operator+=(const Moments& other) {
+    place += other.place;
+    move += other.move;
+    spin += other.spin;
+    spread += other.spread;
+  }
+};
+
+// The rigid motion that fits a part's move best, to first order.
+struct Twist {
+  Vec3 center, shift, turn;
+  double squared_radius;  // of gyration
+
+  Mat3 rotation_less_identity() const { return rotation(normalized(turn), norm(turn)) - Mat3::identity(); }
+};
+
+// None for a part that a fixture holds, or that hardly turns.
+std::vector<std::optional<Twist>> twists_of(const Potential& potential, const Field& from, const Field& to) {
+  const Topology& topology = potential.topology();
+  const Vec3 loose{1, 1, 1};
+  std::vector<std::optional<Twist>> twists(topology.parts.size());
+  if (std::ranges::count(potential.free_axes(), loose) == 0) return twists;
+  const auto origin = [&](Index part) { return from[topology.parts[part][0]]; };
+  const auto moments = topology.sum_by_part<Moments>([&](Index vertex, Moments& sum) {
+    const Vec3 place = from[vertex] - origin(topology.part_of[vertex]), move = to[vertex] - from[vertex];
+    const double mass = potential.model().mass[vertex];
+    sum += {mass * place, mass * move, mass * cross(place, move), outer(mass * place, place)};
+  });
+  for (Index part = 0; part < topology.parts.size(); ++part) {
+    const auto& [place, move, spin, spread] = moments[part];
+    const double mass = potential.part_masses()[part];
+    const Vec3 center = place / mass;
+    const Mat3 central = spread - outer(center, place);
+    const Vec3 turn = inverse(Mat3::diagonal(trace(central)) - central) * (spin - cross(center, move));
+    if (potential.free_axes()[part] == loose && norm(turn) > 1e-6 && norm(turn) < 1) {
+      twists[part] = {origin(part) + center, move / mass, turn, trace(central) / mass};
+    }
+  }
+  return twists;
+}
+
+}  // namespace
+
+void bend_into_rotation(const Potential& potential, const Field& from, Field& to) {
+  const std::vector<std::optional<Twist>> twists = twists_of(potential, from, to);
+  if (std::ranges::none_of(twists, &std::optional<Twist>::has_value)) return;
+  const std::vector<Index>& part_of = potential.topology().part_of;
+
+  // The pivot is the centre of the stiffness that holds the part: its inertia's and its contacts'.
+  Field pulls(twists.size());
+  std::vector<double> stiffness(twists.size());
+  for (const Link& link : potential.links()) {
+    for (int i = 0; i < link.count; ++i) {
+      const double share = std::abs(link.weights[i]) * link.pressing(link.gap).curvature;
+      pulls[part_of[link.vertices[i]]] += share * from[link.vertices[i]];
+      stiffness[part_of[link.vertices[i]]] += share;
+    }
+  }
+  std::vector<Mat3> bends(twists.size());
+  Field pivots(twists.size());
+  for (std::size_t part = 0; part < twists.size(); ++part) {
+    if (!twists[part]) continue;
+    const double inertia = potential.part_masses()[part] * std::pow(potential.inverse_dt(), 2);
+    const Vec3& center = twists[part]->center;
+    pivots[part] =
+        stiffness[part] > 0 ? (pulls[part] + inertia * center) / (stiffness[part] + inertia) : center;
+    bends[part] = twists[part]->rotation_less_identity() - cross_matrix(twists[part]->turn);
+  }
+  parallel_for(to.size(), light_grain, [&](std::size_t vertex) {
+    to[vertex] += bends[part_of[vertex]] * (from[vertex] - pivots[part_of[vertex]]);
+  });
+}
+
+void keep_stiff_parts_rigid(const Potential& potential, const Field& from, Field& to) {
+  std::vector<std::optional<Twist>> twists = twists_of(potential, from, to);
+  const Topology& topology = potential.topology();
+  for (Index part = 0; part < topology.parts.size(); ++part) {
+    if (!twists[part]) continue;
+    const Twist& twist = *twists[part];
+    const std::span<const Index> vertices = topology.parts[part];
+    // Stiff means that a shear wave crosses the part many times in a step.
+    const Material& material = potential.model().material_of(topology.tets_at[vertices[0]][0]);
+    if (material.mu / material.density < 10 * twist.squared_radius * std::pow(potential.inverse_dt(), 2))
+      continue;
+    const Mat3 turn = twist.rotation_less_identity();
+    for (const Index vertex : vertices)
+      to[vertex] = from[vertex] + twist.shift + turn * (from[vertex] - twist.center);
+  }
+}
+
+}  // namespace lissom
