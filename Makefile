@@ -6,6 +6,8 @@ INSTALL ?= yes
 PACKAGES = $(if $(filter yes,$(INSTALL)),tools/install_packages.sh,:)
 BUILD = cmake --build build --parallel $(JOBS) --target
 VENV = build/venv/bin
+# The interpreters that have the two releases of the benchmark's peer, the current one first.
+PEERS ?= build/venv/bin/python build/venv-older/bin/python
 CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
@@ -18,7 +20,7 @@ all:
 	$(BUILD) lissom
 
 run: all
-	build/lissom run examples/showcase.yaml --out build/showcase.npz
+	build/lissom run examples/tumble.yaml --out build/showcase.npz
 	build/lissom view build/showcase.npz --out build/showcase.html
 	@echo "The result is $(CURDIR)/build/showcase.npz"
 	@echo "Open $(CURDIR)/build/showcase.html in a browser to play it"
@@ -52,9 +54,12 @@ format: venv
 	$(VENV)/ruff check --select I --fix .
 	$(VENV)/ruff format .
 
-bench: all venv build/venv/bench.installed
+PEER_SETUP = $(if $(filter build/venv/%,$(PEERS)),build/venv/bench.installed) \
+             $(if $(filter build/venv-older/%,$(PEERS)),build/venv-older/installed)
+
+bench: all venv $(PEER_SETUP)
 	$(BUILD) $(BENCH_PROGRAMS)
-	$(VENV)/python bench/run.py $(ARGS)
+	$(VENV)/python bench/run.py --peers $(PEERS) $(ARGS)
 
 validation: all venv
 	$(VENV)/python bench/validation.py --program build/lissom $(ARGS)
@@ -74,4 +79,10 @@ $(VENV)/python:
 
 build/venv/%.installed: %/requirements.txt | $(VENV)/python
 	$(VENV)/python -m pip install --quiet --requirement $<
+	@touch $@
+
+build/venv-older/installed: bench/older-requirements.txt
+	@$(PACKAGES) python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from harness import Array, Beam, Bench, ProgramError, Report, figure, table
-from peer import peer_on
+from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, table
+from peer import name_of, peer_on
 
 STEPS = 15  # about one swing
 REFERENCE_TOLERANCE = 1e-10
@@ -43,7 +43,7 @@ def our_settings() -> dict[tuple[str, str], dict[str, Any]]:
 
 class Reference:
     def __init__(self, bench: Bench, beam: Beam) -> None:
-        self.peer = peer_on(bench, beam)
+        self.peer = peer_on(bench, beam, bench.peers[0])
         self.result = bench.run(beam.scene(STEPS, method="newton", tolerance=REFERENCE_TOLERANCE), 0).arrays
 
     def judge(self, surface: Array, seconds: Array) -> Point:
@@ -133,6 +133,6 @@ def accuracy(bench: Bench) -> Report:
         + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps "
         f"a step, Newton's error is {percent(control)}.",
         f"With default settings the motion is off by {percent(points[AUTO, '1e-4'].error)} of its peak; "
-        f"with Newton's ten sweeps, by {percent(points[PEER, '10'].error)}.",
-        [] if control < 0.01 else ["the converged peer disagrees with the reference"],
+        f"with ten sweeps of {name_of(bench.peers[0])}, by {percent(points[PEER, '10'].error)}.",
+        [Target("the converged peer is within 1 % of the reference", control < 0.01)],
     )

@@ -1,6 +1,6 @@
 // Times the detector. detection.py runs it, and explains the figures.
 //
-// Usage: bench_detection MESH_FOLDER FRAME_FOLDER THREADS
+// Usage: bench_detection MESH_FOLDER FRAME_FOLDER
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@
 #include "lissom/contact/step_guard.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
-#include "lissom/sim/simulation.hpp"
+#include "lissom/math/threads.hpp"
 
 namespace lissom {
 namespace {
@@ -47,8 +47,8 @@ Mesh unit_solid(const Folder& path) {
   return mesh;
 }
 
-void add(Model& model, const Mesh& mesh, double young) {
-  model.add_solid("body", mesh, std::array{Material::from_young(young, 0.4, 1000)});
+void add(Model& model, const Mesh& mesh) {
+  model.add_solid("body", mesh, std::array{Material::from_young(1e6, 0.4, 1000)});
 }
 
 // The calls of one step of a solver, whose iterates close in on `end` from `guess`. Returns the time that
@@ -71,52 +71,9 @@ double replay_step(const Scene& scene, Detector& detector, Field& points, const 
   return total;
 }
 
-// Self-contact that finds nothing, beside the steps of a simulation without contact.
-Json idle_cost(Model model, const Vec3& spin, int threads) {
-  const Scene scene(std::move(model));
-  Simulation simulation(scene.model, {.dt = 1.0 / 60, .threads = threads});
-  State state = simulation.state();
-  for (std::size_t i = 0; i < state.position.size(); ++i) state.velocity[i] = cross(spin, state.position[i]);
-  simulation.set_state(state);
-  Detector detector(scene.surface, scene.range);
-  std::vector<Touch> touches;
-  Field points = scene.surface.rest, guess, end;
-  double solving = 0, detecting = 0, calls = 0;
-  int steps = 0;
-  for (; steps < 120; ++steps) {
-    state = simulation.state();
-    for (std::size_t i = 0; i < state.position.size(); ++i) state.position[i] += state.velocity[i] / 60.0;
-    scene.surface.gather(state.position, guess);
-    int iterations = 0;
-    const double step = milliseconds([&] { iterations = simulation.step().iterations; });
-    scene.surface.gather(simulation.state().position, end);
-    const double detection = replay_step(scene, detector, points, guess, end, 2 * iterations, touches);
-    if (!touches.empty()) break;  // the soft beam folds at its clamp
-    solving += step;
-    detecting += detection;
-    calls += 2 * iterations + 1;
-  }
-  return {{"step_ms", solving / steps},
-          {"detection_ms", detecting / steps},
-          {"moves", calls / steps},
-          {"steps", steps}};
-}
-
-Model clamped_beam(double young) {
+Model alone(const Mesh& mesh) {
   Model model;
-  add(model, make_box({1, 0.25, 0.25}, {40, 10, 10}), young);
-  Fixture& clamp = model.fixtures.emplace_back();
-  clamp.components = {Expression(), Expression(), Expression()};
-  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
-    if (model.rest[vertex].x == 0) clamp.vertices.push_back(vertex);
-  }
-  return model;
-}
-
-Model weightless(const Mesh& mesh, double young) {
-  Model model;
-  add(model, mesh, young);
-  model.gravity = {};
+  add(model, mesh);
   return model;
 }
 
@@ -129,7 +86,7 @@ Model column(std::span<const Mesh> meshes, int count, Index cells) {
     const std::div_t place = std::div(i, 2);
     const Vec3 shift{0.5 * place.rem - 0.25, 0.5 * (place.quot % 2) - 0.25, 0.55 + i};
     for (Vec3& vertex : mesh.vertices) vertex = turn * vertex + shift;
-    add(model, mesh, 1e6);
+    add(model, mesh);
   }
   Collider& floor = model.contact.colliders.emplace_back(Collider{.shape = Collider::Shape::mesh});
   for (Index i = 0; i <= cells; ++i) {
@@ -249,15 +206,10 @@ Field mapped(const Scene& scene, Field points, const Mat3& map) {
   return points;
 }
 
-Json measure(const Folder& meshes, const Folder& frames, int threads) {
+Json measure(const Folder& meshes, const Folder& frames) {
   const std::array solids{unit_solid(meshes / "bunny_22_ascii.msh"), unit_solid(meshes / "pepper.vtk"),
                           unit_solid(meshes / "armadillo_4k.node")};
   Json result;
-  for (const double young : {1e5, 1e6, 1e7}) {
-    result["idle"][fmt::format("beam, E = {:.0e}", young)] = idle_cost(clamped_beam(young), {}, threads);
-    result["idle"][fmt::format("tumbling bunny, E = {:.0e}", young)] =
-        idle_cost(weightless(solids[0], young), {3, 4, 2}, threads);
-  }
   const Scene pile(column(solids, 20, 20));
   const Field heap = piled(pile);
   result["piles"]["twenty bodies"] = pile_cost(pile, heap);
@@ -267,17 +219,17 @@ Json measure(const Folder& meshes, const Folder& frames, int threads) {
   }
 
   Model stack;
-  add(stack, make_box({1, 1, 0.1}, {40, 40, 1}), 1e6);
+  add(stack, make_box({1, 1, 0.1}, {40, 40, 1}));
   Mesh lid = make_box({0.9, 0.9, 0.1}, {40, 40, 1});
   for (Vec3& vertex : lid.vertices) vertex += Vec3{0.05, 0.05, 0.1002};
-  add(stack, lid, 1e6);
+  add(stack, lid);
   const Scene plates(std::move(stack));
   result["piles"]["plate on plate"] = pile_cost(plates, plates.surface.rest);
 
   const auto cold = [&](const std::string& name, const Scene& scene, const Field& from, const Field& to) {
     result["cold"][name] = cold_cost(scene, from, to, frames / name);
   };
-  const Scene beam(clamped_beam(1e5)), bunny(weightless(solids[0], 1e5));
+  const Scene beam(alone(make_box({1, 0.25, 0.25}, {40, 10, 10}))), bunny(alone(solids[0]));
   const Mat3 turn = rotation(normalized({3, 4, 2}), 0.09);
   cold("swaying beam", beam, beam.surface.rest, Sway(beam, beam.surface.rest).at(1));
   cold("turning bunny", bunny, bunny.surface.rest, mapped(bunny, bunny.surface.rest, turn));
@@ -298,10 +250,8 @@ Json measure(const Folder& meshes, const Folder& frames, int threads) {
 }  // namespace lissom
 
 int main(int count, char** arguments) try {
-  if (count != 4) throw std::invalid_argument("usage: bench_detection MESH_FOLDER FRAME_FOLDER THREADS");
-  const int threads = std::stoi(arguments[3]);
-  lissom::ThreadPool(threads).run(
-      [&] { fmt::print("{}\n", lissom::measure(arguments[1], arguments[2], threads).dump()); });
+  if (count != 3) throw std::invalid_argument("usage: bench_detection MESH_FOLDER FRAME_FOLDER");
+  lissom::ThreadPool(1).run([&] { fmt::print("{}\n", lissom::measure(arguments[1], arguments[2]).dump()); });
   return 0;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

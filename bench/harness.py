@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,13 +65,22 @@ class Run:
         return float(self.arrays["step_seconds"].mean())
 
 
+class Target(NamedTuple):
+    claim: str
+    is_met: bool
+
+
+class NoCorpusError(Exception):
+    """A section needs files that are not part of the project."""
+
+
 @dataclass
 class Report:
     """A section's Markdown: its part of docs/performance.md, and its sentence in the README."""
 
     figures: str
     headline: str
-    missed_targets: list[str] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -81,15 +90,30 @@ class Bench:
     images: Path
     beams: tuple[Beam, Beam]
     rounds: int
+    peers: tuple[Path, ...]  # interpreters, each with a release of the peer; the current one first
+    corpus: Path | None
+    quick: bool
+
+    def from_corpus(self, *parts: str) -> Path:
+        if self.corpus is None:
+            raise NoCorpusError
+        return self.corpus.joinpath(*parts)
 
     def save(self, scene: Mapping[str, Any]) -> Path:
         path = self.scratch / "scene.json"
         path.write_text(json.dumps(scene))
         return path
 
-    def run(self, scene: Mapping[str, Any], threads: int = 1, must_converge: bool = True) -> Run:
+    def run(
+        self,
+        scene: Mapping[str, Any] | Path,
+        threads: int = 1,
+        must_converge: bool = True,
+        flags: Sequence[str] = (),
+    ) -> Run:
         output = self.scratch / "result.npz"
-        command = [self.build / "lissom", "run", self.save(scene), "--out", output, f"--threads={threads}"]
+        path = scene if isinstance(scene, Path) else self.save(scene)
+        command = [self.build / "lissom", "run", path, "--out", output, f"--threads={threads}", *flags]
         done = execute([sys.executable, "-S", "-c", LAUNCHER, *command])
         summary = dict(line.split(": ", 1) for line in done.stdout.splitlines())
         with np.load(output) as result:

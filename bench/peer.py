@@ -1,69 +1,82 @@
-"""SolverVBD of NVIDIA's Newton engine, on the CPU, with the very mesh that Lissom generates."""
+"""SolverVBD of NVIDIA's Newton engine, with the very mesh that Lissom generates.
 
+Two releases cannot share an interpreter, so each runs in a process of its own, which sleeps between timings.
+"""
+
+import atexit
 import functools
-import time
-from importlib.metadata import version
+import json
+import subprocess
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness import DENSITY, DT, POISSON, YOUNG, Array, Beam, Bench
+from harness import DENSITY, DT, POISSON, YOUNG, Array, Beam, Bench, execute
 
-
-def describe() -> str:
-    return f"Newton {version('newton')}, Warp {version('warp-lang')}"
-
-
-class Peer:
-    def __init__(self, points: Array, tets: Array) -> None:
-        # Imported late: sections without the peer run where it is not installed.
-        import warp
-
-        warp.config.log_level = warp.LOG_WARNING
-        import newton
-
-        began = time.perf_counter()
-        builder = newton.ModelBuilder()
-        builder.add_soft_mesh(
-            vertices=points.tolist(),
-            indices=tets.flatten().tolist(),
-            density=DENSITY,
-            k_mu=YOUNG / (2 * (1 + POISSON)),
-            k_lambda=YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON)),
-            k_damp=0.0,
-            add_surface_mesh_edges=False,
-            scale=1.0,
-            pos=warp.vec3(0.0),
-            vel=warp.vec3(0.0),
-            rot=warp.quat_identity(),
-        )
-        # A particle without mass stays where it is.
-        builder.particle_mass[:] = np.where(points[:, 0] > 0, builder.particle_mass, 0.0).tolist()
-        builder.color()
-        self.model = builder.finalize(device="cpu")
-        self.solver: Any = newton.solvers.SolverVBD(self.model, iterations=1)
-        self.setup_seconds = time.perf_counter() - began
-        self.simulate(steps=1, sweeps=1)  # compiles its kernels
-
-    def simulate(self, steps: int, sweeps: int) -> tuple[Array, Array]:
-        """From rest: the positions after each step, and each step's seconds."""
-        self.solver.iterations = sweeps
-        states, control = [self.model.state(), self.model.state()], self.model.control()
-        positions, seconds = [], []
-        for _ in range(steps):
-            began = time.perf_counter()
-            self.solver.step(*states, control, None, DT)
-            seconds.append(time.perf_counter() - began)
-            states.reverse()
-            positions.append(states[0].particle_q.numpy().astype(float))
-        return np.array(positions), np.array(seconds)
-
-    def ten_sweeps(self) -> float:
-        """The seconds of such a step. They do not depend on the state, so two steps do."""
-        return float(self.simulate(steps=2, sweeps=10)[1].min())
+WORKER = Path(__file__).with_name("peer_worker.py")
 
 
 @functools.cache
-def peer_on(bench: Bench, beam: Beam) -> Peer:
+def version(python: Path, package: str) -> str:
+    script = f"from importlib.metadata import version; print(version({package!r}))"
+    return execute([python, "-c", script]).stdout.strip()
+
+
+def name_of(python: Path) -> str:
+    return f"Newton {version(python, 'newton')}"
+
+
+def describe(python: Path) -> str:
+    return f"{name_of(python)} with Warp {version(python, 'warp-lang')}"
+
+
+class Peer:
+    def __init__(self, python: Path, folder: Path, points: Array, tets: Array) -> None:
+        mu, lam = YOUNG / (2 * (1 + POISSON)), YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
+        problem, self.result, self.log = folder / "problem.npz", folder / "result.npz", folder / "log"
+        np.savez(
+            problem, points=points, tets=tets, held=points[:, 0] == 0, density=DENSITY, mu=mu, lam=lam, dt=DT
+        )
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [python, WORKER, problem, self.result],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        atexit.register(self.process.kill)
+        self.setup_seconds = float(self.answer())
+        self.simulate(steps=1, sweeps=1)  # compiles its kernels
+
+    def answer(self) -> Any:
+        assert self.process.stdout
+        line = self.process.stdout.readline()
+        if not line:
+            raise RuntimeError(f"the peer has failed:\n{self.log.read_text()}")
+        return json.loads(line)
+
+    def simulate(self, steps: int, sweeps: int) -> tuple[Array, Array]:
+        """From rest: the positions after each step, and each step's seconds."""
+        print(steps, sweeps, file=self.process.stdin, flush=True)
+        seconds = np.array(self.answer())
+        with np.load(self.result) as result:
+            return result["positions"], seconds
+
+    def ten_sweeps(self) -> float:
+        """The seconds of such a step. They do not depend on the state; a short one is repeated, warm."""
+        first = float(self.simulate(steps=1, sweeps=10)[1][0])
+        return first if first > 1 else min(first, float(self.simulate(steps=1, sweeps=10)[1][0]))
+
+
+@functools.cache
+def peer_on(bench: Bench, beam: Beam, python: Path) -> Peer:
     mesh = bench.run(beam.scene(steps=1)).arrays
-    return Peer(mesh["tet_positions"], mesh["tets"])
+    return Peer(python, Path(tempfile.mkdtemp(dir=bench.scratch)), mesh["tet_positions"], mesh["tets"])
+
+
+def peers_on(bench: Bench, beam: Beam) -> dict[str, Peer]:
+    """By name, the current release first."""
+    return {name_of(python): peer_on(bench, beam, python) for python in bench.peers}

@@ -11,9 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import contact
+import detection
 import peer
 import solids
-from harness import Beam, Bench, Report, execute
+from harness import Beam, Bench, NoCorpusError, Report, execute
 
 ROOT = Path(__file__).resolve().parents[1]
 PERFORMANCE, README = ROOT / "docs" / "performance.md", ROOT / "README.md"
@@ -27,6 +29,10 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "threads": solids.threads,
     "memory": solids.memory,
     "mesh": solids.mesh,
+    "contact": contact.contact,
+    "idle": contact.idle,
+    "two_blocks": contact.two_blocks,
+    "detection": detection.detection,
 }
 
 
@@ -36,12 +42,16 @@ def hardware() -> str:
     return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
 
 
-def conditions(build: Path, section: Report, load: float) -> str:
-    compiler = re.findall(r"CMAKE_CXX_COMPILER:\w+=(.*)", (build / "CMakeCache.txt").read_text())[0]
+def conditions(bench: Bench, section: Report, load: float) -> str:
+    compiler = re.findall(r"CMAKE_CXX_COMPILER:\w+=(.*)", (bench.build / "CMakeCache.txt").read_text())[0]
     parts = [hardware(), execute([compiler, "--version"]).stdout.splitlines()[0]]
     if "Newton" in section.figures:
-        parts.append(peer.describe())
+        parts += map(peer.describe, bench.peers)
     return f"{'; '.join(parts)}; load average {load:.1f} before the run."
+
+
+def verdicts(section: Report) -> str:
+    return "\n".join(f"- {'Met' if is_met else '**Missed**'}: {claim}." for claim, is_met in section.targets)
 
 
 def fill(page: Path, name: str, text: str) -> bool:
@@ -63,23 +73,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS, help="the sections to run")
     parser.add_argument("--rounds", type=int, default=3, help="repeats of each timing; default 3")
-    parser.add_argument("--quick", action="store_true", help="tiny beams, to try it out; no page is changed")
+    parser.add_argument("--quick", action="store_true", help="tiny cases, to try it out; no page is changed")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument(
+        "--peers",
+        nargs="+",
+        type=Path,
+        default=[Path(sys.executable)],
+        metavar="PYTHON",
+        help="an interpreter for each release of Newton, the current one first; default this one",
+    )
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error(f"--rounds is {options.rounds}, but must be at least 1")
     build, load, missed = options.build.resolve(), os.getloadavg()[0], []
     images, beams = (build, QUICK_BEAMS) if options.quick else (ROOT / "docs" / "images", BEAMS)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(build, Path(scratch), images, beams, options.rounds)
+        corpus = Path(os.environ["LISSOM_CORPUS"]).resolve() if os.environ.get("LISSOM_CORPUS") else None
+        peers = tuple(options.peers)
+        bench = Bench(build, Path(scratch), images, beams, options.rounds, peers, corpus, options.quick)
         for name in options.only:
             began = time.perf_counter()
-            report = SECTIONS[name](bench)
-            figures = f"{report.figures}\n\n{conditions(build, report, load)}"
+            try:
+                report = SECTIONS[name](bench)
+            except NoCorpusError:
+                print(f"## {name}\n\nSKIPPED: LISSOM_CORPUS is not set. Its figures stay as they were.\n")
+                continue
+            figures = f"{report.figures}\n\n{verdicts(report)}\n\n{conditions(bench, report, load)}"
             print(f"## {name} ({time.perf_counter() - began:.0f} s)\n\n{figures}\n", flush=True)
             if not options.quick:
                 publish(name, figures, report.headline)
-                missed += report.missed_targets
+                missed += [claim for claim, is_met in report.targets if not is_met]
     if missed:
         sys.exit("\n".join(f"missed target: {target}" for target in missed))
 

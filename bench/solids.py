@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import read_mesh
-from harness import Beam, Bench, Report, Run, figure, table, table_of_columns
-from peer import peer_on
+from harness import Beam, Bench, Report, Run, Target, figure, table, table_of_columns
+from peer import peers_on
 
 LAWS = ("neo_hookean", "smith")
 STEPS = 60
@@ -23,63 +23,74 @@ def lowest(rounds: list[dict[str, float]]) -> dict[str, float]:
     return {key: min(figures[key] for figures in rounds) for key in rounds[0]}
 
 
-def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], float]:
-    """Nanoseconds per vertex and sweep: ours by law and kernel, and the peer's."""
+def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
+    """Nanoseconds per vertex and sweep: ours by law and kernel, and the peer's by release."""
+    peers = peers_on(bench, beam)
     jobs: dict[str, Callable[[], Any]] = {law: partial(bench.sweep, beam, law, sets="all") for law in LAWS}
-    jobs["peer"] = peer_on(bench, beam).ten_sweeps
+    jobs.update({name: peer.ten_sweeps for name, peer in peers.items()})
     rounds = bench.interleave(jobs)
-    return {law: lowest(rounds[law]) for law in LAWS}, 1e9 * min(rounds["peer"]) / (10 * beam.vertices)
+    theirs = {name: 1e9 * min(rounds[name]) / (10 * beam.vertices) for name in peers}
+    return {law: lowest(rounds[law]) for law in LAWS}, theirs
+
+
+def gains_over(theirs: dict[str, float], ours: float) -> str:
+    return " and ".join(f"{figure(cost / ours, 2)} times as fast as {name}" for name, cost in theirs.items())
 
 
 def sweep(bench: Bench) -> Report:
-    columns, missed = {}, []
+    columns, targets = {}, []
     for beam in bench.beams:
-        ours, peer = sweep_costs(bench, beam)
+        ours, theirs = sweep_costs(bench, beam)
         best = [key for key in ours[LAWS[0]] if key.endswith("float64")][-1]
         for law, costs in ours.items():
-            columns[f"{beam}, `{law}`"] = {
-                **{key.replace("/", ", "): figure(cost) for key, cost in costs.items()},
-                "Newton's SolverVBD, float32": figure(peer) if law == LAWS[0] else "",
-                f"Newton's over {best.replace('/', ', ')}": f"**{figure(peer / costs[best])}**",
-            }
+            column = {key.replace("/", ", "): figure(cost) for key, cost in costs.items()}
+            for name, cost in theirs.items():
+                column[f"{name}, float32"] = figure(cost) if law == LAWS[0] else ""
+                column[f"{name} over {best.replace('/', ', ')}"] = f"**{figure(cost / costs[best])}**"
+            columns[f"{beam}, `{law}`"] = column
         plain, with_log = (ours[law][best] for law in LAWS)
-        if peer < 100 * plain:
-            missed.append(f"on {beam}, a sweep is not 100 times as fast as Newton's")
-        if with_log > 3 * plain:
-            missed.append(f"on {beam}, the log term costs more than 3 times")
+        for name, cost in theirs.items():
+            targets.append(
+                Target(f"{beam}: a sweep 100 times as fast as that of {name}", cost >= 100 * plain)
+            )
+        targets.append(Target(f"{beam}: `smith` within 3 times of `neo_hookean`", with_log <= 3 * plain))
     headline = (
-        f"{figure(plain)} ns a vertex in float64 on one thread, {figure(peer / plain, 2)} times as fast as "
-        f"Newton's float32 sweep ({beam})."
+        f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {gains_over(theirs, plain)}, "
+        "which sweep in float32."
     )
-    return Report(table_of_columns("ns per vertex and sweep", columns), headline, missed)
+    return Report(table_of_columns("ns per vertex and sweep", columns), headline, targets)
 
 
 def step(bench: Bench) -> Report:
-    columns, missed, sentences = {}, [], []
+    columns, targets = {}, []
     for beam in bench.beams:
-        peer = peer_on(bench, beam)
+        peers = peers_on(bench, beam)
         jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS))}
-        jobs["peer"] = peer.ten_sweeps
+        jobs["two threads"] = partial(bench.run, beam.scene(STEPS), 2)
+        jobs.update({name: peer.ten_sweeps for name, peer in peers.items()})
         rounds = bench.interleave(jobs)
-        run, theirs = fastest(rounds["ours"]), min(rounds["peer"])
-        seconds = run.arrays["step_seconds"]
-        ratio = theirs / run.mean_seconds
-        columns[beam] = {
+        run, on_two = fastest(rounds["ours"]), fastest(rounds["two threads"]).mean_seconds
+        seconds, theirs = run.arrays["step_seconds"], {name: min(rounds[name]) for name in peers}
+        column = columns[beam] = {
             "Lissom, mean step (ms)": figure(1e3 * run.mean_seconds),
+            "Lissom, mean step on two threads (ms)": figure(1e3 * on_two),
             "Lissom, median step (ms)": figure(1e3 * np.median(seconds)),
             "Lissom, first step (ms)": figure(1e3 * seconds[0]),
             "Lissom, mean iterations": figure(run.arrays["iterations"].mean(), 2),
-            "Newton, ten sweeps (ms)": figure(1e3 * theirs),
-            "Newton's over Lissom's mean": f"**{figure(ratio)}**",
-            "Newton's over Lissom's median": figure(theirs / np.median(seconds)),
-            "Lissom's set-up (s)": figure(run.setup_seconds, 2),
-            "Newton's set-up (s)": figure(peer.setup_seconds, 2),
+            "Lissom, set-up (s)": figure(run.setup_seconds, 2),
         }
-        sentences.append(f"{figure(1e3 * run.mean_seconds, 2)} ms on {beam} ({figure(ratio, 2)} times)")
-        if ratio < 20:
-            missed.append(f"on {beam}, a converged step is not 20 times as fast as Newton's ten sweeps")
-    headline = f"On one thread, and against Newton's ten unconverged sweeps: {', '.join(sentences)}."
-    return Report(table_of_columns("", columns), headline, missed)
+        for name, cost in theirs.items():
+            column[f"{name}, ten sweeps (ms)"] = figure(1e3 * cost)
+            column[f"{name} over Lissom's mean"] = f"**{figure(cost / run.mean_seconds)}**"
+            column[f"{name} over Lissom's mean on two threads"] = figure(cost / on_two)
+            column[f"{name}, set-up (s)"] = figure(peers[name].setup_seconds, 2)
+            claim = f"{beam}: a converged step 20 times as fast as ten sweeps of {name}"
+            targets.append(Target(claim, cost >= 20 * run.mean_seconds))
+    headline = (
+        f"{figure(1e3 * run.mean_seconds, 2)} ms on one thread ({beam}): "
+        f"{gains_over(theirs, run.mean_seconds)}, with their ten unconverged sweeps."
+    )
+    return Report(table_of_columns("", columns), headline, targets)
 
 
 def threads(bench: Bench) -> Report:
@@ -101,12 +112,11 @@ def threads(bench: Bench) -> Report:
             gains.append(one / two)
             rows.append([f"{beam}, {name}", figure(one), figure(two), f"**{one / two:.2f}**"])
     headline = f"{gains[-2]:.1f} times one thread for a sweep, {gains[-1]:.1f} times for a step ({beam})."
-    missed = [
-        f"on {beam}, two threads are not 1.5 times one: {name}"
+    targets = [
+        Target(f"{beam}, {name}: a gain of 1.5 on two threads", gain >= 1.5)
         for name, gain in zip(costs, gains[-2:], strict=True)
-        if gain < 1.5
     ]
-    return Report(table(["", "one thread", "two threads", "gain"], rows), headline, missed)
+    return Report(table(["", "one thread", "two threads", "gain"], rows), headline, targets)
 
 
 def memory(bench: Bench) -> Report:
@@ -120,7 +130,7 @@ def memory(bench: Bench) -> Report:
     return Report(
         table([f"method, on {beam.tets:,} tets", "peak (MB)", "bytes a tet"], rows),
         f"{figure(a_tet, 2)} bytes a tet at the peak of a whole run ({beam.tets:,} tets).",
-        ["a run takes 1 kB a tet or more"] if a_tet >= 1000 else [],
+        [Target("`auto` takes under 1 kB a tet", a_tet < 1000)],
     )
 
 
@@ -147,5 +157,6 @@ def mesh(bench: Bench) -> Report:
     return Report(
         table_of_columns(f"{found['tets']:,} tets, ASCII", columns),
         f"{ours} s to read, mend and check a million tets of ASCII Gmsh; meshio reads them in {theirs} s.",
-        read_mesh.missed_targets(found),
+        [Target(miss, False) for miss in read_mesh.missed_targets(found)]
+        or [Target("less time than meshio, and growth within the bounds", True)],
     )

@@ -46,8 +46,7 @@ void print_figures(const Scene& scene, int threads, bool only_fastest) {
   const double dt = scene.solver.dt;
   const Topology topology(scene.model);
   Potential potential(scene.model, topology);
-  apply_loading(loading_after(scene.model, state.time, state.travel, dt), state.position, state.velocity, dt,
-                potential);
+  apply_loading(loading_after(scene.model, state.time, state.travel, dt), state, dt, potential);
   std::vector<std::string> entries;
   ThreadPool(threads).run([&] {
     for (const InstructionSet set : supported_instruction_sets()) {

@@ -38,8 +38,8 @@ def test_every_example_has_a_test():
     ] == []
 
 
-def test_showcase_is_wrung_and_let_go(run):
-    result = run(EXAMPLES / "showcase.yaml")
+def test_bar_is_wrung_and_let_go(run):
+    result = run(EXAMPLES / "twist.yaml")
     rest, wrung = result["rest_positions"], result["positions"][np.searchsorted(result["time"], 1.05)]
     middle, axis = np.isclose(rest[:, 0], 0.1), np.array([0.02, 0.012])
     before, after = rest[middle, 1:] - axis, wrung[middle, 1:] - axis
@@ -47,6 +47,23 @@ def test_showcase_is_wrung_and_let_go(run):
     assert cosines.mean() < -0.95  # half of the full turn
     assert not result["force/grip"][result["time"] > 1.11].any()
     assert result["elastic_energy"][-1] < 0.1 * result["elastic_energy"].max()
+
+
+def test_shapes_tumble_into_the_tray(run):
+    result = run(EXAMPLES / "tumble.yaml")
+    positions, time = result["positions"], result["time"]
+    assert positions[..., 2].min() > 0
+    assert np.linalg.norm(positions - [0.055, 0, 0], axis=2).min() > 0.04  # the dome
+    assert positions[-1, :, 2].mean() < 0.5 * result["rest_positions"][:, 2].mean()
+    assert all(result[f"force/{name}"].any() for name in ("floor", "rod", "dome"))
+    assert any(name.startswith("force/") and name.count("/") == 2 for name in result)  # bodies meet
+    assert result["kinetic_energy"][-1] < 0.1 * result["kinetic_energy"].max()
+    # The colliders have taken the impulse of the weight, but for the momentum that is left.
+    corners = result["tet_positions"][result["tets"]]
+    mass = 1000 * np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 6
+    impulse = -time[0] * sum(result[f"force/{name}"][:, 2].sum() for name in result["collider_names"])
+    most_left = np.sqrt(2 * mass * result["kinetic_energy"][-1])
+    assert impulse == pytest.approx(mass * GRAVITY * time[-1], abs=most_left + 1e-3 * impulse)
 
 
 def test_cantilever_swings_and_settles_at_its_static_sag(run):
@@ -89,6 +106,15 @@ def test_finger_mesh_is_what_its_script_makes():
     np.testing.assert_allclose(kept.points, made.points, atol=1e-12)
     for kind in ("tetra", "triangle"):
         assert np.array_equal(kept.cells_dict[kind], made.cells_dict[kind])
+
+
+@pytest.mark.parametrize("shape", ["ring", "ball"])
+def test_shape_is_what_its_script_makes(shape, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    made = runpy.run_path(str(EXAMPLES / "make_shapes.py"))[shape]()
+    kept = meshio.gmsh.read(EXAMPLES / f"{shape}.msh")
+    np.testing.assert_allclose(kept.points, made.points, atol=1e-7)
+    assert np.array_equal(kept.cells_dict["tetra"], made.cells_dict["tetra"])
 
 
 def test_scene_in_the_readme_runs(run, tmp_path):

@@ -1,0 +1,185 @@
+"""The cost of contact: beside Newton's method, when it finds nothing, and on diff-vbd's two blocks."""
+
+import json
+import random
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from harness import Bench, Report, Run, Target, execute, figure, table
+
+Scene = dict[str, Any]
+
+# Each file's scale makes it about 0.1 m long.
+MESHES = {
+    "bunny": ("bunny_22_ascii.msh", 0.05),
+    "pepper": ("pepper.vtk", 1.0),
+    "armadillo": ("armadillo_4k.node", 0.035),
+    "finger": ("bubble_finger.vtk", 0.9),
+}
+FLOOR = {"name": "floor", "kind": "plane"}
+
+
+class Case(NamedTuple):
+    scene: Scene
+    replayed: range  # the steps that Newton's method takes too
+    seconds: float  # after which Newton's method replays no further step
+
+
+def body(bench: Bench, name: str, young: float, **placement: object) -> Scene:
+    path, scale = MESHES[name]
+    return {
+        "mesh": {"path": str(bench.from_corpus("meshes", path))},
+        "scale": scale,
+        "material": {"young": young, "poisson": 0.4, "density": 1000},
+        **placement,
+    }
+
+
+def dropped(bodies: list[Scene], colliders: list[Any], steps: int) -> Scene:
+    return {
+        "bodies": bodies,
+        "contact": {"friction_mu": 0.4, "colliders": colliders},
+        "solver": {"dt": 0.01},
+        "simulation": {"steps": steps},
+    }
+
+
+def tumble(bench: Bench, name: str, young: float) -> Case:
+    turn = {"axis": [1, 2, 0.5], "degrees": 35}
+    thrown = body(bench, name, young, rotate=turn, translate=[0, 0, 0.08], velocity=[0.5, 0, 0])
+    return Case(dropped([thrown], [FLOOR], 60), range(60), 20)
+
+
+def pile(bench: Bench, count: int) -> Case:
+    chance, names, bodies = random.Random(1), ("pepper", "bunny", "pepper", "armadillo", "finger"), []
+    for i in range(count):
+        layer, width = i // 4, 0.144 if i // 4 % 2 else 0.16
+        place = [width * (i % 2 - 0.5), 0.16 * (i // 2 % 2 - 0.5), 0.09 + 0.16 * layer]
+        turn = {"axis": [chance.gauss(0, 1) for _ in range(3)], "degrees": chance.uniform(0, 180)}
+        bodies.append(body(bench, names[i % len(names)], 1e6, rotate=turn, translate=place))
+    normals = ([1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0])
+    walls = [{"kind": "plane", "normal": normal, "offset": -0.17} for normal in normals]
+    return Case(dropped(bodies, [FLOOR, *walls], 50), range(45, 50), 12)
+
+
+def mean(steps: list[dict[str, float]], key: str) -> float:
+    return float(np.mean([step[key] for step in steps]))
+
+
+def contact(bench: Bench) -> Report:
+    cases = {
+        f"{name}, E = 1e{power}": tumble(bench, name, 10.0**power)
+        for name in ("bunny", "pepper")
+        for power in (5, 8)
+    }
+    count = 2 if bench.quick else 20
+    cases[f"pile of {count}, E = 1e6"] = pile(bench, count)
+    rows, targets, gains = [], [], []
+    for name, case in cases.items():
+        command = [bench.build / "bench_replay", bench.save(case.scene), 0.5 if bench.quick else case.seconds]
+        found = json.loads(execute([*command, *case.replayed]).stdout)
+        own, newton = found["own"], found["newton"]
+        same = [own[step["step"]] for step in newton]
+        gains.append(mean(newton, "seconds") / mean(same, "seconds"))
+        converged = [sum(step["converged"] for step in steps) for steps in (own, newton)]
+        rows.append(
+            [
+                name,
+                f"{found['vertices']:,}",
+                figure(1e3 * mean(own, "seconds")),
+                f"{converged[0]} of {len(own)}",
+                f"{converged[1]} of {len(newton)}",
+                f"{mean(same, 'contacts'):.0f}",
+                *(
+                    f"{figure(1e3 * mean(of, 'seconds'))} ({mean(of, 'iterations'):.0f})"
+                    for of in (same, newton)
+                ),
+                f"**{figure(gains[-1], 2)}**",
+            ]
+        )
+        is_met = gains[-1] >= 10 and converged[0] == len(own)
+        targets.append(Target(f"{name}: 10 times as fast as `newton`, with every step converged", is_met))
+    header = [
+        "scene",
+        "vertices",
+        "`auto`, all steps (ms)",
+        "`auto` converged",
+        "`newton` converged",
+        "contacts, replayed steps",
+        "`auto` there, ms (iterations)",
+        "`newton` there, ms (iterations)",
+        "gain",
+    ]
+    least, most, on_pile = (figure(gain, 2) for gain in (min(gains[:-1]), max(gains[:-1]), gains[-1]))
+    headline = (
+        f"Against Lissom's own `newton` on the same steps, to the same tolerance: {least} to {most} times as "
+        f"fast on tumbling real meshes, and {on_pile} times on a pile of {count} ({rows[-1][2]} ms a step)."
+    )
+    return Report(table(header, rows), headline, targets)
+
+
+def soft_beam(bench: Bench, young: float) -> Scene:
+    scene = bench.beams[0].scene(steps=30)  # a little later, the softest folds at its clamp
+    scene["bodies"][0]["material"] |= {"young": young, "poisson": 0.4}
+    return scene
+
+
+def spinning_bunny(bench: Bench) -> Scene:
+    """A fixture spins it up in two steps, and lets go."""
+    spin = {"selector": "all", "rotate": {"axis": [3, 4, 2], "degrees": "300*t"}, "until": 0.025}
+    return {
+        "bodies": [body(bench, "bunny", 1e5)],
+        "selectors": {"all": {"sphere": {"center": [0, 0, 0], "radius": 1}}},
+        "dirichlet": [spin],
+        "body_force": [0, 0, 0],
+        "solver": {"dt": 0.01},
+        "simulation": {"steps": 60},
+    }
+
+
+def idle(bench: Bench) -> Report:
+    scenes = {f"clamped beam, E = 1e{power}": soft_beam(bench, 10.0**power) for power in (7, 5)}
+    if bench.corpus:
+        scenes["tumbling bunny, E = 1e5"] = spinning_bunny(bench)
+
+    def seconds(scene: Scene, enabled: bool) -> float:
+        run = bench.run(scene | {"contact": {"enabled": enabled}})
+        if enabled and run.arrays["surface/contact_pressure"].any():
+            raise RuntimeError("a body that was to stay clear of itself has touched")
+        return run.mean_seconds
+
+    rows, targets = [], []
+    for name, scene in scenes.items():
+        rounds = bench.interleave({enabled: partial(seconds, scene, enabled) for enabled in (False, True)})
+        off, on = min(rounds[False]), min(rounds[True])
+        rows.append([name, figure(1e3 * off), figure(1e3 * on), f"**{100 * (on / off - 1):.0f} %**"])
+        targets.append(Target(f"{name}: idle self-contact adds at most 30 %", on <= 1.3 * off))
+    figures = table(["mean step (ms)", "contact off", "contact on", "added"], rows)
+    if not bench.corpus:
+        figures += "\n\nThe tumbling bunny was skipped: LISSOM_CORPUS is not set."
+    return Report(figures, "", targets)
+
+
+def two_blocks(bench: Bench) -> Report:
+    path = bench.from_corpus("diff-vbd", "two_blocks", "two_blocks.yaml")
+    options = {"as written (`vbd`, ten sweeps)": [], "`auto`": ["--set", "solver.method=auto"]}
+    jobs = {name: partial(bench.run, path, 1, False, flags) for name, flags in options.items()}
+    runs: dict[str, Run] = {
+        name: min(rounds, key=lambda run: run.mean_seconds) for name, rounds in bench.interleave(jobs).items()
+    }
+    rows = [
+        [
+            name,
+            f"**{figure(1e3 * run.mean_seconds)}**",
+            figure(1e3 * run.arrays["step_seconds"].max()),
+            f"{run.arrays['converged'].sum()} of {len(run.arrays['converged'])}",
+        ]
+        for name, run in runs.items()
+    ]
+    targets = [
+        Target(f"`two_blocks`, {name}: at most 5 ms a step", run.mean_seconds <= 5e-3)
+        for name, run in runs.items()
+    ]
+    return Report(table(["", "mean step (ms)", "slowest step (ms)", "converged"], rows), "", targets)
