@@ -1,6 +1,21 @@
 #include "lissom/solve/newton.hpp"
 
 namespace lissom {
+namespace {
+
+// A step that slides along a curved gap narrows it, and once cut short it hardly widens it again. Without
+// this the gap would close further and further, and the steps shrink with its root.
+void reopen_gaps(Potential& potential, Iterate& iterate) {
+  Iterate swept{iterate.position};
+  potential.relax(potential.sweep(), swept.position, 3);
+  potential.guard(iterate.position, swept.position, Restraint::points);
+  potential.evaluate(swept);
+  if (!(potential.rise(iterate, swept) < 0)) return;
+  iterate = std::move(swept);
+  potential.follow(iterate);
+}
+
+}  // namespace
 
 bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other) {
   if (!hessian.factor(iterate.position) || !hessian.aim(iterate, 1)) return false;
@@ -19,6 +34,7 @@ bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& i
     if (potential.rise(iterate, other) < 0) {
       std::swap(iterate, other);
       potential.follow(iterate);
+      if (size < 0.1 && !potential.links().empty()) reopen_gaps(potential, iterate);
       return true;
     }
   }
