@@ -174,7 +174,8 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint) {
   surface_.gather(to, to_);
   std::vector<Hit> hits;
   std::vector<double> shares;
-  guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares);
+  guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
+             restraint == Restraint::points ? least_gap_ : 0);
   if (hits.empty()) return 1;
   hits_ = std::move(hits);
   surface_.gather(to, to_);

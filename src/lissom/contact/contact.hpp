@@ -34,6 +34,9 @@ class Contact {
   /// the least share of it that is left to any vertex.
   double guard(const Field& from, Field& to, Restraint restraint);
 
+  /// For a minimiser that may never widen a gap again: points are not moved into a hit below this gap.
+  void set_least_gap(double gap) { least_gap_ = gap; }
+
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
   /// pairs that are near, and of those that recent moves hit.
   std::span<const Link> links() const { return links_; }
@@ -78,6 +81,7 @@ class Contact {
   std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
   ContactScales scales_;
   Detector detector_;
+  double least_gap_ = 0;
   Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
   Field from_, to_;
   std::vector<Grip> grips_;

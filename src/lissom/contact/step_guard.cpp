@@ -86,7 +86,8 @@ class Brakes {
 }  // namespace
 
 void guard_move(const ContactSurface& surface, Detector& detector, Restraint restraint, double kept,
-                const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares) {
+                const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares,
+                double least_gap) {
   detector.find_hits(from, to, kept, hits);
   if (hits.empty()) return;
   const Field proposed = to;
@@ -94,6 +95,9 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
   Brakes brakes(surface, restraint);
   std::vector<Hit> left = hits;
   for (int round = 0; !left.empty(); ++round) {
+    for (Hit& hit : left) {
+      if (hit.separation.gap < least_gap) hit.time = 0;
+    }
     const bool last = restraint == Restraint::all || round == last_round;
     if (last) {
       brakes.hold_all(left);
