@@ -4,6 +4,7 @@ Usage: python bench/validation.py [--program build/lissom] [--page docs/validati
 """
 
 import argparse
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -66,7 +67,23 @@ def locking(program: Path) -> Table:
     return table
 
 
-TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking]
+def hertz(program: Path) -> Table:
+    rows = [[str(cells), *map(percent, cases.hertz(program, cells))] for cells in (8, 12, 16, 24)]
+    return [["shells", "error of the force", "error of the peak pressure"], *rows]
+
+
+def incline(program: Path) -> Table:
+    table = [["slope", "Coulomb's acceleration (m/s²)", "Lissom's", "travel in the last 2 s (µm)"]]
+    threshold = math.degrees(math.atan(cases.INCLINE_FRICTION))
+    for degrees in (20, threshold - 0.5, threshold + 0.5, 30):
+        travel = cases.incline(program, degrees, seconds=4)
+        accelerations = (cases.sliding_acceleration(degrees), abs(cases.acceleration_of(travel)))
+        slid = 1e6 * abs(travel[-1] - travel[len(travel) // 2])
+        table.append([f"{degrees:.2f}°", *(f"{value:.5f}" for value in accelerations), f"{slid:,.3f}"])
+    return table
+
+
+TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking, hertz, incline]
 
 
 def markdown(table: Table) -> str:

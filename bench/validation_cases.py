@@ -24,6 +24,7 @@ GRAVITY, YOUNG, DENSITY = 9.81, 1e6, 1000.0
 FAR = 1e6
 COOK_RISE = 23.97  # published for plane stress, E = 1, nu = 1/3, unit thickness and unit load
 FIRST_BENDING_ROOT = 3.5160  # (beta L)^2, where cos(beta L) cosh(beta L) = -1
+INCLINE_FRICTION, INCLINE_DT = 0.5, 0.01
 
 
 @dataclass(frozen=True)
@@ -208,3 +209,54 @@ def stiffening(program: Path, across: int, poisson: float, jitter: float = 0) ->
     scene["bodies"][0]["mesh"] = "mesh.vtk"
     result = run(program, scene, (points, tets))
     return float(1e-3 * compliance / result.of_end()[-1, 2]), result
+
+
+def hertz(program: Path, cells: int) -> tuple[float, float]:
+    """Force and peak pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
+
+    The mesh is a quarter of the block, 50 contact radii wide, in `cells` shells that grow from the contact.
+    """
+    radius, depth, poisson, grading = 0.01, 1e-4, 0.3, 5.0
+    contact_radius = np.sqrt(radius * depth)
+    size, d_hat = 50 * contact_radius, 0.01 * depth
+    unit, tets = grid((cells,) * 3)
+    shell = np.maximum(unit.max(axis=1, keepdims=True), 1 / cells)
+    points = unit / shell * size * np.sinh(grading * shell) / np.sinh(grading)
+    scene = clamped("mesh.vtk", poisson)
+    scene["selectors"] = {"x": slab(0, 0), "y": slab(1, 0), "back": slab(2, size)}
+    scene["dirichlet"] = [
+        {"selector": "x", "components": [0, None, None]},
+        {"selector": "y", "components": [None, 0, None]},
+        {"selector": "back", "components": [None, None, -depth]},
+    ]
+    ball = {"name": "ball", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
+    scene["contact"] = {"d_hat": d_hat, "kappa": YOUNG / 10, "self_collision": False, "colliders": [ball]}
+    arrays = run(program, scene, (points, tets)).arrays
+    force = 4 / 3 * YOUNG / (1 - poisson**2) * contact_radius * depth
+    peak = 3 * force / (2 * np.pi * contact_radius**2)
+    return -4 * arrays["force/ball"][-1, 2] / force, arrays["surface/contact_pressure"].max() / peak
+
+
+def incline(program: Path, degrees: float, seconds: float, floor: str = "plane") -> Array:
+    """Step by step, the travel of a low block that is set down on a slope, a plane or a box."""
+    angle = np.radians(degrees)
+    box = {"size": [0.1, 0.1, 0.02], "cells": [4, 4, 1]}
+    extent = {"min": [-1, -1, -1], "max": [10, 1, 0]} if floor == "box" else {}
+    scene = {
+        "bodies": [{"mesh": {"box": box}, "material": {"young": YOUNG, "poisson": 0.3, "density": DENSITY}}],
+        "body_force": [GRAVITY * np.sin(angle), 0, -GRAVITY * np.cos(angle)],
+        "contact": {"friction_mu": INCLINE_FRICTION, "colliders": [{"kind": floor, **extent}]},
+        "solver": {"dt": INCLINE_DT},
+        "simulation": {"steps": round(seconds / INCLINE_DT)},
+    }
+    return run(program, scene).displacement(lambda rest: np.full(len(rest), True))[:, 0]
+
+
+def acceleration_of(travel: Array) -> float:
+    """The mean over the second half of a run of `incline`."""
+    return float(np.diff(travel[len(travel) // 2 :], 2).mean() / INCLINE_DT**2)
+
+
+def sliding_acceleration(degrees: float) -> float:
+    angle = np.radians(degrees)
+    return float(max(0, GRAVITY * (np.sin(angle) - INCLINE_FRICTION * np.cos(angle))))

@@ -1,0 +1,87 @@
+"""What the tests of contact share: small scenes, and an independent judge of intersections."""
+
+import ipctk
+import numpy as np
+
+from validation_cases import DENSITY, FAR, GRAVITY
+
+SIDE = 0.1
+WEIGHT = DENSITY * SIDE**3 * GRAVITY
+FLOOR = {"name": "floor", "kind": "plane"}
+WEIGHTLESS = {"body_force": [0, 0, 0]}
+
+
+def solid(name, mesh, young=1e6, poisson=0.3, density=DENSITY, **keys):
+    material = {"young": young, "poisson": poisson, "density": density}
+    return {"name": name, "mesh": mesh if isinstance(mesh, dict) else str(mesh), "material": material, **keys}
+
+
+def block(name="cube", at=(0, 0, 0), size=(SIDE,) * 3, cells=(2, 2, 2), **keys):
+    return solid(name, {"box": {"size": list(size), "cells": list(cells)}}, translate=list(at), **keys)
+
+
+def scene_of(bodies, colliders=(FLOOR,), dt=0.01, steps=20, **contact):
+    return {
+        "bodies": list(bodies),
+        "contact": {"colliders": list(colliders), **contact},
+        "solver": {"dt": dt},
+        "simulation": {"steps": steps},
+    }
+
+
+def static(scene, steps=1):
+    return scene | {"solver": {}, "simulation": {"static": True, "steps": steps}}
+
+
+def held(scene, name, selector, **fixture):
+    return scene | {
+        "selectors": scene.get("selectors", {}) | {name: selector},
+        "dirichlet": [*scene.get("dirichlet", []), {"selector": name, **fixture}],
+    }
+
+
+def whole(body):
+    return {"body": body, "box": {"min": [-FAR] * 3, "max": [FAR] * 3}}
+
+
+def points_of(result, body):
+    """Frame by frame, a body's surface vertices."""
+    arrays = result.arrays
+    return arrays["positions"][:, arrays["vertex_body"] == list(arrays["body_names"]).index(body)]
+
+
+def centre_of(result, body="cube"):
+    """The centre of mass of a body whose vertices all lie on its surface; otherwise the surface's share."""
+    arrays = result.arrays
+    corners = arrays["tet_positions"][arrays["tets"]]
+    volumes = np.linalg.det(corners[:, 1:] - corners[:, :1])
+    masses = np.bincount(arrays["tets"].ravel(), np.repeat(volumes, 4))[arrays["surface_vertex_indices"]]
+    own = arrays["vertex_body"] == list(arrays["body_names"]).index(body)
+    return np.average(arrays["positions"][:, own], axis=1, weights=masses[own])
+
+
+def crossed_frames(result):
+    """The frames in which ipctk finds surfaces that intersect, or a vertex is not above a plane.
+
+    A round collider is judged by its drawn triangles, which lie inside it.
+    """
+    arrays = result.arrays
+    frames = arrays["positions"].astype(float)
+    assert np.isfinite(frames).all()
+    crossed = np.zeros(len(frames), dtype=bool)
+    fixed, faces = np.empty((0, 3)), arrays["faces"]
+    for name, kind in zip(arrays.get("collider_names", []), arrays.get("collider_kinds", []), strict=True):
+        key = f"collider/{name}/"
+        if kind == "plane":
+            crossed |= (frames @ arrays[key + "normal"]).min(axis=1) <= arrays[key + "offset"]
+        else:
+            faces = np.vstack([faces, arrays[key + "faces"] + frames.shape[1] + len(fixed)])
+            fixed = np.vstack([fixed, arrays[key + "vertices"]])
+    mesh = ipctk.CollisionMesh(np.vstack([frames[0], fixed]), ipctk.edges(faces), faces)
+    mesh.can_collide = ipctk.make_static_obstacle_filter(frames.shape[1])
+    crossed |= [ipctk.has_intersections(mesh, np.vstack([frame, fixed])) for frame in frames]
+    return np.flatnonzero(crossed).tolist()
+
+
+def has_pressed(result):
+    return result.arrays["surface/contact_pressure"].max() > 0
