@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include "lissom/energy/link.hpp"
+#include "support/dense.hpp"
+
+namespace lissom::testing {
+namespace {
+
+template <class Rule>
+void expect_curve_of_energy(const Rule& rule, double at, double force, double length) {
+  const Curve curve = rule.at(at);
+  const Slopes<double> dual = slopes_of([&](const auto& x) { return rule.energy(x); }, at);
+  const auto expect_same = [&](double found, double expected, double scale) {
+    EXPECT_NEAR(found, expected, 1e-11 * (std::abs(expected) + scale)) << "at " << at;
+  };
+  expect_same(curve.value, rule.energy(at), force * length);
+  expect_same(curve.slope, dual.first, force);
+  expect_same(curve.curvature, dual.second, force / length);
+}
+
+TEST(Barrier, HasTheSlopesThatDualNumbersGive) {
+  for (const bool penalty : {false, true}) {
+    const Barrier barrier{.range = 2e-3, .force = 7, .penalty = penalty};
+    for (const double share : {1e-9, 1e-3, 0.09, 0.11, 0.5, 0.999})
+      expect_curve_of_energy(barrier, share * barrier.range, barrier.force, barrier.range);
+  }
+}
+
+TEST(Barrier, FadesOutAtItsRangeAndHasNoBoundAtContact) {
+  for (const bool penalty : {false, true}) {
+    const Barrier barrier{.range = 2e-3, .force = 7, .penalty = penalty};
+    EXPECT_NEAR(barrier.at((1 - 1e-9) * barrier.range).slope, 0, 1e-8 * barrier.force);
+    EXPECT_EQ(barrier.at(barrier.range).value, 0);
+    EXPECT_EQ(barrier.at(3 * barrier.range).slope, 0);
+    EXPECT_LT(barrier.at(1e-12 * barrier.range).slope, -1e10 * barrier.force);
+  }
+}
+
+TEST(Friction, HasTheSlopesThatDualNumbersGive) {
+  const Friction friction{.limit = 3, .give = 1e-4};
+  for (const double share : {0.0, 1e-6, 0.3, 0.999, 1.001, 50.0})
+    expect_curve_of_energy(friction, share * friction.give, friction.limit, friction.give);
+}
+
+TEST(Friction, HasASecantAndAnInverseThatFitItsForce) {
+  const Friction friction{.limit = 3, .give = 1e-4};
+  for (const double share : {1e-3, 0.3, 0.99, 1.0, 50.0}) {
+    const double slip = share * friction.give, force = friction.at(slip).slope;
+    EXPECT_NEAR(friction.secant(slip) * slip, force, 1e-12);
+    if (share < 1) {
+      EXPECT_NEAR(friction.slip_at(force), slip, 1e-9 * slip);
+    } else {
+      EXPECT_EQ(force, friction.limit);
+    }
+  }
+}
+
+TEST(Link, HasTheGradientAndHessianThatDifferencesGive) {
+  constexpr double range = 1e-3, step = 1e-7 * range;
+  Random random;
+  for (const double gap : {-0.3, 0.01, 0.4, 0.9, 1.5}) {  // beyond the least gap, in range and out of it
+    for (const double slip : {0.0, 0.03, 0.5}) {          // at rest, stuck and sliding
+      Link link{.normal = normalized(random.vector()), .gap = range / 2, .least_gap = range / 50};
+      link.barrier = {.range = range, .force = 5};
+      link.friction = {.limit = 2, .give = range / 10};
+      link.slip = range / 20 * normalized(cross(link.normal, random.vector()));
+      const Vec3 offset = (gap * range - link.gap) * link.normal - link.slip +
+                          slip * range * normalized(cross(link.normal, random.vector()));
+      const Response response = link.respond(offset);
+      EXPECT_EQ(link.respond<false>(offset).gradient, response.gradient);
+      for (int axis = 0; axis < 3; ++axis) {
+        const Vec3 move = step * Mat3::identity()[axis];
+        const Response above = link.respond(offset + move), below = link.respond(offset - move);
+        EXPECT_NEAR((above.energy - below.energy) / (2 * step), response.gradient[axis],
+                    1e-6 * (1 + norm(response.gradient)));
+        EXPECT_LT(norm((above.gradient - below.gradient) / (2 * step) - response.hessian[axis]),
+                  1e-5 * trace(response.hessian));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lissom::testing
