@@ -86,54 +86,56 @@ Link Contact::link_of(const Pair& pair, const Separation& separation, const Fiel
   return link;
 }
 
-void Contact::add_link(const Pair& pair, Link link, const Separation& separation) {
-  link.coefficient = scales_.friction_of(pair);
-  link.friction = {-link.coefficient * link.barrier.at(link.gap).slope, scales_.give()};
-  if (link.coefficient > 0) {
-    const auto grip = std::ranges::lower_bound(grips_, key_of(pair), {}, &Grip::pair);
-    Vec3 moved = grip != grips_.end() && grip->pair == key_of(pair) ? grip->slip : Vec3();
-    for (int i = 0; i < 4; ++i)
-      moved += separation.weights[i] * (points_[pair.points[i]] - start_[pair.points[i]]);
-    link.slip = link.slip_at(moved);
-    const auto last = std::lower_bound(last_limits_.begin(), last_limits_.end(), std::pair(pair, 0.0));
-    link.last_limit = last != last_limits_.end() && last->first == pair ? last->second : link.friction.limit;
+void Contact::add_friction(const Touch& touch, Link& link) const {
+  const auto& [pair, separation] = touch;
+  link.friction = {-scales_.friction_of(pair) * link.barrier.at(link.gap).slope, scales_.give()};
+  const auto grip = std::ranges::lower_bound(grips_, key_of(pair), {}, &Grip::pair);
+  Vec3 moved = grip != grips_.end() && grip->pair == key_of(pair) ? grip->slip : Vec3();
+  for (int i = 0; i < 4; ++i)
+    moved += separation.weights[i] * (points_[pair.points[i]] - start_[pair.points[i]]);
+  link.slip = link.slip_at(moved);
+}
+
+Link Contact::mollified_link(const Touch& touch) {
+  Link link = link_of(touch.pair, touch.separation, points_);
+  const Mollifier mollifier(surface_, touch.pair, points_);
+  for (int i = 0; i < 4 && mollifier.value < 1 && link.gap < link.barrier.range; ++i) {
+    const Index point = touch.pair.points[i];
+    if (point >= Index(surface_.vertex_of.size())) continue;
+    loose_forces_.emplace_back(surface_.vertex_of[point],
+                               -link.barrier.at(link.gap).value * mollifier.gradient[i]);
   }
-  links_.push_back(link);
-  linked_.push_back(pair);
+  link.barrier.force *= mollifier.value;
+  return link;
 }
 
 double Contact::follow(const Field& position, Field& gradient) {
   find_touches(position);
   const double removed = rub(position, -1, gradient);
   last_limits_.clear();
-  for (std::size_t i = 0; i < links_.size(); ++i) {
-    if (links_[i].coefficient > 0) last_limits_.emplace_back(linked_[i], links_[i].friction.limit);
+  for (const Touch& touch : touches_) {
+    const auto last = std::ranges::lower_bound(followed_, touch.pair, {}, &Touch::pair);
+    const bool was_there = last != followed_.end() && last->pair == touch.pair;
+    last_limits_.push_back(was_there ? links_[last - followed_.begin()].friction.limit : 0);
   }
-  std::sort(last_limits_.begin(), last_limits_.end());
   followed_ = touches_;
   links_.clear();
-  linked_.clear();
   loose_forces_.clear();
-  const auto add = [&](const Touch& touch) {
-    Link link = link_of(touch.pair, touch.separation, points_);
-    const Mollifier mollifier(surface_, touch.pair, points_);
-    for (int i = 0; i < 4 && mollifier.value < 1 && link.gap < link.barrier.range; ++i) {
-      if (touch.pair.points[i] >= Index(surface_.vertex_of.size())) continue;
-      loose_forces_.emplace_back(surface_.vertex_of[touch.pair.points[i]],
-                                 -link.barrier.at(link.gap).value * mollifier.gradient[i]);
-    }
-    link.barrier.force *= mollifier.value;
-    add_link(touch.pair, link, touch.separation);
-  };
-  std::ranges::for_each(followed_, add);
-  std::ranges::for_each(near_, add);
+  for (const Touch& touch : followed_) add_friction(touch, links_.emplace_back(mollified_link(touch)));
+  for (const Touch& touch : near_) links_.push_back(mollified_link(touch));
   link_expected();
   return removed + rub(position, 1, gradient);
 }
 
-double Contact::set_limits(std::span<const double> limits, const Field& position, Field& gradient) {
+double Contact::lag_friction(double share, const Field& position, Field& gradient) {
   const double removed = rub(position, -1, gradient);
-  for (std::size_t i = 0; i < links_.size(); ++i) links_[i].friction.limit = limits[i];
+  for (std::size_t i = 0; i < followed_.size(); ++i) {
+    // The force across a gap that a move has just squeezed says little of the force that will stay.
+    Link& link = links_[i];
+    const double plausible =
+        3 * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) * link.barrier.force);
+    link.friction.limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
+  }
   return removed + rub(position, 1, gradient);
 }
 
@@ -150,8 +152,7 @@ void Contact::link_expected() {
     const auto is_among = [&](const auto& touches) {
       return std::ranges::binary_search(touches, expected.pair, {}, &Touch::pair);
     };
-    if (link.gap >= link.barrier.range && !is_among(followed_) && !is_among(near_))
-      add_link(expected.pair, link, expected.separation);
+    if (link.gap >= link.barrier.range && !is_among(followed_) && !is_among(near_)) links_.push_back(link);
   }
 }
 
@@ -159,13 +160,21 @@ void Contact::expect_hits(const Field& proposed) {
   std::erase_if(expected_, [&](const Expected& expected) {
     return std::ranges::binary_search(hits_, expected.pair, {}, &Hit::pair);
   });
-  for (const auto& [pair, time, separation] : hits_) {
+  // What a point meets after its first hit lies beyond a surface that it will not pass.
+  std::vector<double> first_hit(from_.size(), forever);
+  for (const Hit& hit : hits_) {
+    for (const Index point : hit.pair.points) first_hit[point] = std::min(first_hit[point], hit.time);
+  }
+  for (const Hit& hit : hits_) {
+    const auto& [pair, time, separation] = hit;
+    if (std::ranges::none_of(pair.points, [&](Index point) { return first_hit[point] == hit.time; }))
+      continue;
     Link link = link_of(pair, separation, from_);
     for (int i = 0; i < 4; ++i) {
       link.origin += time * separation.weights[i] * (proposed[pair.points[i]] - from_[pair.points[i]]);
     }
     link.least_gap = 0.02 * link.barrier.range;
-    expected_.push_back({pair, link, separation, 0});
+    expected_.push_back({pair, link, 0});
   }
 }
 
@@ -193,6 +202,12 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint) {
     if (share < 1) to[vertex] = share > 0 ? from[vertex] + share * (to[vertex] - from[vertex]) : from[vertex];
   });
   return *std::ranges::min_element(shares);
+}
+
+double Contact::tightest() const {
+  double least = 1;
+  for (const Link& link : links_) least = std::min(least, link.gap / link.barrier.range);
+  return least;
 }
 
 bool Contact::knows(const Grip& grip) const {

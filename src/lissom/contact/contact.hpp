@@ -26,9 +26,10 @@ class Contact {
   /// returns that of its energy.
   double follow(const Field& position, Field& gradient);
 
-  /// Gives each link's friction another limit, until the next `follow`. The gradient and the return value
-  /// are as there.
-  double set_limits(std::span<const double> limits, const Field& position, Field& gradient);
+  /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
+  /// bounds their growth. The
+  /// gradient and the return value are as there.
+  double lag_friction(double share, const Field& position, Field& gradient);
 
   /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
   /// the least share of it that is left to any vertex.
@@ -48,6 +49,9 @@ class Contact {
   /// The forces that the links leave out, each with its vertex: those of the edge-edge mollifier.
   std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
 
+  /// The smallest gap, as a share of its range.
+  double tightest() const;
+
   /// The slips to carry into the next step.
   std::vector<Grip> grips() const;
 
@@ -65,7 +69,6 @@ class Contact {
   struct Expected {
     Pair pair;
     Link link;
-    Separation separation;
     int age;  // iterates followed since it was hit
   };
 
@@ -73,7 +76,8 @@ class Contact {
   Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
   double rub(const Field& position, double sign, Field& gradient) const;
   void expect_hits(const Field& proposed);
-  void add_link(const Pair& pair, Link link, const Separation& separation);
+  Link mollified_link(const Touch& touch);
+  void add_friction(const Touch& touch, Link& link) const;
   void link_expected();
 
   const Topology& topology_;
@@ -88,8 +92,7 @@ class Contact {
   std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
   std::vector<Touch> followed_;
   std::vector<Link> links_;
-  std::vector<Pair> linked_;  // the pair of each
-  std::vector<std::pair<Pair, double>> last_limits_;
+  std::vector<double> last_limits_;  // for each of `followed_`
   std::vector<std::pair<Index, Vec3>> loose_forces_;
   std::vector<Hit> hits_;
   std::vector<Expected> expected_;

@@ -31,6 +31,17 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     if (surface.objects[surface.object_of[point]].radius > 0) areas_[point] = forever;
   }
   const Model& model = surface.model;
+  // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
+  // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
+  // weight on one vertex. One that is driven may bear any pressure that its material can.
+  const bool is_driven = !model.fixtures.empty() || !model.point_loads.empty() || !model.pressures.empty() ||
+                         model.gravity == Vec3();
+  const double weight = norm(model.gravity) * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
+  std::vector<double> area(topology.parts.size()), points(area.size());
+  for (std::size_t point = 0; point < surface.vertex_of.size(); ++point) {
+    area[surface.object_of[point]] += areas_[point];
+    ++points[surface.object_of[point]];
+  }
   for (Index part = 0; part < topology.parts.size(); ++part) {
     double volume = 0, compliance = 0, mass = 0;
     for (const Index vertex : topology.parts[part]) {
@@ -39,11 +50,12 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
       volume += model.mass[vertex] / material.density;
       compliance += model.mass[vertex] / material.density / material.young();
     }
-    // Between the pressure of the part's weight and its modulus: far from either, the gap or the
-    // compression of the barrier would be too small a share of the range to solve for.
-    const double young = volume / compliance, weight = mass * norm(model.gravity) / std::pow(volume, 2.0 / 3);
+    const double young = volume / compliance;
+    const double impact =
+        mass * squared_norm(model.bodies[surface.objects[part].body].velocity) / std::cbrt(volume);
+    const double borne = 1 * (weight + impact) * points[part] / area[part];
     stiffness_[part] =
-        model.contact.stiffness.value_or(std::max(0.5 * std::sqrt(young * weight), 1e-3 * young));
+        model.contact.stiffness.value_or(std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
   }
 }
 

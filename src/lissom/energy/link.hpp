@@ -31,8 +31,6 @@ struct Link {
   Barrier barrier;
   Vec3 slip;  ///< at zero offset; across the normal
   Friction friction;
-  double coefficient = 0;  ///< of friction
-  double last_limit = 0;   ///< the limit that friction had for this pair in the iteration before
 
   Vec3 offset_at(const Field& position) const {
     Vec3 sum;

@@ -8,19 +8,40 @@
 namespace lissom {
 namespace {
 
-// The largest load per mass among the parts that only contact can hold, or zero if there are none.
+// The largest load per mass among the parts that only contact can hold, or zero if there are none. A part
+// without loads counts as having one that would barely strain it.
 double loose_acceleration(const Potential& potential) {
-  if (potential.contact() == nullptr) return 0;
+  if (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1) return 0;
   Field pressures;
   potential.term_forces(potential.start(), pressures);
   const auto loads = potential.topology().sum_by_part<double>(
       [&](Index vertex, double& sum) { sum += norm(potential.anchors.force[vertex] + pressures[vertex]); });
   double largest = 0;
   for (std::size_t i = 0; i < loads.size(); ++i) {
-    if (potential.free_axes()[i] != Vec3())
-      largest = std::max(largest, loads[i] / potential.part_masses()[i]);
+    if (potential.free_axes()[i] == Vec3()) continue;
+    const Topology& topology = potential.topology();
+    const Material& material =
+        potential.model().material_of(topology.tets_at[topology.parts[Index(i)][0]][0]);
+    const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3);
+    largest = std::max(largest, (loads[i] > 0 ? loads[i] : 1e-4 * material.mu * face) / mass);
   }
   return largest;
+}
+
+// Whether the tethers' pull on each part is below this share of its loads and contact forces.
+bool tethers_are_slack(const Potential& potential, const Field& position, double share) {
+  const Anchors& anchors = potential.anchors;
+  std::vector<double> excess = potential.topology().sum_by_part<double>([&](Index vertex, double& sum) {
+    sum += anchors.stiffness[vertex] * norm(position[vertex] - anchors.target[vertex]) -
+           share * norm(anchors.force[vertex]);
+  });
+  for (const Link& link : potential.links()) {
+    for (int i = 0; i < link.count; ++i) {
+      excess[potential.topology().part_of[link.vertices[i]]] +=
+          share * std::abs(link.weights[i]) * link.pressing(link.gap).slope;
+    }
+  }
+  return std::ranges::max(excess) <= 0;
 }
 
 // One increment, after which `state` is where it led.
@@ -64,7 +85,9 @@ class Increment {
         if (norm(state.position[vertex] - first[vertex]) > 100 * size)
           throw RunError(falls(model.body_of(vertex)));
       }
-      if (!report_.converged || furthest < 0.1 * solver_.options().tolerance * drop) return std::nullopt;
+      if (!report_.converged || furthest < 0.1 * solver_.options().tolerance * drop ||
+          tethers_are_slack(potential, state.position, 0.1 * solver_.options().tolerance))
+        return std::nullopt;
       drop *= furthest < 0.1 * drop ? 16 : 2;
     }
     report_.converged = false;

@@ -148,10 +148,13 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     advance = lag.distance - left.distance;
     lag = left;
     if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
-    const Hit& tightest =
+    const Hit tightest =
         *std::ranges::min_element(contact.last_hits(), {}, [](const Hit& hit) { return hit.separation.gap; });
-    if (round >= most_rounds ||
-        tightest.separation.gap < least_gap * contact.scales().range_of(tightest.pair)) {
+    if (round < most_rounds && contact.tightest() >= least_gap) continue;
+    // Only a gap that stays shut when all else has made way is an obstacle.
+    minimise(Effort::rough, report);
+    minimise(Effort::rough, report);
+    if (round >= most_rounds || contact.tightest() < 10 * least_gap) {
       return obstacle_at(contact, tightest.pair, model_.fixtures[lag.fixture], position);
     }
   }

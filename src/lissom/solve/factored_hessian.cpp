@@ -52,7 +52,6 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
 
 void FactoredHessian::map_links() {
   map_.reset(potential_.links(), coarse_ ? &*coarse_ : nullptr, turns_);
-  links_.assign(potential_.links().begin(), potential_.links().end());
   responses_.clear();
   for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
 }
@@ -71,16 +70,9 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try) {
 // Newton's method on the quadratic plus the links. Each link is linearised at a point of its own, which
 // follows the force that the last round predicted for it, so all contacts settle in the same few rounds.
 bool FactoredHessian::solve_links(int rounds) {
+  const std::span<const Link> links = potential_.links();
   const std::vector<Response> at_zero = responses_;
-  for (std::size_t i = 0; i < links_.size() && rounds > 1; ++i) {
-    // Far from the answer, a gap says little of the force that will act across it.
-    Link& link = links_[i];
-    if (std::abs(link.friction.limit - link.last_limit) <= 0.3 * link.last_limit) continue;
-    link.friction.limit = link.last_limit;
-    responses_[i] = link.respond({});
-  }
-  std::vector<double> limits(links_.size());
-  Field linearised_at(links_.size()), offsets(links_.size()), correction;
+  Field linearised_at(links.size()), offsets(links.size()), correction;
   const auto predicted = [&](std::size_t i) {
     return responses_[i].gradient + responses_[i].hessian * (offsets[i] - linearised_at[i]);
   };
@@ -90,27 +82,21 @@ bool FactoredHessian::solve_links(int rounds) {
       return false;
     correction = gradient_;
     if (round > 0) factor_.smooth().add_product(step_, correction);
-    for (std::size_t i = 0; i < links_.size(); ++i)
+    for (std::size_t i = 0; i < links.size(); ++i)
       map_.add_force(i, predicted(i) - at_zero[i].gradient, correction);
     factor_.solve(correction);
     for (std::size_t node = 0; node < step_.size(); ++node) step_[node] -= correction[node];
 
     double error = 0, change = 0;
-    for (std::size_t i = 0; i < links_.size(); ++i) {
+    for (std::size_t i = 0; i < links.size(); ++i) {
       offsets[i] = map_.offset(i, step_);
-      error += norm(links_[i].respond<false>(offsets[i]).gradient - predicted(i));
+      error += norm(links[i].respond<false>(offsets[i]).gradient - predicted(i));
       change += norm(predicted(i) - at_zero[i].gradient);
-      limits[i] = links_[i].coefficient * std::max(0.0, -dot(predicted(i), links_[i].normal));
-      const double slip = norm(links_[i].slip_at(offsets[i]));
-      error +=
-
-          Friction{std::abs(limits[i] - links_[i].friction.limit), links_[i].friction.give}.at(slip).slope;
     }
     if (error <= 0.2 * change || round + 1 == rounds) break;
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      linearised_at[i] = links_[i].next_linearisation(linearised_at[i], offsets[i]);
-      links_[i].friction.limit += 0.7 * (limits[i] - links_[i].friction.limit);
-      responses_[i] = links_[i].respond(linearised_at[i]);
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      linearised_at[i] = links[i].next_linearisation(linearised_at[i], offsets[i]);
+      responses_[i] = links[i].respond(linearised_at[i]);
     }
   }
   return true;
@@ -118,19 +104,21 @@ bool FactoredHessian::solve_links(int rounds) {
 
 // The share of the step that is best for the quadratic plus the links, or all of it if that is nearly so.
 double FactoredHessian::size_of_step() const {
-  Field product(step_.size()), offsets(links_.size());
+  const std::span<const Link> links = potential_.links();
+  Field product(step_.size()), offsets(links.size());
   factor_.smooth().add_product(step_, product);
   const double curvature = dot_product(product, step_);
   double smooth_slope = dot_product(gradient_, step_), first_energy = 0;
-  for (std::size_t i = 0; i < links_.size(); ++i) {
+  for (std::size_t i = 0; i < links.size(); ++i) {
     offsets[i] = map_.offset(i, step_);
-    smooth_slope -= dot(potential_.links()[i].respond<false>({}).gradient, offsets[i]);
-    first_energy += links_[i].respond<false>({}).energy;
+    const Response response = links[i].respond<false>({});
+    smooth_slope -= dot(response.gradient, offsets[i]);
+    first_energy += response.energy;
   }
   const auto along = [&](double size) {
     Curve curve{size * (smooth_slope + size * curvature / 2) - first_energy, smooth_slope + size * curvature};
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      const Response response = links_[i].respond<false>(size * offsets[i]);
+    for (std::size_t i = 0; i < links.size(); ++i) {
+      const Response response = links[i].respond<false>(size * offsets[i]);
       curve.value += response.energy;
       curve.slope += dot(response.gradient, offsets[i]);
     }
@@ -178,13 +166,6 @@ bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
   }
   for (Vec3& node : step_) node = size * node;
   return true;
-}
-
-std::vector<double> FactoredHessian::friction_limits() const {
-  std::vector<double> limits;
-  limits.reserve(links_.size());
-  for (const Link& link : links_) limits.push_back(link.friction.limit);
-  return limits;
 }
 
 void FactoredHessian::move(const Field& from, double size, Field& to) const {

@@ -23,10 +23,6 @@ class FactoredHessian {
   /// the quadratic plus the links' own energies. False if the matrix is not finite.
   bool aim(const Iterate& iterate, int rounds);
 
-  /// The limits of the links' friction for which that step was found: those of the normal forces that it
-  /// leads to.
-  std::vector<double> friction_limits() const;
-
   /// to = from + size x that step
   void move(const Field& from, double size, Field& to) const;
 
@@ -47,7 +43,6 @@ class FactoredHessian {
   std::vector<Mat3> factored_rotations_, rotations_, turned_rotations_;  // of the nodes
   std::vector<Mat3>
       turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
-  std::vector<Link> links_;
   LinkMap map_;
   std::vector<Response> responses_;  // of the links, where they are linearised
   Field gradient_, step_;            // on the nodes

@@ -16,6 +16,21 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
   return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
 }
 
+void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
+  const Contact* const contact = potential.contact();
+  for (int round = 0; round < 4 && contact != nullptr && contact->tightest() < 0.1; ++round) {
+    const double before = contact->tightest();
+    potential.lag_friction(1, iterate);
+    other.position = iterate.position;
+    potential.relax(potential.sweep(), other.position, 1);
+    potential.guard(iterate.position, other.position, Restraint::points);
+    potential.evaluate(other);
+    if (potential.rise(iterate, other) < 0) std::swap(iterate, other);
+    potential.follow(iterate);
+    if (contact->tightest() < 2 * before) return;
+  }
+}
+
 bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,
                  const Iterate& previous, const Iterate& iterate, int iterations) {
   if (residual.value > meter.tolerance()) return false;

@@ -31,6 +31,14 @@ class Minimiser {
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter);
 
+/// Friction and the normal forces feed back on each other, so a step that has not settled after some
+/// iterations lets friction follow them more slowly.
+inline double friction_lag(int iterations) { return iterations < 15 ? 0 : 0.5; }
+
+/// Lets gaps that the guard has left tight open again, by sweeps alone. A long move along a curved surface
+/// uses up a gap, and the next would use up what is left. `other` is scratch space.
+void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other);
+
 /// Whether a rough solve has done enough.
 inline bool is_roughly_done(const Progress& progress) {
   return progress.residual.value < 0.01 || progress.iterations >= 12;

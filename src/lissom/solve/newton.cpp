@@ -1,23 +1,10 @@
 #include "lissom/solve/newton.hpp"
 
 namespace lissom {
-namespace {
 
-// A step that slides along a curved gap narrows it, and once cut short it hardly widens it again. Without
-// this the gap would close further and further, and the steps shrink with its root.
-void reopen_gaps(Potential& potential, Iterate& iterate) {
-  Iterate swept{iterate.position};
-  potential.relax(potential.sweep(), swept.position, 3);
-  potential.guard(iterate.position, swept.position, Restraint::points);
-  potential.evaluate(swept);
-  if (!(potential.rise(iterate, swept) < 0)) return;
-  iterate = std::move(swept);
-  potential.follow(iterate);
-}
-
-}  // namespace
-
-bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other) {
+bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+                      int iterations) {
+  potential.lag_friction(friction_lag(iterations), iterate);
   if (!hessian.factor(iterate.position) || !hessian.aim(iterate, 1)) return false;
   double size = 1;
   bool guarded = false;
@@ -34,10 +21,14 @@ bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& i
     if (potential.rise(iterate, other) < 0) {
       std::swap(iterate, other);
       potential.follow(iterate);
-      if (size < 0.1 && !potential.links().empty()) reopen_gaps(potential, iterate);
+      if (size < 0.1) {
+        Iterate scratch;
+        ease_tight_gaps(potential, iterate, scratch);
+      }
       return true;
     }
   }
+  potential.follow(iterate);
   return false;
 }
 
@@ -50,7 +41,7 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   while (!progress.residual.rounding && progress.iterations < max_iterations_ &&
-         newton_iteration(potential_, hessian_, iterate, other_)) {
+         newton_iteration(potential_, hessian_, iterate, other_, progress.iterations)) {
     progress.residual = meter_.measure(iterate);
     progress.newton_iterations = ++progress.iterations;
     if (effort == Effort::rough && is_roughly_done(progress)) break;

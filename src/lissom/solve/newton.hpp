@@ -6,8 +6,9 @@
 namespace lissom {
 
 /// Factors the Hessian afresh and halves the step until it lowers the potential. On success `other` is the
-/// iterate that was left; otherwise `iterate` is as it was.
-bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other);
+/// iterate that was left; otherwise `iterate` is where it was. `iterations` are those of the step so far.
+bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+                      int iterations);
 
 /// Newton's method on the whole mesh, with a sparse factorisation and a line search.
 class Newton final : public Minimiser {

@@ -66,9 +66,10 @@ class Potential {
   /// then have the friction of its own normal forces.
   void follow(Iterate& iterate);
 
-  /// Gives the links' friction other limits until the next `follow`, and brings the iterate up to date.
-  void set_friction(std::span<const double> limits, Iterate& iterate) {
-    if (contact_) iterate.energy.total += contact_->set_limits(limits, iterate.position, iterate.gradient);
+  /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
+  /// brings the iterate up to date.
+  void lag_friction(double share, Iterate& iterate) {
+    if (contact_) iterate.energy.total += contact_->lag_friction(share, iterate.position, iterate.gradient);
   }
 
   /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least share

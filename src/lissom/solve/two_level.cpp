@@ -1,13 +1,15 @@
 #include "lissom/solve/two_level.hpp"
 
+#include <utility>
+
 #include "lissom/solve/newton.hpp"
 #include "lissom/solve/rigid_turn.hpp"
 
 namespace lissom {
 namespace {
 
-// Both were the fastest over beams and real meshes, within a flat optimum.
-constexpr int sweeps = 3;
+// These were the fastest over beams and real meshes, within a flat optimum.
+constexpr int sweeps = 3, link_rounds = 8;
 constexpr double over_relaxation = 1.25;
 
 }  // namespace
@@ -47,6 +49,7 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
       potential_.add_contact(other_);
       return is_lower();
     }
+    was_cut_ = true;
     anderson_.reset();
     potential_.evaluate(other_);
     if (is_lower()) return true;
@@ -72,9 +75,10 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
   return false;
 }
 
-bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate) {
-  if (!hessian.aim(iterate, 8)) return false;
-  potential_.set_friction(hessian.friction_limits(), iterate);
+bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iterations) {
+  if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
+  potential_.lag_friction(friction_lag(iterations), iterate);
+  if (!hessian.aim(iterate, link_rounds)) return false;
   for (; step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_, swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
@@ -100,6 +104,7 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   ladder_.begin_step();
   anderson_.reset();
   step_size_ = 1;
+  was_cut_ = true;
   constexpr int patience = 100;  // iterations on the full Hessian before Newton's method takes over
   int on_full = 0;
   while (progress.iterations < max_iterations_) {
@@ -109,11 +114,11 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
       if (renewed) anderson_.reset();
       if (ladder_.current() == nullptr) break;
       if (ladder_.full() != nullptr) ++on_full;
-      improved = improve(*ladder_.current(), iterate);
+      improved = improve(*ladder_.current(), iterate, progress.iterations);
       if (!improved && renewed) break;
       if (!improved) ladder_.forget();
     } else {
-      improved = newton_iteration(potential_, *ladder_.full(), iterate, other_);
+      improved = newton_iteration(potential_, *ladder_.full(), iterate, other_, progress.iterations);
       if (!improved) break;
       ++progress.newton_iterations;
     }

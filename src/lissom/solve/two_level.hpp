@@ -20,7 +20,7 @@ class TwoLevel final : public Minimiser {
  private:
   bool take_swept(const Iterate& iterate);
   bool take_shorter(const Iterate& iterate);
-  bool improve(FactoredHessian& hessian, Iterate& iterate);
+  bool improve(FactoredHessian& hessian, Iterate& iterate, int iterations);
 
   Potential& potential_;
   const ResidualMeter& meter_;
@@ -29,6 +29,7 @@ class TwoLevel final : public Minimiser {
   Anderson anderson_;
   Field swept_;
   Iterate other_;         // the trial; after an iteration, the iterate before it
+  bool was_cut_ = false;  // whether the guard has cut the last move
   double step_size_ = 1;  // of the Newton step
 };
 

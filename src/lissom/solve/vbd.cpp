@@ -25,6 +25,11 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
     potential_.relax(sweep, position, 1);
     if (i > 0) {
       weight = i == 1 ? 2 / (2 - squared_rho) : 4 / (4 - squared_rho * weight);
+      // A contact is too stiff to extrapolate into.
+      for (const Link& link : potential_.links()) {
+        for (int end = 0; end < link.count; ++end)
+          before_last[link.vertices[end]] = position[link.vertices[end]];
+      }
       parallel_for(position.size(), light_grain, [&](std::size_t vertex) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
       });

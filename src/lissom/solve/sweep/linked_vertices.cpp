@@ -71,9 +71,16 @@ Vec3 LinkedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian
     };
     double size = 1, slope = slope_at(1);
     const bool linear = std::abs(slope) < -0.2 * first_slope;
+    double low = 0, low_slope = first_slope;
+    // From a tight gap, Newton's step would only double it.
+    for (int growth = 0; growth < most_cuts && !linear && slope < 0; ++growth) {
+      low = size;
+      low_slope = slope;
+      slope = slope_at(size *= 4);
+    }
     if (!linear && slope > 0) {
       // The energy is convex along the step, so its least lies where the slope changes sign.
-      double low = 0, low_slope = first_slope, high = 1, high_slope = slope;
+      double high = size, high_slope = slope;
       for (int cut = 0; cut < most_cuts && std::abs(slope) > -0.2 * first_slope; ++cut) {
         size = low + (high - low) * std::clamp(low_slope / (low_slope - high_slope), 0.2, 0.8);
         slope = slope_at(size);
