@@ -93,7 +93,7 @@ def twisted(mat, ends, centre, degrees, steps):
 
 def test_a_twisted_mat(program):
     mat = block("mat", size=(1, 0.02, 0.6), cells=(12, 1, 8), young=2e4, poisson=0.4)
-    result = run(program, twisted(mat, (0, 1), [0, 0.01, 0.3], 270, 30))
+    result = run(program, twisted(mat, (0, 1), [0, 0.01, 0.3], 360, 40))
     assert has_pressed(result) and crossed_frames(result) == []
 
 

@@ -21,7 +21,7 @@ from contact_scenes import (
 from physics import CONVERGING, METHODS, gap, solved_by
 
 import validation_cases as cases
-from validation_cases import Result, run, slab
+from validation_cases import Result, run
 
 PLATE = {"size": (0.2, 0.2, 0.01), "cells": (1, 1, 1)}
 
@@ -30,8 +30,6 @@ PLATE = {"size": (0.2, 0.2, 0.01), "cells": (1, 1, 1)}
 def test_a_block_pressed_between_smooth_plates_follows_hookes_law(program, method):
     plate = block("plate", (-0.04, -0.05, SIDE + 2e-7), **PLATE)
     scene = static(scene_of([block(at=(0, 0, 1e-7), cells=(3, 3, 3)), plate], d_hat=1e-7), steps=2)
-    scene = held(scene, "x", slab(0, 0) | {"body": "cube"}, components=[0, None, None])
-    scene = held(scene, "y", slab(1, 0) | {"body": "cube"}, components=[None, 0, None])
     result = run(
         program,
         solved_by(held(scene, "ram", whole("plate"), components=[0, 0, "-2e-4*t"]), method) | WEIGHTLESS,
