@@ -139,7 +139,8 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
   return removed + rub(position, 1, gradient);
 }
 
-// An expected link has the geometry of the moment of its hit, and is of use while it exerts no force here.
+// An expected link has the geometry of the moment of its hit, and must exert no force here. It also serves a
+// pair that touches already, whose primitives could pivot about their one link and meet elsewhere.
 void Contact::link_expected() {
   for (Expected& expected : expected_) ++expected.age;
   std::erase_if(expected_, [](const Expected& expected) { return expected.age > 3; });
@@ -149,16 +150,15 @@ void Contact::link_expected() {
     for (int i = 0; i < link.count; ++i) here += link.weights[i] * points_[point_of_[link.vertices[i]]];
     link.gap = link.gap_at(here - link.origin);
     link.origin = here;
-    const auto is_among = [&](const auto& touches) {
-      return std::ranges::binary_search(touches, expected.pair, {}, &Touch::pair);
-    };
-    if (link.gap >= link.barrier.range && !is_among(followed_) && !is_among(near_)) links_.push_back(link);
+    link.barrier.range = std::min(link.barrier.range, link.gap);
+    link.least_gap = 0.02 * link.barrier.range;
+    if (link.gap > 0) links_.push_back(link);
   }
 }
 
 void Contact::expect_hits(const Field& proposed) {
   std::erase_if(expected_, [&](const Expected& expected) {
-    return std::ranges::binary_search(hits_, expected.pair, {}, &Hit::pair);
+    return expected.age == 0 && std::ranges::binary_search(hits_, expected.pair, {}, &Hit::pair);
   });
   // What a point meets after its first hit lies beyond a surface that it will not pass.
   std::vector<double> first_hit(from_.size(), forever);
@@ -173,7 +173,6 @@ void Contact::expect_hits(const Field& proposed) {
     for (int i = 0; i < 4; ++i) {
       link.origin += time * separation.weights[i] * (proposed[pair.points[i]] - from_[pair.points[i]]);
     }
-    link.least_gap = 0.02 * link.barrier.range;
     expected_.push_back({pair, link, 0});
   }
 }
@@ -184,7 +183,7 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint) {
   std::vector<Hit> hits;
   std::vector<double> shares;
   guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
-             restraint == Restraint::points ? least_gap_ : 0);
+             restraint == Restraint::points ? 0.02 * scales_.range() : 0);
   if (hits.empty()) return 1;
   hits_ = std::move(hits);
   surface_.gather(to, to_);
@@ -202,6 +201,13 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint) {
     if (share < 1) to[vertex] = share > 0 ? from[vertex] + share * (to[vertex] - from[vertex]) : from[vertex];
   });
   return *std::ranges::min_element(shares);
+}
+
+std::vector<Hit> Contact::crossings(const Field& position) {
+  surface_.gather(position, to_);
+  std::vector<Hit> hits;
+  detector_.find_hits(start_, to_, 0, hits);
+  return hits;
 }
 
 double Contact::tightest() const {

@@ -32,11 +32,9 @@ class Contact {
   double lag_friction(double share, const Field& position, Field& gradient);
 
   /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
-  /// the least share of it that is left to any vertex.
+  /// the least share of it that is left to any vertex. Under `Restraint::points`, a pair that is hit
+  /// when its gap is already tight stays where it is, so that repeated cuts cannot close the gap.
   double guard(const Field& from, Field& to, Restraint restraint);
-
-  /// For a minimiser that may never widen a gap again: points are not moved into a hit below this gap.
-  void set_least_gap(double gap) { least_gap_ = gap; }
 
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
   /// pairs that are near, and of those that recent moves hit.
@@ -48,6 +46,9 @@ class Contact {
 
   /// The forces that the links leave out, each with its vertex: those of the edge-edge mollifier.
   std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
+
+  /// The pairs that would collide on the straight path from the step's start.
+  std::vector<Hit> crossings(const Field& position);
 
   /// The smallest gap, as a share of its range.
   double tightest() const;
@@ -85,7 +86,6 @@ class Contact {
   std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
   ContactScales scales_;
   Detector detector_;
-  double least_gap_ = 0;
   Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
   Field from_, to_;
   std::vector<Grip> grips_;

@@ -37,6 +37,14 @@ Warning inverted_warning(const Model& model, const Body& body, const State& stat
               tets.front() - body.tets.begin, centroid(state.position, first), centroid(model.rest, first))};
 }
 
+Warning detour_warning(const Scene& scene, const State& state, const Detour& detour) {
+  const std::string& body = scene.model.bodies[detour.body].name;
+  return {"detour", state.time, body,
+          fmt::format("body '{}' moved further than its own size in step {} (t = {:g}) and went round {}, which "
+                      "its straight path crosses. The impact is not resolved: lower solver.dt (now {:g})",
+                      body, state.step, state.time, detour.obstacle, scene.solver.dt)};
+}
+
 }  // namespace
 
 std::vector<Warning> Health::observe(const State& state, const StepReport& report) {
@@ -55,6 +63,9 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
     }
   }
   observe_inversion(state, report.inverted_tets, fresh);
+  if (report.detour && !detours_.contains(report.detour->body)) {
+    fresh.push_back(detours_[report.detour->body] = detour_warning(scene_, state, *report.detour));
+  }
   return fresh;
 }
 
@@ -95,6 +106,7 @@ std::vector<Warning> Health::warnings() const {
     all.back().message += fmt::format(". Tets were inside out in {} of {} steps, at most {} at once",
                                       inversion.steps, steps_, inversion.most_tets);
   }
+  for (const auto& [body, warning] : detours_) all.push_back(warning);
   return all;
 }
 

@@ -40,6 +40,7 @@ class Health {
   const Scene& scene_;
   int steps_ = 0;
   Shortfall shortfall_;
+  std::map<Index, Warning> detours_;             ///< by body
   std::map<std::size_t, Inversion> inversions_;  ///< by body
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "lissom/math/vector.hpp"
 
 namespace lissom {
@@ -21,6 +24,12 @@ struct BodyContact {
   ContactLoad load;
 };
 
+/// A body that went round an obstacle within one step, where its straight path crosses it.
+struct Detour {
+  Index body;
+  std::string obstacle;  ///< as "body 'NAME'" or "collider 'NAME'"
+};
+
 /// The health and the read-outs of one step.
 struct StepReport {
   bool converged = false;
@@ -35,6 +44,7 @@ struct StepReport {
   std::vector<ContactLoad> collider_loads;  ///< what the material exerts on each collider
   std::vector<BodyContact> body_contacts;   ///< only those that touch, ascending
   std::vector<double> contact_pressure;     ///< for each vertex; empty if nothing touches
+  std::optional<Detour> detour;
   double kinetic_energy = 0;
   double elastic_energy = 0;
   std::vector<Index> inverted_tets;  ///< ascending

@@ -98,10 +98,9 @@ void StepSolver::start_from_guess(const Loading& loading) {
   // A guess that inverts tets or strains them far may lead to a tangled minimum.
   if (chooses && potential_.is_distorted(iterate_)) take_if_lower(potential_.start());
 
-  if (potential_.guard(potential_.start(), iterate_.position,
-                       chooses ? Restraint::objects : Restraint::points) < 1) {
-    potential_.evaluate_unguarded(iterate_);
-  }
+  guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
+                                    chooses ? Restraint::objects : Restraint::points) < 1;
+  if (guess_was_cut_) potential_.evaluate_unguarded(iterate_);
   potential_.add_contact(iterate_);
   potential_.follow(iterate_);
 }
@@ -161,6 +160,30 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
   return std::nullopt;
 }
 
+// The iterates never cross an obstacle, but those of a body that is far too fast for the step may find a way
+// round it, to a minimum that no real motion would reach.
+std::optional<Detour> StepSolver::find_detour() {
+  Contact& contact = *potential_.contact();
+  const ContactSurface& surface = contact.surface();
+  std::vector<bool> is_fast(surface.objects.size());
+  for (Index part = 0; part < topology_.parts.size(); ++part) {
+    Bounds bounds;
+    Vec3 moves;
+    for (const Index vertex : topology_.parts[part]) {
+      bounds.include(model_.rest[vertex]);
+      moves += iterate_.position[vertex] - potential_.start()[vertex];
+    }
+    is_fast[part] = norm(moves) / double(topology_.parts[part].size()) > norm(bounds.size());
+  }
+  if (std::count(is_fast.begin(), is_fast.end(), true) == 0) return std::nullopt;
+  for (const Hit& hit : contact.crossings(iterate_.position)) {
+    auto [fast, other] = objects_of(surface, hit.pair);
+    if (!is_fast[fast]) std::swap(fast, other);
+    if (is_fast[fast] && fast != other) return Detour{surface.objects[fast].body, name_of(surface, other)};
+  }
+  return std::nullopt;
+}
+
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
   meter_.begin_step();
   start_from_guess(loading);
@@ -168,6 +191,7 @@ std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& re
     if (auto obstacle = drive_fixtures(loading, report)) return obstacle;
   }
   minimise(Effort::full, report);
+  if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
   return std::nullopt;
 }
 

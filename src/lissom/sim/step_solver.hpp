@@ -41,6 +41,7 @@ class StepSolver {
  private:
   void start_from_guess(const Loading& loading);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
+  std::optional<Detour> find_detour();
   void minimise(Effort effort, StepReport& report);
 
   const Model& model_;
@@ -51,6 +52,7 @@ class StepSolver {
   std::unique_ptr<Minimiser> minimiser_;
   FixtureDrag drag_;
   Iterate iterate_;
+  bool guess_was_cut_ = false;
 };
 
 }  // namespace lissom

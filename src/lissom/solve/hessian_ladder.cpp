@@ -35,8 +35,8 @@ bool HessianLadder::full_would_pay() {
   // Until the full factor is planned, which has its own cost, assume that of a thin or small mesh.
   const Costs full =
       full_ ? full_->costs : costs_of(potential_, 150.0 * potential_.model().vertex_count(), 0);
-  // Changing contacts have the factor renewed several times a step.
-  const double factorings = potential_.links().empty() ? 1.0 / 6 : 3;
+  // Changing contacts have the factor renewed in nearly every iteration.
+  const double factorings = potential_.links().empty() ? 1.0 / 6 : 12;
   if (iterations_ * coarse_.costs.iteration > digits_ * full.iteration + factorings * full.factoring &&
       iterations_ > coarse_.short_step) {
     overspent_ += coarse_.costs.iteration;

@@ -5,8 +5,6 @@ namespace lissom {
 Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision)
     : potential_(potential), meter_(meter), options_(std::move(options)) {
   if (precision == Precision::float32) single_.emplace(potential.model(), potential.topology());
-  // Two roundings of a coordinate, at the least range that a scene may have.
-  if (Contact* const contact = potential.contact()) contact->set_least_gap(0.02 * contact->scales().range());
 }
 
 template <class Real>
