@@ -42,9 +42,10 @@ def our_settings() -> dict[tuple[str, str], dict[str, Any]]:
 
 
 class Reference:
-    def __init__(self, bench: Bench, beam: Beam) -> None:
+    def __init__(self, bench: Bench, beam: Beam, steps: int = STEPS) -> None:
+        self.steps = steps
         self.peer = peer_on(bench, beam, bench.peers[0])
-        self.result = bench.run(beam.scene(STEPS, method="newton", tolerance=REFERENCE_TOLERANCE), 0).arrays
+        self.result = bench.run(beam.scene(steps, method="newton", tolerance=REFERENCE_TOLERANCE), 0).arrays
 
     def judge(self, surface: Array, seconds: Array) -> Point:
         exact, rest = self.result["positions"], self.result["rest_positions"]
@@ -52,7 +53,7 @@ class Reference:
         return Point(1e3 * seconds.mean(), error / peak)
 
     def judge_peer(self, sweeps: int) -> Point:
-        positions, seconds = self.peer.simulate(STEPS, sweeps)
+        positions, seconds = self.peer.simulate(self.steps, sweeps)
         return self.judge(positions[:, self.result["surface_vertex_indices"]], seconds)
 
 
@@ -127,7 +128,7 @@ def accuracy(bench: Bench) -> Report:
         [*key, figure(milliseconds), f"{error:.1e}"] if np.isfinite(error) else [*key, "", "diverged"]
         for key, (milliseconds, error) in points.items()
     ]
-    control = Reference(bench, CONTROL).judge_peer(CONTROL_SWEEPS).error
+    control = Reference(bench, CONTROL, steps=5).judge_peer(CONTROL_SWEEPS).error
     return Report(
         table(["method", "tolerance or sweeps", "ms a step", "error"], rows)
         + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps "

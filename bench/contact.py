@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import time
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,13 +20,14 @@ MESHES = {
     "armadillo": ("armadillo_4k.node", 0.035),
     "finger": ("bubble_finger.vtk", 0.9),
 }
+AUTO_SECONDS, NEWTON_SECONDS = 60, 6  # in one scene; after that, no step is begun
+MOST_SECONDS = 85  # for one scene; a step that is still going on is then given up
 FLOOR = {"name": "floor", "kind": "plane"}
 
 
 class Case(NamedTuple):
     scene: Scene
-    replayed: range  # the steps that Newton's method takes too
-    seconds: float  # after which Newton's method replays no further step
+    replayed: int  # the last steps, which Newton's method takes too
 
 
 def body(bench: Bench, name: str, young: float, **placement: object) -> Scene:
@@ -49,7 +52,7 @@ def dropped(bodies: list[Scene], colliders: list[Any], steps: int) -> Scene:
 def tumble(bench: Bench, name: str, young: float) -> Case:
     turn = {"axis": [1, 2, 0.5], "degrees": 35}
     thrown = body(bench, name, young, rotate=turn, translate=[0, 0, 0.08], velocity=[0.5, 0, 0])
-    return Case(dropped([thrown], [FLOOR], 60), range(60), 20)
+    return Case(dropped([thrown], [FLOOR], 60), 60)
 
 
 def pile(bench: Bench, count: int) -> Case:
@@ -61,11 +64,27 @@ def pile(bench: Bench, count: int) -> Case:
         bodies.append(body(bench, names[i % len(names)], 1e6, rotate=turn, translate=place))
     normals = ([1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0])
     walls = [{"kind": "plane", "normal": normal, "offset": -0.17} for normal in normals]
-    return Case(dropped(bodies, [FLOOR, *walls], 50), range(45, 50), 12)
+    return Case(dropped(bodies, [FLOOR, *walls], 40), 5)
 
 
 def mean(steps: list[dict[str, float]], key: str) -> float:
-    return float(np.mean([step[key] for step in steps]))
+    return float(np.mean([step[key] for step in steps])) if steps else np.nan
+
+
+def replay(bench: Bench, case: Case) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The steps that `auto` finished, and those of `newton`, whose last may have been given up."""
+    limits = (AUTO_SECONDS, 0.5 if bench.quick else NEWTON_SECONDS, case.replayed)
+    try:
+        output = execute([bench.build / "bench_replay", bench.save(case.scene), *limits], MOST_SECONDS).stdout
+    except subprocess.TimeoutExpired as late:
+        output = (late.stdout or b"").decode()
+    lines = [json.loads(line) for line in output.splitlines()]
+    steps, last = [line for line in lines if "began" not in line], lines[-1]
+    if "began" in last and last["replay"]:
+        steps.append(
+            last | {"seconds": time.time() - last["began"], "iterations": np.nan, "converged": False}
+        )
+    return [step for step in steps if not step["replay"]], [step for step in steps if step["replay"]]
 
 
 def contact(bench: Bench) -> Report:
@@ -76,30 +95,31 @@ def contact(bench: Bench) -> Report:
     }
     count = 2 if bench.quick else 20
     cases[f"pile of {count}, E = 1e6"] = pile(bench, count)
-    rows, targets, gains = [], [], []
+    rows, targets, gains, bounds = [], [], [], []
     for name, case in cases.items():
-        command = [bench.build / "bench_replay", bench.save(case.scene), 0.5 if bench.quick else case.seconds]
-        found = json.loads(execute([*command, *case.replayed]).stdout)
-        own, newton = found["own"], found["newton"]
+        wanted = case.scene["simulation"]["steps"]
+        own, newton = replay(bench, case)
         same = [own[step["step"]] for step in newton]
         gains.append(mean(newton, "seconds") / mean(same, "seconds"))
         converged = [sum(step["converged"] for step in steps) for steps in (own, newton)]
+        bounds.append("over " if newton and "began" in newton[-1] else "")
         rows.append(
             [
                 name,
-                f"{found['vertices']:,}",
+                f"{own[0]['vertices']:,}",
                 figure(1e3 * mean(own, "seconds")),
-                f"{converged[0]} of {len(own)}",
+                f"{converged[0]} of {len(own)}"
+                + (f", out of time for {wanted}" if len(own) < wanted else ""),
                 f"{converged[1]} of {len(newton)}",
-                f"{mean(same, 'contacts'):.0f}",
+                figure(mean(same, "contacts"), 2),
                 *(
-                    f"{figure(1e3 * mean(of, 'seconds'))} ({mean(of, 'iterations'):.0f})"
+                    f"{figure(1e3 * mean(of, 'seconds'))} ({figure(mean(of, 'iterations'), 2)})"
                     for of in (same, newton)
                 ),
-                f"**{figure(gains[-1], 2)}**",
+                f"**{bounds[-1]}{figure(gains[-1], 2)}**",
             ]
         )
-        is_met = gains[-1] >= 10 and converged[0] == len(own)
+        is_met = gains[-1] >= 10 and converged[0] == wanted
         targets.append(Target(f"{name}: 10 times as fast as `newton`, with every step converged", is_met))
     header = [
         "scene",
@@ -115,7 +135,8 @@ def contact(bench: Bench) -> Report:
     least, most, on_pile = (figure(gain, 2) for gain in (min(gains[:-1]), max(gains[:-1]), gains[-1]))
     headline = (
         f"Against Lissom's own `newton` on the same steps, to the same tolerance: {least} to {most} times as "
-        f"fast on tumbling real meshes, and {on_pile} times on a pile of {count} ({rows[-1][2]} ms a step)."
+        f"fast on tumbling real meshes, and {bounds[-1]}{on_pile} times on a pile of {count} "
+        f"({rows[-1][2]} ms a step)."
     )
     return Report(table(header, rows), headline, targets)
 

@@ -151,8 +151,8 @@ class ProgramError(RuntimeError):
         self.status = done.returncode
 
 
-def execute(command: Sequence[object]) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+def execute(command: Sequence[object], seconds: float | None = None) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=seconds)
     if done.returncode:
         raise ProgramError(done)
     return done
@@ -160,6 +160,8 @@ def execute(command: Sequence[object]) -> subprocess.CompletedProcess[str]:
 
 def figure(value: float, digits: int = 3) -> str:
     """Rounded to significant digits, without an exponent."""
+    if np.isnan(value):
+        return "unknown"
     rounded = float(f"{value:.{digits}g}")
     decimals = max(0, digits - 1 - int(np.floor(np.log10(abs(rounded) or 1))))
     return f"{rounded:,.{decimals}f}"
