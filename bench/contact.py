@@ -132,11 +132,11 @@ def contact(bench: Bench) -> Report:
         "`newton` there, ms (iterations)",
         "gain",
     ]
-    least, most, on_pile = (figure(gain, 2) for gain in (min(gains[:-1]), max(gains[:-1]), gains[-1]))
+    least, most = figure(min(gains[:-1]), 2), figure(max(gains[:-1]), 2)
+    on_pile = f"{bounds[-1]}{figure(gains[-1], 2)} times as fast" if newton else "too slow to be compared"
     headline = (
         f"Against Lissom's own `newton` on the same steps, to the same tolerance: {least} to {most} times as "
-        f"fast on tumbling real meshes, and {bounds[-1]}{on_pile} times on a pile of {count} "
-        f"({rows[-1][2]} ms a step)."
+        f"fast on tumbling real meshes. A pile of {count} takes {rows[-1][2]} ms a step, {on_pile}."
     )
     return Report(table(header, rows), headline, targets)
 
