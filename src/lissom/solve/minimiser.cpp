@@ -35,6 +35,11 @@ bool has_settled(const Potential& potential, const ResidualMeter& meter, const R
                  const Iterate& previous, const Iterate& iterate, int iterations) {
   if (residual.value > meter.tolerance()) return false;
   if (residual.rounding) return true;
+  // A solve that is slow without contact has a soft mode that the coarse space lacks, such as a flap on a
+  // hinge. Neither the residual nor the last move shows much of its error.
+  constexpr int slow = 12;
+  if (iterations > slow && potential.links().empty() && residual.value > 0.2 * meter.tolerance())
+    return false;
   const Field& rest = potential.model().rest;
   const Vec3 squares = parallel_total(rest.size(), [&](std::size_t i) {
     const Vec3& position = iterate.position[i];
