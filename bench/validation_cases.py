@@ -230,7 +230,7 @@ def hertz(program: Path, cells: int) -> tuple[float, float]:
         {"selector": "back", "components": [None, None, -depth]},
     ]
     ball = {"name": "ball", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
-    scene["contact"] = {"d_hat": d_hat, "kappa": YOUNG / 10, "self_collision": False, "colliders": [ball]}
+    scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [ball]}
     arrays = run(program, scene, (points, tets)).arrays
     force = 4 / 3 * YOUNG / (1 - poisson**2) * contact_radius * depth
     peak = 3 * force / (2 * np.pi * contact_radius**2)

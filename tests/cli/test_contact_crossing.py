@@ -16,7 +16,7 @@ from contact_scenes import (
     scene_of,
     solid,
 )
-from physics import CONVERGING, full, gap, motion, solved_by
+from physics import CONVERGING, full, gap, kinds, motion, solved_by
 
 from validation_cases import GRAVITY, Result, run, slab
 
@@ -140,8 +140,26 @@ def test_an_impact_at_100_metres_a_second(program, target, dt):
         scene["bodies"].append(block("wall", (-2, -2, -0.05), (4, 4, 0.05), (4, 4, 1), young=1e8))
     result = run(program, scene)
     assert has_pressed(result) and crossed_frames(result) == []
+    assert "detour" not in kinds(result)
     # It has not passed through between two frames either.
     assert np.diff(centre_of(result)[:, 2])[-1] / dt > -50
+
+
+@pytest.mark.parametrize(("dt", "strikes"), [(0.01, False), (1e-4, True)])
+@pytest.mark.parametrize("target", ["body", "collider"])
+def test_a_body_that_goes_round_a_small_obstacle_in_one_step_is_warned_of(program, target, dt, strikes):
+    askew = {"axis": [1, 2, 0], "degrees": 5}
+    scene = scene_of([block(at=(0, 0, 0.03), young=1e8, velocity=[0, 0, -100], rotate=askew)], [], dt, 10)
+    if target == "body":
+        scene["bodies"].append(block("wall", (-0.1, -0.1, -0.05), (0.3, 0.3, 0.05), (4, 4, 1), young=1e8))
+    else:
+        scene["contact"]["colliders"] = [
+            {"name": "wall", "kind": "sphere", "center": [0, 0, -0.1], "radius": 0.1}
+        ]
+    result = run(program, scene | WEIGHTLESS)
+    said = [warning["message"] for warning in result.warnings if warning["kind"] == "detour"]
+    assert has_pressed(result) == strikes and len(said) == (0 if strikes else 1)
+    assert all("body 'cube'" in message and f"went round {target} 'wall'" in message for message in said)
 
 
 def test_a_card_lands_when_free_fall_says_and_rests(program):
@@ -216,6 +234,7 @@ def test_a_container_keeps_a_fast_body_in(program, kind):
     container = {"kind": kind, "outside": False, **shape}
     result = run(program, scene_of([block(velocity=[30, 10, -20])], [container]))
     reach = np.linalg.norm(points_of(result, "cube"), axis=2, ord=2 if kind == "sphere" else np.inf)
+    assert "detour" not in kinds(result)
     assert 0.199 < reach.max() < 0.2
 
 

@@ -18,7 +18,7 @@ from contact_scenes import (
     static,
     whole,
 )
-from physics import CONVERGING, METHODS, gap, solved_by
+from physics import CONVERGING, METHODS, gap, kinds, solved_by
 
 import validation_cases as cases
 from validation_cases import Result, run
@@ -56,6 +56,7 @@ def test_a_fixture_pushes_a_body_by_many_gaps_in_a_step(program, speed, method):
     result = run(program, solved_by(scene, method), converged=method != "vbd")
     top = points_of(result, "plate")[:, :, 2].max(axis=1)
     assert top == pytest.approx(speed * result.arrays["time"] - 0.002, rel=1e-9)
+    assert "detour" not in kinds(result)
     assert (centre_of(result)[:, 2] > top).all() and crossed_frames(result) == []
 
 
