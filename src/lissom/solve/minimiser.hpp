@@ -39,6 +39,14 @@ inline double friction_lag(int iterations) { return iterations < 15 ? 0 : 0.5; }
 /// uses up a gap, and the next would use up what is left. `other` is scratch space.
 void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other);
 
+/// Whether a step keeps straining the material further without nearing a balance, as a bursting balloon does.
+/// Such a potential has no minimum. The strains are those of `Potential::squared_strain`.
+inline bool runs_away(const Progress& progress, double first_strain, double strain) {
+  const double growth = strain - 2 * first_strain;
+  return progress.residual.value > 0.02 && progress.iterations >= 15 &&
+         growth > (progress.iterations < 40 ? 1 : 0.1);
+}
+
 /// Whether a rough solve has done enough.
 inline bool is_roughly_done(const Progress& progress) {
   return progress.residual.value < 0.01 || progress.iterations >= 12;

@@ -40,10 +40,12 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
+  const double first_strain = potential_.squared_strain(iterate);
   while (!progress.residual.rounding && progress.iterations < max_iterations_ &&
          newton_iteration(potential_, hessian_, iterate, other_, progress.iterations)) {
     progress.residual = meter_.measure(iterate);
     progress.newton_iterations = ++progress.iterations;
+    if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
     if (effort == Effort::rough && is_roughly_done(progress)) break;
     // Newton's error falls with its square, so a residual far below the tolerance vouches for the position.
     if (progress.residual.value < 0.01 * meter_.tolerance() ||

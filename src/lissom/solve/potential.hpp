@@ -57,9 +57,12 @@ class Potential {
              1e-12 * (cancelled_energy_ + std::abs(second.energy.total)));
   }
 
+  /// The elastic energy over the shear modulus times the volume: about the mean squared strain.
+  double squared_strain(const Iterate& iterate) const { return iterate.energy.elastic / cancelled_energy_; }
+
   /// Whether a tet is inside out, or the mean strain is beyond about a tenth.
   bool is_distorted(const Iterate& iterate) const {
-    return iterate.energy.inverted_corners > 0 || iterate.energy.elastic > 0.01 * cancelled_energy_;
+    return iterate.energy.inverted_corners > 0 || squared_strain(iterate) > 0.01;
   }
 
   /// Tells the terms and contact that the minimiser has moved on to this iterate, whose energy and gradient

@@ -100,6 +100,7 @@ bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iteration
 
 Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
+  const double first_strain = potential_.squared_strain(iterate);
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
   ladder_.begin_step();
   anderson_.reset();
@@ -124,6 +125,7 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
     }
     ++progress.iterations;
     progress.residual = meter_.measure(iterate);
+    if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
     if (effort == Effort::rough && is_roughly_done(progress)) break;
     if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))
       break;
