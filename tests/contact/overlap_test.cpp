@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "lissom/contact/contact.hpp"
 #include "lissom/contact/detector.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/inside.hpp"
@@ -395,7 +396,10 @@ TEST(Overlap, AcceptsEveryRealSolidAsItIs) {
     Model model = model_of({corpus_solid(entry.path().filename())});
     model.contact.range.reset();
     EXPECT_THAT(separate_start(model, OnOverlap::refuse), IsEmpty()) << entry.path();
-    EXPECT_GE(least_gap(model, true), contact_range(model)) << entry.path();
+    EXPECT_GT(least_gap(model, true), 0) << entry.path();
+    const Topology topology(model);
+    Field force(model.rest.size());
+    EXPECT_EQ(Contact(model, topology).evaluate(model.rest, force), 0) << "repels at rest: " << entry.path();
     ++count;
   }
   EXPECT_GT(count, 10);
