@@ -39,10 +39,11 @@ Warning inverted_warning(const Model& model, const Body& body, const State& stat
 
 Warning detour_warning(const Scene& scene, const State& state, const Detour& detour) {
   const std::string& body = scene.model.bodies[detour.body].name;
-  return {"detour", state.time, body,
-          fmt::format("body '{}' moved further than its own size in step {} (t = {:g}) and went round {}, which "
-                      "its straight path crosses. The impact is not resolved: lower solver.dt (now {:g})",
-                      body, state.step, state.time, detour.obstacle, scene.solver.dt)};
+  return {
+      "detour", state.time, body,
+      fmt::format("body '{}' moved further than its own size in step {} (t = {:g}) and went round {}, which "
+                  "its straight path crosses. The impact is not resolved: lower solver.dt (now {:g})",
+                  body, state.step, state.time, detour.obstacle, scene.solver.dt)};
 }
 
 }  // namespace
