@@ -173,8 +173,7 @@ def idle(bench: Bench) -> Report:
 
     rows, targets = [], []
     for name, scene in scenes.items():
-        rounds = bench.interleave({enabled: partial(seconds, scene, enabled) for enabled in (False, True)})
-        off, on = min(rounds[False]), min(rounds[True])
+        off, on = bench.typical_pair(partial(seconds, scene, False), partial(seconds, scene, True))
         rows.append([name, figure(1e3 * off), figure(1e3 * on), f"**{100 * (on / off - 1):.0f} %**"])
         targets.append(Target(f"{name}: idle self-contact adds at most 30 %", on <= 1.3 * off))
     figures = table(["mean step (ms)", "contact off", "contact on", "added"], rows)

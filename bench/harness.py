@@ -144,6 +144,14 @@ class Bench:
                     del waiting[key]
         return values
 
+    def typical_pair(self, first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float]:
+        """Times two short jobs back to back, many times, and returns the pair whose ratio is the median.
+
+        The best of each would come from different spells of the machine, which differ by more than the jobs.
+        """
+        pairs = sorted(((first(), second()) for _ in range(4 * self.rounds - 1)), key=lambda p: p[0] / p[1])
+        return pairs[len(pairs) // 2]
+
 
 class ProgramError(RuntimeError):
     def __init__(self, done: subprocess.CompletedProcess[str]) -> None:

@@ -107,8 +107,7 @@ def threads(bench: Bench) -> Report:
     rows, gains = [], []
     for beam in bench.beams:
         for name, cost in costs.items():
-            rounds = bench.interleave({count: partial(cost, beam, count) for count in (1, 2)})
-            one, two = min(rounds[1]), min(rounds[2])
+            one, two = bench.typical_pair(partial(cost, beam, 1), partial(cost, beam, 2))
             gains.append(one / two)
             rows.append([f"{beam}, {name}", figure(one), figure(two), f"**{one / two:.2f}**"])
     headline = f"{gains[-2]:.1f} times one thread for a sweep, {gains[-1]:.1f} times for a step ({beam})."

@@ -32,8 +32,12 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
                                           const ResidualMeter& meter);
 
 /// Friction and the normal forces feed back on each other, so a step that has not settled after some
-/// iterations lets friction follow them more slowly.
-inline double friction_lag(int iterations) { return iterations < 15 ? 0 : 0.5; }
+/// iterations lets friction follow them ever more slowly. In the end it stops, so that a step which falls
+/// short is at least in balance with the friction that it had.
+inline double friction_lag(int iterations) {
+  if (iterations < 15) return 0;
+  return iterations < 800 ? 1 - std::clamp(20.0 / iterations, 0.05, 0.5) : 1;
+}
 
 /// Lets gaps that the guard has left tight open again, by sweeps alone. A long move along a curved surface
 /// uses up a gap, and the next would use up what is left. `other` is scratch space.
