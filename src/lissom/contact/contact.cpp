@@ -5,6 +5,11 @@
 namespace lissom {
 namespace {
 
+constexpr double near_ranges = 2;  // pairs within this many ranges get a link before they press
+constexpr double tight = 0.02;     // the share of a gap, or of its range, that counts as nearly closed
+constexpr double most_growth = 3;  // of friction's limit in one iteration
+constexpr int expected_for = 3;    // the iterations for which a hit keeps its link
+
 decltype(Grip::pair) key_of(const Pair& pair) {
   const auto& [a, b, c, d] = pair.points;
   return {Index(pair.kind), a, b, c, d, pair.wall};
@@ -17,7 +22,7 @@ Contact::Contact(const Model& model, const Topology& topology)
       surface_(model, topology),
       point_of_(model.rest.size(), -1),
       scales_(surface_, topology),
-      detector_(surface_, 2 * scales_.range()) {
+      detector_(surface_, near_ranges * scales_.range()) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
 }
@@ -39,7 +44,7 @@ void Contact::find_touches(const Field& position) {
   near_.clear();
   std::erase_if(touches_, [&](const Touch& touch) {
     const double ranges = touch.separation.gap / scales_.range_of(touch.pair);
-    if (ranges >= 1 && ranges < 0.95 * 2) near_.push_back(touch);
+    if (ranges >= 1 && ranges < 0.95 * near_ranges) near_.push_back(touch);
     return ranges >= 1;
   });
 }
@@ -76,7 +81,7 @@ double Contact::evaluate(const Field& position, Field& gradient) {
 
 Link Contact::link_of(const Pair& pair, const Separation& separation, const Field& points) const {
   Link link{.normal = separation.normal, .gap = separation.gap, .barrier = scales_.barrier_of(pair)};
-  link.least_gap = 0.02 * std::min(link.gap, link.barrier.range);
+  link.least_gap = tight * std::min(link.gap, link.barrier.range);
   for (int i = 0; i < 4; ++i) {
     if (separation.weights[i] == 0 || pair.points[i] >= Index(surface_.vertex_of.size())) continue;
     link.vertices[link.count] = surface_.vertex_of[pair.points[i]];
@@ -133,7 +138,7 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
     // The force across a gap that a move has just squeezed says little of the force that will stay.
     Link& link = links_[i];
     const double plausible =
-        3 * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) * link.barrier.force);
+        most_growth * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) * link.barrier.force);
     link.friction.limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
   }
   return removed + rub(position, 1, gradient);
@@ -143,7 +148,7 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
 // pair that touches already, whose primitives could pivot about their one link and meet elsewhere.
 void Contact::link_expected() {
   for (Expected& expected : expected_) ++expected.age;
-  std::erase_if(expected_, [](const Expected& expected) { return expected.age > 3; });
+  std::erase_if(expected_, [](const Expected& expected) { return expected.age > expected_for; });
   for (const Expected& expected : expected_) {
     Link link = expected.link;
     Vec3 here;
@@ -151,7 +156,7 @@ void Contact::link_expected() {
     link.gap = link.gap_at(here - link.origin);
     link.origin = here;
     link.barrier.range = std::min(link.barrier.range, link.gap);
-    link.least_gap = 0.02 * link.barrier.range;
+    link.least_gap = tight * link.barrier.range;
     if (link.gap > 0) links_.push_back(link);
   }
 }
@@ -183,7 +188,7 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint) {
   std::vector<Hit> hits;
   std::vector<double> shares;
   guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
-             restraint == Restraint::points ? 0.02 * scales_.range() : 0);
+             restraint == Restraint::points ? tight * scales_.range() : 0);
   if (hits.empty()) return 1;
   hits_ = std::move(hits);
   surface_.gather(to, to_);

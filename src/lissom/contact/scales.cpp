@@ -53,7 +53,7 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     const double young = volume / compliance;
     const double impact =
         mass * squared_norm(model.bodies[surface.objects[part].body].velocity) / std::cbrt(volume);
-    const double borne = 1 * (weight + impact) * points[part] / area[part];
+    const double borne = (weight + impact) * points[part] / area[part];
     stiffness_[part] =
         model.contact.stiffness.value_or(std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
   }

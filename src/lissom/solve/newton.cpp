@@ -5,11 +5,11 @@ namespace lissom {
 bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
                       int iterations) {
   potential.lag_friction(friction_lag(iterations), iterate);
-  if (!hessian.factor(iterate.position) || !hessian.aim(iterate, 1)) return false;
+  const bool aimed = hessian.factor(iterate.position) && hessian.aim(iterate, 1);
   double size = 1;
   bool guarded = false;
   constexpr int halvings = 50;
-  for (int halving = 0; halving < halvings; ++halving, size /= 2) {
+  for (int halving = 0; aimed && halving < halvings; ++halving, size /= 2) {
     hessian.move(iterate.position, size, other.position);
     potential.evaluate_unguarded(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that

@@ -78,8 +78,8 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
 bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iterations) {
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
-  if (!hessian.aim(iterate, link_rounds)) return false;
-  for (; step_size_ > 1e-6; step_size_ /= 4) {
+  const bool aimed = hessian.aim(iterate, link_rounds);
+  for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_, swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
     potential_.relax(potential_.sweep(), swept_, sweeps);
@@ -109,22 +109,22 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   constexpr int patience = 100;  // iterations on the full Hessian before Newton's method takes over
   int on_full = 0;
   while (progress.iterations < max_iterations_) {
-    bool improved = false;
+    bool improved = false, can_retry = false;
     if (on_full < patience) {
       const bool renewed = ladder_.prepare(iterate.position);
       if (renewed) anderson_.reset();
       if (ladder_.current() == nullptr) break;
       if (ladder_.full() != nullptr) ++on_full;
       improved = improve(*ladder_.current(), iterate, progress.iterations);
-      if (!improved && renewed) break;
+      can_retry = !renewed;
       if (!improved) ladder_.forget();
     } else {
       improved = newton_iteration(potential_, *ladder_.full(), iterate, other_, progress.iterations);
-      if (!improved) break;
       ++progress.newton_iterations;
     }
     ++progress.iterations;
-    progress.residual = meter_.measure(iterate);
+    progress.residual = meter_.measure(iterate);  // even a failed iteration may have eased a gap
+    if (!improved && !can_retry) break;
     if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
     if (effort == Effort::rough && is_roughly_done(progress)) break;
     if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))

@@ -58,7 +58,7 @@ Response LinkedVertices::respond(Index index, const Vec3& step) const {
 }
 
 Vec3 LinkedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian) {
-  const int most_steps = 3, most_cuts = 8;
+  constexpr int most_steps = 3, most_cuts = 8;
   Vec3 moved;
   for (int round = 0; round < most_steps; ++round) {
     const Response here = respond<true>(index, moved);
