@@ -70,7 +70,7 @@ double Contact::evaluate(const Field& position, Field& gradient) {
     const Mollifier mollifier(surface_, pair, points_);
     energy += mollifier.value * curve.value;
     for (int i = 0; i < 4; ++i) {
-      if (pair.points[i] >= Index(surface_.vertex_of.size())) continue;
+      if (!surface_.is_vertex(pair.points[i])) continue;
       gradient[surface_.vertex_of[pair.points[i]]] +=
           mollifier.value * curve.slope * separation.weights[i] * separation.normal +
           curve.value * mollifier.gradient[i];
@@ -83,7 +83,7 @@ Link Contact::link_of(const Pair& pair, const Separation& separation, const Fiel
   Link link{.normal = separation.normal, .gap = separation.gap, .barrier = scales_.barrier_of(pair)};
   link.least_gap = tight * std::min(link.gap, link.barrier.range);
   for (int i = 0; i < 4; ++i) {
-    if (separation.weights[i] == 0 || pair.points[i] >= Index(surface_.vertex_of.size())) continue;
+    if (separation.weights[i] == 0 || !surface_.is_vertex(pair.points[i])) continue;
     link.vertices[link.count] = surface_.vertex_of[pair.points[i]];
     link.weights[link.count++] = separation.weights[i];
     link.origin += separation.weights[i] * points[pair.points[i]];
@@ -106,7 +106,7 @@ Link Contact::mollified_link(const Touch& touch) {
   const Mollifier mollifier(surface_, touch.pair, points_);
   for (int i = 0; i < 4 && mollifier.value < 1 && link.gap < link.barrier.range; ++i) {
     const Index point = touch.pair.points[i];
-    if (point >= Index(surface_.vertex_of.size())) continue;
+    if (!surface_.is_vertex(point)) continue;
     loose_forces_.emplace_back(surface_.vertex_of[point],
                                -link.barrier.at(link.gap).value * mollifier.gradient[i]);
   }

@@ -46,7 +46,7 @@ class Brakes {
       const auto [least, most] = extremes(hit.pair);
       const bool spare = least < most && (hit.time * most < least || opening(hit, least, from, to) >= 0);
       for (const Index point : hit.pair.points) {
-        if (!is_vertex(point)) continue;
+        if (!surface_.is_vertex(point)) continue;
         const double cut = spare ? std::max(least, hit.time * most) : hit.time * share_of(point);
         next[group_of(point)] = std::min(next[group_of(point)], stop ? 0 : cut);
       }
@@ -58,7 +58,7 @@ class Brakes {
   std::array<double, 2> extremes(const Pair& pair) const {
     double least = 1, most = 0;
     for (const Index point : pair.points) {
-      if (!is_vertex(point)) continue;
+      if (!surface_.is_vertex(point)) continue;
       least = std::min(least, share_of(point));
       most = std::max(most, share_of(point));
     }
@@ -76,7 +76,6 @@ class Brakes {
   }
 
   Index group_of(Index point) const { return by_object_ ? surface_.object_of[point] : point; }
-  bool is_vertex(Index point) const { return point < Index(surface_.vertex_of.size()); }
 
   const ContactSurface& surface_;
   bool by_object_;

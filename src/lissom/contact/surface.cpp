@@ -60,7 +60,7 @@ std::vector<Edge> edges_of(std::span<const Triangle> faces) {
 
 ContactSurface::ContactSurface(const Model& model, const Topology& topology) : model(model) {
   for (Index part = 0; part < topology.parts.size(); ++part) {
-    objects.push_back({.body = Index(&model.body_of(topology.parts[part][0]) - model.bodies.data())});
+    objects.push_back({.body = model.body_index_of(topology.parts[part][0])});
   }
   vertex_of =
       add_triangles(*this, model.rest, model.faces, [&](Index vertex) { return topology.part_of[vertex]; });
@@ -74,10 +74,6 @@ void ContactSurface::gather(const Field& position, Field& points) const {
   points.resize(rest.size());
   for (std::size_t point = 0; point < vertex_of.size(); ++point) points[point] = position[vertex_of[point]];
   std::copy(rest.begin() + vertex_of.size(), rest.end(), points.begin() + vertex_of.size());
-}
-
-void ContactSurface::scatter(const Field& points, Field& position) const {
-  for (std::size_t point = 0; point < vertex_of.size(); ++point) position[vertex_of[point]] = points[point];
 }
 
 }  // namespace lissom

@@ -35,8 +35,8 @@ struct ContactSurface {
   /// The points at these positions of the model's vertices.
   void gather(const Field& position, Field& points) const;
 
-  /// Writes the points that are vertices back.
-  void scatter(const Field& points, Field& position) const;
+  /// Whether the point is a body's, and so can move.
+  bool is_vertex(Index point) const { return point < Index(vertex_of.size()); }
 };
 
 }  // namespace lissom

@@ -1,6 +1,6 @@
 #include "lissom/geometry/summary.hpp"
 
-#include <numeric>
+#include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom {
 namespace {
@@ -20,22 +20,12 @@ QualitySummary summarize_quality(const Field& points, const std::vector<Element>
 
 template <class Element>
 Index count_parts(const std::vector<Element>& elements, Index vertex_count) {
-  std::vector<Index> parent(vertex_count);
-  std::iota(parent.begin(), parent.end(), 0);
-  const auto root = [&](Index vertex) {
-    while (parent[vertex] != vertex) vertex = parent[vertex] = parent[parent[vertex]];
-    return vertex;
-  };
-  Index parts = vertex_count;
+  DisjointSets sets(vertex_count);
   for (const Element& element : elements) {
-    for (std::size_t k = 1; k < element.size(); ++k) {
-      const Index a = root(element[0]), b = root(element[k]);
-      if (a == b) continue;
-      parent[std::max(a, b)] = std::min(a, b);
-      --parts;
-    }
+    for (std::size_t k = 1; k < element.size(); ++k) sets.join(element[0], element[k]);
   }
-  return parts;
+  std::vector<Index> part_of;
+  return sets.label(part_of);
 }
 
 double area_of(std::span<const Vec3> points, std::span<const Triangle> triangles) {

@@ -4,9 +4,9 @@
 
 namespace lissom {
 
-const Body& Model::body_of(Index vertex) const {
-  return *std::partition_point(bodies.begin(), bodies.end(),
-                               [&](const Body& body) { return body.vertices.end <= vertex; });
+Index Model::body_index_of(Index vertex) const {
+  const auto is_before = [&](const Body& body) { return body.vertices.end <= vertex; };
+  return Index(std::partition_point(bodies.begin(), bodies.end(), is_before) - bodies.begin());
 }
 
 Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,

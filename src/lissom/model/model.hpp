@@ -85,7 +85,8 @@ struct Model {
 
   Index vertex_count() const { return Index(rest.size()); }
   const Material& material_of(Index tet) const { return materials[tet_material[tet]]; }
-  const Body& body_of(Index vertex) const;
+  const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
+  Index body_index_of(Index vertex) const;
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
   /// material among `body_materials`; when it is empty all take the first.

@@ -74,9 +74,10 @@ void Health::observe_inversion(const State& state, std::span<const Index> invert
                                std::vector<Warning>& fresh) {
   const Model& model = scene_.model;
   while (!inverted.empty()) {
-    const Body& body = model.body_of(model.tets[inverted.front()][0]);
+    const Index index = model.body_index_of(model.tets[inverted.front()][0]);
+    const Body& body = model.bodies[index];
     const std::size_t count = std::ranges::lower_bound(inverted, body.tets.end) - inverted.begin();
-    Inversion& inversion = inversions_[&body - model.bodies.data()];
+    Inversion& inversion = inversions_[index];
     inversion.most_tets = std::max(inversion.most_tets, count);
     if (++inversion.steps == 1) {
       inversion.first = fresh.emplace_back(inverted_warning(model, body, state, inverted.first(count)));

@@ -42,7 +42,7 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
       const Index point = pair.points[corner];
       const double weight = separation.weights[corner];
       place += std::max(weight, 0.0) * points[point];
-      if (point >= Index(surface.vertex_of.size())) continue;
+      if (!surface.is_vertex(point)) continue;
       report.contact_pressure[surface.vertex_of[point]] +=
           std::abs(weight) * pressing / contact.scales().area_of(point);
     }

@@ -19,9 +19,7 @@ double loose_acceleration(const Potential& potential) {
   double largest = 0;
   for (std::size_t i = 0; i < loads.size(); ++i) {
     if (potential.free_axes()[i] == Vec3()) continue;
-    const Topology& topology = potential.topology();
-    const Material& material =
-        potential.model().material_of(topology.tets_at[topology.parts[Index(i)][0]][0]);
+    const Material& material = potential.material_of_part(Index(i));
     const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3);
     largest = std::max(largest, (loads[i] > 0 ? loads[i] : 1e-4 * material.mu * face) / mass);
   }
@@ -150,8 +148,8 @@ void find_equilibrium(StepSolver& solver, const State& state, const Loading& fro
       if (share >= smallest_share * largest_share) continue;
       throw RunError(fmt::format(
           "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
-          "{:.2g}); "
-          "the load may be more than it can carry, so lower it, hold the body better, or run without static",
+          "{:.2g}); the load may be more than it can carry, so lower it, hold the body better, or run "
+          "without static",
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
     reached = std::move(trial);

@@ -55,8 +55,7 @@ Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Fixture& fi
 std::string Obstacle::message(double time) const {
   return fmt::format(
       "in the step to t = {:g}, fixture '{}' would drive {} through {} at ({:.4g}, {:.4g}, {:.4g}); shorten "
-      "its "
-      "motion, or move what is in the way",
+      "its motion, or move what is in the way",
       time, fixture, first, first == second ? "itself" : second, place.x, place.y, place.z);
 }
 
@@ -109,8 +108,7 @@ void StepSolver::minimise(Effort effort, StepReport& report) {
   const Progress progress = minimiser_->minimise(iterate_, effort);
   report.residual = progress.residual.value;
   report.converged = report.residual <= options_.tolerance;
-  report.worst_body =
-      Index(&model_.body_of(topology_.parts[progress.residual.part][0]) - model_.bodies.data());
+  report.worst_body = model_.body_index_of(topology_.parts[progress.residual.part][0]);
   report.iterations += progress.iterations;
   report.newton_iterations += progress.newton_iterations;
 }
@@ -147,9 +145,9 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     advance = lag.distance - left.distance;
     lag = left;
     if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
+    if (round < most_rounds && contact.tightest() >= least_gap) continue;
     const Hit tightest =
         *std::ranges::min_element(contact.last_hits(), {}, [](const Hit& hit) { return hit.separation.gap; });
-    if (round < most_rounds && contact.tightest() >= least_gap) continue;
     // Only a gap that stays shut when all else has made way is an obstacle.
     minimise(Effort::rough, report);
     minimise(Effort::rough, report);

@@ -32,6 +32,10 @@ class Potential {
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
   std::span<const double> part_masses() const { return part_masses_; }
+  /// The material at a part's first vertex, which stands for the part in rough estimates.
+  const Material& material_of_part(Index part) const {
+    return model_.material_of(topology_.tets_at[topology_.parts[part][0]][0]);
+  }
   /// For each part, 1 for an axis along which no fixture holds any of it.
   std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }

@@ -87,13 +87,12 @@ void keep_stiff_parts_rigid(const Potential& potential, const Field& from, Field
   for (Index part = 0; part < topology.parts.size(); ++part) {
     if (!twists[part]) continue;
     const Twist& twist = *twists[part];
-    const std::span<const Index> vertices = topology.parts[part];
     // Stiff means that a shear wave crosses the part many times in a step.
-    const Material& material = potential.model().material_of(topology.tets_at[vertices[0]][0]);
+    const Material& material = potential.material_of_part(part);
     if (material.mu / material.density < 10 * twist.squared_radius * std::pow(potential.inverse_dt(), 2))
       continue;
     const Mat3 turn = twist.rotation_less_identity();
-    for (const Index vertex : vertices)
+    for (const Index vertex : topology.parts[part])
       to[vertex] = from[vertex] + twist.shift + turn * (from[vertex] - twist.center);
   }
 }

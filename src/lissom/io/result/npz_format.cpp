@@ -136,10 +136,10 @@ class NpzFormat : public Format {
     std::vector<std::string> names;
     for (const Body& body : model_.bodies) names.push_back(body.name);
     arrays.push_back(text_array("body_names", {names.size()}, names));
-    arrays.push_back(computed_array(
-        "vertex_body", Scalar::int32, {surface_size()}, 1, [this](std::size_t row, std::span<double> body) {
-          body[0] = &model_.body_of(surface_.vertices()[row]) - model_.bodies.data();
-        }));
+    arrays.push_back(computed_array("vertex_body", Scalar::int32, {surface_size()}, 1,
+                                    [this](std::size_t row, std::span<double> body) {
+                                      body[0] = model_.body_index_of(surface_.vertices()[row]);
+                                    }));
     for (const Fixture& fixture : model_.fixtures) {
       arrays.push_back(
           index_array("fixture/" + fixture.name, {fixture.vertices.size()}, bytes_of(fixture.vertices)));

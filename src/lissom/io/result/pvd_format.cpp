@@ -143,7 +143,7 @@ class PvdFormat : public Format {
       for (int i = 0; i < 3; ++i) values[i] = (*position)[vertex][i] - model_.rest[vertex][i];
     };
     const auto body = [&](std::size_t tet, std::span<double> index) {
-      index[0] = &model_.body_of(model_.tets[tet][0]) - model_.bodies.data();
+      index[0] = model_.body_index_of(model_.tets[tet][0]);
     };
     VtuGrid grid{.points = point_array("points", real_, *position),
                  .tets = model_.tets,
