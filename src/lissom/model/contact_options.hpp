@@ -3,10 +3,11 @@
 #include <optional>
 
 #include "lissom/geometry/mesh.hpp"
+#include "lissom/model/motion.hpp"
 
 namespace lissom {
 
-/// A fixed obstacle.
+/// An obstacle whose place is prescribed. Its members give its rest shape, which `motion` moves.
 struct Collider {
   enum class Shape : std::uint8_t {
     plane,          ///< bodies stay where normal . x > offset
@@ -26,6 +27,9 @@ struct Collider {
   Mesh mesh;                       ///< placed; open or closed
   bool is_container = false;       ///< bodies belong inside its closed mesh
   std::optional<double> friction;  ///< Coulomb's coefficient, which wins over a body's and the scene's
+  std::optional<Motion> motion;    ///< a run starts from its pose at time 0
+
+  Pose pose_at(double time) const { return motion ? motion->at(time) : Pose(); }
 };
 
 /// In the order of `Collider::Shape`.

@@ -1,10 +1,49 @@
 #include "lissom/model/model.hpp"
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/math/decompose.hpp"
 
 namespace lissom {
+namespace {
+
+Body& add_surface(Model& model, std::string name, const Mesh& mesh, Body::Kind kind) {
+  const Index first_vertex = model.vertex_count();
+  const auto tets = Index(model.tets.size()), first_face = Index(model.faces.size());
+  model.rest.insert(model.rest.end(), mesh.vertices.begin(), mesh.vertices.end());
+  model.mass.resize(model.rest.size(), 0.0);
+  for (const auto& [a, b, c] : mesh.triangles)
+    model.faces.push_back({a + first_vertex, b + first_vertex, c + first_vertex});
+  return model.bodies.emplace_back(Body{.name = std::move(name),
+                                        .vertices = {first_vertex, model.vertex_count()},
+                                        .tets = {tets, tets},
+                                        .faces = {first_face, Index(model.faces.size())},
+                                        .kind = kind});
+}
+
+// A flat shape still needs a tet. No radius is under `thinnest` times the largest.
+Rigid& add_corners(Model& model, Rigid rigid, const MassMoments& moments, double mass, double thinnest) {
+  const Eigenpairs pairs = eigenpairs((1 / moments.mass) * moments.spread);
+  rigid.axes = frame_from(pairs.vectors.z, pairs.vectors.y);
+  for (int axis = 0; axis < 3; ++axis)
+    rigid.radii[axis] = std::sqrt(std::max(pairs.values[2 - axis], thinnest * thinnest * pairs.values.z));
+  rigid.first_corner = model.vertex_count();
+  for (const Vec3& signs : corner_signs)
+    model.rest.push_back(moments.center + rigid.axes * times(signs, rigid.radii));
+  model.mass.resize(model.rest.size(), mass / 4);
+  model.rest.push_back(moments.center);
+  model.mass.push_back(0);
+  rigid.riders.push_back(rigid.center());
+  std::ranges::sort(rigid.riders);
+  return model.rigids.emplace_back(std::move(rigid));
+}
+
+}  // namespace
 
 Index Model::body_index_of(Index vertex) const {
+  if (vertex >= body_vertex_count()) {
+    const Rigid& rigid = rigids[(vertex - body_vertex_count()) / 5];
+    return rigid.body >= 0 ? rigid.body : body_index_of(rigid.riders.front());
+  }
   const auto is_before = [&](const Body& body) { return body.vertices.end <= vertex; };
   return Index(std::partition_point(bodies.begin(), bodies.end(), is_before) - bodies.begin());
 }
@@ -36,6 +75,38 @@ Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Mater
                                   .vertices = {first_vertex, vertex_count()},
                                   .tets = {first_tet, Index(tets.size())},
                                   .faces = {first_face, Index(faces.size())}});
+}
+
+Body& Model::add_film(std::string name, const Mesh& mesh, const FilmMaterial& material) {
+  Body& body = add_surface(*this, std::move(name), mesh, Body::Kind::film);
+  body.film = material;
+  for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+    const double share = material.density * material.thickness * norm(area_vector(rest, faces[face])) / 3;
+    for (const Index corner : faces[face]) mass[corner] += share;
+  }
+  return body;
+}
+
+Body& Model::add_rigid_surface(std::string name, const Mesh& mesh) {
+  return add_surface(*this, std::move(name), mesh, Body::Kind::rigid);
+}
+
+Rigid& Model::add_rigid(Index body, const MassMoments& moments, std::span<const Index> attached) {
+  Rigid rigid{.name = bodies[body].name, .body = body, .riders = {attached.begin(), attached.end()}};
+  for (Index vertex = bodies[body].vertices.begin; vertex < bodies[body].vertices.end; ++vertex)
+    rigid.riders.push_back(vertex);
+  return add_corners(*this, std::move(rigid), moments, moments.mass, 1e-3);
+}
+
+Rigid& Model::add_rigid_region(std::string name, std::span<const Index> vertices) {
+  return add_corners(*this, {.name = std::move(name), .riders = {vertices.begin(), vertices.end()}},
+                     point_moments(rest, mass, vertices), 0, 0.3);
+}
+
+Pose Model::pose_of(const Rigid& rigid, const Field& position) const {
+  const Mat3 images = rigid.deformation(position) * rigid.axes;
+  const Mat3 turn = frame_from(images.x, images.y) * transposed(rigid.axes);
+  return {turn, position[rigid.center()] - turn * rest[rigid.center()]};
 }
 
 }  // namespace lissom

@@ -7,7 +7,9 @@
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/expression.hpp"
+#include "lissom/model/film.hpp"
 #include "lissom/model/material.hpp"
+#include "lissom/model/rigid.hpp"
 
 namespace lissom {
 
@@ -22,18 +24,19 @@ struct IndexRange {
 };
 
 struct Body {
+  enum class Kind : std::uint8_t { solid, film, rigid };
+
   std::string name;
   IndexRange vertices, tets, faces;
   Vec3 velocity;                   ///< at the start
   std::optional<double> friction;  ///< its own Coulomb coefficient
+  Kind kind = Kind::solid;
+  Vec3 spin;          ///< the angular velocity about its centre of mass at the start, in radians
+  FilmMaterial film;  ///< of a film, whose elements are its faces
 };
 
-/// A rotation about a fixed line.
-struct Turn {
-  Vec3 axis{0, 0, 1};  ///< unit
-  Vec3 center;
-  Expression degrees;
-};
+/// As a scene writes them, in the order of `Body::Kind`.
+inline constexpr std::array<std::string_view, 3> body_kind_names{"solid", "film", "rigid"};
 
 /// Vertices whose motion is prescribed: rest position, turned, then displaced.
 struct Fixture {
@@ -66,32 +69,56 @@ struct PressureLoad {
   double until = forever;
 };
 
-/// All bodies, concatenated in scene order. Indices count through the whole model.
+/// All bodies, concatenated in scene order, and then the corners and the centre of each rigid. Indices count
+/// through the whole model.
 struct Model {
   std::vector<Body> bodies;
   Field rest;                ///< the placed rest shape
   Field start;               ///< where a run begins, if not at rest: parts moved out of an overlap
-  std::vector<double> mass;  ///< lumped: a quarter of each tet at each of its corners, without loads
+  std::vector<double> mass;  ///< lumped at the corners of tets, of films' faces and of rigids; without loads
   std::vector<Tet> tets;     ///< all of positive volume
   std::vector<Material> materials;
   std::vector<Index> tet_material;  ///< into `materials`
-  std::vector<Triangle> faces;      ///< the boundary, wound outward
+  std::vector<Triangle> faces;      ///< the solids' boundaries, wound outward, and all other bodies' surfaces
 
   std::vector<Fixture> fixtures;
   std::vector<PointLoad> point_loads;
   std::vector<PressureLoad> pressures;
   ContactOptions contact;
   Vec3 gravity{0, 0, -9.81};  ///< an acceleration
+  std::vector<Rigid> rigids;  ///< no vertex rides on two
+  std::vector<Drive> drives;
+  std::vector<Sensor> sensors;
 
   Index vertex_count() const { return Index(rest.size()); }
+  /// Without those of the rigids' own.
+  Index body_vertex_count() const { return bodies.empty() ? 0 : bodies.back().vertices.end; }
   const Material& material_of(Index tet) const { return materials[tet_material[tet]]; }
   const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
+  /// A region's corners count to the body of its first rider.
   Index body_index_of(Index vertex) const;
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
   /// material among `body_materials`; when it is empty all take the first.
   Body& add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,
                   std::span<const Index> mesh_tet_material = {});
+
+  /// Appends a placed surface without stray vertices or faces of no area.
+  Body& add_film(std::string name, const Mesh& mesh, const FilmMaterial& material);
+
+  /// Appends the placed surface of a rigid body, for which `add_rigid` must follow. Vertices that no face
+  /// uses are markers, on which fixtures and loads may act.
+  Body& add_rigid_surface(std::string name, const Mesh& mesh);
+
+  /// Makes a rigid body's surface one, with these vertices of soft bodies attached. No body may be added
+  /// after this call or the next.
+  Rigid& add_rigid(Index body, const MassMoments& moments, std::span<const Index> attached = {});
+
+  /// Makes vertices of soft bodies move as one. They must not all lie on a line.
+  Rigid& add_rigid_region(std::string name, std::span<const Index> vertices);
+
+  /// The rigid motion that has taken a rigid to this position.
+  Pose pose_of(const Rigid& rigid, const Field& position) const;
 };
 
 }  // namespace lissom

@@ -1,5 +1,6 @@
 #include "lissom/model/topology.hpp"
 
+#include "lissom/geometry/surface.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom {
@@ -11,21 +12,62 @@ Topology::Topology(const Model& model) {
       for (const Index corner : model.tets[tet]) add(corner, tet);
     }
   });
+  faces_at = Lists::collect(count, [&](const auto& add) {
+    for (const Body& body : model.bodies) {
+      if (body.kind == Body::Kind::solid) continue;
+      for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+        for (const Index corner : model.faces[face]) add(corner, face);
+      }
+    }
+  });
+  rigid_of.assign(count, -1);
+  for (Index rigid = 0; rigid < Index(model.rigids.size()); ++rigid) {
+    for (const Index rider : model.rigids[rigid].riders) rigid_of[rider] = rigid;
+    std::fill_n(rigid_of.begin() + model.rigids[rigid].first_corner, 4, rigid);
+  }
   neighbours = Lists::distinct(count, count, [&](Index vertex, const auto& add) {
     add(vertex);
     for (const Index tet : tets_at[vertex]) {
       for (const Index corner : model.tets[tet]) add(corner);
     }
+    for (const Index face : faces_at[vertex]) {
+      for (const Index corner : model.faces[face]) add(corner);
+    }
+    if (vertex < model.body_vertex_count()) return;
+    const Rigid& rigid = model.rigids[rigid_of[vertex]];
+    for (int corner = 0; corner < 4 && vertex != rigid.center(); ++corner) add(rigid.first_corner + corner);
   });
+
   DisjointSets sets(count);
   for (const Tet& tet : model.tets) {
     for (const Index corner : tet) sets.join(tet[0], corner);
+  }
+  for (const Triangle& face : model.faces) {
+    for (const Index corner : face) sets.join(face[0], corner);
+  }
+  for (const Rigid& rigid : model.rigids) {
+    const IndexRange own = rigid.body >= 0 ? model.bodies[rigid.body].vertices : IndexRange{rigid.riders[0]};
+    for (Index vertex = own.begin; vertex < own.end; ++vertex) sets.join(own.begin, vertex);
+    for (Index vertex = rigid.first_corner; vertex <= rigid.center(); ++vertex) sets.join(own.begin, vertex);
+  }
+  const Index piece_count = sets.label(piece_of);
+  pieces = Lists::by_label(piece_count, piece_of);
+  for (const Rigid& rigid : model.rigids) {
+    for (const Index rider : rigid.riders) sets.join(rigid.first_corner, rider);
   }
   const Index part_count = sets.label(part_of);
   parts = Lists::by_label(part_count, part_of);
   for (const std::size_t end : parts.first) {
     while (run_ends_.back() < end) run_ends_.push_back(std::min(end, run_ends_.back() + sum_chunk));
   }
+}
+
+double Topology::spacing_at(const Model& model, Index vertex) const {
+  if (!tets_at[vertex].empty())
+    return std::cbrt(determinant(edge_matrix(model.rest, model.tets[tets_at[vertex][0]])));
+  if (faces_at[vertex].empty() || model.body_of(vertex).kind == Body::Kind::rigid)
+    return model.rigids[rigid_of[vertex]].radii.x;
+  return std::sqrt(2 * norm(area_vector(model.rest, model.faces[faces_at[vertex][0]])));
 }
 
 }  // namespace lissom

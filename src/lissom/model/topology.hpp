@@ -10,10 +10,19 @@ namespace lissom {
 struct Topology {
   explicit Topology(const Model& model);
 
-  Lists tets_at;     ///< for each vertex, ascending
-  Lists neighbours;  ///< for each vertex, itself and those that share a tet with it, ascending
-  Lists parts;       ///< the vertices of each connected part, ascending
-  std::vector<Index> part_of;
+  Lists tets_at;   ///< for each vertex, ascending
+  Lists faces_at;  ///< likewise, of films and rigid bodies alone
+  /// For each vertex, itself and those that share a tet, a face or a rigid's tet with it, ascending.
+  Lists neighbours;
+  /// The vertices of each connected piece of a soft body and of each rigid body, ascending. A rigid's corners
+  /// and centre are in its body's piece, or in that of its first rider.
+  Lists pieces;
+  Lists parts;  ///< likewise, where pieces that share a rigid are one part
+  std::vector<Index> piece_of, part_of;
+  std::vector<Index> rigid_of;  ///< for each vertex, the rigid of which it is a rider or a corner, or -1
+
+  /// The edge of a typical element at a vertex, at rest, or the size of its rigid.
+  double spacing_at(const Model& model, Index vertex) const;
 
   /// For each part, what `add(vertex, sum)` adds up over its vertices, in a fixed order.
   template <class Sum, class Add>

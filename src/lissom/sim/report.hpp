@@ -24,6 +24,22 @@ struct BodyContact {
   ContactLoad load;
 };
 
+/// What acts on a rigid body or region, besides its own weight, loads, fixtures and drives.
+struct RigidLoad {
+  ContactLoad material;   ///< from other bodies: by contact, and through the vertices attached to it
+  ContactLoad colliders;  ///< from colliders
+};
+
+struct DriveReading {
+  double force = 0;  ///< with which it pushes its body along its direction; the mean of two that are geared
+  double distance = 0;  ///< that it has come
+};
+
+struct SensorReading {
+  Wrench load;  ///< the torque is about `place`
+  Vec3 place;
+};
+
 /// A body that went round an obstacle within one step, where its straight path crosses it.
 struct Detour {
   Index body;
@@ -48,6 +64,11 @@ struct StepReport {
   double kinetic_energy = 0;
   double elastic_energy = 0;
   std::vector<Index> inverted_tets;  ///< ascending
+
+  std::vector<RigidLoad> rigid_loads;  ///< this and the next two: in the order of the model's
+  std::vector<DriveReading> drives;
+  std::vector<SensorReading> sensors;
+  std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
 };
 
 }  // namespace lissom

@@ -1,0 +1,57 @@
+// Prescribed rigid motions.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "lissom/math/vector.hpp"
+#include "lissom/model/expression.hpp"
+
+namespace lissom {
+
+/// A rotation about a fixed line.
+struct Turn {
+  Vec3 axis{0, 0, 1};  ///< unit
+  Vec3 center;
+  Expression degrees;
+};
+
+/// Takes a point of the rest shape to turn x point + shift.
+struct Pose {
+  Mat3 turn = Mat3::identity();
+  Vec3 shift;
+
+  Vec3 operator()(const Vec3& rest) const { return turn * rest + shift; }
+};
+
+/// A unit quaternion: w, x, y, z.
+using Quaternion = std::array<double, 4>;
+
+Mat3 rotation_of(const Quaternion& quaternion);
+
+/// The one whose w is not negative.
+Quaternion quaternion_of(const Mat3& rotation);
+
+/// Where the rest shape's origin was at one time, and how the shape was turned about it.
+struct RecordedPose {
+  double time = 0;
+  Vec3 position;
+  Quaternion orientation{1, 0, 0, 0};
+};
+
+/// How a collider moves: it is turned, then put in its recorded pose, then translated.
+struct Motion {
+  std::optional<Turn> turn;
+  /// By rising time. Between two rows it moves straight and turns evenly, the short way; beyond the ends it
+  /// rests.
+  std::vector<RecordedPose> recorded;
+  std::array<Expression, 3> translate;
+
+  /// Not finite where an expression is not.
+  Pose at(double time) const;
+
+  /// A bound on the angle through which it turns between two times, in degrees.
+  double degrees_between(double from, double to) const;
+};
+
+}  // namespace lissom

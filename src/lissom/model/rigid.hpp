@@ -1,0 +1,69 @@
+// Rigid bodies and regions, and what drives and reads them.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lissom/geometry/mass.hpp"
+#include "lissom/model/motion.hpp"
+
+namespace lissom {
+
+/// The signs of a rigid's four corners along its three principal axes.
+inline constexpr std::array<Vec3, 4> corner_signs{{{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}};
+
+/// Vertices that move as one.
+///
+/// Its unknowns are four further vertices, the corners of a tet. With a quarter of the mass each, they have
+/// the body's own centre and inertia. Its riders are fixed affine sums of the corners, so a straight move of
+/// those is a straight move of every rider. A stiff energy keeps the tet's shape.
+struct Rigid {
+  std::string name;
+  Index body = -1;  ///< the rigid body, or -1 for a region of soft ones, whose corners have no mass
+  Index first_corner = 0;
+  /// Ascending: the body's own vertices, those attached to it, and last the centre.
+  std::vector<Index> riders;
+  Mat3 axes = Mat3::identity();  ///< principal, at rest
+  Vec3 radii;                    ///< along those: the root of the mass's mean squared coordinate
+
+  /// A vertex of its own at the centre of mass.
+  Index center() const { return first_corner + 4; }
+
+  /// The shares of the corners in a point that lies `offset` from the centre at rest.
+  std::array<double, 4> weights_at(const Vec3& offset) const;
+
+  /// The linear part of its motion since rest: a rotation, but for the strain that its stiffness allows.
+  Mat3 deformation(std::span<const Vec3> position) const;
+};
+
+/// A servo that moves a rigid body's centre along a fixed direction, with no more than a given force.
+struct Drive {
+  std::string name;
+  std::string origin;  ///< "file:line", for messages
+  Index rigid = 0;
+  Vec3 direction{1, 0, 0};  ///< unit
+  Expression distance;      ///< from where the body starts
+  Expression max_force;
+  /// A second rigid that is geared to the first and moves the opposite way, as a gripper's other finger does.
+  /// Each may push with `max_force`. The gear holds their midpoint, which `shift` moves along `direction`.
+  std::optional<Index> mirror;
+  Expression shift;
+  double until = std::numeric_limits<double>::infinity();
+};
+
+/// Sums the loads on several things about a point that moves, as a robot's wrist does.
+struct Sensor {
+  struct Source {
+    enum class Kind : std::uint8_t { fixture, collider, rigid, bond };
+    Kind kind;
+    Index index;
+  };
+
+  std::string name;
+  std::vector<Source> sources;
+  Vec3 point;                   ///< in the rest shape
+  std::optional<Source> mount;  ///< what the point moves with; never a bond
+  bool has_own_axes = false;    ///< whether its readings turn with the mount, or are in the world's axes
+};
+
+}  // namespace lissom
