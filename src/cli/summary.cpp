@@ -38,6 +38,12 @@ void print_forces(const Model& model, const StepReport& step) {
   for (std::size_t i = 0; i < step.collider_loads.size(); ++i) {
     print_force(model.contact.colliders[i].name, step.collider_loads[i].total.force);
   }
+  for (std::size_t i = 0; i < step.rigid_loads.size(); ++i)
+    print_force(model.rigids[i].name, step.rigid_loads[i].material.total.force);
+  for (std::size_t i = 0; i < step.sensors.size(); ++i)
+    print_force(model.sensors[i].name, step.sensors[i].load.force);
+  for (std::size_t i = 0; i < step.drives.size(); ++i)
+    print("drive_force/" + model.drives[i].name, fmt::format("{:.6g}", step.drives[i].force));
   if (step.body_contacts.size() > most_pairs) return print("touching_pairs", step.body_contacts.size());
   for (const BodyContact& contact : step.body_contacts) {
     print_force(model.bodies[contact.from].name + '/' + model.bodies[contact.on].name,
@@ -56,7 +62,7 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("final_time", fmt::format("{:.6f}", summary.final_time));
   print("output", output.string());
   print("frames", summary.frames);
-  print("vertices", scene.model.vertex_count());
+  print("vertices", scene.model.body_vertex_count());
 
   print("tets", scene.model.tets.size());
   print("method", name_in_scene(scene.solver.method));

@@ -122,6 +122,8 @@ GOOD = [
     ("bodies.0.material", {"mu": "4.638e5", "lam": 1e6, "density": 1000, "model": "smith"}),
     ("contact", {"enabled": "false", "kappa": None, "colliders": [{"kind": "plane", "offset": 0}]}),
     ("dirichlet", None),
+    ("selectors.clamp", {"body": "beam"}),
+    ("bodies.0", {"name": "beam", "kind": "rigid", "mesh": {"box": {"size": [1, 1, 1]}}, "mass": 1}),
     ("loads.0", {"body": "beam", "mass": 1, "force": [0, 0, "-t"], "until": 1}),
 ]
 BAD = [
@@ -133,6 +135,8 @@ BAD = [
     ("bodies.0.name", "a.b"),
     ("bodies.0.kind", "film"),
     ("bodies.0.mesh.path", "a.msh"),
+    ("bodies.0.mesh.box.cells", ...),
+    ("bodies.0.material", ...),
     ("bodies.0.mesh.box.cells", [1, 1.5, 1]),
     ("bodies.0.material.young", "soft"),
     ("bodies.0.material.poisson", 0.5),
@@ -161,7 +165,7 @@ def keys_of(schema):
     for name, child in schema.get("properties", {}).items():
         yield name
         yield from keys_of(child)
-    for child in (schema.get("items"), schema.get("additionalProperties")):
+    for child in map(schema.get, ("items", "additionalProperties", "then", "else")):
         if child:
             yield from keys_of(child)
 

@@ -148,18 +148,14 @@ TEST_F(Document, WantsUsableNames) {
 }
 
 TEST_F(Document, RefusesLaterFeaturesByName) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"bodies.beam.kind=film", "'film'"},
-      {"bodies.beam.kind=rigid", "'rigid'"},
-      {"bodies.beam.mesh={sheet: {size: [1, 1]}}", "sheet"},
-      {"bodies.beam.material.thickness=1", "thickness"},
-      {"bodies.beam.limiter.cap=1", "limiter"},
-      {"bodies.beam.carrier={cells: 9}", "carrier"},
-      {"bonds=[{to: floor}]", "bond"},
-      {"rigid=[clamp]", "rigid region"},
-      {"solver.method=learned", "'learned'"},
-      {"contact.law=planes", "'planes'"},
-      {"contact.colliders=[{motion: {translate: [t, 0, 0]}}]", "moves"}};
+  const std::pair<const char*, const char*> cases[] = {{"bodies.beam.kind=film", "'film'"},
+                                                       {"bodies.beam.mesh={sheet: {size: [1, 1]}}", "sheet"},
+                                                       {"bodies.beam.material.thickness=1", "thickness"},
+                                                       {"bodies.beam.limiter.cap=1", "limiter"},
+                                                       {"bodies.beam.carrier={cells: 9}", "carrier"},
+                                                       {"bonds=[{to: floor}]", "bond"},
+                                                       {"solver.method=learned", "'learned'"},
+                                                       {"contact.law=planes", "'planes'"}};
   for (const auto& [change, name] : cases) {
     EXPECT_THAT(refusal(beam, {change}), AllOf(HasSubstr(name), HasSubstr("not available in this release")));
   }

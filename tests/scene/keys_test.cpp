@@ -32,7 +32,7 @@ dirichlet: [{selector: wall, rotate: {axis: [1, 0, 0], degrees: t}}]
 loads: [{selector: ball, mass: 1, force: [0, 0, 1]}, {body: a, pressure: 1}, {selector: shape, mass: 1}, {selector: part, mass: 1}]
 contact:
   colliders:
-    - {kind: plane, offset: -5}
+    - {kind: plane, offset: -5, motion: {rotate: {axis: [1, 0, 0], degrees: t}}}
     - {kind: sphere, center: [0, 0, 0.5], radius: 30, outside: false}
     - {kind: capsule, from: [9, 0, 0], to: [9, 1, 0], radius: 1}
     - {kind: box, min: [5, 5, 5], max: [6, 6, 6], rotate: {axis: [1, 0, 0], degrees: 1}}
@@ -50,6 +50,13 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "bodies.a.translate.1=0.1",
                        "bodies.a.velocity.0=1",
                        "bodies.a.friction_mu=1",
+                       "bodies.a.angular_velocity.0=1",
+                       "bodies.a.mass=1",
+                       "bodies.a.attach=[wall]",
+                       "contact.colliders.0.motion.translate.0=t",
+                       "contact.colliders.0.motion.rotate.axis.0=-1",
+                       "contact.colliders.0.motion.rotate.center.1=1",
+                       "contact.colliders.0.motion.rotate.degrees=2*t",
                        "bodies.a.material.young=1e7",
                        "bodies.a.material.poisson=0",
                        "bodies.a.material.mu=1e4",
@@ -138,6 +145,43 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "simulation.element_frames=all",
                        "output=a.npz"};
 
+const std::string busy_rigids = R"(bodies:
+  - {name: a, mesh: {box: {size: [1, 1, 1], cells: [2, 2, 2]}}, material: {young: 1e6, poisson: 0.3, density: 1000}}
+  - {name: c, kind: rigid, mesh: {box: {size: [1, 1, 1]}}, translate: [3, 3, 3], mass: 900, attach: [tip]}
+  - {name: d, kind: rigid, mesh: tet.stl, translate: [3, -3, 3], material: {density: 900}}
+rigid: [top]
+drives: [{name: grip, body: c, direction: [1, 1, 0], distance: t, max_force: 1, mirror: d}]
+sensors: [{name: wrist, sum: [c, mark]}]
+selectors:
+  tip: {sphere: {center: [1, 0, 0], radius: 0.1}}
+  top: {box: {min: [0.4, 0.4, 0.9], max: [2, 2, 2]}}
+  mark: {body: c, points: [[3, 3, 9]]}
+dirichlet: [{selector: mark}]
+contact: {enabled: false}
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts rigid_changes = {"bodies.c.mass=2",
+                             "bodies.c.center_of_mass=[0,0,0]",
+                             "bodies.c.inertia=[1,1,1]",
+                             "bodies.c.attach=[]",
+                             "bodies.d.material.young=1",
+                             "bodies.d.material.density=1000",
+                             "rigid=[]",
+                             "drives.0.body=top",
+                             "drives.0.direction.0=2",
+                             "drives.0.distance=1",
+                             "drives.0.max_force=2",
+                             "drives.0.mirror=top",
+                             "drives.0.shift=t",
+                             "drives.0.until=0.5",
+                             "sensors.0.sum=[d]",
+                             "sensors.0.at=[0,0,0]",
+                             "sensors.0.on=d",
+                             "sensors.0.axes=own",
+                             "selectors.mark.points=[[0,0,0]]"};
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -145,7 +189,11 @@ std::string content_of(Scene scene) {
   const auto add = [&](const auto&... values) { ((text += fmt::format("{} ", values)), ...); };
   const auto add_vector = [&](const Vec3& vector) { add(vector.x, vector.y, vector.z); };
   std::ranges::for_each(scene.model.rest, add_vector);
-  for (const Body& body : scene.model.bodies) add_vector(body.velocity);
+  for (const Body& body : scene.model.bodies) {
+    add_vector(body.velocity);
+    add_vector(body.spin);
+  }
+  for (const Collider& collider : scene.model.contact.colliders) add_vector(collider.pose_at(0.5)({1, 2, 3}));
   for (const Fixture& fixture : scene.model.fixtures) {
     add_vector(fixture.turn.value_or(Turn{}).axis);
     add_vector(fixture.turn.value_or(Turn{}).center);
@@ -184,16 +232,18 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("two.msh", two_tets);
   scratch.write("tet.stl", stl_of({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                   {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}));
-  const Scene before = load(busy);
-  EXPECT_THAT(before.notes, IsEmpty());
   std::set<const Key*> tried;
-  for (const std::string& change : changes) {
-    const std::string path = change.substr(0, change.find('='));
-    tried.insert(key_at(path));
-    const Scene after = load(busy, {change});
-    const bool is_noted = std::ranges::any_of(
-        after.notes, [&](const std::string& note) { return note.starts_with(path + " has no effect"); });
-    EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
+  for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes)}) {
+    const Scene before = load(text);
+    EXPECT_THAT(before.notes, IsEmpty());
+    for (const std::string& change : edits) {
+      const std::string path = change.substr(0, change.find('='));
+      tried.insert(key_at(path));
+      const Scene after = load(text, {change});
+      const bool is_noted = std::ranges::any_of(
+          after.notes, [&](const std::string& note) { return note.starts_with(path + " has no effect"); });
+      EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
+    }
   }
   // These have one accepted value, are the keys of bodies.body by another path, or need a scene of their own.
   for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.law", "contact.initial_overlap",

@@ -46,6 +46,15 @@ Warning detour_warning(const Scene& scene, const State& state, const Detour& det
                   body, state.step, state.time, detour.obstacle, scene.solver.dt)};
 }
 
+Warning strained_warning(const Model& model, const State& state, const Rigid& rigid) {
+  return {
+      "strained", state.time, model.body_of(rigid.center()).name,
+      fmt::format(
+          "the fixtures on the rigid {} '{}' force it out of shape at step {} (t = {:g}): no rigid motion "
+          "meets them all, so their forces mean nothing. Give them one motion, or leave axes null",
+          rigid.body >= 0 ? "body" : "region", rigid.name, state.step, state.time)};
+}
+
 }  // namespace
 
 std::vector<Warning> Health::observe(const State& state, const StepReport& report) {
@@ -66,6 +75,10 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
   observe_inversion(state, report.inverted_tets, fresh);
   if (report.detour && !detours_.contains(report.detour->body)) {
     fresh.push_back(detours_[report.detour->body] = detour_warning(scene_, state, *report.detour));
+  }
+  for (const Index rigid : report.strained_rigids) {
+    if (strains_.contains(rigid)) continue;
+    fresh.push_back(strains_[rigid] = strained_warning(scene_.model, state, scene_.model.rigids[rigid]));
   }
   return fresh;
 }
@@ -109,6 +122,7 @@ std::vector<Warning> Health::warnings() const {
                                       inversion.steps, steps_, inversion.most_tets);
   }
   for (const auto& [body, warning] : detours_) all.push_back(warning);
+  for (const auto& [rigid, warning] : strains_) all.push_back(warning);
   return all;
 }
 

@@ -41,6 +41,7 @@ class Health {
   int steps_ = 0;
   Shortfall shortfall_;
   std::map<Index, Warning> detours_;             ///< by body
+  std::map<Index, Warning> strains_;             ///< by rigid
   std::map<std::size_t, Inversion> inversions_;  ///< by body
 };
 

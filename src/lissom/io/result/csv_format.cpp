@@ -33,8 +33,9 @@ class CsvFormat : public Format {
     std::vector<std::size_t> columns;
     for (const Readout& readout : run.readouts) {
       if (readout.is_timing) continue;
+      const char* letters = readout.width == 4 ? "wxyz" : "xyz";
       for (std::size_t axis = 0; axis < readout.width; ++axis) {
-        names.push_back(cell(readout.width == 1 ? readout.name : readout.name + '/' + "xyz"[axis]));
+        names.push_back(cell(readout.width == 1 ? readout.name : readout.name + '/' + letters[axis]));
         columns.push_back(readout.column + axis);
       }
     }

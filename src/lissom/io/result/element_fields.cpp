@@ -7,12 +7,15 @@
 namespace lissom {
 
 std::vector<Array> element_arrays(const Model& model, const std::shared_ptr<const Field>& position,
-                                  Scalar type) {
+                                  Scalar type, std::size_t faces) {
   const auto array = [&](std::string name, auto pick) {
     constexpr std::size_t width = decltype(pick(TetFields{})){}.size();
-    return computed_array(std::move(name), type, {model.tets.size()}, width,
+    return computed_array(std::move(name), type, {model.tets.size() + faces}, width,
                           [&model, position, pick](std::size_t tet, std::span<double> values) {
-                            std::ranges::copy(pick(tet_fields(model, *position, Index(tet))), values.begin());
+                            const bool is_tet = tet < model.tets.size();
+                            std::ranges::copy(
+                                pick(is_tet ? tet_fields(model, *position, Index(tet)) : TetFields{}),
+                                values.begin());
                           });
   };
   return {array("stress", [](const TetFields& fields) { return fields.stress; }),
@@ -54,6 +57,7 @@ SurfaceFields::Values SurfaceFields::at(const Field& position) const {
     }
   }
   for (std::size_t row = 0; row < vertices_.size(); ++row) {
+    if (vertex_volume_[row] == 0) continue;  // of a rigid body
     means.von_mises[row] /= vertex_volume_[row];
     means.strain[row] /= vertex_volume_[row];
   }

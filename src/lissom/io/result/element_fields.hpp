@@ -9,8 +9,9 @@
 namespace lissom {
 
 /// `stress` and `strain` (M, 6) and `von_mises` (M,). The model must outlive them.
+/// `faces` rows of zeros follow those of the tets.
 std::vector<Array> element_arrays(const Model& model, const std::shared_ptr<const Field>& position,
-                                  Scalar type);
+                                  Scalar type, std::size_t faces = 0);
 
 /// Means over the tets at each surface vertex, weighted by rest volume.
 class SurfaceFields {

@@ -17,6 +17,12 @@ std::ptrdiff_t held_vertex_count(const Model& model) {
   return std::ranges::count(is_held, 1);
 }
 
+std::size_t riding_vertex_count(const Model& model) {
+  std::size_t count = 0;
+  for (const Rigid& rigid : model.rigids) count += rigid.riders.size() - 1;  // the last is its centre
+  return count;
+}
+
 Json warning_list(std::span<const Warning> warnings) {
   Json list = Json::array();
   for (const Warning& warning : warnings) {
@@ -32,20 +38,22 @@ Json warning_list(std::span<const Warning> warnings) {
 
 std::string metadata_json(const StoredRun& run) {
   const Scene& scene = run.scene;
-  const Material& material = scene.model.materials.front();
+  const auto of_material = [&](double Material::*constant) {
+    return scene.model.materials.empty() ? Json() : Json(scene.model.materials.front().*constant);
+  };
   const std::ptrdiff_t held = held_vertex_count(scene.model);
   const Json metadata{
       {"schema_version", 1},
       {"num_frames", run.partial.frames()},
-      {"num_vertices", scene.model.rest.size()},
+      {"num_vertices", scene.model.body_vertex_count()},
       {"num_tets", scene.model.tets.size()},
       {"dt", scene.solver.dt},
-      {"mu", material.mu},
-      {"lam", material.lam},
-      {"density", material.density},
+      {"mu", of_material(&Material::mu)},
+      {"lam", of_material(&Material::lam)},
+      {"density", of_material(&Material::density)},
       {"constrained_vertex_count", held},
       {"dirichlet_vertex_count", held},
-      {"rigid_vertex_count", 0},
+      {"rigid_vertex_count", riding_vertex_count(scene.model)},
 
       {"lissom_format", result_format_version},
       {"lissom_version", version()},

@@ -128,7 +128,8 @@ class NpzFormat : public Format {
                                         point[i] = model_.rest[surface_.vertices()[row]][i];
                                     }));
     arrays.push_back(index_array("surface_vertex_indices", {surface_size()}, bytes_of(surface_.vertices())));
-    arrays.push_back(point_array("tet_positions", real_, model_.rest));
+    arrays.push_back(
+        point_array("tet_positions", real_, std::span(model_.rest).first(model_.body_vertex_count())));
     arrays.push_back(index_array("tets", {model_.tets.size(), 4}, bytes_of(model_.tets)));
   }
 

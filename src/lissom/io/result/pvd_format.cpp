@@ -1,4 +1,5 @@
-// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu, and runG_colliders.vtu.
+// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu, and runG_colliders.vtu, or
+// runG_colliders_FRAME.vtu if any of those moves.
 //
 // Many files cannot be replaced at once. So each run writes its frames under a generation G that the folder
 // does not have yet, then replaces the list, and only then deletes the frames of other generations.
@@ -19,18 +20,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view colliders_suffix = "_colliders.vtu";
+constexpr std::string_view colliders_part = "_colliders";
 
 /// "runG" for a name of the form of a frame's, and otherwise empty.
 std::string generation_of(const fs::path& file) {
-  const std::string name = file.filename().string();
+  std::string name = file.filename().string();
   const std::size_t split = name.find('_');
+  const bool is_colliders = split != std::string::npos && name.find(colliders_part) == split;
+  if (is_colliders) name.erase(split, colliders_part.size());
   const auto is_number = [&](std::size_t begin, std::size_t end) {
     return begin < end && name.find_first_not_of("0123456789", begin) == end;
   };
   const bool is_frame = name.starts_with("run") && name.ends_with(".vtu") && split != std::string::npos &&
                         is_number(3, split) &&
-                        (is_number(split + 1, name.size() - 4) || name.substr(split) == colliders_suffix);
+                        ((name[split] == '_' && is_number(split + 1, name.size() - 4)) ||
+                         (is_colliders && name.substr(split) == ".vtu"));
   return is_frame ? name.substr(0, split) : "";
 }
 
@@ -55,8 +59,14 @@ std::string frame_name(const std::string& generation, std::size_t frame) {
   return fmt::format("{}_{:06}.vtu", generation, frame);
 }
 
-std::string colliders_name(const std::string& generation) {
-  return fmt::format("{}{}", generation, colliders_suffix);
+/// The faces of the bodies that have no tets.
+std::vector<Triangle> surface_cells(const Model& model) {
+  std::vector<Triangle> faces;
+  for (const Body& body : model.bodies) {
+    if (body.tets.size() > 0) continue;
+    faces.insert(faces.end(), model.faces.begin() + body.faces.begin, model.faces.begin() + body.faces.end);
+  }
+  return faces;
 }
 
 std::vector<Array> field_data(std::span<const Readout> readouts, const std::vector<double>& row) {
@@ -78,7 +88,8 @@ class PvdFormat : public Format {
         output_(output),
         folder_(output.parent_path() / (output.stem().string() + "_frames")),
         real_(real_type(scene.solver.precision)),
-        vertex_fixture_(model_.rest.size(), -1) {
+        faces_(surface_cells(model_)),
+        vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
     for (auto i = Index(model_.fixtures.size()); i-- > 0;) {
       for (const Index vertex : model_.fixtures[i].vertices) vertex_fixture_[vertex] = i;
@@ -107,7 +118,7 @@ class PvdFormat : public Format {
       parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
         write_frame(run, frame, folder_ / frame_name(generation, frame));
       });
-      if (has_colliders()) write_colliders(run, folder_ / (colliders_name(generation)));
+      if (has_colliders()) write_colliders(run, generation);
       write_list(run, generation);
     } catch (...) {
       remove_frames(folder_, [&](const std::string& other) { return other == generation; });
@@ -120,6 +131,16 @@ class PvdFormat : public Format {
  private:
   std::size_t field_size() const { return bytes_of(model_.rest).size(); }
   bool has_colliders() const { return !model_.contact.colliders.empty(); }
+
+  bool colliders_move() const {
+    return std::ranges::any_of(model_.contact.colliders,
+                               [](const Collider& collider) { return collider.motion.has_value(); });
+  }
+
+  std::string colliders_name(const std::string& generation, std::size_t frame) const {
+    const std::string stem = generation + std::string(colliders_part);
+    return colliders_move() ? frame_name(stem, frame) : stem + ".vtu";
+  }
 
   void check_folder() const {
     const auto refuse = [&](const std::string& reason) {
@@ -137,22 +158,25 @@ class PvdFormat : public Format {
 
   void write_frame(const StoredRun& run, std::size_t frame, const fs::path& path) const {
     const auto position = std::make_shared<const Field>(run.field(frame, 0));
-    const Field velocity = run.field(frame, field_size());
+    const std::size_t points = model_.body_vertex_count(), tets = model_.tets.size();
+    Field velocity = run.field(frame, field_size());
+    velocity.resize(points);
     const std::vector<double> row = run.partial.row(frame);
     const auto displacement = [&](std::size_t vertex, std::span<double> values) {
       for (int i = 0; i < 3; ++i) values[i] = (*position)[vertex][i] - model_.rest[vertex][i];
     };
-    const auto body = [&](std::size_t tet, std::span<double> index) {
-      index[0] = model_.body_index_of(model_.tets[tet][0]);
+    const auto body = [&](std::size_t cell, std::span<double> index) {
+      index[0] = model_.body_index_of(cell < tets ? model_.tets[cell][0] : faces_[cell - tets][0]);
     };
-    VtuGrid grid{.points = point_array("points", real_, *position),
+    VtuGrid grid{.points = point_array("points", real_, std::span(*position).first(points)),
                  .tets = model_.tets,
+                 .triangles = faces_,
                  .point_data = {computed_array("displacement", real_, {velocity.size()}, 3, displacement),
                                 point_array("velocity", real_, velocity),
                                 index_array("fixture", {velocity.size()}, bytes_of(vertex_fixture_))},
-                 .cell_data = element_arrays(model_, position, real_),
+                 .cell_data = element_arrays(model_, position, real_, faces_.size()),
                  .field_data = field_data(run.readouts, row)};
-    grid.cell_data.push_back(computed_array("body", Scalar::int32, {model_.tets.size()}, 1, body));
+    grid.cell_data.push_back(computed_array("body", Scalar::int32, {tets + faces_.size()}, 1, body));
     std::vector<double> pressure(model_.contact.enabled ? velocity.size() : 0);
     if (!pressure.empty()) {
       run.partial.read_payload(frame, 2 * field_size(),
@@ -164,17 +188,28 @@ class PvdFormat : public Format {
     write_vtu(path, grid);
   }
 
-  void write_colliders(const StoredRun& run, const fs::path& path) const {
+  void write_colliders(const StoredRun& run, const std::string& generation) const {
     Bounds view = bounds_of(model_.rest);
     if (run.partial.frames() > 0) {
       for (const Vec3& point : run.field(run.partial.frames() - 1, 0)) view.include(point);
     }
+    std::vector<Mesh> meshes;
+    meshes.reserve(model_.contact.colliders.size());
+    for (const Collider& collider : model_.contact.colliders) meshes.push_back(collider_mesh(collider, view));
+    if (!colliders_move()) return write_posed(meshes, 0, folder_ / colliders_name(generation, 0));
+    parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
+      write_posed(meshes, run.partial.row(frame).front(), folder_ / colliders_name(generation, frame));
+    });
+  }
+
+  void write_posed(std::span<const Mesh> meshes, double time, const fs::path& path) const {
     Mesh all;
     std::vector<Index> owners;
-    for (Index collider = 0; collider < Index(model_.contact.colliders.size()); ++collider) {
-      const Mesh mesh = collider_mesh(model_.contact.colliders[collider], view);
+    for (Index collider = 0; collider < Index(meshes.size()); ++collider) {
+      const Mesh& mesh = meshes[collider];
       const auto first = Index(all.vertices.size());
-      all.vertices.insert(all.vertices.end(), mesh.vertices.begin(), mesh.vertices.end());
+      std::ranges::transform(mesh.vertices, std::back_inserter(all.vertices),
+                             model_.contact.colliders[collider].pose_at(time));
       for (const auto& [a, b, c] : mesh.triangles) all.triangles.push_back({first + a, first + b, first + c});
       owners.resize(all.triangles.size(), collider);
     }
@@ -196,7 +231,7 @@ class PvdFormat : public Format {
         file.write(fmt::format("<DataSet timestep=\"{}\" {} file=\"{}/{}\"/>\n", time, part, folder, name));
       };
       list(has_colliders() ? R"(part="0" name="bodies")" : R"(part="0")", frame_name(generation, frame));
-      if (has_colliders()) list(R"(part="1" name="colliders")", colliders_name(generation));
+      if (has_colliders()) list(R"(part="1" name="colliders")", colliders_name(generation, frame));
     }
     file.write("</Collection>\n</VTKFile>\n");
     file.commit();
@@ -205,6 +240,7 @@ class PvdFormat : public Format {
   const Model& model_;
   fs::path output_, folder_;
   Scalar real_;
+  std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
 };
 

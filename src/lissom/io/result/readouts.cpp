@@ -5,11 +5,21 @@ namespace {
 
 template <class Read>
 Readout number(std::string name, Scalar type, Read read) {
-  return {std::move(name), type, 1, [read](const Frame& frame) { return Vec3{double(read(frame))}; }};
+  return {std::move(name), type, 1,
+          [read](const Frame& frame) { return Readout::Values{double(read(frame))}; }};
 }
 
 Readout vector(std::string name, std::function<Vec3(const Frame&)> read) {
-  return {std::move(name), Scalar::float64, 3, std::move(read)};
+  return {std::move(name), Scalar::float64, 3, [read = std::move(read)](const Frame& frame) {
+            const auto [x, y, z] = read(frame);
+            return Readout::Values{x, y, z};
+          }};
+}
+
+/// A report without the list reads as zero.
+template <class Reading>
+Reading entry(const std::vector<Reading>& readings, std::size_t index) {
+  return readings.empty() ? Reading{} : readings[index];
 }
 
 Vec3 mean_displacement(const Model& model, const Fixture& fixture, const Field& position) {
@@ -28,6 +38,66 @@ void add_load(const std::string& name, const std::function<ContactLoad(const Ste
   add("torque/", [](const ContactLoad& load) { return load.total.torque; });
   add("normal_force/", [](const ContactLoad& load) { return load.total.force - load.friction; });
   add("friction_force/", [](const ContactLoad& load) { return load.friction; });
+}
+
+void add_wrench(const std::string& prefix, const std::string& name,
+                const std::function<Wrench(const StepReport&)>& wrench_in, std::vector<Readout>& readouts) {
+  readouts.push_back(
+      vector(prefix + "force/" + name, [=](const Frame& frame) { return wrench_in(frame.report).force; }));
+  readouts.push_back(
+      vector(prefix + "torque/" + name, [=](const Frame& frame) { return wrench_in(frame.report).torque; }));
+}
+
+void add_pose(const std::string& name, const std::function<Pose(const State&)>& pose_in,
+              std::vector<Readout>& readouts) {
+  readouts.push_back(
+      vector("position/" + name, [=](const Frame& frame) { return pose_in(frame.state).shift; }));
+  readouts.push_back({"orientation/" + name, Scalar::float64, 4,
+                      [=](const Frame& frame) { return quaternion_of(pose_in(frame.state).turn); }});
+}
+
+void add_fixture(const Model& model, std::size_t i, std::vector<Readout>& readouts) {
+  const Fixture& fixture = model.fixtures[i];
+  add_wrench(
+      "", fixture.name, [i](const StepReport& report) { return report.reactions[i]; }, readouts);
+  readouts.push_back(vector("displacement/" + fixture.name, [&](const Frame& frame) {
+    return mean_displacement(model, fixture, frame.state.position);
+  }));
+}
+
+void add_collider(const Collider& collider, std::size_t i, std::vector<Readout>& readouts) {
+  add_load(
+      collider.name, [i](const StepReport& report) { return entry(report.collider_loads, i); }, readouts);
+  if (collider.motion)
+    add_pose(
+        collider.name, [&](const State& state) { return collider.pose_at(state.time); }, readouts);
+}
+
+void add_rigid(const Model& model, std::size_t i, std::vector<Readout>& readouts) {
+  const Rigid& rigid = model.rigids[i];
+  add_load(
+      rigid.name, [i](const StepReport& report) { return entry(report.rigid_loads, i).material; }, readouts);
+  add_wrench(
+      "collider_", rigid.name,
+      [i](const StepReport& report) { return entry(report.rigid_loads, i).colliders.total; }, readouts);
+  const auto pose_in = [&](const State& state) {
+    return Pose{model.pose_of(rigid, state.position).turn, state.position[rigid.center()]};
+  };
+  add_pose(rigid.name, pose_in, readouts);
+}
+
+void add_drive(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
+  readouts.push_back(number("drive_force/" + name, Scalar::float64,
+                            [i](const Frame& frame) { return entry(frame.report.drives, i).force; }));
+  readouts.push_back(number("drive_distance/" + name, Scalar::float64,
+                            [i](const Frame& frame) { return entry(frame.report.drives, i).distance; }));
+}
+
+void add_sensor(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
+  add_wrench(
+      "", name, [i](const StepReport& report) { return entry(report.sensors, i).load; }, readouts);
+  readouts.push_back(
+      vector("position/" + name, [i](const Frame& frame) { return entry(frame.report.sensors, i).place; }));
 }
 
 /// What the later body exerts on the earlier.
@@ -60,22 +130,12 @@ std::vector<Readout> readouts_of(const Scene& scene) {
       number("elastic_energy", float64, [](const Frame& frame) { return frame.report.elastic_energy; }),
   };
   const Model& model = scene.model;
-  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
-    const std::string& name = model.fixtures[i].name;
-    all.push_back(
-        vector("force/" + name, [i](const Frame& frame) { return frame.report.reactions[i].force; }));
-    all.push_back(
-        vector("torque/" + name, [i](const Frame& frame) { return frame.report.reactions[i].torque; }));
-    all.push_back(vector("displacement/" + name, [i, &model](const Frame& frame) {
-      return mean_displacement(model, model.fixtures[i], frame.state.position);
-    }));
-  }
-  for (std::size_t i = 0; i < model.contact.colliders.size(); ++i) {
-    const auto load_in = [i](const StepReport& report) {
-      return report.collider_loads.empty() ? ContactLoad{} : report.collider_loads[i];
-    };
-    add_load(model.contact.colliders[i].name, load_in, all);
-  }
+  const std::vector<Collider>& colliders = model.contact.colliders;
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) add_fixture(model, i, all);
+  for (std::size_t i = 0; i < colliders.size(); ++i) add_collider(colliders[i], i, all);
+  for (std::size_t i = 0; i < model.rigids.size(); ++i) add_rigid(model, i, all);
+  for (std::size_t i = 0; i < model.drives.size(); ++i) add_drive(model.drives[i].name, i, all);
+  for (std::size_t i = 0; i < model.sensors.size(); ++i) add_sensor(model.sensors[i].name, i, all);
   all.push_back(number("step_seconds", float64, [](const Frame& frame) { return frame.report.seconds; }));
   all.back().is_timing = true;
   number_columns(1, all);
@@ -96,8 +156,8 @@ void add_body_contact(const Model& model, Index first, Index second, std::vector
 std::vector<double> readout_row(std::span<const Readout> readouts, const Frame& frame) {
   std::vector<double> row;
   for (const Readout& readout : readouts) {
-    const Vec3 value = readout.read(frame);
-    for (int axis = 0; axis < int(readout.width); ++axis) row.push_back(value[axis]);
+    const Readout::Values value = readout.read(frame);
+    std::copy_n(value.begin(), readout.width, std::back_inserter(row));
   }
   return row;
 }

@@ -19,12 +19,14 @@ struct Frame {
 };
 
 struct Readout {
+  using Values = std::array<double, 4>;
+
   std::string name;  ///< starts with a word of ours, so that no spreadsheet takes it for a formula
   Scalar type = Scalar::float64;
-  std::size_t width = 1;                   ///< 1 for a number, 3 for a vector
-  std::function<Vec3(const Frame&)> read;  ///< a number is given as x
-  bool is_timing = false;                  ///< differs between two runs of a scene
-  std::size_t column = 0;                  ///< where it starts in a row of all read-outs
+  std::size_t width = 1;                     ///< 1 for a number, 3 for a vector, 4 for a quaternion
+  std::function<Values(const Frame&)> read;  ///< the first `width` count
+  bool is_timing = false;                    ///< differs between two runs of a scene
+  std::size_t column = 0;                    ///< where it starts in a row of all read-outs
 };
 
 /// The first is always the time. The scene must outlive them.

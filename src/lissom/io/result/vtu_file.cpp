@@ -55,14 +55,26 @@ void write_section(AtomicFile& file, std::string_view tag, const std::vector<Arr
   file.write(fmt::format("</{}>\n", tag));
 }
 
-template <std::size_t Corners>
-std::vector<Array> cell_arrays(std::span<const std::array<Index, Corners>> cells, double vtk_cell) {
-  return {
-      index_array("connectivity", {Corners * cells.size()}, bytes_of(cells)),
-      computed_array("offsets", Scalar::int32, {cells.size()}, 1,
-                     [](std::size_t cell, std::span<double> end) { end[0] = double(Corners * (cell + 1)); }),
-      computed_array("types", Scalar::uint8, {cells.size()}, 1,
-                     [=](std::size_t /*cell*/, std::span<double> type) { type[0] = vtk_cell; })};
+std::vector<Array> cell_arrays(const VtuGrid& grid) {
+  const std::size_t tets = grid.tets.size(), cells = tets + grid.triangles.size();
+  Array corners{.name = "connectivity", .type = Scalar::int32, .shape = {3 * cells + tets}};
+  const Array first = index_array("", {4 * tets}, bytes_of(grid.tets));
+  const Array second = index_array("", {3 * (cells - tets)}, bytes_of(grid.triangles));
+  corners.pieces = first.pieces + second.pieces;
+  corners.append_piece = [=](std::size_t piece, std::string& bytes) {
+    if (piece < first.pieces)
+      first.append_piece(piece, bytes);
+    else
+      second.append_piece(piece - first.pieces, bytes);
+  };
+  return {corners,
+          computed_array("offsets", Scalar::int32, {cells}, 1,
+                         [=](std::size_t cell, std::span<double> end) {
+                           end[0] = double(3 * (cell + 1) + std::min(cell + 1, tets));
+                         }),
+          computed_array("types", Scalar::uint8, {cells}, 1, [=](std::size_t cell, std::span<double> type) {
+            type[0] = cell < tets ? vtk_tetra : vtk_triangle;
+          })};
 }
 
 }  // namespace
@@ -77,9 +89,7 @@ void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
   file.write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", grid.points.shape[0],
                          grid.tets.size() + grid.triangles.size()));
   write_section(file, "Points", {grid.points});
-  write_section(
-      file, "Cells",
-      grid.tets.empty() ? cell_arrays(grid.triangles, vtk_triangle) : cell_arrays(grid.tets, vtk_tetra));
+  write_section(file, "Cells", cell_arrays(grid));
   write_section(file, "PointData", grid.point_data);
   write_section(file, "CellData", grid.cell_data);
   file.write("</Piece>\n</UnstructuredGrid>\n</VTKFile>\n");

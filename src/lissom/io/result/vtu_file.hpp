@@ -5,7 +5,7 @@
 
 namespace lissom {
 
-/// A mesh of tets or of triangles with its data, for VTK's XML format.
+/// A mesh of tets, then triangles, with its data, for VTK's XML format.
 struct VtuGrid {
   Array points;
   std::span<const Tet> tets;

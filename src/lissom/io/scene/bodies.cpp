@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lissom/geometry/box.hpp"
+#include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/hints.hpp"
 
@@ -46,20 +47,59 @@ void refuse_flat_tets(const Mesh& mesh, const Node& body) {
   }
 }
 
+double shortest_edge(const Field& points, std::span<const Index> corners) {
+  double square = forever;
+  for (std::size_t a = 0; a < corners.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b)
+      square = std::min(square, squared_norm(points[corners[a]] - points[corners[b]]));
+  }
+  return std::sqrt(square);
+}
+
 /// A millionth of the body's distance from the origin or of its size, which covers coordinates that were
-/// stored in float32 or with seven digits. A hundredth of a typical tet's shortest edge caps it, so that it
-/// takes in no neighbour in a thin body or in one far from the origin.
+/// stored in float32 or with seven digits. A hundredth of a typical element's shortest edge caps it, so that
+/// it takes in no neighbour in a thin body or in one far from the origin.
 double selector_margin(const Mesh& mesh) {
   const Bounds bounds = bounds_of(mesh.vertices);
   const double reach = std::max({norm(bounds.min), norm(bounds.max), norm(bounds.size())});
   double sum = 0;
-  for (const Tet& tet : mesh.tets) {
-    const Mat3 edges = edge_matrix(mesh.vertices, tet);
-    sum += std::sqrt(std::min({squared_norm(edges.x), squared_norm(edges.y), squared_norm(edges.z),
-                               squared_norm(edges.x - edges.y), squared_norm(edges.y - edges.z),
-                               squared_norm(edges.z - edges.x)}));
+  for (const Tet& tet : mesh.tets) sum += shortest_edge(mesh.vertices, tet);
+  for (const Triangle& triangle : mesh.triangles) sum += shortest_edge(mesh.vertices, triangle);
+  return std::min(1e-6 * reach, 0.01 * sum / double(mesh.tets.size() + mesh.triangles.size()));
+}
+
+Mesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& folder, Notes& notes) {
+  const Node* path = mesh.find("path");
+  if (kind == Body::Kind::solid)
+    return path != nullptr ? read_named_mesh(*path, folder, notes, read_solid) : box_of(mesh["box"]);
+  return surface_of(path != nullptr ? read_named_mesh(*path, folder, notes, read_mesh) : box_of(mesh["box"]));
+}
+
+void add_markers(const Node& selectors, PlacedBody& body) {
+  for (const Node& selector : selectors.children) {
+    const Node *points = selector.find("points"), *owner = selector.find("body");
+    if (points == nullptr || owner == nullptr || owner->text != body.name) continue;
+    if (body.kind != Body::Kind::rigid) {
+      points->fail(
+          fmt::format("only a rigid body can be marked anywhere, and '{}' is not rigid; pick its vertices "
+                      "with a box or a sphere",
+                      body.name));
+    }
+    Field& places = body.markers.emplace_back(selector.key, Field()).second;
+    std::ranges::transform(points->children, std::back_inserter(places), &Node::vector);
   }
-  return std::min(1e-6 * reach, 0.01 * sum / double(mesh.tets.size()));
+}
+
+/// Keeps what a group has on the surface. `renumbered` is -1 for an inner vertex.
+void keep_surface(MeshGroup& group, std::span<const Index> renumbered) {
+  const auto is_inner = [&](Index vertex) { return renumbered[vertex] < 0; };
+  group.tets.clear();
+  std::erase_if(group.vertices, is_inner);
+  std::erase_if(group.triangles, [&](const Triangle& face) { return std::ranges::any_of(face, is_inner); });
+  for (Index& vertex : group.vertices) vertex = renumbered[vertex];
+  for (Triangle& face : group.triangles) {
+    for (Index& corner : face) corner = renumbered[corner];
+  }
 }
 
 std::string name_of(const Node& bodies, std::size_t index) {
@@ -86,15 +126,44 @@ std::vector<std::string> PlacedBody::group_names() const {
   return names;
 }
 
-void place(Field& points, const Node& entry) {
-  const double scale = entry["scale"].number();
-  const Vec3 shift = entry["translate"].vector();
-  Mat3 turn = Mat3::identity();
+Pose placement_of(const Node& entry) {
+  Pose pose{.shift = entry["translate"].vector()};
   if (const Node* rotate = entry.find("rotate")) {
     const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
-    turn = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
+    pose.turn = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
   }
-  for (Vec3& point : points) point = turn * (scale * point) + shift;
+  return pose;
+}
+
+void place(Field& points, const Node& entry) {
+  const double scale = entry["scale"].number();
+  const Pose pose = placement_of(entry);
+  for (Vec3& point : points) point = pose(scale * point);
+}
+
+void place_surface(Mesh& mesh, const Node& entry) {
+  place(mesh.vertices, entry);
+  const double size = squared_norm(bounds_of(mesh.vertices).size());
+  if (!std::isnormal(size * size)) {
+    entry.fail(fmt::format("placed, its size comes to {:g}; bring it nearer to the origin and to unit size",
+                           std::sqrt(size)));
+  }
+}
+
+Mesh surface_of(Mesh mesh) {
+  if (mesh.tets.empty()) return mesh;
+  const auto count = Index(mesh.vertices.size());
+  Mesh surface{.triangles = boundary_faces(mesh.tets, count), .groups = std::move(mesh.groups)};
+  std::vector<Index> renumbered(count, -1);
+  for (const Index vertex : vertices_of(surface.triangles, count)) {
+    renumbered[vertex] = Index(surface.vertices.size());
+    surface.vertices.push_back(mesh.vertices[vertex]);
+  }
+  for (Triangle& triangle : surface.triangles) {
+    for (Index& corner : triangle) corner = renumbered[corner];
+  }
+  for (MeshGroup& group : surface.groups) keep_surface(group, renumbered);
+  return surface;
 }
 
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes) {
@@ -104,17 +173,22 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
   Index vertices = 0;
   for (const Node& node : list.children) {
     PlacedBody body{.node = &node, .name = name_of(list, bodies.size()), .first_vertex = vertices};
+    body.kind = Body::Kind(std::ranges::find(body_kind_names, node["kind"].text) - body_kind_names.begin());
+    body.mesh = shape_of(node["mesh"], body.kind, folder, notes);
     if (const Node* path = node["mesh"].find("path")) {
-      body.mesh = read_named_mesh(*path, folder, notes, read_solid);
       tets += double(body.mesh.tets.size());
       refuse_too_many(*path, tets);
-    } else {
-      body.mesh = box_of(node["mesh"]["box"]);
     }
-    place(body.mesh.vertices, node);
-    refuse_flat_tets(body.mesh, node);
+    if (body.kind == Body::Kind::solid) {
+      place(body.mesh.vertices, node);
+      refuse_flat_tets(body.mesh, node);
+    } else {
+      place_surface(body.mesh, node);
+    }
     body.margin = selector_margin(body.mesh);
+    add_markers(root["selectors"], body);
     vertices += Index(body.mesh.vertices.size());
+    for (const auto& [selector, places] : body.markers) vertices += Index(places.size());
     bodies.push_back(std::move(body));
   }
   return bodies;
@@ -129,14 +203,18 @@ Index body_named(const Node& name, std::span<const PlacedBody> bodies) {
   name.fail(no_such("body", name.text, known));
 }
 
-Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,
-                     Mesh (*read)(const std::filesystem::path&, Notes&)) {
+std::filesystem::path named_file(const Node& path, const std::filesystem::path& folder) {
   // A scene that was written on Windows may separate its folders with backslashes.
   std::string name = path.text;
   std::error_code ignored;
   if (!std::filesystem::exists(folder / name, ignored)) std::ranges::replace(name, '\\', '/');
+  return folder / name;
+}
+
+Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,
+                     Mesh (*read)(const std::filesystem::path&, Notes&)) {
   try {
-    return read(folder / name, notes);
+    return read(named_file(path, folder), notes);
   } catch (const InputError& error) {
     path.fail(error.what());
   }

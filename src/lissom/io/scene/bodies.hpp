@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "lissom/base/error.hpp"
-#include "lissom/geometry/mesh.hpp"
 #include "lissom/io/scene/document.hpp"
+#include "lissom/model/model.hpp"
 
 namespace lissom::scene {
 
@@ -14,7 +14,10 @@ inline constexpr double max_scene_tets = 50e6;
 struct PlacedBody {
   const Node* node = nullptr;
   std::string name;
+  Body::Kind kind = Body::Kind::solid;
   Mesh mesh;
+  /// The `points` of the selectors that mark it, by selector. Their vertices follow the mesh's in this order.
+  std::vector<std::pair<std::string, Field>> markers;
   Index first_vertex = 0;  ///< in the model's numbering
   double margin = 0;       ///< a vertex this near to a selector lies on its boundary
 
@@ -22,14 +25,26 @@ struct PlacedBody {
   std::vector<std::string> group_names() const;
 };
 
+/// The `rotate` and `translate` of a body or a collider.
+Pose placement_of(const Node& entry);
+
 /// Applies the `scale`, `rotate` and `translate` of a body or a collider.
 void place(Field& points, const Node& entry);
+
+/// Places a surface, and refuses one that is then too large or too small to compute with.
+void place_surface(Mesh& mesh, const Node& entry);
+
+/// A surface as it is, or a solid's boundary without the inner vertices.
+Mesh surface_of(Mesh mesh);
 
 /// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
 
 /// The index of the body that `name` names. Throws InputError.
 Index body_named(const Node& name, std::span<const PlacedBody> bodies);
+
+/// The file that `path` names, from `folder`.
+std::filesystem::path named_file(const Node& path, const std::filesystem::path& folder);
 
 /// Reads the mesh file that `path` names with `read`, and adds the scene's line to its errors.
 Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,

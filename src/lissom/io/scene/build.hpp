@@ -1,6 +1,7 @@
 // The last stage of loading: from a checked document to a Scene. Each function throws InputError.
 #pragma once
 
+#include "lissom/io/scene/read_out_names.hpp"
 #include "lissom/io/scene/selectors.hpp"
 #include "lissom/io/scene/translate.hpp"
 #include "lissom/model/scene.hpp"
@@ -10,22 +11,44 @@ namespace lissom::scene {
 /// The solver's and the run's options.
 void build_options(const Node& root, Form form, Scene& scene);
 
-/// The bodies with their materials and regions.
-void build_solids(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene);
+/// The bodies of every kind. Each is appended by the function of its kind, below.
+void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene);
+Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene);
+Body& build_rigid_surface(const PlacedBody& placed, Scene& scene);
 
-void build_fixtures(const Node& root, std::span<const Selector> selectors, Scene& scene);
+/// The keys of a body's entry, and of its material, that its kind does not read.
+std::vector<const Node*> foreign_body_keys(const Node& body);
+
+/// The rigid bodies' masses and attachments, and the rigid regions. Call it after the bodies.
+void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
+                  ReadOutNames& names, Scene& scene);
+
+void build_drives(const Node& root, ReadOutNames& names, Scene& scene);
+
+/// Call it after all that a sensor can read.
+void build_sensors(const Node& root, ReadOutNames& names, Scene& scene);
+
+/// A `rotate` key that follows the time.
+Turn turn_of(const Node& rotate);
+
+/// A collider's `motion` key.
+Motion motion_of(const Node& motion, const std::filesystem::path& folder, Scene& scene);
+
+void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names, Scene& scene);
 
 void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                  Scene& scene);
 
-/// The colliders that are enabled. Call it after the fixtures, whose names they must not take.
-void build_colliders(const Node& contact, const std::filesystem::path& folder, Scene& scene);
+/// The colliders that are enabled. One without a name takes one that is still free.
+void build_colliders(const Node& contact, const std::filesystem::path& folder, ReadOutNames& names,
+                     Scene& scene);
 
 /// The keys of a collider's entry that its kind does not read.
 std::vector<const Node*> foreign_keys(const Node& collider);
 
 /// The contact options and colliders. Call it after the bodies and their fixtures.
-void build_contact(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene);
+void build_contact(const Node& root, Form form, const std::filesystem::path& folder, ReadOutNames& names,
+                   Scene& scene);
 
 /// Notes every key that the user wrote and that changes nothing in the built scene.
 void note_idle_keys(const Node& root, Scene& scene);

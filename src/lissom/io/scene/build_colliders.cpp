@@ -17,7 +17,7 @@ bool reads(const std::string& kind, const std::string& key) {
       {"capsule", {"from", "to", "radius"}},
       {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
       {"mesh", {"path", "outside", "scale", "rotate", "translate"}}};
-  return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" ||
+  return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" || key == "motion" ||
          std::ranges::count(keys.at(kind), key) > 0;
 }
 
@@ -25,23 +25,6 @@ const Node& needed(const Node& entry, std::string_view key) {
   const Node* value = entry.given(key);
   if (value == nullptr) entry.fail(fmt::format("a {} needs the key '{}'", entry["kind"].text, key));
   return *value;
-}
-
-/// A surface as it is, or a solid's boundary without the inner vertices.
-Mesh surface_of(Mesh mesh) {
-  if (mesh.tets.empty())
-    return {.vertices = std::move(mesh.vertices), .triangles = std::move(mesh.triangles)};
-  const auto count = Index(mesh.vertices.size());
-  Mesh surface{.triangles = boundary_faces(mesh.tets, count)};
-  std::vector<Index> renumbered(count);
-  for (const Index vertex : vertices_of(surface.triangles, count)) {
-    renumbered[vertex] = Index(surface.vertices.size());
-    surface.vertices.push_back(mesh.vertices[vertex]);
-  }
-  for (Triangle& triangle : surface.triangles) {
-    for (Index& corner : triangle) corner = renumbered[corner];
-  }
-  return surface;
 }
 
 Mesh box_of(const Node& entry) {
@@ -60,12 +43,7 @@ Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& 
   Mesh mesh = entry["kind"].text == "box"
                   ? box_of(entry)
                   : surface_of(read_named_mesh(needed(entry, "path"), folder, notes, read_mesh));
-  place(mesh.vertices, entry);
-  const double size = squared_norm(bounds_of(mesh.vertices).size());
-  if (!std::isnormal(size * size)) {
-    entry.fail(fmt::format("placed, its size comes to {:g}; bring it nearer to the origin and to unit size",
-                           std::sqrt(size)));
-  }
+  place_surface(mesh, entry);
   return mesh;
 }
 
@@ -95,22 +73,12 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
   }
 }
 
-/// Its own, or else its kind, with its index if another entry or a fixture could be meant.
-std::string name_of(const Node& list, std::size_t index, const Model& model) {
+/// Its own, or else its kind, with its index if another entry or read-out could be meant.
+std::string name_of(const Node& list, std::size_t index, const ReadOutNames& names) {
   const Node& entry = list.children[index];
-  const auto fixture_named = [&](const std::string& name) {
-    return std::ranges::find(model.fixtures, name, &Fixture::name);
-  };
-  if (const Node* name = entry.find("name")) {
-    const auto fixture = fixture_named(name->text);
-    if (fixture == model.fixtures.end()) return name->text;
-    name->fail(
-        fmt::format("'{0}' is also a fixture ({1}), and both would be read out as force/{0}; rename one",
-                    name->text, fixture->origin));
-  }
+  if (const Node* name = entry.find("name")) return name->text;
   const auto is_taken = [&](const std::string& name) {
-    return fixture_named(name) != model.fixtures.end() ||
-           std::ranges::any_of(list.children, [&](const Node& other) {
+    return names.has(name) || std::ranges::any_of(list.children, [&](const Node& other) {
              const Node* own = other.find("name");
              return &other != &entry && (own != nullptr ? own->text : other["kind"].text) == name;
            });
@@ -130,7 +98,8 @@ std::vector<const Node*> foreign_keys(const Node& collider) {
   return keys;
 }
 
-void build_colliders(const Node& contact, const std::filesystem::path& folder, Scene& scene) {
+void build_colliders(const Node& contact, const std::filesystem::path& folder, ReadOutNames& names,
+                     Scene& scene) {
   const Node& list = contact["colliders"];
   for (std::size_t index = 0; index < list.children.size(); ++index) {
     const Node& entry = list.children[index];
@@ -138,8 +107,11 @@ void build_colliders(const Node& contact, const std::filesystem::path& folder, S
     if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty()) {
       foreign.front()->fail("a collider without a kind is a plane, which has no such key; give its kind");
     }
-    Collider collider{.name = name_of(list, index, scene.model), .origin = entry.origin.text()};
+    Collider collider{.name = name_of(list, index, names), .origin = entry.origin.text()};
+    const auto place = Index(scene.model.contact.colliders.size());
+    names.claim(collider.name, "a collider", entry, {{Sensor::Source::Kind::collider, place}});
     read_shape(entry, folder, collider, scene.notes);
+    if (const Node* motion = entry.find("motion")) collider.motion = motion_of(*motion, folder, scene);
     if (const Node* friction = entry.find("friction_mu")) collider.friction = friction->number();
     scene.model.contact.colliders.push_back(std::move(collider));
   }

@@ -83,13 +83,14 @@ void separate(const Node& policy, Scene& scene) {
 
 }  // namespace
 
-void build_contact(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
+void build_contact(const Node& root, Form form, const std::filesystem::path& folder, ReadOutNames& names,
+                   Scene& scene) {
   const Node& contact = root["contact"];
   ContactOptions& options = scene.model.contact;
   options.enabled = contact["enabled"].boolean() && (form == Form::bodies || !contact.is_default);
   if (!options.enabled) return;
   read_law(contact, form, scene);
-  build_colliders(contact, folder, scene);
+  build_colliders(contact, folder, names, scene);
   if (options.colliders.empty() && !options.self_collision && scene.model.bodies.size() == 1) return;
   check_resolution(contact, form, scene);
   separate(contact["initial_overlap"], scene);

@@ -23,10 +23,7 @@ Fixture fixture_of(const Node& entry, const Selector& selector) {
     if (!components.children[axis].is_null())
       fixture.components[axis] = expression_of(components.children[axis]);
   }
-  if (const Node* rotate = entry.find("rotate")) {
-    fixture.turn = Turn{(*rotate)["axis"].direction(), (*rotate)["center"].vector(),
-                        expression_of((*rotate)["degrees"])};
-  }
+  if (const Node* rotate = entry.find("rotate")) fixture.turn = turn_of(*rotate);
   return fixture;
 }
 
@@ -52,7 +49,7 @@ bool agree(const Fixture& a, const Fixture& b, int axis) {
 /// Refuses two different motions for one axis of a vertex, and notes where two fixtures give the same.
 void check_overlaps(const Node& entries, Scene& scene) {
   const std::vector<Fixture>& fixtures = scene.model.fixtures;
-  std::vector<std::array<Index, 3>> holder(scene.model.rest.size(), {-1, -1, -1});
+  std::vector<std::array<Index, 3>> holder(scene.model.body_vertex_count(), {-1, -1, -1});
   for (Index later = 0; later < Index(fixtures.size()); ++later) {
     const Fixture& fixture = fixtures[later];
     std::map<Index, std::set<Index>> shared_vertices;
@@ -88,7 +85,8 @@ void check_overlaps(const Node& entries, Scene& scene) {
 
 }  // namespace
 
-void build_fixtures(const Node& root, std::span<const Selector> selectors, Scene& scene) {
+void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names,
+                    Scene& scene) {
   std::vector<Fixture>& fixtures = scene.model.fixtures;
   for (const Node& entry : root["dirichlet"].children) {
     const Selector& selector = selector_named(entry["selector"], selectors);
@@ -99,6 +97,8 @@ void build_fixtures(const Node& root, std::span<const Selector> selectors, Scene
                       "the two, or define a second selector",
                       first->name, first->origin));
     }
+    names.claim(selector.name(), "a fixture", entry,
+                {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});
     fixtures.push_back(fixture_of(entry, selector));
   }
   check_overlaps(root["dirichlet"], scene);

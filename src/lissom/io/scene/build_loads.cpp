@@ -39,6 +39,10 @@ PointLoad point_load_of(const Node& entry, const Target& target, const Model& mo
       entry.fail(fmt::format("the selector {} picks no vertex of body {}", entry["selector"].shown(),
                              entry["body"].shown()));
     load.shares.assign(load.vertices.size(), 1.0);
+  } else if (const auto rigid = std::ranges::find(model.rigids, target.bodies.begin, &Rigid::body);
+             rigid != model.rigids.end()) {
+    load.vertices = {rigid->center()};
+    load.shares = {1};
   } else {
     load.vertices.resize(range.size());
     std::iota(load.vertices.begin(), load.vertices.end(), range.begin);

@@ -71,7 +71,9 @@ void refuse_unusable_mass(const Node& material, const Body& body, const Model& m
   }
 }
 
-void build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
+}  // namespace
+
+Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
   const Node& node = *placed.node;
   const auto index = Index(scene.model.bodies.size());
   const auto first_material = Index(scene.model.materials.size());
@@ -94,16 +96,8 @@ void build_solid(const PlacedBody& placed, std::span<const Selector> selectors, 
   }
 
   Body& body = scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
-  if (!scene.solver.is_static) body.velocity = node["velocity"].vector();
-  if (const Node* friction = node.find("friction_mu")) body.friction = friction->number();
   refuse_unusable_mass(node["material"], body, scene.model);
-  scene.groups.push_back(placed.mesh.groups);
-}
-
-}  // namespace
-
-void build_solids(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene) {
-  for (const PlacedBody& body : bodies) build_solid(body, selectors, scene);
+  return body;
 }
 
 }  // namespace lissom::scene

@@ -166,6 +166,11 @@ void check_map(Node& node, const Key& key) {
     }
     if (entry != nullptr) check(*entry, child);
   }
+  if (double(node.children.size()) < key.range.low) {
+    Key::Names names;
+    std::ranges::transform(key.children, std::back_inserter(names), &Key::name);
+    node.origin.fail(fmt::format("{} needs {}", node.label(), listed(names, "or")));
+  }
   if (!key.rivals.empty()) check_rivals(node, key);
   for (const Key& child : key.children) {
     if (child.is_required && node.find(child.name) == nullptr) {
@@ -185,7 +190,7 @@ void check(Node& node, const Key& key) {
     case Type::name: check_text(node); break;
     case Type::choice: check_choice(node, key); break;
     case Type::list: check_list(node, key); break;
-    case Type::map: check_map(node, key); break;
+    case Type::map: check_map(node, key.variant_for(node)); break;
     case Type::named: check_named(node, key); break;
     case Type::later: break;  // only an empty list gets here
   }

@@ -9,6 +9,7 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/scene/units.hpp"
+#include "lissom/math/decompose.hpp"
 
 namespace lissom {
 namespace {
@@ -56,6 +57,13 @@ Mesh mesh_of(const Scene& scene, Index index) {
   Mesh mesh{.vertices = {model.rest.begin() + body.vertices.begin, model.rest.begin() + body.vertices.end},
             .tets = {model.tets.begin() + body.tets.begin, model.tets.begin() + body.tets.end},
             .groups = scene.groups[index]};
+  if (mesh.tets.empty()) {
+    mesh.triangles.assign(model.faces.begin() + body.faces.begin, model.faces.begin() + body.faces.end);
+    for (Triangle& face : mesh.triangles) {
+      for (Index& corner : face) corner -= body.vertices.begin;
+    }
+    mesh.vertices.resize(vertices_of(mesh.triangles, body.vertices.size()).size());  // markers come last
+  }
   for (Tet& tet : mesh.tets) {
     for (Index& corner : tet) corner -= body.vertices.begin;
   }
@@ -83,10 +91,90 @@ Json json_of(const Region& region, const Model& model) {
           {"damping", material.damping}};
 }
 
+Json json_of(const Mat3& symmetric) {
+  return std::array{symmetric(0, 0), symmetric(0, 1), symmetric(0, 2),
+                    symmetric(1, 1), symmetric(1, 2), symmetric(2, 2)};
+}
+
+/// A body's own mass lies at its corners, and a region's at its riders. Both are as placed.
+void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
+  const Index first = rigid.first_corner;
+  const MassMoments moments =
+      point_moments(model.rest, model.mass,
+                    rigid.body >= 0 ? std::vector{first, first + 1, first + 2, first + 3} : rigid.riders);
+  // What rounding leaves of a zero would hide the entries that matter.
+  const auto tidy = [](Vec3 vector, double scale) {
+    for (int axis = 0; axis < 3; ++axis)
+      vector[axis] = std::abs(vector[axis]) < 1e-12 * scale ? 0 : vector[axis];
+    return vector;
+  };
+  Mat3 inertia = moments.inertia();
+  for (int column = 0; column < 3; ++column) inertia[column] = tidy(inertia[column], trace(moments.spread));
+  json["mass"] = moments.mass;
+  json["center_of_mass"] = json_of(tidy(model.rest[rigid.center()], norm(rigid.radii)));
+  json["inertia"] = json_of(inertia);
+  json["principal_moments"] = json_of(eigenvalues(inertia));
+  const Index own = rigid.body >= 0 ? model.bodies[rigid.body].vertices.size() : 0;
+  json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = Index(rigid.riders.size()) - 1 - own;
+}
+
+Json regions_json(const Model& model) {
+  Json regions = Json::array();
+  for (const Rigid& rigid : model.rigids) {
+    if (rigid.body < 0) add_rigid(rigid, model, regions.emplace_back(Json{{"name", rigid.name}}));
+  }
+  return regions;
+}
+
+Json json_of(const Drive& drive, const Model& model) {
+  Json json{{"name", drive.name},
+            {"body", model.rigids[drive.rigid].name},
+            {"direction", json_of(drive.direction)},
+            {"distance", drive.distance.text()},
+            {"max_force", drive.max_force.text()}};
+  if (drive.mirror) {
+    json["mirror"] = model.rigids[*drive.mirror].name;
+    json["shift"] = drive.shift.text();
+  }
+  if (drive.until != forever) json["until"] = drive.until;
+  return json;
+}
+
+Json json_of(const Sensor& sensor, const Model& model) {
+  const auto name_of = [&](const Sensor::Source& source) {
+    if (source.kind == Sensor::Source::Kind::fixture) return model.fixtures[source.index].name;
+    return source.kind == Sensor::Source::Kind::rigid ? model.rigids[source.index].name
+                                                      : model.contact.colliders[source.index].name;
+  };
+  Json json{{"name", sensor.name}, {"sum", list_of(sensor.sources, name_of)}, {"at", json_of(sensor.point)}};
+  if (sensor.mount) json["on"] = name_of(*sensor.mount);
+  json["axes"] = sensor.has_own_axes ? "own" : "world";
+  return json;
+}
+
+Json json_of(const Motion& motion) {
+  Json json{{"translate", list_of(motion.translate, [](const Expression& part) { return part.text(); })}};
+  if (motion.turn) json["degrees"] = motion.turn->degrees.text();
+  if (motion.recorded.empty()) return json;
+  Bounds reach;
+  for (const RecordedPose& row : motion.recorded) reach.include(row.position);
+  json["poses"] = motion.recorded.size();
+  json["times"] = {{"min", motion.recorded.front().time}, {"max", motion.recorded.back().time}};
+  json["positions"] = json_of(reach);
+  json["turned_degrees"] =
+      Motion{.recorded = motion.recorded}.degrees_between(motion.recorded.front().time, forever);
+  return json;
+}
+
 Json body_json(const Scene& scene, Index index) {
   const Body& body = scene.model.bodies[index];
   const auto masses = std::span(scene.model.mass).subspan(body.vertices.begin, body.vertices.size());
-  Json json{{"name", body.name}, {"mass", std::accumulate(masses.begin(), masses.end(), 0.0)}};
+  Json json{{"name", body.name},
+            {"kind", body_kind_names[std::size_t(body.kind)]},
+            {"mass", std::accumulate(masses.begin(), masses.end(), 0.0)}};
+  for (const Rigid& rigid : scene.model.rigids) {
+    if (rigid.body == index) add_rigid(rigid, scene.model, json);
+  }
   if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
   for (const Region& region : scene.regions) {
@@ -160,6 +248,7 @@ Json json_of(const Collider& collider) {
     json["radius"] = collider.radius;
   }
   if (collider.friction) json["friction_mu"] = *collider.friction;
+  if (collider.motion) json["motion"] = json_of(*collider.motion);
   return json;
 }
 
@@ -223,7 +312,7 @@ void lay_out(const Json& map, const std::string& indent, std::string& text) {
     } else if (key == "warnings") {
       for (const Json& warning : value) text += fmt::format("warning: {}\n", inline_text(warning["message"]));
     } else if (value.is_array() && value[0].is_object()) {
-      text += indent + key + "\n";
+      text += indent + in_words(key) + "\n";
       for (const Json& entry : value) text += fmt::format("{}  {}\n", indent, inline_text(entry));
     } else {
       text += fmt::format("{:<21} {}\n", indent + in_words(key), inline_text(value));
@@ -257,7 +346,7 @@ std::string describe_scene(const Scene& scene, Style style) {
     volume += bodies.back()["volume"].get<double>();
   }
   Json json{{"version", description_version}, {"kind", "scene"}};
-  json["vertices"] = model.rest.size();
+  json["vertices"] = model.body_vertex_count();
   json["tets"] = model.tets.size();
   json["triangles"] = model.faces.size();
   json["volume"] = volume;
@@ -273,6 +362,9 @@ std::string describe_scene(const Scene& scene, Style style) {
       list_of(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
   json["fixtures"] = list_of(model.fixtures, [](const Fixture& fixture) { return json_of(fixture); });
   json["loads"] = loads_json(model);
+  json["rigid_regions"] = regions_json(model);
+  json["drives"] = list_of(model.drives, [&](const Drive& drive) { return json_of(drive, model); });
+  json["sensors"] = list_of(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
   json["contact"] = contact_json(model);
   json["colliders"] =
       list_of(model.contact.colliders, [](const Collider& collider) { return json_of(collider); });

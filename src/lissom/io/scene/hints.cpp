@@ -44,6 +44,12 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"body", "bodies"},
     {"forces", "loads"},
     {"out", "output"},
+    {"spin", "angular_velocity"},
+    {"omega", "angular_velocity"},
+    {"com", "center_of_mass"},
+    {"centreofmass", "center_of_mass"},
+    {"effort", "max_force"},
+    {"true", "on"},  // as a YAML 1.1 program writes it back
 });
 
 /// In lower case and without separators, so that `dhat`, `dHat` and `d-hat` are all `d_hat`.

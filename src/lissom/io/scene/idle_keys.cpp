@@ -50,6 +50,30 @@ void note_solver(const Node& solver, Method method, Notes& notes) {
   idle.note("without 'enabled: true' in the same block", notes);
 }
 
+void note_bodies(const Node& root, Notes& notes) {
+  for (const Node& body : root["bodies"].children) {
+    IdleKeys idle;
+    for (const Node* entry : foreign_body_keys(body)) idle.add(*entry);
+    const bool is_rigid = body["kind"].text == "rigid";
+    idle.note(fmt::format("on a {}{}", body["kind"].text, is_rigid ? " body" : ""), notes);
+    if (const Node* material = body.find("material");
+        material != nullptr && is_rigid && body.find("mass") != nullptr)
+      IdleKeys().add(*material, {"density"}).note("beside a mass", notes);
+  }
+}
+
+void note_drives_and_sensors(const Node& root, const Model& model, Notes& notes) {
+  IdleKeys shifts, axes;
+  for (const Node& drive : root["drives"].children) {
+    if (drive.find("mirror") == nullptr) shifts.add(drive, {"shift"});
+  }
+  shifts.note("without a mirror", notes);
+  for (std::size_t i = 0; i < model.sensors.size(); ++i) {
+    if (!model.sensors[i].mount) axes.add(root["sensors"].children[i], {"axes"});
+  }
+  axes.note("on a sensor that does not move", notes);
+}
+
 void note_colliders(const Node& colliders, Notes& notes) {
   for (const Node& collider : colliders.children) {
     IdleKeys idle;
@@ -89,7 +113,11 @@ void note_selectors(const Node& root, Notes& notes) {
   };
   use(root["dirichlet"]);
   use(root["loads"]);
-  for (const Node& body : root["bodies"].children) use(body["regions"]);
+  for (const Node& name : root["rigid"].children) used.insert(name.text);
+  for (const Node& body : root["bodies"].children) {
+    use(body["regions"]);
+    for (const Node& name : body["attach"].children) used.insert(name.text);
+  }
 
   IdleKeys unused;
   bool has_path = false;
@@ -114,7 +142,17 @@ bool depends_on_time(const Model& model) {
     return fixture.until != forever || std::ranges::any_of(fixture.components, moves) ||
            (fixture.turn && varies(fixture.turn->degrees));
   };
+  const auto drive_varies = [&](const Drive& drive) {
+    return drive.until != forever || varies(drive.distance) || varies(drive.max_force) || varies(drive.shift);
+  };
+  const auto collider_varies = [&](const Collider& collider) {
+    const std::optional<Motion>& motion = collider.motion;
+    return motion && (std::ranges::any_of(motion->translate, varies) || motion->recorded.size() > 1 ||
+                      (motion->turn && varies(motion->turn->degrees)));
+  };
   return std::ranges::any_of(model.fixtures, fixture_varies) ||
+         std::ranges::any_of(model.drives, drive_varies) ||
+         std::ranges::any_of(model.contact.colliders, collider_varies) ||
          std::ranges::any_of(model.point_loads,
                              [&](const PointLoad& load) {
                                return load.until != forever || std::ranges::any_of(load.force, varies);
@@ -127,7 +165,9 @@ bool depends_on_time(const Model& model) {
 void note_statics(const Node& root, Scene& scene) {
   IdleKeys idle;
   for (const Node& body : root["bodies"].children) {
-    idle.add(body, {"velocity"}).add(body["material"], {"damping"});
+    idle.add(body, {"velocity", "angular_velocity", "inertia"});
+    if (body["kind"].text == "rigid") continue;
+    idle.add(body["material"], {"damping"});
     for (const Node& region : body["regions"].children) idle.add(region["material"], {"damping"});
   }
   idle.note("in statics", scene.notes);
@@ -142,7 +182,7 @@ void note_statics(const Node& root, Scene& scene) {
 void note_releases(const Node& root, Scene& scene) {
   constexpr double rounding = 1 + 1e-9;
   IdleKeys early, late;
-  for (const char* list : {"dirichlet", "loads"}) {
+  for (const char* list : {"dirichlet", "loads", "drives"}) {
     for (const Node& entry : root[list].children) {
       if (release_time(entry) * rounding < scene.solver.dt) early.add(entry);
       if (release_time(entry) * rounding >= scene.solver.dt * scene.run.steps) late.add(entry, {"until"});
@@ -157,6 +197,8 @@ void note_releases(const Node& root, Scene& scene) {
 void note_idle_keys(const Node& root, Scene& scene) {
   note_solver(root["solver"], scene.solver.method, scene.notes);
   note_contact(root, scene.model.contact, scene.notes);
+  note_bodies(root, scene.notes);
+  note_drives_and_sensors(root, scene.model, scene.notes);
   note_selectors(root, scene.notes);
   note_releases(root, scene);
   if (scene.solver.is_static) note_statics(root, scene);

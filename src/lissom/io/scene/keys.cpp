@@ -19,6 +19,13 @@ std::optional<std::size_t> Key::rival_set(std::string_view child) const {
   return std::nullopt;
 }
 
+const Key& Key::variant_for(const Node& map) const {
+  const Node* kind = map.find("kind");
+  if (kind == nullptr) return *this;
+  const auto found = std::ranges::find(variants, lower_case(kind->text), &Key::name);
+  return found == variants.end() ? *this : *found;
+}
+
 bool Key::null_is_absent() const {
   return !is_required && (!fallback || (!fallback->is_scalar() && fallback->children.empty()));
 }
@@ -103,16 +110,22 @@ Key choice(Text name, Text description, Key::Names values, Key::Names later_valu
   return key;
 }
 
+Key selector_names(Text name, Text description) {
+  return list(name, description, text("", "")).or_else("[]");
+}
+
 Key mesh() {
   Key box = map("box", "A box from the origin to size, with six tets a cell.",
                 {triple("size", "Its edge lengths.", number("", positive, "")).required(),
                  triple("cells", "Its cells along each axis.", integer("", counting, "")).required()});
   return map("mesh", "The rest shape.",
-             {text("path", "A tet mesh file, from the scene's folder."), std::move(box),
+             {text("path", "A mesh file, from the scene's folder: of tets for a solid."), std::move(box),
               later("sheet", "a sheet mesh, for films,")})
       .one_of({{"path"}, {"box"}})
       .short_for("path");
 }
+
+Key& child_of(Key& map, std::string_view name) { return *std::ranges::find(map.children, name, &Key::name); }
 
 /// A region's material, in which every key is optional.
 Key material_changes() {
@@ -158,15 +171,36 @@ Key placing_rotation() {
               number("degrees", any, "Its angle.").required()});
 }
 
+/// It needs no elasticity, no material if it has a mass, and no cells.
+Key rigid_variant(Key body) {
+  body.name = "rigid";
+  child_of(body, "material") = material_changes();
+  child_of(body, "material").description = "Its density, unless it has a mass.";
+  Key& cells = child_of(child_of(child_of(body, "mesh"), "box"), "cells");
+  cells.is_required = false;
+  cells.fallback = parse_value("[1, 1, 1]", "default");
+  return body;
+}
+
 Key bodies() {
-  Key body =
-      map("", "A body.",
-          {entry_name(), choice("kind", "What the body is.", {"solid"}, {"film", "rigid"}).or_else("solid"),
-           mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
-           placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
-           vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"), material().required(),
-           regions(), number("friction_mu", not_negative, "Its own friction coefficient."),
-           later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier")});
+  Key body = map(
+      "", "A body.",
+      {entry_name(), choice("kind", "What the body is.", {"solid", "rigid"}, {"film"}).or_else("solid"),
+       mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
+       placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
+       vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"),
+       vector("angular_velocity", "About its centre of mass at the start, in radians per time.")
+           .or_else("[0, 0, 0]"),
+       material().required(), regions(), number("friction_mu", not_negative, "Its own friction coefficient."),
+       number("mass", positive, "A rigid body's mass, in place of a density."),
+       vector("center_of_mass", "A rigid body's, after scale and before rotate and translate."),
+       list("inertia",
+            "A rigid body's, about its centre in the mesh's axes: ixx, iyy, izz, or ixx, ixy, ixz, iyy, iyz, "
+            "izz.",
+            number("", any, ""), {3, 6}),
+       selector_names("attach", "Selectors whose vertices of soft bodies ride on this rigid body."),
+       later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier")});
+  body.variants = {rigid_variant(body)};
   return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
 }
 
@@ -176,12 +210,18 @@ Key selectors() {
   Key sphere = map(
       "sphere", "A ball.",
       {vector("center", "Its centre.").required(), number("radius", not_negative, "Its radius.").required()});
-  Key selector = map("", "A set of vertices, picked on the placed rest shape with the boundary included.",
-                     {text("body", "Picks from this body alone."), std::move(box), std::move(sphere),
-                      text("path", "A file with a closed surface, from the scene's folder."),
-                      text("group", "A named group of the mesh file.")});
+  Key selector =
+      map("", "A set of vertices, picked on the placed rest shape with the boundary included.",
+          {text("body", "Picks from this body alone; all of it without a shape."), std::move(box),
+           std::move(sphere), text("path", "A file with a closed surface, from the scene's folder."),
+           text("group", "A named group of the mesh file."),
+           list("points", "Places, in the placed rest shape, at which to mark a rigid body.", vector("", ""),
+                {.low = 1})});
+  selector.range = {.low = 1};
   return make(Type::named, "selectors", "Sets of vertices, by name.", any,
-              {std::move(selector).one_of({{"box"}, {"sphere"}, {"path"}, {"group"}}).short_for("path")})
+              {std::move(selector)
+                   .at_most_one_of({{"box"}, {"sphere"}, {"path"}, {"group"}, {"points"}})
+                   .short_for("path")})
       .or_else("{}");
 }
 
@@ -228,10 +268,46 @@ Key loads() {
       .or_else("[]");
 }
 
+Key read_out_name() {
+  return make(Type::name, "name", "Names its read-outs, and this entry in parameter paths.");
+}
+
+Key drives() {
+  Key drive =
+      map("", "A servo that moves a rigid body along a line, with a limited force.",
+          {read_out_name(), text("body", "The rigid body or region.").required(),
+           vector("direction", "The line's direction, fixed in the world.").required(),
+           expression("distance", "How far from its start the body is told to be at time t.").required(),
+           expression("max_force", "The force at which it stalls.").required(),
+           text("mirror", "A second rigid body, geared to move the opposite way."),
+           expression("shift", "Moves the midpoint of the two along the direction.").or_else("0"), until()});
+  return list("drives", "Force-limited servos.", std::move(drive)).or_else("[]");
+}
+
+Key sensors() {
+  Key sensor = map(
+      "", "Sums forces, and their torque about a point that moves.",
+      {read_out_name().required(),
+       list("sum", "Names of colliders, rigid bodies, rigid regions and fixtures.", text("", ""), {.low = 1})
+           .required(),
+       vector("at", "The point, in the rest shape; by default the middle of what it is on, or sums."),
+       text("on", "What the point moves with; by default the first of sum that can move."),
+       choice("axes", "Whether it reads in the world's axes, or in those that turn with it.",
+              {"world", "own"})
+           .or_else("world")});
+  return list("sensors", "Force and torque sensors.", std::move(sensor)).or_else("[]");
+}
+
+Key motion() {
+  return map(
+      "motion", "How it moves: turned by rotate, put in its recorded pose, then translated.",
+      {triple("translate", "Its displacement at time t.", expression("", "")).or_else("[0, 0, 0]"), turn()});
+}
+
 Key colliders() {
   Key collider =
-      map("", "A fixed obstacle.",
-          {make(Type::name, "name", "Names its force read-out, and this entry in parameter paths."),
+      map("", "An obstacle, fixed or moving.",
+          {read_out_name(),
            choice("kind", "Its shape.", {"plane", "sphere", "box", "capsule", "mesh"}).or_else("plane"),
            boolean("enabled", "Whether it takes part.").or_else("true"),
            number("friction_mu", not_negative, "Its own friction coefficient, which wins over any other."),
@@ -245,8 +321,7 @@ Key colliders() {
            text("path", "A mesh's file, from the scene's folder: a surface, open or closed, or a solid."),
            number("scale", positive, "Multiplies a box's or a mesh's coordinates.").or_else("1"),
            placing_rotation(),
-           vector("translate", "A box's or a mesh's shift, after rotate.").or_else("[0, 0, 0]"),
-           later("motion", "a collider that moves")});
+           vector("translate", "A box's or a mesh's shift, after rotate.").or_else("[0, 0, 0]"), motion()});
   return list("colliders", "Obstacles.", std::move(collider)).or_else("[]");
 }
 
@@ -333,7 +408,8 @@ Key whole_scene() {
              {text("$schema", "The JSON Schema, for editors."),
               integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
               material(), selectors(), selector_classification(), dirichlet(), loads(),
-              later("rigid", "a rigid region"), later("bonds", "a bond"), contact(),
+              selector_names("rigid", "Selectors whose vertices move as one."), drives(), sensors(),
+              later("bonds", "a bond"), contact(),
               vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"),
               solver(), simulation(), text("output", "The result file, from the scene's folder.")})
       .one_of({{"bodies"}, {"mesh", "material"}});

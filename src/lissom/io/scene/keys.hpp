@@ -36,7 +36,7 @@ struct Key {
   std::string name;
   Type type = Type::text;
   std::string description;
-  Range range;  ///< of a number, or of a list's length
+  Range range;  ///< of a number, of a list's length, or of a map's count of keys
   std::vector<Key> children;
   Names values, later_values;
   bool is_required = false;
@@ -44,6 +44,7 @@ struct Key {
   std::optional<Node> fallback;  ///< the default
   std::vector<Names> rivals;     ///< sets of a map's keys, of which it may draw on only one
   bool needs_rival = false;      ///< one of those sets must be there in full
+  std::vector<Key> variants;     ///< of a map: each stands in for it where its `kind` is the variant's name
   std::string shorthand;         ///< the key that a scalar sets when it stands in place of the map
 
   const Key& item() const { return children.front(); }
@@ -51,6 +52,8 @@ struct Key {
   const Key* find(std::string_view child) const;
   /// The index of the set of `rivals` that holds a key.
   std::optional<std::size_t> rival_set(std::string_view child) const;
+  /// The variant that a map's `kind` asks for, or else this key.
+  const Key& variant_for(const Node& map) const;
   /// Whether `key: null` says the same as leaving it out.
   bool null_is_absent() const;
 

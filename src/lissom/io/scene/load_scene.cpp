@@ -24,11 +24,15 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   build_options(root, form, scene);
   const std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
-  build_solids(bodies, selectors, scene);
-  build_fixtures(root, selectors, scene);
+  ReadOutNames names;
+  build_bodies(bodies, selectors, scene);
+  build_rigids(root, bodies, selectors, names, scene);
+  build_fixtures(root, selectors, names, scene);
+  build_drives(root, names, scene);
   build_loads(root, bodies, selectors, scene);
   scene.model.gravity = root["body_force"].vector();
-  build_contact(root, form, folder, scene);
+  build_contact(root, form, folder, names, scene);
+  build_sensors(root, names, scene);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;

@@ -67,6 +67,7 @@ void describe_map(const Key& key, Json& schema) {
   schema["type"] = Json::array({"object"});
   if (!key.shorthand.empty()) schema["type"].push_back("string");
   schema["additionalProperties"] = false;
+  if (key.range.low > 0) schema["minProperties"] = plain(key.range.low);
   for (const Key& child : key.children) {
     if (child.is_required) schema["required"].push_back(child.name);
   }
@@ -81,7 +82,17 @@ void describe_map(const Key& key, Json& schema) {
   }
 }
 
+/// The first variant's schema where the kind is its name, and that of the others elsewhere.
+Json variants_of(Key key) {
+  const Key variant = key.variants.front();
+  key.variants.erase(key.variants.begin());
+  Json condition{{"required", Json::array({"kind"})}};
+  condition["properties"]["kind"]["const"] = variant.name;
+  return {{"if", std::move(condition)}, {"then", schema_of(variant)}, {"else", schema_of(key)}};
+}
+
 Json schema_of(const Key& key) {
+  if (!key.variants.empty()) return variants_of(key);
   Json schema = Json::object();
   if (!key.description.empty()) schema["description"] = key.description;
   if (key.fallback) schema["default"] = value_of(*key.fallback, key);

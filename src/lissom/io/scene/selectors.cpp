@@ -46,15 +46,27 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
                    const std::filesystem::path& folder, Notes& notes)
     : node_(&node) {
   if (const Node* body = node.find("body")) only_body_ = bodies[body_named(*body, bodies)].name;
+  if (const Node* points = node.find("points"); points != nullptr && only_body_.empty())
+    points->fail("points mark a rigid body; name it with the key 'body'");
+  is_whole_ = node.children.size() == 1 && !only_body_.empty();
   read_shape(root, folder, notes);
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body)) continue;
-    const MeshGroup* group = group_in(body);
-    for (const Index vertex : group != nullptr ? group->vertices : inside(body.mesh.vertices, body.margin)) {
-      vertices_.push_back(body.first_vertex + vertex);
-    }
+    if (reaches(body)) pick_from(body);
   }
   if (vertices_.empty()) fail_empty(bodies);
+}
+
+void Selector::pick_from(const PlacedBody& body) {
+  const MeshGroup* group = group_in(body);
+  for (const Index vertex : group != nullptr ? group->vertices : inside(body.mesh.vertices, body.margin)) {
+    vertices_.push_back(body.first_vertex + vertex);
+  }
+  Index marker = body.first_vertex + Index(body.mesh.vertices.size());
+  for (const auto& [selector, places] : body.markers) {
+    for (const Index end = marker + Index(places.size()); marker < end; ++marker) {
+      if (selector == name()) vertices_.push_back(marker);
+    }
+  }
 }
 
 void Selector::read_shape(const Node& root, const std::filesystem::path& folder, Notes& notes) {
@@ -73,13 +85,14 @@ void Selector::read_shape(const Node& root, const std::filesystem::path& folder,
 }
 
 std::vector<Index> Selector::inside(std::span<const Vec3> points, double margin) const {
+  if (is_whole_) return indices_where(points, [](const Vec3&) { return true; });
   if (!surface_.triangles.empty()) return points_inside(surface_, points, margin);
   if (const Node* sphere = node_->find("sphere")) {
     const Vec3 center = (*sphere)["center"].vector();
     const double reach = (*sphere)["radius"].number() + margin;
     return indices_where(points, [&](const Vec3& point) { return norm(point - center) <= reach; });
   }
-  // A group has no shape: its bounds are empty and hold nothing.
+  // A group or a marker has no shape: its bounds are empty and hold nothing.
   return indices_where(points, [&](const Vec3& point) {
     const Vec3 below = bounds_.min - point, above = point - bounds_.max;
     return std::max({below.x, below.y, below.z, above.x, above.y, above.z}) <= margin;
@@ -89,8 +102,10 @@ std::vector<Index> Selector::inside(std::span<const Vec3> points, double margin)
 void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   Bounds reached;
   std::vector<std::string> groups;
+  bool is_rigid = true;
   for (const PlacedBody& body : bodies) {
     if (!reaches(body)) continue;
+    is_rigid = is_rigid && body.kind == Body::Kind::rigid;
     for (const Vec3& vertex : body.mesh.vertices) reached.include(vertex);
     std::ranges::copy(body.group_names(), std::back_inserter(groups));
   }
@@ -98,12 +113,12 @@ void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   if (group != nullptr && std::ranges::count(groups, group->text) == 0)
     group->fail(no_such("mesh group", group->text, groups));
   if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the solid", group->shown()));
-  node_->fail(
-      fmt::format("it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
-                  "and check its units",
-                  shown(bounds_.min), shown(bounds_.max),
-                  only_body_.empty() ? "the bodies span" : fmt::format("body '{}' spans", only_body_),
-                  shown(reached.min), shown(reached.max)));
+  node_->fail(fmt::format(
+      "it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
+      "and check its units{}",
+      shown(bounds_.min), shown(bounds_.max),
+      only_body_.empty() ? "the bodies span" : fmt::format("body '{}' spans", only_body_), shown(reached.min),
+      shown(reached.max), is_rigid ? "; or mark any place of a rigid body with 'body' and 'points'" : ""));
 }
 
 const MeshGroup* Selector::group_in(const PlacedBody& body) const {

@@ -4,7 +4,7 @@
 
 namespace lissom::scene {
 
-/// A shape or a mesh group, and the vertices that it picks.
+/// A shape, a mesh group, a whole body or marks on one, and the vertices that it picks.
 class Selector {
  public:
   /// Throws InputError, also when it picks nothing.
@@ -21,14 +21,16 @@ class Selector {
 
  private:
   bool reaches(const PlacedBody& body) const { return only_body_.empty() || only_body_ == body.name; }
+  void pick_from(const PlacedBody& body);
   void read_shape(const Node& root, const std::filesystem::path& folder, Notes& notes);
   std::vector<Index> inside(std::span<const Vec3> points, double margin) const;
   [[noreturn]] void fail_empty(std::span<const PlacedBody> bodies) const;
 
   const Node* node_;
   std::string only_body_;
-  Bounds bounds_;  ///< of its shape
-  Mesh surface_;   ///< empty unless the shape is the inside of one
+  bool is_whole_ = false;  ///< it names a body and nothing else
+  Bounds bounds_;          ///< of its shape
+  Mesh surface_;           ///< empty unless the shape is the inside of one
   std::vector<Index> vertices_;
 };
 

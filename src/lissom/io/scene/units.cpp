@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "lissom/geometry/surface.hpp"
+
 namespace lissom::scene {
 namespace {
 
@@ -82,7 +84,30 @@ double size_of(const Body& body, const Model& model) {
       bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size())).size());
 }
 
+/// It has no modulus, and its density is its mass over the volume inside it.
+Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
+  const Rigid& rigid = *std::ranges::find(model.rigids, Index(&body - model.bodies.data()), &Rigid::body);
+  const double mass = 4 * model.mass[rigid.first_corner];
+  const auto faces = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
+  // An open surface is taken for a shell that is a hundredth of its size thick.
+  const double volume = count_edges(faces).open == 0 ? enclosed_volume(model.rest, faces)
+                                                     : 0.01 * size * shell_moments(model.rest, faces).mass;
+  if (volume <= 0) return {};
+  const Evidence evidence{.size = size, .gravity = norm(model.gravity), .density = mass / volume};
+  const bool is_given_mass_in_si = evidence.gravity_is(9.81) && evidence.density < 1e-4 && size >= 5;
+  if (is_given_mass_in_si) {
+    return doubt(true,
+                 fmt::format("is {:g} long and has mass {:g}, while gravity {:g} suggests metres; if its "
+                             "mesh is in millimetres, give it scale: 0.001, or else body_force is 9810",
+                             size, mass, evidence.gravity));
+  }
+  Doubt kept = length_in_millimetres(evidence);
+  keep_stronger(kept, density_left_in_metres(evidence));
+  return kept;
+}
+
 Doubt doubt_on_body(const Body& body, const Model& model, double size) {
+  if (body.kind == Body::Kind::rigid) return doubt_on_rigid(body, model, size);
   const bool is_held = std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
     const auto first = std::ranges::lower_bound(fixture.vertices, body.vertices.begin);
     return first != fixture.vertices.end() && body.vertices.contains(*first);

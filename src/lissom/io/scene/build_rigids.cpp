@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/rigid_mass.hpp"
+#include "lissom/math/decompose.hpp"
+
+namespace lissom::scene {
+namespace {
+
+/// The vertices of soft bodies that a selector picks for a rigid. `own` is that rigid's body, or null.
+std::vector<Index> soft_vertices(const Node& name, std::span<const Selector> selectors, const Body* own,
+                                 Scene& scene) {
+  std::vector<Index> soft;
+  std::set<std::string> others;
+  for (const Index vertex : selector_named(name, selectors).vertices()) {
+    const Body& body = scene.model.body_of(vertex);
+    if (body.kind != Body::Kind::rigid)
+      soft.push_back(vertex);
+    else if (&body != own)
+      others.insert(in_quotes(body.name));
+  }
+  if (soft.empty()) {
+    name.fail(
+        fmt::format("{} picks no vertex of a soft body, and rigid bodies cannot be joined; move the "
+                    "selector, or put their meshes in one file",
+                    name.shown()));
+  }
+  if (!others.empty()) {
+    scene.notes.push_back(
+        fmt::format("{}: {} also picks from the rigid {}, but only vertices of soft bodies are taken",
+                    name.label(), name.shown(), listed({others.begin(), others.end()})));
+  }
+  return soft;
+}
+
+void refuse_second_ride(const Node& name, std::span<const Index> vertices, const Model& model) {
+  for (const Rigid& rigid : model.rigids) {
+    const auto shared = std::ranges::count_if(
+        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); });
+    if (shared == 0) continue;
+    name.fail(fmt::format(
+        "{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
+        shared, name.shown(), rigid.name));
+  }
+}
+
+void refuse_line(const Node& name, std::span<const Index> vertices, const Model& model) {
+  const Vec3 spread = eigenvalues(point_moments(model.rest, model.mass, vertices).spread);
+  if (vertices.size() >= 3 && spread.y > 1e-12 * spread.z) return;
+  name.fail(fmt::format(
+      "{} picks {}, but a rigid region needs three that are not on a line; enlarge it", name.shown(),
+      vertices.size() == 1 ? "one vertex" : fmt::format("{} vertices on a line", vertices.size())));
+}
+
+Sensor::Source next_rigid(const Model& model) {
+  return {Sensor::Source::Kind::rigid, Index(model.rigids.size())};
+}
+
+void add_body(Index index, const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
+  std::set<Index> attached;
+  for (const Node& name : (*placed.node)["attach"].children) {
+    const std::vector<Index> vertices = soft_vertices(name, selectors, &scene.model.bodies[index], scene);
+    refuse_second_ride(name, vertices, scene.model);
+    attached.insert(vertices.begin(), vertices.end());
+  }
+  scene.model.add_rigid(index, rigid_mass(placed, scene.notes),
+                        std::vector(attached.begin(), attached.end()));
+}
+
+void add_region(const Node& name, std::span<const Selector> selectors, Scene& scene) {
+  const std::vector<Index> vertices = soft_vertices(name, selectors, nullptr, scene);
+  refuse_second_ride(name, vertices, scene.model);
+  refuse_line(name, vertices, scene.model);
+  scene.model.add_rigid_region(name.text, vertices);
+}
+
+}  // namespace
+
+Body& build_rigid_surface(const PlacedBody& placed, Scene& scene) {
+  Mesh marked{.vertices = placed.mesh.vertices, .triangles = placed.mesh.triangles};
+  for (const auto& [selector, places] : placed.markers)
+    std::ranges::copy(places, std::back_inserter(marked.vertices));
+  return scene.model.add_rigid_surface(placed.name, marked);
+}
+
+void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
+                  ReadOutNames& names, Scene& scene) {
+  for (Index index = 0; index < Index(bodies.size()); ++index) {
+    const PlacedBody& body = bodies[index];
+    if (body.kind != Body::Kind::rigid) continue;
+    names.claim(body.name, "a rigid body", *body.node, next_rigid(scene.model));
+    add_body(index, body, selectors, scene);
+  }
+  for (const Node& name : root["rigid"].children) {
+    names.claim(name.text, "a rigid region", name, next_rigid(scene.model));
+    add_region(name, selectors, scene);
+  }
+}
+
+}  // namespace lissom::scene

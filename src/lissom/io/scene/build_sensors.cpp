@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+using Source = Sensor::Source;
+
+bool can_move(const Source& source, const Model& model) {
+  if (source.kind == Source::Kind::collider) return model.contact.colliders[source.index].motion.has_value();
+  if (source.kind != Source::Kind::fixture) return true;
+  const Fixture& fixture = model.fixtures[source.index];
+  return fixture.turn || std::ranges::any_of(fixture.components, [](const std::optional<Expression>& part) {
+           return part && (!part->is_constant() || (*part)(0) != 0);
+         });
+}
+
+Vec3 middle_of(const Collider& collider) {
+  using Shape = Collider::Shape;
+  if (collider.shape == Shape::plane) return collider.offset * collider.normal;
+  if (collider.shape == Shape::capsule) return 0.5 * (collider.center + collider.end);
+  if (collider.shape != Shape::mesh) return collider.center;
+  const Bounds bounds = bounds_of(collider.mesh.vertices);
+  return 0.5 * (bounds.min + bounds.max);
+}
+
+/// In its rest shape.
+Vec3 middle_of(const Source& source, const Model& model) {
+  if (source.kind == Source::Kind::collider) return middle_of(model.contact.colliders[source.index]);
+  if (source.kind == Source::Kind::rigid) return model.rest[model.rigids[source.index].center()];
+  const std::vector<Index>& vertices = model.fixtures[source.index].vertices;
+  Vec3 sum;
+  for (const Index vertex : vertices) sum += model.rest[vertex];
+  return sum / double(vertices.size());
+}
+
+Pose first_pose(const std::optional<Source>& source, const Model& model) {
+  return source && source->kind == Source::Kind::collider ? model.contact.colliders[source->index].pose_at(0)
+                                                          : Pose();
+}
+
+/// The point of the mount's rest shape that starts amid the sources.
+Vec3 middle_of(const Sensor& sensor, const Model& model) {
+  Vec3 sum;
+  for (const Source& source : sensor.sources) sum += first_pose(source, model)(middle_of(source, model));
+  const Pose mount = first_pose(sensor.mount, model);
+  return transposed(mount.turn) * (sum / double(sensor.sources.size()) - mount.shift);
+}
+
+Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& model) {
+  Sensor sensor{.name = entry["name"].text, .has_own_axes = entry["axes"].text == "own"};
+  const std::vector<Node>& parts = entry["sum"].children;
+  for (const Node& name : parts) {
+    sensor.sources.push_back(names.source_named(name));
+    if (&*std::ranges::find(parts, name.text, &Node::text) != &name)
+      name.fail(name.shown() + " is repeated, and would count twice; remove one");
+    if (!sensor.mount && can_move(sensor.sources.back(), model)) sensor.mount = sensor.sources.back();
+  }
+  sensor.point = middle_of(sensor, model);
+  if (const Node* mount = entry.find("on")) {
+    sensor.point = middle_of(sensor.mount.emplace(names.source_named(*mount)), model);
+  }
+  if (const Node* point = entry.find("at")) sensor.point = point->vector();
+  return sensor;
+}
+
+}  // namespace
+
+void build_sensors(const Node& root, ReadOutNames& names, Scene& scene) {
+  for (const Node& entry : root["sensors"].children) {
+    names.claim(entry["name"].text, "a sensor", entry);
+    scene.model.sensors.push_back(sensor_of(entry, names, scene.model));
+  }
+}
+
+}  // namespace lissom::scene
