@@ -22,6 +22,12 @@ struct Dual {
     const S ratio = a.value / b.value;
     return {ratio, (a.slope - ratio * b.slope) / b.value};
   }
+  friend bool operator<(const Dual& a, const Dual& b) { return a.value < b.value; }
+  friend Dual sqrt(const Dual& a) {
+    using std::sqrt;
+    const S root = sqrt(a.value);
+    return {root, a.slope / (root + root)};
+  }
   friend Dual log(const Dual& a) {
     using std::log;
     return {log(a.value), a.slope / a.value};

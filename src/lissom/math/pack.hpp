@@ -140,6 +140,37 @@ LISSOM_INLINE void store_points(Real* points, const Vector3<Pack<Real>>& value) 
   }
 }
 
+/// Adds each lane to a point, in the order of the lanes, so that several may share one.
+LISSOM_INLINE void add_points(double* points, const std::uint32_t* offsets,
+                              const Vector3<Pack<double>>& value) {
+  double x[lanes<double>], y[lanes<double>], z[lanes<double>];
+  store(x, value.x);
+  store(y, value.y);
+  store(z, value.z);
+#if defined(__AVX2__) && !defined(LISSOM_SCALAR_PACKS)
+  for (int first = 0; first < lanes<double>; first += 4) {
+    const __m256d xs = _mm256_loadu_pd(x + first), ys = _mm256_loadu_pd(y + first);
+    const __m256d zs = _mm256_loadu_pd(z + first), zero = _mm256_setzero_pd();
+    const __m256d xy_even = _mm256_unpacklo_pd(xs, ys), xy_odd = _mm256_unpackhi_pd(xs, ys);
+    const __m256d z_even = _mm256_unpacklo_pd(zs, zero), z_odd = _mm256_unpackhi_pd(zs, zero);
+    const auto add = [&](int lane, __m256d point) {
+      double* const to = points + offsets[first + lane];
+      _mm256_store_pd(to, _mm256_add_pd(_mm256_load_pd(to), point));
+    };
+    add(0, _mm256_permute2f128_pd(xy_even, z_even, 0x20));
+    add(1, _mm256_permute2f128_pd(xy_odd, z_odd, 0x20));
+    add(2, _mm256_permute2f128_pd(xy_even, z_even, 0x31));
+    add(3, _mm256_permute2f128_pd(xy_odd, z_odd, 0x31));
+  }
+#else
+  for (int lane = 0; lane < lanes<double>; ++lane) {
+    points[offsets[lane]] += x[lane];
+    points[offsets[lane] + 1] += y[lane];
+    points[offsets[lane] + 2] += z[lane];
+  }
+#endif
+}
+
 /// Loads three consecutive packs.
 template <class Real>
 LISSOM_INLINE Vector3<Pack<Real>> load_vector(const Real* from) {

@@ -1,0 +1,198 @@
+#include "lissom/energy/bending/bending.hpp"
+
+#include "lissom/geometry/surface.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr std::size_t block_grain = 2;
+
+double retardation_of(const FilmMaterial& film) {
+  return film.damping == 0 ? 0 : film.damping * 2 * (1 + film.poisson) / film.young;
+}
+
+// A face counts as crushed below a tenth of its rest area. A sliver does so even at rest.
+double crush_of(const Field& rest, const Triangle& face) {
+  double longest = 0;
+  for (int i = 0; i < 3; ++i)
+    longest = std::max(longest, squared_norm(rest[face[i]] - rest[face[(i + 1) % 3]]));
+  const double normal = std::max(0.1 * 2 * norm(area_vector(rest, face)), sliver_share * longest);
+  return 1 / (normal * normal);
+}
+
+}  // namespace
+
+Bending::Bending(const Model& model, const Topology& topology, InstructionSet set)
+    : model_(model),
+      topology_(topology),
+      kernels_(with_instruction_set(set, [](auto chosen) { return bending_kernels<chosen()>(); })),
+      mesh_(model) {
+  if (empty()) return;
+  lay_out_blocks();
+  for (auto* values : {&turns_, &moments_, &start_turns_, &start_moments_})
+    values->resize(blocks_.size() * hinge_block);
+  tilts_.resize(2 * mesh_.hinges.size());
+  second_moments_ = imbalances_ = std::vector(mesh_.hinges.size(), 0.0);
+  for (const Hinge& hinge : mesh_.hinges)
+    retardations_.push_back(retardation_of(model.body_of(hinge.vertices[0]).film));
+  has_damping_ = std::ranges::max(retardations_) > 0;
+  measure(model.rest);
+  for (HingeBlock& block : blocks_) {
+    std::ranges::copy(block.excess, block.rest_angle);
+    std::ranges::fill(block.excess, 0);
+  }
+  hold(Field(model.rest.size(), {1, 1, 1}));
+}
+
+void Bending::lay_out_blocks() {
+  blocks_.resize((mesh_.hinges.size() + hinge_block - 1) / hinge_block);
+  const auto hinges_of = [&](Index block) {
+    return std::span(mesh_.hinges).subspan(std::size_t(block) * hinge_block, count_in(block));
+  };
+  block_vertices_ =
+      Lists::distinct(Index(blocks_.size()), model_.vertex_count(), [&](Index block, const auto& add) {
+        for (const Hinge& hinge : hinges_of(block)) std::ranges::for_each(hinge.vertices, add);
+      });
+  points_of_ = Lists::by_label(model_.vertex_count(), block_vertices_.items);
+  points_.resize(4 * block_vertices_.items.size());
+  sums_ = points_;
+  for (Index block = 0; block < Index(blocks_.size()); ++block) {
+    const std::span<const Index> vertices = block_vertices_[block];
+    for (int i = 0; i < count_in(block); ++i) {
+      const Hinge& hinge = hinges_of(block)[i];
+      for (int corner = 0; corner < 4; ++corner)
+        blocks_[block].corners[corner][i] =
+            4 * (std::ranges::lower_bound(vertices, hinge.vertices[corner]) - vertices.begin());
+      for (int side = 0; side < 2; ++side)
+        blocks_[block].crush[side][i] = crush_of(model_.rest, model_.faces[hinge.faces[side]]);
+    }
+  }
+}
+
+// A lone held face is no clamp: it is the corner of a simply supported plate.
+std::vector<bool> Bending::clamps_of(const Field& free) const {
+  std::vector<Index> fixture_of(free.size(), -1);
+  for (auto fixture = Index(model_.fixtures.size()) - 1; fixture >= 0; --fixture) {
+    for (const Index vertex : model_.fixtures[fixture].vertices) fixture_of[vertex] = fixture;
+  }
+  const auto is_held = [&](Index face) {
+    const Triangle& corners = model_.faces[face];
+    const Index rigid = topology_.rigid_of[corners[0]];
+    const Vec3 normal = area_vector(model_.rest, corners);
+    return std::ranges::all_of(corners, [&](Index corner) {
+      if (rigid >= 0) return topology_.rigid_of[corner] == rigid;
+      return fixture_of[corner] == fixture_of[corners[0]] &&
+             squared_norm(times(free[corner], normal)) < 1e-12 * squared_norm(normal);
+    });
+  };
+  std::vector<bool> is_clamp(model_.faces.size());
+  for (const Hinge& hinge : mesh_.hinges) {
+    if (is_held(hinge.faces[0]) && is_held(hinge.faces[1]))
+      is_clamp[hinge.faces[0]] = is_clamp[hinge.faces[1]] = true;
+  }
+  return is_clamp;
+}
+
+void Bending::hold(const Field& free) {
+  if (empty() || free == free_) return;
+  free_ = free;
+  std::vector<bool> is_clamp = clamps_of(free);
+  if (is_clamp == is_clamp_) return;
+  is_clamp_ = std::move(is_clamp);
+  plate_ = Plate(model_, mesh_, is_clamp_);
+  find_bounds();
+}
+
+void Bending::begin_step(const Field& start, double inverse_dt) {
+  if (empty()) return;
+  inverse_dt_ = 0;
+  for (HingeBlock& block : blocks_) {
+    for (int i = 0; i < hinge_block; ++i) block.branch[i] = -block.rest_angle[i] / 2;
+  }
+  measure(start);
+  for (HingeBlock& block : blocks_) std::ranges::copy(block.excess, block.branch);
+  if (!has_damping_) return;
+  share_turns();
+  parallel_for(blocks_.size(), block_grain, [&](std::size_t block) { find_moments(block); });
+  start_turns_ = turns_;
+  start_moments_ = moments_;
+  inverse_dt_ = inverse_dt;
+  for (const Body& body : model_.bodies) {
+    for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
+      bounds_[vertex] = (1 + retardation_of(body.film) * inverse_dt) * rest_bounds_[vertex];
+  }
+}
+
+void Bending::measure(const Field& position) {
+  parallel_for(blocks_.size(), block_grain, [&](std::size_t block) {
+    double* const points = points_.data() + 4 * block_vertices_.first[block];
+    double* point = points;
+    for (const Index vertex : block_vertices_[Index(block)]) {
+      for (int axis = 0; axis < 3; ++axis) point[axis] = position[vertex][axis];
+      point += 4;
+    }
+    kernels_.measure(blocks_[block], count_in(block), points, turns_.data() + block * hinge_block);
+  });
+}
+
+// From the turns to the tilts, and from those to the moments on each hinge's two sides.
+void Bending::share_turns() {
+  for_each_hinge([&](std::size_t hinge) {
+    const Plate::Share& share = plate_.shares[hinge];
+    const auto part = [&](int i) { return share.around[i] * turns_[plate_.neighbours[hinge][i] >> 1]; };
+    const double turn = turns_[hinge], tilt = share.own * turn + (part(0) + part(1)) + (part(2) + part(3));
+    tilts_[2 * hinge] = tilt;
+    tilts_[2 * hinge + 1] = turn - tilt;
+  });
+  for_each_hinge([&](std::size_t hinge) {
+    const Plate::Stiffness& stiffness = plate_.stiffnesses[hinge];
+    const auto part = [&](int i) { return stiffness.around[i] * tilts_[plate_.neighbours[hinge][i]]; };
+    const double first = stiffness.own[0] * tilts_[2 * hinge] + part(0) + part(1);
+    const double second = stiffness.own[1] * tilts_[2 * hinge + 1] + part(2) + part(3);
+    second_moments_[hinge] = second;
+    imbalances_[hinge] = first - second;
+  });
+}
+
+// The energy's derivatives by the turns: the sharing of `share_turns`, transposed.
+BendingEnergy Bending::find_moments(std::size_t block) {
+  const std::size_t begin = block * hinge_block, end = begin + count_in(block);
+  double elastic = 0, viscous = 0;
+  for (std::size_t hinge = begin; hinge < end; ++hinge) {
+    const auto part = [&](int i) {
+      return plate_.returns[hinge][i] * imbalances_[plate_.neighbours[hinge][i] >> 1];
+    };
+    moments_[hinge] = second_moments_[hinge] + plate_.shares[hinge].own * imbalances_[hinge] +
+                      (part(0) + part(1)) + (part(2) + part(3));
+    elastic += moments_[hinge] * turns_[hinge];
+  }
+  for (std::size_t hinge = begin; hinge < end && inverse_dt_ > 0; ++hinge) {
+    const double moment = retardations_[hinge] * inverse_dt_ * (moments_[hinge] - start_moments_[hinge]);
+    viscous += moment * (turns_[hinge] - start_turns_[hinge]);
+    moments_[hinge] += moment;
+  }
+  return {elastic / 2, viscous / 2};
+}
+
+BendingEnergy Bending::evaluate(const Field& position, Field& gradient) {
+  if (empty()) return {};
+  measure(position);
+  share_turns();
+  std::vector<BendingEnergy> energies(blocks_.size());
+  parallel_for(blocks_.size(), block_grain, [&](std::size_t block) {
+    energies[block] = find_moments(block);
+    const std::size_t first = 4 * block_vertices_.first[block];
+    std::fill_n(sums_.data() + first, 4 * block_vertices_[Index(block)].size(), 0.0);
+    kernels_.spread(blocks_[block], count_in(block), points_.data() + first,
+                    moments_.data() + block * hinge_block, sums_.data() + first);
+  });
+  parallel_for(gradient.size(), light_grain, [&](std::size_t vertex) {
+    for (const std::size_t point : points_of_[Index(vertex)])
+      gradient[vertex] += {sums_[4 * point], sums_[4 * point + 1], sums_[4 * point + 2]};
+  });
+  BendingEnergy total;
+  for (const BendingEnergy& energy : energies) total += energy;
+  return total;
+}
+
+}  // namespace lissom

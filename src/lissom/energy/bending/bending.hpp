@@ -1,0 +1,108 @@
+#pragma once
+
+#include "lissom/energy/bending/bending_kernel.hpp"
+#include "lissom/energy/bending/plate.hpp"
+#include "lissom/energy/solid.hpp"
+#include "lissom/math/aligned.hpp"
+#include "lissom/model/topology.hpp"
+
+namespace lissom {
+
+/// How far a Hessian's bending reaches. A factor's cost grows with the cube of that, and a thin film's
+/// bending is nothing beside its inertia and tension.
+enum class BendingWidth : std::uint8_t {
+  vertex,  ///< a block on the diagonal that bounds the whole
+  hinge,   ///< the plain hinge model, which is within a small factor of the plate either way
+  plate,   ///< the true derivatives
+};
+
+struct BendingEnergy {
+  double elastic = 0, viscous = 0;
+
+  BendingEnergy& operator+=(const BendingEnergy& other) {
+    return *this = {elastic + other.elastic, viscous + other.viscous};
+  }
+};
+
+/// The bending of all films: 1/2 turns^T K turns, with the constant K of `Plate`. Its damping is the same
+/// form in the turns' change over the step, times viscosity / (shear modulus x dt).
+///
+/// An angle is followed through any fold within a step. A step begins with the value that lies within 180
+/// degrees of half the rest angle, so a film that has passed through itself keeps no kink.
+class Bending {
+ public:
+  /// The model and the topology must outlive it. It begins as in a static step from rest, with nothing held.
+  Bending(const Model& model, const Topology& topology, InstructionSet set = preferred_instruction_set());
+
+  bool empty() const { return mesh_.hinges.empty(); }
+
+  /// `free` is 1 on each axis that no fixture holds. Two or more adjoining faces that one fixture holds along
+  /// their normals, or that ride on one rigid, are a clamp, which acts at its very edge.
+  void hold(const Field& free);
+
+  /// `inverse_dt` is zero in statics, which have no viscosity.
+  void begin_step(const Field& start, double inverse_dt);
+
+  /// Adds to the gradient.
+  BendingEnergy evaluate(const Field& position, Field& gradient);
+
+  /// For each vertex, the columns that a Hessian of this width needs, and the topology's neighbours.
+  Lists pattern(BendingWidth width) const;
+
+  /// `positive` is Gauss and Newton's matrix, which is exact at rest. `exact` adds each moment times its
+  /// turn's second derivatives, except at the width of a vertex.
+  void add_hessian(const Field& position, Curvature curvature, BendingWidth width, BlockMatrix& hessian);
+
+  /// For each vertex, a stiffness such that springs of it along all three axes bound the step's Gauss-Newton
+  /// matrix, as long as the faces have about their rest shapes. Empty if no film bends. Where it is small
+  /// beside mass / dt^2, the width of a vertex serves as well as any.
+  std::span<const double> bounds() const { return bounds_; }
+
+ private:
+  using Slopes = std::array<Vec3, 4>;
+
+  int count_in(std::size_t block) const {
+    return int(std::min<std::size_t>(hinge_block, mesh_.hinges.size() - block * hinge_block));
+  }
+  template <class Body>
+  void for_each_hinge(const Body& body) const {
+    parallel_for(mesh_.hinges.size(), light_grain, body);
+  }
+
+  void lay_out_blocks();
+  std::vector<bool> clamps_of(const Field& free) const;
+  void measure(const Field& position);
+  void share_turns();
+  BendingEnergy find_moments(std::size_t block);
+
+  double step_factor(std::size_t hinge) const { return 1 + retardations_[hinge] * inverse_dt_; }
+  std::vector<Slopes> slopes_at(const Field& position) const;
+  std::vector<double> bounding_springs() const;
+  void find_bounds();
+  void add_vertex_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const;
+  void add_plate_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const;
+  void add_turning_hessian(const Field& position, std::size_t hinge, Stencil<4>& stencil) const;
+
+  const Model& model_;
+  const Topology& topology_;
+  BendingKernels kernels_;
+  HingeMesh mesh_;
+  std::vector<bool> is_clamp_;
+  Field free_;
+  Plate plate_;
+  std::vector<double> retardations_;  // viscosity over shear modulus, for each hinge
+  std::vector<double> bounding_springs_, rest_bounds_, bounds_;
+  bool has_damping_ = false;
+  double inverse_dt_ = 0;
+
+  AlignedVector<HingeBlock> blocks_;
+  Lists block_vertices_;  // the items are the blocks' points
+  Lists points_of_;       // for each vertex
+  AlignedVector<double> points_, sums_;
+
+  // For each hinge or side, at the position last measured.
+  AlignedVector<double> turns_, moments_, start_turns_, start_moments_;
+  std::vector<double> tilts_, second_moments_, imbalances_;
+};
+
+}  // namespace lissom
