@@ -12,6 +12,7 @@
 #include "lissom/model/state.hpp"
 #include "scene/scenes.hpp"
 #include "support/corpus.hpp"
+#include "support/lathe.hpp"
 
 namespace lissom::testing {
 namespace {
@@ -380,6 +381,151 @@ TEST(Overlap, UntanglesRandomHeapsAtAnyScale) {
     model.contact.range = unit * range;
     separate(model, 0.5);
   }
+}
+
+Mesh skin_of(const Mesh& solid) { return {solid.vertices, {}, surface_of(solid).mesh.triangles}; }
+
+/// A unit square in the plane z = 0.
+Mesh square(const Vec3& low = {}) {
+  return placed({{{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0}}, {}, {{0, 1, 2}, {0, 2, 3}}}, low);
+}
+
+Mesh flipped(Mesh mesh) {
+  for (Triangle& face : mesh.triangles) std::swap(face[0], face[1]);
+  return mesh;
+}
+
+constexpr double thickness = 0.01;
+
+void add_film(Model& model, const Mesh& mesh) {
+  model.add_film(fmt::format("b{}", model.bodies.size()), mesh, {1e6, 0.3, 1000, thickness});
+}
+
+/// A unit cube with a marker, to which the soft vertices up to the height `reach` are attached.
+void add_block(Model& model, const Vec3& low, double reach = -forever) {
+  std::vector<Index> attached;
+  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+    if (model.rest[vertex].z <= reach) attached.push_back(vertex);
+  }
+  const Mesh mesh = skin_of(cube(low));
+  model.add_rigid_surface("block", mesh);
+  const std::vector<double> ones(mesh.vertices.size(), 1);
+  model.add_rigid(Index(model.bodies.size()) - 1,
+                  point_moments(mesh.vertices, ones, vertices_of(mesh.triangles, 27)), attached);
+}
+
+/// The translation, which must be the same at every vertex of the model.
+Vec3 common_shift(Model& model) {
+  separate_start(model, OnOverlap::resolve);
+  if (model.start.empty()) return {};
+  for (Index i = 0; i < model.vertex_count(); ++i)
+    EXPECT_THAT(model.start[i] - model.rest[i], is_about(model.start[0] - model.rest[0], 1e-12));
+  return model.start[0] - model.rest[0];
+}
+
+TEST(Overlap, TakesEachColliderInItsPoseAtTheStart) {
+  // Half a turn about x, and a lift: each of these then has its top at z = 0.25.
+  const Motion motion{.turn = Turn{{1, 0, 0}, {}, 180.0}, .translate = {0.0, 0.0, 5.25}};
+  const Collider ball{.shape = Shape::sphere, .center = {0.5, -0.5, 7}, .radius = 2};
+  const Collider rod{.shape = Shape::capsule, .center = {-3, -0.5, 7}, .end = {3, -0.5, 7}, .radius = 2};
+  for (Collider collider : {plane({0, 0, -1}, -5), box({-9, -9, 5}, {9, 9, 9}), ball, rod}) {
+    collider.motion = motion;
+    Model model = model_of({cube()}, {collider});
+    EXPECT_THAT(common_shift(model), is_about({0, 0, 0.25 + range}));
+  }
+}
+
+TEST(Overlap, TellsAPosedCupsCavityFromItsWall) {
+  Collider collider{.shape = Shape::mesh, .mesh = cup()};
+  collider.motion = Motion{.turn = Turn{normalized({1, 2, 3}), {}, 70.0}, .translate = {0.4, 0.0, -1.0}};
+  for (const auto& [at, is_buried] :
+       {std::pair{Vec3{0, 0, 1}, false}, {{0.85, 0, 1}, true}, {{0, 0, 0.15}, true}}) {
+    Model model = model_of({cube(collider.pose_at(0)(at), 0.01)}, {collider});
+    EXPECT_EQ(norm(common_shift(model)) > 0.1, is_buried);
+  }
+}
+
+TEST(Overlap, EmptiesALeakyColliderButNotABowl) {
+  for (const auto& [share, has_inside] : {std::pair{0.99, true}, {0.8, false}, {0.5, false}}) {
+    Model model = model_of({cube({0, 0, -0.7}, 0.1)}, {{.shape = Shape::mesh, .mesh = globe(8, share)}});
+    const Vec3 shift = common_shift(model);
+    EXPECT_EQ(norm(Vec3{0.05, 0.05, -0.65} + shift) > 1, has_inside);
+    EXPECT_EQ(shift != Vec3{}, has_inside);
+  }
+}
+
+TEST(Overlap, MovesARigidBodyWithItsCornersAndItsPad) {
+  Model lone = model_of({}, {plane({0, 0, 1}, 0.1)}),
+        padded = model_of({cube({0.2, 0.2, 1}, 0.5)}, {plane({0, 0, -1}, -1.4)});
+  add_block(lone, {});
+  EXPECT_THAT(common_shift(lone), is_about({0, 0, 0.1 + range}));
+  add_block(padded, {}, 1);
+  EXPECT_THAT(common_shift(padded), is_about({0, 0, -0.1 - range}));
+}
+
+TEST(Overlap, NeverTrimsARigidBody) {
+  Model model = model_of({cube({0.2, 0.2, 1})});
+  add_block(model, {});
+  hold(model, 0);
+  model.fixtures.push_back({.vertices = {model.rigids[0].center()}, .components = {0.0, 0.0, 0.0}});
+  const Field before = model.rest;
+  separate_start(model, OnOverlap::resolve);
+  EXPECT_TRUE(std::equal(before.begin() + 27, before.end(), model.rest.begin() + 27) && model.start.empty());
+  EXPECT_GT(model.rest[0].z, 1 + range);
+  model.contact.colliders = {plane({0, 0, 1}, 0)};
+  expect_refusal(model, OnOverlap::resolve, "body 'block' and collider 'wall'", "neither is soft");
+}
+
+TEST(Overlap, LetsAPadSinkAsFarAsItsAttachedVerticesReach) {
+  for (const auto& [low, reach] : {std::pair{1.0, 1.0}, {0.9, 1.0}, {0.7, 1.0}}) {
+    Model model = model_of({cube({0.2, 0.2, low}, 0.5)});
+    add_block(model, {}, reach);
+    EXPECT_THAT(separate_start(model, OnOverlap::refuse), IsEmpty()) << low;
+  }
+  Model bone = model_of({cube({-1, -1, -1}, 3, 6)});
+  add_block(bone, {}, -1);
+  EXPECT_THAT(separate_start(bone, OnOverlap::refuse), IsEmpty());
+  Model deep = model_of({cube({0.2, 0.2, 0.6}, 0.5)});
+  add_block(deep, {}, 0.6);
+  expect_refusal(deep, OnOverlap::resolve, "body 'b0' and body 'block'", "attach the vertices");
+}
+
+TEST(Overlap, LiftsAFilmByItsSkin) {
+  const Collider sheet{.shape = Shape::mesh, .mesh = square({0.3, 0.1, 0})},
+      upside_down{.shape = Shape::mesh, .mesh = flipped(sheet.mesh)};
+  for (const Collider& floor : {plane({0, 0, 1}, 0), box({-5, -5, -1}, {5, 5, 0}), sheet, upside_down}) {
+    for (const Mesh& mesh : {square(), flipped(square())}) {
+      Model model = model_of({}, {floor});
+      add_film(model, mesh);
+      Model held = model;
+      EXPECT_THAT(common_shift(model), is_about({0, 0, thickness / 2 + range}));
+      hold(held, 0);
+      EXPECT_TRUE(common_shift(held) == Vec3{});
+      for (const Vec3& vertex : held.rest) EXPECT_NEAR(vertex.z, thickness / 2 + 1.2 * range, 0.2 * range);
+    }
+  }
+}
+
+TEST(Overlap, StacksFilmsInTheirOrder) {
+  Model model = model_of({}, {plane({0, 0, 1}, 0)});
+  for (const Mesh& mesh : {square(), flipped(square()), square()}) add_film(model, mesh);
+  separate_start(model, OnOverlap::resolve);
+  for (int layer = 0; layer < 3; ++layer)
+    EXPECT_THAT(shift_of(model, layer), is_about({0, 0, (layer + 0.5) * thickness + (layer + 1) * range}));
+}
+
+TEST(Overlap, LeavesALoadInABagAndTheSidesOfACutAlone) {
+  Model model = model_of({cube({-0.1, -0.1, -0.1}, 0.2)});
+  add_film(model, globe(6));
+  Mesh cut = square({0, 0, 3});
+  cut.vertices.insert(cut.vertices.end(), {cut.vertices[0], cut.vertices[2]});
+  cut.triangles[1] = {4, 5, 3};
+  add_film(model, cut);
+  EXPECT_THAT(separate_start(model, OnOverlap::refuse), IsEmpty());
+  cut.vertices[3] = {0.9, 0.3, 4};
+  cut.vertices[4] = {0.5, 0.2, 2};
+  add_film(model, placed(cut, {5, 0, 0}));
+  expect_refusal(model, OnOverlap::resolve, "body 'b3' intersects itself");
 }
 
 Mesh corpus_solid(const std::filesystem::path& name) {

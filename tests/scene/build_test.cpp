@@ -99,7 +99,14 @@ TEST_F(Selectors, UseASurfaceOrItsBoundingBox) {
                 .vertices.size(),
             20);
   scratch.write("leaky.stl", box_stl({0, 0, 0}, {1, 1, 1}, 11));
-  EXPECT_THAT(refusal(beam, {"selectors.clamp.path=leaky.stl"}), HasSubstr("'leaky.stl' has 3 open edges"));
+  scratch.write("tight.stl", box_stl({0, 0, 0}, {1, 1, 1}, 12));
+  const Scene leaky = load(beam, {"selectors.clamp.path=leaky.stl"});
+  EXPECT_EQ(leaky.selections[0].vertices,
+            load(beam, {"selectors.clamp.path=tight.stl"}).selections[0].vertices);
+  EXPECT_THAT(leaky.notes, Contains(AllOf(HasSubstr("'leaky.stl' is not closed (3 open edges)"),
+                                          HasSubstr("winding number"))));
+  scratch.write("flat.stl", box_stl({0, 0, 0}, {1, 1, 1}, 1));
+  EXPECT_THAT(refusal(beam, {"selectors.clamp.path=flat.stl"}), HasSubstr("'flat.stl' has 3 open edges"));
 }
 
 TEST_F(Selectors, ReachAllBodiesOrOne) {

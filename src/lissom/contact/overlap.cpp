@@ -5,6 +5,7 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/start/escape.hpp"
 #include "lissom/contact/start/flaws.hpp"
+#include "lissom/contact/start/pieces.hpp"
 #include "lissom/contact/start/shifts.hpp"
 
 namespace lissom {
@@ -20,7 +21,7 @@ std::string shown(const Vec3& point) {
   return fmt::format("({:.6g}, {:.6g}, {:.6g})", clean(point.x), clean(point.y), clean(point.z));
 }
 
-/// A part, and a later part or a collider.
+/// A piece of a body, and a later one or a collider.
 using Couple = std::pair<Index, Index>;
 
 /// Two pieces that are too near, as placed or once others have moved.
@@ -36,7 +37,7 @@ struct Clash {
 class Untangler {
  public:
   Untangler(Model& model, OnOverlap policy)
-      : model_(model), policy_(policy), range_(contact_range(model)), pieces_(pieces_of(model, part_of_)) {}
+      : model_(model), policy_(policy), range_(contact_range(model)), pieces_(pieces_of(model, piece_of_)) {}
 
   std::vector<Warning> run() {
     for (Piece& piece : pieces_) {
@@ -101,8 +102,9 @@ class Untangler {
   std::vector<Couple> near_couples() const {
     std::vector<Bounds> boxes;
     for (const Piece& piece : pieces_) {
+      const Vec3 skin = piece.radius * Vec3{1, 1, 1};
       if (piece.body != nullptr)
-        boxes.push_back({piece.bounds.min + piece.shift, piece.bounds.max + piece.shift});
+        boxes.push_back({piece.bounds.min - skin + piece.shift, piece.bounds.max + skin + piece.shift});
     }
     const BoxTree parts(boxes);
     std::vector<Couple> couples;
@@ -144,11 +146,19 @@ class Untangler {
     return now.width < wanted ? &(clashes_[couple] = {now.place, wanted, true}) : nullptr;
   }
 
+  /// Where a piece had best go if it lies exactly in a sheet: above a collider or an earlier body.
+  Vec3 preferred_way(Index piece, Index other) const {
+    if (pieces_[piece].has_inside && pieces_[other].has_inside) return {};
+    const Vec3 up = model_.gravity == Vec3{} ? Vec3{0, 0, 1} : -model_.gravity;
+    return pieces_[other].body == nullptr || other < piece ? up : -up;
+  }
+
   /// The shallower of the two trims that would do, with its piece.
   std::optional<std::pair<Index, Trim>> trim_for(const Couple& couple, double gap) const {
     std::optional<std::pair<Index, Trim>> best;
     for (const auto& [part, other] : {couple, Couple{couple.second, couple.first}}) {
-      std::optional<Trim> trim = find_trim(model_, pieces_[part], pieces_[other], gap);
+      std::optional<Trim> trim =
+          find_trim(model_, pieces_[part], pieces_[other], gap, preferred_way(part, other));
       if (trim && (!best || trim->depth() < best->second.depth())) best = {part, std::move(*trim)};
     }
     return best;
@@ -180,13 +190,15 @@ class Untangler {
       if (most_detour * norm(times(now.normal, freedom)) < 1) return {};
       return demand(now.normal, with_spare * gap - now.width);
     }
-    if (freedom == Vec3{}) return {};
-    const std::array others{&other};
-    std::optional<Vec3> move = find_escape(part, others, freedom, gap, most_detour * gap);
+    if (freedom == Vec3{} || part.leader == other.leader) return {};
+    const auto escape = [&](double limit) {
+      return find_escape(std::array{&part}, std::array{&other}, freedom, gap, limit,
+                         preferred_way(couple.first, couple.second));
+    };
+    std::optional<Vec3> move = escape(most_detour * gap);
     if (!move) {
       const auto trim = trim_for(couple, gap);
-      move =
-          find_escape(part, others, freedom, gap, trim ? most_detour * trim->second.depth() : scene_size());
+      move = escape(trim ? most_detour * trim->second.depth() : scene_size());
     }
     return move ? std::optional(demand(normalized(*move), norm(*move) + (with_spare - 1) * gap))
                 : std::nullopt;
@@ -223,15 +235,22 @@ class Untangler {
     } while (!conflicts.empty());
   }
 
-  /// Moves one part clear of everything else, however far that is.
+  /// Moves a piece, and those that are joined to it, clear of everything else, however far that is.
   bool take_out(Index index) {
-    std::vector<const Piece*> others;
+    const Index leader = pieces_[index].leader;
+    std::vector<const Piece*> moving, others;
     for (Index other = 0; other < Index(pieces_.size()); ++other) {
-      if (can_meet(index, other)) others.push_back(&pieces_[other]);
+      if (pieces_[other].leader == leader) {
+        moving.push_back(&pieces_[other]);
+      } else if (can_meet(index, other)) {
+        others.push_back(&pieces_[other]);
+      }
     }
-    Piece& part = pieces_[index];
-    const std::optional<Vec3> move = find_escape(part, others, part.freedom, range_, scene_size());
-    if (move) part.shift += *move;
+    const std::optional<Vec3> move =
+        find_escape(moving, others, pieces_[index].freedom, range_, scene_size(), {});
+    for (Piece& piece : pieces_) {
+      if (move && piece.leader == leader) piece.shift += *move;
+    }
     return move.has_value();
   }
 
@@ -241,6 +260,11 @@ class Untangler {
       trim->second.apply(model_, pieces_[trim->first]);
       clash.trimmed = trim->first;
       clash.trim_depth = trim->second.depth();
+    } else if (pieces_[couple.first].leader == pieces_[couple.second].leader) {
+      refuse(
+          couple,
+          "too deeply to trim, and a rigid joins them; attach the vertices that lie in the other, or place "
+          "them apart");
     } else if (!(pieces_[couple.second].body != nullptr && take_out(couple.second)) &&
                !take_out(couple.first)) {
       refuse_tangle(couple);
@@ -266,7 +290,7 @@ class Untangler {
     if (std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.shift == Vec3{}; })) return;
     model_.start = model_.rest;
     for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex)
-      model_.start[vertex] += pieces_[part_of_[vertex]].shift;
+      model_.start[vertex] += pieces_[piece_of_[vertex]].shift;
   }
 
   std::string problem_of(const Couple& couple) const {
@@ -281,9 +305,12 @@ class Untangler {
   }
 
   [[noreturn]] void refuse_tangle(const Couple& couple) const {
+    const auto is_soft = [&](Index piece) { return pieces_[piece].is_soft(); };
     refuse(couple,
-           "too deeply to trim, and fixtures or other objects leave no way to move them apart; place them "
-           "apart, and let a fixture's motion press them together");
+           fmt::format("{}, and fixtures or other objects leave no way to move them apart; place them "
+                       "apart, and let a fixture's motion press them together",
+                       is_soft(couple.first) || is_soft(couple.second) ? "too deeply to trim"
+                                                                       : "neither is soft enough to trim"));
   }
 
   std::string repair_of(const Couple& couple, const Clash& clash) const {
@@ -300,7 +327,7 @@ class Untangler {
     }
     if (repairs.empty()) return "another repair parts them";
     const Piece& other = pieces_[couple.second];
-    const bool was_within = other.collider != nullptr && other.is_closed && !other.surrounds() &&
+    const bool was_within = other.collider != nullptr && other.has_inside && !other.surrounds() &&
                             std::ranges::all_of(pieces_[couple.first].points,
                                                 [&](const Vec3& point) { return other.holds(point); });
     return fmt::format("{}{}", fmt::join(repairs, ", and "),
@@ -326,7 +353,7 @@ class Untangler {
   Model& model_;
   OnOverlap policy_;
   double range_;
-  std::vector<Index> part_of_;
+  std::vector<Index> piece_of_;
   std::vector<Piece> pieces_;
   std::map<Couple, Clash> clashes_;
   std::vector<Warning> warnings_;

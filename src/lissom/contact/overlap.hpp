@@ -12,11 +12,14 @@ enum class OnOverlap : std::uint8_t { resolve, refuse };
 inline constexpr double touching_share = 0.1;
 
 /// Makes the start one from which contact can run: no two objects touch, no edge pierces a face, and no body
-/// lies inside another, or on the wrong side of a collider.
+/// lies inside another, or on the wrong side of a collider in its pose at time 0. A film has a skin of half
+/// its thickness and no inside. Pieces that share a rigid move as one, and may overlap as far as its riders
+/// reach.
 ///
 /// Objects that touch end one range apart, where the barrier exerts nothing. Connected parts are translated
 /// along the axes that no fixture holds, into `model.start`. Where that cannot serve and the overlap is
-/// shallow, the surface of `model.rest` is trimmed back instead. Neither stresses anything, and masses stay.
+/// shallow, a soft surface of `model.rest` is trimmed back instead. Neither stresses anything, and masses
+/// stay.
 ///
 /// Returns an `initial_overlap` warning for each repair. Throws InputError, naming the pair and the place,
 /// for what cannot be untangled, and for a mesh whose inner faces do not match if it is to meet itself.

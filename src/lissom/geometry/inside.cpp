@@ -2,6 +2,7 @@
 
 #include "lissom/geometry/distance.hpp"
 #include "lissom/geometry/predicates.hpp"
+#include "lissom/geometry/surface.hpp"
 #include "lissom/math/threads.hpp"
 
 namespace lissom {
@@ -46,7 +47,9 @@ bool is_within(double margin, const Vec3& point, const Corners& corners) {
 }  // namespace
 
 Enclosure::Enclosure(std::span<const Vec3> vertices, std::span<const Triangle> triangles)
-    : triangles_(corners_of(vertices, triangles)), tree_(boxes_of(triangles_)) {}
+    : triangles_(corners_of(vertices, triangles)), tree_(boxes_of(triangles_)) {
+  if (count_edges(triangles).odd > 0) winding_.emplace(vertices, triangles);
+}
 
 Location Enclosure::locate(const Vec3& point) const {
   const auto meets_ray = [&](const Bounds& box) {
@@ -59,7 +62,8 @@ Location Enclosure::locate(const Vec3& point) const {
     odd = odd != upward_ray_crosses(point, corners);
     return on_triangle(point, corners[0], corners[1], corners[2]);
   });
-  return touches ? Location::boundary : odd ? Location::inside : Location::outside;
+  if (touches) return Location::boundary;
+  return (winding_ ? std::abs(winding_->at(point)) > 0.5 : odd) ? Location::inside : Location::outside;
 }
 
 bool Enclosure::contains(const Vec3& point, double margin) const {

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <optional>
+
 #include "lissom/geometry/box_tree.hpp"
-#include "lissom/geometry/mesh.hpp"
+#include "lissom/geometry/winding.hpp"
 
 namespace lissom {
 
 enum class Location { outside, boundary, inside };
 
-/// The space inside a closed surface. Inside means an odd number of crossings along a ray, decided exactly,
-/// whatever the winding. It keeps its own copy of the triangles, and any thread may ask.
+/// The space inside a surface. If that is closed, inside means an odd number of crossings along a ray,
+/// decided exactly, whatever the winding. Otherwise rays disagree, and it means a winding number beyond a
+/// half, of either sign. It keeps its own copy of the triangles, and any thread may ask.
 class Enclosure {
  public:
   Enclosure(std::span<const Vec3> vertices, std::span<const Triangle> triangles);
@@ -21,6 +24,7 @@ class Enclosure {
  private:
   std::vector<std::array<Vec3, 3>> triangles_;
   BoxTree tree_;
+  std::optional<WindingNumber> winding_;  // of a surface that is not closed
 };
 
 /// The indices, ascending, of the points that the Enclosure of `surface` contains.

@@ -66,7 +66,8 @@ EdgeCensus count_edges(std::span<const Triangle> triangles) {
     ++faces[first];
   });
   return {Index(std::ranges::count(faces, 1)),
-          Index(std::ranges::count_if(faces, [](Index n) { return n > 2; }))};
+          Index(std::ranges::count_if(faces, [](Index n) { return n > 2; })),
+          Index(std::ranges::count_if(faces, [](Index n) { return n % 2 == 1; }))};
 }
 
 double enclosed_volume(std::span<const Vec3> points, std::span<const Triangle> triangles) {

@@ -26,6 +26,7 @@ std::vector<Index> opposite_sides(std::span<const Triangle> triangles);
 struct EdgeCensus {
   Index open = 0;          ///< edges with one face: a surface with any encloses nothing
   Index non_manifold = 0;  ///< edges with more than two faces
+  Index odd = 0;  ///< edges with an odd number of faces: without any, all rays from a point agree in parity
 };
 
 EdgeCensus count_edges(std::span<const Triangle> triangles);

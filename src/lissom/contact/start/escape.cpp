@@ -24,12 +24,15 @@ double exit_travel(const Corners& moving, const Corners& fixed, const Vec3& dire
 
 class Search {
  public:
-  Search(const Piece& part, std::span<const Piece* const> others, const Vec3& freedom, double gap)
-      : part_(part), others_(others), freedom_(freedom), gap_(gap), spare_((with_spare - 1) * gap) {}
+  Search(std::span<const Piece* const> moving, std::span<const Piece* const> others, const Vec3& freedom,
+         double gap)
+      : moving_(moving), others_(others), freedom_(freedom), gap_(gap), spare_((with_spare - 1) * gap) {}
 
   Field first_directions() const {
     Field directions;
-    for (const Piece* other : others_) add_normals(*other, directions);
+    for (const Piece* part : moving_) {
+      for (const Piece* other : others_) add_normals(*part, *other, directions);
+    }
     for (int i = 0; i < 27; ++i) add({i % 3 - 1.0, i / 3 % 3 - 1.0, i / 9 % 3 - 1.0}, directions);
     return directions;
   }
@@ -52,9 +55,11 @@ class Search {
       if (*travel >= limit) break;
       const Vec3& direction = directions[travel - travels.begin()];
       double blocked = 0;
-      for (const Piece* other : others_) {
-        blocked = std::max(blocked,
-                           blocked_for(*other, offset_from(*other) + base + *travel * direction, direction));
+      for (const Piece* part : moving_) {
+        for (const Piece* other : others_) {
+          const Vec3 offset = part->shift - other->shift + base + *travel * direction;
+          blocked = std::max(blocked, blocked_for(*part, *other, offset, direction));
+        }
       }
       if (blocked == 0) return *travel * direction;
       *travel += blocked;
@@ -74,8 +79,6 @@ class Search {
   }
 
  private:
-  Vec3 offset_from(const Piece& other) const { return part_.shift - other.shift; }
-
   void add(const Vec3& wanted, Field& directions) const {
     const Vec3 allowed = times(wanted, freedom_);
     if (norm(allowed) <= 1e-6 * norm(wanted)) return;
@@ -84,61 +87,63 @@ class Search {
     if (std::ranges::none_of(directions, is_same)) directions.push_back(direction);
   }
 
-  void add_normals(const Piece& other, Field& directions) const {
-    const Vec3 offset = offset_from(other);
-    if (other.is_wall()) return add(gap_between(part_, other, offset, gap_).normal, directions);
+  void add_normals(const Piece& part, const Piece& other, Field& directions) const {
+    const Vec3 offset = part.shift - other.shift;
+    if (other.is_wall()) return add(gap_between(part, other, offset, gap_).normal, directions);
     const std::size_t enough = directions.size() + 32;
     int pairs_left = 200;
-    find_near_faces(part_, other, offset, gap_, [&](const Corners& ours, const Corners& theirs) {
+    find_near_faces(part, other, offset, gap_, [&](const Facet& ours, const Facet& theirs) {
       const Nearness near = nearness(ours, theirs);
-      if (near.distance - other.radius >= gap_) return false;
-      for (const Vec3& normal :
-           {unit_normal(theirs), -unit_normal(theirs), -unit_normal(ours), near.normal}) {
+      if (near.distance - part.radius - other.radius >= gap_) return false;
+      for (const Vec3& normal : {unit_normal(theirs.corners), -unit_normal(theirs.corners),
+                                 -unit_normal(ours.corners), near.normal}) {
         add(normal, directions);
       }
       return --pairs_left == 0 || directions.size() >= enough;
     });
     const Vec3 apart =
-        offset + 0.5 * (part_.bounds.min + part_.bounds.max - other.bounds.min - other.bounds.max);
+        offset + 0.5 * (part.bounds.min + part.bounds.max - other.bounds.min - other.bounds.max);
     add(other.surrounds() ? -apart : apart, directions);
   }
 
   /// A further travel over which the part is certain to clash; 0 if it is clear.
-  double blocked_for(const Piece& other, const Vec3& offset, const Vec3& direction) const {
+  double blocked_for(const Piece& part, const Piece& other, const Vec3& offset, const Vec3& direction) const {
     if (other.is_wall()) {
-      const Gap gap = gap_between(part_, other, offset, gap_);
+      const Gap gap = gap_between(part, other, offset, gap_);
       if (gap.width >= gap_) return 0;
       const double slope = dot(gap.normal, direction);
       return slope > 0 ? (gap_ + spare_ - gap.width) / slope : forever;
     }
     double travel = 0;
-    const double reach = gap_ + other.radius;
+    const double reach = gap_ + part.radius + other.radius;
     const bool clashes =
-        find_near_faces(part_, other, offset, gap_, [&](const Corners& ours, const Corners& theirs) {
+        find_near_faces(part, other, offset, gap_, [&](const Facet& ours, const Facet& theirs) {
           if (nearness(ours, theirs).distance >= reach) return false;
-          travel = std::max(spare_, exit_travel(ours, theirs, direction, reach + spare_, spare_));
+          travel =
+              std::max(spare_, exit_travel(ours.corners, theirs.corners, direction, reach + spare_, spare_));
           return true;
         });
     if (clashes) return travel;
-    const std::optional<Gap> buried = burial(part_, other, offset);
+    const std::optional<Gap> buried = burial(part, other, offset);
     return buried ? std::max(spare_, -buried->width) : 0;
   }
 
-  const Piece& part_;
-  std::span<const Piece* const> others_;
+  std::span<const Piece*const> moving_, others_;
   Vec3 freedom_;
   double gap_, spare_;
 };
 
 }  // namespace
 
-std::optional<Vec3> find_escape(const Piece& part, std::span<const Piece* const> others, const Vec3& freedom,
-                                double gap, double limit) {
+std::optional<Vec3> find_escape(std::span<const Piece* const> moving, std::span<const Piece* const> others,
+                                const Vec3& freedom, double gap, double limit, const Vec3& preferred) {
   constexpr int most_rounds = 24;
   constexpr double finest_angle = 0.004, least_gain = 0.998;
-  const Search search(part, others, freedom, gap);
+  const Search search(moving, others, freedom, gap);
   const Field directions = search.first_directions();
   std::optional<Vec3> best = search.shortest(directions, limit);
+  if (best && dot(*best, preferred) < 0)
+    best = search.shortest({-normalized(*best)}, 1.01 * norm(*best)).value_or(*best);
   if (!best || norm(*best) <= 1.01 * gap) return best;
   double angle = 0.3;
   for (int round = 0; round < most_rounds && angle > finest_angle; ++round) {

@@ -49,8 +49,18 @@ bool is_mismatch(const Corners& first, const Corners& second, double margin) {
          !std::ranges::all_of(first, has_twin);
 }
 
+/// Whether the first face lies wholly on a rigid on which the second has a corner.
+bool is_held_as_one(const Piece& part, Index first, Index second) {
+  const Index rigid = part.rigid_of[part.faces[first][0]];
+  const auto rides = [&](Index point) { return part.rigid_of[point] == rigid; };
+  return rigid >= 0 && std::ranges::all_of(part.faces[first], rides) &&
+         std::ranges::any_of(part.faces[second], rides);
+}
+
 std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index first, Index second) {
-  const bool are_opposed = dot(normals[first], normals[second]) < 0;
+  if (is_held_as_one(part, first, second) || is_held_as_one(part, second, first)) return {};
+  // A film may lie on itself, as at a seam.
+  const bool are_opposed = part.is(Body::Kind::solid) && dot(normals[first], normals[second]) < 0;
   const bool are_joined =
       std::ranges::any_of(part.faces[first], [&](Index point) { return has(part.faces[second], point); });
   const Corners ours = part.corners(first), theirs = part.corners(second);
@@ -83,6 +93,7 @@ std::set<Index> offenders_of(const Piece& part, std::span<const Flaw> flaws) {
 }  // namespace
 
 std::vector<Flaw> find_flaws(const Piece& part) {
+  if (part.is(Body::Kind::rigid)) return {};
   constexpr Index chunk = 1024;
   const auto count = Index(part.faces.size());
   Field normals(count);
@@ -105,6 +116,7 @@ std::vector<Flaw> find_flaws(const Piece& part) {
 }
 
 std::optional<Trim> trim_flaws(const Model& model, const Piece& part, double gap) {
+  if (!part.is(Body::Kind::solid)) return {};
   constexpr int most_rounds = 40;
   Inset inset(part);
   Piece trimmed = part;

@@ -1,7 +1,5 @@
 #include "lissom/contact/start/piece.hpp"
 
-#include <fmt/format.h>
-
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/disjoint_sets.hpp"
@@ -9,50 +7,45 @@
 namespace lissom::start {
 namespace {
 
-Piece piece_of(const Collider& collider) {
-  using Shape = Collider::Shape;
-  Piece piece{.label = fmt::format("collider '{}'", collider.name), .collider = &collider};
-  if (collider.shape == Shape::mesh) {
-    piece.points = collider.mesh.vertices;
-    piece.faces = collider.mesh.triangles;
-    piece.is_closed = count_edges(piece.faces).open == 0;
-  } else if (collider.shape == Shape::sphere || collider.shape == Shape::capsule) {
-    piece.points = {collider.center, collider.shape == Shape::sphere ? collider.center : collider.end};
-    piece.faces = {{0, 1, 1}};
-    piece.radius = collider.radius;
+/// The hull of the corners that do not ride on the rigid, if there are any.
+std::optional<Corners> free_corners(const Facet& facet, Index rigid) {
+  const auto free = std::ranges::find_if(facet.rigids, [&](Index other) { return other != rigid; });
+  if (free == facet.rigids.end()) return {};
+  Corners corners = facet.corners;
+  for (int i = 0; i < 3; ++i) {
+    if (facet.rigids[i] == rigid) corners[i] = facet.corners[free - facet.rigids.begin()];
   }
-  return piece;
+  return corners;
 }
 
-void add_boundaries(const Model& model, std::span<const Index> part_of, std::span<Piece> parts) {
-  std::vector<Index> point_of(model.rest.size());
-  for (const Index vertex : vertices_of(model.faces, model.vertex_count())) {
-    Piece& part = parts[part_of[vertex]];
-    point_of[vertex] = Index(part.points.size());
-    part.vertex_of.push_back(vertex);
-    part.points.push_back(model.rest[vertex]);
-  }
-  for (const auto& [a, b, c] : model.faces) {
-    parts[part_of[a]].faces.push_back({point_of[a], point_of[b], point_of[c]});
-  }
+/// The edge that leaves a corner, if not both of its ends ride on the rigid.
+std::optional<Corners> loose_edge(const Facet& facet, int corner, Index rigid) {
+  const int next = (corner + 1) % 3;
+  if (facet.rigids[corner] == rigid && facet.rigids[next] == rigid) return {};
+  Corners corners = facet.corners;
+  corners[(corner + 2) % 3] = corners[corner];
+  return corners;
 }
 
-void name_parts(const Model& model, std::span<const Index> part_of, std::span<Piece> parts) {
-  for (Index part = 0; part < Index(parts.size()); ++part) {
-    const Body& body = model.body_of(parts[part].vertex_of.front());
-    const Index first = part_of[body.vertices.begin];
-    const bool is_whole = part == first && (part + 1 == Index(parts.size()) ||
-                                            !body.vertices.contains(parts[part + 1].vertex_of.front()));
-    parts[part].body = &body;
-    parts[part].label = is_whole ? fmt::format("body '{}'", body.name)
-                                 : fmt::format("piece {} of body '{}'", part - first + 1, body.name);
+/// A point of the first piece that lies in the second. Attached pieces may cross, so every free point counts.
+std::optional<Vec3> buried_point(const Piece& piece, const Piece& holder, const Vec3& offset) {
+  if (std::ranges::any_of(piece.rigids, [&](Index rigid) { return holder.rides_on(rigid); })) {
+    for (std::size_t point = 0; point < piece.points.size(); ++point) {
+      if (!holder.rides_on(piece.rigid_of[point]) && holder.holds(piece.points[point] + offset))
+        return piece.points[point];
+    }
+    return {};
   }
+  for (const Index seed : piece.seeds) {
+    if (holder.holds(piece.points[seed] + offset)) return piece.points[seed];
+  }
+  return {};
 }
 
-Gap wall_gap(const Piece& part, const Collider& wall, const Vec3& offset, double most) {
+Gap wall_gap(const Piece& part, const Piece& wall, const Vec3& offset, double most) {
   Gap least{most};
   for (const Vec3& point : part.points) {
-    const Separation apart = wall_separation(wall, point + offset);
+    const Separation apart = wall_separation(part, wall, point + offset);
     if (apart.gap < least.width) least = {apart.gap, point, apart.normal};
   }
   return least;
@@ -121,6 +114,28 @@ Nearness nearness(const Corners& first, const Corners& second) {
   return least;
 }
 
+Nearness nearness(const Facet& first, const Facet& second) {
+  const auto shared = std::ranges::find_if(
+      first.rigids, [&](Index rigid) { return rigid >= 0 && std::ranges::count(second.rigids, rigid) > 0; });
+  if (shared == first.rigids.end()) return nearness(first.corners, second.corners);
+  Nearness least;
+  const auto offer = [&](const std::optional<Corners>& ours, const std::optional<Corners>& theirs) {
+    if (!ours || !theirs) return;
+    if (const Nearness near = nearness(*ours, *theirs); near.distance < least.distance) least = near;
+  };
+  offer(free_corners(first, *shared), second.corners);
+  offer(first.corners, free_corners(second, *shared));
+  for (int i = 0; i < 9; ++i) offer(loose_edge(first, i / 3, *shared), loose_edge(second, i % 3, *shared));
+  for (int i = 0; i < 3; ++i) least.weights[i] = double(first.rigids[i] != *shared);
+  return least;
+}
+
+Separation wall_separation(const Piece& part, const Piece& other, const Vec3& point) {
+  Separation apart = lissom::wall_separation(other.wall, point);
+  apart.gap -= part.radius;
+  return apart;
+}
+
 void Piece::index() {
   std::vector<Bounds> boxes;
   DisjointSets surfaces(points.size());
@@ -142,8 +157,13 @@ Corners Piece::corners(Index face) const {
   return {points[a], points[b], points[c]};
 }
 
+Facet Piece::facet(Index face) const {
+  const auto& [a, b, c] = faces[face];
+  return {corners(face), {rigid_of[a], rigid_of[b], rigid_of[c]}};
+}
+
 bool Piece::holds(const Vec3& point) const {
-  if (!is_closed) return false;
+  if (!has_inside) return false;
   if (distance(bounds, {point, point}) > 0) return surrounds();
   if (!enclosure) enclosure.emplace(points, faces);
   return enclosure->locate(point) != (surrounds() ? Location::inside : Location::outside);
@@ -172,60 +192,36 @@ bool Piece::find_faces(const Bounds& box, double reach, const std::function<bool
   return tree.find(is_near, found);
 }
 
-std::vector<Piece> pieces_of(const Model& model, std::vector<Index>& part_of) {
-  DisjointSets sets(model.rest.size());
-  for (const Tet& tet : model.tets) {
-    for (const Index corner : tet) sets.join(tet[0], corner);
-  }
-  std::vector<Piece> pieces(sets.label(part_of), Piece{.is_closed = true, .freedom = {1, 1, 1}});
-  for (Index tet = 0; tet < Index(model.tets.size()); ++tet)
-    pieces[part_of[model.tets[tet][0]]].tets.push_back(tet);
-  add_boundaries(model, part_of, pieces);
-  name_parts(model, part_of, pieces);
-  for (const Fixture& fixture : model.fixtures) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!fixture.components[axis]) continue;
-      for (const Index vertex : fixture.vertices) pieces[part_of[vertex]].freedom[axis] = 0;
-    }
-  }
-  for (const Collider& collider : model.contact.colliders) pieces.push_back(piece_of(collider));
-  for (Piece& piece : pieces) piece.index();
-  return pieces;
-}
-
 bool find_near_faces(const Piece& part, const Piece& other, const Vec3& offset, double gap,
-                     const std::function<bool(const Corners&, const Corners&)>& found) {
-  const double reach = gap + other.radius;
+                     const std::function<bool(const Facet&, const Facet&)>& found) {
+  const double reach = gap + part.radius + other.radius;
   // A branch of the part's tree is entered only if some face of the other is near its box.
   const auto is_near = [&](const Bounds& box) {
     return other.find_faces({box.min + offset, box.max + offset}, reach, [](Index) { return true; });
   };
   return part.tree.find(is_near, [&](Index face) {
-    const Corners corners = shifted(part.corners(face), offset);
-    return other.find_faces(bounds_of(corners), reach,
-                            [&](Index near) { return found(corners, other.corners(near)); });
+    Facet facet = part.facet(face);
+    facet.corners = shifted(facet.corners, offset);
+    return other.find_faces(bounds_of(facet.corners), reach,
+                            [&](Index near) { return found(facet, other.facet(near)); });
   });
 }
 
 std::optional<Gap> burial(const Piece& part, const Piece& other, const Vec3& offset) {
-  for (const Index seed : part.seeds) {
-    const Vec3 point = part.points[seed] + offset;
-    if (other.holds(point)) return Gap{-other.distance_to(point), part.points[seed]};
-  }
-  for (const Index seed : other.seeds) {
-    const Vec3 point = other.points[seed] - offset;
-    if (part.holds(point)) return Gap{-part.distance_to(point), point};
-  }
+  if (const auto point = buried_point(part, other, offset))
+    return Gap{-other.distance_to(*point + offset), *point};
+  if (const auto point = buried_point(other, part, -offset))
+    return Gap{-part.distance_to(*point - offset), *point - offset};
   return {};
 }
 
 Gap gap_between(const Piece& part, const Piece& other, const Vec3& offset, double most) {
-  if (other.is_wall()) return wall_gap(part, *other.collider, offset, most);
+  if (other.is_wall()) return wall_gap(part, other, offset, most);
   Gap least{most};
-  find_near_faces(part, other, offset, most, [&](const Corners& ours, const Corners& theirs) {
+  find_near_faces(part, other, offset, most, [&](const Facet& ours, const Facet& theirs) {
     const Nearness near = nearness(ours, theirs);
-    if (near.distance - other.radius < least.width)
-      least = {near.distance - other.radius, near.place - offset};
+    const double width = near.distance - part.radius - other.radius;
+    if (width < least.width) least = {width, near.place - offset};
     return least.width <= 0;
   });
   return least.width <= 0 ? least : burial(part, other, offset).value_or(least);

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "lissom/contact/pair.hpp"
 #include "lissom/geometry/inside.hpp"
 #include "lissom/model/model.hpp"
 
@@ -32,19 +33,34 @@ Vec3 unit_normal(const Corners& corners);
 /// The distance between two boxes.
 double distance(const Bounds& first, const Bounds& second);
 
-/// A connected part of a body, or a collider. A sphere or a capsule is one degenerate triangle with a
-/// radius; a wall has no triangle. Its own coordinates leave out `shift`.
+/// A triangle of a piece, with the rigid on which each corner rides, or -1.
+struct Facet {
+  Corners corners;
+  std::array<Index, 3> rigids;
+};
+
+/// Of those vertices, edges and faces of the two that can meet. One that has a corner on a rigid never meets
+/// one that lies wholly on the same rigid.
+Nearness nearness(const Facet& first, const Facet& second);
+
+/// A connected piece of a solid, a whole film or rigid body, or a collider in its pose at the start. A sphere
+/// or a capsule is one degenerate triangle with a radius; a wall has no triangle. Its own coordinates leave
+/// out `shift`.
 struct Piece {
   std::string label;  ///< for messages
   const Body* body = nullptr;
   const Collider* collider = nullptr;
-  std::vector<Index> vertex_of;  ///< a part's: the model's vertex for each point
-  std::vector<Index> tets;       ///< a part's
+  Collider wall;                 ///< a wall's posed shape
+  std::vector<Index> vertex_of;  ///< a body's: the model's vertex for each point
+  std::vector<Index> tets;       ///< a solid's
   Field points;
+  std::vector<Index> rigid_of;  ///< for each point, the rigid on which it rides, or -1
+  std::vector<Index> rigids;    ///< all on which its vertices ride, ascending
   std::vector<Triangle> faces;
   double radius = 0;
-  bool is_closed = false;
-  Vec3 freedom;  ///< 1 for each axis along which it may move
+  bool has_inside = false;
+  Index leader = 0;  ///< the first of the pieces that rigids join to it, which all have one freedom and shift
+  Vec3 freedom;      ///< 1 for each axis along which it may move
   Vec3 shift;
 
   // `index` makes these from the points.
@@ -58,7 +74,11 @@ struct Piece {
   bool is_wall() const { return faces.empty(); }
   /// Whether bodies belong inside its bounds, or it has none.
   bool surrounds() const { return is_wall() || (collider != nullptr && collider->is_container); }
+  bool is(Body::Kind kind) const { return body != nullptr && body->kind == kind; }
+  bool is_soft() const { return is(Body::Kind::solid) || is(Body::Kind::film); }
+  bool rides_on(Index rigid) const { return std::ranges::binary_search(rigids, rigid); }
   Corners corners(Index face) const;
+  Facet facet(Index face) const;
 
   /// Whether the point lies in its material, which for a container is all that is outside.
   bool holds(const Vec3& point) const;
@@ -68,23 +88,24 @@ struct Piece {
   bool find_faces(const Bounds& box, double reach, const std::function<bool(Index)>& found) const;
 };
 
-/// The parts of the model's bodies, and then its colliders. `part_of` gets each vertex's part.
-std::vector<Piece> pieces_of(const Model& model, std::vector<Index>& part_of);
-
 struct Gap {
   double width = forever;  ///< zero or less where they overlap
   Vec3 place;              ///< in the first piece's own coordinates
   Vec3 normal;             ///< of a wall
 };
 
+/// From a point of the part, less its radius.
+Separation wall_separation(const Piece& part, const Piece& other, const Vec3& point);
+
 /// In what follows `part` is moved by `offset` into the coordinates of `other`.
 ///
 /// Calls `found(part's triangle, other's triangle)` for those that may be within `gap`, until it returns
 /// true.
 bool find_near_faces(const Piece& part, const Piece& other, const Vec3& offset, double gap,
-                     const std::function<bool(const Corners&, const Corners&)>& found);
+                     const std::function<bool(const Facet&, const Facet&)>& found);
 
-/// For surfaces that do not cross: a point of one that lies in the other, with its depth as a negative width.
+/// Where no two primitives that can meet cross: a point of one that lies in the other, with its depth as a
+/// negative width.
 std::optional<Gap> burial(const Piece& part, const Piece& other, const Vec3& offset);
 
 /// The gap if it is under `most`, and otherwise `most`. Of an overlap it tells only the sign and a place.

@@ -15,7 +15,7 @@ class Pusher {
   /// Returns by how much the demand's gap changed.
   double settle(Index index) {
     const Demand& demand = demands_[index];
-    Piece &first = pieces_[demand.first], &second = pieces_[demand.second];
+    Piece &first = pieces_[pieces_[demand.first].leader], &second = pieces_[pieces_[demand.second].leader];
     const Vec3 forth = times(demand.normal, first.freedom), back = times(demand.normal, second.freedom);
     const double give = squared_norm(forth) + squared_norm(back);
     const double lack = demand.least - dot(demand.normal, first.shift - second.shift);
@@ -37,6 +37,7 @@ class Pusher {
 std::vector<Index> solve_shifts(std::span<const Demand> demands, double tolerance, std::span<Piece> pieces) {
   const auto is_free = [&](Index piece) { return pieces[piece].freedom != Vec3{}; };
   DisjointSets sets(pieces.size());
+  for (Index piece = 0; piece < Index(pieces.size()); ++piece) sets.join(piece, pieces[piece].leader);
   for (const Demand& demand : demands) {
     if (is_free(demand.first) && is_free(demand.second)) sets.join(demand.first, demand.second);
   }
@@ -67,6 +68,7 @@ std::vector<Index> solve_shifts(std::span<const Demand> demands, double toleranc
       if (pusher.settle(demand) > std::max(tolerance, 0.01 * change)) conflicts.push_back(demand);
     }
   }
+  for (Piece& piece : pieces) piece.shift = pieces[piece.leader].shift;
   return conflicts;
 }
 

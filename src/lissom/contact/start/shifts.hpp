@@ -4,7 +4,8 @@
 
 namespace lissom::start {
 
-/// Demands that normal . (first's shift - second's shift) be at least `least`.
+/// Demands that normal . (first's shift - second's shift) be at least `least`. The two have different
+/// leaders.
 struct Demand {
   Index first, second;
   Vec3 normal;

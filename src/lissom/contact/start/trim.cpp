@@ -1,6 +1,5 @@
 #include "lissom/contact/start/trim.hpp"
 
-#include "lissom/contact/narrow_phase.hpp"
 #include "lissom/contact/start/escape.hpp"
 #include "lissom/math/lists.hpp"
 
@@ -30,29 +29,32 @@ bool carry_slivers(const Model& model, const Piece& part, Trim& trim) {
   return has_carried;
 }
 
-bool clear_wall(const Collider& wall, const Vec3& offset, double gap, Inset& inset) {
+bool clear_wall(const Piece& part, const Piece& wall, const Vec3& offset, double gap, Inset& inset) {
   for (Index point = 0; point < Index(inset.points().size()); ++point) {
-    const Separation apart = wall_separation(wall, inset.points()[point] + offset);
+    const Separation apart = wall_separation(part, wall, inset.points()[point] + offset);
     if (apart.gap < gap && !inset.move(point, with_spare * gap - apart.gap, apart.normal)) return false;
   }
   return true;
 }
 
 /// Adds the corners of a face that stand in the way of the gap. Says whether the overlap may be shallow.
-bool add_offenders(const Triangle& face, const Inset& inset, const Piece& other, const Vec3& offset,
+bool add_offenders(const Piece& part, Index index, const Inset& inset, const Piece& other, const Vec3& offset,
                    double gap, std::vector<Index>& offenders) {
   const Field& points = inset.points();
+  const Triangle& face = part.faces[index];
   const Corners corners = shifted({points[face[0]], points[face[1]], points[face[2]]}, offset);
+  const Facet facet{corners, part.facet(index).rigids};
+  const double reach = gap + part.radius + other.radius;
   const std::size_t before = offenders.size();
   for (int i = 0; i < 3; ++i) {
-    if (!other.holds(corners[i])) continue;
+    if (other.rides_on(facet.rigids[i]) || !other.holds(corners[i])) continue;
     if (inset.depth(face[i]) == 0 && other.distance_to(corners[i]) > inset.limit(face[i])) return false;
     offenders.push_back(face[i]);
   }
   if (offenders.size() > before) return true;
-  other.find_faces(bounds_of(corners), gap + other.radius, [&](Index theirs) {
-    const Nearness near = nearness(corners, other.corners(theirs));
-    if (near.distance - other.radius >= gap) return false;
+  other.find_faces(bounds_of(corners), reach, [&](Index theirs) {
+    const Nearness near = nearness(facet, other.facet(theirs));
+    if (near.distance >= reach) return false;
     // The corners that lag catch up first, which keeps the trim even.
     std::array<double, 3> depths{};
     for (int i = 0; i < 3; ++i) depths[i] = near.weights[i] > 1e-6 ? inset.depth(face[i]) : forever;
@@ -81,7 +83,7 @@ bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, do
   while (!faces.empty()) {
     std::vector<Index> offenders;
     for (const Index face : faces) {
-      if (!add_offenders(part.faces[face], inset, other, offset, gap, offenders)) return false;
+      if (!add_offenders(part, face, inset, other, offset, gap, offenders)) return false;
     }
     sort_distinct(offenders);
     faces.clear();
@@ -94,7 +96,8 @@ bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, do
   return std::ranges::none_of(other.seeds, [&](Index seed) {
     // No trim frees a small object that lies wholly under the surface.
     const Vec3 point = other.points[seed] - offset;
-    return part.holds(point) && Enclosure(inset.points(), part.faces).contains(point, 0);
+    return !part.rides_on(other.rigid_of[seed]) && part.holds(point) &&
+           Enclosure(inset.points(), part.faces).contains(point, 0);
   });
 }
 
@@ -113,7 +116,7 @@ void Trim::apply(Model& model, Piece& part) const {
   part.index();
 }
 
-Inset::Inset(const Piece& part)
+Inset::Inset(const Piece& part, double side)
     : part_(part),
       points_(part.points),
       inward_(points_.size()),
@@ -141,8 +144,8 @@ Inset::Inset(const Piece& part)
   });
   for (std::size_t point = 0; point < points_.size(); ++point) {
     // A corner goes further, so that each of its faces recedes by the whole depth.
-    inward_[point] = inward_[point] / std::max(least_cosine[point], 0.5);
-    limits_[point] /= edges[point];
+    inward_[point] = side * inward_[point] / std::max(least_cosine[point], 0.5);
+    limits_[point] = limits_[point] / edges[point] + 2 * part.radius;
   }
 }
 
@@ -164,13 +167,24 @@ std::optional<Trim> Inset::finish(const Model& model) const {
   return {};
 }
 
-std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap) {
-  if (part.body == nullptr) return {};
+std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap,
+                              const Vec3& preferred) {
+  if (!part.is_soft()) return {};
   const Vec3 offset = part.shift - other.shift;
-  Inset inset(part);
-  const bool is_clear = other.is_wall() ? clear_wall(*other.collider, offset, gap, inset)
-                                        : clear_surface(part, other, offset, gap, inset);
-  return is_clear ? inset.finish(model) : std::nullopt;
+  const auto towards = [&](double side) {
+    Inset inset(part, side);
+    const bool is_clear = other.is_wall() ? clear_wall(part, other, offset, gap, inset)
+                                          : clear_surface(part, other, offset, gap, inset);
+    return is_clear ? inset.finish(model) : std::nullopt;
+  };
+  const auto cost = [&](const std::optional<Trim>& trim) {
+    if (!trim) return forever;
+    double along = 0;
+    for (const auto& [vertex, move] : trim->moves) along += dot(move, preferred);
+    return trim->depth() + (along < 0 ? gap / 2 : 0);
+  };
+  const std::optional<Trim> back = towards(1), front = part.is(Body::Kind::film) ? towards(-1) : std::nullopt;
+  return cost(front) < cost(back) ? front : back;
 }
 
 }  // namespace lissom::start

@@ -19,7 +19,8 @@ struct Trim {
 /// A part's points as they are moved inward, each by its own depth.
 class Inset {
  public:
-  explicit Inset(const Piece& part);
+  /// A `side` of -1 moves them to the front instead, which a film may do.
+  explicit Inset(const Piece& part, double side = 1);
 
   const Field& points() const { return points_; }
   double depth(Index point) const { return depths_[point]; }
@@ -39,7 +40,9 @@ class Inset {
   std::vector<double> depths_, limits_;
 };
 
-/// The trim that leaves the part `gap` from the other piece, where both are shifted, if it is shallow.
-std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap);
+/// The trim that leaves the part `gap` from the other piece, where both are shifted, if it is shallow. A film
+/// gives way to either side; where both serve about as well, to the one along `preferred`.
+std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap,
+                              const Vec3& preferred);
 
 }  // namespace lissom::start

@@ -6,6 +6,7 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/leaks.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -66,7 +67,10 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.shape = Shape::mesh;
     collider.mesh = placed_mesh(entry, folder, notes);
     collider.is_container = !entry["outside"].boolean();
-    if (collider.is_container && count_edges(collider.mesh.triangles).open > 0) {
+    const Closure closure = closure_of(collider.mesh.vertices, collider.mesh.triangles);
+    if (closure == Closure::leaky) {
+      notes.push_back(leak_note(entry["path"], collider.mesh));
+    } else if (collider.is_container && closure != Closure::closed) {
       entry["outside"].fail(
           "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
     }

@@ -6,6 +6,7 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/hints.hpp"
+#include "lissom/io/scene/leaks.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -29,14 +30,17 @@ Bounds box_of(const Node& box) {
   return bounds;
 }
 
-Mesh closed_surface(Mesh mesh, const Node& path) {
+Mesh enclosing_surface(Mesh mesh, const Node& path, Notes& notes) {
   if (!mesh.tets.empty()) mesh.triangles = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
   mesh.tets.clear();
-  if (const Index open = count_edges(mesh.triangles).open; open > 0) {
-    path.fail(fmt::format(
-        "the surface {} has {} open edges, so it has no inside; close its holes, or use a box or a sphere",
-        path.shown(), open));
+  const Closure closure = closure_of(mesh.vertices, mesh.triangles);
+  if (closure == Closure::sheet) {
+    path.fail(
+        fmt::format("the surface {} has {} open edges and surrounds nothing, so it has no inside; close it, "
+                    "or use a box or a sphere",
+                    path.shown(), count_edges(mesh.triangles).open));
   }
+  if (closure != Closure::closed) notes.push_back(leak_note(path, mesh));
   return mesh;
 }
 
@@ -80,7 +84,7 @@ void Selector::read_shape(const Node& root, const std::filesystem::path& folder,
     Mesh mesh = read_named_mesh(*path, folder, notes, read_mesh);
     bounds_ = bounds_of(mesh.vertices);
     if (root["selector_classification"]["mode"].text == "exact")
-      surface_ = closed_surface(std::move(mesh), *path);
+      surface_ = enclosing_surface(std::move(mesh), *path, notes);
   }
 }
 
