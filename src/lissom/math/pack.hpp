@@ -140,6 +140,14 @@ LISSOM_INLINE void store_points(Real* points, const Vector3<Pack<Real>>& value) 
   }
 }
 
+/// Loads one number into each lane. Gather instructions are slower on many processors.
+LISSOM_INLINE Pack<double> gather(const double* values, const std::uint32_t* places) {
+  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) {
+    return Pack<double>{values[places[Lane]]...};
+  }
+  (std::make_index_sequence<lanes<double>>());
+}
+
 /// Adds each lane to a point, in the order of the lanes, so that several may share one.
 LISSOM_INLINE void add_points(double* points, const std::uint32_t* offsets,
                               const Vector3<Pack<double>>& value) {

@@ -29,10 +29,9 @@ Bending::Bending(const Model& model, const Topology& topology, InstructionSet se
       mesh_(model) {
   if (empty()) return;
   lay_out_blocks();
-  for (auto* values : {&turns_, &moments_, &start_turns_, &start_moments_})
+  for (auto* values : {&turns_, &moments_, &start_turns_, &start_moments_, &imbalances_})
     values->resize(blocks_.size() * hinge_block);
-  tilts_.resize(2 * mesh_.hinges.size());
-  second_moments_ = imbalances_ = std::vector(mesh_.hinges.size(), 0.0);
+  tilts_.resize(2 * turns_.size());
   for (const Hinge& hinge : mesh_.hinges)
     retardations_.push_back(retardation_of(model.body_of(hinge.vertices[0]).film));
   has_damping_ = std::ranges::max(retardations_) > 0;
@@ -137,41 +136,29 @@ void Bending::measure(const Field& position) {
 
 // From the turns to the tilts, and from those to the moments on each hinge's two sides.
 void Bending::share_turns() {
-  for_each_hinge([&](std::size_t hinge) {
-    const Plate::Share& share = plate_.shares[hinge];
-    const auto part = [&](int i) { return share.around[i] * turns_[plate_.neighbours[hinge][i] >> 1]; };
-    const double turn = turns_[hinge], tilt = share.own * turn + (part(0) + part(1)) + (part(2) + part(3));
-    tilts_[2 * hinge] = tilt;
-    tilts_[2 * hinge + 1] = turn - tilt;
+  parallel_for(blocks_.size(), 2 * block_grain, [&](std::size_t block) {
+    const auto begin = int(block * hinge_block);
+    kernels_.tilt(plate_, begin, begin + count_in(block), turns_.data(), tilts_.data());
   });
-  for_each_hinge([&](std::size_t hinge) {
-    const Plate::Stiffness& stiffness = plate_.stiffnesses[hinge];
-    const auto part = [&](int i) { return stiffness.around[i] * tilts_[plate_.neighbours[hinge][i]]; };
-    const double first = stiffness.own[0] * tilts_[2 * hinge] + part(0) + part(1);
-    const double second = stiffness.own[1] * tilts_[2 * hinge + 1] + part(2) + part(3);
-    second_moments_[hinge] = second;
-    imbalances_[hinge] = first - second;
+  parallel_for(blocks_.size(), 2 * block_grain, [&](std::size_t block) {
+    const auto begin = int(block * hinge_block);
+    kernels_.resist(plate_, begin, begin + count_in(block), tilts_.data(), moments_.data(),
+                    imbalances_.data());
   });
 }
 
-// The energy's derivatives by the turns: the sharing of `share_turns`, transposed.
+// Finishes what `share_turns` began, and adds the viscous moments.
 BendingEnergy Bending::find_moments(std::size_t block) {
-  const std::size_t begin = block * hinge_block, end = begin + count_in(block);
-  double elastic = 0, viscous = 0;
-  for (std::size_t hinge = begin; hinge < end; ++hinge) {
-    const auto part = [&](int i) {
-      return plate_.returns[hinge][i] * imbalances_[plate_.neighbours[hinge][i] >> 1];
-    };
-    moments_[hinge] = second_moments_[hinge] + plate_.shares[hinge].own * imbalances_[hinge] +
-                      (part(0) + part(1)) + (part(2) + part(3));
-    elastic += moments_[hinge] * turns_[hinge];
-  }
-  for (std::size_t hinge = begin; hinge < end && inverse_dt_ > 0; ++hinge) {
+  const int begin = int(block * hinge_block), end = begin + count_in(block);
+  BendingEnergy energy{
+      kernels_.balance(plate_, begin, end, turns_.data(), imbalances_.data(), moments_.data())};
+  if (inverse_dt_ == 0) return energy;
+  for (int hinge = begin; hinge < end; ++hinge) {
     const double moment = retardations_[hinge] * inverse_dt_ * (moments_[hinge] - start_moments_[hinge]);
-    viscous += moment * (turns_[hinge] - start_turns_[hinge]);
+    energy.viscous += moment * (turns_[hinge] - start_turns_[hinge]) / 2;
     moments_[hinge] += moment;
   }
-  return {elastic / 2, viscous / 2};
+  return energy;
 }
 
 BendingEnergy Bending::evaluate(const Field& position, Field& gradient) {

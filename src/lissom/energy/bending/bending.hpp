@@ -101,8 +101,7 @@ class Bending {
   AlignedVector<double> points_, sums_;
 
   // For each hinge or side, at the position last measured.
-  AlignedVector<double> turns_, moments_, start_turns_, start_moments_;
-  std::vector<double> tilts_, second_moments_, imbalances_;
+  AlignedVector<double> turns_, moments_, start_turns_, start_moments_, tilts_, imbalances_;
 };
 
 }  // namespace lissom

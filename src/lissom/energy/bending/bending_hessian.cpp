@@ -24,9 +24,7 @@ struct FaceTurns {
         if (place == count) hinges[count++] = hinge;
         tilts[place][edge] += weight;
       });
-      plate.visit_tilts(sides[edge], [&](Index other, double value) {
-        stiffness(edge, int(std::ranges::find(sides, other) - sides.begin())) += value;
-      });
+      for (int i = 0; i < 3; ++i) stiffness(edge, (edge + i) % 3) = plate.stiffness_of(sides[edge])[i];
     }
     for (int i = 0; i < count; ++i) moments[i] = stiffness * tilts[i];
   }

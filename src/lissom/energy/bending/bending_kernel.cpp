@@ -49,11 +49,61 @@ LISSOM_KERNEL void measure(HingeBlock& block, int count, const double* points, d
   }
 }
 
+// The weighted sum of the values at two neighbours, from `column` on.
+template <int N>
+LISSOM_INLINE P weighted_pair(const HingeTable<std::uint32_t, 4>& places,
+                              const HingeTable<double, N>& weights, int first, int column,
+                              const double* values) {
+  return load(&weights(first, column)) * gather(values, &places(first, column)) +
+         load(&weights(first, column + 1)) * gather(values, &places(first, column + 1));
+}
+
+LISSOM_KERNEL void tilt(const PlateTables& plate, int begin, int end, const double* turns, double* tilts) {
+  for (int first = begin; first < end; first += width) {
+    const P turn = load(turns + first);
+    const P share = load(&plate.shares(first, PlateTables::own)) * turn +
+                    weighted_pair(plate.neighbours, plate.shares, first, 0, turns) +
+                    weighted_pair(plate.neighbours, plate.shares, first, 2, turns);
+    store(tilts + first, share);
+    store(tilts + plate.padded_count + first, turn - share);
+  }
+}
+
+LISSOM_KERNEL void resist(const PlateTables& plate, int begin, int end, const double* tilts, double* moments,
+                          double* imbalances) {
+  for (int first = begin; first < end; first += width) {
+    const auto moment_on = [&](int side) {
+      return load(&plate.stiffnesses(first, PlateTables::own + side)) *
+                 load(tilts + side * plate.padded_count + first) +
+             weighted_pair(plate.facing, plate.stiffnesses, first, 2 * side, tilts);
+    };
+    const P second = moment_on(1);
+    store(imbalances + first, moment_on(0) - second);
+    store(moments + first, second);
+  }
+}
+
+LISSOM_KERNEL double balance(const PlateTables& plate, int begin, int end, const double* turns,
+                             const double* imbalances, double* moments) {
+  P work(0.0);
+  for (int first = begin; first < end; first += width) {
+    const P moment = load(moments + first) +
+                     load(&plate.shares(first, PlateTables::own)) * load(imbalances + first) +
+                     weighted_pair(plate.neighbours, plate.returns, first, 0, imbalances) +
+                     weighted_pair(plate.neighbours, plate.returns, first, 2, imbalances);
+    store(moments + first, moment);
+    work += moment * load(turns + first);
+  }
+  return hadd(work) / 2;
+}
+
 LISSOM_KERNEL void spread(const HingeBlock& block, int count, const double* points, const double* moments,
                           double* sums) {
   for (int first = 0; first < count; first += width) {
+    const HingeShape<P> shape = shape_of(block, first, points);
+    const P excess = load(block.excess + first), moment = load(moments + first);
     const auto slopes =
-        shape_of(block, first, points).slopes(load(block.excess + first), load(moments + first));
+        any(shape.fade() < P(1.0)) ? shape.slopes(excess, moment) : shape.slopes<false>(excess, moment);
 #pragma GCC unroll 4
     for (int corner = 0; corner < 4; ++corner)
       add_points(sums, block.corners[corner] + first, slopes[corner]);
@@ -64,7 +114,7 @@ LISSOM_KERNEL void spread(const HingeBlock& block, int count, const double* poin
 
 template <>
 BendingKernels bending_kernels<compiled_set>() {
-  return {measure, spread};
+  return {measure, tilt, resist, balance, spread};
 }
 
 }  // namespace lissom

@@ -45,6 +45,8 @@ struct HingeShape {
   LISSOM_INLINE S fade() const { return fades[0] * fades[1]; }
 
   /// `weight` times the turn's derivatives by the four corners, where the angle is `excess` beyond its rest.
+  /// Where the fade is 1 they are found sooner without `MayBeCrushed`.
+  template <bool MayBeCrushed = true>
   LISSOM_INLINE std::array<Vector3<S>, 4> slopes(const S& excess, const S& weight) const {
     const S per_length = S(1.0) / length;
     std::array<Vector3<S>, 4> by;
@@ -52,9 +54,13 @@ struct HingeShape {
 #pragma GCC unroll 2
     for (int side = 0; side < 2; ++side) {
       const S other = weight * fades[1 - side], lift = other * fade_per_square[side];
-      const Vector3<S> swell = (S(side == 0 ? 1.0 : -1.0) * other * excess * fade_slope[side]) * normal[side];
-      by[2 + side] = (lift * length) * normal[side] + cross(swell, edge);
-      by[1] += cross(wing[side], swell) - (lift * per_length * dot(wing[side], edge)) * normal[side];
+      by[2 + side] = (lift * length) * normal[side];
+      by[1] -= (lift * per_length * dot(wing[side], edge)) * normal[side];
+      if constexpr (MayBeCrushed) {
+        const Vector3<S> swell = ((side == 0 ? other : -other) * excess * fade_slope[side]) * normal[side];
+        by[2 + side] += cross(swell, edge);
+        by[1] += cross(wing[side], swell);
+      }
     }
     by[0] = -(by[1] + by[2] + by[3]);
     return by;

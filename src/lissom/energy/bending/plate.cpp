@@ -57,8 +57,9 @@ class PlateBuilder {
     return span == 0 ? 0 : 2 * material_of(hinge).rigidity() * wing_of(2 * hinge).length / span;
   }
 
-  Plate::Share share_of(Index hinge) const {
-    if (!bends(2 * hinge) || !bends(2 * hinge + 1)) return {.own = double(bends(2 * hinge))};
+  // The hinge's row of `shares`.
+  std::array<double, 5> share_of(Index hinge) const {
+    if (!bends(2 * hinge) || !bends(2 * hinge + 1)) return {0, 0, 0, 0, double(bends(2 * hinge))};
     const Wing first = wing_of(2 * hinge), second = wing_of(2 * hinge + 1);
     const double span = first.height + second.height;
     const Vec3 tilt = first.tilt({1, 0, 0}, {0, 1, 0}), turn = tilt + second.tilt({1, 0, 0}, {0, -1, 0});
@@ -73,9 +74,8 @@ class PlateBuilder {
     Vec3 fit;
     for (int round = 0; round < 4; ++round) fit = solve * (tilt - first.height / span * turn + ridge * fit);
     const auto weight_of = [&](const Row& row) { return row.sign * row.weight * dot(row.form, fit); };
-    Plate::Share share{.own = first.height / span + weight_of(own)};
-    std::ranges::transform(rows, share.around.begin(), weight_of);
-    return share;
+    return {weight_of(rows[0]), weight_of(rows[1]), weight_of(rows[2]), weight_of(rows[3]),
+            first.height / span + weight_of(own)};
   }
 
   // The side's row of its face's stiffness: by its own tilt, and by those of the edges beside it.
@@ -161,31 +161,31 @@ class PlateBuilder {
 }  // namespace
 
 Plate::Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp)
-    : neighbours(mesh.hinges.size()),
-      shares(mesh.hinges.size()),
-      returns(mesh.hinges.size()),
-      stiffnesses(mesh.hinges.size()),
-      springs(mesh.hinges.size()) {
+    : PlateTables(mesh.hinges.size()), springs(mesh.hinges.size()) {
   const PlateBuilder builder(model, mesh, is_clamp);
   parallel_for(mesh.hinges.size(), 128, [&](std::size_t index) {
     const auto hinge = Index(index);
-    shares[hinge] = builder.share_of(hinge);
+    const std::array<double, 5> share = builder.share_of(hinge);
+    for (int i = 0; i < 5; ++i) shares(hinge, i) = share[i];
     springs[hinge] = builder.spring_of(hinge);
     for (int side = 0; side < 2; ++side) {
       const Vec3 row = builder.stiffness_of(2 * hinge + side);
-      stiffnesses[hinge].own[side] = row.x;
+      stiffnesses(hinge, own + side) = row.x;
       for (int i = 0; i < 2; ++i) {
-        const Index other = mesh.beside(hinge, side)[i];
-        neighbours[hinge][2 * side + i] = other == HingeMesh::free_edge ? 2 * hinge + side : other;
-        stiffnesses[hinge].around[2 * side + i] = row[1 + i];
+        Index other = mesh.beside(hinge, side)[i];
+        if (other == HingeMesh::free_edge) other = 2 * hinge;
+        neighbours(hinge, 2 * side + i) = other / 2;
+        facing(hinge, 2 * side + i) = other % 2 * padded_count + other / 2;
+        stiffnesses(hinge, 2 * side + i) = row[1 + i];
       }
     }
   });
   // A face's next edge has this one as its last, and the reverse.
   parallel_for(mesh.hinges.size(), light_grain, [&](std::size_t hinge) {
     for (int i = 0; i < 4; ++i) {
-      const Index other = neighbours[hinge][i];
-      if (other / 2 != Index(hinge)) returns[hinge][i] = shares[other / 2].around[other % 2 * 2 + 1 - i % 2];
+      const int side = facing(hinge, i) != neighbours(hinge, i);
+      if (neighbours(hinge, i) != hinge)
+        returns(hinge, i) = shares(neighbours(hinge, i), 2 * side + 1 - i % 2);
     }
   });
 }

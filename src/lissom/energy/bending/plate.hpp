@@ -7,54 +7,32 @@
 // faces' five edges best, which makes them exact for every quadratic.
 #pragma once
 
+#include "lissom/energy/bending/bending_kernel.hpp"
 #include "lissom/energy/bending/hinge_mesh.hpp"
 
 namespace lissom {
 
-/// A hinge's neighbours are the other two edges of its first side, and then those of its second. A missing
-/// one is the hinge itself, with no weight.
-struct Plate {
-  using Around = std::array<double, 4>;
-
-  /// The first side's tilt, from the turns of the hinge and of its neighbours. The second side has the rest.
-  struct Share {
-    double own = 0;
-    Around around{};
-  };
-
-  /// Each side's moment, from its own tilt and those of its face's other edges.
-  struct Stiffness {
-    std::array<double, 2> own{};
-    Around around{};
-  };
-
+struct Plate : PlateTables {
   Plate() = default;
 
   /// `is_clamp` marks those of the model's faces that are rigid: they take no share of a turn.
   Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp);
 
-  std::vector<std::array<Index, 4>> neighbours;  ///< 2 x hinge + side
-  std::vector<Share> shares;
-  std::vector<Around> returns;  ///< the weight of a hinge's turn in each neighbour's share
-  std::vector<Stiffness> stiffnesses;
   /// The stiffness of each hinge's turn in the plain hinge model, which stands in for the plate's.
   std::vector<double> springs;
 
-  /// Calls `visit(hinge, weight)` for the turns that make up a side's tilt.
+  /// Calls `visit(hinge, weight)` for the turns that make up the tilt of a side, which is 2 x hinge + 0 or 1.
   template <class Visit>
   void visit_turns(Index side, const Visit& visit) const {
-    const Share& share = shares[side / 2];
     const double sign = side % 2 == 0 ? 1 : -1;
-    visit(side / 2, side % 2 + sign * share.own);
-    for (int i = 0; i < 4; ++i) visit(neighbours[side / 2][i] / 2, sign * share.around[i]);
+    visit(side / 2, side % 2 + sign * shares(side / 2, own));
+    for (int i = 0; i < 4; ++i) visit(Index(neighbours(side / 2, i)), sign * shares(side / 2, i));
   }
 
-  /// Calls `visit(other_side, stiffness)` for the tilts that make up a side's moment.
-  template <class Visit>
-  void visit_tilts(Index side, const Visit& visit) const {
-    const Stiffness& stiffness = stiffnesses[side / 2];
-    visit(side, stiffness.own[side % 2]);
-    for (const int i : {side % 2 * 2, side % 2 * 2 + 1}) visit(neighbours[side / 2][i], stiffness.around[i]);
+  /// A side's moment for a unit tilt of its own, of its face's next edge and of the last.
+  Vec3 stiffness_of(Index side) const {
+    const Index hinge = side / 2, first = side % 2 * 2;
+    return {stiffnesses(hinge, own + side % 2), stiffnesses(hinge, first), stiffnesses(hinge, first + 1)};
   }
 };
 
