@@ -1,6 +1,6 @@
 #include "lissom/energy/whole_mesh.hpp"
 
-#include "lissom/energy/solid.hpp"
+#include "lissom/energy/membrane.hpp"
 
 namespace lissom {
 namespace {
@@ -15,16 +15,22 @@ double integrate(const Model& model, const Density& density) {
 }  // namespace
 
 double elastic_energy(const Model& model, const Field& position) {
-  return integrate(model, [&](Index tet) {
-    return elastic_density(model.material_of(tet), deformation(model, position, tet));
-  });
+  return integrate(model,
+                   [&](Index tet) {
+                     return elastic_density(model.material_of(tet), deformation(model, position, tet));
+                   }) +
+         membrane_energy(model, position, position, 0);
 }
 
 double viscous_energy(const Model& model, const Field& position, const Field& start, double dt) {
-  return integrate(model, [&](Index tet) {
-    return viscous_density(model.material_of(tet), deformation(model, position, tet),
-                           deformation(model, start, tet), dt);
-  });
+  const double of_films =
+      membrane_energy(model, position, start, 1 / dt) - membrane_energy(model, position, start, 0);
+  return integrate(model,
+                   [&](Index tet) {
+                     return viscous_density(model.material_of(tet), deformation(model, position, tet),
+                                            deformation(model, start, tet), dt);
+                   }) +
+         of_films;
 }
 
 double inertia_energy(const Model& model, const Field& position, const Field& target, double dt) {

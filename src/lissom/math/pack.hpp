@@ -44,6 +44,7 @@ LISSOM_INLINE bool any(bool condition) { return condition; }
 using std::abs;
 using std::copysign;
 using std::max;
+using std::min;
 
 #else
 

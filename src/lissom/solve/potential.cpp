@@ -1,5 +1,7 @@
 #include "lissom/solve/potential.hpp"
 
+#include "lissom/energy/membrane.hpp"
+
 namespace lissom {
 
 Potential::Potential(const Model& model, const Topology& topology)
@@ -11,6 +13,13 @@ Potential::Potential(const Model& model, const Topology& topology)
   cancelled_energy_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
     return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
   });
+  for (const Body& body : model.bodies) {
+    if (body.kind != Body::Kind::film) continue;
+    const double shear =
+        (membrane_stiffness(body.film) + limiter_stiffness(body.film)) * (1 - body.film.poisson) / 2;
+    for (Index face = body.faces.begin; face < body.faces.end; ++face)
+      film_modulus_ += shear * rest_triangle(model, model.faces[face]).area();
+  }
 }
 
 void Potential::begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips) {
@@ -77,9 +86,10 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
 template void Potential::relax(Sweep<double>&, Field&, int);
 template void Potential::relax(Sweep<float>&, Field&, int);
 
-BlockMatrix Potential::hessian(const Field& position, Curvature curvature) const {
+BlockMatrix Potential::hessian(const Field& position, Curvature curvature, double least_strain) const {
   BlockMatrix matrix(topology_.neighbours);
   add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
+  add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, least_strain, matrix);
   for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
   parallel_for(position.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);

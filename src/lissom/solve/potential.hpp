@@ -57,12 +57,18 @@ class Potential {
 
   /// Whether the first energy is higher by more than rounding, or not finite.
   bool is_clearly_above(const Iterate& first, const Iterate& second) const {
+    // A membrane's energy has no large terms that cancel: its rounding is that of the strain times the
+    // stress.
+    const double of_films = 0.01 * std::sqrt(film_modulus_ * std::abs(second.energy.elastic));
     return !(first.energy.total - second.energy.total <=
-             1e-12 * (cancelled_energy_ + std::abs(second.energy.total)));
+             1e-12 * (cancelled_energy_ + of_films + std::abs(second.energy.total)));
   }
 
   /// The elastic energy over the shear modulus times the volume: about the mean squared strain.
-  double squared_strain(const Iterate& iterate) const { return iterate.energy.elastic / cancelled_energy_; }
+  double squared_strain(const Iterate& iterate) const {
+    return iterate.energy.elastic /
+           std::max(cancelled_energy_ + film_modulus_, std::numeric_limits<double>::min());
+  }
 
   /// Whether a tet is inside out, or the mean strain is beyond about a tenth.
   bool is_distorted(const Iterate& iterate) const {
@@ -100,7 +106,8 @@ class Potential {
   Sweep<double>& sweep() { return sweep_; }
 
   /// The Hessian, without the links, on the free axes; the rows and columns of held ones are zero.
-  BlockMatrix hessian(const Field& position, Curvature curvature) const;
+  /// `least_strain` is that of `add_membrane_hessian`.
+  BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
 
  private:
   const Model& model_;
@@ -111,6 +118,7 @@ class Potential {
   const Field* start_ = nullptr;
   double inverse_dt_ = 0;
   double cancelled_energy_;  // the size of the terms that cancel in the elastic energy
+  double film_modulus_ = 0;  // the films' shear modulus times their volume
   std::vector<double> part_masses_;
   Field free_axes_, force_;
 };

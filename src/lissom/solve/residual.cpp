@@ -1,5 +1,7 @@
 #include "lissom/solve/residual.hpp"
 
+#include "lissom/energy/membrane.hpp"
+
 namespace lissom {
 namespace {
 
@@ -43,6 +45,18 @@ ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
     Part& part = parts_[topology.part_of[model.tets[tet][0]]];
     part.elastic_stiffness += shape * (material.lam + 2 * material.mu);
     part.viscous_stiffness += shape * 2 * material.damping;
+  }
+  for (const Body& body : model.bodies) {
+    if (body.kind != Body::Kind::film) continue;
+    for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+      const RestTriangle<double> rest = rest_triangle(model, model.faces[face]);
+      const double shape =
+          2 * rest.area() * (rest.xx * rest.xx + rest.xy * (rest.xy + rest.yy) + rest.yy * rest.yy);
+      const double stiffness = shape * (membrane_stiffness(body.film) + limiter_stiffness(body.film));
+      Part& part = parts_[topology.part_of[model.faces[face][0]]];
+      part.elastic_stiffness += stiffness;
+      part.viscous_stiffness += stiffness * retardation_time(body.film);
+    }
   }
 }
 

@@ -2,17 +2,29 @@
 
 #include "lissom/energy/laws.hpp"
 #include "lissom/math/threads.hpp"
-#include "lissom/solve/sweep/strips.hpp"
+#include "lissom/solve/sweep/fans.hpp"
 
 namespace lissom {
 namespace {
 
-// A vertex has one strip for each law, and one for its damped tets.
+// A vertex has one strip for each law, one for its damped tets, and one for each layer of its film.
 constexpr int viscous_kind = int(law_names.size());
-constexpr int kind_count = viscous_kind + 1;
+constexpr int kind_count = viscous_kind + 3;
+
+Strip::Kind strip_kind(int kind) { return Strip::Kind(std::max(kind - viscous_kind, 0)); }
+
+int kind_of(const Strip& strip) {
+  if (strip.kind != Strip::Kind::tets) return viscous_kind + int(strip.kind);
+  return strip.viscous ? viscous_kind : int(strip.law);
+}
 
 bool is_laplacian(const Strip& strip) {
   return !strip.viscous && with_law(strip.law, [](auto law) { return decltype(law)::linear_in_stretch; });
+}
+
+std::size_t packs_of(const Strip& strip) {
+  if (strip.kind != Strip::Kind::tets) return FanPacks::shared + FanPacks::own * (strip.slots - 1);
+  return 1 + 2 * (strip.uniform ? 1 : strip.slots) + (is_laplacian(strip) ? 2 : 7) * strip.slots;
 }
 
 class VertexStrips {
@@ -32,6 +44,7 @@ class VertexStrips {
             if (kind == viscous_kind ? material.damping > 0 : int(material.law) == kind) tets.push_back(tet);
           }
           maker.append(model, vertex, tets, blocks_[block]);
+          if (kind > viscous_kind) append_fan(model, topology, vertex, strip_kind(kind), blocks_[block]);
           ends_[vertex][kind + 1] = blocks_[block].size();
         }
       }
@@ -166,17 +179,25 @@ SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int
   std::size_t slot_count = 0, pack_count = 0;
   for (std::size_t batch = 0; batch < batch_count(); ++batch) {
     for (int kind = 0; kind < kind_count; ++kind) {
-      const bool viscous = kind == viscous_kind;
-      Strip strip{std::uint32_t(slot_count), 0,       std::uint32_t(pack_count),
-                  Law(viscous ? 0 : kind),   viscous, true};
+      Strip strip{.first_slot = std::uint32_t(slot_count),
+                  .first_coefficient = std::uint32_t(pack_count),
+                  .law = Law(kind < viscous_kind ? kind : 0),
+                  .viscous = kind == viscous_kind,
+                  .uniform = true,
+                  .kind = strip_kind(kind)};
       for (const Index vertex : std::span(vertex_in).subspan(batch * lanes, lanes)) {
-        strip.slots = std::max<std::uint32_t>(strip.slots, slots_of(vertex, kind).size());
-        strip.uniform = strip.uniform && has_one_material(model, slots_of(vertex, kind));
+        const std::span<const Slot> slots = slots_of(vertex, kind);
+        strip.slots = std::max<std::uint32_t>(strip.slots, slots.size());
+        if (strip.kind == Strip::Kind::tets) {
+          strip.uniform = strip.uniform && has_one_material(model, slots);
+        } else if (!slots.empty()) {
+          strip.viscous = strip.viscous || model.body_of(vertex).film.damping > 0;
+        }
       }
       if (strip.slots == 0) continue;
       strips.push_back(strip);
       slot_count += strip.slots;
-      pack_count += 1 + 2 * (strip.uniform ? 1 : strip.slots) + (is_laplacian(strip) ? 2 : 7) * strip.slots;
+      pack_count += packs_of(strip);
     }
     first_strip.push_back(std::uint32_t(strips.size()));
   }
@@ -188,14 +209,17 @@ SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int
     const std::size_t batch = own / lanes, lane = own % lanes;
     for (std::size_t index = first_strip[batch]; index < first_strip[batch + 1]; ++index) {
       const Strip& strip = strips[index];
-      const std::span<const Slot> slots =
-          slots_of(vertex_in[own], strip.viscous ? viscous_kind : int(strip.law));
+      const std::span<const Slot> slots = slots_of(vertex_in[own], kind_of(strip));
       for (std::size_t i = 0; i < strip.slots; ++i) {
         neighbours[(strip.first_slot + i) * lanes + lane] =
             4 * (i < slots.size() ? lane_of[slots[i].neighbour] : own);
       }
-      write_coefficients(model, vertex_in[own], slots, strip, lanes,
-                         coefficients.data() + std::size_t(strip.first_coefficient) * lanes + lane);
+      Real* const first = coefficients.data() + std::size_t(strip.first_coefficient) * lanes + lane;
+      if (strip.kind == Strip::Kind::tets) {
+        write_coefficients(model, vertex_in[own], slots, strip, lanes, first);
+      } else {
+        write_fan(model, vertex_in[own], slots, strip.kind, lanes, first);
+      }
     }
   });
 }

@@ -10,11 +10,16 @@ namespace {
 // Fewer vertices than this are done sooner than another thread can be told of them.
 constexpr std::size_t vertex_grain = 192;
 
+bool has_films(const Model& model) {
+  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
+}
+
 }  // namespace
 
 template <class Real>
 Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet set)
-    : kernels_(with_instruction_set(set, [](auto chosen) { return sweep_kernels<chosen(), Real>(); })),
+    : kernels_(with_instruction_set(
+          set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(has_films(model)); })),
       layout_(model, topology, kernels_.lanes),
       position_(4 * layout_.vertex_in.size()),
       anchors_(AnchorPacks::count * layout_.vertex_in.size()),
@@ -60,14 +65,7 @@ void Sweep<Real>::begin_step(const Anchors& anchors, const Field& start, double 
     origin_ = 0.5 * (bounds.min + bounds.max);
   }
   inverse_dt_ = Real(inverse_dt);
-  const std::size_t lanes = kernels_.lanes;
-  parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
-    Real* const pack = anchors_.data() + (batch * AnchorPacks::count + AnchorPacks::stiffness) * lanes;
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const Index vertex = layout_.vertex_in[batch * lanes + lane];
-      if (vertex >= 0) pack[lane] = Real(anchors.stiffness[vertex]);
-    }
-  });
+  set_stiffness(anchors.stiffness);
   set_anchor_vectors(AnchorPacks::target, anchors.target, origin_);
   set_anchor_vectors(AnchorPacks::free, anchors.free);
   set_forces(anchors.force);
@@ -77,6 +75,18 @@ void Sweep<Real>::begin_step(const Anchors& anchors, const Field& start, double 
 template <class Real>
 void Sweep<Real>::set_forces(const Field& force) {
   set_anchor_vectors(AnchorPacks::force, force);
+}
+
+template <class Real>
+void Sweep<Real>::set_stiffness(std::span<const double> stiffness) {
+  const std::size_t lanes = kernels_.lanes;
+  parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
+    Real* const pack = anchors_.data() + (batch * AnchorPacks::count + AnchorPacks::stiffness) * lanes;
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Index vertex = layout_.vertex_in[batch * lanes + lane];
+      if (vertex >= 0) pack[lane] = Real(stiffness[vertex]);
+    }
+  });
 }
 
 template <class Real>

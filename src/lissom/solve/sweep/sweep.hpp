@@ -6,8 +6,8 @@
 
 namespace lissom {
 
-/// Coloured Gauss-Seidel sweeps over anchors and solids, in float or double, on a private copy of the
-/// positions in the kernels' order.
+/// Coloured Gauss-Seidel sweeps over anchors, solids and membranes, in float or double, on a private copy of
+/// the positions in the kernels' order.
 template <class Real>
 class Sweep {
  public:
@@ -18,6 +18,9 @@ class Sweep {
 
   /// Replaces the anchors' forces.
   void set_forces(const Field& force);
+
+  /// Replaces the anchors' stiffnesses.
+  void set_stiffness(std::span<const double> stiffness);
 
   /// The line search's grid, or none for full steps.
   void set_step_sizes(std::span<const double> sizes);

@@ -3,6 +3,9 @@
 // A vertex sees its tets as the triangles opposite to it, walked as a strip. Each slot of the strip
 // brings in one neighbour d and turns the triangle (a, b, c) into (a, c, d) or (b, c, d); the second
 // reverses its winding. Slots that only start a strip or pad a lane carry no tet.
+//
+// It sees a film's triangles as a fan: each slot brings in one neighbour, which with the last one and the
+// vertex makes a triangle.
 #pragma once
 
 #include <cstddef>
@@ -12,19 +15,30 @@
 
 namespace lissom {
 
-/// The tets of one law, or the damped tets, around each vertex of a batch.
+/// The tets of one law, the damped tets, or one layer of a film, around each vertex of a batch.
 ///
-/// Its coefficients, in packs: the stretch energy of the lane's tets at rest; the two moduli, once or for
-/// each slot; then for each slot
+/// The coefficients of tets, in packs: the stretch energy of the lane's tets at rest; the two moduli, once or
+/// for each slot; then for each slot
 ///  - 1 / det(a, b, c) at rest, or 0 for no tet. The slot keeps `a` if this has the sign of the last;
 ///  - under a law that is linear in stretch, the Laplacian weight of the edge to d;
 ///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
 struct Strip {
+  enum class Kind : std::uint8_t { tets, membrane, limiter };
+
   std::uint32_t first_slot, slots;
   std::uint32_t first_coefficient;
   Law law;
-  bool viscous;  ///< the first modulus is then the viscosity, and `law` is not read
+  bool viscous;  ///< of tets: the first modulus is the viscosity, and `law` is not read; of a fan: a lane is
+                 ///< damped
   bool uniform;  ///< whether each lane has one material
+  Kind kind;
+};
+
+/// The packs of a fan: `shared` of them, and then `own` for each slot but the first, all zero for no
+/// triangle.
+struct FanPacks {
+  static constexpr int poisson = 0, retardation = 1, lower = 2, upper = 3, shared = 4;
+  static constexpr int rest = 0, weight = 3, depth = 4, own = 5;  ///< the weight is stiffness x area
 };
 
 /// The packs of a batch's anchors. An anchor's energy is stiffness/2 |x - target|^2 - force . (x - target).
@@ -76,6 +90,6 @@ struct SweepKernels {
 };
 
 template <InstructionSet Set, class Real>
-SweepKernels<Real> sweep_kernels();
+SweepKernels<Real> sweep_kernels(bool has_films);
 
 }  // namespace lissom

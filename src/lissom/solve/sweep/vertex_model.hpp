@@ -2,30 +2,9 @@
 #pragma once
 
 #include "lissom/energy/laws.hpp"
-#include "lissom/math/pack.hpp"
-#include "lissom/solve/sweep/sweep_kernel.hpp"
+#include "lissom/solve/sweep/fan_model.hpp"
 
 namespace lissom {
-
-template <class S>
-struct Symmetric3 {
-  S xx, yy, zz, xy, xz, yz;
-
-  LISSOM_INLINE Vector3<S> operator*(const Vector3<S>& v) const {
-    return {xx * v.x + xy * v.y + xz * v.z, xy * v.x + yy * v.y + yz * v.z, xz * v.x + yz * v.y + zz * v.z};
-  }
-  LISSOM_INLINE Matrix3<S> full() const { return {{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}}; }
-
-  /// Adds the upper triangle of a b^T.
-  LISSOM_INLINE void add_outer(const Vector3<S>& a, const Vector3<S>& b) {
-    xx += a.x * b.x;
-    yy += a.y * b.y;
-    zz += a.z * b.z;
-    xy += a.x * b.y;
-    xz += a.x * b.z;
-    yz += a.y * b.z;
-  }
-};
 
 /// The triangle that a strip has reached, relative to the vertex.
 template <class Real>
@@ -48,7 +27,7 @@ struct StripCursor {
 };
 
 /// Sums what a caller needs of a batch's local objective; the compiler drops the rest.
-template <class Real, bool WithHessian, bool WithEnergy>
+template <class Real, bool WithFilms, bool WithHessian, bool WithEnergy>
 struct VertexModel {
   using P = Pack<Real>;
   using V = Vector3<P>;
@@ -64,6 +43,7 @@ struct VertexModel {
   P rest_energy{P(0)};  ///< the size of the terms that cancel in the elastic energy
   P inverted{P(0)};
   bool quadratic = true;
+  FanModel<Real, WithHessian, WithEnergy> fans;  ///< all but their energies are part of the sums above
 
   LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
     const Real* anchor = arrays.anchors + batch * AnchorPacks::count * width;
@@ -75,16 +55,28 @@ struct VertexModel {
 
     for (std::uint32_t i = arrays.first_strip[batch]; i < arrays.first_strip[batch + 1]; ++i) {
       const Strip& strip = arrays.strips[i];
-      if (strip.viscous) {
+      if (WithFilms && strip.kind != Strip::Kind::tets) {
+        quadratic = false;
+        fans.add(arrays, strip, batch, position);
+      } else if (strip.viscous) {
         if (arrays.inverse_dt > 0)
           add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
       } else {
         with_law(strip.law, [&](auto law) { add_elastic(law, arrays, strip, position); });
       }
     }
+    if (!WithFilms) return;
+    gradient += fans.gradient;
+    hessian += fans.awake.matrix;
+    rest_energy += fans.cancelled;
+    // Across a flat film without tension or inertia, the last pivot would be rounding alone.
+    const P rounding = P(8 * std::numeric_limits<Real>::epsilon());
+    isotropic += fans.isotropic + rounding * trace(fans.awake.matrix.full());
   }
 
-  LISSOM_INLINE P local_energy() const { return anchor_energy + edge_energy + tet_energy + viscous_energy; }
+  LISSOM_INLINE P local_energy() const {
+    return anchor_energy + edge_energy + tet_energy + viscous_energy + fans.energy;
+  }
 
  private:
   // Walks a strip's three streams.

@@ -1,0 +1,53 @@
+// The membrane energies of films, one triangle at a time.
+//
+// A film is one or two layers side by side: a membrane that wrinkles, and under a stress limiter a second one
+// that is slack within the caps. Their stiffnesses add up to the material's.
+#pragma once
+
+#include "lissom/energy/membrane_law.hpp"
+#include "lissom/energy/solid.hpp"
+
+namespace lissom {
+
+/// The stretch stiffness of the layer that wrinkles, and that of the limiter's, which may be zero.
+double membrane_stiffness(const FilmMaterial& film);
+double limiter_stiffness(const FilmMaterial& film);
+
+/// For a triangle of this rest area.
+StressFloor<double> stress_floor(const FilmMaterial& film, double area);
+
+/// The film must have a limiter.
+StrainCaps<double> strain_caps(const FilmMaterial& film);
+
+/// The viscosity over the shear modulus.
+inline double retardation_time(const FilmMaterial& film) {
+  return film.damping * 2 * (1 + film.poisson) / film.young;
+}
+
+inline RestTriangle<double> rest_triangle(const Model& model, const Triangle& face) {
+  const Field& rest = model.rest;
+  return RestTriangle<double>::of(rest[face[1]] - rest[face[0]], rest[face[2]] - rest[face[0]]);
+}
+
+inline Tangents<double> deformed(const RestTriangle<double>& rest, const Field& position,
+                                 const Triangle& face) {
+  return rest.deformed(position[face[1]] - position[face[0]], position[face[2]] - position[face[0]]);
+}
+
+/// The elastic second Piola stress of all layers, as a force per rest length.
+PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const PlaneTensor<double>& strain);
+
+/// Of all films, with the potential of their damping since `start`. `inverse_dt` is zero for none.
+double membrane_energy(const Model& model, const Field& position, const Field& start, double inverse_dt);
+
+/// The force of the stress limiters on each vertex, held ones too, with their share of the damping.
+Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt);
+
+/// Adds the second derivatives of `membrane_energy`. `Curvature::positive` leaves out the curvature that
+/// compressive stresses cause, the only one that can be negative. It also takes each principal stress to be
+/// at least `least_strain` times its layer's stiffness: that adds a Laplacian where the film is slack, which
+/// keeps Newton's steps short there.
+void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
+                          Curvature curvature, double least_strain, BlockMatrix& hessian);
+
+}  // namespace lissom
