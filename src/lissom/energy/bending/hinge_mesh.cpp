@@ -8,8 +8,6 @@ namespace {
 struct FaceEdge {
   std::array<Index, 2> ends;
   Index face, far_corner;
-
-  auto operator<=>(const FaceEdge&) const = default;
 };
 
 std::vector<FaceEdge> sorted_edges(const Model& model) {
@@ -24,7 +22,8 @@ std::vector<FaceEdge> sorted_edges(const Model& model) {
       }
     }
   }
-  std::sort(edges.begin(), edges.end());
+  std::ranges::sort(edges, {},
+                    [](const FaceEdge& edge) { return std::tuple(edge.ends[0], edge.ends[1], edge.face); });
   return edges;
 }
 

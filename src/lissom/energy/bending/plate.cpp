@@ -116,7 +116,7 @@ class PlateBuilder {
   Triangle corners_from(Index side) const {
     const Hinge& hinge = mesh_.hinges[side / 2];
     Triangle corners = model_.faces[hinge.faces[side % 2]];
-    std::ranges::rotate(corners, std::ranges::find(corners, hinge.vertices[2 + side % 2]));
+    std::rotate(corners.begin(), std::ranges::find(corners, hinge.vertices[2 + side % 2]), corners.end());
     return corners;
   }
 
