@@ -25,6 +25,23 @@ Contact::Contact(const Model& model, const Topology& topology)
       detector_(surface_, near_ranges * scales_.range()) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
+  collider_goals_ = surface_.collider_points;
+}
+
+void Contact::send_colliders(double from_time, double to_time) {
+  if (surface_.moving_points == Index(surface_.vertex_of.size())) return;
+  surface_.collider_points = surface_.colliders_at(from_time);
+  collider_goals_ = surface_.colliders_at(to_time);
+}
+
+Contact::Lag Contact::collider_lag() const {
+  Lag lag;
+  const std::size_t first = surface_.vertex_of.size();
+  for (std::size_t i = 0; first + i < std::size_t(surface_.moving_points); ++i) {
+    const double distance = largest_magnitude(collider_goals_[i] - surface_.collider_points[i]);
+    if (distance > lag.distance) lag = {distance, surface_.objects[surface_.object_of[first + i]].collider};
+  }
+  return lag;
 }
 
 void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
@@ -91,14 +108,34 @@ Link Contact::link_of(const Pair& pair, const Separation& separation, const Fiel
   return link;
 }
 
-void Contact::add_friction(const Touch& touch, Link& link) const {
+// How far the first primitive has moved past the second in this step. A collider counts with the motion that
+// it has where the body is, so a sphere that only spins drags too.
+Vec3 Contact::slide_of(const Touch& touch) const {
   const auto& [pair, separation] = touch;
+  Vec3 moved, place;
+  double side = 0;
+  for (int i = 0; i < 4; ++i) {
+    const Index point = pair.points[i];
+    if (!surface_.is_vertex(point)) continue;
+    moved += separation.weights[i] * (points_[point] - start_[point]);
+    place += std::abs(separation.weights[i]) * points_[point];
+    side += separation.weights[i];
+  }
+  for (const Index object : objects_of(surface_, pair)) {
+    if (surface_.objects[object].pose_points < 0) continue;
+    const Pose now = surface_.pose_of(object, points_), before = surface_.pose_of(object, start_);
+    const Vec3 rest = inverse(now.turn) * (place - now.shift);
+    moved -= side * ((now.turn - before.turn) * rest + (now.shift - before.shift));
+  }
+  return moved;
+}
+
+void Contact::add_friction(const Touch& touch, Link& link) const {
+  const Pair& pair = touch.pair;
   link.friction = {-scales_.friction_of(pair) * link.barrier.at(link.gap).slope, scales_.give()};
   const auto grip = std::ranges::lower_bound(grips_, key_of(pair), {}, &Grip::pair);
-  Vec3 moved = grip != grips_.end() && grip->pair == key_of(pair) ? grip->slip : Vec3();
-  for (int i = 0; i < 4; ++i)
-    moved += separation.weights[i] * (points_[pair.points[i]] - start_[pair.points[i]]);
-  link.slip = link.slip_at(moved);
+  const Vec3 carried = grip != grips_.end() && grip->pair == key_of(pair) ? grip->slip : Vec3();
+  link.slip = link.slip_at(carried + slide_of(touch));
 }
 
 Link Contact::mollified_link(const Touch& touch) {
@@ -161,6 +198,24 @@ void Contact::link_expected() {
   }
 }
 
+// How much a collider has widened the gap of a hit, between its time and where the guard left the collider.
+double Contact::collider_opening(const Hit& hit, const Field& proposed) const {
+  const auto onward = [&](Index point) {
+    return dot(hit.separation.normal,
+               to_[point] - from_[point] - hit.time * (proposed[point] - from_[point]));
+  };
+  if (hit.pair.kind == Pair::Kind::vertex_wall) {
+    const Index origin = surface_.objects[hit.pair.wall].pose_points;
+    return origin < 0 ? 0 : -onward(origin);
+  }
+  double opening = 0;
+  for (int i = 0; i < 4; ++i) {
+    if (!surface_.is_vertex(hit.pair.points[i]))
+      opening += hit.separation.weights[i] * onward(hit.pair.points[i]);
+  }
+  return opening;
+}
+
 void Contact::expect_hits(const Field& proposed) {
   std::erase_if(expected_, [&](const Expected& expected) {
     return expected.age == 0 && std::ranges::binary_search(hits_, expected.pair, {}, &Hit::pair);
@@ -176,36 +231,61 @@ void Contact::expect_hits(const Field& proposed) {
       continue;
     Link link = link_of(pair, separation, from_);
     for (int i = 0; i < 4; ++i) {
-      link.origin += time * separation.weights[i] * (proposed[pair.points[i]] - from_[pair.points[i]]);
+      const Index point = pair.points[i];
+      if (surface_.is_vertex(point))
+        link.origin += time * separation.weights[i] * (proposed[point] - from_[point]);
     }
+    link.gap += collider_opening(hit, proposed);
     expected_.push_back({pair, link, 0});
   }
 }
 
-double Contact::guard(const Field& from, Field& to, Restraint restraint) {
+double Contact::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
   surface_.gather(from, from_);
   surface_.gather(to, to_);
+  const auto colliders = to_.begin() + surface_.vertex_of.size();
+  const bool moves_colliders = collider_share > 0 && surface_.collider_points != collider_goals_;
+  if (moves_colliders) {
+    for (std::size_t i = 0; i < collider_goals_.size(); ++i)
+      colliders[i] = collider_goals_[i] - (1 - collider_share) * (collider_goals_[i] - colliders[i]);
+    expected_.clear();
+  }
+  const Field proposed = to_;
   std::vector<Hit> hits;
   std::vector<double> shares;
   guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
              restraint == Restraint::points ? tight * scales_.range() : 0);
+  if (moves_colliders) surface_.collider_points.assign(colliders, to_.end());
   if (hits.empty()) return 1;
   hits_ = std::move(hits);
-  surface_.gather(to, to_);
-  expect_hits(to_);
+  expect_hits(proposed);
+  hold_back(shares, restraint, from, to);
+  return *std::ranges::min_element(shares);
+}
 
-  // Where a whole object is held back, its interior is too.
-  std::vector<double> part_shares(topology_.parts.size(), 1.0);
-  if (restraint != Restraint::points) {
-    for (std::size_t point = 0; point < surface_.vertex_of.size(); ++point)
-      part_shares[surface_.object_of[point]] = shares[point];
+// Where a whole part or rigid is held back, its interior is too.
+void Contact::hold_back(std::span<const double> shares, Restraint restraint, const Field& from,
+                        Field& to) const {
+  std::vector<double> of_part(topology_.parts.size(), 1.0), of_rigid(surface_.model.rigids.size(), 1.0);
+  for (std::size_t point = 0; point < surface_.vertex_of.size(); ++point) {
+    if (restraint != Restraint::points) of_part[topology_.part_of[surface_.vertex_of[point]]] = shares[point];
+    if (surface_.rigid_of[point] >= 0) of_rigid[surface_.rigid_of[point]] = shares[point];
   }
   parallel_for(to.size(), light_grain, [&](std::size_t vertex) {
-    const Index point = point_of_[vertex];
-    const double share = point >= 0 ? shares[point] : part_shares[topology_.part_of[vertex]];
+    const Index point = point_of_[vertex], rigid = topology_.rigid_of[vertex];
+    const double share = point >= 0
+                             ? shares[point]
+                             : std::min(of_part[topology_.part_of[vertex]], rigid >= 0 ? of_rigid[rigid] : 1);
     if (share < 1) to[vertex] = share > 0 ? from[vertex] + share * (to[vertex] - from[vertex]) : from[vertex];
   });
-  return *std::ranges::min_element(shares);
+}
+
+bool Contact::is_clear(const Field& from, const Field& to) {
+  surface_.gather(from, from_);
+  surface_.gather(to, to_);
+  std::vector<Hit> hits;
+  detector_.find_hits(from_, to_, 0.5, hits);
+  return hits.empty();
 }
 
 std::vector<Hit> Contact::crossings(const Field& position) {

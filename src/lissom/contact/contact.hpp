@@ -16,6 +16,17 @@ class Contact {
   /// The model must outlive it.
   Contact(const Model& model, const Topology& topology);
 
+  /// Puts the colliders where they are at the first time, and has `guard` take them to where they are at the
+  /// second. It comes before `begin_step`.
+  void send_colliders(double from_time, double to_time);
+
+  /// The collider that is furthest from where it was sent, and how far; 0 once all have arrived.
+  struct Lag {
+    double distance = 0;
+    Index collider = -1;
+  };
+  Lag collider_lag() const;
+
   /// Slip is measured from `start`, on top of what `grips` carry. Leaves no friction until `follow`.
   void begin_step(const Field& start, std::span<const Grip> grips);
 
@@ -34,7 +45,11 @@ class Contact {
   /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
   /// the least share of it that is left to any vertex. Under `Restraint::points`, a pair that is hit
   /// when its gap is already tight stays where it is, so that repeated cuts cannot close the gap.
-  double guard(const Field& from, Field& to, Restraint restraint);
+  /// The colliders try to go `collider_share` of the way that they have left, and stay where they get to.
+  double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
+
+  /// Whether a move keeps half of every gap.
+  bool is_clear(const Field& from, const Field& to);
 
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
   /// pairs that are near, and of those that recent moves hit.
@@ -77,6 +92,9 @@ class Contact {
   Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
   double rub(const Field& position, double sign, Field& gradient) const;
   void expect_hits(const Field& proposed);
+  void hold_back(std::span<const double> shares, Restraint restraint, const Field& from, Field& to) const;
+  double collider_opening(const Hit& hit, const Field& proposed) const;
+  Vec3 slide_of(const Touch& touch) const;
   Link mollified_link(const Touch& touch);
   void add_friction(const Touch& touch, Link& link) const;
   void link_expected();
@@ -88,6 +106,7 @@ class Contact {
   Detector detector_;
   Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
   Field from_, to_;
+  Field collider_goals_;
   std::vector<Grip> grips_;
   std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
   std::vector<Touch> followed_;

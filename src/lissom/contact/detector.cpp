@@ -42,19 +42,20 @@ Pair wall_pair(Index point, Index wall) {
 }
 
 void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Touch>& touches) {
-  const Collider& collider = collider_of(query.surface, wall);
+  const Wall placed(query.surface, wall, query.path.to);
   for (Index point = points.begin; point < points.end; ++point) {
-    const Separation apart = wall_separation(collider, query.path.to[point]);
+    const Separation apart = wall_separation(placed, query.path.to[point]);
     if (apart.gap < query.range) touches.push_back({wall_pair(point, wall), apart});
   }
 }
 
 void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Hit>& hits) {
-  const Collider& collider = collider_of(query.surface, wall);
   const auto& [from, to] = query.path;
+  const Wall first(query.surface, wall, from), last(query.surface, wall, to);
+  const bool turns = first.normal != last.normal;
   for (Index point = points.begin; point < points.end; ++point) {
-    const double start = wall_separation(collider, from[point]).gap;
-    if (start > 0 && wall_separation(collider, to[point]).gap > query.kept * start) continue;
+    const double start = wall_separation(first, from[point]).gap;
+    if (!turns && start > 0 && wall_separation(last, to[point]).gap > query.kept * start) continue;
     const auto hit = hit_of(query.surface, wall_pair(point, wall), from, to, query.kept, query.range);
     if (hit) hits.push_back(*hit);
   }
@@ -95,7 +96,7 @@ Bounds swept(const MovingBox& box, double margin) {
 // end alone, and the bounds are lowered by the most that two points have drifted relative to each other.
 struct Detector::Cache {
   Cache(const ContactSurface& whole, double reach)
-      : surface(whole), range(reach), from(whole.rest.begin(), whole.rest.begin() + whole.vertex_of.size()) {
+      : surface(whole), range(reach), from(whole.rest.begin(), whole.rest.begin() + whole.moving_points) {
     for (PatchTree& tree : PatchTree::of(surface)) objects.emplace_back(surface, std::move(tree));
     for (const Vec3& point : surface.rest) size = std::max(size, largest_magnitude(point));
     for (const auto& object : surface.objects) size = std::max(size, object.radius);
@@ -204,7 +205,7 @@ struct Detector::Cache {
 
   const ContactSurface& surface;
   double range;
-  Field from, to = from;  // the bodies' points on the last path
+  Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same
   double size = 0;        // no coordinate is larger
   double far_bound = 0;   // on the gap between objects that are not neighbours

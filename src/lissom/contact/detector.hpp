@@ -22,8 +22,8 @@ struct Hit {
 /// are in the order of their pairs, and the same at any number of threads.
 ///
 /// It keeps candidates from call to call, and detects again whenever they might no longer be complete.
-/// Results do not depend on earlier calls. The colliders' points must be at rest. If any point is not finite
-/// there are no results.
+/// Results do not depend on earlier calls. Colliders without a motion must be at rest. If any point is not
+/// finite there are no results.
 class Detector {
  public:
   /// `range` bounds the gaps that `find_touches` reports. The surface must outlive the detector.

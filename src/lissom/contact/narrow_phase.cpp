@@ -8,22 +8,43 @@ namespace {
 // A pair that passes closer than this share of the gap that it should keep counts as colliding.
 constexpr double grazing = 1e-6;
 
-// The gap to a wall is linear or concave along a line, so it is least at one of the ends.
-std::optional<Hit> wall_hit(const Collider& wall, const Pair& pair, const Vec3& from, const Vec3& to,
-                            double kept) {
-  const double start = wall_separation(wall, from).gap, end = wall_separation(wall, to).gap;
+Wall wall_between(Wall first, const Wall& last, double time) {
+  if (first.center == last.center && first.normal == last.normal) return first;
+  first.center += time * (last.center - first.center);
+  first.normal = normalized((1 - time) * first.length * first.normal + time * last.length * last.normal);
+  first.offset = dot(first.normal, first.center);
+  return first;
+}
+
+// When the gap to a plane that turns has first fallen by the share `used`. With its normal on the chord, that
+// gap is no less than a parabola in time.
+double time_at_turning_plane(const Wall& first, const Wall& last, const Vec3& from, const Vec3& to,
+                             double used) {
+  const Vec3 normal = first.length * first.normal, swing = last.length * last.normal - normal;
+  const Vec3 offset = from - first.center, move = to - last.center - offset;
+  const double room = used * dot(normal, offset), slope = dot(swing, offset) + dot(normal, move);
+  const double divisor = std::sqrt(slope * slope - 4 * dot(swing, move) * room) - slope;
+  return divisor > 0 ? 2 * room / divisor : forever;
+}
+
+// The gap to any other wall is linear or concave along a line, so it is least at one of the ends.
+std::optional<Hit> wall_hit(const Wall& wall, const Wall& last, const Pair& pair, const Vec3& from,
+                            const Vec3& to, double kept) {
+  const double start = wall_separation(wall, from).gap, end = wall_separation(last, to).gap;
   if (start <= 0) return Hit{pair, 0, wall_separation(wall, from)};
-  if (end >= kept * start && end > 0) return {};
-  double time = (1 - kept) * start / (start - end);
-  if (wall.shape == Collider::Shape::hollow_sphere) {
+  const bool turns = wall.is_plane && wall.normal != last.normal;
+  double time =
+      turns ? time_at_turning_plane(wall, last, from, to, 1 - kept) : (1 - kept) * start / (start - end);
+  if ((turns ? time > 1 : end >= kept * start) && end > 0) return {};
+  if (!wall.is_plane) {
     // The positive root of |offset + time x move| = radius - kept x start, without cancellation.
-    const Vec3 offset = from - wall.center, move = to - from;
+    const Vec3 offset = from - wall.center, move = to - from - (last.center - wall.center);
     const double room = (1 - kept) * start * (2 * norm(offset) + (1 - kept) * start);
     const double outward = dot(offset, move), root = std::sqrt(outward * outward + squared_norm(move) * room);
     time = outward > 0 ? room / (root + outward) : (root - outward) / squared_norm(move);
   }
   time = time > 0 ? std::min(time, 1.0) : 0;
-  return Hit{pair, time, wall_separation(wall, from + time * (to - from))};
+  return Hit{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from))};
 }
 
 // Whether a pair ends face on, with less than `kept` of the gap that it began with along that normal.
@@ -36,14 +57,49 @@ bool ends_pressed(const Passage& passage, double radius, double kept, double lea
   return gap < kept * start;
 }
 
+bool shares_a_rigid(const ContactSurface& surface, const Pair& pair) {
+  if (surface.model.rigids.empty() || pair.kind == Pair::Kind::vertex_wall) return false;
+  const auto carries = [&](std::span<const Index> whole, std::span<const Index> other) {
+    const Index rigid = surface.rigid_of[whole[0]];
+    const auto rides = [&](Index point) { return surface.rigid_of[point] == rigid; };
+    return rigid >= 0 && std::ranges::all_of(whole, rides) && std::ranges::any_of(other, rides);
+  };
+  const std::size_t split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+  const std::span<const Index> points = pair.points;
+  return carries(points.first(split), points.subspan(split)) ||
+         carries(points.subspan(split), points.first(split));
+}
+
 }  // namespace
+
+Wall::Wall(const Collider& collider)
+    : is_plane(collider.shape == Collider::Shape::plane),
+      center(is_plane ? collider.offset * collider.normal : collider.center),
+      normal(collider.normal),
+      offset(collider.offset),
+      radius(collider.radius) {}
+
+Wall::Wall(const ContactSurface& surface, Index object, const Field& points)
+    : Wall(collider_of(surface, object)) {
+  const Index origin = surface.objects[object].pose_points;
+  if (origin < 0) return;
+  center = points[origin];
+  if (!is_plane) return;
+  const Vec3 turned = surface.pose_of(object, points).turn * normal;
+  length = norm(turned);
+  normal = turned / length;
+  offset = dot(normal, center);
+}
 
 bool can_meet(const ContactSurface& surface, Index first, Index second) {
   const Index body = surface.objects[first].body;
-  return body != surface.objects[second].body || (body >= 0 && surface.model.contact.self_collision);
+  if (body != surface.objects[second].body) return true;
+  return body >= 0 && surface.model.contact.self_collision &&
+         surface.model.bodies[body].kind != Body::Kind::rigid;
 }
 
 bool is_joined(const ContactSurface& surface, const Pair& pair) {
+  if (shares_a_rigid(surface, pair)) return true;
   const auto [first, second] = objects_of(surface, pair);
   if (first != second) return false;
   const Stencil corners = stencil_of(pair, surface.rest);
@@ -55,7 +111,8 @@ bool is_joined(const ContactSurface& surface, const Pair& pair) {
 std::optional<Hit> hit_of(const ContactSurface& surface, const Pair& pair, const Field& from, const Field& to,
                           double kept, double range) {
   if (pair.kind == Pair::Kind::vertex_wall) {
-    return wall_hit(collider_of(surface, pair.wall), pair, from[pair.points[0]], to[pair.points[0]], kept);
+    return wall_hit({surface, pair.wall, from}, {surface, pair.wall, to}, pair, from[pair.points[0]],
+                    to[pair.points[0]], kept);
   }
   const Passage passage{primitives_of(pair), stencil_of(pair, from), stencil_of(pair, to)};
   const double radius = radius_of(surface, pair);

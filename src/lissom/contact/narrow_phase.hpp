@@ -29,10 +29,20 @@ inline const Collider& collider_of(const ContactSurface& surface, Index object) 
   return surface.model.contact.colliders[surface.objects[object].collider];
 }
 
-inline Separation wall_separation(const Collider& wall, const Vec3& point) {
-  if (wall.shape == Collider::Shape::plane) {
-    return {dot(wall.normal, point) - wall.offset, wall.normal, {1, 0, 0, 0}};
-  }
+/// A plane or a hollow sphere in one pose.
+struct Wall {
+  Wall(const Collider& collider);  ///< at rest
+  Wall(const ContactSurface& surface, Index object, const Field& points);
+
+  bool is_plane;
+  Vec3 center;        ///< for a plane, one of its points
+  Vec3 normal;        ///< unit
+  double length = 1;  ///< of the normal in the pose, which is shorter on the chord of a turn
+  double offset, radius;
+};
+
+inline Separation wall_separation(const Wall& wall, const Vec3& point) {
+  if (wall.is_plane) return {dot(wall.normal, point) - wall.offset, wall.normal, {1, 0, 0, 0}};
   const Vec3 inward = wall.center - point;
   const double distance = norm(inward);
   return {wall.radius - distance, distance > 0 ? inward / distance : Vec3{0, 0, 1}, {1, 0, 0, 0}};
@@ -41,7 +51,8 @@ inline Separation wall_separation(const Collider& wall, const Vec3& point) {
 /// Whether any primitives of these two objects, which may be one, make pairs.
 bool can_meet(const ContactSurface& surface, Index first, Index second);
 
-/// Whether the pair lies in one object and has no gap at rest, as at a seam or a pinch. It is left out.
+/// Whether the pair is left out: it lies in one object and has no gap at rest, as at a seam or a pinch, or
+/// one primitive rides on a rigid on which a vertex of the other rides too.
 bool is_joined(const ContactSurface& surface, const Pair& pair);
 
 /// The pair's hit, if it has one: see `Detector::find_hits`.

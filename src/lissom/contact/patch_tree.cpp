@@ -20,7 +20,7 @@ struct PatchTree::Builder {
   }
 
   void build(PatchTree& tree, Index object, std::span<Index> faces, std::span<const Index> points) {
-    if (points.empty()) return;
+    if (points.empty() || std::ranges::count(surface.walls, object) > 0) return;
     add_node(tree, object, faces);
     if (faces.empty()) add_point(tree.patches_[0], 0, points[0]);  // a sphere
     for (const Patch& patch : tree.patches_) tree.edge_length_ += patch.edge_length / tree.patches_.size();

@@ -3,6 +3,29 @@
 #include "lissom/geometry/surface.hpp"
 
 namespace lissom {
+namespace {
+
+// The force that a rigid body may have to pass on. Formulas are sampled; the barrier bears a hundredfold
+// error.
+double force_borne(const Model& model, const Rigid& rigid, double weight) {
+  double most = 0;
+  for (const double time : {0.0, 0.1, 1.0}) {
+    double sum = 0;
+    for (const Drive& drive : model.drives) sum += std::abs(drive.max_force(time));
+    for (const PointLoad& load : model.point_loads)
+      sum += load.mass * norm(model.gravity) +
+             norm({load.force[0](time), load.force[1](time), load.force[2](time)});
+    if (std::isfinite(sum)) most = std::max(most, sum);
+  }
+  double speed = 0;
+  for (const Body& body : model.bodies)
+    speed = std::max(speed, norm(body.velocity) + norm(body.spin) * rigid.radii.x);
+  const double mass = 4 * model.mass[rigid.first_corner], size = 2 * rigid.radii.x;
+  // Where nothing else sets a scale: the force that moves it by its size in a unit of time.
+  return std::max(weight + most + mass * speed * speed / size, mass * size);
+}
+
+}  // namespace
 
 double contact_range(const Model& model) {
   if (model.contact.range) return *model.contact.range;
@@ -23,7 +46,8 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
       range_(contact_range(surface.model)),
       give_(surface.model.contact.slip.value_or(0.1 * range_)),
       areas_(surface.rest.size(), 0.0),
-      stiffness_(surface.objects.size(), forever) {
+      stiffness_(surface.objects.size(), forever),
+      hard_forces_(surface.objects.size(), forever) {
   for (const Triangle& face : surface.faces) {
     for (const Index point : face) areas_[point] += norm(area_vector(surface.rest, face)) / 3;
   }
@@ -35,27 +59,36 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
   const bool is_driven = !model.fixtures.empty() || !model.point_loads.empty() || !model.pressures.empty() ||
+                         !model.drives.empty() || surface.moving_points > Index(surface.vertex_of.size()) ||
                          model.gravity == Vec3();
   const double weight = norm(model.gravity) * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
-  std::vector<double> area(topology.parts.size()), points(area.size());
+  std::vector<double> area(topology.pieces.size()), points(area.size());
   for (std::size_t point = 0; point < surface.vertex_of.size(); ++point) {
     area[surface.object_of[point]] += areas_[point];
     ++points[surface.object_of[point]];
   }
-  for (Index part = 0; part < topology.parts.size(); ++part) {
+  for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
+    const Body& body = model.bodies[surface.objects[piece].body];
+    if (body.kind == Body::Kind::rigid) continue;
     double volume = 0, compliance = 0, mass = 0;
-    for (const Index vertex : topology.parts[part]) {
-      const Material& material = model.material_of(topology.tets_at[vertex][0]);
+    for (const Index vertex : topology.pieces[piece]) {
+      if (!body.vertices.contains(vertex)) continue;
+      const Material material = topology.material_at(model, vertex);
       mass += model.mass[vertex];
       volume += model.mass[vertex] / material.density;
       compliance += model.mass[vertex] / material.density / material.young();
     }
     const double young = volume / compliance;
-    const double impact =
-        mass * squared_norm(model.bodies[surface.objects[part].body].velocity) / std::cbrt(volume);
-    const double borne = (weight + impact) * points[part] / area[part];
-    stiffness_[part] =
+    const double impact = mass * squared_norm(body.velocity) / std::cbrt(volume);
+    const double borne = (weight + impact) * points[piece] / area[piece];
+    stiffness_[piece] =
         model.contact.stiffness.value_or(std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
+  }
+  for (const Rigid& rigid : model.rigids) {
+    if (rigid.body < 0) continue;
+    const Index piece = topology.piece_of[rigid.first_corner];
+    stiffness_[piece] = model.contact.stiffness.value_or(forever);
+    hard_forces_[piece] = force_borne(model, rigid, weight) / 2;
   }
 }
 
@@ -72,7 +105,10 @@ Barrier ContactScales::barrier_of(const Pair& pair) const {
   if (pair.kind == Pair::Kind::vertex_face) weight = std::min(area(0), (area(1) + area(2) + area(3)) / 3) / 2;
   if (pair.kind == Pair::Kind::edge_edge) weight = std::min(area(0) + area(1), area(2) + area(3)) / 8;
   const auto [first, second] = objects_of(surface_, pair);
-  return {range_of(pair), weight * std::min(stiffness_[first], stiffness_[second]),
+  const double stiffness = std::min(stiffness_[first], stiffness_[second]);
+  // Two hard surfaces meet in a few points, however finely they are meshed.
+  return {range_of(pair),
+          stiffness < forever ? weight * stiffness : std::min(hard_forces_[first], hard_forces_[second]),
           surface_.model.contact.penalty};
 }
 

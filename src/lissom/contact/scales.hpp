@@ -33,7 +33,8 @@ class ContactScales {
   const ContactSurface& surface_;
   double range_, give_;
   std::vector<double> areas_;
-  std::vector<double> stiffness_;  // for each object
+  std::vector<double> stiffness_;    // for each object; infinite if it is hard
+  std::vector<double> hard_forces_;  // likewise, a rigid body's barrier against what is hard too
 };
 
 }  // namespace lissom

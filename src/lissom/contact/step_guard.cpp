@@ -10,15 +10,31 @@ constexpr int stopping_round = 12, objects_round = 20, last_round = 32;
 // A move that was cut to keep exactly `kept` must pass the next round's test.
 constexpr double leniency = 0.8;
 
-// The shares of the move that are left to the groups of points that are held back together.
+// The shares of the move that are left to the sets of points that are held back together. Each set is known
+// by its first point.
 class Brakes {
  public:
-  Brakes(const ContactSurface& surface, Restraint restraint)
-      : surface_(surface),
-        by_object_(restraint == Restraint::objects),
-        shares_(by_object_ ? surface.objects.size() : surface.rest.size(), 1.0) {}
+  Brakes(const ContactSurface& surface, Restraint restraint, const Field& from, const Field& to)
+      : surface_(surface), brake_of_(surface.moving_points, -1), shares_(surface.moving_points, 1.0) {
+    std::vector<Index> of_group(surface.objects.size(), -1), of_rigid(surface.model.rigids.size(), -1);
+    std::vector<char> moves(surface.objects.size());
+    for (std::size_t i = 0; i < moves.size(); ++i) {
+      const auto& object = surface.objects[i];
+      const Index first = object.pose_points;
+      moves[i] =
+          char(object.body >= 0 || (first >= 0 && !std::equal(&from[first], &from[first] + 4, &to[first])));
+    }
+    for (Index point = 0; point < surface.moving_points; ++point) {
+      if (moves[surface.object_of[point]] == 0) continue;
+      Index* first = &brake_of_[point];
+      if (surface.rigid_of[point] >= 0) first = &of_rigid[surface.rigid_of[point]];
+      if (restraint == Restraint::objects || !surface.is_vertex(point)) first = &of_group[group_of(point)];
+      if (*first < 0) *first = point;
+      brake_of_[point] = *first;
+    }
+  }
 
-  double share_of(Index point) const { return shares_[group_of(point)]; }
+  double share_of(Index point) const { return can_hold(point) ? shares_[brake_of_[point]] : 1; }
 
   void hold_all(std::span<const Hit> hits) {
     const double time = std::ranges::min(hits, {}, &Hit::time).time;
@@ -28,11 +44,12 @@ class Brakes {
   void hold_objects(std::span<const Hit> hits) {
     std::vector<double> times(surface_.objects.size(), 1.0);
     for (const Hit& hit : hits) {
-      for (const Index object : objects_of(surface_, hit.pair))
-        times[object] = std::min(times[object], hit.time);
+      for (const Index object : objects_of(surface_, hit.pair)) {
+        double& time = times[surface_.objects[object].group];
+        time = std::min(time, hit.time);
+      }
     }
-    for (std::size_t i = 0; i < shares_.size(); ++i)
-      shares_[i] *= times[by_object_ ? i : surface_.object_of[i]];
+    for (Index point = 0; point < Index(shares_.size()); ++point) shares_[point] *= times[group_of(point)];
   }
 
   bool has_stopped(const Pair& pair) const { return extremes(pair)[1] == 0; }
@@ -45,20 +62,32 @@ class Brakes {
     for (const Hit& hit : hits) {
       const auto [least, most] = extremes(hit.pair);
       const bool spare = least < most && (hit.time * most < least || opening(hit, least, from, to) >= 0);
-      for (const Index point : hit.pair.points) {
-        if (!surface_.is_vertex(point)) continue;
+      for (const Index point : points_of(hit.pair)) {
+        if (!can_hold(point)) continue;
         const double cut = spare ? std::max(least, hit.time * most) : hit.time * share_of(point);
-        next[group_of(point)] = std::min(next[group_of(point)], stop ? 0 : cut);
+        next[brake_of_[point]] = std::min(next[brake_of_[point]], stop ? 0 : cut);
       }
     }
     shares_ = std::move(next);
   }
 
  private:
+  bool can_hold(Index point) const {
+    return point >= 0 && point < Index(brake_of_.size()) && brake_of_[point] >= 0;
+  }
+  Index group_of(Index point) const { return surface_.objects[surface_.object_of[point]].group; }
+
+  // A wall is held by one of its pose's points, if it has any.
+  std::array<Index, 4> points_of(const Pair& pair) const {
+    std::array<Index, 4> points = pair.points;
+    if (pair.kind == Pair::Kind::vertex_wall) points[3] = surface_.objects[pair.wall].pose_points;
+    return points;
+  }
+
   std::array<double, 2> extremes(const Pair& pair) const {
     double least = 1, most = 0;
-    for (const Index point : pair.points) {
-      if (!surface_.is_vertex(point)) continue;
+    for (const Index point : points_of(pair)) {
+      if (!can_hold(point)) continue;
       least = std::min(least, share_of(point));
       most = std::max(most, share_of(point));
     }
@@ -75,10 +104,8 @@ class Brakes {
     return dot(hit.separation.normal, move);
   }
 
-  Index group_of(Index point) const { return by_object_ ? surface_.object_of[point] : point; }
-
   const ContactSurface& surface_;
-  bool by_object_;
+  std::vector<Index> brake_of_;  // for each point, or -1 if it is a collider's that stands still
   std::vector<double> shares_;
 };
 
@@ -91,7 +118,7 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
   if (hits.empty()) return;
   const Field proposed = to;
   shares.assign(from.size(), 1.0);
-  Brakes brakes(surface, restraint);
+  Brakes brakes(surface, restraint, from, to);
   std::vector<Hit> left = hits;
   for (int round = 0; !left.empty(); ++round) {
     for (Hit& hit : left) {
@@ -105,7 +132,7 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
     } else {
       brakes.hold_pairs(left, from, to, round >= stopping_round);
     }
-    for (Index point = 0; point < Index(surface.vertex_of.size()); ++point) {
+    for (Index point = 0; point < surface.moving_points; ++point) {
       const double share = shares[point] = brakes.share_of(point);
       if (share < 1)
         to[point] = share > 0 ? from[point] + share * (proposed[point] - from[point]) : from[point];

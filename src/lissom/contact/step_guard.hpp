@@ -6,8 +6,8 @@ namespace lissom {
 
 /// What is held back together when a pair is hit.
 enum class Restraint : std::uint8_t {
-  points,   ///< the pair's own points
-  objects,  ///< all of its two objects, each by one factor, so that they keep their shape
+  points,   ///< the pair's own points, and all of a rigid or a collider to which one belongs
+  objects,  ///< all of its two objects' groups, each by one factor, so that they keep their shape
   all,      ///< everything, by one factor, so that the move keeps its direction
 };
 
@@ -15,6 +15,7 @@ enum class Restraint : std::uint8_t {
 /// straight path from `from` to `to` leaves every pair about `kept` of its gap or more. A point that it does
 /// not hold back keeps its bits. `hits` are those of the move as it was proposed; if there are none, `to` is
 /// unchanged. Otherwise `shares` tells for each point how much of its move is left.
+/// Colliders that move on the path are held back like bodies.
 /// A pair that would be hit at a gap under `least_gap` stays where it is.
 void guard_move(const ContactSurface& surface, Detector& detector, Restraint restraint, double kept,
                 const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares,

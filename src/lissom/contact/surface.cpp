@@ -21,10 +21,23 @@ std::vector<Index> add_triangles(ContactSurface& surface, const Field& vertices,
   return used;
 }
 
-void add_collider(ContactSurface& surface, Index index) {
+// The origin lies near the bodies, or is a sphere's centre, and the arms are as long as the bodies are large.
+void add_pose_points(ContactSurface& surface, const Collider& collider, Index object) {
+  const Bounds bounds = bounds_of(surface.model.rest);
+  Vec3 origin = 0.5 * (bounds.min + bounds.max);
+  if (collider.shape == Collider::Shape::plane)
+    origin -= (dot(collider.normal, origin) - collider.offset) * collider.normal;
+  if (collider.shape == Collider::Shape::hollow_sphere) origin = collider.center;
+  surface.objects[object].pose_points = add_point(surface, origin, object);
+  const Mat3 arms = Mat3::diagonal(largest_magnitude(bounds.size()));
+  for (int axis = 0; axis < 3; ++axis) add_point(surface, origin + arms[axis], object);
+  surface.moving_points = Index(surface.rest.size());
+}
+
+void add_collider(ContactSurface& surface, Index index, Index group) {
   const Collider& collider = surface.model.contact.colliders[index];
   const auto object = Index(surface.objects.size());
-  surface.objects.push_back({.collider = index});
+  surface.objects.push_back({.collider = index, .group = group});
   switch (collider.shape) {
     case Collider::Shape::plane:
     case Collider::Shape::hollow_sphere: surface.walls.push_back(object); break;
@@ -43,6 +56,7 @@ void add_collider(ContactSurface& surface, Index index) {
       add_triangles(surface, collider.mesh.vertices, collider.mesh.triangles, [&](Index) { return object; });
       break;
   }
+  if (collider.motion) add_pose_points(surface, collider, object);
 }
 
 std::vector<Edge> edges_of(std::span<const Triangle> faces) {
@@ -59,21 +73,48 @@ std::vector<Edge> edges_of(std::span<const Triangle> faces) {
 }  // namespace
 
 ContactSurface::ContactSurface(const Model& model, const Topology& topology) : model(model) {
-  for (Index part = 0; part < topology.parts.size(); ++part) {
-    objects.push_back({.body = model.body_index_of(topology.parts[part][0])});
+  for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
+    const Index first = topology.pieces[piece][0];
+    objects.push_back({.body = model.body_index_of(first), .group = topology.part_of[first]});
   }
   vertex_of =
-      add_triangles(*this, model.rest, model.faces, [&](Index vertex) { return topology.part_of[vertex]; });
+      add_triangles(*this, model.rest, model.faces, [&](Index vertex) { return topology.piece_of[vertex]; });
+  moving_points = Index(vertex_of.size());
   for (Index collider = 0; collider < Index(model.contact.colliders.size()); ++collider) {
-    add_collider(*this, collider);
+    add_collider(*this, collider, topology.parts.size() + collider);
   }
   edges = edges_of(faces);
+  for (const Index vertex : vertex_of) rigid_of.push_back(topology.rigid_of[vertex]);
+  rigid_of.resize(rest.size(), -1);
+  collider_points = colliders_at(0);
+}
+
+Field ContactSurface::colliders_at(double time) const {
+  Field points(rest.begin() + vertex_of.size(), rest.end());
+  std::vector<Pose> poses;
+  for (const Collider& collider : model.contact.colliders) poses.push_back(collider.pose_at(time));
+  for (auto point = Index(vertex_of.size()); point < moving_points; ++point) {
+    const Object& object = objects[object_of[point]];
+    if (object.pose_points >= 0) points[point - vertex_of.size()] = poses[object.collider](rest[point]);
+  }
+  return points;
+}
+
+Pose ContactSurface::pose_of(Index object, const Field& points) const {
+  const Index first = objects[object].pose_points;
+  Pose pose;
+  if (first < 0) return pose;
+  for (int axis = 0; axis < 3; ++axis)
+    pose.turn[axis] =
+        (points[first + 1 + axis] - points[first]) / (rest[first + 1 + axis] - rest[first])[axis];
+  pose.shift = points[first] - pose.turn * rest[first];
+  return pose;
 }
 
 void ContactSurface::gather(const Field& position, Field& points) const {
   points.resize(rest.size());
   for (std::size_t point = 0; point < vertex_of.size(); ++point) points[point] = position[vertex_of[point]];
-  std::copy(rest.begin() + vertex_of.size(), rest.end(), points.begin() + vertex_of.size());
+  std::ranges::copy(collider_points, points.begin() + vertex_of.size());
 }
 
 }  // namespace lissom

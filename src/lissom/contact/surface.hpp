@@ -13,29 +13,43 @@ using Edge = std::array<Index, 2>;
 /// the bodies' own pair code. A plane or a hollow sphere is a wall: the space that it leaves is convex, so
 /// testing the vertices tests the edges and faces too.
 struct ContactSurface {
-  /// A connected part of a body, or a collider.
+  /// A connected piece of a body, or a collider.
   struct Object {
     Index body = -1, collider = -1;  ///< one of the two
     double radius = 0;
+    Index group = -1;  ///< objects that a rigid joins share one: the topology's parts, then the colliders
+    /// A collider that moves has four more points from here, which meet nothing: an origin and three along
+    /// the axes. So any set of points, or blend of two, tells its pose.
+    Index pose_points = -1;
   };
 
   /// The model must outlive the surface.
   ContactSurface(const Model& model, const Topology& topology);
 
   const Model& model;
-  std::vector<Object> objects;  ///< the topology's parts, then the model's colliders
+  std::vector<Object> objects;  ///< the topology's pieces, then the model's colliders
   std::vector<Index>
-      vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are fixed
+      vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are the colliders'
   Field rest;     ///< for each point
   std::vector<Index> object_of;  ///< for each point
   std::vector<Edge> edges;
   std::vector<Triangle> faces;  ///< a capsule's axis is also a face, with a repeated corner
   std::vector<Index> walls;     ///< into `objects`
 
-  /// The points at these positions of the model's vertices.
+  std::vector<Index> rigid_of;  ///< for each point, the rigid on which it rides, or -1
+  Index moving_points = 0;      ///< no point from here on ever moves
+  Field collider_points;        ///< where those after the vertices are now; at first, at time 0
+
+  /// The colliders' points at a time.
+  Field colliders_at(double time) const;
+
+  /// The affine map that has taken a collider to these points.
+  Pose pose_of(Index object, const Field& points) const;
+
+  /// The points at these positions of the model's vertices, with the colliders where they are now.
   void gather(const Field& position, Field& points) const;
 
-  /// Whether the point is a body's, and so can move.
+  /// Whether the point is a body's.
   bool is_vertex(Index point) const { return point < Index(vertex_of.size()); }
 };
 

@@ -29,7 +29,7 @@ TrackedObject::TrackedObject(const ContactSurface& surface, PatchTree tree)
     : tree_(std::move(tree)),
       points_{Index(surface.rest.size()), 0},
       radius_(surface.objects[tree_.object()].radius),
-      is_fixed_(surface.objects[tree_.object()].body < 0),
+      is_fixed_(surface.objects[tree_.object()].body < 0 && surface.objects[tree_.object()].pose_points < 0),
       meets_itself_(can_meet(surface, tree_.object(), tree_.object())) {
   for (const Patch& patch : tree_.patches()) {
     const auto [least, most] = std::ranges::minmax(patch.points);

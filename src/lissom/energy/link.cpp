@@ -41,8 +41,8 @@ Vec3 next_slip(const Link& link, const Vec3& from, const Vec3& to) {
 }  // namespace
 
 Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const {
-  return (next_gap(*this, gap_at(from), gap_at(to)) - gap) * normal +
-         (next_slip(*this, slip_at(from), slip_at(to)) - slip);
+  const Vec3 slide = next_slip(*this, slip_at(from), slip_at(to)) - slip;
+  return kind == Kind::contact ? (next_gap(*this, gap_at(from), gap_at(to)) - gap) * normal + slide : slide;
 }
 
 }  // namespace lissom

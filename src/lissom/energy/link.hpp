@@ -20,6 +20,12 @@ struct Response {
 /// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for links
 /// themselves, where for all else a quadratic is enough.
 struct Link {
+  /// The directions in which `friction` acts. Only a contact has a gap and a barrier.
+  enum class Kind : std::uint8_t {
+    contact,  ///< across the normal
+    axial,    ///< along it, as a drive's
+  };
+
   int count = 0;
   std::array<Index, 4> vertices{};
   std::array<double, 4> weights{};
@@ -29,8 +35,9 @@ struct Link {
   double gap = 0;        ///< at zero offset
   double least_gap = 0;  ///< below this the barrier goes on as a parabola, so any offset has an energy
   Barrier barrier;
-  Vec3 slip;  ///< at zero offset; across the normal
+  Vec3 slip;  ///< at zero offset
   Friction friction;
+  Kind kind = Kind::contact;
 
   Vec3 offset_at(const Field& position) const {
     Vec3 sum;
@@ -38,9 +45,13 @@ struct Link {
     return sum - origin;
   }
   double gap_at(const Vec3& offset) const { return gap + dot(normal, offset); }
-  Vec3 slip_at(const Vec3& offset) const { return slip + offset - dot(normal, offset) * normal; }
+  Vec3 slip_at(const Vec3& offset) const {
+    const Vec3 along = dot(normal, offset) * normal;
+    return kind == Kind::contact ? slip + offset - along : slip + along;
+  }
 
   Curve pressing(double at_gap) const {
+    if (kind != Kind::contact) return {};
     if (at_gap >= least_gap) return barrier.at(at_gap);
     const Curve end = barrier.at(least_gap);
     const double beyond = at_gap - least_gap;
@@ -55,7 +66,8 @@ struct Link {
     const Curve curve = friction.at(length);
     Response response{curve.value, secant * at_slip};
     if (WithHessian) {
-      response.hessian = Mat3::diagonal(secant) - outer(secant * normal, normal);
+      const Mat3 along = outer(secant * normal, normal);
+      response.hessian = kind == Kind::contact ? Mat3::diagonal(secant) - along : along;
       if (length > 0)
         response.hessian += outer((curve.curvature - secant) * (at_slip / length), at_slip / length);
     }

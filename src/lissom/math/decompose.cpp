@@ -39,6 +39,34 @@ Singular singular_values(const Mat3& matrix) {
   return {left, {dot(left.x, image.x), dot(left.y, image.y), dot(left.z, image.z)}, right};
 }
 
+// Newton's iteration for the polar decomposition.
+Mat3 nearest_rotation(const Mat3& matrix) {
+  if (!(determinant(matrix) > 0)) return frame_from(matrix.x, matrix.y);
+  Mat3 turn = matrix;
+  for (int round = 0; round < 50; ++round) {
+    const Mat3 change = 0.5 * ((1 / determinant(turn)) * cofactor(turn) - turn);
+    turn += change;
+    if (squared_norm(change) < 1e-17) break;
+  }
+  return turn;
+}
+
+void split_by_rank(std::span<const double, 16> matrix, double threshold, std::span<double, 16> inverse,
+                   std::span<double, 16> null_projector) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix4d> solver(Eigen::Matrix4d(matrix.data()));
+  Eigen::Map<Eigen::Matrix4d> inverted(inverse.data()), projector(null_projector.data());
+  inverted.setZero();
+  projector.setZero();
+  for (int i = 0; i < 4; ++i) {
+    const Eigen::Matrix4d mode = solver.eigenvectors().col(i) * solver.eigenvectors().col(i).transpose();
+    if (solver.eigenvalues()[i] > threshold * solver.eigenvalues()[3]) {
+      inverted += mode / solver.eigenvalues()[i];
+    } else {
+      projector += mode;
+    }
+  }
+}
+
 void solve_small(std::span<const double> matrix, std::span<double> vector) {
   const auto size = Eigen::Index(vector.size());
   Eigen::Map<Eigen::VectorXd> unknown(vector.data(), size);

@@ -28,6 +28,14 @@ Singular singular_values(const Mat3& matrix);
 /// rotation that fits will do where they are zero or parallel.
 Mat3 frame_from(const Vec3& first, const Vec3& second);
 
+/// The rotation nearest to a matrix, to rounding where that is nearly a rotation itself.
+Mat3 nearest_rotation(const Mat3& matrix);
+
+/// The pseudo-inverse of a symmetric positive semi-definite 4x4 matrix, and the projector on its null space.
+/// Eigenvalues under `threshold` times the largest count as zero.
+void split_by_rank(std::span<const double, 16> matrix, double threshold, std::span<double, 16> inverse,
+                   std::span<double, 16> null_projector);
+
 /// Replaces b by the solution of A x = b, for a small positive semi-definite A.
 void solve_small(std::span<const double> matrix, std::span<double> vector);
 

@@ -62,6 +62,12 @@ Topology::Topology(const Model& model) {
   }
 }
 
+Material Topology::material_at(const Model& model, Index vertex) const {
+  if (!tets_at[vertex].empty()) return model.material_of(tets_at[vertex][0]);
+  const FilmMaterial& film = model.body_of(vertex).film;
+  return Material::from_young(film.young, film.poisson, film.density);
+}
+
 double Topology::spacing_at(const Model& model, Index vertex) const {
   if (!tets_at[vertex].empty())
     return std::cbrt(determinant(edge_matrix(model.rest, model.tets[tets_at[vertex][0]])));

@@ -24,6 +24,9 @@ struct Topology {
   /// The edge of a typical element at a vertex, at rest, or the size of its rigid.
   double spacing_at(const Model& model, Index vertex) const;
 
+  /// The material of an element at a vertex of a soft body; a film's is taken as a solid's.
+  Material material_at(const Model& model, Index vertex) const;
+
   /// For each part, what `add(vertex, sum)` adds up over its vertices, in a fixed order.
   template <class Sum, class Add>
   std::vector<Sum> sum_by_part(const Add& add) const {

@@ -7,8 +7,11 @@
 namespace lissom {
 namespace {
 
-std::vector<float> distances_from(std::span<const Index> sources, const Field& rest,
-                                  const Lists& neighbours) {
+// Along edges. A rigid is crossed at no cost, once its riders are reached.
+std::vector<float> distances_from(std::span<const Index> sources, const Model& model,
+                                  const Topology& topology) {
+  const Field& rest = model.rest;
+  std::vector<bool> is_crossed(model.rigids.size());
   std::vector<float> distance(rest.size(), std::numeric_limits<float>::infinity());
   std::priority_queue<std::pair<float, Index>> nearest;  // by negated distance
   for (const Index source : sources) nearest.emplace(distance[source] = 0, source);
@@ -16,9 +19,16 @@ std::vector<float> distances_from(std::span<const Index> sources, const Field& r
     const auto [negated, vertex] = nearest.top();
     nearest.pop();
     if (-negated > distance[vertex]) continue;
-    for (const Index other : neighbours[vertex]) {
-      const float through = distance[vertex] + float(norm(rest[other] - rest[vertex]));
+    const auto reach = [&](Index other, double length) {
+      const float through = distance[vertex] + float(length);
       if (through < distance[other]) nearest.emplace(-(distance[other] = through), other);
+    };
+    for (const Index other : topology.neighbours[vertex]) reach(other, norm(rest[other] - rest[vertex]));
+    if (const Index index = topology.rigid_of[vertex]; index >= 0 && !is_crossed[index]) {
+      is_crossed[index] = true;
+      const Rigid& rigid = model.rigids[index];
+      for (const Index rider : rigid.riders) reach(rider, 1e-3 * rigid.radii.x);
+      for (int corner = 0; corner < 4; ++corner) reach(rigid.first_corner + corner, 1e-3 * rigid.radii.x);
     }
   }
   return distance;
@@ -103,8 +113,11 @@ void coasting_guess(const Potential& potential, const State& state, double dt, M
   std::vector<bool> touches(loads.size());
   for (const Grip& grip : state.grips) {
     for (const Index object : potential.contact()->objects_in(grip)) {
-      if (object < Index(touches.size())) touches[object] = true;
+      if (object < topology.pieces.size()) touches[topology.part_of[topology.pieces[object][0]]] = true;
     }
+  }
+  for (const Link& link : potential.ties.links) {
+    for (int i = 0; i < link.count; ++i) touches[topology.part_of[link.vertices[i]]] = true;
   }
   std::vector<std::array<double, 2>> weights(loads.size());
   if (method != Method::vbd) {
@@ -143,8 +156,7 @@ bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {
     for (const Index vertex : model.fixtures[i].vertices) {
       const Vec3 miss =
           times(Vec3{1, 1, 1} - potential_.anchors.free[vertex], place(model.rest[vertex]) - guess[vertex]);
-      const Tet& tet = model.tets[potential_.topology().tets_at[vertex][0]];
-      if (squared_norm(miss) > 1e-6 * squared_norm(edge_matrix(model.rest, tet))) return true;
+      if (norm(miss) > 2e-3 * potential_.topology().spacing_at(model, vertex)) return true;
     }
   }
   return false;
@@ -156,8 +168,7 @@ void FixtureDrag::apply(const Loading& loading, Field& guess) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     catches.emplace_back(model, model.fixtures[i], loading.fixtures[i], guess);
     if (i == distances_.size()) {
-      distances_.push_back(
-          distances_from(model.fixtures[i].vertices, model.rest, potential_.topology().neighbours));
+      distances_.push_back(distances_from(model.fixtures[i].vertices, model, potential_.topology()));
     }
   }
   // Weights of 1 / distance make the motion linear along a bar between two fixtures.

@@ -6,6 +6,7 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/energy/pressure.hpp"
+#include "lissom/sim/rigid_loading.hpp"
 
 namespace lissom {
 namespace {
@@ -27,6 +28,16 @@ FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, 
   }
   if (fixture.turn) pose.degrees = value_at(fixture.turn->degrees, time + dt, fixture.origin);
   return pose;
+}
+
+DriveOrder order_at(const Drive& drive, double time) {
+  const DriveOrder order{value_at(drive.distance, time, drive.origin),
+                         value_at(drive.shift, time, drive.origin),
+                         value_at(drive.max_force, time, drive.origin)};
+  if (order.max_force >= 0) return order;
+  throw RunError(fmt::format(
+      "{}: max_force '{}' is {:g} at t = {:g}; it bounds the force either way, so it must not be negative",
+      drive.origin, drive.max_force.text(), order.max_force, time));
 }
 
 template <class Use>
@@ -66,6 +77,9 @@ void set_loads(const Loading& loading, const State& state, double inverse_dt, do
     potential.terms.push_back(
         std::make_unique<PressureTerm>(model.pressures[i].faces, loading.pressures[i], start));
   }
+  stiffen_rigids(loading, potential);
+  potential.ties.links = drive_links(loading, potential);
+  if (Contact* const contact = potential.contact()) contact->send_colliders(state.time, loading.time);
 }
 
 }  // namespace
@@ -74,7 +88,8 @@ Loading unloaded(const Model& model) {
   return {.fixtures = std::vector<FixturePose>(model.fixtures.size()),
           .masses = std::vector(model.point_loads.size(), 0.0),
           .forces = Field(model.point_loads.size()),
-          .pressures = std::vector(model.pressures.size(), 0.0)};
+          .pressures = std::vector(model.pressures.size(), 0.0),
+          .drives = std::vector<DriveOrder>(model.drives.size())};
 }
 
 Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
@@ -83,6 +98,7 @@ Loading loading_after(const Model& model, double time, const Field& travel, doub
   const auto acts = [&](double until) { return end <= until + 1e-6 * dt; };
   Loading loading = unloaded(model);
   loading.gravity = model.gravity;
+  loading.time = end;
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     const Fixture& fixture = model.fixtures[i];
     loading.fixtures[i] =
@@ -98,6 +114,15 @@ Loading loading_after(const Model& model, double time, const Field& travel, doub
   for (std::size_t i = 0; i < model.pressures.size(); ++i) {
     const PressureLoad& load = model.pressures[i];
     if (acts(load.until)) loading.pressures[i] = value_at(load.pressure, end, load.origin);
+  }
+  for (std::size_t i = 0; i < model.drives.size(); ++i) {
+    const Drive& drive = model.drives[i];
+    loading.drives[i] = acts(drive.until) ? order_at(drive, end) : DriveOrder{.acts = false};
+  }
+  for (const Collider& collider : model.contact.colliders) {
+    if (!collider.motion) continue;
+    for (const Expression& component : collider.motion->translate) value_at(component, end, collider.origin);
+    if (collider.motion->turn) value_at(collider.motion->turn->degrees, end, collider.origin);
   }
   return loading;
 }
@@ -115,12 +140,18 @@ Loading blend(const Loading& from, const Loading& to, double share) {
     mix(from.forces[i], result.forces[i]);
   }
   for (std::size_t i = 0; i < to.pressures.size(); ++i) mix(from.pressures[i], result.pressures[i]);
+  for (std::size_t i = 0; i < to.drives.size(); ++i) {
+    mix(from.drives[i].distance, result.drives[i].distance);
+    mix(from.drives[i].shift, result.drives[i].shift);
+    mix(from.drives[i].max_force, result.drives[i].max_force);
+  }
+  mix(from.time, result.time);
   return result;
 }
 
 Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(pose.travel) {
   if (!fixture.turn) return;
-  turn_ = rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
+  turn_ = lissom::rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
   center_ = fixture.turn->center;
 }
 

@@ -12,12 +12,19 @@ struct FixturePose {
   double degrees = 0;
 };
 
+struct DriveOrder {
+  double distance = 0, shift = 0, max_force = 0;
+  bool acts = true;
+};
+
 struct Loading {
   Vec3 gravity;
   std::vector<FixturePose> fixtures;
   std::vector<double> masses;  ///< this and `forces`: for each point load
   Field forces;
   std::vector<double> pressures;
+  std::vector<DriveOrder> drives;
+  double time = 0;  ///< which gives the colliders' poses
 };
 
 /// No load at all, and every fixture at rest.
@@ -35,6 +42,7 @@ class Placement {
  public:
   Placement(const Fixture& fixture, const FixturePose& pose);
   Vec3 operator()(const Vec3& rest) const { return rest + (turn_ * (rest - center_) + travel_); }
+  Mat3 rotation() const { return turn_ + Mat3::identity(); }
 
  private:
   Mat3 turn_;  // the rotation less the identity, so that an unturned point keeps its bits
@@ -44,7 +52,8 @@ class Placement {
 /// Puts the held axes where their fixtures have them.
 void place_fixtures(const Model& model, const Loading& loading, Field& position);
 
-/// Sets a potential up for the step from a state. In statics `dt` is infinite, and the velocity is not read.
+/// Sets a potential up for the step from a state, whose time gives the colliders' start. In statics `dt` is
+/// infinite, and the velocity is not read.
 void apply_loading(const Loading& loading, const State& state, double dt, Potential& potential);
 
 /// The same for statics, with each vertex tied to where it is by its mass over `time` squared. That gives

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "lissom/sim/rigid_read_outs.hpp"
+
 namespace lissom {
 namespace {
 
@@ -17,8 +19,7 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
         counted[3 * vertex + axis] = true;
         force[axis] = -iterate.gradient[vertex][axis];
       }
-      result[i].force += force;
-      result[i].torque += cross(iterate.position[vertex], force);
+      result[i].add(force, iterate.position[vertex]);
     }
   }
   return result;
@@ -52,8 +53,7 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     // A sphere or a capsule is met on its skin, not at its axis.
     place -= (first.body < 0 ? first.radius + separation.gap : 0) * separation.normal;
     const auto add = [&](ContactLoad& load, double sign) {
-      load.total.force += sign * force;
-      load.total.torque += sign * cross(place, force);
+      load.total.add(sign * force, place);
       load.friction += sign * friction;
     };
     if (first.body < 0) {
@@ -96,6 +96,8 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   report.collider_loads.resize(model.contact.colliders.size());
   if (potential.contact() != nullptr) read_contacts(*potential.contact(), iterate.position, report);
   report.reactions = reactions(model, loading, iterate);
+  read_rigids(potential, loading, iterate, report);
+  read_sensors(model, loading, iterate.position, report);
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;
   if (iterate.energy.inverted_corners > 0) report.inverted_tets = inverted_tets(model, iterate.position);

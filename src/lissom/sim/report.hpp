@@ -10,6 +10,15 @@ namespace lissom {
 /// A force, and its torque about the origin.
 struct Wrench {
   Vec3 force, torque;
+
+  void add(const Vec3& more, const Vec3& place) {
+    force += more;
+    torque += cross(place, more);
+  }
+  void operator+=(const Wrench& other) {
+    force += other.force;
+    torque += other.torque;
+  }
 };
 
 /// What one side of a contact exerts on the other.

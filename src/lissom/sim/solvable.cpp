@@ -38,6 +38,14 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     }
   }
 
+  for (std::size_t i = 0; i < model.drives.size(); ++i) {
+    const Drive& drive = model.drives[i];
+    for (const Index rigid : {drive.rigid, drive.mirror.value_or(drive.rigid)}) {
+      if (loading.drives[i].acts)
+        parts[topology.part_of[model.rigids[rigid].center()]].held += times(drive.direction, drive.direction);
+    }
+  }
+
   // Contact may hold a part, if anything else is held; whether it does is found by solving.
   Vec3 supported;
   for (const Part& part : parts) supported += part.held;
@@ -51,7 +59,7 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
       const std::span<const Index> vertices = topology.parts[index];
       const Body& body = model.body_of(vertices[0]);
       const Vec3& place = model.rest[vertices[0]];
-      const std::string what = Index(vertices.size()) == body.vertices.size()
+      const std::string what = Index(vertices.size()) >= body.vertices.size()
                                    ? fmt::format("body '{}'", body.name)
                                    : fmt::format("the loose piece of body '{}' at ({:g}, {:g}, {:g})",
                                                  body.name, place.x, place.y, place.z);
@@ -61,6 +69,19 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
                       "equilibrium; hold it with a dirichlet entry, or run without static",
                       what, "xyz"[axis], time, part.net[axis]));
     }
+  }
+}
+
+// A collider's points move on straight lines within a step, which a large turn would collapse.
+void check_turns(const Model& model, double time, double dt) {
+  constexpr double most_degrees = 90;
+  for (const Collider& collider : model.contact.colliders) {
+    const double degrees = collider.motion ? collider.motion->degrees_between(time, time + dt) : 0;
+    if (degrees <= most_degrees * (1 + 1e-9)) continue;
+    throw InputError(
+        fmt::format("{}: collider '{}' turns by {:.4g} degrees in the step to t = {:g}, and a step can "
+                    "follow at most {:g}; lower solver.dt (now {:g}), or check the motion's units",
+                    collider.origin, collider.name, degrees, time + dt, most_degrees, dt));
   }
 }
 
@@ -82,6 +103,7 @@ void check_solvable(const Model& model, const SolverOptions& options, int steps)
     }
     for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loading.fixtures[i].travel;
     if (topology) check_held(model, *topology, loading, time + options.dt);
+    if (!options.is_static) check_turns(model, time, options.dt);
   }
 }
 

@@ -14,12 +14,17 @@ double loose_acceleration(const Potential& potential) {
   if (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1) return 0;
   Field pressures;
   potential.term_forces(potential.start(), pressures);
-  const auto loads = potential.topology().sum_by_part<double>(
+  auto loads = potential.topology().sum_by_part<double>(
       [&](Index vertex, double& sum) { sum += norm(potential.anchors.force[vertex] + pressures[vertex]); });
+  for (const Link& link : potential.ties.links) {
+    for (int i = 0; i < link.count; ++i)
+      loads[potential.topology().part_of[link.vertices[i]]] +=
+          std::abs(link.weights[i]) * norm(link.respond<false>({}).gradient);
+  }
   double largest = 0;
   for (std::size_t i = 0; i < loads.size(); ++i) {
     if (potential.free_axes()[i] == Vec3()) continue;
-    const Material& material = potential.material_of_part(Index(i));
+    const Material material = potential.material_of_part(Index(i));
     const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3);
     largest = std::max(largest, (loads[i] > 0 ? loads[i] : 1e-4 * material.mu * face) / mass);
   }
@@ -35,8 +40,8 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
   });
   for (const Link& link : potential.links()) {
     for (int i = 0; i < link.count; ++i) {
-      excess[potential.topology().part_of[link.vertices[i]]] +=
-          share * std::abs(link.weights[i]) * link.pressing(link.gap).slope;
+      excess[potential.topology().part_of[link.vertices[i]]] -=
+          share * std::abs(link.weights[i]) * norm(link.respond<false>({}).gradient);
     }
   }
   return std::ranges::max(excess) <= 0;
@@ -60,6 +65,7 @@ class Increment {
     std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
     state.position = solver_.iterate().position;
     state.grips = solver_.grips();
+    state.time = loading_.time;
     return obstacle;
   }
 
@@ -107,15 +113,19 @@ class Increment {
 
 constexpr double smallest_share = 1.0 / 1024;
 
-// A fixture that turned too far at once would not drag the material round with it.
-double largest_share_for(const Loading& from, const Loading& to) {
+// A fixture or a collider that turned too far at once would not drag the material round with it.
+double largest_share_for(const Model& model, const Loading& from, const Loading& to) {
   constexpr double most_degrees = 30;
   double share = 1;
-  for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
-    const double degrees = std::abs(to.fixtures[i].degrees - from.fixtures[i].degrees);
-    if (to.fixtures[i].holds && degrees > most_degrees) {
+  const auto limit = [&](double degrees) {
+    if (degrees > most_degrees)
       share = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_share, share);
-    }
+  };
+  for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
+    if (to.fixtures[i].holds) limit(std::abs(to.fixtures[i].degrees - from.fixtures[i].degrees));
+  }
+  for (const Collider& collider : model.contact.colliders) {
+    if (collider.motion) limit(collider.motion->degrees_between(from.time, to.time));
   }
   return share;
 }
@@ -129,9 +139,12 @@ void find_equilibrium(StepSolver& solver, const State& state, const Loading& fro
   const double time = state.time + solver.options().dt;
   // Plain sweeps are made once, whatever comes of them.
   const bool cuts_back = solver.options().method != Method::vbd;
-  const double largest_share = cuts_back ? largest_share_for(from, to) : 1;
+  const double largest_share = cuts_back ? largest_share_for(model, from, to) : 1;
 
-  State reached{.position = state.position, .velocity = Field(state.position.size()), .grips = state.grips};
+  State reached{.position = state.position,
+                .velocity = Field(state.position.size()),
+                .grips = state.grips,
+                .time = state.time};
   double done = 0, share = largest_share;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   for (report.increments = 0; done < 1;) {

@@ -7,15 +7,16 @@
 namespace lissom {
 namespace {
 
-// The fixture that is furthest from its place.
+// The fixture or the collider that is furthest from its place.
 struct Lag {
   double distance = 0;
   std::size_t fixture = 0;
-  Index vertex = 0;
+  Index vertex = -1, collider = -1;  // one of the two
 };
 
-Lag lag_of(const Model& model, const Loading& loading, const Field& position) {
-  Lag lag;
+Lag lag_of(const Model& model, const Contact& contact, const Loading& loading, const Field& position) {
+  const Contact::Lag of_colliders = contact.collider_lag();
+  Lag lag{.distance = of_colliders.distance, .collider = of_colliders.collider};
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     if (!loading.fixtures[i].holds) continue;
     const Fixture& fixture = model.fixtures[i];
@@ -37,8 +38,7 @@ std::string name_of(const ContactSurface& surface, Index index) {
   return fmt::format("collider '{}'", surface.model.contact.colliders[object.collider].name);
 }
 
-Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Fixture& fixture,
-                     const Field& position) {
+Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Lag& lag, const Field& position) {
   const ContactSurface& surface = contact.surface();
   Field points;
   surface.gather(position, points);
@@ -47,16 +47,24 @@ Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Fixture& fi
   const double side = surface.objects[first].body >= 0 ? 1 : -1;
   Vec3 place;
   for (int i = 0; i < 4; ++i) place += std::max(side * apart.weights[i], 0.0) * points[pair.points[i]];
-  return {fixture.name, name_of(surface, first), name_of(surface, second), place};
+  // A collider in the pair is the driver, or else only in the way.
+  for (const auto& [one, other] : {std::pair(first, second), std::pair(second, first)}) {
+    if (lag.collider >= 0 && surface.objects[one].collider == lag.collider)
+      return {surface.model.contact.colliders[lag.collider].name, "", name_of(surface, other), place, true};
+  }
+  return {lag.collider >= 0 ? surface.model.contact.colliders[lag.collider].name
+                            : surface.model.fixtures[lag.fixture].name,
+          name_of(surface, first), name_of(surface, second), place, lag.collider >= 0};
 }
 
 }  // namespace
 
 std::string Obstacle::message(double time) const {
   return fmt::format(
-      "in the step to t = {:g}, fixture '{}' would drive {} through {} at ({:.4g}, {:.4g}, {:.4g}); shorten "
+      "in the step to t = {:g}, {} '{}' would {} through {} at ({:.4g}, {:.4g}, {:.4g}); shorten "
       "its motion, or move what is in the way",
-      time, fixture, first, first == second ? "itself" : second, place.x, place.y, place.z);
+      time, is_collider ? "collider" : "fixture", fixture, first.empty() ? "pass" : "drive " + first,
+      first == second ? "itself" : second, place.x, place.y, place.z);
 }
 
 StepSolver::StepSolver(const Model& model, const SolverOptions& options)
@@ -80,15 +88,19 @@ bool StepSolver::knows(std::span<const Grip> grips) const {
 
 void StepSolver::start_from_guess(const Loading& loading) {
   const bool chooses = options_.method != Method::vbd;
+  const auto place = [&](Field& position) {
+    place_fixtures(model_, loading, position);
+    potential_.embedding().place_rigidly(potential_.start(), position);
+  };
   const auto take_if_lower = [&](Field guess) {
     Iterate other{std::move(guess)};
-    place_fixtures(model_, loading, other.position);
+    place(other.position);
     potential_.evaluate_unguarded(other);
     if (potential_.rise(iterate_, other) < 0) iterate_ = std::move(other);
   };
   if (chooses) keep_stiff_parts_rigid(potential_, potential_.start(), iterate_.position);
   Field dragged = chooses && drag_.is_needed(loading, iterate_.position) ? iterate_.position : Field();
-  place_fixtures(model_, loading, iterate_.position);
+  place(iterate_.position);
   potential_.evaluate_unguarded(iterate_);
   if (!dragged.empty()) {
     drag_.apply(loading, dragged);
@@ -98,7 +110,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
   if (chooses && potential_.is_distorted(iterate_)) take_if_lower(potential_.start());
 
   guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
-                                    chooses ? Restraint::objects : Restraint::points) < 1;
+                                    chooses ? Restraint::objects : Restraint::points, 1) < 1;
   if (guess_was_cut_) potential_.evaluate_unguarded(iterate_);
   potential_.add_contact(iterate_);
   potential_.follow(iterate_);
@@ -113,8 +125,8 @@ void StepSolver::minimise(Effort effort, StepReport& report) {
   report.newton_iterations += progress.newton_iterations;
 }
 
-// Where the guard has held fixtures back, they advance in rounds, and what they push makes way in between.
-// Each round carries on the motion of the last one, so the advance soon outgrows the gap.
+// Where the guard has held fixtures or colliders back, they advance in rounds, and what they push makes way
+// in between. Each round carries on the motion of the last one, so the advance soon outgrows the gap.
 std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report) {
   constexpr int most_rounds = 300;
   constexpr double largest_growth = 4, least_gap = 1e-6;
@@ -122,11 +134,11 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
   Field& position = iterate_.position;
   Field before, next;
   double advance = 0;
-  Lag lag = lag_of(model_, loading, position);
+  Lag lag = lag_of(model_, contact, loading, position);
   for (int round = 0; lag.distance > 0; ++round) {
     minimise(Effort::rough, report);
-    const Tet& tet = model_.tets[topology_.tets_at[lag.vertex][0]];
-    const double first_advance = 0.1 * std::cbrt(determinant(edge_matrix(model_.rest, tet)));
+    const double first_advance =
+        lag.vertex >= 0 ? 0.1 * topology_.spacing_at(model_, lag.vertex) : 10 * contact.scales().range();
     const double wanted = std::min(lag.distance, advance > 0 ? largest_growth * advance : first_advance);
     next = position;
     place_fixtures(model_, loading, next);
@@ -136,12 +148,13 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
         next[i] += wanted / advance * times(potential_.anchors.free[i], position[i] - before[i]);
     }
     before = position;
-    const double share = potential_.guard(position, next, Restraint::objects);
+    potential_.embedding().place_rigidly(before, next);
+    const double share = potential_.guard(position, next, Restraint::objects, wanted / lag.distance);
     position.swap(next);
     potential_.evaluate(iterate_);
     potential_.follow(iterate_);
 
-    const Lag left = lag_of(model_, loading, position);
+    const Lag left = lag_of(model_, contact, loading, position);
     advance = lag.distance - left.distance;
     lag = left;
     if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
@@ -152,7 +165,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     minimise(Effort::rough, report);
     minimise(Effort::rough, report);
     if (round >= most_rounds || contact.tightest() < 10 * least_gap) {
-      return obstacle_at(contact, tightest.pair, model_.fixtures[lag.fixture], position);
+      return obstacle_at(contact, tightest.pair, lag, position);
     }
   }
   return std::nullopt;
@@ -164,14 +177,14 @@ std::optional<Detour> StepSolver::find_detour() {
   Contact& contact = *potential_.contact();
   const ContactSurface& surface = contact.surface();
   std::vector<bool> is_fast(surface.objects.size());
-  for (Index part = 0; part < topology_.parts.size(); ++part) {
+  for (Index piece = 0; piece < topology_.pieces.size(); ++piece) {
     Bounds bounds;
     Vec3 moves;
-    for (const Index vertex : topology_.parts[part]) {
+    for (const Index vertex : topology_.pieces[piece]) {
       bounds.include(model_.rest[vertex]);
       moves += iterate_.position[vertex] - potential_.start()[vertex];
     }
-    is_fast[part] = norm(moves) / double(topology_.parts[part].size()) > norm(bounds.size());
+    is_fast[piece] = norm(moves) / double(topology_.pieces[piece].size()) > norm(bounds.size());
   }
   if (std::count(is_fast.begin(), is_fast.end(), true) == 0) return std::nullopt;
   for (const Hit& hit : contact.crossings(iterate_.position)) {

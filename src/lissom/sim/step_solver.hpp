@@ -6,16 +6,17 @@
 
 namespace lissom {
 
-/// What a fixture could not be driven past.
+/// What a fixture or a collider could not be driven past.
 struct Obstacle {
   std::string fixture, first, second;
   Vec3 place;
+  bool is_collider = false;  ///< whether `fixture` names one
 
   std::string message(double time) const;
 };
 
-/// Solves one step, or one increment of a static load: brings the fixtures into place through the guard, and
-/// minimises.
+/// Solves one step, or one increment of a static load: brings the fixtures and the colliders into place
+/// through the guard, and minimises.
 class StepSolver {
  public:
   /// The model must outlive the solver.

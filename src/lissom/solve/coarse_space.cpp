@@ -35,9 +35,11 @@ Mat3 grid_axes(const Field& rest, std::span<const Index> vertices) {
 double typical_spacing(const Model& model, const Topology& topology, std::span<const Index> vertices) {
   std::vector<double> volumes;
   for (const Index vertex : vertices) {
+    const std::span<const Index> tets = topology.tets_at[vertex];
     double sum = 0;
-    for (const Index tet : topology.tets_at[vertex]) sum += signed_volume(model.rest, model.tets[tet]);
-    volumes.push_back(6 * sum / double(topology.tets_at[vertex].size()));
+    for (const Index tet : tets) sum += signed_volume(model.rest, model.tets[tet]);
+    volumes.push_back(tets.empty() ? std::pow(topology.spacing_at(model, vertex), 3)
+                                   : 6 * sum / double(tets.size()));
   }
   std::ranges::nth_element(volumes, volumes.begin() + volumes.size() / 2);
   return std::cbrt(volumes[volumes.size() / 2]);
@@ -65,16 +67,26 @@ std::size_t count_corners(std::span<const Index> vertices, std::span<const Cell>
 
 CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fraction_(model.rest.size()) {
   std::vector<Cell> cell_of(model.rest.size());
-  for (Index part = 0; part < topology.parts.size(); ++part) {
-    const std::span<const Index> vertices = topology.parts[part];
+  for (Index index = 0; index < Index(model.rigids.size()); ++index) {
+    const Rigid& rigid = model.rigids[index];
+    const Cell apart{-4 * (index + 1), 0, 0};
+    for (const Index rider : rigid.riders) cell_of[rider] = apart;
+    std::fill_n(cell_of.begin() + rigid.first_corner, 4, apart);
+    for (int axis = 0; axis < 3; ++axis) fraction_[rigid.first_corner + 1 + axis][axis] = 1;
+  }
+  for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
+    const std::span<const Index> all = topology.pieces[piece];
+    const std::span<const Index> vertices(all.begin(),
+                                          std::ranges::lower_bound(all, model.body_vertex_count()));
+    if (model.body_of(all[0]).kind == Body::Kind::rigid) continue;
     const Mat3 to_grid = grid_axes(model.rest, vertices);
     const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
     const auto embed = [&](double spacing) {
       for (int axis = 0; axis < 3; ++axis) {
         const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);
         for (const Index vertex : vertices) {
-          double place =
-              cells * ((to_grid * model.rest[vertex])[axis] - bounds.min[axis]) / bounds.size()[axis];
+          const double along = (to_grid * model.rest[vertex])[axis] - bounds.min[axis];
+          double place = bounds.size()[axis] > 1e-6 * spacing ? cells * along / bounds.size()[axis] : 0;
           // A vertex on a cell's face must not give the far corners a weight that is mere rounding.
           if (std::abs(place - std::round(place)) < 1e-6) place = std::round(place);
           cell_of[vertex][axis] = Index(std::min(place, cells - 1));
@@ -84,7 +96,7 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     };
     // The factor's cost grows faster than its nodes, and contact has it renewed several times a step.
     const bool meets_others =
-        model.contact.enabled && (topology.parts.size() > 1 || !model.contact.colliders.empty());
+        model.contact.enabled && (topology.pieces.size() > 1 || !model.contact.colliders.empty());
     const double most_nodes =
         std::max(30.0, (meets_others ? 2 : 3.4) * std::pow(double(vertices.size()), 0.58));
     double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
@@ -93,14 +105,19 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
       excess = double(count_corners(vertices, cell_of)) / most_nodes;
     }
   }
-  link_patches(topology.neighbours, cell_of);
+  link_patches(model, topology.neighbours, cell_of);
 }
 
-void CoarseSpace::link_patches(const Lists& neighbours, std::span<const Cell> cell_of) {
+void CoarseSpace::link_patches(const Model& model, const Lists& neighbours, std::span<const Cell> cell_of) {
   DisjointSets in_cell(cell_of.size());
   for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
     for (const Index other : neighbours[vertex]) {
       if (other < vertex && cell_of[other] == cell_of[vertex]) in_cell.join(vertex, other);
+    }
+  }
+  for (const Rigid& rigid : model.rigids) {
+    for (const Index rider : rigid.riders) {
+      if (cell_of[rider] == cell_of[rigid.first_corner]) in_cell.join(rider, rigid.first_corner);
     }
   }
   const Index patch_count = in_cell.label(patch_of_);

@@ -7,8 +7,9 @@ namespace lissom {
 
 /// Smooth displacements of a model: a map P from the nodes of a trilinear grid to the vertices.
 ///
-/// Each connected part has a grid of its own, some cells wider than its tets. Vertices share a node only
-/// where the mesh joins them nearby, so two fingers in one cell move apart freely.
+/// Each connected piece has a grid of its own, some cells wider than its tets. Vertices share a node only
+/// where the mesh joins them nearby, so two fingers in one cell move apart freely. A rigid is
+/// one cell, with a node for each of its corners.
 class CoarseSpace {
  public:
   CoarseSpace(const Model& model, const Topology& topology);
@@ -74,7 +75,8 @@ class CoarseSpace {
  private:
   static constexpr std::size_t patch_grain = 64;
 
-  void link_patches(const Lists& neighbours, std::span<const std::array<Index, 3>> cell_of);
+  void link_patches(const Model& model, const Lists& neighbours,
+                    std::span<const std::array<Index, 3>> cell_of);
 
   Field fraction_;  // each vertex's place in its cell, from 0 to 1
   std::vector<Index> patch_of_;

@@ -14,6 +14,15 @@ MaterialFrames frames_for(const Potential& potential, const std::optional<Coarse
   return {potential.model(), topology, singles, topology.neighbours};
 }
 
+Lists pattern_of_rigids(const Potential& potential) {
+  const Index count = potential.model().vertex_count(), first = potential.model().body_vertex_count();
+  return Lists::distinct(count, count, [&](Index vertex, const auto& add) {
+    for (const Index other : potential.pattern()[vertex]) {
+      if (other == vertex || std::min(vertex, other) >= first) add(other);
+    }
+  });
+}
+
 // An exact Hessian that fails with a small shift is indefinite.
 double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? 1e-13 : 1; }
 
@@ -25,12 +34,15 @@ double dot_product(const Field& a, const Field& b) {
 
 FactoredHessian::FactoredHessian(const Potential& potential, Space space)
     : potential_(potential),
+      space_(space),
       coarse_(space == Space::coarse
                   ? std::make_optional<CoarseSpace>(potential.model(), potential.topology())
                   : std::nullopt),
-      coarse_pattern_(coarse_ ? coarse_->pattern(potential.topology().neighbours) : Lists()),
-      factor_(potential, coarse_ ? coarse_pattern_ : potential.topology().neighbours,
-              coarse_ ? Ordering::least_degree : Ordering::dissection),
+      own_pattern_(coarse_                  ? coarse_->pattern(potential.pattern())
+                   : space == Space::rigids ? pattern_of_rigids(potential)
+                                            : Lists()),
+      factor_(potential, space == Space::full ? potential.pattern() : own_pattern_,
+              space == Space::full ? Ordering::dissection : Ordering::least_degree),
       frames_(frames_for(potential, coarse_)) {}
 
 // Turning the nodes in place of the vertices would be cheaper, but it stirs up the combinations of nodes that
@@ -42,7 +54,7 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
   const Field& free = potential_.anchors.free;
   turns_.resize(free.size());
   const auto set = [&](std::size_t vertex, const Mat3& turn) {
-    const Vec3& axes = free[vertex];
+    const Vec3 axes = space_ == Space::rigids ? Vec3() : free[vertex];
     turns_[vertex] = {axes.x * times(axes, turn.x), axes.y * times(axes, turn.y),
                       axes.z * times(axes, turn.z)};
   };
@@ -50,8 +62,27 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
   parallel_for(free.size(), light_grain, [&](std::size_t vertex) { set(vertex, rotations[vertex]); });
 }
 
+// A rigid is so stiff that its turn must be exact.
+void FactoredHessian::turn_rigids(const Field& position) {
+  const Model& model = potential_.model();
+  for (std::size_t i = 0; i < model.rigids.size(); ++i) {
+    const Mat3 turn = model.pose_of(model.rigids[i], position).turn * transposed(factored_poses_[i]);
+    std::fill_n(turns_.begin() + model.rigids[i].first_corner, 4, turn);
+  }
+}
+
+BlockMatrix FactoredHessian::restricted(BlockMatrix hessian) const {
+  if (space_ == Space::full) return hessian;
+  if (coarse_) return coarse_->project(hessian, own_pattern_);
+  BlockMatrix corners(own_pattern_);
+  for (Index row = potential_.model().body_vertex_count(); row < hessian.size(); ++row) {
+    for (const Index column : own_pattern_[row]) corners(row, column) = hessian(row, column);
+  }
+  return corners;
+}
+
 void FactoredHessian::map_links() {
-  map_.reset(potential_.links(), coarse_ ? &*coarse_ : nullptr, turns_);
+  map_.reset(potential_.links(), potential_.embedding(), coarse_ ? &*coarse_ : nullptr, turns_);
   responses_.clear();
   for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
 }
@@ -59,10 +90,13 @@ void FactoredHessian::map_links() {
 bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   frames_.measure(position, factored_rotations_);
   turn_to(factored_rotations_);
+  factored_poses_.clear();
+  for (const Rigid& rigid : potential_.model().rigids)
+    factored_poses_.push_back(potential_.model().pose_of(rigid, position).turn);
+  factored_rigidity_ = potential_.rigidity.stiffness;
+  turn_rigids(position);
   map_links();
-  BlockMatrix hessian = potential_.hessian(position, curvature_ = first_try);
-  if (coarse_) hessian = coarse_->project(hessian, coarse_pattern_);
-  factor_.set_smooth(std::move(hessian));
+  factor_.set_smooth(restricted(potential_.hessian(position, curvature_ = first_try)));
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
          (first_try == Curvature::exact && factor(position, Curvature::positive));
 }
@@ -136,9 +170,11 @@ double FactoredHessian::size_of_step() const {
 }
 
 bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
+  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(iterate.position)) return false;
   frames_.measure(iterate.position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
+  turn_rigids(iterate.position);
   const auto turned_back = [&](std::size_t vertex) {
     return transposed(turns_[vertex]) * iterate.gradient[vertex];
   };
@@ -173,8 +209,12 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
   const auto set = [&](std::size_t vertex, const Vec3& step) {
     to[vertex] = from[vertex] + turns_[vertex] * (size * step);
   };
-  if (coarse_) return coarse_->spread(step_, set);
-  parallel_for(from.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
+  if (coarse_) {
+    coarse_->spread(step_, set);
+  } else {
+    parallel_for(from.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
+  }
+  potential_.embedding().bend(from, to);
 }
 
 }  // namespace lissom

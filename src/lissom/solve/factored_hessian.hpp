@@ -9,8 +9,8 @@ namespace lissom {
 /// Its links are kept up to date.
 class FactoredHessian {
  public:
-  /// The unknowns of a step: the nodes of a coarse grid, or every vertex.
-  enum class Space : std::uint8_t { coarse, full };
+  /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of the rigids alone.
+  enum class Space : std::uint8_t { coarse, full, rigids };
 
   FactoredHessian(const Potential& potential, Space space);
   FactoredHessian(const FactoredHessian&) = delete;
@@ -23,26 +23,31 @@ class FactoredHessian {
   /// the quadratic plus the links' own energies. False if the matrix is not finite.
   bool aim(const Iterate& iterate, int rounds);
 
-  /// to = from + size x that step
+  /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
 
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
  private:
   void turn_to(std::vector<Mat3> rotations);
+  void turn_rigids(const Field& position);
   void map_links();
+  BlockMatrix restricted(BlockMatrix hessian) const;
   bool solve_links(int rounds);
   double size_of_step() const;
 
   const Potential& potential_;
+  Space space_;
   std::optional<CoarseSpace> coarse_;
-  Lists coarse_pattern_;
+  Lists own_pattern_;  // unless the space is full
   LinkedFactor factor_;
   Curvature curvature_ = Curvature::exact;
   MaterialFrames frames_;
   std::vector<Mat3> factored_rotations_, rotations_, turned_rotations_;  // of the nodes
   std::vector<Mat3>
       turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
+  std::vector<Mat3> factored_poses_;  // the rigids' rotations
+  std::vector<double> factored_rigidity_;
   LinkMap map_;
   std::vector<Response> responses_;  // of the links, where they are linearised
   Field gradient_, step_;            // on the nodes

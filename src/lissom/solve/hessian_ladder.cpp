@@ -15,7 +15,7 @@ HessianLadder::HessianLadder(const Potential& potential, double tolerance)
 // Roughly in nanoseconds on one core; only the ratios matter.
 HessianLadder::Costs HessianLadder::costs_of(const Potential& potential, double entries,
                                              double multiplications) {
-  const auto tets = double(potential.model().tets.size());
+  const auto tets = double(std::max(potential.model().tets.size(), potential.model().rest.size()));
   return {22 * tets + 0.4 * entries, 450 * tets + 3 * entries + 0.03 * multiplications};
 }
 

@@ -2,26 +2,28 @@
 
 namespace lissom {
 
-void LinkMap::reset(std::span<const Link> links, const CoarseSpace* coarse, std::span<const Mat3> turns) {
+void LinkMap::reset(std::span<const Link> links, const Embedding& embedding, const CoarseSpace* coarse,
+                    std::span<const Mat3> turns) {
   first_.resize(1);
   entries_.clear();
   for (const Link& link : links) {
-    const auto add = [&](Index node, Index vertex, double weight) {
-      if (weight == 0 || squared_norm(turns[vertex]) == 0) return;
+    const auto add = [&](Index node, Index vertex, double weight, const Mat3& turn) {
+      if (weight == 0) return;
       auto place =
           std::ranges::lower_bound(entries_.begin() + first_.back(), entries_.end(), node, {}, &Entry::node);
       if (place == entries_.end() || place->node != node) place = entries_.insert(place, {node, vertex});
-      place->block += weight * turns[vertex];
+      place->block += weight * turn;
     };
     for (int i = 0; i < link.count; ++i) {
-      const Index vertex = link.vertices[i];
-      if (coarse == nullptr) {
-        add(vertex, vertex, link.weights[i]);
-        continue;
-      }
-      const std::array<double, 8> weights = coarse->weights_of(vertex);
-      for (int corner = 0; corner < 8; ++corner)
-        add(coarse->nodes_of(vertex)[corner], vertex, link.weights[i] * weights[corner]);
+      embedding.for_unknowns(link.vertices[i], [&](Index vertex, const Vec3& shares) {
+        const Mat3& whole = turns[vertex];
+        const Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
+        if (squared_norm(turn) == 0) return;
+        if (coarse == nullptr) return add(vertex, vertex, link.weights[i], turn);
+        const std::array<double, 8> weights = coarse->weights_of(vertex);
+        for (int corner = 0; corner < 8; ++corner)
+          add(coarse->nodes_of(vertex)[corner], vertex, link.weights[i] * weights[corner], turn);
+      });
     }
     first_.push_back(entries_.size());
   }

@@ -5,7 +5,7 @@
 namespace lissom {
 
 /// Tells how the material has turned at some sites. A site lies among groups of vertices, and one
-/// well-shaped tet stands for each group.
+/// well-shaped tet or film triangle stands for each group. Rigids count as unturned.
 class MaterialFrames {
  public:
   MaterialFrames(const Model& model, const Topology& topology, const Lists& groups, Lists groups_at_sites);
@@ -15,8 +15,10 @@ class MaterialFrames {
 
  private:
   struct Probe {
-    Tet tet;
+    Tet tet{-1, -1, -1, -1};  // a triangle lacks the last corner
     Mat3 rest_inverse;
+
+    Mat3 edges(const Field& position) const;
   };
 
   std::vector<Probe> probes_;

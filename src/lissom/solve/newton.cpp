@@ -2,10 +2,9 @@
 
 namespace lissom {
 
-bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-                      int iterations) {
-  potential.lag_friction(friction_lag(iterations), iterate);
-  const bool aimed = hessian.factor(iterate.position) && hessian.aim(iterate, 1);
+bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+             int link_rounds) {
+  const bool aimed = hessian.aim(iterate, link_rounds);
   double size = 1;
   bool guarded = false;
   constexpr int halvings = 50;
@@ -14,7 +13,7 @@ bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& i
     potential.evaluate_unguarded(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
     const double safe = guarded ? 1 : potential.guard(iterate.position, other.position, Restraint::all);
-    guarded = true;
+    guarded = potential.embedding().is_identity();  // a shorter turn is not on the chord of a longer
     size *= safe;
     if (safe < 1) potential.evaluate_unguarded(other);
     potential.add_contact(other);
@@ -28,6 +27,14 @@ bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& i
       return true;
     }
   }
+  potential.follow(iterate);
+  return false;
+}
+
+bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+                      int iterations) {
+  potential.lag_friction(friction_lag(iterations), iterate);
+  if (hessian.factor(iterate.position)) return descend(potential, hessian, iterate, other, 1);
   potential.follow(iterate);
   return false;
 }

@@ -5,8 +5,12 @@
 
 namespace lissom {
 
-/// Factors the Hessian afresh and halves the step until it lowers the potential. On success `other` is the
-/// iterate that was left; otherwise `iterate` is where it was. `iterations` are those of the step so far.
+/// Takes the step that a factored Hessian gives, halved until it lowers the potential. On success `other` is
+/// the iterate that was left; otherwise `iterate` is where it was.
+bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+             int link_rounds);
+
+/// The same with the Hessian factored afresh. `iterations` are those of the step so far.
 bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
                       int iterations);
 

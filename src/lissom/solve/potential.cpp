@@ -5,7 +5,11 @@
 namespace lissom {
 
 Potential::Potential(const Model& model, const Topology& topology)
-    : model_(model), topology_(topology), sweep_(model, topology) {
+    : rigidity(model),
+      model_(model),
+      topology_(topology),
+      sweep_(model, topology),
+      embedding_(model, topology) {
   const std::size_t count = model.rest.size();
   if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
@@ -20,6 +24,22 @@ Potential::Potential(const Model& model, const Topology& topology)
     for (Index face = body.faces.begin; face < body.faces.end; ++face)
       film_modulus_ += shear * rest_triangle(model, model.faces[face]).area();
   }
+  if (embedding_.is_identity()) return;
+  folded_pattern_ = embedding_.folded(topology.neighbours);
+  for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
+    if (topology.rigid_of[vertex] >= 0 && model.body_of(vertex).kind != Body::Kind::rigid)
+      attached_.push_back(vertex);
+  }
+}
+
+Material Potential::material_of_part(Index part) const {
+  const Index vertex = topology_.parts[part][0];
+  if (model_.body_of(vertex).kind != Body::Kind::rigid) return topology_.material_at(model_, vertex);
+  // What leans on a rigid is about this much softer than it.
+  constexpr double softer = 1e-4;
+  const Index rigid = topology_.rigid_of[vertex];
+  const double size = 2 * model_.rigids[rigid].radii.x;
+  return {.mu = softer * rigidity.stiffness[rigid] / size, .density = part_masses_[part] / std::pow(size, 3)};
 }
 
 void Potential::begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips) {
@@ -30,17 +50,62 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
   start_ = &start;
   inverse_dt_ = inverse_dt;
-  sweep_.begin_step(anchors, start, inverse_dt);
+  embedding_.hold(anchors.free);
+  swept_ = anchors.free;
+  rigid_energy_ = 0;
+  for (std::size_t i = 0; i < model_.rigids.size(); ++i) {
+    const Rigid& rigid = model_.rigids[i];
+    for (const Index rider : rigid.riders) swept_[rider] = {};
+    std::fill_n(swept_.begin() + rigid.first_corner, 4, Vec3());
+    rigid_energy_ += 1e-6 * rigidity.stiffness[i] * rigid.radii.x * rigid.radii.x;
+  }
+  ties.follow(start);
+  gather_links();
+  prepare(sweep_);
+}
+
+void Potential::gather_links() {
+  links_.clear();
+  if (ties.links.empty()) return;
+  if (contact_) links_.assign(contact_->links().begin(), contact_->links().end());
+  links_.insert(links_.end(), ties.links.begin(), ties.links.end());
 }
 
 void Potential::evaluate_unguarded(Iterate& iterate) {
+  embedding_.place(iterate.position);
   sweep_.load(iterate.position);
   iterate.energy = sweep_.evaluate(iterate.gradient);
   for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
+  iterate.attached.clear();
+  for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
+  iterate.energy.total += rigidity.evaluate(iterate.position, iterate.gradient);
+  iterate.energy.total += ties.evaluate(iterate.position, iterate.gradient);
+  embedding_.fold(iterate.gradient);
 }
 
 void Potential::add_contact(Iterate& iterate) {
-  if (contact_) iterate.energy.total += contact_->evaluate(iterate.position, iterate.gradient);
+  if (!contact_) return;
+  iterate.energy.total += contact_->evaluate(iterate.position, iterate.gradient);
+  embedding_.fold(iterate.gradient);
+}
+
+void Potential::lag_friction(double share, Iterate& iterate) {
+  if (!contact_) return;
+  iterate.energy.total += contact_->lag_friction(share, iterate.position, iterate.gradient);
+  embedding_.fold(iterate.gradient);
+  gather_links();
+}
+
+double Potential::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
+  embedding_.place(to);
+  if (!contact_) return 1;
+  const double share = contact_->guard(from, to, restraint, collider_share);
+  if (share == 1 || embedding_.is_identity()) return share;
+  // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room.
+  Field reshaped = to;
+  embedding_.place_rigidly(from, reshaped);
+  if (contact_->is_clear(to, reshaped)) to.swap(reshaped);
+  return share;
 }
 
 double Potential::rise(const Iterate& from, const Iterate& to) const {
@@ -54,7 +119,12 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
 }
 
 void Potential::follow(Iterate& iterate) {
-  if (contact_) iterate.energy.total += contact_->follow(iterate.position, iterate.gradient);
+  if (contact_) {
+    iterate.energy.total += contact_->follow(iterate.position, iterate.gradient);
+    embedding_.fold(iterate.gradient);
+  }
+  ties.follow(iterate.position);
+  gather_links();
   for (const auto& term : terms) term->follow(iterate.position);
 }
 
@@ -75,11 +145,11 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
     for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
     sweep.set_forces(force_);
   }
-  linked_.reset(links(), anchors.free, position);
+  linked_.reset(links(), swept_, position);
   sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
   sweep.load(position);
   for (int i = 0; i < sweeps; ++i) sweep.relax();
-  sweep.store(anchors.free, position);
+  sweep.store(swept_, position);
   if (has_forces) sweep.set_forces(anchors.force);
 }
 
@@ -90,6 +160,7 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, doubl
   BlockMatrix matrix(topology_.neighbours);
   add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
   add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, least_strain, matrix);
+  rigidity.add_hessian(position, curvature, matrix);
   for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
   parallel_for(position.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);
@@ -102,7 +173,8 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, doubl
       ++block;
     }
   });
-  return matrix;
+  if (embedding_.is_identity()) return matrix;
+  return embedding_.fold(matrix, folded_pattern_, rigidity.stiffness);
 }
 
 }  // namespace lissom

@@ -3,7 +3,10 @@
 #include <memory>
 
 #include "lissom/contact/contact.hpp"
+#include "lissom/energy/rigidity.hpp"
 #include "lissom/energy/term.hpp"
+#include "lissom/energy/ties.hpp"
+#include "lissom/solve/embedding.hpp"
 #include "lissom/solve/sweep/sweep.hpp"
 
 namespace lissom {
@@ -11,12 +14,13 @@ namespace lissom {
 /// A point of a potential, with the value and the gradient there.
 struct Iterate {
   Field position;
-  Field gradient;  ///< on a held axis, the force that the fixture supplies
+  Field gradient;  ///< by the unknowns; on a held axis, the force that the fixture supplies
   EnergySums energy;
+  Field attached;  ///< for each of `Potential::attached`, its own gradient without contact
 };
 
-/// What one step minimises: anchors, solids, contact and further terms. Minimisers see nothing else of the
-/// scene.
+/// What one step minimises: anchors, solids, rigids, contact, ties and further terms. Minimisers see nothing
+/// else of the scene.
 class Potential {
  public:
   /// The model and the topology must outlive the potential.
@@ -25,23 +29,27 @@ class Potential {
   /// The stepper fills these in, and then calls `begin_step`.
   Anchors anchors;
   std::vector<std::unique_ptr<Term>> terms;
+  Rigidity rigidity;
+  Ties ties;
 
   /// `start` must stay as it is during the step. `inverse_dt` is zero in statics.
   void begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips = {});
 
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
+  const Embedding& embedding() const { return embedding_; }
+  /// The vertices of soft bodies that ride on rigids.
+  std::span<const Index> attached() const { return attached_; }
   std::span<const double> part_masses() const { return part_masses_; }
   /// The material at a part's first vertex, which stands for the part in rough estimates.
-  const Material& material_of_part(Index part) const {
-    return model_.material_of(topology_.tets_at[topology_.parts[part][0]][0]);
-  }
+  Material material_of_part(Index part) const;
   /// For each part, 1 for an axis along which no fixture holds any of it.
   std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
 
-  /// Computes the energy and the gradient at the iterate's position.
+  /// Computes the energy and the gradient at the iterate's position, after putting the riders of rigids in
+  /// place.
   void evaluate(Iterate& iterate) {
     evaluate_unguarded(iterate);
     add_contact(iterate);
@@ -61,7 +69,7 @@ class Potential {
     // stress.
     const double of_films = 0.01 * std::sqrt(film_modulus_ * std::abs(second.energy.elastic));
     return !(first.energy.total - second.energy.total <=
-             1e-12 * (cancelled_energy_ + of_films + std::abs(second.energy.total)));
+             1e-12 * (cancelled_energy_ + of_films + rigid_energy_ + std::abs(second.energy.total)));
   }
 
   /// The elastic energy over the shear modulus times the volume: about the mean squared strain.
@@ -81,26 +89,24 @@ class Potential {
 
   /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
   /// brings the iterate up to date.
-  void lag_friction(double share, Iterate& iterate) {
-    if (contact_) iterate.energy.total += contact_->lag_friction(share, iterate.position, iterate.gradient);
-  }
+  void lag_friction(double share, Iterate& iterate);
 
   /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least share
   /// of it that is left to any vertex. `from` is the last iterate followed, or the start.
-  double guard(const Field& from, Field& to, Restraint restraint) {
-    return contact_ ? contact_->guard(from, to, restraint) : 1;
-  }
+  /// Moving colliders go `collider_share` of the way that they have left, through the same guard.
+  double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
 
   /// Null if the model has no contact.
   Contact* contact() { return contact_.get(); }
   const Contact* contact() const { return contact_.get(); }
-  std::span<const Link> links() const { return contact_ ? contact_->links() : std::span<const Link>(); }
+  /// Contact's, then the ties'.
+  std::span<const Link> links() const { return contact_ && ties.links.empty() ? contact_->links() : links_; }
 
   /// The forces of `terms` alone.
   void term_forces(const Field& position, Field& force) const;
 
   /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
-  /// contact acts through its links.
+  /// contact acts through its links. Rigids stay where they are.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
@@ -108,17 +114,36 @@ class Potential {
   /// The Hessian, without the links, on the free axes; the rows and columns of held ones are zero.
   /// `least_strain` is that of `add_membrane_hessian`.
   BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
+  /// Sets another sweep up for this step.
+  template <class Real>
+  void prepare(Sweep<Real>& sweep) const {
+    sweep.begin_step(anchors, *start_, inverse_dt_);
+    if (!embedding_.is_identity()) sweep.set_free(swept_);
+  }
+
+  /// The Hessian, without the links, by the unknowns; the rows and columns of held axes and of riders are
+  /// zero.
+  BlockMatrix hessian(const Field& position, Curvature curvature) const;
+  const Lists& pattern() const { return embedding_.is_identity() ? topology_.neighbours : folded_pattern_; }
 
  private:
+  void gather_links();
+
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
   std::unique_ptr<Contact> contact_;
+  Embedding embedding_;
+  Lists folded_pattern_;
+  std::vector<Index> attached_;
+  Field swept_;  // the free axes, without those of rigids
+  std::vector<Link> links_;
   LinkedVertices linked_;
   const Field* start_ = nullptr;
   double inverse_dt_ = 0;
   double cancelled_energy_;  // the size of the terms that cancel in the elastic energy
   double film_modulus_ = 0;  // the films' shear modulus times their volume
+  double rigid_energy_ = 0;  // likewise, in the rigids' at the strain that they may have
   std::vector<double> part_masses_;
   Field free_axes_, force_;
 };

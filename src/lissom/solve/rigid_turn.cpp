@@ -77,7 +77,10 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
     bends[part] = twists[part]->rotation_less_identity() - cross_matrix(twists[part]->turn);
   }
   parallel_for(to.size(), light_grain, [&](std::size_t vertex) {
-    to[vertex] += bends[part_of[vertex]] * (from[vertex] - pivots[part_of[vertex]]);
+    // A rigid has been bent about its centre already.
+    const Index rigid = potential.topology().rigid_of[vertex];
+    const Vec3& place = from[rigid < 0 ? vertex : potential.model().rigids[rigid].center()];
+    to[vertex] += bends[part_of[vertex]] * (place - pivots[part_of[vertex]]);
   });
 }
 
@@ -88,7 +91,7 @@ void keep_stiff_parts_rigid(const Potential& potential, const Field& from, Field
     if (!twists[part]) continue;
     const Twist& twist = *twists[part];
     // Stiff means that a shear wave crosses the part many times in a step.
-    const Material& material = potential.material_of_part(part);
+    const Material material = potential.material_of_part(part);
     if (material.mu / material.density < 10 * twist.squared_radius * std::pow(potential.inverse_dt(), 2))
       continue;
     const Mat3 turn = twist.rotation_less_identity();

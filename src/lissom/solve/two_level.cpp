@@ -36,6 +36,7 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
     return !potential_.is_clearly_above(other_, iterate);
   };
   if (anderson_.mix(iterate.position, swept_, other_.position)) {
+    potential_.embedding().place_rigidly(swept_, other_.position);
     if (is_hopeful() && !is_cut(Restraint::all)) {
       potential_.add_contact(other_);
       if (is_lower()) return true;

@@ -1,17 +1,31 @@
 #include "lissom/solve/vbd.hpp"
 
+#include "lissom/solve/newton.hpp"
+
 namespace lissom {
 
 Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision)
     : potential_(potential), meter_(meter), options_(std::move(options)) {
   if (precision == Precision::float32) single_.emplace(potential.model(), potential.topology());
+  if (!potential.embedding().is_identity()) rigids_.emplace(potential, FactoredHessian::Space::rigids);
+}
+
+// The factor is kept for as long as its steps lead downhill.
+void Vbd::move_rigids(Iterate& iterate) {
+  constexpr int link_rounds = 4;
+  potential_.evaluate(iterate);
+  potential_.follow(iterate);
+  if (meter_.measure(iterate).rounding) return;
+  rigids_factored_ = (rigids_factored_ || rigids_->factor(iterate.position)) &&
+                     descend(potential_, *rigids_, iterate, other_, link_rounds);
 }
 
 template <class Real>
 void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
   Field& position = iterate.position;
   sweep.set_step_sizes(options_.step_sizes);
-  if (!options_.chebyshev_rho && potential_.terms.empty() && potential_.contact() == nullptr)
+  if (!options_.chebyshev_rho && potential_.terms.empty() && potential_.contact() == nullptr &&
+      potential_.links().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);
 
   // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
@@ -32,9 +46,13 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
       });
     }
-    if (Contact* const contact = potential_.contact()) {
-      contact->guard(last, position, Restraint::points);
-      contact->follow(position, iterate.gradient);  // which is evaluated anew after the last sweep
+    for (const Rigid& rigid : potential_.model().rigids)
+      std::copy_n(last.begin() + rigid.first_corner, 4, position.begin() + rigid.first_corner);
+    potential_.guard(last, position, Restraint::points);
+    if (rigids_) {
+      move_rigids(iterate);
+    } else {
+      potential_.follow(iterate);  // which is evaluated anew after the last sweep
     }
     before_last.swap(last);
   }
@@ -42,7 +60,7 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
 
 Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
   if (single_) {
-    single_->begin_step(potential_.anchors, potential_.start(), potential_.inverse_dt());
+    potential_.prepare(*single_);
     sweep_all(*single_, iterate);
   } else {
     sweep_all(potential_.sweep(), iterate);

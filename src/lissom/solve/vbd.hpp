@@ -1,24 +1,31 @@
 #pragma once
 
+#include "lissom/solve/factored_hessian.hpp"
 #include "lissom/solve/minimiser.hpp"
 
 namespace lissom {
 
-/// Plain Vertex Block Descent: a fixed number of sweeps, whatever the residual.
+/// Plain Vertex Block Descent: a fixed number of sweeps, whatever the residual. The rigids are one
+/// more block, which takes a step after each sweep.
 class Vbd final : public Minimiser {
  public:
   Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
+  void forget() override { rigids_factored_ = false; }
 
  private:
   template <class Real>
   void sweep_all(Sweep<Real>& sweep, Iterate& iterate);
+  void move_rigids(Iterate& iterate);
 
   Potential& potential_;
   const ResidualMeter& meter_;
   VbdOptions options_;
   std::optional<Sweep<float>> single_;
+  std::optional<FactoredHessian> rigids_;
+  bool rigids_factored_ = false;
+  Iterate other_;
 };
 
 }  // namespace lissom

@@ -21,6 +21,8 @@ class Sweep {
 
   /// Replaces the anchors' stiffnesses.
   void set_stiffness(std::span<const double> stiffness);
+  /// Replaces the anchors' free axes.
+  void set_free(const Field& free) { set_anchor_vectors(AnchorPacks::free, free); }
 
   /// The line search's grid, or none for full steps.
   void set_step_sizes(std::span<const double> sizes);

@@ -1,0 +1,98 @@
+#include "lissom/sim/rigid_read_outs.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr double most_strain = 1e-3;
+
+void read_touches(const Contact& contact, const Field& position, std::vector<RigidLoad>& loads) {
+  const ContactSurface& surface = contact.surface();
+  for (std::size_t i = 0; i < contact.touches().size(); ++i) {
+    const auto& [pair, separation] = contact.touches()[i];
+    const Link& link = contact.links()[i];
+    const Vec3 force = -link.respond<false>({}).gradient, friction = -link.rubbing<false>(link.slip).gradient;
+    const auto [first, second] = objects_of(surface, pair);
+    const bool has_collider = surface.objects[first].body < 0 || surface.objects[second].body < 0;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index point = pair.points[corner], rigid = surface.rigid_of[point];
+      if (rigid < 0) continue;
+      ContactLoad& load = has_collider ? loads[rigid].colliders : loads[rigid].material;
+      load.total.add(separation.weights[corner] * force, position[surface.vertex_of[point]]);
+      load.friction += separation.weights[corner] * friction;
+    }
+  }
+}
+
+// A rigid body carries the weight and the inertia of what is attached to it. A region's are its own.
+void read_attached(const Potential& potential, const Iterate& iterate, std::vector<RigidLoad>& loads) {
+  const Anchors& anchors = potential.anchors;
+  for (std::size_t i = 0; i < potential.attached().size(); ++i) {
+    const Index vertex = potential.attached()[i], rigid = potential.topology().rigid_of[vertex];
+    const Vec3& place = iterate.position[vertex];
+    Vec3 force = -iterate.attached[i];
+    if (potential.model().rigids[rigid].body < 0)
+      force += anchors.stiffness[vertex] * (place - anchors.target[vertex]) - anchors.force[vertex];
+    loads[rigid].material.total.add(force, place);
+  }
+}
+
+Wrench load_on(const Sensor::Source& source, const StepReport& report) {
+  using enum Sensor::Source::Kind;
+  if (source.kind == fixture) return report.reactions[source.index];
+  if (source.kind == collider) return report.collider_loads[source.index].total;
+  Wrench sum = report.rigid_loads[source.index].material.total;
+  sum += report.rigid_loads[source.index].colliders.total;
+  return sum;
+}
+
+Pose pose_of(const Sensor::Source& mount, const Model& model, const Loading& loading, const Field& position) {
+  using enum Sensor::Source::Kind;
+  if (mount.kind == collider) return model.contact.colliders[mount.index].pose_at(loading.time);
+  if (mount.kind == rigid) return model.pose_of(model.rigids[mount.index], position);
+  // A fixture turns as it is told to, and its free axes go where its vertices do.
+  const Fixture& held = model.fixtures[mount.index];
+  Pose pose{Placement(held, loading.fixtures[mount.index]).rotation()};
+  for (const Index vertex : held.vertices)
+    pose.shift += (position[vertex] - pose.turn * model.rest[vertex]) / double(held.vertices.size());
+  return pose;
+}
+
+}  // namespace
+
+void read_rigids(const Potential& potential, const Loading& loading, const Iterate& iterate,
+                 StepReport& report) {
+  const Model& model = potential.model();
+  if (model.rigids.empty()) return;
+  report.rigid_loads.assign(model.rigids.size(), {});
+  if (potential.contact() != nullptr)
+    read_touches(*potential.contact(), iterate.position, report.rigid_loads);
+  read_attached(potential, iterate, report.rigid_loads);
+  for (std::size_t i = 0; i < model.drives.size(); ++i) {
+    const Link& link = potential.ties.links[i];
+    const Vec3 offset = link.offset_at(iterate.position);
+    report.drives.push_back({0 - link.weights[0] * dot(link.normal, link.respond<false>(offset).gradient),
+                             loading.drives[i].distance + dot(link.normal, link.slip_at(offset))});
+  }
+  for (Index index = 0; index < Index(model.rigids.size()); ++index) {
+    const Rigid& rigid = model.rigids[index];
+    const Pose pose = model.pose_of(rigid, iterate.position);
+    const auto is_astray = [&](Index rider) {
+      return norm(pose(model.rest[rider]) - iterate.position[rider]) > most_strain * rigid.radii.x;
+    };
+    if (std::ranges::any_of(rigid.riders, is_astray)) report.strained_rigids.push_back(index);
+  }
+}
+
+void read_sensors(const Model& model, const Loading& loading, const Field& position, StepReport& report) {
+  for (const Sensor& sensor : model.sensors) {
+    const Pose pose = sensor.mount ? pose_of(*sensor.mount, model, loading, position) : Pose();
+    SensorReading reading{.place = pose(sensor.point)};
+    Wrench& load = reading.load;
+    for (const Sensor::Source& source : sensor.sources) load += load_on(source, report);
+    load.torque -= cross(reading.place, load.force);
+    if (sensor.has_own_axes) load = {transposed(pose.turn) * load.force, transposed(pose.turn) * load.torque};
+    report.sensors.push_back(reading);
+  }
+}
+
+}  // namespace lissom

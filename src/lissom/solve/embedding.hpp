@@ -1,0 +1,77 @@
+#pragma once
+
+#include "lissom/math/block_matrix.hpp"
+#include "lissom/model/topology.hpp"
+
+namespace lissom {
+
+/// The map from a step's unknowns to the vertices. A vertex is its own unknown, unless it rides on a rigid:
+/// then it is an affine sum of that rigid's corners. A fixture on a rider is a linear constraint on the
+/// corners, axis by axis, and is met exactly.
+class Embedding {
+ public:
+  /// The model and the topology must outlive the embedding.
+  Embedding(const Model& model, const Topology& topology);
+
+  bool is_identity() const { return groups_.empty(); }
+
+  /// Takes note of the axes that fixtures hold, which are 0 in `free`.
+  void hold(const Field& free);
+
+  /// Moves the corners as little as will suit the held axes of their riders, and has all other axes follow.
+  /// A position that it made keeps its bits.
+  void place(Field& position) const;
+
+  /// Likewise, but first gives each rigid the shape that it has in `reference`, at the nearest rotation.
+  void place_rigidly(const Field& reference, Field& position) const;
+
+  /// Likewise, but first bends the linear step of each rigid into a true rotation, and keeps its strain.
+  void bend(const Field& from, Field& to) const;
+
+  /// Passes the riders' gradients on to the corners. What the fixtures supply is left on the held riders,
+  /// spread as evenly as the balance allows. Folding twice changes nothing.
+  void fold(Field& gradient) const;
+
+  /// The Hessian by the unknowns, in the pattern `folded` gave. `stiffness` is put on each rigid's held
+  /// modes, so that the matrix is regular.
+  BlockMatrix fold(const BlockMatrix& hessian, const Lists& pattern, std::span<const double> stiffness) const;
+  Lists folded(const Lists& pattern) const;
+
+  /// Calls `use(unknown, shares)` for the unknowns that move a vertex, with their shares along each axis.
+  template <class Use>
+  void for_unknowns(Index vertex, const Use& use) const {
+    const Index rigid = topology_.rigid_of[vertex];
+    if (rigid < 0) return use(vertex, Vec3{1, 1, 1});
+    const std::array<Vec3, 4> shares = shares_of(vertex);
+    for (int corner = 0; corner < 4; ++corner) {
+      if (shares[corner] != Vec3()) use(model_.rigids[rigid].first_corner + corner, shares[corner]);
+    }
+  }
+
+ private:
+  using Weights = std::array<double, 4>;
+  using Matrix4 = std::array<double, 16>;
+
+  // With C the sum of w w^T over the held riders' weights.
+  struct Constraint {
+    std::vector<Index> held;  // into the rigid's riders
+    Matrix4 inverse{};        // C^+
+    Matrix4 freedom{};        // the projector on the moves of the corners that C leaves
+  };
+  struct Group {
+    std::vector<Weights> weights;  // for each rider
+    std::array<Constraint, 3> axes;
+  };
+
+  std::array<Vec3, 4> shares_of(Index vertex) const;
+  void place(Index index, Field& position) const;
+  void reshape(Index index, const Mat3& stretch, Field& position) const;
+  void fit_held(Index index, Field& position) const;
+
+  const Model& model_;
+  const Topology& topology_;
+  std::vector<Group> groups_;
+  Field free_;
+};
+
+}  // namespace lissom
