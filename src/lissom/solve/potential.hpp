@@ -111,9 +111,6 @@ class Potential {
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
 
-  /// The Hessian, without the links, on the free axes; the rows and columns of held ones are zero.
-  /// `least_strain` is that of `add_membrane_hessian`.
-  BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
   /// Sets another sweep up for this step.
   template <class Real>
   void prepare(Sweep<Real>& sweep) const {
@@ -122,8 +119,8 @@ class Potential {
   }
 
   /// The Hessian, without the links, by the unknowns; the rows and columns of held axes and of riders are
-  /// zero.
-  BlockMatrix hessian(const Field& position, Curvature curvature) const;
+  /// zero. `least_strain` is that of `add_membrane_hessian`.
+  BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
   const Lists& pattern() const { return embedding_.is_identity() ? topology_.neighbours : folded_pattern_; }
 
  private:
