@@ -9,7 +9,7 @@ struct Shape {
   Shape(const Rigid& rigid, const Field& position) : images(rigid.deformation(position) * rigid.axes) {
     strain = transposed(images) * images - Mat3::identity();
     for (int i = 0; i < 3; ++i) {
-      for (int j = 0; j < 3; ++j) weights(i, j) = std::pow(std::min(rigid.radii[i], rigid.radii[j]), 2);
+      for (int j = 0; j < 3; ++j) weights[i][j] = std::pow(std::min(rigid.radii[i], rigid.radii[j]), 2);
       stress[i] = times(weights[i], strain[i]);
       for (int corner = 0; corner < 4; ++corner)
         shares[corner][i] = corner_signs[corner][i] / (4 * rigid.radii[i]);
