@@ -55,6 +55,7 @@ def test_the_arrays_and_the_metadata(lissom, tmp_path):
     frames, surface, tets = 5, 84, 192
     assert {name: (array.shape, array.dtype.str[1:]) for name, array in list(arrays.items())[8:]} == {
         "body_names": ((2,), "U7"),
+        "body_kinds": ((2,), "U5"),
         "vertex_body": ((surface,), "i4"),
         "fixture/clamp": ((9,), "i4"),
         "converged": ((frames,), "b1"),

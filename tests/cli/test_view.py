@@ -474,6 +474,30 @@ def test_colliders_are_drawn_named_and_plotted(view):
     assert page.canvas()[..., 3].mean() < 0.7 * opacity
 
 
+@pytest.mark.parametrize("name", ["box", "floor"])
+def test_a_collider_follows_its_poses(view, name):
+    """The body rests, and the collider rises from a start that is far from its rest shape."""
+    rise = np.outer(np.linspace(0, 0.9, FRAMES), [0, 0, 1])
+    half_turn = np.array([0, 0, 0, 1.0])
+    arrays = with_box(bar(sag=0), [94, -1, -1], [95, 0, 0], True) | {
+        f"collider/{name}/start_position": np.array([100.0, 0, 0]),
+        f"collider/{name}/start_orientation": half_turn,
+        f"position/{name}": rise + np.array([100, 0, 0]),
+        f"orientation/{name}": np.tile(half_turn, (FRAMES, 1)),
+    }
+    page = view(arrays, "fixtures=0&frame=0&yaw=0&pitch=5")
+    assert name in page.text("#labels")
+    before = page.canvas()[..., 3]
+    page.press("End")
+    change = page.canvas()[..., 3] - before
+    gained, lost = middle(change > 0.2), middle(change < -0.2)
+    assert gained[0] < lost[0] - 0.1
+    assert name == "floor" or gained[1] > 0.6
+    assert readings(page, "pose") == [100, 0, 0.9]
+    page.choose("#pose select", "orientation")
+    assert readings(page, "pose") == [0, 0, 0, 1]
+
+
 def test_a_container_does_not_hide_the_body(view):
     page = view(with_box(bar(), [-1, -1, -1], [5, 2, 2], False), "fixtures=0")
     contained = page.canvas()

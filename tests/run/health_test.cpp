@@ -35,6 +35,16 @@ TEST_F(HealthTest, SaysNothingOfSoundSteps) {
   EXPECT_TRUE(health.warnings().empty());
 }
 
+TEST_F(HealthTest, WarnsOnceOfARigidThatIsForcedOutOfShape) {
+  scene.model.add_rigid_region("lid", std::array{9, 11, 13, 15});
+  EXPECT_EQ(step({.converged = true, .strained_rigids = {0}}).size(), 1);
+  EXPECT_TRUE(step({.converged = true, .strained_rigids = {0}}).empty());
+  const Warning warning = health.warnings().at(0);
+  EXPECT_EQ(warning.kind, "strained");
+  EXPECT_EQ(warning.body, "right");
+  EXPECT_THAT(warning.message, AllOf(HasSubstr("rigid region 'lid'"), HasSubstr("step 1 (t = 0.5)")));
+}
+
 TEST_F(HealthTest, WarnsOnceOfUnconvergedStepsAndCountsThem) {
   scene.solver.method = Method::vbd;
   step({.converged = true});

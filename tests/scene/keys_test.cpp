@@ -36,7 +36,7 @@ contact:
     - {kind: sphere, center: [0, 0, 0.5], radius: 30, outside: false}
     - {kind: capsule, from: [9, 0, 0], to: [9, 1, 0], radius: 1}
     - {kind: box, min: [5, 5, 5], max: [6, 6, 6], rotate: {axis: [1, 0, 0], degrees: 1}}
-    - {kind: mesh, path: tet.stl, translate: [20, 0, 0]}
+    - {kind: mesh, path: tet.stl, translate: [20, 0, 0], motion: {path: poses.csv, relative: true}}
 solver: {dt: 0.1, method: vbd, acceleration: {enabled: true}, line_search: {enabled: true}}
 simulation: {steps: 10}
 )";
@@ -125,6 +125,14 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "contact.colliders.3.rotate.degrees=2",
                        "contact.colliders.4.path=two.msh",
                        "contact.colliders.4.translate.0=21",
+                       "contact.colliders.4.motion.path=still.csv",
+                       "contact.colliders.4.motion.columns={x: 3}",
+                       "contact.colliders.4.motion.length_scale=2",
+                       "contact.colliders.4.motion.time_unit=ms",
+                       "contact.colliders.4.motion.start=0.5",
+                       "contact.colliders.4.motion.degrees=true",
+                       "contact.colliders.4.motion.relative=false",
+                       "contact.colliders.4.motion.center=[1,0,0]",
                        "body_force.0=1",
                        "solver.dt=0.2",
                        "solver.method=newton",
@@ -157,7 +165,6 @@ selectors:
   top: {box: {min: [0.4, 0.4, 0.9], max: [2, 2, 2]}}
   mark: {body: c, points: [[3, 3, 9]]}
 dirichlet: [{selector: mark}]
-contact: {enabled: false}
 solver: {dt: 0.1}
 simulation: {steps: 10}
 )";
@@ -232,6 +239,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("two.msh", two_tets);
   scratch.write("tet.stl", stl_of({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                   {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}));
+  scratch.write("poses.csv", "t,x,y,z,roll,pitch,yaw (rad)\n0,0,1,0,0,0,0\n1,1,3,0,0,0,1\n");
+  scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
   for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes)}) {
     const Scene before = load(text);

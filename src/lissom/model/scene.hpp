@@ -24,6 +24,7 @@ struct Region {
 /// Everything that a run needs, checked and ready.
 struct Scene {
   std::filesystem::path file;
+  std::vector<std::filesystem::path> tables;  ///< that it reads, and that a result must not replace
   Model model;
   SolverOptions solver;
   RunOptions run;

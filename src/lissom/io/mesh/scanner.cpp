@@ -37,7 +37,7 @@ std::string load(const std::filesystem::path& path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (status.type() == std::filesystem::file_type::not_found) throw fail("no such file; check the path");
-  if (!error && !is_regular_file(status)) throw fail("not a regular file; give the mesh file itself");
+  if (!error && !is_regular_file(status)) throw fail("not a regular file; give the file itself");
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw fail("cannot be read: " + error.message());
   if (size > max_file_bytes)

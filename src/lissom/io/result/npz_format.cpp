@@ -12,7 +12,7 @@ namespace {
 constexpr std::array surface_field_names{"surface/von_mises", "surface/strain", "surface/speed",
                                          "surface/contact_pressure"};
 
-/// The exact shape of a collider that is no mesh.
+/// The pose at time 0 of a collider that moves, and the exact shape of one that is no mesh.
 void add_collider_shape(const Collider& collider, const std::string& prefix, std::vector<Array>& arrays) {
   using Shape = Collider::Shape;
   const auto add_number = [&](const char* name, Scalar type, double value) {
@@ -24,6 +24,13 @@ void add_collider_shape(const Collider& collider, const std::string& prefix, std
         computed_array(prefix + name, Scalar::float64, {3}, 1,
                        [=](std::size_t axis, std::span<double> one) { one[0] = value[int(axis)]; }));
   };
+  if (collider.motion) {
+    const Pose start = collider.pose_at(0);
+    add_vector("start_position", start.shift);
+    arrays.push_back(computed_array(
+        prefix + "start_orientation", Scalar::float64, {4}, 1,
+        [turn = quaternion_of(start.turn)](std::size_t i, std::span<double> one) { one[0] = turn[i]; }));
+  }
   if (collider.shape == Shape::plane) {
     add_vector("normal", collider.normal);
     add_number("offset", Scalar::float64, collider.offset);
@@ -134,9 +141,13 @@ class NpzFormat : public Format {
   }
 
   void add_parts(std::vector<Array>& arrays) const {
-    std::vector<std::string> names;
-    for (const Body& body : model_.bodies) names.push_back(body.name);
+    std::vector<std::string> names, kinds;
+    for (const Body& body : model_.bodies) {
+      names.push_back(body.name);
+      kinds.emplace_back(body_kind_names[std::size_t(body.kind)]);
+    }
     arrays.push_back(text_array("body_names", {names.size()}, names));
+    arrays.push_back(text_array("body_kinds", {kinds.size()}, kinds));
     arrays.push_back(computed_array("vertex_body", Scalar::int32, {surface_size()}, 1,
                                     [this](std::size_t row, std::span<double> body) {
                                       body[0] = model_.body_index_of(surface_.vertices()[row]);

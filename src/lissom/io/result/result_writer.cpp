@@ -51,6 +51,7 @@ void check_names(const Scene& scene, std::span<const Readout> readouts) {
 std::unique_ptr<Format> checked_format(const Scene& scene, std::span<const Readout> readouts,
                                        const std::filesystem::path& output) {
   check_result_path(output, std::array{scene.file});
+  check_writable(output, scene.tables);
   check_names(scene, readouts);
   return find_format(output)->make(scene, output);
 }

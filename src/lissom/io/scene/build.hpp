@@ -31,8 +31,9 @@ void build_sensors(const Node& root, ReadOutNames& names, Scene& scene);
 /// A `rotate` key that follows the time.
 Turn turn_of(const Node& rotate);
 
-/// A collider's `motion` key.
-Motion motion_of(const Node& motion, const std::filesystem::path& folder, Scene& scene);
+/// The `motion` key of a collider's entry.
+Motion motion_of(const Node& entry, const Collider& collider, const std::filesystem::path& folder,
+                 Scene& scene);
 
 void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names, Scene& scene);
 
@@ -42,6 +43,9 @@ void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span
 /// The colliders that are enabled. One without a name takes one that is still free.
 void build_colliders(const Node& contact, const std::filesystem::path& folder, ReadOutNames& names,
                      Scene& scene);
+
+/// Of its rest shape. A plane's is its point nearest to the origin.
+Vec3 middle_of(const Collider& collider);
 
 /// The keys of a collider's entry that its kind does not read.
 std::vector<const Node*> foreign_keys(const Node& collider);

@@ -94,6 +94,15 @@ std::string name_of(const Node& list, std::size_t index, const ReadOutNames& nam
 
 }  // namespace
 
+Vec3 middle_of(const Collider& collider) {
+  using Shape = Collider::Shape;
+  if (collider.shape == Shape::plane) return collider.offset * collider.normal;
+  if (collider.shape == Shape::capsule) return 0.5 * (collider.center + collider.end);
+  if (collider.shape != Shape::mesh) return collider.center;
+  const Bounds bounds = bounds_of(collider.mesh.vertices);
+  return 0.5 * (bounds.min + bounds.max);
+}
+
 std::vector<const Node*> foreign_keys(const Node& collider) {
   std::vector<const Node*> keys;
   for (const Node& entry : collider.children) {
@@ -115,7 +124,7 @@ void build_colliders(const Node& contact, const std::filesystem::path& folder, R
     const auto place = Index(scene.model.contact.colliders.size());
     names.claim(collider.name, "a collider", entry, {{Sensor::Source::Kind::collider, place}});
     read_shape(entry, folder, collider, scene.notes);
-    if (const Node* motion = entry.find("motion")) collider.motion = motion_of(*motion, folder, scene);
+    if (entry.find("motion") != nullptr) collider.motion = motion_of(entry, collider, folder, scene);
     if (const Node* friction = entry.find("friction_mu")) collider.friction = friction->number();
     scene.model.contact.colliders.push_back(std::move(collider));
   }

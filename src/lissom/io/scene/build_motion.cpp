@@ -2,6 +2,9 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/hints.hpp"
+#include "lissom/io/table/pose_columns.hpp"
+#include "lissom/io/table/poses.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -12,14 +15,97 @@ void demand_start(const Node& expression) {
   expression.fail(expression.shown() + " is not finite at t = 0, where the collider starts");
 }
 
+PoseOptions options_of(const Node& motion) {
+  PoseOptions options;
+  if (const Node* columns = motion.find("columns")) {
+    for (const Node& column : columns->children) {
+      if (std::ranges::count(pose_parts, column.key) == 0)
+        column.fail(no_such("part of a pose", column.key, {pose_parts.begin(), pose_parts.end()}));
+      options.columns[column.key] = column.text;
+    }
+  }
+  if (const Node* scale = motion.find("length_scale")) options.length_scale = scale->number();
+  if (const Node* unit = motion.find("time_unit")) options.time_unit = unit->text;
+  if (const Node* start = motion.find("start")) options.start = start->number();
+  if (const Node* degrees = motion.find("degrees")) options.degrees = degrees->boolean();
+  return options;
+}
+
+/// The point that a relative record describes: by default where a mesh file's origin was placed.
+Vec3 pivot_of(const Node& entry, const Collider& collider) {
+  if (const Node* center = entry["motion"].find("center")) return center->vector();
+  return entry["kind"].text == "mesh" ? entry["translate"].vector() : middle_of(collider);
+}
+
+/// The changes since time 0, in the world's axes, applied at `pivot`. Between two rows it is the origin that
+/// moves straight, so a turn is cut into pieces, in which the pivot strays by under 3e-6 of its distance from
+/// there.
+std::vector<RecordedPose> relative_to_start(const Motion& record, const Vec3& pivot) {
+  constexpr double most_degrees = 0.25;
+  const Pose start = record.at(0);
+  std::vector<RecordedPose> rows;
+  const auto add = [&](double time) {
+    const Pose pose = record.at(time);
+    const Mat3 turn = pose.turn * transposed(start.turn);
+    if (rows.empty() || time > rows.back().time)
+      rows.push_back({time, pose.shift - start.shift + pivot - turn * pivot, quaternion_of(turn)});
+  };
+  double last = record.recorded.front().time;
+  for (const RecordedPose& row : record.recorded) {
+    const int pieces =
+        pivot == Vec3() ? 1 : int(std::ceil(record.degrees_between(last, row.time) / most_degrees));
+    for (int piece = 1; piece < pieces; ++piece) add(std::lerp(last, row.time, double(piece) / pieces));
+    add(last = row.time);
+  }
+  return rows;
+}
+
+void note_span(const Node& path, std::span<const RecordedPose> rows, Scene& scene) {
+  const double first = rows.front().time, last = rows.back().time, dt = scene.solver.dt,
+               end = dt * scene.run.steps;
+  const auto note = [&](const std::string& remark) { scene.notes.push_back(path.label() + ": " + remark); };
+  if (first > dt)
+    note(fmt::format(
+        "the record begins at t = {:g}, and the collider rests until then; 'start' moves it in time", first));
+  if (last < end - 0.5 * dt)
+    note(fmt::format("the record ends at t = {:g} and the run at {:g}; the collider rests in between", last,
+                     end));
+  Bounds reach;
+  for (const RecordedPose& row : rows) reach.include(row.position);
+  const double size = norm(bounds_of(scene.model.rest).size());
+  if (norm(reach.size()) > 100 * size)
+    note(
+        fmt::format("its positions span {:g} and the bodies only {:g}; if they are in millimetres, give "
+                    "'length_scale: 0.001'",
+                    norm(reach.size()), size));
+}
+
+std::vector<RecordedPose> recorded_in(const Node& motion, const std::filesystem::path& folder, Scene& scene) {
+  const PoseOptions options = options_of(motion);
+  std::vector<RecordedPose> rows;
+  try {
+    rows = read_poses(scene.tables.emplace_back(named_file(motion["path"], folder)), options, scene.notes);
+  } catch (const InputError& error) {
+    motion["path"].fail(error.what());
+  }
+  note_span(motion["path"], rows, scene);
+  return rows;
+}
+
 }  // namespace
 
 Turn turn_of(const Node& rotate) {
   return {rotate["axis"].direction(), rotate["center"].vector(), expression_of(rotate["degrees"])};
 }
 
-Motion motion_of(const Node& motion, const std::filesystem::path& /*folder*/, Scene& /*scene*/) {
+Motion motion_of(const Node& entry, const Collider& collider, const std::filesystem::path& folder,
+                 Scene& scene) {
+  const Node& motion = entry["motion"];
   Motion built;
+  if (motion.find("path") != nullptr) {
+    built.recorded = recorded_in(motion, folder, scene);
+    if (motion["relative"].boolean()) built.recorded = relative_to_start(built, pivot_of(entry, collider));
+  }
   std::ranges::for_each(motion["translate"].children, demand_start);
   std::ranges::transform(motion["translate"].children, built.translate.begin(), expression_of);
   if (const Node* rotate = motion.find("rotate")) {

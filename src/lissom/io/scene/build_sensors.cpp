@@ -16,17 +16,8 @@ bool can_move(const Source& source, const Model& model) {
          });
 }
 
-Vec3 middle_of(const Collider& collider) {
-  using Shape = Collider::Shape;
-  if (collider.shape == Shape::plane) return collider.offset * collider.normal;
-  if (collider.shape == Shape::capsule) return 0.5 * (collider.center + collider.end);
-  if (collider.shape != Shape::mesh) return collider.center;
-  const Bounds bounds = bounds_of(collider.mesh.vertices);
-  return 0.5 * (bounds.min + bounds.max);
-}
-
 /// In its rest shape.
-Vec3 middle_of(const Source& source, const Model& model) {
+Vec3 rest_middle(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return middle_of(model.contact.colliders[source.index]);
   if (source.kind == Source::Kind::rigid) return model.rest[model.rigids[source.index].center()];
   const std::vector<Index>& vertices = model.fixtures[source.index].vertices;
@@ -41,9 +32,9 @@ Pose first_pose(const std::optional<Source>& source, const Model& model) {
 }
 
 /// The point of the mount's rest shape that starts amid the sources.
-Vec3 middle_of(const Sensor& sensor, const Model& model) {
+Vec3 default_point(const Sensor& sensor, const Model& model) {
   Vec3 sum;
-  for (const Source& source : sensor.sources) sum += first_pose(source, model)(middle_of(source, model));
+  for (const Source& source : sensor.sources) sum += first_pose(source, model)(rest_middle(source, model));
   const Pose mount = first_pose(sensor.mount, model);
   return transposed(mount.turn) * (sum / double(sensor.sources.size()) - mount.shift);
 }
@@ -57,9 +48,9 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
       name.fail(name.shown() + " is repeated, and would count twice; remove one");
     if (!sensor.mount && can_move(sensor.sources.back(), model)) sensor.mount = sensor.sources.back();
   }
-  sensor.point = middle_of(sensor, model);
+  sensor.point = default_point(sensor, model);
   if (const Node* mount = entry.find("on")) {
-    sensor.point = middle_of(sensor.mount.emplace(names.source_named(*mount)), model);
+    sensor.point = rest_middle(sensor.mount.emplace(names.source_named(*mount)), model);
   }
   if (const Node* point = entry.find("at")) sensor.point = point->vector();
   return sensor;

@@ -74,6 +74,16 @@ void note_drives_and_sensors(const Node& root, const Model& model, Notes& notes)
   axes.note("on a sensor that does not move", notes);
 }
 
+void note_motion(const Node& motion, Notes& notes) {
+  if (motion.find("path") == nullptr) {
+    IdleKeys()
+        .add(motion, {"columns", "length_scale", "time_unit", "start", "degrees", "relative", "center"})
+        .note("without a path to recorded poses", notes);
+  } else if (!motion["relative"].boolean()) {
+    IdleKeys().add(motion, {"center"}).note("without 'relative: true'", notes);
+  }
+}
+
 void note_colliders(const Node& colliders, Notes& notes) {
   for (const Node& collider : colliders.children) {
     IdleKeys idle;
@@ -83,6 +93,7 @@ void note_colliders(const Node& colliders, Notes& notes) {
     }
     for (const Node* entry : foreign_keys(collider)) idle.add(*entry);
     idle.note("on a " + collider["kind"].text, notes);
+    if (const Node* motion = collider.find("motion")) note_motion(*motion, notes);
   }
 }
 

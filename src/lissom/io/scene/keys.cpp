@@ -299,9 +299,19 @@ Key sensors() {
 }
 
 Key motion() {
-  return map(
-      "motion", "How it moves: turned by rotate, put in its recorded pose, then translated.",
-      {triple("translate", "Its displacement at time t.", expression("", "")).or_else("[0, 0, 0]"), turn()});
+  return map("motion", "How it moves: turned by rotate, put in its recorded pose, then translated.",
+             {triple("translate", "Its displacement at time t.", expression("", "")).or_else("[0, 0, 0]"),
+              turn(), text("path", "A table of recorded poses, such as a CSV file, from the scene's folder."),
+              make(Type::named, "columns",
+                   "For t, x, qw, roll, rx and so on: the heading of its column, or its number from 1.", any,
+                   {text("", "")}),
+              number("length_scale", positive, "Multiplies the table's positions."),
+              choice("time_unit", "Of the table's times.", {"s", "ms", "us", "ns"}),
+              number("start", any, "The table's time, in its own unit, at which the run starts."),
+              boolean("degrees", "Whether the table's angles are in degrees."),
+              boolean("relative", "Whether it starts where it is placed, and follows the changes since then.")
+                  .or_else("false"),
+              vector("center", "With relative, the point of the placed shape that the table describes.")});
 }
 
 Key colliders() {

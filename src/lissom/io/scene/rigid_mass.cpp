@@ -5,14 +5,12 @@
 #include <map>
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/io/scene/leaks.hpp"
 #include "lissom/math/decompose.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom::scene {
 namespace {
-
-/// Holes up to this share of the area are taken for leaks. A cube without its lid has a fifth.
-constexpr double leak_share = 0.1;
 
 /// The surface, followed by a fan over each of its holes.
 Mesh capped(const Mesh& mesh) {
@@ -57,21 +55,18 @@ MassMoments shape_moments(const PlacedBody& body, Notes& notes) {
   const Node& node = *body.node;
   const MassMoments shell = shell_moments(body.mesh.vertices, body.mesh.triangles);
   if (!std::isnormal(shell.mass)) node["mesh"].fail("its faces have no area; export it again");
-  const Mesh closed = capped(body.mesh);
-  const std::size_t open = closed.triangles.size() - body.mesh.triangles.size();
-  const double holes = shell_moments(closed.vertices, closed.triangles).mass / shell.mass - 1;
-  const std::optional<MassMoments> filling =
-      holes <= leak_share ? filling_of(closed, shell.mass) : std::nullopt;
-
-  const std::string surface =
-      open == 0
-          ? fmt::format("the surface of body '{}' encloses no volume", body.name)
-          : fmt::format("the surface of body '{}' has {} open edges, round holes of {:.2g} % of its area",
-                        body.name, open, 100 * holes);
-  if (filling) {
-    if (open > 0) notes.push_back(surface + "; its mass fills the volume that it has with the holes closed");
-    return *filling;
+  const Closure closure = closure_of(body.mesh.vertices, body.mesh.triangles);
+  if (closure == Closure::closed || closure == Closure::leaky) {
+    if (const std::optional<MassMoments> filling = filling_of(capped(body.mesh), shell.mass)) {
+      if (closure == Closure::leaky)
+        notes.push_back(leak_note(node["mesh"]["path"], body.mesh) +
+                        "; its mass fills it as if it were closed");
+      return *filling;
+    }
   }
+  const Index open = count_edges(body.mesh.triangles).open;
+  const std::string surface = fmt::format("the surface of body '{}' {}encloses no volume", body.name,
+                                          open > 0 ? fmt::format("has {} open edges and ", open) : "");
   if (node.find("mass") == nullptr) {
     node.fail(surface +
               ", so a density gives it no mass; give it a 'mass', which then lies on the surface as on a "

@@ -8,6 +8,7 @@
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/io/viewer/npz_reader.hpp"
 #include "lissom/io/viewer/packing.hpp"
+#include "lissom/model/motion.hpp"
 
 namespace lissom {
 namespace {
@@ -41,6 +42,13 @@ std::vector<double> finite_numbers(NpyArray array) {
 
 Vec3 row(const std::vector<double>& values, std::size_t index) {
   return {values[3 * index], values[3 * index + 1], values[3 * index + 2]};
+}
+
+Pose pose_in(const std::vector<double>& positions, const std::vector<double>& orientations,
+             std::size_t index) {
+  Quaternion turn;
+  std::copy_n(&orientations[4 * index], 4, turn.begin());
+  return {rotation_of(turn), row(positions, index)};
 }
 
 /// The metadata that the page shows, each entry of the type that the page expects.
@@ -93,9 +101,13 @@ class Converter {
     for (const char* name : {"kinetic_energy", "elastic_energy", "residual", "iterations", "converged"}) {
       if (file_.has(name)) data["series"][name] = packed_floats(file_.open(name, {frames_}).numbers());
     }
-    for (const char* kind : {"force", "normal_force", "friction_force", "torque", "displacement"}) {
-      data["vectors"][kind] = vectors(kind);
+    for (const char* kind : {"force", "normal_force", "friction_force", "torque", "displacement",
+                             "collider_force", "collider_torque", "position"}) {
+      data["vectors"][kind] = readouts(kind, {frames_, 3});
     }
+    data["vectors"]["orientation"] = readouts("orientation", {frames_, 4});
+    for (const char* kind : {"drive_force", "drive_distance"})
+      data["vectors"][kind] = readouts(kind, {frames_});
     return data;
   }
 
@@ -113,6 +125,8 @@ class Converter {
       bodies_ = file_.open("body_names", {any}).strings();
       vertex_body_ = file_.open("vertex_body", {vertices_}).indices(std::ssize(bodies_));
     }
+    kinds_.resize(bodies_.size());
+    if (file_.has("body_kinds")) kinds_ = file_.open("body_kinds", {std::ssize(bodies_)}).strings();
   }
 
   void choose_frames(double megabytes) {
@@ -177,8 +191,12 @@ class Converter {
     NpyArray array = file_.open("surface/" + name, {frames_, vertices_});
     FramePacker packer(vertex_body_, bodies_.size(), 1, field_steps);
     ValueRange range;
+    const bool is_elastic = name == "von_mises" || name == "strain";  // a rigid body has none, and is grey
     for (std::int64_t frame = 0; frame < frames_; ++frame) {
-      const std::vector<double> values = array.numbers(vertices_);
+      std::vector<double> values = array.numbers(vertices_);
+      for (std::int64_t v = 0; is_elastic && v < vertices_; ++v) {
+        if (kinds_[vertex_body_[v]] == "rigid") values[v] = std::numeric_limits<double>::quiet_NaN();
+      }
       for (const double value : values) range.include(value);
       if (is_stored(frame)) packer.add(values);
     }
@@ -210,38 +228,60 @@ class Converter {
     return list;
   }
 
-  /// A plane as its normal and its offset from the centre; anything else as triangles.
   Json colliders() const {
     Json list = Json::array();
     if (!file_.has("collider_names")) return list;
     for (const std::string& name : file_.open("collider_names", {any}).strings()) {
       const std::string prefix = "collider/" + name + '/';
-      if (file_.has(prefix + "normal")) {
-        const std::vector<double> normal = finite_numbers(file_.open(prefix + "normal", {3}));
-        const double offset = finite_numbers(file_.open(prefix + "offset", {}))[0];
-        list.push_back(
-            {{"name", name}, {"normal", normal}, {"offset", offset - dot(row(normal, 0), centre_)}});
-        continue;
-      }
-      const std::vector<double> vertices = finite_numbers(file_.open(prefix + "vertices", {any, 3}));
-      const std::int64_t count = std::ssize(vertices) / 3;
-      std::vector<float> rest;
-      for (std::int64_t v = 0; v < count; ++v) append_centred(rest, row(vertices, v));
-      list.push_back({{"name", name},
-                      {"rest", packed(rest)},
-                      {"faces", packed(file_.open(prefix + "faces", {any, 3}).indices(count))},
-                      {"round", file_.has(prefix + "radius")},
-                      {"outside", file_.open(prefix + "outside", {}).numbers()[0] != 0}});
+      const bool moves = file_.has(prefix + "start_position");
+      const Pose start = moves ? pose_in(finite_numbers(file_.open(prefix + "start_position", {3})),
+                                         finite_numbers(file_.open(prefix + "start_orientation", {4})), 0)
+                               : Pose();
+      Json& collider = list.emplace_back(collider_shape(prefix, start));
+      collider["name"] = name;
+      if (moves) collider["poses"] = packed(collider_poses(name, start));
     }
     return list;
   }
 
-  Json vectors(const std::string& kind) const {
+  /// Where it starts. A plane as its normal and its offset from the centre; anything else as triangles.
+  Json collider_shape(const std::string& prefix, const Pose& start) const {
+    if (file_.has(prefix + "normal")) {
+      const Vec3 normal = start.turn * row(finite_numbers(file_.open(prefix + "normal", {3})), 0);
+      const double offset = finite_numbers(file_.open(prefix + "offset", {}))[0];
+      return {{"normal", {normal.x, normal.y, normal.z}},
+              {"offset", offset + dot(normal, start.shift - centre_)}};
+    }
+    const std::vector<double> vertices = finite_numbers(file_.open(prefix + "vertices", {any, 3}));
+    const std::int64_t count = std::ssize(vertices) / 3;
+    std::vector<float> rest;
+    for (std::int64_t v = 0; v < count; ++v) append_centred(rest, start(row(vertices, v)));
+    return {{"rest", packed(rest)},
+            {"faces", packed(file_.open(prefix + "faces", {any, 3}).indices(count))},
+            {"round", file_.has(prefix + "radius")},
+            {"outside", file_.open(prefix + "outside", {}).numbers()[0] != 0}};
+  }
+
+  /// For each stored frame, the motion since the start, about the centre: a matrix's columns, and then a
+  /// shift.
+  std::vector<double> collider_poses(const std::string& name, const Pose& start) const {
+    const std::vector<double> positions = finite_numbers(file_.open("position/" + name, {frames_, 3}));
+    const std::vector<double> orientations = finite_numbers(file_.open("orientation/" + name, {frames_, 4}));
+    std::vector<double> numbers;
+    for (const Index frame : stored_) {
+      const Pose pose = pose_in(positions, orientations, frame);
+      const Mat3 turn = pose.turn * transposed(start.turn);
+      for (const Vec3& part : {turn.x, turn.y, turn.z, pose.shift + turn * (centre_ - start.shift) - centre_})
+        numbers.insert(numbers.end(), {part.x, part.y, part.z});
+    }
+    return numbers;
+  }
+
+  Json readouts(const std::string& kind, std::initializer_list<std::int64_t> shape) const {
     Json list = Json::array();
     const std::string prefix = kind + "/";
     for (const std::string& name : file_.names_under(prefix)) {
-      list.push_back(
-          {{"name", name}, {"values", packed_floats(file_.open(prefix + name, {frames_, 3}).numbers())}});
+      list.push_back({{"name", name}, {"values", packed_floats(file_.open(prefix + name, shape).numbers())}});
     }
     return list;
   }
@@ -252,7 +292,7 @@ class Converter {
   std::vector<Index> stored_;  // the frames that the 3D view holds, ascending
   std::vector<double> rest_, largest_displacement_;
   Vec3 centre_;
-  std::vector<std::string> bodies_;
+  std::vector<std::string> bodies_, kinds_;
   std::vector<Index> vertex_body_;
 };
 

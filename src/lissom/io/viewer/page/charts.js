@@ -5,13 +5,19 @@ const REACTION_PLOTS = [
   ["normal_force", "Normal force"],
   ["friction_force", "Friction force"],
   ["torque", "Torque over time"],
+  ["collider_force", "Force from colliders"],
+  ["collider_torque", "Torque from colliders"],
   ["travel", "Force–displacement"],
 ];
 
-const column = (values, axis) =>
-  Float32Array.from({ length: values.length / 3 }, (_, frame) => values[3 * frame + axis]);
-const componentCurves = (values) =>
-  AXES.map((name, axis) => ({ name, colour: `var(--${name})`, values: column(values, axis) }));
+const column = (values, axis, width) =>
+  Float32Array.from({ length: values.length / width }, (_, frame) => values[width * frame + axis]);
+const componentCurves = (values, names = AXES) => names.map((name, axis) =>
+  ({ name, colour: `var(--${name === "w" ? "third" : name})`, values: column(values, axis, names.length) }));
+const named = (list, name) => list.find((entry) => entry.name === name);
+
+/** Only a sensor has a position and no orientation. */
+const isSensor = ({ position, orientation }, name) => named(position, name) && !named(orientation, name);
 
 /** The item whose `values` reach farthest from zero. */
 function largest(items) {
@@ -24,20 +30,23 @@ function addChart(id, title, state, { controls = [], caption = "" } = {}) {
   return plot;
 }
 
-/** Each axis of each fixture's mean displacement, or the scene's largest displacement where no fixture moves. */
+/** Each axis on which something moves, with how far; and the scene's largest displacement. */
 function listTravels({ vectors, series }) {
-  const moving = vectors.displacement
-    .flatMap(({ name, values }) =>
-      componentCurves(values).map((curve) => ({ ...curve, owner: name, name: `${name} ${curve.name}` })))
-    .filter(({ values }) => values.some((value) => value !== 0));
-  return [...moving, { name: "largest", values: series.largest_displacement }];
+  const axesOf = (list, word, start) => list.flatMap(({ name, values }) => componentCurves(values).map((curve) => {
+    const [low, high] = extent(start, curve.values);
+    return { ...curve, owner: name, name: `${name} ${word}${curve.name}`, span: high - low };
+  }));
+  const moving = [...axesOf(vectors.displacement, "", [0]), ...axesOf(vectors.position, "position ", [])];
+  return [...moving.filter(({ span }) => span > 0), { name: "largest", values: series.largest_displacement, span: 0 }];
 }
 
-/** A fixture that is both moved and loaded is most likely the one that the test is about. */
+/** A sensor, or else what is both moved and loaded, is most likely what the test is about. */
 function mainFixture(result) {
   const { force } = result.vectors, travels = listTravels(result);
-  const driven = force.filter(({ name }) => travels.some(({ owner }) => owner === name));
-  return largest(driven.length > 0 ? driven : force)?.name;
+  const sensors = force.filter(({ name }) => isSensor(result.vectors, name));
+  const driven = force.filter(({ name, values }) =>
+    travels.some(({ owner }) => owner === name) && values.some((value) => value !== 0));
+  return largest([sensors, driven].find((list) => list.length > 0) ?? force)?.name;
 }
 
 function addReactionChart(result, state) {
@@ -50,27 +59,48 @@ function addReactionChart(result, state) {
   const remark = html("span"), caption = html("div", { class: "caption" }, "exerted on", fixture, remark, travel);
   const plot = addChart("reaction", "Reaction", state, { controls: [kind], caption });
 
+  const entryFor = (key, name = state.fixture) => named(vectors[key] ?? vectors.force, name);
   const show = () => {
     const parametric = state.plot === "travel", along = travels[travel.value];
-    const entryFor = (key) => (vectors[key] ?? vectors.force).find(({ name }) => name === state.fixture);
     const entry = entryFor(state.plot);
-    for (const option of kind.options) option.hidden = option.value.endsWith("_force") && !entryFor(option.value);
+    for (const option of kind.options) option.hidden = option.value.includes("_") && !entryFor(option.value);
     [kind.value, fixture.value, travel.hidden] = [state.plot, state.fixture, !parametric];
-    remark.textContent = { torque: "about the origin", travel: "against" }[state.plot] ?? "";
+    const about = isSensor(vectors, state.fixture) ? "about its point" : "about the origin";
+    remark.textContent = { torque: about, collider_torque: about, travel: "against" }[state.plot] ?? "";
     plot.show({ x: parametric ? along.values : time, parametric, curves: entry ? componentCurves(entry.values) : [] });
   };
   kind.onchange = () => state.set({ plot: kind.value });
   fixture.onchange = () => {
-    const lacksPlot = state.plot.endsWith("_force") && !isContact(fixture.value);
+    const lacksPlot = !entryFor(state.plot, fixture.value);
     state.set({ fixture: fixture.value, plot: lacksPlot ? "force" : state.plot });
   };
   travel.onchange = show;
   state.watch(["fixture"], () => {
     const own = travels.filter(({ owner }) => owner === state.fixture);
     const any = travels.filter(({ owner }) => owner !== undefined);
-    travel.value = travels.indexOf(largest([own, any, travels].find((list) => list.length > 0)));
+    const choices = [own, any, travels].find((list) => list.length > 0);
+    travel.value = travels.indexOf(choices[nearest(choices.length, (i) => -choices[i].span)]);
   });
   state.watch(["plot", "fixture"], show);
+}
+
+/** One of several read-outs over time. `kinds` lists each one's key in `vectors`, its label and its components. */
+function addChoiceChart(id, title, kinds, { time, vectors }, state) {
+  const names = vectors[kinds[0][0]].map(({ name }) => [name, name]);
+  if (names.length === 0) return;
+  const kind = offer(html("select", { "aria-label": "Plot" }), kinds);
+  const owner = offer(html("select", { "aria-label": "Of" }), names);
+  const caption = html("div", { class: "caption" }, "of", owner);
+  const plot = addChart(id, title, state, { controls: [kind], caption });
+  const show = () => {
+    for (const option of kind.options) option.hidden = !named(vectors[option.value], owner.value);
+    if (kind.selectedOptions[0].hidden) kind.selectedIndex = 0;
+    const [key, label, parts] = kinds[kind.selectedIndex], { values } = named(vectors[key], owner.value);
+    const single = { name: label.toLowerCase(), colour: "var(--first)", values };
+    plot.show({ x: time, curves: parts ? componentCurves(values, parts) : [single] });
+  };
+  kind.onchange = owner.onchange = show;
+  show();
 }
 
 function addEnergyChart({ time, series: { kinetic_energy: kinetic, elastic_energy: elastic } }, state) {
@@ -103,6 +133,9 @@ function addCharts(result, state) {
   const { time, series, vectors } = result;
   if (result.frameCount === 0) return;
   if (vectors.force.length > 0) addReactionChart(result, state);
+  addChoiceChart("drive", "Drive", [["drive_force", "Force"], ["drive_distance", "Distance"]], result, state);
+  const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
+  addChoiceChart("pose", "Pose", pose, result, state);
   addEnergyChart(result, state);
   if (series.residual) addResidualChart(result, state);
   const curves = [{ name: "largest on the surface", colour: "var(--first)", values: series.largest_displacement }];

@@ -14,31 +14,49 @@ function clipPolygon(corners, plane) {
   });
 }
 
+/** What a collider's pose in a stored frame does to a point, or with `weight` 0 to a direction. */
+function displacementBy(poses, slot, point, weight = 1) {
+  const [x, y, z, shift] = sequence(4, (i) => pointAt(poses, 4 * slot + i));
+  return sequence(3, (axis) => dot([x[axis], y[axis], z[axis]], point) + weight * shift[axis] - point[axis]);
+}
+
+/** The colliders as they stand in a stored frame. */
 class Colliders {
-  constructor(scene) {
-    const { colliders, stored } = scene.result, last = scene.pose(Math.max(0, stored.length - 1), 1);
-    this.planes = colliders.filter(({ normal }) => normal).map(({ name, normal, offset }) =>
-      ({ name, normal: scene.basis.map((axis) => dot(axis, normal)), offset: offset / scene.size }));
-    this.solids = colliders.filter(({ rest }) => rest?.length).map(({ name, rest, faces, outside, round }) => {
-      const points = scene.place(rest), bounds = boundsOf([points]);
-      const seeThrough = !outside || (!round && shareWithin(bounds, last) > 0.5);
-      return { name, points, bounds, seeThrough, surface: splitAtCreases(points, faces) };
+  constructor(scene, slot, scale) {
+    const { colliders } = scene.result;
+    const move = ({ poses }, point, weight) =>
+      (poses?.length ? plus(point, times(scale, displacementBy(poses, slot, point, weight))) : point);
+    this.planes = colliders.filter(({ normal }) => normal).map((plane) => {
+      const normal = unit(move(plane, plane.normal, 0)), foot = move(plane, times(plane.offset, plane.normal));
+      const { name, poses } = plane, offset = dot(normal, foot) / scene.size;
+      return { name, poses, offset, normal: scene.basis.map((axis) => dot(axis, normal)) };
+    });
+    this.solids = scene.solids.map((solid) => {
+      if (!solid.poses?.length) return solid;
+      // The move is affine, so four points give it for all.
+      const origin = move(solid, [0, 0, 0]), { rest } = solid;
+      const [x, y, z] = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map((axis) => move(solid, axis, 0));
+      const points = scene.place(rest.map((_, i) => {
+        const axis = i % 3, at = i - axis;
+        return origin[axis] + x[axis] * rest[at] + y[axis] * rest[at + 1] + z[axis] * rest[at + 2];
+      }));
+      return { ...solid, points, bounds: boundsOf([points]) };
     });
   }
 
-  /** The sweep, grown to hold the colliders that do not dwarf the motion. */
-  frame(sweep) {
+  /** Points that the view should hold beside the bodies' sweep: those of the colliders that do not dwarf it. */
+  framed(sweep) {
     const grown = (bounds) => boundsOf([bounds.low, bounds.high, sweep.low, sweep.high]);
-    const framed = this.solids.filter(({ bounds }) => grown(bounds).diagonal < 4 * sweep.diagonal);
+    const solids = this.solids.filter(({ bounds }) => grown(bounds).diagonal < 4 * sweep.diagonal);
     const feet = this.planes.map((plane) => footOn(plane, sweep.centre))
       .filter((foot) => Math.hypot(...minus(foot, sweep.centre)) < 1.5 * sweep.diagonal);
-    const points = [...sweep.points, ...feet, ...framed.flatMap((solid) => samplePoints(solid.points))];
-    return { ...boundsOf([sweep.low, sweep.high, ...feet, ...framed.map((solid) => solid.points)]), points };
+    return [...feet, ...solids.flatMap((solid) => samplePoints(solid.points))];
   }
 
   /** The level plane that stands in for the ground grid, if there is one. */
   floor(sweep) {
-    const level = this.planes.filter(({ normal, offset }) => normal[2] > 1 - 1e-9 && offset > sweep.low[2] - 1e-3);
+    const level = this.planes.filter(({ normal, offset, poses }) =>
+      normal[2] > 1 - 1e-9 && offset > sweep.low[2] - 1e-3 && !poses);
     return level[nearest(level.length, (i) => -level[i].offset)];
   }
 

@@ -30,9 +30,10 @@ class Renderer {
   }
 
   /** `ground` is a square: its centre, half its side as `radius`, the `spacing` of its grid, and the `planes`. */
-  setPose(pose, fixturePoints, ground) {
+  setPose(pose, fixturePoints, solids, ground) {
     this.ground = ground;
     this.#shape(this.bodies, pose);
+    solids.forEach((solid, i) => solid.poses && this.#shape([this.solids[i]], [solid.points], [solid]));
     this.beads.forEach((beads, i) => beads.setAttribute(0, 3, fixturePoints[i]));
     this.planes.forEach((plane, i) => plane.setAttribute(0, 3, Float32Array.from(ground.planes[i].corners.flat())));
     this.#castShadow();
@@ -116,7 +117,7 @@ class Renderer {
       use.plane({ ...shared, middle, across, along, facing: normal, cells: radius / spacing, opacity });
       this.planes[i].draw(gl.TRIANGLE_FAN);
     });
-    const solids = this.solids.filter((_, i) => this.scene.colliders.solids[i].seeThrough === seeThrough);
+    const solids = this.solids.filter((_, i) => this.scene.seeThrough[i] === seeThrough);
     // A container's floor may lie in a plane.
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(0, -1);

@@ -30,7 +30,14 @@ class Scene {
       const restPoints = this.place(mesh.rest);
       return { ...mesh, restPoints, surface: splitAtCreases(restPoints, mesh.faces) };
     });
-    this.colliders = new Colliders(this);
+    this.solids = result.colliders.filter(({ rest }) => rest?.length).map((solid) => {
+      const points = this.place(solid.rest);
+      return { ...solid, points, bounds: boundsOf([points]), surface: splitAtCreases(points, solid.faces) };
+    });
+    const lastSlot = Math.max(0, result.stored.length - 1), last = this.pose(lastSlot, 1);
+    this.colliders = new Colliders(this, lastSlot, 1);
+    this.seeThrough = this.colliders.solids.map(({ outside, round, bounds }) =>
+      !outside || (!round && shareWithin(bounds, last) > 0.5));
   }
 
   /** rest + scale * displacement, on the stage. */
@@ -73,7 +80,10 @@ class Scene {
         for (let v = (i + 1) % stride; v < count; v += stride) points.push(pointAt(all, v));
       }
     }
-    return this.colliders.frame({ ...boundsOf(boxes), points });
+    const bodies = boundsOf(boxes), moments = this.result.colliders.some(({ poses }) => poses) ? 8 : 0;
+    const around = sequence(moments + 1, (i) => Math.round((i * Math.max(0, slots - 1)) / (moments || 1)))
+      .flatMap((slot) => new Colliders(this, slot, scale).framed(bodies));
+    return { ...boundsOf([...boxes, ...around]), points: [...points, ...around] };
   }
 
   /** The round scale at which the largest displacement is about a tenth of the scene, and never below 1. */

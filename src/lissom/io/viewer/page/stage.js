@@ -87,7 +87,12 @@ class Stage {
     if (stale.has("pose")) {
       this.pose = scene.pose(slot, state.scale);
       this.fixturePoints = scene.fixturePoints(this.pose, slot, state.scale);
-      renderer.setPose(this.pose, this.fixturePoints, this.ground);
+      const colliders = new Colliders(scene, slot, state.scale), { sweep, ground } = this;
+      const planes = colliders.patches(sweep, ground.radius);
+      // The grid would only confuse where a plane lies under the bodies.
+      const isReplaced = planes.some(({ normal }) => normal[2] > 0.5);
+      this.anchors = colliders.anchors(sweep, ground.radius);
+      renderer.setPose(this.pose, this.fixturePoints, colliders.solids, { ...ground, planes, isReplaced });
     }
     if (stale.has("colours")) {
       const colouring = colourBy(field, scene.meshes, slot, state.range === "frame");
@@ -108,12 +113,9 @@ class Stage {
   #layGround() {
     const { size, colliders } = this.scene, sweep = (this.sweep = this.scene.sweep(this.state.scale));
     const cell = roundNumber((sweep.diagonal * size) / 16), radius = 1.05 * sweep.diagonal;
-    const floor = colliders.floor(sweep), planes = colliders.patches(sweep, radius);
+    const floor = colliders.floor(sweep);
     const centre = [sweep.centre[0], sweep.centre[1], floor?.offset ?? sweep.low[2] - 0.01 * sweep.diagonal];
-    // The grid would only confuse where a plane lies under the bodies.
-    const isReplaced = planes.some(({ normal }) => normal[2] > 0.5);
-    this.ground = { centre, radius, spacing: cell / size, planes, isReplaced };
-    this.anchors = colliders.anchors(sweep, radius);
+    this.ground = { centre, radius, spacing: cell / size };
     this.camera.reach = sweep.diagonal;
     byId("grid").textContent = `grid ${formatNumber(cell)}`;
   }

@@ -1,0 +1,27 @@
+// Poses that were recorded from a robot or a tracker.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "lissom/base/error.hpp"
+#include "lissom/model/motion.hpp"
+
+namespace lissom {
+
+/// What a table leaves open. Each of these wins over a unit in a heading.
+struct PoseOptions {
+  std::map<std::string, std::string> columns;  ///< from one of `pose_parts` to a heading or a number from 1
+  std::optional<double> length_scale;          ///< multiplies the positions
+  std::string time_unit;                       ///< s, ms, us, ns or empty
+  std::optional<double> start;                 ///< the table's time, in its own unit, that becomes 0
+  std::optional<bool> degrees;
+};
+
+/// At least one pose, by rising time in seconds. Clock times and stamps since 1970 count from the first row.
+/// Throws InputError, whose mends speak of these options by name.
+std::vector<RecordedPose> read_poses(const std::filesystem::path& file, const PoseOptions& options,
+                                     Notes& notes);
+
+}  // namespace lissom
