@@ -1,4 +1,5 @@
 // The energies of a whole model, from the same laws that the sweep applies to one vertex at a time.
+// The bending of films depends on their clamps, and has its own class.
 #pragma once
 
 #include "lissom/model/model.hpp"

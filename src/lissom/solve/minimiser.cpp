@@ -5,9 +5,20 @@
 #include "lissom/solve/vbd.hpp"
 
 namespace lissom {
+namespace {
+
+BendingWidth bending_width_for(const SolverOptions& options, const Bending& bending) {
+  const double ratio = bending.stiffness_ratio(options.is_static ? 0 : 1 / options.dt);
+  if (options.method == Method::vbd || ratio < 1) return BendingWidth::vertex;
+  return ratio < 30 ? BendingWidth::hinge : BendingWidth::plate;
+}
+
+}  // namespace
 
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter) {
+  if (!potential.bending().empty())
+    potential.set_bending_width(bending_width_for(options, potential.bending()));
   switch (options.method) {
     case Method::vbd: return std::make_unique<Vbd>(potential, meter, options.vbd, options.precision);
     case Method::newton: return std::make_unique<Newton>(potential, meter, options.max_iterations);

@@ -9,7 +9,8 @@ Potential::Potential(const Model& model, const Topology& topology)
       model_(model),
       topology_(topology),
       sweep_(model, topology),
-      embedding_(model, topology) {
+      embedding_(model, topology),
+      bending_(model, topology) {
   const std::size_t count = model.rest.size();
   if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
@@ -24,12 +25,18 @@ Potential::Potential(const Model& model, const Topology& topology)
     for (Index face = body.faces.begin; face < body.faces.end; ++face)
       film_modulus_ += shear * rest_triangle(model, model.faces[face]).area();
   }
+  set_bending_width(bending_width_);
   if (embedding_.is_identity()) return;
-  folded_pattern_ = embedding_.folded(topology.neighbours);
   for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
     if (topology.rigid_of[vertex] >= 0 && model.body_of(vertex).kind != Body::Kind::rigid)
       attached_.push_back(vertex);
   }
+}
+
+void Potential::set_bending_width(BendingWidth width) {
+  bending_width_ = width;
+  if (!bending_.empty()) bending_pattern_ = bending_.pattern(width);
+  if (!embedding_.is_identity()) folded_pattern_ = embedding_.folded(vertex_pattern());
 }
 
 Material Potential::material_of_part(Index part) const {
@@ -59,6 +66,10 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
     std::fill_n(swept_.begin() + rigid.first_corner, 4, Vec3());
     rigid_energy_ += 1e-6 * rigidity.stiffness[i] * rigid.radii.x * rigid.radii.x;
   }
+  bending_.hold(anchors.free);
+  bending_.begin_step(start, inverse_dt);
+  // Where inertia outweighs bending, each renewal takes most of the error out of its forces.
+  sweeps_per_bending_ = bending_.stiffness_ratio(inverse_dt) < 1 ? 5 : 1;
   ties.follow(start);
   gather_links();
   prepare(sweep_);
@@ -75,6 +86,8 @@ void Potential::evaluate_unguarded(Iterate& iterate) {
   embedding_.place(iterate.position);
   sweep_.load(iterate.position);
   iterate.energy = sweep_.evaluate(iterate.gradient);
+  const BendingEnergy bent = bending_.evaluate(iterate.position, iterate.gradient);
+  iterate.energy += {.total = bent.elastic + bent.viscous, .elastic = bent.elastic};
   for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
   iterate.attached.clear();
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
@@ -134,6 +147,19 @@ void Potential::term_forces(const Field& position, Field& force) const {
   for (Vec3& one : force) one = -one;
 }
 
+// Bending couples vertices of one colour, so sweeps see its forces at `position`, and a spring that ties each
+// vertex there. Half the bound is the least spring with which a sweep is sure to lead downhill.
+void Potential::freeze_bending(const Field& position, const Field& other_forces) {
+  frozen_force_.assign(position.size(), {});
+  swept_stiffness_.resize(position.size());
+  bending_.evaluate(position, frozen_force_);
+  parallel_for(position.size(), light_grain, [&](std::size_t i) {
+    const double spring = bending_.bounds()[i] / 2;
+    swept_stiffness_[i] = anchors.stiffness[i] + spring;
+    frozen_force_[i] = other_forces[i] - frozen_force_[i] + spring * (position[i] - anchors.target[i]);
+  });
+}
+
 template <class Real>
 void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
   const bool has_forces = !terms.empty() || (contact_ && !contact_->loose_forces().empty());
@@ -148,18 +174,28 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
   linked_.reset(links(), swept_, position);
   sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
   sweep.load(position);
-  for (int i = 0; i < sweeps; ++i) sweep.relax();
+  for (int i = 0; i < sweeps; ++i) {
+    if (!bending_.empty() && i % sweeps_per_bending_ == 0) {
+      if (i > 0) sweep.store(swept_, position);
+      freeze_bending(position, has_forces ? force_ : anchors.force);
+      sweep.set_forces(frozen_force_);
+      if (i == 0) sweep.set_stiffness(swept_stiffness_);
+    }
+    sweep.relax();
+  }
   sweep.store(swept_, position);
-  if (has_forces) sweep.set_forces(anchors.force);
+  if (has_forces || !bending_.empty()) sweep.set_forces(anchors.force);
+  if (!bending_.empty()) sweep.set_stiffness(anchors.stiffness);
 }
 
 template void Potential::relax(Sweep<double>&, Field&, int);
 template void Potential::relax(Sweep<float>&, Field&, int);
 
 BlockMatrix Potential::hessian(const Field& position, Curvature curvature, double least_strain) const {
-  BlockMatrix matrix(topology_.neighbours);
+  BlockMatrix matrix(vertex_pattern());
   add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
   add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, least_strain, matrix);
+  bending_.add_hessian(position, curvature, bending_width_, matrix);
   rigidity.add_hessian(position, curvature, matrix);
   for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
   parallel_for(position.size(), 256, [&](std::size_t index) {

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "lissom/contact/contact.hpp"
+#include "lissom/energy/bending/bending.hpp"
 #include "lissom/energy/rigidity.hpp"
 #include "lissom/energy/term.hpp"
 #include "lissom/energy/ties.hpp"
@@ -19,8 +20,8 @@ struct Iterate {
   Field attached;  ///< for each of `Potential::attached`, its own gradient without contact
 };
 
-/// What one step minimises: anchors, solids, rigids, contact, ties and further terms. Minimisers see nothing
-/// else of the scene.
+/// What one step minimises: anchors, solids, films, rigids, contact, ties and further terms. Minimisers see
+/// nothing else of the scene.
 class Potential {
  public:
   /// The model and the topology must outlive the potential.
@@ -106,7 +107,8 @@ class Potential {
   void term_forces(const Field& position, Field& force) const;
 
   /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
-  /// contact acts through its links. Rigids stay where they are.
+  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids stay
+  /// where they are.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
@@ -121,17 +123,29 @@ class Potential {
   /// The Hessian, without the links, by the unknowns; the rows and columns of held axes and of riders are
   /// zero. `least_strain` is that of `add_membrane_hessian`.
   BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
-  const Lists& pattern() const { return embedding_.is_identity() ? topology_.neighbours : folded_pattern_; }
+  const Lists& pattern() const { return embedding_.is_identity() ? vertex_pattern() : folded_pattern_; }
+
+  /// Sets how much of bending the Hessian holds; all of it at first. That changes `pattern`, so it must come
+  /// before any Hessian or factor that is to be used.
+  void set_bending_width(BendingWidth width);
+  const Bending& bending() const { return bending_; }
 
  private:
   void gather_links();
+  const Lists& vertex_pattern() const { return bending_.empty() ? topology_.neighbours : bending_pattern_; }
+  void freeze_bending(const Field& position, const Field& other_forces);
 
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
   std::unique_ptr<Contact> contact_;
   Embedding embedding_;
-  Lists folded_pattern_;
+  mutable Bending bending_;  // its Hessian shares the scratch space of its energy
+  BendingWidth bending_width_ = BendingWidth::plate;
+  Lists bending_pattern_, folded_pattern_;
+  int sweeps_per_bending_ = 0;           // for which its forces stay as they are
+  std::vector<double> swept_stiffness_;  // the anchors', and springs that stand in for bending's
+  Field frozen_force_;
   std::vector<Index> attached_;
   Field swept_;  // the free axes, without those of rigids
   std::vector<Link> links_;

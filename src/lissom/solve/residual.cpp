@@ -62,11 +62,13 @@ ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
 
 void ResidualMeter::begin_step() {
   const Anchors& anchors = potential_.anchors;
+  const std::span<const double> bending = potential_.bending().bounds();
   Field of_terms;
   if (!potential_.terms.empty()) potential_.term_forces(potential_.start(), of_terms);
   std::vector<StepSums> sums = potential_.topology().sum_by_part<StepSums>([&](Index vertex, StepSums& sum) {
     sum += {norm(anchors.force[vertex]) + (of_terms.empty() ? 0 : norm(of_terms[vertex])),
-            anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
+            anchors.stiffness[vertex] + (bending.empty() ? 0 : bending[vertex]),
+            largest_magnitude(anchors.target[vertex])};
   });
   for (std::size_t i = 0; i < potential_.model().rigids.size(); ++i) {
     const Index part = potential_.topology().part_of[potential_.model().rigids[i].first_corner];

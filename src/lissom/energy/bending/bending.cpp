@@ -1,15 +1,12 @@
 #include "lissom/energy/bending/bending.hpp"
 
+#include "lissom/energy/membrane.hpp"
 #include "lissom/geometry/surface.hpp"
 
 namespace lissom {
 namespace {
 
 constexpr std::size_t block_grain = 2;
-
-double retardation_of(const FilmMaterial& film) {
-  return film.damping == 0 ? 0 : film.damping * 2 * (1 + film.poisson) / film.young;
-}
 
 // A face counts as crushed below a tenth of its rest area. A sliver does so even at rest.
 double crush_of(const Field& rest, const Triangle& face) {
@@ -33,7 +30,7 @@ Bending::Bending(const Model& model, const Topology& topology, InstructionSet se
     values->resize(blocks_.size() * hinge_block);
   tilts_.resize(2 * turns_.size());
   for (const Hinge& hinge : mesh_.hinges)
-    retardations_.push_back(retardation_of(model.body_of(hinge.vertices[0]).film));
+    retardations_.push_back(retardation_time(model.body_of(hinge.vertices[0]).film));
   has_damping_ = std::ranges::max(retardations_) > 0;
   measure(model.rest);
   for (HingeBlock& block : blocks_) {
@@ -117,9 +114,22 @@ void Bending::begin_step(const Field& start, double inverse_dt) {
   start_moments_ = moments_;
   inverse_dt_ = inverse_dt;
   for (const Body& body : model_.bodies) {
-    for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
-      bounds_[vertex] = (1 + retardation_of(body.film) * inverse_dt) * rest_bounds_[vertex];
+    for (Index vertex = body.vertices.begin; vertex < body.vertices.end && body.kind == Body::Kind::film;
+         ++vertex)
+      bounds_[vertex] = (1 + retardation_time(body.film) * inverse_dt) * rest_bounds_[vertex];
   }
+}
+
+double Bending::stiffness_ratio(double inverse_dt) const {
+  if (empty()) return 0;
+  double largest = 0;
+  for (const Body& body : model_.bodies) {
+    if (body.kind != Body::Kind::film) continue;
+    const double factor = 1 + retardation_time(body.film) * inverse_dt;
+    for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
+      largest = std::max(largest, factor * rest_bounds_[vertex] / model_.mass[vertex]);
+  }
+  return largest / (inverse_dt * inverse_dt);
 }
 
 void Bending::measure(const Field& position) {

@@ -54,9 +54,11 @@ class Bending {
   void add_hessian(const Field& position, Curvature curvature, BendingWidth width, BlockMatrix& hessian);
 
   /// For each vertex, a stiffness such that springs of it along all three axes bound the step's Gauss-Newton
-  /// matrix, as long as the faces have about their rest shapes. Empty if no film bends. Where it is small
-  /// beside mass / dt^2, the width of a vertex serves as well as any.
+  /// matrix, as long as the faces have about their rest shapes. Empty if no film bends.
   std::span<const double> bounds() const { return bounds_; }
+
+  /// The largest of those over a vertex's mass / dt^2: infinite in statics, and zero if no film bends.
+  double stiffness_ratio(double inverse_dt) const;
 
  private:
   using Slopes = std::array<Vec3, 4>;
