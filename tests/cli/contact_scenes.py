@@ -55,9 +55,11 @@ def centre_of(result, body="cube"):
     arrays = result.arrays
     corners = arrays["tet_positions"][arrays["tets"]]
     volumes = np.linalg.det(corners[:, 1:] - corners[:, :1])
-    masses = np.bincount(arrays["tets"].ravel(), np.repeat(volumes, 4))[arrays["surface_vertex_indices"]]
+    masses = np.bincount(arrays["tets"].ravel(), np.repeat(volumes, 4))
     own = arrays["vertex_body"] == list(arrays["body_names"]).index(body)
-    return np.average(arrays["positions"][:, own], axis=1, weights=masses[own])
+    return np.average(
+        arrays["positions"][:, own], axis=1, weights=masses[arrays["surface_vertex_indices"][own]]
+    )
 
 
 def crossed_frames(result):
