@@ -37,12 +37,14 @@ TEST_F(HealthTest, SaysNothingOfSoundSteps) {
 
 TEST_F(HealthTest, WarnsOnceOfARigidThatIsForcedOutOfShape) {
   scene.model.add_rigid_region("lid", std::array{9, 11, 13, 15});
+  scene.model.fixtures.push_back({.vertices = {8, 9}});
   EXPECT_EQ(step({.converged = true, .strained_rigids = {0}}).size(), 1);
   EXPECT_TRUE(step({.converged = true, .strained_rigids = {0}}).empty());
   const Warning warning = health.warnings().at(0);
   EXPECT_EQ(warning.kind, "strained");
   EXPECT_EQ(warning.body, "right");
-  EXPECT_THAT(warning.message, AllOf(HasSubstr("rigid region 'lid'"), HasSubstr("step 1 (t = 0.5)")));
+  EXPECT_THAT(warning.message, AllOf(HasSubstr("rigid region 'lid'"), HasSubstr("step 1 (t = 0.5)"),
+                                     HasSubstr("its fixtures")));
 }
 
 TEST_F(HealthTest, WarnsOnceOfUnconvergedStepsAndCountsThem) {

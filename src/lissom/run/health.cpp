@@ -47,12 +47,16 @@ Warning detour_warning(const Scene& scene, const State& state, const Detour& det
 }
 
 Warning strained_warning(const Model& model, const State& state, const Rigid& rigid) {
-  return {
-      "strained", state.time, model.body_of(rigid.center()).name,
-      fmt::format(
-          "the fixtures on the rigid {} '{}' force it out of shape at step {} (t = {:g}): no rigid motion "
-          "meets them all, so their forces mean nothing. Give them one motion, or leave axes null",
-          rigid.body >= 0 ? "body" : "region", rigid.name, state.step, state.time)};
+  const auto rides = [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); };
+  const bool is_held = std::ranges::any_of(
+      model.fixtures, [&](const Fixture& fixture) { return std::ranges::any_of(fixture.vertices, rides); });
+  const char* cause = is_held
+                          ? "no rigid motion meets all its fixtures. Give them one motion, or leave axes null"
+                          : "it is crushed, or a step has not converged. Give it room, or lower solver.dt";
+  return {"strained", state.time, model.body_of(rigid.center()).name,
+          fmt::format(
+              "the rigid {} '{}' is out of shape at step {} (t = {:g}), so the forces on it mean nothing: {}",
+              rigid.body >= 0 ? "body" : "region", rigid.name, state.step, state.time, cause)};
 }
 
 }  // namespace
