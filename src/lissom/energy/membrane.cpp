@@ -36,12 +36,6 @@ class Element {
     return {state, 1, state.principal.energy};
   }
 
-  // The slopes of the corners' shape functions along a direction of the rest plane.
-  Vec3 slopes(double x, double y) const {
-    const double second = x * rest.xx + y * rest.xy, third = y * rest.yy;
-    return {-second - third, second, third};
-  }
-
   RestTriangle<double> rest;
   Tangents<double> tangents;
 
@@ -49,14 +43,6 @@ class Element {
   double poisson_, ratio_;
   PlaneTensor<double> start_{};
 };
-
-// The unit vector of the larger principal value, from whichever row has no cancellation.
-std::pair<double, double> major_axis(const PlaneTensor<double>& tensor, double radius) {
-  const double large = radius + std::abs(tensor.skew);
-  const double scale = 1 / std::sqrt(large * large + tensor.shear * tensor.shear);
-  if (tensor.skew >= 0) return {scale * large, scale * tensor.shear};
-  return {scale * tensor.shear, scale * large};
-}
 
 // In the principal axes, with their images f and g, the strain changes by f . df, g . dg and
 // (f . dg + g . df) / 2. The moduli weigh the squares of those, and the stresses |df|^2 and |dg|^2.
@@ -72,7 +58,7 @@ void add_layer(const Element& element, const MembraneState<double>& state, doubl
 
   const auto [x, y] = major_axis(state.strain, state.radius);
   const Vec3 f = element.tangents.along(x, y), g = element.tangents.along(-y, x);
-  const Vec3 a = element.slopes(x, y), b = element.slopes(-y, x);
+  const Vec3 a = element.rest.slopes(x, y), b = element.rest.slopes(-y, x);
   for (int i = 0; i < 3; ++i) {
     for (int j = i; j < 3; ++j) {
       const double aa = a[i] * a[j], ab = a[i] * b[j], ba = b[i] * a[j], bb = b[i] * b[j];
@@ -136,16 +122,17 @@ double membrane_energy(const Model& model, const Field& position, const Field& s
 }
 
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt) {
-  Field forces(position.size());
+  Field forces;
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film || limiter_stiffness(body.film) == 0) continue;
+    forces.resize(position.size());
     for (Index index = body.faces.begin; index < body.faces.end; ++index) {
       const Triangle& face = model.faces[index];
       const Element element(model, body.film, face, position, start, inverse_dt);
       const DampedMembrane<double> response = element.respond(strain_caps(body.film));
       const double weight = limiter_stiffness(body.film) * response.gain * element.rest.area();
       const auto [mean, skew, shear] = weight * response.state.stress;
-      const Vec3 x = element.slopes(mean + skew, shear), y = element.slopes(shear, mean - skew);
+      const Vec3 x = element.rest.slopes(mean + skew, shear), y = element.rest.slopes(shear, mean - skew);
       for (int corner = 0; corner < 3; ++corner)
         forces[face[corner]] -= element.tangents.along(x[corner], y[corner]);
     }
@@ -155,7 +142,8 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
 
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                           Curvature curvature, double least_strain, BlockMatrix& hessian) {
-  const double least_stress = curvature == Curvature::positive ? least_strain : -unbounded;
+  const double least_stress =
+      curvature == Curvature::positive || least_strain > 0 ? least_strain : -unbounded;
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
     hessian.add_stencils<3>(body.faces.size(), [&](std::size_t i, Stencil<3>& stencil) {

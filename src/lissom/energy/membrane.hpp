@@ -34,6 +34,14 @@ inline Tangents<double> deformed(const RestTriangle<double>& rest, const Field& 
   return rest.deformed(position[face[1]] - position[face[0]], position[face[2]] - position[face[0]]);
 }
 
+/// The unit vector of the larger principal value, from whichever row has no cancellation.
+inline std::pair<double, double> major_axis(const PlaneTensor<double>& tensor, double radius) {
+  const double large = radius + std::abs(tensor.skew);
+  const double scale = 1 / std::sqrt(large * large + tensor.shear * tensor.shear);
+  if (tensor.skew >= 0) return {scale * large, scale * tensor.shear};
+  return {scale * tensor.shear, scale * large};
+}
+
 /// The elastic second Piola stress of all layers, as a force per rest length.
 PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const PlaneTensor<double>& strain);
 
@@ -41,12 +49,13 @@ PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const
 double membrane_energy(const Model& model, const Field& position, const Field& start, double inverse_dt);
 
 /// The force of the stress limiters on each vertex, held ones too, with their share of the damping.
+/// Empty if no film has one.
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt);
 
 /// Adds the second derivatives of `membrane_energy`. `Curvature::positive` leaves out the curvature that
-/// compressive stresses cause, the only one that can be negative. It also takes each principal stress to be
-/// at least `least_strain` times its layer's stiffness: that adds a Laplacian where the film is slack, which
-/// keeps Newton's steps short there.
+/// compressive stresses cause, the only one that can be negative. A positive `least_strain` does too, and
+/// takes each principal stress to be at least that times its layer's stiffness: this adds a Laplacian where
+/// the film is slack, which keeps Newton's steps short there.
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                           Curvature curvature, double least_strain, BlockMatrix& hessian);
 

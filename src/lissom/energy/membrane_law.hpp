@@ -70,6 +70,11 @@ struct RestTriangle {
     return {S(1) / sqrt(squared), -yy * dot(first, second) / squared, yy};
   }
   S area() const { return S(0.5) / (xx * yy); }
+  /// Of the three corners' shape functions, along a direction of the rest plane.
+  Vector3<S> slopes(const S& x, const S& y) const {
+    const S second = x * xx + y * xy, third = y * yy;
+    return {-second - third, second, third};
+  }
   LISSOM_INLINE Tangents<S> deformed(const Vector3<S>& first, const Vector3<S>& second) const {
     return {xx * first, xy * first + yy * second};
   }

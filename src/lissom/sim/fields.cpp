@@ -1,6 +1,6 @@
 #include "lissom/sim/fields.hpp"
 
-#include "lissom/energy/solid.hpp"
+#include "lissom/energy/membrane.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
@@ -9,6 +9,27 @@ namespace {
 Symmetric packed(const Mat3& tensor) {
   return {tensor.x.x, tensor.y.y, tensor.z.z, tensor.x.y, tensor.y.z, tensor.x.z};
 }
+
+// A tensor of the rest plane, with the two axes taken to these vectors.
+Mat3 carried(const PlaneTensor<double>& tensor, const Tangents<double>& axes) {
+  const auto [mean, skew, shear] = tensor;
+  return outer(axes.along(mean + skew, shear), axes.x) + outer(axes.along(shear, mean - skew), axes.y);
+}
+
+// Kirchhoff's: the force per length, times the ratio of the areas.
+Mat3 weighted_tension(const FilmMaterial& film, const RestTriangle<double>& rest,
+                      const Tangents<double>& tangents) {
+  return carried(membrane_stress(film, rest.area(), tangents.strain()), tangents);
+}
+
+struct WorstFace {
+  double stress = 0;
+  Index face = 0;
+
+  void operator+=(const WorstFace& other) {
+    if (other.stress > stress) *this = other;
+  }
+};
 
 }  // namespace
 
@@ -19,6 +40,33 @@ TetFields tet_fields(const Model& model, const Field& position, Index tet) {
   const double divisor = std::copysign(std::max(std::abs(volume_ratio), 1e-6), volume_ratio);
   return {packed((1 / divisor) * elastic_stress(model.material_of(tet), gradient) * transposed(gradient)),
           packed(0.5 * (transposed(gradient) * gradient - Mat3::identity()))};
+}
+
+FilmFields film_fields(const Model& model, const Body& film, const Field& position, Index face) {
+  const RestTriangle<double> rest = rest_triangle(model, model.faces[face]);
+  const Tangents<double> tangents = deformed(rest, position, model.faces[face]);
+  const Mat3 weighted = weighted_tension(film.film, rest, tangents);
+  const Mat3 tension = (1 / std::max(norm(cross(tangents.x, tangents.y)), 1e-6)) * weighted;
+  const double mean = trace(tension) / 2,
+               radius = std::sqrt(std::max(squared_norm(tension) / 2 - mean * mean, 0.0));
+  return {packed(tension),
+          {mean + radius, mean - radius},
+          packed(carried(tangents.strain(), deformed(rest, model.rest, model.faces[face]))),
+          von_mises(packed(weighted)) / film.film.thickness};
+}
+
+std::vector<Overload> find_overloads(const Model& model, const Field& position) {
+  std::vector<Overload> overloads;
+  for (Index index = 0; index < Index(model.bodies.size()); ++index) {
+    const Body& body = model.bodies[index];
+    if (body.kind != Body::Kind::film || !body.film.yield_stress) continue;
+    const WorstFace worst = parallel_total(body.faces.size(), [&](std::size_t i) {
+      const Index face = body.faces.begin + Index(i);
+      return WorstFace{film_fields(model, body, position, face).von_mises, face};
+    });
+    if (worst.stress > *body.film.yield_stress) overloads.push_back({index, worst.face, worst.stress});
+  }
+  return overloads;
 }
 
 double von_mises(const Symmetric& stress) {

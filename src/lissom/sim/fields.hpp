@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lissom/model/model.hpp"
+#include "lissom/sim/report.hpp"
 
 namespace lissom {
 
@@ -14,6 +15,20 @@ struct TetFields {
 };
 
 TetFields tet_fields(const Model& model, const Field& position, Index tet);
+
+/// Of a film's membrane; elastic, and with a stress limiter's part but not a projection's.
+struct FilmFields {
+  Symmetric tension;                ///< Cauchy's force per length, in world axes
+  std::array<double, 2> principal;  ///< its values in the plane, the larger first
+  Symmetric strain;                 ///< as for a tet; a wrinkle counts as compression
+  double von_mises;  ///< of the stress in the material, whose volume is taken to be that at rest
+};
+
+/// `face` counts through the model, and must be one of this film's.
+FilmFields film_fields(const Model& model, const Body& film, const Field& position, Index face);
+
+/// The worst face of each film that is past its yield stress.
+std::vector<Overload> find_overloads(const Model& model, const Field& position);
 
 double von_mises(const Symmetric& stress);
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lissom/sim/fields.hpp"
 #include "lissom/sim/rigid_read_outs.hpp"
 
 namespace lissom {
@@ -100,6 +101,7 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   read_sensors(model, loading, iterate.position, report);
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;
+  report.overloads = find_overloads(model, iterate.position);
   if (iterate.energy.inverted_corners > 0) report.inverted_tets = inverted_tets(model, iterate.position);
 }
 

@@ -55,6 +55,12 @@ struct Detour {
   std::string obstacle;  ///< as "body 'NAME'" or "collider 'NAME'"
 };
 
+/// Where a film is furthest past its yield stress.
+struct Overload {
+  Index body, face;  ///< the face counts through the model
+  double stress;     ///< von Mises's
+};
+
 /// The health and the read-outs of one step.
 struct StepReport {
   bool converged = false;
@@ -73,6 +79,8 @@ struct StepReport {
   double kinetic_energy = 0;
   double elastic_energy = 0;
   std::vector<Index> inverted_tets;  ///< ascending
+  std::vector<Overload> overloads;
+  Field limiter_forces;  ///< of either kind, on each vertex, pinned ones too; empty if no film has a limiter
 
   std::vector<RigidLoad> rigid_loads;  ///< this and the next two: in the order of the model's
   std::vector<DriveReading> drives;

@@ -5,8 +5,10 @@
 #include <chrono>
 
 #include "lissom/base/error.hpp"
+#include "lissom/energy/membrane.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
+#include "lissom/sim/strain_projection.hpp"
 
 namespace lissom {
 
@@ -16,6 +18,7 @@ class Simulation::Stepper {
       : model_(model),
         options_(options),
         solver_(model, options),
+        projection_(solver_.potential()),
         state_(initial_state(model)),
         loading_(unloaded(model)) {}
 
@@ -49,6 +52,7 @@ class Simulation::Stepper {
         throw RunError(obstacle->message(state_.time + options_.dt));
     }
     if (!std::isfinite(report.residual)) throw RunError(not_finite(report));
+    limit_strains(report);
     commit(loading);
     read_out(solver_.potential(), loading, solver_.iterate(), state_.velocity, report);
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
@@ -60,6 +64,13 @@ class Simulation::Stepper {
     return (!options_.is_static && loading.masses != loading_.masses) ||
            !std::ranges::equal(loading.fixtures, loading_.fixtures, {}, &FixturePose::holds,
                                &FixturePose::holds);
+  }
+
+  void limit_strains(StepReport& report) {
+    Iterate& iterate = solver_.iterate();
+    report.limiter_forces =
+        limiter_forces(model_, iterate.position, state_.position, solver_.potential().inverse_dt());
+    if (!options_.is_static) projection_.apply(iterate, report.limiter_forces);
   }
 
   void commit(const Loading& loading) {
@@ -92,6 +103,7 @@ class Simulation::Stepper {
   const Model& model_;
   SolverOptions options_;
   StepSolver solver_;
+  StrainProjection projection_;
   State state_;
   Loading loading_;  // under which the state was reached
 };

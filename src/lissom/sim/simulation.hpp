@@ -35,7 +35,7 @@ class Simulation {
 };
 
 /// Throws InputError for what would stop a run of `steps` steps for certain: an expression that is not
-/// finite at a step's time, or, in statics, a loaded body that nothing holds.
+/// finite at a step's time, or, in statics, a loaded body that nothing holds or a film's projection.
 void check_solvable(const Model& model, const SolverOptions& options, int steps);
 
 }  // namespace lissom

@@ -85,9 +85,20 @@ void check_turns(const Model& model, double time, double dt) {
   }
 }
 
+void check_limiters(const Model& model) {
+  for (const Body& body : model.bodies) {
+    if (!body.film.limiter || body.film.limiter->kind != Limiter::Kind::projection) continue;
+    throw InputError(fmt::format(
+        "simulation.static: body '{}' has limiter.kind 'projection', which acts through inertia and so "
+        "has no equilibrium; use limiter.kind 'stress', or run without static",
+        body.name));
+  }
+}
+
 }  // namespace
 
 void check_solvable(const Model& model, const SolverOptions& options, int steps) {
+  if (options.is_static) check_limiters(model);
   std::optional<Topology> topology;
   if (options.is_static) topology.emplace(model);
   Field travel(model.fixtures.size());

@@ -22,7 +22,7 @@ struct FanModel {
   using V = Vector3<P>;
   static constexpr int width = lanes<Real>;
 
-  /// A move d across the film adds `quartic` |d|^4 / 4 to the energy.
+  /// A move d across the film adds `quartic` |d|^4 / 8 to the energy.
   struct Stiffness {
     Symmetric3<P> matrix{P(0), P(0), P(0), P(0), P(0), P(0)};
     P quartic{P(0)};
@@ -54,16 +54,17 @@ struct FanModel {
     using std::sqrt;
     const P least(std::numeric_limits<Real>::min());
     const P squared = squared_norm(step), curvature = max(descent, least);
-    // The least lies where size + excess x size^3 = 1. An exponent of 3/8 for 1/3 errs on the short side.
-    const P excess = awake.quartic * squared * (squared / curvature);
+    // The least lies where size + size^3 stretching / curvature = 1. An exponent of 3/8 for 1/3 errs on the
+    // short side.
+    const P stretching = P(0.5) * awake.quartic * squared * squared;
     P size(1);
-    if (const auto is_long = excess > P(0.03); any(is_long)) {
-      const P root = sqrt(sqrt(P(1) + min(excess, P(1e36))));
+    if (const auto is_long = stretching > P(0.03) * curvature; any(is_long)) {
+      const P root = sqrt(sqrt(P(1) + min(stretching / curvature, P(1e36))));
       size = select(is_long, P(1) / (root * sqrt(root)), size);
     }
     if (!has_limiter) return size;
     const P roomy = min(size, sqrt(squared_room / max(squared, least))), reached = size * size * squared;
-    const P woken = dot(step, dormant.matrix * step) + dormant.quartic * reached * squared;
+    const P woken = dot(step, dormant.matrix * step) + P(0.5) * dormant.quartic * reached * squared;
     return roomy + (size - roomy) * curvature / (curvature + woken);
   }
 
@@ -78,19 +79,22 @@ struct FanModel {
     const StrainCaps<P> caps{at(FanPacks::lower), at(FanPacks::upper)};
     slot += FanPacks::shared * width;
 
-    V edge = load_points(arrays.position, neighbours) - position, start = position, start_edge = edge;
+    V corner = load_points(arrays.position, neighbours), start = position, start_corner = corner;
     if constexpr (Damped) {
       start = load_points(arrays.start + 4 * width * batch);
-      start_edge = load_points(arrays.start, neighbours) - start;
+      start_corner = load_points(arrays.start, neighbours);
     }
     for (std::uint32_t i = 1; i < strip.slots; ++i, slot += FanPacks::own * width) {
       neighbours += width;
+      __builtin_prefetch(neighbours + 24 * width);
+      for (int line = 0; line < FanPacks::own * width; line += 64 / sizeof(Real))
+        __builtin_prefetch(slot + line + 4096 / sizeof(Real));
       const RestTriangle<P> rest{at(FanPacks::rest), at(FanPacks::rest + 1), at(FanPacks::rest + 2)};
       const auto advance = [&](V& last, const Real* points, const V& own) {
-        const V next = load_points(points, neighbours) - own;
-        return rest.deformed(std::exchange(last, next), next);
+        const V first = std::exchange(last, load_points(points, neighbours));
+        return rest.deformed(last - first, own - first);
       };
-      const Tangents<P> tangents = advance(edge, arrays.position, position);
+      const Tangents<P> tangents = advance(corner, arrays.position, position);
       const auto bounds = [&] {
         if constexpr (IsLimiter) {
           return caps;
@@ -103,7 +107,7 @@ struct FanModel {
       if (WithEnergy) elastic_energy += weight * elastic.principal.energy;
       if constexpr (Damped) {
         const auto damped = DampedMembrane<P>::at(
-            elastic.strain, advance(start_edge, arrays.start, start).strain(), poisson, bounds, ratio);
+            elastic.strain, advance(start_corner, arrays.start, start).strain(), poisson, bounds, ratio);
         if (WithEnergy) energy += weight * damped.energy;
         add_triangle(rest, tangents, damped.state, bounds, poisson, weight * damped.gain);
       } else {
@@ -113,38 +117,34 @@ struct FanModel {
     }
   }
 
-  // The vertex's shape function has the slope -(x, y).
+  // The vertex is the third corner, so its shape function slopes along y alone.
   template <class Bounds>
   LISSOM_INLINE void add_triangle(const RestTriangle<P>& rest, const Tangents<P>& tangents,
                                   const MembraneState<P>& state, const Bounds& bounds, const P& poisson,
                                   const P& weight) {
-    const P x = rest.xx, y = rest.xy + rest.yy;
-    const auto& [mean, skew, shear] = state.stress;
-    const P pull_x = weight * ((mean + skew) * x + shear * y),
-            pull_y = weight * (shear * x + (mean - skew) * y);
-    gradient -= tangents.along(pull_x, pull_y);
+    const P leverage = weight * rest.yy, pull = leverage * (state.stress.mean - state.stress.skew);
+    gradient = gradient + leverage * state.stress.shear * tangents.x + pull * tangents.y;
     if (WithEnergy) cancelled += weight * (abs(state.principal.first) + abs(state.principal.second));
     if (!WithHessian) return;
 
-    isotropic += max(pull_x * x + pull_y * y, P(0));
-    const P squared_slope = x * x + y * y;
-    const auto add_plain = [&](Stiffness& sum, const P& modulus) {
-      const V along = tangents.along(x, y), across = tangents.along(-y, x);
-      sum.matrix.add_outer(modulus * along, along);
-      sum.matrix.add_outer(P(0.5) * (P(1) - poisson) * modulus * across, across);
-      sum.quartic += P(0.5) * modulus * squared_slope * squared_slope;
+    isotropic += max(pull * rest.yy, P(0));
+    const P squared_slope = rest.yy * rest.yy, stiffness = leverage * rest.yy;
+    const auto add_plain = [&](Stiffness& sum, const P& along) {
+      sum.matrix.add_outer(along * tangents.y, tangents.y);
+      sum.matrix.add_outer(P(0.5) * (P(1) - poisson) * along * tangents.x, tangents.x);
+      sum.quartic += along * squared_slope;
     };
     if constexpr (std::is_same_v<Bounds, StrainCaps<P>>) {
       const auto bears = state.principal.first_bears || state.principal.second_bears;
-      add_plain(awake, select(bears, weight, P(0)));
-      add_plain(dormant, select(bears, P(0), weight));
+      add_plain(awake, select(bears, stiffness, P(0)));
+      add_plain(dormant, select(bears, P(0), stiffness));
       // A move d changes a strain by at most t + t^2 / 2 times the squared stretch, for t = slope x |d|.
       const P largest = state.strain.mean + state.radius;
       const P gap = min(bounds.upper - largest, state.strain.mean - state.radius - bounds.lower);
       const P reach = gap * gap / (squared_slope * (P(1) + P(2) * (max(largest, P(0)) + gap)));
       squared_room = select(bears || weight == P(0), squared_room, min(squared_room, reach));
     } else {
-      add_plain(awake, weight);
+      add_plain(awake, stiffness);
     }
   }
 };

@@ -68,7 +68,7 @@ void write_fan(const Model& model, Index vertex, std::span<const Slot> slots, St
   for (std::size_t i = 1; i < slots.size(); ++i, coefficients += FanPacks::own * lanes) {
     if (slots[i].tet < 0) continue;
     const RestTriangle<double> rest =
-        rest_triangle(model, {vertex, slots[i - 1].neighbour, slots[i].neighbour});
+        rest_triangle(model, {slots[i - 1].neighbour, slots[i].neighbour, vertex});
     set(FanPacks::rest, rest.xx);
     set(FanPacks::rest + 1, rest.xy);
     set(FanPacks::rest + 2, rest.yy);

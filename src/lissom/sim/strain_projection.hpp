@@ -1,0 +1,47 @@
+#pragma once
+
+#include "lissom/energy/membrane_law.hpp"
+#include "lissom/sim/tethers.hpp"
+#include "lissom/solve/potential.hpp"
+
+namespace lissom {
+
+/// `Limiter::Kind::projection`: moves the vertices of such films back to their caps, after a step's solve.
+///
+/// Each correction is a set of impulses without a net force or torque, which moves the free axes by their
+/// inverse masses and leaves the rest to the pins. A light film between a pin and a heavy load would pass
+/// those on far too slowly, so each vertex is also tethered to its nearest pin. Riders of rigids count as
+/// pinned.
+class StrainProjection {
+ public:
+  /// The potential must outlive it.
+  explicit StrainProjection(Potential& potential);
+
+  /// Takes the result of a dynamic step, and moves it through the guard. Adds the projection's force on each
+  /// vertex to `forces`, and its reaction to the gradient's held axes. What the guard takes from a move
+  /// reaches nothing.
+  void apply(Iterate& iterate, Field& forces);
+
+ private:
+  struct Film {
+    const Body* body;
+    StrainCaps<double> caps;
+    double least_stretch, most_stretch;
+    std::vector<RestTriangle<double>> triangles;
+    std::vector<Tether> tethers;
+  };
+
+  void find_mobilities();
+  void push(Index vertex, const Vec3& force);
+  void pull_together(Index first, Index second, double reach);
+  bool project_face(const Film& film, Index face);
+  void project(const Film& film);
+
+  Potential& potential_;
+  std::vector<Film> films_;
+  std::vector<bool> is_pinned_;
+  Field mobility_;  // dt^2 / mass on each free axis
+  Field position_, forces_;
+};
+
+}  // namespace lissom
