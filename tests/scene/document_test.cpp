@@ -148,11 +148,7 @@ TEST_F(Document, WantsUsableNames) {
 }
 
 TEST_F(Document, RefusesLaterFeaturesByName) {
-  const std::pair<const char*, const char*> cases[] = {{"bodies.beam.kind=film", "'film'"},
-                                                       {"bodies.beam.mesh={sheet: {size: [1, 1]}}", "sheet"},
-                                                       {"bodies.beam.material.thickness=1", "thickness"},
-                                                       {"bodies.beam.limiter.cap=1", "limiter"},
-                                                       {"bodies.beam.carrier={cells: 9}", "carrier"},
+  const std::pair<const char*, const char*> cases[] = {{"bodies.beam.carrier={cells: 9}", "carrier"},
                                                        {"bonds=[{to: floor}]", "bond"},
                                                        {"solver.method=learned", "'learned'"},
                                                        {"contact.law=planes", "'planes'"}};

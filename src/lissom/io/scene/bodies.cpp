@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lissom/geometry/box.hpp"
+#include "lissom/geometry/sheet.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/hints.hpp"
@@ -34,6 +35,29 @@ double count_box_tets(const Node& bodies) {
 Mesh box_of(const Node& box) {
   const Vec3 cells = box["cells"].vector();
   return make_box(box["size"].vector(), {Index(cells.x), Index(cells.y), Index(cells.z)});
+}
+
+Mesh sheet_of(const Node& sheet, Body::Kind kind) {
+  if (kind == Body::Kind::solid)
+    sheet.fail("a sheet has no volume, so it cannot be a solid; give the body 'kind: film', or use a box");
+  const std::vector<Node>&size = sheet["size"].children, &cells = sheet["cells"].children;
+  const double triangles = 2 * cells[0].number() * cells[1].number();
+  if (triangles > max_sheet_triangles) {
+    sheet["cells"].fail(fmt::format("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells",
+                                    triangles, max_sheet_triangles));
+  }
+  return make_sheet({size[0].number(), size[1].number()}, {cells[0].integer(), cells[1].integer()});
+}
+
+void refuse_flat_faces(const Mesh& mesh, const Node& body) {
+  for (const Triangle& face : mesh.triangles) {
+    const Vec3 area = area_vector(mesh.vertices, face);
+    if (std::isnormal(squared_norm(area))) continue;
+    body.fail(
+        fmt::format("at scale {:g} and translate {} a face's area rounds to {:g}; bring the body nearer to "
+                    "the origin and to unit size",
+                    body["scale"].number(), shown(body["translate"].vector()), norm(area)));
+  }
 }
 
 void refuse_flat_tets(const Mesh& mesh, const Node& body) {
@@ -69,6 +93,7 @@ double selector_margin(const Mesh& mesh) {
 }
 
 Mesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& folder, Notes& notes) {
+  if (const Node* sheet = mesh.find("sheet")) return sheet_of(*sheet, kind);
   const Node* path = mesh.find("path");
   if (kind == Body::Kind::solid)
     return path != nullptr ? read_named_mesh(*path, folder, notes, read_solid) : box_of(mesh["box"]);
@@ -184,6 +209,7 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
       refuse_flat_tets(body.mesh, node);
     } else {
       place_surface(body.mesh, node);
+      if (body.kind == Body::Kind::film) refuse_flat_faces(body.mesh, node);
     }
     body.margin = selector_margin(body.mesh);
     add_markers(root["selectors"], body);

@@ -9,7 +9,7 @@
 
 namespace lissom::scene {
 
-inline constexpr double max_scene_tets = 50e6;
+inline constexpr double max_scene_tets = 50e6, max_sheet_triangles = 10e6;
 
 struct PlacedBody {
   const Node* node = nullptr;

@@ -14,7 +14,11 @@ void build_options(const Node& root, Form form, Scene& scene);
 /// The bodies of every kind. Each is appended by the function of its kind, below.
 void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene);
 Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene);
+Body& build_film(const PlacedBody& placed, Scene& scene);
 Body& build_rigid_surface(const PlacedBody& placed, Scene& scene);
+
+/// A body's `material` key, read as a solid's.
+Material solid_material(const Node& material);
 
 /// The keys of a body's entry, and of its material, that its kind does not read.
 std::vector<const Node*> foreign_body_keys(const Node& body);

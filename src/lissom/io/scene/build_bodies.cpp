@@ -1,4 +1,6 @@
 // What bodies of all kinds share.
+#include <fmt/format.h>
+
 #include <map>
 
 #include "lissom/io/scene/build.hpp"
@@ -9,18 +11,30 @@ namespace {
 /// Whether a kind reads a key of a body or of its material. A key that is not listed serves every kind.
 bool reads(const std::string& kind, const std::string& key) {
   using Kinds = std::vector<std::string>;
-  static const Kinds soft{"solid"}, solid{"solid"}, rigid{"rigid"};
+  static const Kinds soft{"solid", "film"}, solid{"solid"}, film{"film"}, rigid{"rigid"};
   static const std::map<std::string, Kinds> readers{
-      {"young", soft},           {"poisson", soft},  {"mu", soft},       {"lam", soft},
-      {"damping", soft},         {"model", solid},   {"regions", solid}, {"mass", rigid},
-      {"center_of_mass", rigid}, {"inertia", rigid}, {"attach", rigid}};
+      {"young", soft},           {"poisson", soft},   {"mu", soft},       {"lam", soft},
+      {"damping", soft},         {"model", solid},    {"regions", solid}, {"mass", rigid},
+      {"center_of_mass", rigid}, {"inertia", rigid},  {"attach", rigid},  {"thickness", film},
+      {"yield_stress", film},    {"wrinkling", film}, {"bending", film},  {"limiter", film}};
   const auto found = readers.find(key);
   return found == readers.end() || std::ranges::count(found->second, kind) > 0;
 }
 
+void refuse_unusable_mass(const Node& material, const Body& body, const Model& model) {
+  for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
+    if (std::isnormal(model.mass[vertex])) continue;
+    material["density"].fail(fmt::format("{} is out of range: it gives a vertex the mass {:g}",
+                                         material["density"].shown(), model.mass[vertex]));
+  }
+}
+
 Body& build_of_kind(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
   if (placed.kind == Body::Kind::rigid) return build_rigid_surface(placed, scene);
-  return build_solid(placed, selectors, scene);
+  Body& body =
+      placed.kind == Body::Kind::film ? build_film(placed, scene) : build_solid(placed, selectors, scene);
+  refuse_unusable_mass((*placed.node)["material"], body, scene.model);
+  return body;
 }
 
 }  // namespace

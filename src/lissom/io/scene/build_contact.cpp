@@ -10,11 +10,6 @@ namespace {
 
 constexpr double diff_vbd_range = 1e-3, diff_vbd_stick_speed = 1e-3;
 
-std::optional<double> number_at(const Node& map, std::string_view key) {
-  const Node* entry = map.find(key);
-  return entry != nullptr ? std::optional(entry->number()) : std::nullopt;
-}
-
 double mean_vertex_area(const Model& model) {
   double area = 0;
   for (const Triangle& face : model.faces) area += norm(area_vector(model.rest, face));
@@ -28,9 +23,9 @@ void read_law(const Node& contact, Form form, Scene& scene) {
   options.friction = contact["friction_mu"].number();
   options.penalty = !contact["use_barrier"].boolean();
   options.gap_share = contact["ccd_slack"].number();
-  options.range = number_at(contact, "d_hat");
-  options.stiffness = number_at(contact, "kappa");
-  std::optional<double> stick_speed = number_at(contact, "eps_v");
+  options.range = contact.number_at("d_hat");
+  options.stiffness = contact.number_at("kappa");
+  std::optional<double> stick_speed = contact.number_at("eps_v");
   if (form == Form::diff_vbd) {
     const double range = options.range.value_or(diff_vbd_range);
     options.range = range;

@@ -63,21 +63,15 @@ const std::string& region_name(const Node& region) {
   return region[region.find("group") != nullptr ? "group" : "selector"].text;
 }
 
-void refuse_unusable_mass(const Node& material, const Body& body, const Model& model) {
-  for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
-    if (std::isnormal(model.mass[vertex])) continue;
-    material["density"].fail(fmt::format("{} is out of range: it gives a vertex the mass {:g}",
-                                         material["density"].shown(), model.mass[vertex]));
-  }
-}
-
 }  // namespace
+
+Material solid_material(const Node& material) { return material_of(material, {}); }
 
 Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
   const Node& node = *placed.node;
   const auto index = Index(scene.model.bodies.size());
   const auto first_material = Index(scene.model.materials.size());
-  std::vector<Material> materials{material_of(node["material"], {})};
+  std::vector<Material> materials{solid_material(node["material"])};
   scene.regions.push_back({.body = index, .material = first_material});
 
   std::vector<Index> tet_material(placed.mesh.tets.size(), 0);
@@ -95,9 +89,7 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
           fmt::format("{} takes {} tets from the regions before it", region.label(), taken));
   }
 
-  Body& body = scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
-  refuse_unusable_mass(node["material"], body, scene.model);
-  return body;
+  return scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
 }
 
 }  // namespace lissom::scene

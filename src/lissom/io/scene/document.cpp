@@ -80,6 +80,11 @@ double Node::number() const {
   fail(fmt::format("expected a finite number, found {}{}", shown(), hint));
 }
 
+std::optional<double> Node::number_at(std::string_view name) const {
+  const Node* entry = find(name);
+  return entry != nullptr ? std::optional(entry->number()) : std::nullopt;
+}
+
 bool Node::boolean() const {
   const std::optional<bool> value = is_scalar() ? parse_boolean(text) : std::nullopt;
   if (!value) fail(fmt::format("expected true or false, found {}", shown()));

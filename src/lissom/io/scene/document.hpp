@@ -57,6 +57,8 @@ struct Node {
   double number() const;
   int integer() const { return int(number()); }
   bool boolean() const;
+  /// A map's entry as a number, if it is there.
+  std::optional<double> number_at(std::string_view name) const;
   Vec3 vector() const { return {children[0].number(), children[1].number(), children[2].number()}; }
   /// A vector at unit length. Throws InputError if it is zero.
   Vec3 direction() const;

@@ -118,10 +118,14 @@ Key mesh() {
   Key box = map("box", "A box from the origin to size, with six tets a cell.",
                 {triple("size", "Its edge lengths.", number("", positive, "")).required(),
                  triple("cells", "Its cells along each axis.", integer("", counting, "")).required()});
+  Key sheet =
+      map("sheet", "A rectangle from the origin to size in the plane z = 0, with two triangles a cell.",
+          {list("size", "Its edge lengths.", number("", positive, ""), {2, 2}).required(),
+           list("cells", "Its cells along x and y.", integer("", counting, ""), {2, 2}).required()});
   return map("mesh", "The rest shape.",
              {text("path", "A mesh file, from the scene's folder: of tets for a solid."), std::move(box),
-              later("sheet", "a sheet mesh, for films,")})
-      .one_of({{"path"}, {"box"}})
+              std::move(sheet)})
+      .one_of({{"path"}, {"box"}, {"sheet"}})
       .short_for("path");
 }
 
@@ -138,13 +142,37 @@ Key material_changes() {
               number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
               choice("model",
                      "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
-                     {law_names.begin(), law_names.end()}),
-              later("thickness", "a thickness, for films,")})
+                     {law_names.begin(), law_names.end()})})
       .at_most_one_of({{"young", "poisson"}, {"mu", "lam"}});
 }
 
+Key with_film_keys(Key material) {
+  material.children.insert(
+      material.children.end(),
+      {number("thickness", positive, "A film's; scale does not change it."),
+       number("yield_stress", positive, "The von Mises stress past which a film raises a warning."),
+       choice("wrinkling", "Whether a film under compression gives way in wrinkles finer than its mesh.",
+              {"auto", "always", "never"})
+           .or_else("auto"),
+       number("bending", not_negative, "A film's rigidity, in place of the plate's; 0 for none.")});
+  return material;
+}
+
+Key limiter() {
+  return map("limiter", "Makes a film soft up to a strain, and stiff beyond.",
+             {choice("kind", "The real modulus past the cap, or a move back to the cap after each solve.",
+                     {"stress", "projection"})
+                  .or_else("stress"),
+              number("cap", positive,
+                     "The stretch less one; by default yield_stress / young, or else 0.037."),
+              number("compress_cap", open_fraction, "One less the least stretch; by default there is none."),
+              number("softness", open_fraction, "The share of the modulus that acts within the caps.")
+                  .or_else("1e-4")})
+      .short_for("kind");
+}
+
 Key material() {
-  Key key = material_changes();
+  Key key = with_film_keys(material_changes());
   key.description = "Elasticity, as young and poisson or as mu and lam, with density.";
   key.needs_rival = true;
   for (Key& child : key.children) {
@@ -174,7 +202,7 @@ Key placing_rotation() {
 /// It needs no elasticity, no material if it has a mass, and no cells.
 Key rigid_variant(Key body) {
   body.name = "rigid";
-  child_of(body, "material") = material_changes();
+  child_of(body, "material") = with_film_keys(material_changes());
   child_of(body, "material").description = "Its density, unless it has a mass.";
   Key& cells = child_of(child_of(child_of(body, "mesh"), "box"), "cells");
   cells.is_required = false;
@@ -182,10 +210,19 @@ Key rigid_variant(Key body) {
   return body;
 }
 
+/// It needs a thickness, and plane stress is stable up to a Poisson's ratio of 1.
+Key film_variant(Key body) {
+  body.name = "film";
+  Key& material = child_of(body, "material");
+  child_of(material, "thickness").is_required = true;
+  child_of(material, "poisson").range.high = 1;
+  return body;
+}
+
 Key bodies() {
   Key body = map(
       "", "A body.",
-      {entry_name(), choice("kind", "What the body is.", {"solid", "rigid"}, {"film"}).or_else("solid"),
+      {entry_name(), choice("kind", "What the body is.", {"solid", "film", "rigid"}).or_else("solid"),
        mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
        placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
        vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"),
@@ -199,8 +236,8 @@ Key bodies() {
             "izz.",
             number("", any, ""), {3, 6}),
        selector_names("attach", "Selectors whose vertices of soft bodies ride on this rigid body."),
-       later("limiter", "a strain limiter, for films,"), later("carrier", "a carrier")});
-  body.variants = {rigid_variant(body)};
+       limiter(), later("carrier", "a carrier")});
+  body.variants = {film_variant(body), rigid_variant(body)};
   return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
 }
 
