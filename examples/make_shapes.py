@@ -34,10 +34,12 @@ def ball(radius: float = 0.023, across: int = 6) -> Any:
     return meshio.Mesh(radius * rounded(2 * grid / across - 1), [("tetra", tets.reshape(-1, 4))])
 
 
+def save(path: Path, mesh: Any) -> None:
+    tags = [np.ones(len(mesh.cells[0]), int)]
+    mesh.cell_data = {"gmsh:physical": tags, "gmsh:geometrical": tags}
+    meshio.gmsh.write(path, mesh, fmt_version="2.2", binary=False, float_fmt=".6g")
+
+
 if __name__ == "__main__":
     for shape in (ring, ball):
-        mesh = shape()
-        tags = [np.ones(len(mesh.cells[0]), int)]
-        mesh.cell_data = {"gmsh:physical": tags, "gmsh:geometrical": tags}
-        path = Path(__file__).with_name(f"{shape.__name__}.msh")
-        meshio.gmsh.write(path, mesh, fmt_version="2.2", binary=False, float_fmt=".6g")
+        save(Path(__file__).with_name(f"{shape.__name__}.msh"), shape())

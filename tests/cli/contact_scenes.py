@@ -2,6 +2,7 @@
 
 import ipctk
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from validation_cases import DENSITY, FAR, GRAVITY
 
@@ -62,26 +63,36 @@ def centre_of(result, body="cube"):
     )
 
 
+def pose_of(arrays, collider):
+    """Frame by frame, its rotation matrix and its shift."""
+    count = len(arrays["time"])
+    turns = arrays.get(f"orientation/{collider}", np.tile([1.0, 0, 0, 0], (count, 1)))
+    shifts = arrays.get(f"position/{collider}", np.zeros((count, 3)))
+    return Rotation.from_quat(np.roll(turns, -1, axis=1)).as_matrix(), shifts[:, None]
+
+
 def crossed_frames(result):
     """The frames in which ipctk finds surfaces that intersect, or a vertex is not above a plane.
 
     A round collider is judged by its drawn triangles, which lie inside it.
     """
     arrays = result.arrays
-    frames = arrays["positions"].astype(float)
+    frames = points = arrays["positions"].astype(float)
     assert np.isfinite(frames).all()
     crossed = np.zeros(len(frames), dtype=bool)
-    fixed, faces = np.empty((0, 3)), arrays["faces"]
+    faces = arrays["faces"]
     for name, kind in zip(arrays.get("collider_names", []), arrays.get("collider_kinds", []), strict=True):
-        key = f"collider/{name}/"
+        key, (turns, shifts) = f"collider/{name}/", pose_of(arrays, name)
         if kind == "plane":
-            crossed |= (frames @ arrays[key + "normal"]).min(axis=1) <= arrays[key + "offset"]
+            crossed |= ((frames - shifts) @ turns @ arrays[key + "normal"]).min(axis=1) <= arrays[
+                key + "offset"
+            ]
         else:
-            faces = np.vstack([faces, arrays[key + "faces"] + frames.shape[1] + len(fixed)])
-            fixed = np.vstack([fixed, arrays[key + "vertices"]])
-    mesh = ipctk.CollisionMesh(np.vstack([frames[0], fixed]), ipctk.edges(faces), faces)
+            faces = np.vstack([faces, arrays[key + "faces"] + points.shape[1]])
+            points = np.hstack([points, arrays[key + "vertices"] @ turns.transpose(0, 2, 1) + shifts])
+    mesh = ipctk.CollisionMesh(points[0], ipctk.edges(faces), faces)
     mesh.can_collide = ipctk.make_static_obstacle_filter(frames.shape[1])
-    crossed |= [ipctk.has_intersections(mesh, np.vstack([frame, fixed])) for frame in frames]
+    crossed |= [ipctk.has_intersections(mesh, frame) for frame in points]
     return np.flatnonzero(crossed).tolist()
 
 

@@ -1,8 +1,8 @@
 """What the tests of rigid bodies and grippers share."""
 
 import numpy as np
-
 from contact_scenes import SIDE, block, held, scene_of, whole
+
 from validation_cases import DENSITY, GRAVITY
 
 PAD = np.array([0.01, 0.06, 0.06])
@@ -24,7 +24,7 @@ def on_slide(scene, body, components=(None, 0, 0)):
 
 
 def gripper(weight, force=1, gap=2e-4, lift=0, steps=100, **cube):
-    """Two geared rigid pads close along x on a soft cube about the origin. Gravity is a load that comes later."""
+    """Two geared rigid pads close along x on a soft cube about the origin. Its weight comes later."""
     corner = -PAD / 2 - [CUBE / 2 + gap + PAD[0] / 2, 0, 0]
     pads = [
         brick("left", corner.tolist(), PAD.tolist()),

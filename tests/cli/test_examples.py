@@ -3,11 +3,16 @@
 import json
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import meshio
 import numpy as np
 import pytest
+from contact_scenes import crossed_frames
+
+from validation_cases import Result
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
@@ -100,6 +105,28 @@ def test_finger_curls_in_its_plane_and_straightens(run):
     assert np.abs(result["force/base"][:, :2]).max() < 0.2 * np.abs(result["force/base"][:, 2]).mean()
 
 
+def test_gripper_lifts_the_fruit_and_its_wrist_reads_the_weight(run):
+    result = run(EXAMPLES / "gripper.yaml", "--set", "simulation.save_every=10")
+    corners = result["tet_positions"][result["tets"]]
+    weight = 1000 * GRAVITY * np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 6
+    assert result["force/table"][1, 2] == pytest.approx(-weight, rel=1e-2)
+    assert result["force/left"][-1, 0] == pytest.approx(-5, rel=1e-3)
+    assert result["force/wrist"][-1] == pytest.approx([0, 0, -weight], abs=1e-3 * weight)
+    assert result["positions"][-1, result["vertex_body"] == 0, 2].min() == pytest.approx(0.06, abs=0.002)
+    assert crossed_frames(Result(result, [])) == []
+
+
+def test_finger_pushes_the_block_against_its_friction(run):
+    result = run(EXAMPLES / "push.yaml")
+    along, on_table = result["position/block"][:, 0], result["force/table"]
+    assert along[-1] - along[0] < -0.03
+    is_sliding = np.diff(along, prepend=along[0]) < -1e-4
+    assert on_table[is_sliding, 0] == pytest.approx(0.4 * on_table[is_sliding, 2], rel=1e-3)
+    inertia = 0.01 * np.diff(along, 2) / 0.025**2
+    assert (result["force/block"] - on_table)[2:, 0] == pytest.approx(inertia, abs=1e-4)
+    assert crossed_frames(Result(result, [])) == []
+
+
 def test_finger_mesh_is_what_its_script_makes():
     made = runpy.run_path(str(EXAMPLES / "make_finger.py"))["finger"]()
     kept = meshio.gmsh.read(EXAMPLES / "finger.msh")
@@ -115,6 +142,14 @@ def test_shape_is_what_its_script_makes(shape, monkeypatch):
     kept = meshio.gmsh.read(EXAMPLES / f"{shape}.msh")
     np.testing.assert_allclose(kept.points, made.points, atol=1e-7)
     assert np.array_equal(kept.cells_dict["tetra"], made.cells_dict["tetra"])
+
+
+def test_gripper_meshes_are_what_their_script_makes(tmp_path):
+    subprocess.run([sys.executable, "-B", EXAMPLES / "make_gripper.py", "--folder", tmp_path], check=True)
+    for name, reader in [("fruit.msh", "gmsh"), ("left_finger.stl", "stl"), ("right_finger.stl", "stl")]:
+        kept, made = (meshio.read(folder / name, reader) for folder in (EXAMPLES, tmp_path))
+        corners = [mesh.points[mesh.cells[0].data] for mesh in (kept, made)]
+        np.testing.assert_allclose(*corners, atol=1e-5 * np.ptp(kept.points))
 
 
 def test_scene_in_the_readme_runs(run, tmp_path):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from contact_scenes import (
     FLOOR,
     SIDE,
@@ -17,6 +16,7 @@ from contact_scenes import (
 )
 from physics import CONVERGING, full, solved_by
 from rigid_scenes import CUBE, brick, gripper, on_slide
+
 from validation_cases import GRAVITY, YOUNG, run, slab
 
 
@@ -169,11 +169,11 @@ def test_a_sharp_tool_cannot_slip_between_the_vertices(program, method, tip):
 def test_a_collider_that_would_crush_a_rigid_body_stops_the_run(program):
     ram = {"name": "ram", "kind": "box", "min": [-1, -1, 0.105], "max": [1, 1, 0.2]}
     scene = scene_of([brick()], [ram | {"motion": {"translate": [0, 0, "-0.2*t"]}}])
-    with pytest.raises(RuntimeError, match="t = 0.03, collider 'ram' would pass through body 'brick' at"):
+    with pytest.raises(RuntimeError, match=r"t = 0.03, collider 'ram' would pass through body 'brick' at"):
         run(program, held(scene, "ground", slab(2, 0)))
 
 
 def test_a_turn_too_fast_for_the_step_is_refused(program):
     floor = FLOOR | {"motion": {"rotate": {"axis": [0, 0, 1], "degrees": "36000*t"}}}
-    with pytest.raises(RuntimeError, match="collider 'floor' turns by 360 degrees .* lower solver.dt"):
+    with pytest.raises(RuntimeError, match=r"collider 'floor' turns by 360 degrees .* lower solver.dt"):
         run(program, scene_of([block()], [floor]))

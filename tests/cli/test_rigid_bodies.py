@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.integrate import solve_ivp
-from scipy.spatial.transform import Rotation
-
 from contact_scenes import (
     FLOOR,
     SIDE,
@@ -21,6 +18,9 @@ from contact_scenes import (
 )
 from physics import CONVERGING, METHODS, kinds, solved_by
 from rigid_scenes import brick, distortion, on_slide, period_of, pinned, weight_of
+from scipy.integrate import solve_ivp
+from scipy.spatial.transform import Rotation
+
 from validation_cases import DENSITY, GRAVITY, YOUNG, run, slab
 
 
@@ -198,6 +198,6 @@ def test_fixtures_that_tear_a_rigid_body_are_warned_of(program):
 def test_a_rigid_body_driven_into_the_floor_stops_the_run(program):
     scene = held(scene_of([brick(at=(0, 0, 0.01))]), "ram", whole("brick"), components=[0, 0, "-0.3*t"])
     with pytest.raises(
-        RuntimeError, match="t = 0.04, fixture 'ram' would drive body 'brick' through collider"
+        RuntimeError, match=r"t = 0.04, fixture 'ram' would drive body 'brick' through collider"
     ):
         run(program, scene)
