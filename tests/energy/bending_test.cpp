@@ -370,10 +370,13 @@ TEST_P(EachGrain, NarrowerHessiansStandInForThePlates) {
                  std::to_string(1 / softer) + " " + std::to_string(stiffer) + " " + std::to_string(filled));
   EXPECT_LT(stiffer, 2);  // so that a whole step on the stand-in leads downhill
   EXPECT_LT(softer, 8);
-  EXPECT_LT(filled, 1);
-  EXPECT_GT(filled, 0.125);
-  for (Index i = 0; i < vertex.size(); ++i)
-    EXPECT_NEAR(BlockMatrix(vertex)(i, i).z.z / film.bending.bounds()[i], 1, 1e-12);
+  EXPECT_LT(filled, 1 + 1e-9);
+  EXPECT_GT(filled, 0.5);
+  // Sweeps lead downhill as long as that share is below 2, so it must be so in sharp pleats too.
+  const Field pleated = film.mapped([](const Vec3& point) {
+    return Vec3{0.2 * point.x, point.y, 0.98 * std::abs(std::remainder(point.x, 1.0 / 3))};
+  });
+  EXPECT_LT(largest_ratio(film.hessian(pleated, Curvature::positive, BendingWidth::plate), vertex), 2);
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace {
 
 BendingWidth bending_width_for(const SolverOptions& options, const Bending& bending) {
   const double ratio = bending.stiffness_ratio(options.is_static ? 0 : 1 / options.dt);
-  if (options.method == Method::vbd || ratio < 1) return BendingWidth::vertex;
-  return ratio < 30 ? BendingWidth::hinge : BendingWidth::plate;
+  if (options.method == Method::vbd || ratio < 0.2) return BendingWidth::vertex;
+  return ratio < 6 ? BendingWidth::hinge : BendingWidth::plate;
 }
 
 }  // namespace

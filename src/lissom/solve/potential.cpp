@@ -3,6 +3,16 @@
 #include "lissom/energy/membrane.hpp"
 
 namespace lissom {
+namespace {
+
+// A renewal of bending's forces leaves at most spring / (spring + inertia) of their error, where the spring
+// is that of `freeze_bending`. They are renewed just so often that this comes to 0.7 a sweep, or else in
+// every sweep.
+int sweeps_per_renewal(double stiffness_ratio) {
+  return int(std::clamp(std::log1p(1 / stiffness_ratio) / -std::log(0.7), 1.0, 10.0));
+}
+
+}  // namespace
 
 Potential::Potential(const Model& model, const Topology& topology)
     : rigidity(model),
@@ -68,8 +78,7 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
   }
   bending_.hold(anchors.free);
   bending_.begin_step(start, inverse_dt);
-  // Where inertia outweighs bending, each renewal takes most of the error out of its forces.
-  sweeps_per_bending_ = bending_.stiffness_ratio(inverse_dt) < 1 ? 5 : 1;
+  sweeps_per_bending_ = sweeps_per_renewal(bending_.stiffness_ratio(inverse_dt));
   ties.follow(start);
   gather_links();
   prepare(sweep_);
@@ -148,13 +157,13 @@ void Potential::term_forces(const Field& position, Field& force) const {
 }
 
 // Bending couples vertices of one colour, so sweeps see its forces at `position`, and a spring that ties each
-// vertex there. Half the bound is the least spring with which a sweep is sure to lead downhill.
+// vertex there. They lead downhill unless bending has become twice as stiff as that spring.
 void Potential::freeze_bending(const Field& position, const Field& other_forces) {
   frozen_force_.assign(position.size(), {});
   swept_stiffness_.resize(position.size());
   bending_.evaluate(position, frozen_force_);
   parallel_for(position.size(), light_grain, [&](std::size_t i) {
-    const double spring = bending_.bounds()[i] / 2;
+    const double spring = bending_.bounds()[i];
     swept_stiffness_[i] = anchors.stiffness[i] + spring;
     frozen_force_[i] = other_forces[i] - frozen_force_[i] + spring * (position[i] - anchors.target[i]);
   });

@@ -11,7 +11,7 @@ namespace lissom {
 /// How far a Hessian's bending reaches. A factor's cost grows with the cube of that, and a thin film's
 /// bending is nothing beside its inertia and tension.
 enum class BendingWidth : std::uint8_t {
-  vertex,  ///< a block on the diagonal that bounds the whole
+  vertex,  ///< `Bending::bounds` on the diagonal
   hinge,   ///< the plain hinge model, which is within a small factor of the plate either way
   plate,   ///< the true derivatives
 };
@@ -62,6 +62,9 @@ class Bending {
 
  private:
   using Slopes = std::array<Vec3, 4>;
+  /// A face's energy depends on nine hinges, each of which brings at most one more vertex.
+  static constexpr int face_reach = 12;
+  using FaceStencil = Stencil<face_reach>;
 
   int count_in(std::size_t block) const {
     return int(std::min<std::size_t>(hinge_block, mesh_.hinges.size() - block * hinge_block));
@@ -77,12 +80,10 @@ class Bending {
   void share_turns();
   BendingEnergy find_moments(std::size_t block);
 
-  double step_factor(std::size_t hinge) const { return 1 + retardations_[hinge] * inverse_dt_; }
   std::vector<Slopes> slopes_at(const Field& position) const;
-  std::vector<double> bounding_springs() const;
+  void fill_stencil(std::span<const Slopes> slopes, Index face, double inverse_dt,
+                    FaceStencil& stencil) const;
   void find_bounds();
-  void add_vertex_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const;
-  void add_plate_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const;
   void add_turning_hessian(const Field& position, std::size_t hinge, Stencil<4>& stencil) const;
 
   const Model& model_;
@@ -93,7 +94,7 @@ class Bending {
   Field free_;
   Plate plate_;
   std::vector<double> retardations_;  // viscosity over shear modulus, for each hinge
-  std::vector<double> bounding_springs_, rest_bounds_, bounds_;
+  std::vector<double> rest_bounds_, bounds_;
   bool has_damping_ = false;
   double inverse_dt_ = 0;
 

@@ -30,9 +30,6 @@ struct FaceTurns {
   }
 };
 
-// A hinge's vertices lie in one of its faces and one more, so nine hinges have at most twelve.
-constexpr int face_reach = 3 + FaceTurns::most;
-
 template <class S>
 HingeShape<S> shape_of(const HingeBlock& block, std::size_t place, const std::array<Vector3<S>, 4>& corners) {
   return {corners, {block.crush[0][place], block.crush[1][place]}};
@@ -41,11 +38,6 @@ HingeShape<S> shape_of(const HingeBlock& block, std::size_t place, const std::ar
 std::array<Vec3, 4> corners_of(const Hinge& hinge, const Field& position) {
   const auto& [a, b, c, d] = hinge.vertices;
   return {position[a], position[b], position[c], position[d]};
-}
-
-// Springs on a hinge's corners alone bound a spring on its turn, if each is its slope's length times this.
-double summed_length(const std::array<Vec3, 4>& slopes) {
-  return norm(slopes[0]) + norm(slopes[1]) + norm(slopes[2]) + norm(slopes[3]);
 }
 
 }  // namespace
@@ -92,77 +84,52 @@ std::vector<Bending::Slopes> Bending::slopes_at(const Field& position) const {
   return slopes;
 }
 
-// Gershgorin's circles, face by face, with each turn measured against its spring.
-std::vector<double> Bending::bounding_springs() const {
-  std::vector springs(mesh_.hinges.size(), 0.0);
-  for (const Index face : mesh_.faces) {
-    const FaceTurns turns(plate_, mesh_.sides[face]);
-    for (int i = 0; i < turns.count; ++i) {
-      for (int j = 0; j < turns.count; ++j) {
-        const double entry = std::abs(dot(turns.tilts[i], turns.moments[j]));
-        if (entry > 0)
-          springs[turns.hinges[i]] +=
-              entry * std::sqrt(plate_.springs[turns.hinges[i]] / plate_.springs[turns.hinges[j]]);
-      }
+// Gauss and Newton's matrix of one face's energy. Unused places repeat its first corner, and are zero.
+void Bending::fill_stencil(std::span<const Slopes> slopes, Index face, double inverse_dt,
+                           FaceStencil& stencil) const {
+  const FaceTurns turns(plate_, mesh_.sides[face]);
+  std::array<Mat3, face_reach> tilts{}, moments{};  // a column for each edge: its derivative by the vertex
+  stencil.vertices.fill(model_.faces[face][0]);
+  const auto begin = stencil.vertices.begin();
+  int count = 1;
+  for (int i = 0; i < turns.count; ++i) {
+    const Index hinge = turns.hinges[i];
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index vertex = mesh_.hinges[hinge].vertices[corner];
+      const auto place = std::find(begin, begin + count, vertex) - begin;
+      if (place == count) stencil.vertices[count++] = vertex;
+      tilts[place] += outer(slopes[hinge][corner], turns.tilts[i]);
+      moments[place] +=
+          outer(slopes[hinge][corner], (1 + retardations_[hinge] * inverse_dt) * turns.moments[i]);
     }
   }
-  return springs;
+  for (int i = 0; i < face_reach; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      stencil.blocks[i][j] = i < count ? tilts[i] * transposed(moments[j]) : Mat3();
+      stencil.blocks[j][i] = transposed(stencil.blocks[i][j]);
+    }
+  }
 }
 
+// Gershgorin's circles, face by face.
 void Bending::find_bounds() {
-  bounding_springs_ = bounding_springs();
   const std::vector<Slopes> slopes = slopes_at(model_.rest);
+  std::vector<std::array<std::pair<Index, double>, face_reach>> rows(mesh_.faces.size());
+  parallel_ranges(rows.size(), 128, [&](std::size_t begin, std::size_t end) {
+    FaceStencil stencil;
+    for (std::size_t face = begin; face < end; ++face) {
+      fill_stencil(slopes, mesh_.faces[face], 0, stencil);
+      for (int i = 0; i < face_reach; ++i) {
+        rows[face][i].first = stencil.vertices[i];
+        for (const Mat3& block : stencil.blocks[i]) rows[face][i].second += std::sqrt(squared_norm(block));
+      }
+    }
+  });
   rest_bounds_.assign(model_.rest.size(), 0.0);
-  for (std::size_t hinge = 0; hinge < slopes.size(); ++hinge) {
-    const double spring = bounding_springs_[hinge] * summed_length(slopes[hinge]);
-    for (int i = 0; i < 4; ++i)
-      rest_bounds_[mesh_.hinges[hinge].vertices[i]] += spring * norm(slopes[hinge][i]);
+  for (const auto& of_face : rows) {
+    for (const auto& [vertex, sum] : of_face) rest_bounds_[vertex] += sum;
   }
   bounds_ = rest_bounds_;
-}
-
-void Bending::add_vertex_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const {
-  std::vector<Mat3> sums(block_vertices_.items.size());
-  parallel_for(blocks_.size(), 2, [&](std::size_t block) {
-    for (int place = 0; place < count_in(block); ++place) {
-      const std::size_t hinge = block * hinge_block + place;
-      const double spring = step_factor(hinge) * bounding_springs_[hinge] * summed_length(slopes[hinge]);
-      for (int i = 0; i < 4; ++i) {
-        const Vec3& slope = slopes[hinge][i];
-        if (const double length = norm(slope); length > 0)
-          sums[block_vertices_.first[block] + blocks_[block].corners[i][place] / 4] +=
-              outer(spring / length * slope, slope);
-      }
-    }
-  });
-  parallel_for(hessian.size(), light_grain, [&](std::size_t index) {
-    const auto vertex = Index(index);
-    for (const Index point : points_of_[vertex]) hessian(vertex, vertex) += sums[point];
-  });
-}
-
-void Bending::add_plate_hessian(std::span<const Slopes> slopes, BlockMatrix& hessian) const {
-  hessian.add_stencils<face_reach>(mesh_.faces.size(), [&](std::size_t index, Stencil<face_reach>& stencil) {
-    const Index face = mesh_.faces[index];
-    const FaceTurns turns(plate_, mesh_.sides[face]);
-    std::array<Mat3, face_reach> tilts{}, moments{};  // a column for each edge: its derivative by the vertex
-    stencil.vertices.fill(model_.faces[face][0]);
-    const auto begin = stencil.vertices.begin();
-    int count = 1;
-    for (int i = 0; i < turns.count; ++i) {
-      const Index hinge = turns.hinges[i];
-      for (int corner = 0; corner < 4; ++corner) {
-        const Index vertex = mesh_.hinges[hinge].vertices[corner];
-        const auto place = std::find(begin, begin + count, vertex) - begin;
-        if (place == count) stencil.vertices[count++] = vertex;
-        tilts[place] += outer(slopes[hinge][corner], turns.tilts[i]);
-        moments[place] += outer(slopes[hinge][corner], step_factor(hinge) * turns.moments[i]);
-      }
-    }
-    for (int i = 0; i < face_reach; ++i) {
-      for (int j = 0; j < face_reach; ++j) stencil.blocks[i][j] = tilts[i] * transposed(moments[j]);
-    }
-  });
 }
 
 // The moment times the turn's second derivatives. The first corner's follow from the others', since a
@@ -195,10 +162,18 @@ void Bending::add_turning_hessian(const Field& position, std::size_t hinge, Sten
 void Bending::add_hessian(const Field& position, Curvature curvature, BendingWidth width,
                           BlockMatrix& hessian) {
   if (empty()) return;
+  if (width == BendingWidth::vertex) {
+    for (Index vertex = 0; vertex < hessian.size(); ++vertex)
+      hessian(vertex, vertex) += Mat3::diagonal(bounds_[vertex]);
+    return;
+  }
   measure(position);
   const std::vector<Slopes> slopes = slopes_at(position);
-  if (width == BendingWidth::vertex) return add_vertex_hessian(slopes, hessian);
-  if (width == BendingWidth::plate) add_plate_hessian(slopes, hessian);
+  if (width == BendingWidth::plate) {
+    hessian.add_stencils<face_reach>(mesh_.faces.size(), [&](std::size_t i, FaceStencil& stencil) {
+      fill_stencil(slopes, mesh_.faces[i], inverse_dt_, stencil);
+    });
+  }
   if (curvature == Curvature::exact) {
     share_turns();
     parallel_for(blocks_.size(), 2, [&](std::size_t block) { find_moments(block); });
@@ -206,7 +181,8 @@ void Bending::add_hessian(const Field& position, Curvature curvature, BendingWid
     return;
   }
   hessian.add_stencils<4>(slopes.size(), [&](std::size_t hinge, Stencil<4>& stencil) {
-    const double spring = width == BendingWidth::hinge ? step_factor(hinge) * plate_.springs[hinge] : 0;
+    const double spring =
+        width == BendingWidth::hinge ? (1 + retardations_[hinge] * inverse_dt_) * plate_.springs[hinge] : 0;
     stencil.vertices = mesh_.hinges[hinge].vertices;
     for (int i = 0; i < 4; ++i) {
       for (int j = 0; j < 4; ++j) stencil.blocks[i][j] = outer(spring * slopes[hinge][i], slopes[hinge][j]);
