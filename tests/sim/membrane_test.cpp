@@ -54,6 +54,78 @@ std::pair<double, double> extensions(const Model& model, const Field& position) 
   return {least, most};
 }
 
+TEST(HungStrip, StretchesElasticallyPastItsCapAndHangsItsWeightOnThePins) {
+  for (const bool capped : {false, true}) {
+    FilmMaterial film = capped ? limited(Limiter::Kind::stress) : polyethylene;
+    film.poisson = 0;  // so that the pins, which keep it from narrowing, do not stiffen it
+    const Model model = hung_strip(film, 0.05);
+    Simulation simulation(model, {.dt = 1.0 / 60, .method = Method::newton});
+    StepReport report;
+    for (int step = 0; step < 15; ++step) report = simulation.step();
+    const double weight = 9.81 * 0.05, soft = capped ? 1e-4 * tensile * breadth * cap : 0;
+    const double drop = -simulation.state().position[Index{17} * 4].y - (capped ? cap * height : 0);
+    EXPECT_NEAR(drop / ((weight - soft) * height / (tensile * breadth)), 1, 0.005);
+    EXPECT_NEAR(-report.reactions[0].force.y / weight, 1, 0.002);
+    ASSERT_EQ(report.limiter_forces.empty(), !capped);
+    if (!capped) continue;
+    double on_pins = 0;
+    for (const Index pin : model.fixtures[0].vertices) on_pins -= report.limiter_forces[pin].y;
+    EXPECT_NEAR(on_pins / (weight - soft), 1, 0.002);
+  }
+}
+
+TEST(HungStrip, ReportsAnOverloadUnderFiveKilogramsButNotUnderOne) {
+  FilmMaterial film = polyethylene;
+  film.yield_stress = 37e6;
+  for (const double load : {1.0, 5.0}) {
+    const Model model = hung_strip(film, load);
+    Simulation simulation(model, {.dt = 0.1, .method = Method::newton});
+    StepReport report;
+    for (int step = 0; step < 6; ++step) report = simulation.step();
+    ASSERT_EQ(report.overloads.size(), load == 5);
+    for (const Overload& overload : report.overloads)
+      EXPECT_GT(overload.stress, 9.81 * load / (breadth * film.thickness));
+  }
+}
+
+TEST(ShearedPanel, CarriesWagnersForce) {
+  constexpr double shear = 1e-3;
+  Model model = film_model(grained_sheet(Grain::jittered, {1, 1}, {6, 6}), polyethylene);
+  model.gravity = {};
+  // Each vertex of the rim has a fixture of its own.
+  for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+    const Vec3& point = model.rest[vertex];
+    if (point.x > 0 && point.x < 1 && point.y > 0 && point.y < 1) continue;
+    model.fixtures.push_back({.vertices = {vertex}, .components = {shear * point.y, 0.0, 0.0}});
+  }
+  Simulation simulation(model, {.dt = 100, .method = Method::newton});
+  const StepReport report = simulation.step();
+  double work = 0;
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i)
+    work -= report.reactions[i].force.x * model.rest[model.fixtures[i].vertices[0]].y;
+  EXPECT_NEAR(work / (tensile * shear / 4), 1, 0.005);
+  EXPECT_NEAR(film_fields(model, model.bodies[0], simulation.state().position, 40).principal[0] /
+                  (tensile * shear / 2),
+              1, 0.005);
+}
+
+TEST(PaperStrip, StandsOnItsEdgeUnlessItAlwaysWrinkles) {
+  for (const Wrinkling wrinkling : {Wrinkling::automatic, Wrinkling::always}) {
+    const FilmMaterial paper{.young = 3e9, .density = 800, .thickness = 1e-4, .wrinkling = wrinkling};
+    Model model = film_model(make_sheet({0.04, 0.01}, {8, 2}), paper);
+    model.gravity = {-9.81, 0, 0};
+    clamp_left(model, 0.006);
+    Simulation simulation(model, {.dt = 0.005, .method = Method::newton});
+    for (int step = 0; step < 3; ++step) simulation.step();
+    const double sunk = model.rest.back().x - simulation.state().position.back().x;
+    if (wrinkling == Wrinkling::always) {
+      EXPECT_NEAR(sunk / (6 * 9.81 * 0.005 * 0.005), 1, 1e-3);  // free fall
+    } else {
+      EXPECT_NEAR(sunk / (paper.density * 9.81 * 0.035 * 0.035 / (2 * paper.young)), 1, 0.03);
+    }
+  }
+}
+
 TEST(FilmFields, AreThoseOfAStripInSimpleTension) {
   FilmMaterial film = polyethylene;
   film.yield_stress = 37e6;
