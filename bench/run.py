@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import contact
 import detection
+import pads
 import peer
 import solids
 from harness import Beam, Bench, NoCorpusError, Report, execute
@@ -33,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "idle": contact.idle,
     "two_blocks": contact.two_blocks,
     "detection": detection.detection,
+    "pads": pads.pads,
 }
 
 

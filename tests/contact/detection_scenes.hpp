@@ -4,6 +4,7 @@
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/geometry/predicates.hpp"
+#include "lissom/geometry/surface.hpp"
 
 namespace lissom::testing {
 
@@ -49,9 +50,12 @@ inline std::vector<Pair> every_pair(const ContactSurface& surface) {
     const auto [first, second] = objects_of(surface, pair);
     const Index body = surface.objects[first].body, other = surface.objects[second].body;
     if (body < 0 && other < 0) return;
+    if (body == other && surface.model.bodies[body].kind == Body::Kind::rigid) return;
     if (body != other || surface.model.contact.self_collision) pairs.push_back(pair);
   };
   for (Index point = 0; point < Index(surface.rest.size()); ++point) {
+    const Index pose_points = surface.objects[surface.object_of[point]].pose_points;
+    if (pose_points >= 0 && point >= pose_points) continue;
     for (const auto& [a, b, c] : surface.faces) {
       if (point != a && point != b && point != c) offer({Pair::Kind::vertex_face, {point, a, b, c}});
     }
@@ -70,7 +74,10 @@ inline std::vector<Pair> every_pair(const ContactSurface& surface) {
 /// Whether an edge of a body or a collider passes through a face, by exact predicates.
 inline bool has_crossing(const ContactSurface& surface, const Field& x) {
   for (const auto& [a, b, c] : surface.faces) {
-    for (const auto& [p, q] : surface.edges) {
+    // Every side, also those that the surface leaves out as flat.
+    for (Index side = 0; side < 3 * Index(surface.faces.size()); ++side) {
+      const auto [p, q] = side_of(surface.faces, side);
+      if (p == q || b == c) continue;
       if (p == a || p == b || p == c || q == a || q == b || q == c) continue;
       if (std::min(a, p) >= Index(surface.vertex_of.size())) continue;
       if (orient3d(x[a], x[b], x[c], x[p]) * orient3d(x[a], x[b], x[c], x[q]) >= 0) continue;

@@ -4,6 +4,7 @@
 
 #include "contact/detection_scenes.hpp"
 #include "lissom/contact/step_guard.hpp"
+#include "lissom/geometry/sheet.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/threads.hpp"
 #include "support/random.hpp"
@@ -66,6 +67,31 @@ Model crowd() {
        {.shape = Shape::mesh, .mesh = tray}});
 }
 
+// The same with every collider in motion, and a thick film and a rigid body too.
+Model busy_crowd() {
+  Model model = crowd();
+  for (Collider& collider : model.contact.colliders) collider.motion.emplace();
+  Mesh film = make_sheet({0.8, 0.3}, {8, 4}), block = box_at({-0.4, 0, 0.12}, 0.2 * unit, {2, 1, 1});
+  for (Vec3& vertex : film.vertices) vertex += Vec3{-0.2, 0, 0.47};
+  model.add_film("film", film, {1, 0, 1, 0.06});
+  block.triangles = boundary_faces(block.tets, 12);
+  model.add_rigid_surface("block", block);
+  model.add_rigid(4, point_moments(block.vertices, std::vector(12, 1.0), vertices_of(block.triangles, 12)));
+  return model;
+}
+
+// Each collider that may move turns and shifts by about `size`, or stays.
+void stir_colliders(const ContactSurface& surface, double size, Random& random, Field& points) {
+  for (Index object = 0; object < Index(surface.objects.size()); ++object) {
+    if (surface.objects[object].pose_points < 0) continue;
+    const Mat3 turn = random.turn(random.below(2) * size);
+    const Pose pose{turn, random.below(2) * size / 2 * random.vector()};
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (surface.object_of[i] == object) points[i] = pose(points[i]);
+    }
+  }
+}
+
 // Each object turns, shifts, strains, bends and jitters by about `size`, or stays.
 Field stirred(const Scene& scene, const Field& points, double size, Random& random) {
   Field next = points;
@@ -81,13 +107,13 @@ Field stirred(const Scene& scene, const Field& points, double size, Random& rand
       return map * point + shift + std::sin(dot(wave, point)) * bend + jitter * random.vector();
     });
   }
+  stir_colliders(scene.surface, size, random, next);
   return next;
 }
 
 // Leads one detector through large and small moves, retreats and jumps, and compares it with every pair.
-void expect_complete(unsigned seed, int moves) {
+void expect_complete(Model model, unsigned seed, int moves) {
   Random random(seed);
-  Model model = crowd();
   model.contact.self_collision = seed % 4 != 0;
   const Scene scene(std::move(model));
   const double range = random.magnitude(-3, -1.3);
@@ -121,11 +147,16 @@ void expect_complete(unsigned seed, int moves) {
 }
 
 TEST(Detector, FindsWhatEveryPairFinds) {
-  for (unsigned seed = 1; seed <= 4; ++seed) expect_complete(seed, 25);
+  for (unsigned seed = 1; seed <= 4; ++seed) expect_complete(crowd(), seed, 25);
+}
+
+TEST(Detector, FindsWhatEveryPairFindsAmongMovingCollidersAndFilms) {
+  for (unsigned seed = 1; seed <= 4; ++seed) expect_complete(busy_crowd(), seed, 20);
 }
 
 TEST(DetectorFull, FindsWhatEveryPairFinds) {
-  for (unsigned seed = 5; seed <= 20; ++seed) expect_complete(seed, 80);
+  for (unsigned seed = 5; seed <= 20; ++seed)
+    expect_complete(seed % 3 == 0 ? crowd() : busy_crowd(), seed, 80);
 }
 
 // Slow change is what wears a cached bound out.
@@ -241,6 +272,37 @@ TEST(Detector, HitsAHollowSphereExactly) {
   }
 }
 
+// The gap is sampled along the path. It may dip and recover, which the ends alone would not show.
+TEST(Detector, HitsAMovingWallNoLaterThanItsGapIsUsedUp) {
+  Random random(2);
+  for (const Collider& wall :
+       {Collider{.offset = -0.3}, Collider{.shape = Shape::hollow_sphere, .radius = 1.8}}) {
+    Model model = model_of({}, {wall});
+    model.contact.colliders[0].motion.emplace();
+    model.add_film("film", make_sheet({1, 1}, {1, 1}), {1, 0, 1, 0.2});
+    const Scene scene(model);
+    const Field& from = scene.surface.rest;
+    const Pair pair{Pair::Kind::vertex_wall, {3, 3, 3, 3}, 1};
+    int hits = 0;
+    for (int trial = 0; trial < 300; ++trial) {
+      Field to = stirred(scene, from, 1, random), between = from;
+      const std::optional<Hit> hit = hit_of(scene.surface, pair, from, to, kept, 0.01);
+      const double least = kept * separation(scene.surface, pair, from).gap;
+      for (int sample = 1; sample <= 20; ++sample) {
+        const double time = (hit ? hit->time : 1) * sample / 20;
+        for (std::size_t i = 0; i < to.size(); ++i) between[i] = from[i] + time * (to[i] - from[i]);
+        ASSERT_GT(separation(scene.surface, pair, between).gap, least - 1e-12);
+      }
+      if (hit) {
+        EXPECT_LT(separation(scene.surface, pair, between).gap,
+                  0.5 * least / kept);  // a turn is judged with caution
+        ++hits;
+      }
+    }
+    EXPECT_GT(hits, 30);
+  }
+}
+
 TEST(Detector, LetsFlatSlideOnFlatAtATinyGapButNotSink) {
   Random random(1);
   for (int trial = 0; trial < 6; ++trial) {
@@ -311,8 +373,7 @@ TEST(Detector, RecoversFromPointsThatAreNotFinite) {
   EXPECT_EQ(touches_of(detector, scene.surface.rest), before);
 }
 
-TEST(StepGuard, NeverLetsAMoveCross) {
-  const Scene scene(crowd());
+void expect_no_crossing(const Scene& scene) {
   const std::vector<Pair> pairs = testing::every_pair(scene.surface);
   for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
     Random random(7);
@@ -341,6 +402,10 @@ TEST(StepGuard, NeverLetsAMoveCross) {
     EXPECT_GT(saved, 4);
   }
 }
+
+TEST(StepGuard, NeverLetsAMoveCross) { expect_no_crossing(Scene(crowd())); }
+
+TEST(StepGuard, NeverLetsAMovingColliderCross) { expect_no_crossing(Scene(busy_crowd())); }
 
 // A stack of three falls on a floor. A fourth block falls beside them, from higher up.
 TEST(StepGuard, HoldsBackAStackTogetherAndNothingElse) {

@@ -22,10 +22,10 @@ void Band::add(const Query& query, std::vector<Touch>& touches) {
   test_close(query, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
     const Separation apart =
-        less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), radius_);
+        less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), candidate.radius);
     candidate.normal = apart.normal;
     candidate.bound = stored(apart.gap);
-    if (apart.gap < query.range && !is_joined(query.surface, pair)) touches.push_back({pair, apart});
+    if (apart.gap < query.range) touches.push_back({pair, apart});
   });
 }
 
@@ -36,9 +36,10 @@ void Band::add(const Query& query, std::vector<Hit>& hits) {
     candidate.normal = start.normal;
     const double least = bound_along_normal(candidate, query.path);
     candidate.bound = stored(least);
-    if (least > query.above(query.kept * std::clamp(start.distance - radius_, 0.0, query.range))) return;
+    if (least > query.above(query.kept * std::clamp(start.distance - candidate.radius, 0.0, query.range)))
+      return;
     const auto hit = hit_of(query.surface, pair, query.path.from, query.path.to, query.kept, query.range);
-    if (hit && !is_joined(query.surface, pair)) hits.push_back(*hit);
+    if (hit) hits.push_back(*hit);
   });
 }
 
@@ -59,16 +60,28 @@ void Band::test_close(const Query& query, const Test& test) {
     }
     if (!(candidate.bound > level)) {
       candidate.bound = stored(bound_along_normal(candidate, query.path));
-      if (!(candidate.bound > level)) test(candidate);
+      if (!(candidate.bound > level) && admit(query, candidate)) test(candidate);
     }
     least_bound_ = std::min(least_bound_, candidate.bound);
   }
 }
 
-double Band::bound_along_normal(const Candidate& candidate, const Path& path) const {
+// Looks at the rest shape, once. A joined pair is put out of reach for good.
+bool Band::admit(const Query& query, Candidate& candidate) {
+  if (candidate.is_tested) return true;
+  candidate.is_tested = true;
+  if (is_joined(query.surface, candidate.pair)) {
+    candidate.bound = forever;
+    return false;
+  }
+  candidate.radius = radius_of(query.surface, candidate.pair);
+  return true;
+}
+
+double Band::bound_along_normal(const Candidate& candidate, const Path& path) {
   const double end = distance_along(candidate.normal, candidate.pair, path.to);
-  if (path.is_still()) return end - radius_;
-  return std::min(end, distance_along(candidate.normal, candidate.pair, path.from)) - radius_;
+  if (path.is_still()) return end - candidate.radius;
+  return std::min(end, distance_along(candidate.normal, candidate.pair, path.from)) - candidate.radius;
 }
 
 // Makes sure that the candidates are complete.
@@ -109,7 +122,7 @@ void Band::consider(const Query& query, const Pair& pair) {
                      distance_along(end.normal, pair, query.path.to));
   }
   if (least > width_) return;
-  candidates_.push_back({pair, std::min(end.distance, width_), stored(least - radius_), end.normal});
+  candidates_.push_back({pair, std::min(end.distance, width_), stored(least - radius_), end.normal, radius_});
 }
 
 }  // namespace lissom

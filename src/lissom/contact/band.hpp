@@ -49,17 +49,20 @@ class Band {
     Pair pair;
     double distance;  // in the snapshot
     double bound;
-    Vec3 normal;  // when it was last measured
+    Vec3 normal;    // when it was last measured
+    double radius;  // the band's, until it is first tested
+    bool is_tested = false;
   };
 
   template <class Test>
   void test_close(const Query& query, const Test& test);
+  static bool admit(const Query& query, Candidate& candidate);
   void renew(const Query& query);
   void compare(const Query& query);
   void detect(const Query& query);
   void consider(const Query& query, const Pair& pair);
-  double bound_along_normal(const Candidate& candidate, const Path& path) const;
-  double stored(double gap) const { return std::min(gap, width_) + drift_; }
+  static double bound_along_normal(const Candidate& candidate, const Path& path);
+  double stored(double gap) const { return std::min(gap, width_ - radius_) + drift_; }
   double bound_by_shape(double distance) const { return scale_ * distance + offset_; }
 
   double drift_ = 0;

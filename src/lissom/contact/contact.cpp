@@ -22,6 +22,7 @@ Contact::Contact(const Model& model, const Topology& topology)
       surface_(model, topology),
       point_of_(model.rest.size(), -1),
       scales_(surface_, topology),
+      regions_(surface_),
       detector_(surface_, near_ranges * scales_.range()) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
@@ -58,6 +59,7 @@ void Contact::find_touches(const Field& position) {
   if (to_ == points_) return;
   points_.swap(to_);
   detector_.find_touches(points_, touches_);
+  regions_.keep_nearest(touches_);
   near_.clear();
   std::erase_if(touches_, [&](const Touch& touch) {
     const double ranges = touch.separation.gap / scales_.range_of(touch.pair);
@@ -133,8 +135,9 @@ Vec3 Contact::slide_of(const Touch& touch) const {
 void Contact::add_friction(const Touch& touch, Link& link) const {
   const Pair& pair = touch.pair;
   link.friction = {-scales_.friction_of(pair) * link.barrier.at(link.gap).slope, scales_.give()};
-  const auto grip = std::ranges::lower_bound(grips_, key_of(pair), {}, &Grip::pair);
-  const Vec3 carried = grip != grips_.end() && grip->pair == key_of(pair) ? grip->slip : Vec3();
+  const auto key = key_of(regions_.name_of(pair));
+  const auto grip = std::ranges::lower_bound(grips_, key, {}, &Grip::pair);
+  const Vec3 carried = grip != grips_.end() && grip->pair == key ? grip->slip : Vec3();
   link.slip = link.slip_at(carried + slide_of(touch));
 }
 
@@ -155,9 +158,12 @@ double Contact::follow(const Field& position, Field& gradient) {
   find_touches(position);
   const double removed = rub(position, -1, gradient);
   last_limits_.clear();
+  const auto name_of = [&](const Touch& touch) { return regions_.name_of(touch.pair); };
+  auto last = followed_.begin();
   for (const Touch& touch : touches_) {
-    const auto last = std::ranges::lower_bound(followed_, touch.pair, {}, &Touch::pair);
-    const bool was_there = last != followed_.end() && last->pair == touch.pair;
+    const Pair name = name_of(touch);
+    while (last != followed_.end() && name_of(*last) < name) ++last;
+    const bool was_there = last != followed_.end() && name_of(*last) == name;
     last_limits_.push_back(was_there ? links_[last - followed_.begin()].friction.limit : 0);
   }
   followed_ = touches_;
@@ -317,7 +323,7 @@ std::vector<Grip> Contact::grips() const {
   std::vector<Grip> grips;
   for (std::size_t i = 0; i < followed_.size(); ++i) {
     const Link& link = links_[i];
-    grips.push_back({key_of(followed_[i].pair),
+    grips.push_back({key_of(regions_.name_of(followed_[i].pair)),
                      link.friction.give / std::max(norm(link.slip), link.friction.give) * link.slip});
   }
   return grips;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lissom/contact/convex_regions.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/step_guard.hpp"
 #include "lissom/energy/link.hpp"
@@ -103,6 +104,7 @@ class Contact {
   ContactSurface surface_;
   std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
   ContactScales scales_;
+  ConvexRegions regions_;
   Detector detector_;
   Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
   Field from_, to_;

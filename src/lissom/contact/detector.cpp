@@ -44,7 +44,7 @@ Pair wall_pair(Index point, Index wall) {
 void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Touch>& touches) {
   const Wall placed(query.surface, wall, query.path.to);
   for (Index point = points.begin; point < points.end; ++point) {
-    const Separation apart = wall_separation(placed, query.path.to[point]);
+    const Separation apart = wall_separation(placed, query.path.to[point], radius_at(query.surface, point));
     if (apart.gap < query.range) touches.push_back({wall_pair(point, wall), apart});
   }
 }
@@ -54,8 +54,9 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
   const Wall first(query.surface, wall, from), last(query.surface, wall, to);
   const bool turns = first.normal != last.normal;
   for (Index point = points.begin; point < points.end; ++point) {
-    const double start = wall_separation(first, from[point]).gap;
-    if (!turns && start > 0 && wall_separation(last, to[point]).gap > query.kept * start) continue;
+    const double skin = radius_at(query.surface, point);
+    const double start = wall_separation(first, from[point], skin).gap;
+    if (!turns && start > 0 && wall_separation(last, to[point], skin).gap > query.kept * start) continue;
     const auto hit = hit_of(query.surface, wall_pair(point, wall), from, to, query.kept, query.range);
     if (hit) hits.push_back(*hit);
   }
@@ -151,7 +152,8 @@ struct Detector::Cache {
     });
     double least_size = forever;
     for (const TrackedObject& object : objects) {
-      if (object.radius() == 0) least_size = std::min(least_size, norm(object.tree().box().from.size()));
+      if (!surface.objects[object.tree().object()].is_round)
+        least_size = std::min(least_size, norm(object.tree().box().from.size()));
     }
     far_bound = query.narrowest_band() + 0.1 * least_size;
     std::vector<Neighbours> next;

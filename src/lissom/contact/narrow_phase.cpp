@@ -19,22 +19,23 @@ Wall wall_between(Wall first, const Wall& last, double time) {
 // When the gap to a plane that turns has first fallen by the share `used`. With its normal on the chord, that
 // gap is no less than a parabola in time.
 double time_at_turning_plane(const Wall& first, const Wall& last, const Vec3& from, const Vec3& to,
-                             double used) {
+                             double skin, double used) {
   const Vec3 normal = first.length * first.normal, swing = last.length * last.normal - normal;
   const Vec3 offset = from - first.center, move = to - last.center - offset;
-  const double room = used * dot(normal, offset), slope = dot(swing, offset) + dot(normal, move);
+  const double room = used * (dot(normal, offset) - skin * first.length);
+  const double slope = dot(swing, offset) + dot(normal, move) - skin * (last.length - first.length);
   const double divisor = std::sqrt(slope * slope - 4 * dot(swing, move) * room) - slope;
   return divisor > 0 ? 2 * room / divisor : forever;
 }
 
 // The gap to any other wall is linear or concave along a line, so it is least at one of the ends.
 std::optional<Hit> wall_hit(const Wall& wall, const Wall& last, const Pair& pair, const Vec3& from,
-                            const Vec3& to, double kept) {
-  const double start = wall_separation(wall, from).gap, end = wall_separation(last, to).gap;
-  if (start <= 0) return Hit{pair, 0, wall_separation(wall, from)};
+                            const Vec3& to, double skin, double kept) {
+  const double start = wall_separation(wall, from, skin).gap, end = wall_separation(last, to, skin).gap;
+  if (start <= 0) return Hit{pair, 0, wall_separation(wall, from, skin)};
   const bool turns = wall.is_plane && wall.normal != last.normal;
-  double time =
-      turns ? time_at_turning_plane(wall, last, from, to, 1 - kept) : (1 - kept) * start / (start - end);
+  double time = turns ? time_at_turning_plane(wall, last, from, to, skin, 1 - kept)
+                      : (1 - kept) * start / (start - end);
   if ((turns ? time > 1 : end >= kept * start) && end > 0) return {};
   if (!wall.is_plane) {
     // The positive root of |offset + time x move| = radius - kept x start, without cancellation.
@@ -44,7 +45,7 @@ std::optional<Hit> wall_hit(const Wall& wall, const Wall& last, const Pair& pair
     time = outward > 0 ? room / (root + outward) : (root - outward) / squared_norm(move);
   }
   time = time > 0 ? std::min(time, 1.0) : 0;
-  return Hit{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from))};
+  return Hit{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from), skin)};
 }
 
 // Whether a pair ends face on, with less than `kept` of the gap that it began with along that normal.
@@ -98,10 +99,30 @@ bool can_meet(const ContactSurface& surface, Index first, Index second) {
          surface.model.bodies[body].kind != Body::Kind::rigid;
 }
 
+bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double distance) {
+  const Stencil corners = stencil_of(pair, surface.rest);
+  const Vec3 way = corners[0] - corners[3];
+  return distance_along(way, primitives_of(pair), corners) > distance * norm(way);
+}
+
+// Neighbours in the film's plane may come to half their distance, which lets it fold flat. Layers that lie on
+// each other keep nearly all of theirs.
+double radius_of(const ContactSurface& surface, const Pair& pair) {
+  const auto [first, second] = objects_of(surface, pair);
+  const double radius = surface.objects[first].radius + surface.objects[second].radius;
+  if (radius == 0 || !are_one_surface(surface, first, second) || are_surely_apart(surface, pair, 2 * radius))
+    return radius;
+  const Closest rest = closest(primitives_of(pair), stencil_of(pair, surface.rest));
+  const auto across = [&](int corner) {
+    return std::abs(dot(rest.normal, surface.film_normals[pair.points[corner]]));
+  };
+  return std::min(radius, rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3))));
+}
+
 bool is_joined(const ContactSurface& surface, const Pair& pair) {
   if (shares_a_rigid(surface, pair)) return true;
   const auto [first, second] = objects_of(surface, pair);
-  if (first != second) return false;
+  if (!are_one_surface(surface, first, second)) return false;
   const Stencil corners = stencil_of(pair, surface.rest);
   double size = 0;
   for (const Vec3& corner : corners) size = std::max(size, largest_magnitude(corner));
@@ -112,7 +133,7 @@ std::optional<Hit> hit_of(const ContactSurface& surface, const Pair& pair, const
                           double kept, double range) {
   if (pair.kind == Pair::Kind::vertex_wall) {
     return wall_hit({surface, pair.wall, from}, {surface, pair.wall, to}, pair, from[pair.points[0]],
-                    to[pair.points[0]], kept);
+                    to[pair.points[0]], radius_at(surface, pair.points[0]), kept);
   }
   const Passage passage{primitives_of(pair), stencil_of(pair, from), stencil_of(pair, to)};
   const double radius = radius_of(surface, pair);

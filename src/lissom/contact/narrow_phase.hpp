@@ -15,10 +15,21 @@ inline Stencil stencil_of(const Pair& pair, const Field& points) {
   return {points[a], points[b], points[c], points[d]};
 }
 
-/// The sum of the two primitives' radii.
-inline double radius_of(const ContactSurface& surface, const Pair& pair) {
-  return surface.objects[surface.object_of[pair.points[0]]].radius +
-         surface.objects[surface.object_of[pair.points[3]]].radius;
+/// Whether two objects are one, or pieces of one film, whose rest shape tells how near they may lie.
+inline bool are_one_surface(const ContactSurface& surface, Index first, Index second) {
+  const ContactSurface::Object& object = surface.objects[first];
+  return first == second || (object.is_film && object.body == surface.objects[second].body);
+}
+
+/// A quick test that may fail although the two primitives are further apart at rest.
+bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double distance);
+
+/// The distance at which the two primitives have no gap: the sum of their radii. It is less for those of one
+/// film that lie nearer at rest, as in a mesh that is finer than the film is thick.
+double radius_of(const ContactSurface& surface, const Pair& pair);
+
+inline double radius_at(const ContactSurface& surface, Index point) {
+  return surface.objects[surface.object_of[point]].radius;
 }
 
 inline Separation less_radius(const Closest& nearest, double radius) {
@@ -41,17 +52,18 @@ struct Wall {
   double offset, radius;
 };
 
-inline Separation wall_separation(const Wall& wall, const Vec3& point) {
-  if (wall.is_plane) return {dot(wall.normal, point) - wall.offset, wall.normal, {1, 0, 0, 0}};
+/// From a point with a skin.
+inline Separation wall_separation(const Wall& wall, const Vec3& point, double skin) {
+  if (wall.is_plane) return {dot(wall.normal, point) - wall.offset - skin, wall.normal, {1, 0, 0, 0}};
   const Vec3 inward = wall.center - point;
   const double distance = norm(inward);
-  return {wall.radius - distance, distance > 0 ? inward / distance : Vec3{0, 0, 1}, {1, 0, 0, 0}};
+  return {wall.radius - distance - skin, distance > 0 ? inward / distance : Vec3{0, 0, 1}, {1, 0, 0, 0}};
 }
 
 /// Whether any primitives of these two objects, which may be one, make pairs.
 bool can_meet(const ContactSurface& surface, Index first, Index second);
 
-/// Whether the pair is left out: it lies in one object and has no gap at rest, as at a seam or a pinch, or
+/// Whether the pair is left out: it lies in one surface and has no gap at rest, as at a seam or a pinch, or
 /// one primitive rides on a rigid on which a vertex of the other rides too.
 bool is_joined(const ContactSurface& surface, const Pair& pair);
 

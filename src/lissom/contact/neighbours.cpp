@@ -16,7 +16,7 @@ void Neighbours::drift() {
   const bool same = first == second;
   const Shifts &own = same ? first->own_shifts() : first->shifts(), &other = same ? own : second->shifts();
   const double shrink = same ? first->shrink() : 0;
-  far_bound_ = (1 - shrink) * far_bound_ - farthest(own.whole, other.whole);
+  far_bound_ -= shrink * (far_bound_ + 2 * first->radius()) + farthest(own.whole, other.whole);
   least_gap_ = -forever;
   parallel_for(bands_.size(), light_grain, [&](std::size_t i) {
     bands_[i].drift(farthest(own.of_patch[near_[i].first], other.of_patch[near_[i].second]), shrink);
@@ -25,8 +25,11 @@ void Neighbours::drift() {
 
 void Neighbours::find_bands(const Query& query) {
   const PatchTree &first = objects_[0]->tree(), &second = objects_[1]->tree();
+  const PatchTree& softer =
+      query.surface.objects[first.object()].is_hard && second.edge_length() < first.edge_length() ? second
+                                                                                                  : first;
   const double radius = objects_[0]->radius() + objects_[1]->radius();
-  far_bound_ = query.narrowest_band() + near_share * first.edge_length();
+  far_bound_ = query.narrowest_band() + near_share * softer.edge_length();
   std::vector<PatchPair> pairs = first.near_pairs(second, far_bound_ + radius);
   std::vector<Band> bands;
   bands.reserve(pairs.size());

@@ -37,7 +37,10 @@ struct Clash {
 class Untangler {
  public:
   Untangler(Model& model, OnOverlap policy)
-      : model_(model), policy_(policy), range_(contact_range(model)), pieces_(pieces_of(model, piece_of_)) {}
+      : model_(model),
+        policy_(policy),
+        range_(contact_range(model)),
+        pieces_(pieces_of(model, range_, piece_of_)) {}
 
   std::vector<Warning> run() {
     for (Piece& piece : pieces_) {

@@ -25,7 +25,7 @@ struct Patch {
   std::vector<std::array<Index, 1>> vertices;
   std::vector<Edge> edges;
   std::vector<Triangle> faces;
-  double edge_length;  ///< its faces' mean, at rest; infinite if it has a radius
+  double edge_length;  ///< its faces' mean, at rest; infinite for a sphere or a capsule
 };
 
 }  // namespace lissom

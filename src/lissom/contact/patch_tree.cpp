@@ -53,8 +53,7 @@ struct PatchTree::Builder {
         length += norm(surface.rest[end] - surface.rest[start]);
       }
     }
-    const bool is_round = faces.empty() || surface.objects[object].radius > 0;
-    patch.edge_length = is_round ? forever : length / (3.0 * faces.size());
+    patch.edge_length = surface.objects[object].is_round ? forever : length / (3.0 * faces.size());
     return patch;
   }
 
@@ -65,10 +64,11 @@ struct PatchTree::Builder {
   }
 
   void add_edge(Patch& patch, const Edge& edge) {
-    Index index = first_edge[edge[0]];
-    while (surface.edges[index][1] != edge[1]) ++index;
-    if (is_taken[index] == 0) patch.edges.push_back(edge);
-    is_taken[index] = 1;
+    for (Index index = first_edge[edge[0]]; index < first_edge[edge[0] + 1]; ++index) {
+      if (surface.edges[index][1] != edge[1] || is_taken[index] != 0) continue;
+      patch.edges.push_back(edge);
+      is_taken[index] = 1;
+    }
   }
 
   const ContactSurface& surface;

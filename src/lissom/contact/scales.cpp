@@ -1,15 +1,26 @@
 #include "lissom/contact/scales.hpp"
 
+#include "lissom/contact/hard_surface.hpp"
+#include "lissom/contact/narrow_phase.hpp"
 #include "lissom/geometry/surface.hpp"
 
 namespace lissom {
 namespace {
 
-// The force that a rigid body may have to pass on. Formulas are sampled; the barrier bears a hundredfold
-// error.
-double force_borne(const Model& model, const Rigid& rigid, double weight) {
+constexpr std::array sample_times{0.0, 0.1, 1.0};
+
+double mass_of(const Model& model, const Body& body) {
+  for (const Rigid& rigid : model.rigids) {
+    if (rigid.body >= 0 && &model.bodies[rigid.body] == &body) return 4 * model.mass[rigid.first_corner];
+  }
+  return std::accumulate(model.mass.begin() + body.vertices.begin, model.mass.begin() + body.vertices.end,
+                         0.0);
+}
+
+// The force of all drives and point loads. Formulas are sampled; the barrier bears a hundredfold error.
+double applied_force(const Model& model) {
   double most = 0;
-  for (const double time : {0.0, 0.1, 1.0}) {
+  for (const double time : sample_times) {
     double sum = 0;
     for (const Drive& drive : model.drives) sum += std::abs(drive.max_force(time));
     for (const PointLoad& load : model.point_loads)
@@ -17,12 +28,57 @@ double force_borne(const Model& model, const Rigid& rigid, double weight) {
              norm({load.force[0](time), load.force[1](time), load.force[2](time)});
     if (std::isfinite(sum)) most = std::max(most, sum);
   }
+  return most;
+}
+
+double applied_pressure(const Model& model) {
+  double most = 0;
+  for (const PressureLoad& load : model.pressures) {
+    for (const double time : sample_times) {
+      if (std::isfinite(load.pressure(time))) most = std::max(most, std::abs(load.pressure(time)));
+    }
+  }
+  return most;
+}
+
+bool has_motion(const Model& model) {
+  const auto moves = [](const Fixture& fixture) {
+    return fixture.turn || std::ranges::any_of(fixture.components, [](const auto& axis) {
+             return axis && (!axis->is_constant() || (*axis)(0) != 0);
+           });
+  };
+  return std::ranges::any_of(model.fixtures, moves) ||
+         std::ranges::any_of(model.contact.colliders,
+                             [](const Collider& one) { return one.motion.has_value(); });
+}
+
+// A film lies on an area, so a row of its vertices bears its own weight and speed, and a few bear all else.
+// Where motions are prescribed, it may be stretched by a fiftieth and wrapped round its own size.
+double film_stiffness(const Model& model, const Body& body, double weight) {
+  constexpr double few = 4;
+  double area = 0, impact = 0;
+  for (Index face = body.faces.begin; face < body.faces.end; ++face)
+    area += norm(area_vector(model.rest, model.faces[face]));
+  const double size = std::sqrt(area), count = body.vertices.size();
+  const double mass = body.film.density * body.film.thickness * area, own_weight = mass * norm(model.gravity);
+  for (const Body& other : model.bodies) {
+    if (other.kind != Body::Kind::film) impact += mass_of(model, other) * squared_norm(other.velocity) / size;
+  }
+  const double own = own_weight + mass * squared_norm(body.velocity) / size;
+  const double others = std::max(weight - own_weight, 0.0) + impact + applied_force(model);
+  const double borne = (own / std::sqrt(count) + others / few) * count / area + applied_pressure(model);
+  const bool is_stretched = borne == 0 || has_motion(model);
+  return std::max(borne, is_stretched ? 0.02 * body.film.young * body.film.thickness / size : 0);
+}
+
+// The force that a rigid body may have to pass on.
+double force_borne(const Model& model, const Rigid& rigid, double weight) {
   double speed = 0;
   for (const Body& body : model.bodies)
     speed = std::max(speed, norm(body.velocity) + norm(body.spin) * rigid.radii.x);
   const double mass = 4 * model.mass[rigid.first_corner], size = 2 * rigid.radii.x;
   // Where nothing else sets a scale: the force that moves it by its size in a unit of time.
-  return std::max(weight + most + mass * speed * speed / size, mass * size);
+  return std::max(weight + applied_force(model) + mass * speed * speed / size, mass * size);
 }
 
 }  // namespace
@@ -32,11 +88,13 @@ double contact_range(const Model& model) {
   double range = forever;
   for (const Body& body : model.bodies) {
     const Bounds bounds = bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size()));
+    range = std::min(range, 1e-3 * norm(bounds.size()));
+    if (body.kind == Body::Kind::rigid) continue;
     double edges = 0;
     for (Index face = body.faces.begin; face < body.faces.end; ++face) {
       edges += norm(model.rest[model.faces[face][1]] - model.rest[model.faces[face][0]]);
     }
-    range = std::min({range, 1e-3 * norm(bounds.size()), 0.1 * edges / body.faces.size()});
+    range = std::min(range, 0.1 * edges / body.faces.size());
   }
   return range;
 }
@@ -46,13 +104,14 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
       range_(contact_range(surface.model)),
       give_(surface.model.contact.slip.value_or(0.1 * range_)),
       areas_(surface.rest.size(), 0.0),
+      sharpness_(sharpness_of(surface.rest, surface.hard_faces())),
       stiffness_(surface.objects.size(), forever),
       hard_forces_(surface.objects.size(), forever) {
   for (const Triangle& face : surface.faces) {
     for (const Index point : face) areas_[point] += norm(area_vector(surface.rest, face)) / 3;
   }
   for (std::size_t point = 0; point < areas_.size(); ++point) {
-    if (surface.objects[surface.object_of[point]].radius > 0) areas_[point] = forever;
+    if (surface.objects[surface.object_of[point]].is_round) areas_[point] = forever;
   }
   const Model& model = surface.model;
   // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
@@ -69,7 +128,9 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   }
   for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
     const Body& body = model.bodies[surface.objects[piece].body];
-    if (body.kind == Body::Kind::rigid) continue;
+    if (body.kind == Body::Kind::film)
+      stiffness_[piece] = model.contact.stiffness.value_or(film_stiffness(model, body, weight));
+    if (body.kind != Body::Kind::solid) continue;
     double volume = 0, compliance = 0, mass = 0;
     for (const Index vertex : topology.pieces[piece]) {
       if (!body.vertices.contains(vertex)) continue;
@@ -94,22 +155,43 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
 
 double ContactScales::range_of(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
-  return first != second ? range_ : std::min(range_, separation(surface_, pair, surface_.rest).gap / 2);
+  if (!are_one_surface(surface_, first, second) ||
+      are_surely_apart(surface_, pair, 2 * (range_ + surface_.objects[first].radius)))
+    return range_;
+  return std::min(range_, separation(surface_, pair, surface_.rest).gap / 2);
+}
+
+// A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
+// takes a share. Of two soft meshes the finer decides how many pairs there are. Against a hard mesh, a soft
+// vertex always stands for its own area, and an edge for a strip as wide as the hard edges lie apart. A hard
+// tip bears as much as a soft vertex, however small its faces.
+double ContactScales::area_of(const Pair& pair) const {
+  const auto area = [&](int corner) { return areas_[pair.points[corner]]; };
+  if (pair.kind == Pair::Kind::vertex_wall) return area(0);
+  const auto is_hard = [&](int corner) {
+    return surface_.objects[surface_.object_of[pair.points[corner]]].is_hard;
+  };
+  if (pair.kind == Pair::Kind::vertex_face) {
+    const double face = (area(1) + area(2) + area(3)) / 3;
+    if (is_hard(3) && !is_hard(0)) return area(0) / 2;
+    return std::clamp(area(0), is_hard(3) ? 0 : sharpness_[pair.points[0]] * face, face) / 2;
+  }
+  if (is_hard(0) == is_hard(3)) return std::min(area(0) + area(1), area(2) + area(3)) / 8;
+  const int hard = is_hard(0) ? 0 : 2;
+  const double soft = (area(2 - hard) + area(3 - hard)) / 2;
+  const double width = (area(hard) + area(hard + 1)) / 2 /
+                       norm(surface_.rest[pair.points[hard + 1]] - surface_.rest[pair.points[hard]]);
+  return std::min(soft, std::sqrt(soft) * width) / 4;
 }
 
 Barrier ContactScales::barrier_of(const Pair& pair) const {
-  const auto area = [&](int corner) { return areas_[pair.points[corner]]; };
-  // A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
-  // takes a share. The finer mesh decides how many pairs there are.
-  double weight = area(0);
-  if (pair.kind == Pair::Kind::vertex_face) weight = std::min(area(0), (area(1) + area(2) + area(3)) / 3) / 2;
-  if (pair.kind == Pair::Kind::edge_edge) weight = std::min(area(0) + area(1), area(2) + area(3)) / 8;
   const auto [first, second] = objects_of(surface_, pair);
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
   // Two hard surfaces meet in a few points, however finely they are meshed.
-  return {range_of(pair),
-          stiffness < forever ? weight * stiffness : std::min(hard_forces_[first], hard_forces_[second]),
-          surface_.model.contact.penalty};
+  return {
+      range_of(pair),
+      stiffness < forever ? area_of(pair) * stiffness : std::min(hard_forces_[first], hard_forces_[second]),
+      surface_.model.contact.penalty};
 }
 
 double ContactScales::friction_of(const Pair& pair) const {

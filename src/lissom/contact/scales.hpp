@@ -17,7 +17,7 @@ class ContactScales {
 
   double range() const { return range_; }
 
-  /// Less than `range` for two primitives of one object that are close at rest, which must not repel there.
+  /// Less than `range` for two primitives of one surface that are close at rest, which must not repel there.
   double range_of(const Pair& pair) const;
 
   Barrier barrier_of(const Pair& pair) const;
@@ -30,9 +30,11 @@ class ContactScales {
   double area_of(Index point) const { return areas_[point]; }
 
  private:
+  double area_of(const Pair& pair) const;
+
   const ContactSurface& surface_;
   double range_, give_;
-  std::vector<double> areas_;
+  std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard
   std::vector<double> hard_forces_;  // likewise, a rigid body's barrier against what is hard too
 };

@@ -1,5 +1,7 @@
 #include "lissom/contact/surface.hpp"
 
+#include "lissom/contact/hard_surface.hpp"
+#include "lissom/contact/scales.hpp"
 #include "lissom/geometry/surface.hpp"
 
 namespace lissom {
@@ -34,59 +36,106 @@ void add_pose_points(ContactSurface& surface, const Collider& collider, Index ob
   surface.moving_points = Index(surface.rest.size());
 }
 
-void add_collider(ContactSurface& surface, Index index, Index group) {
+void add_collider(ContactSurface& surface, Index index, Index group, double range) {
   const Collider& collider = surface.model.contact.colliders[index];
   const auto object = Index(surface.objects.size());
-  surface.objects.push_back({.collider = index, .group = group});
+  surface.objects.push_back({.collider = index, .group = group, .is_hard = true});
   switch (collider.shape) {
     case Collider::Shape::plane:
     case Collider::Shape::hollow_sphere: surface.walls.push_back(object); break;
     case Collider::Shape::sphere:
       surface.objects.back().radius = collider.radius;
+      surface.objects.back().is_round = true;
       add_point(surface, collider.center, object);
       break;
     case Collider::Shape::capsule: {
       surface.objects.back().radius = collider.radius;
+      surface.objects.back().is_round = true;
       const Index first = add_point(surface, collider.center, object);
       const Index second = add_point(surface, collider.end, object);
       surface.faces.push_back({first, second, second});
       break;
     }
-    case Collider::Shape::mesh:
-      add_triangles(surface, collider.mesh.vertices, collider.mesh.triangles, [&](Index) { return object; });
+    case Collider::Shape::mesh: {
+      const CoarseSurface hard = hard_surface(collider.mesh.vertices, collider.mesh.triangles, range);
+      surface.objects.back().radius = hard.skin;
+      add_triangles(surface, collider.mesh.vertices, hard.triangles, [&](Index) { return object; });
       break;
+    }
   }
   if (collider.motion) add_pose_points(surface, collider, object);
 }
 
-std::vector<Edge> edges_of(std::span<const Triangle> faces) {
-  std::vector<Edge> edges;
-  for (Index side = 0; side < 3 * Index(faces.size()); ++side) {
-    const auto [a, b] = side_of(faces, side);
-    if (a != b) edges.push_back({std::min(a, b), std::max(a, b)});
+void add_bodies(ContactSurface& surface, const Topology& topology, double range) {
+  const Model& model = surface.model;
+  std::vector<Triangle> faces;
+  std::vector<double> radii;
+  for (const Body& body : model.bodies) {
+    const auto own = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
+    const CoarseSurface met = body.kind == Body::Kind::rigid
+                                  ? hard_surface(model.rest, own, range)
+                                  : CoarseSurface{{own.begin(), own.end()}, body.film.thickness / 2};
+    faces.insert(faces.end(), met.triangles.begin(), met.triangles.end());
+    radii.push_back(met.skin);
   }
-  std::ranges::sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
+    const Index first = topology.pieces[piece][0], body = model.body_index_of(first);
+    surface.objects.push_back({.body = body,
+                               .radius = radii[body],
+                               .group = topology.part_of[first],
+                               .is_hard = model.bodies[body].kind == Body::Kind::rigid,
+                               .is_film = model.bodies[body].kind == Body::Kind::film});
+  }
+  surface.vertex_of =
+      add_triangles(surface, model.rest, faces, [&](Index vertex) { return topology.piece_of[vertex]; });
+}
+
+std::vector<Edge> edges_of(const ContactSurface& surface) {
+  std::vector<Edge> all, edges;
+  for (Index side = 0; side < 3 * Index(surface.faces.size()); ++side) {
+    const auto [a, b] = side_of(surface.faces, side);
+    if (a != b) all.push_back({std::min(a, b), std::max(a, b)});
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  std::vector<Edge> flat = flat_edges(surface.rest, surface.hard_faces());
+  std::ranges::sort(flat);
+  std::ranges::set_difference(all, flat, std::back_inserter(edges));
   return edges;
+}
+
+Field normals_of(const ContactSurface& surface) {
+  Field normals(surface.rest.size());
+  for (const Triangle& face : surface.faces) {
+    for (const Index point : face) normals[point] += area_vector(surface.rest, face);
+  }
+  for (Vec3& normal : normals) normal = normal == Vec3() ? normal : normalized(normal);
+  return normals;
 }
 
 }  // namespace
 
 ContactSurface::ContactSurface(const Model& model, const Topology& topology) : model(model) {
-  for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
-    const Index first = topology.pieces[piece][0];
-    objects.push_back({.body = model.body_index_of(first), .group = topology.part_of[first]});
-  }
-  vertex_of =
-      add_triangles(*this, model.rest, model.faces, [&](Index vertex) { return topology.piece_of[vertex]; });
+  const double range = contact_range(model);
+  add_bodies(*this, topology, range);
   moving_points = Index(vertex_of.size());
   for (Index collider = 0; collider < Index(model.contact.colliders.size()); ++collider) {
-    add_collider(*this, collider, topology.parts.size() + collider);
+    add_collider(*this, collider, topology.parts.size() + collider, range);
   }
-  edges = edges_of(faces);
+  edges = edges_of(*this);
+  if (std::ranges::any_of(objects, &Object::is_film)) film_normals = normals_of(*this);
   for (const Index vertex : vertex_of) rigid_of.push_back(topology.rigid_of[vertex]);
   rigid_of.resize(rest.size(), -1);
   collider_points = colliders_at(0);
+}
+
+std::vector<Triangle> ContactSurface::hard_faces() const {
+  std::vector<Triangle> hard;
+  for (const Triangle& face : faces) {
+    const Object& object = objects[object_of[face[0]]];
+    if (object.is_hard && !object.is_round) hard.push_back(face);
+  }
+  return hard;
 }
 
 Field ContactSurface::colliders_at(double time) const {

@@ -11,7 +11,8 @@ using Edge = std::array<Index, 2>;
 ///
 /// A sphere is a point with a radius and a capsule an edge with one, so they meet edges and faces through
 /// the bodies' own pair code. A plane or a hollow sphere is a wall: the space that it leaves is convex, so
-/// testing the vertices tests the edges and faces too.
+/// testing the vertices tests the edges and faces too. A film has the radius of half its thickness. A hard
+/// mesh is here as its `hard_surface`, with that skin as its radius.
 struct ContactSurface {
   /// A connected piece of a body, or a collider.
   struct Object {
@@ -21,6 +22,9 @@ struct ContactSurface {
     /// A collider that moves has four more points from here, which meet nothing: an origin and three along
     /// the axes. So any set of points, or blend of two, tells its pose.
     Index pose_points = -1;
+    bool is_round = false;  ///< a sphere or a capsule
+    bool is_hard = false;   ///< a collider or a rigid body
+    bool is_film = false;
   };
 
   /// The model must outlive the surface.
@@ -32,13 +36,17 @@ struct ContactSurface {
       vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are the colliders'
   Field rest;     ///< for each point
   std::vector<Index> object_of;  ///< for each point
-  std::vector<Edge> edges;
-  std::vector<Triangle> faces;  ///< a capsule's axis is also a face, with a repeated corner
-  std::vector<Index> walls;     ///< into `objects`
+  Field film_normals;            ///< for each point, at rest; empty without films
+  std::vector<Edge> edges;       ///< ascending, without the flat ones of hard meshes
+  std::vector<Triangle> faces;   ///< a capsule's axis is also a face, with a repeated corner
+  std::vector<Index> walls;      ///< into `objects`
 
   std::vector<Index> rigid_of;  ///< for each point, the rigid on which it rides, or -1
   Index moving_points = 0;      ///< no point from here on ever moves
   Field collider_points;        ///< where those after the vertices are now; at first, at time 0
+
+  /// Those of the colliders' meshes and of the rigid bodies.
+  std::vector<Triangle> hard_faces() const;
 
   /// The colliders' points at a time.
   Field colliders_at(double time) const;

@@ -131,9 +131,7 @@ Nearness nearness(const Facet& first, const Facet& second) {
 }
 
 Separation wall_separation(const Piece& part, const Piece& other, const Vec3& point) {
-  Separation apart = lissom::wall_separation(other.wall, point);
-  apart.gap -= part.radius;
-  return apart;
+  return lissom::wall_separation(other.wall, point, part.radius);
 }
 
 void Piece::index() {

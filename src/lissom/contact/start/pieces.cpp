@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lissom/contact/hard_surface.hpp"
 #include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/disjoint_sets.hpp"
@@ -14,7 +15,7 @@ bool encloses(const Piece& piece) {
   return closure == Closure::closed || closure == Closure::leaky;
 }
 
-Piece posed_piece(const Collider& collider) {
+Piece posed_piece(const Collider& collider, double range) {
   using Shape = Collider::Shape;
   const Pose pose = collider.pose_at(0);
   Piece piece{.label = fmt::format("collider '{}'", collider.name), .collider = &collider};
@@ -22,6 +23,7 @@ Piece posed_piece(const Collider& collider) {
     piece.points = collider.mesh.vertices;
     piece.faces = collider.mesh.triangles;
     piece.has_inside = encloses(piece);
+    piece.radius = skin_reach(piece.points, piece.faces, range);
   } else if (collider.shape == Shape::sphere || collider.shape == Shape::capsule) {
     piece.points = {collider.center, collider.shape == Shape::sphere ? collider.center : collider.end};
     piece.faces = {{0, 1, 1}};
@@ -66,7 +68,8 @@ void add_surfaces(const Model& model, const Topology& topology, std::span<const 
     pieces[piece_of[a]].faces.push_back({point_of[a], point_of[b], point_of[c]});
 }
 
-void describe_bodies(const Model& model, std::span<const Index> piece_of, std::span<Piece> pieces) {
+void describe_bodies(const Model& model, double range, std::span<const Index> piece_of,
+                     std::span<Piece> pieces) {
   for (Index index = 0; index < Index(pieces.size()); ++index) {
     Piece& piece = pieces[index];
     const Body& body = model.body_of(piece.vertex_of.front());
@@ -78,6 +81,7 @@ void describe_bodies(const Model& model, std::span<const Index> piece_of, std::s
                            : fmt::format("piece {} of body '{}'", index - first + 1, body.name);
     piece.has_inside = body.kind == Body::Kind::solid || (body.kind == Body::Kind::rigid && encloses(piece));
     if (body.kind == Body::Kind::film) piece.radius = body.film.thickness / 2;
+    if (body.kind == Body::Kind::rigid) piece.radius = skin_reach(piece.points, piece.faces, range);
   }
 }
 
@@ -105,17 +109,17 @@ void hold_axes(const Model& model, std::span<const Index> piece_of, std::span<Pi
 
 }  // namespace
 
-std::vector<Piece> pieces_of(const Model& model, std::vector<Index>& piece_of) {
+std::vector<Piece> pieces_of(const Model& model, double range, std::vector<Index>& piece_of) {
   const Topology topology(model);
   std::vector<Piece> pieces(label_pieces(model, topology, piece_of), Piece{.freedom = {1, 1, 1}});
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet)
     pieces[piece_of[model.tets[tet][0]]].tets.push_back(tet);
   add_surfaces(model, topology, piece_of, pieces);
-  describe_bodies(model, piece_of, pieces);
+  describe_bodies(model, range, piece_of, pieces);
   join_by_rigids(model, piece_of, pieces);
   hold_axes(model, piece_of, pieces);
   for (const Collider& collider : model.contact.colliders) {
-    pieces.push_back(posed_piece(collider));
+    pieces.push_back(posed_piece(collider, range));
     pieces.back().leader = Index(pieces.size()) - 1;
   }
   for (Piece& piece : pieces) piece.index();
