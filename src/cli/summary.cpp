@@ -51,6 +51,20 @@ void print_forces(const Model& model, const StepReport& step) {
   }
 }
 
+void print_film_triangles(const Model& model) {
+  Index count = 0;
+  for (const Body& body : model.bodies) count += body.kind == Body::Kind::film ? body.faces.size() : 0;
+  if (count > 0) print("film_triangles", count);
+}
+
+void print_film_peaks(const Model& model, std::span<const FilmPeak> peaks) {
+  for (const FilmPeak& peak : peaks) {
+    const std::string& name = model.bodies[peak.body].name;
+    print("max_tension/" + name, fmt::format("{:.6g}", peak.tension));
+    print("max_von_mises/" + name, fmt::format("{:.6g}", peak.von_mises));
+  }
+}
+
 }  // namespace
 
 void print_summary(const Scene& scene, const std::filesystem::path& output, const RunSummary& summary) {
@@ -65,6 +79,7 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("vertices", scene.model.body_vertex_count());
 
   print("tets", scene.model.tets.size());
+  print_film_triangles(scene.model);
   print("method", name_in_scene(scene.solver.method));
   print("converged", convergence(scene, summary));
   print("iterations", summary.iterations);
@@ -72,6 +87,7 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("solver_seconds", fmt::format("{:.3f}", outcome.solver_seconds));
   print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));
   print_forces(scene.model, summary.last_step);
+  print_film_peaks(scene.model, summary.films);
   if (!outcome.warnings.empty()) print("warnings", warning_kinds(outcome.warnings));
 }
 

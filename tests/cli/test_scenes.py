@@ -116,6 +116,12 @@ def test_the_published_schema_is_current(lissom):
     jsonschema.Draft7Validator.check_schema(SCHEMA)
 
 
+FILM = {
+    "name": "beam",
+    "kind": "film",
+    "mesh": {"sheet": {"size": [1, 1], "cells": [2, 2]}},
+    "material": {"young": 1e9, "poisson": 0.6, "density": 1000, "thickness": 1e-4},
+}
 GOOD = [
     ("version", 1),
     ("$schema", "scene.schema.json"),
@@ -124,6 +130,7 @@ GOOD = [
     ("dirichlet", None),
     ("selectors.clamp", {"body": "beam"}),
     ("bodies.0", {"name": "beam", "kind": "rigid", "mesh": {"box": {"size": [1, 1, 1]}}, "mass": 1}),
+    ("bodies.0", FILM | {"limiter": "stress"}),
     ("loads.0", {"body": "beam", "mass": 1, "force": [0, 0, "-t"], "until": 1}),
 ]
 BAD = [
@@ -134,6 +141,7 @@ BAD = [
     ("mesh", {"path": "a.msh"}),
     ("bodies.0.name", "a.b"),
     ("bodies.0.kind", "film"),
+    ("bodies.0", FILM | {"limiter": {"cap": 0}}),
     ("bodies.0.mesh.path", "a.msh"),
     ("bodies.0.mesh.box.cells", ...),
     ("bodies.0.material", ...),

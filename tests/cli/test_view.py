@@ -504,3 +504,32 @@ def test_a_container_does_not_hide_the_body(view):
     page.press("o")
     body = solid(page)
     assert 0 < np.median(np.abs(page.canvas() - contained)[body][:, :3]) < 0.1
+
+
+def with_sheet(result):
+    """Adds a film behind the bar: a square in the plane y = 2, whose tension is 30 at the end."""
+    corners = np.array([[5.0, 2, 0], [7, 2, 0], [7, 2, 2], [5, 2, 2]])
+    tension = np.outer(np.linspace(-0.001, 30, FRAMES), [0] * 8 + [1] * 4).astype(np.float32)
+    kept = {key: result[key] for key in ("time", "metadata_json")}
+    return kept | {
+        "rest_positions": np.vstack([result["rest_positions"], corners]),
+        "positions": np.hstack([result["positions"], np.tile(corners, (FRAMES, 1, 1))]),
+        "faces": np.vstack([result["faces"], [[8, 9, 10], [8, 10, 11]]]).astype(np.int32),
+        "body_names": np.array(["bar", "sheet"]),
+        "body_kinds": np.array(["solid", "film"]),
+        "vertex_body": np.array([0] * 8 + [1] * 4, np.int32),
+        "surface/tension": tension,
+    }
+
+
+def test_a_film_looks_the_same_from_both_sides_and_alone_has_a_tension(view):
+    colours = []
+    for yaw in (0, 180):
+        page = view(with_sheet(bar()), f"field=tension&yaw={yaw}&pitch=0")
+        assert legend(page) == ("Tension", -0.001, 30)
+        pixels = page.canvas()[..., :3]
+        coloured = solid(page) & (np.ptp(pixels, axis=-1) > 0.2)
+        assert 0.2 < coloured.sum() / solid(page).sum() < 0.7  # the bar is grey
+        assert number(probe(page, *middle(coloured))) == 30
+        colours.append(np.median(pixels[coloured], axis=0))
+    assert colours[0] == pytest.approx(colours[1], abs=0.03)

@@ -19,10 +19,11 @@ std::string convergence_mend(const SolverOptions& solver) {
                      limit, solver.dt, solver.is_static ? " to take the loads in smaller steps" : "");
 }
 
-std::string centroid(const Field& points, const Tet& tet) {
+std::string centroid(const Field& points, std::span<const Index> corners) {
   Vec3 sum;
-  for (const Index corner : tet) sum += points[corner];
-  return fmt::format("({:.4g}, {:.4g}, {:.4g})", sum.x / 4, sum.y / 4, sum.z / 4);
+  for (const Index corner : corners) sum += points[corner];
+  const Vec3 mean = sum / double(corners.size());
+  return fmt::format("({:.4g}, {:.4g}, {:.4g})", mean.x, mean.y, mean.z);
 }
 
 Warning inverted_warning(const Model& model, const Body& body, const State& state,
@@ -77,6 +78,7 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
     }
   }
   observe_inversion(state, report.inverted_tets, fresh);
+  for (const Overload& overload : report.overloads) observe_yield(state, overload, fresh);
   if (report.detour && !detours_.contains(report.detour->body)) {
     fresh.push_back(detours_[report.detour->body] = detour_warning(scene_, state, *report.detour));
   }
@@ -85,6 +87,26 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
     fresh.push_back(strains_[rigid] = strained_warning(scene_.model, state, scene_.model.rigids[rigid]));
   }
   return fresh;
+}
+
+void Health::observe_yield(const State& state, const Overload& overload, std::vector<Warning>& fresh) {
+  const Model& model = scene_.model;
+  const Body& body = model.bodies[overload.body];
+  const Triangle& face = model.faces[overload.face];
+  Yield& yield = yields_[overload.body];
+  if (++yield.steps > 1 && overload.stress <= yield.worst_stress) return;
+  yield.worst_stress = overload.stress;
+  yield.worst_place = fmt::format("at step {} (t = {:g}) in face {} at {}, which rests at {}", state.step,
+                                  state.time, overload.face - body.faces.begin,
+                                  centroid(state.position, face), centroid(model.rest, face));
+  if (yield.steps > 1) return;
+  yield.first = fresh.emplace_back(Warning{
+      "yield", state.time, body.name,
+      fmt::format(
+          "film '{}' has a von Mises stress of {:.3g}, past its yield_stress of {:.3g}, {}. A real film "
+          "would stretch for good or tear there, while this one stays elastic: spread or lower the "
+          "load, or take a thicker film",
+          body.name, overload.stress, body.film.yield_stress.value_or(0), yield.worst_place)});
 }
 
 void Health::observe_inversion(const State& state, std::span<const Index> inverted,
@@ -124,6 +146,12 @@ std::vector<Warning> Health::warnings() const {
     all.push_back(inversion.first);
     all.back().message += fmt::format(". Tets were inside out in {} of {} steps, at most {} at once",
                                       inversion.steps, steps_, inversion.most_tets);
+  }
+  for (const auto& [body, yield] : yields_) {
+    all.push_back(yield.first);
+    all.back().message +=
+        fmt::format(". It was past yield in {} of {} steps; the worst stress was {:.3g}, {}", yield.steps,
+                    steps_, yield.worst_stress, yield.worst_place);
   }
   for (const auto& [body, warning] : detours_) all.push_back(warning);
   for (const auto& [rigid, warning] : strains_) all.push_back(warning);

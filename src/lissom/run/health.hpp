@@ -33,7 +33,14 @@ class Health {
     int steps = 0;
     std::size_t most_tets = 0;
   };
+  struct Yield {
+    Warning first;
+    int steps = 0;
+    double worst_stress = 0;
+    std::string worst_place;  ///< and its time, in words
+  };
 
+  void observe_yield(const State& state, const Overload& overload, std::vector<Warning>& fresh);
   void observe_inversion(const State& state, std::span<const Index> inverted, std::vector<Warning>& fresh);
   Warning unconverged(const std::string& which_steps, std::string_view residual_is) const;
 
@@ -42,6 +49,7 @@ class Health {
   Shortfall shortfall_;
   std::map<Index, Warning> detours_;             ///< by body
   std::map<Index, Warning> strains_;             ///< by rigid
+  std::map<Index, Yield> yields_;                ///< by body
   std::map<std::size_t, Inversion> inversions_;  ///< by body
 };
 

@@ -7,6 +7,7 @@
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/math/threads.hpp"
 #include "lissom/run/health.hpp"
+#include "lissom/sim/fields.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
@@ -22,6 +23,21 @@ double seconds_of(const Work& work) {
 template <class Callback, class... Arguments>
 void tell(const Callback& callback, const Arguments&... arguments) {
   if (callback) callback(arguments...);
+}
+
+std::vector<FilmPeak> film_peaks(const Model& model, const Field& position) {
+  std::vector<FilmPeak> peaks;
+  for (Index index = 0; index < Index(model.bodies.size()); ++index) {
+    const Body& body = model.bodies[index];
+    if (body.kind != Body::Kind::film) continue;
+    FilmPeak& peak = peaks.emplace_back(FilmPeak{index, -forever});
+    for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+      const FilmFields fields = film_fields(model, body, position, face);
+      peak.tension = std::max(peak.tension, fields.principal[0]);
+      peak.von_mises = std::max(peak.von_mises, fields.von_mises);
+    }
+  }
+  return peaks;
 }
 
 class Run {
@@ -62,6 +78,8 @@ class Run {
       summary_.outcome.stopped = error.what();
     }
     if (simulation && unstored_steps_ > 0) store(simulation->state());
+    if (simulation && summary_.steps > 0)
+      summary_.films = film_peaks(scene_.model, simulation->state().position);
   }
 
   void step(Simulation& simulation) {

@@ -15,6 +15,12 @@ struct RunObserver {
   std::function<void()> on_finish;                 ///< the steps are over, and the output is made next
 };
 
+/// The largest values over a film's faces.
+struct FilmPeak {
+  Index body = 0;
+  double tension = 0, von_mises = 0;
+};
+
 struct RunSummary {
   Outcome outcome;
   int steps = 0;  ///< those taken
@@ -24,7 +30,8 @@ struct RunSummary {
   double worst_residual = 0;
   std::int64_t iterations = 0;
   double output_seconds = 0;
-  StepReport last_step;  ///< its lists are empty if no step was completed
+  StepReport last_step;         ///< its lists are empty if no step was completed
+  std::vector<FilmPeak> films;  ///< after the last step
 };
 
 /// Simulates the scene and replaces `output`, whose extension picks the format.

@@ -49,10 +49,12 @@ FilmFields film_fields(const Model& model, const Body& film, const Field& positi
   const Mat3 tension = (1 / std::max(norm(cross(tangents.x, tangents.y)), 1e-6)) * weighted;
   const double mean = trace(tension) / 2,
                radius = std::sqrt(std::max(squared_norm(tension) / 2 - mean * mean, 0.0));
+  const Symmetric stress = packed((1 / film.film.thickness) * weighted);
   return {packed(tension),
           {mean + radius, mean - radius},
           packed(carried(tangents.strain(), deformed(rest, model.rest, model.faces[face]))),
-          von_mises(packed(weighted)) / film.film.thickness};
+          stress,
+          von_mises(stress)};
 }
 
 std::vector<Overload> find_overloads(const Model& model, const Field& position) {

@@ -21,7 +21,8 @@ struct FilmFields {
   Symmetric tension;                ///< Cauchy's force per length, in world axes
   std::array<double, 2> principal;  ///< its values in the plane, the larger first
   Symmetric strain;                 ///< as for a tet; a wrinkle counts as compression
-  double von_mises;  ///< of the stress in the material, whose volume is taken to be that at rest
+  Symmetric stress;                 ///< Cauchy's in the material, whose volume is taken to be that at rest
+  double von_mises;                 ///< of that stress
 };
 
 /// `face` counts through the model, and must be one of this film's.

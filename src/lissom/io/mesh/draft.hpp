@@ -30,6 +30,7 @@ class Draft {
   std::vector<bool> is_midside;                    ///< by vertex; may be shorter than `vertices`
   Index higher_order_cells = 0;
   bool is_soup = false;  ///< the format gives each triangle its own vertices
+  bool is_film = false;  ///< its faces are to be elements
   Notes notes;
 
   void reserve_cells(std::int64_t count);

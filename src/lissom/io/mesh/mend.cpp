@@ -94,6 +94,7 @@ Mending mend(Draft& draft) {
   }
   Mending mending = dimension == 3 ? mend_solid(draft) : mend_surface(draft);
   collect_groups(draft, mending);
+  if (draft.is_film && dimension == 2) mend_film(draft, mending);
   remove_unused_vertices(draft, mending, dimension);
   std::erase_if(mending.mesh.groups, [&](const MeshGroup& group) {
     if (group.vertices.empty())

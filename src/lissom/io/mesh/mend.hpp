@@ -24,9 +24,19 @@ struct Mending {
   std::string name_pieces(const Draft& draft, std::span<const Index> pieces) const;
 };
 
+/// The sets of triangles that edges of exactly two join.
+struct Patches {
+  std::vector<std::vector<Index>> triangles;
+  std::vector<bool> is_against;  ///< whether each triangle is wound against the majority of its patch
+};
+
+Patches patches_of(std::span<const Triangle> triangles);
+
 Mending mend_solid(Draft& draft);
 Mending mend_surface(Draft& draft);
 void collect_groups(Draft& draft, Mending& mending);
+/// It comes last, since it leaves `element_of_piece` behind.
+void mend_film(Draft& draft, Mending& mending);
 
 /// All of the above, as the draft needs, and then the removal of unused vertices. Throws Defect.
 Mending mend(Draft& draft);

@@ -73,33 +73,7 @@ void remove_collapsed(Draft& draft, Mending& mending) {
                                       mending.name_pieces(draft, pieces)));
   };
   note(collapsed, "removed", "a repeated corner");
-  note(flat, "kept", "corners on a line");
-}
-
-// Which triangles are wound against the majority of the patch that their edges join them to.
-std::vector<bool> against_their_patch(std::span<const Triangle> triangles) {
-  const std::vector<Index> opposite = opposite_sides(triangles);
-  std::vector<bool> against(triangles.size()), reached(triangles.size());
-  std::vector<Index> patch;
-  for (Index seed = 0; seed < std::ssize(triangles); ++seed) {
-    if (reached[seed]) continue;
-    reached[seed] = true;
-    patch.assign(1, seed);
-    for (std::size_t next = 0; next < patch.size(); ++next) {
-      for (Index side = 3 * patch[next]; side < 3 * patch[next] + 3; ++side) {
-        const Index other = opposite[side];
-        if (other < 0 || reached[other / 3]) continue;
-        reached[other / 3] = true;
-        against[other / 3] = against[side / 3] != (side_of(triangles, side) == side_of(triangles, other));
-        patch.push_back(other / 3);
-      }
-    }
-    if (2 * std::ranges::count_if(patch, [&](Index triangle) { return against[triangle]; }) <=
-        std::ssize(patch))
-      continue;
-    for (const Index triangle : patch) against[triangle].flip();
-  }
-  return against;
+  if (!draft.is_film) note(flat, "kept", "corners on a line");
 }
 
 // The sum that a program which trusts the winding reports as the volume.
@@ -113,7 +87,7 @@ double volume_from_origin(const Mesh& mesh) {
 void wind_outward(Draft& draft, Mesh& mesh) {
   const double volume_before = volume_from_origin(mesh);
   const bool closed = is_closed(mesh.triangles);
-  std::vector<bool> turned = against_their_patch(mesh.triangles);
+  std::vector<bool> turned = patches_of(mesh.triangles).is_against;
   for (std::size_t i = 0; i < turned.size(); ++i) {
     if (turned[i]) std::swap(mesh.triangles[i][1], mesh.triangles[i][2]);
   }
@@ -130,13 +104,38 @@ void wind_outward(Draft& draft, Mesh& mesh) {
 
 }  // namespace
 
+Patches patches_of(std::span<const Triangle> triangles) {
+  const std::vector<Index> opposite = opposite_sides(triangles);
+  std::vector<bool> against(triangles.size()), reached(triangles.size());
+  std::vector<std::vector<Index>> patches;
+  for (Index seed = 0; seed < std::ssize(triangles); ++seed) {
+    if (reached[seed]) continue;
+    reached[seed] = true;
+    std::vector<Index>& patch = patches.emplace_back(1, seed);
+    for (std::size_t next = 0; next < patch.size(); ++next) {
+      for (Index side = 3 * patch[next]; side < 3 * patch[next] + 3; ++side) {
+        const Index other = opposite[side];
+        if (other < 0 || reached[other / 3]) continue;
+        reached[other / 3] = true;
+        against[other / 3] = against[side / 3] != (side_of(triangles, side) == side_of(triangles, other));
+        patch.push_back(other / 3);
+      }
+    }
+    if (2 * std::ranges::count_if(patch, [&](Index triangle) { return against[triangle]; }) <=
+        std::ssize(patch))
+      continue;
+    for (const Index triangle : patch) against[triangle].flip();
+  }
+  return {std::move(patches), std::move(against)};
+}
+
 Mending mend_surface(Draft& draft) {
   Mending mending;
   mending.mesh.vertices = std::move(draft.vertices);
   cut_into_triangles(draft, mending);
   weld_seams(draft, mending);
   remove_collapsed(draft, mending);
-  wind_outward(draft, mending.mesh);
+  if (!draft.is_film) wind_outward(draft, mending.mesh);
   return mending;
 }
 

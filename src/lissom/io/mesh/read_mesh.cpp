@@ -42,9 +42,10 @@ Draft read_draft(const std::filesystem::path& path) {
   return draft;
 }
 
-Mending read_and_mend(const std::filesystem::path& path, Notes& notes) {
+Mending read_and_mend(const std::filesystem::path& path, Notes& notes, bool is_film = false) {
   try {
     Draft draft = read_draft(path);
+    draft.is_film = is_film;
     Mending mending = mend(draft);
     for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
     return mending;
@@ -59,7 +60,9 @@ Mending read_and_mend(const std::filesystem::path& path, Notes& notes) {
   const Index open = count_edges(surface.triangles).open;
   throw InputError(fmt::format(
       "{}: a solid needs tets, but this is a surface of {} with {}. {} its volume, for example with Gmsh "
-      "(gmsh -3, with the volume in a physical group), fTetWild or TetGen (tetgen -pq), and give that file",
+      "(gmsh -3, with the volume in a physical group), fTetWild or TetGen (tetgen -pq), and give that file; "
+      "or, for a thin "
+      "skin, give the body 'kind: film'",
       path.string(), counted(std::ssize(surface.triangles), "triangle"), counted(open, "open edge"),
       open == 0 ? "Mesh" : "Close it, then mesh"));
 }
@@ -73,6 +76,10 @@ Mesh read_mesh(const std::filesystem::path& path, Notes& notes) {
   if (!mending.flat_tets.empty())
     notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
   return std::move(mending.mesh);
+}
+
+Mesh read_film(const std::filesystem::path& path, Notes& notes) {
+  return read_and_mend(path, notes, true).mesh;
 }
 
 Mesh read_solid(const std::filesystem::path& path, Notes& notes) {

@@ -17,4 +17,8 @@ Mesh read_mesh(const std::filesystem::path& path, Notes& notes);
 /// `read_mesh` for a body: also refuses a surface, with advice on meshing it, and tets without volume.
 Mesh read_solid(const std::filesystem::path& path, Notes& notes);
 
+/// `read_mesh` for a film: a surface also loses its faces without area and its repeated ones, and each closed
+/// part of it is wound outward. A solid comes as it is.
+Mesh read_film(const std::filesystem::path& path, Notes& notes);
+
 }  // namespace lissom

@@ -1,65 +1,120 @@
 #include "lissom/io/result/element_fields.hpp"
 
+#include <numeric>
+
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/threads.hpp"
 #include "lissom/sim/fields.hpp"
 
 namespace lissom {
+namespace {
 
-std::vector<Array> element_arrays(const Model& model, const std::shared_ptr<const Field>& position,
-                                  Scalar type, std::size_t faces) {
-  const auto array = [&](std::string name, auto pick) {
-    constexpr std::size_t width = decltype(pick(TetFields{})){}.size();
-    return computed_array(std::move(name), type, {model.tets.size() + faces}, width,
-                          [&model, position, pick](std::size_t tet, std::span<double> values) {
-                            const bool is_tet = tet < model.tets.size();
-                            std::ranges::copy(
-                                pick(is_tet ? tet_fields(model, *position, Index(tet)) : TetFields{}),
-                                values.begin());
-                          });
+/// The last two are there only with films.
+constexpr std::array<std::string_view, 4> mean_names{"von_mises", "strain", "tension", "minor_tension"};
+
+struct ElementFields {
+  Symmetric stress{}, strain{};
+  std::array<double, 2> tensions{};
+};
+
+ElementFields fields_of(const Model& model, const Field& position, const Elements& elements,
+                        std::size_t element) {
+  if (element < elements.tets.size()) {
+    const TetFields fields = tet_fields(model, position, elements.tets[element]);
+    return {fields.stress, fields.strain};
+  }
+  const Index face = elements.faces[element - elements.tets.size()];
+  const Body& body = model.body_of(model.faces[face][0]);
+  if (body.kind != Body::Kind::film) return {};
+  const FilmFields fields = film_fields(model, body, position, face);
+  return {fields.stress, fields.strain, fields.principal};
+}
+
+}  // namespace
+
+std::vector<Index> all_indices(std::size_t count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+bool has_films(const Model& model) {
+  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
+}
+
+std::vector<Array> element_arrays(const Model& model, const Elements& elements,
+                                  const std::shared_ptr<const Field>& position, Scalar type) {
+  std::vector<Array> arrays;
+  const auto add = [&](std::string name, auto pick) {
+    constexpr std::size_t width = decltype(pick(ElementFields{})){}.size();
+    const auto make_row = [&model, &elements, position, pick](std::size_t element, std::span<double> values) {
+      std::ranges::copy(pick(fields_of(model, *position, elements, element)), values.begin());
+    };
+    arrays.push_back(computed_array(std::move(name), type, {elements.size()}, width, make_row));
   };
-  return {array("stress", [](const TetFields& fields) { return fields.stress; }),
-          array("strain", [](const TetFields& fields) { return fields.strain; }),
-          array("von_mises", [](const TetFields& fields) { return std::array{von_mises(fields.stress)}; })};
+  add("stress", [](const ElementFields& fields) { return fields.stress; });
+  add("strain", [](const ElementFields& fields) { return fields.strain; });
+  add("von_mises", [](const ElementFields& fields) { return std::array{von_mises(fields.stress)}; });
+  if (elements.faces.empty() || !has_films(model)) return arrays;
+  add("tension", [](const ElementFields& fields) { return std::array{fields.tensions[0]}; });
+  add("minor_tension", [](const ElementFields& fields) { return std::array{fields.tensions[1]}; });
+  return arrays;
 }
 
 SurfaceFields::SurfaceFields(const Model& model)
     : model_(model),
       vertices_(vertices_of(model.faces, model.vertex_count())),
       rows_(model.rest.size(), -1),
-      vertex_volume_(vertices_.size()) {
+      vertex_weight_(vertices_.size()) {
   for (std::size_t row = 0; row < vertices_.size(); ++row) rows_[vertices_[row]] = Index(row);
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-    const Tet& corners = model.tets[tet];
-    if (std::ranges::none_of(corners, [&](Index corner) { return rows_[corner] >= 0; })) continue;
-    tets_.push_back(tet);
-    tet_volume_.push_back(signed_volume(model.rest, corners));
-    for (const Index corner : corners) {
-      if (rows_[corner] >= 0) vertex_volume_[rows_[corner]] += tet_volume_.back();
+    if (std::ranges::none_of(model.tets[tet], [&](Index corner) { return rows_[corner] >= 0; })) continue;
+    elements_.tets.push_back(tet);
+    element_weight_.push_back(signed_volume(model.rest, model.tets[tet]));
+  }
+  for (const Body& body : model.bodies) {
+    if (body.kind != Body::Kind::film) continue;
+    for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+      elements_.faces.push_back(face);
+      element_weight_.push_back(norm(area_vector(model.rest, model.faces[face])));
+    }
+  }
+  for (std::size_t element = 0; element < elements_.size(); ++element) {
+    for (const Index corner : corners(element)) {
+      if (rows_[corner] >= 0) vertex_weight_[rows_[corner]] += element_weight_[element];
     }
   }
 }
 
-SurfaceFields::Values SurfaceFields::at(const Field& position) const {
-  std::vector<std::array<double, 2>> weighted(tets_.size());
-  parallel_for(tets_.size(), 256, [&](std::size_t i) {
-    const TetFields fields = tet_fields(model_, position, tets_[i]);
-    weighted[i] = {tet_volume_[i] * von_mises(fields.stress),
-                   tet_volume_[i] * largest_principal(fields.strain)};
+std::span<const Index> SurfaceFields::corners(std::size_t element) const {
+  if (element < elements_.tets.size()) return model_.tets[elements_.tets[element]];
+  return model_.faces[elements_.faces[element - elements_.tets.size()]];
+}
+
+std::span<const std::string_view> SurfaceFields::names() const {
+  return std::span(mean_names).first(elements_.faces.empty() ? 2 : 4);
+}
+
+std::vector<double> SurfaceFields::at(const Field& position) const {
+  std::vector<std::array<double, mean_names.size()>> values(elements_.size());
+  parallel_for(elements_.size(), 256, [&](std::size_t element) {
+    const ElementFields fields = fields_of(model_, position, elements_, element);
+    values[element] = {von_mises(fields.stress), largest_principal(fields.strain), fields.tensions[0],
+                       fields.tensions[1]};
   });
 
-  Values means{std::vector<double>(vertices_.size()), std::vector<double>(vertices_.size())};
-  for (std::size_t i = 0; i < tets_.size(); ++i) {
-    for (const Index corner : model_.tets[tets_[i]]) {
+  const std::size_t rows = vertices_.size(), count = names().size();
+  std::vector<double> means(count * rows);
+  for (std::size_t element = 0; element < elements_.size(); ++element) {
+    for (const Index corner : corners(element)) {
       if (rows_[corner] < 0) continue;
-      means.von_mises[rows_[corner]] += weighted[i][0];
-      means.strain[rows_[corner]] += weighted[i][1];
+      for (std::size_t field = 0; field < count; ++field)
+        means[field * rows + rows_[corner]] += element_weight_[element] * values[element][field];
     }
   }
-  for (std::size_t row = 0; row < vertices_.size(); ++row) {
-    if (vertex_volume_[row] == 0) continue;  // of a rigid body
-    means.von_mises[row] /= vertex_volume_[row];
-    means.strain[row] /= vertex_volume_[row];
+  for (std::size_t i = 0; i < means.size(); ++i) {
+    if (const double weight = vertex_weight_[i % rows]; weight > 0)
+      means[i] /= weight;  // none on a rigid body
   }
   return means;
 }

@@ -1,4 +1,4 @@
-// Stress and strain, for each tet and averaged onto the surface.
+// Stress, strain and tension, for each element and averaged onto the surface.
 #pragma once
 
 #include <memory>
@@ -8,19 +8,26 @@
 
 namespace lissom {
 
-/// `stress` and `strain` (M, 6) and `von_mises` (M,). The model must outlive them.
-/// `faces` rows of zeros follow those of the tets.
-std::vector<Array> element_arrays(const Model& model, const std::shared_ptr<const Field>& position,
-                                  Scalar type, std::size_t faces = 0);
+/// Tets, and then faces, by their indices in the model. A face that is no film's reads zero.
+struct Elements {
+  std::vector<Index> tets, faces;
 
-/// Means over the tets at each surface vertex, weighted by rest volume.
+  std::size_t size() const { return tets.size() + faces.size(); }
+};
+
+/// The indices below `count`.
+std::vector<Index> all_indices(std::size_t count);
+
+bool has_films(const Model& model);
+
+/// `stress` and `strain` (M, 6) and `von_mises` (M,); with faces, in a model that has films, also `tension`
+/// and `minor_tension` (M,). The model and the elements must outlive them.
+std::vector<Array> element_arrays(const Model& model, const Elements& elements,
+                                  const std::shared_ptr<const Field>& position, Scalar type);
+
+/// Means over the tets or the film's faces at each surface vertex, weighted by their size at rest.
 class SurfaceFields {
  public:
-  struct Values {
-    std::vector<double> von_mises;
-    std::vector<double> strain;  ///< the principal strain of largest magnitude
-  };
-
   /// The model must outlive the object.
   explicit SurfaceFields(const Model& model);
 
@@ -30,13 +37,19 @@ class SurfaceFields {
   /// A mesh vertex's place among `vertices`, or -1.
   Index row_of(Index vertex) const { return rows_[vertex]; }
 
-  Values at(const Field& position) const;
+  /// `von_mises` and `strain`, which is the principal one of largest magnitude; with films, their tensions.
+  std::span<const std::string_view> names() const;
+
+  /// The fields of `names`, one after another, each with a value for each of `vertices`.
+  std::vector<double> at(const Field& position) const;
 
  private:
+  std::span<const Index> corners(std::size_t element) const;
+
   const Model& model_;
   std::vector<Index> vertices_, rows_;
-  std::vector<Index> tets_;  ///< those with a corner on the surface
-  std::vector<double> tet_volume_, vertex_volume_;
+  Elements elements_;  ///< those with a corner on the surface
+  std::vector<double> element_weight_, vertex_weight_;
 };
 
 }  // namespace lissom

@@ -4,13 +4,10 @@
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/metadata.hpp"
 #include "lissom/io/result/npz_archive.hpp"
+#include "lissom/io/result/vertex_readouts.hpp"
 
 namespace lissom {
 namespace {
-
-/// The last is there only with contact.
-constexpr std::array surface_field_names{"surface/von_mises", "surface/strain", "surface/speed",
-                                         "surface/contact_pressure"};
 
 /// The pose at time 0 of a collider that moves, and the exact shape of one that is no mesh.
 void add_collider_shape(const Collider& collider, const std::string& prefix, std::vector<Array>& arrays) {
@@ -50,6 +47,13 @@ Array readout_array(const PartialFile& partial, const Readout& readout) {
       [&](std::size_t frame, std::span<double> values) { partial.read_row(frame, readout.column, values); });
 }
 
+std::vector<double> lengths_of(std::span<const double> vectors) {
+  std::vector<double> lengths(vectors.size() / 3);
+  for (std::size_t i = 0; i < lengths.size(); ++i)
+    lengths[i] = norm(Vec3{vectors[3 * i], vectors[3 * i + 1], vectors[3 * i + 2]});
+  return lengths;
+}
+
 /// An array that lies ready in each frame's payload.
 Array payload_array(const PartialFile& partial, Array one_frame, std::size_t offset) {
   const std::size_t size = one_frame.byte_count();
@@ -71,29 +75,43 @@ class NpzFormat : public Format {
         output_(std::move(output)),
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
-        field_count_(surface_field_names.size() - (model_.contact.enabled ? 0 : 1)),
-        surface_(scene.model) {}
+        surface_(scene.model),
+        vertex_readouts_(vertex_readouts_of(scene.model)),
+        tets_{.tets = all_indices(model_.tets.size())},
+        faces_{.faces = all_indices(has_films(model_) ? model_.faces.size() : 0)} {
+    const auto add_field = [&](std::string_view name) {
+      fields_.push_back({"surface/" + std::string(name), Scalar::float32, {surface_size()}});
+    };
+    std::ranges::for_each(surface_.names(), add_field);
+    add_field("speed");
+    for (const VertexReadout& readout : vertex_readouts_) {
+      if (readout.width > 1)
+        fields_.push_back({readout.name, Scalar::float32, {surface_size(), readout.width}});
+      add_field(readout.name);
+    }
+  }
 
   std::size_t payload_size() const override {
-    return field_offset(field_count_) +
+    return field_offset(fields_.size()) +
            (element_frames_ == ElementFrames::all ? bytes_of(model_.rest).size() : 0);
   }
 
   void append_payload(const Frame& frame, std::string& payload) override {
     const State& state = frame.state;
-    std::vector<double> speed, pressure;
+    std::vector<double> speed;
     Field positions;
     for (const Index vertex : surface_.vertices()) {
       positions.push_back(state.position[vertex]);
       speed.push_back(norm(state.velocity[vertex]));
-      pressure.push_back(frame.contact_pressure(vertex));
     }
-    const SurfaceFields::Values fields = surface_.at(state.position);
     append_as(real_, coordinates_of(positions), payload);
-    append_as(Scalar::float32, fields.von_mises, payload);
-    append_as(Scalar::float32, fields.strain, payload);
+    append_as(Scalar::float32, surface_.at(state.position), payload);
     append_as(Scalar::float32, speed, payload);
-    if (model_.contact.enabled) append_as(Scalar::float32, pressure, payload);
+    for (const VertexReadout& readout : vertex_readouts_) {
+      const std::vector<double> values = readout.values(frame.report, surface_.vertices());
+      append_as(Scalar::float32, values, payload);
+      if (readout.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
+    }
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
@@ -108,10 +126,8 @@ class NpzFormat : public Format {
     add_colliders(collider_meshes, arrays);
     for (const Readout& readout : run.readouts.subspan(1))
       arrays.push_back(readout_array(run.partial, readout));
-    for (std::size_t i = 0; i < field_count_; ++i) {
-      arrays.push_back(payload_array(run.partial, {surface_field_names[i], Scalar::float32, {surface_size()}},
-                                     field_offset(i)));
-    }
+    for (std::size_t i = 0; i < fields_.size(); ++i)
+      arrays.push_back(payload_array(run.partial, fields_[i], field_offset(i)));
     add_elements(run, arrays);
     write_npz(output_, arrays);
   }
@@ -120,7 +136,9 @@ class NpzFormat : public Format {
   std::size_t surface_size() const { return surface_.vertices().size(); }
 
   std::size_t field_offset(std::size_t field) const {
-    return surface_size() * (3 * size_of(real_) + field * sizeof(float));
+    std::size_t offset = surface_size() * 3 * size_of(real_);
+    for (const Array& earlier : std::span(fields_).first(field)) offset += earlier.byte_count();
+    return offset;
   }
 
   void add_mesh(std::vector<Array>& arrays) const {
@@ -186,22 +204,30 @@ class NpzFormat : public Format {
     arrays.push_back(
         computed_array("element_frames", Scalar::int32, {count}, 1,
                        [=](std::size_t i, std::span<double> frame) { frame[0] = frames - count + i; }));
-    const std::vector<Array> of_last = element_arrays(model_, last_position_, real_);
-    for (std::size_t which = 0; which < of_last.size(); ++which) {
-      arrays.push_back(stacked_array(of_last[which], count, [this, &run, is_all, which](std::size_t frame) {
-        const std::size_t offset = field_offset(field_count_);
-        const auto position = is_all ? std::make_shared<Field>(run.field(frame, offset)) : last_position_;
-        return element_arrays(model_, position, real_)[which];
-      }));
-    }
+    const auto add = [&](const Elements& elements, const std::string& prefix) {
+      const std::vector<Array> of_last = element_arrays(model_, elements, last_position_, real_);
+      for (std::size_t which = 0; which < of_last.size(); ++which) {
+        const auto layer = [this, &run, &elements, is_all, which](std::size_t frame) {
+          const std::size_t offset = field_offset(fields_.size());
+          const auto position = is_all ? std::make_shared<Field>(run.field(frame, offset)) : last_position_;
+          return element_arrays(model_, elements, position, real_)[which];
+        };
+        arrays.push_back(stacked_array(of_last[which], count, layer));
+        arrays.back().name.insert(0, prefix);
+      }
+    };
+    add(tets_, "");
+    if (faces_.size() > 0) add(faces_, "face/");
   }
 
   const Model& model_;
   std::filesystem::path output_;
   Scalar real_;
   ElementFrames element_frames_;
-  std::size_t field_count_;
   SurfaceFields surface_;
+  std::vector<VertexReadout> vertex_readouts_;
+  Elements tets_, faces_;
+  std::vector<Array> fields_;  ///< the name and the shape of each, in a payload's order
   std::shared_ptr<Field> last_position_ = std::make_shared<Field>();
 };
 

@@ -12,6 +12,7 @@
 #include "lissom/io/result/collider_mesh.hpp"
 #include "lissom/io/result/element_fields.hpp"
 #include "lissom/io/result/format.hpp"
+#include "lissom/io/result/vertex_readouts.hpp"
 #include "lissom/io/result/vtu_file.hpp"
 #include "lissom/math/threads.hpp"
 
@@ -59,14 +60,14 @@ std::string frame_name(const std::string& generation, std::size_t frame) {
   return fmt::format("{}_{:06}.vtu", generation, frame);
 }
 
-/// The faces of the bodies that have no tets.
-std::vector<Triangle> surface_cells(const Model& model) {
-  std::vector<Triangle> faces;
+/// All tets, and the faces of the bodies that have none.
+Elements cells_of(const Model& model) {
+  Elements cells{.tets = all_indices(model.tets.size())};
   for (const Body& body : model.bodies) {
     if (body.tets.size() > 0) continue;
-    faces.insert(faces.end(), model.faces.begin() + body.faces.begin, model.faces.begin() + body.faces.end);
+    for (Index face = body.faces.begin; face < body.faces.end; ++face) cells.faces.push_back(face);
   }
-  return faces;
+  return cells;
 }
 
 std::vector<Array> field_data(std::span<const Readout> readouts, const std::vector<double>& row) {
@@ -88,25 +89,29 @@ class PvdFormat : public Format {
         output_(output),
         folder_(output.parent_path() / (output.stem().string() + "_frames")),
         real_(real_type(scene.solver.precision)),
-        faces_(surface_cells(model_)),
+        cells_(cells_of(model_)),
+        vertex_readouts_(vertex_readouts_of(model_)),
         vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
+    for (const Index face : cells_.faces) faces_.push_back(model_.faces[face]);
     for (auto i = Index(model_.fixtures.size()); i-- > 0;) {
       for (const Index vertex : model_.fixtures[i].vertices) vertex_fixture_[vertex] = i;
     }
   }
 
   std::size_t payload_size() const override {
-    return 2 * field_size() + (model_.contact.enabled ? model_.rest.size() * sizeof(double) : 0);
+    std::size_t size = 2 * field_size();
+    for (const VertexReadout& readout : vertex_readouts_)
+      size += readout.width * model_.body_vertex_count() * sizeof(double);
+    return size;
   }
 
   void append_payload(const Frame& frame, std::string& payload) override {
     payload += bytes_of(frame.state.position);
     payload += bytes_of(frame.state.velocity);
-    if (!model_.contact.enabled) return;
-    for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
-      payload += bytes_of(std::array{frame.contact_pressure(vertex)});
-    }
+    const std::vector<Index> points = all_indices(model_.body_vertex_count());
+    for (const VertexReadout& readout : vertex_readouts_)
+      payload += bytes_of(readout.values(frame.report, points));
   }
 
   void write(const StoredRun& run) const override {
@@ -174,18 +179,26 @@ class PvdFormat : public Format {
                  .point_data = {computed_array("displacement", real_, {velocity.size()}, 3, displacement),
                                 point_array("velocity", real_, velocity),
                                 index_array("fixture", {velocity.size()}, bytes_of(vertex_fixture_))},
-                 .cell_data = element_arrays(model_, position, real_, faces_.size()),
+                 .cell_data = element_arrays(model_, cells_, position, real_),
                  .field_data = field_data(run.readouts, row)};
     grid.cell_data.push_back(computed_array("body", Scalar::int32, {tets + faces_.size()}, 1, body));
-    std::vector<double> pressure(model_.contact.enabled ? velocity.size() : 0);
-    if (!pressure.empty()) {
-      run.partial.read_payload(frame, 2 * field_size(),
-                               {reinterpret_cast<char*>(pressure.data()), bytes_of(pressure).size()});
-      grid.point_data.push_back(
-          computed_array("contact_pressure", real_, {pressure.size()}, 1,
-                         [&](std::size_t vertex, std::span<double> one) { one[0] = pressure[vertex]; }));
-    }
+    add_vertex_readouts(run, frame, grid.point_data);
     write_vtu(path, grid);
+  }
+
+  void add_vertex_readouts(const StoredRun& run, std::size_t frame, std::vector<Array>& arrays) const {
+    const std::size_t points = model_.body_vertex_count();
+    std::size_t offset = 2 * field_size();
+    for (const VertexReadout& readout : vertex_readouts_) {
+      std::vector<double> all(readout.width * points);
+      run.partial.read_payload(frame, offset, {reinterpret_cast<char*>(all.data()), bytes_of(all).size()});
+      offset += bytes_of(all).size();
+      arrays.push_back(computed_array(readout.name, real_, {points}, readout.width,
+                                      [all = std::move(all)](std::size_t vertex, std::span<double> values) {
+                                        std::copy_n(&all[vertex * values.size()], values.size(),
+                                                    values.begin());
+                                      }));
+    }
   }
 
   void write_colliders(const StoredRun& run, const std::string& generation) const {
@@ -240,6 +253,8 @@ class PvdFormat : public Format {
   const Model& model_;
   fs::path output_, folder_;
   Scalar real_;
+  Elements cells_;
+  std::vector<VertexReadout> vertex_readouts_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
 };

@@ -12,10 +12,6 @@ struct Frame {
   const State& state;
   const StepReport& report;  ///< of the step that made the state
   bool converged;            ///< whether every step since the last frame did
-
-  double contact_pressure(Index vertex) const {
-    return report.contact_pressure.empty() ? 0 : report.contact_pressure[vertex];
-  }
 };
 
 struct Readout {

@@ -97,7 +97,8 @@ Mesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& fo
   const Node* path = mesh.find("path");
   if (kind == Body::Kind::solid)
     return path != nullptr ? read_named_mesh(*path, folder, notes, read_solid) : box_of(mesh["box"]);
-  return surface_of(path != nullptr ? read_named_mesh(*path, folder, notes, read_mesh) : box_of(mesh["box"]));
+  const auto read = kind == Body::Kind::film ? read_film : read_mesh;
+  return surface_of(path != nullptr ? read_named_mesh(*path, folder, notes, read) : box_of(mesh["box"]));
 }
 
 void add_markers(const Node& selectors, PlacedBody& body) {

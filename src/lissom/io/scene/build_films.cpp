@@ -1,11 +1,17 @@
 #include <fmt/format.h>
 
 #include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/film_names.hpp"
 
 namespace lissom::scene {
 namespace {
 
 constexpr double polyethylene_yield_strain = 0.037;
+
+template <class Choice>
+Choice chosen(const Node& node, std::span<const std::string_view> names) {
+  return Choice(std::ranges::find(names, node.text) - names.begin());
+}
 
 /// `mu` and `lam` are those of the bulk material, as for a solid.
 void read_elasticity(const Node& node, FilmMaterial& film) {
@@ -29,27 +35,26 @@ double default_cap(const Node& limiter, const FilmMaterial& film, Notes& notes) 
 
 Limiter limiter_of(const Node& node, const FilmMaterial& film, Notes& notes) {
   const Node* cap = node.find("cap");
-  Limiter limiter{.kind = node["kind"].text == "stress" ? Limiter::Kind::stress : Limiter::Kind::projection,
+  Limiter limiter{.kind = chosen<Limiter::Kind>(node["kind"], limiter_names),
                   .cap = cap != nullptr ? cap->number() : default_cap(node, film, notes),
                   .compress_cap = node.number_at("compress_cap"),
                   .softness = node["softness"].number()};
   if (limiter.kind == Limiter::Kind::projection) {
     notes.emplace_back(
-        "a projection limiter moves vertices after each solve, so its tension reaches fixtures but no body "
-        "or collider; where the film pulls on one, use limiter: stress, or none");
+        "a projection limiter moves vertices after each solve, so its tension reaches no body and no "
+        "collider, only fixtures, and neither the tension field nor yield_stress sees it; where that "
+        "matters, "
+        "use limiter: stress, or none");
   }
   return limiter;
 }
 
 FilmMaterial film_of(const Node& body, Notes& notes) {
   const Node& node = body["material"];
-  const std::string& wrinkling = node["wrinkling"].text;
   FilmMaterial film{.density = node["density"].number(),
                     .thickness = node["thickness"].number(),
                     .damping = node["damping"].number(),
-                    .wrinkling = wrinkling == "always"  ? Wrinkling::always
-                                 : wrinkling == "never" ? Wrinkling::never
-                                                        : Wrinkling::automatic,
+                    .wrinkling = chosen<Wrinkling>(node["wrinkling"], wrinkling_names),
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
   read_elasticity(node, film);

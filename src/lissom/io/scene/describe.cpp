@@ -8,6 +8,7 @@
 
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/summary.hpp"
+#include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/units.hpp"
 #include "lissom/math/decompose.hpp"
 
@@ -166,6 +167,24 @@ Json json_of(const Motion& motion) {
   return json;
 }
 
+void add_film(const FilmMaterial& film, Json& json) {
+  json["thickness"] = film.thickness;
+  json["mass_per_area"] = film.density * film.thickness;
+  json["stretch_stiffness"] = film.stretch_stiffness();
+  json["rigidity"] = film.rigidity();
+  json["material"] = {{"young", film.young},
+                      {"poisson", film.poisson},
+                      {"density", film.density},
+                      {"damping", film.damping},
+                      {"wrinkling", scene::wrinkling_names[std::size_t(film.wrinkling)]}};
+  if (film.yield_stress) json["yield_tension"] = *film.yield_stress * film.thickness;
+  if (!film.limiter) return;
+  json["limiter"] = {{"kind", scene::limiter_names[std::size_t(film.limiter->kind)]},
+                     {"cap", film.limiter->cap},
+                     {"softness", film.limiter->softness}};
+  if (film.limiter->compress_cap) json["limiter"]["compress_cap"] = *film.limiter->compress_cap;
+}
+
 Json body_json(const Scene& scene, Index index) {
   const Body& body = scene.model.bodies[index];
   const auto masses = std::span(scene.model.mass).subspan(body.vertices.begin, body.vertices.size());
@@ -175,6 +194,7 @@ Json body_json(const Scene& scene, Index index) {
   for (const Rigid& rigid : scene.model.rigids) {
     if (rigid.body == index) add_rigid(rigid, scene.model, json);
   }
+  if (body.kind == Body::Kind::film) add_film(body.film, json);
   if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
   for (const Region& region : scene.regions) {

@@ -48,6 +48,11 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"omega", "angular_velocity"},
     {"com", "center_of_mass"},
     {"centreofmass", "center_of_mass"},
+    {"yield", "yield_stress"},
+    {"yieldstrength", "yield_stress"},
+    {"gauge", "thickness"},
+    {"rigidity", "bending"},
+    {"bendingstiffness", "bending"},
     {"effort", "max_force"},
     {"true", "on"},  // as a YAML 1.1 program writes it back
 });

@@ -1,5 +1,6 @@
 #include "lissom/io/scene/keys.hpp"
 
+#include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/material.hpp"
 #include "lissom/model/options.hpp"
@@ -152,7 +153,7 @@ Key with_film_keys(Key material) {
       {number("thickness", positive, "A film's; scale does not change it."),
        number("yield_stress", positive, "The von Mises stress past which a film raises a warning."),
        choice("wrinkling", "Whether a film under compression gives way in wrinkles finer than its mesh.",
-              {"auto", "always", "never"})
+              {wrinkling_names.begin(), wrinkling_names.end()})
            .or_else("auto"),
        number("bending", not_negative, "A film's rigidity, in place of the plate's; 0 for none.")});
   return material;
@@ -161,7 +162,7 @@ Key with_film_keys(Key material) {
 Key limiter() {
   return map("limiter", "Makes a film soft up to a strain, and stiff beyond.",
              {choice("kind", "The real modulus past the cap, or a move back to the cap after each solve.",
-                     {"stress", "projection"})
+                     {limiter_names.begin(), limiter_names.end()})
                   .or_else("stress"),
               number("cap", positive,
                      "The stretch less one; by default yield_stress / young, or else 0.037."),
@@ -444,7 +445,7 @@ Key simulation() {
               integer("save_every", counting, "The steps from one frame to the next.").or_else("1"),
               boolean("static", "Whether each step finds the equilibrium under the loads at its time.")
                   .or_else("false"),
-              choice("element_frames", "The frames for which an NPZ keeps each tet's stress and strain.",
+              choice("element_frames", "The frames for which an NPZ keeps each element's stress and strain.",
                      {"last", "all", "none"})
                   .or_else("last")})
       .or_else("{}");

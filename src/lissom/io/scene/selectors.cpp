@@ -116,7 +116,7 @@ void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   const Node* group = node_->find("group");
   if (group != nullptr && std::ranges::count(groups, group->text) == 0)
     group->fail(no_such("mesh group", group->text, groups));
-  if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the solid", group->shown()));
+  if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the body", group->shown()));
   node_->fail(fmt::format(
       "it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
       "and check its units{}",

@@ -106,23 +106,60 @@ Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
   return kept;
 }
 
+Doubt doubt_on_material(const Evidence& evidence) {
+  Doubt kept;
+  for (const auto rule : {length_in_millimetres, gravity_left_in_metres, density_left_in_metres,
+                          modulus_in_megapascals, density_in_grams, crushed_by_weight}) {
+    keep_stronger(kept, rule(evidence));
+  }
+  return kept;
+}
+
+Doubt doubt_on_thickness(double thickness, const Evidence& e) {
+  if (thickness >= 0.02 * e.size) {
+    return doubt(
+        thickness >= 0.1 * e.size,
+        fmt::format("is {:g} long, which is no film at a thickness of {:g}; in a scene in metres, write "
+                    "{:g} for {:g} mm, or {:g} for {:g} micrometres",
+                    e.size, thickness, 1e-3 * thickness, thickness, 1e-6 * thickness, thickness));
+  }
+  if (!e.gravity_is(9810) || thickness >= 5e-4) return {};
+  return doubt(true, fmt::format("has thickness {:g}, while gravity {:g} suggests millimetres; if it is in "
+                                 "metres, multiply it by 1000",
+                                 thickness, e.gravity));
+}
+
+Doubt doubt_on_yield(const FilmMaterial& film) {
+  if (!film.yield_stress || *film.yield_stress >= 1e-5 * film.young) return {};
+  return doubt(true,
+               fmt::format("has yield_stress {:g} beside Young's modulus {:g}; if it is in MPa, multiply "
+                           "it by 1e6",
+                           *film.yield_stress, film.young));
+}
+
+Doubt doubt_on_film(const FilmMaterial& film, const Evidence& evidence) {
+  Doubt kept = doubt_on_material(evidence);
+  keep_stronger(kept, doubt_on_thickness(film.thickness, evidence));
+  keep_stronger(kept, doubt_on_yield(film));
+  return kept;
+}
+
 Doubt doubt_on_body(const Body& body, const Model& model, double size) {
   if (body.kind == Body::Kind::rigid) return doubt_on_rigid(body, model, size);
   const bool is_held = std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
     const auto first = std::ranges::lower_bound(fixture.vertices, body.vertices.begin);
     return first != fixture.vertices.end() && body.vertices.contains(*first);
   });
+  if (body.kind == Body::Kind::film)
+    return doubt_on_film(body.film, {size, norm(model.gravity), body.film.young, body.film.density, is_held});
   std::vector<bool> seen(model.materials.size());
   Doubt kept;
   for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
     if (seen[model.tet_material[tet]]) continue;
     seen[model.tet_material[tet]] = true;
     const Material& material = model.material_of(tet);
-    const Evidence evidence{size, norm(model.gravity), material.young(), material.density, is_held};
-    for (const auto rule : {length_in_millimetres, gravity_left_in_metres, density_left_in_metres,
-                            modulus_in_megapascals, density_in_grams, crushed_by_weight}) {
-      keep_stronger(kept, rule(evidence));
-    }
+    keep_stronger(
+        kept, doubt_on_material({size, norm(model.gravity), material.young(), material.density, is_held}));
   }
   return kept;
 }

@@ -80,6 +80,13 @@ Json read_metadata(const NpzReader& file) {
   return shown;
 }
 
+/// Whether the zeros that a body of this kind has in a field mean nothing.
+bool lacks_field(const std::string& kind, const std::string& field) {
+  if (field == "von_mises" || field == "strain") return kind == "rigid";
+  const bool is_of_films = field == "tension" || field == "minor_tension" || field == "limiter_force";
+  return is_of_films && (kind == "rigid" || kind == "solid");
+}
+
 class Converter {
  public:
   Converter(const std::filesystem::path& result, Notes& notes) : file_(result), notes_(notes) {}
@@ -191,11 +198,12 @@ class Converter {
     NpyArray array = file_.open("surface/" + name, {frames_, vertices_});
     FramePacker packer(vertex_body_, bodies_.size(), 1, field_steps);
     ValueRange range;
-    const bool is_elastic = name == "von_mises" || name == "strain";  // a rigid body has none, and is grey
+    std::vector<bool> is_grey;
+    for (const std::string& kind : kinds_) is_grey.push_back(lacks_field(kind, name));
     for (std::int64_t frame = 0; frame < frames_; ++frame) {
       std::vector<double> values = array.numbers(vertices_);
-      for (std::int64_t v = 0; is_elastic && v < vertices_; ++v) {
-        if (kinds_[vertex_body_[v]] == "rigid") values[v] = std::numeric_limits<double>::quiet_NaN();
+      for (std::int64_t v = 0; v < vertices_; ++v) {
+        if (is_grey[vertex_body_[v]]) values[v] = std::numeric_limits<double>::quiet_NaN();
       }
       for (const double value : values) range.include(value);
       if (is_stored(frame)) packer.add(values);

@@ -4,6 +4,9 @@
 const FIELD_LABELS = new Map([
   ["von_mises", "Von Mises stress"],
   ["strain", "Principal strain"],
+  ["tension", "Tension"],
+  ["minor_tension", "Minor tension"],
+  ["limiter_force", "Limiter force"],
   ["speed", "Speed"],
   ["contact_pressure", "Contact pressure"],
 ]);
@@ -45,7 +48,8 @@ function colourByBody(meshes) {
 function colourBy(field, meshes, slot, perFrame) {
   if (field.names) return colourByBody(meshes);
   const values = meshes.map((mesh) => field.read(mesh, slot) ?? new Float32Array(mesh.vertexBody.length).fill(NaN));
-  const signed = field.range[0] < 0 && field.range[1] > 0;
+  // A trace of the other sign, as of compression in a film, is not worth half of the colours.
+  const [below, above] = [-field.range[0], field.range[1]], signed = Math.min(below, above) > 0.02 * Math.max(below, above);
   let [low, high] = perFrame ? extent(...values) : field.range;
   if (signed) [low, high] = [-Math.max(-low, high), Math.max(-low, high)];
   const shade = (value) => {

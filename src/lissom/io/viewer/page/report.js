@@ -15,7 +15,7 @@ function showHeading(result) {
   byId("facts").textContent = [
     run.scene?.split("/").pop(),
     meshes[0].bodies.length > 1 && counted(meshes[0].bodies.length, "body", "bodies"),
-    run.num_tets && counted(run.num_tets, "tet"),
+    run.num_tets === 0 ? counted(meshes[0].faces.length / 3, "triangle") : run.num_tets && counted(run.num_tets, "tet"),
     run.static ? "static" : run.dt && `dt ${formatNumber(run.dt)}`,
     run.method && `method ${run.method}`,
   ].filter(Boolean).join("  ·  ");
