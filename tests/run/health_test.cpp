@@ -47,6 +47,21 @@ TEST_F(HealthTest, WarnsOnceOfARigidThatIsForcedOutOfShape) {
                                      HasSubstr("its fixtures")));
 }
 
+TEST_F(HealthTest, NamesThePlaceOfTheFirstOverloadAndOfTheWorst) {
+  const Mesh mesh{.vertices = {{0, 0, 0}, {3, 0, 0}, {3, 3, 0}, {0, 3, 0}},
+                  .triangles = {{0, 1, 2}, {0, 2, 3}}};
+  const Index first = scene.model.add_film("bag", mesh, {.yield_stress = 10}).faces.begin;
+  state.position = scene.model.rest;
+  for (Vec3& point : state.position) point.z = 7;
+  EXPECT_EQ(step({.converged = true, .overloads = {{2, first, 11}}}).size(), 1);
+  EXPECT_TRUE(step({.converged = true, .overloads = {{2, first + 1, 13}}}).empty());
+  EXPECT_TRUE(step({.converged = true, .overloads = {{2, first, 12}}}).empty());
+  EXPECT_THAT(health.warnings().at(0).message,
+              AllOf(HasSubstr("film 'bag' has a von Mises stress of 11, past its yield_stress of 10"),
+                    HasSubstr("face 0 at (2, 1, 7), which rests at (2, 1, 0)"),
+                    HasSubstr("was 13, at step 2 (t = 1) in face 1 at (1, 2, 7)")));
+}
+
 TEST_F(HealthTest, WarnsOnceOfUnconvergedStepsAndCountsThem) {
   scene.solver.method = Method::vbd;
   step({.converged = true});

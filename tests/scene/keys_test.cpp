@@ -189,6 +189,23 @@ const Texts rigid_changes = {"bodies.c.mass=2",
                              "sensors.0.axes=own",
                              "selectors.mark.points=[[0,0,0]]"};
 
+const std::string busy_film = R"(bodies:
+  - name: f
+    kind: film
+    mesh: {sheet: {size: [1, 1], cells: [2, 2]}}
+    material: {young: 1e9, poisson: 0.3, density: 1000, thickness: 1e-4}
+    limiter: {cap: 0.1}
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts film_changes = {"bodies.f.mesh.sheet.size.0=2",      "bodies.f.mesh.sheet.cells.1=3",
+                            "bodies.f.material.thickness=2e-4",  "bodies.f.material.yield_stress=1e7",
+                            "bodies.f.material.wrinkling=never", "bodies.f.material.bending=0",
+                            "bodies.f.material.damping=1",       "bodies.f.material.model=smith",
+                            "bodies.f.limiter.kind=projection",  "bodies.f.limiter.cap=0.2",
+                            "bodies.f.limiter.compress_cap=0.2", "bodies.f.limiter.softness=0.1"};
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -242,7 +259,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("poses.csv", "t,x,y,z,roll,pitch,yaw (rad)\n0,0,1,0,0,0,0\n1,1,3,0,0,0,1\n");
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
-  for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes)}) {
+  for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
+                                    std::pair(busy_film, film_changes)}) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, IsEmpty());
     for (const std::string& change : edits) {

@@ -72,7 +72,11 @@ const SHADERS = {
     void main() {
       float stops = float(textureSize(ramp, 0).x);
       vec3 paint = level < -.5 ? vec3(.6) : texture(ramp, vec2((level * (stops - 1.) + .5) / stops, .5)).rgb;
-      colour = vec4(lit(paint, normalize(gl_FrontFacing ? direction : -direction), point), 1);
+      vec3 rounded = gl_FrontFacing ? direction : -direction;
+      vec3 facet = normalize(cross(normalize(dFdx(point)), normalize(dFdy(point))));
+      // At a film's tight fold the mean normal is that of neither side.
+      vec3 n = normalize(mix(facet, rounded, smoothstep(0., .6, dot(rounded, facet))));
+      colour = vec4(lit(paint, n, point), 1);
     }`],
 
   // One that is see-through is denser towards its outline.
