@@ -1,6 +1,7 @@
 #include "lissom/contact/contact.hpp"
 
 #include "lissom/contact/mollifier.hpp"
+#include "lissom/math/decompose.hpp"
 
 namespace lissom {
 namespace {
@@ -70,7 +71,7 @@ void Contact::find_touches(const Field& position) {
 
 double Contact::rub(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
-  for (const Link& link : links_) {
+  for (const Link& link : links().first(followed_.size())) {
     if (link.friction.limit == 0) continue;
     const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
     for (int i = 0; i < link.count; ++i)
@@ -172,6 +173,8 @@ double Contact::follow(const Field& position, Field& gradient) {
   for (const Touch& touch : followed_) add_friction(touch, links_.emplace_back(mollified_link(touch)));
   for (const Touch& touch : near_) links_.push_back(mollified_link(touch));
   link_expected();
+  for (std::size_t i = 0; i < followed_.size(); ++i)
+    link_rocking(followed_[i], -links_[i].pressing(links_[i].gap).slope);
   return removed + rub(position, 1, gradient);
 }
 
@@ -201,6 +204,38 @@ void Contact::link_expected() {
     link.barrier.range = std::min(link.barrier.range, link.gap);
     link.least_gap = tight * link.barrier.range;
     if (link.gap > 0) links_.push_back(link);
+  }
+}
+
+// A face or an edge that tilts by a on a collider of radius R nears it by R a^2 / 2. Under the force f that
+// is a spring of f / R on R a, which can be far stiffer than a stiff body's inertia.
+void Contact::link_rocking(const Touch& touch, double force) {
+  const auto& [pair, separation] = touch;
+  double radius = 0;
+  for (const Index object : objects_of(surface_, pair)) {
+    if (surface_.objects[object].is_round) radius = surface_.objects[object].radius;
+  }
+  if (radius == 0) return;
+  Link link = link_of(pair, separation, points_);
+  // A film gives way at once, and wraps the collider.
+  if (link.count < 2 || surface_.model.body_of(link.vertices[0]).kind == Body::Kind::film) return;
+  const auto corner = [&](int i) { return points_[point_of_[link.vertices[i]]]; };
+  // The gradients of the second and the third corner's weights.
+  const Vec3 first = corner(1) - corner(0), second = link.count == 3 ? corner(2) - corner(0) : Vec3();
+  const Vec3 across = cross(first, second);
+  const std::array slopes = link.count == 3 ? std::array{cross(second, across) / squared_norm(across),
+                                                         cross(across, first) / squared_norm(across)}
+                                            : std::array{first / squared_norm(first), Vec3()};
+  const Mat3 frame = frame_from(first, second);
+  link.kind = Link::Kind::axial;
+  link.gap = link.barrier.range;
+  link.friction = {500 * force, 1e3 * radius};  // so far from its limit that it is a spring
+  for (int axis = 0; axis + 1 < link.count; ++axis) {
+    const double one = radius * dot(slopes[0], frame[axis]), other = radius * dot(slopes[1], frame[axis]);
+    link.weights = {-one - other, one, other, 0};
+    link.origin = {};
+    for (int i = 0; i < link.count; ++i) link.origin += link.weights[i] * corner(i);
+    if (is_finite(link.origin)) links_.push_back(link);
   }
 }
 

@@ -53,7 +53,7 @@ class Contact {
   bool is_clear(const Field& from, const Field& to);
 
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
-  /// pairs that are near, and of those that recent moves hit.
+  /// pairs that are near, of those that recent moves hit, and of the rocking on round colliders.
   std::span<const Link> links() const { return links_; }
   std::span<const Touch> touches() const { return followed_; }
 
@@ -99,6 +99,7 @@ class Contact {
   Link mollified_link(const Touch& touch);
   void add_friction(const Touch& touch, Link& link) const;
   void link_expected();
+  void link_rocking(const Touch& touch, double force);
 
   const Topology& topology_;
   ContactSurface surface_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "lissom/solve/rigid_turn.hpp"
 
 namespace lissom {
@@ -134,18 +136,21 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
   Field& position = iterate_.position;
   Field before, next;
   double advance = 0;
+  bool is_balanced = false;
   Lag lag = lag_of(model_, contact, loading, position);
   for (int round = 0; lag.distance > 0; ++round) {
     minimise(Effort::rough, report);
     const double first_advance =
         lag.vertex >= 0 ? 0.1 * topology_.spacing_at(model_, lag.vertex) : 10 * contact.scales().range();
     const double wanted = std::min(lag.distance, advance > 0 ? largest_growth * advance : first_advance);
+    // Only the move from one balance to the next is a response to the advance, and worth carrying on.
+    const bool was_balanced = std::exchange(is_balanced, report.residual < 0.1);
+    const double carried = was_balanced && is_balanced && advance > 0 ? wanted / advance : 0;
     next = position;
     place_fixtures(model_, loading, next);
     for (std::size_t i = 0; i < next.size(); ++i) {
       next[i] -= (1 - wanted / lag.distance) * (next[i] - position[i]);
-      if (advance > 0)
-        next[i] += wanted / advance * times(potential_.anchors.free[i], position[i] - before[i]);
+      if (carried > 0) next[i] += carried * times(potential_.anchors.free[i], position[i] - before[i]);
     }
     before = position;
     potential_.embedding().place_rigidly(before, next);

@@ -33,6 +33,7 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
     const double before = contact->tightest();
     potential.lag_friction(1, iterate);
     other.position = iterate.position;
+    potential.relax_parts(other.position);
     potential.relax(potential.sweep(), other.position, 1);
     potential.guard(iterate.position, other.position, Restraint::points);
     potential.evaluate(other);

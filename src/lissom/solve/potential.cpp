@@ -20,6 +20,7 @@ Potential::Potential(const Model& model, const Topology& topology)
       topology_(topology),
       sweep_(model, topology),
       embedding_(model, topology),
+      part_sweep_(model, topology, anchors),
       bending_(model, topology) {
   const std::size_t count = model.rest.size();
   if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
@@ -68,6 +69,7 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
   start_ = &start;
   inverse_dt_ = inverse_dt;
   embedding_.hold(anchors.free);
+  part_sweep_.begin_step(start);
   swept_ = anchors.free;
   rigid_energy_ = 0;
   for (std::size_t i = 0; i < model_.rigids.size(); ++i) {
@@ -121,12 +123,21 @@ void Potential::lag_friction(double share, Iterate& iterate) {
 double Potential::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
   embedding_.place(to);
   if (!contact_) return 1;
-  const double share = contact_->guard(from, to, restraint, collider_share);
+  double share = contact_->guard(from, to, restraint, collider_share);
   if (share == 1 || embedding_.is_identity()) return share;
-  // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room.
-  Field reshaped = to;
-  embedding_.place_rigidly(from, reshaped);
-  if (contact_->is_clear(to, reshaped)) to.swap(reshaped);
+  // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room,
+  // and else the way to that shape is guarded in its turn, which leaves a shorter chord.
+  constexpr int most_chords = 8;
+  for (int chord = 0; chord < most_chords; ++chord) {
+    Field reshaped = to;
+    embedding_.place_rigidly(from, reshaped);
+    const bool is_clear = contact_->is_clear(to, reshaped);
+    if (!is_clear && collider_share > 0) break;
+    to.swap(reshaped);
+    const double left = is_clear ? 1 : contact_->guard(from, to, restraint);
+    if (left == 1) break;
+    share *= left;
+  }
   return share;
 }
 
@@ -169,17 +180,26 @@ void Potential::freeze_bending(const Field& position, const Field& other_forces)
   });
 }
 
+// Sums the forces that sweeps hold fixed into `force_`, unless there are only the anchors'.
+bool Potential::freeze_forces(const Field& position) {
+  if (terms.empty() && (!contact_ || contact_->loose_forces().empty())) return false;
+  term_forces(position, force_);
+  if (contact_) {
+    for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] += force;
+  }
+  for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
+  return true;
+}
+
+void Potential::relax_parts(Field& position) {
+  if (links().empty()) return;
+  part_sweep_.relax(links(), freeze_forces(position) ? force_ : anchors.force, position);
+}
+
 template <class Real>
 void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
-  const bool has_forces = !terms.empty() || (contact_ && !contact_->loose_forces().empty());
-  if (has_forces) {
-    term_forces(position, force_);
-    if (contact_) {
-      for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] += force;
-    }
-    for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
-    sweep.set_forces(force_);
-  }
+  const bool has_forces = freeze_forces(position);
+  if (has_forces) sweep.set_forces(force_);
   linked_.reset(links(), swept_, position);
   sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
   sweep.load(position);

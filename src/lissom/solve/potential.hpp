@@ -8,6 +8,7 @@
 #include "lissom/energy/term.hpp"
 #include "lissom/energy/ties.hpp"
 #include "lissom/solve/embedding.hpp"
+#include "lissom/solve/part_sweep.hpp"
 #include "lissom/solve/sweep/sweep.hpp"
 
 namespace lissom {
@@ -113,6 +114,9 @@ class Potential {
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
 
+  /// Likewise moves each part that has a rigid, as a whole.
+  void relax_parts(Field& position);
+
   /// Sets another sweep up for this step.
   template <class Real>
   void prepare(Sweep<Real>& sweep) const {
@@ -132,6 +136,7 @@ class Potential {
 
  private:
   void gather_links();
+  bool freeze_forces(const Field& position);
   const Lists& vertex_pattern() const { return bending_.empty() ? topology_.neighbours : bending_pattern_; }
   void freeze_bending(const Field& position, const Field& other_forces);
 
@@ -140,6 +145,7 @@ class Potential {
   Sweep<double> sweep_;
   std::unique_ptr<Contact> contact_;
   Embedding embedding_;
+  PartSweep part_sweep_;
   mutable Bending bending_;  // its Hessian shares the scratch space of its energy
   BendingWidth bending_width_ = BendingWidth::plate;
   Lists bending_pattern_, folded_pattern_;

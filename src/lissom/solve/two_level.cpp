@@ -83,6 +83,7 @@ bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iteration
   for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_, swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
+    if (step_size_ > 0.1) potential_.relax_parts(swept_);
     potential_.relax(potential_.sweep(), swept_, sweeps);
     const bool lower = take_swept(iterate) || (step_size_ < 0.1 && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
