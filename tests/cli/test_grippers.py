@@ -1,7 +1,10 @@
 """Moving colliders, drives and sensors, against closed forms."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from bar_scene import load
 from contact_scenes import (
     FLOOR,
     SIDE,
@@ -18,6 +21,8 @@ from physics import CONVERGING, full, solved_by
 from rigid_scenes import CUBE, brick, gripper, on_slide
 
 from validation_cases import GRAVITY, YOUNG, run, slab
+
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "gripper.yaml"
 
 
 def slip_of(result):
@@ -50,6 +55,30 @@ def test_the_wrist_reads_an_off_centre_load_while_it_rises(program):
     assert arrays["position/wrist"][-1, 2] == pytest.approx(0.125)
     assert arrays["force/wrist"][-1] == pytest.approx([0, 0, -0.9], abs=1e-3)
     assert arrays["torque/wrist"][-1, 0] == pytest.approx(-0.9 * CUBE / 2, rel=0.01)
+
+
+def test_a_grasp_gives_the_same_bytes_on_any_number_of_threads(lissom, tmp_path):
+    results = []
+    for threads in (1, 2):
+        lissom("run", EXAMPLE, "--out", "out.npz", "--threads", threads, "--steps", 85)
+        arrays, _ = load(tmp_path / "out.npz")
+        del arrays["step_seconds"], arrays["metadata_json"]
+        results.append({name: array.tobytes() for name, array in arrays.items()})
+    assert not arrays["force/table"][-1].any() and arrays["force/wrist"][-1, 2] < 0
+    assert results[0] == results[1]
+
+
+def test_finely_meshed_pads_grip_as_plain_ones(program):
+    scene = gripper(0.9, lift="0.05*max(0, t - 0.5)", steps=60)
+    plain = run(program, scene).arrays
+    for pad in scene["bodies"][1:]:
+        pad["mesh"]["box"]["cells"] = [4, 30, 30]
+    result = run(program, scene)
+    for name in ("force/wrist", "force/left_rail", "torque/left_rail", "drive_force/grip"):
+        assert result.arrays[name][-1] == pytest.approx(plain[name][-1], abs=1e-3)
+    moves = points_of(result, "left")[-1] - points_of(result, "left")[0]
+    assert len(moves) > 2000
+    assert np.abs(moves - (plain["position/left"][-1] - plain["position/left"][0])).max() < 1e-6
 
 
 @pytest.mark.parametrize("method", CONVERGING)

@@ -72,7 +72,8 @@ void add_bodies(ContactSurface& surface, const Topology& topology, double range)
   std::vector<double> radii;
   for (const Body& body : model.bodies) {
     const auto own = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
-    const CoarseSurface met = body.kind == Body::Kind::rigid
+    // A rigid body whose faces have a thickness is coarsened already.
+    const CoarseSurface met = body.kind == Body::Kind::rigid && body.film.thickness == 0
                                   ? hard_surface(model.rest, own, range)
                                   : CoarseSurface{{own.begin(), own.end()}, body.film.thickness / 2};
     faces.insert(faces.end(), met.triangles.begin(), met.triangles.end());

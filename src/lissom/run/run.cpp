@@ -7,6 +7,7 @@
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/math/threads.hpp"
 #include "lissom/run/health.hpp"
+#include "lissom/run/lean_model.hpp"
 #include "lissom/sim/fields.hpp"
 #include "lissom/sim/simulation.hpp"
 
@@ -69,22 +70,30 @@ class Run {
  private:
   /// The simulation ends with this call, so that making the output does not add to the solver's memory.
   void simulate() {
+    std::optional<LeanModel> lean;
     std::optional<Simulation> simulation;
     try {
-      summary_.outcome.setup_seconds = seconds_of([&] { simulation.emplace(scene_.model, scene_.solver); });
+      summary_.outcome.setup_seconds = seconds_of([&] {
+        pool_.run([&] { lean.emplace(scene_.model); });
+        simulation.emplace(lean->model(), scene_.solver);
+      });
       tell(observer_.on_start);
-      while (simulation && summary_.steps < scene_.run.steps) step(*simulation);
+      while (simulation && summary_.steps < scene_.run.steps) step(*lean, *simulation);
     } catch (const RunError& error) {
       summary_.outcome.stopped = error.what();
     }
-    if (simulation && unstored_steps_ > 0) store(simulation->state());
-    if (simulation && summary_.steps > 0)
-      summary_.films = film_peaks(scene_.model, simulation->state().position);
+    if (summary_.steps == 0) return;
+    const State& state = lean->widened(simulation->state());
+    if (unstored_steps_ > 0) store(state);
+    summary_.films = film_peaks(scene_.model, state.position);
   }
 
-  void step(Simulation& simulation) {
+  void step(LeanModel& lean, Simulation& simulation) {
     last_report_ = simulation.step();
-    const State& state = simulation.state();
+    const auto solved = std::chrono::steady_clock::now();
+    lean.widen(last_report_);
+    const State& state = lean.widened(simulation.state());
+    last_report_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - solved).count();
     count(state, last_report_);
     for (const Warning& warning : health_.observe(state, last_report_)) tell(observer_.on_warning, warning);
     if (unstored_steps_ == scene_.run.save_every) store(state);
