@@ -27,7 +27,9 @@ def box_surface(cells: Array) -> tuple[Array, Array]:
         across, along = np.roll(cells, -axis)[1:]
         low = np.indices((1, across, along)).reshape(3, -1).T
         face = low[:, None] + [[0, 0, 0], [0, 1, 0], [0, 1, 1], [0, 0, 0], [0, 1, 1], [0, 0, 1]]
-        corners += [np.roll(side, axis, axis=2) for side in (face[:, ::-1], face + np.array([cells[axis], 0, 0]))]
+        corners += [
+            np.roll(side, axis, axis=2) for side in (face[:, ::-1], face + np.array([cells[axis], 0, 0]))
+        ]
     points, triangles = np.unique(np.concatenate(corners).reshape(-1, 3), axis=0, return_inverse=True)
     return points / cells, triangles.reshape(-1, 3)
 
@@ -62,13 +64,24 @@ def grasp(pad: str, is_rigid: bool, steps: int) -> dict[str, Any]:
         }
         if is_rigid:
             scene["bodies"].append(placed | {"kind": "rigid", "mesh": {"path": pad}, "mass": 0.05})
-            scene.setdefault("selectors", {})[f"{name}_rail"] = {"body": name, "box": {"min": [-1] * 3, "max": [1] * 3}}
-            scene.setdefault("dirichlet", []).append({"selector": f"{name}_rail", "components": [None, 0, LIFT]})
+            scene.setdefault("selectors", {})[f"{name}_rail"] = {
+                "body": name,
+                "box": {"min": [-1] * 3, "max": [1] * 3},
+            }
+            scene.setdefault("dirichlet", []).append(
+                {"selector": f"{name}_rail", "components": [None, 0, LIFT]}
+            )
         else:
             motion = {"translate": [f"{sign}*{CLOSING}", 0, LIFT]}
             colliders.append(placed | {"kind": "mesh", "path": pad, "motion": motion})
     if is_rigid:
-        drive = {"body": "left", "mirror": "right", "direction": [1, 0, 0], "distance": CLOSING, "max_force": 50}
+        drive = {
+            "body": "left",
+            "mirror": "right",
+            "direction": [1, 0, 0],
+            "distance": CLOSING,
+            "max_force": 50,
+        }
         scene["drives"] = [drive]
     return scene
 
@@ -82,14 +95,24 @@ def pads(bench: Bench) -> Report:
             for level, cells in enumerate((3, 9, 28) if bench.quick else (14, 43, 134))
         ]
         for kind in ("colliders", "rigid bodies"):
-            scenes = [grasp(f"{shape}{level}.obj", kind != "colliders", 10 if bench.quick else 60) for level in range(3)]
+            scenes = [
+                grasp(f"{shape}{level}.obj", kind != "colliders", 10 if bench.quick else 60)
+                for level in range(3)
+            ]
             found = bench.interleave({level: partial(bench.run, scene) for level, scene in enumerate(scenes)})
             best: list[Run] = [min(runs, key=lambda run: run.mean_seconds) for runs in found.values()]
             cells = [
-                f"{figure(1e3 * run.mean_seconds, 2)} ms, {figure(-run.arrays['force/left'][-1, 0])} N" for run in best
+                f"{figure(1e3 * run.mean_seconds, 2)} ms, {figure(-run.arrays['force/left'][-1, 0])} N"
+                for run in best
             ]
             rows.append([f"{shape} {kind}", *cells, f"{figure(best[-1].setup_seconds, 2)} s"])
             is_met = all(best[i + 1].mean_seconds <= 2 * best[i].mean_seconds for i in range(2))
-            targets.append(Target(f"{shape} {kind}: ten times the triangles cost at most twice the step", is_met))
-    header = ["a step, and the grip", *(f"{count:,} triangles a pad" for count in counts), "set-up of the finest"]
+            targets.append(
+                Target(f"{shape} {kind}: ten times the triangles cost at most twice the step", is_met)
+            )
+    header = [
+        "a step, and the grip",
+        *(f"{count:,} triangles a pad" for count in counts),
+        "set-up of the finest",
+    ]
     return Report(table(header, rows), "", targets)

@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import contact
 import detection
+import grasp
 import pads
 import peer
 import solids
@@ -34,6 +35,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "idle": contact.idle,
     "two_blocks": contact.two_blocks,
     "detection": detection.detection,
+    "grasp": grasp.grasp,
     "pads": pads.pads,
 }
 
