@@ -123,10 +123,9 @@ class Bench:
         peak = float(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
         return Run(arrays, float(summary["setup_seconds"]), peak)
 
-    def sweep(self, beam: Beam, law: str, threads: int = 1, sets: str = "fastest") -> dict[str, float]:
+    def sweep(self, scene: Mapping[str, Any], threads: int = 1, sets: str = "fastest") -> dict[str, float]:
         """Nanoseconds per vertex and sweep, by "SET/PRECISION", slowest set first."""
-        scene = self.save(beam.scene(steps=2, law=law))
-        return dict(json.loads(execute([self.build / "bench_sweep", scene, threads, sets]).stdout))
+        return dict(json.loads(execute([self.build / "bench_sweep", self.save(scene), threads, sets]).stdout))
 
     def interleave(
         self, jobs: Mapping[Key, Callable[[], Value]], repeats_within: float = np.inf

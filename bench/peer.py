@@ -33,12 +33,11 @@ def describe(python: Path) -> str:
 
 
 class Peer:
-    def __init__(self, python: Path, folder: Path, points: Array, tets: Array) -> None:
-        mu, lam = YOUNG / (2 * (1 + POISSON)), YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
+    def __init__(self, python: Path, scratch: Path, arrays: dict[str, Any]) -> None:
+        """`arrays` describe a solid or a film, as peer_worker.py reads them."""
+        folder, self.dt = Path(tempfile.mkdtemp(dir=scratch)), arrays["dt"]
         problem, self.result, self.log = folder / "problem.npz", folder / "result.npz", folder / "log"
-        np.savez(
-            problem, points=points, tets=tets, held=points[:, 0] == 0, density=DENSITY, mu=mu, lam=lam, dt=DT
-        )
+        np.savez(problem, **arrays)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [python, WORKER, problem, self.result],
@@ -58,9 +57,9 @@ class Peer:
             raise RuntimeError(f"the peer has failed:\n{self.log.read_text()}")
         return json.loads(line)
 
-    def simulate(self, steps: int, sweeps: int) -> tuple[Array, Array]:
+    def simulate(self, steps: int, sweeps: int, dt: float | None = None) -> tuple[Array, Array]:
         """From rest: the positions after each step, and each step's seconds."""
-        print(steps, sweeps, file=self.process.stdin, flush=True)
+        print(steps, sweeps, dt or self.dt, file=self.process.stdin, flush=True)
         seconds = np.array(self.answer())
         with np.load(self.result) as result:
             return result["positions"], seconds
@@ -74,7 +73,9 @@ class Peer:
 @functools.cache
 def peer_on(bench: Bench, beam: Beam, python: Path) -> Peer:
     mesh = bench.run(beam.scene(steps=1)).arrays
-    return Peer(python, Path(tempfile.mkdtemp(dir=bench.scratch)), mesh["tet_positions"], mesh["tets"])
+    mu, lam = YOUNG / (2 * (1 + POISSON)), YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
+    shape = {"points": mesh["tet_positions"], "tets": mesh["tets"], "held": mesh["tet_positions"][:, 0] == 0}
+    return Peer(python, bench.scratch, shape | {"density": DENSITY, "mu": mu, "lam": lam, "dt": DT})
 
 
 def peers_on(bench: Bench, beam: Beam) -> dict[str, Peer]:

@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import contact
 import detection
+import films
 import grasp
 import pads
 import peer
@@ -37,6 +38,9 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "detection": detection.detection,
     "grasp": grasp.grasp,
     "pads": pads.pads,
+    "strip": films.strip,
+    "cloth": films.cloth,
+    "film_sweep": films.film_sweep,
 }
 
 

@@ -26,7 +26,9 @@ def lowest(rounds: list[dict[str, float]]) -> dict[str, float]:
 def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
     """Nanoseconds per vertex and sweep: ours by law and kernel, and the peer's by release."""
     peers = peers_on(bench, beam)
-    jobs: dict[str, Callable[[], Any]] = {law: partial(bench.sweep, beam, law, sets="all") for law in LAWS}
+    jobs: dict[str, Callable[[], Any]] = {
+        law: partial(bench.sweep, beam.scene(2, law), sets="all") for law in LAWS
+    }
     jobs.update({name: peer.ten_sweeps for name, peer in peers.items()})
     rounds = bench.interleave(jobs)
     theirs = {name: 1e9 * min(rounds[name]) / (10 * beam.vertices) for name in peers}
@@ -98,7 +100,7 @@ def threads(bench: Bench) -> Report:
         raise RuntimeError("the section 'threads' needs two cores")
 
     def sweep_nanoseconds(beam: Beam, count: int) -> float:
-        return next(iter(bench.sweep(beam, LAWS[0], count).values()))
+        return next(iter(bench.sweep(beam.scene(2), count).values()))
 
     def step_milliseconds(beam: Beam, count: int) -> float:
         return 1e3 * bench.run(beam.scene(STEPS), count).mean_seconds
