@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "support/sheets.hpp"
 
@@ -87,6 +88,20 @@ TEST(PaperStrip, SwingsAndDiesDownAsAViscousBeam) {
   const double squared = -(third - 2 * second + first) / (dt * (dt * third + retardation * (third - second)));
   const double expected = 3.5160 * std::sqrt(paper.rigidity() / mass_per_area) / (length * length);
   EXPECT_NEAR(std::sqrt(squared), expected, 0.005 * expected);
+}
+
+TEST(PaperStrip, HasABeamsEnergyInItsReportAndOverTheWholeMesh) {
+  const double length = 0.01, load = mass_per_area * 9.81, dt = 0.01, retardation = 2e-3;
+  FilmMaterial damped = paper;
+  damped.damping = retardation * paper.young / 2;
+  const Model model = cantilever(Grain::alternating, length, {20, 2}, damped);
+  Simulation simulation(model, {.is_static = true, .method = Method::newton});
+  const double reported = simulation.step().elastic_energy;
+  const Field& position = simulation.state().position;
+  const double expected = length / 10 * load * load * std::pow(length, 5) / (40 * paper.rigidity());
+  EXPECT_NEAR(reported / expected, 1, 0.02);
+  EXPECT_NEAR(elastic_energy(model, position) / reported, 1, 1e-9);
+  EXPECT_NEAR(viscous_energy(model, position, model.rest, dt) / reported, retardation / dt, 1e-4);
 }
 
 TEST(PaperStrip, SweepsReachNewtonsStep) {

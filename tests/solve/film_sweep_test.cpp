@@ -50,7 +50,7 @@ struct FilmStep {
 
 // A film with a fin on one of its edges and a triangle that hangs by a corner, beside a solid and a plain
 // film.
-Model mixed_model(const FilmMaterial& film, const std::array<Index, 2>& cells) {
+Model mixed_model(FilmMaterial film, const std::array<Index, 2>& cells) {
   Mesh mesh = rough_sheet(cells);
   const auto extra = Index(mesh.vertices.size());
   const Triangle middle = mesh.triangles[mesh.triangles.size() / 2];
@@ -59,8 +59,10 @@ Model mixed_model(const FilmMaterial& film, const std::array<Index, 2>& cells) {
   mesh.triangles.push_back({middle[0], middle[1], extra});
   mesh.triangles.push_back({middle[0], extra + 1, extra + 2});
   Model model = solid(rough_block({1, 1, 1}), {material(Law::smith, 1e5, 0.3, 100)});
+  film.bending = 0;  // it reaches a sweep as a force
   model.add_film("film", mesh, film);
-  model.add_film("other", rough_sheet({1, 2}), {.young = 3e5, .density = 500, .thickness = 0.01});
+  model.add_film("other", rough_sheet({1, 2}),
+                 {.young = 3e5, .density = 500, .thickness = 0.01, .bending = 0});
   return model;
 }
 

@@ -14,17 +14,34 @@ double integrate(const Model& model, const Density& density) {
 
 }  // namespace
 
+BendingEnergy bending_energy(const Model& model, const Field& position, const Field& start,
+                             double inverse_dt) {
+  if (std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) == 0) return {};
+  Field free(position.size(), {1, 1, 1}), gradient(position.size());
+  for (const Fixture& fixture : model.fixtures) {
+    for (const Index vertex : fixture.vertices) {
+      for (int axis = 0; axis < 3; ++axis) free[vertex][axis] *= fixture.components[axis] ? 0 : 1;
+    }
+  }
+  const Topology topology(model);
+  Bending bending(model, topology);
+  bending.hold(free);
+  bending.begin_step(start, inverse_dt);
+  return bending.evaluate(position, gradient);
+}
+
 double elastic_energy(const Model& model, const Field& position) {
   return integrate(model,
                    [&](Index tet) {
                      return elastic_density(model.material_of(tet), deformation(model, position, tet));
                    }) +
-         membrane_energy(model, position, position, 0);
+         membrane_energy(model, position, position, 0) + bending_energy(model, position, position, 0).elastic;
 }
 
 double viscous_energy(const Model& model, const Field& position, const Field& start, double dt) {
-  const double of_films =
-      membrane_energy(model, position, start, 1 / dt) - membrane_energy(model, position, start, 0);
+  const double of_films = membrane_energy(model, position, start, 1 / dt) -
+                          membrane_energy(model, position, start, 0) +
+                          bending_energy(model, position, start, 1 / dt).viscous;
   return integrate(model,
                    [&](Index tet) {
                      return viscous_density(model.material_of(tet), deformation(model, position, tet),

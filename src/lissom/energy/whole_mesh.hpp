@@ -1,11 +1,16 @@
 // The energies of a whole model, from the same laws that the sweep applies to one vertex at a time.
-// The bending of films depends on their clamps, and has its own class.
 #pragma once
 
-#include "lissom/model/model.hpp"
+#include "lissom/energy/bending/bending.hpp"
 
 namespace lissom {
 
+/// Of all films, with the clamps that the model's fixtures make before any release. The viscous part is that
+/// of a step from `start`; `inverse_dt` is zero for none.
+BendingEnergy bending_energy(const Model& model, const Field& position, const Field& start,
+                             double inverse_dt);
+
+/// Of solids, membranes and bending.
 double elastic_energy(const Model& model, const Field& position);
 
 /// The potential of the strain-rate damping over a step of `dt` from `start`.
