@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "lissom/energy/membrane.hpp"
+
 namespace lissom {
 namespace {
 
@@ -60,6 +62,20 @@ Warning strained_warning(const Model& model, const State& state, const Rigid& ri
               rigid.body >= 0 ? "body" : "region", rigid.name, state.step, state.time, cause)};
 }
 
+Warning overstretched_warning(const Model& model, const State& state, const Overload& overload) {
+  const Body& body = model.bodies[overload.body];
+  const Triangle& face = model.faces[overload.face];
+  const PlaneTensor<double> strain = deformed(rest_triangle(model, face), state.position, face).strain();
+  const double stretch = std::sqrt(1 + 2 * (strain.mean + strain.radius()));
+  return {
+      "overstretched", state.time, body.name,
+      fmt::format(
+          "film '{}' is stretched by {:.3g} % at step {} (t = {:g}) in face {} at {}, which rests at {}. Its "
+          "law suits about 10 %, and is far too stiff there: check its modulus, its thickness and the load",
+          body.name, 100 * (stretch - 1), state.step, state.time, overload.face - body.faces.begin,
+          centroid(state.position, face), centroid(model.rest, face))};
+}
+
 }  // namespace
 
 std::vector<Warning> Health::observe(const State& state, const StepReport& report) {
@@ -78,7 +94,13 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
     }
   }
   observe_inversion(state, report.inverted_tets, fresh);
-  for (const Overload& overload : report.overloads) observe_yield(state, overload, fresh);
+  for (const Overload& overload : report.overloads) {
+    if (scene_.model.bodies[overload.body].film.yield_stress) {
+      observe_yield(state, overload, fresh);
+    } else if (!overstretches_.contains(overload.body)) {
+      fresh.push_back(overstretches_[overload.body] = overstretched_warning(scene_.model, state, overload));
+    }
+  }
   if (report.detour && !detours_.contains(report.detour->body)) {
     fresh.push_back(detours_[report.detour->body] = detour_warning(scene_, state, *report.detour));
   }
@@ -153,6 +175,7 @@ std::vector<Warning> Health::warnings() const {
         fmt::format(". It was past yield in {} of {} steps; the worst stress was {:.3g}, {}", yield.steps,
                     steps_, yield.worst_stress, yield.worst_place);
   }
+  for (const auto& [body, warning] : overstretches_) all.push_back(warning);
   for (const auto& [body, warning] : detours_) all.push_back(warning);
   for (const auto& [rigid, warning] : strains_) all.push_back(warning);
   return all;

@@ -49,6 +49,7 @@ class Health {
   Shortfall shortfall_;
   std::map<Index, Warning> detours_;             ///< by body
   std::map<Index, Warning> strains_;             ///< by rigid
+  std::map<Index, Warning> overstretches_;       ///< by body
   std::map<Index, Yield> yields_;                ///< by body
   std::map<std::size_t, Inversion> inversions_;  ///< by body
 };

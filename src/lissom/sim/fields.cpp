@@ -23,11 +23,11 @@ Mat3 weighted_tension(const FilmMaterial& film, const RestTriangle<double>& rest
 }
 
 struct WorstFace {
-  double stress = 0;
+  double value = 0;
   Index face = 0;
 
   void operator+=(const WorstFace& other) {
-    if (other.stress > stress) *this = other;
+    if (other.value > value) *this = other;
   }
 };
 
@@ -61,12 +61,18 @@ std::vector<Overload> find_overloads(const Model& model, const Field& position) 
   std::vector<Overload> overloads;
   for (Index index = 0; index < Index(model.bodies.size()); ++index) {
     const Body& body = model.bodies[index];
-    if (body.kind != Body::Kind::film || !body.film.yield_stress) continue;
+    if (body.kind != Body::Kind::film) continue;
+    constexpr double most_extension = 0.5;
+    const double stretch = 1 + most_extension + (body.film.limiter ? body.film.limiter->cap : 0);
     const WorstFace worst = parallel_total(body.faces.size(), [&](std::size_t i) {
       const Index face = body.faces.begin + Index(i);
-      return WorstFace{film_fields(model, body, position, face).von_mises, face};
+      if (body.film.yield_stress) return WorstFace{film_fields(model, body, position, face).von_mises, face};
+      const Triangle& corners = model.faces[face];
+      const PlaneTensor<double> strain = deformed(rest_triangle(model, corners), position, corners).strain();
+      return WorstFace{strain.mean + strain.radius(), face};
     });
-    if (worst.stress > *body.film.yield_stress) overloads.push_back({index, worst.face, worst.stress});
+    if (worst.value > body.film.yield_stress.value_or((stretch * stretch - 1) / 2))
+      overloads.push_back({index, worst.face, film_fields(model, body, position, worst.face).von_mises});
   }
   return overloads;
 }

@@ -28,7 +28,8 @@ struct FilmFields {
 /// `face` counts through the model, and must be one of this film's.
 FilmFields film_fields(const Model& model, const Body& film, const Field& position, Index face);
 
-/// The worst face of each film that is past its yield stress.
+/// The worst face of each film that is past its yield stress. A film without one counts once it is stretched
+/// by half, on top of any limiter's cap.
 std::vector<Overload> find_overloads(const Model& model, const Field& position);
 
 double von_mises(const Symmetric& stress);

@@ -55,7 +55,8 @@ struct Detour {
   std::string obstacle;  ///< as "body 'NAME'" or "collider 'NAME'"
 };
 
-/// Where a film is furthest past its yield stress.
+/// Where a film is furthest past its yield stress, or if it has none, far past the strains that its law
+/// suits.
 struct Overload {
   Index body, face;  ///< the face counts through the model
   double stress;     ///< von Mises's
