@@ -47,8 +47,8 @@ def vertex_masses(result: Result, material: Scene) -> Array:
     """Of a scene that has one film."""
     rest, faces = result.arrays["rest_positions"], result.arrays["faces"]
     areas = np.linalg.norm(np.cross(*(rest[faces[:, k]] - rest[faces[:, 0]] for k in (1, 2))), axis=1) / 2
-    masses: Array = np.bincount(faces.ravel(), np.repeat(areas / 3, 3))
-    return masses * material["density"] * material["thickness"]
+    shares = np.repeat(areas / 3, 3) * material["density"] * material["thickness"]
+    return np.bincount(faces.ravel(), shares).astype(float)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ def paper_cantilever(program: Path, gamma: float, cells: int = 40) -> float:
 
 
 def strap_on_drum(folder: Path, friction: float, degrees: float, **keys: Any) -> Scene:
-    """A strap of 10 mm lies over the top of a drum along y, with straight ends `slack` and `taut`, towards +x.
+    """A strap of 10 mm lies over a drum along y, with the straight ends `slack` and, towards +x, `taut`.
 
     The ends leave the drum at half the wrap below the level.
     """

@@ -57,7 +57,7 @@ def steps_to_settle(ratios: Array, band: float) -> int | None:
 
 
 def search(peer: Peer, rest: Array, converged: float, cap: float, quick: bool) -> tuple[float, str]:
-    """The peer's least seconds to settle, and its setting. No setting is given longer than the best so far."""
+    """The peer's least seconds to settle, and its setting. None is given longer than the best so far."""
     best, setting = cap, "no setting settles sooner"
     for rate in PEER_RATES[:1] if quick else PEER_RATES:
         for sweeps in PEER_SWEEPS[5:7] if quick else PEER_SWEEPS:
@@ -96,8 +96,9 @@ def strip(bench: Bench) -> Report:
     figures = table(["", "setting", "time (ms)", "over Lissom's"], rows)
     figures += f"\n\nThe mesh's converged stretch is {figure(1e6 * converged, 4)} µm."
     headline = (
-        f"A loaded strip of {figure(1e6 * POLYETHYLENE['thickness'], 2)} µm is within 1 % of its stretch after "
-        f"{figure(1e3 * ours, 2)} ms: {gains[0]} times sooner than {name_of(bench.peers[0])} is within 5 %."
+        f"A loaded strip of {figure(1e6 * POLYETHYLENE['thickness'], 2)} µm is within 1 % of its stretch "
+        f"after {figure(1e3 * ours, 2)} ms: {gains[0]} times sooner than {name_of(bench.peers[0])} "
+        "is within 5 %."
     )
     return Report(figures, headline, targets)
 
@@ -118,7 +119,7 @@ def hanging(side: int, steps: int) -> Scene:
 
 
 def folded(folder: Path, side: int, steps: int) -> Scene:
-    """Folded in half. The lower layer is held at both ends, and sags under the upper one, which lies on it."""
+    """Folded in half. The lower layer is held at both ends, and sags under the upper one."""
     points, triangles = sheet((1, 1), (side - 1, side - 1))
     is_upper = points[:, 0] > 0.5
     points[is_upper] = points[is_upper] * [-1, 1, 1] + [1, 0, LAYER_GAP]
