@@ -153,11 +153,13 @@ void Sweep<Real>::move_linked(std::size_t colour) {
 template <class Real>
 void Sweep<Real>::relax() {
   const SweepArrays<Real> view = arrays();
+  // A damped vertex is about four times the work.
+  const std::size_t grain = vertex_grain / (start_.empty() ? 1 : 4) / kernels_.lanes;
   for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
     const std::size_t first = layout_.first_batch[colour];
-    parallel_ranges(
-        layout_.first_batch[colour + 1] - first, vertex_grain / kernels_.lanes,
-        [&](std::size_t begin, std::size_t end) { kernels_.relax(view, first + begin, first + end); });
+    parallel_ranges(layout_.first_batch[colour + 1] - first, grain, [&](std::size_t begin, std::size_t end) {
+      kernels_.relax(view, first + begin, first + end);
+    });
     if (linked_ != nullptr) move_linked(colour);
   }
 }
