@@ -68,6 +68,15 @@ def test_a_grasp_gives_the_same_bytes_on_any_number_of_threads(lissom, tmp_path)
     assert results[0] == results[1]
 
 
+def test_a_squeezed_body_is_lifted_without_being_held_back(program):
+    """A steady lift is predicted exactly, however hard the body is squeezed."""
+    scene = gripper(0, force=4, gap=0, lift="0.05*max(0, t - 0.3)", steps=100, young=1e4)
+    scene["drives"][0]["distance"] = "0.1*t"
+    arrays = run(program, scene | {"body_force": [0, 0, -GRAVITY]}).arrays
+    assert arrays["force/wrist"][-1, 2] == pytest.approx(-1000 * CUBE**3 * GRAVITY, rel=1e-3)
+    assert arrays["iterations"][-10:].max() <= 1
+
+
 def test_finely_meshed_pads_grip_as_plain_ones(program):
     scene = gripper(0.9, lift="0.05*max(0, t - 0.5)", steps=60)
     plain = run(program, scene).arrays

@@ -94,10 +94,13 @@ void StepSolver::start_from_guess(const Loading& loading) {
     place_fixtures(model_, loading, position);
     potential_.embedding().place_rigidly(potential_.start(), position);
   };
-  const auto take_if_lower = [&](Field guess) {
+  const auto evaluated = [&](Field guess) {
     Iterate other{std::move(guess)};
     place(other.position);
     potential_.evaluate_unguarded(other);
+    return other;
+  };
+  const auto take_if_lower = [&](Iterate other) {
     if (potential_.rise(iterate_, other) < 0) iterate_ = std::move(other);
   };
   if (chooses) keep_stiff_parts_rigid(potential_, potential_.start(), iterate_.position);
@@ -106,10 +109,15 @@ void StepSolver::start_from_guess(const Loading& loading) {
   potential_.evaluate_unguarded(iterate_);
   if (!dragged.empty()) {
     drag_.apply(loading, dragged);
-    take_if_lower(std::move(dragged));
+    take_if_lower(evaluated(std::move(dragged)));
   }
-  // A guess that inverts tets or strains them far may lead to a tangled minimum.
-  if (chooses && potential_.is_distorted(iterate_)) take_if_lower(potential_.start());
+  // A guess that inverts tets or strains them far may lead to a tangled minimum. One that only carries a
+  // squeezed body along does not, and these energies lack the contacts that lift it.
+  if (chooses && potential_.is_distorted(iterate_)) {
+    Iterate still = evaluated(potential_.start());
+    if (iterate_.energy.inverted_corners > 0 || iterate_.energy.elastic > 1.1 * still.energy.elastic)
+      take_if_lower(std::move(still));
+  }
 
   guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
                                     chooses ? Restraint::objects : Restraint::points, 1) < 1;
