@@ -57,15 +57,16 @@ void expect_master_curve(Method method, Grain grain, const std::array<Index, 2>&
 
 TEST(PaperStrip, FollowsTheMasterCurve) {
   EXPECT_NEAR(master_curve(0.01), 0.01 / 8, 1e-7);
-  for (const double gamma : {1, 10}) expect_master_curve(Method::newton, Grain::alternating, {40, 2}, gamma);
+  for (const double gamma : {1, 10})
+    expect_master_curve(Method::automatic, Grain::alternating, {40, 2}, gamma);
 }
 
 TEST(PaperStripFull, FollowsTheMasterCurveOnEveryGrain) {
-  expect_master_curve(Method::newton, Grain::alternating, {40, 2}, 100);
-  expect_master_curve(Method::newton, Grain::one_way, {40, 1}, 100);
+  expect_master_curve(Method::automatic, Grain::alternating, {40, 2}, 100);
+  expect_master_curve(Method::automatic, Grain::one_way, {40, 1}, 100);
   // On a rough mesh the membrane resists a sharp bend too, unless the strip is several cells wide.
-  expect_master_curve(Method::newton, Grain::jittered, {40, 4}, 30);
-  expect_master_curve(Method::newton, Grain::jittered, {40, 8}, 100);
+  expect_master_curve(Method::automatic, Grain::jittered, {40, 4}, 30);
+  expect_master_curve(Method::automatic, Grain::jittered, {40, 8}, 100);
 }
 
 // Implicit Euler multiplies a mode by the roots z of (1 + r w^2 dt + w^2 dt^2) z^2 - (2 + r w^2 dt) z + 1,

@@ -109,9 +109,9 @@ TEST(FilmSweep, HasTheEnergyAndTheGradientOfTheScalarLawInEachInstructionSet) {
   });
 }
 
-BlockMatrix hessian_of(const FilmStep& step, Curvature curvature, double least_strain = 0) {
+BlockMatrix hessian_of(const FilmStep& step, Curvature curvature) {
   BlockMatrix hessian(step.topology.neighbours);
-  add_membrane_hessian(step.model, step.position, step.start, 1 / step.dt, curvature, least_strain, hessian);
+  add_membrane_hessian(step.model, step.position, step.start, 1 / step.dt, curvature, hessian);
   return hessian;
 }
 
@@ -147,14 +147,6 @@ TEST(MembraneHessian, HasAPositiveFormThatIsExactUnderTension) {
                   product(hessian_of(step, Curvature::exact), direction));
       },
       {1, 1});
-}
-
-TEST(MembraneHessian, GivesSlackFilmALaplacianOnRequest) {
-  FilmStep step(membrane(make_sheet({0.2, 0.2}, {2, 2}), polyethylene), 1);
-  step.position = moved(step.start, -0.1, step.start);
-  EXPECT_EQ(squared_norm(hessian_of(step, Curvature::positive)(4, 4)), 0);
-  const Mat3 five_point = Mat3::diagonal(4e-4 * polyethylene.stretch_stiffness());
-  EXPECT_LT(distance(hessian_of(step, Curvature::positive, 1e-4)(4, 4), five_point), 1e-12);
 }
 
 TEST(FilmSweep, AgreesWithTheScalarKernelAndAtAnyNumberOfThreads) {

@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "lissom/energy/tension_cone.hpp"
+
 namespace lissom {
 namespace {
 
@@ -43,31 +45,6 @@ class Element {
   double poisson_, ratio_;
   PlaneTensor<double> start_{};
 };
-
-// In the principal axes, with their images f and g, the strain changes by f . df, g . dg and
-// (f . dg + g . df) / 2. The moduli weigh the squares of those, and the stresses |df|^2 and |dg|^2.
-void add_layer(const Element& element, const MembraneState<double>& state, double poisson, double weight,
-               double least_stress, Stencil<3>& stencil) {
-  const Principal<double>& principal = state.principal;
-  const bool both = principal.first_bears && principal.second_bears;
-  const double normal = weight * (both ? 1 : 1 - poisson * poisson), coupling = both ? weight * poisson : 0;
-  const double first = principal.first_bears ? normal : 0, second = principal.second_bears ? normal : 0;
-  const double shear = weight * std::clamp(state.twice_shear, 0.0, 1 - poisson) / 2;
-  const double first_stress = weight * std::max(principal.first, least_stress);
-  const double second_stress = weight * std::max(principal.second, least_stress);
-
-  const auto [x, y] = major_axis(state.strain, state.radius);
-  const Vec3 f = element.tangents.along(x, y), g = element.tangents.along(-y, x);
-  const Vec3 a = element.rest.slopes(x, y), b = element.rest.slopes(-y, x);
-  for (int i = 0; i < 3; ++i) {
-    for (int j = i; j < 3; ++j) {
-      const double aa = a[i] * a[j], ab = a[i] * b[j], ba = b[i] * a[j], bb = b[i] * b[j];
-      stencil.blocks[i][j] += outer((first * aa + shear * bb) * f + (coupling * ba + shear * ab) * g, f) +
-                              outer((coupling * ab + shear * ba) * f + (second * bb + shear * aa) * g, g) +
-                              Mat3::diagonal(first_stress * aa + second_stress * bb);
-    }
-  }
-}
 
 }  // namespace
 
@@ -140,10 +117,48 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
   return forces;
 }
 
+Mat3 membrane_modulus(const MembraneState<double>& state, double poisson) {
+  const Principal<double>& principal = state.principal;
+  // The cosine and the sine of twice the principal axis's angle.
+  const bool has_axes = state.radius > 1e-17;
+  const double cosine = has_axes ? state.strain.skew / state.radius : 1,
+               sine = has_axes ? state.strain.shear / state.radius : 0;
+  const Vec3 turning{0, -sine, cosine}, splitting{0, cosine, sine};
+  Mat3 modulus = outer(std::clamp(state.twice_shear, 0.0, 1 - poisson) * turning, turning);
+  if (principal.first_bears && principal.second_bears) {
+    modulus += outer((1 - poisson) * splitting, splitting);
+    modulus.x.x += 1 + poisson;
+  } else if (principal.first_bears || principal.second_bears) {
+    const Vec3 bearing = Vec3{1, 0, 0} + (principal.first_bears ? splitting : -splitting);
+    modulus += outer((1 - poisson * poisson) / 2 * bearing, bearing);
+  }
+  return modulus;
+}
+
+Vec3 geometric_stress(const Vec3& stress, Curvature curvature) {
+  if (curvature == Curvature::exact || cone::smaller(stress) >= 0) return stress;
+  return cone::with_values(stress, std::max(cone::larger(stress), 0.0), 0);
+}
+
+void add_stiffness(const RestTriangle<double>& rest, const Tangents<double>& at, const Mat3& modulus,
+                   const Vec3& stress, Stencil<3>& stencil) {
+  const Vec3 a = rest.slopes(1, 0), b = rest.slopes(0, 1);
+  std::array<Mat3, 3> slopes;  // twice the strain's, by each corner
+  for (int i = 0; i < 3; ++i) slopes[i] = {at.along(a[i], b[i]), at.along(a[i], -b[i]), at.along(b[i], a[i])};
+  for (int i = 0; i < 3; ++i) {
+    const Mat3 left = slopes[i] * (0.5 * modulus);
+    const double x = (stress.x + stress.y) * a[i] + stress.z * b[i],
+                 y = stress.z * a[i] + (stress.x - stress.y) * b[i];
+    for (int j = i; j < 3; ++j) {
+      const Mat3 block = left * transposed(slopes[j]) + Mat3::diagonal(x * a[j] + y * b[j]);
+      stencil.blocks[i][j] += block;
+      if (j > i) stencil.blocks[j][i] += transposed(block);
+    }
+  }
+}
+
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
-                          Curvature curvature, double least_strain, BlockMatrix& hessian) {
-  const double least_stress =
-      curvature == Curvature::positive || least_strain > 0 ? least_strain : -unbounded;
+                          Curvature curvature, BlockMatrix& hessian) {
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
     hessian.add_stencils<3>(body.faces.size(), [&](std::size_t i, Stencil<3>& stencil) {
@@ -152,13 +167,11 @@ void add_membrane_hessian(const Model& model, const Field& position, const Field
       const double area = element.rest.area();
       for_each_layer(body.film, area, [&](double stiffness, const auto& bounds) {
         const DampedMembrane<double> response = element.respond(bounds);
-        add_layer(element, response.state, body.film.poisson, stiffness * response.gain * area,
-                  least_stress / response.gain, stencil);
+        const double weight = stiffness * response.gain * area;
+        add_stiffness(element.rest, element.tangents,
+                      weight * membrane_modulus(response.state, body.film.poisson),
+                      weight * geometric_stress(vector_of(response.state.stress), curvature), stencil);
       });
-      for (int row = 1; row < 3; ++row) {
-        for (int column = 0; column < row; ++column)
-          stencil.blocks[row][column] = transposed(stencil.blocks[column][row]);
-      }
     });
   }
 }

@@ -52,11 +52,22 @@ double membrane_energy(const Model& model, const Field& position, const Field& s
 /// Empty if no film has one.
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt);
 
-/// Adds the second derivatives of `membrane_energy`. `Curvature::positive` leaves out the curvature that
-/// compressive stresses cause, the only one that can be negative. A positive `least_strain` does too, and
-/// takes each principal stress to be at least that times its layer's stiffness: this adds a Laplacian where
-/// the film is slack, which keeps Newton's steps short there.
+inline Vec3 vector_of(const PlaneTensor<double>& tensor) { return {tensor.mean, tensor.skew, tensor.shear}; }
+inline PlaneTensor<double> tensor_of(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
+
+/// The derivative of a state's stress by its strain, both as vectors.
+Mat3 membrane_modulus(const MembraneState<double>& state, double poisson);
+
+/// The stress that resists turning. `Curvature::positive` leaves out its compressive part, the only cause of
+/// negative curvature.
+Vec3 geometric_stress(const Vec3& stress, Curvature curvature);
+
+/// Adds a triangle's Hessian. The modulus and the stress are multiplied by its stiffness and area already.
+void add_stiffness(const RestTriangle<double>& rest, const Tangents<double>& at, const Mat3& modulus,
+                   const Vec3& stress, Stencil<3>& stencil);
+
+/// Adds the second derivatives of `membrane_energy`.
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
-                          Curvature curvature, double least_strain, BlockMatrix& hessian);
+                          Curvature curvature, BlockMatrix& hessian);
 
 }  // namespace lissom

@@ -32,9 +32,10 @@ double dot_product(const Field& a, const Field& b) {
 
 }  // namespace
 
-FactoredHessian::FactoredHessian(const Potential& potential, Space space)
+FactoredHessian::FactoredHessian(const Potential& potential, Space space, MembraneTangent* tangent)
     : potential_(potential),
       space_(space),
+      tangent_(tangent),
       coarse_(space == Space::coarse
                   ? std::make_optional<CoarseSpace>(potential.model(), potential.topology())
                   : std::nullopt),
@@ -44,6 +45,11 @@ FactoredHessian::FactoredHessian(const Potential& potential, Space space)
       factor_(potential, space == Space::full ? potential.pattern() : own_pattern_,
               space == Space::full ? Ordering::dissection : Ordering::least_degree),
       frames_(frames_for(potential, coarse_)) {}
+
+void FactoredHessian::measure_frames(const Field& position, std::vector<Mat3>& rotations) {
+  if (tangent_ == nullptr) return frames_.measure(position, rotations);
+  rotations.resize(position.size(), Mat3::identity());
+}
 
 // Turning the nodes in place of the vertices would be cheaper, but it stirs up the combinations of nodes that
 // move no vertex, and the factor amplifies those without bound.
@@ -88,7 +94,7 @@ void FactoredHessian::map_links() {
 }
 
 bool FactoredHessian::factor(const Field& position, Curvature first_try) {
-  frames_.measure(position, factored_rotations_);
+  measure_frames(position, factored_rotations_);
   turn_to(factored_rotations_);
   factored_poses_.clear();
   for (const Rigid& rigid : potential_.model().rigids)
@@ -96,7 +102,7 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   factored_rigidity_ = potential_.rigidity.stiffness;
   turn_rigids(position);
   map_links();
-  factor_.set_smooth(restricted(potential_.hessian(position, curvature_ = first_try)));
+  factor_.set_smooth(restricted(potential_.hessian(position, curvature_ = first_try, tangent_)));
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
          (first_try == Curvature::exact && factor(position, Curvature::positive));
 }
@@ -171,7 +177,7 @@ double FactoredHessian::size_of_step() const {
 
 bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
   if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(iterate.position)) return false;
-  frames_.measure(iterate.position, rotations_);
+  measure_frames(iterate.position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
   turn_rigids(iterate.position);
@@ -190,17 +196,16 @@ bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive) &&
            aim(iterate, rounds);
   }
-  double size = 1;
+  best_share_ = 1;
   if (rounds > 1 && !responses_.empty()) {
-    size = size_of_step();
-    if (size == 0) {
+    best_share_ = size_of_step();
+    if (best_share_ == 0) {
       // The rounds went astray. Newton's own step always leads downhill.
       map_links();
       if (!solve_links(1)) return false;
-      size = size_of_step();
+      best_share_ = size_of_step();
     }
   }
-  for (Vec3& node : step_) node = size * node;
   return true;
 }
 

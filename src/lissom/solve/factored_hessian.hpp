@@ -12,7 +12,8 @@ class FactoredHessian {
   /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of the rigids alone.
   enum class Space : std::uint8_t { coarse, full, rigids };
 
-  FactoredHessian(const Potential& potential, Space space);
+  /// A `tangent` stands in for the membranes. The factor is then not turned, except at rigids.
+  FactoredHessian(const Potential& potential, Space space, MembraneTangent* tangent = nullptr);
   FactoredHessian(const FactoredHessian&) = delete;
   FactoredHessian& operator=(const FactoredHessian&) = delete;
 
@@ -23,12 +24,16 @@ class FactoredHessian {
   /// the quadratic plus the links' own energies. False if the matrix is not finite.
   bool aim(const Iterate& iterate, int rounds);
 
+  /// The share of that step which is best for the quadratic plus the links, or 1 if that is nearly so.
+  double best_share() const { return best_share_; }
+
   /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
 
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
  private:
+  void measure_frames(const Field& position, std::vector<Mat3>& rotations);
   void turn_to(std::vector<Mat3> rotations);
   void turn_rigids(const Field& position);
   void map_links();
@@ -38,6 +43,7 @@ class FactoredHessian {
 
   const Potential& potential_;
   Space space_;
+  MembraneTangent* tangent_;
   std::optional<CoarseSpace> coarse_;
   Lists own_pattern_;  // unless the space is full
   LinkedFactor factor_;
@@ -51,6 +57,7 @@ class FactoredHessian {
   LinkMap map_;
   std::vector<Response> responses_;  // of the links, where they are linearised
   Field gradient_, step_;            // on the nodes
+  double best_share_ = 1;
 };
 
 }  // namespace lissom

@@ -28,10 +28,13 @@ class HessianLadder {
   /// The Hessian is of no more use.
   void forget() { rung().factored = false; }
 
- private:
+  /// Of a two-level iteration, and of a factor with so many entries and multiplications.
   struct Costs {
     double iteration, factoring;
   };
+  static Costs costs_of(const Potential& potential, double entries, double multiplications);
+
+ private:
   struct Rung {
     Rung(const Potential& potential, FactoredHessian::Space space, double iterations);
 
@@ -44,7 +47,6 @@ class HessianLadder {
     int age = 0;  // steps begun since it was factored
   };
 
-  static Costs costs_of(const Potential& potential, double entries, double multiplications);
   Rung& rung() { return steps_on_full_ > 0 ? *full_ : coarse_; }
   bool full_would_pay();
 

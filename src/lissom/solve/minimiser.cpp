@@ -1,5 +1,6 @@
 #include "lissom/solve/minimiser.hpp"
 
+#include "lissom/solve/film_ladder.hpp"
 #include "lissom/solve/newton.hpp"
 #include "lissom/solve/two_level.hpp"
 #include "lissom/solve/vbd.hpp"
@@ -17,13 +18,15 @@ BendingWidth bending_width_for(const SolverOptions& options, const Bending& bend
 
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter) {
-  if (!potential.bending().empty())
-    potential.set_bending_width(bending_width_for(options, potential.bending()));
+  const BendingWidth width = bending_width_for(options, potential.bending());
+  if (!potential.bending().empty()) potential.set_bending_width(width);
   switch (options.method) {
     case Method::vbd: return std::make_unique<Vbd>(potential, meter, options.vbd, options.precision);
     case Method::newton: return std::make_unique<Newton>(potential, meter, options.max_iterations);
     case Method::automatic: break;
   }
+  if (std::ranges::count(potential.model().bodies, Body::Kind::film, &Body::kind) > 0)
+    return std::make_unique<FilmLadder>(potential, meter, options, width);
   return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
 }
 

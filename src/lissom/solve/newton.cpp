@@ -5,7 +5,7 @@ namespace lissom {
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
              int link_rounds) {
   const bool aimed = hessian.aim(iterate, link_rounds);
-  double size = 1;
+  double size = hessian.best_share();
   bool guarded = false;
   constexpr int halvings = 50;
   for (int halving = 0; aimed && halving < halvings; ++halving, size /= 2) {

@@ -1,6 +1,6 @@
 #include "lissom/solve/potential.hpp"
 
-#include "lissom/energy/membrane.hpp"
+#include "lissom/energy/membrane_tangent.hpp"
 
 namespace lissom {
 namespace {
@@ -13,6 +13,12 @@ int sweeps_per_renewal(double stiffness_ratio) {
 }
 
 }  // namespace
+
+double trapezoid_rise(const Iterate& from, const Iterate& to) {
+  return 0.5 * parallel_total(from.position.size(), [&](std::size_t i) {
+           return dot(from.gradient[i] + to.gradient[i], to.position[i] - from.position[i]);
+         });
+}
 
 Potential::Potential(const Model& model, const Topology& topology)
     : rigidity(model),
@@ -145,10 +151,7 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
   const double difference = to.energy.total - from.energy.total;
   if (!std::isfinite(to.energy.total)) return std::numeric_limits<double>::infinity();
   if (is_clearly_above(to, from) || is_clearly_above(from, to)) return difference;
-  // The trapezoid rule, which is exact for the quadratic that the potential is at this scale.
-  return 0.5 * parallel_total(from.position.size(), [&](std::size_t i) {
-           return dot(from.gradient[i] + to.gradient[i], to.position[i] - from.position[i]);
-         });
+  return trapezoid_rise(from, to);
 }
 
 void Potential::follow(Iterate& iterate) {
@@ -220,10 +223,14 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
 template void Potential::relax(Sweep<double>&, Field&, int);
 template void Potential::relax(Sweep<float>&, Field&, int);
 
-BlockMatrix Potential::hessian(const Field& position, Curvature curvature, double least_strain) const {
+BlockMatrix Potential::hessian(const Field& position, Curvature curvature, MembraneTangent* tangent) const {
   BlockMatrix matrix(vertex_pattern());
   add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
-  add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, least_strain, matrix);
+  if (tangent != nullptr) {
+    tangent->add_hessian(position, curvature, matrix);
+  } else {
+    add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
+  }
   bending_.add_hessian(position, curvature, bending_width_, matrix);
   rigidity.add_hessian(position, curvature, matrix);
   for (const auto& term : terms) term->add_hessian(position, curvature, matrix);

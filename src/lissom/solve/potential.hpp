@@ -13,6 +13,8 @@
 
 namespace lissom {
 
+class MembraneTangent;
+
 /// A point of a potential, with the value and the gradient there.
 struct Iterate {
   Field position;
@@ -20,6 +22,9 @@ struct Iterate {
   EnergySums energy;
   Field attached;  ///< for each of `Potential::attached`, its own gradient without contact
 };
+
+/// How much higher `to` lies than `from` by the trapezoid rule, which is exact for a quadratic.
+double trapezoid_rise(const Iterate& from, const Iterate& to);
 
 /// What one step minimises: anchors, solids, films, rigids, contact, ties and further terms. Minimisers see
 /// nothing else of the scene.
@@ -65,13 +70,17 @@ class Potential {
   /// where the difference of the energies would be lost in rounding.
   double rise(const Iterate& from, const Iterate& to) const;
 
-  /// Whether the first energy is higher by more than rounding, or not finite.
-  bool is_clearly_above(const Iterate& first, const Iterate& second) const {
+  /// A bound on the rounding in an iterate's energy.
+  double rounding_of(const Iterate& iterate) const {
     // A membrane's energy has no large terms that cancel: its rounding is that of the strain times the
     // stress.
-    const double of_films = 0.01 * std::sqrt(film_modulus_ * std::abs(second.energy.elastic));
-    return !(first.energy.total - second.energy.total <=
-             1e-12 * (cancelled_energy_ + of_films + rigid_energy_ + std::abs(second.energy.total)));
+    const double of_films = 0.01 * std::sqrt(film_modulus_ * std::abs(iterate.energy.elastic));
+    return 1e-12 * (cancelled_energy_ + of_films + rigid_energy_ + std::abs(iterate.energy.total));
+  }
+
+  /// Whether the first energy is higher by more than rounding, or not finite.
+  bool is_clearly_above(const Iterate& first, const Iterate& second) const {
+    return !(first.energy.total - second.energy.total <= rounding_of(second));
   }
 
   /// The elastic energy over the shear modulus times the volume: about the mean squared strain.
@@ -125,8 +134,8 @@ class Potential {
   }
 
   /// The Hessian, without the links, by the unknowns; the rows and columns of held axes and of riders are
-  /// zero. `least_strain` is that of `add_membrane_hessian`.
-  BlockMatrix hessian(const Field& position, Curvature curvature, double least_strain = 0) const;
+  /// zero. A `tangent` stands in for the membranes' part.
+  BlockMatrix hessian(const Field& position, Curvature curvature, MembraneTangent* tangent = nullptr) const;
   const Lists& pattern() const { return embedding_.is_identity() ? vertex_pattern() : folded_pattern_; }
 
   /// Sets how much of bending the Hessian holds; all of it at first. That changes `pattern`, so it must come

@@ -81,7 +81,7 @@ bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iteration
   potential_.lag_friction(friction_lag(iterations), iterate);
   const bool aimed = hessian.aim(iterate, link_rounds);
   for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
-    hessian.move(iterate.position, step_size_, swept_);
+    hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
     if (step_size_ > 0.1) potential_.relax_parts(swept_);
     potential_.relax(potential_.sweep(), swept_, sweeps);

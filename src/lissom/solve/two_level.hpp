@@ -15,6 +15,7 @@ class TwoLevel final : public Minimiser {
   TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
+  void set_max_iterations(int count) { max_iterations_ = count; }
   void forget() override { ladder_.forget(); }
 
  private:

@@ -1,0 +1,82 @@
+#include "lissom/solve/film_ladder.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr int most_mixed_iterations = 300;
+
+}  // namespace
+
+FilmLadder::FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
+                       BendingWidth width)
+    : potential_(potential),
+      meter_(meter),
+      max_iterations_(options.max_iterations > 0 ? options.max_iterations : 1000),
+      width_(width),
+      is_narrow_(!options.is_static && width != BendingWidth::vertex) {
+  if (is_narrow_) potential.set_bending_width(BendingWidth::vertex);
+}
+
+void FilmLadder::forget() {
+  if (two_level_) two_level_->forget();
+}
+
+// A mixed iteration on a sheet costs about four two-level ones, and more as the factor outgrows a sheet's.
+// Contact adds much the same to both.
+int FilmLadder::sweeping_budget() const {
+  const Model& model = potential_.model();
+  const double vertices = model.vertex_count(), links = 2.0 * double(potential_.links().size());
+  const double multiplications = mixed_ ? mixed_->cholesky().multiplications() : 12e3 * vertices;
+  // In microseconds, roughly.
+  const double swept = 0.25 * vertices + 0.03 * double(model.tets.size()) + links;
+  const double mixed = swept + 0.5 * (vertices + double(model.tets.size())) + 4e-5 * multiplications + links;
+  return int(std::clamp(mixed_iterations_ * mixed / swept, 8.0, 200.0));
+}
+
+void FilmLadder::sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress) {
+  if (!two_level_) two_level_.emplace(potential_, meter_, 0);
+  two_level_->set_max_iterations(std::min(iterations, max_iterations_ - progress.iterations));
+  const Progress made = two_level_->minimise(iterate, effort);
+  progress = {made.residual, progress.iterations + made.iterations,
+              progress.newton_iterations + made.newton_iterations};
+}
+
+bool FilmLadder::mix(Iterate& iterate, Effort effort, Progress& progress) {
+  if (!mixed_) mixed_.emplace(potential_, meter_);
+  const int allowed = std::min(most_mixed_iterations, max_iterations_ - progress.iterations);
+  Progress made{progress.residual};
+  const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, is_narrow_, made);
+  progress = {made.residual, progress.iterations + made.iterations,
+              progress.newton_iterations + made.newton_iterations};
+  if (effort == Effort::full) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
+  if (outcome == MixedNewton::Outcome::done || !is_narrow_) return outcome == MixedNewton::Outcome::done;
+  two_level_.reset();
+  mixed_.reset();
+  is_narrow_ = false;
+  potential_.set_bending_width(width_);
+  return mix(iterate, effort, progress);
+}
+
+Progress FilmLadder::minimise(Iterate& iterate, Effort effort) {
+  Progress progress{meter_.measure(iterate)};
+  if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
+  // Without inertia a flat film has no stiffness across itself for sweeps to work with.
+  if (potential_.inverse_dt() > 0 && !skips_sweeps_.holds()) {
+    const int budget = sweeping_budget();
+    sweep(iterate, effort, budget, progress);
+    const bool is_done = effort == Effort::rough
+                             ? progress.residual.value < 0.01
+                             : progress.iterations < budget && progress.residual.value <= meter_.tolerance();
+    if (is_done) {
+      skips_sweeps_.succeeded();
+      return progress;
+    }
+    skips_sweeps_.failed();
+    two_level_->forget();
+  }
+  if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_)
+    sweep(iterate, effort, max_iterations_, progress);
+  return progress;
+}
+
+}  // namespace lissom

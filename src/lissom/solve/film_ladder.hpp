@@ -1,0 +1,36 @@
+#pragma once
+
+#include "lissom/solve/mixed_newton.hpp"
+#include "lissom/solve/two_level.hpp"
+
+namespace lissom {
+
+/// The default minimiser of a model with films. Soft cloth and short steps suit the two-level method, and
+/// stiff or slack film needs the mixed one. A step gives the first as many iterations as the second would
+/// cost, and after a miss it is left out for ever more steps. What the second cannot finish goes back to the
+/// first, which never raises the potential.
+class FilmLadder final : public Minimiser {
+ public:
+  /// The Hessians hold bending at its narrowest, until that makes a step creep; from then on at `width`.
+  FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options, BendingWidth width);
+
+  Progress minimise(Iterate& iterate, Effort effort) override;
+  void forget() override;
+
+ private:
+  void sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress);
+  bool mix(Iterate& iterate, Effort effort, Progress& progress);
+  int sweeping_budget() const;
+
+  Potential& potential_;
+  const ResidualMeter& meter_;
+  int max_iterations_;
+  BendingWidth width_;
+  bool is_narrow_;
+  std::optional<TwoLevel> two_level_;  // both are made when they are first needed
+  std::optional<MixedNewton> mixed_;
+  Backoff skips_sweeps_{64};
+  double mixed_iterations_ = 3;  // of a recent step
+};
+
+}  // namespace lissom

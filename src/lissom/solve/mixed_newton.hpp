@@ -1,0 +1,71 @@
+#pragma once
+
+#include "lissom/energy/membrane_tangent.hpp"
+#include "lissom/solve/factored_hessian.hpp"
+#include "lissom/solve/minimiser.hpp"
+
+namespace lissom {
+
+/// A choice that is made for ever more steps while the alternative keeps failing.
+class Backoff {
+ public:
+  explicit Backoff(int longest) : longest_(longest) {}
+
+  /// Counts a step, and tells whether the alternative is still to be left alone.
+  bool holds() { return left_ > 0 && left_-- > 0; }
+  void failed() {
+    left_ = next_;
+    next_ = std::min(2 * next_, longest_);
+  }
+  void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
+
+ private:
+  int longest_, left_ = 0, next_ = 1;
+};
+
+/// Newton's method on the whole mesh, with the membranes' stresses as unknowns of their own. Its iterates
+/// may raise the potential: the line search judges them with the membranes linearised.
+///
+/// The true laws are quickest while few triangles change between slack and taut, and the softened ones when
+/// many do. Each takes over when the other stalls.
+class MixedNewton {
+ public:
+  enum class Outcome : std::uint8_t {
+    done,
+    creeping,  ///< the Hessian is far too stiff
+    failed,    ///< the iterate is then the lowest that was met
+  };
+
+  MixedNewton(Potential& potential, const ResidualMeter& meter);
+
+  /// Goes on from `progress`, which must hold the iterate's residual, up to `max_iterations` in all.
+  /// Only with `stops_creeping` can the outcome be `creeping`.
+  Outcome minimise(Iterate& iterate, Effort effort, int max_iterations, bool stops_creeping,
+                   Progress& progress);
+
+  const Cholesky& cholesky() const { return hessian_.cholesky(); }
+
+ private:
+  struct Move {
+    double share = 0, turn = 0;
+  };
+  struct Limits {
+    Effort effort;
+    int iterations;
+    int patience;  // the iterations that it may take to halve the residual
+    bool stops_creeping;
+  };
+  double linearised_rise(const Iterate& iterate, double share) const;
+  Move improve(Iterate& iterate);
+  Outcome attempt(Iterate& iterate, const Limits& limits, Progress& progress);
+
+  Potential& potential_;
+  const ResidualMeter& meter_;
+  MembraneTangent tangent_;
+  FactoredHessian hessian_;
+  Iterate other_;  // the trial; after an iteration, the iterate before it
+  Iterate lowest_;
+  Backoff starts_soft_{32};
+};
+
+}  // namespace lissom
