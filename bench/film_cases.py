@@ -193,7 +193,7 @@ def strap_on_drum(folder: Path, friction: float, degrees: float, **keys: Any) ->
     }
 
 
-def capstan(program: Path, friction: float, degrees: float, **keys: Any) -> float:
+def capstan(program: Path, friction: float, degrees: float, method: str = "auto", **keys: Any) -> float:
     """The taut end is drawn over the drum against 0.5 N: the ratio of the tensions, over exp(mu wrap)."""
     across, down = np.cos(np.radians(degrees / 2)), np.sin(np.radians(degrees / 2))
     with tempfile.TemporaryDirectory() as folder:
@@ -203,7 +203,7 @@ def capstan(program: Path, friction: float, degrees: float, **keys: Any) -> floa
             ],
             "loads": [{"selector": "slack", "mass": 1e-3, "force": [-0.5 * across, 0, -0.5 * down]}],
             "body_force": [0, 0, 0],
-            "solver": {"dt": 0.02},
+            "solver": {"dt": 0.02, "method": method},
             "simulation": {"steps": 40},
         }
         pull = run(program, scene).arrays["force/taut"][-16:]

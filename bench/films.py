@@ -64,11 +64,13 @@ def search(peer: Peer, rest: Array, converged: float, cap: float, quick: bool) -
             count = int(best / (sweeps * peer.simulate(3, 100)[1].min() / 100) * SPARE)
             if count == 0:
                 continue
+            ratios = STRIP.stretch(rest, peer.simulate(count, sweeps, 1 / rate)[0]) / converged
+            if count > rate / 20 and ratios[count // 2 :].min() > 1 + THEIR_BAND:
+                break  # it stays too long for over a period, and fewer sweeps leave it longer still
+            if not abs(ratios[-1] - 1) <= THEIR_BAND:
+                continue
             frames, seconds = peer.simulate(2 * count, sweeps, 1 / rate)
-            ratios = STRIP.stretch(rest, frames) / converged
-            if count > rate / 20 and ratios[count:].min() > 1 + THEIR_BAND:
-                break  # it stays too long for several of its periods, and fewer sweeps leave it longer still
-            steps = steps_to_settle(ratios, THEIR_BAND)
+            steps = steps_to_settle(STRIP.stretch(rest, frames) / converged, THEIR_BAND)
             if steps is not None and steps * seconds.min() < best:
                 best, setting = steps * seconds.min(), f"{steps} steps of 1/{rate} s, {sweeps:,} sweeps each"
     return best, setting
@@ -166,7 +168,7 @@ def cloth(bench: Bench) -> Report:
             )
         gains.append(figure(min(rounds[name_of(bench.peers[0])]) / run.mean_seconds, 2))
     headline = (
-        f"A converged step of a {side} x {side} cloth is {gains[0]} times as fast as its ten sweeps when the "
+        f"A converged step of a {side} x {side} cloth is {gains[0]} times as fast as Newton's ten sweeps when the "
         f"cloth hangs, and {gains[1]} times when it lies folded on itself."
     )
     return Report(table_of_columns("", columns), headline, targets)

@@ -208,7 +208,8 @@ void Contact::link_expected() {
 }
 
 // A face or an edge that tilts by a on a collider of radius R nears it by R a^2 / 2. Under the force f that
-// is a spring of f / R on R a, which can be far stiffer than a stiff body's inertia.
+// is a spring of f / R on R a, which can be far stiffer than a stiff body's inertia. On a film that wraps
+// the collider it is as stiff as the tension, and steps that lack it overshoot back and forth.
 void Contact::link_rocking(const Touch& touch, double force) {
   const auto& [pair, separation] = touch;
   double radius = 0;
@@ -217,8 +218,7 @@ void Contact::link_rocking(const Touch& touch, double force) {
   }
   if (radius == 0) return;
   Link link = link_of(pair, separation, points_);
-  // A film gives way at once, and wraps the collider.
-  if (link.count < 2 || surface_.model.body_of(link.vertices[0]).kind == Body::Kind::film) return;
+  if (link.count < 2) return;
   const auto corner = [&](int i) { return points_[point_of_[link.vertices[i]]]; };
   // The gradients of the second and the third corner's weights.
   const Vec3 first = corner(1) - corner(0), second = link.count == 3 ? corner(2) - corner(0) : Vec3();
