@@ -1,9 +1,10 @@
 """Films on colliders, solids, rigid bodies and themselves: they press with a force, and none crosses."""
 
+import ipctk
 import numpy as np
 import pytest
 from bar_scene import load, save
-from contact_scenes import FLOOR, WEIGHTLESS, block, crossed_frames, held, points_of, scene_of
+from contact_scenes import FLOOR, WEIGHTLESS, block, crossed_frames, has_pressed, held, points_of, scene_of
 from physics import full, kinds
 from rigid_scenes import brick, on_slide
 
@@ -71,6 +72,7 @@ def test_a_pinched_strap_slips_under_more_than_its_friction(program):
     [
         (0.3, 180, {}),
         (0.5, 90, {}),
+        (0.3, 180, {"method": "newton"}),
         (0.3, 180, {"limiter": "stress"}),
         full(0.1, 180, {}),
         full(0.5, 180, {}),
@@ -102,6 +104,29 @@ def test_weights_over_a_drum_slip_at_the_capstan_ratio(program, tmp_path, share)
         assert -result.arrays["force/drum"][-1, 2] == pytest.approx(
             light * GRAVITY * (1 + share * ratio), rel=0.01
         )
+
+
+def wrung(cells, steps):
+    """One end of a sheet makes a turn and a half, and comes nearer so that the sheet folds."""
+    scene = scene_of([film("sheet", ((0.2, 0.08), cells), CLOTH)], [], 1.5 / steps, steps, friction_mu=0.2)
+    turn = {"axis": [1, 0, 0], "center": [0, 0.04, 0], "degrees": "540*min(t, 1)"}
+    nearer = "-0.08*min(t, 1) - 0.16*max(0, t - 1)"
+    return held(held(scene, "near", slab(0, 0)), "far", slab(0, 0.2), rotate=turn, components=[nearer, 0, 0])
+
+
+@pytest.mark.parametrize(("cells", "steps"), [((12, 5), 75), full((30, 12), 150)])
+def test_a_sheet_twisted_and_folded_on_itself_never_intersects(program, cells, steps):
+    scene = wrung(cells, steps)
+    result = run(program, scene)
+    assert has_pressed(result) and crossed_frames(result) == []
+    arrays = result.arrays
+    mesh = ipctk.CollisionMesh(arrays["rest_positions"], ipctk.edges(arrays["faces"]), arrays["faces"])
+    for frame in arrays["positions"]:
+        within_the_skin = ipctk.NormalCollisions()
+        within_the_skin.build(mesh, frame, 0.999 * CLOTH["thickness"])
+        assert len(within_the_skin) == 0
+    scene["contact"] = {"enabled": False}
+    assert crossed_frames(run(program, scene, converged=False)) != []
 
 
 @pytest.mark.parametrize("method", ["auto", "newton", "vbd"])

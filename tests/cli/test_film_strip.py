@@ -43,7 +43,7 @@ def test_the_load_comes_to_rest_and_hangs_on_the_pins(program, load, rate, at, k
 
 @LAWS
 @PLACES
-@pytest.mark.parametrize(("rate", "steps"), [(600, 120), full(600, 240)])
+@pytest.mark.parametrize(("rate", "steps"), [(60, 240), (600, 120), full(600, 240)])
 def test_the_pins_feel_the_moment_of_a_load_off_the_centre(program, rate, steps, at, keys):
     """At each step it is that of the weights less that of inertia. Only the long steps end at rest."""
     strip = Strip(0.05, at=at)
