@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+import film_cases
 import validation_cases as cases
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -83,7 +84,44 @@ def incline(program: Path) -> Table:
     return table
 
 
+def hung_strip(program: Path) -> Table:
+    table = [["load (g)", "dt (s)", "stretch", "pins' force", "with the limiter: stretch", "pins' force"]]
+    for strip in map(film_cases.Strip, (0.002, 0.05, 0.5)):
+        for rate in (60, 600):
+            plain, limited = (
+                cases.run(program, strip.scene(1 / rate, rate, **keys)).arrays
+                for keys in ({}, {"limiter": {"cap": 0.037}})
+            )
+            table.append([f"{1e3 * strip.load:g}", f"1/{rate}"])
+            for arrays, slack in ((plain, 0), (limited, 0.037 * strip.LENGTH)):
+                stretch = strip.stretch(arrays["rest_positions"], arrays["positions"])[-1]
+                table[-1] += [
+                    percent(stretch / (slack + strip.formula)),
+                    percent(-arrays["force/pins"][-1, 2] / strip.weight),
+                ]
+    return table
+
+
+def paper(program: Path) -> Table:
+    table = [["Gamma", "the elastica's drop over reach", "error"]]
+    for gamma in (1, 3, 10, 30, 100):
+        expected = film_cases.master_curve(gamma)
+        table.append(
+            [str(gamma), f"{expected:.4f}", percent(film_cases.paper_cantilever(program, gamma) / expected)]
+        )
+    return table
+
+
+def capstan(program: Path) -> Table:
+    rows = [
+        [str(friction), *(percent(film_cases.capstan(program, friction, wrap)) for wrap in (90, 180))]
+        for friction in (0.1, 0.3, 0.5)
+    ]
+    return [["mu", "error at 90°", "error at 180°"], *rows]
+
+
 TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking, hertz, incline]
+TABLES += [hung_strip, paper, capstan]
 
 
 def markdown(table: Table) -> str:

@@ -11,6 +11,7 @@ import meshio
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
+from physics import full
 
 from validation_cases import Result
 
@@ -125,6 +126,40 @@ def test_finger_pushes_the_block_against_its_friction(run):
     inertia = 0.01 * np.diff(along, 2) / 0.025**2
     assert (result["force/block"] - on_table)[2:, 0] == pytest.approx(inertia, abs=1e-4)
     assert crossed_frames(Result(result, [])) == []
+
+
+def test_gripper_carries_the_bag_and_its_wrist_reads_the_weight(run):
+    result = run(EXAMPLES / "bag.yaml")
+    corners = result["rest_positions"][result["faces"][result["vertex_body"][result["faces"][:, 0]] == 0]]
+    area = (
+        np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1).sum()
+        / 2
+    )
+    weight = (0.2 + 950 * 40e-6 * area) * GRAVITY
+    assert not result["force/hook"][result["time"] > 0.25].any()
+    assert result["force/wrist"][-1, 2] == pytest.approx(-weight, rel=1e-3)
+    assert result["force/left"][-1, 0] == pytest.approx(-5, rel=1e-3)
+    carried = result["position/carton"][-1] - result["position/carton"][np.searchsorted(result["time"], 0.29)]
+    assert carried == pytest.approx([0, 0.04, 0.02], abs=1e-3)
+    assert crossed_frames(Result(result, [])) == []
+
+
+@pytest.mark.parametrize("cells", [12, full(30)])
+def test_cloth_hangs_from_the_ball(run, cells):
+    result = run(EXAMPLES / "drape.yaml", "--set", f"bodies.cloth.mesh.sheet.cells=[{cells}, {cells}]")
+    cloth = result["positions"][-1]
+    assert cloth[:, 2].max() == pytest.approx(0.24, abs=0.005) and cloth[:, 2].min() < 0.1
+    assert -result["force/ball"][50:, 2].mean() == pytest.approx(
+        0.2 * 0.3**2 * GRAVITY, rel=0.05
+    )  # it still sways
+    assert crossed_frames(Result(result, [])) == []
+
+
+def test_bag_is_what_its_script_makes():
+    points, triangles = runpy.run_path(str(EXAMPLES / "make_bag.py"))["bag"]()
+    kept = meshio.read(EXAMPLES / "bag.obj")
+    np.testing.assert_allclose(kept.points, points, atol=1e-6)
+    assert np.array_equal(kept.cells_dict["triangle"], triangles)
 
 
 def test_finger_mesh_is_what_its_script_makes():
