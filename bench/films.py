@@ -168,8 +168,8 @@ def cloth(bench: Bench) -> Report:
             )
         gains.append(figure(min(rounds[name_of(bench.peers[0])]) / run.mean_seconds, 2))
     headline = (
-        f"A converged step of a {side} x {side} cloth is {gains[0]} times as fast as Newton's ten sweeps when the "
-        f"cloth hangs, and {gains[1]} times when it lies folded on itself."
+        f"A converged step of a {side} x {side} cloth is {gains[0]} times as fast as Newton's ten sweeps "
+        f"when it hangs, and {gains[1]} times when it lies folded on itself."
     )
     return Report(table_of_columns("", columns), headline, targets)
 
