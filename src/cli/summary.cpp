@@ -40,6 +40,10 @@ void print_forces(const Model& model, const StepReport& step) {
   }
   for (std::size_t i = 0; i < step.rigid_loads.size(); ++i)
     print_force(model.rigids[i].name, step.rigid_loads[i].material.total.force);
+  for (std::size_t i = 0; i < step.bonds.size(); ++i) {
+    print_force(model.bonds[i].name, step.bonds[i].load.force);
+    print("bonded_area/" + model.bonds[i].name, fmt::format("{:.6g}", step.bonds[i].area));
+  }
   for (std::size_t i = 0; i < step.sensors.size(); ++i)
     print_force(model.sensors[i].name, step.sensors[i].load.force);
   for (std::size_t i = 0; i < step.drives.size(); ++i)

@@ -149,7 +149,6 @@ TEST_F(Document, WantsUsableNames) {
 
 TEST_F(Document, RefusesLaterFeaturesByName) {
   const std::pair<const char*, const char*> cases[] = {{"bodies.beam.carrier={cells: 9}", "carrier"},
-                                                       {"bonds=[{to: floor}]", "bond"},
                                                        {"solver.method=learned", "'learned'"},
                                                        {"contact.law=planes", "'planes'"}};
   for (const auto& [change, name] : cases) {

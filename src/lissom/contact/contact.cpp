@@ -28,6 +28,11 @@ Contact::Contact(const Model& model, const Topology& topology)
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
   collider_goals_ = surface_.collider_points;
+  if (model.bonds.empty()) return;
+  surface_.gather(model.start.empty() ? model.rest : model.start, start_);
+  std::vector<Touch> touches;
+  detector_.find_touches(start_, touches);
+  for (const auto& [pair, separation] : touches) scales_.spare_bonds(pair, separation.gap);
 }
 
 void Contact::send_colliders(double from_time, double to_time) {

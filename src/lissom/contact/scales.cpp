@@ -151,13 +151,38 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     stiffness_[piece] = model.contact.stiffness.value_or(forever);
     hard_forces_[piece] = force_borne(model, rigid, weight) / 2;
   }
+  for (const Bond& bond : model.bonds) {
+    for (const BondPoint& point : bond.points) {
+      const Index other = bond.collider ? Index(model.bodies.size()) + *bond.collider
+                                        : model.body_index_of(point.vertices[1]);
+      bonded_ranges_[std::minmax({model.body_index_of(point.vertices[0]), other})] = range_;
+    }
+  }
+}
+
+ContactScales::Owners ContactScales::owners_of(Index first, Index second) const {
+  const auto owner = [&](const ContactSurface::Object& object) {
+    return object.body >= 0 ? object.body : Index(surface_.model.bodies.size()) + object.collider;
+  };
+  return std::minmax({owner(surface_.objects[first]), owner(surface_.objects[second])});
+}
+
+double ContactScales::range_between(Index first, Index second) const {
+  if (bonded_ranges_.empty()) return range_;
+  const auto found = bonded_ranges_.find(owners_of(first, second));
+  return found == bonded_ranges_.end() ? range_ : found->second;
+}
+
+void ContactScales::spare_bonds(const Pair& pair, double gap) {
+  const auto [first, second] = objects_of(surface_, pair);
+  const auto found = bonded_ranges_.find(owners_of(first, second));
+  if (found != bonded_ranges_.end() && gap > 0 && gap < range_of(pair)) found->second = gap;
 }
 
 double ContactScales::range_of(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
-  if (!are_one_surface(surface_, first, second) ||
-      are_surely_apart(surface_, pair, 2 * (range_ + surface_.objects[first].radius)))
-    return range_;
+  if (!are_one_surface(surface_, first, second)) return range_between(first, second);
+  if (are_surely_apart(surface_, pair, 2 * (range_ + surface_.objects[first].radius))) return range_;
   return std::min(range_, separation(surface_, pair, surface_.rest).gap / 2);
 }
 

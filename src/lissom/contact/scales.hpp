@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "lissom/contact/pair.hpp"
 #include "lissom/energy/barrier.hpp"
 
@@ -20,6 +22,10 @@ class ContactScales {
   /// Less than `range` for two primitives of one surface that are close at rest, which must not repel there.
   double range_of(const Pair& pair) const;
 
+  /// Takes note of a pair that starts with this gap. If a bond joins its two sides, their range is no wider,
+  /// so that the barrier does not load the bond.
+  void spare_bonds(const Pair& pair, double gap);
+
   Barrier barrier_of(const Pair& pair) const;
   double friction_of(const Pair& pair) const;
 
@@ -30,10 +36,14 @@ class ContactScales {
   double area_of(Index point) const { return areas_[point]; }
 
  private:
+  using Owners = std::pair<Index, Index>;  // ascending; the bodies, and then the colliders
+  Owners owners_of(Index first, Index second) const;
+  double range_between(Index first, Index second) const;
   double area_of(const Pair& pair) const;
 
   const ContactSurface& surface_;
   double range_, give_;
+  std::map<Owners, double> bonded_ranges_;
   std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard
   std::vector<double> hard_forces_;  // likewise, a rigid body's barrier against what is hard too

@@ -38,9 +38,45 @@ Vec3 next_slip(const Link& link, const Vec3& from, const Vec3& to) {
   return (size < friction.limit ? friction.slip_at(size) : std::max(norm(to), friction.give)) / size * force;
 }
 
+// The law beyond the opening that it has reached. Its curvature is negative; in place of that stands a little
+// of the secant, so that a vertex is not left without any stiffness.
+Curve softening(const Cohesion<>& law, double opening) {
+  const double secant = law.secant(opening);
+  return {law.energy(opening), secant * opening, 0.01 * secant};
+}
+
+// The law's convex stand-in there, whose force doubles over the breaking opening. It draws any guess back,
+// but does not crush a fold as the stiff spring would.
+Curve hardening(const Cohesion<>& law, double opening) {
+  const double force = law.stiffness() * law.reached(), slope = force / law.end;
+  const double beyond = opening - law.reached();
+  return {force * (law.reached() / 2 + beyond) + slope * beyond * beyond / 2, force + slope * beyond, slope};
+}
+
 }  // namespace
 
+Response Link::bonding(const Vec3& at_slip, bool with_hessian) const {
+  const Vec3 opening = opening_of(at_slip), closing = at_slip - opening;
+  const double length = norm(opening), spring = cohesion.stiffness();
+  const bool is_beyond = length > cohesion.reached();
+  const Curve curve = !is_beyond ? Curve{spring * length * length / 2}
+                      : softens  ? softening(cohesion, length)
+                                 : hardening(cohesion, length);
+  const double secant = is_beyond ? curve.slope / length : spring;
+  Response response{curve.value + spring * squared_norm(closing) / 2, secant * opening + spring * closing};
+  if (!with_hessian) return response;
+  response.hessian = Mat3::diagonal(secant);
+  if (closing != Vec3()) response.hessian += outer((spring - secant) * normal, normal);
+  if (is_beyond) response.hessian += outer((curve.curvature - secant) / (length * length) * opening, opening);
+  return response;
+}
+
 Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const {
+  if (kind == Kind::bond) {
+    // With so little stiffness, a bond that was overloaded and is now relieved would jump across its spring.
+    const Vec3 before = opening_of(slip_at(from));
+    return norm(before) > cohesion.reached() && dot(before, slip_at(to)) < 0 ? -slip : to;
+  }
   const Vec3 slide = next_slip(*this, slip_at(from), slip_at(to)) - slip;
   return kind == Kind::contact ? (next_gap(*this, gap_at(from), gap_at(to)) - gap) * normal + slide : slide;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "lissom/energy/cohesion.hpp"
 #include "lissom/energy/friction.hpp"
 #include "lissom/math/vector.hpp"
 
@@ -14,21 +15,24 @@ struct Response {
   Mat3 hessian;
 };
 
-/// A contact with its geometry frozen: a convex energy of the one relative position
+/// A contact with its geometry frozen, a drive or a bond: an energy of the one relative position
 /// offset = sum of weights[i] x position[vertices[i]] - origin.
 ///
 /// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for links
 /// themselves, where for all else a quadratic is enough.
 struct Link {
-  /// The directions in which `friction` acts. Only a contact has a gap and a barrier.
+  /// The directions in which `slip` counts. Only a contact has a gap and a barrier.
   enum class Kind : std::uint8_t {
     contact,  ///< across the normal
     axial,    ///< along it, as a drive's
+    bond,     ///< all, with `cohesion` in place of `friction`
   };
 
+  static constexpr int most_vertices = 5;
+
   int count = 0;
-  std::array<Index, 4> vertices{};
-  std::array<double, 4> weights{};
+  std::array<Index, most_vertices> vertices{};
+  std::array<double, most_vertices> weights{};
   Vec3 origin;
 
   Vec3 normal;
@@ -38,14 +42,34 @@ struct Link {
   Vec3 slip;  ///< at zero offset
   Friction friction;
   Kind kind = Kind::contact;
+  bool softens = false;  ///< until then an overloaded bond hardens gently; only this is not convex
+  bool has_lever = false;
+  Cohesion<> cohesion;
+
+  /// A point at some height above the triangle of vertices 1 to 3 swings as that tilts. With a lever, the
+  /// offset also gains tilt_of(i) times each corner's position along the normal.
+  std::array<Vec3, 2> tilts{};
+  Vec3 tilt_of(int i) const { return i == 0 ? Vec3() : i == 1 ? -(tilts[0] + tilts[1]) : tilts[i - 2]; }
+
+  /// What a move of one vertex adds to the offset.
+  Vec3 carried(int i, const Vec3& move) const {
+    return has_lever ? weights[i] * move + dot(normal, move) * tilt_of(i) : weights[i] * move;
+  }
+  /// The transpose: a vertex's share of a gradient by the offset.
+  Vec3 shared(int i, const Vec3& gradient) const {
+    return has_lever ? weights[i] * gradient + dot(tilt_of(i), gradient) * normal : weights[i] * gradient;
+  }
+  /// `carried`, as a matrix.
+  Mat3 carrier(int i) const { return {carried(i, {1, 0, 0}), carried(i, {0, 1, 0}), carried(i, {0, 0, 1})}; }
 
   Vec3 offset_at(const Field& position) const {
     Vec3 sum;
-    for (int i = 0; i < count; ++i) sum += weights[i] * position[vertices[i]];
+    for (int i = 0; i < count; ++i) sum += carried(i, position[vertices[i]]);
     return sum - origin;
   }
   double gap_at(const Vec3& offset) const { return gap + dot(normal, offset); }
   Vec3 slip_at(const Vec3& offset) const {
+    if (kind == Kind::bond) return slip + offset;
     const Vec3 along = dot(normal, offset) * normal;
     return kind == Kind::contact ? slip + offset - along : slip + along;
   }
@@ -74,8 +98,18 @@ struct Link {
     return response;
   }
 
+  /// A bond's slip without its closing.
+  Vec3 opening_of(const Vec3& at_slip) const {
+    return at_slip - std::min(dot(normal, at_slip), 0.0) * normal;
+  }
+
+  /// Closing meets the spring that the step began with, and adds no damage. The Hessian leaves out the
+  /// negative stiffness of softening.
+  Response bonding(const Vec3& at_slip, bool with_hessian) const;
+
   template <bool WithHessian = true>
   Response respond(const Vec3& offset) const {
+    if (kind == Kind::bond) return bonding(slip_at(offset), WithHessian);
     Response response = rubbing<WithHessian>(slip_at(offset));
     const Curve curve = pressing(gap_at(offset));
     response.energy += curve.value;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lissom/geometry/mesh.hpp"
+#include "lissom/model/bond.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/expression.hpp"
 #include "lissom/model/film.hpp"
@@ -89,10 +90,14 @@ struct Model {
   std::vector<Rigid> rigids;  ///< no vertex rides on two
   std::vector<Drive> drives;
   std::vector<Sensor> sensors;
+  std::vector<Bond> bonds;
 
   Index vertex_count() const { return Index(rest.size()); }
   /// Without those of the rigids' own.
   Index body_vertex_count() const { return bodies.empty() ? 0 : bodies.back().vertices.end; }
+  Index bond_point_count() const {
+    return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
+  }
   const Material& material_of(Index tet) const { return materials[tet_material[tet]]; }
   const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
   /// A region's corners count to the body of its first rider.

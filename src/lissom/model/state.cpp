@@ -18,7 +18,8 @@ Vec3 center_of(const Model& model, const Body& body, const Field& position) {
 State initial_state(const Model& model) {
   State state{.position = model.start.empty() ? model.rest : model.start,
               .velocity = Field(model.rest.size()),
-              .travel = Field(model.fixtures.size())};
+              .travel = Field(model.fixtures.size()),
+              .damage = std::vector(model.bond_point_count(), 0.0)};
   for (const Body& body : model.bodies) {
     if (body.kind == Body::Kind::rigid) continue;
     const Vec3 center = center_of(model, body, state.position);

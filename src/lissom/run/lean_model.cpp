@@ -16,6 +16,13 @@ void for_each_needed(Model& model, const Visit& visit) {
   std::ranges::for_each(model.faces, visit_all);
   for (PointLoad& load : model.point_loads) visit_all(load.vertices);
   for (PressureLoad& load : model.pressures) std::ranges::for_each(load.faces, visit_all);
+  for (Bond& bond : model.bonds) {
+    for (BondPoint& point : bond.points) {
+      std::for_each_n(point.vertices.begin(), point.count, visit);
+      if (!bond.collider) visit_all(point.frame);
+    }
+    for (SeamHinge& hinge : bond.hinges) visit_all(hinge.vertices);
+  }
 }
 
 void coarsen_rigid_bodies(Model& model) {
@@ -145,6 +152,7 @@ const State& LeanModel::widened(const State& lean) {
 void LeanModel::widen(StepReport& report) const {
   if (!lean_) return;
   spread(report.contact_pressure, kept_, whole_.vertex_count());
+  spread(report.bond_damage, kept_, whole_.vertex_count());
   spread(report.limiter_forces, kept_, whole_.vertex_count());
   for (Overload& overload : report.overloads)
     overload.face += whole_.bodies[overload.body].faces.begin - model().bodies[overload.body].faces.begin;

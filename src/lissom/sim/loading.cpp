@@ -6,6 +6,7 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/energy/pressure.hpp"
+#include "lissom/sim/bonding.hpp"
 #include "lissom/sim/rigid_loading.hpp"
 
 namespace lissom {
@@ -79,6 +80,7 @@ void set_loads(const Loading& loading, const State& state, double inverse_dt, do
   }
   stiffen_rigids(loading, potential);
   potential.ties.links = drive_links(loading, potential);
+  add_bond_links(model, state, loading.time, potential.ties);
   if (Contact* const contact = potential.contact()) contact->send_colliders(state.time, loading.time);
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lissom/sim/bonding.hpp"
 #include "lissom/sim/fields.hpp"
 #include "lissom/sim/rigid_read_outs.hpp"
 
@@ -98,6 +99,7 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   if (potential.contact() != nullptr) read_contacts(*potential.contact(), iterate.position, report);
   report.reactions = reactions(model, loading, iterate);
   read_rigids(potential, loading, iterate, report);
+  read_bonds(model, iterate.position, potential.ties, report);
   read_sensors(model, loading, iterate.position, report);
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;

@@ -44,6 +44,12 @@ struct DriveReading {
   double distance = 0;  ///< that it has come
 };
 
+struct BondReading {
+  Wrench load;            ///< what the material exerts on the substrate through it
+  double area = 0;        ///< that is not broken yet
+  double dissipated = 0;  ///< the work spent on its damage since the start
+};
+
 struct SensorReading {
   Wrench load;  ///< the torque is about `place`
   Vec3 place;
@@ -83,9 +89,11 @@ struct StepReport {
   std::vector<Overload> overloads;
   Field limiter_forces;  ///< of either kind, on each vertex, pinned ones too; empty if no film has a limiter
 
-  std::vector<RigidLoad> rigid_loads;  ///< this and the next two: in the order of the model's
+  std::vector<RigidLoad> rigid_loads;  ///< this and the next three: in the order of the model's
   std::vector<DriveReading> drives;
   std::vector<SensorReading> sensors;
+  std::vector<BondReading> bonds;
+  std::vector<double> bond_damage;     ///< for each vertex, the worst of its bonds; empty without any
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
 };
 

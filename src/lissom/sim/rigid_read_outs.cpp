@@ -40,6 +40,7 @@ Wrench load_on(const Sensor::Source& source, const StepReport& report) {
   using enum Sensor::Source::Kind;
   if (source.kind == fixture) return report.reactions[source.index];
   if (source.kind == collider) return report.collider_loads[source.index].total;
+  if (source.kind == bond) return report.bonds[source.index].load;
   Wrench sum = report.rigid_loads[source.index].material.total;
   sum += report.rigid_loads[source.index].colliders.total;
   return sum;

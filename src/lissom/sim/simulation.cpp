@@ -32,6 +32,12 @@ class Simulation::Stepper {
       throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                    count, model_.fixtures.size()));
     }
+    if (Index(state.damage.size()) != model_.bond_point_count() ||
+        !std::ranges::all_of(state.damage, [](double damage) { return damage >= 0 && damage <= 1; })) {
+      throw InputError(
+          fmt::format("the state's damage must be {} numbers from 0 to 1, one for each bond point",
+                      model_.bond_point_count()));
+    }
     state_ = std::move(state);
     loading_ = unloaded(model_);
     if (state_.step > 0) loading_ = loading_after(model_, state_.time, state_.travel, 0);
@@ -87,6 +93,7 @@ class Simulation::Stepper {
     });
     for (std::size_t i = 0; i < loading.fixtures.size(); ++i) state_.travel[i] = loading.fixtures[i].travel;
     state_.grips = solver_.grips();
+    state_.damage = solver_.damage();
     state_.time += options_.dt;
     ++state_.step;
     loading_ = loading;

@@ -2,11 +2,26 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/energy/pressure.hpp"
+#include "lissom/math/disjoint_sets.hpp"
 #include "lissom/sim/loading.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
 namespace {
+
+// For each part, and last for the colliders, a number that those share which bonds join.
+std::vector<Index> bonded_groups(const Model& model, const Topology& topology) {
+  const Index colliders = topology.parts.size();
+  DisjointSets sets(colliders + 1);
+  for (const Bond& bond : model.bonds) {
+    for (const BondPoint& point : bond.points)
+      sets.join(topology.part_of[point.vertices[0]],
+                bond.collider ? colliders : topology.part_of[point.vertices[1]]);
+  }
+  std::vector<Index> group_of;
+  sets.label(group_of);
+  return group_of;
+}
 
 // In statics, a part must be held along each axis on which its loads do not cancel.
 void check_held(const Model& model, const Topology& topology, const Loading& loading, double time) {
@@ -46,6 +61,14 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     }
   }
 
+  const std::vector<Index> group_of = bonded_groups(model, topology);
+  std::vector<Part> groups(group_of.size());
+  groups[group_of.back()].held = {1, 1, 1};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    Part& group = groups[group_of[i]];
+    group = {group.net + parts[i].net, group.held + parts[i].held, group.loads + parts[i].loads};
+  }
+
   // Contact may hold a part, if anything else is held; whether it does is found by solving.
   Vec3 supported;
   for (const Part& part : parts) supported += part.held;
@@ -53,7 +76,7 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
   if (!model.contact.enabled) supported = {};
 
   for (Index index = 0; index < topology.parts.size(); ++index) {
-    const Part& part = parts[index];
+    const Part& part = groups[group_of[index]];
     for (int axis = 0; axis < 3; ++axis) {
       if (part.held[axis] + supported[axis] != 0 || std::abs(part.net[axis]) <= 1e-6 * part.loads) continue;
       const std::span<const Index> vertices = topology.parts[index];

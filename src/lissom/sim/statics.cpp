@@ -65,6 +65,7 @@ class Increment {
     std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
     state.position = solver_.iterate().position;
     state.grips = solver_.grips();
+    state.damage = solver_.damage();
     state.time = loading_.time;
     return obstacle;
   }
@@ -144,6 +145,7 @@ void find_equilibrium(StepSolver& solver, const State& state, const Loading& fro
   State reached{.position = state.position,
                 .velocity = Field(state.position.size()),
                 .grips = state.grips,
+                .damage = state.damage,
                 .time = state.time};
   double done = 0, share = largest_share;
   bool was_inverted = !inverted_tets(model, reached.position).empty();

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "lissom/sim/bonding.hpp"
 #include "lissom/solve/rigid_turn.hpp"
 
 namespace lissom {
@@ -82,6 +83,10 @@ std::vector<Grip> StepSolver::grips() const {
   return potential_.contact() == nullptr ? std::vector<Grip>() : potential_.contact()->grips();
 }
 
+std::vector<double> StepSolver::damage() const {
+  return damage_at(model_, iterate_.position, potential_.ties);
+}
+
 bool StepSolver::knows(std::span<const Grip> grips) const {
   return std::ranges::all_of(grips, [&](const Grip& grip) {
     return potential_.contact() != nullptr && potential_.contact()->knows(grip);
@@ -133,6 +138,24 @@ void StepSolver::minimise(Effort effort, StepReport& report) {
   report.worst_body = model_.body_index_of(topology_.parts[progress.residual.part][0]);
   report.iterations += progress.iterations;
   report.newton_iterations += progress.newton_iterations;
+}
+
+// Each round lets the bonds soften that the last balance overloaded, so a front runs on as far as it must.
+// In the end none has a force that its law would not have, and the damage is the step's own.
+void StepSolver::minimise_with_bonds(StepReport& report) {
+  constexpr double trusted_residual = 0.01;
+  for (Effort effort = Effort::rough;;) {
+    minimise(effort, report);
+    const bool is_trusted =
+        effort == Effort::full ? std::isfinite(report.residual) : report.residual < trusted_residual;
+    if (is_trusted && soften_overloaded(model_, iterate_.position, potential_.ties)) {
+      potential_.evaluate(iterate_);
+      potential_.follow(iterate_);
+      effort = Effort::rough;
+    } else if (std::exchange(effort, Effort::full) == Effort::full) {
+      return;
+    }
+  }
 }
 
 // Where the guard has held fixtures or colliders back, they advance in rounds, and what they push makes way
@@ -210,11 +233,17 @@ std::optional<Detour> StepSolver::find_detour() {
 
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
   meter_.begin_step();
+  const bool solves_once = model_.bonds.empty() || options_.method == Method::vbd;
+  if (solves_once) soften_damaged(model_, potential_.ties);
   start_from_guess(loading);
   if (potential_.contact() != nullptr) {
     if (auto obstacle = drive_fixtures(loading, report)) return obstacle;
   }
-  minimise(Effort::full, report);
+  if (solves_once) {
+    minimise(Effort::full, report);
+  } else {
+    minimise_with_bonds(report);
+  }
   if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
   return std::nullopt;
 }

@@ -34,6 +34,9 @@ class StepSolver {
   /// What friction carries on from the last solve.
   std::vector<Grip> grips() const;
 
+  /// Likewise, of the bond points.
+  std::vector<double> damage() const;
+
   /// Whether these could be the grips of this model.
   bool knows(std::span<const Grip> grips) const;
 
@@ -43,6 +46,7 @@ class StepSolver {
   void start_from_guess(const Loading& loading);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
   std::optional<Detour> find_detour();
+  void minimise_with_bonds(StepReport& report);
   void minimise(Effort effort, StepReport& report);
 
   const Model& model_;

@@ -25,10 +25,13 @@ StrainProjection::StrainProjection(Potential& potential) : potential_(potential)
 void StrainProjection::find_mobilities() {
   const Anchors& anchors = potential_.anchors;
   mobility_.assign(anchors.free.size(), {});
-  std::vector<bool> is_pinned(anchors.free.size());
+  std::vector<bool> is_pinned(anchors.free.size()), is_bonded(anchors.free.size());
+  for (const Link& link : std::span(potential_.ties.links).subspan(potential_.ties.first_bond)) {
+    for (int i = 0; i < link.count; ++i) is_bonded[link.vertices[i]] = true;
+  }
   for (const Film& film : films_) {
     for (Index vertex = film.body->vertices.begin; vertex < film.body->vertices.end; ++vertex) {
-      if (potential_.topology().rigid_of[vertex] < 0)
+      if (potential_.topology().rigid_of[vertex] < 0 && !is_bonded[vertex])
         mobility_[vertex] = anchors.free[vertex] / anchors.stiffness[vertex];
       is_pinned[vertex] = mobility_[vertex] == Vec3();
     }

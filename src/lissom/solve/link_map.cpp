@@ -17,12 +17,14 @@ void LinkMap::reset(std::span<const Link> links, const Embedding& embedding, con
     for (int i = 0; i < link.count; ++i) {
       embedding.for_unknowns(link.vertices[i], [&](Index vertex, const Vec3& shares) {
         const Mat3& whole = turns[vertex];
-        const Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
+        Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
         if (squared_norm(turn) == 0) return;
-        if (coarse == nullptr) return add(vertex, vertex, link.weights[i], turn);
+        if (link.has_lever) turn = link.carrier(i) * turn;
+        const double weight = link.has_lever ? 1 : link.weights[i];
+        if (coarse == nullptr) return add(vertex, vertex, weight, turn);
         const std::array<double, 8> weights = coarse->weights_of(vertex);
         for (int corner = 0; corner < 8; ++corner)
-          add(coarse->nodes_of(vertex)[corner], vertex, link.weights[i] * weights[corner], turn);
+          add(coarse->nodes_of(vertex)[corner], vertex, weight * weights[corner], turn);
       });
     }
     first_.push_back(entries_.size());

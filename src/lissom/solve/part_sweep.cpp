@@ -235,7 +235,11 @@ void PartSweep::relax(std::span<const Link> links, const Field& force, Field& po
       for (int i = 0; i < link.count; ++i) {
         if (topology_.part_of[link.vertices[i]] != part.index) continue;
         weight += link.weights[i];
-        arm += link.weights[i] * block.arm_of(position[link.vertices[i]]);
+        // A lever's end is carried by the triangle below it, and is where the bonded vertex would rest.
+        const bool is_lever = link.has_lever && i > 0;
+        arm += link.weights[i] *
+               block.arm_of(is_lever ? position[link.vertices[0]] - link.slip_at(link.offset_at(position))
+                                     : position[link.vertices[i]]);
       }
       // The weights of a part's contact with itself cancel.
       if (std::abs(weight) > 1e-6 || link.kind != Link::Kind::contact)

@@ -96,7 +96,8 @@ void Potential::gather_links() {
   links_.clear();
   if (ties.links.empty()) return;
   if (contact_) links_.assign(contact_->links().begin(), contact_->links().end());
-  links_.insert(links_.end(), ties.links.begin(), ties.links.end());
+  std::ranges::copy_if(ties.links, std::back_inserter(links_),
+                       [](const Link& link) { return link.count > 0; });
 }
 
 void Potential::evaluate_unguarded(Iterate& iterate) {
@@ -157,6 +158,10 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
 void Potential::follow(Iterate& iterate) {
   if (contact_) {
     iterate.energy.total += contact_->follow(iterate.position, iterate.gradient);
+    embedding_.fold(iterate.gradient);
+  }
+  if (!ties.mounts.empty()) {
+    iterate.energy.total += ties.turn(iterate.position, iterate.gradient);
     embedding_.fold(iterate.gradient);
   }
   ties.follow(iterate.position);

@@ -56,12 +56,15 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
   if (std::ranges::none_of(twists, &std::optional<Twist>::has_value)) return;
   const std::vector<Index>& part_of = potential.topology().part_of;
 
-  // The pivot is the centre of the stiffness that holds the part: its inertia's and its contacts'.
+  // The pivot is the centre of the stiffness that holds the part: its inertia's, its contacts' and its
+  // bonds'.
   Field pulls(twists.size());
   std::vector<double> stiffness(twists.size());
   for (const Link& link : potential.links()) {
+    const double hold =
+        link.kind == Link::Kind::bond ? link.cohesion.stiffness() : link.pressing(link.gap).curvature;
     for (int i = 0; i < link.count; ++i) {
-      const double share = std::abs(link.weights[i]) * link.pressing(link.gap).curvature;
+      const double share = std::abs(link.weights[i]) * hold;
       pulls[part_of[link.vertices[i]]] += share * from[link.vertices[i]];
       stiffness[part_of[link.vertices[i]]] += share;
     }

@@ -93,6 +93,15 @@ void add_drive(const std::string& name, std::size_t i, std::vector<Readout>& rea
                             [i](const Frame& frame) { return entry(frame.report.drives, i).distance; }));
 }
 
+void add_bond(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
+  add_wrench(
+      "", name, [i](const StepReport& report) { return entry(report.bonds, i).load; }, readouts);
+  readouts.push_back(number("bonded_area/" + name, Scalar::float64,
+                            [i](const Frame& frame) { return entry(frame.report.bonds, i).area; }));
+  readouts.push_back(number("dissipated/" + name, Scalar::float64,
+                            [i](const Frame& frame) { return entry(frame.report.bonds, i).dissipated; }));
+}
+
 void add_sensor(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
   add_wrench(
       "", name, [i](const StepReport& report) { return entry(report.sensors, i).load; }, readouts);
@@ -135,6 +144,7 @@ std::vector<Readout> readouts_of(const Scene& scene) {
   for (std::size_t i = 0; i < colliders.size(); ++i) add_collider(colliders[i], i, all);
   for (std::size_t i = 0; i < model.rigids.size(); ++i) add_rigid(model, i, all);
   for (std::size_t i = 0; i < model.drives.size(); ++i) add_drive(model.drives[i].name, i, all);
+  for (std::size_t i = 0; i < model.bonds.size(); ++i) add_bond(model.bonds[i].name, i, all);
   for (std::size_t i = 0; i < model.sensors.size(); ++i) add_sensor(model.sensors[i].name, i, all);
   all.push_back(number("step_seconds", float64, [](const Frame& frame) { return frame.report.seconds; }));
   all.back().is_timing = true;

@@ -28,6 +28,7 @@ std::vector<VertexReadout> vertex_readouts_of(const Model& model) {
   if (model.contact.enabled) all.push_back(listed_in("contact_pressure", &StepReport::contact_pressure));
   if (std::ranges::any_of(model.bodies, [](const Body& body) { return body.film.limiter.has_value(); }))
     all.push_back(listed_in("limiter_force", &StepReport::limiter_forces));
+  if (!model.bonds.empty()) all.push_back(listed_in("bond_damage", &StepReport::bond_damage));
   return all;
 }
 

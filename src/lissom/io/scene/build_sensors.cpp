@@ -9,7 +9,7 @@ using Source = Sensor::Source;
 
 bool can_move(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return model.contact.colliders[source.index].motion.has_value();
-  if (source.kind != Source::Kind::fixture) return true;
+  if (source.kind != Source::Kind::fixture) return source.kind == Source::Kind::rigid;
   const Fixture& fixture = model.fixtures[source.index];
   return fixture.turn || std::ranges::any_of(fixture.components, [](const std::optional<Expression>& part) {
            return part && (!part->is_constant() || (*part)(0) != 0);
@@ -20,8 +20,13 @@ bool can_move(const Source& source, const Model& model) {
 Vec3 rest_middle(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return middle_of(model.contact.colliders[source.index]);
   if (source.kind == Source::Kind::rigid) return model.rest[model.rigids[source.index].center()];
-  const std::vector<Index>& vertices = model.fixtures[source.index].vertices;
   Vec3 sum;
+  if (source.kind == Source::Kind::bond) {
+    const Bond& bond = model.bonds[source.index];
+    for (const BondPoint& point : bond.points) sum += point.area * model.rest[point.vertices[0]];
+    return sum / bond.area();
+  }
+  const std::vector<Index>& vertices = model.fixtures[source.index].vertices;
   for (const Index vertex : vertices) sum += model.rest[vertex];
   return sum / double(vertices.size());
 }
@@ -51,6 +56,8 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
   sensor.point = default_point(sensor, model);
   if (const Node* mount = entry.find("on")) {
     sensor.point = rest_middle(sensor.mount.emplace(names.source_named(*mount)), model);
+    if (sensor.mount->kind == Source::Kind::bond)
+      mount->fail(mount->shown() + " is a bond, which has no pose; name what it is bonded to");
   }
   if (const Node* point = entry.find("at")) sensor.point = point->vector();
   return sensor;

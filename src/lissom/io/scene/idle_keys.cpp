@@ -124,6 +124,7 @@ void note_selectors(const Node& root, Notes& notes) {
   };
   use(root["dirichlet"]);
   use(root["loads"]);
+  use(root["bonds"]);
   for (const Node& name : root["rigid"].children) used.insert(name.text);
   for (const Node& body : root["bodies"].children) {
     use(body["regions"]);

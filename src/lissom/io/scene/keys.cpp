@@ -322,17 +322,31 @@ Key drives() {
   return list("drives", "Force-limited servos.", std::move(drive)).or_else("[]");
 }
 
+Key bonds() {
+  Key bond =
+      map("", "Glue between a surface and a substrate, or a tear seam in a film.",
+          {read_out_name(),
+           text("selector", "The faces to glue, or the line of vertices along which a seam runs.").required(),
+           text("to", "The substrate: a collider or a body, which may be the same one."),
+           boolean("seam", "Whether it is a tear seam, which has no substrate."),
+           number("toughness", not_negative, "The work that breaks a unit of area; 0 makes a seam a slit.")
+               .required(),
+           number("strength", positive, "The largest force on a unit of area; required but for a slit.")});
+  return list("bonds", "Bonds that can break.", std::move(bond)).or_else("[]");
+}
+
 Key sensors() {
-  Key sensor = map(
-      "", "Sums forces, and their torque about a point that moves.",
-      {read_out_name().required(),
-       list("sum", "Names of colliders, rigid bodies, rigid regions and fixtures.", text("", ""), {.low = 1})
-           .required(),
-       vector("at", "The point, in the rest shape; by default the middle of what it is on, or sums."),
-       text("on", "What the point moves with; by default the first of sum that can move."),
-       choice("axes", "Whether it reads in the world's axes, or in those that turn with it.",
-              {"world", "own"})
-           .or_else("world")});
+  Key sensor =
+      map("", "Sums forces, and their torque about a point that moves.",
+          {read_out_name().required(),
+           list("sum", "Names of colliders, rigid bodies, rigid regions, fixtures and bonds.", text("", ""),
+                {.low = 1})
+               .required(),
+           vector("at", "The point, in the rest shape; by default the middle of what it is on, or sums."),
+           text("on", "What the point moves with; by default the first of sum that can move."),
+           choice("axes", "Whether it reads in the world's axes, or in those that turn with it.",
+                  {"world", "own"})
+               .or_else("world")});
   return list("sensors", "Force and torque sensors.", std::move(sensor)).or_else("[]");
 }
 
@@ -456,8 +470,8 @@ Key whole_scene() {
              {text("$schema", "The JSON Schema, for editors."),
               integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
               material(), selectors(), selector_classification(), dirichlet(), loads(),
-              selector_names("rigid", "Selectors whose vertices move as one."), drives(), sensors(),
-              later("bonds", "a bond"), contact(),
+              selector_names("rigid", "Selectors whose vertices move as one."), drives(), sensors(), bonds(),
+              contact(),
               vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"),
               solver(), simulation(), text("output", "The result file, from the scene's folder.")})
       .one_of({{"bodies"}, {"mesh", "material"}});

@@ -22,7 +22,8 @@ void drop_repeats(Notes& notes) {
 
 void build(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
   build_options(root, form, scene);
-  const std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
+  std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
+  const std::vector<Seam> seams = cut_seams(root, bodies, folder, scene.notes);
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
   ReadOutNames names;
   build_bodies(bodies, selectors, scene);
@@ -32,6 +33,7 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   build_loads(root, bodies, selectors, scene);
   scene.model.gravity = root["body_force"].vector();
   build_contact(root, form, folder, names, scene);
+  build_bonds(root, seams, selectors, names, scene);
   build_sensors(root, names, scene);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});

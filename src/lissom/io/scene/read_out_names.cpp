@@ -25,7 +25,7 @@ Sensor::Source ReadOutNames::source_named(const Node& name) const {
     if (other == name.text) return *owner.source;
     known.push_back(other);
   }
-  name.fail(no_such("enabled collider, rigid body, rigid region or fixture", name.text, known));
+  name.fail(no_such("enabled collider, rigid body, rigid region, fixture or bond", name.text, known));
 }
 
 }  // namespace lissom::scene

@@ -113,7 +113,7 @@ class Converter {
       data["vectors"][kind] = readouts(kind, {frames_, 3});
     }
     data["vectors"]["orientation"] = readouts("orientation", {frames_, 4});
-    for (const char* kind : {"drive_force", "drive_distance"})
+    for (const char* kind : {"drive_force", "drive_distance", "bonded_area", "dissipated"})
       data["vectors"][kind] = readouts(kind, {frames_});
     return data;
   }

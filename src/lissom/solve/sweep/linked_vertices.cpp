@@ -18,13 +18,16 @@ Vec3 newton_step(const Vec3& gradient, Mat3 hessian, const Vec3& free) {
 void LinkedVertices::reset(std::span<const Link> links, const Field& free, const Field& position) {
   links_ = links;
   offsets_.resize(links.size());
-  std::vector<std::pair<Index, Index>> ends;  // a vertex, and 4 x link + its place in the link
+  std::vector<std::pair<Index, Index>> ends;  // a vertex, and most_vertices x link + its place in the link
   for (Index index = 0; index < Index(links.size()); ++index) {
     const Link& link = links[index];
     offsets_[index] = link.offset_at(position);
-    if (link.friction.limit == 0 && link.gap_at(offsets_[index]) > 10 * link.barrier.range) continue;
+    if (link.kind != Link::Kind::bond && link.friction.limit == 0 &&
+        link.gap_at(offsets_[index]) > 10 * link.barrier.range)
+      continue;
     for (int i = 0; i < link.count; ++i) {
-      if (free[link.vertices[i]] != Vec3()) ends.emplace_back(link.vertices[i], 4 * index + i);
+      if (free[link.vertices[i]] != Vec3())
+        ends.emplace_back(link.vertices[i], Link::most_vertices * index + i);
     }
   }
   std::ranges::sort(ends);
@@ -40,7 +43,7 @@ void LinkedVertices::reset(std::span<const Link> links, const Field& free, const
       free_.push_back(free[vertex]);
       first_.push_back(members_.size());
     }
-    members_.push_back({end / 4, links[end / 4].weights[end % 4]});
+    members_.push_back({end / Link::most_vertices, end % Link::most_vertices});
   }
   first_.push_back(members_.size());
 }
@@ -49,10 +52,14 @@ template <bool WithHessian>
 Response LinkedVertices::respond(Index index, const Vec3& step) const {
   Response sum;
   for (std::size_t i = first_[index]; i < first_[index + 1]; ++i) {
-    const auto [link, weight] = members_[i];
-    const Response response = links_[link].respond<WithHessian>(offsets_[link] + weight * step);
-    sum.gradient += weight * response.gradient;
-    if (WithHessian) sum.hessian += weight * weight * response.hessian;
+    const Link& link = links_[members_[i].link];
+    const int place = members_[i].place;
+    const Response response =
+        link.respond<WithHessian>(offsets_[members_[i].link] + link.carried(place, step));
+    sum.gradient += link.shared(place, response.gradient);
+    if (!WithHessian) continue;
+    sum.hessian += link.has_lever ? transposed(link.carrier(place)) * response.hessian * link.carrier(place)
+                                  : link.weights[place] * link.weights[place] * response.hessian;
   }
   return sum;
 }
@@ -93,7 +100,7 @@ Vec3 LinkedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian
     if (linear) break;
   }
   for (std::size_t i = first_[index]; i < first_[index + 1]; ++i)
-    offsets_[members_[i].link] += members_[i].weight * moved;
+    offsets_[members_[i].link] += links_[members_[i].link].carried(members_[i].place, moved);
   return positions_[index] += moved;
 }
 

@@ -20,7 +20,7 @@ class LinkedVertices {
  private:
   struct Member {
     Index link;
-    double weight;
+    int place;  // of the vertex in the link
   };
 
   template <bool WithHessian>

@@ -134,6 +134,7 @@ function addCharts(result, state) {
   if (result.frameCount === 0) return;
   if (vectors.force.length > 0) addReactionChart(result, state);
   addChoiceChart("drive", "Drive", [["drive_force", "Force"], ["drive_distance", "Distance"]], result, state);
+  addChoiceChart("bond", "Bond", [["bonded_area", "Area"], ["dissipated", "Dissipated"]], result, state);
   const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
   addChoiceChart("pose", "Pose", pose, result, state);
   addEnergyChart(result, state);

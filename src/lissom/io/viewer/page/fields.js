@@ -8,6 +8,7 @@ const FIELD_LABELS = new Map([
   ["minor_tension", "Minor tension"],
   ["limiter_force", "Limiter force"],
   ["speed", "Speed"],
+  ["bond_damage", "Bond damage"],
   ["contact_pressure", "Contact pressure"],
 ]);
 

@@ -1,0 +1,228 @@
+#include <fmt/format.h>
+
+#include <set>
+
+#include "lissom/contact/scales.hpp"
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/hints.hpp"
+#include "lissom/model/cohesive_zone.hpp"
+#include "lissom/model/glue.hpp"
+#include "lissom/model/seam.hpp"
+
+namespace lissom::scene {
+namespace {
+
+bool is_seam(const Node& entry) {
+  const Node *seam = entry.find("seam"), *to = entry.find("to");
+  const bool is = seam != nullptr && seam->boolean();
+  if (is && to != nullptr) to->fail("a seam joins its film to itself; remove 'to', or 'seam'");
+  if (!is && to == nullptr)
+    entry.fail("a bond needs 'to', a collider or a body; or 'seam: true' for a tear seam");
+  return is;
+}
+
+// A seam without toughness is only a cut.
+bool is_slit(const Node& entry, Notes& notes) {
+  const Node* strength = entry.find("strength");
+  if (entry["toughness"].number() > 0) {
+    if (strength == nullptr) entry.fail("a bond needs 'strength', the largest force on a unit of area");
+    return false;
+  }
+  if (!is_seam(entry))
+    entry["toughness"].fail("glue of toughness 0 holds nothing; raise it, or remove the bond");
+  if (strength != nullptr)
+    notes.push_back(strength->origin.text() + ": the strength of a slit has no effect");
+  return true;
+}
+
+// The sides whose ends are both picked. Where the line turns a corner, the edge across it is none of them.
+std::vector<SidePair> sides_to_cut(const Node& name, const PlacedBody& film, std::span<const Index> picked) {
+  const std::vector<Triangle>& faces = film.mesh.triangles;
+  const std::vector<Index> opposite = opposite_sides(faces);
+  const auto is_picked = [&](Index vertex) {
+    return std::ranges::binary_search(picked, film.first_vertex + vertex);
+  };
+  const auto is_inside = [&](Index side) { return std::ranges::all_of(faces[side / 3], is_picked); };
+  const auto length = [&](Index side) {
+    const auto [from, to] = side_of(faces, side);
+    return norm(film.mesh.vertices[to] - film.mesh.vertices[from]);
+  };
+  const auto is_short_cut = [&](Index side) {
+    const Index first = side - side % 3;
+    return is_inside(side) && side == std::ranges::max({first, first + 1, first + 2}, {}, length);
+  };
+  std::vector<SidePair> cuts;
+  for (Index side = 0; side < Index(opposite.size()); ++side) {
+    const Index other = opposite[side];
+    if (other == open_side || other > side || !std::ranges::all_of(side_of(faces, side), is_picked)) continue;
+    const std::string place = shown(film.mesh.vertices[side_of(faces, side)[0]]);
+    if (other == crowded_side)
+      name.fail(fmt::format("more than two faces meet at the edge from {}; lead the seam beside it", place));
+    if (is_inside(side) && is_inside(other))
+      name.fail(fmt::format("{} picks an area at {}, and a seam is a line; narrow it to one row of vertices",
+                            name.shown(), place));
+    if (!is_short_cut(side) && !is_short_cut(other)) cuts.push_back({other, side});
+  }
+  return cuts;
+}
+
+void refuse_as_no_line(const Node& name) {
+  name.fail(name.shown() +
+            " picks no line of inner edges that could open; pick three or more vertices in a row");
+}
+
+Seam seam_of(const Node& entry, const Selector& selector, std::span<const PlacedBody> bodies) {
+  const Node& name = entry["selector"];
+  const auto body_at = [&](Index vertex) {
+    return Index(std::ranges::upper_bound(bodies, vertex, {}, &PlacedBody::first_vertex) - bodies.begin()) -
+           1;
+  };
+  const Index body = body_at(selector.vertices().front()), last = body_at(selector.vertices().back());
+  if (body != last) {
+    name.fail(fmt::format(
+        "{} picks from both '{}' and '{}', and a seam lies in one film; give the selector a 'body'",
+        name.shown(), bodies[body].name, bodies[last].name));
+  }
+  if (bodies[body].kind != Body::Kind::film)
+    name.fail(
+        fmt::format("{} picks from '{}', and only a film can have a seam", name.shown(), bodies[body].name));
+  Seam seam{&entry, body, sides_to_cut(name, bodies[body], selector.vertices())};
+  if (seam.cuts.empty()) refuse_as_no_line(name);
+  return seam;
+}
+
+Substrate substrate_named(const Node& name, const Model& model) {
+  std::vector<std::string> known;
+  std::ranges::transform(model.bodies, std::back_inserter(known), &Body::name);
+  std::ranges::transform(model.contact.colliders, std::back_inserter(known), &Collider::name);
+  const auto index = Index(std::ranges::find(known, name.text) - known.begin()),
+             bodies = Index(model.bodies.size());
+  if (index == Index(known.size())) name.fail(no_such("body or enabled collider", name.text, known));
+  if (std::ranges::count(known, name.text) > 1)
+    name.fail(name.shown() + " is both a body and a collider; rename one");
+  return index < bodies ? Substrate{.body = index} : Substrate{.collider = index - bodies};
+}
+
+// A selector without a body takes in the substrate too, which is then not meant.
+std::vector<Index> vertices_to_glue(const Selector& selector, const Substrate& substrate,
+                                    const Model& model) {
+  std::vector<Index> others = selector.vertices();
+  std::erase_if(others, [&](Index vertex) { return model.body_index_of(vertex) == substrate.body; });
+  return others.empty() ? selector.vertices() : others;
+}
+
+void add_glue(const Node& entry, const Selector& selector, Bond& bond, Scene& scene) {
+  const Model& model = scene.model;
+  const Node &name = entry["selector"], &to = entry["to"];
+  const Substrate substrate = substrate_named(to, model);
+  const std::vector<Index> vertices = vertices_to_glue(selector, substrate, model);
+  const double range = model.contact.enabled ? contact_range(model) : 0;
+  Gluing gluing = glue(model, vertices, substrate, range);
+  if (gluing.edge == 0) {
+    name.fail(fmt::format("{} holds no whole face of a surface, so there is no area to bond; enlarge it",
+                          name.shown()));
+  }
+  Bounds bounds;
+  for (const Index vertex : vertices) bounds.include(model.rest[vertex]);
+  if (gluing.nearest < forever &&
+      gluing.nearest > std::max(gluing.edge, 0.05 * norm(bounds.size())) + range) {
+    to.fail(fmt::format(
+        "{} is {:.3g} from the nearest vertex of {}, whose edges are {:.3g} long; move them together",
+        to.shown(), gluing.nearest, name.shown(), gluing.edge));
+  }
+  if (gluing.points.empty())
+    to.fail(fmt::format("no face of {} lies flat against {}; pick faces that do", name.shown(), to.shown()));
+  const auto note = [&](Index count, const std::string& reason) {
+    if (count == 0) return;
+    scene.notes.push_back(fmt::format("{}: bond '{}' leaves out {} of the vertices of {}, which {}",
+                                      bond.origin, bond.name, count, name.shown(), reason));
+  };
+  note(gluing.bare, "are in no face that it holds whole");
+  note(gluing.far, fmt::format("are far from {} or face away from it", to.shown()));
+  bond.points = std::move(gluing.points);
+  if (substrate.collider >= 0) bond.collider = substrate.collider;
+}
+
+void add_seam(const Seam& seam, Bond& bond, const Model& model) {
+  bond.is_seam = true;
+  close_seam(model, model.bodies[seam.body], seam.cuts, bond);
+  if (bond.points.empty()) refuse_as_no_line((*seam.entry)["selector"]);
+}
+
+// A projection's tension is no force, so a bond cannot feel it.
+void check_limiters(const Node& entry, const Bond& bond, Scene& scene) {
+  for (const BondPoint& point : bond.points) {
+    for (const Index vertex : std::span(point.vertices).first(point.count)) {
+      const Body& body = scene.model.body_of(vertex);
+      if (!body.film.limiter || body.film.limiter->kind != Limiter::Kind::projection) continue;
+      const std::string reason = fmt::format(
+          "the tension of the projection limiter of '{}' does not reach bond '{}'", body.name, bond.name);
+      if (bond.is_seam) entry.fail(reason + ", so the seam cannot tear; use limiter: stress, or none");
+      scene.notes.push_back(fmt::format(
+          "{}: {}, which holds as a pin; to peel it, use limiter: stress, or none", bond.origin, reason));
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
+                            const std::filesystem::path& folder, Notes& notes) {
+  std::vector<Seam> seams;
+  if (std::ranges::count_if(root["bonds"].children, is_seam) == 0) return seams;
+  const std::vector<Selector> selectors = make_selectors(root, bodies, folder, notes);
+  std::vector<std::set<SidePair>> cuts(bodies.size());
+  for (const Node& entry : root["bonds"].children) {
+    if (!is_seam(entry)) continue;
+    const Seam& seam =
+        seams.emplace_back(seam_of(entry, selector_named(entry["selector"], selectors), bodies));
+    for (const SidePair& cut : seam.cuts) {
+      if (!cuts[seam.body].insert(cut).second)
+        entry["selector"].fail(entry["selector"].shown() +
+                               " runs along an earlier seam; shorten one of them");
+    }
+  }
+  Index added = 0;
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    Mesh& mesh = bodies[i].mesh;
+    bodies[i].first_vertex += added;
+    added -= Index(mesh.vertices.size());
+    if (!cuts[i].empty()) cut_along(std::vector(cuts[i].begin(), cuts[i].end()), mesh);
+    added += Index(mesh.vertices.size());
+  }
+  return seams;
+}
+
+void build_bonds(const Node& root, std::span<const Seam> seams, std::span<const Selector> selectors,
+                 ReadOutNames& names, Scene& scene) {
+  Model& model = scene.model;
+  for (const Node& entry : root["bonds"].children) {
+    if (is_slit(entry, scene.notes)) continue;
+    const Selector& selector = selector_named(entry["selector"], selectors);
+    const Node* name = entry.find("name");
+    Bond bond{.name = name != nullptr ? name->text : selector.name(),
+              .origin = entry.origin.text(),
+              .toughness = entry["toughness"].number(),
+              .strength = entry["strength"].number(),
+              .first_point = model.bond_point_count()};
+    if (!std::isnormal(bond.strength / bond.breaking_opening()) ||
+        !std::isnormal(std::pow(bond.breaking_opening(), 2))) {
+      entry.fail(fmt::format(
+          "a toughness of {:g} and a strength of {:g} break at an opening of {:g}; check their units",
+          bond.toughness, bond.strength, bond.breaking_opening()));
+    }
+    names.claim(bond.name, "a bond", entry, {{Sensor::Source::Kind::bond, Index(model.bonds.size())}});
+    if (const auto seam = std::ranges::find(seams, &entry, &Seam::entry); seam != seams.end()) {
+      add_seam(*seam, bond, model);
+    } else {
+      add_glue(entry, selector, bond, scene);
+    }
+    check_limiters(entry, bond, scene);
+    model.bonds.push_back(std::move(bond));
+  }
+  std::ranges::move(coarse_bond_warnings(model), std::back_inserter(scene.warnings));
+}
+
+}  // namespace lissom::scene

@@ -1,0 +1,65 @@
+#include <gtest/gtest.h>
+
+#include "lissom/base/error.hpp"
+#include "lissom/model/glue.hpp"
+#include "lissom/sim/simulation.hpp"
+#include "support/sheets.hpp"
+
+namespace lissom::testing {
+namespace {
+
+// A square of 1 cm2 that breaks at an opening of 1 mm, and is lifted from a plane by this formula.
+Model lifted_patch(const std::string& lift) {
+  Model model =
+      film_model(make_sheet({0.01, 0.01}, {2, 2}), {.young = 1e9, .density = 1000, .thickness = 1e-4});
+  model.gravity = {};
+  model.contact.enabled = true;
+  model.contact.colliders.push_back({.name = "floor", .offset = -1e-4});
+  std::vector<Index> all(model.rest.size());
+  std::iota(all.begin(), all.end(), 0);
+  model.fixtures.push_back(
+      {.vertices = all, .components = {Expression(), Expression(), Expression::parse(lift)}});
+  model.bonds.push_back({.toughness = 50,
+                         .strength = 1e5,
+                         .collider = 0,
+                         .points = glue(model, all, {.collider = 0}, 1e-5).points});
+  return model;
+}
+
+TEST(BondState, DamageThatIsHandedBackActs) {
+  const Model model = lifted_patch("5e-4*t");
+  Simulation first(model, {.dt = 1}), second(model, {.dt = 1});
+  EXPECT_NEAR(first.step().bonds[0].load.force.z, 10 * 0.5 / 0.99, 1e-9);
+  State broken = initial_state(model);
+  std::ranges::fill(broken.damage, 1);
+  second.set_state(broken);
+  const BondReading reading = second.step().bonds[0];
+  EXPECT_EQ(reading.load.force, Vec3());
+  EXPECT_EQ(reading.area, 0);
+}
+
+TEST(BondState, RefusesDamageThatDoesNotFit) {
+  const Model model = lifted_patch("0");
+  Simulation simulation(model, {});
+  for (const double wrong : {-0.1, 1.1, std::nan("")}) {
+    State state = initial_state(model);
+    state.damage[3] = wrong;
+    EXPECT_THROW(simulation.set_state(state), InputError);
+  }
+  State state = initial_state(model);
+  state.damage.pop_back();
+  EXPECT_THROW(simulation.set_state(state), InputError);
+}
+
+// The turn makes the step take two increments. The first tears the patch off, and the second meets a lid.
+TEST(BondState, AStepThatThrowsLeavesNoDamage) {
+  Model model = lifted_patch("0.004*t");
+  model.fixtures[0].turn = Turn{.degrees = Expression::parse("60*t")};
+  model.contact.colliders.push_back({.name = "lid", .normal = {0, 0, -1}, .offset = -0.003});
+  Simulation simulation(model, {.dt = 1, .is_static = true});
+  EXPECT_THROW(simulation.step(), RunError);
+  EXPECT_EQ(std::ranges::max(simulation.state().damage), 0);
+}
+
+}  // namespace
+}  // namespace lissom::testing
