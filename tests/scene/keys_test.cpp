@@ -206,6 +206,25 @@ const Texts film_changes = {"bodies.f.mesh.sheet.size.0=2",      "bodies.f.mesh.
                             "bodies.f.limiter.kind=projection",  "bodies.f.limiter.cap=0.2",
                             "bodies.f.limiter.compress_cap=0.2", "bodies.f.limiter.softness=0.1"};
 
+const std::string busy_bond = R"(bodies:
+  - name: f
+    kind: film
+    mesh: {sheet: {size: [1, 1], cells: [2, 2]}}
+    material: {young: 1e9, poisson: 0.3, density: 1000, thickness: 1e-4}
+selectors:
+  all: {body: f}
+  half: {box: {min: [0, 0, 0], max: [0.5, 1, 0]}}
+loads: [{selector: all, mass: 1}, {selector: half, mass: 1}]
+bonds: [{name: glue, selector: all, to: floor, toughness: 1, strength: 1}]
+contact:
+  colliders: [{name: floor, offset: -0.01}, {name: lid, normal: [0, 0, -1], offset: -0.01}]
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts bond_changes = {"bonds.0.selector=half", "bonds.0.to=lid", "bonds.0.toughness=2",
+                            "bonds.0.strength=2"};
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -260,7 +279,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
   for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
-                                    std::pair(busy_film, film_changes)}) {
+                                    std::pair(busy_film, film_changes), std::pair(busy_bond, bond_changes)}) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, IsEmpty());
     for (const std::string& change : edits) {
@@ -274,7 +293,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   }
   // These have one accepted value, are the keys of bodies.body by another path, or need a scene of their own.
   for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.law", "contact.initial_overlap",
-                           "contact.colliders.0.kind", "mesh", "material"})
+                           "contact.colliders.0.kind", "bonds.0.seam", "mesh", "material"})
     tried.insert(key_at(path));
   Texts untried;
   list_untried(scene::scene_keys(), "", tried, untried);
