@@ -60,9 +60,17 @@ def test_a_pinched_straps_weight_is_on_the_pads_and_it_does_not_creep(program, p
     assert crossed_frames(result) == [] and result.warnings == []
 
 
-def test_a_pinched_strap_slips_under_more_than_its_friction(program):
-    result = run(program, pinch(1.1, steps=38))
-    assert -result.arrays["force/wrist"][-1, 2] == pytest.approx(1, rel=0.01)
+def test_a_pinch_holds_under_the_projection_but_feels_only_the_squeeze(program):
+    result = run(program, pinch(0.9, limiter="projection"))
+    assert np.ptp(points_of(result, "strap")[-60:, 9 * 5 + 2, 2]) < 0.6e-6  # 1 um/s
+    assert result.arrays["force/left"][-1] == pytest.approx([-1, 0, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("keys", [{}, {"limiter": "stress"}, {"limiter": "projection"}])
+def test_a_pinched_strap_slips_under_more_than_its_friction(program, keys):
+    result = run(program, pinch(1.1, steps=38, **keys))
+    if keys != {"limiter": "projection"}:
+        assert -result.arrays["force/wrist"][-1, 2] == pytest.approx(1, rel=0.01)
     fall = -np.diff(points_of(result, "strap")[-5:, 2, 2], 2).mean() / 0.01**2
     assert fall == pytest.approx(GRAVITY * 0.1 / 1.1, rel=0.05)
 

@@ -1,5 +1,7 @@
 #include "lissom/sim/strain_projection.hpp"
 
+#include <map>
+
 #include "lissom/energy/membrane.hpp"
 
 namespace lissom {
@@ -22,24 +24,54 @@ StrainProjection::StrainProjection(Potential& potential) : potential_(potential)
   }
 }
 
-void StrainProjection::find_mobilities() {
+// A vertex is pinched if something else touches it, and the forces that press on it mostly cancel.
+StrainProjection::Pinch StrainProjection::pinch_of(const Body& body) const {
+  struct Pressed {
+    Vec3 net;
+    double total = 0, friction = 0;
+  };
+  std::map<Index, Pressed> pressed;
+  const auto is_own = [&](Index vertex) {
+    return vertex >= body.vertices.begin && vertex < body.vertices.end;
+  };
+  for (const Link& link : potential_.links()) {
+    if (link.kind != Link::Kind::contact) continue;
+    const double force = -link.pressing(link.gap).slope;
+    double own_weight = 0;  // zero where the film touches itself
+    for (int i = 0; i < link.count; ++i) own_weight += is_own(link.vertices[i]) ? link.weights[i] : 0;
+    for (int i = 0; i < link.count; ++i) {
+      if (!is_own(link.vertices[i])) continue;
+      Pressed& sum = pressed[link.vertices[i]];
+      sum.net += link.weights[i] * force * link.normal;
+      sum.total += std::abs(link.weights[i]) * force;
+      if (std::abs(own_weight) > 0.5) sum.friction += std::abs(link.weights[i]) * link.friction.limit;
+    }
+  }
+  Pinch pinch;
+  for (const auto& [vertex, sum] : pressed) {
+    if (sum.friction == 0 || norm(sum.net) > sum.total / 2 || potential_.anchors.free[vertex] == Vec3())
+      continue;
+    pinch.vertices.push_back(vertex);
+    pinch.friction += sum.friction;
+  }
+  return pinch;
+}
+
+void StrainProjection::find_mobilities(Film& film, std::span<const Index> pinched) {
   const Anchors& anchors = potential_.anchors;
-  mobility_.assign(anchors.free.size(), {});
   std::vector<bool> is_pinned(anchors.free.size()), is_bonded(anchors.free.size());
   for (const Link& link : std::span(potential_.ties.links).subspan(potential_.ties.first_bond)) {
     for (int i = 0; i < link.count; ++i) is_bonded[link.vertices[i]] = true;
   }
-  for (const Film& film : films_) {
-    for (Index vertex = film.body->vertices.begin; vertex < film.body->vertices.end; ++vertex) {
-      if (potential_.topology().rigid_of[vertex] < 0 && !is_bonded[vertex])
-        mobility_[vertex] = anchors.free[vertex] / anchors.stiffness[vertex];
-      is_pinned[vertex] = mobility_[vertex] == Vec3();
-    }
+  for (Index vertex = film.body->vertices.begin; vertex < film.body->vertices.end; ++vertex) {
+    const bool is_held = potential_.topology().rigid_of[vertex] >= 0 || is_bonded[vertex] ||
+                         std::ranges::binary_search(pinched, vertex);
+    mobility_[vertex] = is_held ? Vec3() : anchors.free[vertex] / anchors.stiffness[vertex];
+    is_pinned[vertex] = mobility_[vertex] == Vec3();
   }
-  if (is_pinned == is_pinned_) return;
-  is_pinned_ = std::move(is_pinned);
-  for (Film& film : films_)
-    film.tethers = tethers_of(potential_.model(), potential_.topology(), *film.body, is_pinned_);
+  if (is_pinned == film.is_pinned) return;
+  film.is_pinned = std::move(is_pinned);
+  film.tethers = tethers_of(potential_.model(), potential_.topology(), *film.body, film.is_pinned);
 }
 
 void StrainProjection::push(Index vertex, const Vec3& force) {
@@ -99,12 +131,34 @@ void StrainProjection::project(const Film& film) {
   }
 }
 
+// A pinch that would need more than its friction slips: the film then takes the blend of the held and the
+// loose result that needs just that much.
+void StrainProjection::project_within_friction(Film& film, const Field& solved) {
+  const Pinch pinch = pinch_of(*film.body);
+  find_mobilities(film, pinch.vertices);
+  project(film);
+  Vec3 pull;
+  for (const Index vertex : pinch.vertices) pull += forces_[vertex];
+  if (norm(pull) <= pinch.friction) return;
+
+  const Field held = position_, held_forces = forces_;
+  const auto [begin, end] = film.body->vertices;
+  for (Index vertex = begin; vertex < end; ++vertex) position_[vertex] = solved[vertex], forces_[vertex] = {};
+  find_mobilities(film, {});
+  project(film);
+  const double share = pinch.friction / norm(pull);
+  for (Index vertex = begin; vertex < end; ++vertex) {
+    position_[vertex] += share * (held[vertex] - position_[vertex]);
+    forces_[vertex] += share * (held_forces[vertex] - forces_[vertex]);
+  }
+}
+
 void StrainProjection::apply(Iterate& iterate, Field& forces) {
   if (films_.empty()) return;
-  find_mobilities();
   position_ = iterate.position;
+  mobility_.resize(position_.size());
   forces_.assign(position_.size(), {});
-  for (const Film& film : films_) project(film);
+  for (Film& film : films_) project_within_friction(film, iterate.position);
   if (position_ != iterate.position) potential_.guard(iterate.position, position_, Restraint::points);
   iterate.position.swap(position_);
   forces.resize(forces_.size());

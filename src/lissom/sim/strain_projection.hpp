@@ -11,7 +11,8 @@ namespace lissom {
 /// Each correction is a set of impulses without a net force or torque, which moves the free axes by their
 /// inverse masses and leaves the rest to the pins. A light film between a pin and a heavy load would pass
 /// those on far too slowly, so each vertex is also tethered to its nearest pin. Riders of rigids count as
-/// pinned, and so do bonded vertices: a move that is no force must not open a bond.
+/// pinned, and so do bonded vertices: a move that is no force must not open a bond. Those in a pinch do as
+/// far as its friction can hold them.
 class StrainProjection {
  public:
   /// The potential must outlive it.
@@ -29,9 +30,17 @@ class StrainProjection {
     double least_stretch, most_stretch;
     std::vector<RestTriangle<double>> triangles;
     std::vector<Tether> tethers;
+    std::vector<bool> is_pinned;  // for which the tethers were laid
   };
 
-  void find_mobilities();
+  struct Pinch {
+    std::vector<Index> vertices;
+    double friction = 0;  // the most that other things can exert on them
+  };
+
+  Pinch pinch_of(const Body& body) const;
+  void find_mobilities(Film& film, std::span<const Index> pinched);
+  void project_within_friction(Film& film, const Field& solved);
   void push(Index vertex, const Vec3& force);
   void pull_together(Index first, Index second, double reach);
   bool project_face(const Film& film, Index face);
@@ -39,7 +48,6 @@ class StrainProjection {
 
   Potential& potential_;
   std::vector<Film> films_;
-  std::vector<bool> is_pinned_;
   Field mobility_;  // dt^2 / mass on each free axis
   Field position_, forces_;
 };
