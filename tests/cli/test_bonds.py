@@ -307,3 +307,21 @@ def test_a_seam_that_turns_and_ends_within_the_film_is_at_rest(program):
     assert len(result.arrays["rest_positions"]) == 81 + 9 + 4
     assert np.abs(result.arrays["positions"] - result.arrays["rest_positions"]).max() < 1e-12
     assert result.warnings == []
+
+
+@pytest.mark.parametrize("base", ["floor", "rigid"])
+def test_a_tape_that_starts_on_its_substrate_holds_a_weight(program, base):
+    """The start is repaired before the glue is set. The solve leaves out most of the slab's vertices."""
+    tape = sheet("tape", (2 * SIDE, SIDE), (8, 4))
+    slab = brick("rigid", (-SIDE, -SIDE, -SIDE), (4 * SIDE, 3 * SIDE, SIDE))
+    slab["mesh"]["box"]["cells"] = [12, 12, 4]
+    scene = (
+        scene_of([tape], steps=30)
+        if base == "floor"
+        else held(scene_of([slab, tape], [], steps=30), "vice", {"body": "rigid"})
+    )
+    scene = glued(scene, {"body": "tape"}, base)
+    scene |= {"loads": [{"body": "tape", "mass": 0.5}], "body_force": [GRAVITY, 0, 0]}
+    arrays = run(program, scene).arrays
+    assert arrays["force/glue"][-1, 0] == pytest.approx(0.5 * GRAVITY, rel=2e-3)
+    assert not arrays["surface/bond_damage"].any()

@@ -162,6 +162,28 @@ def test_bag_is_what_its_script_makes():
     assert np.array_equal(kept.cells_dict["triangle"], triangles)
 
 
+def test_tape_peels_at_kendalls_force(run):
+    result = run(EXAMPLES / "peel.yaml", "--set", "solver.dt=0.081", "--steps", 28)
+    is_steady = result["time"] > 1.5
+    assert result["force/grip"][is_steady, 2].mean() == pytest.approx(-9.489, rel=0.03)
+    on_plate = result["force/glue"] + result["force/plate"]
+    assert on_plate[is_steady] == pytest.approx(-result["force/grip"][is_steady], abs=0.02)
+    assert crossed_frames(Result(result, [])) == []
+
+
+@pytest.mark.parametrize("steps", [2, pytest.param(25, marks=pytest.mark.full)])
+def test_pouch_tears_along_its_seam(run, steps):
+    result = run(EXAMPLES / "pouch.yaml", "--steps", steps)
+    assert result["force/seam"][-1, 2] == pytest.approx(result["force/tab"][-1, 2], rel=0.05)
+    assert result["dissipated/seam"][-1] > 0
+    if steps == 25:
+        assert result["bonded_area/seam"][-1] < 0.3 * result["bonded_area/seam"][0]
+
+
+def test_pouch_mesh_is_what_its_script_makes():
+    assert runpy.run_path(str(EXAMPLES / "make_pouch.py"))["pouch"]() == (EXAMPLES / "pouch.obj").read_text()
+
+
 def test_finger_mesh_is_what_its_script_makes():
     made = runpy.run_path(str(EXAMPLES / "make_finger.py"))["finger"]()
     kept = meshio.gmsh.read(EXAMPLES / "finger.msh")
