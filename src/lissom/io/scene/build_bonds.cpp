@@ -50,7 +50,7 @@ std::vector<SidePair> sides_to_cut(const Node& name, const PlacedBody& film, std
   };
   const auto is_short_cut = [&](Index side) {
     const Index first = side - side % 3;
-    return is_inside(side) && side == std::ranges::max({first, first + 1, first + 2}, {}, length);
+    return is_inside(side) && side == std::ranges::max(std::array{first, first + 1, first + 2}, {}, length);
   };
   std::vector<SidePair> cuts;
   for (Index side = 0; side < Index(opposite.size()); ++side) {
