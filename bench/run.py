@@ -14,6 +14,7 @@ import accuracy
 import contact
 import detection
 import films
+import gradients
 import grasp
 import pads
 import peer
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "strip": films.strip,
     "cloth": films.cloth,
     "film_sweep": films.film_sweep,
+    "gradients": gradients.gradients,
 }
 
 

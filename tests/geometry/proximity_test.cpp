@@ -24,7 +24,7 @@ double least_on(double low, double high, const Convex& function) {
 }
 
 // The distance by two nested ternary searches, which know of no cases.
-double searched_distance(Primitives primitives, const Stencil& x) {
+double searched_distance(Primitives primitives, const PairCorners& x) {
   const bool edges = primitives == Primitives::edge_edge;
   return least_on(0, 1, [&](double u) {
     return least_on(0, edges ? 1 : 1 - u, [&](double v) {
@@ -34,13 +34,13 @@ double searched_distance(Primitives primitives, const Stencil& x) {
   });
 }
 
-Stencil random_stencil(Random& random) {
+PairCorners random_stencil(Random& random) {
   return {random.vector(), random.vector(), random.vector(), random.vector()};
 }
 
 // General, thin, collinear or with a repeated corner.
-Stencil awkward_stencil(Random& random) {
-  Stencil x = random_stencil(random);
+PairCorners awkward_stencil(Random& random) {
+  PairCorners x = random_stencil(random);
   const Vec3 line = random.vector();
   const double thinness = random.below(4) == 0 ? 0 : random.magnitude(-17, -2);
   switch (random.below(5)) {
@@ -55,7 +55,7 @@ Stencil awkward_stencil(Random& random) {
   return x;
 }
 
-Stencil mapped(const Mat3& map, Stencil corners) {
+PairCorners mapped(const Mat3& map, PairCorners corners) {
   for (Vec3& corner : corners) corner = map * corner;
   return corners;
 }
@@ -64,7 +64,7 @@ TEST(Distance, MatchesASearchAndItsWeightsNameThePoints) {
   Random random(1);
   for (int trial = 0; trial < 1500; ++trial) {
     const double scale = random.magnitude(-6, 6);
-    const Stencil x = mapped(Mat3::diagonal(scale), awkward_stencil(random));
+    const PairCorners x = mapped(Mat3::diagonal(scale), awkward_stencil(random));
     const Primitives primitives = both[trial % 2];
     const Closest found = closest(primitives, x);
     ASSERT_NEAR(found.distance, searched_distance(primitives, x), 1e-9 * scale) << trial;
@@ -81,9 +81,9 @@ TEST(Distance, MatchesASearchAndItsWeightsNameThePoints) {
 TEST(Distance, HasTheGradientThatWeightsAndNormalGive) {
   Random random(2);
   for (int trial = 0; trial < 1000; ++trial) {
-    const Stencil x = random_stencil(random), direction = random_stencil(random);
+    const PairCorners x = random_stencil(random), direction = random_stencil(random);
     const Closest found = closest(both[trial % 2], x);
-    Stencil ahead = x, behind = x;
+    PairCorners ahead = x, behind = x;
     double slope = 0;
     for (int i = 0; i < 4; ++i) {
       ahead[i] += 1e-7 * direction[i];
@@ -98,8 +98,8 @@ TEST(Distance, HasTheGradientThatWeightsAndNormalGive) {
 
 TEST(Distance, KeepsTheNormalOfATinyGap) {
   Random random(3);
-  const Stencil face{{{0.3, 0.2, 1e-9}, {0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
-  const Stencil edges{{{-0.3, 0, 1e-9}, {0.7, 0, 1e-9}, {-0.1, -0.4, 0}, {0.15, 0.6, 0}}};
+  const PairCorners face{{{0.3, 0.2, 1e-9}, {0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
+  const PairCorners edges{{{-0.3, 0, 1e-9}, {0.7, 0, 1e-9}, {-0.1, -0.4, 0}, {0.15, 0.6, 0}}};
   for (int trial = 0; trial < 100; ++trial) {
     const Mat3 turn = random.turn();
     const Closest found = closest(both[trial % 2], mapped(turn, trial % 2 == 0 ? face : edges));
@@ -109,7 +109,7 @@ TEST(Distance, KeepsTheNormalOfATinyGap) {
 }
 
 TEST(Distance, PartsNearlyCollinearEdgesAtEveryScale) {
-  const Stencil edges{{{0, 0, 0}, {1, 0, 0}, {1.1, 0, 0}, {2.1, 1e-12, 0}}};
+  const PairCorners edges{{{0, 0, 0}, {1, 0, 0}, {1.1, 0, 0}, {2.1, 1e-12, 0}}};
   for (const double scale : {1e-3, 1.0, 1e3}) {
     EXPECT_NEAR(closest(Primitives::edge_edge, mapped(Mat3::diagonal(scale), edges)).distance / scale, 0.1,
                 1e-14);
@@ -135,10 +135,10 @@ TEST(Ccd, StopsWhereSamplesOfThePathFirstReachTheLimit) {
 
 TEST(Ccd, LetsAClosePairTurnTogether) {
   Random random(5);
-  const Stencil face{{{0.3, 0.2, 1e-4}, {0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
-  const Stencil parallel{{{0.2, 0, 1e-4}, {1.2, 0, 1e-4}, {0, 0, 0}, {1, 0, 0}}};
+  const PairCorners face{{{0.3, 0.2, 1e-4}, {0, 0, 0}, {1, 0, 0}, {0, 1, 0}}};
+  const PairCorners parallel{{{0.2, 0, 1e-4}, {1.2, 0, 1e-4}, {0, 0, 0}, {1, 0, 0}}};
   for (int trial = 0; trial < 200; ++trial) {
-    const Stencil from = mapped(random.turn(), trial % 2 == 0 ? face : parallel);
+    const PairCorners from = mapped(random.turn(), trial % 2 == 0 ? face : parallel);
     EXPECT_FALSE(time_of_approach({both[trial % 2], from, mapped(random.turn(0.5), from)}, 1e-5, 1e-7))
         << trial;
   }

@@ -78,8 +78,7 @@ TEST_F(Poses, AreReadAsSpreadsheetsSaveThem) {
   for (const char* text :
        {"t,x,y,z\n0,0,0,0\n0.5,1.5,-2,3",
         "\xEF\xBB\xBFsep=;\r\nTime;Z;Y;X\r\n0;0;0;0\r\n0,5;3;\u22122;1,5\r\n;;;\r\n",
-        "Run 7,,,\nrate,100,,\n\n\"t\", \"x\", \"y\", \"z\"\n[s],(m),m,-\n0,0,0,0\n# a "
-        "pause\n\"0,5\",\"1,5\",-2,3\nend\n",
+        "Run 7,,,\nrate,9,,\n\n\"t\", \"x\",y,z\n[s],(m),m,-\n0,0,0,0\n# wait\n\"0,5\",\"1,5\",-2,3\nend\n",
         "# made by the tracker today\n# timestamp tx ty tz\n0  0\t0 0\r0.5 15e-1 -2 +3\r",
         ",Time (ms),pos_x,posY,z_pos,note\n0,0,0,0,0,\"a, \"\"b\"\"\nc\"\n1,500,1.500,-2,3\n",
         "0\t0\t0\t0\n0,5\t1,5\t-2\t3\n"}) {

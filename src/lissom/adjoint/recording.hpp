@@ -33,8 +33,8 @@ class Recording {
   /// `Method::vbd` that is nearly every step.
   StepReport step();
 
-  /// Is given the number of a step, from the last down to 1, and an empty seed to fill in. It is called on the
-  /// thread that called `backward`, and may throw to give up.
+  /// Is given the number of a step, from the last down to 1, and an empty seed to fill in. It is called on
+  /// the thread that called `backward`, and may throw to give up.
   using SeedSource = std::function<void(int step, Seed& seed)>;
 
   /// The derivatives of the loss that has these seeds. It may be called again, with other seeds. Throws

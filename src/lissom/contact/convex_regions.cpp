@@ -135,7 +135,8 @@ void ConvexRegions::keep_nearest(std::vector<Touch>& touches) const {
       return std::tuple(name(touch), touch.separation.gap, touch.pair);
     });
   }
-  touches.erase(std::ranges::unique(touches.begin(), end, {}, name).begin(), end);
+  const auto are_alike = [&](const Touch& one, const Touch& other) { return name(one) == name(other); };
+  touches.erase(std::unique(touches.begin(), end, are_alike), end);
 }
 
 }  // namespace lissom

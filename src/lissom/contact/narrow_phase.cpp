@@ -100,7 +100,7 @@ bool can_meet(const ContactSurface& surface, Index first, Index second) {
 }
 
 bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double distance) {
-  const Stencil corners = stencil_of(pair, surface.rest);
+  const PairCorners corners = stencil_of(pair, surface.rest);
   const Vec3 way = corners[0] - corners[3];
   return distance_along(way, primitives_of(pair), corners) > distance * norm(way);
 }
@@ -123,7 +123,7 @@ bool is_joined(const ContactSurface& surface, const Pair& pair) {
   if (shares_a_rigid(surface, pair)) return true;
   const auto [first, second] = objects_of(surface, pair);
   if (!are_one_surface(surface, first, second)) return false;
-  const Stencil corners = stencil_of(pair, surface.rest);
+  const PairCorners corners = stencil_of(pair, surface.rest);
   double size = 0;
   for (const Vec3& corner : corners) size = std::max(size, largest_magnitude(corner));
   return closest(primitives_of(pair), corners).distance <= 64 * std::numeric_limits<double>::epsilon() * size;

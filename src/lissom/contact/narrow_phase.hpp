@@ -10,7 +10,7 @@ inline Primitives primitives_of(const Pair& pair) {
   return pair.kind == Pair::Kind::edge_edge ? Primitives::edge_edge : Primitives::point_triangle;
 }
 
-inline Stencil stencil_of(const Pair& pair, const Field& points) {
+inline PairCorners stencil_of(const Pair& pair, const Field& points) {
   const auto& [a, b, c, d] = pair.points;
   return {points[a], points[b], points[c], points[d]};
 }

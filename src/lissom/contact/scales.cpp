@@ -190,8 +190,8 @@ double ContactScales::range_of(const Pair& pair) const {
 // takes a share. Of two soft meshes the finer decides how many pairs there are. Against a hard mesh, a soft
 // vertex always stands for its own area, and an edge for a strip as wide as the hard edges lie apart. A hard
 // tip bears as much as a soft vertex, however small its faces.
-double ContactScales::area_of(const Pair& pair) const {
-  const auto area = [&](int corner) { return areas_[pair.points[corner]]; };
+double ContactScales::area_of(const Pair& pair, const std::array<double, 4>& areas) const {
+  const auto area = [&](int corner) { return areas[corner]; };
   if (pair.kind == Pair::Kind::vertex_wall) return area(0);
   const auto is_hard = [&](int corner) {
     return surface_.objects[surface_.object_of[pair.points[corner]]].is_hard;
@@ -213,10 +213,29 @@ Barrier ContactScales::barrier_of(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
   // Two hard surfaces meet in a few points, however finely they are meshed.
-  return {
-      range_of(pair),
-      stiffness < forever ? area_of(pair) * stiffness : std::min(hard_forces_[first], hard_forces_[second]),
-      surface_.model.contact.penalty};
+  return {range_of(pair),
+          stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
+                              : std::min(hard_forces_[first], hard_forces_[second]),
+          surface_.model.contact.penalty};
+}
+
+std::array<double, 4> ContactScales::areas_of(const Pair& pair) const {
+  const auto& [a, b, c, d] = pair.points;
+  return {areas_[a], areas_[b], areas_[c], areas_[d]};
+}
+
+std::array<double, 4> ContactScales::force_by_areas(const Pair& pair) const {
+  const auto [first, second] = objects_of(surface_, pair);
+  const double stiffness = std::min(stiffness_[first], stiffness_[second]);
+  std::array<double, 4> slopes{};
+  for (int i = 0; i < 4 && stiffness < forever; ++i) {
+    std::array<double, 4> less = areas_of(pair), more = less;
+    if (!(more[i] > 0 && more[i] < forever)) continue;
+    less[i] *= 1 - 1e-6;
+    more[i] *= 1 + 1e-6;
+    slopes[i] = stiffness * (area_of(pair, more) - area_of(pair, less)) / (more[i] - less[i]);
+  }
+  return slopes;
 }
 
 double ContactScales::friction_of(const Pair& pair) const {

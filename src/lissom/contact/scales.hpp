@@ -27,6 +27,9 @@ class ContactScales {
   void spare_bonds(const Pair& pair, double gap);
 
   Barrier barrier_of(const Pair& pair) const;
+  /// The derivatives of that barrier's force by the areas of the pair's points.
+  std::array<double, 4> force_by_areas(const Pair& pair) const;
+
   double friction_of(const Pair& pair) const;
 
   /// How far a stuck contact gives before it slides.
@@ -39,7 +42,8 @@ class ContactScales {
   using Owners = std::pair<Index, Index>;  // ascending; the bodies, and then the colliders
   Owners owners_of(Index first, Index second) const;
   double range_between(Index first, Index second) const;
-  double area_of(const Pair& pair) const;
+  std::array<double, 4> areas_of(const Pair& pair) const;
+  double area_of(const Pair& pair, const std::array<double, 4>& areas) const;
 
   const ContactSurface& surface_;
   double range_, give_;

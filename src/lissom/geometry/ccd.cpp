@@ -10,7 +10,7 @@ constexpr double never = std::numeric_limits<double>::infinity();
 
 struct Moment {
   Moment(const Passage& passage, double when) : time(when) {
-    const Stencil corners = passage.at(time);
+    const PairCorners corners = passage.at(time);
     spans = spans_of(passage.primitives, corners);
     nearest = closest(passage.primitives, corners);
   }
@@ -55,9 +55,9 @@ double rounding_of(const Passage& passage, double end) {
 
 }  // namespace
 
-Stencil Passage::at(double time) const {
+PairCorners Passage::at(double time) const {
   if (time == 1) return to;
-  Stencil corners;
+  PairCorners corners;
   for (int i = 0; i < 4; ++i) corners[i] = from[i] + time * (to[i] - from[i]);
   return corners;
 }

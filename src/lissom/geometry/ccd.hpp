@@ -9,9 +9,9 @@ namespace lissom {
 
 struct Passage {
   Primitives primitives;
-  Stencil from, to;  ///< at times 0 and 1
+  PairCorners from, to;  ///< at times 0 and 1
 
-  Stencil at(double time) const;
+  PairCorners at(double time) const;
 };
 
 /// The time up to which the distance is certain to stay above `limit`, or nothing if it does so until `end`.

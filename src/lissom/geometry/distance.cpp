@@ -86,7 +86,7 @@ Foot edge_edge(const Vec3& a, const Vec3& b, const Vec3& c, const Vec3& d) {
 
 }  // namespace
 
-Closest closest(Primitives primitives, const Stencil& corners) {
+Closest closest(Primitives primitives, const PairCorners& corners) {
   const auto& [a, b, c, d] = corners;
   if (primitives == Primitives::point_triangle) {
     const auto [u, v, distance, normal] = point_triangle(a, b, c, d);

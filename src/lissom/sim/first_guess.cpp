@@ -16,9 +16,10 @@ std::vector<float> distances_from(std::span<const Index> sources, const Model& m
   std::priority_queue<std::pair<float, Index>> nearest;  // by negated distance
   for (const Index source : sources) nearest.emplace(distance[source] = 0, source);
   while (!nearest.empty()) {
-    const auto [negated, vertex] = nearest.top();
+    const float reached = -nearest.top().first;
+    const Index vertex = nearest.top().second;
     nearest.pop();
-    if (-negated > distance[vertex]) continue;
+    if (reached > distance[vertex]) continue;
     const auto reach = [&](Index other, double length) {
       const float through = distance[vertex] + float(length);
       if (through < distance[other]) nearest.emplace(-(distance[other] = through), other);

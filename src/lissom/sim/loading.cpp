@@ -96,8 +96,7 @@ Loading unloaded(const Model& model) {
 
 Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
   const double end = time + dt;
-  // Times are sums of steps, so one that should equal `until` may be a little past it.
-  const auto acts = [&](double until) { return end <= until + 1e-6 * dt; };
+  const auto acts = [&](double until) { return still_acts(until, end, dt); };
   Loading loading = unloaded(model);
   loading.gravity = model.gravity;
   loading.time = end;

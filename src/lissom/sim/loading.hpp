@@ -27,6 +27,10 @@ struct Loading {
   double time = 0;  ///< which gives the colliders' poses
 };
 
+/// Whether what lets go at `until` acts in a step that ends at this time. Times are sums of steps, so one
+/// that should equal `until` may be a little past it.
+inline bool still_acts(double until, double end, double dt) { return end <= until + 1e-6 * dt; }
+
 /// No load at all, and every fixture at rest.
 Loading unloaded(const Model& model);
 

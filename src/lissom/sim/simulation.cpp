@@ -24,6 +24,8 @@ class Simulation::Stepper {
 
   const State& state() const { return state_; }
 
+  const std::vector<Waypoint>& waypoints() const { return waypoints_; }
+
   void set_state(State state) {
     const std::size_t count = model_.rest.size();
     if (state.position.size() != count || state.velocity.size() != count ||
@@ -50,7 +52,7 @@ class Simulation::Stepper {
     const Loading loading = loading_after(model_, state_.time, state_.travel, options_.dt);
     if (changes_the_unknowns(loading)) solver_.forget();
     if (options_.is_static) {
-      find_equilibrium(solver_, state_, loading_, loading, report);
+      waypoints_ = find_equilibrium(solver_, state_, loading_, loading, report);
     } else {
       apply_loading(loading, state_, options_.dt, solver_.potential());
       coasting_guess(solver_.potential(), state_, options_.dt, options_.method, solver_.iterate().position);
@@ -113,6 +115,7 @@ class Simulation::Stepper {
   StrainProjection projection_;
   State state_;
   Loading loading_;  // under which the state was reached
+  std::vector<Waypoint> waypoints_;
 };
 
 Simulation::Simulation(const Model& model, const SolverOptions& options) : pool_(options.threads) {
@@ -130,6 +133,8 @@ StepReport Simulation::step() {
   pool_.run([&] { report = stepper_->step(); });
   return report;
 }
+
+const std::vector<Waypoint>& Simulation::waypoints() const { return stepper_->waypoints(); }
 
 int Simulation::threads() const { return pool_.size(); }
 

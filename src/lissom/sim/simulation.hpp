@@ -6,6 +6,7 @@
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
 #include "lissom/sim/report.hpp"
+#include "lissom/sim/waypoint.hpp"
 
 namespace lissom {
 
@@ -25,6 +26,9 @@ class Simulation {
   /// Takes one step. One that falls short of the tolerance is kept, and its report says so. Throws
   /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.
   StepReport step();
+
+  /// Those of the last step, if it was static.
+  const std::vector<Waypoint>& waypoints() const;
 
   int threads() const;
 

@@ -50,8 +50,10 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
 // One increment, after which `state` is where it led.
 class Increment {
  public:
-  Increment(StepSolver& solver, const Loading& loading, double time, StepReport& report)
-      : solver_(solver), loading_(loading), time_(time), report_(report) {}
+  Increment(StepSolver& solver, const Loading& loading, double share, double time, StepReport& report)
+      : solver_(solver), loading_(loading), share_(share), time_(time), report_(report) {}
+
+  std::vector<Waypoint> waypoints;
 
   std::optional<Obstacle> solve(State& state) {
     apply_loading(loading_, state, forever, solver_.potential());
@@ -60,13 +62,14 @@ class Increment {
   }
 
  private:
-  std::optional<Obstacle> solve_from(State& state) {
+  std::optional<Obstacle> solve_from(State& state, double tether_time = 0) {
     solver_.iterate().position = state.position;
     std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
     state.position = solver_.iterate().position;
     state.grips = solver_.grips();
     state.damage = solver_.damage();
     state.time = loading_.time;
+    waypoints.push_back({share_, tether_time, state});
     return obstacle;
   }
 
@@ -81,9 +84,10 @@ class Increment {
     double drop = 0.003 * size;  // of a loose part, in one round
     for (int round = 0; round < most_rounds; ++round) {
       const Field before = state.position;
-      apply_loading_tethered(loading_, state, std::sqrt(drop / acceleration), potential);
+      const double tether_time = std::sqrt(drop / acceleration);
+      apply_loading_tethered(loading_, state, tether_time, potential);
       solver_.forget();
-      if (auto obstacle = solve_from(state)) return obstacle;
+      if (auto obstacle = solve_from(state, tether_time)) return obstacle;
       double furthest = 0;
       for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
         furthest = std::max(furthest, norm(state.position[vertex] - before[vertex]));
@@ -108,7 +112,7 @@ class Increment {
 
   StepSolver& solver_;
   const Loading& loading_;
-  double time_;
+  double share_, time_;
   StepReport& report_;
 };
 
@@ -133,8 +137,8 @@ double largest_share_for(const Model& model, const Loading& from, const Loading&
 
 }  // namespace
 
-void find_equilibrium(StepSolver& solver, const State& state, const Loading& from, const Loading& to,
-                      StepReport& report) {
+std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, const Loading& from,
+                                       const Loading& to, StepReport& report) {
   constexpr double smallest_for_inversion = 1.0 / 16;
   const Model& model = solver.potential().model();
   const double time = state.time + solver.options().dt;
@@ -147,14 +151,15 @@ void find_equilibrium(StepSolver& solver, const State& state, const Loading& fro
                 .grips = state.grips,
                 .damage = state.damage,
                 .time = state.time};
+  std::vector<Waypoint> waypoints;
   double done = 0, share = largest_share;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   for (report.increments = 0; done < 1;) {
     const double goal = done + share > 1 - 1e-9 ? 1 : done + share;
     State trial = reached;
     const Loading partial = blend(from, to, goal);
-    if (const auto obstacle = Increment(solver, partial, time, report).solve(trial))
-      throw RunError(obstacle->message(time));
+    Increment increment(solver, partial, goal, time, report);
+    if (const auto obstacle = increment.solve(trial)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
     if (cuts_back &&
         (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
@@ -168,11 +173,13 @@ void find_equilibrium(StepSolver& solver, const State& state, const Loading& fro
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
     reached = std::move(trial);
+    std::ranges::move(increment.waypoints, std::back_inserter(waypoints));
     was_inverted = inverted;
     done = goal;
     share = std::min(largest_share, 2 * share);
     ++report.increments;
   }
+  return waypoints;
 }
 
 }  // namespace lissom

@@ -151,7 +151,7 @@ void Embedding::bend(const Field& from, Field& to) const {
   }
 }
 
-void Embedding::fold(Field& gradient) const {
+void Embedding::gather_riders(Field& gradient) const {
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
@@ -162,6 +162,38 @@ void Embedding::fold(Field& gradient) const {
       for (int corner = 0; corner < 4; ++corner) corners[corner] += group.weights[i][corner] * own;
       own = {};
     }
+  }
+}
+
+void Embedding::unfold(Field& move) const {
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    const Rigid& rigid = model_.rigids[index];
+    const Group& group = groups_[index];
+    Vec3* const corners = &move[rigid.first_corner];
+    for (int axis = 0; axis < 3; ++axis) {
+      const Constraint& constraint = group.axes[axis];
+      if (constraint.held.empty()) continue;
+      Weights held{};
+      for (const Index i : constraint.held) {
+        for (int corner = 0; corner < 4; ++corner)
+          held[corner] += group.weights[i][corner] * move[rigid.riders[i]][axis];
+      }
+      const Weights fitted = product(constraint.inverse, held),
+                    left = product(constraint.freedom,
+                                   {corners[0][axis], corners[1][axis], corners[2][axis], corners[3][axis]});
+      for (int corner = 0; corner < 4; ++corner) corners[corner][axis] = fitted[corner] + left[corner];
+    }
+    for (std::size_t i = 0; i < rigid.riders.size(); ++i)
+      move[rigid.riders[i]] = sum_of(group.weights[i], corners);
+  }
+}
+
+void Embedding::fold(Field& gradient) const {
+  gather_riders(gradient);
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    const Rigid& rigid = model_.rigids[index];
+    const Group& group = groups_[index];
+    Vec3* const corners = &gradient[rigid.first_corner];
     for (int axis = 0; axis < 3; ++axis) {
       const Constraint& constraint = group.axes[axis];
       if (constraint.held.empty()) continue;

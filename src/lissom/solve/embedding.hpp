@@ -32,6 +32,12 @@ class Embedding {
   /// spread as evenly as the balance allows. Folding twice changes nothing.
   void fold(Field& gradient) const;
 
+  /// The first half of that: the riders' entries go to the corners, whatever is held.
+  void gather_riders(Field& gradient) const;
+
+  /// The transpose of `fold`: from moves of the unknowns and of held axes to those of all vertices.
+  void unfold(Field& move) const;
+
   /// The Hessian by the unknowns, in the pattern `folded` gave. `stiffness` is put on each rigid's held
   /// modes, so that the matrix is regular.
   BlockMatrix fold(const BlockMatrix& hessian, const Lists& pattern, std::span<const double> stiffness) const;

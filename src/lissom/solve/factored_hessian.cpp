@@ -1,5 +1,7 @@
 #include "lissom/solve/factored_hessian.hpp"
 
+#include "lissom/math/field_algebra.hpp"
+
 namespace lissom {
 namespace {
 
@@ -25,10 +27,6 @@ Lists pattern_of_rigids(const Potential& potential) {
 
 // An exact Hessian that fails with a small shift is indefinite.
 double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? 1e-13 : 1; }
-
-double dot_product(const Field& a, const Field& b) {
-  return parallel_total(a.size(), [&](std::size_t i) { return dot(a[i], b[i]); });
-}
 
 }  // namespace
 
@@ -175,23 +173,48 @@ double FactoredHessian::size_of_step() const {
   return low;
 }
 
-bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
-  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(iterate.position)) return false;
-  measure_frames(iterate.position, rotations_);
+bool FactoredHessian::follow(const Field& position) {
+  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(position)) return false;
+  measure_frames(position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
-  turn_rigids(iterate.position);
-  const auto turned_back = [&](std::size_t vertex) {
-    return transposed(turns_[vertex]) * iterate.gradient[vertex];
-  };
-  if (coarse_) {
-    coarse_->gather(turned_back, gradient_);
-  } else {
-    gradient_.resize(turns_.size());
-    parallel_for(turns_.size(), light_grain,
-                 [&](std::size_t vertex) { gradient_[vertex] = turned_back(vertex); });
-  }
+  turn_rigids(position);
   map_links();
+  return true;
+}
+
+void FactoredHessian::gather(const Field& of_vertices, Field& of_nodes) {
+  const auto turned_back = [&](std::size_t vertex) {
+    return transposed(turns_[vertex]) * of_vertices[vertex];
+  };
+  if (coarse_) return coarse_->gather(turned_back, of_nodes);
+  of_nodes.resize(turns_.size());
+  parallel_for(turns_.size(), light_grain,
+               [&](std::size_t vertex) { of_nodes[vertex] = turned_back(vertex); });
+}
+
+template <class Set>
+void FactoredHessian::spread_step(const Set& set) const {
+  if (coarse_) return coarse_->spread(step_, set);
+  parallel_for(turns_.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
+}
+
+bool FactoredHessian::linearise(const Field& position) {
+  if (!follow(position)) return false;
+  return !factor_.is_stale(map_, responses_) || factor_.factor(map_, responses_, largest_shift(curvature_)) ||
+         factor(position, Curvature::positive);
+}
+
+void FactoredHessian::solve(const Field& load, Field& move) {
+  gather(load, step_);
+  factor_.solve(step_);
+  move.resize(load.size());
+  spread_step([&](std::size_t vertex, const Vec3& step) { move[vertex] = turns_[vertex] * step; });
+}
+
+bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
+  if (!follow(iterate.position)) return false;
+  gather(iterate.gradient, gradient_);
   if (!solve_links(rounds)) {
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive) &&
            aim(iterate, rounds);
@@ -211,14 +234,9 @@ bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
 
 void FactoredHessian::move(const Field& from, double size, Field& to) const {
   to.resize(from.size());
-  const auto set = [&](std::size_t vertex, const Vec3& step) {
+  spread_step([&](std::size_t vertex, const Vec3& step) {
     to[vertex] = from[vertex] + turns_[vertex] * (size * step);
-  };
-  if (coarse_) {
-    coarse_->spread(step_, set);
-  } else {
-    parallel_for(from.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
-  }
+  });
   potential_.embedding().bend(from, to);
 }
 

@@ -30,9 +30,18 @@ class FactoredHessian {
   /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
 
+  /// Turns the factor to a position that the potential has followed, and brings its links up to date. `solve`
+  /// then gives the unknowns' linear response to a load.
+  bool linearise(const Field& position);
+  void solve(const Field& load, Field& move);
+
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
  private:
+  bool follow(const Field& position);
+  void gather(const Field& of_vertices, Field& of_nodes);
+  template <class Set>
+  void spread_step(const Set& set) const;
   void measure_frames(const Field& position, std::vector<Mat3>& rotations);
   void turn_to(std::vector<Mat3> rotations);
   void turn_rigids(const Field& position);

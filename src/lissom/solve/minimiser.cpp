@@ -6,15 +6,12 @@
 #include "lissom/solve/vbd.hpp"
 
 namespace lissom {
-namespace {
 
 BendingWidth bending_width_for(const SolverOptions& options, const Bending& bending) {
   const double ratio = bending.stiffness_ratio(options.is_static ? 0 : 1 / options.dt);
   if (options.method == Method::vbd || ratio < 0.2) return BendingWidth::vertex;
   return ratio < 6 ? BendingWidth::hinge : BendingWidth::plate;
 }
-
-}  // namespace
 
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter) {
@@ -25,8 +22,7 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
     case Method::newton: return std::make_unique<Newton>(potential, meter, options.max_iterations);
     case Method::automatic: break;
   }
-  if (std::ranges::count(potential.model().bodies, Body::Kind::film, &Body::kind) > 0)
-    return std::make_unique<FilmLadder>(potential, meter, options, width);
+  if (has_films(potential.model())) return std::make_unique<FilmLadder>(potential, meter, options, width);
   return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
 }
 

@@ -27,6 +27,9 @@ class Minimiser {
   virtual void forget() {}
 };
 
+/// The widest that a Hessian needs.
+BendingWidth bending_width_for(const SolverOptions& options, const Bending& bending);
+
 /// The potential and the meter must outlive the minimiser.
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter);

@@ -6,7 +6,8 @@ namespace {
 /// A list of the report, which reads as zero while it is empty.
 template <class Value>
 VertexReadout listed_in(std::string name, std::vector<Value> StepReport::*list) {
-  return {std::move(name), sizeof(Value) / sizeof(double), [list](const StepReport& report, Index vertex) {
+  return {std::move(name), std::is_same_v<Value, Vec3> ? 3U : 1U,
+          [list](const StepReport& report, Index vertex) {
             return (report.*list).empty() ? Vec3{} : Vec3{(report.*list)[vertex]};
           }};
 }

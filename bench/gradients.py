@@ -1,0 +1,59 @@
+"""The cost of the backward pass beside the forward run, and its memory."""
+
+import json
+import sys
+from functools import partial
+from typing import Any
+
+import grasp
+from harness import Beam, Bench, Report, Target, execute, figure, table
+
+LIMITS = {"states": 2, "checkpoints": 3}
+LONG_STEPS, MOST_MEGABYTES = 1000, 500
+
+
+def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int) -> dict[str, float]:
+    path = bench.scratch / "differentiated.json"
+    path.write_text(json.dumps(scene))
+    flags = [f"simulation.steps={5 if bench.quick else steps}", "solver.threads=1"]
+    line: dict[str, float] = json.loads(
+        execute([bench.build / "bench_adjoint", path, storage, *flags]).stdout
+    )
+    return line
+
+
+def gradients(bench: Bench) -> Report:
+    folder = bench.scratch / "gripper_for_gradients"
+    folder.mkdir()
+    execute([sys.executable, "-B", grasp.MAKER, "--folder", folder])
+    beam: Beam = bench.beams[0]
+    scenes = {"beam": beam.scene(1), "grasp": grasp.with_rigid_fingers(folder)}
+    jobs = {
+        (name, storage): partial(differentiated, bench, scene, storage, grasp.STEPS)
+        for name, scene in scenes.items()
+        for storage in LIMITS
+    }
+    rows, targets, ratios = [], [], []
+    for (name, storage), rounds in bench.interleave(jobs).items():
+        line = {key: min(one[key] for one in rounds) for key in rounds[0]}
+        one, every = line["backward"] / line["forward"], (line["backward"] + line["arrays"]) / line["forward"]
+        ratios.append(every)
+        counts = (f"{line['vertices']:,}", storage, figure(1e3 * line["forward"] / line["steps"]))
+        many = f"**{figure(every)}** ({line['parameters']:,})"
+        rows.append([name, *counts, figure(line["backward_iterations"], 2), figure(one), many])
+        limit = LIMITS[storage]
+        targets.append(Target(f"{name}, {storage}: at most {limit} times the forward run", every <= limit))
+    header = [
+        "scene",
+        "vertices",
+        "keeps",
+        "forward step (ms)",
+        "adjoint iterations",
+        "backward over forward",
+        "with all element and shape gradients (how many)",
+    ]
+    megabytes = differentiated(bench, scenes["beam"], "checkpoints", LONG_STEPS)["megabytes"]
+    claim = f"{LONG_STEPS:,} steps of {beam} with checkpoints within {MOST_MEGABYTES} MB ({megabytes:.0f} MB)"
+    targets.append(Target(claim, megabytes <= MOST_MEGABYTES))
+    headline = f"{figure(ratios[0], 2)} times the forward run on a beam, and {figure(ratios[2], 2)} times on a grasp."
+    return Report(table(header, rows), headline, targets)

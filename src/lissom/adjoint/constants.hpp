@@ -1,0 +1,121 @@
+// Every number of a model on which a step depends, as the laws read it. The adjoint gives the loss's
+// derivative by each, in the same structures; a parameter's derivative is their product with the numbers'
+// change.
+#pragma once
+
+#include <map>
+
+#include "lissom/base/error.hpp"
+#include "lissom/energy/membrane.hpp"
+#include "lissom/sim/loading.hpp"
+
+namespace lissom {
+
+struct TetConstants {
+  double mu, lam, damping;
+};
+
+struct FilmConstants {
+  double stiffness, limiter_stiffness, poisson;
+  double floor;  ///< the stress floor's depth for a triangle of unit area
+  double lower_cap, upper_cap, retardation, rigidity;
+};
+
+struct BondPointConstants {
+  double peak, end;
+  Vec3 offset, normal;
+  std::array<double, 5> weights;
+};
+
+struct HingeConstants {
+  double stiffness;
+  std::array<double, 4> weights;
+};
+
+struct WallConstants {
+  Vec3 center, normal;
+  double radius;
+};
+
+struct PairConstants {
+  double force, range, radius, friction, parallel_threshold;
+};
+
+PairConstants constants_of(const Contact& contact, const Pair& pair);
+
+/// Those that last for the whole run.
+struct Constants {
+  /// `contact` is the model's, or null if it has none.
+  Constants(const Model& model, const Contact* contact);
+
+  Field rest, start;
+  std::vector<double> mass;
+  std::vector<double> load_shares;  ///< of all point loads
+  std::vector<TetConstants> tets;
+  std::vector<FilmConstants> films;         ///< for each body
+  std::vector<RestTriangle<double>> faces;  ///< for each face; only films' are set
+  std::vector<BondPointConstants> bond_points;
+  std::vector<HingeConstants> hinges;
+  Field collider_points;             ///< of the contact surface, at rest
+  std::vector<WallConstants> walls;  ///< for each collider, as is the next
+  std::vector<Pose> first_poses;
+  Field drive_directions, sensor_points;
+  std::array<double, 1> give{};
+
+  /// All of them, in a fixed order.
+  std::vector<std::span<double>> numbers();
+};
+
+/// Those of one solve.
+struct Schedule {
+  Schedule() = default;
+  Schedule(const Model& model, const Loading& loading, double start_time);
+
+  struct Drive {
+    double distance, shift, max_force;
+  };
+  std::array<Vec3, 1> gravity{};
+  std::vector<Pose> fixtures;
+  std::vector<double> masses, pressures;
+  Field forces;
+  std::vector<Drive> drives;
+  std::vector<Pose> colliders_before, colliders;
+
+  std::vector<std::span<double>> numbers();
+};
+
+/// A copy with every number zero.
+template <class Numbers>
+Numbers zeroed(Numbers numbers) {
+  for (const std::span<double> some : numbers.numbers()) std::ranges::fill(some, 0.0);
+  return numbers;
+}
+
+Pose pose_of(const Fixture& fixture, const FixturePose& pose);
+
+/// The loadings of a run's steps, from the one under which its first state was reached.
+std::vector<Loading> loadings_of(const Model& model, const State& first, double dt, int steps);
+
+/// What a backward pass finds.
+struct Cotangents {
+  const Model& model;
+  double dt;
+  int steps;
+  std::optional<State> given_start;
+  Constants constants;
+  std::vector<Triangle> contact_faces;  ///< of the surface whose points the pairs name
+  std::map<Pair, PairConstants> pairs;
+  std::vector<double> contact_areas;  ///< by the area that each vertex stands for; it is within `pairs` too
+
+  struct Solve {
+    int step;
+    double share, start_share;  ///< of the way through its step's loading
+    Schedule schedule;
+  };
+  std::vector<Solve> solves;
+  Field initial_position, initial_velocity;
+  int iterations = 0;
+  std::vector<Warning> warnings;
+};
+
+}  // namespace lissom

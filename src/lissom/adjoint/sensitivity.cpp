@@ -1,0 +1,190 @@
+#include "lissom/adjoint/sensitivity.hpp"
+
+#include <fmt/format.h>
+
+#include "lissom/adjoint/constants.hpp"
+#include "lissom/adjoint/tape.hpp"
+#include "lissom/geometry/surface.hpp"
+
+namespace lissom {
+namespace {
+
+double contract(const Pose& slopes, const Pose& minus, const Pose& plus) {
+  return trace(transposed(slopes.turn) * (plus.turn - minus.turn)) +
+         dot(slopes.shift, plus.shift - minus.shift);
+}
+
+// The derivative by the angle of a pose that is a function of its degrees.
+template <class PoseAt>
+double by_degrees(const Pose& slopes, double degrees, const PoseAt& pose_at) {
+  constexpr double step = 1e-3;
+  return contract(slopes, pose_at(degrees - step), pose_at(degrees + step)) / (2 * step);
+}
+
+void add_colliders(const Model& model, const std::vector<Pose>& slopes, double time, double weight,
+                   Sensitivity::Step& step) {
+  for (std::size_t i = 0; i < slopes.size() && weight != 0; ++i) {
+    step.collider_translations[i] += weight * slopes[i].shift;
+    const std::optional<Motion>& motion = model.contact.colliders[i].motion;
+    if (!motion || !motion->turn) continue;
+    Motion turned = *motion;
+    step.collider_degrees[i] +=
+        weight * by_degrees(slopes[i], motion->turn->degrees(time), [&](double degrees) {
+          turned.turn = Turn{motion->turn->axis, motion->turn->center, degrees};
+          return turned.at(time);
+        });
+  }
+}
+
+void add_loading(const Model& model, const Schedule& slopes, const Loading& loading, double weight,
+                 Sensitivity::Step& step) {
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    step.fixture_components[i] += weight * slopes.fixtures[i].shift;
+    step.fixture_degrees[i] +=
+        weight * by_degrees(slopes.fixtures[i], loading.fixtures[i].degrees,
+                            [&](double degrees) { return pose_of(model.fixtures[i], {.degrees = degrees}); });
+  }
+  for (std::size_t i = 0; i < slopes.forces.size(); ++i) step.forces[i] += weight * slopes.forces[i];
+  for (std::size_t i = 0; i < slopes.pressures.size(); ++i) step.pressures[i] += weight * slopes.pressures[i];
+  for (std::size_t i = 0; i < slopes.drives.size(); ++i) {
+    step.drive_distances[i] += weight * slopes.drives[i].distance;
+    step.drive_max_forces[i] += weight * slopes.drives[i].max_force;
+  }
+  add_colliders(model, slopes.colliders, loading.time, weight, step);
+}
+
+// What has let go reads no formula.
+void drop_released(const Model& model, double time, double dt, Sensitivity::Step& step) {
+  const auto drop = [&](const auto& things, auto&... slopes) {
+    for (std::size_t i = 0; i < things.size(); ++i) {
+      if (!still_acts(things[i].until, time, dt)) ((slopes[i] = {}), ...);
+    }
+  };
+  drop(model.fixtures, step.fixture_components, step.fixture_degrees);
+  drop(model.point_loads, step.forces);
+  drop(model.pressures, step.pressures);
+  drop(model.drives, step.drive_distances, step.drive_max_forces);
+}
+
+double sum_over(const std::vector<double>& values, std::span<const Index> corners) {
+  double sum = 0;
+  for (const Index corner : corners) sum += values[corner];
+  return sum;
+}
+
+// What the rest shape moves besides itself: masses, films' triangles and the areas that contacts stand for.
+void add_derived(const Cotangents& found, const Body& body, Field& slopes) {
+  const Model& model = found.model;
+  for (Index index = body.tets.begin; index < body.tets.end; ++index) {
+    const Tet& tet = model.tets[index];
+    const double by_volume = model.material_of(index).density / 4 * sum_over(found.constants.mass, tet);
+    const Mat3 by_edges = by_volume / 6 * cofactor(edge_matrix(model.rest, tet));
+    for (int edge = 0; edge < 3; ++edge) slopes[tet[edge + 1]] += by_edges[edge];
+    slopes[tet[0]] -= by_edges.x + by_edges.y + by_edges.z;
+  }
+  const double film_density = body.film.density * body.film.thickness;
+  Tape tape;
+  for (Index index = body.faces.begin; index < body.faces.end; ++index) {
+    const Triangle& face = model.faces[index];
+    tape.clear();
+    const auto corner = [&](int i) { return tape.input(model.rest[face[i]], slopes[face[i]]); };
+    const TapedVector origin = corner(0);
+    const auto shape = RestTriangle<Taped>::of(corner(1) - origin, corner(2) - origin);
+    const Taped area = shape.area();
+    const RestTriangle<double>& by_shape = found.constants.faces[index];
+    tape.begin_sum();
+    tape.weigh({shape.xx, shape.xy, shape.yy}, {by_shape.xx, by_shape.xy, by_shape.yy});
+    tape.weigh(
+        area,
+        (film_density * sum_over(found.constants.mass, face) + sum_over(found.contact_areas, face)) / 3);
+    tape.reverse();
+    tape.deposit();
+  }
+}
+
+}  // namespace
+
+Sensitivity::Sensitivity(std::shared_ptr<const Cotangents> cotangents) : cotangents_(std::move(cotangents)) {}
+
+Sensitivity::Elements Sensitivity::elements() const {
+  const Model& model = cotangents_->model;
+  Elements slopes;
+  for (std::size_t i = 0; i < model.tets.size(); ++i) {
+    const TetConstants& tet = cotangents_->constants.tets[i];
+    slopes.mu.push_back(tet.mu);
+    slopes.lam.push_back(tet.lam);
+    slopes.damping.push_back(tet.damping);
+    slopes.density.push_back(signed_volume(model.rest, model.tets[i]) / 4 *
+                             sum_over(cotangents_->constants.mass, model.tets[i]));
+  }
+  return slopes;
+}
+
+Field Sensitivity::rest(Index index) const {
+  const Cotangents& found = *cotangents_;
+  const Model& model = found.model;
+  const Body& body = model.bodies[index];
+  const auto is_own = [&](Index vertex) { return body.vertices.contains(vertex); };
+  const auto refuse_if = [&](bool condition, std::string_view reason) {
+    if (condition)
+      throw InputError(fmt::format("body '{}' has no gradient by its vertices, as it {}", body.name, reason));
+  };
+  refuse_if(body.kind == Body::Kind::film && body.film.rigidity() > 0,
+            "is a film that bends; set its material.bending to 0");
+  refuse_if(body.spin != Vec3(), "begins with a spin; give its initial velocities instead");
+  for (const Rigid& rigid : model.rigids)
+    refuse_if(std::ranges::any_of(rigid.riders, is_own), "is rigid, or partly so");
+  for (const Bond& bond : model.bonds) {
+    for (const BondPoint& point : bond.points)
+      refuse_if(std::ranges::any_of(std::span(point.vertices).first(point.count), is_own), "is bonded");
+  }
+  Field slopes = found.constants.rest;
+  add_derived(found, body, slopes);
+  for (Index vertex = body.vertices.begin; vertex < body.vertices.end && !found.given_start; ++vertex)
+    slopes[vertex] += found.initial_position[vertex];
+  return {slopes.begin() + body.vertices.begin, slopes.begin() + body.vertices.end};
+}
+
+const Field& Sensitivity::initial_position() const { return cotangents_->initial_position; }
+
+const Field& Sensitivity::initial_velocity() const { return cotangents_->initial_velocity; }
+
+std::vector<Sensitivity::Step> Sensitivity::steps() const {
+  const Cotangents& found = *cotangents_;
+  const Model& model = found.model;
+  const std::vector<Loading> loadings =
+      loadings_of(model, found.given_start.value_or(initial_state(model)), found.dt, found.steps);
+  const std::size_t fixtures = model.fixtures.size(), colliders = model.contact.colliders.size();
+  const std::vector<double> drives(model.drives.size());
+  // The first stands for the start, which is no step.
+  std::vector steps(found.steps + 1, Step{Field(fixtures), std::vector<double>(fixtures), Field(colliders),
+                                          std::vector<double>(colliders), Field(model.point_loads.size()),
+                                          std::vector<double>(model.pressures.size()), drives, drives});
+  for (const auto& [step, share, start_share, slopes] : found.solves) {
+    const Loading &from = loadings[step - 1], &to = loadings[step];
+    const Loading loading = blend(from, to, share);
+    add_loading(model, slopes, loading, share, steps[step]);
+    if (share < 1) add_loading(model, slopes, loading, 1 - share, steps[step - 1]);
+    const double start_time = from.time + start_share * (to.time - from.time);
+    add_colliders(model, slopes.colliders_before, start_time, start_share, steps[step]);
+    add_colliders(model, slopes.colliders_before, start_time, 1 - start_share, steps[step - 1]);
+  }
+  for (int step = 1; step <= found.steps; ++step)
+    drop_released(model, loadings[step].time, found.dt, steps[step]);
+  // A velocity moves its fixture in all later steps.
+  for (std::size_t i = 0; i < fixtures; ++i) {
+    Vec3 later;
+    for (int step = found.steps; step > 0 && model.fixtures[i].is_velocity; --step) {
+      later += steps[step].fixture_components[i];
+      steps[step].fixture_components[i] = found.dt * later;
+    }
+  }
+  steps.erase(steps.begin());
+  return steps;
+}
+
+int Sensitivity::iterations() const { return cotangents_->iterations; }
+
+const std::vector<Warning>& Sensitivity::warnings() const { return cotangents_->warnings; }
+
+}  // namespace lissom

@@ -1,0 +1,245 @@
+#include "lissom/adjoint/step_adjoint.hpp"
+
+#include <utility>
+
+#include "lissom/sim/bonding.hpp"
+#include "lissom/sim/read_outs.hpp"
+#include "lissom/solve/minimiser.hpp"
+
+namespace lissom {
+namespace {
+
+constexpr int cycle_length = 30, most_iterations = 600;
+
+bool is_zero(const StateSlopes& slopes) {
+  return largest_magnitude(slopes.position) == 0 &&
+         std::ranges::all_of(slopes.grips, [](const Grip& grip) { return grip.slip == Vec3(); }) &&
+         std::ranges::all_of(slopes.damage, [](double slope) { return slope == 0; });
+}
+
+StateSlopes zero_slopes(const State& state) {
+  const Field zeros(state.position.size());
+  StateSlopes slopes{zeros, zeros, state.grips, std::vector(state.damage.size(), 0.0)};
+  for (Grip& grip : slopes.grips) grip.slip = {};
+  return slopes;
+}
+
+}  // namespace
+
+StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
+    : model_(model),
+      options_(options),
+      topology_(model),
+      potential_(model, topology_),
+      constants_(model, potential_.contact()),
+      jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static),
+      solids_(model) {
+  options_.method = Method::automatic;
+  if (!potential_.bending().empty())
+    potential_.set_bending_width(bending_width_for(options_, potential_.bending()));
+  preconditioner_.emplace(potential_, options.tolerance);
+}
+
+void StepAdjoint::replay(const Solve& solve) {
+  if (solve.tether_time > 0) {
+    apply_loading_tethered(solve.loading, solve.start, solve.tether_time, potential_);
+  } else {
+    apply_loading(solve.loading, solve.start, options_.is_static ? forever : options_.dt, potential_);
+  }
+  if (Contact* const contact = potential_.contact())
+    contact->send_colliders(solve.loading.time, solve.loading.time);
+  iterate_.position = solve.position;
+  do {
+    potential_.evaluate(iterate_);
+    potential_.follow(iterate_);
+  } while (soften_overloaded(model_, iterate_.position, potential_.ties));
+}
+
+// A read-out's weights act on a force f at x as (force + torque x x) . f.
+void StepAdjoint::weigh_reactions(const Loading& loading, const ReadOutWeights& weights, Field& by_position) {
+  const Field& position = iterate_.position;
+  held_dual_.assign(position.size(), {});
+  attached_duals_.assign(potential_.attached().size(), {});
+  if (!weights.reads_anything) return;
+  const Anchors& anchors = potential_.anchors;
+  const auto dual_at = [&](const Wrench& wrench, Index vertex, const Vec3& gradient) {
+    by_position[vertex] -= cross(gradient, wrench.torque);
+    return -(wrench.force + cross(wrench.torque, position[vertex]));
+  };
+  for_each_hold(model_, loading, anchors.free, [&](std::size_t fixture, Index vertex, const Vec3& axes) {
+    held_dual_[vertex] +=
+        times(axes, dual_at(weights.reactions[fixture], vertex, times(axes, iterate_.gradient[vertex])));
+  });
+  for (std::size_t i = 0; i < attached_duals_.size(); ++i) {
+    const Index vertex = potential_.attached()[i], rigid = topology_.rigid_of[vertex];
+    const double own =
+        model_.rigids[rigid].body < 0 ? 1 : 0;  // a region's weight and inertia are no load on it
+    const Vec3 of_anchor =
+        anchors.stiffness[vertex] * (position[vertex] - anchors.target[vertex]) - anchors.force[vertex];
+    attached_duals_[i] = dual_at(weights.rigids[rigid], vertex, iterate_.attached[i] - own * of_anchor);
+    by_position[vertex] -= own * anchors.stiffness[vertex] * attached_duals_[i];
+  }
+}
+
+// The derivative by the positions of the loss plus dual . R.
+void StepAdjoint::find_slopes(const Field& by_position) {
+  smooth_dual_ = dual_;
+  for (std::size_t i = 0; i < attached_duals_.size(); ++i)
+    smooth_dual_[potential_.attached()[i]] += attached_duals_[i];
+  jacobian_.apply(dual_, smooth_dual_, true, slopes_);
+  add_scaled(1, by_position, slopes_);
+}
+
+// The preconditioner's answer to the part of the slopes that lies on the free unknowns.
+void StepAdjoint::correct(Field& slopes, Field& move) {
+  potential_.embedding().fold(slopes);
+  load_.resize(slopes.size());
+  parallel_for(slopes.size(), light_grain,
+               [&](std::size_t i) { load_[i] = times(potential_.anchors.free[i], slopes[i]); });
+  preconditioner_->solve(load_, move);
+}
+
+// Leaves `slopes_` up to date and folded. The error is measured as a move, which the preconditioner
+// estimates.
+double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
+  dual_.assign(by_position.size(), {});
+  history_.predict(dual_);
+  for (std::size_t i = 0; i < dual_.size(); ++i)
+    dual_[i] = times(potential_.anchors.free[i], dual_[i]) + held_dual_[i];
+  potential_.embedding().unfold(dual_);
+  if (!preconditioner_->begin_step(iterate_)) return forever;
+
+  // The moves of slack film hide its stresses, and with a whole factor further digits are cheap.
+  const double tolerance = std::max(options_.tolerance * (has_films(model_) ? 0.01 : 1), 1e-9);
+  Field product, guess;
+  const auto multiply = [&](const Field& dual, Field& move) {
+    jacobian_.apply(dual, dual, false, product);
+    correct(product, move);
+  };
+  double error = forever;
+  for (int spent = 0;;) {
+    find_slopes(by_position);
+    correct(slopes_, correction_);
+    for (Vec3& one : correction_) one = -one;
+    guess = dual_;
+    add_scaled(1, correction_, guess);
+    const double wanted = tolerance * history_.scale_of(guess),
+                 size = std::sqrt(dot_product(correction_, correction_));
+    const double last_error = std::exchange(error, size == 0 ? 0 : size / wanted);
+    ++iterations;
+    // Rounding sets a floor under a fine tolerance.
+    if (error > 0.5 * last_error && error * tolerance < 1e-5) error = 1;
+    if (!(error > 1) || spent >= most_iterations) {
+      dual_.swap(guess);
+      break;
+    }
+    const Gmres::Result result = gmres_.improve(multiply, correction_, wanted, cycle_length, dual_);
+    iterations += result.iterations;
+    spent += result.iterations + 1;
+    if (result.iterations >= 12 && !preconditioner_->spend(result.iterations)) return forever;
+    // The sweeps are linear only to some digits. And a tiny strain of a rigid is a large force on its
+    // fixtures, which one more correction removes.
+    if (result.residual <= wanted && error < 1e4 && model_.rigids.empty()) {
+      error = result.residual / wanted;
+      break;
+    }
+  }
+  find_slopes(by_position);
+  potential_.embedding().fold(slopes_);
+  return std::isnan(error) ? forever : error;
+}
+
+// R = stiffness x (x - target) - force, with stiffness = mass / dt^2 and target = start + dt x velocity.
+void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+                                  Constants& by_constants) const {
+  const Anchors& anchors = potential_.anchors;
+  const Loading& loading = solve.loading;
+  const double rate = solve.tether_time > 0 ? 1 / solve.tether_time : potential_.inverse_dt();
+  const double coasting = options_.is_static ? 0 : options_.dt;
+  const auto dual_at = [&](std::size_t vertex) -> const Vec3& {
+    const Index rigid = topology_.rigid_of[vertex];
+    return rigid >= 0 && model_.rigids[rigid].body < 0 ? dual_[vertex] : smooth_dual_[vertex];
+  };
+  const auto by_mass = [&](std::size_t vertex) {
+    return dot(dual_at(vertex),
+               rate * rate * (solve.position[vertex] - anchors.target[vertex]) - loading.gravity);
+  };
+  by_schedule.gravity[0] -= parallel_total(dual_.size(), [&](std::size_t i) {
+    const Vec3 by_target = -anchors.stiffness[i] * dual_at(i);
+    by_start.position[i] += by_target;
+    by_start.velocity[i] += coasting * by_target;
+    by_constants.mass[i] += by_mass(i);
+    return model_.mass[i] * dual_at(i);
+  });
+  auto by_share = by_constants.load_shares.begin();
+  for (std::size_t i = 0; i < model_.point_loads.size(); ++i) {
+    const PointLoad& load = model_.point_loads[i];
+    for (std::size_t k = 0; k < load.vertices.size(); ++k) {
+      const Index vertex = load.vertices[k];
+      by_schedule.masses[i] += load.shares[k] * by_mass(vertex);
+      by_schedule.forces[i] -= load.shares[k] * dual_at(vertex);
+      by_schedule.gravity[0] -= load.shares[k] * loading.masses[i] * dual_at(vertex);
+      *by_share++ += loading.masses[i] * by_mass(vertex) - dot(loading.forces[i], dual_at(vertex));
+    }
+  }
+}
+
+void StepAdjoint::deposit(Cotangents& cotangents) const {
+  solids_.deposit(cotangents.constants);
+  cotangents.contact_areas.resize(model_.rest.size());
+  const Contact* const contact = potential_.contact();
+  if (contact == nullptr) return;
+  const ContactSurface& surface = contact->surface();
+  cotangents.contact_faces = surface.faces;
+  for (const auto& [pair, slopes] : cotangents.pairs) {
+    const std::array<double, 4> by_areas = contact->scales().force_by_areas(pair);
+    for (int i = 0; i < 4; ++i) {
+      if (surface.is_vertex(pair.points[i]))
+        cotangents.contact_areas[surface.vertex_of[pair.points[i]]] += slopes.force * by_areas[i];
+    }
+  }
+}
+
+double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule,
+                            Cotangents& cotangents) {
+  const Schedule schedule(model_, solve.loading, solve.start.time);
+  by_schedule = zeroed(schedule);
+  StateSlopes by_end = std::exchange(slopes, zero_slopes(solve.start));
+  ReadOutWeights weights(model_);
+  StepReport report;
+  const bool has_sensors = !solve.seed.sensors.empty();
+  if (has_sensors) {
+    replay(solve);
+    read_out(potential_, solve.loading, iterate_, solve.start.velocity, report);
+  }
+  weights.add(solve.seed, report, model_, solve.position, schedule, by_end.position, by_schedule,
+              cotangents.constants);
+  if (!weights.reads_anything && is_zero(by_end)) {
+    history_.clear();
+    return 0;
+  }
+  if (!has_sensors) replay(solve);
+
+  const SolveView view{potential_, solve.start, solve.position, constants_,  schedule,
+                       weights,    by_end,      cotangents,     by_schedule, slopes};
+  jacobian_.begin_step(view);
+  weigh_reactions(solve.loading, weights, by_end.position);
+  const double error = solve_dual(by_end.position, cotangents.iterations);
+  if (!std::isfinite(error)) return error;
+  history_.push(dual_);
+
+  jacobian_.deposit(smooth_dual_);
+  solids_.add(solve.position, solve.start.position, potential_.inverse_dt(), smooth_dual_, slopes.position);
+  reverse_anchors(solve, slopes, by_schedule, cotangents.constants);
+  // What is left on the held axes is the derivative by their prescribed places.
+  for_each_hold(model_, solve.loading, potential_.anchors.free,
+                [&](std::size_t fixture, Index vertex, const Vec3& axes) {
+                  const Vec3 by_place = times(axes, slopes_[vertex]);
+                  by_schedule.fixtures[fixture].shift += by_place;
+                  by_schedule.fixtures[fixture].turn += outer(by_place, model_.rest[vertex]);
+                  cotangents.constants.rest[vertex] += transposed(schedule.fixtures[fixture].turn) * by_place;
+                });
+  return error;
+}
+
+}  // namespace lissom

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "lissom/adjoint/dual_history.hpp"
+#include "lissom/adjoint/preconditioner.hpp"
+#include "lissom/adjoint/solid_slopes.hpp"
+#include "lissom/adjoint/step_jacobian.hpp"
+#include "lissom/math/gmres.hpp"
+#include "lissom/model/options.hpp"
+#include "lissom/sim/waypoint.hpp"
+
+namespace lissom {
+
+/// Takes the loss's derivatives back through one solve.
+///
+/// The solve ended at a root x of the unbalanced forces R(x, start, constants). With b the derivative by x,
+/// the dual d solves (dR/dx)^T d = -b on the free unknowns, and the derivative by anything else is that of d
+/// . R. A reaction is R on a held axis, so its weight is the dual there.
+class StepAdjoint {
+ public:
+  /// The model must outlive it.
+  StepAdjoint(const Model& model, const SolverOptions& options);
+
+  const Constants& constants() const { return constants_; }
+  const Embedding& embedding() const { return potential_.embedding(); }
+
+  struct Solve {
+    const State& start;
+    const Field& position;
+    const Loading& loading;
+    double tether_time;  ///< as in a `Waypoint`
+    const Seed& seed;    ///< of which only the read-outs are read
+  };
+
+  /// Replaces the derivatives by the solve's end with those by its start, and adds to the others. Returns the
+  /// linear solve's error as a multiple of its tolerance.
+  double reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule, Cotangents& cotangents);
+
+  /// Ends a backward pass.
+  void deposit(Cotangents& cotangents) const;
+
+ private:
+  void replay(const Solve& solve);
+  void weigh_reactions(const Loading& loading, const ReadOutWeights& weights, Field& by_position);
+  void find_slopes(const Field& by_position);
+  void correct(Field& slopes, Field& move);
+  double solve_dual(const Field& by_position, int& iterations);
+  void reverse_anchors(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+                       Constants& by_constants) const;
+
+  const Model& model_;
+  SolverOptions options_;
+  Topology topology_;
+  Potential potential_;
+  Constants constants_;
+  std::optional<Preconditioner> preconditioner_;
+  StepJacobian jacobian_;
+  SolidSlopes solids_;
+  Gmres gmres_;
+  DualHistory history_;
+  Iterate iterate_;
+  Field dual_, held_dual_;
+  Field attached_duals_;  // what the read-outs of rigids add, for each attached vertex
+  Field smooth_dual_, slopes_, load_, correction_;
+};
+
+}  // namespace lissom

@@ -1,0 +1,109 @@
+// A loss that weighs all that a run gives, and its check against central differences.
+#pragma once
+
+#include <regex>
+
+#include "lissom/adjoint/recording.hpp"
+#include "lissom/math/field_algebra.hpp"
+#include "lissom/sim/simulation.hpp"
+#include "scene/scenes.hpp"
+#include "support/models.hpp"
+
+namespace lissom::testing {
+
+/// The sizes of the random weights on positions, velocities, and forces. Torques have those over `length`.
+struct Weights {
+  double position = 0, velocity = 0, force = 0, length = 0.1;
+};
+
+inline Seed seed_for(const Model& model, const Weights& weights, int step) {
+  Random random(step);
+  const auto wrenches = [&](std::size_t count) {
+    std::vector<Wrench> some;
+    const Field parts = random.shaken(Field(2 * count), weights.force);
+    for (std::size_t i = 0; i < count; ++i) some.push_back({parts[2 * i], parts[2 * i + 1] / weights.length});
+    return some;
+  };
+  const auto field = [&](double size) {
+    return random.shaken(Field(model.rest.size(), {size, -size, size}), size);
+  };
+  Seed seed{field(weights.position),         field(weights.velocity),
+            wrenches(model.fixtures.size()), wrenches(model.contact.colliders.size()),
+            wrenches(model.rigids.size()),   wrenches(model.bonds.size()),
+            wrenches(model.sensors.size()),  std::vector(model.drives.size(), weights.force)};
+  // Rounding chooses the corners of a cube.
+  for (Field* one : {&seed.position, &seed.velocity})
+    std::fill(one->begin() + model.body_vertex_count(), one->end(), Vec3());
+  return seed;
+}
+
+inline double loss_of(const Scene& scene, const Weights& weights, const std::optional<State>& start = {}) {
+  Simulation simulation(scene.model, scene.solver);
+  if (start) simulation.set_state(*start);
+  double loss = 0;
+  for (int step = 1; step <= scene.run.steps; ++step) {
+    const StepReport report = simulation.step();
+    EXPECT_TRUE(report.converged) << "step " << step << ": " << report.residual;
+    const Seed seed = seed_for(scene.model, weights, step);
+    loss += dot_product(seed.position, simulation.state().position) +
+            dot_product(seed.velocity, simulation.state().velocity);
+    const auto add = [&](const std::vector<Wrench>& seeds, const auto& load_of) {
+      for (std::size_t i = 0; i < seeds.size(); ++i)
+        loss += dot(seeds[i].force, load_of(i).force) + dot(seeds[i].torque, load_of(i).torque);
+    };
+    add(seed.reactions, [&](std::size_t i) { return report.reactions[i]; });
+    add(seed.colliders, [&](std::size_t i) { return report.collider_loads[i].total; });
+    add(seed.rigids, [&](std::size_t i) { return report.rigid_loads[i].material.total; });
+    add(seed.bonds, [&](std::size_t i) { return report.bonds[i].load; });
+    add(seed.sensors, [&](std::size_t i) { return report.sensors[i].load; });
+    for (std::size_t i = 0; i < seed.drive_forces.size(); ++i)
+      loss += seed.drive_forces[i] * report.drives[i].force;
+  }
+  return loss;
+}
+
+inline Sensitivity sensitivity_of(const Scene& scene, const Weights& weights,
+                                  Storage storage = Storage::states, const std::optional<State>& start = {}) {
+  Recording recording(scene.model, scene.solver, scene.run.steps, storage, start);
+  for (int step = 0; step < scene.run.steps; ++step) recording.step();
+  return recording.backward([&](int step, Seed& seed) { seed = seed_for(scene.model, weights, step); });
+}
+
+/// Its scenes mark each parameter as <value>.
+class AdjointTest : public SceneTest {
+ protected:
+  /// With parameter `which` scaled. `label` gets the text before it, or nothing if there are fewer.
+  Scene varied(const std::string& text, int which = -1, double factor = 1,
+               std::string* label = nullptr) const {
+    static const std::regex mark("<([-0-9.e]+)>");
+    std::string made, rest = text;
+    if (label != nullptr) label->clear();
+    std::smatch match;
+    for (int index = 0; std::regex_search(rest, match, mark); ++index, rest = match.suffix()) {
+      made += match.prefix();
+      if (index == which && label != nullptr) *label = made.substr(made.rfind('\n') + 1) + match.str();
+      made += fmt::format("{:.17e}", std::stod(match[1]) * (index == which ? factor : 1));
+    }
+    return load(made + rest);
+  }
+
+  void expect_differences(const std::string& text, const Weights& weights, double tolerance,
+                          double step) const {
+    const Scene scene = varied(text);
+    const Sensitivity sensitivity = sensitivity_of(scene, weights);
+    double worst = 0;
+    int which = 0;
+    for (std::string label;; ++which) {
+      const Scene minus = varied(text, which, 1 - step, &label), plus = varied(text, which, 1 + step);
+      if (label.empty()) break;
+      const double ratio =
+          sensitivity.change(minus.model, plus.model) / (loss_of(plus, weights) - loss_of(minus, weights));
+      EXPECT_NEAR(ratio, 1, tolerance) << label;
+      worst = std::max(worst, std::abs(ratio - 1));
+    }
+    EXPECT_GT(which, 0);
+    RecordProperty("worst", fmt::format("{:.1e} of {}", worst, which));
+  }
+};
+
+}  // namespace lissom::testing
