@@ -42,6 +42,14 @@ TEST(Expression, DoesNotHideANaN) {
   }
 }
 
+TEST(Expression, ReadsATable) {
+  for (const auto& [time, expected] : {std::pair(0.0, 6.0), {1, 6}, {1.25, 2}, {1.5, -2}, {2, 8}, {9, 8}})
+    EXPECT_EQ(value("2*table(1, 0.5, 3, -1, 4)", time), expected) << time;
+  EXPECT_EQ(value("table(0, 0.1, 0, 0, 0, 1, 0)", 0.1 + 0.1 + 0.1), 1);
+  for (const char* text : {"table", "table(0, 1)", "table(0, 0, 1)", "table(0, 1, t)", "table(0, 1, nan)"})
+    EXPECT_THROW(Expression::parse(text), InputError) << text;
+}
+
 TEST(Expression, RefusesAllElse) {
   for (const char* text :
        {"",          " ",      "x",     "t%2", "t<1",  "1 if t else 0", "2t",   "2 3", "sin",  "sin t",

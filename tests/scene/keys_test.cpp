@@ -225,6 +225,26 @@ simulation: {steps: 10}
 const Texts bond_changes = {"bonds.0.selector=half", "bonds.0.to=lid", "bonds.0.toughness=2",
                             "bonds.0.strength=2"};
 
+const std::string in_place = R"(bodies:
+  - name: t
+    mesh: {vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], elements: [[0, 1, 2, 3]]}
+    material: {young: 1e6, poisson: 0.3, density: 1000}
+selectors: {corner: {indices: [0]}}
+loads: [{selector: corner, mass: 1}]
+contact:
+  colliders: [{kind: mesh, vertices: [[5, 0, 0], [6, 0, 0], [5, 1, 0], [6, 1, 0]], elements: [[0, 1, 2], [1, 3, 2]]}]
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts in_place_changes = {"bodies.t.mesh.vertices=[[0,0,0],[1,0,0],[0,1,0],[0,0,2]]",
+                                "bodies.t.mesh.elements=[[1,2,0,3]]",
+                                "bodies.t.rest_positions=[[0,0,0],[1,0,0],[0,1,0],[0,0,2]]",
+                                "bodies.t.positions=[[0,0,0],[1,0,0],[0,1,0],[0,0,2]]",
+                                "selectors.corner.indices=[1]",
+                                "contact.colliders.0.vertices=[[5,0,0],[6,0,0],[5,1,1],[6,1,0]]",
+                                "contact.colliders.0.elements=[[0,1,3],[0,3,2]]"};
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -232,6 +252,11 @@ std::string content_of(Scene scene) {
   const auto add = [&](const auto&... values) { ((text += fmt::format("{} ", values)), ...); };
   const auto add_vector = [&](const Vec3& vector) { add(vector.x, vector.y, vector.z); };
   std::ranges::for_each(scene.model.rest, add_vector);
+  std::ranges::for_each(scene.model.start, add_vector);
+  for (const Tet& tet : scene.model.tets) std::ranges::for_each(tet, add);
+  for (const Collider& collider : scene.model.contact.colliders) {
+    for (const Triangle& face : collider.mesh.triangles) add_vector(collider.mesh.vertices[face[2]]);
+  }
   for (const Body& body : scene.model.bodies) {
     add_vector(body.velocity);
     add_vector(body.spin);
@@ -258,7 +283,7 @@ const Key* key_at(const std::string& path) {
   for (std::string step; std::getline(steps, step, '.');) {
     if (key->type == Key::Type::map)
       key = key->find(step);
-    else if (key->item().type == Key::Type::map)
+    else if (!key->children.empty() && key->item().type == Key::Type::map)
       key = &key->item();
   }
   return key;
@@ -279,7 +304,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
   for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
-                                    std::pair(busy_film, film_changes), std::pair(busy_bond, bond_changes)}) {
+                                    std::pair(in_place, in_place_changes), std::pair(busy_film, film_changes),
+                                    std::pair(busy_bond, bond_changes)}) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, IsEmpty());
     for (const std::string& change : edits) {

@@ -26,10 +26,11 @@ using Binary = double (*)(double, double);
 
 /// One instruction of a stack machine.
 struct Instruction {
-  enum class Kind : std::uint8_t { number, time, unary, binary } kind;
+  enum class Kind : std::uint8_t { number, time, unary, binary, table } kind;
   double number = 0;
   Unary unary = nullptr;
   Binary binary = nullptr;
+  std::vector<double> table;  ///< the first time, the interval, and then the values
 };
 using Kind = Instruction::Kind;
 
@@ -51,6 +52,16 @@ constexpr std::array<Function, 9> functions{{
     {"min", nullptr, [](double a, double b) { return std::isnan(b) ? b : std::min(a, b); }},
     {"max", nullptr, [](double a, double b) { return std::isnan(b) ? b : std::max(a, b); }},
 }};
+
+/// Straight between two values, and level beyond the ends.
+double look_up(const std::vector<double>& table, double time) {
+  const double place = std::clamp((time - table[0]) / table[1], 0.0, double(table.size() - 3));
+  // Times are sums of steps, so one that should meet a value may be a little off.
+  if (const double nearest = std::round(place); std::abs(place - nearest) < 1e-7)
+    return table[2 + std::size_t(nearest)];
+  const auto row = std::size_t(place);
+  return std::lerp(table[2 + row], table[3 + row], place - double(row));
+}
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
@@ -112,7 +123,7 @@ class Parser {
       sum();
       close();
     } else if (is_digit(first) || first == '.') {
-      number();
+      code_.push_back({Kind::number, number()});
     } else if (is_name_letter(first)) {
       name();
     } else {
@@ -120,23 +131,42 @@ class Parser {
     }
   }
 
-  void number() {
+  double number() {
     double value = 0;
     const auto [end, error] = std::from_chars(text_.data() + at_, text_.data() + text_.size(), value);
     if (error == std::errc::result_out_of_range) fail("the number is out of range");
     if (error != std::errc()) fail("expected a number");
     at_ = end - text_.data();
-    code_.push_back({Kind::number, value});
+    return value;
+  }
+
+  void table() {
+    if (!take("(")) fail("expected '(' after table");
+    std::vector<double> numbers;
+    do {
+      skip_space();
+      numbers.push_back(number());
+      if (!std::isfinite(numbers.back())) fail("expected a finite number");
+    } while (take(","));
+    close();
+    if (numbers.size() < 3 || numbers[1] <= 0)
+      fail("table takes the first time, an interval above 0, and then one or more values");
+    code_.push_back({Kind::time});
+    code_.push_back({.kind = Kind::table, .table = std::move(numbers)});
   }
 
   void name() {
     std::size_t end = at_;
     while (end < text_.size() && (is_name_letter(text_[end]) || is_digit(text_[end]))) ++end;
     const std::string_view word = text_.substr(at_, end - at_);
+    if (word == "table") {
+      at_ = end;
+      return table();
+    }
     const auto* function = std::ranges::find(functions, word, &Function::name);
     if (function == functions.end() && word != "t" && word != "pi" && word != "e") {
       fail(fmt::format(
-          "'{}' is unknown; the names are t, pi, e, sin, cos, tan, exp, sqrt, log, abs, min and max",
+          "'{}' is unknown; the names are t, pi, e, sin, cos, tan, exp, sqrt, log, abs, min, max and table",
           word.substr(0, 40)));
     }
     at_ = end;
@@ -213,6 +243,7 @@ double execute(const std::vector<Instruction>& code, double time) {
       case Kind::number: stack[++top] = instruction.number; break;
       case Kind::time: stack[++top] = time; break;
       case Kind::unary: stack[top] = instruction.unary(stack[top]); break;
+      case Kind::table: stack[top] = look_up(instruction.table, stack[top]); break;
       case Kind::binary:
         --top;
         stack[top] = instruction.binary(stack[top], stack[top + 1]);

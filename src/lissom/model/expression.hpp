@@ -11,7 +11,7 @@ class Expression {
  public:
   Expression(double constant = 0) : constant_(constant) {}
 
-  /// Python's precedence, with `t`, `pi`, `e` and `sin cos tan exp sqrt log abs min max`.
+  /// Python's precedence, with `t`, `pi`, `e` and `sin cos tan exp sqrt log abs min max table`.
   /// Throws InputError, which quotes the text and says what is wrong where.
   static Expression parse(std::string_view text);
 

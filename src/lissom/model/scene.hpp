@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "lissom/base/error.hpp"
-#include "lissom/model/model.hpp"
 #include "lissom/model/options.hpp"
+#include "lissom/model/state.hpp"
 
 namespace lissom {
 
@@ -26,6 +26,7 @@ struct Scene {
   std::filesystem::path file;
   std::vector<std::filesystem::path> tables;  ///< that it reads, and that a result must not replace
   Model model;
+  Field added_velocity;  ///< for each vertex at the start, beyond its body's; empty for none
   SolverOptions solver;
   RunOptions run;
   std::vector<Selection> selections;
@@ -34,6 +35,13 @@ struct Scene {
   std::optional<std::filesystem::path> output;  ///< the scene's `output` key
   Notes notes;
   std::vector<Warning> warnings;  ///< doubts that are known before the first step
+
+  /// The state from which a run starts.
+  State start() const {
+    State state = initial_state(model);
+    for (std::size_t i = 0; i < added_velocity.size(); ++i) state.velocity[i] += added_velocity[i];
+    return state;
+  }
 };
 
 }  // namespace lissom

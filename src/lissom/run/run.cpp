@@ -41,14 +41,38 @@ std::vector<FilmPeak> film_peaks(const Model& model, const Field& position) {
   return peaks;
 }
 
+/// Simulates the lean model, unless the start has velocities that only the whole one can take.
+class LeanStepping : public Stepping {
+ public:
+  LeanStepping(const Scene& scene, const ThreadPool& pool) {
+    if (scene.added_velocity.empty()) pool.run([&] { lean_.emplace(scene.model); });
+    SolverOptions options = scene.solver;
+    options.threads = pool.size();
+    simulation_.emplace(lean_ ? lean_->model() : scene.model, options);
+    if (!lean_) simulation_->set_state(scene.start());
+  }
+
+  StepReport step() override {
+    StepReport report = simulation_->step();
+    report.seconds += seconds_of([&] {
+      if (lean_) lean_->widen(report);
+      state_ = lean_ ? &lean_->widened(simulation_->state()) : &simulation_->state();
+    });
+    return report;
+  }
+
+  const State& state() const override { return *state_; }
+
+ private:
+  std::optional<LeanModel> lean_;
+  std::optional<Simulation> simulation_;
+  const State* state_ = nullptr;
+};
+
 class Run {
  public:
-  Run(const Scene& scene, const std::filesystem::path& output, const RunObserver& observer)
-      : scene_(scene),
-        observer_(observer),
-        pool_(scene.solver.threads),
-        writer_(scene, output),
-        health_(scene) {}
+  Run(const Scene& scene, const RunSetup& setup, const RunObserver& observer)
+      : scene_(scene), setup_(setup), observer_(observer), pool_(setup.threads), health_(scene) {}
 
   RunSummary perform() {
     Outcome& outcome = summary_.outcome;
@@ -59,10 +83,9 @@ class Run {
     outcome.threads = pool_.size();
     outcome.warnings = scene_.warnings;
     for (Warning& warning : health_.warnings()) outcome.warnings.push_back(std::move(warning));
-    write([&] { writer_.finish(outcome); });
+    write([&](ResultWriter& writer) { writer.finish(outcome); });
 
     summary_.unconverged_steps = health_.unconverged_steps();
-    summary_.frames = writer_.frames();
     summary_.last_step = last_report_;
     return summary_;
   }
@@ -70,30 +93,24 @@ class Run {
  private:
   /// The simulation ends with this call, so that making the output does not add to the solver's memory.
   void simulate() {
-    std::optional<LeanModel> lean;
-    std::optional<Simulation> simulation;
+    std::optional<LeanStepping> own;
+    Stepping* stepping = nullptr;
     try {
-      summary_.outcome.setup_seconds = seconds_of([&] {
-        pool_.run([&] { lean.emplace(scene_.model); });
-        simulation.emplace(lean->model(), scene_.solver);
-      });
+      summary_.outcome.setup_seconds =
+          seconds_of([&] { stepping = setup_.start ? &setup_.start() : &own.emplace(scene_, pool_); });
       tell(observer_.on_start);
-      while (simulation && summary_.steps < scene_.run.steps) step(*lean, *simulation);
+      while (summary_.steps < scene_.run.steps) step(*stepping);
     } catch (const RunError& error) {
       summary_.outcome.stopped = error.what();
     }
     if (summary_.steps == 0) return;
-    const State& state = lean->widened(simulation->state());
-    if (unstored_steps_ > 0) store(state);
-    summary_.films = film_peaks(scene_.model, state.position);
+    if (unstored_steps_ > 0) store(stepping->state());
+    summary_.films = film_peaks(scene_.model, stepping->state().position);
   }
 
-  void step(LeanModel& lean, Simulation& simulation) {
-    last_report_ = simulation.step();
-    const auto solved = std::chrono::steady_clock::now();
-    lean.widen(last_report_);
-    const State& state = lean.widened(simulation.state());
-    last_report_.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - solved).count();
+  void step(Stepping& stepping) {
+    last_report_ = stepping.step();
+    const State& state = stepping.state();
     count(state, last_report_);
     for (const Warning& warning : health_.observe(state, last_report_)) tell(observer_.on_warning, warning);
     if (unstored_steps_ == scene_.run.save_every) store(state);
@@ -117,19 +134,21 @@ class Run {
   }
 
   void store(const State& state) {
-    write([&] { writer_.add({state, last_report_, unstored_converged_}); });
+    write([&](ResultWriter& writer) { writer.add({state, last_report_, unstored_converged_}); });
+    ++summary_.frames;
     unstored_steps_ = 0;
     unstored_converged_ = true;
   }
 
-  void write(const std::function<void()>& work) {
-    summary_.output_seconds += seconds_of([&] { pool_.run(work); });
+  void write(const std::function<void(ResultWriter&)>& work) {
+    for (ResultWriter* writer : setup_.writers)
+      summary_.output_seconds += seconds_of([&] { pool_.run([&] { work(*writer); }); });
   }
 
   const Scene& scene_;
+  const RunSetup& setup_;
   const RunObserver& observer_;
   ThreadPool pool_;
-  ResultWriter writer_;
   Health health_;
   RunSummary summary_;
   StepReport last_report_;
@@ -139,10 +158,15 @@ class Run {
 
 }  // namespace
 
+RunSummary run_into(const Scene& scene, const RunSetup& setup, const RunObserver& observer) {
+  return Run(scene, setup, observer).perform();
+}
+
 RunSummary run_scene(const Scene& scene, const std::filesystem::path& output, const RunObserver& observer) {
   check_solvable(scene.model, scene.solver, scene.run.steps);
   try {
-    return Run(scene, output, observer).perform();
+    ResultWriter writer(scene, output);
+    return run_into(scene, {{&writer}, scene.solver.threads}, observer);
   } catch (const WriteError& error) {
     throw WriteError(fmt::format("{}; '{}' is unchanged", error.what(), output.string()));
   }

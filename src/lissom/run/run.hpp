@@ -41,4 +41,24 @@ struct RunSummary {
 RunSummary run_scene(const Scene& scene, const std::filesystem::path& output,
                      const RunObserver& observer = {});
 
+class ResultWriter;
+
+/// What takes the steps of a run, with states and reports of the scene's whole model.
+class Stepping {
+ public:
+  virtual ~Stepping() = default;
+  virtual StepReport step() = 0;
+  virtual const State& state() const = 0;
+};
+
+/// Where a run goes, and how it is made.
+struct RunSetup {
+  std::vector<ResultWriter*> writers;  ///< each gets every frame, and is finished
+  int threads = 0;
+  std::function<Stepping&()> start;  ///< sets up what takes the steps in place of a `Simulation`, if given
+};
+
+/// As `run_scene`, for a scene that has passed `check_solvable`.
+RunSummary run_into(const Scene& scene, const RunSetup& setup, const RunObserver& observer = {});
+
 }  // namespace lissom

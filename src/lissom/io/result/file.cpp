@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -25,6 +26,14 @@ std::optional<File> File::create(const std::filesystem::path& path) {
   if (descriptor >= 0) return File(descriptor, path);
   if (errno != EEXIST) fail("create", path);
   return std::nullopt;
+}
+
+File File::temporary() {
+  std::string name = std::filesystem::temp_directory_path() / "lissom-XXXXXX";
+  const int descriptor = ::mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) fail("create", name);
+  ::unlink(name.c_str());
+  return {descriptor, name};
 }
 
 std::optional<File> File::open(const std::filesystem::path& path) {

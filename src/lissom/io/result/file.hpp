@@ -22,6 +22,9 @@ class File {
   /// Makes an empty file, or gives nothing if the name is taken.
   static std::optional<File> create(const std::filesystem::path& path);
 
+  /// Makes a file without a name in the system's temporary folder. It vanishes when it is closed.
+  static File temporary();
+
   /// Opens a regular file that exists, or gives nothing. It does not follow a link.
   static std::optional<File> open(const std::filesystem::path& path);
 

@@ -50,4 +50,11 @@ std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::pa
 std::unique_ptr<Format> pvd_format(const Scene& scene, const std::filesystem::path& output);
 std::unique_ptr<Format> csv_format(const Scene& scene, const std::filesystem::path& output);
 
+/// Is given the arrays of a result, which last only as long as the call.
+using ArrayUser = std::function<void(std::span<const Array>)>;
+
+/// Hands over the arrays of an NPZ in place of writing them. It adds the surface's `velocities`, and on
+/// request `all_positions` and `all_velocities`, of every vertex.
+std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use);
+
 }  // namespace lissom

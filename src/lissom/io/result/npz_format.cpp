@@ -66,13 +66,21 @@ Array payload_array(const PartialFile& partial, Array one_frame, std::size_t off
   return one_frame;
 }
 
+/// A field of the state that is kept for some vertices.
+struct KeptField {
+  std::string name;
+  Field State::*field;
+  bool is_of_all;  ///< the bodies' vertices, or else the surface's
+};
+
 /// A payload holds the surface's positions and its fields as they will be stored, and then every
 /// position if the stress of each frame is wanted, which is far smaller than the stress itself.
 class NpzFormat : public Format {
  public:
-  NpzFormat(const Scene& scene, std::filesystem::path output)
+  NpzFormat(const Scene& scene, std::vector<KeptField> kept, ArrayUser use)
       : model_(scene.model),
-        output_(std::move(output)),
+        kept_(std::move(kept)),
+        use_(std::move(use)),
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
         surface_(scene.model),
@@ -89,6 +97,8 @@ class NpzFormat : public Format {
         fields_.push_back({readout.name, Scalar::float32, {surface_size(), readout.width}});
       add_field(readout.name);
     }
+    for (const KeptField& one : kept_)
+      fields_.push_back({one.name, real_, {one.is_of_all ? model_.body_vertex_count() : surface_size(), 3}});
   }
 
   std::size_t payload_size() const override {
@@ -99,12 +109,8 @@ class NpzFormat : public Format {
   void append_payload(const Frame& frame, std::string& payload) override {
     const State& state = frame.state;
     std::vector<double> speed;
-    Field positions;
-    for (const Index vertex : surface_.vertices()) {
-      positions.push_back(state.position[vertex]);
-      speed.push_back(norm(state.velocity[vertex]));
-    }
-    append_as(real_, coordinates_of(positions), payload);
+    for (const Index vertex : surface_.vertices()) speed.push_back(norm(state.velocity[vertex]));
+    append_points(state.position, false, payload);
     append_as(Scalar::float32, surface_.at(state.position), payload);
     append_as(Scalar::float32, speed, payload);
     for (const VertexReadout& readout : vertex_readouts_) {
@@ -112,6 +118,7 @@ class NpzFormat : public Format {
       append_as(Scalar::float32, values, payload);
       if (readout.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
     }
+    for (const KeptField& one : kept_) append_points(state.*one.field, one.is_of_all, payload);
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
@@ -129,11 +136,18 @@ class NpzFormat : public Format {
     for (std::size_t i = 0; i < fields_.size(); ++i)
       arrays.push_back(payload_array(run.partial, fields_[i], field_offset(i)));
     add_elements(run, arrays);
-    write_npz(output_, arrays);
+    use_(arrays);
   }
 
  private:
   std::size_t surface_size() const { return surface_.vertices().size(); }
+
+  void append_points(std::span<const Vec3> field, bool is_of_all, std::string& payload) const {
+    if (is_of_all) return append_as(real_, coordinates_of(field.first(model_.body_vertex_count())), payload);
+    Field points;
+    for (const Index vertex : surface_.vertices()) points.push_back(field[vertex]);
+    append_as(real_, coordinates_of(points), payload);
+  }
 
   std::size_t field_offset(std::size_t field) const {
     std::size_t offset = surface_size() * 3 * size_of(real_);
@@ -221,7 +235,8 @@ class NpzFormat : public Format {
   }
 
   const Model& model_;
-  std::filesystem::path output_;
+  std::vector<KeptField> kept_;
+  ArrayUser use_;
   Scalar real_;
   ElementFrames element_frames_;
   SurfaceFields surface_;
@@ -234,7 +249,17 @@ class NpzFormat : public Format {
 }  // namespace
 
 std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::path& output) {
-  return std::make_unique<NpzFormat>(scene, output);
+  return std::make_unique<NpzFormat>(scene, std::vector<KeptField>(),
+                                     [output](std::span<const Array> arrays) { write_npz(output, arrays); });
+}
+
+std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use) {
+  std::vector<KeptField> kept{{"velocities", &State::velocity, false}};
+  if (has_all_vertices) {
+    kept.push_back({"all_positions", &State::position, true});
+    kept.push_back({"all_velocities", &State::velocity, true});
+  }
+  return std::make_unique<NpzFormat>(scene, std::move(kept), std::move(use));
 }
 
 }  // namespace lissom

@@ -47,6 +47,9 @@ PartialFile::PartialFile(const std::filesystem::path& output, std::size_t payloa
   starts_.push_back(header.size());
 }
 
+PartialFile::PartialFile(std::size_t payload_size)
+    : file_(File::temporary()), has_name_(false), payload_size_(payload_size), starts_{0} {}
+
 void PartialFile::append(std::span<const double> row, std::string_view payload) {
   std::string numbers(bytes_of(std::array<std::uint64_t, 1>{row.size()}));
   numbers += bytes_of(row);
@@ -76,7 +79,7 @@ void PartialFile::read_payload(std::size_t frame, std::size_t offset, std::span<
 
 void PartialFile::remove() {
   std::error_code ignored;
-  std::filesystem::remove(path(), ignored);
+  if (has_name_) std::filesystem::remove(path(), ignored);
 }
 
 }  // namespace lissom

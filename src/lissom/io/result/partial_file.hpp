@@ -18,6 +18,9 @@ class PartialFile {
   /// the name belongs to something else.
   PartialFile(const std::filesystem::path& output, std::size_t payload_size);
 
+  /// The records alone, in a temporary file that needs no `remove`.
+  explicit PartialFile(std::size_t payload_size);
+
   const std::filesystem::path& path() const { return file_.path(); }
   std::size_t frames() const { return starts_.size() - 1; }
 
@@ -33,6 +36,7 @@ class PartialFile {
 
  private:
   File file_;
+  bool has_name_ = true;
   std::size_t row_width_ = 0, payload_size_;
   std::vector<std::uint64_t> starts_;  ///< of each record, and of the next
 };

@@ -82,6 +82,14 @@ ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& outp
       format_(checked_format(scene, readouts_, output)),
       partial_(follow_links(output), format_->payload_size()) {}
 
+ResultWriter::ResultWriter(const Scene& scene, std::unique_ptr<Format> format)
+    : scene_(scene),
+      readouts_(readouts_of(scene)),
+      format_(std::move(format)),
+      partial_(format_->payload_size()) {
+  check_names(scene, readouts_);
+}
+
 ResultWriter::~ResultWriter() {
   if (!is_finished_ && frames() == 0) partial_.remove();
 }

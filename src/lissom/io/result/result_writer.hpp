@@ -19,6 +19,10 @@ class ResultWriter {
  public:
   /// Throws InputError, and changes nothing, if the output cannot be made. The scene must outlive the writer.
   ResultWriter(const Scene& scene, const std::filesystem::path& output);
+
+  /// For a format that makes no file. The frames wait in a temporary one, so `finish` may be called again.
+  ResultWriter(const Scene& scene, std::unique_ptr<Format> format);
+
   ResultWriter(const ResultWriter&) = delete;
   ResultWriter& operator=(const ResultWriter&) = delete;
 

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <numbers>
+#include <utility>
 
 #include "lissom/geometry/box.hpp"
 #include "lissom/geometry/sheet.hpp"
 #include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/array_mesh.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 
 namespace lissom::scene {
@@ -94,6 +97,12 @@ double selector_margin(const Mesh& mesh) {
 
 Mesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& folder, Notes& notes) {
   if (const Node* sheet = mesh.find("sheet")) return sheet_of(*sheet, kind);
+  if (const Node* elements = mesh.find("elements")) {
+    if (kind != Body::Kind::solid) return surface_of(given_mesh(mesh, kind == Body::Kind::film, notes));
+    if (elements->array->shape[1] == 3)
+      elements->fail("a solid needs tets, but these are triangles; mesh its volume, or give it 'kind: film'");
+    return given_mesh(mesh, false, notes);
+  }
   const Node* path = mesh.find("path");
   if (kind == Body::Kind::solid)
     return path != nullptr ? read_named_mesh(*path, folder, notes, read_solid) : box_of(mesh["box"]);
@@ -219,6 +228,50 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
     bodies.push_back(std::move(body));
   }
   return bodies;
+}
+
+void reshape_bodies(std::span<PlacedBody> bodies) {
+  for (PlacedBody& body : bodies) {
+    std::optional<Field> rest = vertex_values(body, "rest_positions");
+    if (!rest) continue;
+    Mesh& mesh = body.mesh;
+    body.drawn = std::exchange(mesh.vertices, std::move(*rest));
+    const Node& node = (*body.node)["rest_positions"];
+    for (const Tet& tet : mesh.tets) {
+      const double volume = signed_volume(mesh.vertices, tet);
+      if (volume > 0 && std::isnormal(volume)) continue;
+      node.fail(fmt::format("they give tet {} the volume {:g}; keep every tet the right way out",
+                            &tet - mesh.tets.data(), volume));
+    }
+    for (const Triangle& face : mesh.triangles) {
+      if (!std::isnormal(squared_norm(area_vector(mesh.vertices, face))))
+        node.fail(fmt::format("they leave triangle {} without an area", &face - mesh.triangles.data()));
+    }
+  }
+}
+
+std::optional<Field> vertex_values(const PlacedBody& body, std::string_view key) {
+  const Node* node = body.node->find(key);
+  if (node == nullptr || !node->is_array()) return std::nullopt;
+  if (body.kind == Body::Kind::rigid)
+    node->fail("a rigid body moves as one; give its translate, rotate, velocity and angular_velocity");
+  expect_rows(*node, body.mesh.vertices.size(), fmt::format("vertex of body '{}'", body.name));
+  return points_of(*node);
+}
+
+Mesh given_mesh(const Node& entry, bool is_film, Notes& notes) {
+  const Field vertices = points_of(entry["vertices"]);
+  const Node& elements = entry["elements"];
+  const std::vector<Index> corners = indices_of(elements, vertices.size());
+  Notes mends;
+  Mesh mesh;
+  try {
+    mesh = mesh_from_arrays(vertices, corners, elements.array->shape[1], is_film, mends);
+  } catch (const InputError& error) {
+    entry.fail(error.what());
+  }
+  for (const std::string& mend : mends) notes.push_back(entry.label() + ": " + mend);
+  return mesh;
 }
 
 Index body_named(const Node& name, std::span<const PlacedBody> bodies) {

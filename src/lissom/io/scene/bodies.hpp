@@ -16,8 +16,10 @@ struct PlacedBody {
   std::string name;
   Body::Kind kind = Body::Kind::solid;
   Mesh mesh;
+  Field drawn;  ///< the vertices that `rest_positions` replaced, on which selectors go on picking; else empty
   /// The `points` of the selectors that mark it, by selector. Their vertices follow the mesh's in this order.
   std::vector<std::pair<std::string, Field>> markers;
+  Index copies = 0;        ///< the vertices that seams have added, at the mesh's end
   Index first_vertex = 0;  ///< in the model's numbering
   double margin = 0;       ///< a vertex this near to a selector lies on its boundary
 
@@ -39,6 +41,15 @@ Mesh surface_of(Mesh mesh);
 
 /// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
+
+/// Gives the bodies their `rest_positions`. Call it once the selectors are made.
+void reshape_bodies(std::span<PlacedBody> bodies);
+
+/// A soft body's key that has a point for each vertex, if it has an array there. Throws InputError.
+std::optional<Field> vertex_values(const PlacedBody& body, std::string_view key);
+
+/// The mesh of an entry's `vertices` and `elements`.
+Mesh given_mesh(const Node& entry, bool is_film, Notes& notes);
 
 /// The index of the body that `name` names. Throws InputError.
 Index body_named(const Node& name, std::span<const PlacedBody> bodies);

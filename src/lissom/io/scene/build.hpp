@@ -74,6 +74,9 @@ std::vector<const Node*> foreign_keys(const Node& collider);
 void build_contact(const Node& root, Form form, const std::filesystem::path& folder, ReadOutNames& names,
                    Scene& scene);
 
+/// The bodies' `positions`, and velocities for each vertex. Call it after contact.
+void build_start(std::span<const PlacedBody> bodies, Scene& scene);
+
 /// Notes every key that the user wrote and that changes nothing in the built scene.
 void note_idle_keys(const Node& root, Scene& scene);
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 
 #include "lissom/io/scene/build.hpp"
 
@@ -55,7 +56,10 @@ void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> 
     const Node& node = *placed.node;
     Body& body = build_of_kind(placed, selectors, scene);
     if (!scene.solver.is_static) {
-      body.velocity = node["velocity"].vector();
+      // Contact's default stiffness reads the mean of an array.
+      const std::optional<Field> each = vertex_values(placed, "velocity");
+      body.velocity = each ? std::accumulate(each->begin(), each->end(), Vec3()) / double(each->size())
+                           : node["velocity"].vector();
       body.spin = node["angular_velocity"].vector();
     }
     if (const Node* friction = node.find("friction_mu")) body.friction = friction->number();

@@ -188,9 +188,10 @@ std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     Mesh& mesh = bodies[i].mesh;
     bodies[i].first_vertex += added;
-    added -= Index(mesh.vertices.size());
+    const std::size_t uncut = mesh.vertices.size();
     if (!cuts[i].empty()) cut_along(std::vector(cuts[i].begin(), cuts[i].end()), mesh);
-    added += Index(mesh.vertices.size());
+    bodies[i].copies = Index(mesh.vertices.size() - uncut);
+    added += bodies[i].copies;
   }
   return seams;
 }

@@ -17,7 +17,7 @@ bool reads(const std::string& kind, const std::string& key) {
       {"sphere", {"center", "radius", "outside"}},
       {"capsule", {"from", "to", "radius"}},
       {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
-      {"mesh", {"path", "outside", "scale", "rotate", "translate"}}};
+      {"mesh", {"path", "vertices", "elements", "outside", "scale", "rotate", "translate"}}};
   return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" || key == "motion" ||
          std::ranges::count(keys.at(kind), key) > 0;
 }
@@ -40,10 +40,16 @@ Mesh box_of(const Node& entry) {
   return box;
 }
 
+Mesh unplaced_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
+  if (entry.find("vertices") == nullptr && entry.find("elements") == nullptr)
+    return read_named_mesh(needed(entry, "path"), folder, notes, read_mesh);
+  if (const Node* path = entry.find("path"))
+    path->fail("give a path, or vertices and elements, but not both");
+  return given_mesh(entry, false, notes);
+}
+
 Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
-  Mesh mesh = entry["kind"].text == "box"
-                  ? box_of(entry)
-                  : surface_of(read_named_mesh(needed(entry, "path"), folder, notes, read_mesh));
+  Mesh mesh = entry["kind"].text == "box" ? box_of(entry) : surface_of(unplaced_mesh(entry, folder, notes));
   place_surface(mesh, entry);
   return mesh;
 }
@@ -69,7 +75,7 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.is_container = !entry["outside"].boolean();
     const Closure closure = closure_of(collider.mesh.vertices, collider.mesh.triangles);
     if (closure == Closure::leaky) {
-      notes.push_back(leak_note(entry["path"], collider.mesh));
+      notes.push_back(leak_note(entry[entry.find("path") != nullptr ? "path" : "elements"], collider.mesh));
     } else if (collider.is_container && closure != Closure::closed) {
       entry["outside"].fail(
           "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");

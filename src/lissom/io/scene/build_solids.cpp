@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/hints.hpp"
 
@@ -7,11 +8,12 @@ namespace lissom::scene {
 namespace {
 
 /// `base` with the keys that `node` gives. Of a pair of elastic constants, one that is left out is the
-/// base's.
-Material material_of(const Node& node, const Material& base) {
+/// base's. An array gives the value of `tet`.
+Material material_of(const Node& node, const Material& base, std::size_t tet = 0) {
   const auto number = [&](std::string_view key, double otherwise) {
     const Node* entry = node.find(key);
-    return entry != nullptr ? entry->number() : otherwise;
+    if (entry == nullptr) return otherwise;
+    return entry->is_array() ? entry->array->values[tet] : entry->number();
   };
   Material material{.mu = number("mu", base.mu), .lam = number("lam", base.lam)};
   if (node.find("young") != nullptr || node.find("poisson") != nullptr) {
@@ -63,6 +65,24 @@ const std::string& region_name(const Node& region) {
   return region[region.find("group") != nullptr ? "group" : "selector"].text;
 }
 
+/// Where the body's material has an array, gives each tet a material of its own, on which its region acts.
+void vary_materials(const PlacedBody& placed, std::vector<Material>& materials,
+                    std::vector<Index>& tet_material) {
+  const Node &material = (*placed.node)["material"], &regions = (*placed.node)["regions"];
+  if (std::ranges::none_of(material.children, &Node::is_array)) return;
+  for (const Node& entry : material.children) {
+    if (entry.is_array())
+      expect_rows(entry, tet_material.size(), fmt::format("tet of body '{}'", placed.name));
+  }
+  for (std::size_t tet = 0; tet < tet_material.size(); ++tet) {
+    Material own = material_of(material, {}, tet);
+    if (const Index region = tet_material[tet]; region > 0)
+      own = material_of(regions.children[region - 1]["material"], own);
+    tet_material[tet] = Index(materials.size());
+    materials.push_back(own);
+  }
+}
+
 }  // namespace
 
 Material solid_material(const Node& material) { return material_of(material, {}); }
@@ -88,6 +108,7 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
       scene.notes.push_back(
           fmt::format("{} takes {} tets from the regions before it", region.label(), taken));
   }
+  vary_materials(placed, materials, tet_material);
 
   return scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
 }

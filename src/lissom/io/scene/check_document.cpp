@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lissom/base/error.hpp"
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 
 namespace lissom::scene {
@@ -33,6 +34,25 @@ void check_number(const Node& node, const Key& key) {
   }
   if (!key.range.contains(value)) {
     node.fail(fmt::format("{} is out of range: it must be {}", node.shown(), in_words(key.range)));
+  }
+}
+
+void check_array(const Node& node, const Key& key) {
+  const Range columns = key.type == Type::array || key.type == Type::list ? key.range : Range();
+  const std::vector<std::size_t>& shape = node.array->shape;
+  const bool has_rows = columns.low > 0;
+  if (shape.size() != (has_rows ? 2 : 1) || shape[0] == 0 || !columns.contains(double(shape.back()))) {
+    node.fail(fmt::format("expected {}, found {}",
+                          has_rows ? "rows of length " + in_words(columns) : "one row of numbers",
+                          node.shown()));
+  }
+  const Range range = key.type == Type::number ? key.range : Range();
+  const std::vector<double>& values = node.array->values;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isfinite(values[i]) && range.contains(values[i])) continue;
+    node.fail(fmt::format("{} in {} {} is out of range: it must be {}", values[i], has_rows ? "row" : "entry",
+                          has_rows ? i / shape[1] : i,
+                          std::isfinite(values[i]) ? in_words(range) : "finite"));
   }
 }
 
@@ -180,7 +200,12 @@ void check_map(Node& node, const Key& key) {
 }
 
 void check(Node& node, const Key& key) {
+  node.rule = &key;
   if (node.is_null() && key.keeps_null) return;
+  unpack_array(node, key);
+  if (key.type == Type::array) pack_array(node);
+  if (node.is_array() && (key.takes_array || key.type == Type::array || key.type == Type::expression))
+    return check_array(node, key);
   switch (key.type) {
     case Type::boolean: node.boolean(); break;
     case Type::integer:
@@ -192,6 +217,7 @@ void check(Node& node, const Key& key) {
     case Type::list: check_list(node, key); break;
     case Type::map: check_map(node, key.variant_for(node)); break;
     case Type::named: check_named(node, key); break;
+    case Type::array:
     case Type::later: break;  // only an empty list gets here
   }
 }
@@ -211,7 +237,7 @@ void check_document(Node& root) {
 }
 
 Expression expression_of(const Node& node) {
-  if (!node.is_scalar())
+  if (!node.is_scalar() && !node.is_array())
     node.fail(fmt::format("expected a number or a formula in t, found {}", node.shown()));
   if (const std::optional<double> number = parse_number(node.text)) return *number;
   Expression expression;

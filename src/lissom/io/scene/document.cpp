@@ -102,6 +102,7 @@ std::string Node::label() const { return path && !path->empty() ? *path : "the s
 std::string Node::shown() const {
   if (is_scalar()) return in_quotes(text);
   if (is_list()) return fmt::format("a list of {}", children.size());
+  if (is_array()) return fmt::format("an array of {}", fmt::join(array->shape, " x "));
   return is_map() ? "a map" : "no value";
 }
 

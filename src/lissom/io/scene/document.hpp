@@ -22,9 +22,17 @@ struct Origin {
   [[noreturn]] void fail(std::string_view problem) const;
 };
 
+/// Many numbers at once, with the last axis running fastest. It has at least one axis.
+struct Numbers {
+  std::vector<std::size_t> shape;
+  std::vector<double> values;
+};
+
+struct Key;
+
 /// A scalar stays text, quoted or not: the table of keys says what it means, not YAML's guess.
 struct Node {
-  enum class Kind : std::uint8_t { null, scalar, list, map };
+  enum class Kind : std::uint8_t { null, scalar, list, map, array };
 
   Kind kind = Kind::null;
   std::string key;  ///< in its parent, if that is a map
@@ -33,11 +41,14 @@ struct Node {
   Origin origin;
   std::optional<std::string> path;  ///< its parameter path, once checked; empty at the top
   bool is_default = false;          ///< supplied by us, not written by the user
+  std::shared_ptr<const Numbers> array;
+  const Key* rule = nullptr;  ///< its entry in the table of keys, once checked
 
   bool is_null() const { return kind == Kind::null; }
   bool is_scalar() const { return kind == Kind::scalar; }
   bool is_list() const { return kind == Kind::list; }
   bool is_map() const { return kind == Kind::map; }
+  bool is_array() const { return kind == Kind::array; }
 
   /// A map's entry, or null.
   const Node* find(std::string_view name) const;

@@ -46,6 +46,11 @@ Key Key::or_null() && {
   return std::move(*this);
 }
 
+Key Key::or_array() && {
+  takes_array = true;
+  return std::move(*this);
+}
+
 Key Key::one_of(std::vector<Names> sets) && {
   needs_rival = true;
   return std::move(*this).at_most_one_of(std::move(sets));
@@ -102,6 +107,11 @@ Key list(Text name, Text description, Key item, Range length = any) {
 }
 Key triple(Text name, Text description, Key item) { return list(name, description, std::move(item), {3, 3}); }
 Key vector(Text name, Text description) { return triple(name, description, number("", any, "")); }
+Key points(Text name, Text description) { return make(Type::array, name, description, {3, 3}); }
+Key elements() {
+  return make(Type::array, "elements", "Beside vertices: the corners of each tet or triangle, from 0.",
+              {3, 4});
+}
 Key entry_name() { return make(Type::name, "name", "Names this entry in parameter paths."); }
 
 Key choice(Text name, Text description, Key::Names values, Key::Names later_values = {}) {
@@ -125,8 +135,9 @@ Key mesh() {
            list("cells", "Its cells along x and y.", integer("", counting, ""), {2, 2}).required()});
   return map("mesh", "The rest shape.",
              {text("path", "A mesh file, from the scene's folder: of tets for a solid."), std::move(box),
-              std::move(sheet)})
-      .one_of({{"path"}, {"box"}, {"sheet"}})
+              std::move(sheet), points("vertices", "The points of a mesh that is given in place."),
+              elements()})
+      .one_of({{"path"}, {"box"}, {"sheet"}, {"vertices", "elements"}})
       .short_for("path");
 }
 
@@ -173,7 +184,9 @@ Key limiter() {
 }
 
 Key material() {
-  Key key = with_film_keys(material_changes());
+  Key key = material_changes();
+  for (Key& child : key.children) child.takes_array = child.type == Type::number;
+  key = with_film_keys(std::move(key));
   key.description = "Elasticity, as young and poisson or as mu and lam, with density.";
   key.needs_rival = true;
   for (Key& child : key.children) {
@@ -215,6 +228,7 @@ Key rigid_variant(Key body) {
 Key film_variant(Key body) {
   body.name = "film";
   Key& material = child_of(body, "material");
+  for (Key& child : material.children) child.takes_array = false;
   child_of(material, "thickness").is_required = true;
   child_of(material, "poisson").range.high = 1;
   return body;
@@ -226,7 +240,9 @@ Key bodies() {
       {entry_name(), choice("kind", "What the body is.", {"solid", "film", "rigid"}).or_else("solid"),
        mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
        placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
-       vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]"),
+       points("rest_positions", "Replaces the placed rest shape, once the selectors have picked from it."),
+       points("positions", "Where each vertex starts, if not at rest."),
+       vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]").or_array(),
        vector("angular_velocity", "About its centre of mass at the start, in radians per time.")
            .or_else("[0, 0, 0]"),
        material().required(), regions(), number("friction_mu", not_negative, "Its own friction coefficient."),
@@ -253,12 +269,13 @@ Key selectors() {
           {text("body", "Picks from this body alone; all of it without a shape."), std::move(box),
            std::move(sphere), text("path", "A file with a closed surface, from the scene's folder."),
            text("group", "A named group of the mesh file."),
+           make(Type::array, "indices", "Vertices from 0, in its body or else through all bodies."),
            list("points", "Places, in the placed rest shape, at which to mark a rigid body.", vector("", ""),
                 {.low = 1})});
   selector.range = {.low = 1};
   return make(Type::named, "selectors", "Sets of vertices, by name.", any,
               {std::move(selector)
-                   .at_most_one_of({{"box"}, {"sphere"}, {"path"}, {"group"}, {"points"}})
+                   .at_most_one_of({{"box"}, {"sphere"}, {"path"}, {"group"}, {"indices"}, {"points"}})
                    .short_for("path")})
       .or_else("{}");
 }
@@ -378,12 +395,17 @@ Key colliders() {
            vector("center", "A sphere's centre.").or_else("[0, 0, 0]"),
            number("radius", positive, "A sphere's or a capsule's radius.").or_else("1"),
            boolean("outside", "false keeps bodies inside a sphere, a box or a closed mesh.").or_else("true"),
-           vector("from", "One end of a capsule's axis."), vector("to", "The other end."),
-           vector("min", "A box's low corner."), vector("max", "A box's high corner."),
+           vector("from", "One end of a capsule's axis."),
+           vector("to", "The other end."),
+           vector("min", "A box's low corner."),
+           vector("max", "A box's high corner."),
            text("path", "A mesh's file, from the scene's folder: a surface, open or closed, or a solid."),
+           points("vertices", "A mesh's points, in place of a path."),
+           elements(),
            number("scale", positive, "Multiplies a box's or a mesh's coordinates.").or_else("1"),
            placing_rotation(),
-           vector("translate", "A box's or a mesh's shift, after rotate.").or_else("[0, 0, 0]"), motion()});
+           vector("translate", "A box's or a mesh's shift, after rotate.").or_else("[0, 0, 0]"),
+           motion()});
   return list("colliders", "Obstacles.", std::move(collider)).or_else("[]");
 }
 

@@ -29,6 +29,7 @@ struct Key {
     list,    ///< of `item()`
     map,     ///< with the keys in `children`
     named,   ///< a map from names of the user's to `item()`
+    array,   ///< numbers in rows of a length in `range`, or in one row without a range
     later,   ///< part of the format, but not of this release
   };
   using Names = std::vector<std::string>;
@@ -41,6 +42,7 @@ struct Key {
   Names values, later_values;
   bool is_required = false;
   bool keeps_null = false;       ///< null is a value here; elsewhere it is an absence or an error
+  bool takes_array = false;      ///< an array may give a value for each element or vertex
   std::optional<Node> fallback;  ///< the default
   std::vector<Names> rivals;     ///< sets of a map's keys, of which it may draw on only one
   bool needs_rival = false;      ///< one of those sets must be there in full
@@ -61,6 +63,7 @@ struct Key {
   Key required() &&;
   Key or_else(const std::string& yaml) &&;
   Key or_null() &&;
+  Key or_array() &&;
   Key one_of(std::vector<Names> sets) &&;
   Key at_most_one_of(std::vector<Names> sets) &&;
   Key short_for(std::string child) &&;

@@ -3,10 +3,11 @@
 #include <set>
 
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/locking.hpp"
-#include "lissom/io/scene/overrides.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/io/scene/units.hpp"
 
@@ -20,11 +21,13 @@ void drop_repeats(Notes& notes) {
   std::erase_if(notes, [&](const std::string& note) { return !seen.insert(note).second; });
 }
 
-void build(const Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
+void build(Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
   build_options(root, form, scene);
+  tabulate_arrays(root, scene.solver.dt, scene.run.steps);
   std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
   const std::vector<Seam> seams = cut_seams(root, bodies, folder, scene.notes);
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
+  reshape_bodies(bodies);
   ReadOutNames names;
   build_bodies(bodies, selectors, scene);
   build_rigids(root, bodies, selectors, names, scene);
@@ -35,6 +38,7 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   build_contact(root, form, folder, names, scene);
   build_bonds(root, seams, selectors, names, scene);
   build_sensors(root, names, scene);
+  build_start(bodies, scene);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;
@@ -47,8 +51,9 @@ void build(const Node& root, Form form, const std::filesystem::path& folder, Sce
   std::ranges::move(locking_warnings(scene.model), std::back_inserter(scene.warnings));
 }
 
-/// The stages after reading, which know nothing of YAML.
-Scene load_document(Node root, const std::filesystem::path& folder, std::span<const Override> overrides) {
+}  // namespace
+
+Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides) {
   if (!root.is_map())
     root.fail("a scene is a map of keys, such as bodies and solver, but this holds " + root.shown());
   Scene scene;
@@ -59,17 +64,21 @@ Scene load_document(Node root, const std::filesystem::path& folder, std::span<co
   return scene;
 }
 
-}  // namespace
-}  // namespace scene
-
-Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
+Node read_scene(const std::filesystem::path& file) {
   if (is_mesh_file(file)) {
     throw InputError(file.string() +
                      ": this is a mesh, not a scene; write a scene that names it under mesh.path");
   }
+  return read_document(file);
+}
+
+}  // namespace scene
+
+Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
   std::vector<scene::Override> changes;
   std::ranges::transform(overrides, std::back_inserter(changes), scene::parse_override);
-  Scene loaded = scene::load_document(scene::read_document(file), file.parent_path(), changes);
+  scene::Node root = scene::read_scene(file);
+  Scene loaded = scene::load_document(root, file.parent_path(), changes);
   loaded.file = file;
   return loaded;
 }

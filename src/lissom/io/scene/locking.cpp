@@ -57,6 +57,20 @@ Warning warning_for(const Body& body, double poisson, double cells) {
           largest_ordinary_poisson, stiffening(largest_ordinary_poisson, cells))};
 }
 
+// Tets with materials of their own are no regions: each set would be a dust. They count as one, at their
+// mean.
+void merge_if_many(std::map<double, std::vector<Tet>>& tets_by_poisson) {
+  constexpr std::size_t most_regions = 16;
+  if (tets_by_poisson.size() <= most_regions) return;
+  std::vector<Tet> all;
+  double sum = 0;
+  for (const auto& [poisson, tets] : tets_by_poisson) {
+    all.insert(all.end(), tets.begin(), tets.end());
+    sum += poisson * double(tets.size());
+  }
+  tets_by_poisson = {{sum / double(all.size()), all}};
+}
+
 }  // namespace
 
 std::vector<Warning> locking_warnings(const Model& model) {
@@ -64,9 +78,10 @@ std::vector<Warning> locking_warnings(const Model& model) {
   for (const Body& body : model.bodies) {
     std::map<double, std::vector<Tet>> tets_by_poisson;
     for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
-      const double poisson = model.material_of(tet).poisson();
+      const double poisson = std::round(1e12 * model.material_of(tet).poisson()) / 1e12;
       if (poisson > largest_ordinary_poisson + 1e-9) tets_by_poisson[poisson].push_back(model.tets[tet]);
     }
+    merge_if_many(tets_by_poisson);
     std::optional<Warning> worst;
     double worst_ratio = misleading;
     for (const auto& [poisson, tets] : tets_by_poisson) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/material.hpp"
@@ -104,6 +105,7 @@ class Cursor {
       origin_.fail(fmt::format("{} is a single value, with nothing under it", path_));
     const Node::Kind kind = key_->type == Type::list ? Node::Kind::list : Node::Kind::map;
     expand_shorthand(*node_, *key_);
+    unpack_array(*node_, *key_);
     if (node_->is_null()) {
       node_->kind = kind;
       if (key_->fallback) node_->children = key_->fallback->children;

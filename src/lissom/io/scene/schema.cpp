@@ -48,6 +48,11 @@ void describe_list(const Key& key, Json& schema) {
   schema["items"] = schema_of(key.item());
 }
 
+void describe_array(const Key& key, Json& schema) {
+  const Key number{.type = Type::number}, row{.type = Type::list, .range = key.range, .children = {number}};
+  describe_list({.range = {.low = 1}, .children = {std::isfinite(key.range.low) ? row : number}}, schema);
+}
+
 /// One alternative for each set, which bars the keys of the others.
 Json rivals_of(const Key& key) {
   Json alternatives = Json::array();
@@ -117,6 +122,7 @@ Json schema_of(const Key& key) {
       schema["propertyNames"]["pattern"] = name_pattern;
       schema["additionalProperties"] = schema_of(key.item());
       break;
+    case Type::array: describe_array(key, schema); break;
     case Type::later: break;
   }
   if (key.keeps_null) schema["type"].push_back("null");

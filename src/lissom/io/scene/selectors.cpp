@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "lissom/geometry/inside.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/leaks.hpp"
 
@@ -30,6 +33,25 @@ Bounds box_of(const Node& box) {
   return bounds;
 }
 
+/// The vertices that `indices` number through these bodies' meshes, and the copies that seams made of them.
+std::vector<Index> indexed_vertices(const Node& indices, std::span<const PlacedBody> bodies) {
+  std::vector<Index> numbered;
+  for (const PlacedBody& body : bodies) {
+    for (Index vertex = 0; vertex < Index(body.mesh.vertices.size()) - body.copies; ++vertex)
+      numbered.push_back(body.first_vertex + vertex);
+  }
+  std::set<Index> picked;
+  for (const Index index : indices_of(indices, numbered.size())) picked.insert(numbered[index]);
+  for (const PlacedBody& body : bodies) {
+    const Field& points = body.mesh.vertices;
+    for (auto copy = points.end() - body.copies; copy != points.end(); ++copy) {
+      if (picked.contains(body.first_vertex + Index(std::ranges::find(points, *copy) - points.begin())))
+        picked.insert(body.first_vertex + Index(copy - points.begin()));
+    }
+  }
+  return {picked.begin(), picked.end()};
+}
+
 Mesh enclosing_surface(Mesh mesh, const Node& path, Notes& notes) {
   if (!mesh.tets.empty()) mesh.triangles = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
   mesh.tets.clear();
@@ -52,6 +74,11 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
   if (const Node* body = node.find("body")) only_body_ = bodies[body_named(*body, bodies)].name;
   if (const Node* points = node.find("points"); points != nullptr && only_body_.empty())
     points->fail("points mark a rigid body; name it with the key 'body'");
+  if (const Node* indices = node.find("indices")) {
+    vertices_ = indexed_vertices(
+        *indices, only_body_.empty() ? bodies : bodies.subspan(body_named(node["body"], bodies), 1));
+    return;
+  }
   is_whole_ = node.children.size() == 1 && !only_body_.empty();
   read_shape(root, folder, notes);
   for (const PlacedBody& body : bodies) {
@@ -133,7 +160,17 @@ const MeshGroup* Selector::group_in(const PlacedBody& body) const {
 std::vector<Index> Selector::tets_in(const PlacedBody& body) const {
   if (!reaches(body)) return {};
   if (const MeshGroup* group = group_in(body)) return group->tets;
-  const Field& points = body.mesh.vertices;
+  if (node_->find("indices") != nullptr) {
+    const auto is_picked = [&](Index corner) {
+      return std::ranges::binary_search(vertices_, body.first_vertex + corner);
+    };
+    std::vector<Index> tets;
+    for (Index tet = 0; tet < Index(body.mesh.tets.size()); ++tet) {
+      if (std::ranges::all_of(body.mesh.tets[tet], is_picked)) tets.push_back(tet);
+    }
+    return tets;
+  }
+  const Field& points = body.drawn.empty() ? body.mesh.vertices : body.drawn;
   Field centers;
   centers.reserve(body.mesh.tets.size());
   for (const Tet& tet : body.mesh.tets)

@@ -16,7 +16,8 @@ class Selector {
   const std::vector<Index>& vertices() const { return vertices_; }
   /// Its group in that body's mesh; null if it is a shape or the body has no such group.
   const MeshGroup* group_in(const PlacedBody& body) const;
-  /// The tets of its group, or those whose centres its shape holds, in the body's numbering.
+  /// The tets of its group, those whose centres its shape holds or whose corners it lists, in the body's
+  /// numbering.
   std::vector<Index> tets_in(const PlacedBody& body) const;
 
  private:

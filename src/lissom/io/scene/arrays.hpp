@@ -1,0 +1,31 @@
+// Arrays in a scene: meshes and selections given in place, and values for each element, vertex or step.
+#pragma once
+
+#include "lissom/io/scene/keys.hpp"
+#include "lissom/model/options.hpp"
+
+namespace lissom::scene {
+
+Node make_array(Numbers numbers, Origin origin = {});
+
+/// Where the key wants a list, makes one of an array: of its rows, or for formulas of its columns. A column
+/// of NaN is a null. An array that the key takes whole stays.
+void unpack_array(Node& node, const Key& key);
+
+/// Makes an array of a list of numbers, or of a list of such lists. Throws InputError for anything else.
+void pack_array(Node& node);
+
+/// Gives each array that stands for a formula the text of a table. Its values are those that the steps read:
+/// each step's at its end, from 0 at the start, or a fixture's velocity at its beginning.
+void tabulate_arrays(Node& node, double dt, int steps, bool is_velocity = false);
+
+/// Throws InputError unless a checked array has so many rows. `each` is as in "tet of body 'beam'".
+void expect_rows(const Node& node, std::size_t rows, std::string_view each);
+
+/// The rows of a checked array of three columns.
+Field points_of(const Node& node);
+
+/// The values of a checked array. Throws InputError unless each is a whole number from 0 to below `count`.
+std::vector<Index> indices_of(const Node& node, std::size_t count);
+
+}  // namespace lissom::scene

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include "lissom/contact/overlap.hpp"
+#include "lissom/contact/scales.hpp"
+#include "lissom/io/scene/build.hpp"
+
+namespace lissom::scene {
+namespace {
+
+void refuse_riders(const Node& key, const Body& body, const Model& model) {
+  for (const Rigid& rigid : model.rigids) {
+    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
+      continue;
+    key.fail(
+        fmt::format("some vertices of body '{}' move as one with '{}', so they cannot each have their own",
+                    body.name, rigid.name));
+  }
+}
+
+/// A given start is not mended. It may be as tight as one that a run has reached.
+void refuse_overlap(const Node& key, const Model& model) {
+  Model deformed = model;
+  deformed.contact.range = 1e-3 * contact_range(model);
+  deformed.rest = model.start;
+  try {
+    separate_start(deformed, OnOverlap::refuse);
+  } catch (const InputError& error) {
+    key.fail(fmt::format("a start that is given must be clear of all else: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
+  Model& model = scene.model;
+  const Node* moved = nullptr;
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    const Body& body = model.bodies[i];
+    if (const std::optional<Field> positions = vertex_values(bodies[i], "positions")) {
+      moved = bodies[i].node->find("positions");
+      refuse_riders(*moved, body, model);
+      if (model.start.empty()) model.start = model.rest;
+      std::ranges::copy(*positions, model.start.begin() + body.vertices.begin);
+    }
+    const std::optional<Field> velocities = vertex_values(bodies[i], "velocity");
+    if (!velocities || scene.solver.is_static) continue;
+    refuse_riders((*bodies[i].node)["velocity"], body, model);
+    scene.added_velocity.resize(model.rest.size());
+    for (Index vertex = 0; vertex < body.vertices.size(); ++vertex)
+      scene.added_velocity[body.vertices.begin + vertex] = (*velocities)[vertex] - body.velocity;
+  }
+  const ContactOptions& contact = model.contact;
+  if (moved != nullptr && (!contact.colliders.empty() || contact.self_collision || bodies.size() > 1))
+    refuse_overlap(*moved, model);
+}
+
+}  // namespace lissom::scene
