@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(lissom VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LISSOM_TESTS "Offer the tests as targets" ON)
+option(LISSOM_PYTHON "Build the Python package, which needs nanobind" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -40,14 +41,15 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/lissom/*.cpp)
 add_library(lissom_library STATIC ${library_sources})
 add_library(lissom::lissom ALIAS lissom_library)
 set_target_properties(lissom_library PROPERTIES OUTPUT_NAME lissom)
-target_include_directories(lissom_library PUBLIC src)
+target_include_directories(lissom_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_compile_features(lissom_library INTERFACE cxx_std_20)
 # Only the headers: Debian's xsimd target also links xtl, which is not installed with it.
 target_include_directories(lissom_library SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
 target_link_libraries(
   lissom_library
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Eigen3::Eigen LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml TBB::tbb yaml-cpp
-          ZLIB::ZLIB ${METIS_LIBRARY})
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml TBB::tbb
+          yaml-cpp ZLIB::ZLIB ${METIS_LIBRARY})
 set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
                                                                    LISSOM_VERSION="${PROJECT_VERSION}")
 include(cmake/kernels.cmake)
@@ -56,7 +58,11 @@ include(cmake/viewer.cmake)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(lissom ${command_sources})
 target_link_libraries(lissom PRIVATE lissom::lissom CLI11::CLI11)
-install(TARGETS lissom)
+include(cmake/install.cmake)
+
+if(LISSOM_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(LISSOM_TESTS)
   find_package(GTest REQUIRED)

@@ -12,12 +12,16 @@ CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all run test test-full lint format bench validation clean configure-tests venv
+.PHONY: all python run test test-full lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
 	@test -f build/build.ninja || cmake --preset release -DLISSOM_TESTS=OFF
 	$(BUILD) lissom
+
+python: configure-tests
+	$(BUILD) lissom lissom_python
+	@echo "Import it with PYTHONPATH=$(CURDIR)/build/python $(VENV)/python"
 
 run: all
 	build/lissom run examples/tumble.yaml --out build/showcase.npz
@@ -27,20 +31,20 @@ run: all
 
 # run_tests(ctest's options, pytest's options). ctest hides GoogleTest's skips, so they come from its log.
 define run_tests
-	$(BUILD) lissom tests
+	$(BUILD) lissom lissom_python tests
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error $(1)
 	@grep -A1 ': Skipped$$' build/Testing/Temporary/LastTest.log || true
 	$(VENV)/python -m pytest --numprocesses $(JOBS) --dist loadfile $(2)
 endef
 
-test: configure-tests venv
+test: configure-tests
 	$(call run_tests,,-m 'not full')
 
-test-full: configure-tests venv
+test-full: configure-tests
 	@$(PACKAGES) full
 	$(call run_tests,--build-config full,)
 
-lint: configure-tests venv
+lint: configure-tests
 	@$(PACKAGES) lint
 	@echo clang-format --dry-run; clang-format --dry-run --Werror $(CPP_FILES)
 	$(VENV)/ruff format --check .
@@ -57,8 +61,8 @@ format: venv
 PEER_SETUP = $(if $(filter build/venv/%,$(PEERS)),build/venv/bench.installed) \
              $(if $(filter build/venv-older/%,$(PEERS)),build/venv-older/installed)
 
-bench: all venv $(PEER_SETUP)
-	$(BUILD) $(BENCH_PROGRAMS)
+bench: configure-tests $(PEER_SETUP)
+	$(BUILD) lissom lissom_python $(BENCH_PROGRAMS)
 	$(VENV)/python bench/run.py --peers $(PEERS) $(ARGS)
 
 validation: all venv
@@ -67,9 +71,10 @@ validation: all venv
 clean:
 	rm -rf build
 
-configure-tests:
-	@$(PACKAGES) build test
-	cmake --preset release -DLISSOM_TESTS=ON --log-level=WARNING
+configure-tests: venv
+	@$(PACKAGES) build test python
+	cmake --preset release -DLISSOM_TESTS=ON -DLISSOM_PYTHON=ON --log-level=WARNING \
+	  -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python
 
 venv: build/venv/tests.installed
 

@@ -16,6 +16,7 @@ import detection
 import films
 import gradients
 import grasp
+import package
 import pads
 import peer
 import solids
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "cloth": films.cloth,
     "film_sweep": films.film_sweep,
     "gradients": gradients.gradients,
+    "python_step": package.python_step,
 }
 
 

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "cli/check_command.hpp"
+#include "cli/python_commands.hpp"
 #include "cli/run_command.hpp"
 #include "cli/view_command.hpp"
 #include "lissom/base/error.hpp"
@@ -25,12 +26,14 @@ Status fail(Status status, const char* message) {
 }
 
 Status dispatch(int count, char** arguments) {
+  hand_over_to_python({arguments, std::size_t(count)});
   CLI::App app("Lissom simulates soft solids.", "lissom");
   app.set_version_flag("--version", fmt::format("lissom {}", version()));
   app.require_subcommand(0, 1);
   add_run_command(app);
   add_check_command(app);
   add_view_command(app);
+  add_python_commands(app);
   add_config_flags(app);
 
   if (count < 2) {

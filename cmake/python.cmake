@@ -1,0 +1,32 @@
+# The extension, and around it a package that can be imported from build/python without being installed.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_folder
+                OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE status)
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR "${Python_EXECUTABLE} lacks nanobind: install it with pip, or set LISSOM_PYTHON=OFF")
+endif()
+set(nanobind_DIR ${nanobind_folder} CACHE PATH "" FORCE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package ${PROJECT_BINARY_DIR}/python/lissom)
+file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)
+nanobind_add_module(lissom_python NB_SUPPRESS_WARNINGS ${binding_sources})
+target_link_libraries(lissom_python PRIVATE lissom::lissom)
+target_link_options(lissom_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+set_target_properties(lissom_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+# nanobind's own sources are not for our linters.
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+if(SKBUILD)
+  install(TARGETS lissom_python LIBRARY DESTINATION lissom COMPONENT wheel)
+  install(TARGETS lissom RUNTIME DESTINATION lissom/bin COMPONENT wheel)
+  return()
+endif()
+
+# Links, so that an edit needs no build.
+file(MAKE_DIRECTORY ${package}/bin)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/lissom python/lissom/[a-z]* python/lissom/_*.py*)
+foreach(module ${modules})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/lissom/${module} ${package}/${module} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lissom ${package}/bin/lissom SYMBOLIC)

@@ -1,0 +1,61 @@
+"""The `lissom` command. Python serves the subcommands of the table, and the compiled program all else."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lissom.errors import InputError, RunError
+
+
+class Subcommand(NamedTuple):
+    module: str  # whose main(arguments) gives the exit status
+    extra: str  # of the package, which brings what that module imports
+
+
+# src/cli/python_commands.cpp lists the same names, for the program's help.
+SUBCOMMANDS = {
+    "fit": Subcommand("lissom.fit", "fit"),
+}
+
+PROGRAM = Path(__file__).parent / "bin" / "lissom"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if words and words[0] in SUBCOMMANDS:
+            return _serve(words[0], words[1:])
+        # Python ignores this signal, and the program would inherit that.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execve(PROGRAM, ["lissom", *words], {"LISSOM_PYTHON": sys.executable, **os.environ})
+    except InputError as error:
+        return _fail(2, error)
+    except RunError as error:
+        return _fail(3, error)
+    except OSError as error:
+        return _fail(1, error)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def _serve(name: str, arguments: list[str]) -> int:
+    module, extra = SUBCOMMANDS[name]
+    try:
+        return int(importlib.import_module(module).main(arguments) or 0)
+    except ModuleNotFoundError as error:
+        return _fail(
+            1, f"'lissom {name}' needs {error.name}; install the package with its extra, lissom[{extra}]"
+        )
+
+
+def _fail(status: int, reason: object) -> int:
+    print(f"error: {reason}", file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

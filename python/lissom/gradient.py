@@ -1,0 +1,264 @@
+"""The derivatives of one loss, by parameter path."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lissom import _core, paths
+from lissom.errors import Doubt, InputError, PathError, doubts_of
+from lissom.scene import Body, Scene
+from lissom.values import Floats
+
+# The share of its scale by which a parameter is moved to see how the model follows. No run is repeated,
+# so only the loader's rounding counts; and a selector's margin of 1e-6 keeps its vertices.
+NUDGE = 1e-7
+PLACES = ("translate", "center", "offset", "min", "max", "from", "to", "at", "center_of_mass")
+
+
+class _Refusal(Exception):
+    """Why a parameter has no gradient."""
+
+
+class _Unfelt(_Refusal):
+    """The parameter changes nothing that the laws read."""
+
+    WORDS = "no part of the balance of forces"  # in which the sensitivity says so
+
+
+class Gradient(Mapping[str, Any]):
+    """Maps a parameter path to the loss's derivative by it, which is worked out when it is asked for.
+
+    A derivative has the shape that its parameter had in the run: a float, a vector or an array. That of a
+    formula has a row for each step. A path that has none raises PathError.
+    """
+
+    def __init__(self, scene: Scene, sensitivity: _core.Sensitivity) -> None:
+        self.scene = scene
+        self._sensitivity = sensitivity
+        self._known: dict[str, Any] = {}
+
+    def __getitem__(self, path: str) -> Any:
+        if path not in self._known:
+            try:
+                self._known[path] = self._derivative(path, self._offered_keys(path))
+            except _Refusal as reason:
+                raise PathError(f"there is no gradient by {path}: {reason}") from None
+        found = self._known[path]
+        return found.copy() if isinstance(found, np.ndarray) else found
+
+    def __iter__(self) -> Iterator[str]:
+        """The scene's parameters that have a gradient. To find out, it works out all of them."""
+        return (path for path in self.scene.parameters() if path in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return True
+
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def array(self, path: str) -> Floats:
+        """The derivative by `scene.array(path)`, for each tet, vertex or step, whatever form the run had."""
+        try:
+            return self._by_array(path, self._offered_keys(path))
+        except _Refusal as reason:
+            raise PathError(f"there is no gradient by the array of {path}: {reason}") from None
+
+    @property
+    def warnings(self) -> list[Doubt]:
+        return doubts_of(self._sensitivity.warnings())
+
+    @property
+    def iterations(self) -> int:
+        """Of all the backward pass's linear solves."""
+        return self._sensitivity.iterations()
+
+    def _offered_keys(self, path: str) -> paths.Keys:
+        tree = self.scene._tree
+        keys = paths.keys_of(tree, path)
+        if keys[0] in ("solver", "simulation", "selectors", "selector_classification"):
+            raise _Refusal(f"the keys under '{keys[0]}' are no part of the physics")
+        if (keys[0] == "contact" or keys[-1] == "friction_mu") and not tree["contact"]["enabled"]:
+            raise _Refusal("the scene has no contact")
+        if keys[0] == "bodies" and keys[2:3] == ("velocity",) and tree["simulation"]["static"]:
+            raise _Refusal("a static scene has no velocities")
+        return keys
+
+    def _derivative(self, path: str, keys: paths.Keys) -> Any:
+        value = self.scene._value(path)
+        parts = value if isinstance(value, list) else [value]
+        has_formula = any(isinstance(part, str) for part in parts) and paths.control_of(
+            self.scene._tree, keys
+        )
+        if has_formula or any(isinstance(part, np.ndarray) for part in parts):
+            return self._by_array(path, keys)
+        numbers = [part for part in parts if part is not None]
+        if not numbers or not all(isinstance(number, float) for number in numbers):
+            raise _Refusal("it is no real number, and no vector of them")
+        nudge = NUDGE * self._scale_of(keys, numbers)
+        if not isinstance(value, list):
+            return self._by_number(path, value, nudge)
+        # One part of a vector may be idle, as is that of a centre along the axis through it.
+        slopes, idle = np.zeros(len(parts)), []
+        for i, part in enumerate(parts):
+            try:
+                slopes[i] = 0 if part is None else self._by_number(f"{path}.{i}", part, nudge)
+            except _Unfelt as reason:
+                idle.append(reason)
+        if len(idle) == len(numbers):
+            raise idle[0]
+        return slopes
+
+    def _scale_of(self, keys: paths.Keys, numbers: list[float]) -> float:
+        """Large enough that a nudge stands clear of the rounding in whatever the number is added to."""
+        if isinstance(keys[-1], int):
+            keys = keys[:-1]
+            vector = self.scene._value(".".join(map(str, keys)))
+            numbers = [part for part in vector if isinstance(part, float)]
+        least = {"degrees": 10.0, "poisson": 0.1}.get(str(keys[-1]), 0.0)
+        if keys[-1] in PLACES or (
+            paths.control_of(self.scene._tree, keys) and keys[-1] in ("components", "distance")
+        ):
+            rows = self._body(keys).vertices if keys[0] == "bodies" else slice(None)
+            least = float(np.abs(self.scene.rest_positions[rows]).max())
+        return max(least, *map(abs, numbers)) or 1.0
+
+    def _by_number(self, path: str, value: float, nudge: float) -> float:
+        """Loads the scene with the number moved either way, or at a bound of its range one way."""
+        ends: dict[float, _core.Loaded] = {}
+        for moved in (value - nudge, value + nudge, value):
+            try:
+                if len(ends) < 2:
+                    ends[moved] = self.scene.with_overrides({path: moved})._loaded
+            except InputError as error:
+                refusal = f"it cannot be moved: {error}"
+        if len(ends) < 2:
+            raise _Refusal(refusal)
+        (low, minus), (high, plus) = ends.items()
+        of_start = self._change_of_given_start(minus, plus)
+        try:
+            return (self._sensitivity.change(minus, plus) + of_start) / (high - low)
+        except InputError as error:
+            if _Unfelt.WORDS not in str(error):
+                raise _Refusal(error) from None
+            if not of_start:
+                raise _Unfelt(error) from None
+            return of_start / (high - low)
+
+    @cached_property
+    def _was_given_its_start(self) -> bool:
+        """With a velocity for each vertex, the recording's start is not its model's."""
+        tree = self.scene._tree
+        has_array = any(isinstance(body["velocity"], np.ndarray) for body in tree["bodies"])
+        return has_array and not tree["simulation"]["static"]
+
+    def _change_of_given_start(self, minus: _core.Loaded, plus: _core.Loaded) -> float:
+        if not self._was_given_its_start:
+            return 0.0
+        for first, _ in self.scene._loaded.rigids():
+            own, *others = (
+                loaded.rest()[first : first + 4] - loaded.rest()[first + 4]
+                for loaded in (self.scene._loaded, minus, plus)
+            )
+            if np.abs(np.array(others) - own).max() > 1e-10 * np.abs(own).max():
+                raise _Refusal("it turns a rigid body's principal axes, beside velocities for each vertex")
+        triples = zip(self._sensitivity.start(), minus.start(), plus.start(), strict=True)
+        return sum(float(np.vdot(slopes, high - low)) for slopes, low, high in triples)
+
+    def _body(self, keys: paths.Keys) -> Body:
+        return list(self.scene.bodies.values())[int(keys[1])]
+
+    def _by_array(self, path: str, keys: paths.Keys) -> Floats:
+        try:
+            values = self.scene.array(path)
+        except PathError as error:
+            raise _Refusal(error) from None
+        if control := paths.control_of(self.scene._tree, keys):
+            return np.where(np.isnan(values), 0.0, self._by_steps(control, values))
+        if keys[2] == "material":
+            return self._by_elements(path, keys, values)
+        if keys[2] in ("positions", "velocity"):
+            return self._by_start(keys)
+        by_rest = self._by_rest(keys)
+        if keys[2] == "rest_positions":
+            return by_rest
+        entry = self.scene._tree["bodies"][keys[1]]
+        if "rest_positions" in entry or by_rest.shape != values.shape:
+            raise _Refusal("they are not the body's rest shape; take its rest_positions")
+        return np.asarray(entry["scale"] * by_rest @ _rotation_of(entry))
+
+    @cached_property
+    def _steps(self) -> dict[str, Floats]:
+        return self._sensitivity.steps()
+
+    def _by_steps(self, control: paths.Control, values: Floats) -> Floats:
+        if control.kind not in self._steps:
+            raise _Refusal("it has one only as a single number")
+        if np.isnan(values).all():
+            raise _Refusal("the fixture leaves that axis free")
+        slopes = self._steps[control.kind].reshape(self.scene.steps, -1, 3 if control.has_axes else 1)
+        rows: Floats = slopes[:, control.index]
+        return rows if values.ndim == 2 else rows[:, control.axis or 0]
+
+    def _by_elements(self, path: str, keys: paths.Keys, values: Floats) -> Floats:
+        """A tet's constants follow its own value alone, so one pair of loads shows how all of them do."""
+        if keys[-1] == "density":
+            self._refuse_mass_weights(keys)
+        largest = max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else 0) or 1.0
+        nudges = NUDGE * (values if keys[-1] in ("young", "mu", "density") else largest)
+        low, high = values - nudges, values + nudges
+        if keys[-1] == "damping":
+            low = np.maximum(low, 0)
+        try:
+            minus, plus = (self.scene.with_overrides({path: end})._loaded.materials() for end in (low, high))
+        except InputError as error:
+            raise _Refusal(f"it cannot be moved: {error}") from None
+        changes = np.stack(self._sensitivity.elements(), axis=1) * (plus - minus)
+        return np.asarray(changes[self._body(keys).tets].sum(axis=1) / (high - low))
+
+    def _refuse_mass_weights(self, keys: paths.Keys) -> None:
+        """What is weighted by the vertices' masses follows each tet's, which the adjoint does not trace."""
+        tree, name = self.scene._tree, self._body(keys).name
+        if any(
+            load.get("body") == name and not load.keys() & {"selector", "pressure"} for load in tree["loads"]
+        ):
+            raise _Refusal("a load acts at the body's centre of mass; give that load a selector")
+        self._refuse_spin(keys)
+
+    def _refuse_spin(self, keys: paths.Keys) -> None:
+        if any(self.scene._tree["bodies"][keys[1]]["angular_velocity"]):
+            raise _Refusal(
+                "the body begins with an angular_velocity; give a velocity for each vertex instead"
+            )
+
+    def _by_start(self, keys: paths.Keys) -> Floats:
+        rows = self._body(keys).vertices
+        for _, riders in self.scene._loaded.rigids():
+            if ((rows.start <= riders) & (riders < rows.stop)).any():
+                raise _Refusal("some of the body's vertices move as one")
+        if keys[2] == "positions":
+            self._refuse_spin(keys)
+        return self._sensitivity.start()[keys[2] == "velocity"][rows].copy()
+
+    def _by_rest(self, keys: paths.Keys) -> Floats:
+        self._refuse_mass_weights(keys)
+        try:
+            slopes = self._sensitivity.rest(int(keys[1]))
+        except InputError as error:
+            raise _Refusal(error) from None
+        # A body starts at rest unless it has `positions`. The sensitivity assumes so unless given a start.
+        follows = "positions" not in self.scene._tree["bodies"][keys[1]]
+        share = int(follows) - int(not self._was_given_its_start)
+        return slopes + share * self._sensitivity.start()[0][self._body(keys).vertices]
+
+
+def _rotation_of(body: paths.Tree) -> Floats:
+    if "rotate" not in body:
+        return np.eye(3)
+    axis, angle = np.array(body["rotate"]["axis"]), np.radians(body["rotate"]["degrees"])
+    cross = np.cross(np.eye(3), axis / np.linalg.norm(axis))
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)

@@ -1,0 +1,153 @@
+"""Parameter paths, looked up in the tree of a checked scene."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lissom.errors import PathError
+from lissom.values import choices
+
+Tree: TypeAlias = dict[str, Any]
+Keys: TypeAlias = tuple[str | int, ...]
+
+ELASTIC = ("young", "poisson", "mu", "lam")
+PER_ELEMENT = (*ELASTIC, "density", "damping")
+PER_VERTEX = ("rest_positions", "positions", "velocity")
+FORMULA_KEYS = ("components", "translate", "degrees", "force", "pressure", "distance", "max_force", "shift")
+
+
+def step_names(entries: list[Any]) -> list[str]:
+    """What stands for each entry of a list in a path."""
+    return [
+        entry.get("name", str(i)) if isinstance(entry, dict) else str(i) for i, entry in enumerate(entries)
+    ]
+
+
+def keys_of(tree: Tree, path: str) -> Keys:
+    """The path with an index for each entry of a list. Its last keys need not be in the tree."""
+    if not isinstance(path, str):
+        raise PathError(f"{path!r} is no parameter path; write one as 'bodies.beam.material.young'")
+    steps = path.split(".")
+    if steps[0] in ("mesh", "material") and len(tree["bodies"]) == 1:
+        steps = ["bodies", "0", *steps]
+    keys: list[str | int] = []
+    node: Any = tree
+    for step in steps:
+        key: str | int = step
+        if isinstance(node, list):
+            names = step_names(node)
+            if step not in names and not (step.isdecimal() and int(step) < len(node)):
+                raise PathError(f"{path}: there is no entry '{step}'; {choices(step, names)}")
+            key = names.index(step) if step in names else int(step)
+            node = node[key]
+        elif isinstance(node, dict):
+            node = node.get(step)
+        elif node is not None:
+            raise PathError(f"{path}: '{keys[-1]}' is taken whole, with nothing under it")
+        elif step.isdecimal():
+            key = int(step)
+        keys.append(key)
+    return tuple(keys)
+
+
+def written_value(tree: Tree, keys: Keys, path: str) -> Any:
+    """The value that the scene gives, or its default."""
+    node: Any = tree
+    for key in keys:
+        if node is None or (isinstance(node, dict) and key not in node):
+            raise PathError(f"{path}: the scene has no '{key}' there; {choices(str(key), node or ())}")
+        node = node[key]
+    return node
+
+
+def elastic_constants(material: Tree, base: Tree | None = None) -> Tree:
+    """Both pairs of constants. A region takes from `base` the half of a pair that it leaves out."""
+    known = (base or {}) | material
+    if "young" in material or "poisson" in material:
+        young, poisson = known["young"], known["poisson"]
+        mu = young / (2 * (1 + poisson))
+        with np.errstate(divide="ignore"):  # a film's ratio may be a half
+            lam = np.divide(2 * mu * poisson, 1 - 2 * poisson)
+    else:
+        mu, lam = known["mu"], known["lam"]
+        young, poisson = mu * (3 * lam + 2 * mu) / (lam + mu), lam / (2 * (lam + mu))
+    return known | {"young": young, "poisson": poisson, "mu": mu, "lam": lam}
+
+
+def implied_value(tree: Tree, keys: Keys) -> Any:
+    """What a key that the scene leaves out could be set to without a change, or None."""
+    match keys:
+        case ("bodies", int(body), *rest, "material", str(key)) if key in PER_ELEMENT:
+            entry = tree["bodies"][body]
+            if entry["kind"] == "rigid":
+                return None
+            material = elastic_constants(entry["material"])
+            if len(rest) == 2 and rest[0] == "regions":
+                return elastic_constants(entry["regions"][rest[1]]["material"], material)[key]
+            return None if rest else material[key]
+        case ("bodies", int(), "friction_mu"):
+            return tree["contact"]["friction_mu"]
+        case ("contact", "colliders", int(), "friction_mu"):
+            frictions = {body.get("friction_mu", tree["contact"]["friction_mu"]) for body in tree["bodies"]}
+            return frictions.pop() if len(frictions) == 1 else None
+        case ("contact", "colliders", int(), "motion", "translate", *axis) | ("loads", int(), "force", *axis):
+            if control_of(tree, keys):
+                return 0.0 if axis else [0.0, 0.0, 0.0]
+    return None
+
+
+def numeric_paths(node: Any, path: str = "") -> Iterator[str]:
+    """Those of real numbers, vectors, arrays and formulas in `t`, as far as their values show."""
+    if isinstance(node, list) and any(isinstance(entry, dict) for entry in node):
+        node = dict(zip(step_names(node), node, strict=True))
+    if isinstance(node, dict):
+        for key, entry in node.items():
+            if key in FORMULA_KEYS and isinstance(entry, str | list):
+                yield f"{path}{key}"
+            elif key not in ("elements", "indices"):
+                yield from numeric_paths(entry, f"{path}{key}.")
+    elif isinstance(node, float | np.ndarray) or (
+        isinstance(node, list) and node and isinstance(node[0], float)
+    ):
+        yield path[:-1]
+
+
+@dataclass(frozen=True)
+class Control:
+    """A key that may change from step to step, as the model knows it."""
+
+    kind: str
+    index: int  # in the model's list
+    axis: int | None = None  # of a key with three parts, if the path picks one
+    has_axes: bool = False
+    is_velocity: bool = False
+
+
+def control_of(tree: Tree, keys: Keys) -> Control | None:
+    """None unless the keys lead to a formula that acts."""
+    axis = keys[-1] if isinstance(keys[-1], int) and keys[-1] < 3 else None
+    match keys if axis is None else keys[:-1]:
+        case ("dirichlet", int(i), "components"):
+            return Control("fixture_components", i, axis, True, tree["dirichlet"][i]["mode"] == "velocity")
+        case ("dirichlet", int(i), "rotate", "degrees") if "rotate" in tree["dirichlet"][i]:
+            return Control("fixture_degrees", i)
+        case ("contact", "colliders", int(i), "motion", *rest):
+            colliders = tree["contact"]["colliders"]
+            if not (tree["contact"]["enabled"] and colliders[i]["enabled"]):
+                return None
+            index = sum(collider["enabled"] for collider in colliders[:i])
+            if rest == ["translate"]:
+                return Control("collider_translations", index, axis, True)
+            if rest == ["rotate", "degrees"] and "rotate" in colliders[i].get("motion", ()):
+                return Control("collider_degrees", index)
+        case ("loads", int(i), "force") if "pressure" not in tree["loads"][i]:
+            return Control("forces", sum("pressure" not in load for load in tree["loads"][:i]), axis, True)
+        case ("loads", int(i), "pressure") if "pressure" in tree["loads"][i]:
+            return Control("pressures", sum("pressure" in load for load in tree["loads"][:i]))
+        case ("drives", int(i), "distance" | "max_force" as key):
+            return Control(f"drive_{key}s", i)
+        case ("drives", int(i), "shift") if "mirror" in tree["drives"][i]:
+            return Control("drive_shifts", i)
+    return None

@@ -1,0 +1,93 @@
+"""Whole runs: one, or many on threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+from lissom import _core
+from lissom.errors import InputError, RunError, warn
+from lissom.result import Result
+from lissom.scene import Overrides, SceneSource, load
+from lissom.values import FileName, thread_count
+
+
+def run(
+    scene: SceneSource,
+    overrides: Overrides | None = None,
+    *,
+    differentiable: bool = False,
+    checkpoints: bool = False,
+    all_vertices: bool = False,
+    threads: int | None = None,
+    out: FileName | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Result:
+    """Simulates a scene, with new values at the parameter paths of `overrides`.
+
+    - `differentiable` keeps what `Result.backward` needs: every state, or with `checkpoints` about twice the
+      root of their number, at the cost of simulating again.
+    - `all_vertices` adds `all_positions` and `all_velocities` to the result.
+    - `out` is also written as the command would: .npz, .pvd or .csv.
+    - `progress` is called with the number of each step, and may raise to end the run.
+
+    A run that cannot go on raises RunError, whose `result` has the frames so far.
+    """
+    if checkpoints and not differentiable:
+        raise InputError("checkpoints serve a backward pass; give differentiable=True as well")
+    loaded = load(scene, overrides)
+    tape = _core.Tape(loaded._loaded, bool(checkpoints)) if differentiable else None
+    store = _core.run(
+        loaded._loaded, thread_count(threads), bool(all_vertices), os.fsencode(out or ""), progress, tape
+    )
+    result = Result._from_store(store, loaded, tape)
+    warn(result.warnings)
+    if reason := result.metadata["stopped"]:
+        error = RunError(reason)
+        result._tape = None
+        error.result = result
+        raise error
+    return result
+
+
+def run_many(
+    scene: SceneSource,
+    overrides: Iterable[Overrides | None],
+    *,
+    differentiable: bool = False,
+    checkpoints: bool = False,
+    all_vertices: bool = False,
+    threads: int | None = None,
+) -> list[Result]:
+    """Runs the scene once for each set of overrides, a run to a thread, and gives the results in order.
+
+    The first error in that order, or Ctrl-C, ends the other runs at their next step.
+    """
+    loaded = load(scene)
+    cancelled = threading.Event()
+
+    def go_on(_step: int) -> None:
+        if cancelled.is_set():
+            raise CancelledError
+
+    def run_one(changes: Overrides | None) -> Result:
+        return run(
+            loaded,
+            changes,
+            differentiable=differentiable,
+            checkpoints=checkpoints,
+            all_vertices=all_vertices,
+            threads=1,
+            progress=go_on,
+        )
+
+    with ThreadPoolExecutor(thread_count(threads) or _usable_cores()) as pool:
+        try:
+            return list(pool.map(run_one, overrides))
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

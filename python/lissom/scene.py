@@ -1,0 +1,238 @@
+"""Scenes: loaded once, and changed by parameter paths."""
+
+import copy
+import logging
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from lissom import _core, paths
+from lissom.errors import Doubt, InputError, PathError, doubts_of
+from lissom.values import FileName, Floats, Indices, tree_of
+
+Overrides: TypeAlias = Mapping[str, Any]
+
+log = logging.getLogger("lissom")
+
+
+@dataclass(frozen=True)
+class Body:
+    """A body's rows in a scene's `rest_positions` and `tets`, and in a result's `all_positions`."""
+
+    name: str
+    kind: str
+    vertices: slice
+    tets: slice
+
+
+class Scene:
+    """A checked scene with its meshes, as `load` gives it. It never changes, so threads may share it."""
+
+    def __init__(
+        self, document: _core.Document, folder: Path, file: Path | None, overrides: list[tuple[str, Any]]
+    ) -> None:
+        self._document, self._overrides = document, overrides
+        self.folder = folder  #: from which its paths start
+        self.file = file
+        self._loaded = _core.load(document, os.fsencode(folder), os.fsencode(file or "scene"), overrides)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._document.tree(), self.folder, self.file, self._overrides)
+
+    def __repr__(self) -> str:
+        return f"<Scene of {', '.join(self.bodies)}: {len(self.rest_positions)} vertices, {self.steps} steps>"
+
+    def with_overrides(self, overrides: Overrides | None) -> "Scene":
+        """The scene with new values at these parameter paths, set in order. None removes a key."""
+        changes = _changes_of(overrides)
+        return Scene(self._document, self.folder, self.file, self._overrides + changes) if changes else self
+
+    def __getitem__(self, path: str) -> Any:
+        """The value at a parameter path, or its default. A vector of numbers is an array."""
+        value = self._value(path)
+        if isinstance(value, list) and value and all(isinstance(entry, float) for entry in value):
+            return np.array(value)
+        return float(value) if isinstance(value, float) else copy.deepcopy(value)
+
+    def array(self, path: str) -> Floats:
+        """The parameter with a value for each tet, vertex or step: the form in which an array overrides it.
+
+        An axis that a fixture leaves free is NaN.
+        """
+        keys = paths.keys_of(self._tree, path)
+        if control := paths.control_of(self._tree, keys):
+            times = self.dt * (np.arange(self.steps) + (0.0 if control.is_velocity else 1.0))
+            value = self._value(path)
+            if isinstance(value, list):
+                return np.stack([_values_at(part, times) for part in value], axis=1)
+            return _values_at(value, times)
+        if len(keys) > 2 and keys[0] == "bodies":
+            body = list(self.bodies.values())[int(keys[1])]
+            match keys[2:]:
+                case ("material", key) if key in paths.PER_ELEMENT and body.kind == "solid":
+                    return np.full(body.tets.stop - body.tets.start, self._value(path))
+                case (key,) if key in paths.PER_VERTEX and body.kind != "rigid":
+                    fields = (self._loaded.rest(), *self._loaded.start())
+                    return fields[paths.PER_VERTEX.index(str(key))][body.vertices].copy()
+                case ("mesh", "vertices"):
+                    return np.array(self._value(path))
+        self._value(path)
+        raise PathError(
+            f"{path} takes no array; those that do are a solid's {', '.join(paths.PER_ELEMENT)}, a soft "
+            f"body's {', '.join(paths.PER_VERTEX)}, and the keys that take a formula in t"
+        )
+
+    def parameters(self) -> list[str]:
+        """The paths of the real numbers, vectors, arrays and formulas that it has, defaults included."""
+        return list(paths.numeric_paths(self._tree))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What was written and overridden, without defaults. Its files' paths start from `folder`."""
+        tree = self._loaded.tree(False)
+        if not self._is_diff_vbd:
+            return tree
+        body, *others = tree.pop("bodies")
+        if others or body.keys() - {"mesh", "material"}:
+            raise InputError("diff-vbd's form has no place for a body's other keys; list it under 'bodies'")
+        return {**body, **tree}
+
+    @property
+    def dt(self) -> float:
+        return self._loaded.dt()
+
+    @property
+    def steps(self) -> int:
+        return self._loaded.steps()
+
+    @cached_property
+    def bodies(self) -> Mapping[str, Body]:
+        return {
+            name: Body(name, kind, slice(*ends[:2]), slice(*ends[2:]))
+            for name, kind, *ends in self._loaded.bodies()
+        }
+
+    @property
+    def rest_positions(self) -> Floats:
+        """Of all bodies, placed. This and the next four are read-only views."""
+        return self._loaded.rest()[: self._vertex_count]
+
+    @property
+    def masses(self) -> Floats:
+        """Lumped at the vertices of soft bodies."""
+        return self._loaded.mass()[: self._vertex_count]
+
+    @property
+    def tets(self) -> Indices:
+        return self._loaded.tets()
+
+    @property
+    def faces(self) -> Indices:
+        return self._loaded.faces()
+
+    @property
+    def selectors(self) -> dict[str, Indices]:
+        """The rows of `rest_positions` that each picks."""
+        return self._loaded.selections()
+
+    @property
+    def notes(self) -> list[str]:
+        """Remarks on input that was accepted: a mend that was made, a key without effect."""
+        return self._loaded.notes()
+
+    @property
+    def warnings(self) -> list[Doubt]:
+        """Those that are known before the first step."""
+        return doubts_of(self._loaded.warnings())
+
+    @cached_property
+    def _vertex_count(self) -> int:
+        return self._loaded.bodies()[-1][3]
+
+    @cached_property
+    def _is_diff_vbd(self) -> bool:
+        return "bodies" not in self._document.tree()
+
+    @cached_property
+    def _tree(self) -> paths.Tree:
+        tree = self._loaded.tree(True)
+        if self._is_diff_vbd and "contact" not in self._loaded.tree(False):
+            tree["contact"]["enabled"] = False
+        return tree
+
+    def _value(self, path: str) -> Any:
+        keys = paths.keys_of(self._tree, path)
+        try:
+            return paths.written_value(self._tree, keys, path)
+        except PathError:
+            if keys == ("contact", "d_hat"):
+                return self._loaded.contact_range()
+            if len(keys) == 3 and keys[0] == "bodies" and keys[2] in paths.PER_VERTEX:
+                if self._tree["bodies"][keys[1]]["kind"] != "rigid":
+                    return self.array(path)
+            elif (value := paths.implied_value(self._tree, keys)) is not None:
+                return value
+            raise
+
+
+SceneSource: TypeAlias = Scene | Mapping[str, Any] | FileName
+
+
+def load(source: SceneSource, overrides: Overrides | None = None, *, folder: FileName | None = None) -> Scene:
+    """Reads a scene from a YAML or JSON file, or from a dict of the same keys, which may hold NumPy arrays.
+
+    Paths in it start from `folder`: by default the file's, or the working one.
+    Notes go to the logger `lissom`.
+    """
+    if isinstance(source, Scene):
+        if folder is not None:
+            raise InputError("a scene that is loaded already keeps its folder; leave `folder` out")
+        return source.with_overrides(overrides)
+    if isinstance(source, Mapping):
+        file, document = None, _core.make_document(tree_of(source), b"scene")
+    elif isinstance(source, str | os.PathLike):
+        file, document = Path(source).absolute(), _core.read_document(os.fsencode(source))
+    else:
+        raise InputError(f"a scene is a path or a dict, not a {type(source).__name__}")
+    home = Path(folder).absolute() if folder is not None else file.parent if file else Path.cwd()
+    scene = Scene(document, home, file, _changes_of(overrides))
+    for note in scene.notes:
+        log.warning("note: %s", note)
+    return scene
+
+
+class Mesh(NamedTuple):
+    """`mesh._asdict()` may stand for a body's `mesh` in a scene."""
+
+    vertices: Floats
+    elements: Indices  #: four corners a row for a solid, and three for a surface
+
+
+def read_mesh(path: FileName) -> Mesh:
+    """Reads and mends a mesh of any format that a scene may name."""
+    vertices, tets, triangles, notes = _core.read_mesh(os.fsencode(path))
+    for note in notes:
+        log.warning("note: %s", note)
+    return Mesh(vertices.copy(), (tets if len(tets) else triangles).copy())
+
+
+def _changes_of(overrides: Overrides | None) -> list[tuple[str, Any]]:
+    if not isinstance(overrides, Mapping | None):
+        raise InputError(
+            f"overrides are a dict from parameter paths to values, not a {type(overrides).__name__}"
+        )
+    return [(str(path), tree_of(value, str(path))) for path, value in (overrides or {}).items()]
+
+
+def _values_at(formula: str | float | Floats | None, times: Floats) -> Floats:
+    if isinstance(formula, str):
+        return _core.evaluate(formula, times).copy()
+    return np.full(len(times), np.nan if formula is None else formula)
+
+
+def _unpickle(tree: paths.Tree, folder: Path, file: Path | None, overrides: list[tuple[str, Any]]) -> Scene:
+    return Scene(_core.make_document(tree, os.fsencode(file or "scene")), folder, file, overrides)

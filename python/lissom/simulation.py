@@ -1,0 +1,292 @@
+"""Stepping a scene from a control loop."""
+
+import math
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lissom import _core, paths
+from lissom.errors import Doubt, InputError, PathError, RunError, doubts_of, warn
+from lissom.result import Result
+from lissom.scene import Overrides, SceneSource, load
+from lissom.values import Floats, choices, finite_array, thread_count
+
+Slot: TypeAlias = tuple[str, int, int]  # a formula of the model: its kind, its index and its axis
+Columns: TypeAlias = dict[str, tuple[int, int, type]]
+
+# A collider's points move on straight lines within a step, which a larger turn would collapse.
+MOST_DEGREES = 90
+
+
+class Report(Mapping[str, Any]):
+    """The read-outs of one step, under the names that they have in a result."""
+
+    __slots__ = ("_columns", "_row")
+
+    def __init__(self, row: Floats, columns: Columns) -> None:
+        self._row, self._columns = row, columns
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._columns:
+            raise PathError(f"the step has no read-out '{name}'; {choices(name, self)}")
+        first, width, kind = self._columns[name]
+        return kind(self._row[first]) if width == 1 else self._row[first : first + width]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<Report of step {self['step']}: residual {self['residual']:.2g}>"
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """All that a simulation needs to go on, with friction's grips, bonds' damage and what `set` asked for.
+
+    It never changes, and it pickles.
+    """
+
+    _whole: dict[str, Any]
+    _vertex_count: int
+    _formulas: dict[Slot, str]
+
+    @property
+    def positions(self) -> Floats:
+        return np.asarray(self._whole["position"][: self._vertex_count])
+
+    @property
+    def velocities(self) -> Floats:
+        return np.asarray(self._whole["velocity"][: self._vertex_count])
+
+    @property
+    def time(self) -> float:
+        return float(self._whole["time"])
+
+    @property
+    def step(self) -> int:
+        return int(self._whole["step"])
+
+    def __repr__(self) -> str:
+        return f"<State after step {self.step}, at t = {self.time:g}>"
+
+
+class Simulation:
+    """Takes a scene's steps one at a time, as many as you like.
+
+    With `record`, frames are kept for `result`, and `all_vertices` is as for `run`.
+    """
+
+    def __init__(
+        self,
+        scene: SceneSource,
+        overrides: Overrides | None = None,
+        *,
+        threads: int | None = None,
+        record: bool = False,
+        all_vertices: bool = False,
+    ) -> None:
+        if all_vertices and not record:
+            raise InputError("all_vertices concerns the frames that are kept; give record=True as well")
+        self.scene = load(scene, overrides)
+        self._session = _core.Session(
+            self.scene._loaded, thread_count(threads), bool(record), bool(all_vertices)
+        )
+        self._lock = threading.RLock()  # the session works without the GIL
+        self._columns: Columns = {}
+        self._width = 0
+        self._state: State | None = None
+        self._slots: dict[str, tuple[paths.Control, list[Slot | None]]] = {}
+        self._formulas: dict[Slot, str] = {}  # those that `set` has put in place
+        self._originals: dict[Slot, str] = {}
+        self._stops_when_unconverged = self.scene["solver.on_unconverged"] == "stop"
+        warn(self.scene.warnings)
+
+    def step(self, controls: Mapping[str, ArrayLike] | None = None) -> Report:
+        """Calls `set` for each of the controls, and takes one step.
+
+        A step that cannot be taken raises RunError and leaves the state alone. One that does not converge is
+        kept, with a warning, or under `solver.on_unconverged: stop` with a RunError.
+        """
+        with self._lock:
+            if controls:
+                for path, value in controls.items():
+                    self.set(path, value)
+            self._state = None
+            row, doubts = self._session.step()
+            if len(row) != self._width:  # two bodies have met
+                kinds = {"bool": bool, "int": int, "float": float}
+                self._columns = {
+                    name: (at, size, kinds[kind]) for name, at, size, kind in self._session.columns()
+                }
+                self._width = len(row)
+            report = Report(row, self._columns)
+        if doubts:
+            warn(doubts_of(doubts))
+        if self._stops_when_unconverged and not report["converged"]:
+            raise RunError(f"step {report['step']} did not converge, and solver.on_unconverged is stop")
+        return report
+
+    def set(self, path: str, value: ArrayLike) -> None:
+        """Replaces a formula of a fixture, a collider's motion, a load or a drive, by parameter path.
+
+        The value is reached at the end of the next step, and then held. That of an axis which a fixture
+        leaves free must be None or NaN.
+        """
+        with self._lock:
+            control, slots = self._slots.get(path) or self._slots.setdefault(path, self._slots_of(path))
+            numbers = _numbers_of(path, value, slots)
+            time, dt = self._session.time(), self.scene.dt
+            for slot, number in zip(slots, numbers, strict=True):
+                if slot is None:
+                    continue
+                now = self._session.value(*slot)
+                if control.kind == "collider_degrees" and abs(number - now) > MOST_DEGREES:
+                    raise InputError(
+                        f"{path}: from {now:g} to {number:g} is more than {MOST_DEGREES} in one step"
+                    )
+                is_sudden = control.is_velocity or not math.isfinite(now)
+                self._replace(
+                    slot, repr(number) if is_sudden else f"table({time!r}, {dt!r}, {now!r}, {number!r})"
+                )
+            self._state = None
+
+    @property
+    def state(self) -> State:
+        """A snapshot. Assign one to go back to it, also in another simulation of the same scene."""
+        with self._lock:
+            if self._state is None:
+                self._state = State(self._session.state(), self.scene._vertex_count, dict(self._formulas))
+            return self._state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        with self._lock:
+            before = dict(self._formulas)
+            try:
+                self._restore(state._formulas)
+                self._session.set_state(state._whole)
+            except (InputError, IndexError) as error:
+                self._restore(before)
+                raise InputError(f"the state is not one of this scene: {error}") from None
+            self._state = None
+
+    @property
+    def positions(self) -> Floats:
+        """Of every vertex of the bodies: a read-only view of `state`, which later steps leave alone."""
+        return self.state.positions
+
+    @property
+    def velocities(self) -> Floats:
+        return self.state.velocities
+
+    @property
+    def time(self) -> float:
+        with self._lock:
+            return self._session.time()
+
+    @property
+    def warnings(self) -> list[Doubt]:
+        with self._lock:
+            return doubts_of(self._session.warnings())
+
+    def place(self, positions: ArrayLike | None = None, velocities: ArrayLike | None = None) -> None:
+        """Gives every vertex of the bodies a new position or velocity. Surfaces must not cross there.
+
+        Vertices that move as one take the nearest rigid motion. With new positions, friction lets go.
+        """
+        with self._lock:
+            self._place(dict(self.state._whole), positions, velocities)
+
+    def result(self) -> Result:
+        """The frames so far."""
+        with self._lock:
+            store = self._session.store()
+            if store is None:
+                raise InputError("this simulation keeps no frames; make it with record=True")
+            return Result(Result._from_store(store, self.scene), self.scene)
+
+    def _place(
+        self, whole: dict[str, Any], positions: ArrayLike | None, velocities: ArrayLike | None
+    ) -> None:
+        rest, count = self.scene._loaded.rest(), self.scene._vertex_count
+        position, velocity = whole["position"].copy(), whole["velocity"].copy()
+        if positions is not None:
+            position[:count] = finite_array("positions", positions, (count, 3))
+            whole |= {"pairs": whole["pairs"][:0], "slips": whole["slips"][:0]}
+        if velocities is not None:
+            velocity[:count] = finite_array("velocities", velocities, (count, 3))
+        for first, riders in self.scene._loaded.rigids():
+            _move_rigidly(rest, position, velocity, riders[:-1], np.arange(first, first + 5))
+        self._session.set_state(whole | {"position": position, "velocity": velocity, "accelerations": []})
+        self._state = None
+
+    def _slots_of(self, path: str) -> tuple[paths.Control, list[Slot | None]]:
+        tree = self.scene._tree
+        keys = paths.keys_of(tree, path)
+        control = paths.control_of(tree, keys)
+        if control is None:
+            raise PathError(
+                f"{path} cannot change during a simulation. A fixture's components, a collider's motion, the "
+                "degrees of their rotate, a force, a pressure and a drive can, if the scene has them"
+            )
+        if keys[0] == "contact" and "motion" not in tree["contact"]["colliders"][keys[2]]:
+            raise PathError(f"{path}: the collider is fixed; give it 'motion: {{}}' in the scene")
+        value = self.scene._value(path)
+        if value is None:
+            raise PathError(f"{path}: the fixture leaves that axis free; give it a number in the scene")
+        parts = enumerate(value) if isinstance(value, list) else [(control.axis or 0, value)]
+        return control, [
+            None if part is None else (control.kind, control.index, axis) for axis, part in parts
+        ]
+
+    def _replace(self, slot: Slot, formula: str) -> None:
+        self._originals.setdefault(slot, self._session.replace(*slot, formula))
+        self._formulas[slot] = formula
+
+    def _restore(self, formulas: Mapping[Slot, str]) -> None:
+        for slot, formula in self._originals.items():
+            self._session.replace(*slot, formula)
+        self._formulas = {}
+        for slot, formula in formulas.items():
+            self._replace(slot, formula)
+
+
+def _numbers_of(path: str, value: Any, slots: list[Slot | None]) -> list[float]:
+    try:
+        parts = [value] if len(slots) == 1 else value.tolist() if isinstance(value, np.ndarray) else value
+        numbers = [math.nan if part is None else float(part) for part in parts]
+    except (TypeError, ValueError):
+        numbers = []
+    if len(numbers) != len(slots):
+        raise InputError(
+            f"{path}: expected {'a number' if len(slots) == 1 else 'three numbers'}, found {value!r}"
+        )
+    for slot, number in zip(slots, numbers, strict=True):
+        if slot is None and not math.isnan(number):
+            raise InputError(
+                f"{path}: {value!r} has a number for an axis that the fixture leaves free; give None"
+            )
+        if slot is not None and not math.isfinite(number):
+            raise InputError(f"{path}: {value!r} is not finite")
+    return numbers
+
+
+def _move_rigidly(rest: Floats, position: Floats, velocity: Floats, riders: Any, others: Any) -> None:
+    """Gives the riders and the others the rigid place and motion that are nearest to the riders'."""
+    rows = np.concatenate([riders, others])
+    offsets = rest[rows] - rest[riders].mean(axis=0)
+    center, drift = position[riders].mean(axis=0), velocity[riders].mean(axis=0)
+    left, _, right = np.linalg.svd(offsets[: len(riders)].T @ (position[riders] - center))
+    left[:, -1] *= np.linalg.det(left @ right)
+    arms = offsets @ left @ right
+    own = arms[: len(riders)]
+    inertia = np.vdot(own, own) * np.eye(3) - own.T @ own
+    spin = np.linalg.lstsq(inertia, np.cross(own, velocity[riders]).sum(axis=0), rcond=None)[0]
+    position[rows], velocity[rows] = center + arms, drift + np.cross(spin, arms)

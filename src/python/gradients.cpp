@@ -1,0 +1,166 @@
+// From the derivatives of a loss by a result's arrays to those by the model.
+#include <fmt/format.h>
+
+#include <map>
+
+#include "lissom/io/result/element_fields.hpp"
+#include "python/tape.hpp"
+
+namespace lissom::python {
+
+void Tape::begin(int threads) {
+  const Scene& scene = loaded_->scene;
+  SolverOptions options = scene.solver;
+  options.threads = threads;
+  recording_ =
+      std::make_unique<Recording>(scene.model, options, scene.run.steps, storage_,
+                                  scene.added_velocity.empty() ? std::nullopt : std::optional(scene.start()));
+}
+
+namespace {
+
+/// Adds one frame of an array's seed to that of its step.
+struct Sower {
+  std::size_t width;  ///< the numbers in a frame
+  std::function<void(const double* row, Seed& seed)> add;
+};
+using Sowers = std::map<std::string, Sower>;
+
+Vec3 vector_at(const double* row) { return {row[0], row[1], row[2]}; }
+
+Sower field_sower(const Model& model, Field Seed::*field, std::vector<Index> vertices) {
+  const std::size_t width = 3 * vertices.size();
+  return {width, [&model, field, vertices = std::move(vertices)](const double* row, Seed& seed) {
+            (seed.*field).resize(model.rest.size());
+            for (std::size_t i = 0; i < vertices.size(); ++i)
+              (seed.*field)[vertices[i]] += vector_at(row + 3 * i);
+          }};
+}
+
+template <class Things>
+void add_wrenches(const Things& things, std::vector<Wrench> Seed::*list, Sowers& sowers) {
+  for (std::size_t i = 0; i < things.size(); ++i) {
+    for (const auto& [prefix, member] :
+         {std::pair("force/", &Wrench::force), std::pair("torque/", &Wrench::torque)}) {
+      sowers[prefix + things[i].name] = {
+          3, [=, part = member, count = things.size()](const double* row, Seed& seed) {
+            (seed.*list).resize(count);
+            (seed.*list)[i].*part += vector_at(row);
+          }};
+    }
+  }
+}
+
+/// For each array of a result that a loss may read.
+Sowers sowers_of(const Model& model) {
+  const std::vector<Index> surface = SurfaceFields(model).vertices(),
+                           all = all_indices(model.body_vertex_count());
+  Sowers sowers{{"positions", field_sower(model, &Seed::position, surface)},
+                {"velocities", field_sower(model, &Seed::velocity, surface)},
+                {"all_positions", field_sower(model, &Seed::position, all)},
+                {"all_velocities", field_sower(model, &Seed::velocity, all)}};
+  add_wrenches(model.fixtures, &Seed::reactions, sowers);
+  add_wrenches(model.contact.colliders, &Seed::colliders, sowers);
+  add_wrenches(model.rigids, &Seed::rigids, sowers);
+  add_wrenches(model.bonds, &Seed::bonds, sowers);
+  add_wrenches(model.sensors, &Seed::sensors, sowers);
+  for (const Rigid& rigid : model.rigids)
+    sowers["position/" + rigid.name] = field_sower(model, &Seed::position, {rigid.center()});
+  for (std::size_t i = 0; i < model.drives.size(); ++i) {
+    sowers["drive_force/" + model.drives[i].name] = {1, [&model, i](const double* row, Seed& seed) {
+                                                       seed.drive_forces.resize(model.drives.size());
+                                                       seed.drive_forces[i] += *row;
+                                                     }};
+  }
+  return sowers;
+}
+
+/// A sensitivity that keeps its model alive.
+struct Gradient {
+  std::shared_ptr<const Loaded> loaded;
+  Sensitivity sensitivity;
+};
+
+/// `steps` has the step of each frame, ascending, and each seed a row for each frame.
+Gradient backward(Tape& tape, const Indices& steps, const nb::dict& seeds, bool accepts_unconverged) {
+  const Sowers sowers = sowers_of(tape.loaded()->scene.model);
+  std::vector<std::pair<const Sower*, Doubles>> sown;
+  for (const auto [name, value] : seeds) {
+    const Sower& sower = sowers.at(nb::cast<std::string>(name));
+    if (sown.emplace_back(&sower, nb::cast<Doubles>(value)).second.size() != sower.width * steps.size())
+      throw InputError(fmt::format("the seed of '{}' does not fit the run", nb::cast<std::string>(name)));
+  }
+  const std::span frames(steps.data(), steps.size());
+  SignalWatch watch;
+  const auto sow = [&](int step, Seed& seed) {
+    watch();
+    const auto frame = std::ranges::lower_bound(frames, step);
+    if (frame == frames.end() || *frame != step) return;
+    for (const auto& [sower, values] : sown) {
+      const std::span row(values.data() + (frame - frames.begin()) * sower->width, sower->width);
+      if (std::ranges::any_of(row, [](double value) { return value != 0; })) sower->add(row.data(), seed);
+    }
+  };
+  return {tape.loaded(), without_gil([&] { return tape.recording().backward(sow, accepts_unconverged); })};
+}
+
+/// Each member of the steps, joined along the first axis.
+nb::dict steps_of(const Gradient& gradient) {
+  using Step = Sensitivity::Step;
+  const std::vector<Step> steps = gradient.sensitivity.steps();
+  nb::dict map;
+  const auto add = [&]<class Item>(const char* name, std::vector<Item> Step::*member) {
+    std::vector<Item> all;
+    for (const Step& step : steps) all.insert(all.end(), (step.*member).begin(), (step.*member).end());
+    map[name] = array_of(std::move(all));
+  };
+  add("fixture_components", &Step::fixture_components);
+  add("fixture_degrees", &Step::fixture_degrees);
+  add("collider_translations", &Step::collider_translations);
+  add("collider_degrees", &Step::collider_degrees);
+  add("forces", &Step::forces);
+  add("pressures", &Step::pressures);
+  add("drive_distances", &Step::drive_distances);
+  add("drive_max_forces", &Step::drive_max_forces);
+  return map;
+}
+
+double change(const Gradient& gradient, const Loaded& minus, const Loaded& plus) {
+  return gradient.sensitivity.change(minus.scene.model, plus.scene.model);
+}
+
+}  // namespace
+
+void bind_gradients(nb::module_& module) {
+  nb::class_<Tape>(module, "Tape")
+      .def(nb::init<std::shared_ptr<const Loaded>, bool>())
+      .def("seeds",
+           [](const Tape& self) {
+             nb::list names;
+             for (const auto& entry : sowers_of(self.loaded()->scene.model)) names.append(entry.first);
+             return names;
+           })
+      .def("backward", backward);
+  nb::class_<Gradient>(module, "Sensitivity")
+      .def("change", change, nb::call_guard<nb::gil_scoped_release>())
+      .def("elements",
+           [](const Gradient& self) {
+             Sensitivity::Elements by = without_gil([&] { return self.sensitivity.elements(); });
+             return nb::make_tuple(array_of(std::move(by.mu)), array_of(std::move(by.lam)),
+                                   array_of(std::move(by.density)), array_of(std::move(by.damping)));
+           })
+      .def("rest",
+           [](const Gradient& self, Index body) {
+             return array_of(without_gil([&] { return self.sensitivity.rest(body); }));
+           })
+      .def("start",
+           [](const Gradient& self) {
+             return nb::make_tuple(array_of(self.sensitivity.initial_position()),
+                                   array_of(self.sensitivity.initial_velocity()));
+           })
+      .def("steps", steps_of)
+      .def("iterations", [](const Gradient& self) { return self.sensitivity.iterations(); })
+      .def("warnings", [](const Gradient& self) { return list_of(self.sensitivity.warnings()); });
+}
+
+}  // namespace lissom::python

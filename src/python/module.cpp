@@ -1,0 +1,65 @@
+#include "python/module.hpp"
+
+#include "lissom/base/version.hpp"
+#include "lissom/io/result/file.hpp"
+
+namespace lissom::python {
+namespace {
+
+void raise(const char* type, const std::exception& error) {
+  PyErr_SetObject(nb::module_::import_("lissom.errors").attr(type).ptr(), text_of(error.what()).ptr());
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    raise("InputError", error);
+  } catch (const RunError& error) {
+    raise("RunError", error);
+  } catch (const WriteError& error) {
+    PyErr_SetObject(PyExc_OSError, text_of(error.what()).ptr());
+  }
+}
+
+}  // namespace
+
+Field field_of(const Points& points) {
+  Field field(points.shape(0));
+  for (std::size_t i = 0; i < field.size(); ++i) field[i] = {points(i, 0), points(i, 1), points(i, 2)};
+  return field;
+}
+
+nb::str text_of(std::string_view text) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
+}
+
+std::filesystem::path path_of(const nb::bytes& name) { return std::string(name.c_str(), name.size()); }
+
+nb::list list_of(std::span<const Warning> warnings) {
+  nb::list list;
+  for (const Warning& warning : warnings)
+    list.append(nb::make_tuple(warning.kind, warning.time, text_of(warning.body), text_of(warning.message)));
+  return list;
+}
+
+void SignalWatch::operator()() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_ < std::chrono::milliseconds(100)) return;
+  last_ = now;
+  const nb::gil_scoped_acquire held;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+}  // namespace lissom::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace lissom::python;
+  nb::set_leak_warnings(false);  // a traceback or a notebook may well hold a result until the end
+  nb::register_exception_translator(translate);
+  module.attr("version") = text_of(lissom::version());
+  bind_scenes(module);
+  bind_runs(module);
+  bind_simulations(module);
+  bind_gradients(module);
+}

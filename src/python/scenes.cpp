@@ -1,0 +1,203 @@
+// Documents, the scenes that are built from them, and what can be asked of a scene without running it.
+#include "lissom/contact/scales.hpp"
+#include "lissom/geometry/inside.hpp"
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/scene/arrays.hpp"
+#include "lissom/io/scene/load_document.hpp"
+#include "lissom/solve/potential.hpp"
+#include "python/module.hpp"
+
+namespace lissom::python {
+namespace {
+
+using scene::Key;
+using scene::Node;
+using Shared = std::shared_ptr<const Loaded>;
+
+/// From dicts, lists, texts, None and arrays of float64.
+Node node_of(nb::handle value, const scene::Origin& origin) {
+  Node node{.origin = origin};
+  if (nb::isinstance<nb::dict>(value)) {
+    node.kind = Node::Kind::map;
+    for (const auto [key, entry] : nb::borrow<nb::dict>(value))
+      node.children.emplace_back(node_of(entry, origin)).key = nb::cast<std::string>(key);
+  } else if (nb::isinstance<nb::list>(value)) {
+    node.kind = Node::Kind::list;
+    for (const nb::handle entry : value) node.children.push_back(node_of(entry, origin));
+  } else if (nb::isinstance<nb::str>(value)) {
+    node = scene::make_scalar(nb::cast<std::string>(value), origin);
+  } else if (!value.is_none()) {
+    const auto array = nb::cast<Doubles>(value);
+    node = scene::make_array(
+        {{array.shape_ptr(), array.shape_ptr() + array.ndim()}, {array.data(), array.data() + array.size()}},
+        origin);
+  }
+  return node;
+}
+
+nb::object scalar_of(const Node& node) {
+  const Key::Type type = node.rule != nullptr ? node.rule->type : Key::Type::text;
+  if (type == Key::Type::boolean) return nb::bool_(node.boolean());
+  if (type == Key::Type::integer) return nb::int_(node.integer());
+  const std::optional<double> number = scene::parse_number(node.text);
+  if (number && (type == Key::Type::number || type == Key::Type::expression)) return nb::float_(*number);
+  return text_of(node.text);
+}
+
+/// The way back. The scalars of a checked document have their types.
+nb::object tree_of(const Node& node, bool has_defaults) {
+  if (node.is_array()) return array_over(node.array->values.data(), node.array->shape, node.array);
+  if (node.is_scalar()) return scalar_of(node);
+  if (node.is_null()) return nb::none();
+  nb::dict map;
+  nb::list list;
+  for (const Node& child : node.children) {
+    if (node.is_list()) list.append(tree_of(child, has_defaults));
+    if (node.is_map() && (has_defaults || !child.is_default))
+      map[text_of(child.key)] = tree_of(child, has_defaults);
+  }
+  return node.is_map() ? nb::object(map) : nb::object(list);
+}
+
+scene::Origin origin_of(std::string source) {
+  return {std::make_shared<const std::string>(std::move(source))};
+}
+
+std::shared_ptr<Loaded> load(const Node& document, const nb::bytes& folder, const nb::bytes& file,
+                             const nb::list& overrides) {
+  std::vector<scene::Override> changes;
+  for (const nb::handle change : overrides) {
+    const auto path = nb::cast<std::string>(change[0]);
+    changes.push_back({path, node_of(change[1], origin_of("override " + scene::in_quotes(path)))});
+  }
+  const auto loaded = std::make_shared<Loaded>(Loaded{.root = document});
+  const std::filesystem::path from = path_of(folder);
+  without_gil([&] { loaded->scene = scene::load_document(loaded->root, from, changes); });
+  loaded->scene.file = path_of(file);
+  return loaded;
+}
+
+nb::list bodies_of(const Loaded& loaded) {
+  nb::list list;
+  for (const Body& body : loaded.scene.model.bodies) {
+    list.append(nb::make_tuple(body.name, text_of(body_kind_names[std::size_t(body.kind)]),
+                               body.vertices.begin, body.vertices.end, body.tets.begin, body.tets.end));
+  }
+  return list;
+}
+
+nb::object materials_of(const Loaded& loaded) {
+  const Model& model = loaded.scene.model;
+  std::vector<std::array<double, 4>> rows;
+  for (const Index index : model.tet_material) {
+    const Material& material = model.materials[index];
+    rows.push_back({material.mu, material.lam, material.density, material.damping});
+  }
+  return array_of(std::move(rows));
+}
+
+/// Of the bodies and of contact, with friction's normal forces and geometry as they are at `previous`.
+nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Points& previous) {
+  const Model& model = loaded.scene.model;
+  const Field start = field_of(previous);
+  Iterate iterate{.position = start};
+  Field position = field_of(positions);
+  if (start.size() != model.rest.size() || position.size() != start.size())
+    throw InputError("the positions must have a row for each vertex");
+  without_gil([&] {
+    const Topology topology(model);
+    Potential potential(model, topology);
+    potential.begin_step(start, 0);
+    potential.evaluate(iterate);
+    if (!std::isfinite(iterate.energy.total))
+      throw InputError("the previous positions touch or cross a surface, so their friction has no value");
+    potential.follow(iterate);
+    iterate.position = std::move(position);
+    potential.evaluate(iterate);
+  });
+  return nb::make_tuple(iterate.energy.total, array_of(std::move(iterate.gradient)));
+}
+
+void bind_loaded(nb::module_& module) {
+  nb::class_<Loaded>(module, "Loaded")
+      .def("tree", [](const Loaded& self, bool has_defaults) { return tree_of(self.root, has_defaults); })
+      .def("notes",
+           [](const Loaded& self) {
+             nb::list list;
+             for (const std::string& note : self.scene.notes) list.append(text_of(note));
+             return list;
+           })
+      .def("warnings", [](const Loaded& self) { return list_of(self.scene.warnings); })
+      .def("dt", [](const Loaded& self) { return self.scene.solver.dt; })
+      .def("steps", [](const Loaded& self) { return self.scene.run.steps; })
+      .def("contact_range", [](const Loaded& self) { return contact_range(self.scene.model); })
+      .def("bodies", bodies_of)
+      .def("materials", materials_of)
+      .def("rest", [](const Shared& self) { return view_of<double>(self->scene.model.rest, self); })
+      .def("mass", [](const Shared& self) { return view_of<double>(self->scene.model.mass, self); })
+      .def("tets", [](const Shared& self) { return view_of<Index>(self->scene.model.tets, self); })
+      .def("faces", [](const Shared& self) { return view_of<Index>(self->scene.model.faces, self); })
+      .def("start",
+           [](const Loaded& self) {
+             State state = self.scene.start();
+             return nb::make_tuple(array_of(std::move(state.position)), array_of(std::move(state.velocity)));
+           })
+      .def("selections",
+           [](const Shared& self) {
+             nb::dict map;
+             for (const Selection& one : self->scene.selections)
+               map[text_of(one.name)] = view_of<Index>(one.vertices, self);
+             return map;
+           })
+      .def("rigids",
+           [](const Shared& self) {
+             nb::list list;
+             for (const Rigid& rigid : self->scene.model.rigids)
+               list.append(nb::make_tuple(rigid.first_corner, view_of<Index>(rigid.riders, self)));
+             return list;
+           })
+      .def("potential", potential_at);
+}
+
+nb::tuple mesh_in(const nb::bytes& file) {
+  const std::filesystem::path path = path_of(file);
+  Notes notes;
+  Mesh mesh = without_gil([&] { return read_mesh(path, notes); });
+  nb::list remarks;
+  for (const std::string& note : notes) remarks.append(text_of(note));
+  return nb::make_tuple(array_of(std::move(mesh.vertices)), array_of<Index>(std::move(mesh.tets)),
+                        array_of<Index>(std::move(mesh.triangles)), remarks);
+}
+
+nb::object inside(const Points& vertices, const Indices& triangles, const Points& points, double margin) {
+  Mesh surface{.vertices = field_of(vertices)};
+  const std::span corners(triangles.data(), triangles.size());
+  if (std::ranges::any_of(corners, [&](Index corner) { return std::size_t(corner) >= vertices.shape(0); }))
+    throw InputError("a triangle of the surface has a corner that is no vertex");
+  for (std::size_t i = 0; i + 2 < corners.size(); i += 3)
+    surface.triangles.push_back({corners[i], corners[i + 1], corners[i + 2]});
+  return array_of<Index>(points_inside(surface, field_of(points), margin));
+}
+
+nb::object values_at(const std::string& formula, const Doubles& times) {
+  std::vector<double> values(times.size());
+  std::transform(times.data(), times.data() + times.size(), values.begin(), Expression::parse(formula));
+  return array_of(std::move(values));
+}
+
+}  // namespace
+
+void bind_scenes(nb::module_& module) {
+  nb::class_<Node>(module, "Document").def("tree", [](const Node& self) { return tree_of(self, true); });
+  module.def("read_document", [](const nb::bytes& file) { return scene::read_scene(path_of(file)); });
+  module.def("make_document", [](const nb::dict& tree, const nb::bytes& source) {
+    return node_of(tree, origin_of(path_of(source)));
+  });
+  bind_loaded(module);
+  module.def("load", load);
+  module.def("read_mesh", mesh_in);
+  module.def("inside", inside);
+  module.def("evaluate", values_at);
+}
+
+}  // namespace lissom::python

@@ -1,0 +1,182 @@
+// Stepping from a control loop.
+#include <utility>
+
+#include "lissom/run/health.hpp"
+#include "lissom/sim/simulation.hpp"
+#include "python/store.hpp"
+
+namespace lissom::python {
+namespace {
+
+template <class Value>
+Value& present(std::optional<Value>& value) {
+  if (!value) throw InputError("the scene prescribes no such motion");
+  return *value;
+}
+
+/// `kind` is the list's name and the key's; `axis` counts only for a key that has three.
+Expression& formula_in(Model& model, const std::string& kind, std::size_t index, std::size_t axis) {
+  if (kind == "fixture_components") return present(model.fixtures.at(index).components.at(axis));
+  if (kind == "fixture_degrees") return present(model.fixtures.at(index).turn).degrees;
+  if (kind == "collider_translations")
+    return present(model.contact.colliders.at(index).motion).translate.at(axis);
+  if (kind == "collider_degrees")
+    return present(present(model.contact.colliders.at(index).motion).turn).degrees;
+  if (kind == "forces") return model.point_loads.at(index).force.at(axis);
+  if (kind == "pressures") return model.pressures.at(index).pressure;
+  if (kind == "drive_distances") return model.drives.at(index).distance;
+  if (kind == "drive_max_forces") return model.drives.at(index).max_force;
+  if (kind == "drive_shifts") return model.drives.at(index).shift;
+  throw InputError("there is no formula of the kind " + kind);
+}
+
+SolverOptions with_threads(SolverOptions options, int threads) {
+  options.threads = threads;
+  return options;
+}
+
+/// A simulation of a copy of a scene, whose formulas may be replaced between steps: the solver reads them
+/// anew in each. One thread at a time.
+class Session {
+ public:
+  Session(const std::shared_ptr<const Loaded>& loaded, int threads, bool is_recorded, bool has_all_vertices)
+      : scene_(loaded->scene),
+        simulation_(scene_.model, with_threads(scene_.solver, threads)),
+        health_(scene_),
+        readouts_(readouts_of(scene_)) {
+    check_solvable(scene_.model, scene_.solver, 1);
+    if (!scene_.added_velocity.empty()) simulation_.set_state(scene_.start());
+    if (is_recorded) store_ = std::make_unique<Store>(loaded, scene_, has_all_vertices);
+  }
+
+  /// The row of read-outs, and the warnings whose cause first shows.
+  nb::tuple step() {
+    std::vector<Warning> warnings;
+    std::vector<double> row = without_gil([&] {
+      const StepReport report = simulation_.step();
+      const State& state = simulation_.state();
+      warnings = health_.observe(state, report);
+      for (const BodyContact& contact : report.body_contacts) {
+        if (touched_.emplace(contact.from, contact.on).second)
+          add_body_contact(scene_.model, contact.from, contact.on, readouts_);
+      }
+      if (store_) record(state, report);
+      return readout_row(readouts_, {state, report, report.converged});
+    });
+    return nb::make_tuple(array_of(std::move(row)), list_of(warnings));
+  }
+
+  nb::list columns() const {
+    nb::list list;
+    for (const Readout& readout : readouts_) {
+      const char* type = readout.type == Scalar::boolean ? "bool"
+                         : readout.type == Scalar::int32 ? "int"
+                                                         : "float";
+      list.append(nb::make_tuple(readout.name, readout.column, readout.width, type));
+    }
+    return list;
+  }
+
+  double time() const { return simulation_.state().time; }
+
+  nb::dict state() const {
+    const State& state = simulation_.state();
+    std::vector<std::array<Index, 6>> pairs;
+    Field slips;
+    for (const Grip& grip : state.grips) {
+      pairs.push_back(grip.pair);
+      slips.push_back(grip.slip);
+    }
+    nb::list accelerations;
+    for (const Field& one : state.accelerations) accelerations.append(array_of(one));
+    nb::dict map;
+    map["position"] = array_of(state.position);
+    map["velocity"] = array_of(state.velocity);
+    map["accelerations"] = accelerations;
+    map["travel"] = array_of(state.travel);
+    map["pairs"] = array_of<Index>(std::move(pairs));
+    map["slips"] = array_of(std::move(slips));
+    map["damage"] = array_of(state.damage);
+    map["time"] = state.time;
+    map["step"] = state.step;
+    return map;
+  }
+
+  void set_state(const nb::dict& map) {
+    const auto field = [](nb::handle points) { return field_of(nb::cast<Points>(points)); };
+    State state{.position = field(map["position"]),
+                .velocity = field(map["velocity"]),
+                .travel = field(map["travel"]),
+                .time = nb::cast<double>(map["time"]),
+                .step = nb::cast<int>(map["step"])};
+    for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
+    const auto damage = nb::cast<Doubles>(map["damage"]);
+    state.damage.assign(damage.data(), damage.data() + damage.size());
+    const auto pairs = nb::cast<Indices>(map["pairs"]);
+    const Field slips = field(map["slips"]);
+    if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");
+    for (std::size_t i = 0; i < slips.size(); ++i)
+      std::copy_n(pairs.data() + 6 * i, 6, state.grips.emplace_back(Grip{.slip = slips[i]}).pair.begin());
+    simulation_.set_state(std::move(state));
+  }
+
+  double value(const std::string& kind, std::size_t index, std::size_t axis) {
+    return formula_in(scene_.model, kind, index, axis)(time());
+  }
+
+  /// Returns the text of the formula that it replaces.
+  std::string replace(const std::string& kind, std::size_t index, std::size_t axis, const std::string& text) {
+    return std::exchange(formula_in(scene_.model, kind, index, axis), Expression::parse(text)).text();
+  }
+
+  nb::list warnings() const { return list_of(all_warnings()); }
+
+  Store* store() {
+    if (store_) {
+      store_->outcome.warnings = all_warnings();
+      store_->outcome.threads = simulation_.threads();
+    }
+    return store_.get();
+  }
+
+ private:
+  std::vector<Warning> all_warnings() const {
+    std::vector<Warning> all = scene_.warnings;
+    std::ranges::move(health_.warnings(), std::back_inserter(all));
+    return all;
+  }
+
+  void record(const State& state, const StepReport& report) {
+    store_->outcome.solver_seconds += report.seconds;
+    has_converged_ = has_converged_ && report.converged;
+    if (state.step % scene_.run.save_every == 0)
+      store_->writer.add({state, report, std::exchange(has_converged_, true)});
+  }
+
+  Scene scene_;
+  Simulation simulation_;
+  Health health_;
+  std::vector<Readout> readouts_;
+  std::set<std::pair<Index, Index>> touched_;
+  std::unique_ptr<Store> store_;
+  bool has_converged_ = true;  // in every step since the last frame
+};
+
+}  // namespace
+
+void bind_simulations(nb::module_& module) {
+  nb::class_<Session>(module, "Session")
+      .def(nb::init<const std::shared_ptr<const Loaded>&, int, bool, bool>(),
+           nb::call_guard<nb::gil_scoped_release>())
+      .def("step", &Session::step)
+      .def("columns", &Session::columns)
+      .def("time", &Session::time)
+      .def("state", &Session::state)
+      .def("set_state", &Session::set_state)
+      .def("value", &Session::value)
+      .def("replace", &Session::replace)
+      .def("warnings", &Session::warnings)
+      .def("store", &Session::store, nb::rv_policy::reference_internal);
+}
+
+}  // namespace lissom::python
