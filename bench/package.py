@@ -20,7 +20,9 @@ def python_step(bench: Bench) -> Report:
     def added(is_steered: bool) -> float:
         simulation, seconds = lissom.Simulation(scene, threads=1), []
         for call in range(calls):
-            controls = {"dirichlet.0.components": [0, 0, 0.01 * np.sin(call / 10)]} if is_steered else None
+            controls = (
+                {"dirichlet.0.components": 0.01 * np.sin(call / 10 + np.arange(3))} if is_steered else None
+            )
             began = time.perf_counter()
             report = simulation.step(controls)
             seconds.append(time.perf_counter() - began - report["step_seconds"])
@@ -34,5 +36,8 @@ def python_step(bench: Bench) -> Report:
     return Report(
         table(["call", "added (µs)"], rows),
         f"A call of `step` adds {figure(plain, 2)} µs to the solver's time.",
-        [Target(f"a call of `step` adds under {MOST_MICROSECONDS} µs", plain < MOST_MICROSECONDS)],
+        [
+            Target(f"a call of `step` adds under {MOST_MICROSECONDS} µs", plain < MOST_MICROSECONDS),
+            Target("so does one that moves a fixture", steered < MOST_MICROSECONDS),
+        ],
     )

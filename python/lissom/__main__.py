@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from lissom import _core
 from lissom.errors import InputError, RunError
 
 
@@ -21,7 +22,7 @@ SUBCOMMANDS = {
     "fit": Subcommand("lissom.fit", "fit"),
 }
 
-PROGRAM = Path(__file__).parent / "bin" / "lissom"
+PROGRAM = Path(_core.__file__).parent / "bin" / "lissom"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -6,6 +6,7 @@ import math
 import os
 import tempfile
 import threading
+import zipfile
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,7 @@ class Result(Mapping[str, NDArray[Any]]):
         self._layouts = {name: (array.dtype, array.shape) for name, array in self._arrays.items()}
         self._store: _core.Store | None = None
         self._tape: _core.Tape | None = None
+        self._steps = np.empty(0, np.int32)  # of the frames, out of the caller's reach
         self._lock = threading.RLock()
 
     @classmethod
@@ -42,6 +44,7 @@ class Result(Mapping[str, NDArray[Any]]):
         result._layouts = {name: (np.dtype(kind), tuple(shape)) for name, kind, shape in store.contents()}
         if sum(kind.itemsize * math.prod(shape) for kind, shape in result._layouts.values()) <= EAGER_BYTES:
             result._read(list(result))
+        result._steps = result["step"].copy()
         return result
 
     def _read(self, names: list[str]) -> None:
@@ -115,7 +118,7 @@ class Result(Mapping[str, NDArray[Any]]):
                 raise PathError(f"a loss on '{name}' has no gradient; it may read {', '.join(offered)}")
             arrays[name] = finite_array(f"the seed of '{name}'", seed, self._layouts[name][1])
         with self._lock:
-            gradient = Gradient(self.scene, self._tape.backward(self["step"], arrays, accept_unconverged))
+            gradient = Gradient(self.scene, self._tape.backward(self._steps, arrays, accept_unconverged))
         warn(gradient.warnings)
         return gradient
 
@@ -128,6 +131,8 @@ class Result(Mapping[str, NDArray[Any]]):
                 f"cannot write '{target}': save takes .npz or .html; for .pvd or .csv, give run an `out`"
             )
         final = target.resolve()
+        if not final.parent.is_dir():
+            raise InputError(f"cannot write '{target}': there is no folder '{final.parent}'; create it first")
         with tempfile.TemporaryDirectory(dir=final.parent, prefix=".lissom-") as folder:
             draft = Path(folder) / f"draft{kind}"
             if kind == ".npz":
@@ -151,6 +156,9 @@ class Result(Mapping[str, NDArray[Any]]):
 
 def read_result(path: FileName) -> Result:
     """Reads an .npz of `lissom run`, of `Result.save` or of diff-vbd."""
+    with open(path, "rb") as file:
+        if not zipfile.is_zipfile(file):
+            raise InputError(f"'{path}' is no .npz archive")
     with np.load(path) as archive:
         if not {"positions", "metadata_json"} <= set(archive.files):
             raise InputError(f"'{path}' is no result: it lacks positions or metadata_json")

@@ -39,7 +39,12 @@ class Scene:
         self._document, self._overrides = document, overrides
         self.folder = folder  #: from which its paths start
         self.file = file
-        self._loaded = _core.load(document, os.fsencode(folder), os.fsencode(file or "scene"), overrides)
+        try:
+            self._loaded = _core.load(document, os.fsencode(folder), os.fsencode(file or "scene"), overrides)
+        except InputError as error:
+            if "found a list of" in str(error):
+                error.add_note("Values for each tet, vertex or step must be a NumPy array, and not a list.")
+            raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._document.tree(), self.folder, self.file, self._overrides)
@@ -58,6 +63,13 @@ class Scene:
         if isinstance(value, list) and value and all(isinstance(entry, float) for entry in value):
             return np.array(value)
         return float(value) if isinstance(value, float) else copy.deepcopy(value)
+
+    def __contains__(self, path: str) -> bool:
+        try:
+            self._value(path)
+        except PathError:
+            return False
+        return True
 
     def array(self, path: str) -> Floats:
         """The parameter with a value for each tet, vertex or step: the form in which an array overrides it.
@@ -225,7 +237,7 @@ def _changes_of(overrides: Overrides | None) -> list[tuple[str, Any]]:
         raise InputError(
             f"overrides are a dict from parameter paths to values, not a {type(overrides).__name__}"
         )
-    return [(str(path), tree_of(value, str(path))) for path, value in (overrides or {}).items()]
+    return list(tree_of(overrides or {}).items())
 
 
 def _values_at(formula: str | float | Floats | None, times: Floats) -> Floats:

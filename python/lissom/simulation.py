@@ -15,11 +15,7 @@ from lissom.result import Result
 from lissom.scene import Overrides, SceneSource, load
 from lissom.values import Floats, choices, finite_array, thread_count
 
-Slot: TypeAlias = tuple[str, int, int]  # a formula of the model: its kind, its index and its axis
 Columns: TypeAlias = dict[str, tuple[int, int, type]]
-
-# A collider's points move on straight lines within a step, which a larger turn would collapse.
-MOST_DEGREES = 90
 
 
 class Report(Mapping[str, Any]):
@@ -55,7 +51,6 @@ class State:
 
     _whole: dict[str, Any]
     _vertex_count: int
-    _formulas: dict[Slot, str]
 
     @property
     def positions(self) -> Floats:
@@ -102,9 +97,7 @@ class Simulation:
         self._columns: Columns = {}
         self._width = 0
         self._state: State | None = None
-        self._slots: dict[str, tuple[paths.Control, list[Slot | None]]] = {}
-        self._formulas: dict[Slot, str] = {}  # those that `set` has put in place
-        self._originals: dict[Slot, str] = {}
+        self._controls: dict[str, tuple[paths.Control, list[bool]]] = {}
         self._stops_when_unconverged = self.scene["solver.on_unconverged"] == "stop"
         warn(self.scene.warnings)
 
@@ -140,21 +133,16 @@ class Simulation:
         leaves free must be None or NaN.
         """
         with self._lock:
-            control, slots = self._slots.get(path) or self._slots.setdefault(path, self._slots_of(path))
-            numbers = _numbers_of(path, value, slots)
-            time, dt = self._session.time(), self.scene.dt
-            for slot, number in zip(slots, numbers, strict=True):
-                if slot is None:
-                    continue
-                now = self._session.value(*slot)
-                if control.kind == "collider_degrees" and abs(number - now) > MOST_DEGREES:
-                    raise InputError(
-                        f"{path}: from {now:g} to {number:g} is more than {MOST_DEGREES} in one step"
-                    )
-                is_sudden = control.is_velocity or not math.isfinite(now)
-                self._replace(
-                    slot, repr(number) if is_sudden else f"table({time!r}, {dt!r}, {now!r}, {number!r})"
+            if path not in self._controls:
+                self._controls[path] = self._control_at(path)
+            control, free = self._controls[path]
+            numbers = _numbers_of(path, value, free)
+            try:
+                self._session.steer(
+                    control.kind, control.index, control.axis or 0, control.is_velocity, numbers
                 )
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
             self._state = None
 
     @property
@@ -162,18 +150,15 @@ class Simulation:
         """A snapshot. Assign one to go back to it, also in another simulation of the same scene."""
         with self._lock:
             if self._state is None:
-                self._state = State(self._session.state(), self.scene._vertex_count, dict(self._formulas))
+                self._state = State(self._session.state(), self.scene._vertex_count)
             return self._state
 
     @state.setter
     def state(self, state: State) -> None:
         with self._lock:
-            before = dict(self._formulas)
             try:
-                self._restore(state._formulas)
                 self._session.set_state(state._whole)
             except (InputError, IndexError) as error:
-                self._restore(before)
                 raise InputError(f"the state is not one of this scene: {error}") from None
             self._state = None
 
@@ -227,7 +212,8 @@ class Simulation:
         self._session.set_state(whole | {"position": position, "velocity": velocity, "accelerations": []})
         self._state = None
 
-    def _slots_of(self, path: str) -> tuple[paths.Control, list[Slot | None]]:
+    def _control_at(self, path: str) -> tuple[paths.Control, list[bool]]:
+        """With it, whether each of its parts is an axis that is left free."""
         tree = self.scene._tree
         keys = paths.keys_of(tree, path)
         control = paths.control_of(tree, keys)
@@ -241,39 +227,25 @@ class Simulation:
         value = self.scene._value(path)
         if value is None:
             raise PathError(f"{path}: the fixture leaves that axis free; give it a number in the scene")
-        parts = enumerate(value) if isinstance(value, list) else [(control.axis or 0, value)]
-        return control, [
-            None if part is None else (control.kind, control.index, axis) for axis, part in parts
-        ]
-
-    def _replace(self, slot: Slot, formula: str) -> None:
-        self._originals.setdefault(slot, self._session.replace(*slot, formula))
-        self._formulas[slot] = formula
-
-    def _restore(self, formulas: Mapping[Slot, str]) -> None:
-        for slot, formula in self._originals.items():
-            self._session.replace(*slot, formula)
-        self._formulas = {}
-        for slot, formula in formulas.items():
-            self._replace(slot, formula)
+        return control, [part is None for part in (value if isinstance(value, list) else [value])]
 
 
-def _numbers_of(path: str, value: Any, slots: list[Slot | None]) -> list[float]:
+def _numbers_of(path: str, value: Any, free: list[bool]) -> list[float]:
     try:
-        parts = [value] if len(slots) == 1 else value.tolist() if isinstance(value, np.ndarray) else value
+        parts = [value] if len(free) == 1 else value.tolist() if isinstance(value, np.ndarray) else value
         numbers = [math.nan if part is None else float(part) for part in parts]
     except (TypeError, ValueError):
         numbers = []
-    if len(numbers) != len(slots):
+    if len(numbers) != len(free):
         raise InputError(
-            f"{path}: expected {'a number' if len(slots) == 1 else 'three numbers'}, found {value!r}"
+            f"{path}: expected {'a number' if len(free) == 1 else 'three numbers'}, found {value!r}"
         )
-    for slot, number in zip(slots, numbers, strict=True):
-        if slot is None and not math.isnan(number):
+    for is_free, number in zip(free, numbers, strict=True):
+        if is_free and not math.isnan(number):
             raise InputError(
                 f"{path}: {value!r} has a number for an axis that the fixture leaves free; give None"
             )
-        if slot is not None and not math.isfinite(number):
+        if not is_free and not math.isfinite(number):
             raise InputError(f"{path}: {value!r} is not finite")
     return numbers
 

@@ -22,17 +22,19 @@ def tree_of(value: object, path: str = "", depth: int = 0) -> Any:
     """A copy in which each scalar is a text, as in a scene's file, and each array is of float64."""
     if depth > DEEPEST:
         raise InputError(f"{path[:80]}: lists and dicts nest more than {DEEPEST} deep; does one hold itself?")
-    if value is None or isinstance(value, str):
-        return value and str(value)
+    if value is None:
+        return None
+    if isinstance(value, str | os.PathLike):
+        return _text_of(os.fsdecode(value), path)
     if isinstance(value, bool | np.bool_):
         return str(bool(value))
     if isinstance(value, numbers.Real):
         return str(int(value)) if isinstance(value, numbers.Integral) else repr(float(value))
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
     below = f"{path}." if path else ""
     if isinstance(value, Mapping):
-        return {str(key): tree_of(entry, f"{below}{key}", depth + 1) for key, entry in value.items()}
+        return {
+            _text_of(key, path): tree_of(entry, f"{below}{key}", depth + 1) for key, entry in value.items()
+        }
     if isinstance(value, list | tuple | range):
         return [tree_of(entry, f"{below}{i}", depth + 1) for i, entry in enumerate(value)]
     if not hasattr(value, "__array__"):
@@ -47,6 +49,13 @@ def tree_of(value: object, path: str = "", depth: int = 0) -> Any:
     if array.dtype.kind not in "iuf":
         raise InputError(f"{path}: expected real numbers, found an array of {array.dtype}")
     return np.array(array, dtype=np.float64, order="C")
+
+
+def _text_of(value: object, path: str) -> str:
+    try:
+        return str(value).encode().decode()
+    except UnicodeError:
+        raise InputError(f"{path!r}: {value!r} cannot be written in UTF-8; change it") from None
 
 
 def finite_array(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:

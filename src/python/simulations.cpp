@@ -1,4 +1,6 @@
 // Stepping from a control loop.
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "lissom/run/health.hpp"
@@ -14,8 +16,12 @@ Value& present(std::optional<Value>& value) {
   return *value;
 }
 
-/// `kind` is the list's name and the key's; `axis` counts only for a key that has three.
-Expression& formula_in(Model& model, const std::string& kind, std::size_t index, std::size_t axis) {
+/// Names a formula by its list and key, its entry in the model's list, and its axis if the key has three.
+using Slot = std::tuple<std::string, std::size_t, std::size_t>;
+using Formulas = std::map<Slot, Expression>;
+
+Expression& formula_in(Model& model, const Slot& slot) {
+  const auto& [kind, index, axis] = slot;
   if (kind == "fixture_components") return present(model.fixtures.at(index).components.at(axis));
   if (kind == "fixture_degrees") return present(model.fixtures.at(index).turn).degrees;
   if (kind == "collider_translations")
@@ -79,7 +85,7 @@ class Session {
 
   double time() const { return simulation_.state().time; }
 
-  nb::dict state() const {
+  nb::dict state() {
     const State& state = simulation_.state();
     std::vector<std::array<Index, 6>> pairs;
     Field slips;
@@ -89,7 +95,12 @@ class Session {
     }
     nb::list accelerations;
     for (const Field& one : state.accelerations) accelerations.append(array_of(one));
+    nb::list formulas;
+    for (const auto& [slot, formula] : replaced())
+      formulas.append(
+          nb::make_tuple(std::get<0>(slot), std::get<1>(slot), std::get<2>(slot), formula.text()));
     nb::dict map;
+    map["formulas"] = formulas;
     map["position"] = array_of(state.position);
     map["velocity"] = array_of(state.velocity);
     map["accelerations"] = accelerations;
@@ -117,16 +128,41 @@ class Session {
     if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");
     for (std::size_t i = 0; i < slips.size(); ++i)
       std::copy_n(pairs.data() + 6 * i, 6, state.grips.emplace_back(Grip{.slip = slips[i]}).pair.begin());
-    simulation_.set_state(std::move(state));
+    Formulas formulas;
+    for (const nb::handle one : map["formulas"]) {
+      formulas[{nb::cast<std::string>(one[0]), nb::cast<std::size_t>(one[1]),
+                nb::cast<std::size_t>(one[2])}] = Expression::parse(nb::cast<std::string>(one[3]));
+    }
+    const Formulas before = replaced();
+    try {
+      restore(formulas);
+      simulation_.set_state(std::move(state));
+    } catch (...) {
+      restore(before);
+      throw;
+    }
   }
 
-  double value(const std::string& kind, std::size_t index, std::size_t axis) {
-    return formula_in(scene_.model, kind, index, axis)(time());
-  }
-
-  /// Returns the text of the formula that it replaces.
-  std::string replace(const std::string& kind, std::size_t index, std::size_t axis, const std::string& text) {
-    return std::exchange(formula_in(scene_.model, kind, index, axis), Expression::parse(text)).text();
+  /// Has the formulas from `first_axis` on go straight to these values in the next step, or jump there. A NaN
+  /// leaves one alone.
+  void steer(const std::string& kind, std::size_t index, std::size_t first_axis, bool jumps,
+             const nb::list& values) {
+    // A collider's points move on straight lines within a step, which a larger turn would collapse.
+    constexpr double most_degrees = 90;
+    Slot slot{kind, index, first_axis};
+    for (const nb::handle item : values) {
+      if (const auto value = nb::cast<double>(item); !std::isnan(value)) {
+        const double now = formula_in(scene_.model, slot)(time());
+        if (kind == "collider_degrees" && std::abs(value - now) > most_degrees)
+          throw InputError(
+              fmt::format("from {:g} to {:g} is more than {} degrees in one step", now, value, most_degrees));
+        replace(slot, jumps || value == now || !std::isfinite(now)
+                          ? Expression(value)
+                          : Expression::parse(
+                                fmt::format("table({}, {}, {}, {})", time(), scene_.solver.dt, now, value)));
+      }
+      ++std::get<2>(slot);
+    }
   }
 
   nb::list warnings() const { return list_of(all_warnings()); }
@@ -140,6 +176,23 @@ class Session {
   }
 
  private:
+  void replace(const Slot& slot, Expression formula) {
+    originals_.try_emplace(slot, std::exchange(formula_in(scene_.model, slot), std::move(formula)));
+  }
+
+  /// Those that differ from the scene's.
+  Formulas replaced() {
+    Formulas formulas = originals_;
+    for (auto& [slot, formula] : formulas) formula = formula_in(scene_.model, slot);
+    return formulas;
+  }
+
+  void restore(const Formulas& formulas) {
+    for (const auto& [slot, formula] : std::exchange(originals_, {}))
+      formula_in(scene_.model, slot) = formula;
+    for (const auto& [slot, formula] : formulas) replace(slot, formula);
+  }
+
   std::vector<Warning> all_warnings() const {
     std::vector<Warning> all = scene_.warnings;
     std::ranges::move(health_.warnings(), std::back_inserter(all));
@@ -158,6 +211,7 @@ class Session {
   Health health_;
   std::vector<Readout> readouts_;
   std::set<std::pair<Index, Index>> touched_;
+  Formulas originals_;  // of the slots that were replaced
   std::unique_ptr<Store> store_;
   bool has_converged_ = true;  // in every step since the last frame
 };
@@ -173,8 +227,7 @@ void bind_simulations(nb::module_& module) {
       .def("time", &Session::time)
       .def("state", &Session::state)
       .def("set_state", &Session::set_state)
-      .def("value", &Session::value)
-      .def("replace", &Session::replace)
+      .def("steer", &Session::steer)
       .def("warnings", &Session::warnings)
       .def("store", &Session::store, nb::rv_policy::reference_internal);
 }

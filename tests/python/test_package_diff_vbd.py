@@ -59,6 +59,21 @@ def test_the_manuals_script_runs(config, monkeypatch):
     assert "<canvas" in dv.read_result("beam.npz").html()
 
 
+@pytest.mark.filterwarnings("ignore::lissom.LissomWarning")
+def test_a_users_script_runs_on_diff_vbds_own_cantilever(corpus, tmp_path):
+    problem = dv.load_problem_from_yaml(str(corpus / "diff-vbd" / "cantilever_beam" / "cantilever_beam.yaml"))
+    last, history = dv.simulate(problem, dv.initial_state(problem), num_steps=100)
+    assert dv.export_simulation_npz(str(tmp_path / "out.npz"), problem, history).exists()
+    before = history.position[-2]
+    fall = np.outer(problem.boundary_conditions.free_mask, [0, 0, -9.81 * 0.02**2])
+    target = before + 0.02 * history.velocity[-2] + fall
+    assert dv.potential_energy(problem, last.position, before) > 0
+    reached, *others = (
+        dv.variational_energy(problem, at, target, before) for at in (last.position, before, target)
+    )
+    assert reached < min(others)
+
+
 def test_a_problem_moves_and_exports_as_its_scene_does(config):
     problem = dv.load_problem_from_yaml(config, dtype=np.float64)
     last, history = dv.simulate(problem, dv.initial_state(problem), 6)

@@ -196,6 +196,7 @@ def test_a_gradient_lists_what_it_has_and_outlives_its_run():
     result = lissom.run(beam(), differentiable=True)
     seeds = {"positions": result["positions"], "force/clamp": result["force/clamp"]}
     gradient = result.backward(seeds)
+    result["step"][:] = 0
     parts = [result.backward({name: seed})["body_force"] for name, seed in seeds.items()]
     del result
     gc.collect()

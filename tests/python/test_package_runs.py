@@ -102,6 +102,10 @@ def test_results_are_saved_and_shown(tmp_path):
     assert "<canvas" in html.unescape(result._repr_html_().split('"')[1])
     with pytest.raises(lissom.InputError, match="give run an `out`"):
         result.save(tmp_path / "beam.pvd")
+    with pytest.raises(lissom.InputError, match="no folder"):
+        result.save(tmp_path / "absent" / "beam.npz")
+    with pytest.raises(lissom.InputError, match="archive"):
+        lissom.read_result(tmp_path / "forces.csv")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["beam.html", "beam.npz", "forces.csv"]
 
 

@@ -74,6 +74,7 @@ def test_values_are_found_by_path():
     assert scene["contact.colliders.belt.friction_mu"] == 0.4
     assert scene["contact.colliders.belt.motion.translate"] == ["0.5*t", 0, 0]
     assert {"bodies.block.translate", "contact.colliders.belt.motion.translate"} <= set(scene.parameters())
+    assert "contact.d_hat" in scene and "bodies.block.mass" not in scene
     with pytest.raises(KeyError, match="did you mean 'young'"):
         scene["bodies.block.material.yung"]
     assert_same_run(scene.to_dict(), scene)
@@ -169,6 +170,8 @@ CORNERS = falling_tet()["bodies"][0]["mesh"]["vertices"]
         (beam, "bodies.beam.material.young", np.ones(96, complex), "real numbers"),
         (beam, "bodies.beam.material.young", object(), "cannot stand in a scene"),
         (beam, "bodies.beam.material.young", np.nan, "finite"),
+        (beam, "bodies.beam.material.young", [1e6] * 96, "must be a NumPy array"),
+        (beam, "bodies.beam.name", "\udcff", "UTF-8"),
         (beam, "bodies.bean.scale", 1, "no entry 'bean'"),
         (beam, "bodies.beam.scale", np.ones(3), "found an array of 3"),
         (beam, "bodies.beam.velocity", np.ones((44, 3)), "expected 45 rows"),

@@ -75,6 +75,14 @@ def test_a_state_brings_back_friction_and_controls():
         lissom.Simulation(beam()).state = saved
 
 
+def test_an_earlier_state_brings_back_the_scenes_own_formula():
+    simulation = lissom.Simulation(loaded_beam())
+    start = simulation.state
+    simulation.step({"dirichlet.clamp.components.1": 0.01})
+    simulation.state = start
+    assert simulation.step()["displacement/clamp"][1] < 1e-3
+
+
 def test_positions_are_views_that_last():
     simulation = lissom.Simulation(beam())
     positions = simulation.positions
