@@ -70,7 +70,7 @@ std::shared_ptr<Loaded> load(const Node& document, const nb::bytes& folder, cons
     const auto path = nb::cast<std::string>(change[0]);
     changes.push_back({path, node_of(change[1], origin_of("override " + scene::in_quotes(path)))});
   }
-  const auto loaded = std::make_shared<Loaded>(Loaded{.root = document});
+  auto loaded = std::make_shared<Loaded>(Loaded{.root = document});
   const std::filesystem::path from = path_of(folder);
   without_gil([&] { loaded->scene = scene::load_document(loaded->root, from, changes); });
   loaded->scene.file = path_of(file);
