@@ -11,6 +11,8 @@ import pytest
 from browser import Browser
 from scipy.spatial import ConvexHull
 
+from lissom import Result
+
 FRAMES = 21
 SAG = 0.8
 HOSTILE = "</script><!--<script><img src=x onerror=\"document.title='taken'\"> & {{data}} 'é中😀"
@@ -121,6 +123,18 @@ def test_the_slider_moves_the_body_and_the_plots(view):
     assert float(page.element("#reaction .cursor", "getAttribute('x1')")) > cursor + 200
     assert readings(page, "reaction") == [0, 0, -42]
     assert readings(page, "energy") == [0, 7]
+
+
+def test_a_notebooks_cell_plays_a_result(browser, tmp_path):
+    cell = Result({name: np.asarray(array) for name, array in bar().items()})._repr_html_()
+    (tmp_path / "notebook.html").write_text(f'<meta charset="utf-8"><body data-status="ready">{cell}')
+    browser.problems.clear()
+    browser.open(tmp_path / "notebook.html")
+    player = "document.querySelector('iframe').contentDocument"
+    browser.until(f"{player}.body.dataset.status")
+    assert browser.evaluate(f"{player}.body.dataset.status") == "ready"
+    browser.until(f"{player}.querySelector('#slider').value > 0")
+    assert browser.problems == []
 
 
 def test_plots_keys_and_play_move_the_slider(view):
