@@ -55,5 +55,7 @@ def gradients(bench: Bench) -> Report:
     megabytes = differentiated(bench, scenes["beam"], "checkpoints", LONG_STEPS)["megabytes"]
     claim = f"{LONG_STEPS:,} steps of {beam} with checkpoints within {MOST_MEGABYTES} MB ({megabytes:.0f} MB)"
     targets.append(Target(claim, megabytes <= MOST_MEGABYTES))
-    headline = f"{figure(ratios[0], 2)} times the forward run on a beam, and {figure(ratios[2], 2)} times on a grasp."
+    headline = "{} times the forward run on a beam, and {} on a grasp.".format(
+        *(figure(r, 2) for r in ratios[::2])
+    )
     return Report(table(header, rows), headline, targets)
