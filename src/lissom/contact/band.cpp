@@ -12,6 +12,10 @@ constexpr double first_width = 0.15, later_width = 0.5;
 // The share of the width that the patches drift before they are compared with the snapshot again.
 constexpr double stale_share = 0.25;
 
+double range_for(double range, double rest_share, double rest_gap) {
+  return rest_share < forever ? std::min(range, rest_share * rest_gap) : range;
+}
+
 double distance_along(const Vec3& direction, const Pair& pair, const Field& points) {
   return distance_along(direction, primitives_of(pair), stencil_of(pair, points));
 }
@@ -19,18 +23,20 @@ double distance_along(const Vec3& direction, const Pair& pair, const Field& poin
 }  // namespace
 
 void Band::add(const Query& query, std::vector<Touch>& touches) {
-  test_close(query, [&](Candidate& candidate) {
+  test_close(query, query.rest_share, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
-    const Separation apart =
+    Separation apart =
         less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), candidate.radius);
     candidate.normal = apart.normal;
     candidate.bound = stored(apart.gap);
-    if (apart.gap < query.range) touches.push_back({pair, apart});
+    apart.rest_gap = candidate.rest_gap;
+    if (apart.gap < range_for(query.range, query.rest_share, apart.rest_gap))
+      touches.push_back({pair, apart});
   });
 }
 
 void Band::add(const Query& query, std::vector<Hit>& hits) {
-  test_close(query, [&](Candidate& candidate) {
+  test_close(query, forever, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
     const Closest start = closest(primitives_of(pair), stencil_of(pair, query.path.from));
     candidate.normal = start.normal;
@@ -45,7 +51,7 @@ void Band::add(const Query& query, std::vector<Hit>& hits) {
 
 // Calls `test` for the candidates that three bounds, each dearer than the last, all fail to rule out.
 template <class Test>
-void Band::test_close(const Query& query, const Test& test) {
+void Band::test_close(const Query& query, double rest_share, const Test& test) {
   renew(query);
   const double gap = query.gap_of_interest(), level = gap + drift_;
   // Candidates just beyond the level get bounds of their own too, or the next small drift would wake the
@@ -58,9 +64,10 @@ void Band::test_close(const Query& query, const Test& test) {
       least_bound_ = std::min(least_bound_, by_shape);
       break;
     }
-    if (!(candidate.bound > level)) {
+    const double own_level = level - (query.range - range_for(query.range, rest_share, candidate.rest_gap));
+    if (!(candidate.bound > own_level)) {
       candidate.bound = stored(bound_along_normal(candidate, query.path));
-      if (!(candidate.bound > level) && admit(query, candidate)) test(candidate);
+      if (!(candidate.bound > own_level) && admit(query, candidate)) test(candidate);
     }
     least_bound_ = std::min(least_bound_, candidate.bound);
   }
@@ -75,6 +82,7 @@ bool Band::admit(const Query& query, Candidate& candidate) {
     return false;
   }
   candidate.radius = radius_of(query.surface, candidate.pair);
+  candidate.rest_gap = rest_gap_of(query.surface, candidate.pair);
   return true;
 }
 

@@ -10,8 +10,9 @@ struct Query {
   const ContactSurface& surface;
   Path path;
   double range;
-  double rounding;  ///< a length that covers the rounding of the coordinates
-  double kept = 1;  ///< for hits
+  double rounding;              ///< a length that covers the rounding of the coordinates
+  double kept = 1;              ///< for hits
+  double rest_share = forever;  ///< for touches, as the detector has it
 
   /// No pair is a result if its gap stays above this.
   double gap_of_interest() const { return above(kept * range); }
@@ -49,13 +50,14 @@ class Band {
     Pair pair;
     double distance;  // in the snapshot
     double bound;
-    Vec3 normal;    // when it was last measured
-    double radius;  // the band's, until it is first tested
+    Vec3 normal;                // when it was last measured
+    double radius;              // the band's, until it is first tested
+    double rest_gap = forever;  // likewise
     bool is_tested = false;
   };
 
   template <class Test>
-  void test_close(const Query& query, const Test& test);
+  void test_close(const Query& query, double rest_share, const Test& test);
   static bool admit(const Query& query, Candidate& candidate);
   void renew(const Query& query);
   void compare(const Query& query);

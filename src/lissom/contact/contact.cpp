@@ -1,19 +1,28 @@
 #include "lissom/contact/contact.hpp"
 
+#include "lissom/contact/lumping.hpp"
 #include "lissom/contact/mollifier.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
 namespace {
 
-constexpr double near_ranges = 2;  // pairs within this many ranges get a link before they press
-constexpr double tight = 0.02;     // the share of a gap, or of its range, that counts as nearly closed
-constexpr double most_growth = 3;  // of friction's limit in one iteration
-constexpr int expected_for = 3;    // the iterations for which a hit keeps its link
+constexpr double near_ranges = 1.9;  // pairs within this many ranges get a link before they press
+constexpr double tight = 0.02;       // the share of a gap, or of its range, that counts as nearly closed
+constexpr double most_growth = 3;    // of friction's limit in one iteration
+constexpr int expected_for = 3;      // the iterations for which a hit keeps its link
 
 decltype(Grip::pair) key_of(const Pair& pair) {
   const auto& [a, b, c, d] = pair.points;
   return {Index(pair.kind), a, b, c, d, pair.wall};
+}
+
+double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
+  if (link.friction.limit == 0) return 0;
+  const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
+  for (int i = 0; i < link.count; ++i)
+    gradient[link.vertices[i]] += sign * link.weights[i] * response.gradient;
+  return sign * response.energy;
 }
 
 }  // namespace
@@ -24,7 +33,7 @@ Contact::Contact(const Model& model, const Topology& topology)
       point_of_(model.rest.size(), -1),
       scales_(surface_, topology),
       regions_(surface_),
-      detector_(surface_, near_ranges * scales_.range()) {
+      detector_(surface_, near_ranges * scales_.range(), near_ranges * ContactScales::rest_share) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
   collider_goals_ = surface_.collider_points;
@@ -56,6 +65,7 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   grips_.assign(grips.begin(), grips.end());
   followed_.clear();
   links_.clear();
+  lumps_.clear();
   loose_forces_.clear();
   expected_.clear();
 }
@@ -68,22 +78,17 @@ void Contact::find_touches(const Field& position) {
   regions_.keep_nearest(touches_);
   near_.clear();
   std::erase_if(touches_, [&](const Touch& touch) {
-    const double ranges = touch.separation.gap / scales_.range_of(touch.pair);
-    if (ranges >= 1 && ranges < 0.95 * near_ranges) near_.push_back(touch);
+    const double ranges = touch.separation.gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
+    if (ranges >= 1 && ranges < near_ranges) near_.push_back(touch);
     return ranges >= 1;
   });
 }
 
 double Contact::rub(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
-  for (const Link& link : links().first(followed_.size())) {
-    if (link.friction.limit == 0) continue;
-    const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
-    for (int i = 0; i < link.count; ++i)
-      gradient[link.vertices[i]] += sign * link.weights[i] * response.gradient;
-    energy += response.energy;
-  }
-  return sign * energy;
+  for (const Link& link : links().first(followed_.size()))
+    energy += add_rubbing(link, position, sign, gradient);
+  return energy;
 }
 
 double Contact::evaluate(const Field& position, Field& gradient) {
@@ -91,7 +96,7 @@ double Contact::evaluate(const Field& position, Field& gradient) {
   double energy = rub(position, 1, gradient);
   for (const auto& [pair, separation] : touches_) {
     if (!(separation.gap > 0)) return forever;
-    const Curve curve = scales_.barrier_of(pair).at(separation.gap);
+    const Curve curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
     const Mollifier mollifier(surface_, pair, points_);
     energy += mollifier.value * curve.value;
     for (int i = 0; i < 4; ++i) {
@@ -105,7 +110,9 @@ double Contact::evaluate(const Field& position, Field& gradient) {
 }
 
 Link Contact::link_of(const Pair& pair, const Separation& separation, const Field& points) const {
-  Link link{.normal = separation.normal, .gap = separation.gap, .barrier = scales_.barrier_of(pair)};
+  Link link{.normal = separation.normal,
+            .gap = separation.gap,
+            .barrier = scales_.barrier_of(pair, separation.rest_gap)};
   link.least_gap = tight * std::min(link.gap, link.barrier.range);
   for (int i = 0; i < 4; ++i) {
     if (separation.weights[i] == 0 || !surface_.is_vertex(pair.points[i])) continue;
@@ -138,12 +145,9 @@ Vec3 Contact::slide_of(const Touch& touch) const {
   return moved;
 }
 
-void Contact::add_friction(const Touch& touch, Link& link) const {
+void Contact::add_friction(const Touch& touch, const Vec3& carried, Link& link) const {
   const Pair& pair = touch.pair;
   link.friction = {-scales_.friction_of(pair) * link.barrier.at(link.gap).slope, scales_.give()};
-  const auto key = key_of(regions_.name_of(pair));
-  const auto grip = std::ranges::lower_bound(grips_, key, {}, &Grip::pair);
-  const Vec3 carried = grip != grips_.end() && grip->pair == key ? grip->slip : Vec3();
   link.slip = link.slip_at(carried + slide_of(touch));
 }
 
@@ -162,7 +166,7 @@ Link Contact::mollified_link(const Touch& touch) {
 
 double Contact::follow(const Field& position, Field& gradient) {
   find_touches(position);
-  const double removed = rub(position, -1, gradient);
+  double change = rub(position, -1, gradient);
   last_limits_.clear();
   const auto name_of = [&](const Touch& touch) { return regions_.name_of(touch.pair); };
   auto last = followed_.begin();
@@ -175,24 +179,52 @@ double Contact::follow(const Field& position, Field& gradient) {
   followed_ = touches_;
   links_.clear();
   loose_forces_.clear();
-  for (const Touch& touch : followed_) add_friction(touch, links_.emplace_back(mollified_link(touch)));
+  auto grip = grips_.begin();
+  for (const Touch& touch : followed_) {
+    const auto key = key_of(name_of(touch));
+    while (grip != grips_.end() && grip->pair < key) ++grip;
+    Link& link = links_.emplace_back(mollified_link(touch));
+    add_friction(touch, grip != grips_.end() && grip->pair == key ? grip->slip : Vec3(), link);
+    change += add_rubbing(link, position, 1, gradient);
+  }
   for (const Touch& touch : near_) links_.push_back(mollified_link(touch));
   link_expected();
-  for (std::size_t i = 0; i < followed_.size(); ++i)
+  const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
+  for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)
     link_rocking(followed_[i], -links_[i].pressing(links_[i].gap).slope);
-  return removed + rub(position, 1, gradient);
+  mollifier_forces_ = loose_forces_.size();
+  lump();
+  return change;
+}
+
+// Only a crowd of links is worth the search.
+void Contact::lump() {
+  constexpr std::size_t least_links = 2000, least_per_point = 3;
+  lumps_.clear();
+  loose_forces_.resize(mollifier_forces_);
+  if (links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size())) return;
+  std::vector<std::pair<Index, Vec3>> missing;
+  lump_links(links_, Index(point_of_.size()), lumps_, missing);
+  loose_forces_.insert(loose_forces_.end(), missing.begin(), missing.end());
 }
 
 double Contact::lag_friction(double share, const Field& position, Field& gradient) {
-  const double removed = rub(position, -1, gradient);
+  double change = 0;
+  bool has_changed = false;
   for (std::size_t i = 0; i < followed_.size(); ++i) {
     // The force across a gap that a move has just squeezed says little of the force that will stay.
     Link& link = links_[i];
     const double plausible =
         most_growth * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) * link.barrier.force);
-    link.friction.limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
+    const double limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
+    if (limit == link.friction.limit) continue;
+    has_changed = true;
+    change += add_rubbing(link, position, -1, gradient);
+    link.friction.limit = limit;
+    change += add_rubbing(link, position, 1, gradient);
   }
-  return removed + rub(position, 1, gradient);
+  if (has_changed && !lumps_.empty()) lump();
+  return change;
 }
 
 // An expected link has the geometry of the moment of its hit, and must exert no force here. It also serves a

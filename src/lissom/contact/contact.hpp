@@ -55,12 +55,15 @@ class Contact {
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
   /// pairs that are near, of those that recent moves hit, and of the rocking on round colliders.
   std::span<const Link> links() const { return links_; }
+  /// The same for a minimiser: fewer, where many are alike.
+  std::span<const Link> lumped_links() const { return lumps_.empty() ? links_ : lumps_; }
   std::span<const Touch> touches() const { return followed_; }
 
   /// Has the next `follow` drop the links of the pairs that were hit, in case they stand in the way.
   void forget_hits() { expected_.clear(); }
 
-  /// The forces that the links leave out, each with its vertex: those of the edge-edge mollifier.
+  /// The forces that the lumped links leave out, each with its vertex: those of the edge-edge mollifier, and
+  /// what lumping misses.
   std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
 
   /// The pairs that would collide on the straight path from the step's start.
@@ -97,8 +100,9 @@ class Contact {
   double collider_opening(const Hit& hit, const Field& proposed) const;
   Vec3 slide_of(const Touch& touch) const;
   Link mollified_link(const Touch& touch);
-  void add_friction(const Touch& touch, Link& link) const;
+  void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
   void link_expected();
+  void lump();
   void link_rocking(const Touch& touch, double force);
 
   const Topology& topology_;
@@ -113,9 +117,10 @@ class Contact {
   std::vector<Grip> grips_;
   std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
   std::vector<Touch> followed_;
-  std::vector<Link> links_;
+  std::vector<Link> links_, lumps_;
   std::vector<double> last_limits_;  // for each of `followed_`
   std::vector<std::pair<Index, Vec3>> loose_forces_;
+  std::size_t mollifier_forces_ = 0;  // the first of those
   std::vector<Hit> hits_;
   std::vector<Expected> expected_;
 };

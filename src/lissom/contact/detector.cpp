@@ -96,8 +96,11 @@ Bounds swept(const MovingBox& box, double margin) {
 // Every bound holds on the whole of the last path. A new path is compared with it end by end, or with its
 // end alone, and the bounds are lowered by the most that two points have drifted relative to each other.
 struct Detector::Cache {
-  Cache(const ContactSurface& whole, double reach)
-      : surface(whole), range(reach), from(whole.rest.begin(), whole.rest.begin() + whole.moving_points) {
+  Cache(const ContactSurface& whole, double reach, double share)
+      : surface(whole),
+        range(reach),
+        rest_share(share),
+        from(whole.rest.begin(), whole.rest.begin() + whole.moving_points) {
     for (PatchTree& tree : PatchTree::of(surface)) objects.emplace_back(surface, std::move(tree));
     for (const Vec3& point : surface.rest) size = std::max(size, largest_magnitude(point));
     for (const auto& object : surface.objects) size = std::max(size, object.radius);
@@ -107,7 +110,7 @@ struct Detector::Cache {
   void find(const Path& path, double kept, std::vector<Result>& results) {
     results.clear();
     if (to.empty() || !follow(path)) return;
-    const Query query{surface, path, range, 1e-13 * size, kept};
+    const Query query{surface, path, range, 1e-13 * size, kept, rest_share};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
     find_bands(query);
     awake.clear();
@@ -206,7 +209,7 @@ struct Detector::Cache {
   }
 
   const ContactSurface& surface;
-  double range;
+  double range, rest_share;
   Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same
   double size = 0;        // no coordinate is larger
@@ -216,8 +219,8 @@ struct Detector::Cache {
   std::vector<Band*> awake;
 };
 
-Detector::Detector(const ContactSurface& surface, double range)
-    : cache_(std::make_unique<Cache>(surface, range)) {}
+Detector::Detector(const ContactSurface& surface, double range, double rest_share)
+    : cache_(std::make_unique<Cache>(surface, range, rest_share)) {}
 
 Detector::~Detector() = default;
 

@@ -26,8 +26,9 @@ struct Hit {
 /// finite there are no results.
 class Detector {
  public:
-  /// `range` bounds the gaps that `find_touches` reports. The surface must outlive the detector.
-  Detector(const ContactSurface& surface, double range);
+  /// `range` bounds the gaps that `find_touches` reports. So does, within one surface, `rest_share` times a
+  /// pair's gap at rest. The surface must outlive the detector.
+  Detector(const ContactSurface& surface, double range, double rest_share = forever);
   ~Detector();
 
   /// The pairs whose gap is below the range.

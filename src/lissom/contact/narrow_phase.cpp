@@ -119,6 +119,11 @@ double radius_of(const ContactSurface& surface, const Pair& pair) {
   return std::min(radius, rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3))));
 }
 
+double rest_gap_of(const ContactSurface& surface, const Pair& pair) {
+  const auto [first, second] = objects_of(surface, pair);
+  return are_one_surface(surface, first, second) ? separation(surface, pair, surface.rest).gap : forever;
+}
+
 bool is_joined(const ContactSurface& surface, const Pair& pair) {
   if (shares_a_rigid(surface, pair)) return true;
   const auto [first, second] = objects_of(surface, pair);

@@ -28,6 +28,9 @@ bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double di
 /// film that lie nearer at rest, as in a mesh that is finer than the film is thick.
 double radius_of(const ContactSurface& surface, const Pair& pair);
 
+/// The gap at rest of a pair within one surface, and infinity for any other.
+double rest_gap_of(const ContactSurface& surface, const Pair& pair);
+
 inline double radius_at(const ContactSurface& surface, Index point) {
   return surface.objects[surface.object_of[point]].radius;
 }

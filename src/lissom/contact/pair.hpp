@@ -27,6 +27,8 @@ struct Separation {
   Vec3 normal;  ///< unit, towards the first primitive; zero where the two meet
   std::array<double, 4>
       weights;  ///< they sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0
+  /// `rest_gap_of` the pair, where a detector has found it; else negative.
+  double rest_gap = -1;
 };
 
 Separation separation(const ContactSurface& surface, const Pair& pair, const Field& points);

@@ -179,11 +179,10 @@ void ContactScales::spare_bonds(const Pair& pair, double gap) {
   if (found != bonded_ranges_.end() && gap > 0 && gap < range_of(pair)) found->second = gap;
 }
 
-double ContactScales::range_of(const Pair& pair) const {
+double ContactScales::range_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   if (!are_one_surface(surface_, first, second)) return range_between(first, second);
-  if (are_surely_apart(surface_, pair, 2 * (range_ + surface_.objects[first].radius))) return range_;
-  return std::min(range_, separation(surface_, pair, surface_.rest).gap / 2);
+  return std::min(range_, rest_share * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
 }
 
 // A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
@@ -209,11 +208,11 @@ double ContactScales::area_of(const Pair& pair, const std::array<double, 4>& are
   return std::min(soft, std::sqrt(soft) * width) / 4;
 }
 
-Barrier ContactScales::barrier_of(const Pair& pair) const {
+Barrier ContactScales::barrier_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
   // Two hard surfaces meet in a few points, however finely they are meshed.
-  return {range_of(pair),
+  return {range_of(pair, rest_gap),
           stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
                               : std::min(hard_forces_[first], hard_forces_[second]),
           surface_.model.contact.penalty};

@@ -20,13 +20,15 @@ class ContactScales {
   double range() const { return range_; }
 
   /// Less than `range` for two primitives of one surface that are close at rest, which must not repel there.
-  double range_of(const Pair& pair) const;
+  /// A `rest_gap` from a `Separation` saves finding it again.
+  static constexpr double rest_share = 0.5;
+  double range_of(const Pair& pair, double rest_gap = -1) const;
 
   /// Takes note of a pair that starts with this gap. If a bond joins its two sides, their range is no wider,
   /// so that the barrier does not load the bond.
   void spare_bonds(const Pair& pair, double gap);
 
-  Barrier barrier_of(const Pair& pair) const;
+  Barrier barrier_of(const Pair& pair, double rest_gap = -1) const;
   /// The derivatives of that barrier's force by the areas of the pair's points.
   std::array<double, 4> force_by_areas(const Pair& pair) const;
 

@@ -95,7 +95,7 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
 void Potential::gather_links() {
   links_.clear();
   if (ties.links.empty()) return;
-  if (contact_) links_.assign(contact_->links().begin(), contact_->links().end());
+  if (contact_) links_.assign(contact_->lumped_links().begin(), contact_->lumped_links().end());
   std::ranges::copy_if(ties.links, std::back_inserter(links_),
                        [](const Link& link) { return link.count > 0; });
 }

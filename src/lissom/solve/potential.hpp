@@ -111,7 +111,9 @@ class Potential {
   Contact* contact() { return contact_.get(); }
   const Contact* contact() const { return contact_.get(); }
   /// Contact's, then the ties'.
-  std::span<const Link> links() const { return contact_ && ties.links.empty() ? contact_->links() : links_; }
+  std::span<const Link> links() const {
+    return contact_ && ties.links.empty() ? contact_->lumped_links() : links_;
+  }
 
   /// The forces of `terms` alone.
   void term_forces(const Field& position, Field& force) const;
