@@ -12,7 +12,8 @@ namespace lissom {
 class FilmLadder final : public Minimiser {
  public:
   /// The Hessians hold bending at its narrowest, until that makes a step creep; from then on at `width`.
-  FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options, BendingWidth width);
+  FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
+             BendingWidth width);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override;
