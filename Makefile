@@ -6,6 +6,7 @@ INSTALL ?= yes
 PACKAGES = $(if $(filter yes,$(INSTALL)),tools/install_packages.sh,:)
 BUILD = cmake --build build --parallel $(JOBS) --target
 VENV = build/venv/bin
+EXTRAS = build/venv/extras.installed build/venv/torch.installed
 # The interpreters that have the two releases of the benchmark's peer, the current one first.
 PEERS ?= build/venv/bin/python build/venv-older/bin/python
 CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
@@ -37,10 +38,10 @@ define run_tests
 	$(VENV)/python -m pytest --numprocesses $(JOBS) --dist loadfile $(2)
 endef
 
-test: configure-tests
+test: configure-tests $(EXTRAS)
 	$(call run_tests,,-m 'not full')
 
-test-full: configure-tests
+test-full: configure-tests $(EXTRAS)
 	@$(PACKAGES) full
 	$(call run_tests,--build-config full,)
 
@@ -84,6 +85,15 @@ $(VENV)/python:
 
 build/venv/%.installed: %/requirements.txt | $(VENV)/python
 	$(VENV)/python -m pip install --quiet --requirement $<
+	@touch $@
+
+# These are large, and only tests need them.
+build/venv/extras.installed: tests/extras-requirements.txt | $(VENV)/python
+	$(VENV)/python -m pip install --quiet --requirement $<
+	@touch $@
+
+build/venv/torch.installed: | $(VENV)/python
+	tools/install_torch.sh build/venv
 	@touch $@
 
 build/venv-older/installed: bench/older-requirements.txt

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lissom.errors import PathError
+from lissom.errors import InputError, PathError
 from lissom.values import choices
 
 Tree: TypeAlias = dict[str, Any]
@@ -50,6 +50,18 @@ def keys_of(tree: Tree, path: str) -> Keys:
             key = int(step)
         keys.append(key)
     return tuple(keys)
+
+
+def refuse_overlaps(tree: Tree, inputs: list[str]) -> None:
+    """A parameter that another displaces would get a gradient, though it has no effect."""
+    keys = [keys_of(tree, path) for path in inputs]
+    for i, first in enumerate(keys):
+        for j, second in enumerate(keys[:i]):
+            are_rivals = first[:-1] == second[:-1] and all(
+                {first[-1], second[-1]} & set(pair) for pair in (ELASTIC[:2], ELASTIC[2:])
+            )
+            if are_rivals or first[: len(second)] == second[: len(first)]:
+                raise InputError(f"{inputs[j]} and {inputs[i]} set the same thing; give one of them")
 
 
 def written_value(tree: Tree, keys: Keys, path: str) -> Any:
