@@ -17,8 +17,13 @@ set_target_properties(lissom_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_
 # nanobind's own sources are not for our linters.
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
+# Makes fTetWild repeat itself.
+add_library(lissom_seed MODULE src/python/seed/seed.cpp)
+set_target_properties(lissom_seed PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+add_dependencies(lissom_python lissom_seed)
+
 if(SKBUILD)
-  install(TARGETS lissom_python LIBRARY DESTINATION lissom COMPONENT wheel)
+  install(TARGETS lissom_python lissom_seed LIBRARY DESTINATION lissom COMPONENT wheel)
   install(TARGETS lissom RUNTIME DESTINATION lissom/bin COMPONENT wheel)
   return()
 endif()

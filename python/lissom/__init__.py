@@ -1,5 +1,6 @@
 """Soft solids, films and rigid bodies in frictional contact, with gradients of the converged physics."""
 
+from lissom import assets
 from lissom._core import version as __version__
 from lissom.diff_vbd.boundary import (
     assemble_boundary_conditions,
@@ -78,6 +79,7 @@ __all__ = [
     "assemble_boundary_conditions",
     "assemble_dirichlet_boundary_conditions",
     "assemble_problem",
+    "assets",
     "build_cantilever_problem",
     "build_export_metadata",
     "elastic_potential",

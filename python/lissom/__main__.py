@@ -20,6 +20,7 @@ class Subcommand(NamedTuple):
 # src/cli/python_commands.cpp lists the same names, for the program's help.
 SUBCOMMANDS = {
     "fit": Subcommand("lissom.fit", "fit"),
+    "mesh": Subcommand("lissom.mesh", "mesh"),
 }
 
 PROGRAM = Path(_core.__file__).parent / "bin" / "lissom"

@@ -16,8 +16,9 @@ struct PythonCommand {
   std::string_view name, summary;
 };
 
-constexpr std::array<PythonCommand, 1> commands{{
+constexpr std::array<PythonCommand, 2> commands{{
     {"fit", "Fit a scene's parameters to measured data"},
+    {"mesh", "Fill a surface with tets, or make an asset library of a folder of surfaces"},
 }};
 
 constexpr const char* advice =

@@ -59,6 +59,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::register_exception_translator(translate);
   module.attr("version") = text_of(lissom::version());
   bind_scenes(module);
+  bind_meshes(module);
   bind_runs(module);
   bind_simulations(module);
   bind_gradients(module);

@@ -18,6 +18,7 @@ namespace lissom::python {
 namespace nb = nanobind;
 
 void bind_scenes(nb::module_& module);
+void bind_meshes(nb::module_& module);
 void bind_runs(nb::module_& module);
 void bind_simulations(nb::module_& module);
 void bind_gradients(nb::module_& module);

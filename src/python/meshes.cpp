@@ -1,0 +1,58 @@
+// What `lissom mesh` shares with the program: the descriptions of `lissom check`, and safe writing.
+#include <nanobind/stl/vector.h>
+
+#include "lissom/geometry/surface.hpp"
+#include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/result/atomic_file.hpp"
+#include "lissom/io/scene/describe.hpp"
+#include "python/module.hpp"
+
+namespace lissom::python {
+namespace {
+
+using Elements = nb::ndarray<const Index, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+Mesh mesh_of(const Points& vertices, const Elements& elements) {
+  const std::size_t width = elements.shape(1);
+  const auto is_stray = [&](Index corner) { return std::size_t(corner) >= vertices.shape(0); };
+  if ((width != 3 && width != 4) ||
+      std::ranges::any_of(std::span(elements.data(), elements.size()), is_stray))
+    throw InputError("each element of a mesh must be three or four of its vertices");
+  Mesh mesh{.vertices = field_of(vertices)};
+  for (std::size_t i = 0; i < elements.shape(0); ++i) {
+    if (width == 3) mesh.triangles.push_back({elements(i, 0), elements(i, 1), elements(i, 2)});
+    if (width == 4) mesh.tets.push_back({elements(i, 0), elements(i, 1), elements(i, 2), elements(i, 3)});
+  }
+  return mesh;
+}
+
+void check_output(const nb::bytes& file, const std::vector<nb::bytes>& inputs) {
+  std::vector<std::filesystem::path> paths(inputs.size());
+  std::ranges::transform(inputs, paths.begin(), path_of);
+  check_writable(path_of(file), paths);
+}
+
+void write_file(const nb::bytes& file, const nb::bytes& content) {
+  AtomicFile draft(path_of(file));
+  draft.write({content.c_str(), content.size()});
+  draft.commit();
+}
+
+}  // namespace
+
+void bind_meshes(nb::module_& module) {
+  module.def("is_mesh_file", [](const nb::bytes& file) { return is_mesh_file(path_of(file)); });
+  module.def("boundary_faces", [](const Points& vertices, const Elements& tets) {
+    return array_of<Index>(boundary_faces(mesh_of(vertices, tets).tets, Index(vertices.shape(0))));
+  });
+  module.def("describe_mesh", [](const Points& vertices, const Elements& elements) {
+    return text_of(describe_mesh(mesh_of(vertices, elements), {}, Style::json));
+  });
+  module.def("describe_scene", [](const Loaded& loaded) {
+    return text_of(without_gil([&] { return describe_scene(loaded.scene, Style::json); }));
+  });
+  module.def("check_writable", check_output);
+  module.def("write_file", write_file);
+}
+
+}  // namespace lissom::python
