@@ -66,7 +66,7 @@ bench: configure-tests $(PEER_SETUP)
 	$(BUILD) lissom lissom_python $(BENCH_PROGRAMS)
 	$(VENV)/python bench/run.py --peers $(PEERS) $(ARGS)
 
-validation: all venv
+validation: python
 	$(VENV)/python bench/validation.py --program build/lissom $(ARGS)
 
 clean:

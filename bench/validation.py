@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import film_cases
+import fitting_cases
 import validation_cases as cases
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -120,8 +121,21 @@ def capstan(program: Path) -> Table:
     return [["mu", "error at 90°", "error at 180°"], *rows]
 
 
+def fitting(program: Path) -> Table:
+    table = [["the data's mesh", "noise", "error of E", "of the friction", "of the toughness"]]
+    starts = [(fitting_cases.INDENTATION, (3, 1 / 3)), (fitting_cases.PEEL, (3,))]
+    for fineness, mesh in ((1, "the same"), (2, "twice as fine")):
+        records = [fitting_cases.measure(program, experiment, fineness) for experiment, _ in starts]
+        for noise in (0, 0.02):
+            table.append([mesh, f"{100 * noise:g} %"])
+            for (experiment, start), record in zip(starts, records, strict=True):
+                rows = fitting_cases.with_noise(record, noise)
+                table[-1] += map(percent, fitting_cases.recover(program, experiment, rows, start))
+    return table
+
+
 TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking, hertz, incline]
-TABLES += [hung_strip, paper, capstan]
+TABLES += [hung_strip, paper, capstan, fitting]
 
 
 def markdown(table: Table) -> str:

@@ -63,4 +63,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_runs(module);
   bind_simulations(module);
   bind_gradients(module);
+  bind_tables(module);
 }

@@ -93,6 +93,12 @@ def test_tension_follows_the_uniaxial_law(run):
     np.testing.assert_allclose(-result["force/grip"][:, 0], force, rtol=0.03)  # the grips stop it narrowing
 
 
+def test_ball_slides_on_the_pad_against_its_friction(run):
+    result = run(EXAMPLES / "indent.yaml")
+    along, _, up = result["force/ball"][-5:].mean(axis=0)
+    assert -along / up == pytest.approx(0.15, rel=0.2)  # the facets tilt the normals
+
+
 def test_finger_curls_in_its_plane_and_straightens(run):
     result = run(EXAMPLES / "finger.yaml")
     tip, length = tip_displacement(result), np.ptp(result["rest_positions"][:, 0])

@@ -32,7 +32,12 @@ std::size_t usual_value_count(std::span<const Record> records) {
 
 /// Beside units it has blanks, dashes, brackets and ratios, and few other words.
 bool is_units_row(const Record& record) {
-  const auto is_unit = [](const std::string& cell) { return !table::unit_in(cell).empty(); };
+  const auto is_unit = [](const std::string& cell) {
+    constexpr std::string_view of_testing_machines =
+        " kn mn cn \u00B5n \u03BCn lbf lb kgf gf g kg nm nmm pa kpa mpa gpa psi bar % min h hz v mv \u00B0c ";
+    return !table::unit_in(cell).empty() ||
+           of_testing_machines.find(' ' + mesh_io::lower_case(cell) + ' ') != std::string_view::npos;
+  };
   const auto is_heading = [&](const std::string& cell) {
     return !is_unit(cell) && !cell.empty() && cell.find_first_of("-([") != 0 &&
            cell.find('/') == std::string::npos;
@@ -72,8 +77,19 @@ std::vector<std::string> words_of(std::string_view heading) {
   return words;
 }
 
+/// Spreadsheets and testing machines put such rows below the data.
+bool is_statistic(const Record& record) {
+  constexpr std::string_view labels =
+      "|total|sum|mean|average|median|max|maximum|min|minimum|sd|std|stdev|std dev|standard deviation|summe|"
+      "gesamt|mittelwert|standardabweichung|";
+  return !record.cells.empty() &&
+         labels.find(fmt::format("|{}|", fmt::join(words_of(record.cells[0]), " "))) !=
+             std::string_view::npos;
+}
+
 Table::Column column_of(const std::string& heading, std::string_view unit_below) {
-  Table::Column column{.heading = heading, .unit = table::unit_in(unit_below)};
+  Table::Column column{
+      .heading = heading, .unit = table::unit_in(unit_below), .below = std::string(unit_below)};
   const std::size_t bracket = heading.find_first_of("([");
   const bool has_remark =
       bracket != std::string::npos && bracket > 0 && !table::is_value(heading.substr(bracket + 1, 1));
@@ -119,7 +135,7 @@ void Table::take_rows(std::vector<Record> records, Notes& notes) {
   const Record* units = header != nullptr && is_units_row(header[1]) ? header + 1 : nullptr;
   const Record* begin = header != nullptr ? header + 1 : &*first;
   const Record* last = &records.back();
-  while (value_count(*last) == 0) --last;
+  while (value_count(*last) == 0 || (is_statistic(*last) && !is_statistic(*first))) --last;
 
   std::vector<std::int64_t> passed;
   for (Record& record : records) {

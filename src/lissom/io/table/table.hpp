@@ -18,7 +18,8 @@ class Table {
   struct Column {
     std::string heading;             ///< as it is written; empty without a header
     std::vector<std::string> words;  ///< of the heading, in lower case and without the unit
-    std::string unit;  ///< from the heading or a row below it, as `table::unit_in` gives it, or empty
+    std::string unit;   ///< from the heading or a row below it, as `table::unit_in` gives it, or empty
+    std::string below;  ///< its cell in the row of units, as it is written
   };
 
   /// Notes the rows that it passes over, but for comments.

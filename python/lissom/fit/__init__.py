@@ -1,0 +1,180 @@
+"""`lissom fit`: finds the parameters with which a scene gives measured curves. It needs the extra `fit`."""
+
+import argparse
+import logging
+import os
+import tempfile
+import warnings
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from lissom.errors import InputError, LissomWarning, RunError
+from lissom.fit.console import Console, value_text
+from lissom.fit.matching import Matcher, scene_units, split_match
+from lissom.fit.misfit import Misfit
+from lissom.fit.parameters import free_parameters
+from lissom.fit.plot import plot
+from lissom.fit.scene_text import parse_setting, text_of
+from lissom.fit.search import Search
+from lissom.fit.table import Table
+from lissom.fit.verdict import MISSED, Verdict
+from lissom.runs import run
+from lissom.scene import Scene, load, log
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; 'lissom fit --help' lists the flags")
+
+
+def _options_of(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser(
+        "lissom fit",
+        "%(prog)s SCENE --data CSV --free PATH... [options]",
+        "Finds the parameters with which a scene gives measured curves.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("scene", type=Path, metavar="SCENE")
+    add("--data", type=Path, required=True, metavar="CSV", help="the measurements")
+    add(
+        "--free",
+        nargs="+",
+        action="extend",
+        required=True,
+        metavar="PATH",
+        help="a parameter to fit; PATH=LOW:HIGH bounds it, and PATH,PATH gives several one value",
+    )
+    add(
+        "--match",
+        action="append",
+        default=[],
+        metavar="COLUMN[=READOUT]",
+        help="a measured curve, as in Load=-force/grip/x; by default the forces on what the scene moves",
+    )
+    add("--against", metavar="COLUMN[=READOUT]", help="the time or the displacement of the rows")
+    add("--tare", action="append", default=[], metavar="COLUMN", help="count this column from its first row")
+    add("--units", metavar="LIST", help="the scene's units, as in mm,N,s; by default SI")
+    add("--set", action="append", default=[], metavar="PATH=VALUE", help="change the scene, or a start")
+    add("--out", type=Path, metavar="PATH", help="the fitted scene; by default NAME.fitted.yaml beside SCENE")
+    add("--plot", type=Path, metavar="PATH", help="a .png, .svg or .pdf; by default a .png beside that")
+    add("--max-runs", type=int, default=100, metavar="N", help="end the search after this many (100)")
+    add("--accept-unconverged", action="store_true", help="use runs in which a step did not converge")
+    add("--checkpoints", action="store_true", help="save memory in long runs")
+    add("--threads", type=int, metavar="N", help="by default every core")
+    add("--quiet", action="store_true", help="no progress and no notes")
+    options = parser.parse_args(arguments)
+    if options.max_runs < 1:
+        parser.error(f"--max-runs is {options.max_runs}, and must be 1 or more")
+    suffix = ".json" if options.scene.suffix.lower() == ".json" else ".yaml"
+    options.out = options.out or options.scene.parent / f"{options.scene.stem}.fitted{suffix}"
+    options.plot = options.plot or options.out.parent / f"{options.out.stem}.png"
+    return options
+
+
+def main(arguments: list[str]) -> int:
+    options = _options_of(arguments)
+    with warnings.catch_warnings(), ExitStack() as stack:
+        warnings.simplefilter("ignore", LissomWarning)  # those of the best run are printed at the end
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.ERROR)  # the console prints the notes
+        _fit(options)
+    return 0
+
+
+def _fit(options: argparse.Namespace) -> None:
+    scene = load(options.scene, dict(map(parse_setting, options.set)))
+    scene.to_dict()  # refuses now what could not be written in the end
+    parameters = free_parameters(scene, options.free)
+    table = Table(options.data, options.tare)
+    _check_output(options.out, (".yaml", ".yml", ".json"), options)
+    _check_output(options.plot, (".png", ".svg", ".pdf"), options)
+    console = Console(parameters, scene.steps, options.quiet)
+    for note in scene.notes + table.notes:
+        console.note(note)
+    try:
+        misfit = _misfit_of(scene, table, options, console)
+        search = Search(
+            scene,
+            parameters,
+            misfit,
+            options.max_runs,
+            options.accept_unconverged,
+            options.checkpoints,
+            options.threads,
+            console.on_trial,
+            console.on_step,
+        )
+    except RunError as error:
+        raise RunError(f"the fit cannot start from this scene, and nothing is written: {error}") from None
+    search.find()
+    verdict = Verdict(search)
+    for kind, message in verdict.warnings():
+        console.warn(kind, message)
+    _write(search, verdict, options, console)
+    console.summarise(search, verdict, {"scene": options.out, "plot": options.plot})
+
+
+def _check_output(file: Path, suffixes: tuple[str, ...], options: argparse.Namespace) -> None:
+    final = file.resolve()
+    if file.suffix.lower() not in suffixes:
+        problem = f"give a name that ends in {' or '.join(suffixes)}"
+    elif not final.parent.is_dir():
+        problem = f"there is no folder '{final.parent}'; create it first"
+    elif final.exists() and (final.samefile(options.scene) or final.samefile(options.data)):
+        problem = "it is an input; give another name"
+    elif final.is_dir() or not all(
+        os.access(path, os.W_OK) for path in (final.parent, final) if path.exists()
+    ):
+        problem = "it is a folder, or read-only; give another place with --out or --plot"
+    else:
+        return
+    raise InputError(f"cannot write '{file}': {problem}")
+
+
+def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console: Console) -> Misfit:
+    units = scene_units(options.units, scene)
+    said = [split_match(table, text) for text in options.match]
+    against = None if options.against is None else split_match(table, options.against)
+    start = run(scene, all_vertices=True, threads=options.threads, progress=console.on_step)
+    matcher = Matcher(table, scene, start, units)
+    abscissa = matcher.abscissa(against, [column for column, _ in said])
+    curves = matcher.curves(said, abscissa)
+    misfit = Misfit(abscissa, curves, start)
+    console.note(
+        f"reading the data as --against '{abscissa}' " + " ".join(f"--match '{one}'" for one in curves)
+    )
+    if left := len(abscissa.values) - len(misfit.rows):
+        console.note(f"{left} of {len(abscissa.values)} rows lie outside the run's frames, and are left out")
+    # Against time, a scene that moves at half the test's speed would fit well with twice the modulus.
+    travel = matcher.travel([match.column for match in (abscissa, *curves)])
+    if travel and abscissa.signal.kind == "time":
+        gap = np.ptp(misfit.at_rows(travel, start) - travel.values[misfit.rows])
+        if gap > MISSED * np.ptp(travel.values[misfit.rows]):
+            console.warn(
+                "motion",
+                f"{travel.signal} strays from column {travel.column.label} by {gap:.3g}; let the scene "
+                f"move as the test did, or give --against '{travel.column.name}'",
+            )
+    return misfit
+
+
+def _write(search: Search, verdict: Verdict, options: argparse.Namespace, console: Console) -> None:
+    """Both files are whole before either replaces an earlier one."""
+    values = {path: float(f"{value:.6g}") for path, value in search.overrides(search.best.point).items()}
+    text, is_kept = text_of(search.scene.with_overrides(values), options.out)
+    if not is_kept:
+        console.note(f"{options.out} is written anew, without the scene's comments and anchors")
+    title = "\n".join(f"{one} = {value_text(search, verdict, i)}" for i, one in enumerate(search.parameters))
+    with ExitStack() as stack:
+        drafts = {}
+        for file in (options.out, options.plot):
+            folder = tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".lissom-")
+            drafts[file] = Path(stack.enter_context(folder)) / file.name
+        drafts[options.out].write_bytes(text.encode())
+        plot(search, title, drafts[options.plot])
+        for file, draft in drafts.items():
+            draft.replace(file.resolve())
