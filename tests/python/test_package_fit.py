@@ -249,6 +249,20 @@ def test_a_run_that_fails_is_a_step_too_far(quick_fit, monkeypatch):
     assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "is set aside: it is stuck" in printed
 
 
+@pytest.mark.parametrize("trouble", ["a start that fails", "a plateau"])
+def test_the_search_hops_out_of_trouble(quick_fit, monkeypatch, trouble):
+    def run(scene, overrides, **options):
+        if overrides[YOUNG] < 2e6:
+            return lissom.run(scene, overrides, **options)
+        if trouble == "a plateau":
+            return lissom.run(scene, {YOUNG: 2e6}, **options)
+        raise lissom.RunError("it is stuck")
+
+    monkeypatch.setattr("lissom.fit.search.run", run)
+    fitted, printed = quick_fit()
+    assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "settled: yes" in printed
+
+
 REFUSALS = {
     'data.csv:4: column "Load (N)" holds "n/a"': {"data": "Stroke (mm),Load (N)\n4,1\n8,2\n12,n/a\n16,4\n"},
     "may set off decimals or thousands": {"data": "Stroke (mm);Load (N)\n4;1,234\n8;2,468\n"},

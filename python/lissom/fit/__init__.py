@@ -14,13 +14,13 @@ import numpy as np
 from lissom.errors import InputError, LissomWarning, RunError
 from lissom.fit.console import Console, value_text
 from lissom.fit.matching import Matcher, scene_units, split_match
-from lissom.fit.misfit import Misfit
+from lissom.fit.misfit import MISSED, Misfit
 from lissom.fit.parameters import free_parameters
 from lissom.fit.plot import plot
 from lissom.fit.scene_text import parse_setting, text_of
 from lissom.fit.search import Search
 from lissom.fit.table import Table
-from lissom.fit.verdict import MISSED, Verdict
+from lissom.fit.verdict import Verdict
 from lissom.runs import run
 from lissom.scene import Scene, load, log
 

@@ -15,6 +15,13 @@ from lissom.values import Floats
 TURN = 0.1
 # Spans that differ by more than this factor are taken for a mistake in the units.
 SPAN_RATIO = 30
+# A curve is missed if the run is off by this share of the data, beyond their noise.
+MISSED = 0.05
+
+
+def beyond_noise(residuals: Floats) -> float:
+    """The relative error of one curve. Noise changes from row to row, and so drops out of the product."""
+    return float(np.sqrt(max(float(residuals[1:] @ residuals[:-1]), 0)))
 
 
 class Misfit:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize
 
 from lissom.errors import Doubt, InputError, RunError
-from lissom.fit.misfit import Misfit
+from lissom.fit.misfit import MISSED, Misfit, beyond_noise
 from lissom.fit.parameters import Parameter
 from lissom.result import Result
 from lissom.runs import run
@@ -19,6 +19,7 @@ from lissom.values import Floats
 # All in the parameters' coordinates.
 RADIUS = 1.5  # how far one descent may go from its start, so that no wild scene is run
 PRECISION = 2e-4  # a descent ends when it asks for a run this near to its best
+HOP = 1.0  # how far to look for another valley
 PROBE = 0.03  # half the span of the differences that show how well the data hold the parameters
 
 
@@ -65,7 +66,7 @@ class Search:
         self.high = np.array([one.coordinate(one.high) for one in self.parameters])
         self.jacobian: Floats | None = None  #: of the residuals at the best point
         self.is_settled = False
-        self.first = self.best = self._trial(np.zeros(len(self.parameters)), True)
+        self.first = self.best = self._start()
 
     def overrides(self, point: Floats) -> dict[str, float]:
         pairs = zip(self.parameters, point, strict=True)
@@ -73,7 +74,43 @@ class Search:
 
     def find(self) -> None:
         """Leaves the answer in `best`."""
-        with contextlib.suppress(_OutOfRuns, _Failed):
+        with contextlib.suppress(_OutOfRuns):
+            self._settle()
+            while not self._is_good() and self._hop():
+                self._settle()
+
+    def _start(self) -> Trial:
+        """A guess at which the scene cannot be run gives way to the first neighbour at which it can."""
+        guess = np.zeros(len(self.parameters))
+        try:
+            return self._trial(guess, True)
+        except RunError as error:
+            self.on_trial(self.runs, guess, str(error))
+            for point in self._neighbours(guess)[: self.max_runs - 1]:
+                with contextlib.suppress(_Failed):
+                    return self._trial(point, True)
+            raise
+
+    def _neighbours(self, point: Floats) -> list[Floats]:
+        steps = (sign * HOP * axis for sign in (-1, 1) for axis in np.eye(len(point)))
+        points = (np.clip(point + step, self.low, self.high) for step in steps)
+        return [other for other in points if np.abs(other - point).max() > PROBE]
+
+    def _is_good(self) -> bool:
+        return self.is_settled and max(map(beyond_noise, self.best.residuals)) <= MISSED
+
+    def _hop(self) -> bool:
+        """Whether a neighbour is better, as one is where too high a friction has let nothing slide."""
+        loss = self.best.loss
+        for point in self._neighbours(self.best.point):
+            with contextlib.suppress(_Failed):
+                if self._try(point).loss < loss:
+                    return True
+        return False
+
+    def _settle(self) -> None:
+        self.is_settled = False
+        with contextlib.suppress(_Failed):
             while not self.is_settled:
                 self._descend()
                 self.is_settled = not self._leap()
@@ -81,7 +118,7 @@ class Search:
     def _descend(self) -> None:
         """Within a box about the best point, which shrinks when a run fails."""
         radius = RADIUS
-        while radius > PRECISION:
+        while radius > PROBE:
             centre = self.best.point
             try:
                 self._minimise(np.maximum(self.low, centre - radius), np.minimum(self.high, centre + radius))

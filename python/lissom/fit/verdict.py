@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from lissom.fit.misfit import MISSED, beyond_noise
 from lissom.fit.search import PRECISION, Search
 from lissom.values import Floats
 
@@ -11,8 +12,6 @@ from lissom.values import Floats
 SOLVER_ERROR = 1e-3
 # A parameter whose coordinate is less certain than this is not determined.
 UNDETERMINED = 0.25
-# A curve is missed if the run is off by this share of the data, beyond their noise.
-MISSED = 0.05
 
 
 def relative_error(residuals: Floats) -> float:
@@ -59,8 +58,7 @@ class Verdict:
             if self.is_undetermined[i]:
                 yield "undetermined", f"the data do not determine {parameter}: {self._cause(i)}"
         for curve, residuals in zip(search.misfit.curves, best.residuals, strict=True):
-            # Noise changes from row to row, and so drops out of this product.
-            smooth = np.sqrt(max(residuals[1:] @ residuals[:-1], 0))
+            smooth = beyond_noise(residuals)
             if smooth > MISSED:
                 yield (
                     "misfit",
