@@ -45,6 +45,8 @@ Constants::Constants(const Model& model, const Contact* contact)
     const Material& material = model.materials[index];
     tets.push_back({material.mu, material.lam, material.damping});
   }
+  for (const Carrier& carrier : model.carriers)
+    carriers.push_back({carrier.options.weight, carrier.options.inversion_factor});
   faces.resize(model.faces.size());
   for (const Body& body : model.bodies) {
     const bool is_film = body.kind == Body::Kind::film;
@@ -70,11 +72,12 @@ Constants::Constants(const Model& model, const Contact* contact)
   const ContactSurface& surface = contact->surface();
   collider_points.assign(surface.rest.begin() + surface.vertex_of.size(), surface.rest.end());
   give[0] = contact->scales().give();
+  contact_damping[0] = model.contact.damping;
 }
 
 std::vector<std::span<double>> Constants::numbers() {
-  return spans_of(rest, start, mass, load_shares, tets, films, faces, bond_points, hinges, collider_points,
-                  walls, first_poses, drive_directions, sensor_points, give);
+  return spans_of(rest, start, mass, load_shares, tets, carriers, films, faces, bond_points, hinges, collider_points,
+                  walls, first_poses, drive_directions, sensor_points, give, contact_damping);
 }
 
 Pose pose_of(const Fixture& fixture, const FixturePose& pose) {

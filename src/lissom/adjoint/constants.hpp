@@ -6,14 +6,11 @@
 #include <map>
 
 #include "lissom/base/error.hpp"
+#include "lissom/energy/carrier_energy.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/sim/loading.hpp"
 
 namespace lissom {
-
-struct TetConstants {
-  double mu, lam, damping;
-};
 
 struct FilmConstants {
   double stiffness, limiter_stiffness, poisson;
@@ -52,6 +49,7 @@ struct Constants {
   std::vector<double> mass;
   std::vector<double> load_shares;  ///< of all point loads
   std::vector<TetConstants> tets;
+  std::vector<CarrierConstants> carriers;
   std::vector<FilmConstants> films;         ///< for each body
   std::vector<RestTriangle<double>> faces;  ///< for each face; only films' are set
   std::vector<BondPointConstants> bond_points;
@@ -60,7 +58,7 @@ struct Constants {
   std::vector<WallConstants> walls;  ///< for each collider, as is the next
   std::vector<Pose> first_poses;
   Field drive_directions, sensor_points;
-  std::array<double, 1> give{};
+  std::array<double, 1> give{}, contact_damping{};
 
   /// All of them, in a fixed order.
   std::vector<std::span<double>> numbers();

@@ -12,9 +12,25 @@ void require(bool condition, std::string_view reason) {
   if (!condition) throw InputError(fmt::format("it {}, which has no gradient", reason));
 }
 
+// A carried body may be shifted as a whole. The reset's pose also follows how its mass is spread.
+void require_same_carrier(const Model& base, const Model& other, std::size_t index) {
+  const Carrier &carrier = base.carriers[index], &moved = other.carriers[index];
+  const Index first = carrier.vertices.begin;
+  const std::string& name = base.bodies[carrier.body].name;
+  for (Index vertex = first; vertex < carrier.vertices.end; ++vertex) {
+    const Vec3 change = other.rest[vertex] - other.rest[first] - (base.rest[vertex] - base.rest[first]);
+    require(norm(change) < 1e-10 * carrier.spacing(), fmt::format("changes the shape or the attitude of carried body '{}'", name));
+    require(!carrier.options.resets ||
+                std::abs(other.mass[vertex] * base.mass[first] / (other.mass[first] * base.mass[vertex]) - 1) < 1e-10,
+            fmt::format("shifts the mass within body '{}', whose carrier is reset", name));
+  }
+  require(std::ranges::equal(carrier.cells, moved.cells, {}, &Carrier::Cell::tet, &Carrier::Cell::tet), "changes a carrier's cells");
+}
+
 void require_same_structure(const Model& base, const Model& other) {
   require(base.tets == other.tets && base.faces == other.faces && base.rest.size() == other.rest.size(),
           "changes the mesh's elements");
+  for (std::size_t i = 0; i < base.carriers.size(); ++i) require_same_carrier(base, other, i);
   require(std::ranges::equal(base.fixtures, other.fixtures, {}, &Fixture::vertices, &Fixture::vertices) &&
               std::ranges::equal(base.point_loads, other.point_loads, {}, &PointLoad::vertices,
                                  &PointLoad::vertices) &&

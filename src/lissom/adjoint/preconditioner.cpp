@@ -65,9 +65,8 @@ void Preconditioner::solve(const Field& load, Field& move) {
   potential_.relax(potential_.sweep(), swept_, 3);
   potential_.anchors.force.swap(forces_);
   potential_.sweep().set_forces(potential_.anchors.force);
-  const std::vector<Index>& rigid_of = potential_.topology().rigid_of;
   parallel_for(load.size(), light_grain, [&](std::size_t i) {
-    if (rigid_of[i] < 0) move[i] = 1 / scale * (swept_[i] - position[i]);
+    if (potential_.topology().block_of(potential_.model(), Index(i)) < 0) move[i] = 1 / scale * (swept_[i] - position[i]);
   });
 }
 

@@ -26,7 +26,7 @@ template <class Use>
 void for_each_hold(const Model& model, const Loading& loading, Field free, const Use& use) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     if (!loading.fixtures[i].holds) continue;
-    for (const Index vertex : model.fixtures[i].vertices) {
+    for (const Index vertex : model.fixtures[i].held()) {
       Vec3 axes;
       for (int axis = 0; axis < 3; ++axis) {
         if (model.fixtures[i].components[axis] && free[vertex][axis] == 0)

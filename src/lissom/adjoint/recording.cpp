@@ -55,11 +55,16 @@ class Reversal {
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
     add_field("positions", seed.position, slopes_.position);
     add_field("velocities", seed.velocity, slopes_.velocity);
-    if (options_.is_static) return reverse_statics(step, start, taken, seed);
+    const Field& solved = taken.waypoints.empty() ? taken.end.position : taken.waypoints.back().reached.position;
+    if (options_.is_static) {
+      adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
+      return reverse_statics(step, start, taken, seed);
+    }
     // The velocity is the step's move over dt.
     const Field by_velocity = slopes_.velocity;
     add_scaled(1 / options_.dt, by_velocity, slopes_.position);
-    reverse_solve({step, 1, 0}, {start, taken.end.position, loadings_[step], 0, seed}, taken);
+    adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
+    reverse_solve({step, 1, 0}, {start, solved, loadings_[step], 0, seed}, taken);
     add_scaled(-1 / options_.dt, by_velocity, slopes_.position);
   }
 

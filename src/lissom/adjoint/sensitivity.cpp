@@ -132,6 +132,7 @@ Field Sensitivity::rest(Index index) const {
   refuse_if(body.kind == Body::Kind::film && body.film.rigidity() > 0,
             "is a film that bends; set its material.bending to 0");
   refuse_if(body.spin != Vec3(), "begins with a spin; give its initial velocities instead");
+  refuse_if(model.carrier_of(body.vertices.begin) != nullptr, "rides on a carrier");
   for (const Rigid& rigid : model.rigids)
     refuse_if(std::ranges::any_of(rigid.riders, is_own), "is rigid, or partly so");
   for (const Bond& bond : model.bonds) {

@@ -18,7 +18,7 @@ SolidSlopes::SolidSlopes(const Model& model)
   for (std::size_t law = 0; law < law_names.size(); ++law) {
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
       const Material& material = model.material_of(tet);
-      if (material.law != Law(law)) continue;
+      if (material.law != Law(law) || !model.bears_energy(tet)) continue;
       const std::size_t lane = tet_in_.size() % TetBlock::size;
       if (lane == 0) blocks_.push_back({.law = material.law});
       tet_in_.push_back(tet);
@@ -63,7 +63,7 @@ void SolidSlopes::deposit(Constants& by_constants) const {
     if (tet_in_[i] < 0) continue;
     const TetBlock& block = blocks_[i / TetBlock::size];
     const std::size_t lane = i % TetBlock::size;
-    by_constants.tets[tet_in_[i]] = {block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
+    by_constants.tets[tet_in_[i]] += {block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
     Mat3 by_strain;
     for (int k = 0; k < 3; ++k) {
       by_strain(k, k) = block.by_strain[k][lane];

@@ -33,7 +33,8 @@ StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
       potential_(model, topology_),
       constants_(model, potential_.contact()),
       jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static),
-      solids_(model) {
+      solids_(model),
+      resets_(model) {
   options_.method = Method::automatic;
   if (!potential_.bending().empty())
     potential_.set_bending_width(bending_width_for(options_, potential_.bending()));
@@ -160,9 +161,17 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
     const Index rigid = topology_.rigid_of[vertex];
     return rigid >= 0 && model_.rigids[rigid].body < 0 ? dual_[vertex] : smooth_dual_[vertex];
   };
+  const auto inertia_at = [&](std::size_t vertex) {
+    return rate * rate * dot(dual_at(vertex), solve.position[vertex] - anchors.target[vertex]);
+  };
   const auto by_mass = [&](std::size_t vertex) {
-    return dot(dual_at(vertex),
-               rate * rate * (solve.position[vertex] - anchors.target[vertex]) - loading.gravity);
+    const double by_weight = -dot(dual_at(vertex), loading.gravity);
+    if (topology_.carrier_of[vertex] < 0 || Index(vertex) >= model_.body_vertex_count())
+      return by_weight + inertia_at(vertex);
+    const Carrier& carrier = model_.carriers[topology_.carrier_of[vertex]];
+    double sum = by_weight;
+    carrier.for_corners(carrier.site_of(Index(vertex)), [&](Index corner, double weight) { sum += weight * inertia_at(corner); });
+    return sum;
   };
   by_schedule.gravity[0] -= parallel_total(dual_.size(), [&](std::size_t i) {
     const Vec3 by_target = -anchors.stiffness[i] * dual_at(i);
@@ -182,6 +191,13 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
       *by_share++ += loading.masses[i] * by_mass(vertex) - dot(loading.forces[i], dual_at(vertex));
     }
   }
+}
+
+void StepAdjoint::reverse_resets(const Loading& loading, const Field& solved, Field& by_position) {
+  if (resets_.empty()) return;
+  Field free(solved.size(), {1, 1, 1});
+  for_each_hold(model_, loading, Field(solved.size()), [&](std::size_t, Index vertex, const Vec3& axes) { free[vertex] -= axes; });
+  resets_.reverse(free, solved, by_position);
 }
 
 void StepAdjoint::deposit(Cotangents& cotangents) const {

@@ -5,6 +5,7 @@
 #include "lissom/adjoint/solid_slopes.hpp"
 #include "lissom/adjoint/step_jacobian.hpp"
 #include "lissom/math/gmres.hpp"
+#include "lissom/model/carrier_fit.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/sim/waypoint.hpp"
 
@@ -35,6 +36,9 @@ class StepAdjoint {
   /// linear solve's error as a multiple of its tolerance.
   double reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule, Cotangents& cotangents);
 
+  /// Takes the derivatives by a step's end back through the resets of carriers, to where its solve ended.
+  void reverse_resets(const Loading& loading, const Field& solved, Field& by_position);
+
   /// Ends a backward pass.
   void deposit(Cotangents& cotangents) const;
 
@@ -55,6 +59,7 @@ class StepAdjoint {
   std::optional<Preconditioner> preconditioner_;
   StepJacobian jacobian_;
   SolidSlopes solids_;
+  CarrierResets resets_;
   Gmres gmres_;
   DualHistory history_;
   Iterate iterate_;

@@ -11,9 +11,9 @@ StepJacobian::StepJacobian(Potential& potential, bool is_rough)
   const Model& model = potential.model();
   for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
     for (const Index other : potential.topology().neighbours[vertex]) {
-      if (std::min(vertex, other) >= model.body_vertex_count()) rigids_pattern_.items.push_back(other);
+      if (std::min(vertex, other) >= model.body_vertex_count()) corners_pattern_.items.push_back(other);
     }
-    rigids_pattern_.end_list();
+    corners_pattern_.end_list();
   }
 }
 
@@ -27,8 +27,12 @@ void StepJacobian::begin_step(const SolveView& view) {
     add_solid_hessian(model, view.position, view.start.position, potential_.inverse_dt(), Curvature::exact,
                       solids_.emplace(potential_.topology().neighbours));
   }
-  if (!model.rigids.empty())
-    potential_.rigidity.add_hessian(view.position, Curvature::exact, rigids_.emplace(rigids_pattern_));
+  if (!potential_.embedding().is_identity()) {
+    const CarrierEnergy& carriers = potential_.carrier_energy();
+    corners_.emplace(carriers.inverted_tets(view.position).empty() ? corners_pattern_ : potential_.topology().neighbours);
+    potential_.rigidity.add_hessian(view.position, Curvature::exact, *corners_);
+    carriers.add_hessian(view.position, view.start.position, potential_.inverse_dt(), Curvature::exact, *corners_);
+  }
   bending_.begin_step(view.position, view.start.position, potential_.anchors.free, potential_.inverse_dt());
   taped_.record(view);
 }
@@ -56,13 +60,16 @@ void StepJacobian::apply_solids(const Field& dual, Field& slopes) {
 void StepJacobian::apply(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes) {
   apply_solids(of_smooth, slopes);
   bending_.add_by_position(of_smooth, slopes);
-  if (rigids_) rigids_->add_product(of_links, slopes);
+  if (corners_) corners_->add_product(of_links, slopes);
   if (!taped_.empty()) taped_.add_slopes(of_links, of_smooth, with_loss, slopes);
 }
 
 void StepJacobian::deposit(const Field& of_smooth) {
   taped_.deposit();
-  bending_.add_others(of_smooth, view_->by_start.position, view_->cotangents.constants);
+  Constants& by_constants = view_->cotangents.constants;
+  potential_.carrier_energy().add_slopes(view_->position, view_->start.position, potential_.inverse_dt(), of_smooth,
+                                         {view_->by_start.position, by_constants.tets, by_constants.carriers});
+  bending_.add_others(of_smooth, view_->by_start.position, by_constants);
 }
 
 }  // namespace lissom

@@ -16,7 +16,7 @@ class StepJacobian {
   /// The view must last until the next call.
   void begin_step(const SolveView& view);
 
-  /// slopes = the derivative of `of_links` . (the gradient of contact, ties and rigidity) + `of_smooth` .
+  /// slopes = the derivative of `of_links` . (the gradient of contact, ties, rigidity and carriers) + `of_smooth` .
   /// (that of all else), and of the loss that the tape holds if `with_loss`.
   void apply(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
 
@@ -30,8 +30,8 @@ class StepJacobian {
   Potential& potential_;
   const SolveView* view_ = nullptr;
   double reach_;  // of the difference's step; 0 for an assembled Hessian
-  std::optional<BlockMatrix> solids_, rigids_;
-  Lists rigids_pattern_;
+  std::optional<BlockMatrix> solids_, corners_;  // the second is of rigids and carriers
+  Lists corners_pattern_;
   Field gradient_, moved_;
   BendingSlopes bending_;
   TapedStep taped_;

@@ -103,6 +103,8 @@ inline bool operator<(const Taped& a, const Taped& b) { return a.value < b.value
 /// Its slope at zero is taken to be zero, which is right for a length that multiplies its own vector.
 Taped sqrt(const Taped& a);
 
+inline Taped exp(const Taped& a) { return Tape::result(std::exp(a.value), a, std::exp(a.value)); }
+inline Taped log(const Taped& a) { return Tape::result(std::log(a.value), a, 1 / a.value); }
 inline double value_of(const Taped& number) { return number.value; }
 inline Taped norm(const TapedVector& a) { return sqrt(squared_norm(a)); }
 inline TapedVector normalized(const TapedVector& a) { return a / norm(a); }

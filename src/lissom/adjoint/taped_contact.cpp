@@ -1,4 +1,5 @@
 #include "lissom/adjoint/taped_step.hpp"
+#include "lissom/contact/cushion.hpp"
 #include "lissom/contact/mollifier.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 
@@ -91,7 +92,8 @@ class ContactRecorder {
         contact_(*view.potential.contact()),
         surface_(contact_.surface()),
         sinks_(view.cotangents.constants),
-        give_(tape_.input(view.constants.give[0], sinks_.give[0])) {
+        give_(tape_.input(view.constants.give[0], sinks_.give[0])),
+        damping_(tape_.input(view.constants.contact_damping[0], sinks_.contact_damping[0])) {
     surface_.gather(view.position, points_);
     for (std::size_t i = 0; i < view.schedule.colliders.size(); ++i) {
       const TapedPose now = step.pose(view.schedule.colliders[i], view.by_schedule.colliders[i]),
@@ -113,15 +115,16 @@ class ContactRecorder {
     const int count = pair.kind == Pair::Kind::vertex_wall ? 1 : 4;
     Corners corners;
     for (int i = 0; i < count; ++i) corners[i] = point(pair.points[i]);
-    const TapedSeparation apart = count == 1 ? from_wall(pair, corners[0])
-                                             : closest_on(features_of(touch, stencil_of(pair, points_)),
-                                                          corners, touch.separation.normal);
+    TapedSeparation apart = count == 1 ? from_wall(pair, corners[0]) : between(touch, corners);
 
-    const Taped range = input(&PairConstants::range), scale = input(&PairConstants::force);
-    const Taped gap = apart.distance - input(&PairConstants::radius), ratio = gap / range;
-    const Curve unit = Barrier{1, 1, surface_.model.contact.penalty}.at(ratio.value);
+    const Taped range = input(&PairConstants::range), true_gap = apart.distance - input(&PairConstants::radius);
+    const Cushion<Taped> cushion = cushion_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
+    apart.weights = cushion.weights;
+    const Taped scale = cushion.scale * input(&PairConstants::force), gap = true_gap - cushion.softening, ratio = gap / range;
+    const Barrier barrier = contact_.scales().barrier_of(pair);
+    const Curve unit = Barrier{1, 1, barrier.penalty, barrier.power}.at(ratio.value);
     Taped pressing = -scale * Tape::result(unit.slope, ratio, unit.curvature);
-    if (Mollifier(surface_, pair, points_).value < 1) {
+    if (barrier.power == 0 && Mollifier(surface_, pair, points_).value < 1) {
       const Fading<Taped> fading(corners[1] - corners[0], corners[3] - corners[2],
                                  input(&PairConstants::parallel_threshold));
       pressing = fading.value * pressing;
@@ -130,12 +133,17 @@ class ContactRecorder {
     }
 
     TapedVector slip = slide_of(pair, apart, corners);
+    Taped resisting;
+    if (barrier.power > 0) {
+      const Taped closing = std::min(-dot(apart.normal, slip), range - gap);
+      if (closing.value > 0) resisting = damping_ * scale / range * closing;
+    }
     if (const Grip* carried = find(view_.start.grips, grip))
       slip += tape_.input(carried->slip, view_.by_start.grips[carried - view_.start.grips.data()].slip);
     slip -= dot(apart.normal, slip) * apart.normal;
     const Taped length = norm(slip);
     const TapedVector force =
-        pressing * apart.normal -
+        (pressing + resisting) * apart.normal -
         friction_secant(input(&PairConstants::friction) * pressing, give_, length) * slip;
     for (int i = 0; i < count; ++i) add_gradient(pair.points[i], -apart.weights[i] * force);
 
@@ -158,6 +166,16 @@ class ContactRecorder {
 
   void add_gradient(Index index, const TapedVector& more) {
     if (surface_.is_vertex(index)) step_.add_link_gradient(surface_.vertex_of[index], more);
+  }
+
+  TapedSeparation between(Touch touch, const Corners& corners) const {
+    const ContactLaw law = surface_.model.contact.law;
+    if (law != ContactLaw::barrier) touch.separation = separation(surface_, touch.pair, points_);
+    TapedSeparation apart = closest_on(features_of(touch, stencil_of(touch.pair, points_)), corners, touch.separation.normal);
+    if (law != ContactLaw::voxel || surface_.objects[surface_.object_of[touch.pair.points[1]]].is_round) return apart;
+    apart.normal = normalized(cross(corners[2] - corners[1], corners[3] - corners[1]));
+    apart.distance = dot(apart.normal, corners[0] - corners[1]);
+    return apart;
   }
 
   TapedSeparation from_wall(const Pair& pair, const TapedVector& place) {
@@ -214,7 +232,7 @@ class ContactRecorder {
   const Contact& contact_;
   const ContactSurface& surface_;
   Constants& sinks_;
-  Taped give_;
+  Taped give_, damping_;
   Field points_;
   std::vector<TapedPose> poses_, backs_;  // for each collider; the second goes from the end to the start
   std::map<Index, TapedVector> collider_points_;

@@ -1,14 +1,17 @@
 #include "lissom/contact/contact.hpp"
 
+#include "lissom/contact/cushion.hpp"
+#include "lissom/contact/division_planes.hpp"
+#include "lissom/contact/face_samples.hpp"
 #include "lissom/contact/lumping.hpp"
 #include "lissom/contact/mollifier.hpp"
+#include "lissom/contact/narrow_phase.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
 namespace {
 
 constexpr double near_ranges = 1.9;  // pairs within this many ranges get a link before they press
-constexpr double tight = 0.02;       // the share of a gap, or of its range, that counts as nearly closed
 constexpr double most_growth = 3;    // of friction's limit in one iteration
 constexpr int expected_for = 3;      // the iterations for which a hit keeps its link
 
@@ -17,12 +20,15 @@ decltype(Grip::pair) key_of(const Pair& pair) {
   return {Index(pair.kind), a, b, c, d, pair.wall};
 }
 
-double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
-  if (link.friction.limit == 0) return 0;
-  const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
+double add_response(const Link& link, const Response& response, double sign, Field& gradient) {
   for (int i = 0; i < link.count; ++i)
     gradient[link.vertices[i]] += sign * link.weights[i] * response.gradient;
   return sign * response.energy;
+}
+
+double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
+  if (link.friction.limit == 0) return 0;
+  return add_response(link, link.rubbing<false>(link.slip_at(link.offset_at(position))), sign, gradient);
 }
 
 }  // namespace
@@ -33,16 +39,23 @@ Contact::Contact(const Model& model, const Topology& topology)
       point_of_(model.rest.size(), -1),
       scales_(surface_, topology),
       regions_(surface_),
-      detector_(surface_, near_ranges * scales_.range(), near_ranges * ContactScales::rest_share) {
+      detector_(surface_, near_ranges * scales_.widest_range(), near_ranges * ContactScales::rest_share) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
   collider_goals_ = surface_.collider_points;
+  if (model.contact.law == ContactLaw::voxel) {
+    samples_ = std::make_unique<FaceSamples>(surface_, scales_.range());
+  } else if (model.contact.guard == Guard::planes) {
+    planes_ = std::make_unique<DivisionPlanes>(surface_, topology, scales_.range());
+  }
   if (model.bonds.empty()) return;
   surface_.gather(model.start.empty() ? model.rest : model.start, start_);
   std::vector<Touch> touches;
   detector_.find_touches(start_, touches);
   for (const auto& [pair, separation] : touches) scales_.spare_bonds(pair, separation.gap);
 }
+
+Contact::~Contact() = default;
 
 void Contact::send_colliders(double from_time, double to_time) {
   if (surface_.moving_points == Index(surface_.vertex_of.size())) return;
@@ -68,32 +81,47 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   lumps_.clear();
   loose_forces_.clear();
   expected_.clear();
+  acting_links_ = 0;
+  proposed_length_ = cut_length_ = 0;
+  if (planes_) planes_->begin_step();
+  if (!samples_) return;
+  samples_->begin_step();
+  points_.clear();
 }
 
 void Contact::find_touches(const Field& position) {
   surface_.gather(position, to_);
   if (to_ == points_) return;
   points_.swap(to_);
-  detector_.find_touches(points_, touches_);
-  regions_.keep_nearest(touches_);
+  if (samples_) {
+    samples_->find_touches(start_, points_, near_ranges * scales_.range(), touches_);
+  } else {
+    detector_.find_touches(points_, touches_);
+    regions_.keep_nearest(touches_);
+  }
   near_.clear();
+  const bool softens = surface_.model.contact.law == ContactLaw::coupled;
   std::erase_if(touches_, [&](const Touch& touch) {
-    const double ranges = touch.separation.gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
+    const double gap = touch.separation.gap - (softens ? follower_of(touch, nullptr).cushion().softening : 0);
+    const double ranges = gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
     if (ranges >= 1 && ranges < near_ranges) near_.push_back(touch);
     return ranges >= 1;
   });
 }
 
-double Contact::rub(const Field& position, double sign, Field& gradient) const {
+double Contact::add_frozen(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
-  for (const Link& link : links().first(followed_.size()))
-    energy += add_rubbing(link, position, sign, gradient);
+  for (const Link& link : links().first(acting_links_)) {
+    energy += has_barrier() ? add_rubbing(link, position, sign, gradient)
+                            : add_response(link, link.respond<false>(link.offset_at(position)), sign, gradient);
+  }
   return energy;
 }
 
 double Contact::evaluate(const Field& position, Field& gradient) {
+  double energy = add_frozen(position, 1, gradient);
+  if (!has_barrier()) return energy;
   find_touches(position);
-  double energy = rub(position, 1, gradient);
   for (const auto& [pair, separation] : touches_) {
     if (!(separation.gap > 0)) return forever;
     const Curve curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
@@ -113,7 +141,7 @@ Link Contact::link_of(const Pair& pair, const Separation& separation, const Fiel
   Link link{.normal = separation.normal,
             .gap = separation.gap,
             .barrier = scales_.barrier_of(pair, separation.rest_gap)};
-  link.least_gap = tight * std::min(link.gap, link.barrier.range);
+  link.least_gap = has_barrier() ? tight * std::min(link.gap, link.barrier.range) : -forever;
   for (int i = 0; i < 4; ++i) {
     if (separation.weights[i] == 0 || !surface_.is_vertex(pair.points[i])) continue;
     link.vertices[link.count] = surface_.vertex_of[pair.points[i]];
@@ -146,8 +174,9 @@ Vec3 Contact::slide_of(const Touch& touch) const {
 }
 
 void Contact::add_friction(const Touch& touch, const Vec3& carried, Link& link) const {
-  const Pair& pair = touch.pair;
-  link.friction = {-scales_.friction_of(pair) * link.barrier.at(link.gap).slope, scales_.give()};
+  Barrier elastic = link.barrier;
+  elastic.damping = 0;
+  link.friction = {-scales_.friction_of(touch.pair) * elastic.at(link.gap).slope, scales_.give()};
   link.slip = link.slip_at(carried + slide_of(touch));
 }
 
@@ -164,30 +193,58 @@ Link Contact::mollified_link(const Touch& touch) {
   return link;
 }
 
+CushionFollower Contact::follower_of(const Touch& touch, const CushionFollower* last) const {
+  const auto& [pair, apart] = touch;
+  const Cushion<double> wanted = cushion_of(surface_, pair, stencil_of(pair, points_), apart.normal, apart.weights, apart.gap,
+                                            scales_.range_of(pair, apart.rest_gap));
+  if (last == nullptr || samples_) return CushionFollower(wanted);
+  CushionFollower follower = *last;
+  follower.follow(wanted);
+  return follower;
+}
+
+// The touch takes the cushion's weights, so that friction and the read-outs act where the force does.
+Link Contact::cushioned_link(Touch& touch, const CushionFollower& follower) const {
+  const auto& [weights, softening, scale] = follower.cushion();
+  touch.separation.weights = weights;
+  Link link = link_of(touch.pair, touch.separation, points_);
+  link.gap -= softening;
+  link.barrier.force *= scale;
+  link.barrier.damping = surface_.model.contact.damping;
+  link.barrier.damped_below = std::min(link.gap - dot(link.normal, slide_of(touch)), link.barrier.range);
+  return link;
+}
+
 double Contact::follow(const Field& position, Field& gradient) {
   find_touches(position);
-  double change = rub(position, -1, gradient);
+  double change = add_frozen(position, -1, gradient);
   last_limits_.clear();
-  const auto name_of = [&](const Touch& touch) { return regions_.name_of(touch.pair); };
-  auto last = followed_.begin();
+  std::vector<CushionFollower> cushions;
+  std::size_t last = 0;
   for (const Touch& touch : touches_) {
-    const Pair name = name_of(touch);
-    while (last != followed_.end() && name_of(*last) < name) ++last;
-    const bool was_there = last != followed_.end() && name_of(*last) == name;
-    last_limits_.push_back(was_there ? links_[last - followed_.begin()].friction.limit : 0);
+    const Pair name = name_of(touch.pair);
+    while (last < followed_.size() && name_of(followed_[last].pair) < name) ++last;
+    const bool was_there = last < followed_.size() && name_of(followed_[last].pair) == name;
+    last_limits_.push_back(was_there ? links_[last].friction.limit : 0);
+    if (!has_barrier())
+      cushions.push_back(follower_of(touch, was_there && followed_[last].pair == touch.pair ? &cushions_[last] : nullptr));
   }
   followed_ = touches_;
+  cushions_ = std::move(cushions);
   links_.clear();
   loose_forces_.clear();
   auto grip = grips_.begin();
-  for (const Touch& touch : followed_) {
-    const auto key = key_of(name_of(touch));
+  for (Touch& touch : followed_) {
+    const auto key = key_of(name_of(touch.pair));
     while (grip != grips_.end() && grip->pair < key) ++grip;
-    Link& link = links_.emplace_back(mollified_link(touch));
+    Link link = has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushions_[links_.size()]);
     add_friction(touch, grip != grips_.end() && grip->pair == key ? grip->slip : Vec3(), link);
-    change += add_rubbing(link, position, 1, gradient);
+    links_.push_back(link);
   }
-  for (const Touch& touch : near_) links_.push_back(mollified_link(touch));
+  for (Touch touch : near_)
+    links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, follower_of(touch, nullptr)));
+  acting_links_ = has_barrier() ? followed_.size() : links_.size();
+  change += add_frozen(position, 1, gradient);
   link_expected();
   const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
   for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)
@@ -202,7 +259,7 @@ void Contact::lump() {
   constexpr std::size_t least_links = 2000, least_per_point = 3;
   lumps_.clear();
   loose_forces_.resize(mollifier_forces_);
-  if (links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size())) return;
+  if (!has_barrier() || links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size())) return;
   std::vector<std::pair<Index, Vec3>> missing;
   lump_links(links_, Index(point_of_.size()), lumps_, missing);
   loose_forces_.insert(loose_forces_.end(), missing.begin(), missing.end());
@@ -276,107 +333,17 @@ void Contact::link_rocking(const Touch& touch, double force) {
   }
 }
 
-// How much a collider has widened the gap of a hit, between its time and where the guard left the collider.
-double Contact::collider_opening(const Hit& hit, const Field& proposed) const {
-  const auto onward = [&](Index point) {
-    return dot(hit.separation.normal,
-               to_[point] - from_[point] - hit.time * (proposed[point] - from_[point]));
-  };
-  if (hit.pair.kind == Pair::Kind::vertex_wall) {
-    const Index origin = surface_.objects[hit.pair.wall].pose_points;
-    return origin < 0 ? 0 : -onward(origin);
-  }
-  double opening = 0;
-  for (int i = 0; i < 4; ++i) {
-    if (!surface_.is_vertex(hit.pair.points[i]))
-      opening += hit.separation.weights[i] * onward(hit.pair.points[i]);
-  }
-  return opening;
-}
-
-void Contact::expect_hits(const Field& proposed) {
-  std::erase_if(expected_, [&](const Expected& expected) {
-    return expected.age == 0 && std::ranges::binary_search(hits_, expected.pair, {}, &Hit::pair);
-  });
-  // What a point meets after its first hit lies beyond a surface that it will not pass.
-  std::vector<double> first_hit(from_.size(), forever);
-  for (const Hit& hit : hits_) {
-    for (const Index point : hit.pair.points) first_hit[point] = std::min(first_hit[point], hit.time);
-  }
-  for (const Hit& hit : hits_) {
-    const auto& [pair, time, separation] = hit;
-    if (std::ranges::none_of(pair.points, [&](Index point) { return first_hit[point] == hit.time; }))
-      continue;
-    Link link = link_of(pair, separation, from_);
-    for (int i = 0; i < 4; ++i) {
-      const Index point = pair.points[i];
-      if (surface_.is_vertex(point))
-        link.origin += time * separation.weights[i] * (proposed[point] - from_[point]);
-    }
-    link.gap += collider_opening(hit, proposed);
-    expected_.push_back({pair, link, 0});
-  }
-}
-
-double Contact::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
-  surface_.gather(from, from_);
-  surface_.gather(to, to_);
-  const auto colliders = to_.begin() + surface_.vertex_of.size();
-  const bool moves_colliders = collider_share > 0 && surface_.collider_points != collider_goals_;
-  if (moves_colliders) {
-    for (std::size_t i = 0; i < collider_goals_.size(); ++i)
-      colliders[i] = collider_goals_[i] - (1 - collider_share) * (collider_goals_[i] - colliders[i]);
-    expected_.clear();
-  }
-  const Field proposed = to_;
-  std::vector<Hit> hits;
-  std::vector<double> shares;
-  guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
-             restraint == Restraint::points ? tight * scales_.range() : 0);
-  if (moves_colliders) surface_.collider_points.assign(colliders, to_.end());
-  if (hits.empty()) return 1;
-  hits_ = std::move(hits);
-  expect_hits(proposed);
-  hold_back(shares, restraint, from, to);
-  return *std::ranges::min_element(shares);
-}
-
-// Where a whole part or rigid is held back, its interior is too.
-void Contact::hold_back(std::span<const double> shares, Restraint restraint, const Field& from,
-                        Field& to) const {
-  std::vector<double> of_part(topology_.parts.size(), 1.0), of_rigid(surface_.model.rigids.size(), 1.0);
-  for (std::size_t point = 0; point < surface_.vertex_of.size(); ++point) {
-    if (restraint != Restraint::points) of_part[topology_.part_of[surface_.vertex_of[point]]] = shares[point];
-    if (surface_.rigid_of[point] >= 0) of_rigid[surface_.rigid_of[point]] = shares[point];
-  }
-  parallel_for(to.size(), light_grain, [&](std::size_t vertex) {
-    const Index point = point_of_[vertex], rigid = topology_.rigid_of[vertex];
-    const double share = point >= 0
-                             ? shares[point]
-                             : std::min(of_part[topology_.part_of[vertex]], rigid >= 0 ? of_rigid[rigid] : 1);
-    if (share < 1) to[vertex] = share > 0 ? from[vertex] + share * (to[vertex] - from[vertex]) : from[vertex];
-  });
-}
-
-bool Contact::is_clear(const Field& from, const Field& to) {
-  surface_.gather(from, from_);
-  surface_.gather(to, to_);
-  std::vector<Hit> hits;
-  detector_.find_hits(from_, to_, 0.5, hits);
-  return hits.empty();
-}
-
-std::vector<Hit> Contact::crossings(const Field& position) {
-  surface_.gather(position, to_);
-  std::vector<Hit> hits;
-  detector_.find_hits(start_, to_, 0, hits);
-  return hits;
-}
-
 double Contact::tightest() const {
   double least = 1;
-  for (const Link& link : links_) least = std::min(least, link.gap / link.barrier.range);
+  for (std::size_t i = 0; i < links_.size(); ++i)
+    least = std::min(least, (i < followed_.size() ? followed_[i].separation.gap : links_[i].gap) / links_[i].barrier.range);
   return least;
+}
+
+double Contact::penetration() const {
+  double most = 0;
+  for (std::size_t i = 0; i < followed_.size(); ++i) most = std::max(most, 1 - followed_[i].separation.gap / links_[i].barrier.range);
+  return most;
 }
 
 bool Contact::knows(const Grip& grip) const {
@@ -395,7 +362,7 @@ std::vector<Grip> Contact::grips() const {
   std::vector<Grip> grips;
   for (std::size_t i = 0; i < followed_.size(); ++i) {
     const Link& link = links_[i];
-    grips.push_back({key_of(regions_.name_of(followed_[i].pair)),
+    grips.push_back({key_of(name_of(followed_[i].pair)),
                      link.friction.give / std::max(norm(link.slip), link.friction.give) * link.slip});
   }
   return grips;

@@ -8,14 +8,20 @@
 
 namespace lissom {
 
+class CushionFollower;
+class DivisionPlanes;
+class FaceSamples;
+
 /// The contact and friction of a step, and the guard on its moves.
 ///
 /// The barrier is a true function of the positions. Friction is not: its normal forces and its geometry are
 /// those of the last iterate that was followed, so a step that has converged is a root of the force balance.
+/// So it is with all of any other law, whose planes stay as they are from one such iterate to the next.
 class Contact {
  public:
   /// The model must outlive it.
   Contact(const Model& model, const Topology& topology);
+  ~Contact();
 
   /// Puts the colliders where they are at the first time, and has `guard` take them to where they are at the
   /// second. It comes before `begin_step`.
@@ -31,7 +37,7 @@ class Contact {
   /// Slip is measured from `start`, on top of what `grips` carry. Leaves no friction until `follow`.
   void begin_step(const Field& start, std::span<const Grip> grips);
 
-  /// Adds to the gradient and returns the energy, which is infinite if a gap is not positive.
+  /// Adds to the gradient and returns the energy, which is infinite if a barrier's gap is not positive.
   double evaluate(const Field& position, Field& gradient);
 
   /// Freezes the links at an iterate. Adds the change that this makes to friction's gradient there, and
@@ -48,6 +54,12 @@ class Contact {
   /// when its gap is already tight stays where it is, so that repeated cuts cannot close the gap.
   /// The colliders try to go `collider_share` of the way that they have left, and stay where they get to.
   double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
+
+  /// The share of the lengths of all moves of the surface in this step that the guard has cut off.
+  double truncation() const { return proposed_length_ > 0 ? cut_length_ / proposed_length_ : 0; }
+
+  /// The most that a pair has used of its range.
+  double penetration() const;
 
   /// Whether a move keeps half of every gap.
   bool is_clear(const Field& from, const Field& to);
@@ -92,14 +104,20 @@ class Contact {
     int age;  // iterates followed since it was hit
   };
 
+  static constexpr double tight = 0.02;  // the share of a gap, or of its range, that counts as nearly closed
+
+  bool has_barrier() const { return surface_.model.contact.law == ContactLaw::barrier; }
+  Pair name_of(const Pair& pair) const { return samples_ ? pair : regions_.name_of(pair); }
   void find_touches(const Field& position);
   Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
-  double rub(const Field& position, double sign, Field& gradient) const;
+  double add_frozen(const Field& position, double sign, Field& gradient) const;
   void expect_hits(const Field& proposed);
   void hold_back(std::span<const double> shares, Restraint restraint, const Field& from, Field& to) const;
   double collider_opening(const Hit& hit, const Field& proposed) const;
   Vec3 slide_of(const Touch& touch) const;
   Link mollified_link(const Touch& touch);
+  Link cushioned_link(Touch& touch, const CushionFollower& follower) const;
+  CushionFollower follower_of(const Touch& touch, const CushionFollower* last) const;
   void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
   void link_expected();
   void lump();
@@ -111,6 +129,8 @@ class Contact {
   ContactScales scales_;
   ConvexRegions regions_;
   Detector detector_;
+  std::unique_ptr<DivisionPlanes> planes_;  // null unless they are the guard
+  std::unique_ptr<FaceSamples> samples_;    // null but under the voxel law
   Field start_, points_;  // of the surface: at the step's start, and where `touches_` were found
   Field from_, to_;
   Field collider_goals_;
@@ -119,6 +139,9 @@ class Contact {
   std::vector<Touch> followed_;
   std::vector<Link> links_, lumps_;
   std::vector<double> last_limits_;  // for each of `followed_`
+  std::vector<CushionFollower> cushions_;  // likewise, unless the law is the barrier
+  std::size_t acting_links_ = 0;           // the first of `links_`, whose energy is contact's frozen part
+  double proposed_length_ = 0, cut_length_ = 0;
   std::vector<std::pair<Index, Vec3>> loose_forces_;
   std::size_t mollifier_forces_ = 0;  // the first of those
   std::vector<Hit> hits_;

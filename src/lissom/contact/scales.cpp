@@ -85,16 +85,18 @@ double force_borne(const Model& model, const Rigid& rigid, double weight) {
 
 double contact_range(const Model& model) {
   if (model.contact.range) return *model.contact.range;
+  // A cubic has no wall behind it, so it needs more room than a barrier.
+  const bool is_cubic = model.contact.law == ContactLaw::planes || model.contact.law == ContactLaw::coupled;
   double range = forever;
   for (const Body& body : model.bodies) {
     const Bounds bounds = bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size()));
-    range = std::min(range, 1e-3 * norm(bounds.size()));
+    range = std::min(range, (is_cubic ? 5e-3 : 1e-3) * norm(bounds.size()));
     if (body.kind == Body::Kind::rigid) continue;
     double edges = 0;
     for (Index face = body.faces.begin; face < body.faces.end; ++face) {
       edges += norm(model.rest[model.faces[face][1]] - model.rest[model.faces[face][0]]);
     }
-    range = std::min(range, 0.1 * edges / body.faces.size());
+    range = std::min(range, (is_cubic ? 0.05 : 0.1) * edges / body.faces.size());
   }
   return range;
 }
@@ -126,10 +128,12 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     area[surface.object_of[point]] += areas_[point];
     ++points[surface.object_of[point]];
   }
+  // Another law's force is bounded, and must not reach its bound.
+  const double reserve = model.contact.law == ContactLaw::barrier ? 1 : 100;
   for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
     const Body& body = model.bodies[surface.objects[piece].body];
     if (body.kind == Body::Kind::film)
-      stiffness_[piece] = model.contact.stiffness.value_or(film_stiffness(model, body, weight));
+      stiffness_[piece] = model.contact.stiffness.value_or(reserve * film_stiffness(model, body, weight));
     if (body.kind != Body::Kind::solid) continue;
     double volume = 0, compliance = 0, mass = 0;
     for (const Index vertex : topology.pieces[piece]) {
@@ -143,19 +147,19 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     const double impact = mass * squared_norm(body.velocity) / std::cbrt(volume);
     const double borne = (weight + impact) * points[piece] / area[piece];
     stiffness_[piece] =
-        model.contact.stiffness.value_or(std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
+        model.contact.stiffness.value_or(reserve * std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
   }
   for (const Rigid& rigid : model.rigids) {
     if (rigid.body < 0) continue;
     const Index piece = topology.piece_of[rigid.first_corner];
     stiffness_[piece] = model.contact.stiffness.value_or(forever);
-    hard_forces_[piece] = force_borne(model, rigid, weight) / 2;
+    hard_forces_[piece] = reserve * force_borne(model, rigid, weight) / 2;
   }
   for (const Bond& bond : model.bonds) {
     for (const BondPoint& point : bond.points) {
       const Index other = bond.collider ? Index(model.bodies.size()) + *bond.collider
                                         : model.body_index_of(point.vertices[1]);
-      bonded_ranges_[std::minmax({model.body_index_of(point.vertices[0]), other})] = range_;
+      bonded_ranges_[std::minmax({model.body_index_of(point.vertices[0]), other})] = widest_range();
     }
   }
 }
@@ -168,9 +172,10 @@ ContactScales::Owners ContactScales::owners_of(Index first, Index second) const 
 }
 
 double ContactScales::range_between(Index first, Index second) const {
-  if (bonded_ranges_.empty()) return range_;
+  const double range = surface_.objects[first].is_hard || surface_.objects[second].is_hard ? range_ : widest_range();
+  if (bonded_ranges_.empty()) return range;
   const auto found = bonded_ranges_.find(owners_of(first, second));
-  return found == bonded_ranges_.end() ? range_ : found->second;
+  return found == bonded_ranges_.end() ? range : std::min(range, found->second);
 }
 
 void ContactScales::spare_bonds(const Pair& pair, double gap) {
@@ -182,7 +187,7 @@ void ContactScales::spare_bonds(const Pair& pair, double gap) {
 double ContactScales::range_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   if (!are_one_surface(surface_, first, second)) return range_between(first, second);
-  return std::min(range_, rest_share * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
+  return std::min(widest_range(), rest_share * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
 }
 
 // A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
@@ -211,11 +216,12 @@ double ContactScales::area_of(const Pair& pair, const std::array<double, 4>& are
 Barrier ContactScales::barrier_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
+  const ContactOptions& options = surface_.model.contact;
   // Two hard surfaces meet in a few points, however finely they are meshed.
   return {range_of(pair, rest_gap),
           stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
                               : std::min(hard_forces_[first], hard_forces_[second]),
-          surface_.model.contact.penalty};
+          options.penalty, std::uint8_t(options.law == ContactLaw::barrier ? 0 : options.law == ContactLaw::voxel ? 2 : 3)};
 }
 
 std::array<double, 4> ContactScales::areas_of(const Pair& pair) const {

@@ -16,7 +16,7 @@ class Brakes {
  public:
   Brakes(const ContactSurface& surface, Restraint restraint, const Field& from, const Field& to)
       : surface_(surface), brake_of_(surface.moving_points, -1), shares_(surface.moving_points, 1.0) {
-    std::vector<Index> of_group(surface.objects.size(), -1), of_rigid(surface.model.rigids.size(), -1);
+    std::vector<Index> of_group(surface.objects.size(), -1), of_block(surface.model.rigids.size() + surface.model.carriers.size(), -1);
     std::vector<char> moves(surface.objects.size());
     for (std::size_t i = 0; i < moves.size(); ++i) {
       const auto& object = surface.objects[i];
@@ -27,7 +27,7 @@ class Brakes {
     for (Index point = 0; point < surface.moving_points; ++point) {
       if (moves[surface.object_of[point]] == 0) continue;
       Index* first = &brake_of_[point];
-      if (surface.rigid_of[point] >= 0) first = &of_rigid[surface.rigid_of[point]];
+      if (surface.block_of[point] >= 0) first = &of_block[surface.block_of[point]];
       if (restraint == Restraint::objects || !surface.is_vertex(point)) first = &of_group[group_of(point)];
       if (*first < 0) *first = point;
       brake_of_[point] = *first;

@@ -66,6 +66,16 @@ void add_collider(ContactSurface& surface, Index index, Index group, double rang
   if (collider.motion) add_pose_points(surface, collider, object);
 }
 
+// Four triangles round the sample of each exposed face, each beginning with it.
+CoarseSurface fans_of(const Carrier& carrier) {
+  CoarseSurface fans;
+  for (Index sample = carrier.samples.begin; sample < carrier.samples.end; ++sample) {
+    const std::array<Index, 4> face = carrier.face_of(sample);
+    for (int i = 0; i < 4; ++i) fans.triangles.push_back({sample, face[i], face[(i + 1) % 4]});
+  }
+  return fans;
+}
+
 void add_bodies(ContactSurface& surface, const Topology& topology, double range) {
   const Model& model = surface.model;
   std::vector<Triangle> faces;
@@ -73,7 +83,9 @@ void add_bodies(ContactSurface& surface, const Topology& topology, double range)
   for (const Body& body : model.bodies) {
     const auto own = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
     // A rigid body whose faces have a thickness is coarsened already.
-    const CoarseSurface met = body.kind == Body::Kind::rigid && body.film.thickness == 0
+    const Carrier* carrier = model.carrier_of(body.vertices.begin);
+    const CoarseSurface met = carrier != nullptr && carrier->samples.size() > 0 ? fans_of(*carrier)
+                              : body.kind == Body::Kind::rigid && body.film.thickness == 0
                                   ? hard_surface(model.rest, own, range)
                                   : CoarseSurface{{own.begin(), own.end()}, body.film.thickness / 2};
     faces.insert(faces.end(), met.triangles.begin(), met.triangles.end());
@@ -127,6 +139,8 @@ ContactSurface::ContactSurface(const Model& model, const Topology& topology) : m
   if (std::ranges::any_of(objects, &Object::is_film)) film_normals = normals_of(*this);
   for (const Index vertex : vertex_of) rigid_of.push_back(topology.rigid_of[vertex]);
   rigid_of.resize(rest.size(), -1);
+  for (const Index vertex : vertex_of) block_of.push_back(topology.block_of(model, vertex));
+  block_of.resize(rest.size(), -1);
   collider_points = colliders_at(0);
 }
 

@@ -1,6 +1,8 @@
 // The law of normal contact, as a function of the gap g.
 #pragma once
 
+#include <cstdint>
+
 #include "lissom/math/dual.hpp"
 
 namespace lissom {
@@ -12,16 +14,25 @@ struct Curve {
 
 /// The log barrier: force x range x (1 - x)^2 (-ln x) for x = g / range < 1, and nothing beyond.
 /// With `penalty` it is force x range x (1 - x)^2 / 2, and the barrier only guards the last tenth of the gap.
+/// With a `power` p it is force x range x (1 - x)^p / p, which is finite at any gap.
 struct Barrier {
   double range = 1;
   double force = 0;  ///< the stiffness, which is a pressure, times the area that the contact stands for
   bool penalty = false;
+  std::uint8_t power = 0;  ///< 2 or 3, or 0 for a true barrier
+  /// With a power, closing beyond the gap `damped_below` meets a further spring of damping x force / range.
+  double damping = 0, damped_below = 0;
 
   /// For 0 < gap < range.
   template <class S>
   S energy(const S& gap) const {
     using std::log;
     const S ratio = gap / S(range), depth = S(1) - ratio;
+    if (power > 0) {
+      const S closing = value_of(gap) < damped_below ? S(damped_below) - gap : S(0);
+      return S(force * range / power) * depth * depth * (power == 3 ? depth : S(1)) +
+             S(damping * force / range / 2) * closing * closing;
+    }
     if (!penalty) return S(-force * range) * depth * depth * log(ratio);
     const S soft = S(force * range / 2) * depth * depth;
     if (value_of(ratio) >= inner) return soft;
@@ -32,6 +43,7 @@ struct Barrier {
   /// The closed form of `energy` and its derivatives, for any positive gap.
   Curve at(double gap) const {
     if (gap >= range) return {};
+    if (power > 0) return polynomial(gap);
     if (!penalty) return logarithmic(gap, range);
     const double depth = 1 - gap / range;
     const Curve wall = gap < inner * range ? logarithmic(gap, inner * range) : Curve();
@@ -41,6 +53,12 @@ struct Barrier {
 
  private:
   static constexpr double inner = 0.1;
+
+  Curve polynomial(double gap) const {
+    const double depth = 1 - gap / range, further = power == 3 ? depth : 1;
+    const double spring = gap < damped_below ? damping * force / range : 0;
+    return {energy(gap), -force * depth * further - spring * (damped_below - gap), (power - 1) * force / range * further + spring};
+  }
 
   Curve logarithmic(double gap, double reach) const {
     const double ratio = gap / reach, depth = 1 - ratio, logarithm = -std::log(ratio),

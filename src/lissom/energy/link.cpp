@@ -19,7 +19,7 @@ double gap_for_force(const Link& link, double force) {
 double next_gap(const Link& link, double from, double to) {
   const double range = link.barrier.range;
   if (from >= range) return std::max(to, 0.5 * range);
-  if (std::abs(to - from) < 0.2 * std::min(from, range - from)) return to;
+  if (link.barrier.power > 0 || std::abs(to - from) < 0.2 * std::min(from, range - from)) return to;
   const Curve curve = link.pressing(from);
   const double force = -curve.slope - curve.curvature * (to - from);
   if (force > 0) return gap_for_force(link, force);

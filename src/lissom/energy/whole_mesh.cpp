@@ -1,5 +1,6 @@
 #include "lissom/energy/whole_mesh.hpp"
 
+#include "lissom/energy/carrier_energy.hpp"
 #include "lissom/energy/membrane.hpp"
 
 namespace lissom {
@@ -8,8 +9,14 @@ namespace {
 template <class Density>
 double integrate(const Model& model, const Density& density) {
   return parallel_total(model.tets.size(), [&](std::size_t tet) {
-    return signed_volume(model.rest, model.tets[tet]) * density(Index(tet));
+    return model.bears_energy(Index(tet)) ? signed_volume(model.rest, model.tets[tet]) * density(Index(tet)) : 0;
   });
+}
+
+CarrierEnergy::Sums carried_energy(const Model& model, const Field& position, const Field& start, double inverse_dt) {
+  if (model.carriers.empty()) return {};
+  Field gradient(position.size());
+  return CarrierEnergy(model).evaluate(position, start, inverse_dt, true, gradient);
 }
 
 }  // namespace
@@ -35,7 +42,8 @@ double elastic_energy(const Model& model, const Field& position) {
                    [&](Index tet) {
                      return elastic_density(model.material_of(tet), deformation(model, position, tet));
                    }) +
-         membrane_energy(model, position, position, 0) + bending_energy(model, position, position, 0).elastic;
+         membrane_energy(model, position, position, 0) + bending_energy(model, position, position, 0).elastic +
+         carried_energy(model, position, position, 0).elastic;
 }
 
 double viscous_energy(const Model& model, const Field& position, const Field& start, double dt) {
@@ -47,11 +55,13 @@ double viscous_energy(const Model& model, const Field& position, const Field& st
                      return viscous_density(model.material_of(tet), deformation(model, position, tet),
                                             deformation(model, start, tet), dt);
                    }) +
-         of_films;
+         of_films + carried_energy(model, position, start, 1 / dt).viscous;
 }
 
 double inertia_energy(const Model& model, const Field& position, const Field& target, double dt) {
-  const auto moment = [&](std::size_t i) { return model.mass[i] * squared_norm(position[i] - target[i]); };
+  std::vector<double> mass = model.mass;
+  for (const Carrier& carrier : model.carriers) carrier.gather(mass);
+  const auto moment = [&](std::size_t i) { return mass[i] * squared_norm(position[i] - target[i]); };
   return parallel_total(position.size(), moment) / (2 * dt * dt);
 }
 

@@ -10,7 +10,7 @@ namespace lissom {
 BendingEnergy bending_energy(const Model& model, const Field& position, const Field& start,
                              double inverse_dt);
 
-/// Of solids, membranes and bending.
+/// Of solids, carriers, membranes and bending.
 double elastic_energy(const Model& model, const Field& position);
 
 /// The potential of the strain-rate damping over a step of `dt` from `start`.

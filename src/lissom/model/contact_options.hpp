@@ -36,6 +36,18 @@ struct Collider {
 inline constexpr std::array<std::string_view, 5> shape_names{"plane", "sphere", "hollow_sphere", "capsule",
                                                              "mesh"};
 
+enum class ContactLaw : std::uint8_t {
+  barrier,  ///< the log barrier on each pair's gap
+  planes,   ///< a cubic on each vertex's nearness to a plane between the pair
+  coupled,  ///< a cubic on the gap between smooth extremes of the pair's two sides
+  voxel,    ///< a quadratic on spheres at the carriers' faces; nothing keeps surfaces from crossing
+};
+enum class Guard : std::uint8_t { ccd, planes };
+
+/// As a scene writes them, in the order of their enums.
+inline constexpr std::array<std::string_view, 4> contact_law_names{"barrier", "planes", "coupled", "voxel"};
+inline constexpr std::array<std::string_view, 2> guard_names{"ccd", "planes"};
+
 struct ContactOptions {
   bool enabled = false;
   bool self_collision = true;  ///< within a body, also between its loose parts; bodies always meet each other
@@ -47,6 +59,12 @@ struct ContactOptions {
   std::optional<double> slip;       ///< how far a stuck contact gives before it slides
   bool penalty = false;    ///< a quadratic in place of the barrier, which then guards only its last tenth
   double gap_share = 0.9;  ///< the share of a gap that one move may use up
+
+  ContactLaw law = ContactLaw::barrier;
+  Guard guard = Guard::ccd;  ///< the voxel law has none
+  int final_rounds = 3;      ///< in which division planes are rebuilt for what they have cut from a move
+  /// Of any law but the barrier: a closing contact's viscosity over its stiffness, in time steps.
+  double damping = 0;
 };
 
 }  // namespace lissom

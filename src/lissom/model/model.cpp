@@ -41,11 +41,25 @@ Rigid& add_corners(Model& model, Rigid rigid, const MassMoments& moments, double
 
 Index Model::body_index_of(Index vertex) const {
   if (vertex >= body_vertex_count()) {
+    if (const Carrier* carrier = carrier_of(vertex)) return carrier->body;
     const Rigid& rigid = rigids[(vertex - body_vertex_count()) / 5];
     return rigid.body >= 0 ? rigid.body : body_index_of(rigid.riders.front());
   }
   const auto is_before = [&](const Body& body) { return body.vertices.end <= vertex; };
   return Index(std::partition_point(bodies.begin(), bodies.end(), is_before) - bodies.begin());
+}
+
+const Carrier* Model::carrier_of(Index vertex) const {
+  const auto found = std::ranges::find_if(carriers, [&](const Carrier& one) {
+    return one.vertices.contains(vertex) || one.corners.contains(vertex) || one.samples.contains(vertex);
+  });
+  return found == carriers.end() ? nullptr : &*found;
+}
+
+bool Model::bears_energy(Index tet) const {
+  return std::ranges::none_of(carriers, [&](const Carrier& one) {
+    return one.options.energy != CarrierOptions::Energy::tets && one.tets.contains(tet);
+  });
 }
 
 Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,

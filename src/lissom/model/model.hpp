@@ -6,6 +6,7 @@
 
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/model/bond.hpp"
+#include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/expression.hpp"
 #include "lissom/model/film.hpp"
@@ -15,14 +16,6 @@
 namespace lissom {
 
 inline constexpr double forever = std::numeric_limits<double>::infinity();
-
-/// The indices from `begin` up to but not including `end`.
-struct IndexRange {
-  Index begin = 0, end = 0;
-
-  Index size() const { return end - begin; }
-  bool contains(Index index) const { return begin <= index && index < end; }
-};
 
 struct Body {
   enum class Kind : std::uint8_t { solid, film, rigid };
@@ -50,6 +43,11 @@ struct Fixture {
   bool is_velocity = false;
   std::optional<Turn> turn;
   double until = forever;  ///< it holds in the steps that end at or before this time
+  /// Empty unless some of `vertices` ride on a carrier. Then it has their corners in their place.
+  std::vector<Index> stand_ins;
+
+  /// What it moves, and where its reaction is.
+  const std::vector<Index>& held() const { return stand_ins.empty() ? vertices : stand_ins; }
 };
 
 /// A mass and a force, each a total that the vertices share.
@@ -70,8 +68,8 @@ struct PressureLoad {
   double until = forever;
 };
 
-/// All bodies, concatenated in scene order, and then the corners and the centre of each rigid. Indices count
-/// through the whole model.
+/// All bodies, concatenated in scene order, then the corners and the centre of each rigid, and then the corners
+/// and the samples of each carrier. Indices count through the whole model.
 struct Model {
   std::vector<Body> bodies;
   Field rest;                ///< the placed rest shape
@@ -91,9 +89,10 @@ struct Model {
   std::vector<Drive> drives;
   std::vector<Sensor> sensors;
   std::vector<Bond> bonds;
+  std::vector<Carrier> carriers;  ///< by ascending body
 
   Index vertex_count() const { return Index(rest.size()); }
-  /// Without those of the rigids' own.
+  /// Without those of the rigids' and the carriers' own.
   Index body_vertex_count() const { return bodies.empty() ? 0 : bodies.back().vertices.end; }
   Index bond_point_count() const {
     return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
@@ -102,6 +101,10 @@ struct Model {
   const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
   /// A region's corners count to the body of its first rider.
   Index body_index_of(Index vertex) const;
+  /// The carrier of which a vertex is a rider or a corner, or null.
+  const Carrier* carrier_of(Index vertex) const;
+  /// False where a carrier's cells have the energy in place of the tets.
+  bool bears_energy(Index tet) const;
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
   /// material among `body_materials`; when it is empty all take the first.

@@ -37,6 +37,12 @@ State initial_state(const Model& model) {
     for (int corner = 0; corner < 4; ++corner) set(rigid.first_corner + corner);
     std::ranges::for_each(rigid.riders, set);
   }
+  for (const Carrier& carrier : model.carriers) {
+    const Body& body = model.bodies[carrier.body];
+    const Vec3 center = center_of(model, body, state.position);
+    for (Index vertex = carrier.corners.begin; vertex < carrier.samples.end; ++vertex)
+      state.velocity[vertex] = body.velocity + cross(body.spin, state.position[vertex] - center);
+  }
   return state;
 }
 

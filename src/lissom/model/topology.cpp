@@ -25,6 +25,19 @@ Topology::Topology(const Model& model) {
     for (const Index rider : model.rigids[rigid].riders) rigid_of[rider] = rigid;
     std::fill_n(rigid_of.begin() + model.rigids[rigid].first_corner, 4, rigid);
   }
+  carrier_of.assign(count, -1);
+  for (Index index = 0; index < Index(model.carriers.size()); ++index) {
+    const Carrier& carrier = model.carriers[index];
+    std::fill_n(carrier_of.begin() + carrier.vertices.begin, carrier.vertices.size(), index);
+    std::fill(carrier_of.begin() + carrier.corners.begin, carrier_of.begin() + carrier.samples.end, index);
+  }
+  const Lists cells_at = Lists::collect(model.carriers.empty() ? 0 : count, [&](const auto& add) {
+    for (const Carrier& carrier : model.carriers) {
+      for (Index cell = 0; cell < Index(carrier.cells.size()); ++cell) {
+        for (const Index corner : carrier.cells[cell].corners) add(carrier.corners.begin + corner, cell);
+      }
+    }
+  });
   neighbours = Lists::distinct(count, count, [&](Index vertex, const auto& add) {
     add(vertex);
     for (const Index tet : tets_at[vertex]) {
@@ -34,6 +47,13 @@ Topology::Topology(const Model& model) {
       for (const Index corner : model.faces[face]) add(corner);
     }
     if (vertex < model.body_vertex_count()) return;
+    if (carrier_of[vertex] >= 0) {
+      const Carrier& carrier = model.carriers[carrier_of[vertex]];
+      for (const Index cell : cells_at[vertex]) {
+        for (const Index corner : carrier.cells[cell].corners) add(carrier.corners.begin + corner);
+      }
+      return;
+    }
     const Rigid& rigid = model.rigids[rigid_of[vertex]];
     for (int corner = 0; corner < 4 && vertex != rigid.center(); ++corner) add(rigid.first_corner + corner);
   });
@@ -49,6 +69,9 @@ Topology::Topology(const Model& model) {
     const IndexRange own = rigid.body >= 0 ? model.bodies[rigid.body].vertices : IndexRange{rigid.riders[0]};
     for (Index vertex = own.begin; vertex < own.end; ++vertex) sets.join(own.begin, vertex);
     for (Index vertex = rigid.first_corner; vertex <= rigid.center(); ++vertex) sets.join(own.begin, vertex);
+  }
+  for (Index vertex = 0; vertex < count; ++vertex) {
+    if (carrier_of[vertex] >= 0) sets.join(model.carriers[carrier_of[vertex]].vertices.begin, vertex);
   }
   const Index piece_count = sets.label(piece_of);
   pieces = Lists::by_label(piece_count, piece_of);
@@ -71,6 +94,7 @@ Material Topology::material_at(const Model& model, Index vertex) const {
 double Topology::spacing_at(const Model& model, Index vertex) const {
   if (!tets_at[vertex].empty())
     return std::cbrt(determinant(edge_matrix(model.rest, model.tets[tets_at[vertex][0]])));
+  if (carrier_of[vertex] >= 0) return model.carriers[carrier_of[vertex]].spacing();
   if (faces_at[vertex].empty() || model.body_of(vertex).kind == Body::Kind::rigid)
     return model.rigids[rigid_of[vertex]].radii.x;
   return std::sqrt(2 * norm(area_vector(model.rest, model.faces[faces_at[vertex][0]])));

@@ -12,16 +12,22 @@ struct Topology {
 
   Lists tets_at;   ///< for each vertex, ascending
   Lists faces_at;  ///< likewise, of films and rigid bodies alone
-  /// For each vertex, itself and those that share a tet, a face or a rigid's tet with it, ascending.
+  /// For each vertex, itself and those that share a tet, a face, a rigid's tet or a cell with it, ascending.
   Lists neighbours;
   /// The vertices of each connected piece of a soft body and of each rigid body, ascending. A rigid's corners
-  /// and centre are in its body's piece, or in that of its first rider.
+  /// and centre are in its body's piece, or in that of its first rider. A carrier and its body are one piece.
   Lists pieces;
   Lists parts;  ///< likewise, where pieces that share a rigid are one part
   std::vector<Index> piece_of, part_of;
   std::vector<Index> rigid_of;  ///< for each vertex, the rigid of which it is a rider or a corner, or -1
+  std::vector<Index> carrier_of;  ///< likewise
 
-  /// The edge of a typical element at a vertex, at rest, or the size of its rigid.
+  /// Numbers the rigids and then the carriers, each of which moves many vertices; -1 for a vertex on its own.
+  Index block_of(const Model& model, Index vertex) const {
+    return carrier_of[vertex] < 0 ? rigid_of[vertex] : Index(model.rigids.size()) + carrier_of[vertex];
+  }
+
+  /// The edge of a typical element at a vertex, at rest, or the size of its rigid or of its carrier's cells.
   double spacing_at(const Model& model, Index vertex) const;
 
   /// The material of an element at a vertex of a soft body; a film's is taken as a solid's.

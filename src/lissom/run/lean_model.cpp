@@ -117,7 +117,16 @@ void LeanModel::renumber(Model& lean) const {
     shift(body.vertices.begin);
     shift(body.vertices.end);
   }
-  for (Fixture& fixture : lean.fixtures) thin_out(fixture.vertices);
+  for (Fixture& fixture : lean.fixtures) {
+    thin_out(fixture.vertices);
+    thin_out(fixture.stand_ins);
+  }
+  for (Carrier& carrier : lean.carriers) {
+    for (IndexRange* range : {&carrier.vertices, &carrier.corners, &carrier.samples}) {
+      shift(range->begin);
+      shift(range->end);
+    }
+  }
   for (Rigid& rigid : lean.rigids) {
     thin_out(rigid.riders);
     shift(rigid.first_corner);

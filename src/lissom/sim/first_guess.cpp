@@ -42,15 +42,15 @@ struct Catch {
 
   Catch(const Model& model, const Fixture& fixture, const FixturePose& pose, const Field& guess) {
     const Placement place(fixture, pose);
-    const double share = 1.0 / double(fixture.vertices.size());
-    for (const Index vertex : fixture.vertices) {
+    const double share = 1.0 / double(fixture.held().size());
+    for (const Index vertex : fixture.held()) {
       center += share * guess[vertex];
       shift += share * (place(model.rest[vertex]) - guess[vertex]);
     }
     if (!fixture.turn) return;
     const Vec3& axis = fixture.turn->axis;
     double sine = 0, cosine = 0;
-    for (const Index vertex : fixture.vertices) {
+    for (const Index vertex : fixture.held()) {
       const Vec3 from = cross(axis, guess[vertex] - center),
                  to = cross(axis, place(model.rest[vertex]) - center - shift);
       sine += dot(axis, cross(from, to));
@@ -147,6 +147,7 @@ void coasting_guess(const Potential& potential, const State& state, double dt, M
                                                           : loads[part].force[axis] / loads[part].stiffness);
     }
   });
+  for (const Carrier& carrier : potential.model().carriers) carrier.carry(guess);
 }
 
 bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {
@@ -154,7 +155,7 @@ bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     if (!loading.fixtures[i].holds) continue;
     const Placement place(model.fixtures[i], loading.fixtures[i]);
-    for (const Index vertex : model.fixtures[i].vertices) {
+    for (const Index vertex : model.fixtures[i].held()) {
       const Vec3 miss =
           times(Vec3{1, 1, 1} - potential_.anchors.free[vertex], place(model.rest[vertex]) - guess[vertex]);
       if (norm(miss) > 2e-3 * potential_.topology().spacing_at(model, vertex)) return true;
@@ -169,7 +170,7 @@ void FixtureDrag::apply(const Loading& loading, Field& guess) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     catches.emplace_back(model, model.fixtures[i], loading.fixtures[i], guess);
     if (i == distances_.size()) {
-      distances_.push_back(distances_from(model.fixtures[i].vertices, model, potential_.topology()));
+      distances_.push_back(distances_from(model.fixtures[i].held(), model, potential_.topology()));
     }
   }
   // Weights of 1 / distance make the motion linear along a bar between two fixtures.

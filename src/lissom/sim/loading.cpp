@@ -69,8 +69,9 @@ void set_loads(const Loading& loading, const State& state, double inverse_dt, do
       anchors.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
     }
   }
+  for (const Carrier& carrier : model.carriers) carrier.gather(anchors.stiffness);
   for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
-    for (const Index vertex : model.fixtures[fixture].vertices) anchors.free[vertex][axis] = 0;
+    for (const Index vertex : model.fixtures[fixture].held()) anchors.free[vertex][axis] = 0;
   });
   potential.terms.clear();
   for (std::size_t i = 0; i < model.pressures.size(); ++i) {
@@ -159,7 +160,7 @@ Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(
 void place_fixtures(const Model& model, const Loading& loading, Field& position) {
   for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
     const Placement place(model.fixtures[fixture], loading.fixtures[fixture]);
-    for (const Index vertex : model.fixtures[fixture].vertices)
+    for (const Index vertex : model.fixtures[fixture].held())
       position[vertex][axis] = place(model.rest[vertex])[axis];
   });
 }

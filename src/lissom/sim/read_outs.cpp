@@ -14,7 +14,7 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
   std::vector<bool> counted(3 * model.rest.size());
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     if (!loading.fixtures[i].holds) continue;
-    for (const Index vertex : model.fixtures[i].vertices) {
+    for (const Index vertex : model.fixtures[i].held()) {
       Vec3 force;
       for (int axis = 0; axis < 3; ++axis) {
         if (!model.fixtures[i].components[axis] || counted[3 * vertex + axis]) continue;
@@ -27,8 +27,10 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
   return result;
 }
 
-// A contact pushes the first primitive of its pair, at the closest point, and the second one back.
+// A contact pushes the first primitive of its pair and the second one back, at the closest point of a body.
 void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
+  report.penetration = contact.penetration();
+  report.truncation = contact.truncation();
   if (contact.touches().empty()) return;
   const ContactSurface& surface = contact.surface();
   Field points;
@@ -40,11 +42,12 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     const Link& link = contact.links()[i];
     const double pressing = -link.pressing(link.gap).slope;
     const Vec3 friction = -link.rubbing<false>(link.slip).gradient, force = pressing * link.normal + friction;
+    const double side = surface.is_vertex(pair.points[0]) ? 1 : -1;
     Vec3 place;
     for (int corner = 0; corner < 4; ++corner) {
       const Index point = pair.points[corner];
       const double weight = separation.weights[corner];
-      place += std::max(weight, 0.0) * points[point];
+      place += std::max(side * weight, 0.0) * points[point];
       if (!surface.is_vertex(point)) continue;
       report.contact_pressure[surface.vertex_of[point]] +=
           std::abs(weight) * pressing / contact.scales().area_of(point);
@@ -52,8 +55,6 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     const auto [first_index, second_index] = objects_of(surface, pair);
     const ContactSurface::Object &first = surface.objects[first_index],
                                  &second = surface.objects[second_index];
-    // A sphere or a capsule is met on its skin, not at its axis.
-    place -= (first.body < 0 ? first.radius + separation.gap : 0) * separation.normal;
     const auto add = [&](ContactLoad& load, double sign) {
       load.total.add(sign * force, place);
       load.friction += sign * friction;
@@ -71,15 +72,13 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
 }
 
 double kinetic_energy(const Model& model, const Loading& loading, const Field& velocity) {
-  double twice = parallel_total(velocity.size(),
-                                [&](std::size_t i) { return model.mass[i] * squared_norm(velocity[i]); });
+  std::vector<double> mass = model.mass;
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
-    for (std::size_t k = 0; k < load.vertices.size(); ++k) {
-      twice += loading.masses[i] * load.shares[k] * squared_norm(velocity[load.vertices[k]]);
-    }
+    for (std::size_t k = 0; k < load.vertices.size(); ++k) mass[load.vertices[k]] += loading.masses[i] * load.shares[k];
   }
-  return twice / 2;
+  for (const Carrier& carrier : model.carriers) carrier.gather(mass);
+  return parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); }) / 2;
 }
 
 }  // namespace
@@ -104,7 +103,8 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;
   report.overloads = find_overloads(model, iterate.position);
-  if (iterate.energy.inverted_corners > 0) report.inverted_tets = inverted_tets(model, iterate.position);
+  const auto lacks_tets = [&](const Carrier& carrier) { return !model.bears_energy(carrier.tets.begin); };
+  if (iterate.energy.inverted_corners > 0 || std::ranges::any_of(model.carriers, lacks_tets)) report.inverted_tets = inverted_tets(model, iterate.position);
 }
 
 }  // namespace lissom

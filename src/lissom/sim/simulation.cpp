@@ -6,6 +6,7 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/energy/membrane.hpp"
+#include "lissom/model/carrier_fit.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
 #include "lissom/sim/strain_projection.hpp"
@@ -19,6 +20,7 @@ class Simulation::Stepper {
         options_(options),
         solver_(model, options),
         projection_(solver_.potential()),
+        resets_(model),
         state_(initial_state(model)),
         loading_(unloaded(model)) {}
 
@@ -61,7 +63,7 @@ class Simulation::Stepper {
     }
     if (!std::isfinite(report.residual)) throw RunError(not_finite(report));
     limit_strains(report);
-    commit(loading);
+    commit(loading, reset_carriers());
     read_out(solver_.potential(), loading, solver_.iterate(), state_.velocity, report);
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     return report;
@@ -81,9 +83,16 @@ class Simulation::Stepper {
     if (!options_.is_static) projection_.apply(iterate, report.limiter_forces);
   }
 
-  void commit(const Loading& loading) {
+  const Field& reset_carriers() {
+    const Field& solved = solver_.iterate().position;
+    if (resets_.empty()) return solved;
+    if (!options_.is_static) waypoints_ = {{1, 0, {solved}}};
+    resets_.apply(solver_.potential().anchors.free, reset_position_ = solved);
+    return reset_position_;
+  }
+
+  void commit(const Loading& loading, const Field& position) {
     const double inverse_dt = solver_.potential().inverse_dt();
-    const Field& position = solver_.iterate().position;
     std::vector<Field>& history = state_.accelerations;
     if (history.size() < remembered_steps) history.emplace_back(state_.position.size());
     std::rotate(history.begin(), history.end() - 1, history.end());
@@ -113,6 +122,8 @@ class Simulation::Stepper {
   SolverOptions options_;
   StepSolver solver_;
   StrainProjection projection_;
+  CarrierResets resets_;
+  Field reset_position_;
   State state_;
   Loading loading_;  // under which the state was reached
   std::vector<Waypoint> waypoints_;

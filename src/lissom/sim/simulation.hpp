@@ -27,7 +27,7 @@ class Simulation {
   /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.
   StepReport step();
 
-  /// Those of the last step, if it was static.
+  /// Those of the last step, if it was static or ended in the reset of a carrier.
   const std::vector<Waypoint>& waypoints() const;
 
   int threads() const;

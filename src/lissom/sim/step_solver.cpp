@@ -24,7 +24,7 @@ Lag lag_of(const Model& model, const Contact& contact, const Loading& loading, c
     if (!loading.fixtures[i].holds) continue;
     const Fixture& fixture = model.fixtures[i];
     const Placement place(fixture, loading.fixtures[i]);
-    for (const Index vertex : fixture.vertices) {
+    for (const Index vertex : fixture.held()) {
       const Vec3 miss = place(model.rest[vertex]) - position[vertex];
       for (int axis = 0; axis < 3; ++axis) {
         if (fixture.components[axis] && std::abs(miss[axis]) > lag.distance)
@@ -195,6 +195,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     lag = left;
     if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
     if (round < most_rounds && contact.tightest() >= least_gap) continue;
+    if (contact.last_hits().empty()) continue;  // division planes have only run out of rounds
     const Hit tightest =
         *std::ranges::min_element(contact.last_hits(), {}, [](const Hit& hit) { return hit.separation.gap; });
     // Only a gap that stays shut when all else has made way is an obstacle.

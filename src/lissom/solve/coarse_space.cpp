@@ -2,6 +2,7 @@
 
 #include "lissom/math/decompose.hpp"
 #include "lissom/math/disjoint_sets.hpp"
+#include "lissom/math/row_sum.hpp"
 
 namespace lissom {
 namespace {
@@ -74,11 +75,15 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     std::fill_n(cell_of.begin() + rigid.first_corner, 4, apart);
     for (int axis = 0; axis < 3; ++axis) fraction_[rigid.first_corner + 1 + axis][axis] = 1;
   }
+  for (const Carrier& carrier : model.carriers) {
+    for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
+      cell_of[corner] = {0, -4 * (corner + 1), 0};
+  }
   for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
     const std::span<const Index> all = topology.pieces[piece];
     const std::span<const Index> vertices(all.begin(),
                                           std::ranges::lower_bound(all, model.body_vertex_count()));
-    if (model.body_of(all[0]).kind == Body::Kind::rigid) continue;
+    if (model.body_of(all[0]).kind == Body::Kind::rigid || topology.carrier_of[all[0]] >= 0) continue;
     const Mat3 to_grid = grid_axes(model.rest, vertices);
     const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
     const auto embed = [&](double spacing) {
@@ -105,10 +110,11 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
       excess = double(count_corners(vertices, cell_of)) / most_nodes;
     }
   }
-  link_patches(model, topology.neighbours, cell_of);
+  link_patches(model, topology, cell_of);
 }
 
-void CoarseSpace::link_patches(const Model& model, const Lists& neighbours, std::span<const Cell> cell_of) {
+void CoarseSpace::link_patches(const Model& model, const Topology& topology, std::span<const Cell> cell_of) {
+  const Lists& neighbours = topology.neighbours;
   DisjointSets in_cell(cell_of.size());
   for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
     for (const Index other : neighbours[vertex]) {
@@ -120,8 +126,18 @@ void CoarseSpace::link_patches(const Model& model, const Lists& neighbours, std:
       if (cell_of[rider] == cell_of[rigid.first_corner]) in_cell.join(rider, rigid.first_corner);
     }
   }
-  const Index patch_count = in_cell.label(patch_of_);
-  members_ = Lists::by_label(patch_count, patch_of_);
+  Index patch_count = 0;
+  patch_of_.assign(cell_of.size(), -1);
+  for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
+    const Index carrier = topology.carrier_of[vertex], first = in_cell.find(vertex);
+    if (carrier < 0 || model.carriers[carrier].corners.contains(vertex))
+      patch_of_[vertex] = first == vertex ? patch_count++ : patch_of_[first];
+  }
+  members_ = Lists::collect(patch_count, [&](const auto& add) {
+    for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
+      if (patch_of_[vertex] >= 0) add(patch_of_[vertex], vertex);
+    }
+  });
   const Lists touching = Lists::distinct(patch_count, patch_count, [&](Index patch, const auto& add) {
     for (const Index vertex : members_[patch]) {
       for (const Index other : neighbours[vertex]) add(patch_of_[other]);
@@ -131,6 +147,8 @@ void CoarseSpace::link_patches(const Model& model, const Lists& neighbours, std:
   // Two patches that an edge joins share the nodes that their cells share.
   DisjointSets corners(std::size_t{8} * patch_count);
   for (Index patch = 0; patch < patch_count; ++patch) {
+    for (int corner = 1; corner < 8 && topology.carrier_of[members_[patch][0]] >= 0; ++corner)
+      corners.join(8 * patch, 8 * patch + corner);
     for (const Index other : touching[patch]) {
       const Cell &cell = cell_of[members_[patch][0]], &other_cell = cell_of[members_[other][0]];
       for (int corner = 0; corner < 8; ++corner) {
@@ -150,16 +168,19 @@ void CoarseSpace::link_patches(const Model& model, const Lists& neighbours, std:
   for (std::size_t i = 0; i < node_of.size(); ++i) nodes_of_[i / 8][i % 8] = node_of[i];
 }
 
-Lists CoarseSpace::patches_at_nodes() const {
-  Lists patches = corners_at_;
-  for (Index& corner : patches.items) corner /= 8;
-  return patches;
+Lists CoarseSpace::patches_at_nodes(const Topology& topology) const {
+  return Lists::distinct(node_count(), members_.size(), [&](Index node, const auto& add) {
+    for (const Index corner : corners_at_[node]) add(corner / 8);
+    const Index first = members_[corners_at_[node][0] / 8][0];
+    if (topology.carrier_of[first] < 0) return;
+    for (const Index other : topology.neighbours[first]) add(patch_of_[other]);
+  });
 }
 
 Lists CoarseSpace::pattern(const Lists& neighbours) const {
   const auto for_weighted_corners = [&](Index vertex, const auto& use) {
     const std::array<double, 8> weights = weights_of(vertex);
-    for (int corner = 0; corner < 8; ++corner) {
+    for (int corner = 0; corner < 8 && patch_of_[vertex] >= 0; ++corner) {
       if (weights[corner] != 0) use(nodes_of_[patch_of_[vertex]][corner]);
     }
   };
@@ -181,31 +202,26 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
   BlockMatrix coarse(coarse_pattern);
   parallel_ranges(node_count(), 16, [&](std::size_t begin, std::size_t end) {
     // A row of P^T A, then that row times P.
-    std::vector<Index> place_of(fine.size(), -1), place_in_row(node_count());
-    std::vector<std::pair<Index, Mat3>> row;
+    std::vector<Index> place_in_row(node_count());
+    RowSum row(fine.size());
     for (auto node = Index(begin); node < Index(end); ++node) {
       for (const Index corner : corners_at_[node]) {
         for (const Index vertex : members_[corner / 8]) {
           const double weight = weights_of(vertex)[corner % 8];
           if (weight == 0) continue;
           const Mat3* block = fine.row(vertex);
-          for (const Index other : fine.pattern()[vertex]) {
-            if (place_of[other] < 0) place_of[other] = Index(row.size()), row.emplace_back(other, Mat3());
-            row[place_of[other]].second += weight * *block++;
-          }
+          for (const Index other : fine.pattern()[vertex]) row[other] += weight * *block++;
         }
       }
       Index place = 0;
       for (const Index other : coarse_pattern[node]) place_in_row[other] = place++;
-      for (const auto& [vertex, block] : row) {
+      row.drain([&](Index vertex, const Mat3& block) {
         const std::array<double, 8> weights = weights_of(vertex);
         const std::array<Index, 8>& nodes = nodes_of_[patch_of_[vertex]];
         for (int corner = 0; corner < 8; ++corner) {
           if (weights[corner] != 0) coarse.row(node)[place_in_row[nodes[corner]]] += weights[corner] * block;
         }
-        place_of[vertex] = -1;
-      }
-      row.clear();
+      });
     }
   });
   return coarse;

@@ -9,7 +9,8 @@ namespace lissom {
 ///
 /// Each connected piece has a grid of its own, some cells wider than its tets. Vertices share a node only
 /// where the mesh joins them nearby, so two fingers in one cell move apart freely. A rigid is
-/// one cell, with a node for each of its corners.
+/// one cell, with a node for each of its corners. A carrier's corners are nodes themselves, and its riders have no
+/// row.
 class CoarseSpace {
  public:
   CoarseSpace(const Model& model, const Topology& topology);
@@ -18,13 +19,7 @@ class CoarseSpace {
 
   /// A vertex's row of P. Corner k of its cell is at (k & 1, k >> 1 & 1, k >> 2); some weights may be zero.
   const std::array<Index, 8>& nodes_of(Index vertex) const { return nodes_of_[patch_of_[vertex]]; }
-  LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const {
-    const Vec3& at = fraction_[vertex];
-    const double low_low = (1 - at.y) * (1 - at.z), high_low = at.y * (1 - at.z);
-    const double low_high = (1 - at.y) * at.z, high_high = at.y * at.z;
-    return {(1 - at.x) * low_low,  at.x * low_low,  (1 - at.x) * high_low,  at.x * high_low,
-            (1 - at.x) * low_high, at.x * low_high, (1 - at.x) * high_high, at.x * high_high};
-  }
+  LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const { return trilinear_weights(fraction_[vertex]); }
 
   /// For each node, the nodes that it meets in P^T A P, where A has the pattern of `neighbours`.
   Lists pattern(const Lists& neighbours) const;
@@ -70,16 +65,17 @@ class CoarseSpace {
 
   /// A patch is the vertices of one cell that the mesh joins within it.
   const Lists& patches() const { return members_; }
-  Lists patches_at_nodes() const;
+  /// For each node, those that tell how the material turns there.
+  Lists patches_at_nodes(const Topology& topology) const;
 
  private:
   static constexpr std::size_t patch_grain = 64;
 
-  void link_patches(const Model& model, const Lists& neighbours,
+  void link_patches(const Model& model, const Topology& topology,
                     std::span<const std::array<Index, 3>> cell_of);
 
   Field fraction_;  // each vertex's place in its cell, from 0 to 1
-  std::vector<Index> patch_of_;
+  std::vector<Index> patch_of_;  // -1 for a carrier's rider
   Lists members_;
   std::vector<std::array<Index, 8>> nodes_of_;  // for each patch
   Lists corners_at_;                            // for each node, 8 x patch + corner

@@ -1,6 +1,7 @@
 #include "lissom/solve/embedding.hpp"
 
 #include "lissom/math/decompose.hpp"
+#include "lissom/math/row_sum.hpp"
 
 namespace lissom {
 namespace {
@@ -27,13 +28,35 @@ Mat3 stretch_of(const Mat3& deformation) {
 
 }  // namespace
 
+// The unknowns that move a vertex when nothing is held.
+template <class Use>
+void Embedding::for_movers(Index vertex, const Use& use) const {
+  if (const Carrier* carrier = carrier_under(vertex))
+    return carrier->for_corners(carrier->site_of(vertex), [&](Index corner, double) { use(corner); });
+  const Index rigid = topology_.rigid_of[vertex];
+  if (rigid < 0) return use(vertex);
+  for (int corner = 0; corner < 4; ++corner) use(model_.rigids[rigid].first_corner + corner);
+}
+
 Embedding::Embedding(const Model& model, const Topology& topology) : model_(model), topology_(topology) {
   for (const Rigid& rigid : model.rigids) {
     Group& group = groups_.emplace_back();
     for (const Index rider : rigid.riders)
       group.weights.push_back(rigid.weights_at(model.rest[rider] - model.rest[rigid.center()]));
   }
-  hold(Field(is_identity() ? 0 : model.rest.size(), {1, 1, 1}));
+  if (is_identity()) return;
+  hold(Field(model.rest.size(), {1, 1, 1}));
+  moved_by_ = Lists::collect(model.vertex_count(), [&](const auto& add) {
+    for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
+      const Carrier* carrier = carrier_under(vertex);
+      if (carrier == nullptr || (carrier->vertices.contains(vertex) && (model.bears_energy(carrier->tets.begin) || !model.pressures.empty())))
+        for_movers(vertex, [&](Index unknown) { add(unknown, vertex); });
+    }
+  });
+}
+
+void Embedding::carry(Field& values) const {
+  for (const Carrier& carrier : model_.carriers) carrier.carry(values);
 }
 
 void Embedding::hold(const Field& free) {
@@ -107,6 +130,7 @@ void Embedding::place(Index index, Field& position) const {
 
 void Embedding::place(Field& position) const {
   for (Index index = 0; index < Index(groups_.size()); ++index) place(index, position);
+  carry(position);
 }
 
 // The rigid turns about its centre, or along a held axis about the middle of what is held.
@@ -139,6 +163,7 @@ void Embedding::place_rigidly(const Field& reference, Field& position) const {
     }
     place(index, position);
   }
+  carry(position);
 }
 
 void Embedding::bend(const Field& from, Field& to) const {
@@ -149,9 +174,11 @@ void Embedding::bend(const Field& from, Field& to) const {
     reshape(index, stretch_of(symmetric_part(rigid.deformation(to) * inverse(before)) * before), to);
     place(index, to);
   }
+  carry(to);
 }
 
 void Embedding::gather_riders(Field& gradient) const {
+  for (const Carrier& carrier : model_.carriers) carrier.gather(gradient);
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
@@ -166,6 +193,7 @@ void Embedding::gather_riders(Field& gradient) const {
 }
 
 void Embedding::unfold(Field& move) const {
+  carry(move);
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
@@ -209,40 +237,41 @@ void Embedding::fold(Field& gradient) const {
 }
 
 Lists Embedding::folded(const Lists& pattern) const {
-  return Lists::distinct(pattern.size(), pattern.size(), [&](Index vertex, const auto& add) {
-    const auto add_row = [&](Index row) {
-      for (const Index other : pattern[row]) {
-        const Index rigid = topology_.rigid_of[other];
-        if (rigid < 0) add(other);
-        for (int corner = 0; corner < 4 && rigid >= 0; ++corner)
-          add(model_.rigids[rigid].first_corner + corner);
-      }
-    };
-    add(vertex);
-    if (topology_.rigid_of[vertex] < 0) return add_row(vertex);
-    const Rigid& rigid = model_.rigids[topology_.rigid_of[vertex]];
-    if (vertex < rigid.first_corner || vertex == rigid.center()) return;
-    add_row(vertex);
-    std::ranges::for_each(rigid.riders, add_row);
+  const Lists reached = Lists::distinct(pattern.size(), pattern.size(), [&](Index vertex, const auto& add) {
+    for (const Index other : pattern[vertex]) for_movers(other, add);
+  });
+  return Lists::distinct(pattern.size(), pattern.size(), [&](Index unknown, const auto& add) {
+    add(unknown);
+    for (const Index vertex : moved_by_[unknown]) std::ranges::for_each(reached[vertex], add);
   });
 }
 
 BlockMatrix Embedding::fold(const BlockMatrix& hessian, const Lists& pattern,
                             std::span<const double> stiffness) const {
   BlockMatrix result(pattern);
-  for (Index vertex = 0; vertex < hessian.size(); ++vertex) {
-    const Mat3* block = hessian.row(vertex);
-    for (const Index other : hessian.pattern()[vertex]) {
-      const Mat3& one = *block++;
-      if (squared_norm(one) == 0) continue;
-      for_unknowns(other, [&](Index column, const Vec3& right) {
-        for_unknowns(vertex, [&](Index row, const Vec3& left) {
-          result(row, column) +=
-              Mat3{right.x * times(left, one.x), right.y * times(left, one.y), right.z * times(left, one.z)};
+  parallel_ranges(hessian.size(), 256, [&](std::size_t begin, std::size_t end) {
+    RowSum row(hessian.size());  // of J^T H, which is then multiplied by J
+    std::vector<Index> place_of(hessian.size());
+    for (auto unknown = Index(begin); unknown < Index(end); ++unknown) {
+      for (const Index vertex : moved_by_[unknown]) {
+        for_unknowns(vertex, [&](Index mover, const Vec3& left) {
+          if (mover != unknown) return;
+          const Mat3* block = hessian.row(vertex);
+          for (const Index other : hessian.pattern()[vertex]) {
+            const Mat3& one = *block++;
+            row[other] += Mat3{times(left, one.x), times(left, one.y), times(left, one.z)};
+          }
+        });
+      }
+      Index place = 0;
+      for (const Index column : pattern[unknown]) place_of[column] = place++;
+      row.drain([&](Index vertex, const Mat3& sum) {
+        for_unknowns(vertex, [&](Index column, const Vec3& right) {
+          result.row(unknown)[place_of[column]] += Mat3{right.x * sum.x, right.y * sum.y, right.z * sum.z};
         });
       });
     }
-  }
+  });
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Index first = model_.rigids[index].first_corner;
     for (int entry = 0; entry < 16; ++entry) {

@@ -5,15 +5,15 @@
 
 namespace lissom {
 
-/// The map from a step's unknowns to the vertices. A vertex is its own unknown, unless it rides on a rigid:
-/// then it is an affine sum of that rigid's corners. A fixture on a rider is a linear constraint on the
-/// corners, axis by axis, and is met exactly.
+/// The map from a step's unknowns to the vertices. A vertex is its own unknown, unless it rides on a rigid or a
+/// carrier: then it is an affine sum of some corners. A fixture on a rigid's rider is a linear constraint on the
+/// corners, axis by axis, and is met exactly. On a carrier, fixtures hold the corners themselves.
 class Embedding {
  public:
   /// The model and the topology must outlive the embedding.
   Embedding(const Model& model, const Topology& topology);
 
-  bool is_identity() const { return groups_.empty(); }
+  bool is_identity() const { return groups_.empty() && model_.carriers.empty(); }
 
   /// Takes note of the axes that fixtures hold, which are 0 in `free`.
   void hold(const Field& free);
@@ -46,6 +46,11 @@ class Embedding {
   /// Calls `use(unknown, shares)` for the unknowns that move a vertex, with their shares along each axis.
   template <class Use>
   void for_unknowns(Index vertex, const Use& use) const {
+    if (const Carrier* carrier = carrier_under(vertex)) {
+      return carrier->for_corners(carrier->site_of(vertex), [&](Index corner, double weight) {
+        if (free_[corner] != Vec3()) use(corner, weight * free_[corner]);
+      });
+    }
     const Index rigid = topology_.rigid_of[vertex];
     if (rigid < 0) return use(vertex, Vec3{1, 1, 1});
     const std::array<Vec3, 4> shares = shares_of(vertex);
@@ -69,6 +74,13 @@ class Embedding {
     std::array<Constraint, 3> axes;
   };
 
+  const Carrier* carrier_under(Index vertex) const {
+    const Index index = topology_.carrier_of[vertex];
+    return index < 0 || model_.carriers[index].corners.contains(vertex) ? nullptr : &model_.carriers[index];
+  }
+  template <class Use>
+  void for_movers(Index vertex, const Use& use) const;
+  void carry(Field& values) const;
   std::array<Vec3, 4> shares_of(Index vertex) const;
   void place(Index index, Field& position) const;
   void reshape(Index index, const Mat3& stretch, Field& position) const;
@@ -77,6 +89,7 @@ class Embedding {
   const Model& model_;
   const Topology& topology_;
   std::vector<Group> groups_;
+  Lists moved_by_;  // for each vertex, those that it may move and that may have a Hessian
   Field free_;
 };
 

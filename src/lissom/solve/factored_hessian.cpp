@@ -7,7 +7,7 @@ namespace {
 
 MaterialFrames frames_for(const Potential& potential, const std::optional<CoarseSpace>& coarse) {
   const Topology& topology = potential.topology();
-  if (coarse) return {potential.model(), topology, coarse->patches(), coarse->patches_at_nodes()};
+  if (coarse) return {potential.model(), topology, coarse->patches(), coarse->patches_at_nodes(topology)};
   Lists singles;
   for (Index vertex = 0; vertex < potential.model().vertex_count(); ++vertex) {
     singles.items.push_back(vertex);
@@ -57,8 +57,9 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
     rotations[node] = rotations[node] * transposed(factored_rotations_[node]);
   const Field& free = potential_.anchors.free;
   turns_.resize(free.size());
+  const Index first = space_ == Space::rigids ? potential_.model().body_vertex_count() : 0;
   const auto set = [&](std::size_t vertex, const Mat3& turn) {
-    const Vec3 axes = space_ == Space::rigids ? Vec3() : free[vertex];
+    const Vec3 axes = Index(vertex) < first ? Vec3() : free[vertex];
     turns_[vertex] = {axes.x * times(axes, turn.x), axes.y * times(axes, turn.y),
                       axes.z * times(axes, turn.z)};
   };

@@ -8,6 +8,12 @@ namespace lissom {
 MaterialFrames::MaterialFrames(const Model& model, const Topology& topology, const Lists& groups,
                                Lists groups_at_sites)
     : probes_(groups.size()), probes_at_(std::move(groups_at_sites)), deformations_(probes_.size()) {
+  std::vector<Index> tet_at(model.carriers.empty() ? 0 : model.rest.size(), -1);
+  for (const Carrier& carrier : model.carriers) {
+    for (const Carrier::Cell& cell : carrier.cells) {
+      for (const Index corner : cell.corners) tet_at[carrier.corners.begin + corner] = carrier.tets.begin + cell.tet;
+    }
+  }
   parallel_for(probes_.size(), 64, [&](std::size_t group) {
     const std::span<const Index> vertices = groups[Index(group)];
     Vec3 center;
@@ -15,7 +21,9 @@ MaterialFrames::MaterialFrames(const Model& model, const Topology& topology, con
     const Index central = *std::ranges::min_element(
         vertices, {}, [&](Index vertex) { return squared_norm(model.rest[vertex] - center); });
     Probe& probe = probes_[group];
-    if (!topology.tets_at[central].empty()) {
+    if (!tet_at.empty() && tet_at[central] >= 0) {
+      probe.tet = model.tets[tet_at[central]];
+    } else if (!topology.tets_at[central].empty()) {
       probe.tet = model.tets[*std::ranges::max_element(topology.tets_at[central], {}, [&](Index one) {
         return tet_quality(model.rest, model.tets[one]);
       })];

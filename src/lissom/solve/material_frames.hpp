@@ -5,7 +5,8 @@
 namespace lissom {
 
 /// Tells how the material has turned at some sites. A site lies among groups of vertices, and one
-/// well-shaped tet or film triangle stands for each group. Rigids count as unturned.
+/// well-shaped tet or film triangle stands for each group. Rigids count as unturned. A carrier's
+/// corner has the tet of one of its cells, as the cells themselves may drift.
 class MaterialFrames {
  public:
   MaterialFrames(const Model& model, const Topology& topology, const Lists& groups, Lists groups_at_sites);

@@ -13,7 +13,7 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
     potential.evaluate_unguarded(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
     const double safe = guarded ? 1 : potential.guard(iterate.position, other.position, Restraint::all);
-    guarded = potential.embedding().is_identity();  // a shorter turn is not on the chord of a longer
+    guarded = potential.model().rigids.empty();  // a shorter turn is not on the chord of a longer
     size *= safe;
     if (safe < 1) potential.evaluate_unguarded(other);
     potential.add_contact(other);

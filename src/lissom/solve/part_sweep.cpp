@@ -189,12 +189,12 @@ PartSweep::PartSweep(const Model& model, const Topology& topology, const Anchors
     : topology_(topology), anchors_(anchors) {
   for (Index part = 0; part < topology.parts.size(); ++part) {
     Bounds bounds;
-    bool has_rigid = false;
+    bool has_block = false;
     for (const Index vertex : topology.parts[part]) {
       bounds.include(model.rest[vertex]);
-      has_rigid = has_rigid || topology.rigid_of[vertex] >= 0;
+      has_block = has_block || topology.block_of(model, vertex) >= 0;
     }
-    if (has_rigid) parts_.push_back({part, norm(bounds.size())});
+    if (has_block) parts_.push_back({part, norm(bounds.size())});
   }
 }
 

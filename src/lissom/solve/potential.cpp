@@ -27,6 +27,7 @@ Potential::Potential(const Model& model, const Topology& topology)
       sweep_(model, topology),
       embedding_(model, topology),
       part_sweep_(model, topology, anchors),
+      carrier_energy_(model),
       bending_(model, topology) {
   const std::size_t count = model.rest.size();
   if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
@@ -84,6 +85,12 @@ void Potential::begin_step(const Field& start, double inverse_dt, std::span<cons
     std::fill_n(swept_.begin() + rigid.first_corner, 4, Vec3());
     rigid_energy_ += 1e-6 * rigidity.stiffness[i] * rigid.radii.x * rigid.radii.x;
   }
+  if (!model_.carriers.empty()) {
+    for (std::size_t i = 0; i < swept_.size(); ++i) {
+      if (topology_.carrier_of[i] >= 0) swept_[i] = {};
+    }
+    sweeps_anything_ = std::ranges::any_of(swept_, [](const Vec3& axes) { return axes != Vec3(); });
+  }
   bending_.hold(anchors.free);
   bending_.begin_step(start, inverse_dt);
   sweeps_per_bending_ = sweeps_per_renewal(bending_.stiffness_ratio(inverse_dt));
@@ -106,6 +113,9 @@ void Potential::evaluate_unguarded(Iterate& iterate) {
   iterate.energy = sweep_.evaluate(iterate.gradient);
   const BendingEnergy bent = bending_.evaluate(iterate.position, iterate.gradient);
   iterate.energy += {.total = bent.elastic + bent.viscous, .elastic = bent.elastic};
+  const CarrierEnergy::Sums carried = carrier_energy_.evaluate(iterate.position, *start_, inverse_dt_,
+                                                               iterate.energy.inverted_corners > 0, iterate.gradient);
+  iterate.energy += {carried.elastic + carried.viscous, carried.elastic, carried.inverted_points};
   for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
   iterate.attached.clear();
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
@@ -132,6 +142,10 @@ double Potential::guard(const Field& from, Field& to, Restraint restraint, doubl
   if (!contact_) return 1;
   double share = contact_->guard(from, to, restraint, collider_share);
   if (share == 1 || embedding_.is_identity()) return share;
+  if (model_.rigids.empty()) {
+    embedding_.place(to);
+    return share;
+  }
   // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room,
   // and else the way to that shape is guarded in its turn, which leaves a shorter chord.
   constexpr int most_chords = 8;
@@ -206,6 +220,7 @@ void Potential::relax_parts(Field& position) {
 
 template <class Real>
 void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
+  if (!sweeps_anything_) return;
   const bool has_forces = freeze_forces(position);
   if (has_forces) sweep.set_forces(force_);
   linked_.reset(links(), swept_, position);
@@ -238,6 +253,7 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, Membr
   }
   bending_.add_hessian(position, curvature, bending_width_, matrix);
   rigidity.add_hessian(position, curvature, matrix);
+  carrier_energy_.add_hessian(position, *start_, inverse_dt_, curvature, matrix);
   for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
   parallel_for(position.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);

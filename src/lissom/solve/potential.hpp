@@ -4,6 +4,7 @@
 
 #include "lissom/contact/contact.hpp"
 #include "lissom/energy/bending/bending.hpp"
+#include "lissom/energy/carrier_energy.hpp"
 #include "lissom/energy/rigidity.hpp"
 #include "lissom/energy/term.hpp"
 #include "lissom/energy/ties.hpp"
@@ -26,7 +27,7 @@ struct Iterate {
 /// How much higher `to` lies than `from` by the trapezoid rule, which is exact for a quadratic.
 double trapezoid_rise(const Iterate& from, const Iterate& to);
 
-/// What one step minimises: anchors, solids, films, rigids, contact, ties and further terms. Minimisers see
+/// What one step minimises: anchors, solids, films, rigids, carriers, contact, ties and further terms. Minimisers see
 /// nothing else of the scene.
 class Potential {
  public:
@@ -55,7 +56,7 @@ class Potential {
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
 
-  /// Computes the energy and the gradient at the iterate's position, after putting the riders of rigids in
+  /// Computes the energy and the gradient at the iterate's position, after putting all riders in
   /// place.
   void evaluate(Iterate& iterate) {
     evaluate_unguarded(iterate);
@@ -119,13 +120,13 @@ class Potential {
   void term_forces(const Field& position, Field& force) const;
 
   /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
-  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids stay
+  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids and carriers stay
   /// where they are.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
 
-  /// Likewise moves each part that has a rigid, as a whole.
+  /// Likewise moves each part that has one of those, as a whole.
   void relax_parts(Field& position);
 
   /// Sets another sweep up for this step.
@@ -144,6 +145,7 @@ class Potential {
   /// before any Hessian or factor that is to be used.
   void set_bending_width(BendingWidth width);
   const Bending& bending() const { return bending_; }
+  const CarrierEnergy& carrier_energy() const { return carrier_energy_; }
 
  private:
   void gather_links();
@@ -157,6 +159,7 @@ class Potential {
   std::unique_ptr<Contact> contact_;
   Embedding embedding_;
   PartSweep part_sweep_;
+  CarrierEnergy carrier_energy_;
   mutable Bending bending_;  // its Hessian shares the scratch space of its energy
   BendingWidth bending_width_ = BendingWidth::plate;
   Lists bending_pattern_, folded_pattern_;
@@ -164,7 +167,8 @@ class Potential {
   std::vector<double> swept_stiffness_;  // the anchors', and springs that stand in for bending's
   Field frozen_force_;
   std::vector<Index> attached_;
-  Field swept_;  // the free axes, without those of rigids
+  Field swept_;  // the free axes, without those of rigids and carriers
+  bool sweeps_anything_ = true;
   std::vector<Link> links_;
   LinkedVertices linked_;
   const Field* start_ = nullptr;

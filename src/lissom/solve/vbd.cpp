@@ -46,8 +46,8 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
       });
     }
-    for (const Rigid& rigid : potential_.model().rigids)
-      std::copy_n(last.begin() + rigid.first_corner, 4, position.begin() + rigid.first_corner);
+    const Index first_corner = potential_.model().body_vertex_count();
+    std::copy(last.begin() + first_corner, last.end(), position.begin() + first_corner);
     potential_.guard(last, position, Restraint::points);
     if (rigids_) {
       move_rigids(iterate);

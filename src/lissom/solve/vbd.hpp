@@ -5,7 +5,7 @@
 
 namespace lissom {
 
-/// Plain Vertex Block Descent: a fixed number of sweeps, whatever the residual. The rigids are one
+/// Plain Vertex Block Descent: a fixed number of sweeps, whatever the residual. The rigids and carriers are one
 /// more block, which takes a step after each sweep.
 class Vbd final : public Minimiser {
  public:

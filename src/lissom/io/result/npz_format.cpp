@@ -99,6 +99,8 @@ class NpzFormat : public Format {
     }
     for (const KeptField& one : kept_)
       fields_.push_back({one.name, real_, {one.is_of_all ? model_.body_vertex_count() : surface_size(), 3}});
+    for (const Carrier& carrier : model_.carriers)
+      fields_.push_back({prefix_of(carrier) + "positions", real_, {std::size_t(carrier.corners.size()), 3}});
   }
 
   std::size_t payload_size() const override {
@@ -119,6 +121,7 @@ class NpzFormat : public Format {
       if (readout.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
     }
     for (const KeptField& one : kept_) append_points(state.*one.field, one.is_of_all, payload);
+    for (const Carrier& carrier : model_.carriers) append_as(real_, coordinates_of(corners_of(carrier, state.position)), payload);
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
@@ -129,6 +132,7 @@ class NpzFormat : public Format {
     add_mesh(arrays);
     arrays.push_back(text_array("metadata_json", {}, {metadata_json(run)}));
     add_parts(arrays);
+    add_carriers(arrays);
     std::vector<Mesh> collider_meshes;
     add_colliders(collider_meshes, arrays);
     for (const Readout& readout : run.readouts.subspan(1))
@@ -141,6 +145,11 @@ class NpzFormat : public Format {
 
  private:
   std::size_t surface_size() const { return surface_.vertices().size(); }
+
+  std::string prefix_of(const Carrier& carrier) const { return "carrier/" + model_.bodies[carrier.body].name + '/'; }
+  static std::span<const Vec3> corners_of(const Carrier& carrier, const Field& field) {
+    return std::span(field).subspan(carrier.corners.begin, carrier.corners.size());
+  }
 
   void append_points(std::span<const Vec3> field, bool is_of_all, std::string& payload) const {
     if (is_of_all) return append_as(real_, coordinates_of(field.first(model_.body_vertex_count())), payload);
@@ -187,6 +196,14 @@ class NpzFormat : public Format {
     for (const Fixture& fixture : model_.fixtures) {
       arrays.push_back(
           index_array("fixture/" + fixture.name, {fixture.vertices.size()}, bytes_of(fixture.vertices)));
+    }
+  }
+
+  void add_carriers(std::vector<Array>& arrays) const {
+    for (const Carrier& carrier : model_.carriers) {
+      arrays.push_back(point_array(prefix_of(carrier) + "rest_positions", real_, corners_of(carrier, model_.rest)));
+      arrays.push_back(computed_array(prefix_of(carrier) + "cells", Scalar::int32, {carrier.cells.size()}, 8,
+                                      [&](std::size_t cell, std::span<double> row) { std::ranges::copy(carrier.cells[cell].corners, row.begin()); }));
     }
   }
 

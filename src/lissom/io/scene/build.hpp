@@ -77,8 +77,23 @@ void build_contact(const Node& root, Form form, const std::filesystem::path& fol
 /// The bodies' `positions`, and velocities for each vertex. Call it after contact.
 void build_start(std::span<const PlacedBody> bodies, Scene& scene);
 
+/// Throws InputError at `key` unless the start, which is not mended, is clear of all else.
+void refuse_overlap(const Node& key, const Model& model);
+
+/// The solids' carriers. Call it last: their corners follow the start and the fixtures.
+void build_carriers(const Node& root, Scene& scene);
+
+/// Refuses two motions for one corner of a carrier.
+void check_carried_fixtures(const Node& entries, const Scene& scene);
+
 /// Notes every key that the user wrote and that changes nothing in the built scene.
 void note_idle_keys(const Node& root, Scene& scene);
+
+/// The enum whose values have these names.
+template <class Choice>
+Choice choice_of(const Node& node, std::span<const std::string_view> names) {
+  return Choice(std::ranges::find(names, node.text) - names.begin());
+}
 
 /// The time in an entry's `until` key, or forever.
 inline double release_time(const Node& entry) {

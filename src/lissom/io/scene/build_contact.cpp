@@ -21,7 +21,14 @@ void read_law(const Node& contact, Form form, Scene& scene) {
   const Node* self_collision = contact.find("self_collision");
   options.self_collision = self_collision != nullptr ? self_collision->boolean() : form == Form::bodies;
   options.friction = contact["friction_mu"].number();
-  options.penalty = !contact["use_barrier"].boolean();
+  options.law = choice_of<ContactLaw>(contact["law"], contact_law_names);
+  const bool has_barrier = options.law == ContactLaw::barrier;
+  const Node* guard = contact.find("guard");
+  options.guard = guard != nullptr ? choice_of<Guard>(*guard, guard_names) : has_barrier ? Guard::ccd : Guard::planes;
+  options.final_rounds = contact["final_rounds"].integer();
+  if (!has_barrier && !scene.solver.is_static)
+    options.damping = contact.number_at("damping").value_or(scene.solver.dt / 4) / scene.solver.dt;
+  options.penalty = has_barrier && !contact["use_barrier"].boolean();
   options.gap_share = contact["ccd_slack"].number();
   options.range = contact.number_at("d_hat");
   options.stiffness = contact.number_at("kappa");

@@ -85,6 +85,25 @@ void check_overlaps(const Node& entries, Scene& scene) {
 
 }  // namespace
 
+void check_carried_fixtures(const Node& entries, const Scene& scene) {
+  const Model& model = scene.model;
+  std::vector<std::array<Index, 3>> holder(model.carriers.empty() ? 0 : model.rest.size(), {-1, -1, -1});
+  for (Index later = 0; later < Index(model.fixtures.size()); ++later) {
+    const Fixture& fixture = model.fixtures[later];
+    for (const Index corner : fixture.stand_ins) {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (!fixture.components[axis]) continue;
+        Index& first = holder[corner][axis];
+        if (first < 0) first = later;
+        if (first == later || agree(model.fixtures[first], fixture, axis)) continue;
+        entries.children[later].fail(fmt::format(
+            "'{}' and '{}' ({}) give different motions to one corner of the carrier of body '{}', at {}; take more cells, or move the selectors apart",
+            fixture.name, model.fixtures[first].name, model.fixtures[first].origin, model.body_of(corner).name, shown(model.rest[corner])));
+      }
+    }
+  }
+}
+
 void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names,
                     Scene& scene) {
   std::vector<Fixture>& fixtures = scene.model.fixtures;

@@ -17,19 +17,26 @@ void refuse_riders(const Node& key, const Body& body, const Model& model) {
   }
 }
 
-/// A given start is not mended. It may be as tight as one that a run has reached.
+}  // namespace
+
+// It may be as tight as one that a run has reached.
 void refuse_overlap(const Node& key, const Model& model) {
+  const ContactOptions& contact = model.contact;
+  if (!contact.enabled || (contact.colliders.empty() && !contact.self_collision && model.bodies.size() == 1)) return;
   Model deformed = model;
   deformed.contact.range = 1e-3 * contact_range(model);
-  deformed.rest = model.start;
+  if (!model.start.empty()) deformed.rest = model.start;
+  if (!model.carriers.empty()) {
+    for (Field* field : {&deformed.rest, &deformed.start}) field->resize(std::min<std::size_t>(field->size(), model.carriers[0].corners.begin));
+    deformed.mass.resize(deformed.rest.size());
+    deformed.carriers.clear();
+  }
   try {
     separate_start(deformed, OnOverlap::refuse);
   } catch (const InputError& error) {
     key.fail(fmt::format("a start that is given must be clear of all else: {}", error.what()));
   }
 }
-
-}  // namespace
 
 void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
   Model& model = scene.model;
@@ -49,9 +56,7 @@ void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
     for (Index vertex = 0; vertex < body.vertices.size(); ++vertex)
       scene.added_velocity[body.vertices.begin + vertex] = (*velocities)[vertex] - body.velocity;
   }
-  const ContactOptions& contact = model.contact;
-  if (moved != nullptr && (!contact.colliders.empty() || contact.self_collision || bodies.size() > 1))
-    refuse_overlap(*moved, model);
+  if (moved != nullptr) refuse_overlap(*moved, model);
 }
 
 }  // namespace lissom::scene

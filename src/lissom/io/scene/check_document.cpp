@@ -134,7 +134,6 @@ void refuse_later_features(const Node& node, const Key& key) {
   for (const Key& child : key.children) {
     const Node* entry = node.find(child.name);
     if (entry == nullptr || (entry->is_list() && entry->children.empty())) continue;
-    if (child.type == Type::later) entry->fail(child.description + " is not available in this release");
     if (std::ranges::count(child.later_values, lower_case(entry->text)) > 0) {
       entry->fail(fmt::format("{} is not available in this release, which has {}", entry->shown(),
                               listed(child.values)));
@@ -217,8 +216,7 @@ void check(Node& node, const Key& key) {
     case Type::list: check_list(node, key); break;
     case Type::map: check_map(node, key.variant_for(node)); break;
     case Type::named: check_named(node, key); break;
-    case Type::array:
-    case Type::later: break;  // only an empty list gets here
+    case Type::array: break;  // only an empty list gets here
   }
 }
 

@@ -11,6 +11,7 @@
 #include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/units.hpp"
 #include "lissom/math/decompose.hpp"
+#include "lissom/model/carrier_metrics.hpp"
 
 namespace lissom {
 namespace {
@@ -198,6 +199,21 @@ void add_film(const FilmMaterial& film, Json& json) {
   if (film.limiter->compress_cap) json["limiter"]["compress_cap"] = *film.limiter->compress_cap;
 }
 
+Json json_of(const Carrier& carrier, const Model& model) {
+  const CarrierSummary summary = summarize(model, carrier);
+  const CarrierOptions& options = carrier.options;
+  return {{"cells", carrier.cells.size()},
+          {"corners", carrier.corners.size()},
+          {"cell_size", json_of(carrier.cell_size)},
+          {"null_space", summary.null_space},
+          {"light_corners", summary.light_corners},
+          {"least_corner_share", summary.least_corner_share},
+          {"joined_cells", summary.joined_cells},
+          {"energy", carrier_energy_names[std::size_t(options.energy)]},
+          {"weight", options.weight},
+          {"reset", options.resets}};
+}
+
 Json body_json(const Scene& scene, Index index) {
   const Body& body = scene.model.bodies[index];
   const auto masses = std::span(scene.model.mass).subspan(body.vertices.begin, body.vertices.size());
@@ -210,6 +226,7 @@ Json body_json(const Scene& scene, Index index) {
   if (body.kind == Body::Kind::film) add_film(body.film, json);
   if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
+  if (const Carrier* carrier = scene.model.carrier_of(body.vertices.begin)) json["carrier"] = json_of(*carrier, scene.model);
   for (const Region& region : scene.regions) {
     if (region.body == index) json["regions"].push_back(json_of(region, scene.model));
   }
@@ -289,6 +306,8 @@ Json contact_json(const Model& model) {
   const ContactOptions& contact = model.contact;
   Json json{{"enabled", contact.enabled}};
   if (!contact.enabled) return json;
+  json["law"] = contact_law_names[std::size_t(contact.law)];
+  json["guard"] = contact.law == ContactLaw::voxel ? "none" : guard_names[std::size_t(contact.guard)];
   json["self_collision"] = contact.self_collision;
   json["d_hat"] = contact_range(model);
   json["friction_mu"] = contact.friction;

@@ -94,7 +94,7 @@ void find_elsewhere(std::string_view word, const Key& key, const std::string& pr
                     std::vector<std::string>& paths) {
   for (const Key& child : key.children) {
     const std::string path = prefix + (key.type == Key::Type::map ? child.name : "NAME");
-    if (key.type == Key::Type::map && child.type != Key::Type::later && means(word, child))
+    if (key.type == Key::Type::map && means(word, child))
       paths.push_back(path);
     find_elsewhere(word, child, path + ".", paths);
   }
@@ -105,7 +105,6 @@ void find_elsewhere(std::string_view word, const Key& key, const std::string& pr
 std::string key_hint(std::string_view unknown, const Key& map) {
   std::vector<std::string> valid;
   for (const Key& key : map.children) {
-    if (key.type == Key::Type::later) continue;
     if (means(unknown, key)) return fmt::format("did you mean '{}'?", key.name);
     valid.push_back(key.name);
   }

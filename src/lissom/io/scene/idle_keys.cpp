@@ -59,6 +59,10 @@ void note_bodies(const Node& root, Notes& notes) {
     if (const Node* material = body.find("material");
         material != nullptr && is_rigid && body.find("mass") != nullptr)
       IdleKeys().add(*material, {"density"}).note("beside a mass", notes);
+    const Node* carrier = body.find("carrier");
+    if (carrier == nullptr) continue;
+    if (!(*carrier)["reset"].boolean()) IdleKeys().add(*carrier, {"reconstruction"}).note("without a reset", notes);
+    if ((*carrier)["energy"].text == "voxels") IdleKeys().add(*carrier, {"weight"}).note("under energy voxels", notes);
   }
 }
 
@@ -112,6 +116,12 @@ void note_contact(const Node& root, const ContactOptions& options, Notes& notes)
       .add(contact, {"capacity", "max_per_vertex"})
       .note("here: the lists of pairs grow as needed", notes);
   IdleKeys().add(contact, {"self_collision_ccd"}).note("here: every move is checked for collisions", notes);
+  IdleKeys idle;
+  idle.add(contact, {options.law == ContactLaw::barrier ? "damping" : "use_barrier"});
+  if (options.law == ContactLaw::voxel) idle.add(contact, {"guard", "final_rounds", "ccd_slack", "self_collision"});
+  idle.note("under law " + contact["law"].text, notes);
+  if (options.guard == Guard::ccd && options.law != ContactLaw::voxel)
+    IdleKeys().add(contact, {"final_rounds"}).note("under guard ccd", notes);
   note_colliders(contact["colliders"], notes);
 }
 
@@ -180,8 +190,10 @@ void note_statics(const Node& root, Scene& scene) {
     idle.add(body, {"velocity", "angular_velocity", "inertia"});
     if (body["kind"].text == "rigid") continue;
     idle.add(body["material"], {"damping"});
+    if (const Node* carrier = body.find("carrier")) idle.add(*carrier, {"velocity"});
     for (const Node& region : body["regions"].children) idle.add(region["material"], {"damping"});
   }
+  if (scene.model.contact.law != ContactLaw::barrier) idle.add(root["contact"], {"damping"});
   idle.note("in statics", scene.notes);
   if (scene.run.steps > 1 && !depends_on_time(scene.model)) {
     scene.notes.push_back(

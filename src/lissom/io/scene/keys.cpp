@@ -2,6 +2,8 @@
 
 #include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/read_document.hpp"
+#include "lissom/model/carrier.hpp"
+#include "lissom/model/contact_options.hpp"
 #include "lissom/model/material.hpp"
 #include "lissom/model/options.hpp"
 
@@ -98,7 +100,6 @@ Key integer(Text name, Range range, Text description) {
 Key number(Text name, Range range, Text description) { return make(Type::number, name, description, range); }
 Key expression(Text name, Text description) { return make(Type::expression, name, description); }
 Key text(Text name, Text description) { return make(Type::text, name, description); }
-Key later(Text name, Text feature) { return make(Type::later, name, feature); }
 Key map(Text name, Text description, std::vector<Key> keys) {
   return make(Type::map, name, description, any, std::move(keys));
 }
@@ -183,6 +184,22 @@ Key limiter() {
       .short_for("kind");
 }
 
+Key carrier() {
+  return map("carrier", "A grid of hexahedra on which a solid rides, and whose corners are its only unknowns.",
+             {integer("cells", {1, 1e6}, "About how many cells it has."),
+              triple("grid", "Its cells along each of the mesh's axes, across the bounding box.", integer("", {1, 1e6}, "")),
+              choice("energy", "The tets' own, that of whole cells, or the cells' strain at the tets' centroids.",
+                     {carrier_energy_names.begin(), carrier_energy_names.end()}).or_else("tets"),
+              number("weight", not_negative, "The share of the whole cells' elastic energy that is added; by default 0.05 where nothing else stops the corners from drifting."),
+              boolean("reset", "Whether the corners are rebuilt from the vertices after each step.").or_else("false"),
+              choice("reconstruction", "Whether a reset makes the corners smooth, or as near to a rigid pose as can be.",
+                     {reconstruction_names.begin(), reconstruction_names.end()}).or_else("smooth"),
+              number("inversion_factor", not_negative, "Stiffens material that is inside out; 0 for not at all.").or_else("10"),
+              points("velocity", "For each corner, what is added to its velocity at the start.")})
+      .one_of({{"cells"}, {"grid"}})
+      .short_for("cells");
+}
+
 Key material() {
   Key key = material_changes();
   for (Key& child : key.children) child.takes_array = child.type == Type::number;
@@ -253,7 +270,7 @@ Key bodies() {
             "izz.",
             number("", any, ""), {3, 6}),
        selector_names("attach", "Selectors whose vertices of soft bodies ride on this rigid body."),
-       limiter(), later("carrier", "a carrier")});
+       limiter(), carrier()});
   body.variants = {film_variant(body), rigid_variant(body)};
   return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
 }
@@ -416,11 +433,14 @@ Key contact() {
               number("d_hat", positive,
                      "The gap below which surfaces repel; by default it follows the bodies."),
               number("kappa", positive,
-                     "The barrier's stiffness, a pressure; by default it follows the scene."),
+                     "The law's stiffness, a pressure; by default it follows the scene."),
               number("friction_mu", not_negative, "Coulomb's coefficient.").or_else("0"),
               number("eps_v", positive, "The sliding speed below which a contact counts as stuck."),
-              choice("law", "The contact law.", {"barrier"}, {"planes", "coupled", "voxel"})
+              choice("law", "The contact law. All but voxel keep surfaces from crossing.", {contact_law_names.begin(), contact_law_names.end()})
                   .or_else("barrier"),
+              choice("guard", "What shortens a move: ccd by default under the barrier, and else planes.", {guard_names.begin(), guard_names.end()}),
+              integer("final_rounds", {0, 100}, "How often division planes are rebuilt for what they cut from a move.").or_else("3"),
+              number("damping", not_negative, "Under any law but the barrier, a closing contact's viscosity over its stiffness: a time, by default dt / 4."),
               choice("initial_overlap", "Whether a start that overlaps is separated or refused.",
                      {"resolve", "error"})
                   .or_else("resolve"),

@@ -30,7 +30,6 @@ struct Key {
     map,     ///< with the keys in `children`
     named,   ///< a map from names of the user's to `item()`
     array,   ///< numbers in rows of a length in `range`, or in one row without a range
-    later,   ///< part of the format, but not of this release
   };
   using Names = std::vector<std::string>;
 

@@ -99,8 +99,6 @@ class Cursor {
  private:
   /// Makes the node the list or map that the table says it is.
   void prepare() {
-    if (key_->type == Type::later)
-      origin_.fail(fmt::format("{}: {} is not available in this release", path_, key_->description));
     if (key_->children.empty())
       origin_.fail(fmt::format("{} is a single value, with nothing under it", path_));
     const Node::Kind kind = key_->type == Type::list ? Node::Kind::list : Node::Kind::map;

@@ -78,7 +78,6 @@ void describe_map(const Key& key, Json& schema) {
   }
   if (!key.rivals.empty()) schema["anyOf"] = rivals_of(key);
   for (const Key& child : key.children) {
-    if (child.type == Type::later) continue;
     Json property = schema_of(child);
     const bool may_be_needed = key.needs_rival && key.rival_set(child.name);
     if (child.null_is_absent() && !may_be_needed && property.contains("type"))
@@ -123,7 +122,6 @@ Json schema_of(const Key& key) {
       schema["additionalProperties"] = schema_of(key.item());
       break;
     case Type::array: describe_array(key, schema); break;
-    case Type::later: break;
   }
   if (key.keeps_null) schema["type"].push_back("null");
   return schema;

@@ -40,6 +40,7 @@ class VertexStrips {
         for (int kind = 0; kind < kind_count; ++kind) {
           tets.clear();
           for (const Index tet : topology.tets_at[vertex]) {
+            if (!model.bears_energy(tet)) continue;
             const Material& material = model.material_of(tet);
             if (kind == viscous_kind ? material.damping > 0 : int(material.law) == kind) tets.push_back(tet);
           }

@@ -1,0 +1,59 @@
+// From a carried body's vertices back to its corners.
+#pragma once
+
+#include <memory>
+
+#include "lissom/model/model.hpp"
+
+namespace lissom {
+
+/// The rigid motion that takes the body's vertices nearest to `position`, weighted by their masses.
+Pose best_pose(const Model& model, const Carrier& carrier, const Field& position);
+
+/// Corrects the corners' entries smoothly until they give nearly the riders', and then carries the riders.
+/// Returns the largest change of a rider.
+double fit_corners(const Carrier& carrier, Field& values);
+
+/// The dimension of ker J, three for each independent way in which corners move and no vertex does.
+Index null_space_dimension(const Carrier& carrier);
+
+/// Rebuilds a carrier's corners from its vertices: of all that give the same vertices, and keep the held
+/// axes, those whose departure from `best_pose` is the smoothest or the smallest. J may have any rank.
+class CarrierReset {
+ public:
+  /// Makes the one factorisation. `free` is 0 on held axes. The model and the carrier must outlive it.
+  CarrierReset(const Model& model, const Carrier& carrier, const Field& free);
+  ~CarrierReset();
+
+  /// Whether it was made for these held axes.
+  bool suits(const Field& free) const;
+
+  void apply(Field& position) const;
+
+  /// Takes the derivatives of a loss by the result of `apply` back to those by `position`.
+  void reverse(const Field& position, Field& slopes) const;
+
+ private:
+  struct System;
+  const Model& model_;
+  const Carrier& carrier_;
+  std::unique_ptr<System> system_;
+};
+
+/// The resets of all carriers that ask for one, each made when it is first needed.
+class CarrierResets {
+ public:
+  explicit CarrierResets(const Model& model);
+
+  bool empty() const { return resets_.empty(); }
+  void apply(const Field& free, Field& position);
+  void reverse(const Field& free, const Field& position, Field& slopes);
+
+ private:
+  void prepare(const Field& free);
+
+  const Model& model_;
+  std::vector<std::pair<const Carrier*, std::unique_ptr<CarrierReset>>> resets_;
+};
+
+}  // namespace lissom
