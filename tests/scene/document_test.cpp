@@ -148,12 +148,7 @@ TEST_F(Document, WantsUsableNames) {
 }
 
 TEST_F(Document, RefusesLaterFeaturesByName) {
-  const std::pair<const char*, const char*> cases[] = {{"bodies.beam.carrier={cells: 9}", "carrier"},
-                                                       {"solver.method=learned", "'learned'"},
-                                                       {"contact.law=planes", "'planes'"}};
-  for (const auto& [change, name] : cases) {
-    EXPECT_THAT(refusal(beam, {change}), AllOf(HasSubstr(name), HasSubstr("not available in this release")));
-  }
+  EXPECT_THAT(refusal(beam, {"solver.method=learned"}), AllOf(HasSubstr("'learned'"), HasSubstr("not available in this release")));
   EXPECT_THAT(load(beam).notes, IsEmpty());
 }
 

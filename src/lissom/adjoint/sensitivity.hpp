@@ -27,9 +27,9 @@ class Sensitivity {
   };
   Elements elements() const;
 
-  /// By the placed rest position of each of a body's vertices. Unless the recording was given its start, the
+  /// By the placed rest position of each vertex of one body. Unless the recording was given its start, the
   /// first position moves with it. Throws InputError for a body whose shape is not differentiated.
-  Field rest(Index body) const;
+  Field rest(Index index) const;
 
   /// By the first state. What rides on a rigid has none of its own: it is on that rigid's corners.
   const Field& initial_position() const;

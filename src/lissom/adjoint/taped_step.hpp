@@ -71,7 +71,7 @@ class TapedStep {
     TapedVector position, start, of_links, of_smooth;
   };
   Vertex& vertex_at(Index vertex);
-  void record_film(Index body);
+  void record_film(Index index);
   void record_pressures();
 
   const SolveView* view_ = nullptr;
