@@ -1,4 +1,4 @@
-// Times a scene's forward run, and the backward pass of a loss on every position and read-out of every step.
+// Times, on one thread, a scene's forward run, and the backward pass of a loss on every position and read-out of every step.
 // It prints a line of JSON. "arrays" is the time to read out the gradients by all elements and the rest
 // shape.
 //
@@ -60,7 +60,8 @@ nlohmann::json measure(const Scene& scene, Storage storage) {
 int main(int count, char** arguments) try {
   using namespace lissom;
   if (count < 3) throw InputError("usage: bench_adjoint SCENE states|checkpoints [PATH=VALUE]...");
-  const Scene scene = load_scene(arguments[1], std::vector<std::string>(arguments + 3, arguments + count));
+  Scene scene = load_scene(arguments[1], std::vector<std::string>(arguments + 3, arguments + count));
+  scene.solver.threads = 1;
   const bool keeps_all = std::string_view(arguments[2]) == "states";
   fmt::print("{}\n", measure(scene, keeps_all ? Storage::states : Storage::checkpoints).dump());
 } catch (const std::exception& error) {

@@ -15,10 +15,8 @@ LONG_STEPS, MOST_MEGABYTES = 1000, 500
 def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int) -> dict[str, float]:
     path = bench.scratch / "differentiated.json"
     path.write_text(json.dumps(scene))
-    flags = [f"simulation.steps={5 if bench.quick else steps}", "solver.threads=1"]
-    line: dict[str, float] = json.loads(
-        execute([bench.build / "bench_adjoint", path, storage, *flags]).stdout
-    )
+    length = f"simulation.steps={5 if bench.quick else steps}"
+    line: dict[str, float] = json.loads(execute([bench.build / "bench_adjoint", path, storage, length]).stdout)
     return line
 
 
