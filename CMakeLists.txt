@@ -54,6 +54,7 @@ set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFIN
                                                                    LISSOM_VERSION="${PROJECT_VERSION}")
 include(cmake/kernels.cmake)
 include(cmake/viewer.cmake)
+include(cmake/weights.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(lissom ${command_sources})

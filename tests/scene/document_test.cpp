@@ -147,11 +147,6 @@ TEST_F(Document, WantsUsableNames) {
   EXPECT_THAT(refusal(beam, {"bodies.1={name: beam}"}), HasSubstr("the name 'beam' is repeated"));
 }
 
-TEST_F(Document, RefusesLaterFeaturesByName) {
-  EXPECT_THAT(refusal(beam, {"solver.method=learned"}), AllOf(HasSubstr("'learned'"), HasSubstr("not available in this release")));
-  EXPECT_THAT(load(beam).notes, IsEmpty());
-}
-
 TEST_F(Overrides, ReachEntriesByNameOrIndexAndAddKeys) {
   const Scene scene = load(beam, {"bodies.beam.material.density=2", "bodies.0.velocity.1=3", "body_force.0=4",
                                   "loads.0.body=beam", "loads.0.force=[0, 0, 'min(t, 2)']",

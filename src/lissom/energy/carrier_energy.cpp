@@ -191,8 +191,10 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
         law.volume = {law.volume.first + more.first, law.volume.second + more.second};
         PointHessian<8> blocks(hex_shapes(inverse_size, point.at), deformation,
                                point.volume * (point.is_weighted ? carrier.options.weight : 1), stencil);
+        const double rate = point.is_weighted ? 0 : material.damping * inverse_dt;
+        if (curvature == Curvature::isotropic) return blocks.add_isotropic(material, rate);
         blocks.add_elastic(law, curvature);
-        if (const double rate = material.damping * inverse_dt; rate > 0 && !point.is_weighted) {
+        if (rate > 0) {
           const Mat3 first = per_length(inverse_size, before.edges_at(point.at));
           blocks.add_viscous(rate, curvature == Curvature::exact ? metric_change(deformation, first) : Mat3());
         }
@@ -200,6 +202,7 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
       mirror_blocks(stencil);
     });
   }
+  if (curvature == Curvature::isotropic) return;
   const std::vector<Index> inverted = inverted_tets(position);
   hessian.add_stencils<4>(inverted.size(), [&](std::size_t i, Stencil<4>& stencil) {
     stencil = {model_.tets[inverted[i]]};

@@ -53,6 +53,12 @@ class PointHessian {
     stretched_ = mapped(deformation);
   }
 
+  /// `rate` is the damping over the time step.
+  void add_isotropic(const Material& material, double rate) {
+    const double modulus = material.lam + 2 * material.mu + 2 * rate;
+    add([&](int i, int j) { return Mat3::diagonal(modulus * dot(shape_[i], shape_[j])); });
+  }
+
   void add_elastic(const LawSlopes& law, Curvature curvature) {
     const Shapes normal = mapped(cofactor(deformation_));
     add([&](int i, int j) {
@@ -61,7 +67,7 @@ class PointHessian {
              outer(law.volume.second * normal[i], normal[j]) -
              cross_matrix(law.volume.first * (deformation_ * cross(shape_[i], shape_[j])));
     });
-    if (curvature == Curvature::positive) cancel_negative_modes(law);
+    if (curvature != Curvature::exact) cancel_negative_modes(law);
   }
 
   /// `change` is F^T F less its value at the start; only its term can be negative.

@@ -46,7 +46,7 @@ double PressureTerm::evaluate(const Field& position, Field& gradient) const {
 // The symmetric part of the derivative, which is all of it where the patch is closed or its rim is held.
 // It has no positive part worth keeping: its trace is zero.
 void PressureTerm::add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) const {
-  if (curvature == Curvature::positive) return;
+  if (curvature != Curvature::exact) return;
   hessian.add_stencils<3>(faces_.size(), [&](std::size_t index, Stencil<3>& stencil) {
     stencil.vertices = faces_[index];
     const Corners corners = corners_of(position, faces_[index]);

@@ -29,10 +29,13 @@ void add_solid_hessian(const Model& model, const Field& position, const Field& s
     const Material& material = model.material_of(Index(index));
     const Mat3 rest = edge_matrix(model.rest, tet), rest_inverse = inverse(rest);
     const Mat3 deformation = edge_matrix(position, tet) * rest_inverse;
-    const LawSlopes law = law_slopes(material, deformation);
 
     PointHessian<4> blocks(tet_shapes(rest_inverse), deformation, determinant(rest) / 6, stencil);
-    blocks.add_elastic(law, curvature);
+    if (curvature == Curvature::isotropic) {
+      blocks.add_isotropic(material, material.damping * inverse_dt);
+      return mirror_blocks(stencil);
+    }
+    blocks.add_elastic(law_slopes(material, deformation), curvature);
     if (const double rate = material.damping * inverse_dt; rate > 0) {
       const bool exact = curvature == Curvature::exact;
       blocks.add_viscous(rate,

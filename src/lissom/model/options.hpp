@@ -2,15 +2,16 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 namespace lissom {
 
-enum class Method : std::uint8_t { automatic, vbd, newton };
+enum class Method : std::uint8_t { automatic, vbd, newton, learned };
 /// As a scene writes them, in the order of `Method`.
-inline constexpr std::array<std::string_view, 3> method_names{"auto", "vbd", "newton"};
+inline constexpr std::array<std::string_view, 4> method_names{"auto", "vbd", "newton", "learned"};
 
 inline std::string_view name_in_scene(Method method) { return method_names[std::size_t(method)]; }
 
@@ -23,6 +24,15 @@ struct VbdOptions {
   std::vector<double> step_sizes;       ///< the line search's grid, in [0, 1]; empty for full steps
 };
 
+class Network;
+
+/// What only `Method::learned` reads.
+struct LearnedOptions {
+  /// Made in every step, converged or not. Without it, `Method::automatic` finishes what eight have left.
+  std::optional<int> queries;
+  std::shared_ptr<const Network> network;  ///< null for the default
+};
+
 struct SolverOptions {
   double dt = 0.01;
   bool is_static = false;  ///< each step finds the equilibrium under the loads at its end
@@ -32,6 +42,7 @@ struct SolverOptions {
   VbdOptions vbd;
   Precision precision = Precision::float64;  ///< of the sweeps of `vbd` and of the stored arrays
   int threads = 0;                           ///< 0 for every core
+  LearnedOptions learned;
 };
 
 /// The frames for which an NPZ keeps the stress and strain of every tet.

@@ -10,6 +10,7 @@
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
 #include "lissom/sim/strain_projection.hpp"
+#include "lissom/solve/learned/learned.hpp"
 
 namespace lissom {
 
@@ -50,26 +51,58 @@ class Simulation::Stepper {
 
   StepReport step() {
     const auto began = std::chrono::steady_clock::now();
-    StepReport report;
-    const Loading loading = loading_after(model_, state_.time, state_.travel, options_.dt);
-    if (changes_the_unknowns(loading)) solver_.forget();
+    prepare();
     if (options_.is_static) {
-      waypoints_ = find_equilibrium(solver_, state_, loading_, loading, report);
+      waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
     } else {
-      apply_loading(loading, state_, options_.dt, solver_.potential());
-      coasting_guess(solver_.potential(), state_, options_.dt, options_.method, solver_.iterate().position);
-      if (const auto obstacle = solver_.solve(loading, report))
-        throw RunError(obstacle->message(state_.time + options_.dt));
+      refuse(solver_.solve(next_loading_, report_));
     }
-    if (!std::isfinite(report.residual)) throw RunError(not_finite(report));
-    limit_strains(report);
-    commit(loading, reset_carriers());
-    read_out(solver_.potential(), loading, solver_.iterate(), state_.velocity, report);
+    StepReport report = finish();
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     return report;
   }
 
+  Learned& begin_queries() {
+    Learned& solver = learned();
+    prepare();
+    refuse(solver_.begin(next_loading_, report_));
+    solver.begin(solver_.iterate());
+    return solver;
+  }
+
+  StepReport end_queries() {
+    solver_.record(learned().progress(), report_);
+    return finish();
+  }
+
  private:
+  Learned& learned() {
+    if (options_.method != Method::learned || options_.is_static)
+      throw InputError("only a dynamic simulation under method learned leaves its queries to the caller");
+    return static_cast<Learned&>(solver_.minimiser());
+  }
+
+  void prepare() {
+    report_ = {};
+    next_loading_ = loading_after(model_, state_.time, state_.travel, options_.dt);
+    if (changes_the_unknowns(next_loading_)) solver_.forget();
+    if (options_.is_static) return;
+    apply_loading(next_loading_, state_, options_.dt, solver_.potential());
+    coasting_guess(solver_.potential(), state_, options_.dt, options_.method, solver_.iterate().position);
+  }
+
+  void refuse(const std::optional<Obstacle>& obstacle) const {
+    if (obstacle) throw RunError(obstacle->message(state_.time + options_.dt));
+  }
+
+  StepReport finish() {
+    if (!std::isfinite(report_.residual)) throw RunError(not_finite(report_));
+    limit_strains(report_);
+    commit(next_loading_, reset_carriers());
+    read_out(solver_.potential(), loading_, solver_.iterate(), state_.velocity, report_);
+    return std::move(report_);
+  }
+
   bool changes_the_unknowns(const Loading& loading) const {
     return (!options_.is_static && loading.masses != loading_.masses) ||
            !std::ranges::equal(loading.fixtures, loading_.fixtures, {}, &FixturePose::holds,
@@ -126,6 +159,8 @@ class Simulation::Stepper {
   Field reset_position_;
   State state_;
   Loading loading_;  // under which the state was reached
+  Loading next_loading_;
+  StepReport report_;  // of the step in progress
   std::vector<Waypoint> waypoints_;
 };
 
@@ -142,6 +177,18 @@ void Simulation::set_state(State state) { stepper_->set_state(std::move(state));
 StepReport Simulation::step() {
   StepReport report;
   pool_.run([&] { report = stepper_->step(); });
+  return report;
+}
+
+Learned& Simulation::begin_queries() {
+  Learned* learned = nullptr;
+  pool_.run([&] { learned = &stepper_->begin_queries(); });
+  return *learned;
+}
+
+StepReport Simulation::end_queries() {
+  StepReport report;
+  pool_.run([&] { report = stepper_->end_queries(); });
   return report;
 }
 

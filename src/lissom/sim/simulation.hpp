@@ -10,6 +10,8 @@
 
 namespace lissom {
 
+class Learned;
+
 /// Steps a model through time, or through its loads when the options say static.
 /// The same model, options and states give the same bytes at any number of threads.
 class Simulation {
@@ -26,6 +28,10 @@ class Simulation {
   /// Takes one step. One that falls short of the tolerance is kept, and its report says so. Throws
   /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.
   StepReport step();
+
+  /// `step` in two halves, for a dynamic simulation under `Method::learned`. In between, the caller makes the queries.
+  Learned& begin_queries();
+  StepReport end_queries();
 
   /// Those of the last step, if it was static or ended in the reset of a carrier.
   const std::vector<Waypoint>& waypoints() const;

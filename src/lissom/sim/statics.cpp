@@ -142,8 +142,9 @@ std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, c
   constexpr double smallest_for_inversion = 1.0 / 16;
   const Model& model = solver.potential().model();
   const double time = state.time + solver.options().dt;
-  // Plain sweeps are made once, whatever comes of them.
-  const bool cuts_back = solver.options().method != Method::vbd;
+  // A fixed number of sweeps or queries is made once, whatever comes of it.
+  const SolverOptions& options = solver.options();
+  const bool cuts_back = options.method != Method::vbd && !(options.method == Method::learned && options.learned.queries);
   const double largest_share = cuts_back ? largest_share_for(model, from, to) : 1;
 
   State reached{.position = state.position,

@@ -131,13 +131,13 @@ void StepSolver::start_from_guess(const Loading& loading) {
   potential_.follow(iterate_);
 }
 
-void StepSolver::minimise(Effort effort, StepReport& report) {
-  const Progress progress = minimiser_->minimise(iterate_, effort);
+void StepSolver::record(const Progress& progress, StepReport& report) const {
   report.residual = progress.residual.value;
   report.converged = report.residual <= options_.tolerance;
   report.worst_body = model_.body_index_of(topology_.parts[progress.residual.part][0]);
   report.iterations += progress.iterations;
   report.newton_iterations += progress.newton_iterations;
+  report.rejected_queries += progress.rejected_queries;
 }
 
 // Each round lets the bonds soften that the last balance overloaded, so a front runs on as far as it must.
@@ -232,15 +232,20 @@ std::optional<Detour> StepSolver::find_detour() {
   return std::nullopt;
 }
 
-std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
+bool StepSolver::solves_once() const {
+  return model_.bonds.empty() || options_.method == Method::vbd || (options_.method == Method::learned && options_.learned.queries);
+}
+
+std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report) {
   meter_.begin_step();
-  const bool solves_once = model_.bonds.empty() || options_.method == Method::vbd;
-  if (solves_once) soften_damaged(model_, potential_.ties);
+  if (solves_once()) soften_damaged(model_, potential_.ties);
   start_from_guess(loading);
-  if (potential_.contact() != nullptr) {
-    if (auto obstacle = drive_fixtures(loading, report)) return obstacle;
-  }
-  if (solves_once) {
+  return potential_.contact() != nullptr ? drive_fixtures(loading, report) : std::nullopt;
+}
+
+std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
+  if (auto obstacle = begin(loading, report)) return obstacle;
+  if (solves_once()) {
     minimise(Effort::full, report);
   } else {
     minimise_with_bonds(report);

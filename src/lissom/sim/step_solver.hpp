@@ -31,6 +31,12 @@ class StepSolver {
   /// The potential must be set up for this loading. Sets the report's convergence and adds to its iterations.
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report);
 
+  /// The part of `solve` that comes before the minimiser's own.
+  std::optional<Obstacle> begin(const Loading& loading, StepReport& report);
+  Minimiser& minimiser() { return *minimiser_; }
+  /// Enters what a minimiser has done in the report.
+  void record(const Progress& progress, StepReport& report) const;
+
   /// What friction carries on from the last solve.
   std::vector<Grip> grips() const;
 
@@ -47,7 +53,8 @@ class StepSolver {
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
   std::optional<Detour> find_detour();
   void minimise_with_bonds(StepReport& report);
-  void minimise(Effort effort, StepReport& report);
+  void minimise(Effort effort, StepReport& report) { record(minimiser_->minimise(iterate_, effort), report); }
+  bool solves_once() const;
 
   const Model& model_;
   SolverOptions options_;

@@ -45,7 +45,7 @@ FactoredHessian::FactoredHessian(const Potential& potential, Space space, Membra
       frames_(frames_for(potential, coarse_)) {}
 
 void FactoredHessian::measure_frames(const Field& position, std::vector<Mat3>& rotations) {
-  if (tangent_ == nullptr) return frames_.measure(position, rotations);
+  if (tangent_ == nullptr && curvature_ != Curvature::isotropic) return frames_.measure(position, rotations);
   rotations.resize(position.size(), Mat3::identity());
 }
 
@@ -93,6 +93,7 @@ void FactoredHessian::map_links() {
 }
 
 bool FactoredHessian::factor(const Field& position, Curvature first_try) {
+  curvature_ = first_try;
   measure_frames(position, factored_rotations_);
   turn_to(factored_rotations_);
   factored_poses_.clear();
@@ -101,7 +102,7 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   factored_rigidity_ = potential_.rigidity.stiffness;
   turn_rigids(position);
   map_links();
-  factor_.set_smooth(restricted(potential_.hessian(position, curvature_ = first_try, tangent_)));
+  factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
          (first_try == Curvature::exact && factor(position, Curvature::positive));
 }
@@ -175,7 +176,7 @@ double FactoredHessian::size_of_step() const {
 }
 
 bool FactoredHessian::follow(const Field& position) {
-  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(position)) return false;
+  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact)) return false;
   measure_frames(position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);

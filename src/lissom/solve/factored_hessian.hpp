@@ -18,6 +18,7 @@ class FactoredHessian {
   FactoredHessian& operator=(const FactoredHessian&) = delete;
 
   /// Factors the Hessian, or its positive part if the exact one fails. False if it is not finite.
+  /// `Curvature::isotropic` needs no turning, and is not for the coarse space, nor beside another curvature.
   bool factor(const Field& position, Curvature first_try = Curvature::exact);
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of

@@ -1,6 +1,7 @@
 #include "lissom/solve/minimiser.hpp"
 
 #include "lissom/solve/film_ladder.hpp"
+#include "lissom/solve/learned/learned.hpp"
 #include "lissom/solve/newton.hpp"
 #include "lissom/solve/two_level.hpp"
 #include "lissom/solve/vbd.hpp"
@@ -20,6 +21,7 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
   switch (options.method) {
     case Method::vbd: return std::make_unique<Vbd>(potential, meter, options.vbd, options.precision);
     case Method::newton: return std::make_unique<Newton>(potential, meter, options.max_iterations);
+    case Method::learned: return std::make_unique<Learned>(potential, meter, options);
     case Method::automatic: break;
   }
   if (has_films(potential.model())) return std::make_unique<FilmLadder>(potential, meter, options, width);

@@ -10,6 +10,7 @@ struct Progress {
   Residual residual;
   int iterations = 0;
   int newton_iterations = 0;  ///< those of them that were Newton's
+  int rejected_queries = 0;   ///< those of them in which the analytic step replaced a network's
 };
 
 /// `rough` is for a solve that only prepares the way for another.

@@ -164,6 +164,8 @@ std::vector<Readout> readouts_of(const Scene& scene) {
     all.push_back(number("penetration", float64, [](const Frame& frame) { return frame.report.penetration; }));
     all.push_back(number("truncation_fraction", float64, [](const Frame& frame) { return frame.report.truncation; }));
   }
+  if (scene.solver.method == Method::learned)
+    all.push_back(number("rejected_queries", int32, [](const Frame& frame) { return frame.report.rejected_queries; }));
   all.push_back(number("step_seconds", float64, [](const Frame& frame) { return frame.report.seconds; }));
   all.back().is_timing = true;
   number_columns(1, all);

@@ -83,6 +83,9 @@ void refuse_overlap(const Node& key, const Model& model);
 /// The solids' carriers. Call it last: their corners follow the start and the fixtures.
 void build_carriers(const Node& root, Scene& scene);
 
+/// The options of `Method::learned`. Call it after the carriers.
+void build_learned(const Node& solver, const std::filesystem::path& folder, Scene& scene);
+
 /// Refuses two motions for one corner of a carrier.
 void check_carried_fixtures(const Node& entries, const Scene& scene);
 

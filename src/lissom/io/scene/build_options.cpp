@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "lissom/io/scene/build.hpp"
+#include "lissom/solve/learned/network.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -80,6 +81,22 @@ void build_options(const Node& root, Form form, Scene& scene) {
   options.vbd = {.sweeps = solver["num_iterations"].integer(),
                  .chebyshev_rho = chebyshev_rho(solver["acceleration"], form),
                  .step_sizes = step_sizes(solver["line_search"], form)};
+}
+
+void build_learned(const Node& solver, const std::filesystem::path& folder, Scene& scene) {
+  if (scene.model.carriers.empty()) {
+    solver["method"].fail("'learned' moves the cells of carriers, and no body has one; give a solid 'carrier: {cells: 200}', or take method auto");
+  }
+  LearnedOptions& options = scene.solver.learned;
+  if (const Node* queries = solver.given("num_iterations")) options.queries = queries->integer();
+  const Node* weights = solver.find("weights");
+  if (weights == nullptr) return;
+  scene.tables.push_back(named_file(*weights, folder));
+  try {
+    options.network = std::make_shared<const Network>(WeightsFile::read(scene.tables.back()));
+  } catch (const InputError& error) {
+    weights->fail(error.what());
+  }
 }
 
 }  // namespace lissom::scene

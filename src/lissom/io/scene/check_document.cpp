@@ -129,18 +129,6 @@ void check_named(Node& node, const Key& key) {
   }
 }
 
-/// These come first in a map, since a feature of a later release may bring keys that we do not know.
-void refuse_later_features(const Node& node, const Key& key) {
-  for (const Key& child : key.children) {
-    const Node* entry = node.find(child.name);
-    if (entry == nullptr || (entry->is_list() && entry->children.empty())) continue;
-    if (std::ranges::count(child.later_values, lower_case(entry->text)) > 0) {
-      entry->fail(fmt::format("{} is not available in this release, which has {}", entry->shown(),
-                              listed(child.values)));
-    }
-  }
-}
-
 void check_rivals(const Node& node, const Key& key) {
   std::vector<std::string> sets;
   for (const Key::Names& set : key.rivals) sets.push_back(listed(set));
@@ -171,7 +159,6 @@ void check_map(Node& node, const Key& key) {
     return entry.is_null() && child != nullptr && child->null_is_absent();
   });
   for (Node& entry : node.children) give_path(entry, node, entry.key);
-  refuse_later_features(node, key);
   for (const Node& entry : node.children) {
     if (key.find(entry.key) != nullptr) continue;
     entry.origin.fail(fmt::format("unknown key {} in {}; {}", in_quotes(entry.key), node.label(),

@@ -36,6 +36,12 @@ class IdleKeys {
 
 void note_solver(const Node& solver, Method method, Notes& notes) {
   IdleKeys idle;
+  if (method == Method::learned) {
+    idle.add(solver, {"acceleration", "line_search", "eps"}).note("under method learned", notes);
+    if (solver.given("num_iterations") != nullptr) IdleKeys().add(solver, {"max_iterations"}).note("beside num_iterations", notes);
+    return;
+  }
+  IdleKeys().add(solver, {"weights"}).note("without method learned", notes);
   if (method != Method::vbd) {
     idle.add(solver, {"num_iterations", "acceleration", "line_search", "eps"});
     idle.note(fmt::format("under method {}, which iterates to the tolerance", solver["method"].text), notes);

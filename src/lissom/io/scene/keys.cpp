@@ -115,10 +115,9 @@ Key elements() {
 }
 Key entry_name() { return make(Type::name, "name", "Names this entry in parameter paths."); }
 
-Key choice(Text name, Text description, Key::Names values, Key::Names later_values = {}) {
+Key choice(Text name, Text description, Key::Names values) {
   Key key = make(Type::choice, name, description);
   key.values = std::move(values);
-  key.later_values = std::move(later_values);
   return key;
 }
 
@@ -475,8 +474,8 @@ Key solver() {
   return map("solver", "How each step is solved.",
              {number("dt", positive,
                      "The time step. Required, except in statics, where it defaults to 1 / steps."),
-              choice("method", "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps.",
-                     {method_names.begin(), method_names.end()}, {"learned"})
+              choice("method", "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps; learned queries a network.",
+                     {method_names.begin(), method_names.end()})
                   .or_else("auto"),
               number("tolerance", open_fraction,
                      "The bound on a step's residual; the default gives reactions to 0.1 %."),
@@ -485,8 +484,9 @@ Key solver() {
               choice("on_unconverged", "What a step that misses the tolerance does to the run.",
                      {"warn", "stop"})
                   .or_else("warn"),
-              integer("num_iterations", {0, counting.high}, "The sweeps in each step, under method vbd.")
+              integer("num_iterations", {0, counting.high}, "The sweeps in each step under method vbd, or the queries under learned, which without it goes on to the tolerance.")
                   .or_else("10"),
+              text("weights", "Under method learned, a network's file, from the scene's folder, in place of the default."),
               acceleration(), line_search(), number("eps", any, "From diff-vbd; without effect."),
               choice("precision", "Of the stored arrays, and of the sweeps of method vbd.",
                      {"float64", "float32"})

@@ -38,7 +38,7 @@ struct Key {
   std::string description;
   Range range;  ///< of a number, of a list's length, or of a map's count of keys
   std::vector<Key> children;
-  Names values, later_values;
+  Names values;
   bool is_required = false;
   bool keeps_null = false;       ///< null is a value here; elsewhere it is an absence or an error
   bool takes_array = false;      ///< an array may give a value for each element or vertex

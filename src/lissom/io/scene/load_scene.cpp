@@ -40,6 +40,7 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
   build_sensors(root, names, scene);
   build_start(bodies, scene);
   build_carriers(root, scene);
+  if (scene.solver.method == Method::learned) build_learned(root["solver"], folder, scene);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;

@@ -1,0 +1,9 @@
+#include "standard_weights.hpp"
+
+#include "lissom/solve/learned/weights_file.hpp"
+
+namespace lissom {
+
+WeightsFile WeightsFile::standard() { return parse({standard_weights, sizeof standard_weights - 1}, "the default weights"); }
+
+}  // namespace lissom
