@@ -1,6 +1,6 @@
-// Times, on one thread, a scene's forward run, and the backward pass of a loss on every position and read-out of every step.
-// It prints a line of JSON. "arrays" is the time to read out the gradients by all elements and the rest
-// shape.
+// Times, on one thread, a scene's forward run, and the backward pass of a loss on every position and read-out
+// of every step. It prints a line of JSON. "arrays" is the time to read out the gradients by all elements and
+// the rest shape.
 //
 // Usage: bench_adjoint SCENE states|checkpoints [PATH=VALUE]...
 #include <fmt/format.h>

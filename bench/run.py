@@ -1,4 +1,4 @@
-"""Runs the benchmarks, and rewrites their figures in docs/performance.md and README.md."""
+"""Runs the benchmarks, and rewrites their figures in the docs and the README."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import carriers
 import contact
 import detection
 import films
@@ -23,10 +24,10 @@ import solids
 from harness import Beam, Bench, NoCorpusError, Report, execute
 
 ROOT = Path(__file__).resolve().parents[1]
-PERFORMANCE, README = ROOT / "docs" / "performance.md", ROOT / "README.md"
+PAGES, README = (ROOT / "docs" / "performance.md", ROOT / "docs" / "carrier.md"), ROOT / "README.md"
 BEAMS, QUICK_BEAMS = (Beam((40, 10, 10)), Beam((80, 20, 20))), (Beam((12, 3, 3)), Beam((16, 4, 4)))
 
-# Each has a block <!-- bench:NAME --> <!-- /bench --> in the performance page, and perhaps in the README.
+# Each has a block <!-- bench:NAME --> <!-- /bench --> in one of the pages, and perhaps in the README.
 SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "sweep": solids.sweep,
     "step": solids.step,
@@ -45,6 +46,9 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "film_sweep": films.film_sweep,
     "gradients": gradients.gradients,
     "python_step": package.python_step,
+    "carrier_fixes": carriers.fixes,
+    "contact_laws": carriers.laws,
+    "carrier_speed": carriers.speed,
 }
 
 
@@ -75,8 +79,8 @@ def fill(page: Path, name: str, text: str) -> bool:
 
 
 def publish(name: str, figures: str, headline: str) -> None:
-    if not fill(PERFORMANCE, name, f"\n\n{figures}\n\n"):
-        sys.exit(f"{PERFORMANCE} lacks the block <!-- bench:{name} --> <!-- /bench -->")
+    if not any(fill(page, name, f"\n\n{figures}\n\n") for page in PAGES):
+        sys.exit(f"{PAGES[0]} lacks the block <!-- bench:{name} --> <!-- /bench -->")
     fill(README, name, headline)
     fill(README, "hardware", hardware())
 
@@ -111,7 +115,7 @@ def main() -> None:
             except NoCorpusError:
                 print(f"## {name}\n\nSKIPPED: LISSOM_CORPUS is not set. Its figures stay as they were.\n")
                 continue
-            figures = f"{report.figures}\n\n{verdicts(report)}\n\n{conditions(bench, report, load)}"
+            figures = "\n\n".join(filter(None, [report.figures, verdicts(report), conditions(bench, report, load)]))
             print(f"## {name} ({time.perf_counter() - began:.0f} s)\n\n{figures}\n", flush=True)
             if not options.quick:
                 publish(name, figures, report.headline)

@@ -64,4 +64,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_simulations(module);
   bind_gradients(module);
   bind_tables(module);
+  bind_rollouts(module);
 }

@@ -23,6 +23,7 @@ void bind_runs(nb::module_& module);
 void bind_simulations(nb::module_& module);
 void bind_gradients(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_rollouts(nb::module_& module);
 
 /// A scene, and the checked document that it was built from. It never changes, so threads may share it.
 struct Loaded {

@@ -19,7 +19,9 @@ nb::object copy_of(std::vector<Number> values, std::vector<std::size_t> shape) {
   return array_over(kept->data(), shape, kept);
 }
 
-nb::object copy_of(const Table& table) { return copy_of(table.values, {table.size(), std::size_t(table.width)}); }
+nb::object copy_of(const Table& table) {
+  return copy_of(table.values, {table.size(), std::size_t(table.width)});
+}
 
 template <class Number>
 nb::object copy_of(const std::vector<Number>& values) {
@@ -27,7 +29,8 @@ nb::object copy_of(const std::vector<Number>& values) {
 }
 
 Head head_named(const std::string& name) {
-  if (name != "corrector" && name != "published") throw InputError(fmt::format("there is no head '{}'; take corrector or published", name));
+  if (name != "corrector" && name != "published")
+    throw InputError(fmt::format("there is no head '{}'; take corrector or published", name));
   return name == "corrector" ? Head::corrector : Head::published;
 }
 
@@ -45,9 +48,12 @@ class Trainee {
     for (const Carrier& carrier : model_.carriers) {
       std::vector<Carrier::Place> places(carrier.corners.size());
       for (const Carrier::Cell& cell : carrier.cells) {
-        for (int k = 0; k < 8; ++k) places[cell.corners[k]] = {cell.place[0] + (k & 1), cell.place[1] + (k >> 1 & 1), cell.place[2] + (k >> 2)};
+        for (int k = 0; k < 8; ++k)
+          places[cell.corners[k]] = {cell.place[0] + (k & 1), cell.place[1] + (k >> 1 & 1),
+                                     cell.place[2] + (k >> 2)};
       }
-      list.append(nb::make_tuple(carrier.corners.begin, array_of<Index>(std::move(places)), carrier.spacing()));
+      list.append(
+          nb::make_tuple(carrier.corners.begin, array_of<Index>(std::move(places)), carrier.spacing()));
     }
     return list;
   }
@@ -114,8 +120,10 @@ class Trainee {
   }
 
   bool take_named(const std::string& name) {
-    if (name != "analytic" && name != "lbfgs") throw InputError(fmt::format("there is no proposer '{}'; take analytic or lbfgs", name));
-    return query([&](Queries& queries) { return name == "lbfgs" ? queries.take_lbfgs() : queries.take_analytic(); });
+    if (name != "analytic" && name != "lbfgs")
+      throw InputError(fmt::format("there is no proposer '{}'; take analytic or lbfgs", name));
+    return query(
+        [&](Queries& queries) { return name == "lbfgs" ? queries.take_lbfgs() : queries.take_analytic(); });
   }
 
   nb::object position() {
@@ -208,7 +216,8 @@ class Trainee {
 
 struct HeldWeights {
   explicit HeldWeights(const std::optional<nb::bytes>& file)
-      : network(file ? std::make_shared<const Network>(WeightsFile::read(path_of(*file))) : Network::standard()) {}
+      : network(file ? std::make_shared<const Network>(WeightsFile::read(path_of(*file)))
+                     : Network::standard()) {}
 
   Weights network;
 };
@@ -228,7 +237,11 @@ void bind_rollouts(nb::module_& module) {
   nb::class_<Trainee>(module, "Rollout")
       .def(nb::init<std::shared_ptr<const Loaded>, const std::string&, int>())
       .def("carriers", &Trainee::carriers)
-      .def("state", [](const Trainee& self) { return nb::make_tuple(array_of(self.rollout.state().position), array_of(self.rollout.state().velocity)); })
+      .def("state",
+           [](const Trainee& self) {
+             return nb::make_tuple(array_of(self.rollout.state().position),
+                                   array_of(self.rollout.state().velocity));
+           })
       .def("set_state", &Trainee::set_state)
       .def("begin_step", &Trainee::begin_step, nb::arg("noise") = nb::none())
       .def("features", &Trainee::features)

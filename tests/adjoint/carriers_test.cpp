@@ -29,9 +29,10 @@ simulation: {steps: 4}
 )yaml";
 
 TEST_F(CarriedParameters, UnderEachEnergyAndFix) {
-  for (const char* carrier : {"{grid: [7, 3, 2], weight: <0.1>}", "{grid: [3, 2, 1], energy: voxels}",
-                              "{grid: [3, 1, 1], energy: hex_at_tets, weight: <0.05>}", "{grid: [7, 3, 2], reset: true}",
-                              "{grid: [7, 3, 2], reset: true, reconstruction: minimal, weight: <0.1>}"}) {
+  for (const char* carrier :
+       {"{grid: [7, 3, 2], weight: <0.1>}", "{grid: [3, 2, 1], energy: voxels}",
+        "{grid: [3, 1, 1], energy: hex_at_tets, weight: <0.05>}", "{grid: [7, 3, 2], reset: true}",
+        "{grid: [7, 3, 2], reset: true, reconstruction: minimal, weight: <0.1>}"}) {
     SCOPED_TRACE(carrier);
     expect_differences(replaced(carried_beam, "CARRIER", carrier), everything, 1e-5, 1e-4);
   }
@@ -71,16 +72,21 @@ simulation: {steps: 4}
                                               {"coupled", "<1e-3>", "0.0009", "0.0419"},
                                               {"voxel\n  damping: <2e-3>", "<0.01>", "0.0099", "0.0598"}}) {
     SCOPED_TRACE(law);
-    const std::string text = replaced(replaced(replaced(replaced(slide, "LOW", low), "HIGH", high), "LAW", law), "RANGE", range);
+    const std::string text =
+        replaced(replaced(replaced(replaced(slide, "LOW", low), "HIGH", high), "LAW", law), "RANGE", range);
     expect_differences(text, {1, 0.02, 1e-2}, 1e-3, 1e-5);
   }
 }
 
 TEST_F(CarriedParameters, RefuseAChangeOfShape) {
-  const std::string text = replaced(replaced(carried_beam, "CARRIER", "{grid: [3, 2, 1]}"), "0.08]", "<0.08>]");
+  const std::string text =
+      replaced(replaced(carried_beam, "CARRIER", "{grid: [3, 2, 1]}"), "0.08]", "<0.08>]");
   const Scene scene = varied(text);
-  EXPECT_THAT([&] { sensitivity_of(scene, everything).change(varied(text, 0, 0.999).model, varied(text, 0, 1.001).model); },
-              ::testing::ThrowsMessage<InputError>(HasSubstr("carried body 'beam'")));
+  EXPECT_THAT(
+      [&] {
+        sensitivity_of(scene, everything).change(varied(text, 0, 0.999).model, varied(text, 0, 1.001).model);
+      },
+      ::testing::ThrowsMessage<InputError>(HasSubstr("carried body 'beam'")));
 }
 
 }  // namespace

@@ -22,8 +22,11 @@ Model stack(ContactLaw law, double gap, bool is_carried, bool is_rough = true) {
   const Mesh block = is_rough ? rough_block({2, 2, 2}) : make_box({2 * cell, 2 * cell, 2 * cell}, {2, 2, 2});
   const Bounds bounds = bounds_of(block.vertices);
   model.add_solid("lower", shifted(block, {0, 0, gap - bounds.min.z}), materials);
-  model.add_solid("upper", shifted(block, {0.37 * cell, 0.21 * cell, 2 * gap + bounds.size().z - bounds.min.z}), materials);
-  model.contact = {.enabled = true, .colliders = {{.name = "floor"}}, .range = range, .law = law, .guard = Guard::planes};
+  model.add_solid("upper",
+                  shifted(block, {0.37 * cell, 0.21 * cell, 2 * gap + bounds.size().z - bounds.min.z}),
+                  materials);
+  model.contact = {
+      .enabled = true, .colliders = {{.name = "floor"}}, .range = range, .law = law, .guard = Guard::planes};
   for (Index body = 0; body < 2 && is_carried; ++body) add_carrier(model, body, {.counts = {2, 2, 2}}, {});
   return model;
 }
@@ -40,13 +43,17 @@ TEST(Truncation, LeavesNoVertexPastItsPlaneForAnyMotionOfTheCorners) {
       normals.push_back(normalized(random.vector()));
       rooms.push_back(std::max(random.number() + 0.98, 0.0));
       std::vector<Approach> approaches;
-      carrier.for_corners(site, [&](Index corner, double weight) { approaches.push_back({corner, -weight * dot(normals.back(), moves[corner])}); });
+      carrier.for_corners(site, [&](Index corner, double weight) {
+        approaches.push_back({corner, -weight * dot(normals.back(), moves[corner])});
+      });
       truncate_harmful(approaches, rooms.back(), shares);
     }
     Field made = moves;
-    for (std::size_t i = 0; i < made.size(); ++i) made[i] = shares[i] * (trial % 2 == 0 ? 1 : std::abs(random.number())) * made[i];
+    for (std::size_t i = 0; i < made.size(); ++i)
+      made[i] = shares[i] * (trial % 2 == 0 ? 1 : std::abs(random.number())) * made[i];
     carrier.carry(made);
-    for (std::size_t vertex = 0; vertex < rooms.size(); ++vertex) EXPECT_LE(-dot(normals[vertex], made[vertex]), rooms[vertex] + 1e-13);
+    for (std::size_t vertex = 0; vertex < rooms.size(); ++vertex)
+      EXPECT_LE(-dot(normals[vertex], made[vertex]), rooms[vertex] + 1e-13);
   }
 }
 
@@ -60,8 +67,14 @@ TEST(Truncation, LeavesHelpfulCornersAlone) {
 TEST(Truncation, IsExactOnALattice) {
   Model model;
   const double height = 0.5 * range;
-  model.add_solid("block", shifted(make_box({1, 1, 1}, {2, 2, 2}), {0, 0, height}), std::array{material(Law::smith)});
-  model.contact = {.enabled = true, .self_collision = false, .colliders = {{}}, .range = range, .guard = Guard::planes, .final_rounds = 0};
+  model.add_solid("block", shifted(make_box({1, 1, 1}, {2, 2, 2}), {0, 0, height}),
+                  std::array{material(Law::smith)});
+  model.contact = {.enabled = true,
+                   .self_collision = false,
+                   .colliders = {{}},
+                   .range = range,
+                   .guard = Guard::planes,
+                   .final_rounds = 0};
   add_carrier(model, 0, {.counts = {2, 2, 2}}, {});
   const Topology topology(model);
   Contact contact(model, topology);
@@ -105,7 +118,8 @@ TEST(DivisionPlanes, LetNoSurfacePassAnother) {
 
 TEST(DivisionPlanes, LetALongMoveThroughAndStopItAtAnObstacle) {
   Model model = stack(ContactLaw::planes, 0.3 * range, true);
-  model.contact.colliders.push_back({.shape = Collider::Shape::sphere, .center = {30 * cell, cell, cell}, .radius = cell});
+  model.contact.colliders.push_back(
+      {.shape = Collider::Shape::sphere, .center = {30 * cell, cell, cell}, .radius = cell});
   const Topology topology(model);
   Contact contact(model, topology);
   const auto reached = [&](double distance, Restraint restraint) {
@@ -134,7 +148,8 @@ TEST(Cushions, PushBothSidesEquallyAndOppositely) {
       contact.begin_step(model.rest, {});
       contact.follow(position, gradient);
       const auto middle = gradient.begin() + model.bodies[0].vertices.end;
-      const Vec3 on_lower = std::accumulate(gradient.begin(), middle, Vec3()), on_upper = std::accumulate(middle, gradient.end(), Vec3());
+      const Vec3 on_lower = std::accumulate(gradient.begin(), middle, Vec3()),
+                 on_upper = std::accumulate(middle, gradient.end(), Vec3());
       EXPECT_GT(on_lower.z, 0);
       EXPECT_LT(norm(on_lower + on_upper), 1e-14 * norm(on_lower));
     }
@@ -162,7 +177,8 @@ double coupled_energy(std::span<const double> a, std::span<const double> b) {
   double lower = 0, upper = 0;
   for (const double height : a) lower += std::exp(-sharpness * height);
   for (const double height : b) upper += std::exp(sharpness * height);
-  return std::pow(std::max(range + (std::log(lower) + std::log(upper)) / sharpness, 0.0), 3) / (3 * range * range);
+  return std::pow(std::max(range + (std::log(lower) + std::log(upper)) / sharpness, 0.0), 3) /
+         (3 * range * range);
 }
 
 TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
@@ -191,7 +207,8 @@ TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
           for (double& height : heights) height -= base;
           heights[corner] += step;
           const auto energy = law == ContactLaw::planes ? plane_energy : coupled_energy;
-          slope += scale * energy(std::span(heights).first(split), std::span(heights).subspan(split)) / (2 * step);
+          slope +=
+              scale * energy(std::span(heights).first(split), std::span(heights).subspan(split)) / (2 * step);
         }
         EXPECT_NEAR(-force * apart.weights[corner], slope, 1e-6 * scale);
       }

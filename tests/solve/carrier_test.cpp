@@ -33,7 +33,8 @@ Dense row_space(const Carrier& carrier) {
   Dense rows, basis;
   for (const Carrier::Site& site : carrier.sites) {
     Row& row = rows.emplace_back(carrier.corners.size(), 0.0);
-    carrier.for_corners(site, [&](Index corner, double weight) { row[corner - carrier.corners.begin] = weight; });
+    carrier.for_corners(site,
+                        [&](Index corner, double weight) { row[corner - carrier.corners.begin] = weight; });
   }
   for (;;) {
     Row longest = across(basis, std::ranges::max(rows, {}, [](const Row& row) { return dot_of(row, row); }));
@@ -45,7 +46,9 @@ Dense row_space(const Carrier& carrier) {
   }
 }
 
-Field vertices_in(const Model& model, const Field& field) { return {field.begin(), field.begin() + model.body_vertex_count()}; }
+Field vertices_in(const Model& model, const Field& field) {
+  return {field.begin(), field.begin() + model.body_vertex_count()};
+}
 
 Field all_free(const Model& model) { return Field(model.rest.size(), {1, 1, 1}); }
 
@@ -87,7 +90,8 @@ TEST(CarrierGrid, GivesAVertexOnAFaceToTheCellsOfItsTets) {
 }
 
 TEST(CarrierGrid, GivesACornerWithoutWeightALittleMass) {
-  Model model = solid({.vertices = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .tets = {{0, 1, 2, 3}}}, {material(Law::smith)});
+  Model model = solid({.vertices = {{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, .tets = {{0, 1, 2, 3}}},
+                      {material(Law::smith)});
   const Carrier& carrier = add_carrier(model, 0, {}, {});
   std::vector<double> mass = model.mass;
   carrier.gather(mass);
@@ -141,11 +145,13 @@ TEST(CarrierEnergy, StiffensWhatIsInsideOut) {
   const Material rubber = material(Law::neo_hookean);
   for (const Energy energy : {Energy::tets, Energy::hex_at_tets}) {
     const auto slope = [&](double factor, double squeeze) {
-      const Model model = carried_block({2, 2, 2}, {2, 2, 2}, {.energy = energy, .inversion_factor = factor}, {rubber});
+      const Model model =
+          carried_block({2, 2, 2}, {2, 2, 2}, {.energy = energy, .inversion_factor = factor}, {rubber});
       const auto energy_at = [&](double stretch) {
         Field position = model.rest;
         for (Vec3& point : position) point.z *= stretch;
-        return elastic_energy(model, position) / std::reduce(model.mass.begin(), model.mass.end()) * rubber.density;
+        return elastic_energy(model, position) / std::reduce(model.mass.begin(), model.mass.end()) *
+               rubber.density;
       };
       return (energy_at(squeeze + 1e-5) - energy_at(squeeze - 1e-5)) / 2e-5;
     };
@@ -174,14 +180,17 @@ TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
       };
       const Field position = shaken_corners(model, reach), gradient = evaluated(position).gradient;
       EXPECT_EQ(evaluated(position).energy.inverted_corners > 0, reach > cell);
-      const Field differenced = differenced_gradient([&](const Field& at) { return evaluated(at).energy.total; }, position);
+      const Field differenced =
+          differenced_gradient([&](const Field& at) { return evaluated(at).energy.total; }, position);
       EXPECT_LT(distance(gradient, differenced), 1e-7 * length(gradient));
 
       Field way = Random(5).shaken(Field(position.size()), 1);
       for (std::size_t i = 0; i < way.size(); ++i) way[i] = times(potential.anchors.free[i], way[i]);
-      Field change = differenced_along([&](const Field& at) { return evaluated(at).gradient; }, position, way);
+      Field change =
+          differenced_along([&](const Field& at) { return evaluated(at).gradient; }, position, way);
       for (std::size_t i = 0; i < way.size(); ++i) change[i] = times(potential.anchors.free[i], change[i]);
-      EXPECT_LT(distance(product(potential.hessian(position, Curvature::exact), way), change), 1e-6 * length(change));
+      EXPECT_LT(distance(product(potential.hessian(position, Curvature::exact), way), change),
+                1e-6 * length(change));
       EXPECT_GT(dot_product(product(potential.hessian(position, Curvature::positive), way), way), 0);
     }
   }
@@ -197,7 +206,8 @@ TEST(CarrierReset, KeepsTheVerticesAndLeavesNothingInTheNullSpace) {
     const Field before = shaken_corners(model, cell);
     Field after = before;
     CarrierReset(model, carrier, all_free(model)).apply(after);
-    for (Index vertex = 0; vertex < carrier.vertices.end; ++vertex) EXPECT_LT(norm(after[vertex] - before[vertex]), 1e-12 * cell);
+    for (Index vertex = 0; vertex < carrier.vertices.end; ++vertex)
+      EXPECT_LT(norm(after[vertex] - before[vertex]), 1e-12 * cell);
 
     const Pose pose = best_pose(model, carrier, before);
     const Dense basis = row_space(carrier);
@@ -247,7 +257,8 @@ TEST(CarrierReset, DistortsABentPlateFarLessWhenItIsSmooth) {
     Model model = solid(rough_block({24, 6, 1}), {material(Law::neo_hookean)});
     add_carrier(model, 0, {.counts = {30, 8, 2}}, {.reconstruction = reconstruction});
     Field position = model.rest;
-    for (Vec3& point : position) point = {(1 - point.z) * std::sin(point.x), point.y, 1 - (1 - point.z) * std::cos(point.x)};
+    for (Vec3& point : position)
+      point = {(1 - point.z) * std::sin(point.x), point.y, 1 - (1 - point.z) * std::cos(point.x)};
     model.carriers[0].carry(position);
     CarrierReset(model, model.carriers[0], all_free(model)).apply(position);
     return carrier_edge_ratio(model.carriers[0], position);
@@ -263,7 +274,8 @@ TEST(CarrierReset, HasTheDerivativeOfItsDifferences) {
     Field free = all_free(model);
     free[carrier.corners.begin + 7] = {0, 1, 0};
     const CarrierReset reset(model, carrier, free);
-    const Field weights = Random(4).shaken(Field(free.size()), 1), position = shaken_corners(model, 0.3 * cell);
+    const Field weights = Random(4).shaken(Field(free.size()), 1),
+                position = shaken_corners(model, 0.3 * cell);
     Field slopes = weights;
     reset.reverse(position, slopes);
     carrier.gather(slopes);

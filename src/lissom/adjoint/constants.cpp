@@ -76,8 +76,9 @@ Constants::Constants(const Model& model, const Contact* contact)
 }
 
 std::vector<std::span<double>> Constants::numbers() {
-  return spans_of(rest, start, mass, load_shares, tets, carriers, films, faces, bond_points, hinges, collider_points,
-                  walls, first_poses, drive_directions, sensor_points, give, contact_damping);
+  return spans_of(rest, start, mass, load_shares, tets, carriers, films, faces, bond_points, hinges,
+                  collider_points, walls, first_poses, drive_directions, sensor_points, give,
+                  contact_damping);
 }
 
 Pose pose_of(const Fixture& fixture, const FixturePose& pose) {

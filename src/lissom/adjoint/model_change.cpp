@@ -19,12 +19,15 @@ void require_same_carrier(const Model& base, const Model& other, std::size_t ind
   const std::string& name = base.bodies[carrier.body].name;
   for (Index vertex = first; vertex < carrier.vertices.end; ++vertex) {
     const Vec3 change = other.rest[vertex] - other.rest[first] - (base.rest[vertex] - base.rest[first]);
-    require(norm(change) < 1e-10 * carrier.spacing(), fmt::format("changes the shape or the attitude of carried body '{}'", name));
+    require(norm(change) < 1e-10 * carrier.spacing(),
+            fmt::format("changes the shape or the attitude of carried body '{}'", name));
     require(!carrier.options.resets ||
-                std::abs(other.mass[vertex] * base.mass[first] / (other.mass[first] * base.mass[vertex]) - 1) < 1e-10,
+                std::abs(other.mass[vertex] * base.mass[first] / (other.mass[first] * base.mass[vertex]) -
+                         1) < 1e-10,
             fmt::format("shifts the mass within body '{}', whose carrier is reset", name));
   }
-  require(std::ranges::equal(carrier.cells, moved.cells, {}, &Carrier::Cell::tet, &Carrier::Cell::tet), "changes a carrier's cells");
+  require(std::ranges::equal(carrier.cells, moved.cells, {}, &Carrier::Cell::tet, &Carrier::Cell::tet),
+          "changes a carrier's cells");
 }
 
 void require_same_structure(const Model& base, const Model& other) {

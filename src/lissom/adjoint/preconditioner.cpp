@@ -66,7 +66,8 @@ void Preconditioner::solve(const Field& load, Field& move) {
   potential_.anchors.force.swap(forces_);
   potential_.sweep().set_forces(potential_.anchors.force);
   parallel_for(load.size(), light_grain, [&](std::size_t i) {
-    if (potential_.topology().block_of(potential_.model(), Index(i)) < 0) move[i] = 1 / scale * (swept_[i] - position[i]);
+    if (potential_.topology().block_of(potential_.model(), Index(i)) < 0)
+      move[i] = 1 / scale * (swept_[i] - position[i]);
   });
 }
 

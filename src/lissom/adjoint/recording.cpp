@@ -55,7 +55,8 @@ class Reversal {
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
     add_field("positions", seed.position, slopes_.position);
     add_field("velocities", seed.velocity, slopes_.velocity);
-    const Field& solved = taken.waypoints.empty() ? taken.end.position : taken.waypoints.back().reached.position;
+    const Field& solved =
+        taken.waypoints.empty() ? taken.end.position : taken.waypoints.back().reached.position;
     if (options_.is_static) {
       adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
       return reverse_statics(step, start, taken, seed);

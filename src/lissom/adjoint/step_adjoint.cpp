@@ -170,7 +170,8 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
       return by_weight + inertia_at(vertex);
     const Carrier& carrier = model_.carriers[topology_.carrier_of[vertex]];
     double sum = by_weight;
-    carrier.for_corners(carrier.site_of(Index(vertex)), [&](Index corner, double weight) { sum += weight * inertia_at(corner); });
+    carrier.for_corners(carrier.site_of(Index(vertex)),
+                        [&](Index corner, double weight) { sum += weight * inertia_at(corner); });
     return sum;
   };
   by_schedule.gravity[0] -= parallel_total(dual_.size(), [&](std::size_t i) {
@@ -196,7 +197,8 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
 void StepAdjoint::reverse_resets(const Loading& loading, const Field& solved, Field& by_position) {
   if (resets_.empty()) return;
   Field free(solved.size(), {1, 1, 1});
-  for_each_hold(model_, loading, Field(solved.size()), [&](std::size_t, Index vertex, const Vec3& axes) { free[vertex] -= axes; });
+  for_each_hold(model_, loading, Field(solved.size()),
+                [&](std::size_t, Index vertex, const Vec3& axes) { free[vertex] -= axes; });
   resets_.reverse(free, solved, by_position);
 }
 

@@ -29,9 +29,11 @@ void StepJacobian::begin_step(const SolveView& view) {
   }
   if (!potential_.embedding().is_identity()) {
     const CarrierEnergy& carriers = potential_.carrier_energy();
-    corners_.emplace(carriers.inverted_tets(view.position).empty() ? corners_pattern_ : potential_.topology().neighbours);
+    corners_.emplace(carriers.inverted_tets(view.position).empty() ? corners_pattern_
+                                                                   : potential_.topology().neighbours);
     potential_.rigidity.add_hessian(view.position, Curvature::exact, *corners_);
-    carriers.add_hessian(view.position, view.start.position, potential_.inverse_dt(), Curvature::exact, *corners_);
+    carriers.add_hessian(view.position, view.start.position, potential_.inverse_dt(), Curvature::exact,
+                         *corners_);
   }
   bending_.begin_step(view.position, view.start.position, potential_.anchors.free, potential_.inverse_dt());
   taped_.record(view);
@@ -67,8 +69,9 @@ void StepJacobian::apply(const Field& of_links, const Field& of_smooth, bool wit
 void StepJacobian::deposit(const Field& of_smooth) {
   taped_.deposit();
   Constants& by_constants = view_->cotangents.constants;
-  potential_.carrier_energy().add_slopes(view_->position, view_->start.position, potential_.inverse_dt(), of_smooth,
-                                         {view_->by_start.position, by_constants.tets, by_constants.carriers});
+  potential_.carrier_energy().add_slopes(
+      view_->position, view_->start.position, potential_.inverse_dt(), of_smooth,
+      {view_->by_start.position, by_constants.tets, by_constants.carriers});
   bending_.add_others(of_smooth, view_->by_start.position, by_constants);
 }
 

@@ -16,8 +16,8 @@ class StepJacobian {
   /// The view must last until the next call.
   void begin_step(const SolveView& view);
 
-  /// slopes = the derivative of `of_links` . (the gradient of contact, ties, rigidity and carriers) + `of_smooth` .
-  /// (that of all else), and of the loss that the tape holds if `with_loss`.
+  /// slopes = the derivative of `of_links` . (the gradient of contact, ties, rigidity and carriers) +
+  /// `of_smooth` . (that of all else), and of the loss that the tape holds if `with_loss`.
   void apply(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
 
   /// Adds the other derivatives of the last such sum, but for those of the anchors and the solids, to the
@@ -29,7 +29,7 @@ class StepJacobian {
 
   Potential& potential_;
   const SolveView* view_ = nullptr;
-  double reach_;  // of the difference's step; 0 for an assembled Hessian
+  double reach_;                                 // of the difference's step; 0 for an assembled Hessian
   std::optional<BlockMatrix> solids_, corners_;  // the second is of rigids and carriers
   Lists corners_pattern_;
   Field gradient_, moved_;

@@ -117,10 +117,13 @@ class ContactRecorder {
     for (int i = 0; i < count; ++i) corners[i] = point(pair.points[i]);
     TapedSeparation apart = count == 1 ? from_wall(pair, corners[0]) : between(touch, corners);
 
-    const Taped range = input(&PairConstants::range), true_gap = apart.distance - input(&PairConstants::radius);
-    const Cushion<Taped> cushion = cushion_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
+    const Taped range = input(&PairConstants::range),
+                true_gap = apart.distance - input(&PairConstants::radius);
+    const Cushion<Taped> cushion =
+        cushion_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
     apart.weights = cushion.weights;
-    const Taped scale = cushion.scale * input(&PairConstants::force), gap = true_gap - cushion.softening, ratio = gap / range;
+    const Taped scale = cushion.scale * input(&PairConstants::force), gap = true_gap - cushion.softening,
+                ratio = gap / range;
     const Barrier barrier = contact_.scales().barrier_of(pair);
     const Curve unit = Barrier{1, 1, barrier.penalty, barrier.power}.at(ratio.value);
     Taped pressing = -scale * Tape::result(unit.slope, ratio, unit.curvature);
@@ -171,8 +174,10 @@ class ContactRecorder {
   TapedSeparation between(Touch touch, const Corners& corners) const {
     const ContactLaw law = surface_.model.contact.law;
     if (law != ContactLaw::barrier) touch.separation = separation(surface_, touch.pair, points_);
-    TapedSeparation apart = closest_on(features_of(touch, stencil_of(touch.pair, points_)), corners, touch.separation.normal);
-    if (law != ContactLaw::voxel || surface_.objects[surface_.object_of[touch.pair.points[1]]].is_round) return apart;
+    TapedSeparation apart =
+        closest_on(features_of(touch, stencil_of(touch.pair, points_)), corners, touch.separation.normal);
+    if (law != ContactLaw::voxel || surface_.objects[surface_.object_of[touch.pair.points[1]]].is_round)
+      return apart;
     apart.normal = normalized(cross(corners[2] - corners[1], corners[3] - corners[1]));
     apart.distance = dot(apart.normal, corners[0] - corners[1]);
     return apart;

@@ -112,8 +112,9 @@ void Contact::find_touches(const Field& position) {
 double Contact::add_frozen(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
   for (const Link& link : links().first(acting_links_)) {
-    energy += has_barrier() ? add_rubbing(link, position, sign, gradient)
-                            : add_response(link, link.respond<false>(link.offset_at(position)), sign, gradient);
+    energy += has_barrier()
+                  ? add_rubbing(link, position, sign, gradient)
+                  : add_response(link, link.respond<false>(link.offset_at(position)), sign, gradient);
   }
   return energy;
 }
@@ -195,8 +196,8 @@ Link Contact::mollified_link(const Touch& touch) {
 
 CushionFollower Contact::follower_of(const Touch& touch, const CushionFollower* last) const {
   const auto& [pair, apart] = touch;
-  const Cushion<double> wanted = cushion_of(surface_, pair, stencil_of(pair, points_), apart.normal, apart.weights, apart.gap,
-                                            scales_.range_of(pair, apart.rest_gap));
+  const Cushion<double> wanted = cushion_of(surface_, pair, stencil_of(pair, points_), apart.normal,
+                                            apart.weights, apart.gap, scales_.range_of(pair, apart.rest_gap));
   if (last == nullptr || samples_) return CushionFollower(wanted);
   CushionFollower follower = *last;
   follower.follow(wanted);
@@ -227,7 +228,8 @@ double Contact::follow(const Field& position, Field& gradient) {
     const bool was_there = last < followed_.size() && name_of(followed_[last].pair) == name;
     last_limits_.push_back(was_there ? links_[last].friction.limit : 0);
     if (!has_barrier())
-      cushions.push_back(follower_of(touch, was_there && followed_[last].pair == touch.pair ? &cushions_[last] : nullptr));
+      cushions.push_back(
+          follower_of(touch, was_there && followed_[last].pair == touch.pair ? &cushions_[last] : nullptr));
   }
   followed_ = touches_;
   cushions_ = std::move(cushions);
@@ -242,7 +244,8 @@ double Contact::follow(const Field& position, Field& gradient) {
     links_.push_back(link);
   }
   for (Touch touch : near_)
-    links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, follower_of(touch, nullptr)));
+    links_.push_back(has_barrier() ? mollified_link(touch)
+                                   : cushioned_link(touch, follower_of(touch, nullptr)));
   acting_links_ = has_barrier() ? followed_.size() : links_.size();
   change += add_frozen(position, 1, gradient);
   link_expected();
@@ -259,7 +262,8 @@ void Contact::lump() {
   constexpr std::size_t least_links = 2000, least_per_point = 3;
   lumps_.clear();
   loose_forces_.resize(mollifier_forces_);
-  if (!has_barrier() || links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size())) return;
+  if (!has_barrier() || links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size()))
+    return;
   std::vector<std::pair<Index, Vec3>> missing;
   lump_links(links_, Index(point_of_.size()), lumps_, missing);
   loose_forces_.insert(loose_forces_.end(), missing.begin(), missing.end());
@@ -336,13 +340,15 @@ void Contact::link_rocking(const Touch& touch, double force) {
 double Contact::tightest() const {
   double least = 1;
   for (std::size_t i = 0; i < links_.size(); ++i)
-    least = std::min(least, (i < followed_.size() ? followed_[i].separation.gap : links_[i].gap) / links_[i].barrier.range);
+    least = std::min(least, (i < followed_.size() ? followed_[i].separation.gap : links_[i].gap) /
+                                links_[i].barrier.range);
   return least;
 }
 
 double Contact::penetration() const {
   double most = 0;
-  for (std::size_t i = 0; i < followed_.size(); ++i) most = std::max(most, 1 - followed_[i].separation.gap / links_[i].barrier.range);
+  for (std::size_t i = 0; i < followed_.size(); ++i)
+    most = std::max(most, 1 - followed_[i].separation.gap / links_[i].barrier.range);
   return most;
 }
 

@@ -138,7 +138,7 @@ class Contact {
   std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
   std::vector<Touch> followed_;
   std::vector<Link> links_, lumps_;
-  std::vector<double> last_limits_;  // for each of `followed_`
+  std::vector<double> last_limits_;        // for each of `followed_`
   std::vector<CushionFollower> cushions_;  // likewise, unless the law is the barrier
   std::size_t acting_links_ = 0;           // the first of `links_`, whose energy is contact's frozen part
   double proposed_length_ = 0, cut_length_ = 0;

@@ -85,7 +85,8 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint, double 
 void Contact::hold_back(std::span<const double> shares, Restraint restraint, const Field& from,
                         Field& to) const {
   const Model& model = surface_.model;
-  std::vector<double> of_part(topology_.parts.size(), 1.0), of_block(model.rigids.size() + model.carriers.size(), 1.0);
+  std::vector<double> of_part(topology_.parts.size(), 1.0),
+      of_block(model.rigids.size() + model.carriers.size(), 1.0);
   for (std::size_t point = 0; point < surface_.vertex_of.size(); ++point) {
     if (restraint != Restraint::points) of_part[topology_.part_of[surface_.vertex_of[point]]] = shares[point];
     if (surface_.block_of[point] >= 0) of_block[surface_.block_of[point]] = shares[point];

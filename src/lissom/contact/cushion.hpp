@@ -14,7 +14,8 @@ struct Cushion {
   S scale{1};                ///< of the force
 };
 
-/// The corners of one of a pair's primitives, and how far each lies behind the closest point, along the normal.
+/// The corners of one of a pair's primitives, and how far each lies behind the closest point, along the
+/// normal.
 template <class S>
 struct Side {
   int begin, end;
@@ -27,7 +28,9 @@ struct Side {
     for (int i = begin; i < end; ++i) sum = sum + pushed(depth, i);
     return sum;
   }
-  S pushed(const S& depth, int i) const { return slack[i] < depth ? (depth - slack[i]) * (depth - slack[i]) : S(0); }
+  S pushed(const S& depth, int i) const {
+    return slack[i] < depth ? (depth - slack[i]) * (depth - slack[i]) : S(0);
+  }
   /// Its slope.
   double stiffness(double depth) const {
     double sum = 0;
@@ -36,8 +39,8 @@ struct Side {
   }
 };
 
-/// The sides of soft bodies. A collider or a rigid body has the plane on its surface, and is met at its closest
-/// point: its corners may be far from there.
+/// The sides of soft bodies. A collider or a rigid body has the plane on its surface, and is met at its
+/// closest point: its corners may be far from there.
 template <class S>
 int soft_sides(const ContactSurface& surface, const Pair& pair, const std::array<Vector3<S>, 4>& corners,
                const Vector3<S>& normal, const std::array<S, 4>& weights, std::array<Side<S>, 2>& sides) {
@@ -78,14 +81,15 @@ Cushion<S> plane_cushion(std::span<const Side<S>> sides, const std::array<S, 4>&
     const Side<S>& side = sides[which];
     const S total = side.pushed(depths[which]);
     if (!(value_of(total) > 0)) return {weights};
-    for (int i = side.begin; i < side.end; ++i) cushion.weights[i] = S(side.sign) * side.pushed(depths[which], i) / total;
+    for (int i = side.begin; i < side.end; ++i)
+      cushion.weights[i] = S(side.sign) * side.pushed(depths[which], i) / total;
     cushion.scale = S(double(sides.size() * sides.size())) * total / (depth * depth);
   }
   return cushion;
 }
 
-/// `ContactLaw::coupled`: the gap is that between a soft minimum of one side along the normal and a soft maximum
-/// of the other, of sharpness 10 / range.
+/// `ContactLaw::coupled`: the gap is that between a soft minimum of one side along the normal and a soft
+/// maximum of the other, of sharpness 10 / range.
 template <class S>
 Cushion<S> coupled_cushion(std::span<const Side<S>> sides, const std::array<S, 4>& weights, const S& range) {
   using std::exp, std::log;
@@ -93,8 +97,10 @@ Cushion<S> coupled_cushion(std::span<const Side<S>> sides, const std::array<S, 4
   const S softness = S(0.1) * range;
   for (const Side<S>& side : sides) {
     S total(0);
-    for (int i = side.begin; i < side.end; ++i) total = total + (cushion.weights[i] = exp(-side.slack[i] / softness));
-    for (int i = side.begin; i < side.end; ++i) cushion.weights[i] = S(side.sign) * cushion.weights[i] / total;
+    for (int i = side.begin; i < side.end; ++i)
+      total = total + (cushion.weights[i] = exp(-side.slack[i] / softness));
+    for (int i = side.begin; i < side.end; ++i)
+      cushion.weights[i] = S(side.sign) * cushion.weights[i] / total;
     cushion.softening = cushion.softening + softness * log(total);
   }
   return cushion;
@@ -102,13 +108,16 @@ Cushion<S> coupled_cushion(std::span<const Side<S>> sides, const std::array<S, 4
 
 /// By the model's law. The others leave the closest points' `weights` as they are.
 template <class S>
-Cushion<S> cushion_of(const ContactSurface& surface, const Pair& pair, const std::array<Vector3<S>, 4>& corners,
-                      const Vector3<S>& normal, const std::array<S, 4>& weights, const S& gap, const S& range) {
+Cushion<S> cushion_of(const ContactSurface& surface, const Pair& pair,
+                      const std::array<Vector3<S>, 4>& corners, const Vector3<S>& normal,
+                      const std::array<S, 4>& weights, const S& gap, const S& range) {
   const ContactLaw law = surface.model.contact.law;
   if (law != ContactLaw::planes && law != ContactLaw::coupled) return {weights};
   std::array<Side<S>, 2> both;
-  const std::span<const Side<S>> sides(both.data(), soft_sides(surface, pair, corners, normal, weights, both));
-  return law == ContactLaw::planes ? plane_cushion(sides, weights, range - gap) : coupled_cushion(sides, weights, range);
+  const std::span<const Side<S>> sides(both.data(),
+                                       soft_sides(surface, pair, corners, normal, weights, both));
+  return law == ContactLaw::planes ? plane_cushion(sides, weights, range - gap)
+                                   : coupled_cushion(sides, weights, range);
 }
 
 /// A corner's share swings within a tiny turn of the normal, so a cushion that was frozen at one iterate may

@@ -68,9 +68,12 @@ class DivisionPlanes::Move {
       const Index vertex = surface_.is_vertex(point) ? surface_.vertex_of[point] : -1;
       if (vertex >= 0 && restraint == Restraint::points && guard.topology_.carrier_of[vertex] >= 0) {
         const Carrier& carrier = surface_.model.carriers[guard.topology_.carrier_of[vertex]];
-        carrier.for_corners(carrier.site_of(vertex), [&](Index corner, double weight) { add(corner, weight * (to[corner] - from[corner])); });
+        carrier.for_corners(carrier.site_of(vertex), [&](Index corner, double weight) {
+          add(corner, weight * (to[corner] - from[corner]));
+        });
       } else {
-        add(vertex >= 0 ? brake_of(vertex) : brake_of_object(surface_.object_of[point]), to_points[point] - from_points[point]);
+        add(vertex >= 0 ? brake_of(vertex) : brake_of_object(surface_.object_of[point]),
+            to_points[point] - from_points[point]);
       }
       first_term_.push_back(terms_.size());
     }
@@ -114,7 +117,8 @@ class DivisionPlanes::Move {
     for (const Term& term : terms_) least = std::min(least, done_[term.brake]);
     if (least == 1) return 1;
     for (Index vertex = 0; vertex < Index(to.size()); ++vertex) {
-      if (const double share = done_[brake_of(vertex)]; share < 1) to[vertex] = from[vertex] + share * (to[vertex] - from[vertex]);
+      if (const double share = done_[brake_of(vertex)]; share < 1)
+        to[vertex] = from[vertex] + share * (to[vertex] - from[vertex]);
     }
     for (const Carrier& carrier : surface_.model.carriers) carrier.carry(to);
     for (Index point = 0; point < surface_.moving_points; ++point) {
@@ -135,7 +139,9 @@ class DivisionPlanes::Move {
     Vec3 move;
   };
 
-  Index brake_of_group(Index group) const { return surface_.model.vertex_count() + (restraint_ == Restraint::all ? 0 : group); }
+  Index brake_of_group(Index group) const {
+    return surface_.model.vertex_count() + (restraint_ == Restraint::all ? 0 : group);
+  }
   Index brake_of_object(Index object) const { return brake_of_group(surface_.objects[object].group); }
   Index brake_of(Index vertex) const {
     if (restraint_ != Restraint::points) return brake_of_group(guard_.topology_.part_of[vertex]);
@@ -150,7 +156,8 @@ class DivisionPlanes::Move {
   Field ahead() const {
     Field next = points;
     for (Index point = 0; point < surface_.moving_points; ++point) {
-      for (const auto& [brake, move] : terms_of(point)) next[point] += pace_ * shares_[brake] * (1 - done_[brake]) * move;
+      for (const auto& [brake, move] : terms_of(point))
+        next[point] += pace_ * shares_[brake] * (1 - done_[brake]) * move;
     }
     return next;
   }
@@ -164,7 +171,8 @@ class DivisionPlanes::Move {
     const Vec3 toward = corner < plane.split() ? -plane.normal : plane.normal;
     for (const auto& [brake, move] : terms_of(plane.pair.points[corner])) {
       if (done_[brake] == 1) continue;
-      approaches.add(brake, pace_ * (1 - done_[brake]) * (dot(toward, move) + (plane.bend > 0 ? plane.bend * norm(move) : 0)));
+      approaches.add(brake, pace_ * (1 - done_[brake]) *
+                                (dot(toward, move) + (plane.bend > 0 ? plane.bend * norm(move) : 0)));
     }
     return approaches;
   }
@@ -186,7 +194,8 @@ class DivisionPlanes::Move {
       reaches[side] = std::max(reaches[side], guard_.drift_[corners[i]] + pace_ * lengths_[corners[i]]);
     }
     const double widest_margin = guard_.kept_ * guard_.range_;
-    if (lengths[0] + lengths[1] == 0 || found.separation.gap - reaches[0] - reaches[1] > widest_margin) return {};
+    if (lengths[0] + lengths[1] == 0 || found.separation.gap - reaches[0] - reaches[1] > widest_margin)
+      return {};
     const Separation apart = separation(surface_, found.pair, points);
     if (apart.gap - lengths[0] - lengths[1] > widest_margin) return {};
     plane.normal = apart.normal;
@@ -263,8 +272,8 @@ class DivisionPlanes::Move {
     return true;
   }
 
-  // A pair that keeps its gap when both sides make their whole moves needs no fixed plane, unless another pair
-  // holds one of its brakes. True once the plane is dealt with.
+  // A pair that keeps its gap when both sides make their whole moves needs no fixed plane, unless another
+  // pair holds one of its brakes. True once the plane is dealt with.
   bool hold(const Plane& plane, bool may_wait) {
     std::array<Approaches, 4> corners;
     Index only = -1;
@@ -292,12 +301,15 @@ class DivisionPlanes::Move {
     }
   }
 
-  // A wall that is curved or moves has a plane only to first order, so the path is tested against the wall itself.
+  // A wall that is curved or moves has a plane only to first order, so the path is tested against the wall
+  // itself.
   double share_for_walls() {
     double share = 1;
     Field next;
     for (const Index wall : surface_.walls) {
-      if (collider_of(surface_, wall).shape == Collider::Shape::plane && surface_.objects[wall].pose_points < 0) continue;
+      if (collider_of(surface_, wall).shape == Collider::Shape::plane &&
+          surface_.objects[wall].pose_points < 0)
+        continue;
       if (next.empty()) next = ahead();
       for (Index point = 0; surface_.is_vertex(point); ++point) {
         const Pair pair{Pair::Kind::vertex_wall, {point, point, point, point}, wall};
@@ -347,7 +359,8 @@ double DivisionPlanes::room_at(const Field& points, double longest) {
   budget_ = budget;
   found_at_ = points;
   drift_.assign(points.size(), 0.0);
-  detectors_.try_emplace(budget, surface_, kept_ * range_ + 2 * budget).first->second.find_touches(points, pairs_);
+  detectors_.try_emplace(budget, surface_, kept_ * range_ + 2 * budget)
+      .first->second.find_touches(points, pairs_);
   std::erase_if(pairs_, [](const Touch& touch) { return touch.pair.kind == Pair::Kind::vertex_wall; });
   return budget;
 }
@@ -358,8 +371,10 @@ double DivisionPlanes::truncate(Restraint restraint, const Field& from, Field& t
   if (!std::ranges::all_of(to_points, is_finite)) return 1;
   Move move(*this, restraint, from, to, from_points, to_points);
   std::vector<Pair> cutting;
-  for (int round = 0, cut_rounds = 0; round < most_rounds && cut_rounds <= surface_.model.contact.final_rounds; ++round) {
-    const double longest = move.longest(), pace = longest > 0 ? std::min(1.0, room_at(move.points, longest) / longest) : 1;
+  for (int round = 0, cut_rounds = 0;
+       round < most_rounds && cut_rounds <= surface_.model.contact.final_rounds; ++round) {
+    const double longest = move.longest(),
+                 pace = longest > 0 ? std::min(1.0, room_at(move.points, longest) / longest) : 1;
     cutting = move.advance(pace);
     if (cutting.empty() && pace == 1) break;
     cut_rounds += int(!cutting.empty());

@@ -32,11 +32,12 @@ class DivisionPlanes {
   /// Forgets the pairs, so that a step depends on its start alone.
   void begin_step() { budget_ = 0; }
 
-  /// As `guard_move`, for the model's vertices and the surface's points at once. Under `Restraint::points` each
-  /// corner of a carrier is held back by itself. The way is straight only under `Restraint::all`. Returns the
-  /// least share that is left to any unknown. `hits` are the pairs that still held something back at the end.
-  double truncate(Restraint restraint, const Field& from, Field& to, const Field& from_points, Field& to_points,
-                  std::vector<Hit>& hits);
+  /// As `guard_move`, for the model's vertices and the surface's points at once. Under `Restraint::points`
+  /// each corner of a carrier is held back by itself. The way is straight only under `Restraint::all`.
+  /// Returns the least share that is left to any unknown. `hits` are the pairs that still held something back
+  /// at the end.
+  double truncate(Restraint restraint, const Field& from, Field& to, const Field& from_points,
+                  Field& to_points, std::vector<Hit>& hits);
 
  private:
   class Move;

@@ -24,11 +24,13 @@ Separation signed_separation(const ContactSurface& surface, const Pair& pair, co
 FaceSamples::FaceSamples(const ContactSurface& surface, double radius)
     : surface_(surface), radius_(radius), faces_(surface.faces) {
   for (const Triangle& face : surface.faces) {
-    if (surface.is_vertex(face[0]) && (samples_.empty() || samples_.back() != face[0])) samples_.push_back(face[0]);
+    if (surface.is_vertex(face[0]) && (samples_.empty() || samples_.back() != face[0]))
+      samples_.push_back(face[0]);
   }
   for (auto point = Index(surface.vertex_of.size()); point < Index(surface.rest.size()); ++point) {
     const Index object = surface.object_of[point];
-    if (surface.object_of[point - 1] != object && collider_of(surface, object).shape == Collider::Shape::sphere)
+    if (surface.object_of[point - 1] != object &&
+        collider_of(surface, object).shape == Collider::Shape::sphere)
       faces_.push_back({point, point, point});
   }
 }
@@ -38,7 +40,8 @@ std::optional<std::pair<double, Pair>> FaceSamples::pair_with(Index sample, cons
                                                               const Field& start) const {
   const ContactSurface::Object& partner = surface_.objects[surface_.object_of[face[0]]];
   if (surface_.object_of[face[0]] == surface_.object_of[sample]) return {};
-  if (partner.body < 0 && dot(area_vector(start, face), start[sample] - start[face[0]]) < 0) std::swap(face[1], face[2]);
+  if (partner.body < 0 && dot(area_vector(start, face), start[sample] - start[face[0]]) < 0)
+    std::swap(face[1], face[2]);
   const Pair pair{Pair::Kind::vertex_face, {sample, face[0], face[1], face[2]}};
   const Separation apart = signed_separation(surface_, pair, start);
   if (!(dot(apart.normal, normal) < 0) || apart.gap < -2 * radius_) return {};
@@ -61,26 +64,30 @@ void FaceSamples::find_pairs(const Field& start) {
   }
   const BoxTree tree(boxes);
   std::vector<std::vector<std::pair<double, Pair>>> partners(samples_.size());
-  parallel_for(surface_.objects.size() - surface_.walls.size() > 1 ? samples_.size() : 0, 64, [&](std::size_t i) {
-    const Index sample = samples_[i];
-    const Vec3& place = start[sample];
-    auto& nearest = partners[i];
-    const auto holds = [&](const Bounds& box) {
-      const Vec3 above = place - box.min, below = box.max - place;
-      return std::min({above.x, above.y, above.z, below.x, below.y, below.z}) >= 0;
-    };
-    tree.find(holds, [&](Index face) {
-      const auto found = pair_with(sample, normals[sample], faces_[face], start);
-      if (!found || found->first > reach) return false;
-      const auto rival = std::ranges::find(nearest, surface_.object_of[faces_[face][0]],
-                                           [&](const auto& one) { return surface_.object_of[one.second.points[1]]; });
-      if (rival == nearest.end()) nearest.push_back(*found);
-      else *rival = std::min(*rival, *found);
-      return false;
-    });
-    std::ranges::sort(nearest);
-    nearest.resize(std::min(nearest.size(), most_partners));
-  });
+  parallel_for(
+      surface_.objects.size() - surface_.walls.size() > 1 ? samples_.size() : 0, 64, [&](std::size_t i) {
+        const Index sample = samples_[i];
+        const Vec3& place = start[sample];
+        auto& nearest = partners[i];
+        const auto holds = [&](const Bounds& box) {
+          const Vec3 above = place - box.min, below = box.max - place;
+          return std::min({above.x, above.y, above.z, below.x, below.y, below.z}) >= 0;
+        };
+        tree.find(holds, [&](Index face) {
+          const auto found = pair_with(sample, normals[sample], faces_[face], start);
+          if (!found || found->first > reach) return false;
+          const auto rival =
+              std::ranges::find(nearest, surface_.object_of[faces_[face][0]],
+                                [&](const auto& one) { return surface_.object_of[one.second.points[1]]; });
+          if (rival == nearest.end())
+            nearest.push_back(*found);
+          else
+            *rival = std::min(*rival, *found);
+          return false;
+        });
+        std::ranges::sort(nearest);
+        nearest.resize(std::min(nearest.size(), most_partners));
+      });
   pairs_.clear();
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     const Index sample = samples_[i];
@@ -88,22 +95,26 @@ void FaceSamples::find_pairs(const Field& start) {
     for (const Index wall : surface_.walls) {
       const Pair pair{Pair::Kind::vertex_wall, {sample, sample, sample, sample}, wall};
       // A face that is edge on to the wall must not come and go with rounding.
-      if (dot(separation(surface_, pair, start).normal, normals[sample]) < -1e-6 * norm(normals[sample])) pairs_.push_back(pair);
+      if (dot(separation(surface_, pair, start).normal, normals[sample]) < -1e-6 * norm(normals[sample]))
+        pairs_.push_back(pair);
     }
   }
   std::ranges::sort(pairs_);
 }
 
-void FaceSamples::find_touches(const Field& start, const Field& points, double reach, std::vector<Touch>& touches) {
+void FaceSamples::find_touches(const Field& start, const Field& points, double reach,
+                               std::vector<Touch>& touches) {
   double travel = 0;
-  for (Index point = 0; point < surface_.moving_points; ++point) travel = std::max(travel, norm(points[point] - start[point]));
+  for (Index point = 0; point < surface_.moving_points; ++point)
+    travel = std::max(travel, norm(points[point] - start[point]));
   if (travel > travel_ && std::isfinite(travel)) {
     travel_ = 1.25 * travel + 0.1 * radius_;
     find_pairs(start);
   }
   touches.clear();
   for (const Pair& pair : pairs_) {
-    if (const Separation apart = signed_separation(surface_, pair, points); apart.gap < reach) touches.push_back({pair, apart});
+    if (const Separation apart = signed_separation(surface_, pair, points); apart.gap < reach)
+      touches.push_back({pair, apart});
   }
 }
 

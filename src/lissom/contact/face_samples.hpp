@@ -20,7 +20,8 @@ class FaceSamples {
 
  private:
   void find_pairs(const Field& start);
-  std::optional<std::pair<double, Pair>> pair_with(Index sample, const Vec3& normal, Triangle face, const Field& start) const;
+  std::optional<std::pair<double, Pair>> pair_with(Index sample, const Vec3& normal, Triangle face,
+                                                   const Field& start) const;
 
   const ContactSurface& surface_;
   double radius_;

@@ -146,8 +146,8 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     const double young = volume / compliance;
     const double impact = mass * squared_norm(body.velocity) / std::cbrt(volume);
     const double borne = (weight + impact) * points[piece] / area[piece];
-    stiffness_[piece] =
-        model.contact.stiffness.value_or(reserve * std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
+    stiffness_[piece] = model.contact.stiffness.value_or(
+        reserve * std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
   }
   for (const Rigid& rigid : model.rigids) {
     if (rigid.body < 0) continue;
@@ -172,7 +172,8 @@ ContactScales::Owners ContactScales::owners_of(Index first, Index second) const 
 }
 
 double ContactScales::range_between(Index first, Index second) const {
-  const double range = surface_.objects[first].is_hard || surface_.objects[second].is_hard ? range_ : widest_range();
+  const double range =
+      surface_.objects[first].is_hard || surface_.objects[second].is_hard ? range_ : widest_range();
   if (bonded_ranges_.empty()) return range;
   const auto found = bonded_ranges_.find(owners_of(first, second));
   return found == bonded_ranges_.end() ? range : std::min(range, found->second);
@@ -221,7 +222,10 @@ Barrier ContactScales::barrier_of(const Pair& pair, double rest_gap) const {
   return {range_of(pair, rest_gap),
           stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
                               : std::min(hard_forces_[first], hard_forces_[second]),
-          options.penalty, std::uint8_t(options.law == ContactLaw::barrier ? 0 : options.law == ContactLaw::voxel ? 2 : 3)};
+          options.penalty,
+          std::uint8_t(options.law == ContactLaw::barrier ? 0
+                       : options.law == ContactLaw::voxel ? 2
+                                                          : 3)};
 }
 
 std::array<double, 4> ContactScales::areas_of(const Pair& pair) const {

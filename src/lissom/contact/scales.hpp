@@ -19,7 +19,9 @@ class ContactScales {
 
   double range() const { return range_; }
   /// That of two soft bodies. Under `ContactLaw::planes` each keeps the range from a plane between them.
-  double widest_range() const { return surface_.model.contact.law == ContactLaw::planes ? 2 * range_ : range_; }
+  double widest_range() const {
+    return surface_.model.contact.law == ContactLaw::planes ? 2 * range_ : range_;
+  }
 
   /// Less than `range` for two primitives of one surface that are close at rest, which must not repel there.
   /// A `rest_gap` from a `Separation` saves finding it again.

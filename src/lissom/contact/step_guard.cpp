@@ -16,7 +16,8 @@ class Brakes {
  public:
   Brakes(const ContactSurface& surface, Restraint restraint, const Field& from, const Field& to)
       : surface_(surface), brake_of_(surface.moving_points, -1), shares_(surface.moving_points, 1.0) {
-    std::vector<Index> of_group(surface.objects.size(), -1), of_block(surface.model.rigids.size() + surface.model.carriers.size(), -1);
+    std::vector<Index> of_group(surface.objects.size(), -1),
+        of_block(surface.model.rigids.size() + surface.model.carriers.size(), -1);
     std::vector<char> moves(surface.objects.size());
     for (std::size_t i = 0; i < moves.size(); ++i) {
       const auto& object = surface.objects[i];

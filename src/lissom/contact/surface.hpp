@@ -12,8 +12,8 @@ using Edge = std::array<Index, 2>;
 /// A sphere is a point with a radius and a capsule an edge with one, so they meet edges and faces through
 /// the bodies' own pair code. A plane or a hollow sphere is a wall: the space that it leaves is convex, so
 /// testing the vertices tests the edges and faces too. A film has the radius of half its thickness. A hard
-/// mesh is here as its `hard_surface`, with that skin as its radius. Under the voxel law a body is the exposed
-/// faces of its carrier.
+/// mesh is here as its `hard_surface`, with that skin as its radius. Under the voxel law a body is the
+/// exposed faces of its carrier.
 struct ContactSurface {
   /// A connected piece of a body, or a collider.
   struct Object {

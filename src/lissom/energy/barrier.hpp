@@ -57,7 +57,8 @@ struct Barrier {
   Curve polynomial(double gap) const {
     const double depth = 1 - gap / range, further = power == 3 ? depth : 1;
     const double spring = gap < damped_below ? damping * force / range : 0;
-    return {energy(gap), -force * depth * further - spring * (damped_below - gap), (power - 1) * force / range * further + spring};
+    return {energy(gap), -force * depth * further - spring * (damped_below - gap),
+            (power - 1) * force / range * further + spring};
   }
 
   Curve logarithmic(double gap, double reach) const {

@@ -31,7 +31,8 @@ LawSlopes inversion_slopes(const Material& material, double factor, const Mat3& 
 }
 
 // Adds the derivatives of modulus x work, where the modulus is `added_modulus`.
-void add_by_modulus(const Material& material, double factor, double work, TetConstants& tet, CarrierConstants& carrier) {
+void add_by_modulus(const Material& material, double factor, double work, TetConstants& tet,
+                    CarrierConstants& carrier) {
   if (work == 0 || added_modulus(material, factor) == 0) return;
   (material.mu > material.lam ? tet.mu : tet.lam) += factor * work;
   tet.lam -= work;
@@ -40,8 +41,8 @@ void add_by_modulus(const Material& material, double factor, double work, TetCon
 
 double contract(const Mat3& a, const Mat3& b) { return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z); }
 
-// From a cell's edges to F, and from a stress to the derivative by the edges. The laws are isotropic, so F may
-// stay in the grid's axes.
+// From a cell's edges to F, and from a stress to the derivative by the edges. The laws are isotropic, so F
+// may stay in the grid's axes.
 Mat3 per_length(const Vec3& inverse_size, const Mat3& edges) {
   return {inverse_size.x * edges.x, inverse_size.y * edges.y, inverse_size.z * edges.z};
 }
@@ -76,7 +77,9 @@ LISSOM_INLINE Stressed elastic_response(const Material& material, double factor,
   return {response.energy + modulus * curve.value, response.stress + modulus * curve.slope * areas};
 }
 
-bool has_points(const Carrier& carrier) { return carrier.options.weight > 0 || carrier.options.energy != Energy::tets; }
+bool has_points(const Carrier& carrier) {
+  return carrier.options.weight > 0 || carrier.options.energy != Energy::tets;
+}
 
 struct TetShape {
   TetShape(const Model& model, Index tet, const Field& position)
@@ -110,7 +113,8 @@ void CarrierEnergy::for_points(std::size_t index, Index cell, const Use& use) co
   const Carrier& carrier = model_.carriers[index];
   for (const Index own : tets_in_[index][cell]) {
     const Index tet = carrier.tets.begin + own;
-    use(Point{2 * carrier.centroids[own].at - Vec3{1, 1, 1}, signed_volume(model_.rest, model_.tets[tet]), tet, false});
+    use(Point{2 * carrier.centroids[own].at - Vec3{1, 1, 1}, signed_volume(model_.rest, model_.tets[tet]),
+              tet, false});
   }
   const bool is_voxel = carrier.options.energy == Energy::voxels;
   if (!is_voxel && carrier.options.weight == 0) return;
@@ -159,8 +163,10 @@ CarrierEnergy::Sums CarrierEnergy::evaluate(const Field& position, const Field& 
     });
     for (std::size_t cell = 0; cell < of_cells.size(); ++cell) {
       const auto& [sums, by_corners] = of_cells[cell];
-      total = {total.elastic + sums.elastic, total.viscous + sums.viscous, total.inverted_points + sums.inverted_points};
-      for (int k = 0; k < 8; ++k) gradient[carrier.corners.begin + carrier.cells[cell].corners[k]] += by_corners[k];
+      total = {total.elastic + sums.elastic, total.viscous + sums.viscous,
+               total.inverted_points + sums.inverted_points};
+      for (int k = 0; k < 8; ++k)
+        gradient[carrier.corners.begin + carrier.cells[cell].corners[k]] += by_corners[k];
     }
   }
   for (const Index tet : may_be_inverted ? inverted_tets(position) : std::vector<Index>()) {
@@ -174,20 +180,23 @@ CarrierEnergy::Sums CarrierEnergy::evaluate(const Field& position, const Field& 
   return total;
 }
 
-void CarrierEnergy::add_hessian(const Field& position, const Field& start, double inverse_dt, Curvature curvature,
-                                BlockMatrix& hessian) const {
+void CarrierEnergy::add_hessian(const Field& position, const Field& start, double inverse_dt,
+                                Curvature curvature, BlockMatrix& hessian) const {
   for (std::size_t index = 0; index < model_.carriers.size(); ++index) {
     const Carrier& carrier = model_.carriers[index];
     const Vec3 inverse_size = inverse_size_of(carrier);
-    hessian.add_stencils<8>(has_points(carrier) ? carrier.cells.size() : 0, [&](std::size_t cell, Stencil<8>& stencil) {
-      for (int k = 0; k < 8; ++k) stencil.vertices[k] = carrier.corners.begin + carrier.cells[cell].corners[k];
+    hessian.add_stencils<8>(has_points(carrier) ? carrier.cells.size() : 0, [&](std::size_t cell,
+                                                                                Stencil<8>& stencil) {
+      for (int k = 0; k < 8; ++k)
+        stencil.vertices[k] = carrier.corners.begin + carrier.cells[cell].corners[k];
       stencil.blocks = {};
       const HexModes now(carrier, carrier.cells[cell], position), before(carrier, carrier.cells[cell], start);
       for_points(index, Index(cell), [&](const Point& point) {
         const Material& material = model_.material_of(point.tet);
         const Mat3 deformation = per_length(inverse_size, now.edges_at(point.at));
         LawSlopes law = law_slopes(material, deformation);
-        const Slopes<double> more = inversion_slopes(material, carrier.options.inversion_factor, deformation).volume;
+        const Slopes<double> more =
+            inversion_slopes(material, carrier.options.inversion_factor, deformation).volume;
         law.volume = {law.volume.first + more.first, law.volume.second + more.second};
         PointHessian<8> blocks(hex_shapes(inverse_size, point.at), deformation,
                                point.volume * (point.is_weighted ? carrier.options.weight : 1), stencil);
@@ -196,7 +205,8 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
         blocks.add_elastic(law, curvature);
         if (rate > 0) {
           const Mat3 first = per_length(inverse_size, before.edges_at(point.at));
-          blocks.add_viscous(rate, curvature == Curvature::exact ? metric_change(deformation, first) : Mat3());
+          blocks.add_viscous(rate,
+                             curvature == Curvature::exact ? metric_change(deformation, first) : Mat3());
         }
       });
       mirror_blocks(stencil);
@@ -208,14 +218,17 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
     stencil = {model_.tets[inverted[i]]};
     const TetShape shape(model_, inverted[i], position);
     PointHessian<4>(shape.shapes, shape.deformation, shape.volume, stencil)
-        .add_elastic(inversion_slopes(shape.material, shape.carrier.options.inversion_factor, shape.deformation), curvature);
+        .add_elastic(
+            inversion_slopes(shape.material, shape.carrier.options.inversion_factor, shape.deformation),
+            curvature);
     mirror_blocks(stencil);
   });
 }
 
-// With D the dual's gradient, dual . gradient is the sum of volume x stress : D. Every law is linear in its moduli.
-void CarrierEnergy::add_slopes(const Field& position, const Field& start, double inverse_dt, const Field& dual,
-                               const Sinks& sinks) const {
+// With D the dual's gradient, dual . gradient is the sum of volume x stress : D. Every law is linear in its
+// moduli.
+void CarrierEnergy::add_slopes(const Field& position, const Field& start, double inverse_dt,
+                               const Field& dual, const Sinks& sinks) const {
   for (std::size_t index = 0; index < model_.carriers.size(); ++index) {
     const Carrier& carrier = model_.carriers[index];
     const double factor = carrier.options.inversion_factor;
@@ -223,28 +236,36 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
     for (Index cell = 0; cell < Index(carrier.cells.size()); ++cell) {
       const Carrier::Cell& own = carrier.cells[cell];
       const HexModes now(carrier, own, position), before(carrier, own, start), of_dual(carrier, own, dual);
-      const auto gradient_at = [&](const HexModes& field, const Vec3& at) { return per_length(inverse_size, field.edges_at(at)); };
+      const auto gradient_at = [&](const HexModes& field, const Vec3& at) {
+        return per_length(inverse_size, field.edges_at(at));
+      };
       // The weight has a slope at zero too.
       for (const Vec3& at : std::span(gauss_points).first(carrier.options.energy == Energy::voxels ? 0 : 8)) {
-        const Stressed response = elastic_response(model_.material_of(carrier.tets.begin + own.tet), factor, gradient_at(now, at));
-        sinks.carriers[index].weight += carrier.cell_volume() / 8 * contract(response.stress, gradient_at(of_dual, at));
+        const Stressed response =
+            elastic_response(model_.material_of(carrier.tets.begin + own.tet), factor, gradient_at(now, at));
+        sinks.carriers[index].weight +=
+            carrier.cell_volume() / 8 * contract(response.stress, gradient_at(of_dual, at));
       }
       HexModes by_start;
       for_points(index, cell, [&](const Point& point) {
         const Material& material = model_.material_of(point.tet);
         const Mat3 deformation = gradient_at(now, point.at);
-        const Mat3 rate = point.volume * (point.is_weighted ? carrier.options.weight : 1) * gradient_at(of_dual, point.at);
+        const Mat3 rate =
+            point.volume * (point.is_weighted ? carrier.options.weight : 1) * gradient_at(of_dual, point.at);
         const auto work_at = [&](double mu, double lam) {
           return contract(elastic_response({material.law, mu, lam}, 0, deformation).stress, rate);
         };
         TetConstants& sink = sinks.tets[point.tet];
         sink += {work_at(1, 0), work_at(0, 1), 0};
-        add_by_modulus(material, factor, inversion_curve(determinant(deformation)).slope * contract(cofactor(deformation), rate), sink,
-                       sinks.carriers[index]);
+        add_by_modulus(
+            material, factor,
+            inversion_curve(determinant(deformation)).slope * contract(cofactor(deformation), rate), sink,
+            sinks.carriers[index]);
         if (point.is_weighted) return;
         const Mat3 first = gradient_at(before, point.at), half = transposed(deformation) * rate;
         sink.damping += inverse_dt * contract(metric_change(deformation, first), half);
-        by_start.add_by_edges(point.at, per_length(-material.damping * inverse_dt * inverse_size, first * (half + transposed(half))));
+        by_start.add_by_edges(point.at, per_length(-material.damping * inverse_dt * inverse_size,
+                                                   first * (half + transposed(half))));
       });
       const std::array<Vec3, 8> by_corners = by_start.to_corners();
       for (int k = 0; k < 8; ++k) sinks.start[carrier.corners.begin + own.corners[k]] += by_corners[k];

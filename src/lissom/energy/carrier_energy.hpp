@@ -10,7 +10,9 @@ namespace lissom {
 struct TetConstants {
   double mu, lam, damping;
 
-  void operator+=(const TetConstants& other) { *this = {mu + other.mu, lam + other.lam, damping + other.damping}; }
+  void operator+=(const TetConstants& other) {
+    *this = {mu + other.mu, lam + other.lam, damping + other.damping};
+  }
 };
 
 /// Likewise, of a carrier.
@@ -32,7 +34,8 @@ class CarrierEnergy {
     double inverted_points = 0;  ///< among those that stand in for tets
   };
 
-  /// Adds to the gradient. Viscosity acts against the change since `start`. `may_be_inverted` is false if no tet is.
+  /// Adds to the gradient. Viscosity acts against the change since `start`. `may_be_inverted` is false if no
+  /// tet is.
   Sums evaluate(const Field& position, const Field& start, double inverse_dt, bool may_be_inverted,
                 Field& gradient) const;
 

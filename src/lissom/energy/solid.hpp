@@ -6,8 +6,9 @@
 
 namespace lissom {
 
-/// `positive` drops each stencil's negative curvature, so that the sum can always be factored. `isotropic` does too, and
-/// gives a solid the same stiffness against any displacement gradient, whatever its state: its largest at rest.
+/// `positive` drops each stencil's negative curvature, so that the sum can always be factored. `isotropic`
+/// does too, and gives a solid the same stiffness against any displacement gradient, whatever its state: its
+/// largest at rest.
 enum class Curvature : std::uint8_t { exact, positive, isotropic };
 
 /// The deformation gradient F.

@@ -9,11 +9,13 @@ namespace {
 template <class Density>
 double integrate(const Model& model, const Density& density) {
   return parallel_total(model.tets.size(), [&](std::size_t tet) {
-    return model.bears_energy(Index(tet)) ? signed_volume(model.rest, model.tets[tet]) * density(Index(tet)) : 0;
+    return model.bears_energy(Index(tet)) ? signed_volume(model.rest, model.tets[tet]) * density(Index(tet))
+                                          : 0;
   });
 }
 
-CarrierEnergy::Sums carried_energy(const Model& model, const Field& position, const Field& start, double inverse_dt) {
+CarrierEnergy::Sums carried_energy(const Model& model, const Field& position, const Field& start,
+                                   double inverse_dt) {
   if (model.carriers.empty()) return {};
   Field gradient(position.size());
   return CarrierEnergy(model).evaluate(position, start, inverse_dt, true, gradient);
@@ -42,7 +44,8 @@ double elastic_energy(const Model& model, const Field& position) {
                    [&](Index tet) {
                      return elastic_density(model.material_of(tet), deformation(model, position, tet));
                    }) +
-         membrane_energy(model, position, position, 0) + bending_energy(model, position, position, 0).elastic +
+         membrane_energy(model, position, position, 0) +
+         bending_energy(model, position, position, 0).elastic +
          carried_energy(model, position, position, 0).elastic;
 }
 

@@ -52,11 +52,15 @@ Sparse roughness_of(const Carrier& carrier) {
       for (int k = 0; k < 8; ++k) {
         if ((k & along) == 0) next[corners[k]] = corners[k + along];
         if ((k & (along + across)) != 0) continue;
-        add_row({{corners[k], 1}, {corners[k + along], -1}, {corners[k + across], -1}, {corners[k + along + across], 1}});
+        add_row({{corners[k], 1},
+                 {corners[k + along], -1},
+                 {corners[k + across], -1},
+                 {corners[k + along + across], 1}});
       }
     }
     for (Index corner = 0; corner < count; ++corner) {
-      if (next[corner] >= 0 && next[next[corner]] >= 0) add_row({{corner, 1}, {next[corner], -2}, {next[next[corner]], 1}});
+      if (next[corner] >= 0 && next[next[corner]] >= 0)
+        add_row({{corner, 1}, {next[corner], -2}, {next[next[corner]], 1}});
     }
   }
   return gram_of(matrix_of(rows, count, entries)) + diagonal_of(Column::Constant(count, 1e-6));
@@ -151,7 +155,9 @@ double fit_corners(const Carrier& carrier, Field& values) {
   Field misses(carrier.vertices.size());
   for (int axis = 0; axis < 3; ++axis) {
     const Column wanted = column_of(values, carrier.vertices, axis);
-    const auto miss = [&]() -> Column { return wanted - embedding * column_of(values, carrier.corners, axis); };
+    const auto miss = [&]() -> Column {
+      return wanted - embedding * column_of(values, carrier.corners, axis);
+    };
     for (int round = 0; round < 3; ++round)
       add_column(factor.solve(embedding.transpose() * miss()), carrier.corners, axis, values);
     add_column(miss(), {0, carrier.vertices.size()}, axis, misses);
@@ -165,7 +171,8 @@ Index null_space_dimension(const Carrier& carrier) {
   Sparse embedding = embedding_of(carrier);
   const Column squares = gram_of(embedding).diagonal();
   embedding = embedding * diagonal_of((squares.array() > 0).select(squares.array().rsqrt(), 0));
-  const Sparse gram = gram_of(embedding.rows() < embedding.cols() ? Sparse(embedding.transpose()) : embedding);
+  const Sparse gram =
+      gram_of(embedding.rows() < embedding.cols() ? Sparse(embedding.transpose()) : embedding);
   const Factor factor(gram - diagonal_of(Column::Constant(gram.rows(), 1e-12)));
   return 3 * (carrier.corners.size() - Index((factor.vectorD().array() > 0).count()));
 }
@@ -206,7 +213,8 @@ void CarrierReset::apply(Field& position) const {
     departures.push_back(position[corner] - pose(model_.rest[corner]));
   parallel_tasks(3, [&](std::size_t axis) {
     const Column load = system_->measure * column_of(departures, {0, corners.size()}, int(axis));
-    add_column(-system_->axes[axis]->response(load, 1e-13 * carrier_.spacing()), corners, int(axis), position);
+    add_column(-system_->axes[axis]->response(load, 1e-13 * carrier_.spacing()), corners, int(axis),
+               position);
   });
   carrier_.carry(position);
 }
@@ -233,7 +241,8 @@ void CarrierReset::reverse(const Field& position, Field& slopes) const {
   const Vec3 by_moment = inverse(Mat3::diagonal(trace(spread)) - spread) * torque;
   for (Index vertex = vertices.begin; vertex < vertices.end; ++vertex) {
     slopes[vertex] +=
-        model_.mass[vertex] * (force / fit.mass + cross(by_moment, fit.turn * (model_.rest[vertex] - fit.rest_center)));
+        model_.mass[vertex] *
+        (force / fit.mass + cross(by_moment, fit.turn * (model_.rest[vertex] - fit.rest_center)));
   }
 }
 

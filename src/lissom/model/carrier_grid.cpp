@@ -143,7 +143,8 @@ std::vector<Place> make_cells(const GriddedBody& body, const std::vector<Place>&
   return corners;
 }
 
-void make_sites(const GriddedBody& body, const std::vector<Place>& places, bool has_samples, Carrier& carrier) {
+void make_sites(const GriddedBody& body, const std::vector<Place>& places, bool has_samples,
+                Carrier& carrier) {
   const auto site_at = [&](const Vec3& point, const Vec3& toward) {
     const Place cell = body.cell_at(point, toward);
     return Carrier::Site{index_of(places, cell), point - vector_of(cell)};
@@ -154,7 +155,8 @@ void make_sites(const GriddedBody& body, const std::vector<Place>& places, bool 
     for (const Index vertex : body.tets[tet]) {
       if (carrier.sites[vertex].cell < 0) carrier.sites[vertex] = site_at(body.points[vertex], centroid);
     }
-    if (carrier.options.energy == Energy::hex_at_tets) carrier.centroids.push_back(site_at(centroid, centroid));
+    if (carrier.options.energy == Energy::hex_at_tets)
+      carrier.centroids.push_back(site_at(centroid, centroid));
   }
   for (Index cell = 0; has_samples && cell < Index(places.size()); ++cell) {
     for (int face = 0; face < 6; ++face) {
@@ -169,7 +171,8 @@ void add_ballast(const Carrier& carrier, std::vector<double>& mass) {
   std::vector<double> lumped = mass;
   carrier.gather(lumped);
   const auto corners = std::span(lumped).subspan(carrier.corners.begin, carrier.corners.size());
-  const double least = least_mass_share * std::reduce(corners.begin(), corners.end()) / double(corners.size());
+  const double least =
+      least_mass_share * std::reduce(corners.begin(), corners.end()) / double(corners.size());
   for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
     mass[corner] = std::max(least - lumped[corner], 0.0);
 }
@@ -212,7 +215,8 @@ Carrier& add_carrier(Model& model, Index body, const CarrierGrid& grid, const Ca
   make_sites(gridded, places, model.contact.enabled && model.contact.law == ContactLaw::voxel, carrier);
 
   carrier.corners = {model.vertex_count(), model.vertex_count() + Index(corners.size())};
-  carrier.samples = {carrier.corners.end, carrier.corners.end + carrier.rider_count() - carrier.vertices.size()};
+  carrier.samples = {carrier.corners.end,
+                     carrier.corners.end + carrier.rider_count() - carrier.vertices.size()};
   for (const Place& corner : corners)
     model.rest.push_back(grid.axes * (gridded.origin + times(vector_of(corner), gridded.cell_size)));
   model.rest.resize(carrier.samples.end);

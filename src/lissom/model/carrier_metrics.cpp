@@ -54,7 +54,8 @@ double carrier_edge_ratio(const Carrier& carrier, const Field& position) {
     double squared = 0;
     for (const Carrier::Cell& cell : carrier.cells) {
       for (int k = 0; k < 8; ++k)
-        squared = std::max(squared, squared_norm(corners[cell.corners[k | 1 << axis]] - corners[cell.corners[k]]));
+        squared =
+            std::max(squared, squared_norm(corners[cell.corners[k | 1 << axis]] - corners[cell.corners[k]]));
     }
     largest = std::max(largest, std::sqrt(squared) / carrier.cell_size[axis]);
   }
@@ -77,7 +78,8 @@ double tet_edge_ratio(const Model& model, IndexRange tets, const Field& position
 Index count_inverted_cells(const Carrier& carrier, const Field& position) {
   return Index(std::ranges::count_if(carrier.cells, [&](const Carrier::Cell& cell) {
     const HexModes shape(carrier, cell, position);
-    return std::ranges::any_of(gauss_points, [&](const Vec3& at) { return determinant(shape.edges_at(at)) <= 0; });
+    return std::ranges::any_of(gauss_points,
+                               [&](const Vec3& at) { return determinant(shape.edges_at(at)) <= 0; });
   }));
 }
 

@@ -68,8 +68,8 @@ struct PressureLoad {
   double until = forever;
 };
 
-/// All bodies, concatenated in scene order, then the corners and the centre of each rigid, and then the corners
-/// and the samples of each carrier. Indices count through the whole model.
+/// All bodies, concatenated in scene order, then the corners and the centre of each rigid, and then the
+/// corners and the samples of each carrier. Indices count through the whole model.
 struct Model {
   std::vector<Body> bodies;
   Field rest;                ///< the placed rest shape

@@ -19,7 +19,7 @@ struct Topology {
   Lists pieces;
   Lists parts;  ///< likewise, where pieces that share a rigid are one part
   std::vector<Index> piece_of, part_of;
-  std::vector<Index> rigid_of;  ///< for each vertex, the rigid of which it is a rider or a corner, or -1
+  std::vector<Index> rigid_of;    ///< for each vertex, the rigid of which it is a rider or a corner, or -1
   std::vector<Index> carrier_of;  ///< likewise
 
   /// Numbers the rigids and then the carriers, each of which moves many vertices; -1 for a vertex on its own.

@@ -15,7 +15,9 @@ std::string convergence_mend(const SolverOptions& solver) {
         solver.vbd.sweeps, solver.precision == Precision::float32 ? " and use float64" : "");
   }
   if (solver.method == Method::learned && solver.learned.queries)
-    return fmt::format("leave out solver.num_iterations (now {}), so that each step goes on until it converges", *solver.learned.queries);
+    return fmt::format(
+        "leave out solver.num_iterations (now {}), so that each step goes on until it converges",
+        *solver.learned.queries);
   const std::string limit = solver.max_iterations > 0
                                 ? fmt::format("raise solver.max_iterations (now {}), ", solver.max_iterations)
                                 : "";

@@ -75,7 +75,8 @@ double kinetic_energy(const Model& model, const Loading& loading, const Field& v
   std::vector<double> mass = model.mass;
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
-    for (std::size_t k = 0; k < load.vertices.size(); ++k) mass[load.vertices[k]] += loading.masses[i] * load.shares[k];
+    for (std::size_t k = 0; k < load.vertices.size(); ++k)
+      mass[load.vertices[k]] += loading.masses[i] * load.shares[k];
   }
   for (const Carrier& carrier : model.carriers) carrier.gather(mass);
   return parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); }) / 2;
@@ -104,7 +105,8 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   report.elastic_energy = iterate.energy.elastic;
   report.overloads = find_overloads(model, iterate.position);
   const auto lacks_tets = [&](const Carrier& carrier) { return !model.bears_energy(carrier.tets.begin); };
-  if (iterate.energy.inverted_corners > 0 || std::ranges::any_of(model.carriers, lacks_tets)) report.inverted_tets = inverted_tets(model, iterate.position);
+  if (iterate.energy.inverted_corners > 0 || std::ranges::any_of(model.carriers, lacks_tets))
+    report.inverted_tets = inverted_tets(model, iterate.position);
 }
 
 }  // namespace lissom

@@ -95,9 +95,9 @@ struct StepReport {
   std::vector<BondReading> bonds;
   std::vector<double> bond_damage;     ///< for each vertex, the worst of its bonds; empty without any
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
-  double penetration = 0;  ///< the most that a contact has used of its range
-  double truncation = 0;   ///< the share of the surface's proposed moves that the guard cut off
-  int rejected_queries = 0;  ///< the iterations in which the analytic step replaced a network's
+  double penetration = 0;              ///< the most that a contact has used of its range
+  double truncation = 0;               ///< the share of the surface's proposed moves that the guard cut off
+  int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's
 };
 
 }  // namespace lissom

@@ -8,7 +8,8 @@ namespace lissom {
 namespace {
 
 SolverOptions for_queries(const Model& model, SolverOptions options) {
-  if (model.carriers.empty() || options.is_static) throw InputError("a rollout needs a dynamic scene with a carrier");
+  if (model.carriers.empty() || options.is_static)
+    throw InputError("a rollout needs a dynamic scene with a carrier");
   options.method = Method::learned;
   options.threads = 1;
   return options;

@@ -29,7 +29,8 @@ class Simulation {
   /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.
   StepReport step();
 
-  /// `step` in two halves, for a dynamic simulation under `Method::learned`. In between, the caller makes the queries.
+  /// `step` in two halves, for a dynamic simulation under `Method::learned`. In between, the caller makes the
+  /// queries.
   Learned& begin_queries();
   StepReport end_queries();
 

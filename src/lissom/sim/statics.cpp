@@ -144,7 +144,8 @@ std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, c
   const double time = state.time + solver.options().dt;
   // A fixed number of sweeps or queries is made once, whatever comes of it.
   const SolverOptions& options = solver.options();
-  const bool cuts_back = options.method != Method::vbd && !(options.method == Method::learned && options.learned.queries);
+  const bool cuts_back =
+      options.method != Method::vbd && !(options.method == Method::learned && options.learned.queries);
   const double largest_share = cuts_back ? largest_share_for(model, from, to) : 1;
 
   State reached{.position = state.position,

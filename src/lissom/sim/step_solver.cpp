@@ -233,7 +233,8 @@ std::optional<Detour> StepSolver::find_detour() {
 }
 
 bool StepSolver::solves_once() const {
-  return model_.bonds.empty() || options_.method == Method::vbd || (options_.method == Method::learned && options_.learned.queries);
+  return model_.bonds.empty() || options_.method == Method::vbd ||
+         (options_.method == Method::learned && options_.learned.queries);
 }
 
 std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report) {

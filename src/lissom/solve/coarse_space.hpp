@@ -9,8 +9,8 @@ namespace lissom {
 ///
 /// Each connected piece has a grid of its own, some cells wider than its tets. Vertices share a node only
 /// where the mesh joins them nearby, so two fingers in one cell move apart freely. A rigid is
-/// one cell, with a node for each of its corners. A carrier's corners are nodes themselves, and its riders have no
-/// row.
+/// one cell, with a node for each of its corners. A carrier's corners are nodes themselves, and its riders
+/// have no row.
 class CoarseSpace {
  public:
   CoarseSpace(const Model& model, const Topology& topology);
@@ -19,7 +19,9 @@ class CoarseSpace {
 
   /// A vertex's row of P. Corner k of its cell is at (k & 1, k >> 1 & 1, k >> 2); some weights may be zero.
   const std::array<Index, 8>& nodes_of(Index vertex) const { return nodes_of_[patch_of_[vertex]]; }
-  LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const { return trilinear_weights(fraction_[vertex]); }
+  LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const {
+    return trilinear_weights(fraction_[vertex]);
+  }
 
   /// For each node, the nodes that it meets in P^T A P, where A has the pattern of `neighbours`.
   Lists pattern(const Lists& neighbours) const;
@@ -74,7 +76,7 @@ class CoarseSpace {
   void link_patches(const Model& model, const Topology& topology,
                     std::span<const std::array<Index, 3>> cell_of);
 
-  Field fraction_;  // each vertex's place in its cell, from 0 to 1
+  Field fraction_;               // each vertex's place in its cell, from 0 to 1
   std::vector<Index> patch_of_;  // -1 for a carrier's rider
   Lists members_;
   std::vector<std::array<Index, 8>> nodes_of_;  // for each patch

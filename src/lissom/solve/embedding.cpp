@@ -49,7 +49,8 @@ Embedding::Embedding(const Model& model, const Topology& topology) : model_(mode
   moved_by_ = Lists::collect(model.vertex_count(), [&](const auto& add) {
     for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
       const Carrier* carrier = carrier_under(vertex);
-      if (carrier == nullptr || (carrier->vertices.contains(vertex) && (model.bears_energy(carrier->tets.begin) || !model.pressures.empty())))
+      if (carrier == nullptr || (carrier->vertices.contains(vertex) &&
+                                 (model.bears_energy(carrier->tets.begin) || !model.pressures.empty())))
         for_movers(vertex, [&](Index unknown) { add(unknown, vertex); });
     }
   });

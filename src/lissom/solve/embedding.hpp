@@ -5,9 +5,9 @@
 
 namespace lissom {
 
-/// The map from a step's unknowns to the vertices. A vertex is its own unknown, unless it rides on a rigid or a
-/// carrier: then it is an affine sum of some corners. A fixture on a rigid's rider is a linear constraint on the
-/// corners, axis by axis, and is met exactly. On a carrier, fixtures hold the corners themselves.
+/// The map from a step's unknowns to the vertices. A vertex is its own unknown, unless it rides on a rigid or
+/// a carrier: then it is an affine sum of some corners. A fixture on a rigid's rider is a linear constraint
+/// on the corners, axis by axis, and is met exactly. On a carrier, fixtures hold the corners themselves.
 class Embedding {
  public:
   /// The model and the topology must outlive the embedding.

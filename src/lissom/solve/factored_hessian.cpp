@@ -176,7 +176,9 @@ double FactoredHessian::size_of_step() const {
 }
 
 bool FactoredHessian::follow(const Field& position) {
-  if (factored_rigidity_ != potential_.rigidity.stiffness && !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact)) return false;
+  if (factored_rigidity_ != potential_.rigidity.stiffness &&
+      !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact))
+    return false;
   measure_frames(position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);

@@ -9,7 +9,8 @@ namespace lissom {
 /// Its links are kept up to date.
 class FactoredHessian {
  public:
-  /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of rigids and carriers alone.
+  /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of rigids and carriers
+  /// alone.
   enum class Space : std::uint8_t { coarse, full, rigids };
 
   /// A `tangent` stands in for the membranes. The factor is then not turned, except at rigids.

@@ -11,7 +11,8 @@ MaterialFrames::MaterialFrames(const Model& model, const Topology& topology, con
   std::vector<Index> tet_at(model.carriers.empty() ? 0 : model.rest.size(), -1);
   for (const Carrier& carrier : model.carriers) {
     for (const Carrier::Cell& cell : carrier.cells) {
-      for (const Index corner : cell.corners) tet_at[carrier.corners.begin + corner] = carrier.tets.begin + cell.tet;
+      for (const Index corner : cell.corners)
+        tet_at[carrier.corners.begin + corner] = carrier.tets.begin + cell.tet;
     }
   }
   parallel_for(probes_.size(), 64, [&](std::size_t group) {

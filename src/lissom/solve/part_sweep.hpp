@@ -6,8 +6,8 @@
 
 namespace lissom {
 
-/// What a sweep does for a vertex, for each part that has a rigid or a carrier: the part moves as a whole, as far as its
-/// fixtures allow, towards the least of its anchors and links. No elastic energy changes.
+/// What a sweep does for a vertex, for each part that has a rigid or a carrier: the part moves as a whole, as
+/// far as its fixtures allow, towards the least of its anchors and links. No elastic energy changes.
 ///
 /// A linear step knows nothing of how a turn bends the paths of the points that touch. This puts them back
 /// in range, and opens the gaps that the guard has left tight.

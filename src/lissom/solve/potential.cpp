@@ -113,8 +113,8 @@ void Potential::evaluate_unguarded(Iterate& iterate) {
   iterate.energy = sweep_.evaluate(iterate.gradient);
   const BendingEnergy bent = bending_.evaluate(iterate.position, iterate.gradient);
   iterate.energy += {.total = bent.elastic + bent.viscous, .elastic = bent.elastic};
-  const CarrierEnergy::Sums carried = carrier_energy_.evaluate(iterate.position, *start_, inverse_dt_,
-                                                               iterate.energy.inverted_corners > 0, iterate.gradient);
+  const CarrierEnergy::Sums carried = carrier_energy_.evaluate(
+      iterate.position, *start_, inverse_dt_, iterate.energy.inverted_corners > 0, iterate.gradient);
   iterate.energy += {carried.elastic + carried.viscous, carried.elastic, carried.inverted_points};
   for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
   iterate.attached.clear();

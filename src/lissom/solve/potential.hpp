@@ -27,8 +27,8 @@ struct Iterate {
 /// How much higher `to` lies than `from` by the trapezoid rule, which is exact for a quadratic.
 double trapezoid_rise(const Iterate& from, const Iterate& to);
 
-/// What one step minimises: anchors, solids, films, rigids, carriers, contact, ties and further terms. Minimisers see
-/// nothing else of the scene.
+/// What one step minimises: anchors, solids, films, rigids, carriers, contact, ties and further terms.
+/// Minimisers see nothing else of the scene.
 class Potential {
  public:
   /// The model and the topology must outlive the potential.
@@ -120,8 +120,8 @@ class Potential {
   void term_forces(const Field& position, Field& force) const;
 
   /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
-  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids and carriers stay
-  /// where they are.
+  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids and
+  /// carriers stay where they are.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }

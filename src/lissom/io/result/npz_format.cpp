@@ -121,7 +121,8 @@ class NpzFormat : public Format {
       if (readout.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
     }
     for (const KeptField& one : kept_) append_points(state.*one.field, one.is_of_all, payload);
-    for (const Carrier& carrier : model_.carriers) append_as(real_, coordinates_of(corners_of(carrier, state.position)), payload);
+    for (const Carrier& carrier : model_.carriers)
+      append_as(real_, coordinates_of(corners_of(carrier, state.position)), payload);
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
@@ -146,7 +147,9 @@ class NpzFormat : public Format {
  private:
   std::size_t surface_size() const { return surface_.vertices().size(); }
 
-  std::string prefix_of(const Carrier& carrier) const { return "carrier/" + model_.bodies[carrier.body].name + '/'; }
+  std::string prefix_of(const Carrier& carrier) const {
+    return "carrier/" + model_.bodies[carrier.body].name + '/';
+  }
   static std::span<const Vec3> corners_of(const Carrier& carrier, const Field& field) {
     return std::span(field).subspan(carrier.corners.begin, carrier.corners.size());
   }
@@ -201,9 +204,12 @@ class NpzFormat : public Format {
 
   void add_carriers(std::vector<Array>& arrays) const {
     for (const Carrier& carrier : model_.carriers) {
-      arrays.push_back(point_array(prefix_of(carrier) + "rest_positions", real_, corners_of(carrier, model_.rest)));
+      arrays.push_back(
+          point_array(prefix_of(carrier) + "rest_positions", real_, corners_of(carrier, model_.rest)));
       arrays.push_back(computed_array(prefix_of(carrier) + "cells", Scalar::int32, {carrier.cells.size()}, 8,
-                                      [&](std::size_t cell, std::span<double> row) { std::ranges::copy(carrier.cells[cell].corners, row.begin()); }));
+                                      [&](std::size_t cell, std::span<double> row) {
+                                        std::ranges::copy(carrier.cells[cell].corners, row.begin());
+                                      }));
     }
   }
 

@@ -113,12 +113,16 @@ void add_sensor(const std::string& name, std::size_t i, std::vector<Readout>& re
 
 void add_carrier(const Model& model, const Carrier& carrier, std::vector<Readout>& readouts) {
   const auto add = [&](const char* prefix, Scalar type, const std::function<double(const Field&)>& measure) {
-    readouts.push_back(number(prefix + model.bodies[carrier.body].name, type, [=](const Frame& frame) { return measure(frame.state.position); }));
+    readouts.push_back(number(prefix + model.bodies[carrier.body].name, type,
+                              [=](const Frame& frame) { return measure(frame.state.position); }));
   };
-  add("carrier_edge_ratio/", Scalar::float64, [&](const Field& at) { return carrier_edge_ratio(carrier, at); });
-  add("tet_edge_ratio/", Scalar::float64, [&](const Field& at) { return tet_edge_ratio(model, carrier.tets, at); });
+  add("carrier_edge_ratio/", Scalar::float64,
+      [&](const Field& at) { return carrier_edge_ratio(carrier, at); });
+  add("tet_edge_ratio/", Scalar::float64,
+      [&](const Field& at) { return tet_edge_ratio(model, carrier.tets, at); });
   add("inverted_cells/", Scalar::int32, [&](const Field& at) { return count_inverted_cells(carrier, at); });
-  add("inverted_tets/", Scalar::int32, [&](const Field& at) { return count_inverted_tets(model, carrier.tets, at); });
+  add("inverted_tets/", Scalar::int32,
+      [&](const Field& at) { return count_inverted_tets(model, carrier.tets, at); });
 }
 
 /// What the later body exerts on the earlier.
@@ -160,12 +164,16 @@ std::vector<Readout> readouts_of(const Scene& scene) {
   for (std::size_t i = 0; i < model.sensors.size(); ++i) add_sensor(model.sensors[i].name, i, all);
   for (const Carrier& carrier : model.carriers) add_carrier(model, carrier, all);
   const ContactOptions& contact = model.contact;
-  if (contact.enabled && (!model.carriers.empty() || contact.law != ContactLaw::barrier || contact.guard != Guard::ccd)) {
-    all.push_back(number("penetration", float64, [](const Frame& frame) { return frame.report.penetration; }));
-    all.push_back(number("truncation_fraction", float64, [](const Frame& frame) { return frame.report.truncation; }));
+  if (contact.enabled &&
+      (!model.carriers.empty() || contact.law != ContactLaw::barrier || contact.guard != Guard::ccd)) {
+    all.push_back(
+        number("penetration", float64, [](const Frame& frame) { return frame.report.penetration; }));
+    all.push_back(
+        number("truncation_fraction", float64, [](const Frame& frame) { return frame.report.truncation; }));
   }
   if (scene.solver.method == Method::learned)
-    all.push_back(number("rejected_queries", int32, [](const Frame& frame) { return frame.report.rejected_queries; }));
+    all.push_back(
+        number("rejected_queries", int32, [](const Frame& frame) { return frame.report.rejected_queries; }));
   all.push_back(number("step_seconds", float64, [](const Frame& frame) { return frame.report.seconds; }));
   all.back().is_timing = true;
   number_columns(1, all);

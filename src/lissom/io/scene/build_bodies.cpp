@@ -17,7 +17,8 @@ bool reads(const std::string& kind, const std::string& key) {
       {"young", soft},           {"poisson", soft},   {"mu", soft},       {"lam", soft},
       {"damping", soft},         {"model", solid},    {"regions", solid}, {"mass", rigid},
       {"center_of_mass", rigid}, {"inertia", rigid},  {"attach", rigid},  {"thickness", film},
-      {"yield_stress", film},    {"wrinkling", film}, {"bending", film},  {"limiter", film}, {"carrier", solid}};
+      {"yield_stress", film},    {"wrinkling", film}, {"bending", film},  {"limiter", film},
+      {"carrier", solid}};
   const auto found = readers.find(key);
   return found == readers.end() || std::ranges::count(found->second, kind) > 0;
 }

@@ -13,14 +13,15 @@ using Energy = CarrierOptions::Energy;
 constexpr double default_weight = 0.05, most_cells = 5e6;
 
 CarrierOptions options_of(const Node& entry) {
-  const CarrierOptions options{
-      .energy = choice_of<Energy>(entry["energy"], carrier_energy_names),
-      .resets = entry["reset"].boolean(),
-      .reconstruction = choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"], reconstruction_names),
-      .inversion_factor = entry["inversion_factor"].number()};
+  const CarrierOptions options{.energy = choice_of<Energy>(entry["energy"], carrier_energy_names),
+                               .resets = entry["reset"].boolean(),
+                               .reconstruction = choice_of<CarrierOptions::Reconstruction>(
+                                   entry["reconstruction"], reconstruction_names),
+                               .inversion_factor = entry["inversion_factor"].number()};
   if (options.resets && options.energy != Energy::tets) {
-    entry["reset"].fail(fmt::format("a reset keeps the tets' energy, but would change that of '{}'; leave it out, or take energy: tets",
-                                    entry["energy"].text));
+    entry["reset"].fail(fmt::format(
+        "a reset keeps the tets' energy, but would change that of '{}'; leave it out, or take energy: tets",
+        entry["energy"].text));
   }
   return options;
 }
@@ -36,25 +37,31 @@ CarrierGrid grid_of(const Node& body, Index index, Energy energy, const Model& m
   const Mat3 axes = placement_of(body).turn;
   if (const Node* grid = entry.find("grid")) {
     if (product_of(counts_of(*grid)) > most_cells)
-      grid->fail(fmt::format("it has {:g} cells, and the most is {:g}", product_of(counts_of(*grid)), most_cells));
+      grid->fail(
+          fmt::format("it has {:g} cells, and the most is {:g}", product_of(counts_of(*grid)), most_cells));
     return {axes, counts_of(*grid)};
   }
   const Node& cells = entry["cells"];
-  if (const Node* box = body["mesh"].find("box"); box != nullptr && product_of(counts_of((*box)["cells"])) == cells.number())
+  if (const Node* box = body["mesh"].find("box");
+      box != nullptr && product_of(counts_of((*box)["cells"])) == cells.number())
     return {axes, counts_of((*box)["cells"])};
   const Index vertices = model.bodies[index].vertices.size();
   if (energy != Energy::voxels && cells.integer() >= vertices) {
-    cells.fail(fmt::format("{} is too many: each cell holds a vertex, and body '{}' has {}; take fewer cells or a finer mesh",
-                           cells.shown(), model.bodies[index].name, vertices));
+    cells.fail(fmt::format(
+        "{} is too many: each cell holds a vertex, and body '{}' has {}; take fewer cells or a finer mesh",
+        cells.shown(), model.bodies[index].name, vertices));
   }
   return fit_grid(model, index, axes, energy, cells.integer());
 }
 
 void refuse_rigids(const Node& entry, const Body& body, const Model& model) {
   for (const Rigid& rigid : model.rigids) {
-    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); })) continue;
-    entry.fail(fmt::format("some vertices of body '{}' move as one with '{}', so they cannot ride on a carrier too; join the two with a bond",
-                           body.name, rigid.name));
+    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
+      continue;
+    entry.fail(
+        fmt::format("some vertices of body '{}' move as one with '{}', so they cannot ride on a carrier too; "
+                    "join the two with a bond",
+                    body.name, rigid.name));
   }
 }
 
@@ -62,7 +69,8 @@ void refuse_rigids(const Node& entry, const Body& body, const Model& model) {
 double fit_start(const Carrier& carrier, Model& model) {
   if (model.start.empty()) return 0;
   const Pose pose = best_pose(model, carrier, model.start);
-  for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner) model.start[corner] = pose(model.rest[corner]);
+  for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
+    model.start[corner] = pose(model.rest[corner]);
   return fit_corners(carrier, model.start);
 }
 
@@ -72,13 +80,16 @@ void fit_velocities(const Node& entry, const Carrier& carrier, Scene& scene) {
   if (own == nullptr && added.empty()) return;
   added.resize(scene.model.rest.size());
   double fastest = 0;
-  for (Index vertex = carrier.vertices.begin; vertex < carrier.vertices.end; ++vertex) fastest = std::max(fastest, norm(added[vertex]));
+  for (Index vertex = carrier.vertices.begin; vertex < carrier.vertices.end; ++vertex)
+    fastest = std::max(fastest, norm(added[vertex]));
   if (const double miss = fastest > 0 ? fit_corners(carrier, added) : 0; miss > 1e-3 * fastest)
-    scene.notes.push_back(fmt::format("{} follows the vertices' velocities to within {:.2g}", entry.label(), miss));
+    scene.notes.push_back(
+        fmt::format("{} follows the vertices' velocities to within {:.2g}", entry.label(), miss));
   if (own == nullptr) return;
   expect_rows(*own, carrier.corners.size(), "corner of the carrier");
   const Field velocities = points_of(*own);
-  for (Index corner = 0; corner < carrier.corners.size(); ++corner) added[carrier.corners.begin + corner] += velocities[corner];
+  for (Index corner = 0; corner < carrier.corners.size(); ++corner)
+    added[carrier.corners.begin + corner] += velocities[corner];
   carrier.carry(added);
 }
 
@@ -91,9 +102,12 @@ bool build_carrier(const Node& body, Index index, Scene& scene) {
   const Field drawn = model.rest;
   Carrier& carrier = add_carrier(model, index, grid_of(body, index, options.energy, model), options);
   const bool drifts = options.energy == Energy::tets && !options.resets && !carrier.is_lattice();
-  if (options.energy != Energy::voxels) carrier.options.weight = entry.number_at("weight").value_or(drifts ? default_weight : 0);
-  if (const auto cells = entry.number_at("cells"); cells && std::abs(double(carrier.cells.size()) / *cells - 1) > 0.25)
-    scene.notes.push_back(fmt::format("{} has {} cells, the nearest that its body allows", entry.label(), carrier.cells.size()));
+  if (options.energy != Energy::voxels)
+    carrier.options.weight = entry.number_at("weight").value_or(drifts ? default_weight : 0);
+  if (const auto cells = entry.number_at("cells");
+      cells && std::abs(double(carrier.cells.size()) / *cells - 1) > 0.25)
+    scene.notes.push_back(fmt::format("{} has {} cells, the nearest that its body allows", entry.label(),
+                                      carrier.cells.size()));
 
   double moved = fit_start(carrier, model);
   if (moved > 1e-3 * carrier.spacing())
@@ -109,7 +123,10 @@ void prepare_voxel_law(const Node& law, Model& model) {
   for (const Body& body : model.bodies) {
     const Carrier* carrier = model.carrier_of(body.vertices.begin);
     if (carrier == nullptr) {
-      law.fail(fmt::format("'voxel' acts on the faces of carriers, and body '{}' has none; make it a solid with a carrier, or take another law", body.name));
+      law.fail(
+          fmt::format("'voxel' acts on the faces of carriers, and body '{}' has none; make it a solid with a "
+                      "carrier, or take another law",
+                      body.name));
     }
     least_size = std::min({least_size, carrier->cell_size.x, carrier->cell_size.y, carrier->cell_size.z});
   }
@@ -128,7 +145,9 @@ void build_carriers(const Node& root, Scene& scene) {
   }
   if (model.contact.enabled && model.contact.law == ContactLaw::voxel) {
     prepare_voxel_law(root["contact"]["law"], model);
-    scene.notes.emplace_back("contact.law 'voxel' does not keep surfaces from crossing: it meets spheres on the carriers' faces, not the bodies");
+    scene.notes.emplace_back(
+        "contact.law 'voxel' does not keep surfaces from crossing: it meets spheres on the carriers' faces, "
+        "not the bodies");
   } else if (moved != nullptr) {
     refuse_overlap(*moved, model);
   }

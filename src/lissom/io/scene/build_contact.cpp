@@ -24,7 +24,9 @@ void read_law(const Node& contact, Form form, Scene& scene) {
   options.law = choice_of<ContactLaw>(contact["law"], contact_law_names);
   const bool has_barrier = options.law == ContactLaw::barrier;
   const Node* guard = contact.find("guard");
-  options.guard = guard != nullptr ? choice_of<Guard>(*guard, guard_names) : has_barrier ? Guard::ccd : Guard::planes;
+  options.guard = guard != nullptr ? choice_of<Guard>(*guard, guard_names)
+                  : has_barrier    ? Guard::ccd
+                                   : Guard::planes;
   options.final_rounds = contact["final_rounds"].integer();
   if (!has_barrier && !scene.solver.is_static)
     options.damping = contact.number_at("damping").value_or(scene.solver.dt / 4) / scene.solver.dt;

@@ -96,9 +96,11 @@ void check_carried_fixtures(const Node& entries, const Scene& scene) {
         Index& first = holder[corner][axis];
         if (first < 0) first = later;
         if (first == later || agree(model.fixtures[first], fixture, axis)) continue;
-        entries.children[later].fail(fmt::format(
-            "'{}' and '{}' ({}) give different motions to one corner of the carrier of body '{}', at {}; take more cells, or move the selectors apart",
-            fixture.name, model.fixtures[first].name, model.fixtures[first].origin, model.body_of(corner).name, shown(model.rest[corner])));
+        entries.children[later].fail(
+            fmt::format("'{}' and '{}' ({}) give different motions to one corner of the carrier of body "
+                        "'{}', at {}; take more cells, or move the selectors apart",
+                        fixture.name, model.fixtures[first].name, model.fixtures[first].origin,
+                        model.body_of(corner).name, shown(model.rest[corner])));
       }
     }
   }

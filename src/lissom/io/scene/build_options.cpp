@@ -85,7 +85,9 @@ void build_options(const Node& root, Form form, Scene& scene) {
 
 void build_learned(const Node& solver, const std::filesystem::path& folder, Scene& scene) {
   if (scene.model.carriers.empty()) {
-    solver["method"].fail("'learned' moves the cells of carriers, and no body has one; give a solid 'carrier: {cells: 200}', or take method auto");
+    solver["method"].fail(
+        "'learned' moves the cells of carriers, and no body has one; give a solid 'carrier: {cells: 200}', "
+        "or take method auto");
   }
   LearnedOptions& options = scene.solver.learned;
   if (const Node* queries = solver.given("num_iterations")) options.queries = queries->integer();

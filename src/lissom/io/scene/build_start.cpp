@@ -22,12 +22,14 @@ void refuse_riders(const Node& key, const Body& body, const Model& model) {
 // It may be as tight as one that a run has reached.
 void refuse_overlap(const Node& key, const Model& model) {
   const ContactOptions& contact = model.contact;
-  if (!contact.enabled || (contact.colliders.empty() && !contact.self_collision && model.bodies.size() == 1)) return;
+  if (!contact.enabled || (contact.colliders.empty() && !contact.self_collision && model.bodies.size() == 1))
+    return;
   Model deformed = model;
   deformed.contact.range = 1e-3 * contact_range(model);
   if (!model.start.empty()) deformed.rest = model.start;
   if (!model.carriers.empty()) {
-    for (Field* field : {&deformed.rest, &deformed.start}) field->resize(std::min<std::size_t>(field->size(), model.carriers[0].corners.begin));
+    for (Field* field : {&deformed.rest, &deformed.start})
+      field->resize(std::min<std::size_t>(field->size(), model.carriers[0].corners.begin));
     deformed.mass.resize(deformed.rest.size());
     deformed.carriers.clear();
   }

@@ -226,7 +226,8 @@ Json body_json(const Scene& scene, Index index) {
   if (body.kind == Body::Kind::film) add_film(body.film, json);
   if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
-  if (const Carrier* carrier = scene.model.carrier_of(body.vertices.begin)) json["carrier"] = json_of(*carrier, scene.model);
+  if (const Carrier* carrier = scene.model.carrier_of(body.vertices.begin))
+    json["carrier"] = json_of(*carrier, scene.model);
   for (const Region& region : scene.regions) {
     if (region.body == index) json["regions"].push_back(json_of(region, scene.model));
   }

@@ -94,8 +94,7 @@ void find_elsewhere(std::string_view word, const Key& key, const std::string& pr
                     std::vector<std::string>& paths) {
   for (const Key& child : key.children) {
     const std::string path = prefix + (key.type == Key::Type::map ? child.name : "NAME");
-    if (key.type == Key::Type::map && means(word, child))
-      paths.push_back(path);
+    if (key.type == Key::Type::map && means(word, child)) paths.push_back(path);
     find_elsewhere(word, child, path + ".", paths);
   }
 }

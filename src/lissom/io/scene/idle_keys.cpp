@@ -38,7 +38,8 @@ void note_solver(const Node& solver, Method method, Notes& notes) {
   IdleKeys idle;
   if (method == Method::learned) {
     idle.add(solver, {"acceleration", "line_search", "eps"}).note("under method learned", notes);
-    if (solver.given("num_iterations") != nullptr) IdleKeys().add(solver, {"max_iterations"}).note("beside num_iterations", notes);
+    if (solver.given("num_iterations") != nullptr)
+      IdleKeys().add(solver, {"max_iterations"}).note("beside num_iterations", notes);
     return;
   }
   IdleKeys().add(solver, {"weights"}).note("without method learned", notes);
@@ -67,8 +68,10 @@ void note_bodies(const Node& root, Notes& notes) {
       IdleKeys().add(*material, {"density"}).note("beside a mass", notes);
     const Node* carrier = body.find("carrier");
     if (carrier == nullptr) continue;
-    if (!(*carrier)["reset"].boolean()) IdleKeys().add(*carrier, {"reconstruction"}).note("without a reset", notes);
-    if ((*carrier)["energy"].text == "voxels") IdleKeys().add(*carrier, {"weight"}).note("under energy voxels", notes);
+    if (!(*carrier)["reset"].boolean())
+      IdleKeys().add(*carrier, {"reconstruction"}).note("without a reset", notes);
+    if ((*carrier)["energy"].text == "voxels")
+      IdleKeys().add(*carrier, {"weight"}).note("under energy voxels", notes);
   }
 }
 
@@ -124,7 +127,8 @@ void note_contact(const Node& root, const ContactOptions& options, Notes& notes)
   IdleKeys().add(contact, {"self_collision_ccd"}).note("here: every move is checked for collisions", notes);
   IdleKeys idle;
   idle.add(contact, {options.law == ContactLaw::barrier ? "damping" : "use_barrier"});
-  if (options.law == ContactLaw::voxel) idle.add(contact, {"guard", "final_rounds", "ccd_slack", "self_collision"});
+  if (options.law == ContactLaw::voxel)
+    idle.add(contact, {"guard", "final_rounds", "ccd_slack", "self_collision"});
   idle.note("under law " + contact["law"].text, notes);
   if (options.guard == Guard::ccd && options.law != ContactLaw::voxel)
     IdleKeys().add(contact, {"final_rounds"}).note("under guard ccd", notes);

@@ -184,16 +184,27 @@ Key limiter() {
 }
 
 Key carrier() {
-  return map("carrier", "A grid of hexahedra on which a solid rides, and whose corners are its only unknowns.",
+  return map("carrier",
+             "A grid of hexahedra on which a solid rides, and whose corners are its only unknowns.",
              {integer("cells", {1, 1e6}, "About how many cells it has."),
-              triple("grid", "Its cells along each of the mesh's axes, across the bounding box.", integer("", {1, 1e6}, "")),
-              choice("energy", "The tets' own, that of whole cells, or the cells' strain at the tets' centroids.",
-                     {carrier_energy_names.begin(), carrier_energy_names.end()}).or_else("tets"),
-              number("weight", not_negative, "The share of the whole cells' elastic energy that is added; by default 0.05 where nothing else stops the corners from drifting."),
-              boolean("reset", "Whether the corners are rebuilt from the vertices after each step.").or_else("false"),
-              choice("reconstruction", "Whether a reset makes the corners smooth, or as near to a rigid pose as can be.",
-                     {reconstruction_names.begin(), reconstruction_names.end()}).or_else("smooth"),
-              number("inversion_factor", not_negative, "Stiffens material that is inside out; 0 for not at all.").or_else("10"),
+              triple("grid", "Its cells along each of the mesh's axes, across the bounding box.",
+                     integer("", {1, 1e6}, "")),
+              choice("energy",
+                     "The tets' own, that of whole cells, or the cells' strain at the tets' centroids.",
+                     {carrier_energy_names.begin(), carrier_energy_names.end()})
+                  .or_else("tets"),
+              number("weight", not_negative,
+                     "The share of the whole cells' elastic energy that is added; by default 0.05 where "
+                     "nothing else stops the corners from drifting."),
+              boolean("reset", "Whether the corners are rebuilt from the vertices after each step.")
+                  .or_else("false"),
+              choice("reconstruction",
+                     "Whether a reset makes the corners smooth, or as near to a rigid pose as can be.",
+                     {reconstruction_names.begin(), reconstruction_names.end()})
+                  .or_else("smooth"),
+              number("inversion_factor", not_negative,
+                     "Stiffens material that is inside out; 0 for not at all.")
+                  .or_else("10"),
               points("velocity", "For each corner, what is added to its velocity at the start.")})
       .one_of({{"cells"}, {"grid"}})
       .short_for("cells");
@@ -431,15 +442,20 @@ Key contact() {
               boolean("self_collision", "Whether a body meets itself. On, except in diff-vbd's form."),
               number("d_hat", positive,
                      "The gap below which surfaces repel; by default it follows the bodies."),
-              number("kappa", positive,
-                     "The law's stiffness, a pressure; by default it follows the scene."),
+              number("kappa", positive, "The law's stiffness, a pressure; by default it follows the scene."),
               number("friction_mu", not_negative, "Coulomb's coefficient.").or_else("0"),
               number("eps_v", positive, "The sliding speed below which a contact counts as stuck."),
-              choice("law", "The contact law. All but voxel keep surfaces from crossing.", {contact_law_names.begin(), contact_law_names.end()})
+              choice("law", "The contact law. All but voxel keep surfaces from crossing.",
+                     {contact_law_names.begin(), contact_law_names.end()})
                   .or_else("barrier"),
-              choice("guard", "What shortens a move: ccd by default under the barrier, and else planes.", {guard_names.begin(), guard_names.end()}),
-              integer("final_rounds", {0, 100}, "How often division planes are rebuilt for what they cut from a move.").or_else("3"),
-              number("damping", not_negative, "Under any law but the barrier, a closing contact's viscosity over its stiffness: a time, by default dt / 4."),
+              choice("guard", "What shortens a move: ccd by default under the barrier, and else planes.",
+                     {guard_names.begin(), guard_names.end()}),
+              integer("final_rounds", {0, 100},
+                      "How often division planes are rebuilt for what they cut from a move.")
+                  .or_else("3"),
+              number("damping", not_negative,
+                     "Under any law but the barrier, a closing contact's viscosity over its stiffness: a "
+                     "time, by default dt / 4."),
               choice("initial_overlap", "Whether a start that overlaps is separated or refused.",
                      {"resolve", "error"})
                   .or_else("resolve"),
@@ -474,7 +490,9 @@ Key solver() {
   return map("solver", "How each step is solved.",
              {number("dt", positive,
                      "The time step. Required, except in statics, where it defaults to 1 / steps."),
-              choice("method", "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps; learned queries a network.",
+              choice("method",
+                     "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps; learned "
+                     "queries a network.",
                      {method_names.begin(), method_names.end()})
                   .or_else("auto"),
               number("tolerance", open_fraction,
@@ -484,9 +502,13 @@ Key solver() {
               choice("on_unconverged", "What a step that misses the tolerance does to the run.",
                      {"warn", "stop"})
                   .or_else("warn"),
-              integer("num_iterations", {0, counting.high}, "The sweeps in each step under method vbd, or the queries under learned, which without it goes on to the tolerance.")
+              integer("num_iterations", {0, counting.high},
+                      "The sweeps in each step under method vbd, or the queries under learned, which without "
+                      "it goes on to the tolerance.")
                   .or_else("10"),
-              text("weights", "Under method learned, a network's file, from the scene's folder, in place of the default."),
+              text("weights",
+                   "Under method learned, a network's file, from the scene's folder, in place of the "
+                   "default."),
               acceleration(), line_search(), number("eps", any, "From diff-vbd; without effect."),
               choice("precision", "Of the stored arrays, and of the sweeps of method vbd.",
                      {"float64", "float32"})

@@ -11,7 +11,8 @@ constexpr double least_size = 1e-30;
 // Fills a row from the left. Numbers are clipped, so that no state is far outside what was trained on.
 class Writer {
  public:
-  explicit Writer(float* row, const Mat3& frame = Mat3::identity(), double most = 10) : place_(row), to_frame_(transposed(frame)), most_(most) {}
+  explicit Writer(float* row, const Mat3& frame = Mat3::identity(), double most = 10)
+      : place_(row), to_frame_(transposed(frame)), most_(most) {}
 
   Writer& operator<<(double value) {
     *place_++ = float(std::min(std::max(value, -most_), most_));
@@ -44,7 +45,9 @@ double mean_product(const std::vector<Modes>& a, const std::vector<Modes>& b, In
   return sum / (Features::modes * double(cells.size()));
 }
 
-double size_of(const std::vector<Modes>& modes, IndexRange cells) { return std::max(std::sqrt(mean_product(modes, modes, cells)), least_size); }
+double size_of(const std::vector<Modes>& modes, IndexRange cells) {
+  return std::max(std::sqrt(mean_product(modes, modes, cells)), least_size);
+}
 
 Modes operator-(Modes modes, const Modes& other) {
   for (int k = 0; k < 7; ++k) modes[k] -= other[k];
@@ -55,7 +58,9 @@ double ratio_of(double part, double whole) { return whole != 0 ? std::clamp(part
 
 // Three corners of the first cell that is pinned, or else of the first.
 Mat3 reference_frame(const Carrier& carrier, const Field& free, const Field& start) {
-  const auto pinned = std::ranges::find_if(carrier.cells, [&](const Carrier::Cell& cell) { return free[carrier.corners.begin + cell.corners[0]] == Vec3(); });
+  const auto pinned = std::ranges::find_if(carrier.cells, [&](const Carrier::Cell& cell) {
+    return free[carrier.corners.begin + cell.corners[0]] == Vec3();
+  });
   const auto& corners = (pinned != carrier.cells.end() ? *pinned : carrier.cells[0]).corners;
   const Vec3* const first = &start[carrier.corners.begin];
   return frame_from(first[corners[1]] - first[corners[0]], first[corners[2]] - first[corners[0]]);
@@ -65,7 +70,8 @@ Mat3 reference_frame(const Carrier& carrier, const Field& free, const Field& sta
 
 Mat3 cell_frame(const Modes& modes, const Mat3& reference) {
   const Mat3 deformation{modes[0], modes[1], modes[2]};
-  if (determinant(deformation) > 1e-3 * std::pow(squared_norm(deformation), 1.5)) return nearest_rotation(deformation);
+  if (determinant(deformation) > 1e-3 * std::pow(squared_norm(deformation), 1.5))
+    return nearest_rotation(deformation);
   Singular parts = singular_values(deformation);
   if (const double tiny = 1e-4 * std::max(parts.values.x, 1.0); parts.values.y + parts.values.z <= tiny)
     parts = singular_values(deformation + tiny * reference);
@@ -83,7 +89,8 @@ CellGraph::CellGraph(const Potential& potential) : potential_(potential) {
     Material& mean = materials_.emplace_back();
     for (const Carrier::Cell& cell : carrier.cells) {
       for (const auto constant : {&Material::mu, &Material::lam, &Material::density, &Material::damping})
-        mean.*constant += model.material_of(carrier.tets.begin + cell.tet).*constant / double(carrier.cells.size());
+        mean.*constant +=
+            model.material_of(carrier.tets.begin + cell.tet).*constant / double(carrier.cells.size());
     }
   }
   features_.nodes.resize(fills_.size());
@@ -97,7 +104,8 @@ CellGraph::CellGraph(const Potential& potential) : potential_(potential) {
 void CellGraph::link_cells(const Carrier& carrier, Index first) {
   for (const Carrier::Cell& cell : carrier.cells) {
     for (int i = 0; i < 27; ++i) {
-      const Index other = cell_at(carrier, {cell.place[0] + i / 9 - 1, cell.place[1] + i / 3 % 3 - 1, cell.place[2] + i % 3 - 1});
+      const Index other = cell_at(
+          carrier, {cell.place[0] + i / 9 - 1, cell.place[1] + i / 3 % 3 - 1, cell.place[2] + i % 3 - 1});
       if (other >= 0) neighbours_.items.push_back(first + other);
     }
     neighbours_.end_list();
@@ -121,15 +129,19 @@ void CellGraph::observe_carrier(std::size_t index, const Field& position, const 
   const IndexRange cells = cells_of(index);
   const bool has_history = !descent.last_update.empty();
   const double size = sizes_[index] = size_of(descent.direction, cells);
-  const double last_size = size_of(descent.last_direction, cells), update_size = size_of(descent.last_update, cells);
+  const double last_size = size_of(descent.last_direction, cells),
+               update_size = size_of(descent.last_update, cells);
   const Mat3 reference = reference_frame(carrier, anchors.free, potential_.start());
   parallel_for(cells.size(), 64, [&](std::size_t own) {
     const Carrier::Cell& shape = carrier.cells[own];
     const std::size_t cell = cells.begin + own;
-    const Modes &modes = modes_[cell], last = has_history ? descent.last_direction[cell] : Modes(), update = has_history ? descent.last_update[cell] : Modes();
+    const Modes &modes = modes_[cell], last = has_history ? descent.last_direction[cell] : Modes(),
+                update = has_history ? descent.last_update[cell] : Modes();
     frames_[cell] = cell_frame(modes, reference);
     Writer node(features_.nodes[cell], frames_[cell]);
-    node.add(modes).add(modes_of(carrier, shape, anchors.target) - modes).add(modes - modes_of(carrier, shape, potential_.start()));
+    node.add(modes)
+        .add(modes_of(carrier, shape, anchors.target) - modes)
+        .add(modes - modes_of(carrier, shape, potential_.start()));
     node.add(descent.direction[cell], 1 / size).add(last, 1 / size).add(update, 1 / update_size);
     for (int face = 0; face < 6; ++face) node << double(shape.exposed >> face & 1);
     centres_[cell] = {};
@@ -138,22 +150,31 @@ void CellGraph::observe_carrier(std::size_t index, const Field& position, const 
       centres_[cell] += 0.125 * position[carrier.corners.begin + corner];
     }
     node << std::max(std::log(size), -15.0) / 5 << double(has_history) << std::min(fills_[cell], 2.0);
-    Writer(features_.bases[cell], frames_[cell], 1e3).add(descent.direction[cell], 1 / size).add(update, 1 / size).add(last, 1 / size);
+    Writer(features_.bases[cell], frames_[cell], 1e3)
+        .add(descent.direction[cell], 1 / size)
+        .add(update, 1 / size)
+        .add(last, 1 / size);
   });
 
   const Material& material = materials_[index];
   const double spacing = carrier.spacing(), rate = potential_.inverse_dt();
   const Descent::Products& products = descent.products[index];
-  const auto log_ratio = [&](double other) { return has_history ? std::clamp(std::log(other / size), -4.0, 4.0) : 0; };
+  const auto log_ratio = [&](double other) {
+    return has_history ? std::clamp(std::log(other / size), -4.0, 4.0) : 0;
+  };
   // The first number is the stiffest contact's, which `observe_contacts` raises.
   Writer(features_.conditions[index])
       << 0 << model.contact.damping << model.bodies[carrier.body].friction.value_or(model.contact.friction)
-      << std::log1p(material.lam / material.mu) << std::log(material.density * std::pow(spacing * rate, 2) / material.mu + 1e-5) / 3
-      << (rate > 0 ? std::log1p(norm(model.gravity) / (rate * rate * spacing)) : 0) << std::log1p(material.damping * rate / (2 * material.mu))
-      << std::log(carrier.cell_size.x / spacing) << std::log(carrier.cell_size.y / spacing)
-      << double(carrier.options.energy == CarrierOptions::Energy::tets) << ratio_of(products.p_inertia_p, -products.p_g)
-      << log_ratio(update_size) << log_ratio(last_size) << mean_product(descent.last_direction, descent.direction, cells) / (size * last_size)
-      << ratio_of(products.s_g, products.s_y) << ratio_of(-products.p_y, products.s_y) << 1.0 / (1 + std::min(descent.queries, 7));
+      << std::log1p(material.lam / material.mu)
+      << std::log(material.density * std::pow(spacing * rate, 2) / material.mu + 1e-5) / 3
+      << (rate > 0 ? std::log1p(norm(model.gravity) / (rate * rate * spacing)) : 0)
+      << std::log1p(material.damping * rate / (2 * material.mu)) << std::log(carrier.cell_size.x / spacing)
+      << std::log(carrier.cell_size.y / spacing)
+      << double(carrier.options.energy == CarrierOptions::Energy::tets)
+      << ratio_of(products.p_inertia_p, -products.p_g) << log_ratio(update_size) << log_ratio(last_size)
+      << mean_product(descent.last_direction, descent.direction, cells) / (size * last_size)
+      << ratio_of(products.s_g, products.s_y) << ratio_of(-products.p_y, products.s_y)
+      << 1.0 / (1 + std::min(descent.queries, 7));
 }
 
 // A touch gives a token to each carried side, in the cell of the vertex that bears the most of it.
@@ -171,7 +192,8 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
     const auto& [pair, apart] = contact->touches()[i];
     const Link& link = contact->links()[i];
     const std::array<Index, 2> objects = objects_of(surface, pair);
-    const double range = link.barrier.range, closing = -dot(link.normal, link.offset_at(position) - link.offset_at(potential_.start()));
+    const double range = link.barrier.range,
+                 closing = -dot(link.normal, link.offset_at(position) - link.offset_at(potential_.start()));
     std::array<Index, 2> owners{-1, -1};
     std::array<double, 2> stiffness{};
     for (int side = 0; side < 2; ++side) {
@@ -199,11 +221,15 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
       const Vec3 offset = (place - centres_[cell]) / spacing, normal = sign * link.normal;
       Writer(rows[order.size() - 1], frames_[cell])
           << offset << offset - apart.gap / spacing * normal << normal << link.gap / range << closing / range
-          << (is_wall || is_body ? 1 : partner.is_round ? partner.radius / range : 10) << stiffness[side] << link.barrier.damping
-          << contact->scales().friction_of(pair) << double(is_wall) << double(!is_wall && !is_body) << double(is_body) << double(objects[0] == objects[1]);
+          << (is_wall || is_body ? 1
+              : partner.is_round ? partner.radius / range
+                                 : 10)
+          << stiffness[side] << link.barrier.damping << contact->scales().friction_of(pair) << double(is_wall)
+          << double(!is_wall && !is_body) << double(is_body) << double(objects[0] == objects[1]);
       features_.conditions[index][0] = std::max(features_.conditions[index][0], float(stiffness[side]));
     }
-    for (int side = 0; side < 2 && std::min(owners[0], owners[1]) >= 0 && model.contact.law == ContactLaw::coupled; ++side)
+    for (int side = 0;
+         side < 2 && std::min(owners[0], owners[1]) >= 0 && model.contact.law == ContactLaw::coupled; ++side)
       world.push_back({owners[side], link.gap, owners[1 - side], stiffness[side]});
   }
   std::ranges::sort(order);
@@ -228,7 +254,9 @@ void CellGraph::observe_edges(std::vector<WorldEdge> world, int most) {
     const auto own = std::ptrdiff_t(senders.size());
     stiffness.resize(own, -1);
     for (; next != world.end() && next->receiver == cell; ++next) {
-      if (std::ssize(senders) - own == most || std::count(senders.begin() + own, senders.end(), next->sender) > 0) continue;
+      if (std::ssize(senders) - own == most ||
+          std::count(senders.begin() + own, senders.end(), next->sender) > 0)
+        continue;
       senders.push_back(next->sender);
       stiffness.push_back(next->stiffness);
     }
@@ -246,9 +274,13 @@ void CellGraph::observe_edges(std::vector<WorldEdge> world, int most) {
     const Index own = features_.bodies[cell], other = features_.bodies[sender];
     const bool is_world = stiffness[edge] >= 0;
     Writer row(features_.edges.rows[edge], frames_[cell]);
-    const auto place_of = [&](Index one) -> const Carrier::Place& { return carriers[own].cells[one - first_cell_[own]].place; };
-    for (int axis = 0; axis < 3; ++axis) row << (is_world ? 0 : place_of(sender)[axis] - place_of(cell)[axis]);
-    row << (centres_[sender] - centres_[cell]) / spacings[own] << frames_[sender].x << frames_[sender].y << frames_[sender].z;
+    const auto place_of = [&](Index one) -> const Carrier::Place& {
+      return carriers[own].cells[one - first_cell_[own]].place;
+    };
+    for (int axis = 0; axis < 3; ++axis)
+      row << (is_world ? 0 : place_of(sender)[axis] - place_of(cell)[axis]);
+    row << (centres_[sender] - centres_[cell]) / spacings[own] << frames_[sender].x << frames_[sender].y
+        << frames_[sender].z;
     // The sender's F is the first of its modes.
     const float* const modes = features_.edges.rows[edge] + 15;
     row.add(modes_[sender]).repeat(modes, 9).repeat(features_.nodes[cell], Features::modes);

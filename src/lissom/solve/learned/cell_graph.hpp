@@ -7,17 +7,18 @@
 
 namespace lissom {
 
-/// The rotation nearest to a cell's F at its centre. Where that is ambiguous, as in a flattened cell, it leans to
-/// `reference`, so that it still turns with the body.
+/// The rotation nearest to a cell's F at its centre. Where that is ambiguous, as in a flattened cell, it
+/// leans to `reference`, so that it still turns with the body.
 Mat3 cell_frame(const Modes& modes, const Mat3& reference);
 
-/// What a query knows of the way down, and what the last one did. Modes are in the world's axes, for all cells.
+/// What a query knows of the way down, and what the last one did. Modes are in the world's axes, for all
+/// cells.
 struct Descent {
-  std::vector<Modes> direction;                  ///< the analytic step, or the projected gradient over mu h^3
+  std::vector<Modes> direction;  ///< the analytic step, or the projected gradient over mu h^3
   std::vector<Modes> last_direction, last_update;  ///< empty without a history
 
-  /// Products over one carrier's corners, with g the gradient, p the analytic step, s the last update and y the
-  /// change of g over that.
+  /// Products over one carrier's corners, with g the gradient, p the analytic step, s the last update and y
+  /// the change of g over that.
   struct Products {
     double p_g = 0, p_inertia_p = 0, p_y = 0, s_g = 0, s_y = 0;
   };

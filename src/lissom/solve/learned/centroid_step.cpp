@@ -9,7 +9,9 @@ struct PartSums {
   Vec3 gradient, way;  // the second is times the stiffness
   double stiffness = 0;
 
-  void operator+=(const PartSums& other) { *this = {gradient + other.gradient, way + other.way, stiffness + other.stiffness}; }
+  void operator+=(const PartSums& other) {
+    *this = {gradient + other.gradient, way + other.way, stiffness + other.stiffness};
+  }
 };
 
 }  // namespace
@@ -19,7 +21,9 @@ Field centroid_step(const Potential& potential, const Iterate& iterate) {
   const Anchors& anchors = potential.anchors;
   const auto sums = topology.sum_by_part<PartSums>([&](Index vertex, PartSums& sum) {
     const double stiffness = anchors.stiffness[vertex];
-    sum += {iterate.gradient[vertex], stiffness * (anchors.target[vertex] - potential.start()[vertex]) + anchors.force[vertex], stiffness};
+    sum +=
+        {iterate.gradient[vertex],
+         stiffness * (anchors.target[vertex] - potential.start()[vertex]) + anchors.force[vertex], stiffness};
   });
   const std::size_t size = 3 * sums.size();
   std::vector<double> matrix(size * size);
@@ -38,13 +42,15 @@ Field centroid_step(const Potential& potential, const Iterate& iterate) {
     const Mat3 hessian = link.respond({}).hessian;
     for (int i = 0; i < link.count * link.count && trace(hessian) > 0; ++i) {
       const int row = i / link.count, column = i % link.count;
-      add(topology.part_of[link.vertices[row]], topology.part_of[link.vertices[column]], link.weights[row] * link.weights[column] * hessian);
+      add(topology.part_of[link.vertices[row]], topology.part_of[link.vertices[column]],
+          link.weights[row] * link.weights[column] * hessian);
     }
   }
   solve_small(matrix, {&steps[0].x, size});
   for (const Carrier& carrier : potential.model().carriers) {
     const Index part = topology.part_of[carrier.corners.begin];
-    const double longest = std::max(carrier.spacing(), sums[part].stiffness > 0 ? 2 * norm(sums[part].way) / sums[part].stiffness : 0);
+    const double longest = std::max(
+        carrier.spacing(), sums[part].stiffness > 0 ? 2 * norm(sums[part].way) / sums[part].stiffness : 0);
     if (norm(steps[part]) > longest) steps[part] = longest * normalized(steps[part]);
   }
   return steps;

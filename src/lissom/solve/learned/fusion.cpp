@@ -13,7 +13,13 @@ constexpr std::array<double, 7> mode_weights{1, 1, 1, 2.0 / 3, 2.0 / 3, 2.0 / 3,
 
 std::array<double, 7> inverse_lengths(const Carrier& carrier) {
   const auto& [x, y, z] = carrier.cell_size;
-  return {1 / x, 1 / y, 1 / z, 1 / std::sqrt(x * y), 1 / std::sqrt(x * z), 1 / std::sqrt(y * z), 1 / carrier.spacing()};
+  return {1 / x,
+          1 / y,
+          1 / z,
+          1 / std::sqrt(x * y),
+          1 / std::sqrt(x * z),
+          1 / std::sqrt(y * z),
+          1 / carrier.spacing()};
 }
 
 // A^T W, for one cell.
@@ -34,7 +40,8 @@ Modes modes_of(const Carrier& carrier, const Carrier::Cell& cell, const Field& v
 }
 
 struct Fusion::Axis {
-  Axis(const Fusion& fusion, const Eigen::VectorXd& unpinned) : free(unpinned), moves(unpinned), floats(fusion.groups_, true) {
+  Axis(const Fusion& fusion, const Eigen::VectorXd& unpinned)
+      : free(unpinned), moves(unpinned), floats(fusion.groups_, true) {
     const Carrier& carrier = fusion.carrier_;
     for (Index corner = 0; corner < free.size(); ++corner) {
       if (free[corner] == 0) floats[fusion.group_of_[corner]] = false;
@@ -48,11 +55,13 @@ struct Fusion::Axis {
     const std::array<double, 7> scales = inverse_lengths(carrier);
     for (int row = 0; row < 8; ++row) {
       Modes of_corner{};
-      for (int k = 0; k < 7; ++k) of_corner[k].x = (std::popcount(unsigned(~row & monomials[k])) % 2 == 0 ? 0.25 : -0.25) * scales[k];
+      for (int k = 0; k < 7; ++k)
+        of_corner[k].x = (std::popcount(unsigned(~row & monomials[k])) % 2 == 0 ? 0.25 : -0.25) * scales[k];
       const std::array<Vec3, 8> stiffness = pull_of(scales, of_corner);
       for (const Carrier::Cell& cell : carrier.cells) {
         for (int column = 0; column < 8; ++column) {
-          if (moves[cell.corners[row]] * moves[cell.corners[column]] != 0) entries.emplace_back(cell.corners[row], cell.corners[column], stiffness[column].x);
+          if (moves[cell.corners[row]] * moves[cell.corners[column]] != 0)
+            entries.emplace_back(cell.corners[row], cell.corners[column], stiffness[column].x);
         }
       }
     }
@@ -77,12 +86,16 @@ Fusion::Fusion(const Model& model, const Carrier& carrier, const Field& free) : 
   groups_ = sets.label(group_of_);
   std::vector<double> mass = model.mass, totals(groups_);
   carrier.gather(mass);
-  for (Index corner = 0; corner < corners.size(); ++corner) totals[group_of_[corner]] += mass[corners.begin + corner];
-  for (Index corner = 0; corner < corners.size(); ++corner) shares_.push_back(mass[corners.begin + corner] / totals[group_of_[corner]]);
+  for (Index corner = 0; corner < corners.size(); ++corner)
+    totals[group_of_[corner]] += mass[corners.begin + corner];
+  for (Index corner = 0; corner < corners.size(); ++corner)
+    shares_.push_back(mass[corners.begin + corner] / totals[group_of_[corner]]);
   for (int axis = 0; axis < 3; ++axis) {
     Eigen::VectorXd own(corners.size());
-    for (Index corner = 0; corner < corners.size(); ++corner) own[corner] = free[corners.begin + corner][axis];
-    axes_[axis] = axis > 0 && axes_[axis - 1]->free == own ? axes_[axis - 1] : std::make_shared<Axis>(*this, own);
+    for (Index corner = 0; corner < corners.size(); ++corner)
+      own[corner] = free[corners.begin + corner][axis];
+    axes_[axis] =
+        axis > 0 && axes_[axis - 1]->free == own ? axes_[axis - 1] : std::make_shared<Axis>(*this, own);
   }
 }
 
@@ -100,9 +113,11 @@ void Fusion::fuse(std::span<const Modes> changes, Field& move) const {
     const Eigen::VectorXd shape = axes_[axis]->solve(loads.col(axis));
     std::vector<double> shifts(groups_);
     for (Index corner = 0; corner < shape.size(); ++corner) {
-      if (axes_[axis]->floats[group_of_[corner]]) shifts[group_of_[corner]] += shares_[corner] * (corners[corner][axis] - shape[corner]);
+      if (axes_[axis]->floats[group_of_[corner]])
+        shifts[group_of_[corner]] += shares_[corner] * (corners[corner][axis] - shape[corner]);
     }
-    for (Index corner = 0; corner < shape.size(); ++corner) corners[corner][axis] = shape[corner] + shifts[group_of_[corner]];
+    for (Index corner = 0; corner < shape.size(); ++corner)
+      corners[corner][axis] = shape[corner] + shifts[group_of_[corner]];
   }
 }
 
@@ -116,9 +131,11 @@ void Fusion::project(const Field& gradient, std::span<Modes> slopes) const {
       load[corner] = gradient[corners.begin + corner][axis];
       if (axes_[axis]->floats[group_of_[corner]]) nets[group_of_[corner]] += load[corner];
     }
-    for (Index corner = 0; corner < corners.size(); ++corner) load[corner] -= shares_[corner] * nets[group_of_[corner]];
+    for (Index corner = 0; corner < corners.size(); ++corner)
+      load[corner] -= shares_[corner] * nets[group_of_[corner]];
     const Eigen::VectorXd solved = axes_[axis]->solve(load);
-    for (Index corner = 0; corner < corners.size(); ++corner) eased[corners.begin + corner][axis] = solved[corner];
+    for (Index corner = 0; corner < corners.size(); ++corner)
+      eased[corners.begin + corner][axis] = solved[corner];
   }
   for (std::size_t cell = 0; cell < slopes.size(); ++cell) {
     slopes[cell] = modes_of(carrier_, carrier_.cells[cell], eased);

@@ -7,8 +7,8 @@
 
 namespace lissom {
 
-/// A cell's shape up to translation: its three edges, its three twists and its hourglass, each over its length at
-/// rest. The edges are the columns of F at the centre. All cells' modes are A x.
+/// A cell's shape up to translation: its three edges, its three twists and its hourglass, each over its
+/// length at rest. The edges are the columns of F at the centre. All cells' modes are A x.
 using Modes = std::array<Vec3, 7>;
 
 Modes modes_of(const Carrier& carrier, const Carrier::Cell& cell, const Field& values);
@@ -21,8 +21,8 @@ class Fusion {
   Fusion(const Model& model, const Carrier& carrier, const Field& free);
   ~Fusion();
 
-  /// Sets the corners' entries of `move`. A group of cells that nothing holds along an axis has no translation of
-  /// its own: its centre of mass goes as far as `move` had it.
+  /// Sets the corners' entries of `move`. A group of cells that nothing holds along an axis has no
+  /// translation of its own: its centre of mass goes as far as `move` had it.
   void fuse(std::span<const Modes> changes, Field& move) const;
 
   /// The transpose: from a gradient by the corners to one by the changes.

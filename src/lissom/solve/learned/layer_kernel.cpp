@@ -20,13 +20,16 @@ LISSOM_INLINE void apply_tile(const LayerView& layer, const float* input, int st
       for (int row = 0; row < Rows; ++row) sums[row] += Real(input[row * stride + k]) * weight;
     }
     for (int row = 0; row < Rows; ++row)
-      store(output + std::ptrdiff_t{row} * layer.outputs + first, layer.has_silu ? sums[row] / (Real(1.0F) + exp(-sums[row])) : sums[row]);
+      store(output + std::ptrdiff_t{row} * layer.outputs + first,
+            layer.has_silu ? sums[row] / (Real(1.0F) + exp(-sums[row])) : sums[row]);
   }
 }
 
-LISSOM_KERNEL void apply_layer(const LayerView& layer, const float* input, int stride, std::size_t rows, float* output) {
+LISSOM_KERNEL void apply_layer(const LayerView& layer, const float* input, int stride, std::size_t rows,
+                               float* output) {
   std::size_t row = 0;
-  for (; row + 8 <= rows; row += 8) apply_tile<8>(layer, input + row * stride, stride, output + row * layer.outputs);
+  for (; row + 8 <= rows; row += 8)
+    apply_tile<8>(layer, input + row * stride, stride, output + row * layer.outputs);
   for (; row < rows; ++row) apply_tile<1>(layer, input + row * stride, stride, output + row * layer.outputs);
 }
 

@@ -18,7 +18,8 @@ struct LayerView {
 };
 
 /// A row's result does not depend on which rows go with it.
-using LayerKernel = void (*)(const LayerView& layer, const float* input, int stride, std::size_t rows, float* output);
+using LayerKernel = void (*)(const LayerView& layer, const float* input, int stride, std::size_t rows,
+                             float* output);
 
 template <InstructionSet Set>
 LayerKernel layer_kernel();

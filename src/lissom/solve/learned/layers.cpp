@@ -10,10 +10,13 @@ namespace lissom {
 
 const std::vector<float>& TensorSource::take(const std::string& name, const std::vector<std::size_t>& shape) {
   const auto found = file_.tensors.find(name);
-  if (found == file_.tensors.end()) file_.fail(fmt::format("tensor '{}' is missing; these are weights of another network", name));
+  if (found == file_.tensors.end())
+    file_.fail(fmt::format("tensor '{}' is missing; these are weights of another network", name));
   if (found->second.shape != shape) {
-    file_.fail(fmt::format("tensor '{}' has the shape ({}), but its configuration needs ({}); these are weights of another network",
-                           name, fmt::join(found->second.shape, ", "), fmt::join(shape, ", ")));
+    file_.fail(
+        fmt::format("tensor '{}' has the shape ({}), but its configuration needs ({}); these are weights of "
+                    "another network",
+                    name, fmt::join(found->second.shape, ", "), fmt::join(shape, ", ")));
   }
   taken_.insert(name);
   return found->second.values;
@@ -21,7 +24,9 @@ const std::vector<float>& TensorSource::take(const std::string& name, const std:
 
 void TensorSource::expect_all_taken() const {
   for (const auto& [name, tensor] : file_.tensors) {
-    if (!taken_.contains(name)) file_.fail(fmt::format("tensor '{}' is no part of its configuration; these are weights of another network", name));
+    if (!taken_.contains(name))
+      file_.fail(fmt::format(
+          "tensor '{}' is no part of its configuration; these are weights of another network", name));
   }
 }
 
@@ -30,21 +35,25 @@ Linear::Linear(TensorSource& source, const std::string& name, int inputs, int ou
       outputs_(outputs),
       stride_((outputs + LayerView::alignment - 1) / LayerView::alignment * LayerView::alignment),
       bias_(source.take(name + ".bias", {std::size_t(outputs)})),
-      kernel_(with_instruction_set(preferred_instruction_set(), [](auto set) { return layer_kernel<set()>(); })) {
-  const std::vector<float>& by_outputs = source.take(name + ".weight", {std::size_t(outputs), std::size_t(inputs)});
+      kernel_(
+          with_instruction_set(preferred_instruction_set(), [](auto set) { return layer_kernel<set()>(); })) {
+  const std::vector<float>& by_outputs =
+      source.take(name + ".weight", {std::size_t(outputs), std::size_t(inputs)});
   bias_.resize(stride_);
   weights_.resize(std::size_t(inputs) * stride_);
-  for (std::size_t i = 0; i < by_outputs.size(); ++i) weights_[i % inputs * stride_ + i / inputs] = by_outputs[i];
+  for (std::size_t i = 0; i < by_outputs.size(); ++i)
+    weights_[i % inputs * stride_ + i / inputs] = by_outputs[i];
 }
 
 Table Linear::operator()(const Table& input, bool has_silu) const {
   constexpr std::size_t task_rows = 64;
   Table output(outputs_, input.size(), stride_);
   const LayerView view{weights_.data(), bias_.data(), inputs_, stride_, has_silu};
-  parallel_for((input.size() + task_rows - 1) / task_rows, 1 + 10'000 / weights_.size(), [&](std::size_t task) {
-    const std::size_t first = task * task_rows;
-    kernel_(view, input[first], input.stride, std::min(task_rows, input.size() - first), output[first]);
-  });
+  parallel_for(
+      (input.size() + task_rows - 1) / task_rows, 1 + 10'000 / weights_.size(), [&](std::size_t task) {
+        const std::size_t first = task * task_rows;
+        kernel_(view, input[first], input.stride, std::min(task_rows, input.size() - first), output[first]);
+      });
   return output;
 }
 
@@ -53,7 +62,8 @@ Table normed(Table table) {
     const std::span row(table[index], table.width);
     const float mean = std::reduce(row.begin(), row.end()) / float(table.width);
     for (float& value : row) value -= mean;
-    const float scale = 1 / std::sqrt(dot_of(row.data(), row.data(), table.width) / float(table.width) + 1e-5F);
+    const float scale =
+        1 / std::sqrt(dot_of(row.data(), row.data(), table.width) / float(table.width) + 1e-5F);
     for (float& value : row) value *= scale;
   });
   return table;
@@ -63,7 +73,9 @@ void add_to(const Table& more, Table& table) {
   for (std::size_t i = 0; i < table.values.size(); ++i) table.values[i] += more.values[i];
 }
 
-float dot_of(const float* a, const float* b, int count) { return std::transform_reduce(a, a + count, b, 0.0F); }
+float dot_of(const float* a, const float* b, int count) {
+  return std::transform_reduce(a, a + count, b, 0.0F);
+}
 
 void softmax(std::span<float> scores) {
   const float highest = std::ranges::max(scores);
@@ -79,10 +91,16 @@ std::vector<std::size_t> first_rows(const Tokens& tokens, std::size_t count) {
   return first;
 }
 
-TokenEncoder::TokenEncoder(TensorSource& source, const std::string& name, int inputs, int width, int most, bool mixes)
-    : width_(width), most_(most), embed_(source, name + ".embed", inputs, width, width), summary_(source, name + ".summary", 2 * width, summary_width - 1) {
+TokenEncoder::TokenEncoder(TensorSource& source, const std::string& name, int inputs, int width, int most,
+                           bool mixes)
+    : width_(width),
+      most_(most),
+      embed_(source, name + ".embed", inputs, width, width),
+      summary_(source, name + ".summary", 2 * width, summary_width - 1) {
   if (!mixes) return;
-  block_ = {{source, name + ".attend", width, 3 * width}, {source, name + ".merge", width, width}, {source, name + ".feed", width, 4 * width, width}};
+  block_ = {{source, name + ".attend", width, 3 * width},
+            {source, name + ".merge", width, width},
+            {source, name + ".feed", width, 4 * width, width}};
 }
 
 // Of two heads. A row of `parts` is the query, the key and the value.
@@ -94,10 +112,12 @@ Table TokenEncoder::attention(const Table& parts, std::span<const std::size_t> f
     for (std::size_t row = first[cell]; row < first[cell + 1]; ++row) {
       for (const int head : {0, size}) {
         for (std::size_t i = 0; i < scores.size(); ++i)
-          scores[i] = dot_of(parts[row] + head, parts[first[cell] + i] + width_ + head, size) / std::sqrt(float(size));
+          scores[i] = dot_of(parts[row] + head, parts[first[cell] + i] + width_ + head, size) /
+                      std::sqrt(float(size));
         softmax(scores);
         for (std::size_t i = 0; i < scores.size(); ++i) {
-          for (int k = head; k < head + size; ++k) mixed[row][k] += scores[i] * parts[first[cell] + i][2 * width_ + k];
+          for (int k = head; k < head + size; ++k)
+            mixed[row][k] += scores[i] * parts[first[cell] + i][2 * width_ + k];
         }
       }
     }
@@ -126,7 +146,8 @@ Table TokenEncoder::operator()(const Tokens& tokens, std::size_t cells) const {
   const Table summary = summary_(pooled);
   for (std::size_t cell = 0; cell < cells; ++cell) {
     if (first[cell] == first[cell + 1]) continue;
-    *std::copy_n(summary[cell], summary.width, result[cell]) = float(first[cell + 1] - first[cell]) / float(most_);
+    *std::copy_n(summary[cell], summary.width, result[cell]) =
+        float(first[cell + 1] - first[cell]) / float(most_);
   }
   return result;
 }

@@ -9,7 +9,8 @@ namespace lissom {
 Learned::Learned(Potential& potential, const ResidualMeter& meter, SolverOptions options)
     : potential_(potential), meter_(meter), options_(std::move(options)), queries_(potential) {}
 
-// With films, `auto` would change the pattern that the analytic step has factored, so Newton's method stands in.
+// With films, `auto` would change the pattern that the analytic step has factored, so Newton's method stands
+// in.
 Minimiser& Learned::automatic() {
   if (automatic_) return *automatic_;
   if (has_films(potential_.model())) {
@@ -56,7 +57,8 @@ Progress Learned::minimise(Iterate& iterate, Effort effort) {
   while (progress_.iterations < options.queries.value_or(usual_queries)) {
     const Residual residual = progress().residual;
     if (residual.rounding || !std::isfinite(residual.value)) return progress_;
-    if (!options.queries && progress_.iterations > 0 && has_settled(potential_, meter_, residual, queries_.previous(), iterate, progress_.iterations))
+    if (!options.queries && progress_.iterations > 0 &&
+        has_settled(potential_, meter_, residual, queries_.previous(), iterate, progress_.iterations))
       return progress_;
     count(queries_.take(*options.network));
   }

@@ -5,8 +5,8 @@
 
 namespace lissom {
 
-/// A network's queries: a fixed number, or up to eight and then `Method::automatic` to the tolerance. That also
-/// makes the rough solves, which bring fixtures and colliders into place.
+/// A network's queries: a fixed number, or up to eight and then `Method::automatic` to the tolerance. That
+/// also makes the rough solves, which bring fixtures and colliders into place.
 class Learned final : public Minimiser {
  public:
   Learned(Potential& potential, const ResidualMeter& meter, SolverOptions options);

@@ -15,7 +15,9 @@ struct Configuration {
     const auto text = file.metadata.find("configuration");
     const auto json = nlohmann::json::parse(text == file.metadata.end() ? "" : text->second, nullptr, false);
     const auto require = [&](bool condition, std::string_view key) {
-      if (!condition) file.fail(fmt::format("its configuration lacks a usable '{}'; give a file that 'lissom train' wrote", key));
+      if (!condition)
+        file.fail(
+            fmt::format("its configuration lacks a usable '{}'; give a file that 'lissom train' wrote", key));
     };
     const auto number = [&](const char* key, double least) {
       require(json.contains(key) && json[key].is_number() && json[key] >= least && json[key] <= 4096, key);
@@ -23,7 +25,8 @@ struct Configuration {
     };
     const auto choice = [&](const char* key, std::initializer_list<const char*> names) {
       require(json.contains(key), key);
-      const auto* const found = std::ranges::find_if(names, [&](const char* name) { return json[key] == name; });
+      const auto* const found =
+          std::ranges::find_if(names, [&](const char* name) { return json[key] == name; });
       require(found != names.end(), key);
       return found - names.begin();
     };
@@ -55,7 +58,9 @@ struct Network::Layers : Configuration {
       : Configuration(file),
         metadata(file.metadata),
         contact(source, "contact", blank.contacts.rows.width, token_width, Features::most_contacts, true),
-        nodes(source, "nodes", blank.nodes.width + TokenEncoder::summary_width * (surface == Surface::off ? 1 : 2), width, width),
+        nodes(source, "nodes",
+              blank.nodes.width + TokenEncoder::summary_width * (surface == Surface::off ? 1 : 2), width,
+              width),
         edges(source, "edges", blank.edges.rows.width, edge_width, edge_width),
         conditions(source, "conditions", blank.conditions.width, width, width),
         feed(source, "feed", width, 4 * width, width),
@@ -65,7 +70,8 @@ struct Network::Layers : Configuration {
         merge(source, "merge", width + heads * edge_width, width),
         output(source, "output", width, Features::modes + (head == Head::corrector ? 3 : 1)) {
     if (surface != Surface::off)
-      triangles.emplace(source, "surface", blank.triangles.rows.width, token_width, Features::most_triangles, surface == Surface::attention);
+      triangles.emplace(source, "surface", blank.triangles.rows.width, token_width, Features::most_triangles,
+                        surface == Surface::attention);
     source.expect_all_taken();
   }
 
@@ -83,12 +89,15 @@ struct Network::Layers : Configuration {
         for (int one = 0; one < heads; ++one) {
           const int own = one * size, of_edges = width + one * edge_width;
           for (std::size_t i = 0; i < scores.size(); ++i)
-            scores[i] = dot_of(parts[cell] + own, parts[senders[i]] + width + own, size) / std::sqrt(float(size)) + biases[first[cell] + i][one];
+            scores[i] =
+                dot_of(parts[cell] + own, parts[senders[i]] + width + own, size) / std::sqrt(float(size)) +
+                biases[first[cell] + i][one];
           softmax(scores);
           for (std::size_t i = 0; i < scores.size(); ++i) {
             const float weight = scores[i];
             for (int k = own; k < own + size; ++k) sums[cell][k] += weight * parts[senders[i]][2 * width + k];
-            for (int k = 0; k < edge_width; ++k) sums[cell][of_edges + k] += weight * encoded[first[cell] + i][k];
+            for (int k = 0; k < edge_width; ++k)
+              sums[cell][of_edges + k] += weight * encoded[first[cell] + i][k];
           }
         }
       }
@@ -112,8 +121,11 @@ struct Network::Layers : Configuration {
       for (int k = 0; k < modes; ++k) change[k] = scale * raw[k];
       return;
     }
-    const std::array gains{std::exp(2 * std::tanh(raw[modes])), std::tanh(raw[modes + 1]), std::tanh(raw[modes + 2])};
-    for (int k = 0; k < modes; ++k) change[k] = raw[k] + gains[0] * bases[k] + gains[1] * bases[modes + k] + gains[2] * bases[2 * modes + k];
+    const std::array gains{std::exp(2 * std::tanh(raw[modes])), std::tanh(raw[modes + 1]),
+                           std::tanh(raw[modes + 2])};
+    for (int k = 0; k < modes; ++k)
+      change[k] =
+          raw[k] + gains[0] * bases[k] + gains[1] * bases[modes + k] + gains[2] * bases[2 * modes + k];
   }
 
   std::map<std::string, std::string> metadata;
@@ -149,7 +161,8 @@ Table Network::infer(const Features& features, const Table& surface) const {
   Table inputs(features.nodes.width + contacts.width + surface.width, cells);
   for (std::size_t cell = 0; cell < cells; ++cell) {
     float* place = inputs[cell];
-    for (const Table* part : {&features.nodes, &contacts, &surface}) place = std::copy_n((*part)[cell], part->width, place);
+    for (const Table* part : {&features.nodes, &contacts, &surface})
+      place = std::copy_n((*part)[cell], part->width, place);
   }
   Table state = layers.nodes(inputs);
   const Table modulation = layers.modulate(layers.conditions(features.conditions));
@@ -157,7 +170,8 @@ Table Network::infer(const Features& features, const Table& surface) const {
   add_to(layers.feed(layers.modulated(state, modulation, 2 * layers.width, features)), state);
   const Table raw = layers.output(normed(state));
   Table changes(Features::modes, cells);
-  for (std::size_t cell = 0; cell < cells; ++cell) layers.propose(raw[cell], features.bases[cell], changes[cell]);
+  for (std::size_t cell = 0; cell < cells; ++cell)
+    layers.propose(raw[cell], features.bases[cell], changes[cell]);
   return changes;
 }
 

@@ -30,7 +30,8 @@ double product_over(IndexRange rows, const Field& a, const Field& b) {
 Queries::Queries(Potential& potential)
     : potential_(potential),
       graph_(potential),
-      analytic_(potential, is_all_carried(potential.model()) ? FactoredHessian::Space::rigids : FactoredHessian::Space::full) {}
+      analytic_(potential, is_all_carried(potential.model()) ? FactoredHessian::Space::rigids
+                                                             : FactoredHessian::Space::full) {}
 
 void Queries::forget() {
   is_factored_ = false;
@@ -47,7 +48,8 @@ void Queries::begin(Iterate& iterate) {
   is_factored_ = is_factored_ && is_all_carried(model);
   secants_.clear();
   descent_.queries = 0;
-  while (fusions_.size() < model.carriers.size()) fusions_.emplace_back(model, model.carriers[fusions_.size()], potential_.anchors.free);
+  while (fusions_.size() < model.carriers.size())
+    fusions_.emplace_back(model, model.carriers[fusions_.size()], potential_.anchors.free);
 }
 
 void Queries::aim() {
@@ -55,7 +57,8 @@ void Queries::aim() {
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, *iterate_, other_);
   potential_.lag_friction(friction_lag(descent_.queries), *iterate_);
   stepped_ = iterate_->position;
-  is_factored_ = (is_factored_ || analytic_.factor(stepped_, Curvature::isotropic)) && analytic_.aim(*iterate_, link_rounds);
+  is_factored_ = (is_factored_ || analytic_.factor(stepped_, Curvature::isotropic)) &&
+                 analytic_.aim(*iterate_, link_rounds);
   if (is_factored_) analytic_.move(iterate_->position, analytic_.best_share(), stepped_);
 }
 
@@ -86,7 +89,8 @@ const Features& Queries::observe(Head head, int world_edges) {
   }
   descent_.direction = graph_.modes_of_all(difference(stepped_, iterate_->position));
   for (std::size_t index = 0; index < fusions_.size() && head == Head::published; ++index) {
-    const auto own = std::span(descent_.direction).subspan(graph_.cells_of(index).begin, graph_.cells_of(index).size());
+    const auto own =
+        std::span(descent_.direction).subspan(graph_.cells_of(index).begin, graph_.cells_of(index).size());
     fusions_[index].project(iterate_->gradient, own);
     const double unit = graph_.material_of(index).mu * potential_.model().carriers[index].cell_volume();
     for (Modes& modes : own) {
@@ -97,7 +101,8 @@ const Features& Queries::observe(Head head, int world_edges) {
   return graph_.features();
 }
 
-// The analytic step has the joint step of the centroids within it. The published head takes it apart from that.
+// The analytic step has the joint step of the centroids within it. The published head takes it apart from
+// that.
 void Queries::shift_centroids(Field& move) const {
   const Field steps = centroid_step(potential_, *iterate_);
   for (const Carrier& carrier : potential_.model().carriers) {
@@ -127,7 +132,8 @@ void Queries::propose(const Table& output) {
       }
     }
     fusions_[index].fuse(changes, move);
-    for (Index corner = corners.begin; corner < corners.end; ++corner) trial_[corner] = iterate_->position[corner] + move[corner];
+    for (Index corner = corners.begin; corner < corners.end; ++corner)
+      trial_[corner] = iterate_->position[corner] + move[corner];
   }
   potential_.embedding().place(trial_);
 }
@@ -137,25 +143,31 @@ Attempt Queries::weigh(double anchor_penalty) {
   const Model& model = potential_.model();
   Iterate there{trial_};
   potential_.evaluate_unguarded(there);
-  for (const Link& link : potential_.contact() != nullptr ? potential_.contact()->links() : std::span<const Link>()) {
+  for (const Link& link :
+       potential_.contact() != nullptr ? potential_.contact()->links() : std::span<const Link>()) {
     const Response response = link.respond<false>(link.offset_at(there.position));
     there.energy.total += response.energy;
-    for (int i = 0; i < link.count; ++i) there.gradient[link.vertices[i]] += link.weights[i] * response.gradient;
+    for (int i = 0; i < link.count; ++i)
+      there.gradient[link.vertices[i]] += link.weights[i] * response.gradient;
   }
   potential_.embedding().fold(there.gradient);
   Field anchor = trial_;
   if (anchor_penalty > 0) potential_.guard(iterate_->position, anchor, Restraint::points);
 
   const Field move = difference(trial_, iterate_->position), cut = difference(trial_, anchor);
-  Attempt attempt{std::vector<Modes>(graph_.cell_count()), {}, {}, iterate_->energy.total, there.energy.total, 0};
+  Attempt attempt{
+      std::vector<Modes>(graph_.cell_count()), {}, {}, iterate_->energy.total, there.energy.total, 0};
   for (std::size_t index = 0; index < fusions_.size(); ++index) {
     const Carrier& carrier = model.carriers[index];
     const IndexRange corners = carrier.corners, cells = graph_.cells_of(index);
     const double spring = anchor_penalty * graph_.material_of(index).mu * carrier.spacing();
     const double penalty = spring / 2 * product_over(corners, cut, cut);
-    attempt.rise.push_back((product_over(corners, iterate_->gradient, move) + product_over(corners, there.gradient, move)) / 2 + penalty);
+    attempt.rise.push_back(
+        (product_over(corners, iterate_->gradient, move) + product_over(corners, there.gradient, move)) / 2 +
+        penalty);
     attempt.promise.push_back(std::max(-descent_.products[index].p_g, 0.0));
-    for (Index corner = corners.begin; corner < corners.end; ++corner) there.gradient[corner] += spring * cut[corner];
+    for (Index corner = corners.begin; corner < corners.end; ++corner)
+      there.gradient[corner] += spring * cut[corner];
     fusions_[index].project(there.gradient, std::span(attempt.slopes).subspan(cells.begin, cells.size()));
     const double unit = head_ == Head::corrector ? graph_.sizes()[index] : 1;
     for (Index cell = cells.begin; cell < cells.end; ++cell) {
@@ -211,7 +223,8 @@ void Queries::advance(bool has_moved) {
   secants_.emplace_front(difference(iterate_->position, other_.position), std::move(change));
   secants_.resize(std::min(secants_.size(), remembered_secants));
   descent_.last_direction = std::exchange(descent_.direction, {});
-  descent_.last_update = descent_.last_direction.empty() ? std::vector<Modes>() : graph_.modes_of_all(secants_.front().first);
+  descent_.last_update =
+      descent_.last_direction.empty() ? std::vector<Modes>() : graph_.modes_of_all(secants_.front().first);
   ++descent_.queries;
   is_aimed_ = false;
 }
@@ -277,7 +290,9 @@ double Queries::imbalance(const Field* position) {
   Iterate elsewhere;
   if (position != nullptr) potential_.evaluate(elsewhere = {*position});
   const Field& gradient = (position != nullptr ? elsewhere : *iterate_).gradient;
-  return std::sqrt(parallel_total(gradient.size(), [&](std::size_t i) { return squared_norm(times(potential_.anchors.free[i], gradient[i])); }));
+  return std::sqrt(parallel_total(gradient.size(), [&](std::size_t i) {
+    return squared_norm(times(potential_.anchors.free[i], gradient[i]));
+  }));
 }
 
 }  // namespace lissom

@@ -21,7 +21,8 @@ struct Attempt {
 /// A query is `take`, or else `observe`, `propose` and `accept`.
 ///
 /// The analytic step p solves (sigma K + M + links) p = -gradient, where K is the Laplacian of the body's own
-/// energy and sigma its largest modulus. Only the links ever change that matrix. Whatever has no carrier moves by p.
+/// energy and sigma its largest modulus. Only the links ever change that matrix. Whatever has no carrier
+/// moves by p.
 class Queries {
  public:
   /// The potential must outlive them.
@@ -45,8 +46,8 @@ class Queries {
   /// `anchor_penalty` times mu h is a spring from each corner's trial to where the guard would leave it.
   Attempt weigh(double anchor_penalty);
 
-  /// Moves to the trial. With `falls_back`, one that raises the potential gives way to p, which is halved until it
-  /// does not, and the answer is false.
+  /// Moves to the trial. With `falls_back`, one that raises the potential gives way to p, which is halved
+  /// until it does not, and the answer is false.
   bool accept(bool falls_back, bool is_guarded = true);
 
   /// Moves the corners' free axes through the guard, whatever that does to the potential.
@@ -77,7 +78,8 @@ class Queries {
   Field stepped_, trial_;  // where p and the proposal lead
   Head head_ = Head::corrector;
   Descent descent_;
-  std::deque<std::pair<Field, Field>> secants_;  // of this step, newest first: the update, and the gradient's change
+  std::deque<std::pair<Field, Field>>
+      secants_;  // of this step, newest first: the update, and the gradient's change
   const Network* encoded_for_ = nullptr;
   Table surface_;
 };

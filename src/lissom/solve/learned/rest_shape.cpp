@@ -3,7 +3,9 @@
 namespace lissom {
 namespace {
 
-Vec3 low_corner_of(const Carrier::Cell& cell) { return {double(cell.place[0]), double(cell.place[1]), double(cell.place[2])}; }
+Vec3 low_corner_of(const Carrier::Cell& cell) {
+  return {double(cell.place[0]), double(cell.place[1]), double(cell.place[2])};
+}
 
 Vec3 in_grid(const Carrier& carrier, Index vertex) {
   const Carrier::Site& site = carrier.site_of(vertex);
@@ -33,7 +35,8 @@ std::vector<double> fills_of(const Model& model, const Carrier& carrier) {
     // The four points of a tet's rule of second order.
     for (const Index vertex : tet) {
       const Index cell = cell_around(carrier, 0.1382 * sum + 0.4472 * in_grid(carrier, vertex));
-      fills[cell >= 0 ? cell : carrier.site_of(vertex).cell] += signed_volume(model.rest, tet) / (4 * carrier.cell_volume());
+      fills[cell >= 0 ? cell : carrier.site_of(vertex).cell] +=
+          signed_volume(model.rest, tet) / (4 * carrier.cell_volume());
     }
   }
   return fills;
@@ -51,7 +54,9 @@ void add_triangle_tokens(const Model& model, const Carrier& carrier, Index first
     const auto& [a, b, c] = model.faces[face];
     return Mat3{in_grid(carrier, a), in_grid(carrier, b), in_grid(carrier, c)};
   };
-  const auto area_of = [](const Mat3& corners) { return 0.5 * cross(corners.y - corners.x, corners.z - corners.x); };
+  const auto area_of = [](const Mat3& corners) {
+    return 0.5 * cross(corners.y - corners.x, corners.z - corners.x);
+  };
   std::vector<Crossing> crossings;
   const IndexRange faces = model.bodies[carrier.body].faces;
   for (Index face = faces.begin; face < faces.end; ++face) {
@@ -70,7 +75,8 @@ void add_triangle_tokens(const Model& model, const Carrier& carrier, Index first
     const Mat3 corners = corners_of(crossings[i].face);
     const Vec3 centre = low_corner_of(carrier.cells[cell]) + Vec3{0.5, 0.5, 0.5}, area = area_of(corners);
     for (const Vec3& part : {corners.x - centre, corners.y - centre, corners.z - centre, normalized(area)}) {
-      for (int axis = 0; axis < 3; ++axis) tokens.rows.values.push_back(float(std::clamp(part[axis], -3.0, 3.0)));
+      for (int axis = 0; axis < 3; ++axis)
+        tokens.rows.values.push_back(float(std::clamp(part[axis], -3.0, 3.0)));
     }
     tokens.rows.values.push_back(float(std::sqrt(norm(area))));
     tokens.cells.push_back(first_cell + cell);

@@ -4,6 +4,8 @@
 
 namespace lissom {
 
-WeightsFile WeightsFile::standard() { return parse({standard_weights, sizeof standard_weights - 1}, "the default weights"); }
+WeightsFile WeightsFile::standard() {
+  return parse({standard_weights, sizeof standard_weights - 1}, "the default weights");
+}
 
 }  // namespace lissom
