@@ -21,17 +21,26 @@ FIXES: dict[str, dict[str, Any]] = {
     "reset and weight 0.05": {"reset": True, "weight": 0.05},
     "`hex_at_tets`": {"energy": "hex_at_tets"},
 }
-BEAMS = {"bar": ((24, 5, 5), (0.24, 0.05, 0.05)), "rod": ((24, 6, 6), (0.24, 0.06, 0.06)), "slab": ((22, 9, 3), (0.22, 0.09, 0.03))}
+BEAMS = {
+    "bar": ((24, 5, 5), (0.24, 0.05, 0.05)),
+    "rod": ((24, 6, 6), (0.24, 0.06, 0.06)),
+    "slab": ((22, 9, 3), (0.22, 0.09, 0.03)),
+}
 
 
-def irregular(cells: tuple[int, int, int], size: tuple[float, float, float], is_round: bool = False, seed: int = 0) -> Scene:
+def irregular(
+    cells: tuple[int, int, int], size: tuple[float, float, float], is_round: bool = False, seed: int = 0
+) -> Scene:
     """A box or an elliptic rod along x, whose vertices are shaken by a fifth of a cell within their faces."""
     points, tets = grid(cells)
     shake = np.random.default_rng(seed).uniform(-0.2, 0.2, points.shape) / cells
     points = points + shake * ((points > 0) & (points < 1))
     if is_round:
         y, z = 2 * points[:, 1:].T - 1
-        points[:, 1], points[:, 2] = (1 + y * np.sqrt(1 - 0.4 * z * z)) / 2, (1 + z * np.sqrt(1 - 0.4 * y * y)) / 2
+        points[:, 1], points[:, 2] = (
+            (1 + y * np.sqrt(1 - 0.4 * z * z)) / 2,
+            (1 + z * np.sqrt(1 - 0.4 * y * y)) / 2,
+        )
     return {"vertices": (points * size).tolist(), "elements": tets.tolist()}
 
 
@@ -63,7 +72,12 @@ def well(seed: int, carrier: Scene, law: str, count: int = 2, steps: int = 128) 
             {
                 "name": f"{shape}{index}",
                 "mesh": str(EXAMPLES / f"{shape}.msh"),
-                "material": {"young": 10 ** random.uniform(5, 6), "poisson": random.uniform(0.25, 0.45), "density": 1000, "damping": 10},
+                "material": {
+                    "young": 10 ** random.uniform(5, 6),
+                    "poisson": random.uniform(0.25, 0.45),
+                    "density": 1000,
+                    "damping": 10,
+                },
                 "rotate": {"axis": random.normal(size=3).tolist(), "degrees": random.uniform(0, 180)},
                 "translate": [*random.uniform(-0.01, 0.01, 2), 0.125 + 0.17 * index],
                 "velocity": [*random.uniform(-0.2, 0.2, 2), -0.3 - 0.3 * index],
@@ -93,12 +107,16 @@ def momentum(arrays: dict[str, Array], body: str, density: float) -> Array:
     corners, cells = arrays[f"carrier/{body}/rest_positions"], arrays[f"carrier/{body}/cells"].astype(int)
     names, surface = list(arrays["body_names"]), arrays["surface_vertex_indices"]
     points, tets = arrays["tet_positions"], arrays["tets"].astype(int)
-    joins = coo_matrix((np.ones(tets.size), (np.repeat(tets[:, 0], 4), tets.ravel())), shape=(len(points),) * 2)
+    joins = coo_matrix(
+        (np.ones(tets.size), (np.repeat(tets[:, 0], 4), tets.ravel())), shape=(len(points),) * 2
+    )
     pieces = connected_components(joins, directed=False)[1]
     own = np.isin(pieces, pieces[surface[arrays["vertex_body"] == names.index(body)].astype(int)])
     masses = np.bincount(tets.ravel(), np.repeat(np.linalg.det(points[tets[:, 1:]] - points[tets[:, :1]]), 4))
     lumped = density / 24 * masses[own] @ embedding(points[own], corners, cells)
-    return np.asarray(lumped @ np.diff(arrays[f"carrier/{body}/positions"], axis=0) / np.diff(arrays["time"])[:, None])
+    return np.asarray(
+        lumped @ np.diff(arrays[f"carrier/{body}/positions"], axis=0) / np.diff(arrays["time"])[:, None]
+    )
 
 
 def embedding(points: Array, corners: Array, cells: NDArray[np.int64]) -> Array:
@@ -108,6 +126,8 @@ def embedding(points: Array, corners: Array, cells: NDArray[np.int64]) -> Array:
     for row, point in zip(matrix, points, strict=True):
         places = (point - corners[cells[:, 0]]) @ to_cell
         cell = np.abs(places - 0.5).max(axis=1).argmin()
-        place = np.where(np.abs(places[cell] - places[cell].round()) < 1e-9, places[cell].round(), places[cell])
+        place = np.where(
+            np.abs(places[cell] - places[cell].round()) < 1e-9, places[cell].round(), places[cell]
+        )
         row[cells[cell]] = [np.where([k & 1, k & 2, k & 4], place, 1 - place).prod() for k in range(8)]
     return matrix

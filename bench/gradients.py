@@ -16,7 +16,9 @@ def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int
     path = bench.scratch / "differentiated.json"
     path.write_text(json.dumps(scene))
     length = f"simulation.steps={5 if bench.quick else steps}"
-    line: dict[str, float] = json.loads(execute([bench.build / "bench_adjoint", path, storage, length]).stdout)
+    line: dict[str, float] = json.loads(
+        execute([bench.build / "bench_adjoint", path, storage, length]).stdout
+    )
     return line
 
 

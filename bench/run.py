@@ -115,7 +115,9 @@ def main() -> None:
             except NoCorpusError:
                 print(f"## {name}\n\nSKIPPED: LISSOM_CORPUS is not set. Its figures stay as they were.\n")
                 continue
-            figures = "\n\n".join(filter(None, [report.figures, verdicts(report), conditions(bench, report, load)]))
+            figures = "\n\n".join(
+                filter(None, [report.figures, verdicts(report), conditions(bench, report, load)])
+            )
             print(f"## {name} ({time.perf_counter() - began:.0f} s)\n\n{figures}\n", flush=True)
             if not options.quick:
                 publish(name, figures, report.headline)

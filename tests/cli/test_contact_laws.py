@@ -4,7 +4,17 @@ import json
 
 import numpy as np
 import pytest
-from contact_scenes import FLOOR, WEIGHT, WEIGHTLESS, block, centre_of, crossed_frames, scene_of, solid, static
+from contact_scenes import (
+    FLOOR,
+    WEIGHT,
+    WEIGHTLESS,
+    block,
+    centre_of,
+    crossed_frames,
+    scene_of,
+    solid,
+    static,
+)
 from physics import full, solved_by
 
 from carrier_cases import EXAMPLES, well, worst
@@ -26,7 +36,9 @@ def test_a_resting_stack_reads_its_weight(program, law, carrier):
     assert crossed_frames(result) == []
 
 
-@pytest.mark.parametrize(("law", "power", "area"), [("planes", 2, 0.01), ("coupled", 2, 0.01), ("voxel", 1, 0.01 / 3)])
+@pytest.mark.parametrize(
+    ("law", "power", "area"), [("planes", 2, 0.01), ("coupled", 2, 0.01), ("voxel", 1, 0.01 / 3)]
+)
 def test_a_stiff_block_sinks_as_far_as_its_law_says(program, law, power, area):
     """The force is kappa x area x (depth / r)^power. A face's sample stands for a third of it."""
     radius, kappa = 0.01, 3e4
@@ -34,20 +46,27 @@ def test_a_stiff_block_sinks_as_far_as_its_law_says(program, law, power, area):
     arrays = run(program, static(scene_of([body], law=law, d_hat=radius, kappa=kappa))).arrays
     if law != "voxel":  # a vertex stands for a third of its triangles, and the rim has some of the sides'
         area *= 2
-    assert arrays["penetration"][0] == pytest.approx((WEIGHT / (kappa * area)) ** (1 / power), rel=0.02)
+    depths = 1 - arrays["positions"][0, arrays["rest_positions"][:, 2] < 2 * radius, 2] / radius
+    assert depths.mean() == pytest.approx((WEIGHT / (kappa * area)) ** (1 / power), rel=0.005)
+    assert arrays["penetration"][0] == pytest.approx(depths.max(), rel=0.005)
 
 
 @pytest.mark.parametrize("law", ["planes", "coupled", "voxel"])
 def test_a_block_slides_to_a_halt_as_coulomb_says(program, law):
     radius = {"voxel": 0.0125}.get(law, 5e-4)
-    body = block(at=(0, 0, 0.98 * radius), size=(0.1, 0.1, 0.025), cells=(4, 4, 1), velocity=[0.6, 0, 0], carrier=16)
+    body = block(
+        at=(0, 0, 0.98 * radius), size=(0.1, 0.1, 0.025), cells=(4, 4, 1), velocity=[0.6, 0, 0], carrier=16
+    )
     result = run(program, scene_of([body], dt=0.002, steps=120, law=law, d_hat=radius, friction_mu=0.3))
     assert centre_of(result)[-1, 0] - 0.05 == pytest.approx(0.6**2 / (2 * 0.3 * GRAVITY), rel=0.03)
 
 
 @pytest.mark.parametrize("law", ["planes", "coupled", "voxel"])
 def test_a_collision_keeps_the_momentum(program, law):
-    bodies = [block("first", young=1e5, cells=(3, 3, 1), velocity=[1, 0, 0], carrier=4), block("second", (0.14, 0.02, 0.01), young=1e5, cells=(3, 3, 1), carrier=4)]
+    bodies = [
+        block("first", young=1e5, cells=(3, 3, 1), velocity=[1, 0, 0], carrier=4),
+        block("second", (0.14, 0.02, 0.01), young=1e5, cells=(3, 3, 1), carrier=4),
+    ]
     result = run(program, scene_of(bodies, [], dt=0.005, steps=30, law=law, friction_mu=0.3) | WEIGHTLESS)
     first, second = (np.diff(centre_of(result, name)[-2:], axis=0)[0] / 0.005 for name in ("first", "second"))
     assert second[0] > 0.4
@@ -91,10 +110,19 @@ def test_division_planes_stop_a_shot_at_a_thin_wall(program, law, method):
 @pytest.mark.parametrize("law", ["planes", "coupled"])
 def test_a_folded_bar_meets_itself(program, law):
     """Its ends are brought together, and the loop sags shut."""
-    bar = block("bar", size=(0.4, 0.02, 0.01), cells=(30, 1, 1), young=2e4, carrier={"grid": [30, 1, 1], "energy": "voxels"})
+    bar = block(
+        "bar",
+        size=(0.4, 0.02, 0.01),
+        cells=(30, 1, 1),
+        young=2e4,
+        carrier={"grid": [30, 1, 1], "energy": "voxels"},
+    )
     turn = {"axis": [0, 1, 0], "center": [0.2, 0, 0.012], "degrees": "-180*min(t/0.4, 1)"}
     scene = scene_of([bar], [FLOOR | {"offset": -0.001}], steps=70, law=law, friction_mu=0.2) | {
-        "selectors": {"near": {"box": {"min": [0, -1, -1], "max": [0, 1, 1]}}, "far": {"box": {"min": [0.4, -1, -1], "max": [1, 1, 1]}}},
+        "selectors": {
+            "near": {"box": {"min": [0, -1, -1], "max": [0, 1, 1]}},
+            "far": {"box": {"min": [0.4, -1, -1], "max": [1, 1, 1]}},
+        },
         "dirichlet": [{"selector": "near"}, {"selector": "far", "rotate": turn}],
     }
     result = run(program, scene, converged=False)
@@ -107,9 +135,21 @@ def test_a_folded_bar_meets_itself(program, law):
 def test_moving_and_round_colliders_are_not_crossed(program, law):
     colliders = [
         {"name": "bowl", "kind": "sphere", "center": [0, 0, 0.08], "radius": 0.15, "outside": False},
-        {"name": "ram", "kind": "capsule", "from": [-0.1, -0.2, -0.03], "to": [-0.1, 0.2, -0.03], "radius": 0.01, "motion": {"translate": ["0.3*t", 0, 0]}},
+        {
+            "name": "ram",
+            "kind": "capsule",
+            "from": [-0.1, -0.2, -0.03],
+            "to": [-0.1, 0.2, -0.03],
+            "radius": 0.01,
+            "motion": {"translate": ["0.3*t", 0, 0]},
+        },
     ]
-    result = run(program, scene_of([solid("pebble", EXAMPLES / "pebble.msh", young=2e5, carrier=30)], colliders, steps=40, law=law))
+    result = run(
+        program,
+        scene_of(
+            [solid("pebble", EXAMPLES / "pebble.msh", young=2e5, carrier=30)], colliders, steps=40, law=law
+        ),
+    )
     assert np.linalg.norm(result.arrays["positions"] - [0, 0, 0.08], axis=2).max() < 0.15
     assert np.abs(result.arrays["force/ram"]).max() > 0
     result.arrays["collider_names"], result.arrays["collider_kinds"] = ["ram"], ["capsule"]
@@ -117,11 +157,15 @@ def test_moving_and_round_colliders_are_not_crossed(program, law):
 
 
 def test_the_voxel_law_says_that_it_guards_nothing(lissom, tmp_path):
-    (tmp_path / "scene.json").write_text(json.dumps(scene_of([block(at=(0, 0, 0.03), carrier=8)], law="voxel")))
+    (tmp_path / "scene.json").write_text(
+        json.dumps(scene_of([block(at=(0, 0, 0.03), carrier=8)], law="voxel"))
+    )
     assert "does not keep surfaces from crossing" in lissom("run", "scene.json", "--out", "out.npz").stderr
 
 
-@pytest.mark.parametrize(("law", "carrier"), [("planes", {"cells": 150, "reset": True}), ("voxel", {"cells": 150})])
+@pytest.mark.parametrize(
+    ("law", "carrier"), [("planes", {"cells": 150, "reset": True}), ("voxel", {"cells": 150})]
+)
 def test_the_bytes_do_not_depend_on_the_threads(lissom, tmp_path, law, carrier):
     scene = well(2, carrier, law, steps=35)
     (tmp_path / "scene.json").write_text(json.dumps(scene))

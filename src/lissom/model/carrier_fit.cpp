@@ -106,7 +106,7 @@ class NullSpace {
   NullSpace(const Sparse& embedding, const Sparse& measure, const Column& free)
       : free_(free), embedding_(embedding * diagonal_of(free)) {
     const Sparse gram = gram_of(embedding_), kept = diagonal_of(free);
-    tiny_ = 1e-11 * std::max(gram.diagonal().maxCoeff(), 1.0);
+    tiny_ = 1e-9 * std::max(gram.diagonal().maxCoeff(), 1.0);
     factor_.compute(gram + tiny_ * (kept * measure * kept) + diagonal_of(1 - free.array()));
   }
 
