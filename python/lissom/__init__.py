@@ -2,6 +2,7 @@
 
 from lissom import assets
 from lissom._core import version as __version__
+from lissom.carrier import Carrier
 from lissom.diff_vbd.boundary import (
     assemble_boundary_conditions,
     assemble_dirichlet_boundary_conditions,
@@ -55,6 +56,7 @@ __all__ = [
     "AccelerationOptions",
     "Body",
     "BoundaryConditions",
+    "Carrier",
     "DirichletSpec",
     "Gradient",
     "InputError",

@@ -1,5 +1,6 @@
 """The extension, from src/python. Its arrays are read-only, and count through the whole model: the bodies'
-vertices, and then five for each rigid. A tree is made of dicts, lists, None, texts and arrays of float64."""
+vertices, then five for each rigid, and then each carrier's corners and samples. A tree is made of dicts,
+lists, None, texts and arrays of float64."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -36,6 +37,10 @@ class Loaded:
     def selections(self) -> dict[str, Indices]: ...
     def rigids(self) -> list[tuple[int, Indices]]:
         """The first of each one's four corners, and its riders, of which the last is its centre."""
+    def carriers(self) -> list[tuple[int, int, int, Indices, Indices, Floats, float]]:
+        """Of each: the body, where the corners begin and end, the cells, J as two arrays, the weight."""
+    def with_fitted_corners(self, values: Floats, /) -> Floats:
+        """Corrects the corners' rows until they nearly give the carried vertices', and then carries those."""
     def potential(self, positions: Floats, previous: Floats, /) -> tuple[float, Floats]: ...
 
 class Store:

@@ -86,6 +86,10 @@ class Gradient(Mapping[str, Any]):
             raise _Refusal("the scene has no contact")
         if keys[0] == "bodies" and keys[2:3] == ("velocity",) and tree["simulation"]["static"]:
             raise _Refusal("a static scene has no velocities")
+        if keys[0] == "bodies" and keys[2:4] in (("carrier", "cells"), ("carrier", "grid")):
+            raise _Refusal("a carrier has a whole number of cells")
+        if keys[0] == "bodies" and keys[2:4] == ("carrier", "velocity"):
+            raise _Refusal("a carried body has one only by a velocity or an angular_velocity of its whole")
         return keys
 
     def _derivative(self, path: str, keys: paths.Keys) -> Any:
@@ -151,9 +155,12 @@ class Gradient(Mapping[str, Any]):
 
     @cached_property
     def _was_given_its_start(self) -> bool:
-        """With a velocity for each vertex, the recording's start is not its model's."""
+        """With a velocity for each vertex or corner, the recording's start is not its model's."""
         tree = self.scene._tree
-        has_array = any(isinstance(body["velocity"], np.ndarray) for body in tree["bodies"])
+        has_array = any(
+            isinstance(body["velocity"], np.ndarray) or "velocity" in body.get("carrier", ())
+            for body in tree["bodies"]
+        )
         return has_array and not tree["simulation"]["static"]
 
     def _change_of_given_start(self, minus: _core.Loaded, plus: _core.Loaded) -> float:
@@ -208,6 +215,8 @@ class Gradient(Mapping[str, Any]):
         """A tet's constants follow its own value alone, so one pair of loads shows how all of them do."""
         if keys[-1] == "density":
             self._refuse_mass_weights(keys)
+            if self._body(keys).carrier and self.scene._tree["bodies"][keys[1]]["carrier"]["reset"]:
+                raise _Refusal("the carrier's reset follows each tet's mass; give the body one density")
         largest = max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else 0) or 1.0
         nudges = NUDGE * (values if keys[-1] in ("young", "mu", "density") else largest)
         low, high = values - nudges, values + nudges
@@ -236,6 +245,8 @@ class Gradient(Mapping[str, Any]):
             )
 
     def _by_start(self, keys: paths.Keys) -> Floats:
+        if self._body(keys).carrier:
+            raise _Refusal("the body's vertices ride on a carrier, which is only fitted to them")
         rows = self._body(keys).vertices
         for _, riders in self.scene._loaded.rigids():
             if ((rows.start <= riders) & (riders < rows.stop)).any():

@@ -4,7 +4,7 @@ import copy
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from lissom import _core, paths
+from lissom.carrier import Carrier
 from lissom.errors import Doubt, InputError, PathError, doubts_of
 from lissom.values import FileName, Floats, Indices, tree_of
 
@@ -28,6 +29,7 @@ class Body:
     kind: str
     vertices: slice
     tets: slice
+    carrier: Carrier | None = field(default=None, compare=False)
 
 
 class Scene:
@@ -123,9 +125,13 @@ class Scene:
 
     @cached_property
     def bodies(self) -> Mapping[str, Body]:
+        carriers = {
+            body: Carrier(self._loaded.rest()[first:end], cells, indices, weights, slice(first, end), weight)
+            for body, first, end, cells, indices, weights, weight in self._loaded.carriers()
+        }
         return {
-            name: Body(name, kind, slice(*ends[:2]), slice(*ends[2:]))
-            for name, kind, *ends in self._loaded.bodies()
+            name: Body(name, kind, slice(*ends[:2]), slice(*ends[2:]), carriers.get(i))
+            for i, (name, kind, *ends) in enumerate(self._loaded.bodies())
         }
 
     @property
@@ -183,7 +189,10 @@ class Scene:
         except PathError:
             if keys == ("contact", "d_hat"):
                 return self._loaded.contact_range()
-            if len(keys) == 3 and keys[0] == "bodies" and keys[2] in paths.PER_VERTEX:
+            if keys[0] == "bodies" and keys[2:] == ("carrier", "weight"):
+                if carrier := list(self.bodies.values())[int(keys[1])].carrier:
+                    return carrier._energy_weight
+            elif len(keys) == 3 and keys[0] == "bodies" and keys[2] in paths.PER_VERTEX:
                 if self._tree["bodies"][keys[1]]["kind"] != "rigid":
                     return self.array(path)
             elif (value := paths.implied_value(self._tree, keys)) is not None:

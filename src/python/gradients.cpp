@@ -66,6 +66,12 @@ Sowers sowers_of(const Model& model) {
   add_wrenches(model.sensors, &Seed::sensors, sowers);
   for (const Rigid& rigid : model.rigids)
     sowers["position/" + rigid.name] = field_sower(model, &Seed::position, {rigid.center()});
+  for (const Carrier& carrier : model.carriers) {
+    std::vector<Index> corners = all_indices(carrier.corners.size());
+    for (Index& corner : corners) corner += carrier.corners.begin;
+    sowers["carrier/" + model.bodies[carrier.body].name + "/positions"] =
+        field_sower(model, &Seed::position, std::move(corners));
+  }
   for (std::size_t i = 0; i < model.drives.size(); ++i) {
     sowers["drive_force/" + model.drives[i].name] = {1, [&model, i](const double* row, Seed& seed) {
                                                        seed.drive_forces.resize(model.drives.size());

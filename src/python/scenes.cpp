@@ -4,6 +4,7 @@
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/load_document.hpp"
+#include "lissom/model/carrier_fit.hpp"
 #include "lissom/solve/potential.hpp"
 #include "python/module.hpp"
 
@@ -96,6 +97,33 @@ nb::object materials_of(const Loaded& loaded) {
   return array_of(std::move(rows));
 }
 
+nb::list carriers_of(const Loaded& loaded) {
+  nb::list list;
+  for (const Carrier& carrier : loaded.scene.model.carriers) {
+    std::vector<std::array<Index, 8>> cells, indices;
+    std::vector<std::array<double, 8>> weights;
+    for (const Carrier::Cell& cell : carrier.cells) cells.push_back(cell.corners);
+    for (const Carrier::Site& site : std::span(carrier.sites).first(carrier.vertices.size())) {
+      indices.push_back(cells[site.cell]);
+      weights.push_back(trilinear_weights(site.at));
+    }
+    list.append(nb::make_tuple(carrier.body, carrier.corners.begin, carrier.corners.end,
+                               array_of<Index>(std::move(cells)), array_of<Index>(std::move(indices)),
+                               array_of(std::move(weights)), carrier.options.weight));
+  }
+  return list;
+}
+
+nb::object with_fitted_corners(const Loaded& loaded, const Points& values) {
+  const Model& model = loaded.scene.model;
+  Field field = field_of(values);
+  if (field.size() != model.rest.size()) throw InputError("the values must have a row for each vertex");
+  without_gil([&] {
+    for (const Carrier& carrier : model.carriers) fit_corners(carrier, field);
+  });
+  return array_of(std::move(field));
+}
+
 /// Of the bodies and of contact, with friction's normal forces and geometry as they are at `previous`.
 nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Points& previous) {
   const Model& model = loaded.scene.model;
@@ -156,6 +184,8 @@ void bind_loaded(nb::module_& module) {
                list.append(nb::make_tuple(rigid.first_corner, view_of<Index>(rigid.riders, self)));
              return list;
            })
+      .def("carriers", carriers_of)
+      .def("with_fitted_corners", with_fitted_corners)
       .def("potential", potential_at);
 }
 

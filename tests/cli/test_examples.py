@@ -72,6 +72,18 @@ def test_shapes_tumble_into_the_tray(run):
     assert impulse == pytest.approx(mass * GRAVITY * time[-1], abs=most_left + 1e-3 * impulse)
 
 
+def test_carried_fruit_bounces_down_the_steps(run):
+    result = run(EXAMPLES / "carrier.yaml")
+    assert len(result["carrier/fruit/rest_positions"]) < 0.1 * len(result["tet_positions"])
+    pressed = np.array([-result[f"force/{name}"][:, 2] for name in ("upper", "lower", "floor")])
+    assert (pressed.max(axis=1) > 1).all() and (np.diff(pressed.argmax(axis=1)) > 0).all()
+    assert 1.1 < result["tet_edge_ratio/fruit"].max() < result["carrier_edge_ratio/fruit"].max() < 2
+    assert not result["inverted_cells/fruit"].any() and not result["inverted_tets/fruit"].any()
+    assert result["positions"][..., 2].min() == pytest.approx(5e-5, abs=5e-5)  # its own surface lands
+    assert result["carrier/fruit/positions"][..., 2].min() < -1e-3
+    assert crossed_frames(Result(result, [])) == []
+
+
 def test_cantilever_swings_and_settles_at_its_static_sag(run):
     result = run(EXAMPLES / "cantilever.yaml")
     static = run(EXAMPLES / "cantilever.yaml", "--set", "simulation.static=true", "--steps", 1)

@@ -331,6 +331,66 @@ def test_plots_work_without_webgl(view, browser):
     assert readings(page, "reaction") == [0, 0, -2]
 
 
+def with_carrier(result):
+    """Adds two cells around the bar, which rise by 1 in all."""
+    corners = np.array(list(itertools.product([-0.5, 1.5], [-0.5, 1.5], [-0.5, 1, 4.5])))[:, ::-1]
+    ramp = np.linspace(0, 1, FRAMES)
+    return result | {
+        "carrier/bar/rest_positions": corners,
+        "carrier/bar/positions": corners + np.outer(ramp, [0, 0, 1])[:, None],
+        "carrier/bar/cells": np.array([0, 1, 3, 4, 6, 7, 9, 10], np.int32) + np.array([[0], [1]]),
+        "tet_edge_ratio/bar": 1 + ramp / 4,
+        "carrier_edge_ratio/bar": 1 + ramp,
+        "inverted_tets/bar": np.zeros(FRAMES, np.int32),
+        "inverted_cells/bar": np.round(2 * ramp).astype(np.int32),
+        "penetration": ramp / 2,
+        "truncation_fraction": ramp / 8,
+    }
+
+
+def orange(page):
+    red, _, blue, opacity = page.canvas().transpose(2, 0, 1)
+    return (red > blue + 0.4) & (opacity > 0.2)
+
+
+def test_a_carriers_edges_follow_the_frames_and_have_a_switch(view):
+    page = view(bar(sag=0), "fixtures=0&field=body")
+    assert page.text("#carriers") == "" and not orange(page).any()
+    assert page.evaluate("document.querySelector('#carrier, #contact')") is None
+
+    page = view(with_carrier(bar(sag=0)), "fixtures=0&field=body&frame=0&yaw=0&pitch=0")
+    lines = orange(page)
+    # From the front: three uprights and two rails, each near and far, and no diagonal between them.
+    down = int(middle(lines)[0] * len(lines))
+    above_bar = np.flatnonzero(lines.any(axis=1))[0] * 3 // 4 + down // 4
+    assert np.count_nonzero(np.diff(lines[above_bar].astype(int)) == 1) == 6
+    page.press("End")
+    assert middle(orange(page))[0] < middle(lines)[0] - 0.1
+    page.press("h")
+    assert not orange(page).any()
+    page.click("#carriers")
+    assert orange(page).any()
+    page.evaluate("location.hash = 'carriers=0'")
+    page.until("carriers.ariaPressed == 'false'")
+    assert not orange(page).any()
+
+
+def test_a_carriers_read_outs_are_plotted(view):
+    page = view(with_carrier(bar()))
+    assert readings(page, "carrier") == [1.25, 2]
+    page.choose("#carrier select", "inverted")
+    assert readings(page, "carrier") == [0, 2]
+    assert readings(page, "contact") == [0.5, 0.125]
+
+
+def test_a_carriers_frames_take_room_and_may_be_broken(view):
+    arrays = with_carrier(bar())
+    arrays["carrier/bar/positions"][-1, 0] = np.inf
+    page = view(arrays, "frame=-1", "--frame-megabytes", 0.00177)  # 6 frames of 160 + 120 bytes
+    assert "6 of the 21 frames" in page.text("#notes")
+    assert "1 of the frames hold carrier/bar/positions that are not finite" in page.text("#notes")
+
+
 def test_a_real_run(lissom, view, tmp_path):
     scene = {
         "bodies": [
@@ -398,6 +458,10 @@ def archive(changes):
     return file.getvalue()
 
 
+def carried(changes):
+    return archive(with_carrier({}) | changes)
+
+
 def bare_header(shape):
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
@@ -419,6 +483,18 @@ BAD_FILES = {
     "index 8": archive({"faces": [[0, 1, 8]]}),
     "index -1": archive({"fixture/clamp": [-1]}),
     "'vertex_body' holds the index 1": archive({"vertex_body": np.ones(8, int)}),
+    "no array 'carrier/bar/cells'": carried({"carrier/bar/cells": None}),
+    "no array 'carrier/bar/positions'": carried({"carrier/bar/positions": None}),
+    "no array 'carrier/bar/rest_positions'": carried({"carrier/bar/rest_positions": None}),
+    "'carrier/rod/cells' belongs to none": carried({"carrier/rod/cells": np.zeros((1, 8), int)}),
+    "'carrier/bar/cells' holds the index 12": carried({"carrier/bar/cells": np.full((1, 8), 12)}),
+    "'carrier/bar/cells' has the shape (2, 4)": carried({"carrier/bar/cells": np.zeros((2, 4), int)}),
+    "(20, 12, 3); expected (21, 12, 3)": carried({"carrier/bar/positions": np.zeros((20, 12, 3))}),
+    "'carrier/bar/rest_positions' holds inf": carried(
+        {"carrier/bar/rest_positions": np.full((12, 3), np.inf)}
+    ),
+    "'carrier/bar/rest_positions' is empty": carried({"carrier/bar/rest_positions": np.zeros((0, 3))}),
+    "'inverted_cells/bar' has the shape (3)": carried({"inverted_cells/bar": np.zeros(3)}),
     "does not hold integers": archive({"faces": [[0, 1, 2.5]]}),
     "'rest_positions' holds nan": archive({"rest_positions": np.full((8, 3), np.nan)}),
     "expected numbers": archive({"time": ["soon"]}),

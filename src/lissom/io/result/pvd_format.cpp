@@ -1,5 +1,5 @@
-// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu, and runG_colliders.vtu, or
-// runG_colliders_FRAME.vtu if any of those moves.
+// A ParaView series: NAME.pvd lists the files NAME_frames/runG_FRAME.vtu, runG_carriers_FRAME.vtu, and
+// runG_colliders.vtu, or runG_colliders_FRAME.vtu if any of those moves.
 //
 // Many files cannot be replaced at once. So each run writes its frames under a generation G that the folder
 // does not have yet, then replaces the list, and only then deletes the frames of other generations.
@@ -21,14 +21,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view colliders_part = "_colliders";
+constexpr std::string_view colliders_part = "_colliders", carriers_part = "_carriers";
 
 /// "runG" for a name of the form of a frame's, and otherwise empty.
 std::string generation_of(const fs::path& file) {
   std::string name = file.filename().string();
   const std::size_t split = name.find('_');
   const bool is_colliders = split != std::string::npos && name.find(colliders_part) == split;
-  if (is_colliders) name.erase(split, colliders_part.size());
+  const bool is_carriers = split != std::string::npos && name.find(carriers_part) == split;
+  if (is_colliders || is_carriers) name.erase(split, (is_colliders ? colliders_part : carriers_part).size());
   const auto is_number = [&](std::size_t begin, std::size_t end) {
     return begin < end && name.find_first_not_of("0123456789", begin) == end;
   };
@@ -60,6 +61,29 @@ std::string frame_name(const std::string& generation, std::size_t frame) {
   return fmt::format("{}_{:06}.vtu", generation, frame);
 }
 
+std::string carriers_name(const std::string& generation, std::size_t frame) {
+  return frame_name(generation + std::string(carriers_part), frame);
+}
+
+/// All carriers as one mesh.
+struct CarrierMesh {
+  explicit CarrierMesh(const Model& model) {
+    for (const Carrier& carrier : model.carriers) {
+      for (const Carrier::Cell& cell : carrier.cells) {
+        std::ranges::transform(std::array{0, 1, 3, 2, 4, 5, 7, 6}, cells.emplace_back().begin(),
+                               [&](int k) { return Index(vertices.size()) + cell.corners[k]; });
+      }
+      bodies.resize(cells.size(), carrier.body);
+      for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
+        vertices.push_back(corner);
+    }
+  }
+
+  std::vector<Index> vertices;  ///< in the model
+  std::vector<std::array<Index, 8>> cells;
+  std::vector<Index> bodies;  ///< of the cells
+};
+
 /// All tets, and the faces of the bodies that have none.
 Elements cells_of(const Model& model) {
   Elements cells{.tets = all_indices(model.tets.size())};
@@ -90,6 +114,7 @@ class PvdFormat : public Format {
         folder_(output.parent_path() / (output.stem().string() + "_frames")),
         real_(real_type(scene.solver.precision)),
         cells_(cells_of(model_)),
+        carriers_(model_),
         vertex_readouts_(vertex_readouts_of(model_)),
         vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
@@ -122,6 +147,7 @@ class PvdFormat : public Format {
     try {
       parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
         write_frame(run, frame, folder_ / frame_name(generation, frame));
+        if (has_carriers()) write_carriers(run, frame, folder_ / carriers_name(generation, frame));
       });
       if (has_colliders()) write_colliders(run, generation);
       write_list(run, generation);
@@ -136,6 +162,7 @@ class PvdFormat : public Format {
  private:
   std::size_t field_size() const { return bytes_of(model_.rest).size(); }
   bool has_colliders() const { return !model_.contact.colliders.empty(); }
+  bool has_carriers() const { return !model_.carriers.empty(); }
 
   bool colliders_move() const {
     return std::ranges::any_of(model_.contact.colliders,
@@ -201,6 +228,22 @@ class PvdFormat : public Format {
     }
   }
 
+  void write_carriers(const StoredRun& run, std::size_t frame, const fs::path& path) const {
+    const Field position = run.field(frame, 0), velocity = run.field(frame, field_size());
+    Field points, displacements, velocities;
+    for (const Index vertex : carriers_.vertices) {
+      points.push_back(position[vertex]);
+      displacements.push_back(position[vertex] - model_.rest[vertex]);
+      velocities.push_back(velocity[vertex]);
+    }
+    write_vtu(path,
+              {.points = point_array("points", real_, points),
+               .hexahedra = carriers_.cells,
+               .point_data = {point_array("displacement", real_, displacements),
+                              point_array("velocity", real_, velocities)},
+               .cell_data = {index_array("body", {carriers_.bodies.size()}, bytes_of(carriers_.bodies))}});
+  }
+
   void write_colliders(const StoredRun& run, const std::string& generation) const {
     Bounds view = bounds_of(model_.rest);
     if (run.partial.frames() > 0) {
@@ -240,11 +283,15 @@ class PvdFormat : public Format {
                     result_format_version));
     for (std::size_t frame = 0; frame < run.partial.frames(); ++frame) {
       const double time = run.partial.row(frame).front();
-      const auto list = [&](std::string_view part, const std::string& name) {
-        file.write(fmt::format("<DataSet timestep=\"{}\" {} file=\"{}/{}\"/>\n", time, part, folder, name));
+      int part = 0;
+      const auto list = [&](std::string_view block, const std::string& name) {
+        const std::string label = has_colliders() || has_carriers() ? fmt::format(" name=\"{}\"", block) : "";
+        file.write(fmt::format("<DataSet timestep=\"{}\" part=\"{}\"{} file=\"{}/{}\"/>\n", time, part++,
+                               label, folder, name));
       };
-      list(has_colliders() ? R"(part="0" name="bodies")" : R"(part="0")", frame_name(generation, frame));
-      if (has_colliders()) list(R"(part="1" name="colliders")", colliders_name(generation, frame));
+      list("bodies", frame_name(generation, frame));
+      if (has_colliders()) list("colliders", colliders_name(generation, frame));
+      if (has_carriers()) list("carriers", carriers_name(generation, frame));
     }
     file.write("</Collection>\n</VTKFile>\n");
     file.commit();
@@ -254,6 +301,7 @@ class PvdFormat : public Format {
   fs::path output_, folder_;
   Scalar real_;
   Elements cells_;
+  CarrierMesh carriers_;
   std::vector<VertexReadout> vertex_readouts_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view signature =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
 constexpr int format_version = 1;
-constexpr double vtk_triangle = 5, vtk_tetra = 10;
+constexpr double vtk_triangle = 5, vtk_tetra = 10, vtk_hexahedron = 12;
 
 /// Pads the last group if the length is not a multiple of three.
 std::string base64(std::string_view bytes) {
@@ -55,26 +55,35 @@ void write_section(AtomicFile& file, std::string_view tag, const std::vector<Arr
   file.write(fmt::format("</{}>\n", tag));
 }
 
+/// The indices of one array, and then those of another.
+Array joined(const Array& first, const Array& second) {
+  return {.name = first.name,
+          .type = first.type,
+          .shape = {first.shape[0] + second.shape[0]},
+          .pieces = first.pieces + second.pieces,
+          .append_piece = [=](std::size_t piece, std::string& bytes) {
+            if (piece < first.pieces)
+              first.append_piece(piece, bytes);
+            else
+              second.append_piece(piece - first.pieces, bytes);
+          }};
+}
+
 std::vector<Array> cell_arrays(const VtuGrid& grid) {
-  const std::size_t tets = grid.tets.size(), cells = tets + grid.triangles.size();
-  Array corners{.name = "connectivity", .type = Scalar::int32, .shape = {3 * cells + tets}};
-  const Array first = index_array("", {4 * tets}, bytes_of(grid.tets));
-  const Array second = index_array("", {3 * (cells - tets)}, bytes_of(grid.triangles));
-  corners.pieces = first.pieces + second.pieces;
-  corners.append_piece = [=](std::size_t piece, std::string& bytes) {
-    if (piece < first.pieces)
-      first.append_piece(piece, bytes);
-    else
-      second.append_piece(piece - first.pieces, bytes);
+  const auto corners_of = [](auto cells) {
+    return index_array("connectivity", {cells.size_bytes() / sizeof(Index)}, bytes_of(cells));
   };
-  return {corners,
-          computed_array("offsets", Scalar::int32, {cells}, 1,
-                         [=](std::size_t cell, std::span<double> end) {
-                           end[0] = double(3 * (cell + 1) + std::min(cell + 1, tets));
-                         }),
-          computed_array("types", Scalar::uint8, {cells}, 1, [=](std::size_t cell, std::span<double> type) {
-            type[0] = cell < tets ? vtk_tetra : vtk_triangle;
-          })};
+  const std::size_t tets = grid.tets.size(), simplices = tets + grid.triangles.size();
+  const auto end_of = [=](std::size_t cell, std::span<double> end) {
+    const std::size_t count = cell + 1, simple = std::min(count, simplices);
+    end[0] = double(3 * simple + std::min(count, tets) + 8 * (count - simple));
+  };
+  const auto type_of = [=](std::size_t cell, std::span<double> type) {
+    type[0] = cell < tets ? vtk_tetra : cell < simplices ? vtk_triangle : vtk_hexahedron;
+  };
+  return {joined(joined(corners_of(grid.tets), corners_of(grid.triangles)), corners_of(grid.hexahedra)),
+          computed_array("offsets", Scalar::int32, {grid.cell_count()}, 1, end_of),
+          computed_array("types", Scalar::uint8, {grid.cell_count()}, 1, type_of)};
 }
 
 }  // namespace
@@ -87,7 +96,7 @@ void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
       "\n<UnstructuredGrid>\n");
   write_section(file, "FieldData", grid.field_data);
   file.write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", grid.points.shape[0],
-                         grid.tets.size() + grid.triangles.size()));
+                         grid.cell_count()));
   write_section(file, "Points", {grid.points});
   write_section(file, "Cells", cell_arrays(grid));
   write_section(file, "PointData", grid.point_data);

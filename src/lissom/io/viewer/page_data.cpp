@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "lissom/base/version.hpp"
 #include "lissom/geometry/mesh.hpp"
@@ -87,6 +88,21 @@ bool lacks_field(const std::string& kind, const std::string& field) {
   return is_of_films && (kind == "rigid" || kind == "solid");
 }
 
+/// The ends of each edge, once. Corner k of a cell is at (k & 1, k >> 1 & 1, k >> 2).
+std::vector<Index> edges_of_cells(const std::vector<Index>& corners) {
+  std::vector<std::array<Index, 2>> edges;
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    for (const std::size_t along : {1, 2, 4}) {
+      if ((i & along) == 0) edges.push_back({corners[i], corners[i + along]});
+    }
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  std::vector<Index> ends;
+  for (const auto& edge : edges) ends.insert(ends.end(), edge.begin(), edge.end());
+  return ends;
+}
+
 class Converter {
  public:
   Converter(const std::filesystem::path& result, Notes& notes) : file_(result), notes_(notes) {}
@@ -97,6 +113,7 @@ class Converter {
     const std::vector<double> time = finite_numbers(file_.open("time", {any}));
     frames_ = std::ssize(time);
     read_rest_shape();
+    find_carriers();
     choose_frames(options.frame_megabytes);
     data["time"] = packed(time);
     data["stored"] = packed(stored_);
@@ -104,8 +121,11 @@ class Converter {
     data["meshes"].push_back(mesh());
     data["fixtures"] = fixtures();
     data["colliders"] = colliders();
+    data["carriers"] = Json::array();
+    for (const std::string& prefix : carriers_) data["carriers"].push_back(carrier(prefix));
     data["series"]["largest_displacement"] = packed_floats(largest_displacement_);
-    for (const char* name : {"kinetic_energy", "elastic_energy", "residual", "iterations", "converged"}) {
+    for (const char* name : {"kinetic_energy", "elastic_energy", "residual", "iterations", "converged",
+                             "penetration", "truncation_fraction"}) {
       if (file_.has(name)) data["series"][name] = packed_floats(file_.open(name, {frames_}).numbers());
     }
     for (const char* kind : {"force", "normal_force", "friction_force", "torque", "displacement",
@@ -113,7 +133,8 @@ class Converter {
       data["vectors"][kind] = readouts(kind, {frames_, 3});
     }
     data["vectors"]["orientation"] = readouts("orientation", {frames_, 4});
-    for (const char* kind : {"drive_force", "drive_distance", "bonded_area", "dissipated"})
+    for (const char* kind : {"drive_force", "drive_distance", "bonded_area", "dissipated",
+                             "carrier_edge_ratio", "tet_edge_ratio", "inverted_cells", "inverted_tets"})
       data["vectors"][kind] = readouts(kind, {frames_});
     return data;
   }
@@ -136,10 +157,23 @@ class Converter {
     if (file_.has("body_kinds")) kinds_ = file_.open("body_kinds", {std::ssize(bodies_)}).strings();
   }
 
+  void find_carriers() {
+    for (const std::string& name : file_.names_under("carrier/")) {
+      const std::string body = name.substr(0, name.rfind('/'));
+      if (std::ranges::find(bodies_, body) == bodies_.end())
+        file_.refuse(fmt::format("array 'carrier/{}' belongs to none of the bodies in 'body_names'", name));
+      carriers_.insert("carrier/" + body + '/');
+    }
+  }
+
   void choose_frames(double megabytes) {
     const std::size_t components = 3 + file_.names_under("surface/").size();
-    const auto frame_bytes =
-        components * (sizeof(std::uint16_t) * vertices_ + 2 * sizeof(double) * bodies_.size());
+    const auto bytes_for = [](std::size_t points, std::size_t bodies) {
+      return sizeof(std::uint16_t) * points + 2 * sizeof(double) * bodies;
+    };
+    std::size_t frame_bytes = components * bytes_for(vertices_, bodies_.size());
+    for (const std::string& prefix : carriers_)
+      frame_bytes += 3 * bytes_for(file_.open(prefix + "rest_positions", {any, 3}).shape()[0], 1);
     const double room = std::max(2.0, megabytes * 1e6 / static_cast<double>(frame_bytes));
     const auto count = static_cast<std::int64_t>(std::min(room, static_cast<double>(frames_)));
     for (std::int64_t i = 0; i < count; ++i) {
@@ -159,11 +193,15 @@ class Converter {
     for (int axis = 0; axis < 3; ++axis) points.push_back(static_cast<float>(point[axis] - centre_[axis]));
   }
 
+  Json packed_centred(const std::vector<double>& coordinates) const {
+    std::vector<float> points;
+    for (std::size_t i = 0; i < coordinates.size() / 3; ++i) append_centred(points, row(coordinates, i));
+    return packed(points);
+  }
+
   Json mesh() {
-    std::vector<float> rest;
-    for (std::int64_t v = 0; v < vertices_; ++v) append_centred(rest, row(rest_, v));
     Json result;
-    result["rest"] = packed(rest);
+    result["rest"] = packed_centred(rest_);
     result["faces"] = packed(file_.open("faces", {any, 3}).indices(vertices_));
     result["bodies"] = bodies_;
     result["vertexBody"] = packed(vertex_body_);
@@ -174,23 +212,44 @@ class Converter {
   }
 
   Json motion() {
-    NpyArray positions = file_.open("positions", {frames_, vertices_, 3});
     FramePacker packer(vertex_body_, bodies_.size(), 3, motion_steps);
+    largest_displacement_ = pack_motion("positions", rest_, packer);
+    return packed(packer);
+  }
+
+  /// Returns each frame's largest displacement.
+  std::vector<double> pack_motion(const std::string& name, const std::vector<double>& rest,
+                                  FramePacker& packer) {
+    const std::int64_t points = std::ssize(rest) / 3;
+    NpyArray positions = file_.open(name, {frames_, points, 3});
+    std::vector<double> largest;
     std::int64_t broken_frames = 0;
     for (std::int64_t frame = 0; frame < frames_; ++frame) {
-      std::vector<double> displacement = positions.numbers(3 * vertices_);
-      for (std::size_t i = 0; i < rest_.size(); ++i) displacement[i] -= rest_[i];
+      std::vector<double> displacement = positions.numbers(3 * points);
+      for (std::size_t i = 0; i < rest.size(); ++i) displacement[i] -= rest[i];
       ValueRange length;
-      for (std::int64_t v = 0; v < vertices_; ++v) length.include(norm(row(displacement, v)));
-      largest_displacement_.push_back(length.high);
+      for (std::int64_t v = 0; v < points; ++v) length.include(norm(row(displacement, v)));
+      largest.push_back(length.high);
       broken_frames += !std::ranges::all_of(displacement, [](double value) { return std::isfinite(value); });
       if (is_stored(frame)) packer.add(displacement);
     }
     if (broken_frames > 0) {
-      notes_.push_back(fmt::format(
-          "{} of the frames hold positions that are not finite; those are drawn at rest", broken_frames));
+      notes_.push_back(fmt::format("{} of the frames hold {} that are not finite; those are drawn at rest",
+                                   broken_frames, name));
     }
-    return packed(packer);
+    return largest;
+  }
+
+  Json carrier(const std::string& prefix) {
+    const std::vector<double> rest = finite_numbers(file_.open(prefix + "rest_positions", {any, 3}));
+    if (rest.empty())
+      file_.refuse(fmt::format("array '{}rest_positions' is empty; expected corners", prefix));
+    const std::vector<Index> one_body(rest.size() / 3, 0);
+    const std::vector<Index> cells = file_.open(prefix + "cells", {any, 8}).indices(std::ssize(one_body));
+    FramePacker packer(one_body, 1, 3, motion_steps);
+    pack_motion(prefix + "positions", rest, packer);
+    return {
+        {"rest", packed_centred(rest)}, {"edges", packed(edges_of_cells(cells))}, {"motion", packed(packer)}};
   }
 
   /// Its range is that of all frames, so that thinning hides no peak from the legend.
@@ -302,6 +361,7 @@ class Converter {
   Vec3 centre_;
   std::vector<std::string> bodies_, kinds_;
   std::vector<Index> vertex_body_;
+  std::set<std::string> carriers_;  // how the names of each one's arrays begin
 };
 
 }  // namespace

@@ -23,10 +23,10 @@ function logAxis(arrays, tickCount) {
 }
 
 /** Where values fall in a plot of this size, and the `rulings`: its lines and their labels. */
-function layOutPlot({ x, log, limit, parametric }, curves, width, height) {
+function layOutPlot({ x, log, limit, parametric, base = 0 }, curves, width, height) {
   const all = curves.map(({ values }) => values), limits = limit > 0 ? [limit] : [], rows = clamp(height / 36, 3, 6);
   const across = linearAxis(extent(x), width / 85, parametric ? 0.03 : 0);
-  const upward = log ? logAxis([...all, limits], rows) : linearAxis(extent([0], ...all), rows, 0.06);
+  const upward = log ? logAxis([...all, limits], rows) : linearAxis(extent([base], ...all), rows, 0.06);
   const longestLabel = Math.max(...upward.ticks.map((tick) => upward.label(tick).length));
   const left = Math.max(44, 10 + 6.3 * longestLabel), right = width - 12, top = 8, bottom = height - 20;
   const toX = (value) => left + (right - left) * across.share(value);

@@ -103,6 +103,34 @@ function addChoiceChart(id, title, kinds, { time, vectors }, state) {
   show();
 }
 
+/** Two curves, of which a result may lack either. */
+const curvePair = (...pair) => pair
+  .map(([name, values], i) => ({ name, values, colour: i === 0 ? "var(--first)" : "var(--second)" }))
+  .filter(({ values }) => values);
+
+/** The cells stand beside the tets, since a carrier that drifts shows as a gap between the two. */
+function addCarrierChart({ time, vectors }, state) {
+  const keys = { ratio: ["tet_edge_ratio", "carrier_edge_ratio"], inverted: ["inverted_tets", "inverted_cells"] };
+  const names = new Set(Object.values(keys).flat().flatMap((key) => vectors[key].map(({ name }) => name)));
+  if (names.size === 0) return;
+  const kinds = [["ratio", "Largest edge ratio"], ["inverted", "Inverted"]];
+  const kind = offer(html("select", { "aria-label": "Plot" }), kinds);
+  const owner = offer(html("select", { "aria-label": "Of" }), [...names].map((name) => [name, name]));
+  const caption = html("div", { class: "caption" }, "of", owner);
+  const plot = addChart("carrier", "Carrier", state, { controls: [kind], caption });
+  const show = () => {
+    const [tets, cells] = keys[kind.value].map((key) => named(vectors[key], owner.value)?.values);
+    plot.show({ x: time, curves: curvePair(["tets", tets], ["cells", cells]), base: kind.value === "ratio" ? 1 : 0 });
+  };
+  kind.onchange = owner.onchange = show;
+  show();
+}
+
+function addContactChart({ time, series }, state) {
+  const curves = curvePair(["penetration", series.penetration], ["truncated", series.truncation_fraction]);
+  if (curves.length > 0) addChart("contact", "Contact", state).show({ x: time, curves });
+}
+
 function addEnergyChart({ time, series: { kinetic_energy: kinetic, elastic_energy: elastic } }, state) {
   const sum = kinetic && elastic && kinetic.map((value, frame) => value + elastic[frame]);
   const curves = [
@@ -137,7 +165,9 @@ function addCharts(result, state) {
   addChoiceChart("bond", "Bond", [["bonded_area", "Area"], ["dissipated", "Dissipated"]], result, state);
   const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
   addChoiceChart("pose", "Pose", pose, result, state);
+  addCarrierChart(result, state);
   addEnergyChart(result, state);
+  addContactChart(result, state);
   if (series.residual) addResidualChart(result, state);
   const curves = [{ name: "largest on the surface", colour: "var(--first)", values: series.largest_displacement }];
   addChart("displacement", "Displacement", state).show({ x: time, curves });

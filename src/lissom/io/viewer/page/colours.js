@@ -11,6 +11,7 @@ const DIVERGING = ["#1f4e9e", "#4179c2", "#78a5dc", "#b5cdea", "#ecebe8", "#eec0
 const BODY_COLOURS = ["#4fb6b0", "#f0a857", "#7f9be6", "#e37f92", "#9cc465", "#b58ddb", "#d9c55a", "#8fa3b3"];
 /** Hues that the sequential map lacks. */
 const FIXTURE_COLOURS = ["#ff6b3d", "#f0459c", "#38b6ff", "#c08a52", "#b78cff", "#e02d2d"];
+const CARRIER_COLOUR = "#e8590c";
 
 const cycle = (colours, index) => colours[index % colours.length];
 const channels = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16) / 255);

@@ -63,6 +63,10 @@ async function loadResult() {
     mesh.motion = new Frames(mesh.motion, 3, mesh);
     for (const field of mesh.fields) field.frames = new Frames(field.frames, 1, mesh);
   }
+  for (const carrier of result.carriers) {
+    const oneBody = { vertexBody: new Int32Array(carrier.rest.length / 3), bodies: [""] };
+    carrier.motion = new Frames(carrier.motion, 3, oneBody);
+  }
   const { time, stored, series } = result;
   return {
     ...result,

@@ -18,6 +18,7 @@ function openingState(scene) {
     wireframe: false,
     fixtures: true,
     colliders: true,
+    carriers: true,
     plot: "force",
     fixture: mainFixture(result),
     ...homeAngles(scene),

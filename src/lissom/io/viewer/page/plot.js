@@ -35,7 +35,8 @@ class Plot {
 
   /**
    * `x` and each curve's `values` have a number for each frame. Optional: `parametric` if x is not time, `log`,
-   * a `limit` to rule across, frames to mark as `flagged`, and `readings` that are listed but not drawn.
+   * a `base` to keep in view in place of 0, a `limit` to rule across, frames to mark as `flagged`, and `readings`
+   * that are listed but not drawn.
    */
   show(content) {
     this.content = content;

@@ -1,4 +1,5 @@
-// Draws a scene: the ground and its shadow, the colliders, the bodies, their lines, the rest shape and the fixtures.
+// Draws a scene: the ground and its shadow, the colliders, the bodies, their lines and carriers, the rest shape and the
+// fixtures.
 
 const SHADOW_SIZE = 512;
 const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
@@ -14,6 +15,7 @@ class Renderer {
     this.bodies = scene.meshes.map(geometry);
     this.ghosts = scene.meshes.map(geometry);
     this.beads = scene.result.fixtures.map(() => new Geometry(gl));
+    this.carriers = scene.result.carriers.map(({ edges }) => new Geometry(gl, { edges }));
     this.#shape(this.ghosts, scene.meshes.map((mesh) => mesh.restPoints));
     const { planes, solids } = scene.colliders;
     this.planes = planes.map(() => new Geometry(gl));
@@ -37,6 +39,10 @@ class Renderer {
     this.beads.forEach((beads, i) => beads.setAttribute(0, 3, fixturePoints[i]));
     this.planes.forEach((plane, i) => plane.setAttribute(0, 3, Float32Array.from(ground.planes[i].corners.flat())));
     this.#castShadow();
+  }
+
+  setCorners(corners) {
+    this.carriers.forEach((carrier, i) => carrier.setAttribute(0, 3, corners[i]));
   }
 
   /** `shades` holds, for each mesh, each vertex's place on the ramp of `stops`. */
@@ -67,7 +73,7 @@ class Renderer {
     });
   }
 
-  draw(camera, { ghost, wireframe, fixtures, colliders }) {
+  draw(camera, { ghost, wireframe, fixtures, colliders, carriers }) {
     const { gl, use } = this, { eye, right, up, back } = camera;
     const lift = 2.5 / camera.pixelsPerUnit;
     const view = { matrix: camera.matrix(), eye, right, up, back, lift, ink: themeColour("--ink") };
@@ -90,6 +96,7 @@ class Renderer {
     gl.depthMask(false);
     use.line({ ...view, ink: [0.02, 0.03, 0.08], opacity: wireframe ? 0.55 : 0.3 });
     for (const body of this.bodies) body.draw(gl.LINES, wireframe ? "edges" : "creases");
+    if (carriers) this.#drawCarriers(view);
     if (colliders) this.#drawColliders(view, true);
     if (ghost) this.#drawGhosts(view);
     if (fixtures) this.#drawBeads(view, camera);
@@ -127,6 +134,16 @@ class Renderer {
     gl.depthMask(false);
     use.line({ ...view, opacity: 0.35 });
     for (const solid of solids) solid.draw(gl.LINES, "creases");
+  }
+
+  /** Most edges run inside their body, so hidden ones show faintly. */
+  #drawCarriers(view) {
+    const { gl, use } = this;
+    for (const [test, opacity] of [[gl.GREATER, 0.15], [gl.LESS, 1]]) {
+      gl.depthFunc(test);
+      use.line({ ...view, opacity, ink: channels(CARRIER_COLOUR) });
+      for (const carrier of this.carriers) carrier.draw(gl.LINES, "edges");
+    }
   }
 
   #drawGhosts(view) {

@@ -57,6 +57,11 @@ class Scene {
     return this.meshes.map((mesh) => this.place(mesh.rest, mesh.motion.read(slot), scale));
   }
 
+  /** The corners of each carrier in a stored frame. */
+  corners(slot, scale) {
+    return this.result.carriers.map(({ rest, motion }) => this.place(rest, motion.read(slot), scale));
+  }
+
   /** The points of each fixture. A result has no motion for interior vertices, so they follow their mean. */
   fixturePoints(pose, slot, scale) {
     return this.result.fixtures.map(({ name, vertices, inside }) => {
@@ -66,18 +71,24 @@ class Scene {
     });
   }
 
-  /** The box around the rest shape, a few dozen frames and the colliders near them, with some of their points. */
+  /**
+   * The box around the rest shape, a few dozen frames and the colliders near them, with some of their points and of
+   * the carriers' corners that have not drifted far.
+   */
   sweep(scale) {
     const slots = this.result.stored.length, samples = Math.min(slots, 40);
     const boxes = [], points = [];
     for (let i = -1; i < samples; i++) {
-      const pose = i < 0 ? this.meshes.map((mesh) => mesh.restPoints)
-        : this.pose(Math.round((i * (slots - 1)) / Math.max(1, samples - 1)), scale);
-      const { low, high } = boundsOf(pose);
+      const slot = Math.round((i * (slots - 1)) / Math.max(1, samples - 1));
+      const pose = i < 0 ? this.meshes.map((mesh) => mesh.restPoints) : this.pose(slot, scale);
+      const { low, high, centre, diagonal } = boundsOf(pose);
       boxes.push(low, high);
-      for (const all of pose) {
+      for (const all of i < 0 ? pose : [...pose, ...this.corners(slot, scale)]) {
         const count = all.length / 3, stride = Math.ceil(count / 1000);
-        for (let v = (i + 1) % stride; v < count; v += stride) points.push(pointAt(all, v));
+        for (let v = (i + 1) % stride; v < count; v += stride) {
+          const point = pointAt(all, v);
+          if (Math.hypot(...minus(point, centre)) < diagonal) points.push(point);
+        }
       }
     }
     const bodies = boundsOf(boxes), moments = this.result.colliders.some(({ poses }) => poses) ? 8 : 0;

@@ -27,7 +27,7 @@ class Stage {
     state.watch(["frame"], () => this.#refresh("pose", "colours"));
     state.watch(["field", "range"], () => this.#refresh("colours"));
     state.watch(["yaw", "pitch"], () => this.#refresh("fit"));
-    state.watch(["ghost", "wireframe", "fixtures", "colliders", "playing"], () => this.#refresh());
+    state.watch([...SWITCHES, "playing"], () => this.#refresh());
     new ResizeObserver(() => this.#refresh("fit")).observe(this.canvas);
     matchMedia("(prefers-color-scheme: dark)").onchange = () => this.#refresh();
     this.#listen(gl);
@@ -93,6 +93,7 @@ class Stage {
       const isReplaced = planes.some(({ normal }) => normal[2] > 0.5);
       this.anchors = colliders.anchors(sweep, ground.radius);
       renderer.setPose(this.pose, this.fixturePoints, colliders.solids, { ...ground, planes, isReplaced });
+      renderer.setCorners(scene.corners(slot, state.scale));
     }
     if (stale.has("colours")) {
       const colouring = colourBy(field, scene.meshes, slot, state.range === "frame");
@@ -155,12 +156,11 @@ function connectTools(stage, fields, state) {
     announce(byId("scale-badge"), state.scale !== 1 && `Deformation shown × ${state.scale}`);
   });
 
-  for (const key of ["ghost", "wireframe", "fixtures", "colliders"]) {
+  for (const key of SWITCHES) {
     byId(key).onclick = () => state.set({ [key]: !state[key] });
     state.watch([key], () => byId(key).setAttribute("aria-pressed", state[key]));
   }
-  byId("fixtures").hidden = result.fixtures.length === 0;
-  byId("colliders").hidden = result.colliders.length === 0;
+  for (const key of ["fixtures", "colliders", "carriers"]) byId(key).hidden = result[key].length === 0;
   byId("reset").onclick = () => stage.reset();
 
   state.watch(["frame"], () => {

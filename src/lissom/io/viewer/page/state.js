@@ -1,5 +1,8 @@
 // What the page shows. Controls change it; views watch it.
 
+/** What may be drawn or left out. Each has a button of that id. */
+const SWITCHES = ["ghost", "wireframe", "fixtures", "colliders", "carriers"];
+
 class State {
   #watchers = [];
 
@@ -32,7 +35,7 @@ function readFragment(result, choices) {
       if (key === "frame") changes.frame = clamp(index, 0, result.lastFrame);
       if (key === "scale" && number > 0) changes.scale = number;
       if (key === "yaw" || key === "pitch") changes[key] = number;
-      if (["ghost", "wireframe", "fixtures", "colliders", "playing"].includes(key)) changes[key] = number !== 0;
+      if ([...SWITCHES, "playing"].includes(key)) changes[key] = number !== 0;
     }
   }
   return changes;

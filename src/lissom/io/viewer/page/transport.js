@@ -59,6 +59,7 @@ function connectKeys({ lastFrame }, fields, state) {
     end: () => go(lastFrame),
     c: () => state.set({ field: cycle(fields, fields.findIndex(({ key }) => key === state.field) + 1).key }),
     g: press("ghost"),
+    h: press("carriers"),
     o: press("colliders"),
     w: press("wireframe"),
     x: press("fixtures"),
