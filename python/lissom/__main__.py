@@ -21,6 +21,8 @@ class Subcommand(NamedTuple):
 SUBCOMMANDS = {
     "fit": Subcommand("lissom.fit", "fit"),
     "mesh": Subcommand("lissom.mesh", "mesh"),
+    "train": Subcommand("lissom.learn.train", "learn"),
+    "evaluate": Subcommand("lissom.learn.evaluate", "learn"),
 }
 
 PROGRAM = Path(_core.__file__).parent / "bin" / "lissom"

@@ -16,9 +16,11 @@ struct PythonCommand {
   std::string_view name, summary;
 };
 
-constexpr std::array<PythonCommand, 2> commands{{
+constexpr std::array<PythonCommand, 4> commands{{
     {"fit", "Fit a scene's parameters to measured data"},
     {"mesh", "Fill a surface with tets, or make an asset library of a folder of surfaces"},
+    {"train", "Train the network of the learned solver"},
+    {"evaluate", "Measure such networks on held-out scenes"},
 }};
 
 constexpr const char* advice =

@@ -1,0 +1,1 @@
+"""Training and evaluation of the network behind `method: learned`. They need the extra `learn`."""

@@ -1,0 +1,1 @@
+# The corrector that Lissom ships. Every key has its default.
