@@ -57,8 +57,8 @@ def test_two_ranks_keep_one_clock_and_resume(tmp_path):
     ("twist", "message"),
     [
         ("raise", "error: rank 1 failed: MemoryError('no room')"),
-        pytest.param("hang", "error: rank 1 has made no progress for 25 s", marks=pytest.mark.full),
-        pytest.param("freeze", "error: rank 1 has not answered for 25 s", marks=pytest.mark.full),
+        pytest.param("hang", "error: rank 1 has made no progress for 20 s", marks=pytest.mark.full),
+        pytest.param("freeze", "error: rank 1 has not answered for 20 s", marks=pytest.mark.full),
     ],
 )
 def test_a_lost_rank_ends_the_job_and_is_named(tmp_path, twist, message):

@@ -44,26 +44,27 @@ def are_equal(first, second):
     return all(map(torch.equal, load_weights(first).parameters(), load_weights(second).parameters()))
 
 
-@pytest.mark.parametrize(
-    ("preset", "updates", "factor"),
-    [
-        ("small", 300, 2),
-        pytest.param("small", 4000, 10, marks=pytest.mark.full),
-        pytest.param("small_published", 4000, 5, marks=pytest.mark.full),
-    ],
-)
-def test_training_lowers_the_held_out_residual(tmp_path, capsys, preset, updates, factor):
+def trained_and_untrained(folder, capsys, preset, updates, *words):
+    """Their rows for beams, of which some are thicker than any in training."""
     quick = "validation={states: 8, scenes: 2, steps: 4}", "scenes.beam_sides=[2, 3]", "optimiser.warm_up=20"
-    train(tmp_path, f"updates={updates}", f"epochs={1 + updates // 500}", BEAMS, *quick, preset=preset)
-    save_weights(
-        random_network(0, **vars(read_settings(preset).network)), tmp_path / "untrained.safetensors", {}
-    )
-    files = [tmp_path / f"{name}.safetensors" for name in ("last", "untrained")]
-    trained, untrained, *_ = evaluate(capsys, *files, "--sections", "beams", "--sets", "usual", "--steps", 1)[
-        "beams"
-    ]
+    train(folder, f"updates={updates}", f"epochs={1 + updates // 400}", BEAMS, *quick, preset=preset)
+    files = [folder / f"{name}.safetensors" for name in ("last", "untrained")]
+    save_weights(random_network(0, **vars(read_settings(preset).network)), files[1], {})
+    words = ("--sections", "beams", "--sets", "usual", "--steps", 1, *words)
+    return evaluate(capsys, *files, *words)["beams"][:2]
+
+
+@pytest.mark.parametrize(("updates", "factor"), [(200, 2), pytest.param(2500, 10, marks=pytest.mark.full)])
+def test_training_lowers_the_held_out_residual(tmp_path, capsys, updates, factor):
+    trained, untrained = trained_and_untrained(tmp_path, capsys, "small", updates)
     for state in ("fresh", "mid"):
         assert factor * trained[state] < untrained[state]
+
+
+@pytest.mark.full
+def test_the_published_head_learns_without_the_analytic_step(tmp_path, capsys):
+    trained, untrained = trained_and_untrained(tmp_path, capsys, "small_published", 3000, "--no-fallback")
+    assert untrained["fresh"] == pytest.approx(1) and trained["fresh"] < 0.2
 
 
 def test_a_training_repeats_from_its_seed(tmp_path):

@@ -15,6 +15,7 @@ NODE_VALUES, EDGE_VALUES, CONDITIONS = 143, 69, 17
 CONTACT_VALUES, SURFACE_VALUES = 19, 13
 MOST_CONTACTS, MOST_TRIANGLES = 24, 16  # tokens of a cell
 SUMMARY = 16
+SIZE_INPUT = 140  # among a node's values: the logarithm of the gradient's size
 
 
 class Perceptron(nn.Module):
@@ -92,6 +93,9 @@ class Network(nn.Module):
         if surface != "off":
             self.surface = TokenEncoder(SURFACE_VALUES, token_width, MOST_TRIANGLES, surface == "attention")
         self.nodes = Perceptron(NODE_VALUES + (SUMMARY + 1) * (1 if surface == "off" else 2), width, width)
+        if configuration.head == "published":
+            # Its step must follow the gradient's size over decades, and this one input tells of that.
+            self.nodes.first.weight.data[:, SIZE_INPUT] *= 20
         self.edges = Perceptron(EDGE_VALUES, edge_width, edge_width)
         self.conditions = Perceptron(CONDITIONS, width, width)
         self.modulate = zeroed(nn.Linear(width, 4 * width))

@@ -144,7 +144,7 @@ class Settings:
     loss: Literal["scale_free", "published"] = "scale_free"
     anchor_penalty: Amount = 0.0
     start: str | None = None  # a file of weights
-    patience: Positive = 25  # seconds without progress after which a rank has hung
+    patience: Positive = 20  # seconds without progress after which a rank has hung
     network: Configuration = field(default_factory=Configuration)
     optimiser: Optimiser = field(default_factory=Optimiser)
     jobs: Jobs = field(default_factory=Jobs)

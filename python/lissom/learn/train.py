@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 from lissom.learn.flags import Parser, count
@@ -70,4 +71,6 @@ def _train(settings: Settings, options: argparse.Namespace, command: str) -> Non
 def _abandon(reason: str) -> None:
     """The main thread may be in a collective call, which nothing interrupts."""
     print(f"error: {reason}", file=sys.stderr, flush=True)
+    if not reason.startswith(f"rank {os.environ['RANK']} "):
+        time.sleep(3)  # torchrun blames the rank that ends first
     os._exit(3)

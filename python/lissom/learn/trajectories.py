@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,13 +14,32 @@ from lissom.errors import RunError
 from lissom.learn.cases import DEEPEST_PENETRATION, Case
 from lissom.values import Floats
 
-Proposer: TypeAlias = _core.Weights | str  # "analytic" or "lbfgs"
+
+class Unchecked(NamedTuple):
+    """A network whose proposals are guarded, but never give way to the analytic step."""
+
+    weights: _core.Weights
+
+
+Proposer: TypeAlias = _core.Weights | Unchecked | str  # "analytic" or "lbfgs"
+
+
+def query(rollout: _core.Rollout, proposer: Proposer) -> bool:
+    """False if the proposal raised the potential."""
+    if not isinstance(proposer, Unchecked):
+        return rollout.take(proposer)
+    trial = rollout.attempt(proposer.weights.infer(rollout))
+    if not math.isfinite(trial["after"]):
+        raise RunError("the potential has blown up")
+    rollout.accept(False)
+    return bool(trial["rise"].sum() < 0)
 
 
 def rollout_for(case: Case, proposer: Proposer) -> _core.Rollout:
     if isinstance(proposer, str):
         return case.rollout()
-    configuration = json.loads(proposer.metadata()["configuration"])
+    weights = proposer.weights if isinstance(proposer, Unchecked) else proposer
+    configuration = json.loads(weights.metadata()["configuration"])
     return case.rollout(configuration["head"], configuration["world_edges"])
 
 
@@ -32,9 +51,9 @@ def residual_ratios(
     with suppress(RunError):
         rollout.begin_step(noise)
         first = rollout.imbalance()
-        for query in range(queries):
-            rollout.take(proposer)
-            ratios[query] = rollout.imbalance() / first if first > 0 else 0
+        for number in range(queries):
+            query(rollout, proposer)
+            ratios[number] = rollout.imbalance() / first if first > 0 else 0
     return np.where(np.isnan(ratios), np.inf, ratios)
 
 
@@ -71,7 +90,7 @@ def follow(
         try:
             rollout.begin_step()
             for _ in range(queries):
-                trajectory.rejected.append(not rollout.take(proposer))
+                trajectory.rejected.append(not query(rollout, proposer))
                 on_progress()
             health = rollout.end_step()
         except RunError:

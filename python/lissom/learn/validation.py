@@ -10,14 +10,14 @@ from lissom.learn.cases import Case
 from lissom.learn.ranks import Ranks
 from lissom.learn.scenes import Drawer
 from lissom.learn.settings import Settings
-from lissom.learn.trajectories import follow, residual_ratios, rollout_for
+from lissom.learn.trajectories import Unchecked, follow, residual_ratios, rollout_for
 
 
 class Validator:
     """The scenes depend on neither the seed nor the number of ranks, among which they are shared out."""
 
     def __init__(self, settings: Settings, ranks: Ranks) -> None:
-        self.settings, self.ranks = settings.validation, ranks
+        self.settings, self.ranks, self.falls_back = settings.validation, ranks, settings.jobs.falls_back
         self.drawer = Drawer(settings.scenes, "validation", [])
         self.mix = {kind: share for kind, share in asdict(settings.scenes.mix).items() if share > 0}
         self.states, self.scenes = self._cases(self.settings.states), self._cases(self.settings.scenes)
@@ -32,11 +32,13 @@ class Validator:
 
     def __call__(self, weights: _core.Weights) -> dict[str, float]:
         queries, ratios, runs = self.settings.queries, [], []
+        # Or a network would be credited with the analytic steps that replace its worst proposals.
+        proposer = weights if self.falls_back else Unchecked(weights)
         for case in self.states:
-            ratios.append(residual_ratios(rollout_for(case, weights), weights, queries).tolist())
+            ratios.append(residual_ratios(rollout_for(case, proposer), proposer, queries).tolist())
             self.ranks.tick()
         for case in self.scenes:
-            run = follow(case, weights, self.settings.steps, queries, self.ranks.tick)
+            run = follow(case, proposer, self.settings.steps, queries, self.ranks.tick)
             runs.append(
                 {
                     # The softest scenes invert tets under any solver, so that is not held against it.

@@ -9,7 +9,7 @@ from contextlib import suppress
 from torch.distributed import Store
 
 BEAT = 0.5  # seconds
-START = 45.0  # seconds that a rank may take to its first tick
+START = 45.0  # seconds that a rank may take to join
 
 
 class Watch:
@@ -22,6 +22,7 @@ class Watch:
         self._store, self._rank, self._count, self._patience = store, rank, count, patience
         self._on_loss, self._has_ended = on_loss, threading.Event()
         self._seen: dict[tuple[int, str], tuple[int, float]] = {}
+        self._beat(1)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
@@ -33,17 +34,20 @@ class Watch:
                 self._store.compare_set("failure", "", failure)
 
     def _run(self) -> None:
-        beats = 0
+        beats = 1
         while not self._has_ended.wait(BEAT):
             beats += 1
             try:
-                self._store.set(f"rank/{self._rank}", json.dumps([beats, self.ticks, self.is_waiting]))
+                self._beat(beats)
                 if (verdict := self._verdict()) is not None:
                     verdict = self._store.compare_set("failure", "", verdict).decode()
             except RuntimeError as error:
                 verdict = f"the machine of rank 0, which holds the job's store, does not answer: {error}"
             if verdict is not None and not self._has_ended.is_set():
                 return self._on_loss(verdict)
+
+    def _beat(self, beats: int) -> None:
+        self._store.set(f"rank/{self._rank}", json.dumps([beats, self.ticks, self.is_waiting]))
 
     def _verdict(self) -> str | None:
         if self._store.check(["failure"]):
@@ -54,7 +58,7 @@ class Watch:
             beats, ticks, is_waiting = (
                 json.loads(self._store.get(key)) if self._store.check([key]) else (0, 0, False)
             )
-            patience = self._patience if ticks else max(self._patience, START)
+            patience = self._patience if beats else max(self._patience, START)
             # Waiting counts as progress, or a rank would be blamed the moment that a long wait ends.
             silent, idle = (
                 self._age(rank, "beats", beats),

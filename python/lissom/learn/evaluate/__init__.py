@@ -11,6 +11,7 @@ from lissom.learn.evaluate.sets import SETS, Plan
 from lissom.learn.evaluate.tables import finite, text_of
 from lissom.learn.flags import Parser, count
 from lissom.learn.scenes import LAWS
+from lissom.learn.trajectories import Proposer, Unchecked
 
 SECTIONS = {"beams": accuracy.table, "wells": wells.table, "costs": costs.table}
 VERSION = 1  # of the JSON
@@ -44,6 +45,7 @@ def main(arguments: list[str]) -> int:
     add("--steps", type=count, default=128, metavar="N", help="of each run (128)")
     add("--queries", type=count, default=8, metavar="N", help="in each step (8)")
     add("--seed", type=count, default=1, metavar="N", help="of the scenes (1)")
+    add("--no-fallback", action="store_false", dest="falls_back", help="take proposals that lead uphill too")
     add("--json", action="store_true", help="print JSON in place of the tables")
     options = parser.parse_args(arguments)
     files = list(dict.fromkeys(options.weights or ["default"]))
@@ -55,7 +57,10 @@ def main(arguments: list[str]) -> int:
         )
         for stem, file in zip(stems, files, strict=True)
     }
-    plan = Plan(networks, **{key: getattr(options, key) for key in Plan._fields[1:]})
+    proposers: dict[str, Proposer] = {
+        name: one if options.falls_back else Unchecked(one) for name, one in networks.items()
+    }
+    plan = Plan(proposers, **{key: getattr(options, key) for key in Plan._fields[1:]})
     report: dict[str, Any] = {
         "version": VERSION,
         "plan": {key: getattr(plan, key) for key in Plan._fields[1:]},

@@ -14,7 +14,7 @@ from lissom.errors import LissomWarning, RunError
 from lissom.learn.cases import Case, quiet_scene
 from lissom.learn.evaluate.sets import SETS, Plan, cells_of, distance
 from lissom.learn.evaluate.tables import Table
-from lissom.learn.trajectories import Proposer, rollout_for
+from lissom.learn.trajectories import Proposer, query, rollout_for
 from lissom.simulation import Simulation
 
 COUNTS = (1, 2, 4, 8, 16)
@@ -46,13 +46,13 @@ class Step:
     def by_queries(self, proposer: Proposer, queries: int) -> Outcome:
         rollout = rollout_for(self.case, proposer)
         rollout.begin_step()
-        accepted = [rollout.take(proposer) for _ in range(queries)]
+        accepted = [query(rollout, proposer) for _ in range(queries)]
         position = rollout.position()
         rollout.end_step()
         began = time.process_time()
         rollout.begin_step()
         for _ in range(queries):
-            rollout.take(proposer)
+            query(rollout, proposer)
         rollout.end_step()
         return self._outcome(position, time.process_time() - began, 1 - float(np.mean(accepted)))
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lissom import _core
 from lissom.learn.cases import Case
 from lissom.learn.scenes import Drawer
 from lissom.learn.settings import Materials, Scenes
@@ -28,7 +27,7 @@ SETS = {
 
 
 class Plan(NamedTuple):
-    networks: dict[str, _core.Weights]
+    networks: dict[str, Proposer]
     sets: list[str] | None
     laws: list[str]
     fixes: list[str]
@@ -37,6 +36,7 @@ class Plan(NamedTuple):
     steps: int
     queries: int
     seed: int
+    falls_back: bool
 
     @property
     def proposers(self) -> dict[str, Proposer]:

@@ -7,4 +7,4 @@ jobs:
   epochs_per_stage: 2
   noise: 0.5
   falls_back: false
-  cap_increments: 4
+  cap_increments: 2
