@@ -123,40 +123,43 @@ class Weights:
 class Rollout:
     """Steps a dynamic scene that has carriers, on one thread, and leaves each query to the caller.
 
-    A step is begin_step, any number of queries, and end_step. A query is `take`, or else `features`, `attempt`
-    and `accept`. Bodies are the carried ones, in the scene's order. Fields have a row for each vertex of the
-    model, corners included. Steps raise RunError as a Session's do.
+    A step is begin_step, any number of queries, and end_step. A query is `take`, or else `features`,
+    `attempt` and `accept`. Bodies are the carried ones, in the scene's order. Fields have a row for each
+    vertex of the model, corners included. Steps raise RunError as a Session's do.
     """
 
     def __init__(self, loaded: Loaded, head: str, world_edges: int) -> None: ...
     def carriers(self) -> list[tuple[int, NDArray[np.int32], float]]:
-        """For each: the row of its first corner, its corners' places in the grid (corners, 3), and its spacing."""
+        """For each: the row of its first corner, its corners' places in the grid (corners, 3), and its
+        spacing."""
     def state(self) -> tuple[Floats, Floats]:
         """Positions and velocities after the last step."""
     def set_state(self, position: Floats, velocity: Floats) -> None:
-        """Only the corners' rows count. Held axes keep theirs, and the move from the present state is guarded."""
+        """Only the corners' rows count. Held axes keep theirs, and the move from the present state is
+        guarded."""
     def begin_step(self, noise: Floats | None = None) -> None:
         """Makes the first guess. `noise` is added to its corners' free axes, through the guard."""
     def features(self) -> dict[str, NDArray[Any]]:
         """Of float32: nodes (cells, 143), bases (cells, 63), conditions (bodies, 17), edges (E, 69),
-        contact_tokens (T, 19) and surface_tokens (S, 13). Of int32: body (cells,), edge_source and edge_target
-        (E,), contact_cell (T,) and surface_cell (S,), all ascending but the sources."""
+        contact_tokens (T, 19) and surface_tokens (S, 13). Of int32: body (cells,), edge_source and
+        edge_target (E,), contact_cell (T,) and surface_cell (S,), all ascending but the sources."""
     def attempt(self, output: NDArray[np.float32], anchor_penalty: float = 0.0) -> dict[str, Any]:
         """Fuses the network's output (cells, 21) and weighs the trial, before any guard. Its entries:
 
-        `slopes` (cells, 21) float64: the derivative of the potential at the trial by the output;
-        `rise` (bodies,): each body's share of the potential's change, by the trapezoid rule;
-        `promise` (bodies,): the fall -p . gradient of the analytic step p, which is not negative;
-        `before`, `after` and `floor`: the scene's potential, with its zero at free flight without strain, and the
-        least scale for it: the weight times a cell, or rounding. With `anchor_penalty`, the potential gains that
-        many times shear modulus x spacing x |trial - guarded trial|^2 / 2 at each corner.
+        `slopes` (cells, 21) float64: the derivative of the potential at the trial by the output; `rise`
+        (bodies,): each body's share of the potential's change, by the trapezoid rule; `promise`
+        (bodies,): the fall -p . gradient of the analytic step p, which is not negative; `before`, `after`
+        and `floor`: the scene's potential, with its zero at free flight without strain, and the least
+        scale for it: the weight times a cell, or rounding. With `anchor_penalty`, the potential gains
+        that many times shear modulus x spacing x |trial - guarded trial|^2 / 2 at each corner.
         """
     def accept(self, falls_back: bool, is_guarded: bool = True) -> bool:
-        """Moves to the last trial. With `falls_back`, one that raises the potential gives way to the analytic step,
-        and the answer is False. Without `is_guarded`, surfaces may cross."""
+        """Moves to the last trial. With `falls_back`, one that raises the potential gives way to the
+        analytic step, and the answer is False. Without `is_guarded`, surfaces may cross."""
     def take(self, proposer: Weights | str) -> bool:
-        """One whole query as `lissom run` makes it, by a network, by "analytic" (the step p, halved until it leads
-        downhill) or by "lbfgs" (memory 8, preconditioned as p is). False if a proposal was rejected."""
+        """One whole query as `lissom run` makes it, by a network, by "analytic" (the step p, halved until
+        it leads downhill) or by "lbfgs" (memory 8, preconditioned as p is). False if a proposal was
+        rejected."""
     def position(self) -> Floats:
         """Of the iterate."""
     def imbalance(self, position: Floats | None = None) -> float:

@@ -146,6 +146,7 @@ TEST(Cushions, PushBothSidesEquallyAndOppositely) {
       const Field position = Random(seed).shaken(model.rest, 0.2 * range);
       Field gradient(position.size());
       contact.begin_step(model.rest, {});
+      contact.evaluate(position, gradient);
       contact.follow(position, gradient);
       const auto middle = gradient.begin() + model.bodies[0].vertices.end;
       const Vec3 on_lower = std::accumulate(gradient.begin(), middle, Vec3()),
@@ -210,7 +211,7 @@ TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
           slope +=
               scale * energy(std::span(heights).first(split), std::span(heights).subspan(split)) / (2 * step);
         }
-        EXPECT_NEAR(-force * apart.weights[corner], slope, 1e-6 * scale);
+        EXPECT_NEAR(-force * contact.pressing_weights(index)[corner], slope, 1e-6 * scale);
       }
       ++tested;
     }

@@ -245,6 +245,31 @@ const Texts in_place_changes = {"bodies.t.mesh.vertices=[[0,0,0],[1,0,0],[0,1,0]
                                 "contact.colliders.0.vertices=[[5,0,0],[6,0,0],[5,1,1],[6,1,0]]",
                                 "contact.colliders.0.elements=[[0,1,3],[0,3,2]]"};
 
+const std::string carried = R"(bodies:
+  - name: c
+    mesh: {box: {size: [1, 1, 1], cells: [3, 3, 3]}}
+    material: {young: 1e6, poisson: 0.3, density: 1000}
+    carrier: {cells: 1}
+contact: {law: planes}
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts carrier_changes = {
+    "bodies.c.carrier.cells=8",
+    "bodies.c.carrier.grid=[1,2,1]",
+    "bodies.c.carrier.energy=voxels",
+    "bodies.c.carrier.weight=1",
+    "bodies.c.carrier.reset=true",
+    "bodies.c.carrier.reconstruction=minimal",
+    "bodies.c.carrier.inversion_factor=1",
+    "bodies.c.carrier.velocity=[[0,0,1],[0,0,1],[0,0,1],[0,0,1],[0,0,1],[0,0,1],[0,0,1],[0,0,1]]",
+    "contact.law=coupled",
+    "contact.guard=ccd",
+    "contact.final_rounds=1",
+    "contact.damping=1",
+    "solver.weights=w"};
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -267,7 +292,10 @@ std::string content_of(Scene scene) {
     add_vector(fixture.turn.value_or(Turn{}).center);
   }
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
-  add(scene.model.contact.penalty, scene.model.contact.gap_share);
+  add(scene.model.contact.penalty, scene.model.contact.gap_share, scene.model.contact.final_rounds,
+      scene.model.contact.damping);
+  for (const Carrier& carrier : scene.model.carriers) add(carrier.options.inversion_factor);
+  std::ranges::for_each(scene.added_velocity, add_vector);
   const SolverOptions& solver = scene.solver;
   add(solver.max_iterations, int(solver.precision), solver.vbd.sweeps, solver.vbd.chebyshev_rho.value_or(0),
       solver.vbd.step_sizes.size());
@@ -291,7 +319,7 @@ const Key* key_at(const std::string& path) {
 
 void list_untried(const Key& key, const std::string& path, const std::set<const Key*>& tried,
                   Texts& untried) {
-  if (tried.contains(&key) || key.type == Key::Type::later || key.type == Key::Type::name) return;
+  if (tried.contains(&key) || key.type == Key::Type::name) return;
   if (key.children.empty()) untried.push_back(path);
   for (const Key& child : key.children) list_untried(child, path + "/" + child.name, tried, untried);
 }
@@ -303,9 +331,10 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("poses.csv", "t,x,y,z,roll,pitch,yaw (rad)\n0,0,1,0,0,0,0\n1,1,3,0,0,0,1\n");
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
-  for (const auto& [text, edits] : {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
-                                    std::pair(in_place, in_place_changes), std::pair(busy_film, film_changes),
-                                    std::pair(busy_bond, bond_changes)}) {
+  for (const auto& [text, edits] :
+       {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
+        std::pair(in_place, in_place_changes), std::pair(busy_film, film_changes),
+        std::pair(busy_bond, bond_changes), std::pair(carried, carrier_changes)}) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, IsEmpty());
     for (const std::string& change : edits) {
@@ -318,7 +347,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
     }
   }
   // These have one accepted value, are the keys of bodies.body by another path, or need a scene of their own.
-  for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.law", "contact.initial_overlap",
+  for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.initial_overlap",
                            "contact.colliders.0.kind", "bonds.0.seam", "mesh", "material"})
     tried.insert(key_at(path));
   Texts untried;

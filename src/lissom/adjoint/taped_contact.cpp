@@ -95,6 +95,7 @@ class ContactRecorder {
         give_(tape_.input(view.constants.give[0], sinks_.give[0])),
         damping_(tape_.input(view.constants.contact_damping[0], sinks_.contact_damping[0])) {
     surface_.gather(view.position, points_);
+    surface_.gather(view.start.position, start_points_);
     for (std::size_t i = 0; i < view.schedule.colliders.size(); ++i) {
       const TapedPose now = step.pose(view.schedule.colliders[i], view.by_schedule.colliders[i]),
                       before =
@@ -115,13 +116,14 @@ class ContactRecorder {
     const int count = pair.kind == Pair::Kind::vertex_wall ? 1 : 4;
     Corners corners;
     for (int i = 0; i < count; ++i) corners[i] = point(pair.points[i]);
-    TapedSeparation apart = count == 1 ? from_wall(pair, corners[0]) : between(touch, corners);
+    const TapedSeparation apart = count == 1 ? from_wall(pair, corners[0])
+                                             : closest_on(features_of(touch, stencil_of(pair, points_)),
+                                                          corners, touch.separation.normal);
 
     const Taped range = input(&PairConstants::range),
                 true_gap = apart.distance - input(&PairConstants::radius);
     const Cushion<Taped> cushion =
         cushion_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
-    apart.weights = cushion.weights;
     const Taped scale = cushion.scale * input(&PairConstants::force), gap = true_gap - cushion.softening,
                 ratio = gap / range;
     const Barrier barrier = contact_.scales().barrier_of(pair);
@@ -138,7 +140,8 @@ class ContactRecorder {
     TapedVector slip = slide_of(pair, apart, corners);
     Taped resisting;
     if (barrier.power > 0) {
-      const Taped closing = std::min(-dot(apart.normal, slip), range - gap);
+      const Taped closing = std::min(
+          is_linear(pair) ? -dot(apart.normal, slip) : start_distance(pair) - apart.distance, range - gap);
       if (closing.value > 0) resisting = damping_ * scale / range * closing;
     }
     if (const Grip* carried = find(view_.start.grips, grip))
@@ -148,11 +151,17 @@ class ContactRecorder {
     const TapedVector force =
         (pressing + resisting) * apart.normal -
         friction_secant(input(&PairConstants::friction) * pressing, give_, length) * slip;
-    for (int i = 0; i < count; ++i) add_gradient(pair.points[i], -apart.weights[i] * force);
+    Corners forces;
+    for (int i = 0; i < count; ++i) {
+      forces[i] = apart.weights[i] * force;
+      if (barrier.power == 3)
+        forces[i] += (cushion.weights[i] - apart.weights[i]) * (pressing + resisting) * apart.normal;
+      add_gradient(pair.points[i], -forces[i]);
+    }
 
     if (const Grip* later = find(view_.by_end.grips, grip))
       step_.add_loss(dot(constant(later->slip), slip) * (length < give_ ? Taped(1) : give_ / length));
-    if (view_.weights.reads_contact) read_out(pair, apart, corners, force);
+    if (view_.weights.reads_contact) read_out(pair, corners, forces);
   }
 
  private:
@@ -171,16 +180,18 @@ class ContactRecorder {
     if (surface_.is_vertex(index)) step_.add_link_gradient(surface_.vertex_of[index], more);
   }
 
-  TapedSeparation between(Touch touch, const Corners& corners) const {
-    const ContactLaw law = surface_.model.contact.law;
-    if (law != ContactLaw::barrier) touch.separation = separation(surface_, touch.pair, points_);
-    TapedSeparation apart =
-        closest_on(features_of(touch, stencil_of(touch.pair, points_)), corners, touch.separation.normal);
-    if (law != ContactLaw::voxel || surface_.objects[surface_.object_of[touch.pair.points[1]]].is_round)
-      return apart;
-    apart.normal = normalized(cross(corners[2] - corners[1], corners[3] - corners[1]));
-    apart.distance = dot(apart.normal, corners[0] - corners[1]);
-    return apart;
+  bool is_linear(const Pair& pair) const {
+    const auto [first, second] = objects_of(surface_, pair);
+    return surface_.model.contact.law == ContactLaw::voxel || surface_.objects[first].is_hard ||
+           surface_.objects[second].is_hard;
+  }
+
+  Taped start_distance(const Pair& pair) {
+    const Touch touch{pair, separation(surface_, pair, start_points_)};
+    Corners corners;
+    for (int i = 0; i < 4; ++i) corners[i] = step_.start(surface_.vertex_of[pair.points[i]]);
+    return closest_on(features_of(touch, stencil_of(pair, start_points_)), corners, touch.separation.normal)
+        .distance;
   }
 
   TapedSeparation from_wall(const Pair& pair, const TapedVector& place) {
@@ -213,8 +224,7 @@ class ContactRecorder {
            Taped(surface_.is_vertex(pair.points[0]) ? 1 : -1) * back.shift;
   }
 
-  void read_out(const Pair& pair, const TapedSeparation& apart, const Corners& corners,
-                const TapedVector& force) {
+  void read_out(const Pair& pair, const Corners& corners, const Corners& forces) {
     const auto [first, second] = objects_of(surface_, pair);
     const Index collider = std::max(surface_.objects[first].collider, surface_.objects[second].collider);
     const int count = pair.kind == Pair::Kind::vertex_wall ? 1 : 4;
@@ -223,11 +233,11 @@ class ContactRecorder {
       if (rigid >= 0) {
         const Wrench& weights =
             (collider >= 0 ? view_.weights.rigids_by_colliders : view_.weights.rigids)[rigid];
-        if (!is_zero(weights)) step_.add_loss(weights, apart.weights[i] * force, corners[i]);
+        if (!is_zero(weights)) step_.add_loss(weights, forces[i], corners[i]);
       }
       // A collider takes its load at the body's closest point.
       if (collider >= 0 && surface_.is_vertex(point) && !is_zero(view_.weights.colliders[collider]))
-        step_.add_loss(view_.weights.colliders[collider], -apart.weights[i] * force, corners[i]);
+        step_.add_loss(view_.weights.colliders[collider], -forces[i], corners[i]);
     }
   }
 
@@ -238,7 +248,7 @@ class ContactRecorder {
   const ContactSurface& surface_;
   Constants& sinks_;
   Taped give_, damping_;
-  Field points_;
+  Field points_, start_points_;
   std::vector<TapedPose> poses_, backs_;  // for each collider; the second goes from the end to the start
   std::map<Index, TapedVector> collider_points_;
 };

@@ -1,11 +1,9 @@
 #include "lissom/contact/contact.hpp"
 
-#include "lissom/contact/cushion.hpp"
 #include "lissom/contact/division_planes.hpp"
 #include "lissom/contact/face_samples.hpp"
 #include "lissom/contact/lumping.hpp"
 #include "lissom/contact/mollifier.hpp"
-#include "lissom/contact/narrow_phase.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
@@ -20,15 +18,12 @@ decltype(Grip::pair) key_of(const Pair& pair) {
   return {Index(pair.kind), a, b, c, d, pair.wall};
 }
 
-double add_response(const Link& link, const Response& response, double sign, Field& gradient) {
+double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
+  if (link.friction.limit == 0) return 0;
+  const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
   for (int i = 0; i < link.count; ++i)
     gradient[link.vertices[i]] += sign * link.weights[i] * response.gradient;
   return sign * response.energy;
-}
-
-double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
-  if (link.friction.limit == 0) return 0;
-  return add_response(link, link.rubbing<false>(link.slip_at(link.offset_at(position))), sign, gradient);
 }
 
 }  // namespace
@@ -81,7 +76,6 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   lumps_.clear();
   loose_forces_.clear();
   expected_.clear();
-  acting_links_ = 0;
   proposed_length_ = cut_length_ = 0;
   if (planes_) planes_->begin_step();
   if (!samples_) return;
@@ -100,33 +94,53 @@ void Contact::find_touches(const Field& position) {
     regions_.keep_nearest(touches_);
   }
   near_.clear();
-  const bool softens = surface_.model.contact.law == ContactLaw::coupled;
+  // Smooth extremes lie up to 2 ln 2 / 10 ranges within the true ones.
+  const double pressing_ranges = surface_.model.contact.law == ContactLaw::coupled ? 1.14 : 1;
   std::erase_if(touches_, [&](const Touch& touch) {
-    const double gap = touch.separation.gap - (softens ? follower_of(touch, nullptr).cushion().softening : 0);
-    const double ranges = gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
-    if (ranges >= 1 && ranges < near_ranges) near_.push_back(touch);
-    return ranges >= 1;
+    const double ranges = touch.separation.gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
+    if (ranges >= pressing_ranges && ranges < near_ranges) near_.push_back(touch);
+    return ranges >= pressing_ranges;
   });
 }
 
+// Friction, and what the cushions shift.
 double Contact::add_frozen(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
-  for (const Link& link : links().first(acting_links_)) {
-    energy += has_barrier()
-                  ? add_rubbing(link, position, sign, gradient)
-                  : add_response(link, link.respond<false>(link.offset_at(position)), sign, gradient);
+  for (const Link& link : links().first(followed_.size()))
+    energy += add_rubbing(link, position, sign, gradient);
+  if (has_barrier()) return energy;
+  for (const auto& [vertex, force] : loose_forces_) {
+    gradient[vertex] -= sign * force;
+    energy -= sign * dot(force, position[vertex] - followed_points_[point_of_[vertex]]);
   }
   return energy;
 }
 
+// Its place among those that were followed. The search goes on from `first`, so touches must come in their
+// order.
+std::optional<std::size_t> Contact::followed_as(const Touch& touch, std::size_t& first) const {
+  const Pair name = name_of(touch.pair);
+  while (first < followed_.size() && name_of(followed_[first].pair) < name) ++first;
+  if (first == followed_.size() || name_of(followed_[first].pair) != name) return {};
+  return first;
+}
+
 double Contact::evaluate(const Field& position, Field& gradient) {
-  double energy = add_frozen(position, 1, gradient);
-  if (!has_barrier()) return energy;
   find_touches(position);
-  for (const auto& [pair, separation] : touches_) {
-    if (!(separation.gap > 0)) return forever;
-    const Curve curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
-    const Mollifier mollifier(surface_, pair, points_);
+  double energy = add_frozen(position, 1, gradient);
+  std::size_t first = 0;
+  for (const Touch& touch : touches_) {
+    const auto& [pair, separation] = touch;
+    Curve curve;
+    Fading<double> mollifier;
+    if (has_barrier()) {
+      if (!(separation.gap > 0)) return forever;
+      curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
+      mollifier = Mollifier(surface_, pair, points_);
+    } else {
+      const auto last = followed_as(touch, first);
+      curve = (last ? links_[*last].barrier : law_of(touch, cushion_at(touch))).at(separation.gap);
+    }
     energy += mollifier.value * curve.value;
     for (int i = 0; i < 4; ++i) {
       if (!surface_.is_vertex(pair.points[i])) continue;
@@ -194,60 +208,70 @@ Link Contact::mollified_link(const Touch& touch) {
   return link;
 }
 
-CushionFollower Contact::follower_of(const Touch& touch, const CushionFollower* last) const {
+// A hard mesh's faces take turns under one name, so there the start's gap is that along the present normal.
+FrozenCushion Contact::cushion_at(const Touch& touch) const {
   const auto& [pair, apart] = touch;
-  const Cushion<double> wanted = cushion_of(surface_, pair, stencil_of(pair, points_), apart.normal,
-                                            apart.weights, apart.gap, scales_.range_of(pair, apart.rest_gap));
-  if (last == nullptr || samples_) return CushionFollower(wanted);
-  CushionFollower follower = *last;
-  follower.follow(wanted);
-  return follower;
+  const auto [first, second] = objects_of(surface_, pair);
+  const bool is_linear = samples_ || surface_.objects[first].is_hard || surface_.objects[second].is_hard;
+  const double start_gap =
+      is_linear ? apart.gap - dot(apart.normal, slide_of(touch)) : separation(surface_, pair, start_).gap;
+  return {surface_, touch, points_, scales_.range_of(pair, apart.rest_gap), start_gap};
 }
 
-// The touch takes the cushion's weights, so that friction and the read-outs act where the force does.
-Link Contact::cushioned_link(Touch& touch, const CushionFollower& follower) const {
-  const auto& [weights, softening, scale] = follower.cushion();
-  touch.separation.weights = weights;
+Barrier Contact::law_of(const Touch& touch, const FrozenCushion& cushion) const {
+  return cushion.applied_to(scales_.barrier_of(touch.pair, touch.separation.rest_gap),
+                            surface_.model.contact.damping);
+}
+
+Link Contact::cushioned_link(const Touch& touch, const FrozenCushion& cushion) {
   Link link = link_of(touch.pair, touch.separation, points_);
-  link.gap -= softening;
-  link.barrier.force *= scale;
-  link.barrier.damping = surface_.model.contact.damping;
-  link.barrier.damped_below = std::min(link.gap - dot(link.normal, slide_of(touch)), link.barrier.range);
+  link.barrier = law_of(touch, cushion);
+  const Vec3 force = -link.pressing(link.gap).slope * link.normal;
+  for (int i = 0; i < 4 && force != Vec3(); ++i) {
+    if (cushion.shift()[i] != 0)
+      loose_forces_.emplace_back(surface_.vertex_of[touch.pair.points[i]], cushion.shift()[i] * force);
+  }
   return link;
 }
 
+std::array<double, 4> Contact::pressing_weights(std::size_t touch) const {
+  std::array<double, 4> weights = followed_[touch].separation.weights;
+  for (int i = 0; i < 4 && !has_barrier(); ++i) weights[i] += cushions_[touch].shift()[i];
+  return weights;
+}
+
 double Contact::follow(const Field& position, Field& gradient) {
+  // A cushion changes its pair's law, so all of the energy is taken out and put back.
+  Field before(has_barrier() ? 0 : gradient.size());
+  double change = has_barrier() ? add_frozen(position, -1, gradient) : -evaluate(position, before);
+  for (std::size_t i = 0; i < before.size(); ++i) gradient[i] -= before[i];
   find_touches(position);
-  double change = add_frozen(position, -1, gradient);
   last_limits_.clear();
-  std::vector<CushionFollower> cushions;
-  std::size_t last = 0;
+  std::vector<FrozenCushion> cushions;
+  std::size_t first = 0;
   for (const Touch& touch : touches_) {
-    const Pair name = name_of(touch.pair);
-    while (last < followed_.size() && name_of(followed_[last].pair) < name) ++last;
-    const bool was_there = last < followed_.size() && name_of(followed_[last].pair) == name;
-    last_limits_.push_back(was_there ? links_[last].friction.limit : 0);
-    if (!has_barrier())
-      cushions.push_back(
-          follower_of(touch, was_there && followed_[last].pair == touch.pair ? &cushions_[last] : nullptr));
+    const auto last = followed_as(touch, first);
+    last_limits_.push_back(last ? links_[*last].friction.limit : 0);
+    if (has_barrier()) continue;
+    cushions.push_back(last ? cushions_[*last] : cushion_at(touch));
+    if (last) cushions.back().follow(cushion_at(touch));
   }
   followed_ = touches_;
+  if (!has_barrier()) followed_points_ = points_;
   cushions_ = std::move(cushions);
   links_.clear();
   loose_forces_.clear();
   auto grip = grips_.begin();
-  for (Touch& touch : followed_) {
+  for (const Touch& touch : followed_) {
     const auto key = key_of(name_of(touch.pair));
     while (grip != grips_.end() && grip->pair < key) ++grip;
     Link link = has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushions_[links_.size()]);
     add_friction(touch, grip != grips_.end() && grip->pair == key ? grip->slip : Vec3(), link);
     links_.push_back(link);
   }
-  for (Touch touch : near_)
-    links_.push_back(has_barrier() ? mollified_link(touch)
-                                   : cushioned_link(touch, follower_of(touch, nullptr)));
-  acting_links_ = has_barrier() ? followed_.size() : links_.size();
-  change += add_frozen(position, 1, gradient);
+  for (const Touch& touch : near_)
+    links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushion_at(touch)));
+  change += has_barrier() ? add_frozen(position, 1, gradient) : evaluate(position, gradient);
   link_expected();
   const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
   for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)
@@ -339,16 +363,14 @@ void Contact::link_rocking(const Touch& touch, double force) {
 
 double Contact::tightest() const {
   double least = 1;
-  for (std::size_t i = 0; i < links_.size(); ++i)
-    least = std::min(least, (i < followed_.size() ? followed_[i].separation.gap : links_[i].gap) /
-                                links_[i].barrier.range);
+  for (const Link& link : links_) least = std::min(least, link.gap / link.barrier.range);
   return least;
 }
 
 double Contact::penetration() const {
   double most = 0;
-  for (std::size_t i = 0; i < followed_.size(); ++i)
-    most = std::max(most, 1 - followed_[i].separation.gap / links_[i].barrier.range);
+  for (const auto& [pair, apart] : followed_)
+    most = std::max(most, 1 - apart.gap / scales_.range_of(pair, apart.rest_gap));
   return most;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/contact/convex_regions.hpp"
+#include "lissom/contact/frozen_cushion.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/step_guard.hpp"
 #include "lissom/energy/link.hpp"
@@ -8,7 +9,6 @@
 
 namespace lissom {
 
-class CushionFollower;
 class DivisionPlanes;
 class FaceSamples;
 
@@ -16,7 +16,7 @@ class FaceSamples;
 ///
 /// The barrier is a true function of the positions. Friction is not: its normal forces and its geometry are
 /// those of the last iterate that was followed, so a step that has converged is a root of the force balance.
-/// So it is with all of any other law, whose planes stay as they are from one such iterate to the next.
+/// So it is with the cushions of the other laws.
 class Contact {
  public:
   /// The model must outlive it.
@@ -70,12 +70,14 @@ class Contact {
   /// The same for a minimiser: fewer, where many are alike.
   std::span<const Link> lumped_links() const { return lumps_.empty() ? links_ : lumps_; }
   std::span<const Touch> touches() const { return followed_; }
+  /// The shares of a touch's corners in its normal force. Its friction acts at the closest points.
+  std::array<double, 4> pressing_weights(std::size_t touch) const;
 
   /// Has the next `follow` drop the links of the pairs that were hit, in case they stand in the way.
   void forget_hits() { expected_.clear(); }
 
-  /// The forces that the lumped links leave out, each with its vertex: those of the edge-edge mollifier, and
-  /// what lumping misses.
+  /// The forces that the lumped links leave out, each with its vertex: those of the edge-edge mollifier or
+  /// the cushions, and what lumping misses.
   std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
 
   /// The pairs that would collide on the straight path from the step's start.
@@ -116,8 +118,10 @@ class Contact {
   double collider_opening(const Hit& hit, const Field& proposed) const;
   Vec3 slide_of(const Touch& touch) const;
   Link mollified_link(const Touch& touch);
-  Link cushioned_link(Touch& touch, const CushionFollower& follower) const;
-  CushionFollower follower_of(const Touch& touch, const CushionFollower* last) const;
+  std::optional<std::size_t> followed_as(const Touch& touch, std::size_t& first) const;
+  FrozenCushion cushion_at(const Touch& touch) const;
+  Barrier law_of(const Touch& touch, const FrozenCushion& cushion) const;
+  Link cushioned_link(const Touch& touch, const FrozenCushion& cushion);
   void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
   void link_expected();
   void lump();
@@ -138,9 +142,9 @@ class Contact {
   std::vector<Touch> touches_, near_;  // within their range, and not far beyond it
   std::vector<Touch> followed_;
   std::vector<Link> links_, lumps_;
-  std::vector<double> last_limits_;        // for each of `followed_`
-  std::vector<CushionFollower> cushions_;  // likewise, unless the law is the barrier
-  std::size_t acting_links_ = 0;           // the first of `links_`, whose energy is contact's frozen part
+  std::vector<double> last_limits_;      // for each of `followed_`
+  std::vector<FrozenCushion> cushions_;  // likewise, unless the law is the barrier
+  Field followed_points_;                // where those were frozen
   double proposed_length_ = 0, cut_length_ = 0;
   std::vector<std::pair<Index, Vec3>> loose_forces_;
   std::size_t mollifier_forces_ = 0;  // the first of those

@@ -120,31 +120,4 @@ Cushion<S> cushion_of(const ContactSurface& surface, const Pair& pair,
                                    : coupled_cushion(sides, weights, range);
 }
 
-/// A corner's share swings within a tiny turn of the normal, so a cushion that was frozen at one iterate may
-/// overshoot at the next. Each time that it turns back, it follows half as fast.
-class CushionFollower {
- public:
-  explicit CushionFollower(const Cushion<double>& first) : cushion_(first) {}
-
-  const Cushion<double>& cushion() const { return cushion_; }
-
-  void follow(const Cushion<double>& wanted) {
-    double agreement = 0;
-    for (int i = 0; i < 4; ++i) {
-      const double change = wanted.weights[i] - cushion_.weights[i];
-      agreement += change * last_change_[i];
-      last_change_[i] = change;
-    }
-    pace_ = agreement < -1e-12 ? pace_ / 2 : std::min(1.2 * pace_, 1.0);
-    for (int i = 0; i < 4; ++i) cushion_.weights[i] += pace_ * last_change_[i];
-    cushion_.softening += pace_ * (wanted.softening - cushion_.softening);
-    cushion_.scale += pace_ * (wanted.scale - cushion_.scale);
-  }
-
- private:
-  Cushion<double> cushion_;
-  std::array<double, 4> last_change_{};
-  double pace_ = 1;
-};
-
 }  // namespace lissom

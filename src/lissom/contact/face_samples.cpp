@@ -14,7 +14,13 @@ Separation signed_separation(const ContactSurface& surface, const Pair& pair, co
   const auto& [sample, a, b, c] = pair.points;
   if (pair.kind == Pair::Kind::vertex_wall || surface.objects[surface.object_of[a]].is_round) return apart;
   const Vec3 area = area_vector(points, {a, b, c});
-  apart.normal = area == Vec3() ? area : normalized(area);
+  if (area == Vec3()) return {forever, area, apart.weights};
+  apart.normal = normalized(area);
+  // The foot on the face's plane, also beyond its rim, so that the weights give the gap's true gradient.
+  const auto share = [&](Index from, Index to) {
+    return dot(area_vector(points, {sample, from, to}), area) / squared_norm(area);
+  };
+  apart.weights = {1, -share(b, c), -share(c, a), -share(a, b)};
   apart.gap = dot(apart.normal, points[sample] - points[a]) - radius_of(surface, pair);
   return apart;
 }
@@ -45,8 +51,8 @@ std::optional<std::pair<double, Pair>> FaceSamples::pair_with(Index sample, cons
   const Pair pair{Pair::Kind::vertex_face, {sample, face[0], face[1], face[2]}};
   const Separation apart = signed_separation(surface_, pair, start);
   if (!(dot(apart.normal, normal) < 0) || apart.gap < -2 * radius_) return {};
-  Vec3 offset;
-  for (int i = 0; i < 4; ++i) offset += apart.weights[i] * start[pair.points[i]];
+  const Closest nearest = closest(Primitives::point_triangle, stencil_of(pair, start));
+  const Vec3 offset = nearest.distance * nearest.normal;
   if (norm(cross(offset, apart.normal)) >= radius_) return {};
   return std::pair(norm(offset) - partner.radius, pair);
 }

@@ -129,7 +129,9 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     ++points[surface.object_of[point]];
   }
   // Another law's force is bounded, and must not reach its bound.
-  const double reserve = model.contact.law == ContactLaw::barrier ? 1 : 100;
+  const double reserve = model.contact.law == ContactLaw::barrier ? 1
+                         : model.contact.law == ContactLaw::voxel ? 10
+                                                                  : 100;
   for (Index piece = 0; piece < topology.pieces.size(); ++piece) {
     const Body& body = model.bodies[surface.objects[piece].body];
     if (body.kind == Body::Kind::film)

@@ -27,7 +27,8 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
   return result;
 }
 
-// A contact pushes the first primitive of its pair and the second one back, at the closest point of a body.
+// A contact pushes the first primitive of its pair and the second one back, with the torque that it has on a
+// body.
 void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
   report.penetration = contact.penetration();
   report.truncation = contact.truncation();
@@ -42,21 +43,25 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     const Link& link = contact.links()[i];
     const double pressing = -link.pressing(link.gap).slope;
     const Vec3 friction = -link.rubbing<false>(link.slip).gradient, force = pressing * link.normal + friction;
-    const double side = surface.is_vertex(pair.points[0]) ? 1 : -1;
-    Vec3 place;
+    const std::array<double, 4> shares = contact.pressing_weights(i);
+    const int split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+    const bool is_first = surface.is_vertex(pair.points[0]);
+    Wrench wrench{force};
     for (int corner = 0; corner < 4; ++corner) {
       const Index point = pair.points[corner];
-      const double weight = separation.weights[corner];
-      place += std::max(side * weight, 0.0) * points[point];
       if (!surface.is_vertex(point)) continue;
+      if ((corner < split) == is_first)
+        wrench.torque +=
+            (is_first ? 1 : -1) * cross(points[point], shares[corner] * pressing * link.normal +
+                                                           separation.weights[corner] * friction);
       report.contact_pressure[surface.vertex_of[point]] +=
-          std::abs(weight) * pressing / contact.scales().area_of(point);
+          std::abs(shares[corner]) * pressing / contact.scales().area_of(point);
     }
     const auto [first_index, second_index] = objects_of(surface, pair);
     const ContactSurface::Object &first = surface.objects[first_index],
                                  &second = surface.objects[second_index];
     const auto add = [&](ContactLoad& load, double sign) {
-      load.total.add(sign * force, place);
+      load.total += {sign * wrench.force, sign * wrench.torque};
       load.friction += sign * friction;
     };
     if (first.body < 0) {

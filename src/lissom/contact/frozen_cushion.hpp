@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lissom/contact/detector.hpp"
+#include "lissom/energy/barrier.hpp"
+
+namespace lissom {
+
+/// A pair's `Cushion` at one iterate. The law is then a true function of the pair's gap, as the barrier is,
+/// plus forces that shift its share from the closest points to the other corners.
+class FrozenCushion {
+ public:
+  /// `start_gap` is the pair's at the step's start.
+  FrozenCushion(const ContactSurface& surface, const Touch& touch, const Field& points, double range,
+                double start_gap);
+
+  /// The shares swing within a tiny turn of the normal, so following them may overshoot. Each time that they
+  /// turn back, it follows half as fast.
+  void follow(const FrozenCushion& wanted);
+
+  /// The pair's plain law, with all but the shift.
+  Barrier applied_to(Barrier plain, double damping) const;
+
+  /// What the law adds to the weights of the closest points. It sums to zero on each side.
+  const std::array<double, 4>& shift() const { return shift_; }
+
+ private:
+  std::array<double, 4> shift_{}, last_change_{};
+  double softening_, scale_, start_gap_;
+  double pace_ = 1;
+};
+
+}  // namespace lissom
