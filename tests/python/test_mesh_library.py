@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from surfaces import EXAMPLES, IRREGULAR, both, box, moved, save
+from surfaces import EXAMPLES, IRREGULAR, blocks, both, box, moved, save
 
 import lissom
 from lissom import assets
@@ -121,6 +121,36 @@ def test_a_library_is_listed_and_gives_up_a_mesh(mesh, library):
         mesh("assets.npz --id toys/pebble --out pebble.msh")
         points, tets = lissom.read_mesh("pebble.msh")
         assert np.array_equal(points, archive["vertices/1"]) and np.array_equal(tets, archive["tets/1"])
+
+
+def test_a_slit_within_a_cell_joins_two_sheets(mesh, tmp_path):
+    hairpin = [[[1], [1], [1]], [[1], [0], [1]]]
+    save(tmp_path / "shapes/slit.obj", blocks(hairpin, (0, 0.3, 1.5), (0, 0.3, 0.36, 0.8), (0, 0.5)))
+    assert "slit: rejected (joined_sheets)" in mesh(f"shapes --out strict.npz --cells {CELLS}").err
+    mesh(f"shapes --out lax.npz --cells {CELLS} --joined-cells {CELLS}")
+    joined = {one.id: one.statistics["carrier"]["joined_cells"] for one in assets.load("lax.npz")}
+    assert joined["box"] == 0 < joined["slit"]
+
+
+def test_coverage_is_judged_on_the_carrier_that_a_scene_gets(mesh, library, program, tmp_path):
+    mesh("assets.npz --id box --out box.msh")
+    (tmp_path / "box.yaml").write_text(
+        "bodies:\n"
+        "  - mesh: {path: box.msh}\n"
+        "    material: {young: 1.0e5, poisson: 0.4, density: 500}\n"
+        f"    carrier: {{cells: {CELLS}}}\n"
+        "solver: {dt: 0.01}\n"
+        "simulation: {steps: 1}\n"
+    )
+    checked = json.loads(subprocess.check_output([program, "check", "box.yaml", "--json"]))["bodies"][0][
+        "carrier"
+    ]
+    for name, value in library["box"].statistics["carrier"].items():
+        assert value == pytest.approx(checked[name])
+    assert checked["cell_size"] == pytest.approx([library["box"].statistics["edge"]] * 3, rel=0.5)
+    words = f"shapes --out covered.npz --cells {CELLS} --corner-share "
+    assert "rejected (coverage)" in mesh(words + str(1.01 * checked["least_corner_share"]), 3).err
+    mesh(words + str(0.99 * checked["least_corner_share"]))
 
 
 def test_the_manuals_example_runs(mesh):

@@ -35,6 +35,8 @@ SURFACE = MESHING | {
 }
 FOLDER = MESHING | {
     "cells": 2000,
+    "joined_cells": 0,
+    "corner_share": 1e-6,
     "splits": (80, 10, 10),
     "decimate": 10_000,
     "threads": 0,
@@ -124,6 +126,18 @@ def _parser() -> Parser:
         help="of the carrier whose cell gives the edge (default: 2000)",
     )
     add(
+        "--joined-cells",
+        type=_between(int, 0, 10**9),
+        metavar="N",
+        help="the most cells that may tie separate parts of a mesh together (default: 0)",
+    )
+    add(
+        "--corner-share",
+        type=_between(float, 0, 1),
+        metavar="SHARE",
+        help="the least mass of a carrier's corner, over the mean (default: 1e-6)",
+    )
+    add(
         "--splits",
         type=_between(float, 0, 100),
         nargs=3,
@@ -211,7 +225,15 @@ def _build_library(folder: Path, flags: argparse.Namespace) -> None:
         names = ", ".join(str(path.relative_to(folder)) for path in others[:5]) + ", ..." * (len(others) > 5)
         _note(flags, f"note: passed over {len(others)} that are hidden, linked folders or no meshes: {names}")
     meshing = Settings(decimate=flags.decimate, seed=flags.seed, time_limit=flags.time_limit)
-    recipe = library.Recipe(flags.cells, flags.least_angle, flags.volume_error, tuple(flags.splits), meshing)
+    recipe = library.Recipe(
+        flags.cells,
+        flags.least_angle,
+        flags.volume_error,
+        flags.joined_cells,
+        flags.corner_share,
+        tuple(flags.splits),
+        meshing,
+    )
     kept, rejections = [], []
     for number, outcome in enumerate(library.build(sources, recipe, _cores(flags.threads)), 1):
         start = f"[{number}/{len(sources)}] {outcome.id}:"

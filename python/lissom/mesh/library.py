@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,18 @@ from lissom import _core
 from lissom.assets import Asset, Rejection, split_of
 from lissom.errors import InputError, RunError
 from lissom.mesh.fill import Filling, Settings, fill, volume_to_fill
-from lissom.mesh.shapes import Shape, read_surface
+from lissom.mesh.shapes import Shape, describe_carrier, read_surface
+
+# Those of a carrier's facts that do not depend on its options.
+CARRIER_FACTS = (
+    "cells",
+    "corners",
+    "cell_size",
+    "null_space",
+    "light_corners",
+    "least_corner_share",
+    "joined_cells",
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,8 @@ class Recipe:
     cells: int
     least_angle: float  #: in degrees
     volume_error: float  #: in percent
+    joined_cells: int  #: the most
+    corner_share: float  #: the least mass of a corner, over the mean
     splits: tuple[float, ...]
     meshing: Settings
 
@@ -89,7 +103,12 @@ def _asset_of(id: str, path: Path, recipe: Recipe) -> Asset:
         raise Rejected("closed_surface", f"the surface has {edges} open edges")
     filling = fill(surface, _cell_edge(surface, recipe.cells), recipe.meshing)
     _check_solid(filling, recipe)
-    statistics = filling.statistics | {"notes": list(map(local, notes))}
+    carrier = describe_carrier(filling.solid, recipe.cells)
+    _check_carrier(carrier, recipe)
+    statistics = filling.statistics | {
+        "carrier": {name: carrier[name] for name in CARRIER_FACTS},
+        "notes": list(map(local, notes)),
+    }
     return Asset(id, split_of(id, recipe.splits), filling.solid.vertices, filling.solid.elements, statistics)
 
 
@@ -114,4 +133,19 @@ def _check_solid(filling: Filling, recipe: Recipe) -> None:
     if (angle := facts["least_dihedral_angle"]) < recipe.least_angle:
         raise Rejected(
             "dihedral_angle", f"the least dihedral angle is {angle:.3g} degrees, below {recipe.least_angle:g}"
+        )
+
+
+def _check_carrier(carrier: dict[str, Any], recipe: Recipe) -> None:
+    if (joined := carrier["joined_cells"]) > recipe.joined_cells:
+        raise Rejected(
+            "joined_sheets",
+            f"in {joined} of {carrier['cells']} cells the carrier ties separate parts together; "
+            "raise --cells or --joined-cells",
+        )
+    if (share := carrier["least_corner_share"]) < recipe.corner_share:
+        raise Rejected(
+            "coverage",
+            f"a corner of the carrier has {share:.2g} of the mean mass, below {recipe.corner_share:g}; "
+            "try another --seed",
         )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lissom import _core
-from lissom.values import Floats, Indices
+from lissom.values import Floats, Indices, tree_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,3 +74,20 @@ def count_components(solid: Shape) -> int:
     numbers = np.unique(faces, axis=0, return_inverse=True)[1].reshape(-1, 4)
     # With its faces' numbers for corners, a tet shares a corner just where it shared a face.
     return int(Shape(np.zeros((numbers.max() + 1, 3)), numbers.astype(np.int32)).facts["parts"])
+
+
+def describe_carrier(solid: Shape, cells: int) -> dict[str, Any]:
+    """What `lissom check --json` says of the solid's carrier in a scene."""
+    body = {
+        "mesh": {"vertices": solid.vertices, "elements": solid.elements},
+        "material": {"young": 1e6, "poisson": 0.3, "density": 1000},  # any will do
+        "carrier": {"cells": cells},
+    }
+    scene = {
+        "bodies": [body],
+        "contact": {"enabled": False},
+        "solver": {"dt": 0.01},
+        "simulation": {"steps": 1},
+    }
+    loaded = _core.load(_core.make_document(tree_of(scene), b"carrier"), b".", b"carrier", [])
+    return dict(json.loads(_core.describe_scene(loaded))["bodies"][0]["carrier"])
