@@ -58,7 +58,7 @@ def cantilever(mesh: Scene, carrier: Scene | None, steps: int = 60, young: float
 
 
 def motion_error(arrays: dict[str, Array], reference: dict[str, Array]) -> float:
-    """The largest distance of a surface vertex from the reference in any frame, over the peak displacement."""
+    """The largest distance of a surface vertex from the reference, over the peak displacement."""
     peak = np.linalg.norm(reference["positions"] - reference["rest_positions"], axis=2).max()
     return float(np.linalg.norm(arrays["positions"] - reference["positions"], axis=2).max() / peak)
 
@@ -95,6 +95,18 @@ def well(seed: int, carrier: Scene, law: str, count: int = 2, steps: int = 128) 
         "solver": {"dt": 1 / 300},
         "simulation": {"steps": steps, "element_frames": "none"},
     }
+
+
+def small_well(seed: int, fix: Scene, steps: int = 128) -> Scene:
+    """The same under `planes`, with bodies of 80 and 96 vertices, whose carriers have far more corners."""
+    scene = well(seed, {}, "planes", steps=steps)
+    for body in scene["bodies"]:
+        is_plate = body["name"].startswith("plate")
+        cells, size = ((7, 5, 1), (0.16, 0.12, 0.02)) if is_plate else ((4, 3, 3), (0.08, 0.06, 0.06))
+        mesh = irregular(cells, size, is_round=not is_plate, seed=seed)
+        body["mesh"] = mesh | {"vertices": (np.array(mesh["vertices"]) - np.array(size) / 2).tolist()}
+        body["carrier"] = {"grid": [9, 6, 1] if is_plate else [5, 4, 3]} | fix
+    return scene
 
 
 def worst(arrays: dict[str, Array], metric: str) -> float:

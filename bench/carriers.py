@@ -1,4 +1,4 @@
-"""What each cure of a carrier's null space costs, the contact laws side by side, and a large body on a small carrier."""
+"""The cures of a carrier's drift, the contact laws side by side, and a large body on a small carrier."""
 
 from functools import partial
 
@@ -15,10 +15,10 @@ def percent(share: float) -> str:
     return f"{figure(100 * share, 2)} %"
 
 
-def in_well(bench: Bench, seed: int, carrier: cases.Scene, law: str) -> Run | None:
+def in_well(bench: Bench, seed: int, fix: cases.Scene) -> Run | None:
     """None if it did not survive: it stopped, a tet inverted, or a contact used up its range."""
     try:
-        run = bench.run(cases.well(seed, carrier, law, steps=5 if bench.quick else 128), must_converge=False)
+        run = bench.run(cases.small_well(seed, fix, steps=5 if bench.quick else 128), must_converge=False)
     except ProgramError as error:
         if error.status != 3:
             raise
@@ -47,11 +47,7 @@ def fixes(bench: Bench) -> Report:
             cases.motion_error(run.arrays, reference.arrays)
             for run, reference in zip(beams, references, strict=True)
         ]
-        wells = [
-            run
-            for seed in range(scenes)
-            if (run := in_well(bench, seed, {"cells": WELL_CELLS} | fix, "planes"))
-        ]
+        wells = [run for seed in range(scenes) if (run := in_well(bench, seed, fix))]
         sound = sum(cases.worst(run.arrays, "inverted_cells") == 0 for run in wells)
         standing[name] = (len(wells), sound, -np.mean(errors))
         ratio = max((cases.worst(run.arrays, "carrier_edge_ratio") for run in wells), default=np.nan)
@@ -102,7 +98,7 @@ def momentum_error(bench: Bench, law: str) -> float:
 
 
 def laws(bench: Bench) -> Report:
-    rows, scenes = [], 1 if bench.quick else 6
+    rows, scenes = [], 1 if bench.quick else 3
     for law in ("barrier", "planes", "coupled", "voxel"):
         wells = [
             bench.run(

@@ -1,6 +1,7 @@
 # The published head and loss, at the width of `small`.
 loss: published
 epochs: 16
+updates: 30000
 network: {head: published}
 jobs:
   stages: [[2, 4], [4, 8], [8, 16], [8, 32], [8, 64], [8, 128]]
