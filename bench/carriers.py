@@ -6,6 +6,7 @@ import numpy as np
 
 import carrier_cases as cases
 from harness import Bench, ProgramError, Report, Run, Target, figure, table
+from validation_cases import Scene
 
 SCENES, WELL_CELLS = 16, 120
 DEFAULT = "weight 0.05"
@@ -15,7 +16,7 @@ def percent(share: float) -> str:
     return f"{figure(100 * share, 2)} %"
 
 
-def in_well(bench: Bench, seed: int, fix: cases.Scene) -> Run | None:
+def in_well(bench: Bench, seed: int, fix: Scene) -> Run | None:
     """None if it did not survive: it stopped, a tet inverted, or a contact used up its range."""
     try:
         run = bench.run(cases.small_well(seed, fix, steps=5 if bench.quick else 128), must_converge=False)
@@ -84,9 +85,8 @@ def fixes(bench: Bench) -> Report:
 
 def momentum_error(bench: Bench, law: str) -> float:
     """Of two bodies that collide without walls or weight, over the momentum of either."""
-    scene = cases.well(0, {"cells": WELL_CELLS}, law, steps=5 if bench.quick else 60) | {
-        "body_force": [0, 0, 0]
-    }
+    scene = cases.well(0, {"cells": WELL_CELLS}, law, steps=5 if bench.quick else 60)
+    scene["body_force"] = [0, 0, 0]
     scene["contact"]["colliders"] = []
     scene["bodies"][0]["velocity"], scene["bodies"][1]["velocity"] = [0, 0, 0.8], [0, 0, -0.5]
     arrays = bench.run(scene, must_converge=False).arrays

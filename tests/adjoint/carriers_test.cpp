@@ -64,7 +64,7 @@ contact:
   kappa: <2e4>
   d_hat: RANGE
   colliders: [{name: floor, kind: plane, motion: {translate: ["<0.05>*t", 0, 0]}}]
-solver: {dt: 0.01, tolerance: 1.0e-9}
+solver: {dt: 0.01, tolerance: 1.0e-11}
 simulation: {steps: 4}
 )yaml";
   for (const auto& [law, range, low, high] : {std::array{"barrier", "1e-3", "0.0009", "0.0418"},
@@ -74,7 +74,7 @@ simulation: {steps: 4}
     SCOPED_TRACE(law);
     const std::string text =
         replaced(replaced(replaced(replaced(slide, "LOW", low), "HIGH", high), "LAW", law), "RANGE", range);
-    expect_differences(text, {1, 0.02, 1e-2}, 1e-3, 1e-5);
+    expect_differences(text, {1, 0.02, 1e-2}, 1e-3, 3e-7);
   }
 }
 

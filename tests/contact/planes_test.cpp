@@ -221,7 +221,7 @@ TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
 
 TEST(Cushions, DampOnlyWhatCloses) {
   const Barrier cubic{.range = 2, .force = 3, .power = 3, .damping = 0.5, .damped_below = 1.5};
-  EXPECT_DOUBLE_EQ(cubic.at(1.6).slope, -3 * 0.2 * 0.2);
+  EXPECT_DOUBLE_EQ(cubic.at(1.75).slope, -3 * 0.125 * 0.125);
   EXPECT_DOUBLE_EQ(cubic.at(1).slope, -3 * 0.5 * 0.5 - 0.5 * 3 / 2 * 0.5);
   for (const std::uint8_t power : {2, 3}) {
     Barrier law = cubic;

@@ -30,7 +30,7 @@ TEST_F(CarrierKeys, AddAWeightUnlessSomethingElseStopsTheDrift) {
 TEST_F(CarrierKeys, AreRefusedWhereTheyCannotWork) {
   const std::pair<Texts, const char*> cases[] = {
       {{"bodies.beam.carrier=5000"}, "body 'beam' has 425"},
-      {{"bodies.beam.carrier={weight: 1}"}, "needs cells or grid"},
+      {{"bodies.beam.carrier={weight: 1}"}, "needs cells, or grid"},
       {{"bodies.beam.carrier={grid: [999, 999, 999]}"}, "the most is"},
       {{"bodies.beam.carrier={cells: 9, energy: voxels, reset: true}"}, "take energy: tets"},
       {{"bodies.beam.carrier={cells: 4, velocity: [[0, 0, 1]]}"}, "expected 20 rows"},

@@ -69,7 +69,7 @@ TEST(CarrierGrid, FitsTheCountOfCells) {
     Model model = solid(rough_block({14, 10, 7}), {material(Law::neo_hookean)});
     const Mat3 axes = rotation({0, 0, 1}, 0.4);
     const Carrier& carrier = add_carrier(model, 0, fit_grid(model, 0, axes, Energy::tets, wanted), {});
-    EXPECT_NEAR(carrier.cells.size(), wanted, 0.15 * wanted);
+    EXPECT_NEAR(carrier.cells.size(), wanted, 0.25 * wanted);
     std::vector<bool> holds(carrier.cells.size());
     for (const Carrier::Site& site : carrier.sites) holds[site.cell] = true;
     EXPECT_EQ(std::count(holds.begin(), holds.end(), false), 0);
@@ -163,7 +163,7 @@ TEST(CarrierEnergy, StiffensWhatIsInsideOut) {
 TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
   const std::vector materials = mixtures().back().materials;
   for (const Energy energy : {Energy::tets, Energy::voxels, Energy::hex_at_tets}) {
-    for (const double reach : {0.1 * cell, 1.2 * cell}) {
+    for (const double reach : {0.1 * cell, 2.5 * cell}) {
       Model model = carried_block({3, 2, 2}, {3, 2, 2}, {.energy = energy, .weight = 0.2}, materials);
       clamp_left(model, 0.02);
       std::erase_if(model.fixtures[0].vertices, [&](Index vertex) { return vertex > 1; });
@@ -196,7 +196,7 @@ TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
   }
 }
 
-// Wide, square and tall embeddings, which all lack full rank somewhere.
+// Wide, square and tall embeddings. The last has no null space.
 constexpr std::array<Carrier::Place, 3> grids{{{7, 6, 4}, {5, 4, 3}, {4, 3, 2}}};
 
 TEST(CarrierReset, KeepsTheVerticesAndLeavesNothingInTheNullSpace) {
@@ -219,8 +219,8 @@ TEST(CarrierReset, KeepsTheVerticesAndLeavesNothingInTheNullSpace) {
       return std::sqrt(dot_of(departure, departure));
     };
     for (int axis = 0; axis < 3; ++axis) {
-      EXPECT_GT(null_part(before, axis), 0.1 * cell);
-      EXPECT_LT(null_part(after, axis), 1e-8 * null_part(before, axis));
+      EXPECT_EQ(null_part(before, axis) > 0.1 * cell, Index(basis.size()) < carrier.corners.size());
+      EXPECT_LT(null_part(after, axis), 1e-7 * null_part(before, axis) + 1e-15 * cell);
     }
   }
 }

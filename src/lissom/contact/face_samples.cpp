@@ -25,6 +25,9 @@ Separation signed_separation(const ContactSurface& surface, const Pair& pair, co
   return apart;
 }
 
+// A face that is edge on must not come and go with rounding.
+bool opposes(const Vec3& unit, const Vec3& normal) { return dot(unit, normal) < -1e-6 * norm(normal); }
+
 }  // namespace
 
 FaceSamples::FaceSamples(const ContactSurface& surface, double radius)
@@ -50,11 +53,13 @@ std::optional<std::pair<double, Pair>> FaceSamples::pair_with(Index sample, cons
     std::swap(face[1], face[2]);
   const Pair pair{Pair::Kind::vertex_face, {sample, face[0], face[1], face[2]}};
   const Separation apart = signed_separation(surface_, pair, start);
-  if (!(dot(apart.normal, normal) < 0) || apart.gap < -2 * radius_) return {};
+  if (!opposes(apart.normal, normal) || apart.gap < -2 * radius_) return {};
   const Closest nearest = closest(Primitives::point_triangle, stencil_of(pair, start));
   const Vec3 offset = nearest.distance * nearest.normal;
   if (norm(cross(offset, apart.normal)) >= radius_) return {};
-  return std::pair(norm(offset) - partner.radius, pair);
+  // Of faces that meet at the nearest point, the most opposed wins.
+  return std::pair(
+      norm(offset) - partner.radius + 0.05 * radius_ * (1 + dot(apart.normal, normalized(normal))), pair);
 }
 
 void FaceSamples::find_pairs(const Field& start) {
@@ -100,9 +105,7 @@ void FaceSamples::find_pairs(const Field& start) {
     for (const auto& [distance, pair] : partners[i]) pairs_.push_back(pair);
     for (const Index wall : surface_.walls) {
       const Pair pair{Pair::Kind::vertex_wall, {sample, sample, sample, sample}, wall};
-      // A face that is edge on to the wall must not come and go with rounding.
-      if (dot(separation(surface_, pair, start).normal, normals[sample]) < -1e-6 * norm(normals[sample]))
-        pairs_.push_back(pair);
+      if (opposes(separation(surface_, pair, start).normal, normals[sample])) pairs_.push_back(pair);
     }
   }
   std::ranges::sort(pairs_);
