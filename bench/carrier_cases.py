@@ -19,7 +19,8 @@ FIXES: dict[str, dict[str, Any]] = {
     "reset, minimal": {"reset": True, "reconstruction": "minimal"},
     "reset, smooth": {"reset": True},
     "reset and weight 0.05": {"reset": True, "weight": 0.05},
-    "`hex_at_tets`": {"energy": "hex_at_tets"},
+    "`hex_at_tets`": {"energy": "hex_at_tets", "weight": 0},
+    "`hex_at_tets`, weight 0.05": {"energy": "hex_at_tets", "weight": 0.05},
 }
 BEAMS = {
     "bar": ((24, 5, 5), (0.24, 0.05, 0.05)),

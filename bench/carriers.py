@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import meshio
 import numpy as np
 
 import carrier_cases as cases
@@ -9,7 +10,7 @@ from harness import Bench, ProgramError, Report, Run, Target, figure, table
 from validation_cases import Scene
 
 SCENES, WELL_CELLS = 16, 120
-DEFAULT = "weight 0.05"
+DEFAULT = "reset, smooth"
 
 
 def percent(share: float) -> str:
@@ -50,8 +51,9 @@ def fixes(bench: Bench) -> Report:
         ]
         wells = [run for seed in range(scenes) if (run := in_well(bench, seed, fix))]
         sound = sum(cases.worst(run.arrays, "inverted_cells") == 0 for run in wells)
-        standing[name] = (len(wells), sound, -np.mean(errors))
         ratio = max((cases.worst(run.arrays, "carrier_edge_ratio") for run in wells), default=np.nan)
+        if name != "none":  # errors within a tenth of a per cent are a tie, which the sounder carrier wins
+            standing[name] = (len(wells), -round(np.mean(errors), 3), -ratio)
         times = [1e3 * np.mean([run.mean_seconds for run in runs] or np.nan) for runs in (beams, wells)]
         converged = np.mean([run.arrays["converged"].mean() for run in beams + wells])
         rows.append(
@@ -136,12 +138,15 @@ def laws(bench: Bench) -> Report:
 
 def speed(bench: Bench) -> Report:
     cells, steps = ((12, 4, 4), 5) if bench.quick else ((52, 13, 13), 60)
-    mesh = cases.irregular(cells, (0.24, 0.06, 0.06), is_round=True)
+    shape = cases.irregular(cells, (0.24, 0.06, 0.06), is_round=True)
+    mesh_file = bench.scratch / "rod.vtk"
+    meshio.Mesh(shape["vertices"], [("tetra", shape["elements"])]).write(mesh_file)
+    mesh = {"path": str(mesh_file)}
     count = 30 if bench.quick else 500
     carriers = {"none": None} | {
         f"`{energy}`": {"cells": count, "energy": energy} for energy in ("tets", "hex_at_tets", "voxels")
     }
-    carriers["`tets`, reset"] = {"cells": count, "reset": True}
+    carriers["`tets`, weight 0.05"] = {"cells": count, "weight": 0.05}
     jobs = {
         name: partial(bench.run, cases.cantilever(mesh, carrier, steps)) for name, carrier in carriers.items()
     }

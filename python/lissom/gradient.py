@@ -215,8 +215,13 @@ class Gradient(Mapping[str, Any]):
         """A tet's constants follow its own value alone, so one pair of loads shows how all of them do."""
         if keys[-1] == "density":
             self._refuse_mass_weights(keys)
-            if self._body(keys).carrier and self.scene._tree["bodies"][keys[1]]["carrier"]["reset"]:
-                raise _Refusal("the carrier's reset follows each tet's mass; give the body one density")
+            entry = self.scene._tree["bodies"][keys[1]].get("carrier", {})
+            if self._body(keys).carrier and entry.get(
+                "reset", entry["energy"] == "tets" and "weight" not in entry
+            ):
+                raise _Refusal(
+                    "the carrier's reset follows each tet's mass; give the body one density, or set carrier.reset to false"
+                )
         largest = max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else 0) or 1.0
         nudges = NUDGE * (values if keys[-1] in ("young", "mu", "density") else largest)
         low, high = values - nudges, values + nudges

@@ -60,7 +60,7 @@ def test_a_hex_energy_bends_as_a_beam_does(program, energy):
         (80, 12, 12) if energy == "hex_at_tets" else (4, 4, 4), young, poisson=0, size=(length, side, side)
     )
     scene["loads"] = [{"body": "body", "selector": "tip", "force": [0, 0, force]}]
-    sag = run(program, carried(scene, grid=[40, 4, 4], energy=energy)).of_end()[0, 2]
+    sag = run(program, carried(scene, grid=[40, 4, 4], energy=energy, weight=0)).of_end()[0, 2]
     assert sag == pytest.approx(force * length / young * (4 * length**2 / side**4 + 2.4 / side**2), rel=0.04)
 
 

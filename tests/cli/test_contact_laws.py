@@ -57,7 +57,13 @@ def test_a_block_slides_to_a_halt_as_coulomb_says(program, law):
     body = block(
         at=(0, 0, 0.98 * radius), size=(0.1, 0.1, 0.025), cells=(4, 4, 1), velocity=[0.6, 0, 0], carrier=16
     )
-    result = run(program, scene_of([body], dt=0.002, steps=120, law=law, d_hat=radius, friction_mu=0.3))
+    stiffness = {"kappa": 3.7e4} if law == "voxel" else {}  # at which it starts at rest
+    result = run(
+        program,
+        scene_of(
+            [body], dt=0.002, steps=120, law=law, d_hat=radius, friction_mu=0.3, eps_v=0.02, **stiffness
+        ),
+    )
     assert centre_of(result)[-1, 0] - 0.05 == pytest.approx(0.6**2 / (2 * 0.3 * GRAVITY), rel=0.03)
 
 

@@ -11,7 +11,7 @@ from test_package_gradients import check, tight
 
 import lissom
 
-COARSE = {"grid": [3, 1, 1]}
+COARSE = {"grid": [3, 1, 1], "reset": False}
 LOOSE = {"grid": [5, 3, 3]}  # more corners than vertices, so that some move no vertex
 CARRIER = "bodies.beam.carrier"
 

@@ -17,11 +17,16 @@ TEST_F(CarrierKeys, MakeALatticeOfABoxWithItsOwnCount) {
   EXPECT_EQ(scene.model.fixtures[0].held().size(), 1);
 }
 
-TEST_F(CarrierKeys, AddAWeightUnlessSomethingElseStopsTheDrift) {
+TEST_F(CarrierKeys, CureTheDriftUnlessToldNotTo) {
   const auto weight = [&](const std::string& carrier) {
     return load(fine_beam, {"bodies.beam.carrier=" + carrier}).model.carriers.at(0).options.weight;
   };
-  EXPECT_GT(weight("{cells: 30}"), 0);
+  EXPECT_TRUE(load(fine_beam, {"bodies.beam.carrier=30"}).model.carriers.at(0).options.resets);
+  EXPECT_FALSE(
+      load(fine_beam, {"bodies.beam.carrier={cells: 30, weight: 0}"}).model.carriers.at(0).options.resets);
+  EXPECT_EQ(weight("{cells: 30}"), 0);
+  EXPECT_GT(weight("{cells: 30, reset: false}"), 0);
+  EXPECT_GT(weight("{cells: 30, energy: hex_at_tets}"), 0);
   EXPECT_EQ(weight("{cells: 30, weight: 0}"), 0);
   EXPECT_EQ(weight("{cells: 30, reset: true}"), 0);
   EXPECT_EQ(weight("{cells: 30, reset: true, weight: 0.3}"), 0.3);
@@ -48,7 +53,7 @@ TEST_F(CarrierKeys, SayWhatIsIdleOrUnguarded) {
   EXPECT_THAT(notes({"bodies.beam.carrier=32", "contact={law: coupled}"}), IsEmpty());
   EXPECT_THAT(notes({"bodies.beam.carrier=32", "contact={law: voxel}"}),
               ElementsAre(HasSubstr("does not keep surfaces from crossing")));
-  EXPECT_THAT(notes({"bodies.beam.carrier={cells: 32, reconstruction: minimal}"}),
+  EXPECT_THAT(notes({"bodies.beam.carrier={cells: 32, reset: false, reconstruction: minimal}"}),
               ElementsAre(HasSubstr("without a reset")));
   EXPECT_THAT(notes({"contact={damping: 0.1, final_rounds: 1}"}),
               ElementsAre(HasSubstr("under law barrier"), HasSubstr("under guard ccd")));

@@ -249,7 +249,7 @@ const std::string carried = R"(bodies:
   - name: c
     mesh: {box: {size: [1, 1, 1], cells: [3, 3, 3]}}
     material: {young: 1e6, poisson: 0.3, density: 1000}
-    carrier: {cells: 1}
+    carrier: {cells: 1, reset: false}
 contact: {law: planes}
 solver: {dt: 0.1}
 simulation: {steps: 10}

@@ -16,12 +16,15 @@ void require(bool condition, std::string_view reason) {
 void require_same_carrier(const Model& base, const Model& other, std::size_t index) {
   const Carrier &carrier = base.carriers[index], &moved = other.carriers[index];
   const Index first = carrier.vertices.begin;
+  require(carrier.options.resets == moved.options.resets,
+          "turns off a carrier's reset, unless carrier.reset is given");
   const std::string& name = base.bodies[carrier.body].name;
+  const bool is_lattice = carrier.is_lattice();
   for (Index vertex = first; vertex < carrier.vertices.end; ++vertex) {
     const Vec3 change = other.rest[vertex] - other.rest[first] - (base.rest[vertex] - base.rest[first]);
     require(norm(change) < 1e-10 * carrier.spacing(),
             fmt::format("changes the shape or the attitude of carried body '{}'", name));
-    require(!carrier.options.resets ||
+    require(!carrier.options.resets || is_lattice ||
                 std::abs(other.mass[vertex] * base.mass[first] / (other.mass[first] * base.mass[vertex]) -
                          1) < 1e-10,
             fmt::format("shifts the mass within body '{}', whose carrier is reset", name));

@@ -1,5 +1,7 @@
 #include "lissom/contact/contact.hpp"
 
+#include <utility>
+
 #include "lissom/contact/division_planes.hpp"
 #include "lissom/contact/face_samples.hpp"
 #include "lissom/contact/lumping.hpp"
@@ -16,6 +18,11 @@ constexpr int expected_for = 3;      // the iterations for which a hit keeps its
 decltype(Grip::pair) key_of(const Pair& pair) {
   const auto& [a, b, c, d] = pair.points;
   return {Index(pair.kind), a, b, c, d, pair.wall};
+}
+
+// About that of a contact at rest, with the default stiffness.
+double usual_force(const Barrier& barrier) {
+  return barrier.power == 0 ? barrier.force : -barrier.at(0.95 * barrier.range).slope;
 }
 
 double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
@@ -72,6 +79,7 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   surface_.gather(start, start_);
   grips_.assign(grips.begin(), grips.end());
   followed_.clear();
+  cushions_.clear();
   links_.clear();
   lumps_.clear();
   loose_forces_.clear();
@@ -103,11 +111,15 @@ void Contact::find_touches(const Field& position) {
   });
 }
 
-// Friction, and what the cushions shift.
-double Contact::add_frozen(const Field& position, double sign, Field& gradient) const {
+double Contact::rub(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
   for (const Link& link : links().first(followed_.size()))
     energy += add_rubbing(link, position, sign, gradient);
+  return energy;
+}
+
+double Contact::add_shifts(const Field& position, Field& gradient, double sign) const {
+  double energy = 0;
   if (has_barrier()) return energy;
   for (const auto& [vertex, force] : loose_forces_) {
     gradient[vertex] -= sign * force;
@@ -127,7 +139,7 @@ std::optional<std::size_t> Contact::followed_as(const Touch& touch, std::size_t&
 
 double Contact::evaluate(const Field& position, Field& gradient) {
   find_touches(position);
-  double energy = add_frozen(position, 1, gradient);
+  double energy = rub(position, 1, gradient);
   std::size_t first = 0;
   for (const Touch& touch : touches_) {
     const auto& [pair, separation] = touch;
@@ -223,15 +235,22 @@ Barrier Contact::law_of(const Touch& touch, const FrozenCushion& cushion) const 
                             surface_.model.contact.damping);
 }
 
-Link Contact::cushioned_link(const Touch& touch, const FrozenCushion& cushion) {
+Link Contact::cushioned_link(const Touch& touch, const FrozenCushion& cushion) const {
   Link link = link_of(touch.pair, touch.separation, points_);
   link.barrier = law_of(touch, cushion);
-  const Vec3 force = -link.pressing(link.gap).slope * link.normal;
-  for (int i = 0; i < 4 && force != Vec3(); ++i) {
-    if (cushion.shift()[i] != 0)
-      loose_forces_.emplace_back(surface_.vertex_of[touch.pair.points[i]], cushion.shift()[i] * force);
-  }
   return link;
+}
+
+void Contact::shift_forces() {
+  loose_forces_.clear();
+  for (std::size_t index = 0; index < cushions_.size(); ++index) {
+    const FrozenCushion& cushion = cushions_[index];
+    for (int i = 0; i < 4 && cushion.force > 0; ++i) {
+      if (cushion.shift()[i] == 0) continue;
+      loose_forces_.emplace_back(surface_.vertex_of[followed_[index].pair.points[i]],
+                                 cushion.shift()[i] * cushion.force * links_[index].normal);
+    }
+  }
 }
 
 std::array<double, 4> Contact::pressing_weights(std::size_t touch) const {
@@ -243,7 +262,8 @@ std::array<double, 4> Contact::pressing_weights(std::size_t touch) const {
 double Contact::follow(const Field& position, Field& gradient) {
   // A cushion changes its pair's law, so all of the energy is taken out and put back.
   Field before(has_barrier() ? 0 : gradient.size());
-  double change = has_barrier() ? add_frozen(position, -1, gradient) : -evaluate(position, before);
+  double change = has_barrier() ? rub(position, -1, gradient)
+                                : add_shifts(position, gradient, -1) - evaluate(position, before);
   for (std::size_t i = 0; i < before.size(); ++i) gradient[i] -= before[i];
   find_touches(position);
   last_limits_.clear();
@@ -271,7 +291,11 @@ double Contact::follow(const Field& position, Field& gradient) {
   }
   for (const Touch& touch : near_)
     links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushion_at(touch)));
-  change += has_barrier() ? add_frozen(position, 1, gradient) : evaluate(position, gradient);
+  for (std::size_t i = 0; i < cushions_.size(); ++i)
+    cushions_[i].last_force = std::exchange(cushions_[i].force, -links_[i].pressing(links_[i].gap).slope);
+  if (!has_barrier()) shift_forces();
+  change += has_barrier() ? rub(position, 1, gradient) : evaluate(position, gradient);
+  change += add_shifts(position, gradient);
   link_expected();
   const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
   for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)
@@ -299,8 +323,8 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
   for (std::size_t i = 0; i < followed_.size(); ++i) {
     // The force across a gap that a move has just squeezed says little of the force that will stay.
     Link& link = links_[i];
-    const double plausible =
-        most_growth * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) * link.barrier.force);
+    const double plausible = most_growth * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) *
+                                                                         usual_force(link.barrier));
     const double limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
     if (limit == link.friction.limit) continue;
     has_changed = true;
@@ -309,7 +333,15 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
     change += add_rubbing(link, position, 1, gradient);
   }
   if (has_changed && !lumps_.empty()) lump();
-  return change;
+  if (cushions_.empty()) return change;
+  change += add_shifts(position, gradient, -1);
+  for (std::size_t i = 0; i < cushions_.size(); ++i) {
+    FrozenCushion& cushion = cushions_[i];
+    const double plausible = most_growth * std::max(cushion.last_force, usual_force(links_[i].barrier));
+    cushion.force = share * cushion.last_force + (1 - share) * std::min(cushion.force, plausible);
+  }
+  shift_forces();
+  return change + add_shifts(position, gradient);
 }
 
 // An expected link has the geometry of the moment of its hit, and must exert no force here. It also serves a

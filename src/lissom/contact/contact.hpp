@@ -40,13 +40,16 @@ class Contact {
   /// Adds to the gradient and returns the energy, which is infinite if a barrier's gap is not positive.
   double evaluate(const Field& position, Field& gradient);
 
+  /// Likewise, for the forces that cushions shift. They need no safe position, and unlike the rest they may
+  /// lower the energy.
+  double add_shifts(const Field& position, Field& gradient, double sign = 1) const;
+
   /// Freezes the links at an iterate. Adds the change that this makes to friction's gradient there, and
   /// returns that of its energy.
   double follow(const Field& position, Field& gradient);
 
-  /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
-  /// bounds their growth. The
-  /// gradient and the return value are as there.
+  /// Takes friction's limits, and the forces that cushions shift, this share of the way back to what they
+  /// were before the last `follow`, and bounds their growth. The gradient and the return value are as there.
   double lag_friction(double share, const Field& position, Field& gradient);
 
   /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
@@ -112,7 +115,7 @@ class Contact {
   Pair name_of(const Pair& pair) const { return samples_ ? pair : regions_.name_of(pair); }
   void find_touches(const Field& position);
   Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
-  double add_frozen(const Field& position, double sign, Field& gradient) const;
+  double rub(const Field& position, double sign, Field& gradient) const;
   void expect_hits(const Field& proposed);
   void hold_back(std::span<const double> shares, Restraint restraint, const Field& from, Field& to) const;
   double collider_opening(const Hit& hit, const Field& proposed) const;
@@ -121,7 +124,8 @@ class Contact {
   std::optional<std::size_t> followed_as(const Touch& touch, std::size_t& first) const;
   FrozenCushion cushion_at(const Touch& touch) const;
   Barrier law_of(const Touch& touch, const FrozenCushion& cushion) const;
-  Link cushioned_link(const Touch& touch, const FrozenCushion& cushion);
+  Link cushioned_link(const Touch& touch, const FrozenCushion& cushion) const;
+  void shift_forces();
   void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
   void link_expected();
   void lump();

@@ -23,6 +23,8 @@ class FrozenCushion {
   /// What the law adds to the weights of the closest points. It sums to zero on each side.
   const std::array<double, 4>& shift() const { return shift_; }
 
+  double force = 0, last_force = 0;  ///< that it shifts, and that it did at the iterate before
+
  private:
   std::array<double, 4> shift_{}, last_change_{};
   double softening_, scale_, start_gap_;

@@ -121,6 +121,7 @@ void Potential::evaluate_unguarded(Iterate& iterate) {
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
   iterate.energy.total += rigidity.evaluate(iterate.position, iterate.gradient);
   iterate.energy.total += ties.evaluate(iterate.position, iterate.gradient);
+  if (contact_) iterate.energy.total += contact_->add_shifts(iterate.position, iterate.gradient);
   embedding_.fold(iterate.gradient);
 }
 

@@ -13,11 +13,15 @@ using Energy = CarrierOptions::Energy;
 constexpr double default_weight = 0.05, most_cells = 5e6;
 
 CarrierOptions options_of(const Node& entry) {
-  const CarrierOptions options{.energy = choice_of<Energy>(entry["energy"], carrier_energy_names),
-                               .resets = entry["reset"].boolean(),
-                               .reconstruction = choice_of<CarrierOptions::Reconstruction>(
-                                   entry["reconstruction"], reconstruction_names),
-                               .inversion_factor = entry["inversion_factor"].number()};
+  const auto energy = choice_of<Energy>(entry["energy"], carrier_energy_names);
+  const Node* reset = entry.find("reset");
+  const CarrierOptions options{
+      .energy = energy,
+      .resets =
+          reset != nullptr ? reset->boolean() : energy == Energy::tets && entry.find("weight") == nullptr,
+      .reconstruction =
+          choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"], reconstruction_names),
+      .inversion_factor = entry["inversion_factor"].number()};
   if (options.resets && options.energy != Energy::tets) {
     entry["reset"].fail(fmt::format(
         "a reset keeps the tets' energy, but would change that of '{}'; leave it out, or take energy: tets",
@@ -101,7 +105,7 @@ bool build_carrier(const Node& body, Index index, Scene& scene) {
   const CarrierOptions options = options_of(entry);
   const Field drawn = model.rest;
   Carrier& carrier = add_carrier(model, index, grid_of(body, index, options.energy, model), options);
-  const bool drifts = options.energy == Energy::tets && !options.resets && !carrier.is_lattice();
+  const bool drifts = !options.resets && (options.energy == Energy::hex_at_tets || !carrier.is_lattice());
   if (options.energy != Energy::voxels)
     carrier.options.weight = entry.number_at("weight").value_or(drifts ? default_weight : 0);
   if (const auto cells = entry.number_at("cells");

@@ -66,12 +66,15 @@ void note_bodies(const Node& root, Notes& notes) {
     if (const Node* material = body.find("material");
         material != nullptr && is_rigid && body.find("mass") != nullptr)
       IdleKeys().add(*material, {"density"}).note("beside a mass", notes);
-    const Node* carrier = body.find("carrier");
-    if (carrier == nullptr) continue;
-    if (!(*carrier)["reset"].boolean())
-      IdleKeys().add(*carrier, {"reconstruction"}).note("without a reset", notes);
-    if ((*carrier)["energy"].text == "voxels")
-      IdleKeys().add(*carrier, {"weight"}).note("under energy voxels", notes);
+  }
+}
+
+void note_carriers(const Node& root, const Model& model, Notes& notes) {
+  for (const Carrier& carrier : model.carriers) {
+    const Node& entry = root["bodies"].children[carrier.body]["carrier"];
+    if (!carrier.options.resets) IdleKeys().add(entry, {"reconstruction"}).note("without a reset", notes);
+    if (carrier.options.energy == CarrierOptions::Energy::voxels)
+      IdleKeys().add(entry, {"weight"}).note("under energy voxels", notes);
   }
 }
 
@@ -232,6 +235,7 @@ void note_idle_keys(const Node& root, Scene& scene) {
   note_solver(root["solver"], scene.solver.method, scene.notes);
   note_contact(root, scene.model.contact, scene.notes);
   note_bodies(root, scene.notes);
+  note_carriers(root, scene.model, scene.notes);
   note_drives_and_sensors(root, scene.model, scene.notes);
   note_selectors(root, scene.notes);
   note_releases(root, scene);

@@ -196,8 +196,9 @@ Key carrier() {
               number("weight", not_negative,
                      "The share of the whole cells' elastic energy that is added; by default 0.05 where "
                      "nothing else stops the corners from drifting."),
-              boolean("reset", "Whether the corners are rebuilt from the vertices after each step.")
-                  .or_else("false"),
+              boolean("reset",
+                      "Whether the corners are rebuilt from the vertices after each step; by default under "
+                      "energy tets without a weight."),
               choice("reconstruction",
                      "Whether a reset makes the corners smooth, or as near to a rigid pose as can be.",
                      {reconstruction_names.begin(), reconstruction_names.end()})
