@@ -220,7 +220,7 @@ class Gradient(Mapping[str, Any]):
                 "reset", entry["energy"] == "tets" and "weight" not in entry
             ):
                 raise _Refusal(
-                    "the carrier's reset follows each tet's mass; give the body one density, or set carrier.reset to false"
+                    "the carrier's reset follows each tet's mass; give one density, or reset: false"
                 )
         largest = max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else 0) or 1.0
         nudges = NUDGE * (values if keys[-1] in ("young", "mu", "density") else largest)
