@@ -143,7 +143,7 @@ def speed(bench: Bench) -> Report:
     meshio.Mesh(shape["vertices"], [("tetra", shape["elements"])]).write(mesh_file)
     mesh = {"path": str(mesh_file)}
     count = 30 if bench.quick else 500
-    carriers = {"none": None} | {
+    carriers: dict[str, Scene | None] = {"none": None} | {
         f"`{energy}`": {"cells": count, "energy": energy} for energy in ("tets", "hex_at_tets", "voxels")
     }
     carriers["`tets`, weight 0.05"] = {"cells": count, "weight": 0.05}
