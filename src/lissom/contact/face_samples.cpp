@@ -11,7 +11,7 @@ constexpr std::size_t most_partners = 4;
 
 Separation signed_separation(const ContactSurface& surface, const Pair& pair, const Field& points) {
   Separation apart = separation(surface, pair, points);
-  const auto& [sample, a, b, c] = pair.points;
+  const Index sample = pair.points[0], a = pair.points[1], b = pair.points[2], c = pair.points[3];
   if (pair.kind == Pair::Kind::vertex_wall || surface.objects[surface.object_of[a]].is_round) return apart;
   const Vec3 area = area_vector(points, {a, b, c});
   if (area == Vec3()) return {forever, area, apart.weights};

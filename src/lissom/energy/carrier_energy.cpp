@@ -109,17 +109,17 @@ CarrierEnergy::CarrierEnergy(const Model& model) : model_(model) {
 
 // A weighted point's volume is still to be multiplied by the weight.
 template <class Use>
-void CarrierEnergy::for_points(std::size_t index, Index cell, const Use& use) const {
-  const Carrier& carrier = model_.carriers[index];
-  for (const Index own : tets_in_[index][cell]) {
-    const Index tet = carrier.tets.begin + own;
-    use(Point{2 * carrier.centroids[own].at - Vec3{1, 1, 1}, signed_volume(model_.rest, model_.tets[tet]),
-              tet, false});
+void CarrierEnergy::for_points(std::size_t carrier, Index cell, const Use& use) const {
+  const Carrier& grid = model_.carriers[carrier];
+  for (const Index own : tets_in_[carrier][cell]) {
+    const Index tet = grid.tets.begin + own;
+    use(Point{2 * grid.centroids[own].at - Vec3{1, 1, 1}, signed_volume(model_.rest, model_.tets[tet]), tet,
+              false});
   }
-  const bool is_voxel = carrier.options.energy == Energy::voxels;
-  if (!is_voxel && carrier.options.weight == 0) return;
+  const bool is_voxel = grid.options.energy == Energy::voxels;
+  if (!is_voxel && grid.options.weight == 0) return;
   for (const Vec3& at : gauss_points)
-    use(Point{at, carrier.cell_volume() / 8, carrier.tets.begin + carrier.cells[cell].tet, !is_voxel});
+    use(Point{at, grid.cell_volume() / 8, grid.tets.begin + grid.cells[cell].tet, !is_voxel});
 }
 
 std::vector<Index> CarrierEnergy::inverted_tets(const Field& position) const {
