@@ -54,8 +54,10 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
 
 def hardware() -> str:
     details = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
-    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
+    text = details.read_text() if details.exists() else ""
+    name = re.search(r"model name\s*: (.*)", text)
+    widest = "AVX-512" if "avx512f" in text else "AVX2" if "avx2" in text else ""
+    return f"{name[1] if name else platform.machine()}{widest and f' with {widest}'}, {os.cpu_count()} cores"
 
 
 def conditions(bench: Bench, section: Report, load: float) -> str:
