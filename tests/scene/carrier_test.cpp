@@ -25,6 +25,9 @@ TEST_F(CarrierKeys, CureTheDriftUnlessToldNotTo) {
   EXPECT_FALSE(
       load(fine_beam, {"bodies.beam.carrier={cells: 30, weight: 0}"}).model.carriers.at(0).options.resets);
   EXPECT_EQ(weight("{cells: 30}"), 0);
+  const CarrierOptions pressed =
+      load(fine_beam, {"bodies.beam.carrier=30", "contact={law: voxel}"}).model.carriers.at(0).options;
+  EXPECT_TRUE(pressed.weight == 0.2 && !pressed.resets);
   EXPECT_GT(weight("{cells: 30, reset: false}"), 0);
   EXPECT_GT(weight("{cells: 30, energy: hex_at_tets}"), 0);
   EXPECT_EQ(weight("{cells: 30, weight: 0}"), 0);

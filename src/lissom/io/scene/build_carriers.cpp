@@ -10,15 +10,22 @@ namespace {
 
 using Energy = CarrierOptions::Energy;
 
-constexpr double default_weight = 0.05, most_cells = 5e6;
+constexpr double most_cells = 5e6;
 
-CarrierOptions options_of(const Node& entry) {
+// The voxel law presses on the cells themselves, so they need a stiffness of their own, which no reset gives.
+bool bears_contact(const Model& model) {
+  return model.contact.enabled && model.contact.law == ContactLaw::voxel;
+}
+double default_weight(const Model& model) { return bears_contact(model) ? 0.2 : 0.05; }
+
+CarrierOptions options_of(const Node& entry, const Model& model) {
   const auto energy = choice_of<Energy>(entry["energy"], carrier_energy_names);
   const Node* reset = entry.find("reset");
   const CarrierOptions options{
       .energy = energy,
-      .resets =
-          reset != nullptr ? reset->boolean() : energy == Energy::tets && entry.find("weight") == nullptr,
+      .resets = reset != nullptr
+                    ? reset->boolean()
+                    : energy == Energy::tets && entry.find("weight") == nullptr && !bears_contact(model),
       .reconstruction =
           choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"], reconstruction_names),
       .inversion_factor = entry["inversion_factor"].number()};
@@ -102,12 +109,12 @@ bool build_carrier(const Node& body, Index index, Scene& scene) {
   Model& model = scene.model;
   const Node& entry = body["carrier"];
   refuse_rigids(entry, model.bodies[index], model);
-  const CarrierOptions options = options_of(entry);
+  const CarrierOptions options = options_of(entry, model);
   const Field drawn = model.rest;
   Carrier& carrier = add_carrier(model, index, grid_of(body, index, options.energy, model), options);
   const bool drifts = !options.resets && (options.energy == Energy::hex_at_tets || !carrier.is_lattice());
   if (options.energy != Energy::voxels)
-    carrier.options.weight = entry.number_at("weight").value_or(drifts ? default_weight : 0);
+    carrier.options.weight = entry.number_at("weight").value_or(drifts ? default_weight(model) : 0);
   if (const auto cells = entry.number_at("cells");
       cells && std::abs(double(carrier.cells.size()) / *cells - 1) > 0.25)
     scene.notes.push_back(fmt::format("{} has {} cells, the nearest that its body allows", entry.label(),
@@ -147,7 +154,7 @@ void build_carriers(const Node& root, Scene& scene) {
     if (body.find("carrier") == nullptr || model.bodies[index].kind != Body::Kind::solid) continue;
     if (build_carrier(body, index, scene)) moved = &body["carrier"];
   }
-  if (model.contact.enabled && model.contact.law == ContactLaw::voxel) {
+  if (bears_contact(model)) {
     prepare_voxel_law(root["contact"]["law"], model);
     scene.notes.emplace_back(
         "contact.law 'voxel' does not keep surfaces from crossing: it meets spheres on the carriers' faces, "
