@@ -64,7 +64,8 @@ class Watch:
                 self._age(rank, "beats", beats),
                 self._age(rank, "work", beats if is_waiting else -ticks),
             )
-            if silent > patience:
+            # A frozen rank's last work comes a little before its last beat.
+            if silent > patience or (idle > patience and silent > patience / 2):
                 return f"rank {rank} has not answered for {patience:g} s"
             if idle > patience:
                 return (
