@@ -225,14 +225,15 @@ def test_a_thousand_steps_of_five_thousand_vertices_fit_in_500_megabytes():
     scene = beam(solver={"dt": 0.002}, simulation={"steps": 1000})
     scene["bodies"][0]["mesh"] = box([0.2, 0.04, 0.04], [49, 9, 9])
     script = f"""
-import resource, sys
+import sys
 sys.path[:0] = {sys.path!r}
 import lissom
 result = lissom.run({scene!r}, differentiable=True, checkpoints=True)
 assert len(result.scene.rest_positions) == 5000
 gradient = result.backward({{"positions": result["positions"] - result["rest_positions"]}})
 assert gradient["bodies.beam.material.young"] < 0
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+# getrusage would count the peak of the process that started this one.
+print(1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
 """
     peak = int(subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True).stdout)
     print(f"peak: {peak / 1e6:.0f} MB")
