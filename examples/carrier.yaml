@@ -4,7 +4,7 @@ bodies:
   - name: fruit
     mesh: fruit.msh
     material: {young: 2.0e4, poisson: 0.4, density: 1000, damping: 5}
-    carrier: {cells: 110}
+    carrier: {cells: 110, weight: 0.05}   # the weight keeps corners that carry next to nothing in line
     rotate: {axis: [1, 2, 0.5], degrees: 35}
     translate: [0, 0, 0.1]
     velocity: [0.25, 0, 0]
