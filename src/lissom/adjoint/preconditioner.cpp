@@ -19,7 +19,7 @@ Preconditioner::Preconditioner(Potential& potential, double tolerance)
     whole_.emplace(potential, FactoredHessian::Space::full);
   } else {
     ladder_.emplace(potential, tolerance);
-    potential.sweep().set_relaxation(1.25);
+    potential.sweep().set_relaxation(1.1);
   }
 }
 
@@ -62,7 +62,7 @@ void Preconditioner::solve(const Field& load, Field& move) {
   });
   potential_.anchors.force.swap(forces_);
   potential_.sweep().set_forces(potential_.anchors.force);
-  potential_.relax(potential_.sweep(), swept_, 3);
+  potential_.relax(potential_.sweep(), swept_, 1);
   potential_.anchors.force.swap(forces_);
   potential_.sweep().set_forces(potential_.anchors.force);
   parallel_for(load.size(), light_grain, [&](std::size_t i) {

@@ -137,6 +137,11 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
     const Gmres::Result result = gmres_.improve(multiply, correction_, wanted, cycle_length, dual_);
     iterations += result.iterations;
     spent += result.iterations + 1;
+    // Far from any balance the sweeps are not linear, and the iteration may overflow.
+    if (!std::isfinite(dot_product(dual_, dual_))) {
+      dual_.swap(guess);
+      break;
+    }
     if (result.iterations >= 12 && !preconditioner_->spend(result.iterations)) return forever;
     // The sweeps are linear only to some digits. And a tiny strain of a rigid is a large force on its
     // fixtures, which one more correction removes.
