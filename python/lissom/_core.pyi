@@ -156,6 +156,9 @@ class Rollout:
     def accept(self, falls_back: bool, is_guarded: bool = True) -> bool:
         """Moves to the last trial. With `falls_back`, one that raises the potential gives way to the
         analytic step, and the answer is False. Without `is_guarded`, surfaces may cross."""
+    def defer(self) -> None:
+        """Moves to the last trial unguarded, and keeps the planes. An `accept` without a fallback must
+        follow in this step; it truncates the whole move."""
     def take(self, proposer: Weights | str) -> bool:
         """One whole query as `lissom run` makes it, by a network, by "analytic" (the step p, halved until
         it leads downhill) or by "lbfgs" (memory 8, preconditioned as p is). False if a proposal was

@@ -111,10 +111,17 @@ class Trainee {
 
   bool accept(bool falls_back, bool is_guarded) {
     if (stage_ != Stage::proposed) throw InputError("there is no trial to accept");
+    if (falls_back) refuse_deferred();
     return query([&](Queries& queries) { return queries.accept(falls_back, is_guarded); });
   }
 
+  void defer() {
+    if (stage_ != Stage::proposed) throw InputError("there is no trial to defer");
+    query([](Queries& queries) { return queries.defer(), true; });
+  }
+
   bool take(const Weights& weights) {
+    refuse_deferred();
     used_.insert(weights);
     return query([&](Queries& queries) { return queries.take(*weights); });
   }
@@ -122,6 +129,7 @@ class Trainee {
   bool take_named(const std::string& name) {
     if (name != "analytic" && name != "lbfgs")
       throw InputError(fmt::format("there is no proposer '{}'; take analytic or lbfgs", name));
+    refuse_deferred();
     return query(
         [&](Queries& queries) { return name == "lbfgs" ? queries.take_lbfgs() : queries.take_analytic(); });
   }
@@ -141,6 +149,7 @@ class Trainee {
 
   bool converge() {
     double residual = 0;
+    refuse_deferred();
     stage_ = Stage::none;
     work([&](Learned& learned) {
       learned.hand_over();
@@ -150,6 +159,7 @@ class Trainee {
   }
 
   nb::dict end_step() {
+    refuse_deferred();
     stage_ = Stage::none;
     const StepReport report = without_gil([&] { return rollout.end_step(); });
     const Field& position = rollout.state().position;
@@ -186,6 +196,13 @@ class Trainee {
 
   void work(const std::function<void(Learned&)>& body) {
     without_gil([&] { rollout.within_step(body); });
+  }
+
+  void refuse_deferred() {
+    work([](Learned& learned) {
+      if (learned.queries().is_deferred())
+        throw InputError("a move was deferred; guard it first, by an accept without a fallback");
+    });
   }
 
   bool query(const std::function<bool(Queries&)>& body) {
@@ -247,6 +264,7 @@ void bind_rollouts(nb::module_& module) {
       .def("features", &Trainee::features)
       .def("attempt", &Trainee::attempt, nb::arg("output"), nb::arg("anchor_penalty") = 0.0)
       .def("accept", &Trainee::accept, nb::arg("falls_back"), nb::arg("is_guarded") = true)
+      .def("defer", &Trainee::defer)
       .def("take", [](Trainee& self, const HeldWeights& weights) { return self.take(weights.network); })
       .def("take", &Trainee::take_named)
       .def("position", &Trainee::position)

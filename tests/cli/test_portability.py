@@ -54,7 +54,8 @@ def test_kernel_compiles_for_arm(kernel, tmp_path):
         "kernel.s",
     ]
     subprocess.run(command, cwd=tmp_path, check=True)
-    assert ".2d" in (tmp_path / "kernel.s").read_text()  # a NEON register of two doubles
+    # A NEON register holds two doubles, or four of the floats in which the network computes.
+    assert (".4s" if kernel.name == "layer_kernel.cpp" else ".2d") in (tmp_path / "kernel.s").read_text()
 
 
 def test_emulator_stops_avx_on_an_older_processor(emulator, tmp_path):

@@ -100,6 +100,24 @@ def test_the_losses_slopes_match_finite_differences(head, kind):
         assert higher - lower == pytest.approx(np.vdot(slopes, change), rel=tolerance, abs=0)
 
 
+@pytest.mark.parametrize("law", ["planes", "coupled"])
+def test_deferred_moves_are_truncated_as_one(law):
+    case = drawn(law, pinned=0)
+    rollout, vertices = settled(case, "published"), slice(len(case.scene.rest_positions))
+    swelling = np.zeros((len(rollout.features()["body"]), 21), np.float32)
+    swelling[:, [0, 4, 8]] = 0.2
+    for _ in range(2):
+        rollout.attempt(swelling)
+        rollout.defer()
+    assert rollout.position()[vertices, 2].min() < 0
+    with pytest.raises(InputError, match="deferred"):
+        rollout.end_step()
+    rollout.attempt(0 * swelling)
+    rollout.accept(False)
+    assert rollout.position()[vertices, 2].min() > 0
+    assert rollout.end_step()["truncation"] > 0
+
+
 def test_weights_come_back_with_the_cap_that_they_reached(tmp_path):
     network = random_network(head="published", width=12, surface="pooled")
     network.cap = 0.01625

@@ -156,6 +156,7 @@ def test_failed_scenes_are_replaced_and_counted(tmp_path, monkeypatch):
             "scenes.contact.coupled_truncation=false",
             "jobs.falls_back=false",
         ],
+        ["scenes.contact.rebuilds_planes=false", "jobs.falls_back=false"],
         ["scenes.contact={kappa: [10, 1000], radius: 0.1, bodies: [4, 4], walls: 1}"],
     ],
 )

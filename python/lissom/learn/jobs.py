@@ -59,8 +59,12 @@ class Job:
         if not (np.isfinite(trial["after"]) and trial["before"] < HIGHEST_POTENTIAL * trial["floor"]):
             raise RunError("the potential has blown up")
         loss, slopes = LOSSES[settings.loss](trial, features["body"])
-        is_guarded = self.case.kind != "coupled" or settings.scenes.contact.coupled_truncation
-        tally["rejected"].append(not self.rollout.accept(settings.jobs.falls_back, is_guarded))
+        contact, kind = settings.scenes.contact, self.case.kind
+        if kind in ("planes", "coupled") and not contact.rebuilds_planes and self.queries_left > 1:
+            self.rollout.defer()
+        else:
+            is_guarded = kind != "coupled" or contact.coupled_truncation
+            tally["rejected"].append(not self.rollout.accept(settings.jobs.falls_back, is_guarded))
         tally["loss"].append(loss)
         tally[f"loss/{self.case.kind}"].append(loss)
         self.queries_left -= 1

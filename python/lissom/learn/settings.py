@@ -108,6 +108,7 @@ class Contact:
     tangential: bool = True
     final_rounds: Annotated[int, Within(0, 100)] = 3
     coupled_truncation: bool = True
+    rebuilds_planes: bool = True  # after each query, and not just after a step's last
     self_contact: bool = True
 
 
@@ -199,6 +200,7 @@ def _contradiction_in(settings: Settings) -> str | None:
         return "scenes.mix is zero throughout; give some kind of scene a share"
     if carriers.reset and carriers.energy != "tets":
         return "scenes.carriers.reset would change the energy of hex_at_tets; take one or the other"
-    if settings.jobs.falls_back and not settings.scenes.contact.coupled_truncation:
-        return "scenes.contact.coupled_truncation can be off only if jobs.falls_back is too"
+    for key in ("coupled_truncation", "rebuilds_planes"):
+        if settings.jobs.falls_back and not getattr(settings.scenes.contact, key):
+            return f"scenes.contact.{key} can be off only if jobs.falls_back is too"
     return None

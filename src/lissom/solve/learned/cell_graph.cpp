@@ -192,7 +192,7 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
     const auto& [pair, apart] = contact->touches()[i];
     const Link& link = contact->links()[i];
     const std::array<Index, 2> objects = objects_of(surface, pair);
-    const double range = link.barrier.range,
+    const double range = link.barrier.range, gap = link.gap_at(link.offset_at(position)),
                  closing = -dot(link.normal, link.offset_at(position) - link.offset_at(potential_.start()));
     std::array<Index, 2> owners{-1, -1};
     std::array<double, 2> stiffness{};
@@ -216,11 +216,11 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
       const ContactSurface::Object& partner = surface.objects[objects[1 - side]];
       const bool is_wall = pair.kind == Pair::Kind::vertex_wall, is_body = partner.body >= 0;
       stiffness[side] = std::log1p(link.barrier.force / (range * materials_[index].young() * spacing));
-      order.emplace_back(cell, link.gap / range, rows.size());
+      order.emplace_back(cell, gap / range, rows.size());
       rows.resize(order.size());
       const Vec3 offset = (place - centres_[cell]) / spacing, normal = sign * link.normal;
       Writer(rows[order.size() - 1], frames_[cell])
-          << offset << offset - apart.gap / spacing * normal << normal << link.gap / range << closing / range
+          << offset << offset - apart.gap / spacing * normal << normal << gap / range << closing / range
           << (is_wall || is_body ? 1
               : partner.is_round ? partner.radius / range
                                  : 10)
@@ -230,7 +230,7 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
     }
     for (int side = 0;
          side < 2 && std::min(owners[0], owners[1]) >= 0 && model.contact.law == ContactLaw::coupled; ++side)
-      world.push_back({owners[side], link.gap, owners[1 - side], stiffness[side]});
+      world.push_back({owners[side], gap, owners[1 - side], stiffness[side]});
   }
   std::ranges::sort(order);
   for (std::size_t i = 0; i < order.size(); ++i) {

@@ -47,6 +47,7 @@ void Queries::begin(Iterate& iterate) {
   was_cut_ = true;
   is_factored_ = is_factored_ && is_all_carried(model);
   secants_.clear();
+  deferred_from_.clear();
   descent_.queries = 0;
   while (fusions_.size() < model.carriers.size())
     fusions_.emplace_back(model, model.carriers[fusions_.size()], potential_.anchors.free);
@@ -139,8 +140,7 @@ void Queries::propose(const Table& output) {
 }
 
 // Contact acts through its links, which have an energy beyond any gap.
-Attempt Queries::weigh(double anchor_penalty) {
-  const Model& model = potential_.model();
+Iterate Queries::unguarded_trial() {
   Iterate there{trial_};
   potential_.evaluate_unguarded(there);
   for (const Link& link :
@@ -151,8 +151,14 @@ Attempt Queries::weigh(double anchor_penalty) {
       there.gradient[link.vertices[i]] += link.weights[i] * response.gradient;
   }
   potential_.embedding().fold(there.gradient);
+  return there;
+}
+
+Attempt Queries::weigh(double anchor_penalty) {
+  const Model& model = potential_.model();
+  Iterate there = unguarded_trial();
   Field anchor = trial_;
-  if (anchor_penalty > 0) potential_.guard(iterate_->position, anchor, Restraint::points);
+  if (anchor_penalty > 0) potential_.guard(last_safe(), anchor, Restraint::points);
 
   const Field move = difference(trial_, iterate_->position), cut = difference(trial_, anchor);
   Attempt attempt{
@@ -218,6 +224,10 @@ void Queries::advance(bool has_moved) {
     if (potential_.contact() != nullptr) potential_.contact()->forget_hits();
   }
   potential_.follow(*iterate_);
+  remember();
+}
+
+void Queries::remember() {
   Field change = difference(iterate_->gradient, other_.gradient);
   for (std::size_t i = 0; i < change.size(); ++i) change[i] = times(potential_.anchors.free[i], change[i]);
   secants_.emplace_front(difference(iterate_->position, other_.position), std::move(change));
@@ -232,7 +242,8 @@ void Queries::advance(bool has_moved) {
 bool Queries::accept(bool falls_back, bool is_guarded) {
   other_.position = trial_;
   if (!falls_back) {
-    was_cut_ = is_guarded && potential_.guard(iterate_->position, other_.position, Restraint::points) < 1;
+    was_cut_ = is_guarded && potential_.guard(last_safe(), other_.position, Restraint::points) < 1;
+    deferred_from_.clear();
     potential_.evaluate(other_);
   } else if (!tries(Restraint::points)) {
     descend_to(stepped_);
@@ -240,6 +251,12 @@ bool Queries::accept(bool falls_back, bool is_guarded) {
   }
   advance(true);
   return true;
+}
+
+void Queries::defer() {
+  if (!is_deferred()) deferred_from_ = iterate_->position;
+  other_ = std::exchange(*iterate_, unguarded_trial());
+  remember();
 }
 
 bool Queries::take(const Network& network) {

@@ -50,6 +50,11 @@ class Queries {
   /// until it does not, and the answer is false.
   bool accept(bool falls_back, bool is_guarded = true);
 
+  /// Moves to the trial under the planes that there are, without the guard. Only an `accept` without a
+  /// fallback may end a run of these: it truncates their whole move, and builds the planes anew.
+  void defer();
+  bool is_deferred() const { return !deferred_from_.empty(); }
+
   /// Moves the corners' free axes through the guard, whatever that does to the potential.
   void disturb(const Field& noise);
 
@@ -67,6 +72,9 @@ class Queries {
   bool tries(Restraint restraint);
   bool descend_to(const Field& goal);
   void advance(bool has_moved);
+  void remember();
+  Iterate unguarded_trial();
+  const Field& last_safe() const { return is_deferred() ? deferred_from_ : iterate_->position; }
 
   Potential& potential_;
   CellGraph graph_;
@@ -76,6 +84,7 @@ class Queries {
   Iterate* iterate_ = nullptr;
   Iterate other_;
   Field stepped_, trial_;  // where p and the proposal lead
+  Field deferred_from_;
   Head head_ = Head::corrector;
   Descent descent_;
   std::deque<std::pair<Field, Field>>
