@@ -29,9 +29,10 @@ nb::object copy_of(const std::vector<Number>& values) {
 }
 
 Head head_named(const std::string& name) {
-  if (name != "corrector" && name != "published")
-    throw InputError(fmt::format("there is no head '{}'; take corrector or published", name));
-  return name == "corrector" ? Head::corrector : Head::published;
+  const auto* const found = std::ranges::find(head_names, name);
+  if (found == head_names.end())
+    throw InputError(fmt::format("there is no head '{}'; take corrector, published or capped", name));
+  return Head(found - head_names.begin());
 }
 
 class Trainee {

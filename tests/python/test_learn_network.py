@@ -17,7 +17,7 @@ from lissom.learn.losses import LOSSES
 from lissom.learn.settings import read_settings
 from lissom.learn.weights import load_weights, save_weights
 
-HEADS = ["corrector", "published"]
+HEADS = ["corrector", "published", "capped"]
 
 
 @pytest.mark.parametrize("head", HEADS)

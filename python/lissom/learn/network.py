@@ -93,7 +93,7 @@ class Network(nn.Module):
         if surface != "off":
             self.surface = TokenEncoder(SURFACE_VALUES, token_width, MOST_TRIANGLES, surface == "attention")
         self.nodes = Perceptron(NODE_VALUES + (SUMMARY + 1) * (1 if surface == "off" else 2), width, width)
-        if configuration.head == "published":
+        if configuration.head != "corrector":
             # Its step must follow the gradient's size over decades, and this one input tells of that.
             self.nodes.first.weight.data[:, SIZE_INPUT] *= 20
         self.edges = Perceptron(EDGE_VALUES, edge_width, edge_width)
@@ -120,7 +120,7 @@ class Network(nn.Module):
         state = state + self.feed(normed(state) * (1 + second_scale) + second_shift)
         output = self.output(normed(state))
         free, gains = output[:, :MODES], output[:, MODES:]
-        if self.configuration.head == "published":
+        if self.configuration.head != "corrector":
             return self.cap * gains.sigmoid() * free * (1 + free.square().sum(1, keepdim=True)).rsqrt()
         gains = gains.tanh()
         gains = torch.cat([(2 * gains[:, :1]).exp(), gains[:, 1:]], 1)

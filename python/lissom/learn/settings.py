@@ -29,7 +29,7 @@ Poisson: TypeAlias = Annotated[float, Within(-1, 0.5, is_open=True)]
 class Configuration:
     """Of the network. A file of weights records it."""
 
-    head: Literal["corrector", "published"] = "corrector"
+    head: Literal["corrector", "published", "capped"] = "corrector"
     width: Count = 48
     heads: Count = 3
     edge_width: Count = 16

@@ -102,7 +102,7 @@ class Trainer:
     def _epoch(self) -> dict[str, float]:
         settings, progress, jobs = self.settings, self.progress, self.settings.jobs
         self.pool.limits = jobs.stages[min(progress.epochs // jobs.epochs_per_stage, len(jobs.stages) - 1)]
-        if settings.network.head == "published" and jobs.cap_increments:
+        if settings.network.head != "corrector" and jobs.cap_increments:
             share = min(1.0, progress.cap_increments / jobs.cap_increments)
             self.network.cap = settings.network.cap * (1 - 0.9 * (1 - share))
         tally: defaultdict[str, list[float]] = defaultdict(list)

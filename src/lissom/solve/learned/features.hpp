@@ -1,6 +1,7 @@
 // What the network reads. docs/learned.md lists each column.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "lissom/math/vector.hpp"
@@ -30,7 +31,9 @@ struct Tokens {
 enum class Head : std::uint8_t {
   corrector,  ///< changes the analytic step, in units of that step's size
   published,  ///< proposes a change of at most a cap, from the projected gradient
+  capped,     ///< likewise, but from the analytic step
 };
+constexpr std::array<const char*, 3> head_names{"corrector", "published", "capped"};
 
 /// Of one query, for the cells of all carriers. Lengths are in cells, and vectors in their cell's frame.
 struct Features {

@@ -23,14 +23,14 @@ struct Configuration {
       require(json.contains(key) && json[key].is_number() && json[key] >= least && json[key] <= 4096, key);
       return json[key].get<double>();
     };
-    const auto choice = [&](const char* key, std::initializer_list<const char*> names) {
+    const auto choice = [&](const char* key, const std::array<const char*, 3>& names) {
       require(json.contains(key), key);
       const auto* const found =
           std::ranges::find_if(names, [&](const char* name) { return json[key] == name; });
       require(found != names.end(), key);
       return found - names.begin();
     };
-    head = Head(choice("head", {"corrector", "published"}));
+    head = Head(choice("head", head_names));
     surface = Surface(choice("surface", {"attention", "pooled", "off"}));
     width = int(number("width", 1));
     heads = int(number("heads", 1));
@@ -116,7 +116,7 @@ struct Network::Layers : Configuration {
 
   void propose(const float* raw, const float* bases, float* change) const {
     constexpr int modes = Features::modes;
-    if (head == Head::published) {
+    if (head != Head::corrector) {
       const float scale = cap / (1 + std::exp(-raw[modes])) / std::sqrt(1 + dot_of(raw, raw, modes));
       for (int k = 0; k < modes; ++k) change[k] = scale * raw[k];
       return;

@@ -83,7 +83,7 @@ void Queries::measure_products() {
 const Features& Queries::observe(Head head, int world_edges) {
   aim();
   measure_products();
-  // Only the published head remembers across steps.
+  // Only a head with a cap remembers across steps.
   if (std::exchange(head_, head) != head || (head == Head::corrector && descent_.queries == 0)) {
     descent_.last_direction.clear();
     descent_.last_update.clear();
@@ -102,7 +102,7 @@ const Features& Queries::observe(Head head, int world_edges) {
   return graph_.features();
 }
 
-// The analytic step has the joint step of the centroids within it. The published head takes it apart from
+// The analytic step has the joint step of the centroids within it. A head with a cap takes it apart from
 // that.
 void Queries::shift_centroids(Field& move) const {
   const Field steps = centroid_step(potential_, *iterate_);
@@ -118,7 +118,7 @@ void Queries::shift_centroids(Field& move) const {
 
 void Queries::propose(const Table& output) {
   Field move = difference(stepped_, iterate_->position);
-  if (head_ == Head::published) shift_centroids(move);
+  if (head_ != Head::corrector) shift_centroids(move);
   trial_ = stepped_;
   std::vector<Modes> changes;
   for (std::size_t index = 0; index < fusions_.size(); ++index) {
