@@ -217,7 +217,7 @@ def test_bad_settings_are_refused_by_line_and_key(tmp_path, capsys, text, messag
 
 
 def test_a_file_changes_its_preset(tmp_path):
-    assert presets() == ["published", "small", "small_published"]
+    assert presets() == ["published", "small", "small_capped", "small_published"]
     (file := tmp_path / "mine.yaml").write_text(
         "optimiser: {rate: 1e-3}\npreset: published\nnetwork: {surface: off}"
     )
