@@ -105,6 +105,7 @@ def run(
     threads: int,
     has_all_vertices: bool,
     out: bytes,
+    resumes: bool,
     on_step: Callable[[int], object] | None,
     tape: Tape | None,
     /,

@@ -21,6 +21,7 @@ def run(
     all_vertices: bool = False,
     threads: int | None = None,
     out: FileName | None = None,
+    resume: bool = False,
     progress: Callable[[int], object] | None = None,
 ) -> Result:
     """Simulates a scene, with new values at the parameter paths of `overrides`.
@@ -29,16 +30,29 @@ def run(
       root of their number, at the cost of simulating again.
     - `all_vertices` adds `all_positions` and `all_velocities` to the result.
     - `out` is also written as the command would: .npz, .pvd or .csv.
+    - `resume` goes on from where a call with the same `out` was cut short, if one was.
     - `progress` is called with the number of each step, and may raise to end the run.
 
     A run that cannot go on raises RunError, whose `result` has the frames so far.
     """
     if checkpoints and not differentiable:
         raise InputError("checkpoints serve a backward pass; give differentiable=True as well")
+    if resume and not out:
+        raise InputError("resume goes on from the partial file beside an output; give out as well")
+    if resume and differentiable:
+        raise InputError(
+            "a differentiable run keeps its states in memory and cannot resume; leave one of the two out"
+        )
     loaded = load(scene, overrides)
     tape = _core.Tape(loaded._loaded, bool(checkpoints)) if differentiable else None
     store = _core.run(
-        loaded._loaded, thread_count(threads), bool(all_vertices), os.fsencode(out or ""), progress, tape
+        loaded._loaded,
+        thread_count(threads),
+        bool(all_vertices),
+        os.fsencode(out or ""),
+        bool(resume),
+        progress,
+        tape,
     )
     result = Result._from_store(store, loaded, tape)
     warn(result.warnings)

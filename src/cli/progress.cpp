@@ -36,11 +36,12 @@ std::string clock_text(double seconds) {
 
 void say(std::string_view line) { std::fputs(fmt::format("{}\n", line).c_str(), stderr); }
 
-Progress::Progress(int total_steps)
-    : total_steps_(total_steps),
+Progress::Progress(int first_steps, int total_steps)
+    : first_steps_(first_steps),
+      total_steps_(total_steps),
       is_terminal_(stderr_can_redraw()),
       next_draw_(is_terminal_ ? 0 : first_log_line) {
-  update(0);
+  update(first_steps);
 }
 
 double Progress::elapsed() const {
@@ -58,12 +59,13 @@ void Progress::update(int steps) {
   steps_ = steps;
   const double now = elapsed();
   if (now < next_draw_ && (is_drawn_ || !is_terminal_)) return;
-  const std::string text = line(steps == 0 ? "" : clock_text(now * (total_steps_ - steps) / steps) + " left");
+  const int timed = steps - first_steps_;
+  const std::string text = line(timed == 0 ? "" : clock_text(now * (total_steps_ - steps) / timed) + " left");
   if (is_terminal_) {
     // A line that wraps could not be erased.
     std::fputs((erase_line + text.substr(0, terminal_width() - 1)).c_str(), stderr);
     is_drawn_ = true;
-    next_draw_ = steps == 0 ? 0 : now + terminal_interval;
+    next_draw_ = timed == 0 ? 0 : now + terminal_interval;
   } else if (steps < total_steps_) {
     say(text);
     next_draw_ = now + std::min(now, longest_log_interval);

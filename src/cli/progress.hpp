@@ -12,8 +12,8 @@ void say(std::string_view line);
 /// A bar on stderr with the time left. A terminal sees it redrawn in place; a log gets a line now and then.
 class Progress {
  public:
-  /// Starts the clock.
-  explicit Progress(int total_steps);
+  /// Starts the clock, when `first_steps` are done already.
+  Progress(int first_steps, int total_steps);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
@@ -30,7 +30,7 @@ class Progress {
   double elapsed() const;
   std::string line(const std::string& timing) const;
 
-  int total_steps_;
+  int first_steps_, total_steps_;
   int steps_ = 0;
   bool is_terminal_;
   bool is_drawn_ = false;

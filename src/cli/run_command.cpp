@@ -1,9 +1,11 @@
 #include "cli/run_command.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <csignal>
 
 #include "cli/progress.hpp"
 #include "cli/summary.hpp"
@@ -65,11 +67,29 @@ fs::path completed(fs::path output, bool is_diff_vbd_form) {
   return output;
 }
 
-RunSummary run_and_report(const Scene& scene, const fs::path& output, bool quiet) {
+/// Ctrl-C still kills at once, as the last checkpoint is at most a second behind the step in progress.
+void advise_on_interrupt() {
+  const auto advise = [](int signal) {
+    constexpr std::string_view line = "\ninterrupted; the same command with --resume goes on from here\n";
+    std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  };
+  if (std::signal(SIGINT, advise) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+}
+
+RunSummary run_and_report(const Scene& scene, const fs::path& output, const RunRequest& request) {
   std::optional<Progress> progress;
+  int resumed_steps = 0;
   RunObserver observer;
+  observer.on_resume = [&](int steps) { resumed_steps = steps; };
   observer.on_start = [&] {
-    if (!quiet) progress.emplace(scene.run.steps);
+    advise_on_interrupt();
+    if (request.quiet) return;
+    if (resumed_steps > 0) say(fmt::format("note: resuming after step {}", resumed_steps));
+    if (request.resume && resumed_steps == 0)
+      say("note: there is nothing to resume, so the run starts afresh");
+    progress.emplace(resumed_steps, scene.run.steps);
   };
   observer.on_step = [&](const State& state, const StepReport& /*report*/) {
     if (progress) progress->update(state.step);
@@ -81,12 +101,14 @@ RunSummary run_and_report(const Scene& scene, const fs::path& output, bool quiet
   observer.on_finish = [&] {
     if (progress) progress->finish();
   };
-  return run_scene(scene, output, observer);
+  try {
+    return run_scene(scene, output, observer, request.resume ? Start::resume : Start::afresh);
+  } catch (const WriteError& error) {
+    throw WriteError(fmt::format("{}. Once that is mended, --resume goes on from here", error.what()));
+  }
 }
 
 void perform(const RunRequest& request) {
-  if (request.resume)
-    throw InputError("--resume is not supported by this version; leave it out to start afresh");
   // A bad --out is refused before a large mesh is read.
   if (request.output) check_result_path(completed(*request.output, request.is_diff_vbd_form));
 
@@ -98,7 +120,7 @@ void perform(const RunRequest& request) {
     for (const std::string& note : scene.notes) say("note: " + note);
   }
 
-  const RunSummary summary = run_and_report(scene, output, request.quiet);
+  const RunSummary summary = run_and_report(scene, output, request);
   print_summary(scene, output, summary);
   if (summary.outcome.stopped) {
     throw RunError(fmt::format("{}; '{}' has the frames so far ({})", *summary.outcome.stopped,
@@ -127,7 +149,7 @@ std::vector<CLI::Option*> add_flags(CLI::App& app, RunRequest& request) {
       text("--precision", request.precision, "TEXT", "Of the stored arrays and of vbd's sweeps [float64]")
           ->check(CLI::IsMember({"float32", "float64"})),
       app.add_flag("--quiet", request.quiet, "Print no progress and no notes"),
-      app.add_flag("--resume", request.resume, "Not supported by this version"),
+      app.add_flag("--resume", request.resume, "Go on from where a run to this output was cut short"),
       gpu("--platform", "Accepted for diff-vbd's scripts; the run is on the CPU",
           CLI::IsMember({"cpu", "gpu"})),
       gpu("--gpu-preallocate", "Likewise", CLI::IsMember({"true", "false"})),

@@ -61,7 +61,7 @@ nb::dict Store::read(const nb::list& names) {
 namespace {
 
 std::shared_ptr<Store> run(const std::shared_ptr<const Loaded>& loaded, int threads, bool has_all_vertices,
-                           const nb::bytes& out, nb::handle on_step, Tape* tape) {
+                           const nb::bytes& out, bool resumes, nb::handle on_step, Tape* tape) {
   const Scene& scene = loaded->scene;
   const std::filesystem::path output = path_of(out);
   SignalWatch watch;
@@ -77,7 +77,13 @@ std::shared_ptr<Store> run(const std::shared_ptr<const Loaded>& loaded, int thre
     auto store = std::make_shared<Store>(loaded, scene, has_all_vertices);
     RunSetup setup{{&store->writer}, threads};
     std::optional<ResultWriter> file;
-    if (!output.empty()) setup.writers.push_back(&file.emplace(scene, output));
+    if (!output.empty()) {
+      ResultWriter* const companion = tape == nullptr ? &store->writer : nullptr;
+      setup.writers.push_back(
+          &file.emplace(scene, output, resumes ? Start::resume : Start::afresh, companion));
+      if (tape == nullptr) setup.keeper = &*file;
+      setup.caller = has_all_vertices ? "lissom.run with all_vertices" : "lissom.run";
+    }
     if (tape != nullptr) {
       setup.start = [&]() -> Stepping& {
         tape->begin(threads);
@@ -93,7 +99,8 @@ std::shared_ptr<Store> run(const std::shared_ptr<const Loaded>& loaded, int thre
 
 void bind_runs(nb::module_& module) {
   nb::class_<Store>(module, "Store").def("contents", &Store::contents).def("read", &Store::read);
-  module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg().none());
   module.def("make_page", [](const nb::bytes& result, double frame_megabytes) {
     const std::filesystem::path path = path_of(result);
     return text_of(without_gil([&] { return make_page(path, {frame_megabytes}).html; }));

@@ -104,7 +104,6 @@ def test_the_output_is_the_flag_or_else_the_key(lissom, tmp_path):
         ("run scene.json --out out.npz --threads -1", "'-1'"),
         ("run scene.json --out out.npz --precision half", "half"),
         ("run scene.json --out out.npz --fast", "--fast"),
-        ("run scene.json --out out.npz --resume", "--resume"),
         ("run scene.json --out out.npz --set solver.tolerence=1e-3", "tolerence"),
         ("run scene.json --out out.npz --set bodies.bar.material.poisson=0.7", "0.7"),
         ("run scene.json --out out.npz --set dirichlet.0.components.0=log(0.025-t)", "log(0.025-t)"),

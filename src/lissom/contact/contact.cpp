@@ -84,6 +84,7 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   lumps_.clear();
   loose_forces_.clear();
   expected_.clear();
+  hits_.clear();
   proposed_length_ = cut_length_ = 0;
   if (planes_) planes_->begin_step();
   if (!samples_) return;

@@ -21,6 +21,9 @@ struct Region {
   Index material = 0;  ///< into the model's materials
 };
 
+/// A parameter path, and its value as text.
+using Setting = std::pair<std::string, std::string>;
+
 /// Everything that a run needs, checked and ready.
 struct Scene {
   std::filesystem::path file;
@@ -35,6 +38,7 @@ struct Scene {
   std::optional<std::filesystem::path> output;  ///< the scene's `output` key
   Notes notes;
   std::vector<Warning> warnings;  ///< doubts that are known before the first step
+  std::vector<Setting> settings;  ///< what the user wrote, by which a resumed run knows its scene
 
   /// The state from which a run starts.
   State start() const {

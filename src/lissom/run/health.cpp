@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lissom/base/archive.hpp"
 #include "lissom/energy/membrane.hpp"
 
 namespace lissom {
@@ -183,6 +184,22 @@ std::vector<Warning> Health::warnings() const {
   for (const auto& [body, warning] : detours_) all.push_back(warning);
   for (const auto& [rigid, warning] : strains_) all.push_back(warning);
   return all;
+}
+
+void Health::keep(Archive& archive) {
+  const auto keep_warning = [&](Warning& one) { archive(one.kind, one.time, one.body, one.message); };
+  archive(steps_, shortfall_.steps, shortfall_.first_step, shortfall_.first_time, shortfall_.worst_residual,
+          shortfall_.worst_body);
+  archive.expect(shortfall_.worst_body >= 0 && shortfall_.worst_body < Index(scene_.model.bodies.size()));
+  for (auto* const warnings : {&detours_, &strains_, &overstretches_}) archive.each(*warnings, keep_warning);
+  archive.each(yields_, [&](Yield& yield) {
+    keep_warning(yield.first);
+    archive(yield.steps, yield.worst_stress, yield.worst_place);
+  });
+  archive.each(inversions_, [&](Inversion& inversion) {
+    keep_warning(inversion.first);
+    archive(inversion.steps, inversion.most_tets);
+  });
 }
 
 }  // namespace lissom

@@ -8,6 +8,8 @@
 
 namespace lissom {
 
+class Archive;
+
 /// Watches the steps of a run and words its warnings: one of each kind, or one a body, however long the run.
 class Health {
  public:
@@ -21,6 +23,9 @@ class Health {
   std::vector<Warning> warnings() const;
 
   int unconverged_steps() const { return shortfall_.steps; }
+
+  /// Its part of a checkpoint.
+  void keep(Archive& archive);
 
  private:
   struct Shortfall {

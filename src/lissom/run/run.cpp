@@ -6,6 +6,7 @@
 
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/math/threads.hpp"
+#include "lissom/run/checkpoint.hpp"
 #include "lissom/run/health.hpp"
 #include "lissom/run/lean_model.hpp"
 #include "lissom/sim/fields.hpp"
@@ -44,11 +45,9 @@ std::vector<FilmPeak> film_peaks(const Model& model, const Field& position) {
 /// Simulates the lean model, unless the start has velocities that only the whole one can take.
 class LeanStepping : public Stepping {
  public:
-  LeanStepping(const Scene& scene, const ThreadPool& pool) {
+  LeanStepping(const Scene& scene, const ThreadPool& pool) : scene_(scene), threads_(pool.size()) {
     if (scene.added_velocity.empty()) pool.run([&] { lean_.emplace(scene.model); });
-    SolverOptions options = scene.solver;
-    options.threads = pool.size();
-    simulation_.emplace(lean_ ? lean_->model() : scene.model, options);
+    set_up();
     if (!lean_) simulation_->set_state(scene.start());
   }
 
@@ -56,14 +55,45 @@ class LeanStepping : public Stepping {
     StepReport report = simulation_->step();
     report.seconds += seconds_of([&] {
       if (lean_) lean_->widen(report);
-      state_ = lean_ ? &lean_->widened(simulation_->state()) : &simulation_->state();
+      widen_state();
     });
     return report;
   }
 
   const State& state() const override { return *state_; }
 
+  void write(Archive& archive) {
+    simulation_->keep_state(archive);
+    simulation_->keep_memory(archive);
+  }
+
+  /// False if it had to do without the solver's memory, which comes last.
+  bool read(Archive archive, bool is_of_this_release) {
+    Archive again = archive;
+    simulation_->keep_state(archive);
+    widen_state();
+    if (!is_of_this_release) return false;
+    try {
+      simulation_->keep_memory(archive);
+      archive.expect(archive.is_at_end());
+      return true;
+    } catch (const ArchiveError&) {
+      set_up();
+      return read(std::move(again), false);
+    }
+  }
+
  private:
+  void set_up() {
+    SolverOptions options = scene_.solver;
+    options.threads = threads_;
+    simulation_.emplace(lean_ ? lean_->model() : scene_.model, options);
+  }
+
+  void widen_state() { state_ = lean_ ? &lean_->widened(simulation_->state()) : &simulation_->state(); }
+
+  const Scene& scene_;
+  int threads_;
   std::optional<LeanModel> lean_;
   std::optional<Simulation> simulation_;
   const State* state_ = nullptr;
@@ -76,12 +106,11 @@ class Run {
 
   RunSummary perform() {
     Outcome& outcome = summary_.outcome;
-    for (const Warning& warning : scene_.warnings) tell(observer_.on_warning, warning);
+    for (const Warning& warning : scene_.warnings) warn(warning);
     simulate();
     tell(observer_.on_finish);
 
     outcome.threads = pool_.size();
-    outcome.warnings = scene_.warnings;
     for (Warning& warning : health_.warnings()) outcome.warnings.push_back(std::move(warning));
     write([&](ResultWriter& writer) { writer.finish(outcome); });
 
@@ -93,19 +122,93 @@ class Run {
  private:
   /// The simulation ends with this call, so that making the output does not add to the solver's memory.
   void simulate() {
-    std::optional<LeanStepping> own;
+    if (setup_.keeper != nullptr) origin_ = origin_of(scene_, setup_.caller);
     Stepping* stepping = nullptr;
     try {
-      summary_.outcome.setup_seconds =
-          seconds_of([&] { stepping = setup_.start ? &setup_.start() : &own.emplace(scene_, pool_); });
+      summary_.outcome.setup_seconds = seconds_of([&] {
+        if (setup_.keeper != nullptr) resume(setup_.keeper->partial());
+        stepping = setup_.start ? &setup_.start() : own_ ? &*own_ : &own_.emplace(scene_, pool_);
+      });
       tell(observer_.on_start);
       while (summary_.steps < scene_.run.steps) step(*stepping);
     } catch (const RunError& error) {
       summary_.outcome.stopped = error.what();
     }
-    if (summary_.steps == 0) return;
     if (unstored_steps_ > 0) store(stepping->state());
-    summary_.films = film_peaks(scene_.model, stepping->state().position);
+    if (summary_.steps > 0) summary_.films = film_peaks(scene_.model, stepping->state().position);
+    own_.reset();
+  }
+
+  void resume(const PartialFile& partial) {
+    const std::string name = partial.path().string();
+    if (partial.was_damaged())
+      warn({"resume", 0, "", fmt::format("'{}' is damaged, so the run starts afresh", name)});
+    if (!partial.has_checkpoint()) return;
+    std::string doubt;
+    try {
+      doubt = read_checkpoint(partial.read_checkpoint());
+    } catch (const InputError& error) {
+      throw InputError(
+          fmt::format("cannot resume from '{}': {}; or start afresh, without resuming", name, error.what()));
+    }
+    setup_.keeper->resume();
+    summary_.frames = partial.frames();
+    summary_.outcome.resumed_from_step = summary_.steps;
+    tell(observer_.on_resume, summary_.steps);
+    if (doubt.empty()) return;
+    warn(
+        {"resume", summary_.final_time, "",
+         fmt::format("'{}' was written {}, so the steps after {} agree with those of an unbroken run only to "
+                     "the solver's tolerance",
+                     name, doubt, summary_.steps)});
+  }
+
+  /// Returns what keeps the run from going on to the same bytes, if anything does.
+  std::string read_checkpoint(const std::string& bytes) {
+    Archive archive = Archive::reading(bytes);
+    Origin stored;
+    stored.keep(archive);
+    refuse_changes(stored, origin_);
+    keep_progress(archive);
+    if (summary_.steps > scene_.run.steps) {
+      throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
+                                   summary_.steps, scene_.run.steps));
+    }
+    const bool has_memory =
+        own_.emplace(scene_, pool_).read(std::move(archive), stored.release == origin_.release);
+    if (own_->state().step != summary_.steps) throw ArchiveError();
+    if (!has_memory) return "by another build of Lissom, of release " + stored.release;
+    return stored.instruction_set == origin_.instruction_set
+               ? ""
+               : "with the kernels for " + stored.instruction_set;
+  }
+
+  void keep_progress(Archive& archive) {
+    archive(summary_.steps, summary_.final_time, summary_.worst_residual, summary_.iterations,
+            summary_.outcome.solver_seconds, unstored_steps_, unstored_converged_);
+    archive.expect(summary_.steps > 0 && unstored_steps_ >= 0 && unstored_steps_ < scene_.run.save_every);
+    keep_report(archive, scene_.model, last_report_);
+    health_.keep(archive);
+    setup_.keeper->keep(archive);
+  }
+
+  /// It only reads the run, so its moment cannot change a result.
+  void write_checkpoint() {
+    if (setup_.keeper == nullptr) return;
+    const double seconds = seconds_of([&] {
+      setup_.keeper->partial().write_checkpoint([&](Archive& archive) {
+        origin_.keep(archive);
+        keep_progress(archive);
+        own_.value().write(archive);
+      });
+    });
+    summary_.output_seconds += seconds;
+    schedule_.note_checkpoint(seconds);
+  }
+
+  void warn(const Warning& warning) {
+    summary_.outcome.warnings.push_back(warning);
+    tell(observer_.on_warning, warning);
   }
 
   void step(Stepping& stepping) {
@@ -114,13 +217,20 @@ class Run {
     count(state, last_report_);
     for (const Warning& warning : health_.observe(state, last_report_)) tell(observer_.on_warning, warning);
     if (unstored_steps_ == scene_.run.save_every) store(state);
-    tell(observer_.on_step, state, last_report_);
-    if (!last_report_.converged && scene_.run.stop_when_unconverged) {
+    const bool must_stop = !last_report_.converged && scene_.run.stop_when_unconverged;
+    try {
+      tell(observer_.on_step, state, last_report_);
+    } catch (...) {
+      if (!must_stop) write_checkpoint();  // a caller that breaks the run off loses nothing
+      throw;
+    }
+    if (must_stop) {
       throw RunError(
           fmt::format("step {} (t = {:g}) did not converge, with a residual of {:.3g} against {:g}, "
                       "and solver.on_unconverged is stop",
                       state.step, state.time, last_report_.residual, scene_.solver.tolerance));
     }
+    if (schedule_.is_due()) write_checkpoint();
   }
 
   void count(const State& state, const StepReport& report) {
@@ -150,6 +260,9 @@ class Run {
   const RunObserver& observer_;
   ThreadPool pool_;
   Health health_;
+  Origin origin_;
+  CheckpointSchedule schedule_;
+  std::optional<LeanStepping> own_;
   RunSummary summary_;
   StepReport last_report_;
   int unstored_steps_ = 0;
@@ -162,11 +275,13 @@ RunSummary run_into(const Scene& scene, const RunSetup& setup, const RunObserver
   return Run(scene, setup, observer).perform();
 }
 
-RunSummary run_scene(const Scene& scene, const std::filesystem::path& output, const RunObserver& observer) {
+RunSummary run_scene(const Scene& scene, const std::filesystem::path& output, const RunObserver& observer,
+                     Start start) {
   check_solvable(scene.model, scene.solver, scene.run.steps);
   try {
-    ResultWriter writer(scene, output);
-    return run_into(scene, {{&writer}, scene.solver.threads}, observer);
+    ResultWriter writer(scene, output, start);
+    return run_into(scene, {.writers = {&writer}, .threads = scene.solver.threads, .keeper = &writer},
+                    observer);
   } catch (const WriteError& error) {
     throw WriteError(fmt::format("{}; '{}' is unchanged", error.what(), output.string()));
   }

@@ -13,6 +13,7 @@ struct RunObserver {
   std::function<void(const State&, const StepReport&)> on_step;
   std::function<void(const Warning&)> on_warning;  ///< when its cause first shows
   std::function<void()> on_finish;                 ///< the steps are over, and the output is made next
+  std::function<void(int)> on_resume;  ///< before `on_start`, with the steps that a checkpoint has restored
 };
 
 /// The largest values over a film's faces.
@@ -23,7 +24,7 @@ struct FilmPeak {
 
 struct RunSummary {
   Outcome outcome;
-  int steps = 0;  ///< those taken
+  int steps = 0;  ///< those taken, before a resume too
   int unconverged_steps = 0;
   std::size_t frames = 0;
   double final_time = 0;
@@ -38,8 +39,11 @@ struct RunSummary {
 ///
 /// A run that cannot go on returns too: `outcome.stopped` says why, and the output has the frames so far.
 /// Throws InputError before the first step, and WriteError; both leave an earlier output as it was.
+///
+/// `Start::resume` goes on from the last checkpoint of a run to this output that was cut short, if there is
+/// one. It refuses another scene, which it knows by `Scene::settings`, the meshes and the tables.
 RunSummary run_scene(const Scene& scene, const std::filesystem::path& output,
-                     const RunObserver& observer = {});
+                     const RunObserver& observer = {}, Start start = Start::afresh);
 
 class ResultWriter;
 
@@ -56,6 +60,9 @@ struct RunSetup {
   std::vector<ResultWriter*> writers;  ///< each gets every frame, and is finished
   int threads = 0;
   std::function<Stepping&()> start;  ///< sets up what takes the steps in place of a `Simulation`, if given
+  /// The one among the writers whose partial file has the checkpoints, if any. It excludes `start`.
+  ResultWriter* keeper = nullptr;
+  std::string caller = "the command";  ///< only the same one can resume the run
 };
 
 /// As `run_scene`, for a scene that has passed `check_solvable`.

@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/model/carrier_fit.hpp"
@@ -30,24 +31,27 @@ class Simulation::Stepper {
   const std::vector<Waypoint>& waypoints() const { return waypoints_; }
 
   void set_state(State state) {
-    const std::size_t count = model_.rest.size();
-    if (state.position.size() != count || state.velocity.size() != count ||
-        std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
-        state.travel.size() != model_.fixtures.size() || !solver_.knows(state.grips)) {
-      throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
-                                   count, model_.fixtures.size()));
-    }
-    if (Index(state.damage.size()) != model_.bond_point_count() ||
-        !std::ranges::all_of(state.damage, [](double damage) { return damage >= 0 && damage <= 1; })) {
-      throw InputError(
-          fmt::format("the state's damage must be {} numbers from 0 to 1, one for each bond point",
-                      model_.bond_point_count()));
-    }
+    check_fit(state);
     state_ = std::move(state);
     loading_ = unloaded(model_);
     if (state_.step > 0) loading_ = loading_after(model_, state_.time, state_.travel, 0);
     solver_.forget();
   }
+
+  void keep_state(Archive& archive) {
+    archive(state_.position, state_.velocity, state_.accelerations, state_.travel, state_.grips,
+            state_.damage, state_.time, state_.step);
+    if (archive.is_reading()) check_fit(state_);
+    archive(loading_.gravity, loading_.time);
+    for (FixturePose& pose : loading_.fixtures) archive(pose.holds, pose.travel, pose.degrees);
+    for (DriveOrder& order : loading_.drives)
+      archive(order.distance, order.shift, order.max_force, order.acts);
+    archive.block(std::span(loading_.masses));
+    archive.block(std::span(loading_.forces));
+    archive.block(std::span(loading_.pressures));
+  }
+
+  void keep_memory(Archive& archive) { solver_.minimiser().keep(archive); }
 
   StepReport step() {
     const auto began = std::chrono::steady_clock::now();
@@ -76,6 +80,22 @@ class Simulation::Stepper {
   }
 
  private:
+  void check_fit(const State& state) const {
+    const std::size_t count = model_.rest.size();
+    if (state.position.size() != count || state.velocity.size() != count ||
+        std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
+        state.travel.size() != model_.fixtures.size() || !solver_.knows(state.grips)) {
+      throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
+                                   count, model_.fixtures.size()));
+    }
+    if (Index(state.damage.size()) != model_.bond_point_count() ||
+        !std::ranges::all_of(state.damage, [](double damage) { return damage >= 0 && damage <= 1; })) {
+      throw InputError(
+          fmt::format("the state's damage must be {} numbers from 0 to 1, one for each bond point",
+                      model_.bond_point_count()));
+    }
+  }
+
   Learned& learned() {
     if (options_.method != Method::learned || options_.is_static)
       throw InputError("only a dynamic simulation under method learned leaves its queries to the caller");
@@ -173,6 +193,12 @@ Simulation::~Simulation() = default;
 const State& Simulation::state() const { return stepper_->state(); }
 
 void Simulation::set_state(State state) { stepper_->set_state(std::move(state)); }
+
+void Simulation::keep_state(Archive& archive) { stepper_->keep_state(archive); }
+
+void Simulation::keep_memory(Archive& archive) {
+  pool_.run([&] { stepper_->keep_memory(archive); });
+}
 
 StepReport Simulation::step() {
   StepReport report;

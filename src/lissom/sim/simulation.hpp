@@ -10,6 +10,7 @@
 
 namespace lissom {
 
+class Archive;
 class Learned;
 
 /// Steps a model through time, or through its loads when the options say static.
@@ -24,6 +25,14 @@ class Simulation {
 
   /// Goes on from another state of the same model.
   void set_state(State state);
+
+  /// Between steps, writes the state and the loading under which it was reached, or reads them into a new
+  /// simulation. Reading throws InputError for those of another model.
+  void keep_state(Archive& archive);
+
+  /// Likewise, what the solver has learned from its steps. With both, a simulation goes on to the same bytes
+  /// as the one that wrote them. Only the release that wrote this part can read it.
+  void keep_memory(Archive& archive);
 
   /// Takes one step. One that falls short of the tolerance is kept, and its report says so. Throws
   /// RunError, and leaves the state alone, when a value is no longer finite or no equilibrium is found.

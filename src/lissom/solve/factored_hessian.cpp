@@ -1,5 +1,6 @@
 #include "lissom/solve/factored_hessian.hpp"
 
+#include "lissom/base/archive.hpp"
 #include "lissom/math/field_algebra.hpp"
 
 namespace lissom {
@@ -179,6 +180,7 @@ bool FactoredHessian::follow(const Field& position) {
   if (factored_rigidity_ != potential_.rigidity.stiffness &&
       !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact))
     return false;
+  if (turns_.empty()) turn_to(turned_rotations_);  // `keep` leaves them out
   measure_frames(position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
@@ -242,6 +244,16 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
     to[vertex] = from[vertex] + turns_[vertex] * (size * step);
   });
   potential_.embedding().bend(from, to);
+}
+
+void FactoredHessian::keep(Archive& archive, bool is_in_use) {
+  factor_.keep(archive, is_in_use);
+  if (!is_in_use) return;
+  archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);
+  const Index nodes = factor_.smooth().size();
+  archive.expect(curvature_ <= Curvature::isotropic && (curvature_ != Curvature::isotropic || !coarse_) &&
+                 Index(factored_rotations_.size()) == nodes && Index(turned_rotations_.size()) == nodes &&
+                 factored_poses_.size() == potential_.model().rigids.size());
 }
 
 }  // namespace lissom

@@ -39,6 +39,9 @@ class FactoredHessian {
 
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
+  /// As `Minimiser::keep`. Unless it `is_in_use`, the next call must be `factor`.
+  void keep(Archive& archive, bool is_in_use);
+
  private:
   bool follow(const Field& position);
   void gather(const Field& of_vertices, Field& of_nodes);

@@ -1,5 +1,7 @@
 #include "lissom/solve/film_ladder.hpp"
 
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
 namespace {
 
@@ -19,6 +21,18 @@ FilmLadder::FilmLadder(Potential& potential, const ResidualMeter& meter, const S
 
 void FilmLadder::forget() {
   if (two_level_) two_level_->forget();
+}
+
+void FilmLadder::keep(Archive& archive) {
+  const bool was_narrow = is_narrow_;
+  archive(is_narrow_, mixed_iterations_);
+  archive.expect(std::isfinite(mixed_iterations_));
+  skips_sweeps_.keep(archive);
+  if (was_narrow && !is_narrow_) potential_.set_bending_width(width_);
+  if (archive.exchange(two_level_.has_value()) && !two_level_) two_level_.emplace(potential_, meter_, 0);
+  if (two_level_) two_level_->keep(archive);
+  if (archive.exchange(mixed_.has_value()) && !mixed_) mixed_.emplace(potential_, meter_);
+  if (mixed_) mixed_->keep(archive);
 }
 
 // A mixed iteration on a sheet costs about four two-level ones, and more as the factor outgrows a sheet's.

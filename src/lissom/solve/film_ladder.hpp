@@ -17,6 +17,7 @@ class FilmLadder final : public Minimiser {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override;
+  void keep(Archive& archive) override;
 
  private:
   void sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress);

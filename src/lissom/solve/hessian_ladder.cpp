@@ -1,5 +1,7 @@
 #include "lissom/solve/hessian_ladder.hpp"
 
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
 namespace {
 
@@ -63,6 +65,21 @@ bool HessianLadder::prepare(const Field& position) {
   used.factored = used.hessian.factor(position);
   used.debt = used.age = 0;
   return true;
+}
+
+void HessianLadder::keep(Archive& archive) {
+  archive(iterations_, overspent_, steps_on_full_, next_stay_);
+  if (archive.exchange(full_.has_value()) && !full_)
+    full_.emplace(potential_, FactoredHessian::Space::full, digits_);
+  archive.expect(steps_on_full_ >= 0 && (steps_on_full_ == 0 || full_) && next_stay_ > 0 &&
+                 next_stay_ <= 256);
+  const auto keep_rung = [&](Rung& one) {
+    archive(one.usual_step, one.debt, one.factored, one.age);
+    // The other rung is factored anew when its turn comes.
+    one.hessian.keep(archive, one.factored && &one == &rung());
+  };
+  keep_rung(coarse_);
+  if (full_) keep_rung(*full_);
 }
 
 }  // namespace lissom

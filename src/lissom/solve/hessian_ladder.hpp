@@ -28,6 +28,9 @@ class HessianLadder {
   /// The Hessian is of no more use.
   void forget() { rung().factored = false; }
 
+  /// As `Minimiser::keep`.
+  void keep(Archive& archive);
+
   /// Of a two-level iteration, and of a factor with so many entries and multiplications.
   struct Costs {
     double iteration, factoring;

@@ -1,6 +1,33 @@
 #include "lissom/solve/linked_factor.hpp"
 
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
+namespace {
+
+// Whether lists are empty, or else a symmetric pattern that includes `narrow`.
+bool widens(const Lists& wide, const Lists& narrow) {
+  if (wide.first.empty() || wide.first[0] != 0 || wide.first.back() != wide.items.size() ||
+      !std::ranges::is_sorted(wide.first) || (wide.size() != 0 && wide.size() != narrow.size()))
+    return false;
+  for (Index row = 0; row < wide.size(); ++row) {
+    const std::span<const Index> columns = wide[row];
+    const auto is_mirrored = [&](Index column) {
+      return column >= 0 && column < wide.size() && std::ranges::binary_search(wide[column], row);
+    };
+    if (std::ranges::adjacent_find(columns, std::greater_equal()) != columns.end() ||
+        !std::ranges::includes(columns, narrow[row]) || !std::ranges::all_of(columns, is_mirrored))
+      return false;
+  }
+  return true;
+}
+
+void keep_matrix(Archive& archive, const Lists& pattern, std::optional<BlockMatrix>& matrix) {
+  if (archive.is_reading()) matrix.emplace(pattern);
+  archive.block(std::span(matrix.value().row(0), pattern.items.size()));
+}
+
+}  // namespace
 
 LinkedFactor::LinkedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
     : potential_(potential), smooth_pattern_(pattern), ordering_(ordering), cholesky_(pattern) {}
@@ -58,7 +85,7 @@ bool LinkedFactor::is_stale(const LinkMap& map, std::span<const Response> respon
 }
 
 bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
-  std::optional<BlockMatrix> linked;
+  linked_.reset();
   if (!responses.empty() || pattern_.size() > 0) {
     if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
     if (!map.fits(responses, pattern_)) {
@@ -67,14 +94,34 @@ bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> response
       last_needed_ = map.widen(smooth_pattern_);
       cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
     }
-    linked = smooth_->widened(pattern_);
-    map.add_hessians(responses, *linked);
+    linked_ = smooth_->widened(pattern_);
+    map.add_hessians(responses, *linked_);
   }
   factored_ = stiffness_of(map, responses);
   // The shift only mends matrices that are singular: a free mode in statics, a nearly empty coarse cell.
   return std::ranges::any_of(std::array{1e-13, 1e-11, 1e-9, 1e-6, 1e-3}, [&](double shift) {
-    return shift <= largest_shift && cholesky_.factor(linked ? *linked : *smooth_, shift);
+    return shift <= largest_shift && cholesky_.factor(linked_ ? *linked_ : *smooth_, shift_ = shift);
   });
+}
+
+void LinkedFactor::keep(Archive& archive, bool is_in_use) {
+  archive(pattern_.first, pattern_.items, last_needed_.first, last_needed_.items);
+  if (archive.is_reading()) {
+    archive.expect(widens(pattern_, smooth_pattern_) && widens(last_needed_, smooth_pattern_) &&
+                   pattern_.size() == last_needed_.size());
+    if (pattern_.items.size() > smooth_pattern_.items.size())
+      cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+  }
+  if (!is_in_use) return;
+  archive(factored_, shift_);
+  keep_matrix(archive, smooth_pattern_, smooth_);
+  if (pattern_.size() > 0) keep_matrix(archive, pattern_, linked_);
+  if (!archive.is_reading()) return;
+  archive.expect(std::ranges::all_of(factored_, [&](const NodeStiffness& one) {
+    return one.node >= 0 && one.node < smooth_pattern_.size() && one.part >= 0 &&
+           one.part < potential_.topology().parts.size();
+  }));
+  cholesky_.factor(linked_ ? *linked_ : *smooth_, shift_);
 }
 
 }  // namespace lissom

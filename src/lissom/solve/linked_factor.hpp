@@ -8,6 +8,8 @@
 
 namespace lissom {
 
+class Archive;
+
 /// The factor of a smooth matrix, which seldom changes, plus the Hessians of links, which change often.
 class LinkedFactor {
  public:
@@ -28,6 +30,9 @@ class LinkedFactor {
   void solve(Field& vector) { cholesky_.solve(vector); }
   const Cholesky& cholesky() const { return cholesky_; }
 
+  /// The patterns; and if the factor `is_in_use`, the matrix from which it is made again on reading.
+  void keep(Archive& archive, bool is_in_use);
+
  private:
   // What links add to a node's diagonal block: along their normals, and across them.
   struct NodeStiffness {
@@ -41,7 +46,8 @@ class LinkedFactor {
   Ordering ordering_;
   Lists pattern_, last_needed_;
   Cholesky cholesky_;
-  std::optional<BlockMatrix> smooth_;
+  std::optional<BlockMatrix> smooth_, linked_;  // the second is what was factored, once there have been links
+  double shift_ = 0;
   std::vector<NodeStiffness> factored_;
 };
 

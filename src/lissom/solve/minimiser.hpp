@@ -5,6 +5,8 @@
 
 namespace lissom {
 
+class Archive;
+
 /// How far a minimiser got.
 struct Progress {
   Residual residual;
@@ -26,6 +28,10 @@ class Minimiser {
 
   /// Drops what was learned from earlier steps, after the state or the fixtures have jumped.
   virtual void forget() {}
+
+  /// Between steps, writes all that earlier steps have left and later ones depend on, or reads it into a
+  /// new minimiser, which then goes on to the same bytes.
+  virtual void keep(Archive& archive) = 0;
 };
 
 /// The widest that a Hessian needs.

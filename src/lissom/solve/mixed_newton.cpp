@@ -1,5 +1,7 @@
 #include "lissom/solve/mixed_newton.hpp"
 
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
 namespace {
 
@@ -7,6 +9,11 @@ constexpr int link_rounds = 3, most_cuts = 6;
 constexpr double largest_turn = 0.7;  // of a triangle in one move, in radians
 
 }  // namespace
+
+void Backoff::keep(Archive& archive) {
+  archive(left_, next_);
+  archive.expect(next_ > 0 && next_ <= longest_);
+}
 
 MixedNewton::MixedNewton(Potential& potential, const ResidualMeter& meter)
     : potential_(potential),
@@ -111,6 +118,11 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   potential_.follow(iterate);
   progress.residual = meter_.measure(iterate);
   return Outcome::failed;
+}
+
+void MixedNewton::keep(Archive& archive) {
+  starts_soft_.keep(archive);
+  hessian_.keep(archive, false);
 }
 
 }  // namespace lissom

@@ -18,6 +18,7 @@ class Backoff {
     next_ = std::min(2 * next_, longest_);
   }
   void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
+  void keep(Archive& archive);
 
  private:
   int longest_, left_ = 0, next_ = 1;
@@ -44,6 +45,9 @@ class MixedNewton {
                    Progress& progress);
 
   const Cholesky& cholesky() const { return hessian_.cholesky(); }
+
+  /// As `Minimiser::keep`.
+  void keep(Archive& archive);
 
  private:
   struct Move {

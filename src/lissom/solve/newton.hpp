@@ -21,6 +21,7 @@ class Newton final : public Minimiser {
   Newton(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
+  void keep(Archive& archive) override { hessian_.keep(archive, false); }
 
  private:
   Potential& potential_;

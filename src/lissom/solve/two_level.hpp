@@ -17,6 +17,7 @@ class TwoLevel final : public Minimiser {
   Progress minimise(Iterate& iterate, Effort effort) override;
   void set_max_iterations(int count) { max_iterations_ = count; }
   void forget() override { ladder_.forget(); }
+  void keep(Archive& archive) override { ladder_.keep(archive); }
 
  private:
   bool take_swept(const Iterate& iterate);

@@ -1,5 +1,6 @@
 #include "lissom/solve/vbd.hpp"
 
+#include "lissom/base/archive.hpp"
 #include "lissom/solve/newton.hpp"
 
 namespace lissom {
@@ -67,6 +68,11 @@ Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
   }
   potential_.evaluate(iterate);
   return {meter_.measure(iterate), options_.sweeps};
+}
+
+void Vbd::keep(Archive& archive) {
+  archive(rigids_factored_);
+  if (rigids_) rigids_->keep(archive, rigids_factored_);
 }
 
 }  // namespace lissom

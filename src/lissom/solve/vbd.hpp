@@ -13,6 +13,7 @@ class Vbd final : public Minimiser {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override { rigids_factored_ = false; }
+  void keep(Archive& archive) override;
 
  private:
   template <class Real>

@@ -12,11 +12,16 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t buffer_size = 1 << 16;
 
-File create_beside(const fs::path& target) {
+fs::path name_beside(const fs::path& target, int attempt) {
+  return target.parent_path() / fmt::format(".lissom-{}-{}.tmp", ::getpid(), attempt);
+}
+
+// Without a name, a kill leaves no litter.
+File create_beside(const fs::path& target, fs::path& name) {
   check_writable(target);
+  if (std::optional<File> file = File::unnamed(target)) return std::move(*file);
   for (int attempt = 0;; ++attempt) {
-    const fs::path path = target.parent_path() / fmt::format(".lissom-{}-{}.tmp", ::getpid(), attempt);
-    if (std::optional<File> file = File::create(path)) return std::move(*file);
+    if (std::optional<File> file = File::create(name = name_beside(target, attempt))) return std::move(*file);
   }
 }
 
@@ -60,11 +65,11 @@ void check_writable(const fs::path& target, std::span<const fs::path> inputs) {
 }
 
 AtomicFile::AtomicFile(const fs::path& target)
-    : target_(follow_links(target)), file_(create_beside(target_)) {}
+    : target_(follow_links(target)), file_(create_beside(target_, name_)) {}
 
 AtomicFile::~AtomicFile() {
   std::error_code ignored;
-  if (!is_committed_) fs::remove(file_.path(), ignored);
+  if (!is_committed_ && !name_.empty()) fs::remove(name_, ignored);
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -91,10 +96,13 @@ void AtomicFile::flush() {
 void AtomicFile::commit() {
   flush();
   file_.sync();
+  for (int attempt = 0; name_.empty(); ++attempt) {
+    if (file_.link(name_beside(target_, attempt))) name_ = name_beside(target_, attempt);
+  }
   std::error_code error;
   const fs::file_status earlier = fs::status(target_, error);
-  if (fs::exists(earlier)) fs::permissions(file_.path(), earlier.permissions(), error);
-  fs::rename(file_.path(), target_, error);
+  if (fs::exists(earlier)) fs::permissions(name_, earlier.permissions(), error);
+  fs::rename(name_, target_, error);
   if (error) throw WriteError(fmt::format("cannot replace '{}': {}", target_.string(), error.message()));
   is_committed_ = true;
 }

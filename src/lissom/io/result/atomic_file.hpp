@@ -37,6 +37,7 @@ class AtomicFile {
   void flush();
 
   std::filesystem::path target_;
+  std::filesystem::path name_;  // the file's own, if it has one yet
   File file_;
   std::string buffer_;
   std::uint64_t flushed_ = 0;

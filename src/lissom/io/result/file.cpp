@@ -36,6 +36,23 @@ File File::temporary() {
   return {descriptor, name};
 }
 
+std::optional<File> File::unnamed([[maybe_unused]] const std::filesystem::path& target) {
+#ifdef O_TMPFILE
+  if (::access("/proc/self/fd", X_OK) != 0) return std::nullopt;
+  const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  const int descriptor = ::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+  if (descriptor >= 0) return File(descriptor, target);
+#endif
+  return std::nullopt;
+}
+
+bool File::link(const std::filesystem::path& path) {
+  const std::string own = fmt::format("/proc/self/fd/{}", descriptor_);
+  if (::linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0) return true;
+  if (errno != EEXIST) fail("create", path_);
+  return false;
+}
+
 std::optional<File> File::open(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!is_regular_file(symlink_status(path, ignored))) return std::nullopt;

@@ -25,6 +25,10 @@ class File {
   /// Makes a file without a name in the system's temporary folder. It vanishes when it is closed.
   static File temporary();
 
+  /// Makes a file beside `target` that has no name until `link`, or gives nothing if the file system cannot.
+  /// Errors name the target.
+  static std::optional<File> unnamed(const std::filesystem::path& target);
+
   /// Opens a regular file that exists, or gives nothing. It does not follow a link.
   static std::optional<File> open(const std::filesystem::path& path);
 
@@ -39,6 +43,9 @@ class File {
   void write_at(std::uint64_t offset, std::string_view bytes);
   void read_at(std::uint64_t offset, std::span<char> bytes) const;
   void truncate(std::uint64_t size);
+
+  /// Gives a name to an unnamed file. False if it is taken.
+  bool link(const std::filesystem::path& path);
 
   /// Returns when the content is on the disk.
   void sync();

@@ -17,6 +17,7 @@ struct Outcome {
   std::optional<std::string> stopped;  ///< why it could not go on
   int threads = 0;
   double setup_seconds = 0, solver_seconds = 0;
+  int resumed_from_step = 0;
 };
 
 struct StoredRun {
@@ -40,6 +41,9 @@ class Format {
   /// The bytes that the format keeps of each frame, beside the read-outs.
   virtual std::size_t payload_size() const = 0;
   virtual void append_payload(const Frame& frame, std::string& payload) = 0;
+
+  /// Writes into a checkpoint, or reads from one, what it holds beside the payloads.
+  virtual void keep(Archive& /*archive*/) {}
 
   /// Replaces the output atomically, or throws and leaves it alone.
   virtual void write(const StoredRun& run) const = 0;

@@ -64,7 +64,7 @@ std::string metadata_json(const StoredRun& run) {
       {"gravity", {scene.model.gravity.x, scene.model.gravity.y, scene.model.gravity.z}},
       {"notes", scene.notes},
       {"warnings", warning_list(run.outcome.warnings)},
-      {"resumed_from_step", 0},
+      {"resumed_from_step", run.outcome.resumed_from_step},
       {"stopped", run.outcome.stopped ? Json(*run.outcome.stopped) : Json()},
       {"threads", run.outcome.threads},
       {"setup_seconds", run.outcome.setup_seconds},

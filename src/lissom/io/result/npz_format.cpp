@@ -127,6 +127,12 @@ class NpzFormat : public Format {
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
 
+  void keep(Archive& archive) override {
+    if (element_frames_ != ElementFrames::last) return;
+    last_position_->resize(model_.rest.size());
+    archive.block(std::span(*last_position_));
+  }
+
   void write(const StoredRun& run) const override {
     std::vector<Array> arrays{payload_array(run.partial, {"positions", real_, {surface_size(), 3}}, 0),
                               readout_array(run.partial, run.readouts.front())};

@@ -5,6 +5,7 @@
 // does not have yet, then replaces the list, and only then deletes the frames of other generations.
 #include <fmt/core.h>
 
+#include <fstream>
 #include <set>
 
 #include "lissom/base/unicode.hpp"
@@ -40,12 +41,24 @@ std::string generation_of(const fs::path& file) {
   return is_frame ? name.substr(0, split) : "";
 }
 
-std::string unused_generation(const fs::path& folder) {
+std::string generation_named(unsigned number) { return fmt::format("run{}", number); }
+
+unsigned unused_generation(const fs::path& folder) {
   std::set<std::string> used;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) used.insert(generation_of(entry));
-  int number = 1;
-  while (used.contains(fmt::format("run{}", number))) ++number;
-  return fmt::format("run{}", number);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
+    used.insert(generation_of(entry));
+  unsigned number = 1;
+  while (used.contains(generation_named(number))) ++number;
+  return number;
+}
+
+bool is_listed(const std::string& generation, const fs::path& list) {
+  std::ifstream lines(list);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find('/' + generation + '_') != std::string::npos) return true;
+  }
+  return false;
 }
 
 /// Deletes a file only if both its name and its content say that it is a frame of ours.
@@ -139,11 +152,20 @@ class PvdFormat : public Format {
       payload += bytes_of(readout.values(frame.report, points));
   }
 
+  // A run that was killed among its files goes on under the same generation.
+  void keep(Archive& archive) override {
+    if (generation_ == 0) generation_ = unused_generation(folder_);
+    archive(generation_);
+  }
+
   void write(const StoredRun& run) const override {
     std::error_code error;
     const bool is_new = fs::create_directory(folder_, error);
     if (error) throw WriteError(fmt::format("cannot create '{}': {}", folder_.string(), error.message()));
-    const std::string generation = unused_generation(folder_);
+    const bool is_free = generation_ > 0 && !is_listed(generation_named(generation_), output_);
+    const std::string generation = generation_named(is_free ? generation_ : unused_generation(folder_));
+    const auto is_own = [&](const std::string& other) { return other == generation; };
+    remove_frames(folder_, is_own);
     try {
       parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
         write_frame(run, frame, folder_ / frame_name(generation, frame));
@@ -152,11 +174,11 @@ class PvdFormat : public Format {
       if (has_colliders()) write_colliders(run, generation);
       write_list(run, generation);
     } catch (...) {
-      remove_frames(folder_, [&](const std::string& other) { return other == generation; });
+      remove_frames(folder_, is_own);
       if (is_new) fs::remove(folder_, error);
       throw;
     }
-    remove_frames(folder_, [&](const std::string& other) { return other != generation; });
+    remove_frames(folder_, std::not_fn(is_own));
   }
 
  private:
@@ -305,6 +327,7 @@ class PvdFormat : public Format {
   std::vector<VertexReadout> vertex_readouts_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
+  unsigned generation_ = 0;            ///< chosen at the first checkpoint
 };
 
 }  // namespace

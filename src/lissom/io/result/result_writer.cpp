@@ -76,11 +76,13 @@ void check_result_path(const std::filesystem::path& output, std::span<const std:
                                output.string(), output.extension().string(), choices));
 }
 
-ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& output)
+ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& output, Start start,
+                           ResultWriter* companion)
     : scene_(scene),
       readouts_(readouts_of(scene)),
+      companion_(companion),
       format_(checked_format(scene, readouts_, output)),
-      partial_(follow_links(output), format_->payload_size()) {}
+      partial_(follow_links(output), payload_size(), start) {}
 
 ResultWriter::ResultWriter(const Scene& scene, std::unique_ptr<Format> format)
     : scene_(scene),
@@ -91,18 +93,48 @@ ResultWriter::ResultWriter(const Scene& scene, std::unique_ptr<Format> format)
 }
 
 ResultWriter::~ResultWriter() {
-  if (!is_finished_ && frames() == 0) partial_.remove();
+  if (!is_finished_ && frames() == 0 && !partial_.has_checkpoint()) partial_.remove();
+}
+
+std::size_t ResultWriter::payload_size() const {
+  return format_->payload_size() + (companion_ != nullptr ? companion_->payload_size() : 0);
+}
+
+void ResultWriter::add_pair(const std::pair<Index, Index>& bodies) {
+  if (!touched_.insert(bodies).second) return;
+  pairs_.push_back(bodies);
+  add_body_contact(scene_.model, bodies.first, bodies.second, readouts_);
 }
 
 void ResultWriter::add(const Frame& frame) {
-  for (const BodyContact& contact : frame.report.body_contacts) {
-    if (touched_.emplace(contact.from, contact.on).second) {
-      add_body_contact(scene_.model, contact.from, contact.on, readouts_);
-    }
-  }
+  for (const BodyContact& contact : frame.report.body_contacts) add_pair({contact.from, contact.on});
   payload_.clear();
   format_->append_payload(frame, payload_);
+  if (companion_ != nullptr) payload_ += companion_->payload_;
   partial_.append(readout_row(readouts_, frame), payload_);
+}
+
+void ResultWriter::keep(Archive& archive) {
+  for (const std::pair<Index, Index>& bodies : archive.exchange(pairs_)) {
+    archive.expect(bodies.first >= 0 && bodies.first < bodies.second &&
+                   bodies.second < Index(scene_.model.bodies.size()));
+    add_pair(bodies);
+  }
+  for (const Readout& readout : readouts_) archive.expect(archive.exchange(readout.name) == readout.name);
+  archive.expect(partial_.payload_size() == payload_size() &&
+                 (frames() == 0 || partial_.row_width() == readouts_.back().column + readouts_.back().width));
+  format_->keep(archive);
+  if (companion_ != nullptr) companion_->keep(archive);
+}
+
+void ResultWriter::resume() {
+  partial_.roll_back();
+  if (companion_ == nullptr) return;
+  payload_.resize(companion_->payload_size());
+  for (std::size_t frame = 0; frame < frames(); ++frame) {
+    partial_.read_payload(frame, format_->payload_size(), payload_);
+    companion_->partial_.append(partial_.row(frame), payload_);
+  }
 }
 
 void ResultWriter::finish(const Outcome& outcome) {

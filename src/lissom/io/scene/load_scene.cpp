@@ -9,6 +9,7 @@
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/locking.hpp"
 #include "lissom/io/scene/read_document.hpp"
+#include "lissom/io/scene/settings.hpp"
 #include "lissom/io/scene/units.hpp"
 
 namespace lissom {
@@ -62,6 +63,7 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   const Form form = translate(root);
   for (const Override& change : overrides) apply_override(root, form, change, scene.notes);
   check_document(root);
+  scene.settings = settings_of(root);
   build(root, form, folder, scene);
   return scene;
 }

@@ -1,5 +1,6 @@
 #include "lissom/solve/learned/learned.hpp"
 
+#include "lissom/base/archive.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/solve/newton.hpp"
 #include "lissom/solve/two_level.hpp"
@@ -24,6 +25,11 @@ Minimiser& Learned::automatic() {
 void Learned::forget() {
   queries_.forget();
   if (automatic_) automatic_->forget();
+}
+
+void Learned::keep(Archive& archive) {
+  queries_.keep(archive);
+  if (archive.exchange(automatic_ != nullptr)) automatic().keep(archive);
 }
 
 void Learned::begin(Iterate& iterate) {

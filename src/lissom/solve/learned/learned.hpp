@@ -13,6 +13,7 @@ class Learned final : public Minimiser {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override;
+  void keep(Archive& archive) override;
 
   // For a caller that makes the queries itself.
   void begin(Iterate& iterate);

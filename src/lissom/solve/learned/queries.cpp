@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lissom/base/archive.hpp"
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/solve/learned/centroid_step.hpp"
 #include "lissom/solve/minimiser.hpp"
@@ -37,6 +38,16 @@ void Queries::forget() {
   is_factored_ = false;
   fusions_.clear();
   descent_ = {};
+}
+
+void Queries::keep(Archive& archive) {
+  archive(is_factored_, head_);
+  analytic_.keep(archive, is_factored_ && is_all_carried(potential_.model()));
+  if (head_ == Head::corrector) return;
+  archive(descent_.last_direction, descent_.last_update);
+  const auto cells = Index(descent_.last_update.size());
+  archive.expect(Index(descent_.last_direction.size()) == cells &&
+                 (cells == 0 || cells == graph_.cell_count()));
 }
 
 void Queries::begin(Iterate& iterate) {

@@ -31,6 +31,8 @@ class Queries {
   /// The iterate was evaluated and followed, and stays so. It must last until the next call.
   void begin(Iterate& iterate);
   void forget();
+  /// As `Minimiser::keep`.
+  void keep(Archive& archive);
 
   /// Each is false if its first proposal was rejected.
   bool take(const Network& network);

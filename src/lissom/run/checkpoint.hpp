@@ -1,0 +1,40 @@
+// The parts of a checkpoint that belong to no one class. `Run` puts them together.
+#pragma once
+
+#include <chrono>
+
+#include "lissom/base/archive.hpp"
+#include "lissom/model/scene.hpp"
+#include "lissom/sim/report.hpp"
+
+namespace lissom {
+
+/// What wrote a checkpoint, and for which scene. It comes first, with the format's version.
+struct Origin {
+  std::string release, instruction_set;
+  std::vector<Setting> settings;  ///< without those that only say where a run ends and goes
+  std::vector<Setting> contents;  ///< checksums of what its files and arrays gave
+
+  /// Throws InputError for a later version.
+  void keep(Archive& archive);
+};
+
+Origin origin_of(const Scene& scene, const std::string& caller);
+
+/// Throws InputError, which names what differs in the scenes, unless nothing does.
+void refuse_changes(const Origin& stored, const Origin& present);
+
+/// All that frames and the summary read.
+void keep_report(Archive& archive, const Model& model, StepReport& report);
+
+/// A checkpoint is due after the first step, and then after a second of work. One that is cheap comes sooner.
+class CheckpointSchedule {
+ public:
+  bool is_due() const { return std::chrono::steady_clock::now() >= due_; }
+  void note_checkpoint(double seconds);
+
+ private:
+  std::chrono::steady_clock::time_point due_;
+};
+
+}  // namespace lissom
