@@ -195,6 +195,7 @@ const std::string busy_film = R"(bodies:
     mesh: {sheet: {size: [1, 1], cells: [2, 2]}}
     material: {young: 1e9, poisson: 0.3, density: 1000, thickness: 1e-4}
     limiter: {cap: 0.1}
+contact: {colliders: [{normal: [1, 1, 0], touching: true}]}
 solver: {dt: 0.1}
 simulation: {steps: 10}
 )";
@@ -204,7 +205,8 @@ const Texts film_changes = {"bodies.f.mesh.sheet.size.0=2",      "bodies.f.mesh.
                             "bodies.f.material.wrinkling=never", "bodies.f.material.bending=0",
                             "bodies.f.material.damping=1",       "bodies.f.material.model=smith",
                             "bodies.f.limiter.kind=projection",  "bodies.f.limiter.cap=0.2",
-                            "bodies.f.limiter.compress_cap=0.2", "bodies.f.limiter.softness=0.1"};
+                            "bodies.f.limiter.compress_cap=0.2", "bodies.f.limiter.softness=0.1",
+                            "bodies.f.mesh.sheet.radius=1",      "contact.colliders.0.touching=false"};
 
 const std::string busy_bond = R"(bodies:
   - name: f
@@ -242,6 +244,7 @@ const Texts in_place_changes = {"bodies.t.mesh.vertices=[[0,0,0],[1,0,0],[0,1,0]
                                 "bodies.t.rest_positions=[[0,0,0],[1,0,0],[0,1,0],[0,0,2]]",
                                 "bodies.t.positions=[[0,0,0],[1,0,0],[0,1,0],[0,0,2]]",
                                 "selectors.corner.indices=[1]",
+                                "selectors.corner.side=+x",
                                 "contact.colliders.0.vertices=[[5,0,0],[6,0,0],[5,1,1],[6,1,0]]",
                                 "contact.colliders.0.elements=[[0,1,3],[0,3,2]]"};
 

@@ -40,6 +40,18 @@ Mesh box_of(const Node& box) {
   return make_box(box["size"].vector(), {Index(cells.x), Index(cells.y), Index(cells.z)});
 }
 
+/// Wraps a sheet of this length round the z axis, with its front outward.
+void wrap(Mesh& sheet, double length, const Node& key) {
+  const double radius = key.number(), round = 2 * std::numbers::pi * radius;
+  if (length >= round) {
+    key.fail(
+        fmt::format("the sheet is {:g} long and the way round is {:g}, so its ends would meet; shorten it",
+                    length, round));
+  }
+  for (Vec3& point : sheet.vertices)
+    point = {radius * std::cos(point.x / radius), radius * std::sin(point.x / radius), point.y};
+}
+
 Mesh sheet_of(const Node& sheet, Body::Kind kind) {
   if (kind == Body::Kind::solid)
     sheet.fail("a sheet has no volume, so it cannot be a solid; give the body 'kind: film', or use a box");
@@ -49,7 +61,9 @@ Mesh sheet_of(const Node& sheet, Body::Kind kind) {
     sheet["cells"].fail(fmt::format("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells",
                                     triangles, max_sheet_triangles));
   }
-  return make_sheet({size[0].number(), size[1].number()}, {cells[0].integer(), cells[1].integer()});
+  Mesh mesh = make_sheet({size[0].number(), size[1].number()}, {cells[0].integer(), cells[1].integer()});
+  if (const Node* radius = sheet.find("radius")) wrap(mesh, size[0].number(), *radius);
+  return mesh;
 }
 
 void refuse_flat_faces(const Mesh& mesh, const Node& body) {

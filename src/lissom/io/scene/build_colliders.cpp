@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lissom/contact/scales.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 bool reads(const std::string& kind, const std::string& key) {
   static const std::map<std::string, std::vector<std::string>> keys{
-      {"plane", {"normal", "offset"}},
+      {"plane", {"normal", "offset", "touching"}},
       {"sphere", {"center", "radius", "outside"}},
       {"capsule", {"from", "to", "radius"}},
       {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
@@ -54,12 +55,29 @@ Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& 
   return mesh;
 }
 
-void read_shape(const Node& entry, const std::filesystem::path& folder, Collider& collider, Notes& notes) {
+/// That of the plane which lies just out of contact's range below all bodies.
+double touching_offset(const Node& entry, const Model& model) {
+  if (const Node* offset = entry.given("offset"))
+    offset->fail("'touching: true' places the plane too; leave one of the two out");
+  const Vec3 normal = entry["normal"].direction();
+  double lowest = forever;
+  for (const Body& body : model.bodies) {
+    const double skin = body.kind == Body::Kind::film ? body.film.thickness / 2 : 0;
+    for (Index face = body.faces.begin; face < body.faces.end; ++face) {
+      for (const Index corner : model.faces[face])
+        lowest = std::min(lowest, dot(normal, model.rest[corner]) - skin);
+    }
+  }
+  return lowest - contact_range(model);
+}
+
+void read_shape(const Node& entry, const std::filesystem::path& folder, Collider& collider, Scene& scene) {
   using Shape = Collider::Shape;
   const std::string& kind = entry["kind"].text;
   if (kind == "plane") {
     collider.normal = entry["normal"].direction();
-    collider.offset = entry["offset"].number();
+    collider.offset =
+        entry["touching"].boolean() ? touching_offset(entry, scene.model) : entry["offset"].number();
   } else if (kind == "sphere") {
     collider.shape = entry["outside"].boolean() ? Shape::sphere : Shape::hollow_sphere;
     collider.center = entry["center"].vector();
@@ -71,11 +89,12 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.shape = collider.center == collider.end ? Shape::sphere : Shape::capsule;
   } else {
     collider.shape = Shape::mesh;
-    collider.mesh = placed_mesh(entry, folder, notes);
+    collider.mesh = placed_mesh(entry, folder, scene.notes);
     collider.is_container = !entry["outside"].boolean();
     const Closure closure = closure_of(collider.mesh.vertices, collider.mesh.triangles);
     if (closure == Closure::leaky) {
-      notes.push_back(leak_note(entry[entry.find("path") != nullptr ? "path" : "elements"], collider.mesh));
+      scene.notes.push_back(
+          leak_note(entry[entry.find("path") != nullptr ? "path" : "elements"], collider.mesh));
     } else if (collider.is_container && closure != Closure::closed) {
       entry["outside"].fail(
           "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
@@ -129,7 +148,7 @@ void build_colliders(const Node& contact, const std::filesystem::path& folder, R
     Collider collider{.name = name_of(list, index, names), .origin = entry.origin.text()};
     const auto place = Index(scene.model.contact.colliders.size());
     names.claim(collider.name, "a collider", entry, {{Sensor::Source::Kind::collider, place}});
-    read_shape(entry, folder, collider, scene.notes);
+    read_shape(entry, folder, collider, scene);
     if (entry.find("motion") != nullptr) collider.motion = motion_of(entry, collider, folder, scene);
     if (const Node* friction = entry.find("friction_mu")) collider.friction = friction->number();
     scene.model.contact.colliders.push_back(std::move(collider));

@@ -132,7 +132,8 @@ Key mesh() {
   Key sheet =
       map("sheet", "A rectangle from the origin to size in the plane z = 0, with two triangles a cell.",
           {list("size", "Its edge lengths.", number("", positive, ""), {2, 2}).required(),
-           list("cells", "Its cells along x and y.", integer("", counting, ""), {2, 2}).required()});
+           list("cells", "Its cells along x and y.", integer("", counting, ""), {2, 2}).required(),
+           number("radius", positive, "Wraps it round the z axis, from the x axis and facing outward.")});
   return map("mesh", "The rest shape.",
              {text("path", "A mesh file, from the scene's folder: of tets for a solid."), std::move(box),
               std::move(sheet), points("vertices", "The points of a mesh that is given in place."),
@@ -297,13 +298,16 @@ Key selectors() {
           {text("body", "Picks from this body alone; all of it without a shape."), std::move(box),
            std::move(sphere), text("path", "A file with a closed surface, from the scene's folder."),
            text("group", "A named group of the mesh file."),
+           choice("side", "The face, edge or corner that lies furthest this way.",
+                  {"-x", "+x", "-y", "+y", "-z", "+z"}),
            make(Type::array, "indices", "Vertices from 0, in its body or else through all bodies."),
            list("points", "Places, in the placed rest shape, at which to mark a rigid body.", vector("", ""),
                 {.low = 1})});
   selector.range = {.low = 1};
   return make(Type::named, "selectors", "Sets of vertices, by name.", any,
               {std::move(selector)
-                   .at_most_one_of({{"box"}, {"sphere"}, {"path"}, {"group"}, {"indices"}, {"points"}})
+                   .at_most_one_of(
+                       {{"box"}, {"sphere"}, {"path"}, {"group"}, {"side"}, {"indices"}, {"points"}})
                    .short_for("path")})
       .or_else("{}");
 }
@@ -420,6 +424,7 @@ Key colliders() {
            number("friction_mu", not_negative, "Its own friction coefficient, which wins over any other."),
            vector("normal", "A plane's normal, towards the bodies.").or_else("[0, 0, 1]"),
            number("offset", any, "A plane's distance from the origin, along its normal.").or_else("0"),
+           boolean("touching", "In place of an offset: the plane lies against the bodies.").or_else("false"),
            vector("center", "A sphere's centre.").or_else("[0, 0, 0]"),
            number("radius", positive, "A sphere's or a capsule's radius.").or_else("1"),
            boolean("outside", "false keeps bodies inside a sphere, a box or a closed mesh.").or_else("true"),

@@ -6,6 +6,7 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/impacts.hpp"
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/locking.hpp"
 #include "lissom/io/scene/read_document.hpp"
@@ -47,6 +48,7 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
   if (const Node* output = root.find("output")) scene.output = folder / output->text;
 
   note_idle_keys(root, scene);
+  note_blunt_impacts(scene);
   drop_repeats(scene.notes);
   for (UnitDoubt& doubt : unit_doubts(scene.model)) {
     if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));

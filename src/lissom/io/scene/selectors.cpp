@@ -66,6 +66,29 @@ Mesh enclosing_surface(Mesh mesh, const Node& path, Notes& notes) {
   return mesh;
 }
 
+/// How far along an axis each vertex may lie off a flat face and still belong to it: a tenth of the mean
+/// extent of its elements. Meshers that round a sharp edge stay within that, and the next layer does not.
+std::vector<double> slack_along(int axis, const PlacedBody& body) {
+  const Field& points = body.mesh.vertices;
+  std::vector<double> slack(points.size()), counts(points.size());
+  const auto add = [&](std::span<const Index> corners) {
+    double low = forever, high = -forever;
+    for (const Index corner : corners) {
+      low = std::min(low, points[corner][axis]);
+      high = std::max(high, points[corner][axis]);
+    }
+    for (const Index corner : corners) {
+      slack[corner] += high - low;
+      counts[corner] += 1;
+    }
+  };
+  for (const Tet& tet : body.mesh.tets) add(tet);
+  for (const Triangle& triangle : body.mesh.triangles) add(triangle);
+  for (std::size_t i = 0; i < slack.size(); ++i)
+    slack[i] = std::max(body.margin, 0.1 * slack[i] / std::max(counts[i], 1.0));
+  return slack;
+}
+
 }  // namespace
 
 Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBody> bodies,
@@ -79,12 +102,66 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
         *indices, only_body_.empty() ? bodies : bodies.subspan(body_named(node["body"], bodies), 1));
     return;
   }
+  if (const Node* side = node.find("side")) {
+    pick_side(side->text, bodies);
+    return;
+  }
   is_whole_ = node.children.size() == 1 && !only_body_.empty();
   read_shape(root, folder, notes);
   for (const PlacedBody& body : bodies) {
     if (reaches(body)) pick_from(body);
   }
   if (vertices_.empty()) fail_empty(bodies);
+  if (node.find("box") != nullptr) note_near_misses(bodies, notes);
+}
+
+void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bodies) {
+  const int axis = side[1] - 'x';
+  const double sign = side[0] == '-' ? -1 : 1;
+  double furthest = -forever;
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body)) continue;
+    for (const Vec3& point : body.mesh.vertices) furthest = std::max(furthest, sign * point[axis]);
+  }
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body)) continue;
+    const std::vector<double> slack = slack_along(axis, body);
+    for (Index vertex = 0; vertex < Index(slack.size()); ++vertex) {
+      if (furthest - sign * body.mesh.vertices[vertex][axis] <= slack[vertex])
+        vertices_.push_back(body.first_vertex + vertex);
+    }
+  }
+}
+
+// Only a box that has picked a flat face of a solid is in doubt: any other passes close to some vertex.
+void Selector::note_near_misses(std::span<const PlacedBody> bodies, Notes& notes) const {
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body) || body.kind != Body::Kind::solid) continue;
+    const Field& points = body.mesh.vertices;
+    const std::vector<Index> picked = inside(points, body.margin);
+    Bounds face;
+    for (const Index vertex : picked) face.include(points[vertex]);
+    const auto is_flat = [&](int axis) { return face.size()[axis] <= 2 * body.margin; };
+    if (picked.empty() || int(is_flat(0)) + int(is_flat(1)) + int(is_flat(2)) != 1) continue;
+    const int axis = is_flat(0) ? 0 : is_flat(1) ? 1 : 2;
+    const std::vector<double> slack = slack_along(axis, body);
+    Field flattened = points;
+    for (Vec3& point : flattened) point[axis] = points[picked[0]][axis];
+    int missed = 0;
+    double worst = 0;
+    for (const Index vertex : inside(flattened, body.margin)) {
+      const double off = std::abs(points[vertex][axis] - flattened[vertex][axis]);
+      if (off > slack[vertex] || std::ranges::binary_search(picked, vertex)) continue;
+      ++missed;
+      worst = std::max(worst, off);
+    }
+    if (missed == 0) continue;
+    notes.push_back(fmt::format(
+        "{} picks a flat face of body '{}', but leaves out {} that {} up to {:.2g} off it; if that is not "
+        "meant, widen the box in {}, or pick the face with the key 'side'",
+        node_->label(), body.name, missed == 1 ? "a vertex" : fmt::format("{} vertices", missed),
+        missed == 1 ? "lies" : "lie", worst, "xyz"[axis]));
+  }
 }
 
 void Selector::pick_from(const PlacedBody& body) {
