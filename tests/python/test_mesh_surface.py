@@ -89,6 +89,15 @@ def test_a_tiny_surface_far_from_the_origin_is_decimated_and_meets_a_count(mesh)
     assert "count" not in messages
 
 
+def test_each_try_at_a_count_is_printed(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "box.obj", box())
+    assert main(["mesh", "box.obj", "--out", "box.msh", "--json", "--tets", "150"]) == 0
+    printed = capfd.readouterr()
+    summary = json.loads(printed.out)
+    assert f"--edge {summary['edge']:.4g} gives {summary['tets']} tets" in printed.err
+
+
 def test_a_cavity_stays_empty(mesh):
     filled = np.ones((3, 3, 3))
     filled[1, 1, 1] = 0

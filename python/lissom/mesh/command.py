@@ -183,7 +183,12 @@ def _fill_surface(source: Path, flags: argparse.Namespace) -> None:
     settings = Settings(flags.envelope, flags.decimate, flags.seed, _cores(flags.threads), flags.time_limit)
     try:
         if flags.tets:
-            filling = fill_to_count(surface, flags.tets, settings)
+            filling = fill_to_count(
+                surface,
+                flags.tets,
+                settings,
+                lambda one: _note(flags, "--edge {edge:.4g} gives {tets} tets".format(**one.statistics)),
+            )
         else:
             filling = fill(surface, flags.edge or surface.diagonal / 20, settings)
     except (InputError, RunError) as error:

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,7 +103,9 @@ def fill(surface: Shape, edge: float, settings: Settings) -> Filling:
     )
 
 
-def fill_to_count(surface: Shape, tets: int, settings: Settings) -> Filling:
+def fill_to_count(
+    surface: Shape, tets: int, settings: Settings, on_try: Callable[[Filling], None]
+) -> Filling:
     """The nearest of a few tries. Where the envelope and not the edge sets the count, it may be far off."""
     volume, area = volume_to_fill(surface), surface.facts["area"]
     # A shape thinner than the edge is one layer: three tets on a triangle of sqrt(3) / 4 on either side.
@@ -112,6 +115,7 @@ def fill_to_count(surface: Shape, tets: int, settings: Settings) -> Filling:
     while len(tries) < MOST_TRIES:
         edge = min(edge, surface.diagonal)
         tries.append(fill(surface, edge, settings))
+        on_try(tries[-1])
         share = tries[-1].statistics["tets"] / tets
         if abs(share - 1) <= COUNT_TOLERANCE or (share > 1 and edge == surface.diagonal):
             break
