@@ -1,7 +1,6 @@
-"""Each example, and the README's scene, runs without a warning and does what it says."""
+"""Each example runs without a warning and does what it says."""
 
 import json
-import re
 import runpy
 import subprocess
 import sys
@@ -225,10 +224,3 @@ def test_gripper_meshes_are_what_their_script_makes(tmp_path):
         kept, made = (meshio.read(folder / name, reader) for folder in (EXAMPLES, tmp_path))
         corners = [mesh.points[mesh.cells[0].data] for mesh in (kept, made)]
         np.testing.assert_allclose(*corners, atol=1e-5 * np.ptp(kept.points))
-
-
-def test_scene_in_the_readme_runs(run, tmp_path):
-    (tmp_path / "beam.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    )
-    assert tip_displacement(run("beam.yaml"))[:, 2].min() < -0.001

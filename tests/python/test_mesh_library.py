@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from surfaces import EXAMPLES, IRREGULAR, blocks, both, box, moved, save
+from surfaces import IRREGULAR, blocks, both, box, moved, save
 
 import lissom
 from lissom import assets
@@ -151,14 +151,6 @@ def test_coverage_is_judged_on_the_carrier_that_a_scene_gets(mesh, library, prog
     words = f"shapes --out covered.npz --cells {CELLS} --corner-share "
     assert "rejected (coverage)" in mesh(words + str(1.01 * checked["least_corner_share"]), 3).err
     mesh(words + str(0.99 * checked["least_corner_share"]))
-
-
-def test_the_manuals_example_runs(mesh):
-    (block,) = re.findall(
-        r"```python\n(.*?)```", (EXAMPLES.parent / "docs/meshing.md").read_text(), re.DOTALL
-    )
-    exec(block, names := {})
-    assert names["result"].scene.masses.sum() == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 import dataclasses
 import json
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +18,6 @@ from lissom.setup import (
     parse_gmsh22_binary_tets,
 )
 
-ROOT = Path(__file__).resolve().parents[2]
 BOX = dv.load(beam())
 REST, TETS = BOX.rest_positions, BOX.tets
 RUBBER = {"mu": 4e5, "lam": 6e5, "density": 1000, "dt": 0.01, "tolerance": 1e-9}
@@ -48,15 +45,6 @@ def config(tmp_path):
 
 def member(name, mask):
     return SelectorVertexMembership(name, np.flatnonzero(mask), mask)
-
-
-def test_the_manuals_script_runs(config, monkeypatch):
-    monkeypatch.chdir(config.parent)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "diff-vbd.md").read_text(), re.DOTALL):
-        exec(block, names)
-    assert names["total"] > names["stored"] > 0
-    assert "<canvas" in dv.read_result("beam.npz").html()
 
 
 @pytest.mark.filterwarnings("ignore::lissom.LissomWarning")

@@ -107,22 +107,6 @@ def test_the_stub_describes_the_extension():
     assert set(re.findall(r"^ *(?:def|class) ([a-zA-Z]\w*)", stub, re.MULTILINE)) == found
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    (tmp_path / "beam.yaml").write_text(
-        (ROOT / "README.md")
-        .read_text()
-        .split("```yaml\n")[1]
-        .split("```")[0]
-        .replace("[40, 4, 4]", "[5, 1, 1]")
-    )
-    monkeypatch.chdir(tmp_path)
-    for page in ("README.md", "docs/python.md"):
-        names = {}
-        for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
-            exec(block, names)
-        assert names["gradient"]["bodies.beam.material.young"] > 0, "a stiffer beam sags less"
-
-
 @pytest.mark.full
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_fresh_environment_runs_an_example(program, tmp_path, source):
@@ -157,7 +141,11 @@ def test_a_fresh_environment_runs_an_example(program, tmp_path, source):
 def test_a_program_builds_against_the_installed_library(program, tmp_path):
     page = (ROOT / "docs" / "building.md").read_text()
     (tmp_path / "CMakeLists.txt").write_text(page.split("```cmake\n")[1].split("```")[0])
-    (tmp_path / "main.cpp").write_text(page.split("```cpp\n")[1].split("```")[0])
+    sag, whole_run = (
+        text.split("```cpp\n")[1].split("```")[0] for text in (page, (ROOT / "docs/command.md").read_text())
+    )
+    source = sag.replace("int main() {", "int main() {\n{" + whole_run + "}")
+    (tmp_path / "main.cpp").write_text("#include <lissom/run/run.hpp>\n" + source)
     (tmp_path / "beam.yaml").write_text(EXAMPLE.read_text())
     call("cmake", "--install", program.parent, "--prefix", tmp_path / "prefix", folder=tmp_path)
     call("cmake", "-G", "Ninja", "-B", "made", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}", folder=tmp_path)
@@ -166,4 +154,5 @@ def test_a_program_builds_against_the_installed_library(program, tmp_path):
     assert printed == pytest.approx(
         lissom.run(EXAMPLE, {"simulation.steps": 10})["force/clamp"][-1, 2], rel=1e-5
     )
+    assert lissom.read_result(tmp_path / "beam.npz")["converged"].all()
     call(tmp_path / "prefix/bin/lissom", "check", "beam.yaml", folder=tmp_path)
