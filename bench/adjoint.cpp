@@ -6,22 +6,15 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include <chrono>
 #include <nlohmann/json.hpp>
 
 #include "lissom/adjoint/recording.hpp"
+#include "lissom/base/stopwatch.hpp"
 #include "lissom/io/scene/load_scene.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
 namespace {
-
-template <class Work>
-double seconds_of(const Work& work) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-}
 
 nlohmann::json measure(const Scene& scene, Storage storage) {
   const Model& model = scene.model;

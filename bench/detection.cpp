@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "lissom/base/stopwatch.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/step_guard.hpp"
 #include "lissom/geometry/box.hpp"
@@ -24,9 +24,7 @@ constexpr double kept = 0.1;
 
 template <class Work>
 double milliseconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return 1e3 * seconds_of(work);
 }
 
 struct Scene {

@@ -37,8 +37,8 @@ class Loaded:
     def selections(self) -> dict[str, Indices]: ...
     def rigids(self) -> list[tuple[int, Indices]]:
         """The first of each one's four corners, and its riders, of which the last is its centre."""
-    def carriers(self) -> list[tuple[int, int, int, Indices, Indices, Floats, float]]:
-        """Of each: the body, where the corners begin and end, the cells, J as two arrays, the weight."""
+    def carriers(self) -> list[tuple[int, int, int, Indices, Indices, Floats, float, bool]]:
+        """Of each: the body, where its corners begin and end, the cells, J as two arrays, weight, reset."""
     def with_fitted_corners(self, values: Floats, /) -> Floats:
         """Corrects the corners' rows until they nearly give the carried vertices', and then carries those."""
     def potential(self, positions: Floats, previous: Floats, /) -> tuple[float, Floats]: ...

@@ -22,6 +22,7 @@ class Carrier:
     weights: Floats  #: (vertices, 8): its entries there, which sum to 1
     _rows: slice  # of the corners, in the whole model
     _energy_weight: float
+    _resets: bool = False
 
     def carry(self, values: ArrayLike) -> Floats:
         """J times the corners' positions or velocities: (..., corners, 3) gives (..., vertices, 3)."""

@@ -215,10 +215,7 @@ class Gradient(Mapping[str, Any]):
         """A tet's constants follow its own value alone, so one pair of loads shows how all of them do."""
         if keys[-1] == "density":
             self._refuse_mass_weights(keys)
-            entry = self.scene._tree["bodies"][keys[1]].get("carrier", {})
-            if self._body(keys).carrier and entry.get(
-                "reset", entry["energy"] == "tets" and "weight" not in entry
-            ):
+            if (carrier := self._body(keys).carrier) and carrier._resets:
                 raise _Refusal(
                     "the carrier's reset follows each tet's mass; give one density, or reset: false"
                 )

@@ -126,8 +126,10 @@ class Scene:
     @cached_property
     def bodies(self) -> Mapping[str, Body]:
         carriers = {
-            body: Carrier(self._loaded.rest()[first:end], cells, indices, weights, slice(first, end), weight)
-            for body, first, end, cells, indices, weights, weight in self._loaded.carriers()
+            body: Carrier(
+                self._loaded.rest()[first:end], cells, indices, weights, slice(first, end), weight, resets
+            )
+            for body, first, end, cells, indices, weights, weight, resets in self._loaded.carriers()
         }
         return {
             name: Body(name, kind, slice(*ends[:2]), slice(*ends[2:]), carriers.get(i))

@@ -109,7 +109,7 @@ nb::list carriers_of(const Loaded& loaded) {
     }
     list.append(nb::make_tuple(carrier.body, carrier.corners.begin, carrier.corners.end,
                                array_of<Index>(std::move(cells)), array_of<Index>(std::move(indices)),
-                               array_of(std::move(weights)), carrier.options.weight));
+                               array_of(std::move(weights)), carrier.options.weight, carrier.options.resets));
   }
   return list;
 }

@@ -9,10 +9,6 @@ namespace {
 using Real = Pack<double>;
 using Matrix = Matrix3<Real>;
 
-LISSOM_INLINE Real contract(const Matrix& a, const Matrix& b) {
-  return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z);
-}
-
 // With F the deformation and D the dual's gradient, dual . gradient is the volume times the energy's slope
 // along D. That depends only on F^T F and on its rate G = F^T D + D^T F, and on the determinant and its rate.
 template <class Law>

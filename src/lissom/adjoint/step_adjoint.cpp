@@ -202,8 +202,7 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
 void StepAdjoint::reverse_resets(const Loading& loading, const Field& solved, Field& by_position) {
   if (resets_.empty()) return;
   Field free(solved.size(), {1, 1, 1});
-  for_each_hold(model_, loading, Field(solved.size()),
-                [&](std::size_t, Index vertex, const Vec3& axes) { free[vertex] -= axes; });
+  hold_axes(model_, loading, free);
   resets_.reverse(free, solved, by_position);
 }
 

@@ -39,8 +39,6 @@ void add_by_modulus(const Material& material, double factor, double work, TetCon
   carrier.inversion_factor += std::max(material.mu, material.lam) * work;
 }
 
-double contract(const Mat3& a, const Mat3& b) { return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z); }
-
 // From a cell's edges to F, and from a stress to the derivative by the edges. The laws are isotropic, so F
 // may stay in the grid's axes.
 Mat3 per_length(const Vec3& inverse_size, const Mat3& edges) {

@@ -9,10 +9,6 @@
 
 namespace lissom {
 
-inline bool has_films(const Model& model) {
-  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
-}
-
 /// The stretch stiffness of the layer that wrinkles, and that of the limiter's, which may be zero.
 double membrane_stiffness(const FilmMaterial& film);
 double limiter_stiffness(const FilmMaterial& film);

@@ -25,16 +25,11 @@ CarrierEnergy::Sums carried_energy(const Model& model, const Field& position, co
 
 BendingEnergy bending_energy(const Model& model, const Field& position, const Field& start,
                              double inverse_dt) {
-  if (std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) == 0) return {};
-  Field free(position.size(), {1, 1, 1}), gradient(position.size());
-  for (const Fixture& fixture : model.fixtures) {
-    for (const Index vertex : fixture.vertices) {
-      for (int axis = 0; axis < 3; ++axis) free[vertex][axis] *= fixture.components[axis] ? 0 : 1;
-    }
-  }
+  if (!has_films(model)) return {};
+  Field gradient(position.size());
   const Topology topology(model);
   Bending bending(model, topology);
-  bending.hold(free);
+  bending.hold(free_axes(model));
   bending.begin_step(start, inverse_dt);
   return bending.evaluate(position, gradient);
 }

@@ -3,16 +3,12 @@
 #include <map>
 #include <set>
 
+#include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom {
 namespace {
-
-Triangle sorted(Triangle corners) {
-  std::ranges::sort(corners);
-  return corners;
-}
 
 // Corner 3 t + k is the start of that side. Those at one vertex are joined across every edge that is not cut.
 DisjointSets fans_of(std::span<const Triangle> triangles, std::span<const SidePair> cuts) {

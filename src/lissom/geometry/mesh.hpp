@@ -47,6 +47,13 @@ inline Bounds bounds_of(std::span<const Vec3> points) {
   return bounds;
 }
 
+/// Along the axes that are the rows of `to_axes`.
+inline Bounds bounds_along(const Mat3& to_axes, std::span<const Vec3> points) {
+  Bounds bounds;
+  for (const Vec3& point : points) bounds.include(to_axes * point);
+  return bounds;
+}
+
 /// The three edges that leave a tet's first corner, as columns.
 inline Mat3 edge_matrix(std::span<const Vec3> points, const Tet& tet) {
   const Vec3& first = points[tet[0]];

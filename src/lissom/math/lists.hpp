@@ -7,6 +7,13 @@
 
 namespace lissom {
 
+/// Sorts the items, and keeps one of each.
+template <class Item>
+void keep_distinct(std::vector<Item>& items) {
+  if (!std::ranges::is_sorted(items)) std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
 /// Many lists of indices in one array.
 struct Lists {
   std::vector<std::size_t> first{0};  ///< list i is items[first[i]] up to items[first[i + 1]]

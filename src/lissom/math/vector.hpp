@@ -123,6 +123,12 @@ LISSOM_INLINE S trace(const Matrix3<S>& a) {
   return a.x.x + a.y.y + a.z.z;
 }
 
+/// The sum of the products of like entries, A : B.
+template <class S>
+LISSOM_INLINE S contract(const Matrix3<S>& a, const Matrix3<S>& b) {
+  return dot(a.x, b.x) + dot(a.y, b.y) + dot(a.z, b.z);
+}
+
 /// The sum of the squared entries.
 template <class S>
 LISSOM_INLINE S squared_norm(const Matrix3<S>& a) {

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "lissom/math/lists.hpp"
+
 namespace lissom {
 namespace {
 
@@ -17,27 +19,19 @@ Place corner_of(const Place& cell, int k) {
   return {cell[0] + (k & 1), cell[1] + (k >> 1 & 1), cell[2] + (k >> 2)};
 }
 
-void keep_distinct(std::vector<Place>& places) {
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
-}
-
 Index index_of(const std::vector<Place>& places, const Place& place) {
   return Index(std::ranges::lower_bound(places, place) - places.begin());
 }
 
-Bounds bounds_along(const Model& model, const Body& body, const Mat3& axes) {
-  Bounds bounds;
-  for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
-    bounds.include(transposed(axes) * model.rest[vertex]);
-  return bounds;
+std::span<const Vec3> rest_of(const Model& model, const Body& body) {
+  return std::span(model.rest).subspan(body.vertices.begin, body.vertices.size());
 }
 
 // A body in the coordinates of a grid, with its own numbering.
 class GriddedBody {
  public:
   GriddedBody(const Model& model, const Body& body, const CarrierGrid& grid) : counts_(grid.counts) {
-    const Bounds bounds = bounds_along(model, body, grid.axes);
+    const Bounds bounds = bounds_along(transposed(grid.axes), rest_of(model, body));
     origin = bounds.min;
     for (int axis = 0; axis < 3; ++axis) cell_size[axis] = bounds.size()[axis] / counts_[axis];
     for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
@@ -180,7 +174,7 @@ void add_ballast(const Carrier& carrier, std::vector<double>& mass) {
 }  // namespace
 
 CarrierGrid fit_grid(const Model& model, Index body, const Mat3& axes, Energy energy, Index cells) {
-  const Vec3 size = bounds_along(model, model.bodies[body], axes).size();
+  const Vec3 size = bounds_along(transposed(axes), rest_of(model, model.bodies[body])).size();
   CarrierGrid best{axes}, grid{axes};
   double least_miss = forever;
   const auto keeps_too_many = [&](double edge) {
@@ -238,8 +232,7 @@ void hold_carried(Model& model) {
         held.push_back(vertex);
       }
     }
-    std::ranges::sort(held);
-    held.erase(std::unique(held.begin(), held.end()), held.end());
+    keep_distinct(held);
     if (held != fixture.vertices) fixture.stand_ins = std::move(held);
   }
 }

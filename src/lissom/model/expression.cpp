@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "lissom/base/error.hpp"
+#include "lissom/base/text.hpp"
 
 namespace lissom {
 namespace {
@@ -63,7 +64,6 @@ double look_up(const std::vector<double>& table, double time) {
   return std::lerp(table[2 + row], table[3 + row], place - double(row));
 }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_name_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 /// Recursive descent, with one function for each level of precedence.

@@ -123,4 +123,17 @@ Pose Model::pose_of(const Rigid& rigid, const Field& position) const {
   return {turn, position[rigid.center()] - turn * rest[rigid.center()]};
 }
 
+void Fixture::hold(Field& free) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!components[axis]) continue;
+    for (const Index vertex : held()) free[vertex][axis] = 0;
+  }
+}
+
+Field free_axes(const Model& model) {
+  Field free(model.rest.size(), {1, 1, 1});
+  for (const Fixture& fixture : model.fixtures) fixture.hold(free);
+  return free;
+}
+
 }  // namespace lissom

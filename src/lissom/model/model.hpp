@@ -48,6 +48,8 @@ struct Fixture {
 
   /// What it moves, and where its reaction is.
   const std::vector<Index>& held() const { return stand_ins.empty() ? vertices : stand_ins; }
+  /// Zeroes the axes that it holds, in a field that is 1 on each free axis.
+  void hold(Field& free) const;
 };
 
 /// A mass and a force, each a total that the vertices share.
@@ -128,5 +130,12 @@ struct Model {
   /// The rigid motion that has taken a rigid to this position.
   Pose pose_of(const Rigid& rigid, const Field& position) const;
 };
+
+inline bool has_films(const Model& model) {
+  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
+}
+
+/// 1 on each axis that no fixture holds before any release, and 0 elsewhere.
+Field free_axes(const Model& model);
 
 }  // namespace lissom

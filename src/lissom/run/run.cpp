@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
-
+#include "lissom/base/stopwatch.hpp"
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/math/threads.hpp"
 #include "lissom/run/checkpoint.hpp"
@@ -14,13 +13,6 @@
 
 namespace lissom {
 namespace {
-
-template <class Work>
-double seconds_of(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 template <class Callback, class... Arguments>
 void tell(const Callback& callback, const Arguments&... arguments) {

@@ -70,9 +70,7 @@ void set_loads(const Loading& loading, const State& state, double inverse_dt, do
     }
   }
   for (const Carrier& carrier : model.carriers) carrier.gather(anchors.stiffness);
-  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
-    for (const Index vertex : model.fixtures[fixture].held()) anchors.free[vertex][axis] = 0;
-  });
+  hold_axes(model, loading, anchors.free);
   potential.terms.clear();
   for (std::size_t i = 0; i < model.pressures.size(); ++i) {
     if (loading.pressures[i] == 0) continue;
@@ -155,6 +153,12 @@ Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(
   if (!fixture.turn) return;
   turn_ = lissom::rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
   center_ = fixture.turn->center;
+}
+
+void hold_axes(const Model& model, const Loading& loading, Field& free) {
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    if (loading.fixtures[i].holds) model.fixtures[i].hold(free);
+  }
 }
 
 void place_fixtures(const Model& model, const Loading& loading, Field& position) {

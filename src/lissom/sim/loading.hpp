@@ -53,6 +53,9 @@ class Placement {
   Vec3 center_, travel_;
 };
 
+/// Zeroes the axes that the fixtures hold under this loading.
+void hold_axes(const Model& model, const Loading& loading, Field& free);
+
 /// Puts the held axes where their fixtures have them.
 void place_fixtures(const Model& model, const Loading& loading, Field& position);
 

@@ -25,12 +25,7 @@ Rollout::Rollout(const Model& model, SolverOptions options, State start)
 void Rollout::set_corners(const Field& position, const Field& velocity) {
   if (position.size() != model_.rest.size() || velocity.size() != position.size())
     throw InputError("the positions and the velocities must have a row for each vertex");
-  Field free(position.size(), {1, 1, 1});
-  for (const Fixture& fixture : model_.fixtures) {
-    for (const Index vertex : fixture.held()) {
-      for (int axis = 0; axis < 3; ++axis) free[vertex][axis] *= fixture.components[axis] ? 0 : 1;
-    }
-  }
+  const Field free = free_axes(model_);
   State next = state();
   next.accelerations.clear();
   next.grips.clear();

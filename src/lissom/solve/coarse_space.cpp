@@ -11,22 +11,16 @@ using Cell = std::array<Index, 3>;
 
 constexpr double vertices_per_cell_edge = 2.6;
 
-Bounds bounds_along(const Mat3& to_grid, const Field& rest, std::span<const Index> vertices) {
-  Bounds bounds;
-  for (const Index vertex : vertices) bounds.include(to_grid * rest[vertex]);
-  return bounds;
-}
-
 // The world's axes, or the part's principal ones where they fit it clearly better.
-Mat3 grid_axes(const Field& rest, std::span<const Index> vertices) {
+Mat3 grid_axes(const Field& points) {
   Vec3 sum;
-  for (const Index vertex : vertices) sum += rest[vertex];
-  const Vec3 mean = sum / double(vertices.size());
+  for (const Vec3& point : points) sum += point;
+  const Vec3 mean = sum / double(points.size());
   Mat3 spread;
-  for (const Index vertex : vertices) spread += outer(rest[vertex] - mean, rest[vertex] - mean);
+  for (const Vec3& point : points) spread += outer(point - mean, point - mean);
   const Mat3 principal = transposed(eigenpairs(spread).vectors);
   const auto volume = [&](const Mat3& axes) {
-    const Vec3 size = bounds_along(axes, rest, vertices).size();
+    const Vec3 size = bounds_along(axes, points).size();
     return size.x * size.y * size.z;
   };
   return volume(principal) < 0.7 * volume(Mat3::identity()) ? principal : Mat3::identity();
@@ -47,10 +41,6 @@ double typical_spacing(const Model& model, const Topology& topology, std::span<c
 }
 
 std::size_t count_corners(std::span<const Index> vertices, std::span<const Cell> cell_of) {
-  const auto keep_distinct = [](std::vector<Cell>& cells) {
-    std::ranges::sort(cells);
-    cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
-  };
   std::vector<Cell> cells, corners;
   for (const Index vertex : vertices) {
     if (cells.empty() || cells.back() != cell_of[vertex]) cells.push_back(cell_of[vertex]);
@@ -84,8 +74,10 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     const std::span<const Index> vertices(all.begin(),
                                           std::ranges::lower_bound(all, model.body_vertex_count()));
     if (model.body_of(all[0]).kind == Body::Kind::rigid || topology.carrier_of[all[0]] >= 0) continue;
-    const Mat3 to_grid = grid_axes(model.rest, vertices);
-    const Bounds bounds = bounds_along(to_grid, model.rest, vertices);
+    Field points;
+    for (const Index vertex : vertices) points.push_back(model.rest[vertex]);
+    const Mat3 to_grid = grid_axes(points);
+    const Bounds bounds = bounds_along(to_grid, points);
     const auto embed = [&](double spacing) {
       for (int axis = 0; axis < 3; ++axis) {
         const double cells = std::clamp(std::round(bounds.size()[axis] / spacing), 1.0, 1e6);

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/io/mesh/text.hpp"
@@ -14,11 +15,6 @@ namespace {
 constexpr double least_quality = 1e-5;
 
 using Triangles = std::vector<Triangle>;
-
-Triangle sorted(Triangle triangle) {
-  std::ranges::sort(triangle);
-  return triangle;
-}
 
 bool is_flat(const Field& points, const Triangle& triangle) {
   return triangle_quality(points, triangle) < least_quality;
@@ -48,7 +44,7 @@ void join(Mending& mending, Index from, Index to) {
 
 /// The other faces on the edge from `first` to `last` are cut in two at `middle`, and the flat one goes.
 void split(Mesh& mesh, Index first, Index middle, Index last) {
-  const Triangle flat = sorted({first, middle, last});
+  const Triangle flat = sorted(Triangle{first, middle, last});
   for (Triangles* list : triangle_lists(mesh)) {
     std::erase_if(*list, [&](const Triangle& face) { return sorted(face) == flat; });
     for (std::size_t i = list->size(); i-- > 0;) {

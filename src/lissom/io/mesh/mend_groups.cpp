@@ -2,6 +2,7 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/io/mesh/text.hpp"
+#include "lissom/math/lists.hpp"
 
 namespace lissom::mesh_io {
 namespace {
@@ -48,11 +49,6 @@ void name_numbered_groups(Draft& draft) {
       "groups of different dimensions share a number, so the lower ones have names such as {}", example));
 }
 
-void sort_without_repeats(std::vector<Index>& indices) {
-  if (!std::ranges::is_sorted(indices)) std::ranges::sort(indices);
-  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
-}
-
 class GroupBuilder {
  public:
   GroupBuilder(const Draft& draft, const Mending& mending)
@@ -60,9 +56,9 @@ class GroupBuilder {
 
   MeshGroup build(const std::string& name, DraftGroup& source) {
     MeshGroup group{as_utf8(name)};
-    sort_without_repeats(source.cells);
+    keep_distinct(source.cells);
     for (const Index cell : source.cells) add_cell(cell, group);
-    sort_without_repeats(group.tets);
+    keep_distinct(group.tets);
     remove_repeated(group.triangles);
     if (source.outer_faces_only) keep_outer(group.triangles);
 
@@ -74,7 +70,7 @@ class GroupBuilder {
       for (const Index cell : source.cells) add_vertices(draft_.corners(cell), group);
     }
     for (const Index vertex : group.vertices) taken_[vertex] = 0;
-    sort_without_repeats(group.vertices);
+    keep_distinct(group.vertices);
     return group;
   }
 

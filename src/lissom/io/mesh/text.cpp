@@ -36,12 +36,6 @@ std::string_view unquoted(std::string_view text) {
                                                                        : text;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
-  return lower;
-}
-
 std::string shown(std::string_view text) {
   constexpr std::size_t longest = 60;
   return '"' + as_utf8(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");

@@ -9,6 +9,8 @@
 
 #include <fmt/core.h>
 
+#include "lissom/base/text.hpp"
+
 namespace lissom::mesh_io {
 
 /// A fault in a file, found by code that does not know where it is reading. A caller adds the place.
@@ -31,7 +33,7 @@ std::string_view trimmed(std::string_view text);
 /// Trimmed, and without the double quotes around it.
 std::string_view unquoted(std::string_view text);
 
-std::string lower_case(std::string_view text);
+using lissom::lower_case;
 
 /// The text in quotes, shortened and made printable, for a message.
 std::string shown(std::string_view text);

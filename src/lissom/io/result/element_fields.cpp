@@ -38,10 +38,6 @@ std::vector<Index> all_indices(std::size_t count) {
   return indices;
 }
 
-bool has_films(const Model& model) {
-  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
-}
-
 std::vector<Array> element_arrays(const Model& model, const Elements& elements,
                                   const std::shared_ptr<const Field>& position, Scalar type) {
   std::vector<Array> arrays;

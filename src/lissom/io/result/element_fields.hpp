@@ -18,8 +18,6 @@ struct Elements {
 /// The indices below `count`.
 std::vector<Index> all_indices(std::size_t count);
 
-bool has_films(const Model& model);
-
 /// `stress` and `strain` (M, 6) and `von_mises` (M,); with faces, in a model that has films, also `tension`
 /// and `minor_tension` (M,). The model and the elements must outlive them.
 std::vector<Array> element_arrays(const Model& model, const Elements& elements,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "lissom/base/text.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 
 namespace lissom {
@@ -11,22 +12,6 @@ constexpr std::string_view signature =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
 constexpr int format_version = 1;
 constexpr double vtk_triangle = 5, vtk_tetra = 10, vtk_hexahedron = 12;
-
-/// Pads the last group if the length is not a multiple of three.
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  char* next = text.data();
-  const auto encode = [&](std::string_view group) {
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < group.size(); ++i) bits |= std::uint8_t(group[i]) << (16 - 8 * i);
-    for (std::size_t i = 0; i <= group.size(); ++i) *next++ = digits[bits >> (18 - 6 * i) & 63];
-  };
-  const std::size_t whole = bytes.size() / 3 * 3;
-  for (std::size_t at = 0; at < whole; at += 3) encode({bytes.data() + at, 3});
-  if (whole < bytes.size()) encode(bytes.substr(whole));
-  return text;
-}
 
 std::string_view vtk_type(Scalar type) {
   if (type == Scalar::float64) return "Float64";

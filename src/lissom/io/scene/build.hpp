@@ -28,6 +28,9 @@ std::vector<const Node*> foreign_body_keys(const Node& body);
 void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                   ReadOutNames& names, Scene& scene);
 
+/// Throws InputError at `key` if any of the body's vertices ride on a rigid. `what` is what they cannot do.
+void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what);
+
 void build_drives(const Node& root, ReadOutNames& names, Scene& scene);
 
 /// The cut that a bond's entry has made in a film.

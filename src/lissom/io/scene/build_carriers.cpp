@@ -65,17 +65,6 @@ CarrierGrid grid_of(const Node& body, Index index, Energy energy, const Model& m
   return fit_grid(model, index, axes, energy, cells.integer());
 }
 
-void refuse_rigids(const Node& entry, const Body& body, const Model& model) {
-  for (const Rigid& rigid : model.rigids) {
-    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
-      continue;
-    entry.fail(
-        fmt::format("some vertices of body '{}' move as one with '{}', so they cannot ride on a carrier too; "
-                    "join the two with a bond",
-                    body.name, rigid.name));
-  }
-}
-
 // Returns how far that has moved a vertex from where it was to start.
 double fit_start(const Carrier& carrier, Model& model) {
   if (model.start.empty()) return 0;
@@ -108,7 +97,7 @@ void fit_velocities(const Node& entry, const Carrier& carrier, Scene& scene) {
 bool build_carrier(const Node& body, Index index, Scene& scene) {
   Model& model = scene.model;
   const Node& entry = body["carrier"];
-  refuse_rigids(entry, model.bodies[index], model);
+  refuse_riders(entry, model.bodies[index], model, "ride on a carrier too; join the two with a bond");
   const CarrierOptions options = options_of(entry, model);
   const Field drawn = model.rest;
   Carrier& carrier = add_carrier(model, index, grid_of(body, index, options.energy, model), options);

@@ -8,11 +8,6 @@ namespace {
 
 constexpr double polyethylene_yield_strain = 0.037;
 
-template <class Choice>
-Choice chosen(const Node& node, std::span<const std::string_view> names) {
-  return Choice(std::ranges::find(names, node.text) - names.begin());
-}
-
 /// `mu` and `lam` are those of the bulk material, as for a solid.
 void read_elasticity(const Node& node, FilmMaterial& film) {
   if (node.find("young") != nullptr) {
@@ -35,7 +30,7 @@ double default_cap(const Node& limiter, const FilmMaterial& film, Notes& notes) 
 
 Limiter limiter_of(const Node& node, const FilmMaterial& film, Notes& notes) {
   const Node* cap = node.find("cap");
-  Limiter limiter{.kind = chosen<Limiter::Kind>(node["kind"], limiter_names),
+  Limiter limiter{.kind = choice_of<Limiter::Kind>(node["kind"], limiter_names),
                   .cap = cap != nullptr ? cap->number() : default_cap(node, film, notes),
                   .compress_cap = node.number_at("compress_cap"),
                   .softness = node["softness"].number()};
@@ -54,7 +49,7 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
   FilmMaterial film{.density = node["density"].number(),
                     .thickness = node["thickness"].number(),
                     .damping = node["damping"].number(),
-                    .wrinkling = chosen<Wrinkling>(node["wrinkling"], wrinkling_names),
+                    .wrinkling = choice_of<Wrinkling>(node["wrinkling"], wrinkling_names),
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
   read_elasticity(node, film);

@@ -85,6 +85,15 @@ Body& build_rigid_surface(const PlacedBody& placed, Scene& scene) {
   return scene.model.add_rigid_surface(placed.name, marked);
 }
 
+void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what) {
+  for (const Rigid& rigid : model.rigids) {
+    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
+      continue;
+    key.fail(fmt::format("some vertices of body '{}' move as one with '{}', so they cannot {}", body.name,
+                         rigid.name, what));
+  }
+}
+
 void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                   ReadOutNames& names, Scene& scene) {
   for (Index index = 0; index < Index(bodies.size()); ++index) {

@@ -5,19 +5,6 @@
 #include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {
-namespace {
-
-void refuse_riders(const Node& key, const Body& body, const Model& model) {
-  for (const Rigid& rigid : model.rigids) {
-    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
-      continue;
-    key.fail(
-        fmt::format("some vertices of body '{}' move as one with '{}', so they cannot each have their own",
-                    body.name, rigid.name));
-  }
-}
-
-}  // namespace
 
 // It may be as tight as one that a run has reached.
 void refuse_overlap(const Node& key, const Model& model) {
@@ -47,13 +34,13 @@ void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
     const Body& body = model.bodies[i];
     if (const std::optional<Field> positions = vertex_values(bodies[i], "positions")) {
       moved = bodies[i].node->find("positions");
-      refuse_riders(*moved, body, model);
+      refuse_riders(*moved, body, model, "each have their own");
       if (model.start.empty()) model.start = model.rest;
       std::ranges::copy(*positions, model.start.begin() + body.vertices.begin);
     }
     const std::optional<Field> velocities = vertex_values(bodies[i], "velocity");
     if (!velocities || scene.solver.is_static) continue;
-    refuse_riders((*bodies[i].node)["velocity"], body, model);
+    refuse_riders((*bodies[i].node)["velocity"], body, model, "each have their own");
     scene.added_velocity.resize(model.rest.size());
     for (Index vertex = 0; vertex < body.vertices.size(); ++vertex)
       scene.added_velocity[body.vertices.begin + vertex] = (*velocities)[vertex] - body.velocity;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lissom/base/text.hpp"
 #include "lissom/math/vector.hpp"
 
 namespace lissom::scene {
@@ -90,7 +91,7 @@ std::optional<double> parse_number(std::string_view text);
 /// true, yes, on or 1, or one of their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
 
-std::string lower_case(std::string_view text);
+using lissom::lower_case;
 
 /// The user's text in quotes, cut short and without control characters.
 std::string in_quotes(std::string_view text);

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::string_view no_break_space = "\u00A0", narrow_space = "\u202F", minus_sign = "\u2212";
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 bool take(std::string_view& text, std::string_view start) {
   const bool is_there = text.starts_with(start);
   if (is_there) text.remove_prefix(start.size());

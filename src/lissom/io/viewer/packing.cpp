@@ -6,23 +6,9 @@
 #include <cmath>
 #include <new>
 
+#include "lissom/base/text.hpp"
+
 namespace lissom {
-namespace {
-
-std::string base64(std::span<const Bytef> bytes) {
-  constexpr char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  text.reserve(bytes.size() / 3 * 4 + 4);
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const std::size_t count = std::min<std::size_t>(3, bytes.size() - at);
-    std::uint32_t group = 0;
-    for (std::size_t i = 0; i < count; ++i) group |= bytes[at + i] << (16 - 8 * i);
-    for (std::size_t i = 0; i < 4; ++i) text += i <= count ? digits[group >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
-
-}  // namespace
 
 std::string pack_bytes(std::span<const std::byte> bytes, std::size_t item_size) {
   const std::size_t count = bytes.size() / item_size;
@@ -36,7 +22,7 @@ std::string pack_bytes(std::span<const std::byte> bytes, std::size_t item_size) 
   std::vector<Bytef> deflated(size);
   constexpr int effort = 4;  // higher levels take several times as long for a few per cent
   if (compress2(deflated.data(), &size, planes.data(), planes.size(), effort) != Z_OK) throw std::bad_alloc();
-  return base64({deflated.data(), size});
+  return base64({reinterpret_cast<const char*>(deflated.data()), size});
 }
 
 void ValueRange::include(double value) {

@@ -9,6 +9,7 @@
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/io/viewer/npz_reader.hpp"
 #include "lissom/io/viewer/packing.hpp"
+#include "lissom/math/lists.hpp"
 #include "lissom/model/motion.hpp"
 
 namespace lissom {
@@ -96,8 +97,7 @@ std::vector<Index> edges_of_cells(const std::vector<Index>& corners) {
       if ((i & along) == 0) edges.push_back({corners[i], corners[i + along]});
     }
   }
-  std::ranges::sort(edges);
-  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  keep_distinct(edges);
   std::vector<Index> ends;
   for (const auto& edge : edges) ends.insert(ends.end(), edge.begin(), edge.end());
   return ends;

@@ -10,10 +10,6 @@ namespace {
 // Fewer vertices than this are done sooner than another thread can be told of them.
 constexpr std::size_t vertex_grain = 192;
 
-bool has_films(const Model& model) {
-  return std::ranges::count(model.bodies, Body::Kind::film, &Body::kind) > 0;
-}
-
 }  // namespace
 
 template <class Real>

@@ -1,0 +1,73 @@
+#include "lissom/io/scene/key.hpp"
+
+#include "lissom/io/scene/read_document.hpp"
+
+namespace lissom::scene {
+
+const Key* Key::find(std::string_view child) const {
+  if (type != Type::map) return nullptr;
+  const auto found = std::ranges::find(children, child, &Key::name);
+  return found == children.end() ? nullptr : &*found;
+}
+
+std::optional<std::size_t> Key::rival_set(std::string_view child) const {
+  for (std::size_t set = 0; set < rivals.size(); ++set) {
+    if (std::ranges::count(rivals[set], child) > 0) return set;
+  }
+  return std::nullopt;
+}
+
+const Key& Key::variant_for(const Node& map) const {
+  const Node* kind = map.find("kind");
+  if (kind == nullptr) return *this;
+  const auto found = std::ranges::find(variants, lower_case(kind->text), &Key::name);
+  return found == variants.end() ? *this : *found;
+}
+
+bool Key::null_is_absent() const {
+  return !is_required && (!fallback || (!fallback->is_scalar() && fallback->children.empty()));
+}
+
+Key Key::required() && {
+  is_required = true;
+  return std::move(*this);
+}
+
+Key Key::or_else(const std::string& yaml) && {
+  fallback = parse_value(yaml, "default");
+  return std::move(*this);
+}
+
+Key Key::or_null() && {
+  keeps_null = true;
+  return std::move(*this);
+}
+
+Key Key::or_array() && {
+  takes_array = true;
+  return std::move(*this);
+}
+
+Key Key::one_of(std::vector<Names> sets) && {
+  needs_rival = true;
+  return std::move(*this).at_most_one_of(std::move(sets));
+}
+
+Key Key::at_most_one_of(std::vector<Names> sets) && {
+  rivals = std::move(sets);
+  return std::move(*this);
+}
+
+Key Key::short_for(std::string child) && {
+  shorthand = std::move(child);
+  return std::move(*this);
+}
+
+void expand_shorthand(Node& node, const Key& key) {
+  if (key.shorthand.empty() || !node.is_scalar()) return;
+  node.kind = Node::Kind::map;
+  node.set(key.shorthand, make_scalar(node.text, node.origin));
+  node.text.clear();
+}
+
+}  // namespace lissom::scene
