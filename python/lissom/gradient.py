@@ -129,7 +129,14 @@ class Gradient(Mapping[str, Any]):
         ):
             rows = self._body(keys).vertices if keys[0] == "bodies" else slice(None)
             least = float(np.abs(self.scene.rest_positions[rows]).max())
-        return max(least, *map(abs, numbers)) or 1.0
+        return max(least, self._least_of_extra(keys), *map(abs, numbers)) or 1.0
+
+    def _least_of_extra(self, keys: paths.Keys) -> float:
+        """A law's constant that may be zero is added to the shear modulus."""
+        if not paths.LAW_KEYS.get(str(keys[-1])):
+            return 0.0
+        moduli = self.scene._loaded.materials()[self._body(keys).tets, 0]
+        return float(moduli.min()) if len(moduli) else 0.0
 
     def _by_number(self, path: str, value: float, nudge: float) -> float:
         """Loads the scene with the number moved either way, or at a bound of its range one way."""
@@ -219,10 +226,13 @@ class Gradient(Mapping[str, Any]):
                 raise _Refusal(
                     "the carrier's reset follows each tet's mass; give one density, or reset: false"
                 )
-        largest = max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else 0) or 1.0
-        nudges = NUDGE * (values if keys[-1] in ("young", "mu", "density") else largest)
+        largest = (
+            max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else self._least_of_extra(keys)) or 1.0
+        )
+        may_be_zero = paths.LAW_KEYS.get(str(keys[-1]), keys[-1] in ("poisson", "lam", "damping"))
+        nudges = NUDGE * (largest if may_be_zero else values)
         low, high = values - nudges, values + nudges
-        if keys[-1] == "damping":
+        if keys[-1] == "damping" or keys[-1] in paths.LAW_KEYS:
             low = np.maximum(low, 0)
         try:
             minus, plus = (self.scene.with_overrides({path: end})._loaded.materials() for end in (low, high))

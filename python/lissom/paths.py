@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from lissom import _core
 from lissom.errors import InputError, PathError
 from lissom.values import choices
 
@@ -13,7 +14,10 @@ Tree: TypeAlias = dict[str, Any]
 Keys: TypeAlias = tuple[str | int, ...]
 
 ELASTIC = ("young", "poisson", "mu", "lam")
-PER_ELEMENT = (*ELASTIC, "density", "damping")
+LAW_KEYS = _core.law_keys()  # whether each may be zero
+PER_ELEMENT = (*ELASTIC, *LAW_KEYS, "bulk_modulus", "density", "damping")
+# A material's constants are all from one of these.
+ELASTIC_SETS = ({"young", "poisson"}, {"mu", "lam"}, {*LAW_KEYS, "poisson"}, {*LAW_KEYS, "bulk_modulus"})
 PER_VERTEX = ("rest_positions", "positions", "velocity")
 FORMULA_KEYS = ("components", "translate", "degrees", "force", "pressure", "distance", "max_force", "shift")
 
@@ -52,14 +56,17 @@ def keys_of(tree: Tree, path: str) -> Keys:
     return tuple(keys)
 
 
+def _are_rivals(one: str | int, other: str | int) -> bool:
+    both = {one, other}
+    return both <= set().union(*ELASTIC_SETS) and not any(both <= keys for keys in ELASTIC_SETS)
+
+
 def refuse_overlaps(tree: Tree, inputs: list[str]) -> None:
     """A parameter that another displaces would get a gradient, though it has no effect."""
     keys = [keys_of(tree, path) for path in inputs]
     for i, first in enumerate(keys):
         for j, second in enumerate(keys[:i]):
-            are_rivals = first[:-1] == second[:-1] and all(
-                {first[-1], second[-1]} & set(pair) for pair in (ELASTIC[:2], ELASTIC[2:])
-            )
+            are_rivals = first[:-1] == second[:-1] and _are_rivals(first[-1], second[-1])
             if are_rivals or first[: len(second)] == second[: len(first)]:
                 raise InputError(f"{inputs[j]} and {inputs[i]} set the same thing; give one of them")
 
@@ -75,8 +82,19 @@ def written_value(tree: Tree, keys: Keys, path: str) -> Any:
 
 
 def elastic_constants(material: Tree, base: Tree | None = None) -> Tree:
-    """Both pairs of constants. A region takes from `base` the half of a pair that it leaves out."""
+    """Both pairs of constants. A region takes from `base` the half of a pair that it leaves out.
+
+    Where a law's own constants are involved, there are only those that are written or inherited.
+    """
     known = (base or {}) | material
+    if known.keys() & LAW_KEYS:
+        keeps_law = base is not None and known["model"] == base["model"]
+        return material | {
+            key: value
+            for key, value in known.items()
+            if (keeps_law or key in ("density", "damping"))
+            and not any(_are_rivals(key, own) for own in material)
+        }
     if "young" in material or "poisson" in material:
         young, poisson = known["young"], known["poisson"]
         mu = young / (2 * (1 + poisson))
@@ -97,8 +115,8 @@ def implied_value(tree: Tree, keys: Keys) -> Any:
                 return None
             material = elastic_constants(entry["material"])
             if len(rest) == 2 and rest[0] == "regions":
-                return elastic_constants(entry["regions"][rest[1]]["material"], material)[key]
-            return None if rest else material[key]
+                return elastic_constants(entry["regions"][rest[1]]["material"], material).get(key)
+            return None if rest else material.get(key)
         case ("bodies", int(), "friction_mu"):
             return tree["contact"]["friction_mu"]
         case ("contact", "colliders", int(), "friction_mu"):

@@ -152,8 +152,11 @@ void bind_gradients(nb::module_& module) {
       .def("elements",
            [](const Gradient& self) {
              Sensitivity::Elements by = without_gil([&] { return self.sensitivity.elements(); });
-             return nb::make_tuple(array_of(std::move(by.mu)), array_of(std::move(by.lam)),
-                                   array_of(std::move(by.density)), array_of(std::move(by.damping)));
+             nb::list columns;
+             for (std::vector<double>* column : {&by.mu, &by.lam, &by.density, &by.damping})
+               columns.append(array_of(std::move(*column)));
+             for (std::vector<double>& column : by.extras) columns.append(array_of(std::move(column)));
+             return columns;
            })
       .def("rest",
            [](const Gradient& self, Index body) {

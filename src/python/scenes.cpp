@@ -1,5 +1,6 @@
 // Documents, the scenes that are built from them, and what can be asked of a scene without running it.
 #include "lissom/contact/scales.hpp"
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/inside.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/arrays.hpp"
@@ -89,10 +90,11 @@ nb::list bodies_of(const Loaded& loaded) {
 
 nb::object materials_of(const Loaded& loaded) {
   const Model& model = loaded.scene.model;
-  std::vector<std::array<double, 4>> rows;
+  std::vector<std::array<double, 4 + most_extras>> rows;
   for (const Index index : model.tet_material) {
     const Material& material = model.materials[index];
     rows.push_back({material.mu, material.lam, material.density, material.damping});
+    std::ranges::copy(material.extras, rows.back().begin() + 4);
   }
   return array_of(std::move(rows));
 }
@@ -225,6 +227,11 @@ void bind_scenes(nb::module_& module) {
   });
   bind_loaded(module);
   module.def("load", load);
+  module.def("law_keys", [] {
+    nb::dict map;
+    for (const SharedLawKey& key : all_law_keys()) map[key.name] = key.may_be_zero;
+    return map;
+  });
   module.def("read_mesh", mesh_in);
   module.def("inside", inside);
   module.def("evaluate", values_at);

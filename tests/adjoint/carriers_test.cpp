@@ -38,6 +38,15 @@ TEST_F(CarriedParameters, UnderEachEnergyAndFix) {
   }
 }
 
+TEST_F(CarriedParameters, UnderEachElasticLaw) {
+  for (const Law law : all_laws()) {
+    SCOPED_TRACE(law_names[std::size_t(law)]);
+    const std::string text = replaced(carried_beam, "young: <2e5>", marked_constants(law));
+    expect_differences(replaced(text, "CARRIER", "{grid: [3, 1, 1], energy: hex_at_tets, weight: <0.05>}"),
+                       everything, 1e-5, 1e-4);
+  }
+}
+
 TEST_F(CarriedParameters, InStatics) {
   std::string text = replaced(carried_beam, "CARRIER", "{grid: [7, 3, 2], weight: <0.1>, reset: true}");
   text = replaced(replaced(text, ", damping: <300>", ""), "    velocity: [0, <0.1>, 0]\n", "");

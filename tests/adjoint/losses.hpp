@@ -69,6 +69,14 @@ inline Sensitivity sensitivity_of(const Scene& scene, const Weights& weights,
   return recording.backward([&](int step, Seed& seed) { seed = seed_for(scene.model, weights, step); });
 }
 
+/// The keys of a material under this law, but for poisson. Each number is marked as a parameter.
+inline std::string marked_constants(Law law) {
+  std::string text = fmt::format("model: {}", law_names[std::size_t(law)]);
+  double value = 5e4;
+  for (const LawKey& key : keys_of(law)) text += fmt::format(", {}: <{}>", key.name, value /= 2);
+  return keys_of(law).empty() ? text + ", young: <2e5>" : text;
+}
+
 /// Its scenes mark each parameter as <value>.
 class AdjointTest : public SceneTest {
  protected:

@@ -13,7 +13,7 @@ const std::string loaded_beam = R"yaml(
 bodies:
   - name: beam
     mesh: {box: {size: [0.3, <0.1>, 0.08], cells: [4, 2, 1]}}
-    material: {young: <2e5>, poisson: <0.3>, density: <900>, damping: <300>, model: MODEL}
+    material: {LAW, poisson: <0.3>, density: <900>, damping: <300>}
     velocity: [0, <0.1>, 0]
 selectors:
   clamp: {box: {min: [0, -1, -1], max: [0, 1, 1]}}
@@ -31,12 +31,15 @@ solver: {dt: 0.02, tolerance: 1.0e-10}
 )yaml";
 
 TEST_F(Parameters, OfASolidInMotion) {
-  expect_differences(replaced(loaded_beam, "MODEL", "neo_hookean") + "simulation: {steps: 5}", everything,
-                     smooth, 1e-4);
+  for (const Law law : all_laws()) {
+    SCOPED_TRACE(law_names[std::size_t(law)]);
+    expect_differences(replaced(loaded_beam, "LAW", marked_constants(law)) + "simulation: {steps: 5}",
+                       everything, smooth, 1e-4);
+  }
 }
 
 TEST_F(Parameters, OfASolidAtRest) {
-  std::string text = replaced(loaded_beam, "MODEL", "smith");
+  std::string text = replaced(loaded_beam, "LAW", marked_constants(Law::smith));
   text = replaced(replaced(text, ", damping: <300>", ""), "    velocity: [0, <0.1>, 0]\n", "");
   expect_differences(text + "simulation: {steps: 3, static: true}", everything, smooth, 1e-4);
 }

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "lissom/energy/laws.hpp"
+#include "lissom/energy/point_hessian.hpp"
 #include "lissom/energy/pressure.hpp"
 #include "lissom/energy/whole_mesh.hpp"
 #include "lissom/geometry/surface.hpp"
@@ -16,7 +16,7 @@ class EachLaw : public ::testing::TestWithParam<Law> {
   Random random;
 };
 
-INSTANTIATE_TEST_SUITE_P(, EachLaw, ::testing::Values(Law::neo_hookean, Law::smith),
+INSTANTIATE_TEST_SUITE_P(, EachLaw, ::testing::ValuesIn(all_laws()),
                          [](const auto& law) { return std::string(law_names[std::size_t(law.param)]); });
 
 /// The matrix whose entry `index`, counted down the columns, is `size`.
@@ -29,8 +29,8 @@ Mat3 single(int index, double size) {
 TEST_P(EachLaw, HasTheSlopesThatDualNumbersGive) {
   with_law(GetParam(), [&](auto law) {
     using Number = Dual<Dual<double>>;
-    const Moduli<Number> duals = law.moduli(Number(rubber.mu), Number(rubber.lam));
-    const Moduli<double> moduli = law.moduli(rubber.mu, rubber.lam);
+    const Moduli<Number> duals = moduli_of<Number>(law, rubber);
+    const Moduli<double> moduli = moduli_of<double>(law, rubber);
     const auto expect_same = [&](const Slopes<double>& closed, const Slopes<double>& dual) {
       EXPECT_NEAR(closed.first, dual.first, 1e-12 * rubber.mu);
       EXPECT_NEAR(closed.second, dual.second, 1e-12 * rubber.mu);
@@ -40,8 +40,32 @@ TEST_P(EachLaw, HasTheSlopesThatDualNumbersGive) {
                   slopes_of([&](const Number& x) { return law.stretch_energy(duals, x); }, at));
       expect_same(law.volume_slopes(moduli, at),
                   slopes_of([&](const Number& x) { return law.volume_energy(duals, x); }, at));
+      if constexpr (has_area<decltype(law)>) {
+        expect_same(law.area_slopes(moduli, at),
+                    slopes_of([&](const Number& x) { return law.area_energy(duals, x); }, at));
+      }
     }
   });
+}
+
+// A vertex's Hessian is then positive, which the sweep counts on.
+TEST_P(EachLaw, HasConvexPartsOfWhichOnlyTheVolumesMayFall) {
+  for (int trial = 0; trial < 40; ++trial) {
+    const LawSlopes law = law_slopes(rubber, 0.2 * trial * random.matrix());
+    EXPECT_GT(law.stretch.first, 0);
+    EXPECT_GE(std::min({law.stretch.second, law.area.first, law.area.second, law.volume.second}), 0);
+    EXPECT_TRUE(std::isfinite(law.volume.first));
+  }
+}
+
+// The adjoint counts on this.
+TEST_P(EachLaw, IsLinearInItsConstants) {
+  const Material other = material(GetParam(), 7e5, 0.1);
+  Material sum{GetParam(), rubber.mu + other.mu, rubber.lam + other.lam};
+  for (std::size_t i = 0; i < most_extras; ++i) sum.extras[i] = rubber.extras[i] + other.extras[i];
+  const Mat3 gradient = 1.5 * random.matrix();
+  const Mat3 expected = elastic_stress(rubber, gradient) + elastic_stress(other, gradient);
+  EXPECT_LT(distance(elastic_stress(sum, gradient), expected), 1e-12 * distance(expected, {}));
 }
 
 TEST_P(EachLaw, HasNoEnergyOrStressAtRest) {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/describe.hpp"
 #include "scenes.hpp"
 
@@ -273,6 +274,22 @@ const Texts carrier_changes = {
     "contact.damping=1",
     "solver.weights=w"};
 
+/// A scene for each law that has keys of its own, and changes to those.
+void add_law_cases(std::vector<std::pair<std::string, Texts>>& cases) {
+  for (const std::string_view name : law_names) {
+    const std::span<const LawKey> keys = keys_of(law_named(name));
+    if (keys.empty()) continue;
+    std::string constants = fmt::format("model: {}", name);
+    Texts edits;
+    for (const LawKey& key : keys) constants += fmt::format(", {}: 1e5", key.name);
+    for (const char* owner : {"bodies.a", "bodies.a.regions.0"}) {
+      edits.push_back(fmt::format("{}.material.bulk_modulus=1e7", owner));
+      for (const LawKey& key : keys) edits.push_back(fmt::format("{}.material.{}=2e5", owner, key.name));
+    }
+    cases.emplace_back(replaced(busy, "young: 1e6", constants), edits);
+  }
+}
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -334,10 +351,11 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("poses.csv", "t,x,y,z,roll,pitch,yaw (rad)\n0,0,1,0,0,0,0\n1,1,3,0,0,0,1\n");
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
-  for (const auto& [text, edits] :
-       {std::pair(busy, changes), std::pair(busy_rigids, rigid_changes),
-        std::pair(in_place, in_place_changes), std::pair(busy_film, film_changes),
-        std::pair(busy_bond, bond_changes), std::pair(carried, carrier_changes)}) {
+  std::vector<std::pair<std::string, Texts>> cases{
+      {busy, changes},           {busy_rigids, rigid_changes}, {in_place, in_place_changes},
+      {busy_film, film_changes}, {busy_bond, bond_changes},    {carried, carrier_changes}};
+  add_law_cases(cases);
+  for (const auto& [text, edits] : cases) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, IsEmpty());
     for (const std::string& change : edits) {

@@ -47,7 +47,7 @@ TEST(Fields, OfASqueezeTurnWithTheBodyInStressAlone) {
 }
 
 TEST(Fields, OfASmallPullAreYoungsUnderEachLawAndOfAFlatTetFinite) {
-  for (const Law law : {Law::neo_hookean, Law::smith}) {
+  for (const Law law : all_laws()) {
     const double pull = 1e-7, narrowed = 1 - 0.3 * pull;
     const Material rubber = material(law, 1e5, 0.3);
     expect_near(fields_under(rubber, {{narrowed, 0, 0}, {0, 1 + pull, 0}, {0, 0, narrowed}}).stress,
@@ -97,8 +97,8 @@ class RecoveryFull : public Recovery {
   RecoveryFull() { cells = {32, 8, 8}; }
 };
 
-const auto methods_and_laws = ::testing::Combine(::testing::Values(Method::automatic, Method::newton),
-                                                 ::testing::Values(Law::neo_hookean, Law::smith));
+const auto methods_and_laws =
+    ::testing::Combine(::testing::Values(Method::automatic, Method::newton), ::testing::ValuesIn(all_laws()));
 
 std::string case_name(const ::testing::TestParamInfo<Recovery::ParamType>& info) {
   const auto [method, law] = info.param;

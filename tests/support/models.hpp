@@ -1,6 +1,7 @@
 // Small models, and differences of functions of their positions.
 #pragma once
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/math/block_matrix.hpp"
 #include "lissom/model/model.hpp"
@@ -8,10 +9,18 @@
 
 namespace lissom::testing {
 
+inline std::vector<Law> all_laws() {
+  std::vector<Law> laws;
+  for (std::size_t row = 0; row < law_names.size(); ++row) laws.push_back(Law(row));
+  return laws;
+}
+
+/// Each of the law's extras is a tenth of the shear modulus.
 inline Material material(Law law, double young = 1e5, double poisson = 0.3, double damping = 0) {
   Material made = Material::from_young(young, poisson, 1000);
   made.law = law;
   made.damping = damping;
+  for (std::size_t i = 1; i < keys_of(law).size(); ++i) made.extras[i - 1] = 0.1 * made.mu;
   return made;
 }
 
@@ -43,20 +52,27 @@ inline void clamp_left(Model& model, double reach = 0) {
 }
 
 struct Mixture {
-  const char* name;
+  std::string name;
   std::vector<Material> materials;
 };
 
-/// Materials for one body that together take every path through the kernels.
+/// Materials for one body that together take every path through the kernels. The last has every law.
 inline std::vector<Mixture> mixtures() {
   using enum Law;
-  return {{"neo_hookean", {material(neo_hookean)}},
-          {"smith", {material(smith)}},
-          {"two moduli", {material(neo_hookean), material(neo_hookean, 7e5, 0.45)}},
-          {"two laws", {material(neo_hookean), material(smith, 3e5, 0.1), material(smith, 5e4, 0.45)}},
-          {"damped", {material(neo_hookean, 1e5, 0.3, 2e3)}},
-          {"partly damped",
-           {material(neo_hookean), material(smith, 3e5, 0.4, 5e3), material(neo_hookean, 2e5, -0.2, 500)}}};
+  std::vector<Mixture> all{
+      {"two moduli", {material(neo_hookean), material(neo_hookean, 7e5, 0.45)}},
+      {"two laws", {material(neo_hookean), material(smith, 3e5, 0.1), material(smith, 5e4, 0.45)}},
+      {"damped", {material(neo_hookean, 1e5, 0.3, 2e3)}}};
+  Mixture mixed{
+      "partly damped",
+      {material(neo_hookean), material(smith, 3e5, 0.4, 5e3), material(neo_hookean, 2e5, -0.2, 500)}};
+  for (const Law law : all_laws()) {
+    all.push_back({std::string(law_names[std::size_t(law)]), {material(law)}});
+    if (law > smith)
+      mixed.materials.insert(mixed.materials.end(), {material(law), material(law, 4e5, 0.45, 1e3)});
+  }
+  all.push_back(mixed);
+  return all;
 }
 
 inline Field moved(Field points, double size, const Field& direction) {

@@ -13,6 +13,7 @@ from lissom.scene import Scene
 POSITIVE = (
     *("young", "mu", "density", "damping", "thickness", "bending", "cap", "softness"),
     *("friction_mu", "toughness", "strength", "mass", "radius", "scale", "d_hat", "kappa", "eps_v"),
+    *("bulk_modulus", *paths.LAW_KEYS),
 )
 REACH = 1000
 POISSON_BOUNDS = (0.0, 0.49)

@@ -43,7 +43,7 @@ Constants::Constants(const Model& model, const Contact* contact)
     load_shares.insert(load_shares.end(), load.shares.begin(), load.shares.end());
   for (const Index index : model.tet_material) {
     const Material& material = model.materials[index];
-    tets.push_back({material.mu, material.lam, material.damping});
+    tets.push_back({material.mu, material.lam, material.damping, material.extras});
   }
   for (const Carrier& carrier : model.carriers)
     carriers.push_back({carrier.options.weight, carrier.options.inversion_factor});

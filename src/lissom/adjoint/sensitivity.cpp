@@ -114,6 +114,7 @@ Sensitivity::Elements Sensitivity::elements() const {
     slopes.mu.push_back(tet.mu);
     slopes.lam.push_back(tet.lam);
     slopes.damping.push_back(tet.damping);
+    for (std::size_t k = 0; k < most_extras; ++k) slopes.extras[k].push_back(tet.extras[k]);
     slopes.density.push_back(signed_volume(model.rest, model.tets[i]) / 4 *
                              sum_over(cotangents_->constants.mass, model.tets[i]));
   }

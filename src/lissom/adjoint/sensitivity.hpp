@@ -24,6 +24,7 @@ class Sensitivity {
   /// By each tet's own material. Here and in `rest`, the defaults of contact stay as they are.
   struct Elements {
     std::vector<double> mu, lam, density, damping;
+    Extras<std::vector<double>> extras;  ///< each at fixed mu and lam
   };
   Elements elements() const;
 

@@ -30,6 +30,7 @@ SolidSlopes::SolidSlopes(const Model& model)
       block.mu[lane] = material.mu;
       block.lam[lane] = material.lam;
       block.damping[lane] = material.damping;
+      for (std::size_t i = 0; i < most_extras; ++i) block.extras[i][lane] = material.extras[i];
     }
     tet_in_.resize(blocks_.size() * TetBlock::size, -1);
   }
@@ -63,7 +64,9 @@ void SolidSlopes::deposit(Constants& by_constants) const {
     if (tet_in_[i] < 0) continue;
     const TetBlock& block = blocks_[i / TetBlock::size];
     const std::size_t lane = i % TetBlock::size;
-    by_constants.tets[tet_in_[i]] += {block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
+    TetConstants slopes{block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
+    for (std::size_t k = 0; k < most_extras; ++k) slopes.extras[k] = block.by_extras[k][lane];
+    by_constants.tets[tet_in_[i]] += slopes;
     Mat3 by_strain;
     for (int k = 0; k < 3; ++k) {
       by_strain(k, k) = block.by_strain[k][lane];

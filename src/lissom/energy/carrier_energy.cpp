@@ -64,10 +64,16 @@ LISSOM_INLINE Stressed elastic_response(const Material& material, double factor,
   const Mat3 areas = cofactor(deformation);
   const double stretch = squared_norm(deformation) - 3, volume_ratio = dot(areas.x, deformation.x);
   Stressed response = with_law(material.law, [&](auto law) {
-    const Moduli<double> moduli = law.moduli(material.mu, material.lam);
-    return Stressed{law.stretch_energy(moduli, stretch) + law.volume_energy(moduli, volume_ratio - 1),
-                    2 * law.stretch_slopes(moduli, stretch).first * deformation +
-                        law.volume_slopes(moduli, volume_ratio - 1).first * areas};
+    const Moduli<double> moduli = moduli_of<double>(law, material);
+    Stressed sum{law.stretch_energy(moduli, stretch) + law.volume_energy(moduli, volume_ratio - 1),
+                 2 * law.stretch_slopes(moduli, stretch).first * deformation +
+                     law.volume_slopes(moduli, volume_ratio - 1).first * areas};
+    if constexpr (has_area<decltype(law)>) {
+      const double area = squared_norm(areas) - 3;
+      sum.energy += law.area_energy(moduli, area);
+      sum.stress += 2 * law.area_slopes(moduli, area).first * area_direction(deformation);
+    }
+    return sum;
   });
   if (volume_ratio >= 0) return response;
   const Curve curve = inversion_curve(volume_ratio);
@@ -250,11 +256,17 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
         const Mat3 deformation = gradient_at(now, point.at);
         const Mat3 rate =
             point.volume * (point.is_weighted ? carrier.options.weight : 1) * gradient_at(of_dual, point.at);
-        const auto work_at = [&](double mu, double lam) {
-          return contract(elastic_response({material.law, mu, lam}, 0, deformation).stress, rate);
+        const auto work_at = [&](Material unit) {
+          unit.law = material.law;
+          return contract(elastic_response(unit, 0, deformation).stress, rate);
         };
         TetConstants& sink = sinks.tets[point.tet];
-        sink += {work_at(1, 0), work_at(0, 1), 0};
+        sink += {work_at({.mu = 1}), work_at({.lam = 1}), 0};
+        for (std::size_t i = 0; i + 1 < keys_of(material.law).size(); ++i) {
+          Material unit;
+          unit.extras[i] = 1;
+          sink.extras[i] += work_at(unit);
+        }
         add_by_modulus(
             material, factor,
             inversion_curve(determinant(deformation)).slope * contract(cofactor(deformation), rate), sink,

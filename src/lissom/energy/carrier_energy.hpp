@@ -9,9 +9,13 @@ namespace lissom {
 /// The numbers of a tet's material, or derivatives by them.
 struct TetConstants {
   double mu, lam, damping;
+  Extras<double> extras{};
 
   void operator+=(const TetConstants& other) {
-    *this = {mu + other.mu, lam + other.lam, damping + other.damping};
+    mu += other.mu;
+    lam += other.lam;
+    damping += other.damping;
+    for (std::size_t i = 0; i < most_extras; ++i) extras[i] += other.extras[i];
   }
 };
 

@@ -8,6 +8,7 @@ namespace lissom {
 
 struct NeoHookean {
   static constexpr Law id = Law::neo_hookean;
+  static constexpr std::string_view name = "neo_hookean";
   /// The stretch part is then a Laplacian, and the energy is exactly quadratic in any one vertex.
   static constexpr bool linear_in_stretch = true;
 

@@ -7,19 +7,26 @@
 
 namespace lissom {
 
-/// The derivatives of a law by I = |F|^2 and by J = det F.
+/// The derivatives of a law by |F|^2, by det F and by |cof F|^2.
 struct LawSlopes {
-  Slopes<double> stretch, volume;
+  Slopes<double> stretch, volume, area{};
+
+  bool has_area() const { return area.first != 0 || area.second != 0; }
 };
 
 inline LawSlopes law_slopes(const Material& material, const Mat3& deformation) {
   return with_law(material.law, [&](auto law) {
     using Number = Dual<Dual<double>>;
-    const Moduli<Number> moduli = law.moduli(Number(material.mu), Number(material.lam));
-    return LawSlopes{slopes_of([&](const Number& at) { return law.stretch_energy(moduli, at); },
+    const Moduli<Number> moduli = moduli_of<Number>(law, material);
+    LawSlopes slopes{slopes_of([&](const Number& at) { return law.stretch_energy(moduli, at); },
                                squared_norm(deformation) - 3),
                      slopes_of([&](const Number& at) { return law.volume_energy(moduli, at); },
                                determinant(deformation) - 1)};
+    if constexpr (has_area<decltype(law)>) {
+      slopes.area = slopes_of([&](const Number& at) { return law.area_energy(moduli, at); },
+                              second_invariant(deformation) - 3);
+    }
+    return slopes;
   });
 }
 
@@ -67,6 +74,7 @@ class PointHessian {
              outer(law.volume.second * normal[i], normal[j]) -
              cross_matrix(law.volume.first * (deformation_ * cross(shape_[i], shape_[j])));
     });
+    if (law.has_area()) add_area(law.area);
     if (curvature != Curvature::exact) cancel_negative_modes(law);
   }
 
@@ -80,6 +88,28 @@ class PointHessian {
   }
 
  private:
+  void add_area(const Slopes<double>& area) {
+    const Shapes pulled = mapped(area_direction(deformation_));
+    const Mat3 across = Mat3::diagonal(squared_norm(deformation_)) - deformation_ * transposed(deformation_);
+    add([&](int i, int j) {
+      const Vec3 &first = stretched_[i], &second = stretched_[j];
+      return 2 * area.first *
+                 (outer(2 * first, second) - outer(second, first) - Mat3::diagonal(dot(first, second)) +
+                  dot(shape_[i], shape_[j]) * across) +
+             outer(4 * area.second * pulled[i], pulled[j]);
+    });
+  }
+
+  // The area part's second derivatives by the singular values, whose products in pairs are `areas`.
+  static Mat3 area_scalings(const Slopes<double>& area, const Vec3& values, const Vec3& areas) {
+    const Vec3 others = squared_norm(values) * Vec3{1, 1, 1} - times(values, values);
+    const Vec3 pulled = times(values, others), twice = 2 * areas;
+    return 2 * area.first *
+               Mat3{
+                   {others.x, twice.z, twice.y}, {twice.z, others.y, twice.x}, {twice.y, twice.x, others.z}} +
+           outer(4 * area.second * pulled, pulled);
+  }
+
   // In the singular frame of F the Hessian splits into three twists, three shears and a 3x3 of scalings.
   void cancel_negative_modes(const LawSlopes& law) {
     const auto [left, values, right] = singular_values(deformation_);
@@ -90,17 +120,21 @@ class PointHessian {
     for (int axis = 0; axis < 3; ++axis) {
       const int a = (axis + 1) % 3, b = (axis + 2) % 3;
       for (const double sign : {1.0, -1.0}) {
-        const double eigenvalue = 2 * law.stretch.first + sign * law.volume.first * values[axis];
+        const double eigenvalue =
+            2 * law.stretch.first + sign * law.volume.first * values[axis] +
+            2 * law.area.first * (values[axis] * values[axis] + sign * values[a] * values[b]);
         if (eigenvalue < 0)
           cancel(eigenvalue / 2, outer(left[a], right[b]) - sign * outer(left[b], right[a]));
       }
     }
     const Vec3 areas{values.y * values.z, values.z * values.x, values.x * values.y};
     const Mat3 swaps{{0, values.z, values.y}, {values.z, 0, values.x}, {values.y, values.x, 0}};
-    if (2 * law.stretch.first >= 2 * std::abs(law.volume.first) * values.x) return;  // diagonally dominant
-    const Eigenpairs scalings =
-        eigenpairs(Mat3::diagonal(2 * law.stretch.first) + outer(4 * law.stretch.second * values, values) +
-                   outer(law.volume.second * areas, areas) + law.volume.first * swaps);
+    const bool is_dominant = 2 * law.stretch.first >= 2 * std::abs(law.volume.first) * values.x;
+    if (is_dominant && !law.has_area()) return;
+    Mat3 block = Mat3::diagonal(2 * law.stretch.first) + outer(4 * law.stretch.second * values, values) +
+                 outer(law.volume.second * areas, areas) + law.volume.first * swaps;
+    if (law.has_area()) block += area_scalings(law.area, values, areas);
+    const Eigenpairs scalings = eigenpairs(block);
     for (int i = 0; i < 3 && scalings.values[i] < 0; ++i) {
       const Vec3& mode = scalings.vectors[i];
       cancel(scalings.values[i], Mat3{mode.x * left.x, mode.y * left.y, mode.z * left.z} * transposed(right));

@@ -8,6 +8,7 @@ namespace lissom {
 
 struct Smith {
   static constexpr Law id = Law::smith;
+  static constexpr std::string_view name = "smith";
   static constexpr bool linear_in_stretch = false;
 
   template <class S>

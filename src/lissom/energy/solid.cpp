@@ -5,15 +5,19 @@
 namespace lissom {
 double elastic_density(const Material& material, const Mat3& deformation) {
   return with_law(material.law, [&](auto law) {
-    const Moduli<double> moduli = law.moduli(material.mu, material.lam);
-    return law.stretch_energy(moduli, squared_norm(deformation) - 3) +
-           law.volume_energy(moduli, determinant(deformation) - 1);
+    const Moduli<double> moduli = moduli_of<double>(law, material);
+    double density = law.stretch_energy(moduli, squared_norm(deformation) - 3) +
+                     law.volume_energy(moduli, determinant(deformation) - 1);
+    if constexpr (has_area<decltype(law)>)
+      density += law.area_energy(moduli, second_invariant(deformation) - 3);
+    return density;
   });
 }
 
 Mat3 elastic_stress(const Material& material, const Mat3& deformation) {
   const LawSlopes law = law_slopes(material, deformation);
-  return 2 * law.stretch.first * deformation + law.volume.first * cofactor(deformation);
+  const Mat3 stress = 2 * law.stretch.first * deformation + law.volume.first * cofactor(deformation);
+  return law.has_area() ? stress + 2 * law.area.first * area_direction(deformation) : stress;
 }
 
 double viscous_density(const Material& material, const Mat3& deformation, const Mat3& start, double dt) {

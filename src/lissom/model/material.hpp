@@ -2,21 +2,29 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace lissom {
 
+/// A row of the table in energy/laws.hpp. The first two have names here; `law_named` gives any.
 enum class Law : std::uint8_t { neo_hookean, smith };
 
-/// The name of each law in a scene, in the order of `Law`.
-inline constexpr std::array<std::string_view, 2> law_names{"neo_hookean", "smith"};
+/// The name of each law in a scene, in the order of that table, which defines it.
+extern const std::span<const std::string_view> law_names;
+
+/// A law's constants beyond the small-strain moduli. Those that it does not have are zero.
+inline constexpr std::size_t most_extras = 2;
+template <class S>
+using Extras = std::array<S, most_extras>;
 
 struct Material {
   Law law = Law::neo_hookean;
-  double mu = 0;  ///< Lame constants: the small-strain moduli, under either law
+  double mu = 0;  ///< Lame constants: the small-strain moduli, under every law
   double lam = 0;
   double density = 0;
   double damping = 0;  ///< shear viscosity: the viscous stress is 2 x damping x strain rate
+  Extras<double> extras{};
 
   static Material from_young(double young, double poisson, double density) {
     return {.mu = young / (2 * (1 + poisson)),
@@ -25,6 +33,7 @@ struct Material {
   }
   double young() const { return mu * (3 * lam + 2 * mu) / (lam + mu); }
   double poisson() const { return lam / (2 * (lam + mu)); }
+  double bulk_modulus() const { return lam + 2 * mu / 3; }
 };
 
 }  // namespace lissom

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lissom/geometry/cut.hpp"
+#include "lissom/io/scene/materials.hpp"
 #include "lissom/io/scene/read_out_names.hpp"
 #include "lissom/io/scene/selectors.hpp"
 #include "lissom/io/scene/translate.hpp"
@@ -17,9 +18,6 @@ void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> 
 Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene);
 Body& build_film(const PlacedBody& placed, Scene& scene);
 Body& build_rigid_surface(const PlacedBody& placed, Scene& scene);
-
-/// A body's `material` key, read as a solid's.
-Material solid_material(const Node& material);
 
 /// The keys of a body's entry, and of its material, that its kind does not read.
 std::vector<const Node*> foreign_body_keys(const Node& body);

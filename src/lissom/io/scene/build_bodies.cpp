@@ -19,6 +19,7 @@ bool reads(const std::string& kind, const std::string& key) {
       {"center_of_mass", rigid}, {"inertia", rigid},  {"attach", rigid},  {"thickness", film},
       {"yield_stress", film},    {"wrinkling", film}, {"bending", film},  {"limiter", film},
       {"carrier", solid}};
+  if (is_law_key(key)) return kind == "solid";
   const auto found = readers.find(key);
   return found == readers.end() || std::ranges::count(found->second, kind) > 0;
 }

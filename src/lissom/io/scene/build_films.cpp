@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/film_names.hpp"
 
@@ -7,6 +8,18 @@ namespace lissom::scene {
 namespace {
 
 constexpr double polyethylene_yield_strain = 0.037;
+
+// Its small-strain moduli would stand in for such a law without a word.
+void refuse_law_keys(const Node& node) {
+  for (const Node& entry : node.children) {
+    const bool is_model = entry.key == "model";
+    if (is_model ? keys_of(law_named(entry.text)).empty() : !is_law_key(entry.key)) continue;
+    entry.fail(
+        fmt::format("'{}' is for solids, since a film has a law of its own; give young and poisson, or make "
+                    "the body a solid",
+                    is_model ? entry.text : entry.key));
+  }
+}
 
 /// `mu` and `lam` are those of the bulk material, as for a solid.
 void read_elasticity(const Node& node, FilmMaterial& film) {
@@ -52,6 +65,7 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
                     .wrinkling = choice_of<Wrinkling>(node["wrinkling"], wrinkling_names),
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
+  refuse_law_keys(node);
   read_elasticity(node, film);
   if (!std::isnormal(film.stretch_stiffness() * film.stretch_stiffness()) ||
       !std::isfinite(film.rigidity())) {

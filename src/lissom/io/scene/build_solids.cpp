@@ -7,39 +7,6 @@
 namespace lissom::scene {
 namespace {
 
-/// `base` with the keys that `node` gives. Of a pair of elastic constants, one that is left out is the
-/// base's. An array gives the value of `tet`.
-Material material_of(const Node& node, const Material& base, std::size_t tet = 0) {
-  const auto number = [&](std::string_view key, double otherwise) {
-    const Node* entry = node.find(key);
-    if (entry == nullptr) return otherwise;
-    return entry->is_array() ? entry->array->values[tet] : entry->number();
-  };
-  Material material{.mu = number("mu", base.mu), .lam = number("lam", base.lam)};
-  if (node.find("young") != nullptr || node.find("poisson") != nullptr) {
-    material = Material::from_young(number("young", base.young()), number("poisson", base.poisson()), 0);
-  }
-  material.density = number("density", base.density);
-  material.damping = number("damping", base.damping);
-  const Node* model = node.find("model");
-  material.law =
-      model != nullptr ? Law(std::ranges::find(law_names, model->text) - law_names.begin()) : base.law;
-
-  // A positive bulk modulus also gives both laws a positive volume term: lam + mu, and lam + 5 mu / 6.
-  const double bulk = material.lam + 2 * material.mu / 3;
-  if (bulk <= 0) {
-    node.fail(
-        fmt::format("lam = {:g} is out of range: with mu = {:g} it must be above -2 mu / 3 = {:g}, or the "
-                    "material gives way to any pressure",
-                    material.lam, material.mu, -2 * material.mu / 3));
-  }
-  if (!std::isnormal(material.mu * bulk)) {
-    node.fail(fmt::format("mu = {:g} and lam = {:g} are out of range: their product does not fit a number",
-                          material.mu, material.lam));
-  }
-  return material;
-}
-
 std::vector<Index> region_tets(const Node& region, const PlacedBody& body,
                                std::span<const Selector> selectors) {
   if (const Node* selector = region.find("selector")) {
@@ -75,17 +42,15 @@ void vary_materials(const PlacedBody& placed, std::vector<Material>& materials,
       expect_rows(entry, tet_material.size(), fmt::format("tet of body '{}'", placed.name));
   }
   for (std::size_t tet = 0; tet < tet_material.size(); ++tet) {
-    Material own = material_of(material, {}, tet);
+    Material own = solid_material(material, tet);
     if (const Index region = tet_material[tet]; region > 0)
-      own = material_of(regions.children[region - 1]["material"], own);
+      own = region_material(regions.children[region - 1]["material"], material, own);
     tet_material[tet] = Index(materials.size());
     materials.push_back(own);
   }
 }
 
 }  // namespace
-
-Material solid_material(const Node& material) { return material_of(material, {}); }
 
 Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
   const Node& node = *placed.node;
@@ -97,7 +62,7 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
   std::vector<Index> tet_material(placed.mesh.tets.size(), 0);
   for (const Node& region : node["regions"].children) {
     const auto material = Index(materials.size());
-    materials.push_back(material_of(region["material"], materials[0]));
+    materials.push_back(region_material(region["material"], node["material"], materials[0]));
     scene.regions.push_back({region_name(region), index, first_material + material});
     Index taken = 0;
     for (const Index tet : region_tets(region, placed, selectors)) {

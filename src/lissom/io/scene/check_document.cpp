@@ -133,20 +133,23 @@ void check_rivals(const Node& node, const Key& key) {
   std::vector<std::string> sets;
   for (const Key::Names& set : key.rivals) sets.push_back(listed(set));
   const std::string choices = fmt::format("{}", fmt::join(sets, ", or "));
-  const Node* first = nullptr;
-  std::size_t chosen = 0;
+  Key::Names given;
   for (const Node& entry : node.children) {
-    const std::optional<std::size_t> set = key.rival_set(entry.key);
-    if (!set || entry.is_default) continue;
-    if (first == nullptr) {
-      first = &entry;
-      chosen = *set;
+    if (!key.rival_set(entry.key) || entry.is_default) continue;
+    for (const std::string& earlier : given) {
+      if (key.are_rivals(entry.key, earlier))
+        entry.fail(fmt::format("it cannot stand beside '{}'; give {}", earlier, choices));
     }
-    if (*set != chosen) entry.fail(fmt::format("it cannot stand beside '{}'; give {}", first->key, choices));
+    given.push_back(entry.key);
   }
   if (!key.needs_rival) return;
-  if (first == nullptr) node.origin.fail(fmt::format("{} needs {}", node.label(), choices));
-  for (const std::string& name : key.rivals[chosen]) {
+  if (given.empty()) node.origin.fail(fmt::format("{} needs {}", node.label(), choices));
+  // Sets may overlap. The user means the smallest of those that have the most of what was given.
+  const Key::Names& meant = *std::ranges::max_element(key.rivals, {}, [&](const Key::Names& set) {
+    const auto is_given = [&](const std::string& name) { return std::ranges::count(given, name) > 0; };
+    return std::pair(std::ranges::count_if(set, is_given), -std::ssize(set));
+  });
+  for (const std::string& name : meant) {
     if (node.find(name) == nullptr) node.fail(fmt::format("the key '{}' is missing; give {}", name, choices));
   }
 }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "lissom/contact/scales.hpp"
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/units.hpp"
@@ -82,15 +83,19 @@ Json json_of(const Region& region, const Model& model) {
     volume += signed_volume(model.rest, model.tets[tet]);
   }
   const Material& material = model.materials[region.material];
-  return {{"name", region.name.empty() ? "(own material)" : region.name},
-          {"tets", tets},
-          {"volume", volume},
-          {"mass", volume * material.density},
-          {"model", law_names[std::size_t(material.law)]},
-          {"young", material.young()},
-          {"poisson", material.poisson()},
-          {"density", material.density},
-          {"damping", material.damping}};
+  Json json{{"name", region.name.empty() ? "(own material)" : region.name},
+            {"tets", tets},
+            {"volume", volume},
+            {"mass", volume * material.density},
+            {"model", law_names[std::size_t(material.law)]},
+            {"young", material.young()},
+            {"poisson", material.poisson()},
+            {"density", material.density},
+            {"damping", material.damping}};
+  const std::vector<double> values = key_values(material);
+  for (std::size_t i = 0; i < values.size(); ++i) json[keys_of(material.law)[i].name] = values[i];
+  if (!values.empty()) json["bulk_modulus"] = material.bulk_modulus();
+  return json;
 }
 
 Json json_of(const Mat3& symmetric) {

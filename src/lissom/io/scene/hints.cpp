@@ -24,6 +24,8 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"rho", "density"},
     {"lambda", "lam"},
     {"shearmodulus", "mu"},
+    {"bulk", "bulk_modulus"},
+    {"k", "bulk_modulus"},
     {"viscosity", "damping"},
     {"timestep", "dt"},
     {"iterations", "num_iterations"},

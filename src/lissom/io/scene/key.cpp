@@ -17,6 +17,13 @@ std::optional<std::size_t> Key::rival_set(std::string_view child) const {
   return std::nullopt;
 }
 
+bool Key::are_rivals(std::string_view one, std::string_view other) const {
+  const auto holds_both = [&](const Names& set) {
+    return std::ranges::count(set, one) > 0 && std::ranges::count(set, other) > 0;
+  };
+  return rival_set(one) && rival_set(other) && std::ranges::none_of(rivals, holds_both);
+}
+
 const Key& Key::variant_for(const Node& map) const {
   const Node* kind = map.find("kind");
   if (kind == nullptr) return *this;

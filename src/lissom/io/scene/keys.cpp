@@ -1,10 +1,10 @@
 #include "lissom/io/scene/keys.hpp"
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
-#include "lissom/model/material.hpp"
 #include "lissom/model/options.hpp"
 
 namespace lissom::scene {
@@ -77,19 +77,36 @@ Key mesh() {
 
 Key& child_of(Key& map, std::string_view name) { return *std::ranges::find(map.children, name, &Key::name); }
 
+/// Adds the constants of the laws that have their own. These go with either poisson or bulk_modulus.
+Key with_law_keys(Key material) {
+  for (const SharedLawKey& key : all_law_keys())
+    material.children.push_back(number(key.name, key.may_be_zero ? not_negative : positive, key.description));
+  if (!all_law_keys().empty())
+    material.children.push_back(
+        number("bulk_modulus", positive, "Beside a law's own constants, in place of poisson."));
+  for (std::size_t law = 0; law < law_names.size(); ++law) {
+    if (keys_of(Law(law)).empty()) continue;
+    for (const Text last : {"poisson", "bulk_modulus"}) {
+      Key::Names& set = material.rivals.emplace_back();
+      for (const LawKey& key : keys_of(Law(law))) set.emplace_back(key.name);
+      set.emplace_back(last);
+    }
+  }
+  return material;
+}
+
 /// A region's material, in which every key is optional.
 Key material_changes() {
-  return map("material", "The keys that differ from the body's material.",
-             {number("young", positive, "Young's modulus."),
-              number("poisson", {-1, 0.5, true}, "Poisson's ratio."),
-              number("mu", positive, "The shear modulus."),
-              number("lam", any, "Lame's first constant; above -2 mu / 3."),
-              number("density", positive, "Mass per volume."),
-              number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
-              choice("model",
-                     "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
-                     {law_names.begin(), law_names.end()})})
-      .at_most_one_of({{"young", "poisson"}, {"mu", "lam"}});
+  Key key = map(
+      "material", "The keys that differ from the body's material.",
+      {number("young", positive, "Young's modulus."), number("poisson", {-1, 0.5, true}, "Poisson's ratio."),
+       number("mu", positive, "The shear modulus."),
+       number("lam", any, "Lame's first constant; above -2 mu / 3."),
+       number("density", positive, "Mass per volume."),
+       number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
+       choice("model", "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
+              {law_names.begin(), law_names.end()})});
+  return with_law_keys(std::move(key).at_most_one_of({{"young", "poisson"}, {"mu", "lam"}}));
 }
 
 Key with_film_keys(Key material) {
@@ -149,7 +166,8 @@ Key material() {
   Key key = material_changes();
   for (Key& child : key.children) child.takes_array = child.type == Type::number;
   key = with_film_keys(std::move(key));
-  key.description = "Elasticity, as young and poisson or as mu and lam, with density.";
+  key.description =
+      "Elasticity, as young and poisson, as mu and lam or as a law's own constants, with density.";
   key.needs_rival = true;
   for (Key& child : key.children) {
     if (child.name == "density") child.is_required = true;

@@ -50,7 +50,8 @@ Warning warning_for(const Body& body, double poisson, double cells) {
       .message = fmt::format(
           "body '{}' has Poisson's ratio {:g} and about {:.0f} cells through its thickness, so its linear "
           "tets lock: in bending it may be up to {:.1f} times too stiff. Refine the mesh to {:.0f} cells, "
-          "which leaves {:.0f} %; or, unless the material is confined, keep young and lower poisson to "
+          "which leaves {:.0f} %; or, unless the material is confined, keep its stiffness and lower poisson "
+          "to "
           "{:g}, which leaves {:.1f} times",
           body.name, poisson, std::max(cells, 1.0), stiffening(poisson, cells),
           std::ceil(std::sqrt(excess_of_one_cell(poisson) / fair_excess)), 100 * fair_excess,

@@ -39,8 +39,12 @@ std::optional<double> number_at(const Node& map, std::string_view name) {
   return entry == nullptr ? std::nullopt : parse_number(entry->text);
 }
 
+bool is_paired(std::string_view name) {
+  return name == "young" || name == "poisson" || name == "mu" || name == "lam";
+}
+
 /// Restates a material by the pair of constants that `name` belongs to, so that its partner keeps its value.
-/// One that cannot be restated is left for the check to refuse.
+/// A law's own keys go with poisson. One that cannot be restated is left for the check to refuse.
 void restate_material(Node& map, const std::string& name, const Origin& origin, Notes& notes) {
   const auto restate = [&](const char* first, double first_value, const char* second, double second_value) {
     for (const char* old : {"young", "poisson", "mu", "lam"}) map.erase(old);
@@ -50,12 +54,12 @@ void restate_material(Node& map, const std::string& name, const Origin& origin, 
         fmt::format("{}: the material had {} = {:g} and {} = {:g}, and keeps whichever is not set",
                     origin.text(), first, first_value, second, second_value));
   };
-  if (name == "young" || name == "poisson") {
+  if (name != "mu" && name != "lam") {
     const auto mu = number_at(map, "mu"), lam = number_at(map, "lam");
     if (!mu || !lam || *mu <= 0 || 3 * *lam + 2 * *mu <= 0) return;
     const Material material{.mu = *mu, .lam = *lam};
     restate("young", material.young(), "poisson", material.poisson());
-  } else if (name == "mu" || name == "lam") {
+  } else {
     const auto young = number_at(map, "young"), poisson = number_at(map, "poisson");
     if (!young || !poisson || *young <= 0 || *poisson <= -1 || *poisson >= 0.5) return;
     const Material material = Material::from_young(*young, *poisson, 0);
@@ -122,11 +126,12 @@ class Cursor {
   }
 
   void displace_rivals(const std::string& step) {
-    const std::optional<std::size_t> set = key_->rival_set(step);
-    if (!set || path_.empty()) return;
-    if (key_->name == "material") return restate_material(*node_, step, origin_, notes_);
-    std::erase_if(node_->children,
-                  [&](const Node& entry) { return key_->rival_set(entry.key).value_or(*set) != *set; });
+    if (!key_->rival_set(step) || path_.empty()) return;
+    const bool is_material = key_->name == "material";
+    if (is_material) restate_material(*node_, step, origin_, notes_);
+    std::erase_if(node_->children, [&](const Node& entry) {
+      return key_->are_rivals(entry.key, step) && !(is_material && is_paired(entry.key) && is_paired(step));
+    });
   }
 
   /// The entry of that name or index. The index just past the end adds one.

@@ -60,8 +60,9 @@ Json rivals_of(const Key& key) {
     Json alternative = Json::object();
     if (key.needs_rival) alternative["required"] = set;
     for (const Key::Names& other : key.rivals) {
-      if (&other == &set) continue;
-      for (const std::string& name : other) alternative["properties"][name]["type"] = "null";
+      for (const std::string& name : other) {
+        if (std::ranges::count(set, name) == 0) alternative["properties"][name]["type"] = "null";
+      }
     }
     alternatives.push_back(std::move(alternative));
   }

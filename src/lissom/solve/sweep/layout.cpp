@@ -8,7 +8,7 @@ namespace lissom {
 namespace {
 
 // A vertex has one strip for each law, one for its damped tets, and one for each layer of its film.
-constexpr int viscous_kind = int(law_names.size());
+constexpr int viscous_kind = int(law_count);
 constexpr int kind_count = viscous_kind + 3;
 
 Strip::Kind strip_kind(int kind) { return Strip::Kind(std::max(kind - viscous_kind, 0)); }
@@ -18,13 +18,18 @@ int kind_of(const Strip& strip) {
   return strip.viscous ? viscous_kind : int(strip.law);
 }
 
-bool is_laplacian(const Strip& strip) {
-  return !strip.viscous && with_law(strip.law, [](auto law) { return decltype(law)::linear_in_stretch; });
+bool has_edge_weights(const Strip& strip) {
+  return !strip.viscous && with_law(strip.law, [](auto law) { return is_laplacian<decltype(law)>; });
+}
+
+std::size_t moduli_count(const Strip& strip) {
+  return 2 + (strip.viscous ? 0 : with_law(strip.law, [](auto law) { return extra_count<decltype(law)>(); }));
 }
 
 std::size_t packs_of(const Strip& strip) {
   if (strip.kind != Strip::Kind::tets) return FanPacks::shared + FanPacks::own * (strip.slots - 1);
-  return 1 + 2 * (strip.uniform ? 1 : strip.slots) + (is_laplacian(strip) ? 2 : 7) * strip.slots;
+  return 1 + moduli_count(strip) * (strip.uniform ? 1 : strip.slots) +
+         std::size_t(has_edge_weights(strip) ? 2 : 7) * strip.slots;
 }
 
 class VertexStrips {
@@ -104,17 +109,17 @@ void arrange(std::span<Index> vertices, const Field& rest, const VertexStrips& s
   arrange(vertices.subspan(half), rest, strips, lanes);
 }
 
-Moduli<double> moduli_of(const Strip& strip, const Material& material) {
+Moduli<double> moduli_in(const Strip& strip, const Material& material) {
   if (strip.viscous) return {material.damping, 0};
-  return with_law(strip.law, [&](auto law) { return law.moduli(material.mu, material.lam); });
+  return with_law(strip.law, [&](auto law) { return moduli_of<double>(law, material); });
 }
 
 // Writes one lane of a strip. `coefficients` points at that lane of the strip's first pack.
 template <class Real>
 void write_coefficients(const Model& model, Index vertex, std::span<const Slot> slots, const Strip& strip,
                         int lanes, Real* coefficients) {
-  const bool laplacian = is_laplacian(strip);
-  const std::size_t first_slot = 1 + 2 * std::size_t(strip.uniform ? 1 : strip.slots);
+  const bool laplacian = has_edge_weights(strip);
+  const std::size_t count = moduli_count(strip), first_slot = 1 + count * (strip.uniform ? 1 : strip.slots);
   const auto at = [&](std::size_t slot, int index) -> Real& {
     return coefficients[(first_slot + slot * (laplacian ? 2 : 7) + index) * lanes];
   };
@@ -130,11 +135,12 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
     const Mat3 edges{edge(0), edge(1), edge(2)}, areas = cofactor(edges);
     const double scale = 1 / std::abs(determinant(edges));
     const Mat3 metric = scale / 6 * (transposed(areas) * areas);
-    const Moduli<double> moduli = moduli_of(strip, model.material_of(slots[i].tet));
+    const Moduli<double> moduli = moduli_in(strip, model.material_of(slots[i].tet));
 
-    Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : 2 * i)) * lanes;
+    Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : count * i)) * lanes;
     own_moduli[0] = Real(moduli.shear);
     own_moduli[lanes] = Real(moduli.bulk);
+    for (std::size_t k = 2; k < count; ++k) own_moduli[k * lanes] = Real(moduli.extras[k - 2]);
     at(i, 0) = Real(1 / determinant(edges));
     if (laplacian) {
       for (int corner = 0; corner < 3; ++corner) {
@@ -147,7 +153,8 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
       for (const double entry : {metric.x.x, metric.y.y, metric.z.z, metric.x.y, metric.x.z, metric.y.z}) {
         at(i, index++) = Real(entry);
       }
-      rest_energy += moduli.shear / (4 * scale);
+      rest_energy +=
+          (moduli.shear + 2 * std::reduce(moduli.extras.begin(), moduli.extras.end())) / (4 * scale);
     }
   }
   for (std::size_t i = 0; laplacian && i < slots.size(); ++i) at(i, 1) = Real(weights[i]);

@@ -17,10 +17,10 @@ namespace lissom {
 
 /// The tets of one law, the damped tets, or one layer of a film, around each vertex of a batch.
 ///
-/// The coefficients of tets, in packs: the stretch energy of the lane's tets at rest; the two moduli, once or
-/// for each slot; then for each slot
+/// The coefficients of tets, in packs: the stretch energy of the lane's tets at rest; the two moduli and the
+/// law's extras, once or for each slot; then for each slot
 ///  - 1 / det(a, b, c) at rest, or 0 for no tet. The slot keeps `a` if this has the sign of the last;
-///  - under a law that is linear in stretch, the Laplacian weight of the edge to d;
+///  - under a Laplacian law, the weight of the edge to d;
 ///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
 struct Strip {
   enum class Kind : std::uint8_t { tets, membrane, limiter };

@@ -11,6 +11,9 @@ struct Symmetric3 {
   LISSOM_INLINE Vector3<S> operator*(const Vector3<S>& v) const {
     return {xx * v.x + xy * v.y + xz * v.z, xy * v.x + yy * v.y + yz * v.z, xz * v.x + yz * v.y + zz * v.z};
   }
+  LISSOM_INLINE friend Symmetric3 operator*(const S& s, const Symmetric3& a) {
+    return {s * a.xx, s * a.yy, s * a.zz, s * a.xy, s * a.xz, s * a.yz};
+  }
   LISSOM_INLINE Matrix3<S> full() const { return {{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}}; }
 
   LISSOM_INLINE Symmetric3& operator+=(const Symmetric3& b) {
