@@ -8,12 +8,13 @@
 
 #include <tuple>
 
+#include "lissom/energy/mooney_rivlin.hpp"
 #include "lissom/energy/neo_hookean.hpp"
 #include "lissom/energy/smith.hpp"
 
 namespace lissom {
 
-using Laws = std::tuple<NeoHookean, Smith>;
+using Laws = std::tuple<NeoHookean, Smith, MooneyRivlin>;
 
 inline constexpr std::size_t law_count = std::tuple_size_v<Laws>;
 
