@@ -51,6 +51,7 @@ lint: configure-tests
 	$(VENV)/ruff format --check .
 	$(VENV)/ruff check .
 	$(VENV)/mypy
+	$(VENV)/python tools/layers.py
 	$(VENV)/python tools/tidy.py --jobs $(JOBS)
 
 format: venv
