@@ -1,53 +1,17 @@
-"""`lissom view`: what it refuses, and what its pages show in a real browser."""
+"""`lissom view`: what its pages show in a real browser."""
 
-import io
 import itertools
 import json
 import shutil
-import zipfile
 
 import numpy as np
 import pytest
 from browser import Browser
-from scipy.spatial import ConvexHull
+from view_results import FRAMES, SAG, bar, with_carrier
 
 from lissom import Result
 
-FRAMES = 21
-SAG = 0.8
 HOSTILE = "</script><!--<script><img src=x onerror=\"document.title='taken'\"> & {{data}} 'é中😀"
-
-
-def bar(frames=FRAMES, sag=SAG, **metadata):
-    """A 4 x 1 x 1 bar that shears down by `sag` at its tip. Mesh vertex 0 is inside it."""
-    rest = np.array(list(itertools.product([0.0, 4.0], [0.0, 1.0], [0.0, 1.0])))
-    hull = ConvexHull(rest)
-    normals = np.cross(*(rest[hull.simplices[:, 1:]] - rest[hull.simplices[:, :1]]).transpose(1, 0, 2))
-    outward = np.sum(normals * hull.equations[:, :3], axis=1, keepdims=True) > 0
-    load = np.arange(1, frames + 1) / max(frames, 1)
-    down = np.array([0, 0, -1.0])
-    return {
-        "time": 0.1 * np.arange(1, frames + 1),
-        "rest_positions": rest,
-        "positions": rest + sag * load[:, None, None] * rest[:, :1] / 4 * down,
-        "faces": np.where(outward, hull.simplices, hull.simplices[:, ::-1]).astype(np.int32),
-        "tet_positions": np.vstack([rest.mean(axis=0), rest]),
-        "surface_vertex_indices": np.arange(1, 9, dtype=np.int32),
-        "body_names": np.array(["bar"]),
-        "vertex_body": np.zeros(8, np.int32),
-        "fixture/clamp": np.arange(1, 5, dtype=np.int32),
-        "fixture/core": np.array([0], np.int32),
-        "force/clamp": 42 * load[:, None] * down,
-        "torque/clamp": np.outer(load, [0, 84, 0]),
-        "displacement/core": sag / 2 * load[:, None] * down,
-        "kinetic_energy": np.zeros(frames),
-        "elastic_energy": 7 * load**2,
-        "residual": np.where(np.arange(frames) == 0, 0, 1e-6),
-        "converged": np.ones(frames, bool),
-        "surface/von_mises": np.outer(load, 250 * (4 - rest[:, 0])).astype(np.float32),
-        "surface/strain": np.outer(load, 0.3 * rest[:, 2] - 0.1).astype(np.float32),
-        "metadata_json": json.dumps({"lissom_format": 1, "tolerance": 1e-4, "stopped": None, **metadata}),
-    }
 
 
 def number(text):
@@ -331,23 +295,6 @@ def test_plots_work_without_webgl(view, browser):
     assert readings(page, "reaction") == [0, 0, -2]
 
 
-def with_carrier(result):
-    """Adds two cells around the bar, which rise by 1 in all."""
-    corners = np.array(list(itertools.product([-0.5, 1.5], [-0.5, 1.5], [-0.5, 1, 4.5])))[:, ::-1]
-    ramp = np.linspace(0, 1, FRAMES)
-    return result | {
-        "carrier/bar/rest_positions": corners,
-        "carrier/bar/positions": corners + np.outer(ramp, [0, 0, 1])[:, None],
-        "carrier/bar/cells": np.array([0, 1, 3, 4, 6, 7, 9, 10], np.int32) + np.array([[0], [1]]),
-        "tet_edge_ratio/bar": 1 + ramp / 4,
-        "carrier_edge_ratio/bar": 1 + ramp,
-        "inverted_tets/bar": np.zeros(FRAMES, np.int32),
-        "inverted_cells/bar": np.round(2 * ramp).astype(np.int32),
-        "penetration": ramp / 2,
-        "truncation_fraction": ramp / 8,
-    }
-
-
 def orange(page):
     red, _, blue, opacity = page.canvas().transpose(2, 0, 1)
     return (red > blue + 0.4) & (opacity > 0.2)
@@ -425,115 +372,6 @@ def test_results_of_diff_vbd(corpus, view, scene):
     assert legend(page) == ("Displacement", 0, pytest.approx(peak, rel=5e-3))
     assert solid(page).mean() > 0.05
     assert page.text("#health") == "Convergence not recorded"
-
-
-def test_the_page_is_named_after_the_result(lissom, tmp_path):
-    np.savez(tmp_path / "drop.npz", **bar())
-    assert "drop.html" in lissom("view", "drop.npz").stdout
-    assert (tmp_path / "drop.html").read_text().startswith("<!DOCTYPE html>")
-
-
-def test_every_layout_of_an_array_gives_the_same_page(lissom, tmp_path):
-    def page_of(arrays, save):
-        save(tmp_path / "bar.npz", **arrays)
-        lissom("view", "bar.npz")
-        return (tmp_path / "bar.html").read_bytes()
-
-    arrays = bar()
-    arrays["positions"] = np.asfortranarray(arrays["positions"]).astype(">f8")
-    arrays["faces"] = np.asfortranarray(arrays["faces"]).astype(np.uint8)
-    arrays["rest_positions"] = arrays["rest_positions"].astype(np.float32)
-    arrays["fixture/clamp"] = arrays["fixture/clamp"].astype(">i8")
-    assert page_of(arrays, np.savez_compressed) == page_of(bar(), np.savez)
-
-
-def archive(changes):
-    """The bar's file with some arrays replaced: by others, by raw bytes, or by nothing."""
-    arrays, file = bar() | changes, io.BytesIO()
-    np.savez(file, **{name: value for name, value in arrays.items() if not isinstance(value, bytes | None)})
-    with zipfile.ZipFile(file, "a") as entries:
-        for name, value in arrays.items():
-            if isinstance(value, bytes):
-                entries.writestr(f"{name}.npy", value)
-    return file.getvalue()
-
-
-def carried(changes):
-    return archive(with_carrier({}) | changes)
-
-
-def bare_header(shape):
-    file = io.BytesIO()
-    np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
-    return file.getvalue()
-
-
-BAD_FILES = {
-    "not an .npz": b"time,force\n",
-    "cut short": archive({})[:-200],
-    "'elastic_energy' is damaged": archive({}).replace(bar()["elastic_energy"].tobytes(), bytes(8 * FRAMES)),
-    "no array 'positions'": archive({"positions": None}),
-    "no array 'metadata_json'": archive({"metadata_json": None}),
-    "lissom_format 2": archive({"metadata_json": '{"lissom_format": 2}'}),
-    "not a JSON object": archive({"metadata_json": "{"}),
-    "nests deeper": archive({"metadata_json": "[" * 100_000}),
-    "'warnings'": archive({"metadata_json": '{"warnings": 3}'}),
-    "(21, 7, 3); expected (21, 8, 3)": archive({"positions": np.zeros((FRAMES, 7, 3))}),
-    "'force/clamp' has the shape (3)": archive({"force/clamp": np.zeros(3)}),
-    "index 8": archive({"faces": [[0, 1, 8]]}),
-    "index -1": archive({"fixture/clamp": [-1]}),
-    "'vertex_body' holds the index 1": archive({"vertex_body": np.ones(8, int)}),
-    "no array 'carrier/bar/cells'": carried({"carrier/bar/cells": None}),
-    "no array 'carrier/bar/positions'": carried({"carrier/bar/positions": None}),
-    "no array 'carrier/bar/rest_positions'": carried({"carrier/bar/rest_positions": None}),
-    "'carrier/rod/cells' belongs to none": carried({"carrier/rod/cells": np.zeros((1, 8), int)}),
-    "'carrier/bar/cells' holds the index 12": carried({"carrier/bar/cells": np.full((1, 8), 12)}),
-    "'carrier/bar/cells' has the shape (2, 4)": carried({"carrier/bar/cells": np.zeros((2, 4), int)}),
-    "(20, 12, 3); expected (21, 12, 3)": carried({"carrier/bar/positions": np.zeros((20, 12, 3))}),
-    "'carrier/bar/rest_positions' holds inf": carried(
-        {"carrier/bar/rest_positions": np.full((12, 3), np.inf)}
-    ),
-    "'carrier/bar/rest_positions' is empty": carried({"carrier/bar/rest_positions": np.zeros((0, 3))}),
-    "'inverted_cells/bar' has the shape (3)": carried({"inverted_cells/bar": np.zeros(3)}),
-    "does not hold integers": archive({"faces": [[0, 1, 2.5]]}),
-    "'rest_positions' holds nan": archive({"rest_positions": np.full((8, 3), np.nan)}),
-    "expected numbers": archive({"time": ["soon"]}),
-    "'|O'": archive({"body_names": np.array([{}])}),
-    "not in NumPy's format": archive({"time": b"some other bytes"}),
-    "(1000000000000) does not fit": archive({"time": bare_header((10**12,))}),
-    "(2305843009213693952) does not fit": archive({"time": bare_header((2**61,))}),
-}
-
-
-@pytest.mark.parametrize("reason", BAD_FILES)
-def test_a_bad_file_is_refused_and_overwrites_nothing(lissom, tmp_path, reason):
-    (tmp_path / "bad.npz").write_bytes(BAD_FILES[reason])
-    (tmp_path / "bad.html").write_text("earlier")
-    message = lissom("view", "bad.npz", status=2).stderr
-    assert "bad.npz" in message and reason in message
-    assert (tmp_path / "bad.html").read_text() == "earlier"
-    assert len(list(tmp_path.iterdir())) == 2
-
-
-@pytest.mark.parametrize(
-    ("arguments", "reason"),
-    [
-        (["absent.npz"], "no such file"),
-        (["good.pvd"], "--out good.npz"),
-        (["good.csv"], "--out good.npz"),
-        (["good.npz", "--out", "good.npz"], ".html"),
-        (["good.npz", "--out", "link.html"], "link.html"),
-        (["good.npz", "--out", "absent/page.html"], "absent"),
-        (["good.npz", "--frame-megabytes", "-3"], "-3"),
-    ],
-)
-def test_bad_arguments_are_refused(lissom, tmp_path, arguments, reason):
-    content = archive({})
-    (tmp_path / "good.npz").write_bytes(content)
-    (tmp_path / "link.html").symlink_to("good.npz")
-    assert reason in lissom("view", *arguments, status=2).stderr
-    assert (tmp_path / "good.npz").read_bytes() == content
-    assert len(list(tmp_path.iterdir())) == 2
 
 
 def with_box(result, low, high, outside):

@@ -2,22 +2,15 @@
 
 #include <set>
 
-#include "contact/detection_scenes.hpp"
-#include "lissom/contact/step_guard.hpp"
-#include "lissom/geometry/sheet.hpp"
-#include "lissom/geometry/surface.hpp"
+#include "contact/crowds.hpp"
+#include "lissom/contact/detector.hpp"
 #include "lissom/math/threads.hpp"
-#include "support/random.hpp"
 
-namespace lissom {
+namespace lissom::testing {
 namespace {
 
-using testing::box_at, testing::model_of, testing::Random;
-using Scene = testing::DetectionScene;
+using Scene = DetectionScene;
 using Shape = Collider::Shape;
-
-constexpr double kept = 0.1;
-const Vec3 unit{1, 1, 1};
 
 // Results as values that compare exactly.
 using Record = std::tuple<int, std::array<Index, 4>, Index, double, double>;
@@ -52,72 +45,13 @@ double earliest(const std::vector<Hit>& hits) {
   return hits.empty() ? 1 : std::ranges::min(hits, {}, &Hit::time).time;
 }
 
-// A strip that can fold, two blocks, and a collider of every kind.
-Model crowd() {
-  Mesh tray = box_at({-0.5, -0.5, -0.4}, {2, 1.5, 0.3}, {3, 2, 1});
-  tray.triangles = boundary_faces(std::exchange(tray.tets, {}), Index(tray.vertices.size()));
-  tray.triangles.resize(tray.triangles.size() - 3);
-  return model_of(
-      {box_at({-0.5, 0, 0}, {2, 0.3, 0.08}, {9, 2, 1}), box_at({0, 0, 0.12}, 0.3 * unit, {2, 2, 2}),
-       box_at({0.35, 0, 0.12}, 0.2 * unit, {1, 1, 1})},
-      {{.shape = Shape::plane, .normal = {0, 1, 0}, .offset = -0.1},
-       {.shape = Shape::sphere, .center = {1, 0.1, 0.3}, .radius = 0.2},
-       {.shape = Shape::hollow_sphere, .center = {0.5, 0, 0}, .radius = 1.15},
-       {.shape = Shape::capsule, .center = {-0.5, 0.42, 0.1}, .end = {1, 0.42, 0.1}, .radius = 0.1},
-       {.shape = Shape::mesh, .mesh = tray}});
-}
-
-// The same with every collider in motion, and a thick film and a rigid body too.
-Model busy_crowd() {
-  Model model = crowd();
-  for (Collider& collider : model.contact.colliders) collider.motion.emplace();
-  Mesh film = make_sheet({0.8, 0.3}, {8, 4}), block = box_at({-0.4, 0, 0.12}, 0.2 * unit, {2, 1, 1});
-  for (Vec3& vertex : film.vertices) vertex += Vec3{-0.2, 0, 0.47};
-  model.add_film("film", film, {1, 0, 1, 0.06});
-  block.triangles = boundary_faces(block.tets, 12);
-  model.add_rigid_surface("block", block);
-  model.add_rigid(4, point_moments(block.vertices, std::vector(12, 1.0), vertices_of(block.triangles, 12)));
-  return model;
-}
-
-// Each collider that may move turns and shifts by about `size`, or stays.
-void stir_colliders(const ContactSurface& surface, double size, Random& random, Field& points) {
-  for (Index object = 0; object < Index(surface.objects.size()); ++object) {
-    if (surface.objects[object].pose_points < 0) continue;
-    const Mat3 turn = random.turn(random.below(2) * size);
-    const Pose pose{turn, random.below(2) * size / 2 * random.vector()};
-    for (std::size_t i = 0; i < points.size(); ++i) {
-      if (surface.object_of[i] == object) points[i] = pose(points[i]);
-    }
-  }
-}
-
-// Each object turns, shifts, strains, bends and jitters by about `size`, or stays.
-Field stirred(const Scene& scene, const Field& points, double size, Random& random) {
-  Field next = points;
-  for (Index object = 0; object < Index(scene.model.bodies.size()); ++object) {
-    const auto some = [&] { return random.below(2) * size; };
-    Mat3 map = random.turn(some());
-    map += some() / 2 * Mat3{random.vector(), random.vector(), random.vector()};
-    const Vec3 shift = some() * random.vector(), bend = some() * random.vector(),
-               wave = 4.0 * random.vector();
-    const double jitter = some() / 8;
-    next = scene.moved(next, [&](const Vec3& point, Index own) {
-      if (own != object) return point;
-      return map * point + shift + std::sin(dot(wave, point)) * bend + jitter * random.vector();
-    });
-  }
-  stir_colliders(scene.surface, size, random, next);
-  return next;
-}
-
 // Leads one detector through large and small moves, retreats and jumps, and compares it with every pair.
 void expect_complete(Model model, unsigned seed, int moves) {
   Random random(seed);
   model.contact.self_collision = seed % 4 != 0;
   const Scene scene(std::move(model));
   const double range = random.magnitude(-3, -1.3);
-  const std::vector<Pair> pairs = testing::every_pair(scene.surface);
+  const std::vector<Pair> pairs = every_pair(scene.surface);
   Detector detector(scene.surface, range);
   Field from = scene.surface.rest;
   std::vector<Hit> hits;
@@ -191,6 +125,7 @@ TEST(Detector, DoesNotDependOnItsHistoryAmongManyPatches) {
   const Scene scene(
       model_of({box_at({-1, 0, 0}, {2, 0.4, 0.03}, {24, 5, 1}), box_at({0, 0, 0.1}, 0.3 * unit, {4, 4, 4}),
                 box_at({0.5, 0, 0.2}, 0.1 * unit, {1, 1, 1})}));
+  std::size_t touch_count = 0, hit_count = 0;
   for (unsigned seed = 1; seed <= 6; ++seed) {
     Random random(seed);
     const double range = random.between(0.002, 0.029);
@@ -202,21 +137,27 @@ TEST(Detector, DoesNotDependOnItsHistoryAmongManyPatches) {
       detector.find_hits(from, to, 0.5, warm);
       Detector(scene.surface, range).find_hits(from, to, 0.5, cold);
       ASSERT_EQ(records_of(warm), records_of(cold)) << "seed " << seed << ", move " << move;
+      hit_count += warm.size();
       if (random.below(4) == 0) continue;
       Detector fresh(scene.surface, range);
-      ASSERT_EQ(touches_of(detector, to), touches_of(fresh, to)) << "seed " << seed << ", move " << move;
+      const std::vector<Record> touches = touches_of(detector, to);
+      ASSERT_EQ(touches, touches_of(fresh, to)) << "seed " << seed << ", move " << move;
+      touch_count += touches.size();
       from = to;
     }
   }
+  EXPECT_GT(touch_count, 0);
+  EXPECT_GT(hit_count, 0);
 }
 
 TEST(Detector, FindsTheTouchesOfAnEvenSqueeze) {
   const Scene scene(model_of({box_at({}, {1, 1, 0.03}, {10, 10, 1})}));
   Detector detector(scene.surface, 0.01);
   double least = forever;
-  for (const Pair& pair : testing::every_pair(scene.surface)) {
+  for (const Pair& pair : every_pair(scene.surface)) {
     least = std::min(least, separation(scene.surface, pair, scene.surface.rest).gap);
   }
+  ASSERT_TRUE(least >= 0.01 && std::pow(0.96, 31) * least < 0.01) << "the squeeze must pass the range";
   for (int step = 0; step < 32; ++step) {
     const double squeeze = std::pow(0.96, step);
     const Mat3 map = rotation({0, 0, 1}, 2 * squeeze) * Mat3::diagonal(squeeze);
@@ -373,101 +314,5 @@ TEST(Detector, RecoversFromPointsThatAreNotFinite) {
   EXPECT_EQ(touches_of(detector, scene.surface.rest), before);
 }
 
-void expect_no_crossing(const Scene& scene) {
-  const std::vector<Pair> pairs = testing::every_pair(scene.surface);
-  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
-    Random random(7);
-    Detector detector(scene.surface, 0.01);
-    Field from = scene.surface.rest;
-    std::vector<Hit> hits;
-    std::vector<double> shares;
-    int saved = 0;
-    for (int move = 0; move < 16; ++move) {
-      if (move % 4 == 0) from = scene.surface.rest;
-      const Field proposed = stirred(scene, from, random.magnitude(-1.5, 0.5), random);
-      Field to = proposed, between = from;
-      guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
-      saved += int(testing::has_crossing(scene.surface, proposed));
-      for (const double time : {0.3, 0.7, 1.0}) {
-        for (std::size_t i = 0; i < to.size(); ++i) between[i] = from[i] + time * (to[i] - from[i]);
-        ASSERT_FALSE(testing::has_crossing(scene.surface, between)) << move;
-      }
-      for (const Pair& pair : pairs) ASSERT_GT(separation(scene.surface, pair, to).gap, 0) << move;
-      for (std::size_t i = 0; i < to.size(); ++i) {
-        const double share = hits.empty() ? 1 : shares[i];
-        ASSERT_EQ(to[i], share == 1 ? proposed[i] : from[i] + share * (proposed[i] - from[i]));
-      }
-      from = to;
-    }
-    EXPECT_GT(saved, 4);
-  }
-}
-
-TEST(StepGuard, NeverLetsAMoveCross) { expect_no_crossing(Scene(crowd())); }
-
-TEST(StepGuard, NeverLetsAMovingColliderCross) { expect_no_crossing(Scene(busy_crowd())); }
-
-// A stack of three falls on a floor. A fourth block falls beside them, from higher up.
-TEST(StepGuard, HoldsBackAStackTogetherAndNothingElse) {
-  const auto block = [](double x, double z) { return box_at({x, 0.3 * x, z}, unit, {2, 2, 2}); };
-  const Scene scene(
-      model_of({block(0, 0.5), block(0.1, 1.501), block(0.2, 2.502), block(5, 9)}, {Collider{}}));
-  const Field& from = scene.surface.rest;
-  for (const Restraint restraint : {Restraint::objects, Restraint::all}) {
-    Field to = scene.moved(from, [](const Vec3& point, Index) { return point - Vec3{0, 0, 1}; });
-    Detector detector(scene.surface, 0.01);
-    std::vector<Hit> hits;
-    std::vector<double> shares;
-    guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      const bool is_free = restraint == Restraint::objects && scene.surface.object_of[i] == 3;
-      ASSERT_NEAR(shares[i], is_free ? 1 : 0.45, 1e-12);
-    }
-  }
-}
-
-TEST(StepGuard, StopsAPairWithoutAGapAndNothingElse) {
-  const Scene scene(
-      model_of({box_at({}, unit, {1, 1, 1}), box_at({5, 0, 5}, unit, {1, 1, 1})}, {Collider{}}));
-  Field to = scene.moved(scene.surface.rest, [](const Vec3& point, Index) {
-    return point - Vec3{0, 0, 0.1};
-  });
-  Detector detector(scene.surface, 0.01);
-  std::vector<Hit> hits;
-  std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
-  for (std::size_t i = 0; i < to.size(); ++i) EXPECT_EQ(shares[i], scene.surface.rest[i].z > 0 ? 1 : 0);
-}
-
-// Holding one end of two close strips holds their next points, and so on for more rounds than the guard has.
-TEST(StepGuard, EndsALongChainOfHitsSafely) {
-  const Scene scene(
-      model_of({box_at({0, 0, 0}, {80, 1, 9}, {80, 1, 1}), box_at({0.5, 0.3, 9.001}, {80, 1, 9}, {80, 1, 1}),
-                box_at({0, 50, 0}, unit, {1, 1, 1})},
-               {{.shape = Shape::sphere, .center = {0.8, 0.6, 9.02}, .radius = 0.01}}));
-  Field to = scene.moved(scene.surface.rest, [](const Vec3& point, Index) {
-    return point + Vec3{0, 0, 0.7};
-  });
-  Detector detector(scene.surface, 0.01);
-  std::vector<Hit> hits;
-  std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
-  EXPECT_FALSE(testing::has_crossing(scene.surface, to));
-  EXPECT_LT(shares[scene.surface.vertex_of.size() - 9], 1);
-  EXPECT_EQ(shares[scene.surface.vertex_of.size() - 1], 1);
-}
-
-TEST(StepGuard, HoldsBackOnlyThePointsNearAHit) {
-  const Collider ball{.shape = Shape::sphere, .center = {0.4, 0.3, -0.21}, .radius = 0.2};
-  const Scene scene(model_of({box_at({}, {10, 1, 1}, {10, 1, 1})}, {ball}));
-  Field to = scene.shifted(0, {0, 0, -0.1});
-  Detector detector(scene.surface, 0.02);
-  std::vector<Hit> hits;
-  std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
-  EXPECT_NEAR(std::ranges::min(shares), 0.09, 1e-3);
-  for (std::size_t i = 0; i < to.size(); ++i) EXPECT_TRUE(scene.surface.rest[i].x < 2 || shares[i] == 1);
-}
-
 }  // namespace
-}  // namespace lissom
+}  // namespace lissom::testing

@@ -122,7 +122,7 @@ void expect_none_enclosed(const Model& model, const Field& position) {
     const Vec3& point = position[body.vertices.begin];
     for (const Body& other : model.bodies) {
       const Enclosure inside(position, std::span(model.faces).subspan(other.faces.begin, other.faces.size()));
-      EXPECT_EQ(inside.contains(point, 0) && &other != &body, false) << body.name << " is in " << other.name;
+      EXPECT_FALSE(inside.contains(point, 0) && &other != &body) << body.name << " is in " << other.name;
     }
     for (const Collider& collider : model.contact.colliders) {
       if (collider.shape != Shape::mesh || count_edges(collider.mesh.triangles).open > 0) continue;
@@ -302,7 +302,8 @@ TEST(Overlap, TrimsWhatIsHeldOrWedged) {
     hold(models[4], 1, {std::nullopt, std::nullopt, 0.0});
     for (Model& model : models) {
       const Field before = model.rest;
-      EXPECT_THAT(separate(model, 0.4), ::testing::Each(HasSubstr("trimmed back")));
+      EXPECT_THAT(separate(model, 0.4),
+                  AllOf(::testing::Not(IsEmpty()), ::testing::Each(HasSubstr("trimmed back"))));
       EXPECT_TRUE(model.start.empty());
       for (std::size_t i = 0; i < before.size(); ++i)
         EXPECT_LT(norm(model.rest[i] - before[i]), 2 * (depth + range));
@@ -401,7 +402,7 @@ void add_film(Model& model, const Mesh& mesh) {
   model.add_film(fmt::format("b{}", model.bodies.size()), mesh, {1e6, 0.3, 1000, thickness});
 }
 
-/// A unit cube with a marker, to which the soft vertices up to the height `reach` are attached.
+/// A rigid unit cube, to which the soft vertices up to the height `reach` are attached.
 void add_block(Model& model, const Vec3& low, double reach = -forever) {
   std::vector<Index> attached;
   for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
@@ -477,9 +478,9 @@ TEST(Overlap, NeverTrimsARigidBody) {
 }
 
 TEST(Overlap, LetsAPadSinkAsFarAsItsAttachedVerticesReach) {
-  for (const auto& [low, reach] : {std::pair{1.0, 1.0}, {0.9, 1.0}, {0.7, 1.0}}) {
+  for (const double low : {1.0, 0.9, 0.7}) {
     Model model = model_of({cube({0.2, 0.2, low}, 0.5)});
-    add_block(model, {}, reach);
+    add_block(model, {}, 1);
     EXPECT_THAT(separate_start(model, OnOverlap::refuse), IsEmpty()) << low;
   }
   Model bone = model_of({cube({-1, -1, -1}, 3, 6)});
