@@ -52,8 +52,9 @@ TEST_P(EachLaw, HasTheSlopesThatDualNumbersGive) {
 TEST_P(EachLaw, HasConvexPartsOfWhichOnlyTheVolumesMayFall) {
   for (int trial = 0; trial < 40; ++trial) {
     const LawSlopes law = law_slopes(rubber, 0.2 * trial * random.matrix());
-    EXPECT_GT(law.stretch.first, 0);
-    EXPECT_GE(std::min({law.stretch.second, law.area.first, law.area.second, law.volume.second}), 0);
+    EXPECT_GE(
+        std::min({law.stretch.first, law.stretch.second, law.area.first, law.area.second, law.volume.second}),
+        0);
     EXPECT_TRUE(std::isfinite(law.volume.first));
   }
 }

@@ -204,7 +204,7 @@ def anchors_of(page):
 
 def test_links_lead_somewhere():
     broken = []
-    for name, page in PAGES.items():
+    for name, page in (PAGES | {"CONTRIBUTING.md": ROOT / "CONTRIBUTING.md"}).items():
         for file, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", FENCED.sub("", page.read_text())):
             target = page.parent / file if file else page
             if not target.exists() or (anchor and anchor not in anchors_of(target)):

@@ -134,6 +134,16 @@ def test_a_loss_on_the_corners(reset):
     check(scene, "bodies.beam.material.young", 300, reads="carrier/beam/positions", rtol=1e-4)
 
 
+def test_densities_have_a_gradient_where_the_voxel_law_turns_the_reset_off():
+    voxel = {"law": "voxel", "d_hat": 1e-3, "kappa": 1e4}
+    check(
+        carried(loaded_beam(), {"grid": [3, 1, 1]}, contact=voxel),
+        "bodies.beam.material.density",
+        0.3,
+        as_array=True,
+    )
+
+
 def test_a_weight_of_nothing_has_its_gradient():
     scene = carried(loaded_beam(), COARSE | {"reset": True})
     assert scene[f"{CARRIER}.weight"] == 0
