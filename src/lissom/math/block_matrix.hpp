@@ -43,6 +43,11 @@ class BlockMatrix {
     });
   }
 
+  /// this += scale x other, which has the same pattern
+  void add_scaled(double scale, const BlockMatrix& other) {
+    parallel_for(blocks_.size(), 1024, [&](std::size_t i) { blocks_[i] += scale * other.blocks_[i]; });
+  }
+
   /// A copy in a pattern that includes this one's.
   BlockMatrix widened(const Lists& wider) const {
     BlockMatrix copy(wider);
@@ -60,7 +65,7 @@ class BlockMatrix {
   /// Adds the stencils that `make(i, stencil)` fills in, for i in [0, count), in that order.
   template <int N, class Make>
   void add_stencils(std::size_t count, const Make& make) {
-    constexpr std::size_t round_length = 512;
+    constexpr std::size_t round_length = N > 4 ? 128 : 512;  // to stay in the cache
     std::vector<Stencil<N>> stencils;
     for (std::size_t first = 0; first < count; first += round_length) {
       stencils.resize(std::min(round_length, count - first));
@@ -69,11 +74,15 @@ class BlockMatrix {
       constexpr std::size_t hands = 8;
       parallel_ranges(hands, stencils.size() < 128 ? hands : 1, [&](std::size_t begin, std::size_t end) {
         for (const Stencil<N>& stencil : stencils) {
+          const std::array<int, N> order = ascending_order(stencil.vertices);
           for (int i = 0; i < N; ++i) {
             const std::size_t hand = stencil.vertices[i] / 4 % hands;
             if (hand < begin || hand >= end) continue;
-            for (int j = 0; j < N; ++j)
-              (*this)(stencil.vertices[i], stencil.vertices[j]) += stencil.blocks[i][j];
+            std::size_t place = pattern_->first[stencil.vertices[i]];
+            for (const int j : order) {
+              while (pattern_->items[place] != stencil.vertices[j]) ++place;
+              blocks_[place] += stencil.blocks[i][j];
+            }
           }
         }
       });
@@ -81,6 +90,18 @@ class BlockMatrix {
   }
 
  private:
+  // By counting, which does not branch.
+  template <std::size_t N>
+  static std::array<int, N> ascending_order(const std::array<Index, N>& vertices) {
+    std::array<int, N> order{};
+    for (std::size_t i = 0; i < N; ++i) {
+      int rank = 0;
+      for (std::size_t j = 0; j < N; ++j) rank += int(vertices[j] < vertices[i] + Index(j < i));
+      order[rank] = int(i);
+    }
+    return order;
+  }
+
   const Lists* pattern_;
   std::vector<Mat3> blocks_;
 };
