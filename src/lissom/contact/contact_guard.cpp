@@ -3,6 +3,12 @@
 #include "lissom/contact/division_planes.hpp"
 
 namespace lissom {
+namespace {
+
+// A pair that is hit at this share of the range stops under any restraint, well clear of rounding.
+constexpr double shut = 1e-7;
+
+}  // namespace
 
 // How much a collider has widened the gap of a hit, between its time and where the guard left the collider.
 double Contact::collider_opening(const Hit& hit, const Field& proposed) const {
@@ -64,7 +70,7 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint, double 
   } else if (!samples_) {
     std::vector<double> shares;
     guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
-               restraint == Restraint::points ? tight * scales_.range() : 0);
+               (restraint == Restraint::points ? tight : shut) * scales_.range());
     if (!hits.empty()) {
       hold_back(shares, restraint, from, to);
       least = std::ranges::min(shares);

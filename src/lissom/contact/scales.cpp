@@ -31,6 +31,17 @@ double applied_force(const Model& model) {
   return most;
 }
 
+// A spin counts with the speed of the body's rim.
+double twice_kinetic_energy(const Model& model) {
+  double sum = 0;
+  for (const Body& body : model.bodies) {
+    const Bounds bounds = bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size()));
+    sum +=
+        mass_of(model, body) * std::pow(norm(body.velocity) + norm(body.spin) * norm(bounds.size()) / 2, 2);
+  }
+  return sum;
+}
+
 double applied_pressure(const Model& model) {
   double most = 0;
   for (const PressureLoad& load : model.pressures) {
@@ -119,15 +130,16 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
-  const bool is_driven = !model.fixtures.empty() || !model.point_loads.empty() || !model.pressures.empty() ||
-                         !model.drives.empty() || surface.moving_points > Index(surface.vertex_of.size()) ||
-                         model.gravity == Vec3();
+  const bool is_pushed = has_motion(model) || !model.point_loads.empty() || !model.pressures.empty() ||
+                         !model.drives.empty() || model.gravity == Vec3();
+  const bool is_driven = is_pushed || !model.fixtures.empty();
   const double weight = norm(model.gravity) * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
   std::vector<double> area(topology.pieces.size()), points(area.size());
   for (std::size_t point = 0; point < surface.vertex_of.size(); ++point) {
     area[surface.object_of[point]] += areas_[point];
     ++points[surface.object_of[point]];
   }
+  const double motion = twice_kinetic_energy(model);
   // Another law's force is bounded, and must not reach its bound.
   const double reserve = model.contact.law == ContactLaw::barrier ? 1
                          : model.contact.law == ContactLaw::voxel ? 10
@@ -148,8 +160,14 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     const double young = volume / compliance;
     const double impact = mass * squared_norm(body.velocity) / std::cbrt(volume);
     const double borne = (weight + impact) * points[piece] / area[piece];
+    // Without a push a very stiff body never bears anything like its modulus, and a very soft one is crushed
+    // by far more.
+    const double most_pressure = (weight + motion / std::cbrt(volume)) / area[piece];
+    const double least =
+        std::min((is_driven ? 0.02 : 1e-5) * young,
+                 is_pushed || !model.start.empty() ? forever : 100 * most_pressure * points[piece]);
     stiffness_[piece] = model.contact.stiffness.value_or(
-        reserve * std::clamp(borne, (is_driven ? 0.02 : 1e-5) * young, 0.15 * young));
+        reserve * std::clamp(borne, least, std::max(0.15 * young, most_pressure)));
   }
   for (const Rigid& rigid : model.rigids) {
     if (rigid.body < 0) continue;
