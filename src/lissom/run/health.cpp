@@ -54,6 +54,14 @@ Warning detour_warning(const Scene& scene, const State& state, const Detour& det
                   body, state.step, state.time, detour.obstacle, scene.solver.dt)};
 }
 
+Warning cut_warning(const Scene& scene, const State& state, const StepReport& report) {
+  return {"cut", state.time, scene.model.bodies[report.worst_body].name,
+          fmt::format(
+              "the contacts of step {} (t = {:g}) would not settle, so it was taken as {} shorter ones. Its "
+              "forces are their means: to see their peaks, lower solver.dt (now {:g})",
+              state.step, state.time, report.increments, scene.solver.dt)};
+}
+
 Warning strained_warning(const Model& model, const State& state, const Rigid& rigid) {
   const auto rides = [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); };
   const bool is_held = std::ranges::any_of(
@@ -98,6 +106,8 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
                                   "its residual"));
     }
   }
+  if (report.increments > 1 && !scene_.solver.is_static && ++cut_steps_ == 1)
+    fresh.push_back(first_cut_ = cut_warning(scene_, state, report));
   observe_inversion(state, report.inverted_tets, fresh);
   for (const Overload& overload : report.overloads) {
     if (scene_.model.bodies[overload.body].film.yield_stress) {
@@ -169,6 +179,10 @@ std::vector<Warning> Health::warnings() const {
                                 steps_, shortfall_.first_step, shortfall_.first_time),
                     "the worst residual"));
   }
+  if (cut_steps_ > 0) {
+    all.push_back(first_cut_);
+    all.back().message += fmt::format(". {} of {} steps were cut", cut_steps_, steps_);
+  }
   for (const auto& [body, inversion] : inversions_) {
     all.push_back(inversion.first);
     all.back().message += fmt::format(". Tets were inside out in {} of {} steps, at most {} at once",
@@ -191,6 +205,8 @@ void Health::keep(Archive& archive) {
   archive(steps_, shortfall_.steps, shortfall_.first_step, shortfall_.first_time, shortfall_.worst_residual,
           shortfall_.worst_body);
   archive.expect(shortfall_.worst_body >= 0 && shortfall_.worst_body < Index(scene_.model.bodies.size()));
+  archive(cut_steps_);
+  keep_warning(first_cut_);
   for (auto* const warnings : {&detours_, &strains_, &overstretches_}) archive.each(*warnings, keep_warning);
   archive.each(yields_, [&](Yield& yield) {
     keep_warning(yield.first);

@@ -52,6 +52,8 @@ class Health {
   const Scene& scene_;
   int steps_ = 0;
   Shortfall shortfall_;
+  int cut_steps_ = 0;
+  Warning first_cut_;
   std::map<Index, Warning> detours_;             ///< by body
   std::map<Index, Warning> strains_;             ///< by rigid
   std::map<Index, Warning> overstretches_;       ///< by body

@@ -75,7 +75,7 @@ struct StepReport {
   Index worst_body = 0;  ///< the body of that part
   int iterations = 0;    ///< sweeps, two-level iterations and Newton iterations, as the method makes them
   int newton_iterations = 0;  ///< those of them that were Newton's
-  int increments = 1;         ///< the pieces into which a static step cut its load
+  int increments = 1;         ///< the pieces into which a static step cut its load, or a dynamic one its time
   double seconds = 0;
 
   std::vector<Wrench> reactions;            ///< what the material exerts on each fixture

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <utility>
 
 #include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/model/carrier_fit.hpp"
+#include "lissom/sim/pieces.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
 #include "lissom/sim/strain_projection.hpp"
@@ -56,12 +58,13 @@ class Simulation::Stepper {
   StepReport step() {
     const auto began = std::chrono::steady_clock::now();
     prepare();
+    const bool may_cut = options_.method == Method::automatic && options_.max_iterations == 0;
     if (options_.is_static) {
       waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
     } else {
-      refuse(solver_.solve(next_loading_, report_));
+      refuse(solver_.solve(next_loading_, report_, may_cut ? Effort::tentative : Effort::full));
     }
-    StepReport report = finish();
+    StepReport report = may_cut && !options_.is_static && needs_cutting() ? step_in_pieces() : finish();
     report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     return report;
   }
@@ -102,17 +105,55 @@ class Simulation::Stepper {
     return static_cast<Learned&>(solver_.minimiser());
   }
 
+  // Shorter steps help where contacts will not settle, but not against rounding or a load that nothing bears.
+  bool needs_cutting() {
+    const Contact* const contact = solver_.potential().contact();
+    return !report_.converged && report_.residual > SolverOptions().tolerance && contact != nullptr &&
+           !contact->links().empty();
+  }
+
+  void set_dt(double dt) {
+    if (std::exchange(dt_, dt) != dt) solver_.forget();
+  }
+
+  StepReport step_in_pieces() {
+    const State start = state_;
+    const Loading first_loading = loading_;
+    Pieces pieces(report_);
+    try {
+      while (!pieces.is_complete()) {
+        set_dt(pieces.next_share() * options_.dt);
+        prepare();
+        refuse(solver_.solve(next_loading_, report_, pieces.may_cut() ? Effort::tentative : Effort::full));
+        if (pieces.may_cut() && needs_cutting()) {
+          pieces.reject(report_);
+        } else {
+          pieces.accept(finish());
+        }
+      }
+    } catch (...) {
+      set_dt(options_.dt);
+      state_ = start;
+      loading_ = first_loading;
+      throw;
+    }
+    set_dt(options_.dt);
+    state_.time = start.time + options_.dt;
+    state_.step = start.step + 1;
+    return pieces.report();
+  }
+
   void prepare() {
     report_ = {};
-    next_loading_ = loading_after(model_, state_.time, state_.travel, options_.dt);
+    next_loading_ = loading_after(model_, state_.time, state_.travel, dt_);
     if (changes_the_unknowns(next_loading_)) solver_.forget();
     if (options_.is_static) return;
-    apply_loading(next_loading_, state_, options_.dt, solver_.potential());
-    coasting_guess(solver_.potential(), state_, options_.dt, options_.method, solver_.iterate().position);
+    apply_loading(next_loading_, state_, dt_, solver_.potential());
+    coasting_guess(solver_.potential(), state_, dt_, options_.method, solver_.iterate().position);
   }
 
   void refuse(const std::optional<Obstacle>& obstacle) const {
-    if (obstacle) throw RunError(obstacle->message(state_.time + options_.dt));
+    if (obstacle) throw RunError(obstacle->message(state_.time + dt_));
   }
 
   StepReport finish() {
@@ -158,14 +199,14 @@ class Simulation::Stepper {
     for (std::size_t i = 0; i < loading.fixtures.size(); ++i) state_.travel[i] = loading.fixtures[i].travel;
     state_.grips = solver_.grips();
     state_.damage = solver_.damage();
-    state_.time += options_.dt;
+    state_.time += dt_;
     ++state_.step;
     loading_ = loading;
   }
 
   std::string not_finite(const StepReport& report) const {
     return fmt::format("the state of body '{}' is no longer finite in the step to t = {:g}; {}",
-                       model_.bodies[report.worst_body].name, state_.time + options_.dt,
+                       model_.bodies[report.worst_body].name, state_.time + dt_,
                        options_.method == Method::vbd
                            ? "its sweeps may have diverged, so try solver.method: auto"
                            : "check the loads, the motions and their units");
@@ -173,6 +214,7 @@ class Simulation::Stepper {
 
   const Model& model_;
   SolverOptions options_;
+  double dt_ = options_.dt;  // of the piece of a step that is in progress
   StepSolver solver_;
   StrainProjection projection_;
   CarrierResets resets_;

@@ -142,17 +142,17 @@ void StepSolver::record(const Progress& progress, StepReport& report) const {
 
 // Each round lets the bonds soften that the last balance overloaded, so a front runs on as far as it must.
 // In the end none has a force that its law would not have, and the damage is the step's own.
-void StepSolver::minimise_with_bonds(StepReport& report) {
+void StepSolver::minimise_with_bonds(Effort last, StepReport& report) {
   constexpr double trusted_residual = 0.01;
   for (Effort effort = Effort::rough;;) {
     minimise(effort, report);
     const bool is_trusted =
-        effort == Effort::full ? std::isfinite(report.residual) : report.residual < trusted_residual;
+        effort == last ? std::isfinite(report.residual) : report.residual < trusted_residual;
     if (is_trusted && soften_overloaded(model_, iterate_.position, potential_.ties)) {
       potential_.evaluate(iterate_);
       potential_.follow(iterate_);
       effort = Effort::rough;
-    } else if (std::exchange(effort, Effort::full) == Effort::full) {
+    } else if (std::exchange(effort, last) == last) {
       return;
     }
   }
@@ -244,12 +244,12 @@ std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& re
   return potential_.contact() != nullptr ? drive_fixtures(loading, report) : std::nullopt;
 }
 
-std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report) {
+std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {
   if (auto obstacle = begin(loading, report)) return obstacle;
   if (solves_once()) {
-    minimise(Effort::full, report);
+    minimise(effort, report);
   } else {
-    minimise_with_bonds(report);
+    minimise_with_bonds(effort, report);
   }
   if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
   return std::nullopt;

@@ -29,7 +29,7 @@ class StepSolver {
   Iterate& iterate() { return iterate_; }
 
   /// The potential must be set up for this loading. Sets the report's convergence and adds to its iterations.
-  std::optional<Obstacle> solve(const Loading& loading, StepReport& report);
+  std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
   /// The part of `solve` that comes before the minimiser's own.
   std::optional<Obstacle> begin(const Loading& loading, StepReport& report);
@@ -52,7 +52,7 @@ class StepSolver {
   void start_from_guess(const Loading& loading);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
   std::optional<Detour> find_detour();
-  void minimise_with_bonds(StepReport& report);
+  void minimise_with_bonds(Effort last, StepReport& report);
   void minimise(Effort effort, StepReport& report) { record(minimiser_->minimise(iterate_, effort), report); }
   bool solves_once() const;
 

@@ -93,6 +93,22 @@ void FactoredHessian::map_links() {
   for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
 }
 
+// Inertia is isotropic, so it is the same however the factor has been turned.
+void FactoredHessian::load_ballast() {
+  if (!bare_) {
+    bare_ = factor_.smooth();
+    BlockMatrix inertia(potential_.pattern());
+    for (Index vertex = 0; vertex < inertia.size(); ++vertex) {
+      const Vec3 own = potential_.anchors.stiffness[vertex] * potential_.anchors.free[vertex];
+      inertia(vertex, vertex) = {{own.x, 0, 0}, {0, own.y, 0}, {0, 0, own.z}};
+    }
+    inertia_ = restricted(std::move(inertia));
+  }
+  BlockMatrix sum = *bare_;
+  sum.add_scaled(factored_ballast_ = ballast_, inertia_.value());
+  factor_.set_smooth(std::move(sum));
+}
+
 bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   curvature_ = first_try;
   measure_frames(position, factored_rotations_);
@@ -104,6 +120,9 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   turn_rigids(position);
   map_links();
   factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
+  bare_.reset();
+  factored_ballast_ = 0;
+  if (ballast_ > 0) load_ballast();
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
          (first_try == Curvature::exact && factor(position, Curvature::positive));
 }
@@ -221,7 +240,9 @@ void FactoredHessian::solve(const Field& load, Field& move) {
 bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
   if (!follow(iterate.position)) return false;
   gather(iterate.gradient, gradient_);
-  if (!solve_links(rounds)) {
+  const bool is_reloaded = factored_ballast_ != ballast_;
+  if (is_reloaded) load_ballast();
+  if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) || !solve_links(rounds)) {
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive) &&
            aim(iterate, rounds);
   }

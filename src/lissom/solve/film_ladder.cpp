@@ -13,7 +13,7 @@ FilmLadder::FilmLadder(Potential& potential, const ResidualMeter& meter, const S
                        BendingWidth width)
     : potential_(potential),
       meter_(meter),
-      max_iterations_(options.max_iterations > 0 ? options.max_iterations : 1000),
+      max_iterations_(options.max_iterations > 0 ? options.max_iterations : usual_iteration_limit),
       width_(width),
       is_narrow_(!options.is_static && width != BendingWidth::vertex) {
   if (is_narrow_) potential.set_bending_width(BendingWidth::vertex);
@@ -62,7 +62,7 @@ bool FilmLadder::mix(Iterate& iterate, Effort effort, Progress& progress) {
   const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, is_narrow_, made);
   progress = {made.residual, progress.iterations + made.iterations,
               progress.newton_iterations + made.newton_iterations};
-  if (effort == Effort::full) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
+  if (effort != Effort::rough) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
   if (outcome == MixedNewton::Outcome::done || !is_narrow_) return outcome == MixedNewton::Outcome::done;
   two_level_.reset();
   mixed_.reset();
@@ -88,7 +88,8 @@ Progress FilmLadder::minimise(Iterate& iterate, Effort effort) {
     skips_sweeps_.failed();
     two_level_->forget();
   }
-  if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_)
+  if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_ &&
+      !gives_up(effort, progress, potential_))
     sweep(iterate, effort, max_iterations_, progress);
   return progress;
 }

@@ -44,6 +44,11 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
   }
 }
 
+bool gives_up(Effort effort, const Progress& progress, const Potential& potential) {
+  return effort == Effort::tentative && progress.iterations >= 200 && progress.residual.value > 0.003 &&
+         potential.contact() != nullptr && !potential.contact()->links().empty();
+}
+
 bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,
                  const Iterate& previous, const Iterate& iterate, int iterations) {
   if (residual.value > meter.tolerance()) return false;

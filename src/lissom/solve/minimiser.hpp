@@ -7,6 +7,9 @@ namespace lissom {
 
 class Archive;
 
+/// Of a step under `auto`.
+constexpr int usual_iteration_limit = 1000;
+
 /// How far a minimiser got.
 struct Progress {
   Residual residual;
@@ -15,8 +18,9 @@ struct Progress {
   int rejected_queries = 0;   ///< those of them in which the analytic step replaced a network's
 };
 
-/// `rough` is for a solve that only prepares the way for another.
-enum class Effort : std::uint8_t { full, rough };
+/// `rough` is for a solve that only prepares the way for another, and `tentative` for a step that may be
+/// cut into shorter ones.
+enum class Effort : std::uint8_t { full, rough, tentative };
 
 /// Moves an iterate down a potential. It never moves a held axis.
 class Minimiser {
@@ -65,6 +69,9 @@ inline bool runs_away(const Progress& progress, double first_strain, double stra
 inline bool is_roughly_done(const Progress& progress) {
   return progress.residual.value < 0.01 || progress.iterations >= 12;
 }
+
+/// Whether a step is better cut into shorter ones than solved on.
+bool gives_up(Effort effort, const Progress& progress, const Potential& potential);
 
 /// Whether a minimiser may stop at `iterate`, having come from `previous`: the residual is within the
 /// tolerance, and the last move was small beside the step's own motion. The more `iterations` of linear

@@ -71,10 +71,13 @@ MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits
     potential_.lag_friction(friction_lag(count), iterate);
     ++progress.iterations;
     ++progress.newton_iterations;
+    hessian_.set_ballast(ballast_.weight());
     const Move move = hessian_.factor(iterate.position, curvature) ? improve(iterate) : Move();
     if (move.share == 0) potential_.follow(iterate);
     progress.residual = meter_.measure(iterate);
     if (move.share == 0) break;
+    if (potential_.inverse_dt() > 0 && (ballast_.weight() > 0 || !potential_.links().empty()))
+      ballast_.follow(move.share, progress.iterations);
     if (limits.effort == Effort::rough && is_roughly_done(progress)) return Outcome::done;
     if (progress.residual.value < 0.01 * meter_.tolerance() ||
         has_settled(potential_, meter_, progress.residual, other_, iterate, 1 + creeping)) {
@@ -100,6 +103,7 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
                                            bool stops_creeping, Progress& progress) {
   const double first_strain = potential_.squared_strain(iterate);
   lowest_ = iterate;
+  ballast_ = {};
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
   const bool starts_soft = starts_soft_.holds();
   for (bool is_soft = starts_soft; progress.iterations < max_iterations; is_soft = !is_soft) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/energy/membrane_tangent.hpp"
+#include "lissom/solve/ballast.hpp"
 #include "lissom/solve/factored_hessian.hpp"
 #include "lissom/solve/minimiser.hpp"
 
@@ -69,6 +70,7 @@ class MixedNewton {
   FactoredHessian hessian_;
   Iterate other_;  // the trial; after an iteration, the iterate before it
   Iterate lowest_;
+  Ballast ballast_;
   Backoff starts_soft_{32};
 };
 

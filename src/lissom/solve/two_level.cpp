@@ -9,7 +9,7 @@ namespace lissom {
 namespace {
 
 // These were the fastest over beams and real meshes, within a flat optimum.
-constexpr int sweeps = 3, link_rounds = 8;
+constexpr int sweeps = 3, link_rounds = 8, ballasted_rounds = 24;
 constexpr double over_relaxation = 1.25;
 
 }  // namespace
@@ -17,7 +17,7 @@ constexpr double over_relaxation = 1.25;
 TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations)
     : potential_(potential),
       meter_(meter),
-      max_iterations_(max_iterations > 0 ? max_iterations : 1000),
+      max_iterations_(max_iterations > 0 ? max_iterations : usual_iteration_limit),
       ladder_(potential, meter.tolerance()) {
   potential.sweep().set_relaxation(over_relaxation);
 }
@@ -76,18 +76,30 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
   return false;
 }
 
+void TwoLevel::adjust_ballast(double best_share, int iterations) {
+  if (potential_.inverse_dt() == 0 || potential_.contact() == nullptr) return;
+  const double last = ballast_.weight();
+  // A step that only the materials have shortened needs no ballast.
+  ballast_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations);
+  if (ballast_.weight() != last) anderson_.reset();
+  if (ballast_.weight() > last) step_size_ *= 2;
+}
+
 bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iterations) {
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
-  const bool aimed = hessian.aim(iterate, link_rounds);
+  hessian.set_ballast(ballast_.weight());
+  const bool aimed = hessian.aim(iterate, ballast_.weight() == 0 ? link_rounds : ballasted_rounds);
   for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
-    if (step_size_ > 0.1) potential_.relax_parts(swept_);
+    // Whole parts would move without their ballast.
+    if (step_size_ > 0.1 && ballast_.weight() == 0) potential_.relax_parts(swept_);
     potential_.relax(potential_.sweep(), swept_, sweeps);
     const bool lower = take_swept(iterate) || (step_size_ < 0.1 && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     if (lower) {
+      adjust_ballast(hessian.best_share(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
       std::swap(iterate, other_);
       potential_.follow(iterate);
@@ -107,20 +119,22 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   ladder_.begin_step();
   anderson_.reset();
   step_size_ = 1;
+  ballast_ = {};
   was_cut_ = true;
   constexpr int patience = 100;  // iterations on the full Hessian before Newton's method takes over
   int on_full = 0;
   while (progress.iterations < max_iterations_) {
     bool improved = false, can_retry = false;
-    if (on_full < patience) {
+    if (on_full < patience || ballast_.weight() > 0) {
       const bool renewed = ladder_.prepare(iterate.position);
       if (renewed) anderson_.reset();
       if (ladder_.current() == nullptr) break;
-      if (ladder_.full() != nullptr) ++on_full;
+      if (ladder_.full() != nullptr && ballast_.weight() == 0) ++on_full;
       improved = improve(*ladder_.current(), iterate, progress.iterations);
       can_retry = !renewed;
       if (!improved) ladder_.forget();
     } else {
+      ladder_.full()->set_ballast(0);
       improved = newton_iteration(potential_, *ladder_.full(), iterate, other_, progress.iterations);
       ++progress.newton_iterations;
     }
@@ -128,10 +142,12 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
     progress.residual = meter_.measure(iterate);  // even a failed iteration may have eased a gap
     if (!improved && !can_retry) break;
     if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
+    if (gives_up(effort, progress, potential_)) break;
     if (effort == Effort::rough && is_roughly_done(progress)) break;
     if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))
       break;
   }
+  if (ladder_.current() != nullptr && ladder_.current()->has_ballast()) ladder_.forget();
   return progress;
 }
 

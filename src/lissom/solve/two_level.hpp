@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/solve/anderson.hpp"
+#include "lissom/solve/ballast.hpp"
 #include "lissom/solve/hessian_ladder.hpp"
 #include "lissom/solve/minimiser.hpp"
 
@@ -22,6 +23,7 @@ class TwoLevel final : public Minimiser {
  private:
   bool take_swept(const Iterate& iterate);
   bool take_shorter(const Iterate& iterate);
+  void adjust_ballast(double best_share, int iterations);
   bool improve(FactoredHessian& hessian, Iterate& iterate, int iterations);
 
   Potential& potential_;
@@ -29,6 +31,7 @@ class TwoLevel final : public Minimiser {
   int max_iterations_;
   HessianLadder ladder_;
   Anderson anderson_;
+  Ballast ballast_;
   Field swept_;
   Iterate other_;         // the trial; after an iteration, the iterate before it
   bool was_cut_ = false;  // whether the guard has cut the last move

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "lissom/sim/report.hpp"
+
+namespace lissom {
+
+/// The shorter steps that stand in for one that would not converge: their lengths, and their joint report.
+///
+/// A piece that fails is quartered, and the next after a success is doubled. Once they have cost too many
+/// iterations, all that is left is taken as one piece.
+class Pieces {
+ public:
+  /// With the report of the attempt at the whole step.
+  explicit Pieces(const StepReport& failure) { reject(failure); }
+
+  bool is_complete() const { return left_ == 0; }
+
+  /// Of the whole step.
+  double next_share() const { return double(next_) / whole; }
+
+  /// Whether the next piece may be rejected.
+  bool may_cut() const;
+
+  void reject(const StepReport& failure);
+  void accept(StepReport piece);
+
+  /// Its forces are the means over time, so they balance the step's change of momentum. Its health is that of
+  /// the worst piece, and all else is of the last.
+  StepReport report() const;
+
+ private:
+  static constexpr int whole = 1024;
+
+  void spend(const StepReport& report, int next);
+
+  int left_ = whole, next_ = whole;
+  int iterations_ = 0, newton_iterations_ = 0;
+  StepReport joint_;
+};
+
+}  // namespace lissom

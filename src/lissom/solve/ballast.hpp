@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+
+namespace lissom {
+
+/// Inertia that only the matrix sees, as in Levenberg and Marquardt's method.
+///
+/// A Newton step that goes too far for its contacts' frozen geometry must be shortened. Shortening it as a
+/// whole also leaves the stiff modes unsolved, and the iteration crawls. Ballast shortens the soft ones
+/// alone.
+class Ballast {
+ public:
+  /// In multiples of the true inertia.
+  double weight() const { return weight_; }
+
+  /// Learns from the share of its step that an iteration could take.
+  void follow(double share, int iterations) {
+    constexpr int usual_iterations = 15;
+    if (share < 0.3 && iterations >= usual_iterations) weight_ = std::min(4 * (1 + weight_) - 1, 1e9);
+    if (share >= 0.9) weight_ = std::max((1 + weight_) / 2 - 1, 0.0);
+  }
+
+ private:
+  double weight_ = 0;
+};
+
+}  // namespace lissom
