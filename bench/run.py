@@ -20,6 +20,7 @@ import grasp
 import package
 import pads
 import peer
+import scaling
 import solids
 from harness import Beam, Bench, NoCorpusError, Report, execute
 
@@ -32,6 +33,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "sweep": solids.sweep,
     "step": solids.step,
     "accuracy": accuracy.accuracy,
+    "scaling": scaling.scaling,
     "threads": solids.threads,
     "memory": solids.memory,
     "mesh": solids.mesh,

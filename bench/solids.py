@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 import read_mesh
-from harness import Beam, Bench, Report, Run, Target, figure, table, table_of_columns
+from harness import Beam, Bench, Report, Run, Target, execute, figure, table, table_of_columns
 from peer import peers_on
 
 LAWS = ("neo_hookean", "smith")
 STEPS = 60
+SWEEP_GAIN, STEP_GAIN, THREAD_GAIN = 200, 50, 1.7
+# The additions and multiplications of a `neo_hookean` sweep, counted in solve/sweep/vertex_model.hpp.
+OPERATIONS_A_CORNER, OPERATIONS_A_VERTEX = 55, 45
 
 
 def fastest(runs: list[Run]) -> Run:
@@ -41,6 +44,7 @@ def gains_over(theirs: dict[str, float], ours: float) -> str:
 
 def sweep(bench: Bench) -> Report:
     columns, targets = {}, []
+    peak = float(execute([bench.build / "bench_peak"]).stdout)
     for beam in bench.beams:
         ours, theirs = sweep_costs(bench, beam)
         best = [key for key in ours[LAWS[0]] if key.endswith("float64")][-1]
@@ -49,11 +53,17 @@ def sweep(bench: Bench) -> Report:
             for name, cost in theirs.items():
                 column[f"{name}, float32"] = figure(cost) if law == LAWS[0] else ""
                 column[f"{name} over {best.replace('/', ', ')}"] = f"**{figure(cost / costs[best])}**"
+            operations = OPERATIONS_A_CORNER * 4 * beam.tets / beam.vertices + OPERATIONS_A_VERTEX
+            share = f"{100 * operations / costs[best] / peak:.0f} %" if law == LAWS[0] else ""
+            column[f"share of the core's peak, {figure(peak)} GFLOP/s in float64"] = share
             columns[f"{beam}, `{law}`"] = column
         plain, with_log = (ours[law][best] for law in LAWS)
         for name, cost in theirs.items():
             targets.append(
-                Target(f"{beam}: a sweep 100 times as fast as that of {name}", cost >= 100 * plain)
+                Target(
+                    f"{beam}: a sweep {SWEEP_GAIN} times as fast as that of {name}",
+                    cost >= SWEEP_GAIN * plain,
+                )
             )
         targets.append(Target(f"{beam}: `smith` within 3 times of `neo_hookean`", with_log <= 3 * plain))
     headline = (
@@ -86,8 +96,8 @@ def step(bench: Bench) -> Report:
             column[f"{name} over Lissom's mean"] = f"**{figure(cost / run.mean_seconds)}**"
             column[f"{name} over Lissom's mean on two threads"] = figure(cost / on_two)
             column[f"{name}, set-up (s)"] = figure(peers[name].setup_seconds, 2)
-            claim = f"{beam}: a converged step 20 times as fast as ten sweeps of {name}"
-            targets.append(Target(claim, cost >= 20 * run.mean_seconds))
+            claim = f"{beam}: a converged step {STEP_GAIN} times as fast as ten sweeps of {name}"
+            targets.append(Target(claim, cost >= STEP_GAIN * run.mean_seconds))
     headline = (
         f"{figure(1e3 * run.mean_seconds, 2)} ms on one thread ({beam}): "
         f"{gains_over(theirs, run.mean_seconds)}, with their ten unconverged sweeps."
@@ -114,7 +124,7 @@ def threads(bench: Bench) -> Report:
             rows.append([f"{beam}, {name}", figure(one), figure(two), f"**{one / two:.2f}**"])
     headline = f"{gains[-2]:.1f} times one thread for a sweep, {gains[-1]:.1f} times for a step ({beam})."
     targets = [
-        Target(f"{beam}, {name}: a gain of 1.5 on two threads", gain >= 1.5)
+        Target(f"{beam}, {name}: a gain of {THREAD_GAIN} on two threads", gain >= THREAD_GAIN)
         for name, gain in zip(costs, gains[-2:], strict=True)
     ]
     return Report(table(["", "one thread", "two threads", "gain"], rows), headline, targets)
