@@ -1,0 +1,95 @@
+"""Every release opens the files that earlier ones wrote. tests/stored/README.md lists them."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import meshio
+import numpy as np
+import pytest
+
+import lissom
+from lissom import _core, assets
+from lissom.__main__ import main
+
+STORED = Path(__file__).resolve().parents[1] / "stored"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(STORED, tmp_path / "stored")
+
+
+@pytest.fixture
+def earlier():
+    with np.load(STORED / "result.npz") as archive:
+        return dict(archive)
+
+
+def assert_moves_alike(result, earlier):
+    motion = np.abs(earlier["positions"] - earlier["rest_positions"]).max()
+    np.testing.assert_allclose(result["positions"], earlier["positions"], rtol=0, atol=0.02 * motion)
+
+
+def test_the_scene_means_what_it_did(earlier):
+    result = lissom.run(STORED / "scene.yaml")
+    assert_moves_alike(result, earlier)
+    for name in earlier.keys() - {"metadata_json"}:
+        assert (result[name].shape, result[name].dtype) == (earlier[name].shape, earlier[name].dtype), name
+    assert json.loads(earlier["metadata_json"].item()).keys() <= result.metadata.keys()
+
+
+def test_the_result_plays(program, stored):
+    subprocess.run([program, "view", "result.npz", "--out", "page.html"], cwd=stored, check=True)
+    page = (stored / "page.html").read_text()
+    for name in ("cell", "floor", "glue", "grip", "push", "slider", "bond_damage", "tension", "von_mises"):
+        assert f'"name":"{name}"' in page
+
+
+def test_the_series_is_known_as_ours_and_replaced(stored):
+    frames = stored / "series_frames"
+    earlier = meshio.read(frames / "run1_000000.vtu")
+    lissom.run(stored / "scene.yaml", out=stored / "series.pvd")
+    assert not list(frames.glob("run1_*"))
+    later = meshio.read(frames / "run2_000000.vtu")
+    assert earlier.point_data.keys() <= later.point_data.keys()
+    assert earlier.cell_data.keys() <= later.cell_data.keys()
+
+
+# The solver's memory is only for the release that wrote it.
+@pytest.mark.filterwarnings("ignore:resume")
+def test_the_checkpoint_resumes(stored, earlier):
+    result = lissom.run(stored / "scene.yaml", out=stored / "result.npz", resume=True)
+    assert result.metadata["resumed_from_step"] == 3
+    for name in ("positions", "force/floor", "drive_force/push", "dissipated/glue", "surface/von_mises"):
+        np.testing.assert_array_equal(result[name][:3], earlier[name][:3])
+    assert_moves_alike(result, earlier)
+    assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
+
+
+def test_the_library_opens():
+    library = assets.load(STORED / "library.npz")
+    assert [(one.id, one.filter) for one in library.rejections] == [("open", "closed_surface")]
+    box = library["box"]
+    assert (box.split, len(box.tets), library.settings["lissom"]) == ("train", 28, "0.1.0")
+    edges = box.vertices[box.tets[:, 1:]] - box.vertices[box.tets[:, :1]]
+    assert np.linalg.det(edges).sum() / 6 == pytest.approx(np.ptp(box.vertices, axis=0).prod(), rel=0.02)
+
+
+def test_the_weights_solve():
+    weights = STORED / "weights.safetensors"
+    changes = {"solver.weights": str(weights), "solver.num_iterations": None, "simulation.steps": 3}
+    result = lissom.run(STORED.parent / "fuzz/scenes/learned.yaml", changes)
+    assert result["converged"].all() and result["iterations"].all()
+
+
+def test_the_training_goes_on(stored):
+    folder = stored / "training"
+    assert (
+        main(["train", str(folder / "used.yaml"), "--out", str(folder), "--resume", "--set", "updates=3"])
+        == 0
+    )
+    provenance = json.loads(_core.Weights(os.fsencode(folder / "last.safetensors")).metadata()["provenance"])
+    assert provenance["updates"] == 3 and provenance["command"].count("lissom train") == 2
