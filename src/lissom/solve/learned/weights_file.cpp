@@ -21,6 +21,10 @@ WeightsFile::Tensor tensor_of(const WeightsFile& file, const std::string& name, 
   if (entry.at("dtype") != "F32")
     file.fail(fmt::format("tensor '{}' is of type {}; save it as float32", name,
                           entry["dtype"].get<std::string>()));
+  for (const char* key : {"shape", "data_offsets"}) {
+    if (!std::ranges::all_of(entry.at(key), &Json::is_number_unsigned))
+      file.fail(fmt::format("'{}' of tensor '{}' must hold whole numbers; copy the file again", key, name));
+  }
   WeightsFile::Tensor tensor{entry.at("shape")};
   const auto [begin, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
   double bytes = sizeof(float);
