@@ -6,9 +6,29 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <future>
 #include <optional>
 
 namespace lissom {
+namespace {
+
+template <class Partitioner, class Body>
+void fork_and_join(std::size_t count, const Body& body) {
+#ifdef __SANITIZE_THREAD__
+  // The sanitiser cannot see how the system's oneTBB orders its threads, and would take every loop for a
+  // race.
+  const auto take_every_other = [&](std::size_t first) {
+    for (std::size_t i = first; i < count; i += 2) body(i);
+  };
+  auto other = std::async(std::launch::async, take_every_other, 1);
+  take_every_other(0);
+  other.get();
+#else
+  tbb::parallel_for(std::size_t{0}, count, body, Partitioner());
+#endif
+}
+
+}  // namespace
 
 struct ThreadPool::Workers {
   std::optional<tbb::global_control> beyond_cores;
@@ -31,9 +51,8 @@ void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) {
   const std::size_t shares = std::min<std::size_t>(count / grain, tbb::this_task_arena::max_concurrency());
   if (shares < 2) return body(0, count);
-  tbb::parallel_for(
-      std::size_t{0}, shares, [&](std::size_t i) { body(count * i / shares, count * (i + 1) / shares); },
-      tbb::static_partitioner());
+  fork_and_join<tbb::static_partitioner>(
+      shares, [&](std::size_t i) { body(count * i / shares, count * (i + 1) / shares); });
 }
 
 void parallel_tasks(std::size_t count, const std::function<void(std::size_t)>& body) {
@@ -41,7 +60,7 @@ void parallel_tasks(std::size_t count, const std::function<void(std::size_t)>& b
     for (std::size_t i = 0; i < count; ++i) body(i);
     return;
   }
-  tbb::parallel_for(std::size_t{0}, count, body, tbb::simple_partitioner());
+  fork_and_join<tbb::simple_partitioner>(count, body);
 }
 
 }  // namespace lissom
