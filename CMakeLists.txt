@@ -3,6 +3,7 @@ project(lissom VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LISSOM_TESTS "Offer the tests as targets" ON)
 option(LISSOM_PYTHON "Build the Python package, which needs nanobind" OFF)
+option(LISSOM_FUZZ "Offer the fuzzers as targets, which needs Clang and an ordinary build" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -86,6 +87,15 @@ if(LISSOM_TESTS)
     target_sources(test_${folder} PRIVATE tests/${source})
   endforeach()
   enable_testing()
+  # For the linter's sake.
+  file(GLOB fuzzer_sources CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+  add_library(fuzzer_objects OBJECT EXCLUDE_FROM_ALL ${fuzzer_sources})
+  target_include_directories(fuzzer_objects PRIVATE tests)
+  target_link_libraries(fuzzer_objects PRIVATE lissom::lissom)
+endif()
+
+if(LISSOM_FUZZ)
+  include(cmake/fuzz.cmake)
 endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)

@@ -2,6 +2,7 @@
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
 INSTALL ?= yes
+FUZZ_SECONDS ?= 600
 
 PACKAGES = $(if $(filter yes,$(INSTALL)),tools/install_packages.sh,:)
 BUILD = cmake --build build --parallel $(JOBS) --target
@@ -13,7 +14,7 @@ CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all python run test test-full lint format bench validation clean configure-tests venv
+.PHONY: all python run test test-full test-sanitized fuzz lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
@@ -44,6 +45,19 @@ test: configure-tests $(EXTRAS)
 test-full: configure-tests $(EXTRAS)
 	@$(PACKAGES) full
 	$(call run_tests,--build-config full,)
+	$(MAKE) test-sanitized
+
+test-sanitized:
+	@$(PACKAGES) build test
+	cmake --preset sanitize --log-level=WARNING
+	cmake --build build-sanitize --parallel $(JOBS) --target tests
+	ctest --test-dir build-sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
+
+fuzz: all venv
+	@$(PACKAGES) fuzz
+	cmake --preset fuzz --log-level=WARNING
+	cmake --build build-fuzz --parallel $(JOBS) --target $(if $(FUZZERS),$(FUZZERS:%=fuzz_%),fuzzers)
+	$(VENV)/python tests/fuzz/run.py --seconds $(FUZZ_SECONDS) $(FUZZERS)
 
 lint: configure-tests
 	@$(PACKAGES) lint
@@ -71,7 +85,7 @@ validation: python
 	$(VENV)/python bench/validation.py --program build/lissom $(ARGS)
 
 clean:
-	rm -rf build
+	rm -rf build build-fuzz build-sanitize build-sanitize-threads
 
 configure-tests: venv
 	@$(PACKAGES) build test python

@@ -11,7 +11,7 @@ selectors:
 bonds:
   - {name: glue, selector: glued, to: floor, toughness: 20, strength: 1.0e3}
 dirichlet:
-  - {selector: grip, mode: velocity, components: [0, 0, "0.05*cos(9*t)"]}
+  - {selector: grip, mode: velocity, components: [0, 0, "0.05*exp(-5*t)"]}
 loads:
   - {selector: glued, force: [0, "0.01*sin(t)", 0]}
 contact: {colliders: [{name: floor, kind: plane}]}
