@@ -94,8 +94,10 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
     // The factor's cost grows faster than its nodes, and contact has it renewed several times a step.
     const bool meets_others =
         model.contact.enabled && (topology.pieces.size() > 1 || !model.contact.colliders.empty());
-    const double most_nodes =
-        std::max(30.0, (meets_others ? 2 : 3.4) * std::pow(double(vertices.size()), 0.58));
+    // A mesh that has outgrown the cache sweeps more slowly, and repays a finer grid.
+    const auto count = double(vertices.size());
+    const double fineness = meets_others ? 2 : 3.4 * std::clamp(std::pow(count / 2e4, 0.36), 1.0, 2.2);
+    const double most_nodes = std::max(30.0, fineness * std::pow(count, 0.58));
     double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
     for (double excess = 2; excess > 1; spacing *= std::max(1.05, std::cbrt(excess))) {
       embed(spacing);

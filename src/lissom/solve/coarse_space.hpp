@@ -53,15 +53,15 @@ class CoarseSpace {
   /// Calls `use(vertex, value)` with each entry of P coarse, for vectors or matrices.
   template <class Value, class Use>
   void spread(const std::vector<Value>& coarse, const Use& use) const {
-    parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
-      std::array<Value, 8> corners;
-      for (int corner = 0; corner < 8; ++corner) corners[corner] = coarse[nodes_of_[patch][corner]];
-      for (const Index vertex : members_[Index(patch)]) {
-        const std::array<double, 8> weights = weights_of(vertex);
-        Value sum;
-        for (int corner = 0; corner < 8; ++corner) sum += weights[corner] * corners[corner];
-        use(vertex, sum);
-      }
+    // In the vertices' order, since a patch's lie far apart in memory.
+    parallel_for(patch_of_.size(), 1024, [&](std::size_t index) {
+      const auto vertex = Index(index);
+      if (patch_of_[vertex] < 0) return;
+      const std::array<Index, 8>& nodes = nodes_of(vertex);
+      const std::array<double, 8> weights = weights_of(vertex);
+      Value sum;
+      for (int corner = 0; corner < 8; ++corner) sum += weights[corner] * coarse[nodes[corner]];
+      use(vertex, sum);
     });
   }
 
