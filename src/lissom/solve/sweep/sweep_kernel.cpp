@@ -33,7 +33,7 @@ LISSOM_INLINE V newton_step(const Model& model, const V& free) {
 
 // The step size of lowest local energy on the descending grid; the longer wins a tie, up to rounding.
 // A lane stops once it has passed a minimum that is no worse than staying.
-template <bool WithFilms, class Real, class Model, class V>
+template <bool IsGeneral, class Real, class Model, class V>
 LISSOM_INLINE Pack<Real> search(const SweepArrays<Real>& arrays, std::size_t batch, const Model& model,
                                 const V& position, const V& step) {
   using P = Pack<Real>;
@@ -46,7 +46,7 @@ LISSOM_INLINE Pack<Real> search(const SweepArrays<Real>& arrays, std::size_t bat
   for (int i = 0; i < arrays.step_size_count && any(searching); ++i) {
     const P size(arrays.step_sizes[i]);
     const P energy =
-        VertexModel<Real, WithFilms, false, true>(arrays, batch, position + size * step).local_energy();
+        VertexModel<Real, IsGeneral, false, true>(arrays, batch, position + size * step).local_energy();
     const auto better = searching & (energy < best - rounding);
     best = select(better, energy, best);
     best_size = select(better, size, best_size);
@@ -81,68 +81,68 @@ LISSOM_INLINE void shorten(Model& model, V& step, bool is_linked) {
   model.isotropic += select(squared > P(0), size * (P(1) - size) * descent / squared, P(0));
 }
 
-template <class Real, bool WithFilms, bool WithSearch>
+template <class Real, bool IsGeneral, bool WithSearch>
 LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arrays, std::size_t begin,
                                                    std::size_t end) {
   constexpr int width = lanes<Real>;
   for (std::size_t batch = begin; batch < end; ++batch) {
     Real* const points = arrays.position + 4 * width * batch;
     const auto position = load_points(points);
-    VertexModel<Real, WithFilms, true, WithSearch> model(arrays, batch, position);
+    VertexModel<Real, IsGeneral, true, WithSearch> model(arrays, batch, position);
     auto step = newton_step(
         model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
     const std::int32_t block = arrays.block_of[batch];
-    if (WithFilms) shorten(model, step, block >= 0);
+    if (IsGeneral) shorten(model, step, block >= 0);
     if (block >= 0) store_blocks(model, arrays.blocks + std::size_t(block) * block_packs * width);
     const Pack<Real> size =
-        WithSearch ? search<WithFilms>(arrays, batch, model, position, step) : Pack<Real>(arrays.relaxation);
+        WithSearch ? search<IsGeneral>(arrays, batch, model, position, step) : Pack<Real>(arrays.relaxation);
     store_points(points, position + size * step);
   }
 }
 
-template <class Real, bool WithFilms>
+template <class Real, bool IsGeneral>
 void relax(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) {
-  (arrays.step_size_count > 0 ? relax_batches<Real, WithFilms, true>
-                              : relax_batches<Real, WithFilms, false>)(arrays, begin, end);
+  (arrays.step_size_count > 0 ? relax_batches<Real, IsGeneral, true>
+                              : relax_batches<Real, IsGeneral, false>)(arrays, begin, end);
 }
 
-template <class Real, bool WithFilms>
+template <class Real, bool IsGeneral>
 LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end,
                                   Real* gradient) {
   using P = Pack<Real>;
   P elastic(0), others(0), inverted(0);
   for (std::size_t batch = begin; batch < end; ++batch) {
     const std::size_t offset = 4 * lanes<Real> * batch;
-    const VertexModel<Real, WithFilms, false, true> model(arrays, batch,
+    const VertexModel<Real, IsGeneral, false, true> model(arrays, batch,
                                                           load_points(arrays.position + offset));
     store_points(gradient + offset, model.gradient);
     elastic += P(0.5) * model.edge_energy + P(0.25) * model.tet_energy;
     others += model.anchor_energy + P(0.25) * model.viscous_energy;
     inverted += model.inverted;
-    if (!WithFilms) continue;
+    if (!IsGeneral) continue;
     elastic += P(1.0 / 3) * model.fans.elastic_energy;
     others += P(1.0 / 3) * (model.fans.energy - model.fans.elastic_energy);
   }
   return {hadd(elastic + others), hadd(elastic), hadd(inverted)};
 }
 
-// Solids alone have kernels of their own, whose registers no film takes.
+// The plainer solids have kernels of their own, whose registers no film and no area part takes.
 template <class Real>
-SweepKernels<Real> kernels_for(bool has_films) {
-  if (has_films) return {lanes<Real>, relax<Real, true>, evaluate<Real, true>};
+SweepKernels<Real> kernels_for(bool is_general) {
+  if (is_general) return {lanes<Real>, relax<Real, true>, evaluate<Real, true>};
   return {lanes<Real>, relax<Real, false>, evaluate<Real, false>};
 }
 
 }  // namespace
 
 template <>
-SweepKernels<double> sweep_kernels<compiled_set, double>(bool has_films) {
-  return kernels_for<double>(has_films);
+SweepKernels<double> sweep_kernels<compiled_set, double>(bool is_general) {
+  return kernels_for<double>(is_general);
 }
 
 template <>
-SweepKernels<float> sweep_kernels<compiled_set, float>(bool has_films) {
-  return kernels_for<float>(has_films);
+SweepKernels<float> sweep_kernels<compiled_set, float>(bool is_general) {
+  return kernels_for<float>(is_general);
 }
 
 }  // namespace lissom

@@ -89,7 +89,8 @@ struct SweepKernels {
   EnergySums (*evaluate)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end, Real* gradient);
 };
 
+/// Only the general ones take films, and laws with an area part.
 template <InstructionSet Set, class Real>
-SweepKernels<Real> sweep_kernels(bool has_films);
+SweepKernels<Real> sweep_kernels(bool is_general);
 
 }  // namespace lissom

@@ -26,8 +26,9 @@ struct StripCursor {
   }
 };
 
-/// Sums what a caller needs of a batch's local objective; the compiler drops the rest.
-template <class Real, bool WithFilms, bool WithHessian, bool WithEnergy>
+/// Sums what a caller needs of a batch's local objective; the compiler drops the rest. Only a general one
+/// takes films, and laws with an area part.
+template <class Real, bool IsGeneral, bool WithHessian, bool WithEnergy>
 struct VertexModel {
   using P = Pack<Real>;
   using V = Vector3<P>;
@@ -55,17 +56,19 @@ struct VertexModel {
 
     for (std::uint32_t i = arrays.first_strip[batch]; i < arrays.first_strip[batch + 1]; ++i) {
       const Strip& strip = arrays.strips[i];
-      if (WithFilms && strip.kind != Strip::Kind::tets) {
+      if (IsGeneral && strip.kind != Strip::Kind::tets) {
         quadratic = false;
         fans.add(arrays, strip, batch, position);
       } else if (strip.viscous) {
         if (arrays.inverse_dt > 0)
           add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
       } else {
-        with_law(strip.law, [&](auto law) { add_elastic(law, arrays, strip, position); });
+        with_law(strip.law, [&](auto law) {
+          if constexpr (IsGeneral || !has_area<decltype(law)>) add_elastic(law, arrays, strip, position);
+        });
       }
     }
-    if (!WithFilms) return;
+    if (!IsGeneral) return;
     gradient += fans.gradient;
     hessian += fans.awake.matrix;
     rest_energy += fans.cancelled;
