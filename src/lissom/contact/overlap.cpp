@@ -52,6 +52,8 @@ class Untangler {
       if (gap.width < touching_share * range_) clashes_[couple] = {gap.place, range_};
     }
     if (clashes_.empty()) return warnings_;
+    if (policy_ == OnOverlap::refuse_given)
+      refuse(clashes_.begin()->first, "and it is never mended; leave a gap");
     if (policy_ == OnOverlap::refuse) {
       refuse(clashes_.begin()->first,
              fmt::format("and contact.initial_overlap is error; leave a gap of {:.3g} "
@@ -85,6 +87,8 @@ class Untangler {
     const std::string problem =
         fmt::format("{} {} itself at {}", part.label,
                     flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
+    if (policy_ == OnOverlap::refuse_given)
+      throw InputError(fmt::format("{}; leave a gap, {}", problem, or_else));
     if (policy_ == OnOverlap::refuse) {
       throw InputError(
           fmt::format("{}, and contact.initial_overlap is error; mend the mesh, set it to resolve, {}",

@@ -6,7 +6,8 @@
 
 namespace lissom {
 
-enum class OnOverlap : std::uint8_t { resolve, refuse };
+/// `refuse_given` is for a start that was given vertex by vertex, which no key could have mended.
+enum class OnOverlap : std::uint8_t { resolve, refuse, refuse_given };
 
 /// Two objects touch when their gap is under this share of the contact range.
 inline constexpr double touching_share = 0.1;

@@ -21,7 +21,7 @@ void refuse_overlap(const Node& key, const Model& model) {
     deformed.carriers.clear();
   }
   try {
-    separate_start(deformed, OnOverlap::refuse);
+    separate_start(deformed, OnOverlap::refuse_given);
   } catch (const InputError& error) {
     key.fail(fmt::format("a start that is given must be clear of all else: {}", error.what()));
   }
