@@ -8,18 +8,13 @@ from random_rigs import Grasp, Rig
 
 from validation_cases import run
 
-SNAPPING = (74, 76)  # the object slips out, and soft pads hit each other
-
 
 @pytest.mark.parametrize("seed", [*range(4), *map(full, range(4, 100))])
 def test_a_random_grasp(program, seed):
-    result = run(program, Grasp(seed).scene, converged=seed not in SNAPPING)
-    assert set(kinds(result)) <= {"unconverged"}
+    result = run(program, Grasp(seed).scene)
+    assert set(kinds(result)) <= {"cut"}
     assert crossed_frames(result) == []
     assert np.abs(result.arrays["force/left"][:, 0]).max() > 0.01
-    if (~result.arrays["converged"]).any():
-        assert (~result.arrays["converged"]).sum() == 1
-        pytest.xfail("friction does not settle in the step of the blow: see the limits in docs/rigid.md")
 
 
 @pytest.mark.parametrize("seeds", [range(7, 9), range(14, 15), full(range(60))], ids=str)
