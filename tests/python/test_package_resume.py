@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from test_cut_steps import blow
 
 import lissom
 
@@ -113,6 +114,7 @@ SCENES = {
     "static": changed(beam(components=[0, 0, "0.5*t"]), simulation={"static": True}),
     "friction": stack(),
     "static friction": changed(stack(), simulation={"static": True, "steps": 3}),
+    "cut steps and ballast": changed(blow(30, 2), simulation={"steps": 5}),
     "newton": changed(stack(), solver={"method": "newton"}),
     "planes": changed(stack(), contact={"law": "planes", "guard": "planes"}),
     "sparse frames": changed(stack(), simulation={"save_every": 5, "element_frames": "all"}),

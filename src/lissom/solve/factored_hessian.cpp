@@ -268,6 +268,7 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
 }
 
 void FactoredHessian::keep(Archive& archive, bool is_in_use) {
+  archive(ballast_);  // the next factoring may come before it is set
   factor_.keep(archive, is_in_use);
   if (!is_in_use) return;
   archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);
