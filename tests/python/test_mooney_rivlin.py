@@ -42,8 +42,7 @@ def cube(selectors, dirichlet, cells=2, bulk_modulus=1e5 * MU):
         "dirichlet": dirichlet,
         "body_force": [0, 0, 0],
         "contact": {"enabled": False},
-        # So near to incompressible, uneven states balance too, and `auto` may find one after a large step.
-        "solver": {"method": "newton", "tolerance": 1e-7},
+        "solver": {"tolerance": 1e-7},
         "simulation": {"static": True, "steps": STEPS},
     }
 
@@ -76,6 +75,11 @@ def test_a_nearly_incompressible_cube_has_the_closed_forms_curve(axes, stretch, 
     result = lissom.run(stretched_cube(axes, stretch))
     assert result["converged"].all()
     assert_allclose(-result["force/grip0"][:, 0] / SIDE**2, expected(1 + (stretch - 1) * TIMES), rtol=5e-4)
+
+
+def test_auto_stretches_one_nearly_incompressible_cell_evenly():
+    result = lissom.run(stretched_cube(1, 3, cells=1))
+    assert_allclose(-result["force/grip0"][:, 0] / SIDE**2, uniaxial(1 + 2 * TIMES), rtol=5e-4)
 
 
 def test_simple_shear_has_both_differences_of_normal_stress():

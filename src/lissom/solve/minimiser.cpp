@@ -7,6 +7,17 @@
 #include "lissom/solve/vbd.hpp"
 
 namespace lissom {
+namespace {
+
+// Without inertia, a nearly incompressible solid has uneven equilibria too, and sweeps from a strained guess
+// may lead to one. The ladder would soon factor its whole mesh anyway.
+bool defeats_sweeps(const SolverOptions& options, const Model& model) {
+  constexpr Index most_vertices = 50'000;
+  return options.is_static && model.vertex_count() <= most_vertices &&
+         std::ranges::any_of(model.materials, [](const Material& one) { return one.lam > 200 * one.mu; });
+}
+
+}  // namespace
 
 BendingWidth bending_width_for(const SolverOptions& options, const Bending& bending) {
   const double ratio = bending.stiffness_ratio(options.is_static ? 0 : 1 / options.dt);
@@ -25,6 +36,8 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
     case Method::automatic: break;
   }
   if (has_films(potential.model())) return std::make_unique<FilmLadder>(potential, meter, options, width);
+  if (defeats_sweeps(options, potential.model()))
+    return std::make_unique<Newton>(potential, meter, options.max_iterations);
   return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
 }
 
