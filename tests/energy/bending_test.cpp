@@ -76,7 +76,8 @@ struct Film {
   }
 
   static double inner(const Field& a, const Field& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), dot<double>);
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                              [](const Vec3& one, const Vec3& other) { return dot(one, other); });
   }
 
   Model model;
