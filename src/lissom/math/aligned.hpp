@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <new>
+#include <type_traits>
 #include <vector>
 
 namespace lissom {
@@ -35,5 +36,20 @@ struct LineAllocator {
 
 template <class T>
 using AlignedVector = std::vector<T, LineAllocator<T>>;
+
+template <class T>
+struct BareAllocator : LineAllocator<T> {
+  using LineAllocator<T>::LineAllocator;
+
+  template <class Item>
+  void construct(Item* /*place*/) {
+    static_assert(std::is_trivially_copyable_v<Item>);
+  }
+};
+
+/// Its new items hold anything until they are written. The system clears a page for the thread that first
+/// touches it, which for a large array is worth sharing out.
+template <class T>
+using BareVector = std::vector<T, BareAllocator<T>>;
 
 }  // namespace lissom

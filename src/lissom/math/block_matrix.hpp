@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "lissom/math/aligned.hpp"
 #include "lissom/math/lists.hpp"
 #include "lissom/math/threads.hpp"
 
@@ -18,7 +19,9 @@ struct Stencil {
 class BlockMatrix {
  public:
   /// `pattern` lists each row's columns, ascending. It must be symmetric and outlive the matrix.
-  explicit BlockMatrix(const Lists& pattern) : pattern_(&pattern), blocks_(pattern.items.size()) {}
+  explicit BlockMatrix(const Lists& pattern) : pattern_(&pattern), blocks_(pattern.items.size()) {
+    parallel_for(blocks_.size(), 8 * light_grain, [&](std::size_t i) { blocks_[i] = {}; });
+  }
 
   const Lists& pattern() const { return *pattern_; }
   Index size() const { return pattern_->size(); }
@@ -48,18 +51,13 @@ class BlockMatrix {
     parallel_for(blocks_.size(), 1024, [&](std::size_t i) { blocks_[i] += scale * other.blocks_[i]; });
   }
 
-  /// A copy in a pattern that includes this one's.
-  BlockMatrix widened(const Lists& wider) const {
-    BlockMatrix copy(wider);
-    parallel_for(size(), 128, [&](std::size_t index) {
-      const Index* place = wider[Index(index)].data();
-      const Mat3* block = row(Index(index));
-      for (const Index column : (*pattern_)[Index(index)]) {
-        while (*place != column) ++place;
-        copy.blocks_[place - wider.items.data()] = *block++;
-      }
-    });
-    return copy;
+  /// Takes a row of a matrix whose pattern this one's includes.
+  void copy_row(Index index, const BlockMatrix& narrow) {
+    const std::span<const Index> columns = narrow.pattern()[index];
+    Mat3* block = row(index);
+    std::size_t place = 0;
+    for (const Index column : (*pattern_)[index])
+      *block++ = place < columns.size() && columns[place] == column ? narrow.row(index)[place++] : Mat3();
   }
 
   /// Adds the stencils that `make(i, stencil)` fills in, for i in [0, count), in that order.
@@ -103,7 +101,7 @@ class BlockMatrix {
   }
 
   const Lists* pattern_;
-  std::vector<Mat3> blocks_;
+  BareVector<Mat3> blocks_;
 };
 
 }  // namespace lissom

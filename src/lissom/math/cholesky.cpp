@@ -43,7 +43,11 @@ void Cholesky::visit_panels(bool upward, const Visit& visit) {
 void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) {
   const DensePanel dense = panel(index);
   const std::span<const Index> rows = plan_.rows[index];
-  std::fill_n(dense.values, std::size_t(dense.stride) * dense.columns, 0.0);
+  std::fill_n(dense.values, first_value_[index + 1] - first_value_[index], 0.0);
+  thread_local std::vector<Index> place_of;  // each rank, among the rows
+  place_of.resize(std::max(place_of.size(), plan_.rank_of.size()));
+  Index* const places = place_of.data();
+  for (Index place = 0; place < Index(rows.size()); ++place) places[rows[place]] = place;
   for (Index own = 0; own < plan_.width(index); ++own) {
     const Index node = plan_.node_at[rows[own]];
     const Mat3* block = matrix.row(node);
@@ -51,9 +55,9 @@ void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) 
     for (const Index other : matrix.pattern()[node]) {
       const Index rank = plan_.rank_of[other];
       if (rank >= rows[own]) {
-        const auto place = std::lower_bound(rows.begin(), rows.end(), rank) - rows.begin();
+        double* const corner = columns + std::size_t{3} * places[rank];
         for (int j = 0; j < 3; ++j) {
-          for (int i = 0; i < 3; ++i) columns[j * dense.stride + 3 * place + i] = (*block)(j, i);
+          for (int i = 0; i < 3; ++i) corner[j * dense.stride + i] = (*block)(j, i);
         }
       }
       ++block;
@@ -86,15 +90,34 @@ void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
 
 bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
   values_.resize(first_value_.back());
+  return factor_panels(matrix, shift, std::vector<char>(plan_.panel_count(), 1));
+}
+
+// A panel depends on its own columns and on the panels below it in the tree.
+bool Cholesky::refactor(const BlockMatrix& matrix, double shift, std::span<const Index> nodes) {
+  if (shift_ != shift) return factor(matrix, shift);
+  std::vector<char> is_due(plan_.panel_count());
+  for (const Index node : nodes)
+    is_due[std::ranges::upper_bound(plan_.first_column, plan_.rank_of[node]) - plan_.first_column.begin() -
+           1] = 1;
+  for (Index index = 0; index < plan_.panel_count(); ++index) {
+    if (std::ranges::any_of(plan_.children[index], [&](Index child) { return is_due[child] != 0; }))
+      is_due[index] = 1;
+  }
+  return factor_panels(matrix, shift, is_due);
+}
+
+bool Cholesky::factor_panels(const BlockMatrix& matrix, double shift, std::span<const char> is_due) {
   std::atomic<bool> positive = true;
   visit_panels(true, [&](Index index) {
-    if (!positive) return;
+    if (!positive || is_due[index] == 0) return;
     load_panel(index, matrix, shift);
     parallel_ranges(plan_.rows[index].size(), 64, [&](std::size_t begin, std::size_t end) {
       update_panel(index, Index(begin), Index(end));
     });
     if (!kernels_.factor(panel(index))) positive = false;
   });
+  shift_ = positive ? std::optional(shift) : std::nullopt;
   return positive;
 }
 

@@ -2,6 +2,8 @@
 // the GPL or give different bits at different thread counts.
 #pragma once
 
+#include <optional>
+
 #include "lissom/math/aligned.hpp"
 #include "lissom/math/block_matrix.hpp"
 #include "lissom/math/dense_kernel.hpp"
@@ -19,6 +21,10 @@ class Cholesky {
   /// with a zero row, is taken as one. False if the result is not positive definite.
   bool factor(const BlockMatrix& matrix, double shift);
 
+  /// The same to the bit, for a matrix that differs from the last one only in blocks between these nodes.
+  /// What does not depend on them is kept.
+  bool refactor(const BlockMatrix& matrix, double shift, std::span<const Index> nodes);
+
   /// Replaces b by the solution of A x = b, for the last matrix that was factored with success.
   void solve(Field& vector);
 
@@ -30,6 +36,7 @@ class Cholesky {
   DensePanel panel(Index index);
   Vec3* work_of(Index index) { return reinterpret_cast<Vec3*>(work_.data() + first_work_[index]); }
   void load_panel(Index index, const BlockMatrix& matrix, double shift);
+  bool factor_panels(const BlockMatrix& matrix, double shift, std::span<const char> is_due);
   void update_panel(Index index, Index row_begin, Index row_end);
   template <class Visit>
   void visit_panels(bool upward, const Visit& visit);
@@ -37,7 +44,9 @@ class Cholesky {
   Elimination plan_;
   DenseKernels kernels_;
   std::vector<std::size_t> first_value_{0}, first_work_{0};
-  AlignedVector<double> values_, work_;
+  BareVector<double> values_;
+  AlignedVector<double> work_;
+  std::optional<double> shift_;  // of the values, if they are a factor
   double multiplications_ = 0;
 };
 

@@ -10,22 +10,26 @@ constexpr int width = lanes<double>;
 constexpr int tile_packs = 3;
 constexpr int tile_rows = tile_packs * width;
 
-// The dot products, over the first `depth` columns, of `tile_rows` rows from `row` with `Count` rows
-// from `other`. Each is summed in column order, so its bits do not depend on how the rows were tiled.
+// Some consecutive rows of a panel, or a copy of them.
+struct Rows {
+  const double* values;
+  int stride;
+};
+
+// The dot products, over the first `depth` columns, of `tile_rows` rows with `Count` others. Each is summed
+// in column order, so its bits do not depend on how the rows were tiled.
 template <int Count>
-LISSOM_INLINE void multiply_tile(const DensePanel& panel, int depth, int row, int other,
-                                 double (&products)[Count][tile_rows]) {
+LISSOM_INLINE void multiply_tile(int depth, Rows rows, Rows others, double (&products)[Count][tile_rows]) {
   P sums[Count][tile_packs];
   for (auto& line : sums) {
     for (P& sum : line) sum = P(0.0);
   }
-  const double* column = panel.values;
-  for (int k = 0; k < depth; ++k, column += panel.stride) {
+  for (int k = 0; k < depth; ++k, rows.values += rows.stride, others.values += others.stride) {
 #pragma GCC unroll 6
     for (int j = 0; j < Count; ++j) {
-      const P factor(column[other + j]);
+      const P factor(others.values[j]);
 #pragma GCC unroll 3
-      for (int i = 0; i < tile_packs; ++i) sums[j][i] += load(column + row + i * width) * factor;
+      for (int i = 0; i < tile_packs; ++i) sums[j][i] += load(rows.values + i * width) * factor;
     }
   }
   for (int j = 0; j < Count; ++j) {
@@ -34,32 +38,50 @@ LISSOM_INLINE void multiply_tile(const DensePanel& panel, int depth, int row, in
 }
 
 template <int Count>
-LISSOM_INLINE void subtract_tile(const DensePanel& source, int row, int rows, int other, const int* place,
-                                 const DensePanel& target) {
+LISSOM_INLINE void subtract_tile(int depth, Rows own, Rows others, int rows, const int* row_place,
+                                 const int* other_place, const DensePanel& target) {
   double products[Count][tile_rows];
-  multiply_tile(source, source.columns, row, other, products);
-  const bool contiguous = rows == tile_rows && place[row + rows - 1] - place[row] == rows - 1;
+  multiply_tile(depth, own, others, products);
+  const bool contiguous = rows == tile_rows && row_place[rows - 1] - row_place[0] == rows - 1;
   for (int j = 0; j < Count; ++j) {
-    double* column = target.values + std::size_t(place[other + j]) * target.stride;
+    double* column = target.values + std::size_t(other_place[j]) * target.stride;
     if (contiguous) {
-      column += place[row];
+      column += row_place[0];
       for (int i = 0; i < tile_rows; i += width) store(column + i, load(column + i) - load(products[j] + i));
     } else {
-      for (int i = 0; i < rows; ++i) column[place[row + i]] -= products[j][i];
+      for (int i = 0; i < rows; ++i) column[row_place[i]] -= products[j][i];
     }
   }
 }
 
+template <int Count>
+LISSOM_INLINE Rows copied(int depth, Rows rows, double* copy) {
+  for (int k = 0; k < depth; ++k, rows.values += rows.stride)
+    __builtin_memcpy(copy + k * Count, rows.values, Count * sizeof(double));
+  return {copy, Count};
+}
+
 LISSOM_KERNEL void subtract_products(const DensePanel& source, int first, int count, int row_begin,
                                      int row_end, const int* place, const DensePanel& target) {
+  constexpr int group = width == 8 ? 6 : 3;  // only AVX-512 has the registers for 18 sums
+  constexpr int most = DensePanel::most_columns;
+  const int depth = source.columns, grouped = count / group * group;
+  // The columns of a tall panel lie far apart and crowd each other out of the cache.
+  const bool copies = row_end - row_begin >= 96 && count >= 18;
+  alignas(64) double own_copy[most * tile_rows], others_copy[most * most];
+  const auto rows_from = [&](int row) { return Rows{source.values + row, source.stride}; };
+  for (int j = 0; copies && j < grouped; j += group)
+    copied<group>(depth, rows_from(first + j), others_copy + j * depth);
   for (int row = row_begin; row < row_end; row += tile_rows) {
-    const int rows = std::min(tile_rows, row_end - row);
-    const int end = std::min(first + count, row + rows);
-    int other = first;
-    if constexpr (width == 8) {  // only AVX-512 has the registers for 18 sums
-      for (; other + 6 <= end; other += 6) subtract_tile<6>(source, row, rows, other, place, target);
+    const int rows = std::min(tile_rows, row_end - row), end = std::min(count, row + rows - first);
+    const Rows own = copies ? copied<tile_rows>(depth, rows_from(row), own_copy) : rows_from(row);
+    int j = 0;
+    for (; j + group <= end; j += group) {
+      subtract_tile<group>(depth, own, copies ? Rows{others_copy + j * depth, group} : rows_from(first + j),
+                           rows, place + row, place + first + j, target);
     }
-    for (; other < end; other += 3) subtract_tile<3>(source, row, rows, other, place, target);
+    if (group > 3 && j < end)
+      subtract_tile<3>(depth, own, rows_from(first + j), rows, place + row, place + first + j, target);
   }
 }
 
@@ -68,7 +90,8 @@ LISSOM_KERNEL bool factor(const DensePanel& panel) {
     double* const columns = panel.values + std::size_t(first) * panel.stride;
     for (int row = first; first > 0 && row < panel.rows; row += tile_rows) {
       double products[3][tile_rows];
-      multiply_tile(panel, first, row, first, products);
+      multiply_tile(first, {panel.values + row, panel.stride}, {panel.values + first, panel.stride},
+                    products);
       const int rows = std::min(tile_rows, panel.rows - row);
       for (int j = 0; j < 3; ++j) {
         for (int i = 0; i < rows; ++i) columns[j * panel.stride + row + i] -= products[j][i];

@@ -13,7 +13,7 @@ struct DensePanel {
   int rows, columns;  ///< multiples of 3
   int stride;         ///< a multiple of `alignment`; the rows that it adds are zero
 
-  static constexpr int alignment = 8;
+  static constexpr int most_columns = 96, alignment = 8;
   static constexpr int overread = 32;  ///< numbers past the end that a kernel may read, and ignores
 };
 

@@ -6,10 +6,12 @@
 #include <array>
 #include <mutex>
 
+#include "lissom/math/dense_kernel.hpp"
+
 namespace lissom {
 namespace {
 
-constexpr Index widest_panel = 32;
+constexpr Index widest_panel = DensePanel::most_columns / 3;
 
 std::vector<Index> inverted(const std::vector<Index>& permutation) {
   std::vector<Index> inverse(permutation.size());

@@ -1,5 +1,7 @@
 #include "lissom/solve/linked_factor.hpp"
 
+#include <utility>
+
 #include "lissom/base/archive.hpp"
 
 namespace lissom {
@@ -54,15 +56,15 @@ std::vector<LinkedFactor::NodeStiffness> LinkedFactor::stiffness_of(
   return nodes;
 }
 
-bool LinkedFactor::is_stale(const LinkMap& map, std::span<const Response> responses) const {
-  const std::vector<NodeStiffness> now = stiffness_of(map, responses);
+bool LinkedFactor::differs_much(std::span<const NodeStiffness> now) const {
   if (now.empty() && factored_.empty()) return false;
   struct Sums {
     double change = 0, common = 0;
   };
   std::vector<std::array<Sums, 2>> parts(potential_.topology().parts.size());
   const NodeStiffness none{std::numeric_limits<Index>::max()};
-  for (auto old = factored_.begin(), next = now.begin(); old != factored_.end() || next != now.end();) {
+  auto next = now.begin();
+  for (auto old = factored_.begin(); old != factored_.end() || next != now.end();) {
     const Index node =
         std::min((old == factored_.end() ? none : *old).node, (next == now.end() ? none : *next).node);
     const NodeStiffness& before = old != factored_.end() && old->node == node ? *old++ : none;
@@ -84,24 +86,47 @@ bool LinkedFactor::is_stale(const LinkMap& map, std::span<const Response> respon
   return false;
 }
 
-bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
-  linked_.reset();
-  if (!responses.empty() || pattern_.size() > 0) {
-    if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
-    if (!map.fits(responses, pattern_)) {
-      // The blocks of the last links stay too, since contacts come and go.
-      pattern_ = map.widen(last_needed_);
-      last_needed_ = map.widen(smooth_pattern_);
-      cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
-    }
-    linked_ = smooth_->widened(pattern_);
-    map.add_hessians(responses, *linked_);
+void LinkedFactor::link(const LinkMap& map, std::span<const Response> responses) {
+  if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
+  if (!map.fits(responses, pattern_)) {
+    // The blocks of the last links stay too, since contacts come and go.
+    pattern_ = map.widen(last_needed_);
+    last_needed_ = map.widen(smooth_pattern_);
+    cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+    linked_.reset();
   }
-  factored_ = stiffness_of(map, responses);
+  const bool is_all_new = is_smooth_new_ || !linked_;
+  BlockMatrix& linked = linked_ ? *linked_ : linked_.emplace(pattern_);
+  parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128,
+               [&](std::size_t i) { linked.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth()); });
+  map.add_hessians(responses, linked);
+}
+
+bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses,
+                          std::vector<NodeStiffness> now, double largest_shift) {
+  if (!responses.empty() || pattern_.size() > 0) link(map, responses);
+  std::vector<Index> changed;
+  for (const auto* nodes : {&factored_, &now}) {
+    for (const NodeStiffness& one : *nodes) changed.push_back(one.node);
+  }
+  factored_ = std::move(now);
+  const BlockMatrix& matrix = linked_ ? *linked_ : smooth();
+  const bool is_all_new = std::exchange(is_smooth_new_, false);
   // The shift only mends matrices that are singular: a free mode in statics, a nearly empty coarse cell.
   return std::ranges::any_of(std::array{1e-13, 1e-11, 1e-9, 1e-6, 1e-3}, [&](double shift) {
-    return shift <= largest_shift && cholesky_.factor(linked_ ? *linked_ : *smooth_, shift_ = shift);
+    if (shift > largest_shift) return false;
+    shift_ = shift;
+    return is_all_new ? cholesky_.factor(matrix, shift) : cholesky_.refactor(matrix, shift, changed);
   });
+}
+
+bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
+  return factor(map, responses, stiffness_of(map, responses), largest_shift);
+}
+
+bool LinkedFactor::refresh(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
+  std::vector<NodeStiffness> now = stiffness_of(map, responses);
+  return !differs_much(now) || factor(map, responses, std::move(now), largest_shift);
 }
 
 void LinkedFactor::keep(Archive& archive, bool is_in_use) {

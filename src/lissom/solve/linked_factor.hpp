@@ -18,14 +18,17 @@ class LinkedFactor {
   LinkedFactor(const Potential& potential, const Lists& pattern, Ordering ordering);
 
   /// Takes a new smooth matrix, which is not factored until `factor`.
-  void set_smooth(BlockMatrix smooth) { smooth_.emplace(std::move(smooth)); }
+  void set_smooth(BlockMatrix smooth) {
+    smooth_.emplace(std::move(smooth));
+    is_smooth_new_ = true;
+  }
   const BlockMatrix& smooth() const { return *smooth_; }
 
   /// Shifts the diagonal as little as will do, up to `largest_shift`. False if that is not enough.
   bool factor(const LinkMap& map, std::span<const Response> responses, double largest_shift);
 
-  /// Whether the links of some part are now much stiffer or softer than those in the factor.
-  bool is_stale(const LinkMap& map, std::span<const Response> responses) const;
+  /// The same, but only if the links of some part are now much stiffer or softer than those in the factor.
+  bool refresh(const LinkMap& map, std::span<const Response> responses, double largest_shift);
 
   void solve(Field& vector) { cholesky_.solve(vector); }
   const Cholesky& cholesky() const { return cholesky_; }
@@ -40,6 +43,10 @@ class LinkedFactor {
     std::array<Mat3, 2> blocks;
   };
   std::vector<NodeStiffness> stiffness_of(const LinkMap& map, std::span<const Response> responses) const;
+  bool differs_much(std::span<const NodeStiffness> now) const;
+  void link(const LinkMap& map, std::span<const Response> responses);
+  bool factor(const LinkMap& map, std::span<const Response> responses, std::vector<NodeStiffness> now,
+              double largest_shift);
 
   const Potential& potential_;
   const Lists& smooth_pattern_;
@@ -47,6 +54,7 @@ class LinkedFactor {
   Lists pattern_, last_needed_;
   Cholesky cholesky_;
   std::optional<BlockMatrix> smooth_, linked_;  // the second is what was factored, once there have been links
+  bool is_smooth_new_ = true;                   // to the factor and to `linked_`
   double shift_ = 0;
   std::vector<NodeStiffness> factored_;
 };
