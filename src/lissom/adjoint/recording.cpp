@@ -35,13 +35,6 @@ void add_field(std::string_view name, const Field& seed, Field& sum) {
   add_scaled(1, seed, sum);
 }
 
-// The adjoint is that of whole steps, and a limit on its iterations keeps a step from being cut.
-SolverOptions for_whole_steps(SolverOptions options) {
-  if (options.method == Method::automatic && options.max_iterations == 0)
-    options.max_iterations = usual_iteration_limit;
-  return options;
-}
-
 double distance(const Field& from, Field to) {
   add_scaled(-1, from, to);
   return std::sqrt(dot_product(to, to));
@@ -153,7 +146,8 @@ class Recording::Recorder {
         spacing_(storage == Storage::states ? std::numeric_limits<int>::max()
                                             : std::max(1, int(std::sqrt(3.0 * steps)))),
         given_start_(std::move(start)),
-        simulation_(model, for_whole_steps(options)) {
+        simulation_(model, options) {
+    simulation_.keep_steps_whole();
     if (given_start_) simulation_.set_state(*given_start_);
     checkpoints_.push_back(simulation_.state());
   }
@@ -202,7 +196,7 @@ class Recording::Recorder {
         SolverOptions other = options_;
         other.method = options_.method == Method::automatic ? Method::newton : Method::automatic;
         other.max_iterations = 0;
-        polisher_.emplace(model_, for_whole_steps(other));
+        polisher_.emplace(model_, other).keep_steps_whole();
       }
       polisher_->set_state(segment.empty() ? first : segment.back().end);
       if (StepReport polished = polisher_->step(); polished.residual < report.residual) {

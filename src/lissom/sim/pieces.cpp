@@ -6,7 +6,7 @@
 namespace lissom {
 namespace {
 
-constexpr int most_iterations = 5000;
+constexpr int most_iterations = 5000, easy_iterations = 20;
 
 // Moves the forces of a piece by a share of the way to those of the pieces before it.
 struct Blend {
@@ -83,7 +83,7 @@ void Pieces::accept(StepReport piece) {
   if (done > 0) join(piece, joint_, {double(done) / (done + next_)});
   joint_ = std::move(piece);
   left_ -= next_;
-  spend(joint_, 2 * next_);
+  spend(joint_, joint_.iterations < easy_iterations ? 2 * next_ : next_);
 }
 
 StepReport Pieces::report() const {

@@ -6,7 +6,7 @@ namespace lissom {
 
 /// The shorter steps that stand in for one that would not converge: their lengths, and their joint report.
 ///
-/// A piece that fails is quartered, and the next after a success is doubled. Once they have cost too many
+/// A piece that fails is quartered, and the next after an easy one is doubled. Once they have cost too many
 /// iterations, all that is left is taken as one piece.
 class Pieces {
  public:
@@ -29,7 +29,7 @@ class Pieces {
   StepReport report() const;
 
  private:
-  static constexpr int whole = 1024;
+  static constexpr int whole = 65536;
 
   void spend(const StepReport& report, int next);
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <utility>
 
 #include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
+#include "lissom/base/stopwatch.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/model/carrier_fit.hpp"
 #include "lissom/sim/pieces.hpp"
@@ -55,18 +55,16 @@ class Simulation::Stepper {
 
   void keep_memory(Archive& archive) { solver_.minimiser().keep(archive); }
 
+  void keep_steps_whole() { may_cut_ = false; }
+
   StepReport step() {
-    const auto began = std::chrono::steady_clock::now();
     prepare();
-    const bool may_cut = options_.method == Method::automatic && options_.max_iterations == 0;
     if (options_.is_static) {
       waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
     } else {
-      refuse(solver_.solve(next_loading_, report_, may_cut ? Effort::tentative : Effort::full));
+      refuse(solver_.solve(next_loading_, report_, may_cut_ ? Effort::tentative : Effort::full));
     }
-    StepReport report = may_cut && !options_.is_static && needs_cutting() ? step_in_pieces() : finish();
-    report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    return report;
+    return may_cut_ && needs_cutting() ? step_in_pieces() : finish();
   }
 
   Learned& begin_queries() {
@@ -107,9 +105,8 @@ class Simulation::Stepper {
 
   // Shorter steps help where contacts will not settle, but not against rounding or a load that nothing bears.
   bool needs_cutting() {
-    const Contact* const contact = solver_.potential().contact();
-    return !report_.converged && report_.residual > SolverOptions().tolerance && contact != nullptr &&
-           !contact->links().empty();
+    return !report_.converged && report_.residual > SolverOptions().tolerance &&
+           solver_.potential().has_met();
   }
 
   void set_dt(double dt) {
@@ -124,7 +121,7 @@ class Simulation::Stepper {
       while (!pieces.is_complete()) {
         set_dt(pieces.next_share() * options_.dt);
         prepare();
-        refuse(solver_.solve(next_loading_, report_, pieces.may_cut() ? Effort::tentative : Effort::full));
+        refuse(solver_.solve(next_loading_, report_, pieces.may_cut() ? Effort::hasty : Effort::full));
         if (pieces.may_cut() && needs_cutting()) {
           pieces.reject(report_);
         } else {
@@ -215,6 +212,7 @@ class Simulation::Stepper {
   const Model& model_;
   SolverOptions options_;
   double dt_ = options_.dt;  // of the piece of a step that is in progress
+  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0 && !options_.is_static;
   StepSolver solver_;
   StrainProjection projection_;
   CarrierResets resets_;
@@ -242,9 +240,12 @@ void Simulation::keep_memory(Archive& archive) {
   pool_.run([&] { stepper_->keep_memory(archive); });
 }
 
+void Simulation::keep_steps_whole() { stepper_->keep_steps_whole(); }
+
 StepReport Simulation::step() {
   StepReport report;
-  pool_.run([&] { report = stepper_->step(); });
+  const double seconds = seconds_of([&] { pool_.run([&] { report = stepper_->step(); }); });
+  report.seconds = seconds;
   return report;
 }
 

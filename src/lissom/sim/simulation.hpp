@@ -34,6 +34,9 @@ class Simulation {
   /// as the one that wrote them. Only the release that wrote this part can read it.
   void keep_memory(Archive& archive);
 
+  /// From now on no step is taken in pieces, as an adjoint needs.
+  void keep_steps_whole();
+
   /// Takes one step, in pieces if its contacts will not settle. One that falls short of the tolerance is
   /// kept, and its report says so. Throws RunError, and leaves the state alone, when a value is no longer
   /// finite or no equilibrium is found.

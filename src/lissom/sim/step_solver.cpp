@@ -124,10 +124,29 @@ void StepSolver::start_from_guess(const Loading& loading) {
       take_if_lower(std::move(still));
   }
 
+  Field proposed =
+      chooses && potential_.contact() != nullptr && !model_.fixtures.empty() ? iterate_.position : Field();
   guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
                                     chooses ? Restraint::objects : Restraint::points, 1) < 1;
   if (guess_was_cut_) potential_.evaluate_unguarded(iterate_);
   potential_.add_contact(iterate_);
+  potential_.follow(iterate_);
+  if (guess_was_cut_ && !proposed.empty()) free_fixtures(loading, std::move(proposed));
+}
+
+// A body that is hit anywhere is held back whole, with its fixtures. They need no rounds if it is enough to
+// hold back the points that are hit, and that crushes nothing.
+void StepSolver::free_fixtures(const Loading& loading, Field guess) {
+  const auto lag_at = [&](const Field& position) {
+    return lag_of(model_, *potential_.contact(), loading, position);
+  };
+  if (lag_at(iterate_.position).distance == 0 || potential_.contact()->collider_lag().distance > 0) return;
+  Iterate other{std::move(guess)};
+  potential_.guard(iterate_.position, other.position, Restraint::points);
+  if (lag_at(other.position).distance > 0) return;
+  potential_.evaluate(other);
+  if (other.energy.inverted_corners > 0 || !std::isfinite(other.energy.total)) return;
+  iterate_ = std::move(other);
   potential_.follow(iterate_);
 }
 

@@ -50,6 +50,7 @@ class StepSolver {
 
  private:
   void start_from_guess(const Loading& loading);
+  void free_fixtures(const Loading& loading, Field guess);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
   std::optional<Detour> find_detour();
   void minimise_with_bonds(Effort last, StepReport& report);

@@ -15,9 +15,8 @@ class Ballast {
   double weight() const { return weight_; }
 
   /// Learns from the share of its step that an iteration could take.
-  void follow(double share, int iterations) {
-    constexpr int usual_iterations = 15;
-    if (share < 0.3 && iterations >= usual_iterations) weight_ = std::min(4 * (1 + weight_) - 1, 1e9);
+  void follow(double share, bool may_grow) {
+    if (share < 0.3 && may_grow) weight_ = std::min(4 * (1 + weight_) - 1, 1e9);
     if (share >= 0.9) weight_ = std::max((1 + weight_) / 2 - 1, 0.0);
   }
 

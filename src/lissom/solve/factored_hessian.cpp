@@ -94,7 +94,7 @@ void FactoredHessian::map_links() {
 }
 
 // Inertia is isotropic, so it is the same however the factor has been turned.
-void FactoredHessian::load_ballast() {
+void FactoredHessian::load_ballast(double ballast) {
   if (!bare_) {
     bare_ = factor_.smooth();
     BlockMatrix inertia(potential_.pattern());
@@ -105,11 +105,11 @@ void FactoredHessian::load_ballast() {
     inertia_ = restricted(std::move(inertia));
   }
   BlockMatrix sum = *bare_;
-  sum.add_scaled(factored_ballast_ = ballast_, inertia_.value());
+  sum.add_scaled(ballast_ = ballast, inertia_.value());
   factor_.set_smooth(std::move(sum));
 }
 
-bool FactoredHessian::factor(const Field& position, Curvature first_try) {
+bool FactoredHessian::factor(const Field& position, Curvature first_try, double ballast) {
   curvature_ = first_try;
   measure_frames(position, factored_rotations_);
   turn_to(factored_rotations_);
@@ -121,10 +121,10 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try) {
   map_links();
   factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
   bare_.reset();
-  factored_ballast_ = 0;
-  if (ballast_ > 0) load_ballast();
+  ballast_ = 0;
+  if (ballast > 0) load_ballast(ballast);
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
-         (first_try == Curvature::exact && factor(position, Curvature::positive));
+         (first_try == Curvature::exact && factor(position, Curvature::positive, ballast));
 }
 
 // Newton's method on the quadratic plus the links. Each link is linearised at a point of its own, which
@@ -138,8 +138,7 @@ bool FactoredHessian::solve_links(int rounds) {
   };
   step_.assign(gradient_.size(), {});
   for (int round = 0; round < rounds; ++round) {
-    if (factor_.is_stale(map_, responses_) && !factor_.factor(map_, responses_, largest_shift(curvature_)))
-      return false;
+    if (!factor_.refresh(map_, responses_, largest_shift(curvature_))) return false;
     correction = gradient_;
     if (round > 0) factor_.smooth().add_product(step_, correction);
     for (std::size_t i = 0; i < links.size(); ++i)
@@ -197,7 +196,7 @@ double FactoredHessian::size_of_step() const {
 
 bool FactoredHessian::follow(const Field& position) {
   if (factored_rigidity_ != potential_.rigidity.stiffness &&
-      !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact))
+      !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact, ballast_))
     return false;
   if (turns_.empty()) turn_to(turned_rotations_);  // `keep` leaves them out
   measure_frames(position, rotations_);
@@ -226,7 +225,7 @@ void FactoredHessian::spread_step(const Set& set) const {
 
 bool FactoredHessian::linearise(const Field& position) {
   if (!follow(position)) return false;
-  return !factor_.is_stale(map_, responses_) || factor_.factor(map_, responses_, largest_shift(curvature_)) ||
+  return factor_.refresh(map_, responses_, largest_shift(curvature_)) ||
          factor(position, Curvature::positive);
 }
 
@@ -237,14 +236,14 @@ void FactoredHessian::solve(const Field& load, Field& move) {
   spread_step([&](std::size_t vertex, const Vec3& step) { move[vertex] = turns_[vertex] * step; });
 }
 
-bool FactoredHessian::aim(const Iterate& iterate, int rounds) {
+bool FactoredHessian::aim(const Iterate& iterate, int rounds, double ballast) {
   if (!follow(iterate.position)) return false;
   gather(iterate.gradient, gradient_);
-  const bool is_reloaded = factored_ballast_ != ballast_;
-  if (is_reloaded) load_ballast();
+  const bool is_reloaded = ballast != ballast_;
+  if (is_reloaded) load_ballast(ballast);
   if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) || !solve_links(rounds)) {
-    return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive) &&
-           aim(iterate, rounds);
+    return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, ballast) &&
+           aim(iterate, rounds, ballast);
   }
   best_share_ = 1;
   if (rounds > 1 && !responses_.empty()) {
@@ -268,7 +267,6 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
 }
 
 void FactoredHessian::keep(Archive& archive, bool is_in_use) {
-  archive(ballast_);  // the next factoring may come before it is set
   factor_.keep(archive, is_in_use);
   if (!is_in_use) return;
   archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);

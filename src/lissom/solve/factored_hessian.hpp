@@ -20,15 +20,14 @@ class FactoredHessian {
 
   /// Factors the Hessian, or its positive part if the exact one fails. False if it is not finite.
   /// `Curvature::isotropic` needs no turning, and is not for the coarse space, nor beside another curvature.
-  bool factor(const Field& position, Curvature first_try = Curvature::exact);
-
-  /// Adds this many times the inertia to the matrix, from the next factoring or aim on.
-  void set_ballast(double weight) { ballast_ = weight; }
-  bool has_ballast() const { return factored_ballast_ > 0; }
+  /// The matrix gets `ballast` times the inertia on top.
+  bool factor(const Field& position, Curvature first_try = Curvature::exact, double ballast = 0);
+  bool has_ballast() const { return ballast_ > 0; }
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of
-  /// the quadratic plus the links' own energies. False if the matrix is not finite.
-  bool aim(const Iterate& iterate, int rounds);
+  /// the quadratic plus the links' own energies. Another ballast costs a factoring. False if the matrix is
+  /// not finite.
+  bool aim(const Iterate& iterate, int rounds, double ballast = 0);
 
   /// The share of that step which is best for the quadratic plus the links, or 1 if that is nearly so.
   double best_share() const { return best_share_; }
@@ -56,7 +55,7 @@ class FactoredHessian {
   void turn_rigids(const Field& position);
   void map_links();
   BlockMatrix restricted(BlockMatrix hessian) const;
-  void load_ballast();
+  void load_ballast(double ballast);
   bool solve_links(int rounds);
   double size_of_step() const;
 
@@ -73,7 +72,7 @@ class FactoredHessian {
       turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
   std::vector<Mat3> factored_poses_;  // the rigids' rotations
   std::vector<double> factored_rigidity_;
-  double ballast_ = 0, factored_ballast_ = 0;
+  double ballast_ = 0;
   std::optional<BlockMatrix> bare_, inertia_;  // the matrix without ballast, and a unit of it; made on demand
   LinkMap map_;
   std::vector<Response> responses_;  // of the links, where they are linearised

@@ -10,13 +10,13 @@ constexpr int most_mixed_iterations = 300;
 }  // namespace
 
 FilmLadder::FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
-                       BendingWidth width)
+                       BendingWidth widest)
     : potential_(potential),
       meter_(meter),
       max_iterations_(options.max_iterations > 0 ? options.max_iterations : usual_iteration_limit),
-      width_(width),
-      is_narrow_(!options.is_static && width != BendingWidth::vertex) {
-  if (is_narrow_) potential.set_bending_width(BendingWidth::vertex);
+      widest_(widest),
+      width_(options.is_static ? widest : BendingWidth::vertex) {
+  if (width_ != widest) potential.set_bending_width(width_);
 }
 
 void FilmLadder::forget() {
@@ -24,11 +24,11 @@ void FilmLadder::forget() {
 }
 
 void FilmLadder::keep(Archive& archive) {
-  const bool was_narrow = is_narrow_;
-  archive(is_narrow_, mixed_iterations_);
-  archive.expect(std::isfinite(mixed_iterations_));
+  const BendingWidth before = width_;
+  archive(width_, mixed_iterations_);
+  archive.expect(width_ <= widest_ && std::isfinite(mixed_iterations_));
   skips_sweeps_.keep(archive);
-  if (was_narrow && !is_narrow_) potential_.set_bending_width(width_);
+  if (width_ != before) potential_.set_bending_width(width_);
   if (archive.exchange(two_level_.has_value()) && !two_level_) two_level_.emplace(potential_, meter_, 0);
   if (two_level_) two_level_->keep(archive);
   if (archive.exchange(mixed_.has_value()) && !mixed_) mixed_.emplace(potential_, meter_);
@@ -59,16 +59,20 @@ bool FilmLadder::mix(Iterate& iterate, Effort effort, Progress& progress) {
   if (!mixed_) mixed_.emplace(potential_, meter_);
   const int allowed = std::min(most_mixed_iterations, max_iterations_ - progress.iterations);
   Progress made{progress.residual};
-  const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, is_narrow_, made);
+  const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);
   progress = {made.residual, progress.iterations + made.iterations,
               progress.newton_iterations + made.newton_iterations};
   if (effort != Effort::rough) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
-  if (outcome == MixedNewton::Outcome::done || !is_narrow_) return outcome == MixedNewton::Outcome::done;
+  if (outcome == MixedNewton::Outcome::done || width_ == widest_)
+    return outcome == MixedNewton::Outcome::done;
+  // Hinges are nearly as good as the plate, so they are not to blame where contacts will not settle.
+  const bool is_given_up = gives_up(effort, progress, potential_);
+  if (is_given_up && width_ == BendingWidth::hinge) return false;
   two_level_.reset();
   mixed_.reset();
-  is_narrow_ = false;
+  width_ = BendingWidth(int(width_) + 1);
   potential_.set_bending_width(width_);
-  return mix(iterate, effort, progress);
+  return !is_given_up && mix(iterate, effort, progress);
 }
 
 Progress FilmLadder::minimise(Iterate& iterate, Effort effort) {

@@ -11,9 +11,10 @@ namespace lissom {
 /// first, which never raises the potential.
 class FilmLadder final : public Minimiser {
  public:
-  /// The Hessians hold bending at its narrowest, until that makes a step creep; from then on at `width`.
+  /// The Hessians hold bending at its narrowest, and widen by degrees to `widest` when that makes a step
+  /// creep.
   FilmLadder(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
-             BendingWidth width);
+             BendingWidth widest);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void forget() override;
@@ -27,8 +28,7 @@ class FilmLadder final : public Minimiser {
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  BendingWidth width_;
-  bool is_narrow_;
+  BendingWidth widest_, width_;
   std::optional<TwoLevel> two_level_;  // both are made when they are first needed
   std::optional<MixedNewton> mixed_;
   Backoff skips_sweeps_{64};

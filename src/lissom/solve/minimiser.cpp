@@ -58,8 +58,10 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
 }
 
 bool gives_up(Effort effort, const Progress& progress, const Potential& potential) {
-  return effort == Effort::tentative && progress.iterations >= 200 && progress.residual.value > 0.003 &&
-         potential.contact() != nullptr && !potential.contact()->links().empty();
+  if (effort != Effort::tentative && effort != Effort::hasty) return false;
+  const int patience = effort == Effort::tentative ? 200 : 80;
+  const int spent = progress.iterations + progress.newton_iterations;  // Newton's count double
+  return spent >= (progress.residual.value > 0.003 ? patience : 3 * patience) && potential.has_met();
 }
 
 bool has_settled(const Potential& potential, const ResidualMeter& meter, const Residual& residual,

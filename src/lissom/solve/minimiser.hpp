@@ -18,9 +18,12 @@ struct Progress {
   int rejected_queries = 0;   ///< those of them in which the analytic step replaced a network's
 };
 
-/// `rough` is for a solve that only prepares the way for another, and `tentative` for a step that may be
-/// cut into shorter ones.
-enum class Effort : std::uint8_t { full, rough, tentative };
+enum class Effort : std::uint8_t {
+  full,
+  rough,      ///< for a solve that only prepares the way for another
+  tentative,  ///< for a step that may be cut into shorter ones
+  hasty,      ///< for a piece of a step that has been cut, which is sooner cut again
+};
 
 /// Moves an iterate down a potential. It never moves a held axis.
 class Minimiser {

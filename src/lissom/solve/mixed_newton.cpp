@@ -5,7 +5,8 @@
 namespace lissom {
 namespace {
 
-constexpr int link_rounds = 3, most_cuts = 6;
+constexpr int link_rounds = 3, most_cuts = 6, ballasted_from = 5;
+constexpr double far_back = 0.7;      // a share of a move, of which the guard leaves less
 constexpr double largest_turn = 0.7;  // of a triangle in one move, in radians
 
 }  // namespace
@@ -34,8 +35,8 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
   potential_.embedding().fold(other_.gradient);
-  if (!hessian_.aim(other_, link_rounds)) return {};
-  if (hessian_.best_share() < 0.1 && !hessian_.aim(other_, 1)) return {};
+  if (!hessian_.aim(other_, link_rounds, ballast_.weight())) return {};
+  if (hessian_.best_share() < 0.1 && !hessian_.aim(other_, 1, ballast_.weight())) return {};
   hessian_.move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
   if (!std::isfinite(move.turn)) return {};
@@ -45,6 +46,12 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
     if (move.share < 1 || cut > 0) hessian_.move(iterate.position, move.share, other_.position);
     const double safe = potential_.guard(iterate.position, other_.position, restraint);
     if (restraint == Restraint::all) move.share *= safe;
+    move.safe = safe;
+    // Holding some points far back tears at the film, which the linearised laws would not notice.
+    if (restraint == Restraint::points && safe < far_back) {
+      restraint = Restraint::all;
+      continue;
+    }
     potential_.evaluate(other_);
     const double rise = linearised_rise(iterate, move.share);
     // Even a move that no cut makes fall changes the stresses, and with them the next one.
@@ -71,19 +78,20 @@ MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits
     potential_.lag_friction(friction_lag(count), iterate);
     ++progress.iterations;
     ++progress.newton_iterations;
-    hessian_.set_ballast(ballast_.weight());
-    const Move move = hessian_.factor(iterate.position, curvature) ? improve(iterate) : Move();
+    const Move move =
+        hessian_.factor(iterate.position, curvature, ballast_.weight()) ? improve(iterate) : Move();
     if (move.share == 0) potential_.follow(iterate);
     progress.residual = meter_.measure(iterate);
     if (move.share == 0) break;
-    if (potential_.inverse_dt() > 0 && (ballast_.weight() > 0 || !potential_.links().empty()))
-      ballast_.follow(move.share, progress.iterations);
+    if (potential_.inverse_dt() > 0 && potential_.has_met())
+      ballast_.follow(move.share * (move.safe < far_back ? 0.25 : 1), progress.iterations >= ballasted_from);
     if (limits.effort == Effort::rough && is_roughly_done(progress)) return Outcome::done;
     if (progress.residual.value < 0.01 * meter_.tolerance() ||
         has_settled(potential_, meter_, progress.residual, other_, iterate, 1 + creeping)) {
       return Outcome::done;
     }
     if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
+    if (gives_up(limits.effort, progress, potential_)) break;
 
     const bool creeps = move.share == 1 && iterate.energy.total < other_.energy.total &&
                         move.turn > 0.6 * last_turn && move.turn < 1.3 * last_turn;
@@ -114,6 +122,7 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
     if (outcome == Outcome::done && is_soft && !starts_soft) starts_soft_.failed();
     if (outcome != Outcome::failed) return outcome;
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_))) break;
+    if (gives_up(effort, progress, potential_)) break;
     tangent_.sharpen();
   }
   // It was reached by guarded moves, so going back is safe.

@@ -52,7 +52,7 @@ class MixedNewton {
 
  private:
   struct Move {
-    double share = 0, turn = 0;
+    double share = 0, turn = 0, safe = 1;
   };
   struct Limits {
     Effort effort;

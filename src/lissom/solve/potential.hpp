@@ -111,6 +111,8 @@ class Potential {
   /// Null if the model has no contact.
   Contact* contact() { return contact_.get(); }
   const Contact* contact() const { return contact_.get(); }
+  /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
+  bool has_met() const { return contact_ && !(contact_->links().empty() && contact_->last_hits().empty()); }
   /// Contact's, then the ties'.
   std::span<const Link> links() const {
     return contact_ && ties.links.empty() ? contact_->lumped_links() : links_;

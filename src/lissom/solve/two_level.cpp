@@ -9,7 +9,7 @@ namespace lissom {
 namespace {
 
 // These were the fastest over beams and real meshes, within a flat optimum.
-constexpr int sweeps = 3, link_rounds = 8, ballasted_rounds = 24;
+constexpr int sweeps = 3, link_rounds = 8, ballasted_rounds = 24, ballasted_from = 15;
 constexpr double over_relaxation = 1.25;
 
 }  // namespace
@@ -80,7 +80,7 @@ void TwoLevel::adjust_ballast(double best_share, int iterations) {
   if (potential_.inverse_dt() == 0 || potential_.contact() == nullptr) return;
   const double last = ballast_.weight();
   // A step that only the materials have shortened needs no ballast.
-  ballast_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations);
+  ballast_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= ballasted_from);
   if (ballast_.weight() != last) anderson_.reset();
   if (ballast_.weight() > last) step_size_ *= 2;
 }
@@ -88,8 +88,8 @@ void TwoLevel::adjust_ballast(double best_share, int iterations) {
 bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iterations) {
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
-  hessian.set_ballast(ballast_.weight());
-  const bool aimed = hessian.aim(iterate, ballast_.weight() == 0 ? link_rounds : ballasted_rounds);
+  const bool aimed =
+      hessian.aim(iterate, ballast_.weight() == 0 ? link_rounds : ballasted_rounds, ballast_.weight());
   for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
@@ -134,7 +134,6 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
       can_retry = !renewed;
       if (!improved) ladder_.forget();
     } else {
-      ladder_.full()->set_ballast(0);
       improved = newton_iteration(potential_, *ladder_.full(), iterate, other_, progress.iterations);
       ++progress.newton_iterations;
     }
