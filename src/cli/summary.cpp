@@ -28,24 +28,20 @@ std::string warning_kinds(std::span<const Warning> warnings) {
   return fmt::format("{} ({})", warnings.size(), fmt::join(kinds, ", "));
 }
 
-void print_forces(const Model& model, const StepReport& step) {
+void print_forces(const Model& model, const RunSummary& summary) {
   constexpr std::size_t most_pairs = 10;
-  const auto print_force = [](const std::string& name, const Vec3& force) {
-    print("force/" + name, fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
+  const StepReport& step = summary.last_step;
+  const auto print_force = [](std::string_view name, const Vec3& force) {
+    print(fmt::format("force/{}", name), fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
   };
-  for (std::size_t i = 0; i < step.reactions.size(); ++i)
-    print_force(model.fixtures[i].name, step.reactions[i].force);
-  for (std::size_t i = 0; i < step.collider_loads.size(); ++i) {
-    print_force(model.contact.colliders[i].name, step.collider_loads[i].total.force);
+  const std::vector<NamedForce> forces = named_forces(model, step);
+  for (const auto& [name, force] : forces) print_force(name, force);
+  for (std::size_t i = 0; i < summary.peaks.size() && summary.steps > 1; ++i) {
+    print(fmt::format("peak_force/{}", forces[i].name),
+          fmt::format("{:.6g} at t = {:g}", summary.peaks[i].force, summary.peaks[i].time));
   }
-  for (std::size_t i = 0; i < step.rigid_loads.size(); ++i)
-    print_force(model.rigids[i].name, step.rigid_loads[i].material.total.force);
-  for (std::size_t i = 0; i < step.bonds.size(); ++i) {
-    print_force(model.bonds[i].name, step.bonds[i].load.force);
+  for (std::size_t i = 0; i < step.bonds.size(); ++i)
     print("bonded_area/" + model.bonds[i].name, fmt::format("{:.6g}", step.bonds[i].area));
-  }
-  for (std::size_t i = 0; i < step.sensors.size(); ++i)
-    print_force(model.sensors[i].name, step.sensors[i].load.force);
   for (std::size_t i = 0; i < step.drives.size(); ++i)
     print("drive_force/" + model.drives[i].name, fmt::format("{:.6g}", step.drives[i].force));
   if (step.body_contacts.size() > most_pairs) return print("touching_pairs", step.body_contacts.size());
@@ -90,7 +86,7 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("setup_seconds", fmt::format("{:.3f}", outcome.setup_seconds));
   print("solver_seconds", fmt::format("{:.3f}", outcome.solver_seconds));
   print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));
-  print_forces(scene.model, summary.last_step);
+  print_forces(scene.model, summary);
   print_film_peaks(scene.model, summary.films);
   if (!outcome.warnings.empty()) print("warnings", warning_kinds(outcome.warnings));
 }

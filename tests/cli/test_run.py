@@ -52,6 +52,16 @@ def test_summary_goes_to_stdout_and_progress_to_stderr(lissom, scene, tmp_path):
     assert sorted(snapshot(tmp_path)) == [scene, "simulation_export.npz"]
 
 
+def test_the_summary_has_the_peak_force_of_steps_that_are_not_stored(lissom, scene, tmp_path):
+    lissom("run", scene, "--steps", 45, "--out", "all.npz")
+    arrays, _ = load(tmp_path / "all.npz")
+    sizes = np.linalg.norm(arrays["force/clamp"], axis=1)
+    assert sizes.max() > 1.05 * sizes[-1]
+    done = lissom("run", scene, "--steps", 45, "--set", "simulation.save_every=45")
+    peak, time = map(float, summary_of(done)["peak_force/clamp"].split(" at t = "))
+    assert (peak, time) == pytest.approx((sizes.max(), arrays["time"][sizes.argmax()]), rel=1e-5)
+
+
 def test_quiet_keeps_only_warnings(lissom, scene):
     assert lissom("run", scene, "--quiet", "--platform", "gpu").stderr == ""
     assert lissom("run", scene, "--quiet", *ONE_SWEEP).stderr.startswith("warning (unconverged)")

@@ -14,7 +14,6 @@ namespace lissom {
 namespace {
 
 // Of all but the solver's memory. Raise it with any change, and keep reading the older layouts.
-constexpr int checkpoint_version = 1;
 
 template <class... Arrays>
 std::string digest(const Arrays&... arrays) {
@@ -75,10 +74,11 @@ std::vector<std::string> differences(const std::vector<Setting>& before, const s
 }  // namespace
 
 void Origin::keep(Archive& archive) {
-  if (const int version = archive.exchange(checkpoint_version); version != checkpoint_version) {
-    throw InputError(
-        fmt::format("its checkpoint is of version {}, but this release reads version {}; use a later Lissom",
-                    version, checkpoint_version));
+  archive(format);
+  if (format < 1 || format > checkpoint_version) {
+    throw InputError(fmt::format(
+        "its checkpoint is of version {}, but this release reads up to version {}; use a later Lissom",
+        format, checkpoint_version));
   }
   archive(release, instruction_set, settings, contents);
 }

@@ -9,11 +9,15 @@
 
 namespace lissom {
 
+/// Version 1 lacks the peaks of the forces.
+constexpr int checkpoint_version = 2;
+
 /// What wrote a checkpoint, and for which scene. It comes first, with the format's version.
 struct Origin {
   std::string release, instruction_set;
   std::vector<Setting> settings;  ///< without those that only say where a run ends and goes
   std::vector<Setting> contents;  ///< checksums of what its files and arrays gave
+  int format = checkpoint_version;
 
   /// Throws InputError for a later version.
   void keep(Archive& archive);

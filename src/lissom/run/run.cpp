@@ -161,13 +161,13 @@ class Run {
     Origin stored;
     stored.keep(archive);
     refuse_changes(stored, origin_);
-    keep_progress(archive);
+    keep_progress(archive, stored.format);
     if (summary_.steps > scene_.run.steps) {
       throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
                                    summary_.steps, scene_.run.steps));
     }
-    const bool has_memory =
-        own_.emplace(scene_, pool_).read(std::move(archive), stored.release == origin_.release);
+    const bool is_ours = stored.release == origin_.release && stored.format == origin_.format;
+    const bool has_memory = own_.emplace(scene_, pool_).read(std::move(archive), is_ours);
     if (own_->state().step != summary_.steps) throw ArchiveError();
     if (!has_memory) return "by another build of Lissom, of release " + stored.release;
     return stored.instruction_set == origin_.instruction_set
@@ -175,11 +175,14 @@ class Run {
                : "with the kernels for " + stored.instruction_set;
   }
 
-  void keep_progress(Archive& archive) {
+  void keep_progress(Archive& archive, int format) {
     archive(summary_.steps, summary_.final_time, summary_.worst_residual, summary_.iterations,
             summary_.outcome.solver_seconds, unstored_steps_, unstored_converged_);
     archive.expect(summary_.steps > 0 && unstored_steps_ >= 0 && unstored_steps_ < scene_.run.save_every);
     keep_report(archive, scene_.model, last_report_);
+    if (format > 1) archive(summary_.peaks);
+    archive.expect(summary_.peaks.empty() ||
+                   summary_.peaks.size() == named_forces(scene_.model, last_report_).size());
     health_.keep(archive);
     setup_.keeper->keep(archive);
   }
@@ -190,7 +193,7 @@ class Run {
     const double seconds = seconds_of([&] {
       setup_.keeper->partial().write_checkpoint([&](Archive& archive) {
         origin_.keep(archive);
-        keep_progress(archive);
+        keep_progress(archive, origin_.format);
         own_.value().write(archive);
       });
     });
@@ -233,6 +236,12 @@ class Run {
     summary_.worst_residual = std::max(summary_.worst_residual, report.residual);
     summary_.iterations += report.iterations;
     summary_.outcome.solver_seconds += report.seconds;
+    const std::vector<NamedForce> forces = named_forces(scene_.model, report);
+    if (summary_.steps == 1) summary_.peaks.resize(forces.size());
+    for (std::size_t i = 0; i < summary_.peaks.size(); ++i) {
+      if (norm(forces[i].force) > summary_.peaks[i].force)
+        summary_.peaks[i] = {norm(forces[i].force), state.time};
+    }
   }
 
   void store(const State& state) {
@@ -262,6 +271,19 @@ class Run {
 };
 
 }  // namespace
+
+std::vector<NamedForce> named_forces(const Model& model, const StepReport& step) {
+  std::vector<NamedForce> forces;
+  const auto add = [&](const auto& parts, const auto& loads, const auto& force_of) {
+    for (std::size_t i = 0; i < loads.size(); ++i) forces.push_back({parts[i].name, force_of(loads[i])});
+  };
+  add(model.fixtures, step.reactions, [](const Wrench& one) { return one.force; });
+  add(model.contact.colliders, step.collider_loads, [](const ContactLoad& one) { return one.total.force; });
+  add(model.rigids, step.rigid_loads, [](const RigidLoad& one) { return one.material.total.force; });
+  add(model.bonds, step.bonds, [](const BondReading& one) { return one.load.force; });
+  add(model.sensors, step.sensors, [](const SensorReading& one) { return one.load.force; });
+  return forces;
+}
 
 RunSummary run_into(const Scene& scene, const RunSetup& setup, const RunObserver& observer) {
   return Run(scene, setup, observer).perform();

@@ -22,6 +22,19 @@ struct FilmPeak {
   double tension = 0, von_mises = 0;
 };
 
+struct NamedForce {
+  std::string_view name;  ///< the model's own
+  Vec3 force;
+};
+
+/// The force on each fixture, collider, rigid, bond and sensor.
+std::vector<NamedForce> named_forces(const Model& model, const StepReport& step);
+
+/// The largest magnitude of a force over all steps, stored or not.
+struct PeakForce {
+  double force = 0, time = 0;
+};
+
 struct RunSummary {
   Outcome outcome;
   int steps = 0;  ///< those taken, before a resume too
@@ -31,8 +44,9 @@ struct RunSummary {
   double worst_residual = 0;
   std::int64_t iterations = 0;
   double output_seconds = 0;
-  StepReport last_step;         ///< its lists are empty if no step was completed
-  std::vector<FilmPeak> films;  ///< after the last step
+  StepReport last_step;          ///< its lists are empty if no step was completed
+  std::vector<FilmPeak> films;   ///< after the last step
+  std::vector<PeakForce> peaks;  ///< for each of `named_forces`; none after a checkpoint that lacked them
 };
 
 /// Simulates the scene and replaces `output`, whose extension picks the format.
