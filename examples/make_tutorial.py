@@ -1,4 +1,4 @@
-"""Writes the inputs of docs/tutorial.md into the working folder: four turned parts and a compression curve.
+"""Writes the inputs of docs/tutorial.md into the working folder: six turned parts and a compression curve.
 
 The parts are STL files in millimetres, as a CAD program exports them. No machine measured the curve: it is
 the closed form for an incompressible Neo-Hookean solid between oiled platens, with noise. It needs NumPy.
@@ -16,7 +16,23 @@ OUTLINES: dict[str, list[tuple[float, float]]] = {
     "cup": [(0, 0), (22, 0), (32, 60), (29, 60), (19.5, 4), (0, 4)],
     "bottle": [(0, 0), (30, 0), (33, 4), (33, 100), (28, 120), (13, 145), (13, 165), (0, 165)],
     "finger": [(0, 0), (8, 0), (7, 60), (0, 60)],
+    "apple": [(0, 4), (14, 0), (26, 9), (32, 28), (30, 47), (17, 59), (0, 54)],
+    "bag": [
+        (0, 0),
+        (25, 0),
+        (50, 0),
+        (75, 0),
+        (80, 22),
+        (80, 45),
+        (75, 68),
+        (62, 90),
+        (44, 110),
+        (25, 128),
+        (10, 148),
+        (0, 165),
+    ],
 }
+SIDES = {"button": 64, "cup": 32, "bottle": 64, "finger": 32, "apple": 12, "bag": 20}
 
 
 def turned(outline: list[tuple[float, float]], sides: int) -> str:
@@ -45,5 +61,5 @@ def compression_curve() -> str:
 
 if __name__ == "__main__":
     for name, outline in OUTLINES.items():
-        Path(f"{name}.stl").write_text(turned(outline, 32 if name in ("cup", "finger") else 64))
+        Path(f"{name}.stl").write_text(turned(outline, SIDES[name]))
     Path("press.csv").write_text(compression_curve())
