@@ -14,7 +14,7 @@ CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all python run test test-full test-sanitized fuzz lint format bench validation clean configure-tests venv
+.PHONY: all python run test test-full test-sanitized survey fuzz lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
@@ -52,6 +52,9 @@ test-sanitized:
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build build-sanitize --parallel $(JOBS) --target tests
 	ctest --test-dir build-sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
+
+survey: all venv
+	PYTHONPATH=bench $(VENV)/python tests/cli/survey.py $(ARGS)
 
 fuzz: all venv
 	@$(PACKAGES) fuzz

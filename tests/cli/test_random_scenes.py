@@ -3,21 +3,18 @@
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
-from physics import full
-from random_scenes import RandomScene
+from physics import full, kinds
+from random_scenes import STEPS, RandomScene
+from survey import outcome_of
 
 from validation_cases import run
 
 
-def converged_steps(program, seed):
-    result = run(program, RandomScene(seed).scene, converged=False)
-    assert crossed_frames(result) == [], seed
-    return result.arrays["converged"]
-
-
 @pytest.mark.parametrize("seeds", [range(2, 7), range(8, 18), full(range(27, 53))], ids=str)
 def test_random_scenes(program, seeds):
-    assert np.mean([converged_steps(program, seed) for seed in seeds]) >= 0.99
+    outcomes = [outcome_of(program, seed) for seed in seeds]
+    assert [one for one in outcomes if one.fault or one.stop] == []
+    assert np.mean([one.converged for one in outcomes]) >= 0.99 * STEPS
 
 
 def shortened(seed, steps, **solver):
@@ -28,6 +25,11 @@ def shortened(seed, steps, **solver):
 def test_stiff_bodies_topple_within_one_whole_step(program):
     """Millimetre bodies under a step in which they could fall fifty times their size."""
     assert run(program, shortened(107, 1, max_iterations=1000)).arrays["iterations"][0] < 220
+
+
+def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
+    result = run(program, shortened(1, 3))
+    assert "cut" in kinds(result) and result.arrays["iterations"].max() < 900
 
 
 @pytest.mark.full

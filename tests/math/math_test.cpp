@@ -102,6 +102,32 @@ TEST(Cholesky, SolvesWidePanelsToTheSameBitsOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Cholesky, RefactorsAfterALocalChangeToTheBitsOfAFreshFactor) {
+  const Lists pattern = block_pattern(6);
+  Random random;
+  BlockMatrix matrix = positive_definite(pattern, random);
+  const Field load = random.shaken(Field(pattern.size()), 1);
+  Cholesky kept(pattern);
+  for (Index node = 0; node < pattern.size(); node += 13) {
+    const Index other = pattern[node].back();
+    for (const Index row : {node, other}) {
+      for (const Index column : {node, other}) matrix(row, column) += Mat3::diagonal(row == column ? 2 : -2);
+    }
+    if (node % 3 == 2) {  // a failure must leave nothing behind
+      BlockMatrix negative = matrix;
+      negative(1, 1).z.z = -1;
+      ASSERT_FALSE(kept.refactor(negative, 0, std::array{1}));
+    }
+    const double shift = node % 5 == 4 ? 0.25 : 0;
+    Cholesky fresh(pattern);
+    ASSERT_TRUE(kept.refactor(matrix, shift, std::array{node, other}) && fresh.factor(matrix, shift));
+    Field solution = load, expected = load;
+    kept.solve(solution);
+    fresh.solve(expected);
+    EXPECT_TRUE(solution == expected) << node;
+  }
+}
+
 TEST(Cholesky, RefusesWhatIsNotPositiveDefiniteAndThenGoesOn) {
   const Lists pattern = block_pattern(3);
   Random random;
