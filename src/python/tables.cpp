@@ -9,7 +9,7 @@ struct NotedTable {
   explicit NotedTable(const nb::bytes& file) : table(path_of(file), notes) {}
 
   Notes notes;
-  Table table;
+  TextTable table;
 };
 
 nb::object array_from(const std::vector<long double>& values, long double origin) {
@@ -32,7 +32,7 @@ void bind_tables(nb::module_& module) {
       .def("columns",
            [](const NotedTable& self) {
              nb::list list;
-             for (const Table::Column& column : self.table.columns())
+             for (const TextTable::Column& column : self.table.columns())
                list.append(nb::make_tuple(text_of(column.heading), text_of(column.below)));
              return list;
            })

@@ -10,7 +10,7 @@ namespace lissom::testing {
 void read_input(std::string_view input) {
   const std::filesystem::path file = written("table.csv", input);
   Notes notes;
-  const Table table(file, notes);
+  const TextTable table(file, notes);
   for (std::size_t column = 0; column < std::min<std::size_t>(table.columns().size(), 4); ++column) {
     try {
       if (!table.clock_times(column)) require(table.numbers(column).size() == table.row_count());

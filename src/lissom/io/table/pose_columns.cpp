@@ -32,7 +32,7 @@ std::string part_along(const Words& words, const std::string& axis) {
 }
 
 /// Empty for a heading that names no part of a pose.
-std::string part_named(const Table::Column& column) {
+std::string part_named(const TextTable::Column& column) {
   Words words = column.words;
   if (words.empty() || has_any(words,
                                " vel velocity speed rate acc accel acceleration force torque twist wrench "
@@ -56,7 +56,7 @@ std::string part_named(const Table::Column& column) {
   return starts_with_axis ? part_along({last}, words[0]) : "";
 }
 
-std::vector<std::string> parts_by_heading(const Table& table) {
+std::vector<std::string> parts_by_heading(const TextTable& table) {
   std::vector<std::string> parts;
   std::ranges::transform(table.columns(), std::back_inserter(parts), part_named);
   const bool has_w = std::ranges::count(parts, "rotw") > 0;
@@ -70,7 +70,8 @@ std::vector<std::string> parts_by_heading(const Table& table) {
   return parts;
 }
 
-void add_chosen(const Table& table, const std::map<std::string, std::string>& chosen, PoseColumns& found) {
+void add_chosen(const TextTable& table, const std::map<std::string, std::string>& chosen,
+                PoseColumns& found) {
   for (const auto& [part, name] : chosen) {
     const std::optional<std::size_t> column = table.find(name);
     if (!column) {
@@ -86,7 +87,7 @@ void add_chosen(const Table& table, const std::map<std::string, std::string>& ch
   }
 }
 
-void add_named(const Table& table, PoseColumns& found) {
+void add_named(const TextTable& table, PoseColumns& found) {
   const PoseColumns chosen = found;
   const std::vector<std::string> parts = parts_by_heading(table);
   for (std::size_t column = 0; column < parts.size(); ++column) {
@@ -110,7 +111,7 @@ void add_named(const Table& table, PoseColumns& found) {
 }
 
 /// Of several, one that the user chose stays, or else the first in the order of `pose_parts`.
-void keep_one_orientation(const Table& table, const std::map<std::string, std::string>& chosen,
+void keep_one_orientation(const TextTable& table, const std::map<std::string, std::string>& chosen,
                           PoseColumns& found) {
   const std::array<Words, 3> kinds{Words{"qw", "qx", "qy", "qz"}, Words{"roll", "pitch", "yaw"},
                                    Words{"rx", "ry", "rz"}};
@@ -131,7 +132,7 @@ void keep_one_orientation(const Table& table, const std::map<std::string, std::s
   }
 }
 
-void note_left_over(const Table& table, const PoseColumns& found, Notes& notes) {
+void note_left_over(const TextTable& table, const PoseColumns& found, Notes& notes) {
   constexpr std::size_t most = 12;
   Words labels;
   for (std::size_t column = 0; column < table.columns().size(); ++column) {
@@ -148,7 +149,8 @@ void note_left_over(const Table& table, const PoseColumns& found, Notes& notes) 
 
 }  // namespace
 
-PoseColumns pose_columns(const Table& table, const std::map<std::string, std::string>& chosen, Notes& notes) {
+PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen,
+                         Notes& notes) {
   PoseColumns found;
   add_chosen(table, chosen, found);
   add_named(table, found);

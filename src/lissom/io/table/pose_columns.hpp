@@ -18,6 +18,7 @@ using PoseColumns = std::map<std::string, std::size_t>;
 /// Finds them by their headings, but for those in `chosen`, which maps a part to a heading or a number
 /// from 1. The result has a time, at most one kind of orientation, and a quaternion only whole. Notes the
 /// columns that are left over. Throws InputError.
-PoseColumns pose_columns(const Table& table, const std::map<std::string, std::string>& chosen, Notes& notes);
+PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen,
+                         Notes& notes);
 
 }  // namespace lissom

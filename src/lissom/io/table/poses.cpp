@@ -192,7 +192,7 @@ class PoseReader {
 
   const PoseOptions& options_;
   Notes& notes_;
-  Table table_;
+  TextTable table_;
   PoseColumns columns_;
 };
 

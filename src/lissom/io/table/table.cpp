@@ -87,8 +87,8 @@ bool is_statistic(const Record& record) {
              std::string_view::npos;
 }
 
-Table::Column column_of(const std::string& heading, std::string_view unit_below) {
-  Table::Column column{
+TextTable::Column column_of(const std::string& heading, std::string_view unit_below) {
+  TextTable::Column column{
       .heading = heading, .unit = table::unit_in(unit_below), .below = std::string(unit_below)};
   const std::size_t bracket = heading.find_first_of("([");
   const bool has_remark =
@@ -107,7 +107,7 @@ Table::Column column_of(const std::string& heading, std::string_view unit_below)
 
 }  // namespace
 
-Table::Table(const std::filesystem::path& file, Notes& notes) : file_(file) {
+TextTable::TextTable(const std::filesystem::path& file, Notes& notes) : file_(file) {
   const mesh_io::Scanner scanner = mesh_io::Scanner::open(file);
   const std::string_view text = scanner.rest();
   const auto refuse = [&](const std::string& problem) { throw InputError(file.string() + ": " + problem); };
@@ -126,7 +126,7 @@ Table::Table(const std::filesystem::path& file, Notes& notes) : file_(file) {
   take_rows(std::move(records), notes);
 }
 
-void Table::take_rows(std::vector<Record> records, Notes& notes) {
+void TextTable::take_rows(std::vector<Record> records, Notes& notes) {
   const std::size_t values = usual_value_count(records);
   const auto first = std::ranges::find_if(records, [&](const Record& record) {
     return value_count(record) >= std::max<std::size_t>(2, values / 2 + 1);
@@ -154,7 +154,7 @@ void Table::take_rows(std::vector<Record> records, Notes& notes) {
   name_columns(header, units);
 }
 
-void Table::name_columns(const Record* header, const Record* units) {
+void TextTable::name_columns(const Record* header, const Record* units) {
   columns_.resize((header != nullptr ? *header : rows_.front()).cells.size());
   for (std::size_t i = 0; header != nullptr && i < columns_.size(); ++i) {
     columns_[i] =
@@ -174,7 +174,7 @@ void Table::name_columns(const Record* header, const Record* units) {
   }
 }
 
-std::optional<std::size_t> Table::find(std::string_view name) const {
+std::optional<std::size_t> TextTable::find(std::string_view name) const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (mesh_io::lower_case(columns_[i].heading) == mesh_io::lower_case(name) ||
         name == std::to_string(i + 1))
@@ -183,17 +183,17 @@ std::optional<std::size_t> Table::find(std::string_view name) const {
   return {};
 }
 
-std::string Table::label(std::size_t column) const {
+std::string TextTable::label(std::size_t column) const {
   const std::string& heading = columns_[column].heading;
   return heading.empty() ? std::to_string(column + 1) : mesh_io::shown(heading);
 }
 
-std::string_view Table::cell(std::size_t row, std::size_t column) const {
+std::string_view TextTable::cell(std::size_t row, std::size_t column) const {
   return column < rows_[row].cells.size() ? std::string_view(rows_[row].cells[column]) : "";
 }
 
 /// That of its first number that can be read in one way only.
-std::optional<Decimal> Table::mark_in(std::size_t column) const {
+std::optional<Decimal> TextTable::mark_in(std::size_t column) const {
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     if (cell(row, column).find_first_of(".,") == std::string_view::npos) continue;
     const bool by_point = table::number_in(cell(row, column), Decimal::point).has_value();
@@ -203,13 +203,13 @@ std::optional<Decimal> Table::mark_in(std::size_t column) const {
   return {};
 }
 
-std::optional<Decimal> Table::mark_for(std::size_t column) const {
+std::optional<Decimal> TextTable::mark_for(std::size_t column) const {
   std::optional<Decimal> mark = mark_in(column);
   for (std::size_t other = 0; !mark && other < columns_.size(); ++other) mark = mark_in(other);
   return mark;
 }
 
-std::vector<long double> Table::numbers(std::size_t column) const {
+std::vector<long double> TextTable::numbers(std::size_t column) const {
   const std::optional<Decimal> mark = mark_for(column);
   std::vector<long double> values;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
@@ -230,7 +230,7 @@ std::vector<long double> Table::numbers(std::size_t column) const {
   return values;
 }
 
-std::optional<std::vector<long double>> Table::clock_times(std::size_t column) const {
+std::optional<std::vector<long double>> TextTable::clock_times(std::size_t column) const {
   if (!table::clock_time_in(cell(0, column))) return {};
   std::vector<long double> values;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
@@ -241,17 +241,17 @@ std::optional<std::vector<long double>> Table::clock_times(std::size_t column) c
   return values;
 }
 
-void Table::fail_cell(std::size_t row, std::size_t column, std::string_view expected) const {
+void TextTable::fail_cell(std::size_t row, std::size_t column, std::string_view expected) const {
   const std::string_view text = cell(row, column);
   fail(row, fmt::format("column {} holds {}, where {} belongs; mend the cell, or delete the row",
                         label(column), text.empty() ? "nothing" : mesh_io::shown(text), expected));
 }
 
-void Table::fail(std::size_t row, std::string_view problem) const {
+void TextTable::fail(std::size_t row, std::string_view problem) const {
   throw InputError(fmt::format("{}:{}: {}", file_.string(), rows_[row].line, problem));
 }
 
-void Table::fail_header(std::string_view problem) const {
+void TextTable::fail_header(std::string_view problem) const {
   throw InputError(
       fmt::format("{}:{}: {}", file_.string(), has_header() ? header_line_ : rows_[0].line, problem));
 }

@@ -13,7 +13,7 @@ namespace lissom {
 /// The encoding, the delimiter, the decimal mark and the header are found from the text. A cell is read only
 /// when its column is asked for, so the others may hold anything. Every fault is an InputError that names the
 /// file, and the line where there is one.
-class Table {
+class TextTable {
  public:
   struct Column {
     std::string heading;             ///< as it is written; empty without a header
@@ -23,7 +23,7 @@ class Table {
   };
 
   /// Notes the rows that it passes over, but for comments.
-  Table(const std::filesystem::path& file, Notes& notes);
+  TextTable(const std::filesystem::path& file, Notes& notes);
 
   const std::filesystem::path& file() const { return file_; }
   bool has_header() const { return header_line_ > 0; }
