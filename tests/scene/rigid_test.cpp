@@ -82,6 +82,16 @@ TEST_F(Rigids, FillALeakyMeshAndAreAShellOnAnOpenOne) {
               ElementsAre(HasSubstr("thin shell"), HasSubstr("density has no effect beside a mass")));
 }
 
+TEST_F(Rigids, FillALeakyMeshThatIsGivenInPlace) {
+  // The unit tet, less a small triangle at its right-angled corner.
+  const std::string mesh =
+      "bodies.0.mesh={vertices: [[0,0,0], [1,0,0], [0,1,0], [0,0,1], [0.01,0,0], [0,0.01,0], [0,0,0.01]], "
+      "elements: [[1,2,3], [4,2,1], [4,5,2], [5,3,2], [5,6,3], [6,1,3], [6,4,1], [0,5,4], [0,6,5]]}";
+  const Scene leaky = load(block, {mesh});
+  EXPECT_NEAR(moments_of(leaky).mass, 1000.0 / 6, 1e-9);
+  EXPECT_THAT(leaky.notes, ElementsAre(HasSubstr("of bodies.block.mesh is not closed (3 open edges)")));
+}
+
 TEST_F(Rigids, NoteElasticKeysAndDoubtMillimetres) {
   EXPECT_THAT(load(block, {"bodies.0.material.young=1e9"}).notes,
               ElementsAre(HasSubstr("young has no effect on a rigid body")));

@@ -93,8 +93,7 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.is_container = !entry["outside"].boolean();
     const Closure closure = closure_of(collider.mesh.vertices, collider.mesh.triangles);
     if (closure == Closure::leaky) {
-      scene.notes.push_back(
-          leak_note(entry[entry.find("path") != nullptr ? "path" : "elements"], collider.mesh));
+      scene.notes.push_back(leak_note(entry, collider.mesh));
     } else if (collider.is_container && closure != Closure::closed) {
       entry["outside"].fail(
           "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");

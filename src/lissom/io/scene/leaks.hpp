@@ -5,7 +5,8 @@
 
 namespace lissom::scene {
 
-/// Says that the inside of the surface that `path` names is judged by its winding number.
-std::string leak_note(const Node& path, const Mesh& surface);
+/// Says that the inside of an entry's surface, from a file or given in place, is judged by its winding
+/// number.
+std::string leak_note(const Node& entry, const Mesh& surface);
 
 }  // namespace lissom::scene

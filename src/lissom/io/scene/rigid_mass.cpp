@@ -59,8 +59,7 @@ MassMoments shape_moments(const PlacedBody& body, Notes& notes) {
   if (closure == Closure::closed || closure == Closure::leaky) {
     if (const std::optional<MassMoments> filling = filling_of(capped(body.mesh), shell.mass)) {
       if (closure == Closure::leaky)
-        notes.push_back(leak_note(node["mesh"]["path"], body.mesh) +
-                        "; its mass fills it as if it were closed");
+        notes.push_back(leak_note(node["mesh"], body.mesh) + "; its mass fills it as if it were closed");
       return *filling;
     }
   }

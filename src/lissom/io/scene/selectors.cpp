@@ -52,7 +52,8 @@ std::vector<Index> indexed_vertices(const Node& indices, std::span<const PlacedB
   return {picked.begin(), picked.end()};
 }
 
-Mesh enclosing_surface(Mesh mesh, const Node& path, Notes& notes) {
+Mesh enclosing_surface(Mesh mesh, const Node& selector, Notes& notes) {
+  const Node& path = selector["path"];
   if (!mesh.tets.empty()) mesh.triangles = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
   mesh.tets.clear();
   const Closure closure = closure_of(mesh.vertices, mesh.triangles);
@@ -62,7 +63,7 @@ Mesh enclosing_surface(Mesh mesh, const Node& path, Notes& notes) {
                     "or use a box or a sphere",
                     path.shown(), count_edges(mesh.triangles).open));
   }
-  if (closure != Closure::closed) notes.push_back(leak_note(path, mesh));
+  if (closure != Closure::closed) notes.push_back(leak_note(selector, mesh));
   return mesh;
 }
 
@@ -188,7 +189,7 @@ void Selector::read_shape(const Node& root, const std::filesystem::path& folder,
     Mesh mesh = read_named_mesh(*path, folder, notes, read_mesh);
     bounds_ = bounds_of(mesh.vertices);
     if (root["selector_classification"]["mode"].text == "exact")
-      surface_ = enclosing_surface(std::move(mesh), *path, notes);
+      surface_ = enclosing_surface(std::move(mesh), *node_, notes);
   }
 }
 
