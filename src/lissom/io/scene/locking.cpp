@@ -49,10 +49,10 @@ Warning warning_for(const Body& body, double poisson, double cells) {
       .body = body.name,
       .message = fmt::format(
           "body '{}' has Poisson's ratio {:g} and about {:.0f} cells through its thickness, so its linear "
-          "tets lock: in bending it may be up to {:.1f} times too stiff. Refine the mesh to {:.0f} cells, "
-          "which leaves {:.0f} %; or, unless the material is confined, keep its stiffness and lower poisson "
-          "to "
-          "{:g}, which leaves {:.1f} times",
+          "tets lock if it bends or bulges: in bending it may be up to {:.1f} times too stiff. An even "
+          "stretch or squeeze with free sides does not lock. Otherwise refine the mesh to {:.0f} cells, "
+          "which leaves {:.0f} %; or, unless the material is confined, keep its stiffness and lower "
+          "poisson to {:g}, which leaves {:.1f} times",
           body.name, poisson, std::max(cells, 1.0), stiffening(poisson, cells),
           std::ceil(std::sqrt(excess_of_one_cell(poisson) / fair_excess)), 100 * fair_excess,
           largest_ordinary_poisson, stiffening(largest_ordinary_poisson, cells))};

@@ -6,7 +6,8 @@
 namespace lissom::scene {
 
 /// A warning of kind `locking` for each body whose tets are too coarse for its Poisson's ratio.
-/// docs/validation.md has the measurements behind it.
+/// It reads no loads, since whether a body bends shows only in the run. docs/validation.md has the
+/// measurements behind it.
 std::vector<Warning> locking_warnings(const Model& model);
 
 }  // namespace lissom::scene
