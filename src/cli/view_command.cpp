@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "lissom/base/text.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/viewer/page.hpp"
 
@@ -20,7 +21,7 @@ void view(const ViewArguments& arguments) {
   const std::filesystem::path result = arguments.result;
   std::filesystem::path out = arguments.out;
   if (out.empty()) out = std::filesystem::path(result).replace_extension(".html");
-  const std::string extension = CLI::detail::to_lower(out.extension().string());
+  const std::string extension = lower_case(out.extension().string());
   if (extension != ".html" && extension != ".htm") {
     throw InputError(fmt::format("--out {}: a page's name must end in .html", out.string()));
   }

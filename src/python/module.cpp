@@ -36,6 +36,12 @@ nb::str text_of(std::string_view text) {
 
 std::filesystem::path path_of(const nb::bytes& name) { return std::string(name.c_str(), name.size()); }
 
+nb::list texts_of(const Notes& notes) {
+  nb::list list;
+  for (const std::string& note : notes) list.append(text_of(note));
+  return list;
+}
+
 nb::list list_of(std::span<const Warning> warnings) {
   nb::list list;
   for (const Warning& warning : warnings)

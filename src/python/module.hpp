@@ -65,6 +65,7 @@ Field field_of(const Points& points);
 nb::str text_of(std::string_view text);
 std::filesystem::path path_of(const nb::bytes& name);
 
+nb::list texts_of(const Notes& notes);
 /// Each as a tuple of its members.
 nb::list list_of(std::span<const Warning> warnings);
 

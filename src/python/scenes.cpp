@@ -151,12 +151,7 @@ nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Poin
 void bind_loaded(nb::module_& module) {
   nb::class_<Loaded>(module, "Loaded")
       .def("tree", [](const Loaded& self, bool has_defaults) { return tree_of(self.root, has_defaults); })
-      .def("notes",
-           [](const Loaded& self) {
-             nb::list list;
-             for (const std::string& note : self.scene.notes) list.append(text_of(note));
-             return list;
-           })
+      .def("notes", [](const Loaded& self) { return texts_of(self.scene.notes); })
       .def("warnings", [](const Loaded& self) { return list_of(self.scene.warnings); })
       .def("dt", [](const Loaded& self) { return self.scene.solver.dt; })
       .def("steps", [](const Loaded& self) { return self.scene.run.steps; })
@@ -195,10 +190,8 @@ nb::tuple mesh_in(const nb::bytes& file) {
   const std::filesystem::path path = path_of(file);
   Notes notes;
   Mesh mesh = without_gil([&] { return read_mesh(path, notes); });
-  nb::list remarks;
-  for (const std::string& note : notes) remarks.append(text_of(note));
   return nb::make_tuple(array_of(std::move(mesh.vertices)), array_of<Index>(std::move(mesh.tets)),
-                        array_of<Index>(std::move(mesh.triangles)), remarks);
+                        array_of<Index>(std::move(mesh.triangles)), texts_of(notes));
 }
 
 nb::object inside(const Points& vertices, const Indices& triangles, const Points& points, double margin) {

@@ -23,12 +23,7 @@ nb::object array_from(const std::vector<long double>& values, long double origin
 void bind_tables(nb::module_& module) {
   nb::class_<NotedTable>(module, "Table")
       .def(nb::init<const nb::bytes&>())
-      .def("notes",
-           [](const NotedTable& self) {
-             nb::list list;
-             for (const std::string& note : self.notes) list.append(text_of(note));
-             return list;
-           })
+      .def("notes", [](const NotedTable& self) { return texts_of(self.notes); })
       .def("columns",
            [](const NotedTable& self) {
              nb::list list;

@@ -41,6 +41,15 @@ inline std::optional<std::u32string> decode_utf8(std::string_view text) {
   return characters;
 }
 
+/// A code that is no character becomes U+FFFD.
+inline void append_utf8(std::string& text, char32_t code) {
+  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
+  const int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  constexpr char32_t lead[] = {0x00, 0xC0, 0xE0, 0xF0};
+  text += static_cast<char>(lead[tail] | code >> (6 * tail));
+  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+}
+
 /// Whether every result format can hold the text: valid UTF-8 without the characters that XML forbids or
 /// that break a line.
 inline bool is_plain_text(std::string_view text) {

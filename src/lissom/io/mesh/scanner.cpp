@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "lissom/base/unicode.hpp"
 #include "lissom/io/mesh/limits.hpp"
 
 namespace lissom::mesh_io {
@@ -25,9 +26,7 @@ std::string from_utf16(std::string_view bytes) {
       i += 2;
       code = 0x10000 + ((code & 0x3FF) << 10) + (unit(i) & 0x3FF);
     }
-    const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += char((trailing == 0 ? 0 : 0xFF << (7 - trailing)) | code >> (6 * trailing));
-    for (int k = trailing - 1; k >= 0; --k) text += char(0x80 | (code >> (6 * k) & 0x3F));
+    append_utf8(text, code);
   }
   return text;
 }

@@ -24,12 +24,6 @@ void throw_defect(fmt::string_view format, fmt::format_args arguments) {
   throw Defect(fmt::vformat(format, arguments));
 }
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string_view unquoted(std::string_view text) {
   text = trimmed(text);
   return text.size() >= 2 && text.front() == '"' && text.back() == '"' ? text.substr(1, text.size() - 2)
@@ -50,7 +44,7 @@ std::string as_utf8(std::string_view text) {
     if (length > 1) {
       result += text.substr(0, length);
     } else if (byte >= 0xA0) {
-      result += {char(0xC0 | byte >> 6), char(0x80 | (byte & 0x3F))};
+      append_utf8(result, byte);
     } else {
       result += byte >= 0x20 && byte < 0x7F ? char(byte) : '?';
     }

@@ -26,14 +26,8 @@ template <class... Arguments>
   throw_defect(format, fmt::make_format_args(arguments...));
 }
 
-inline bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-std::string_view trimmed(std::string_view text);
-
 /// Trimmed, and without the double quotes around it.
 std::string_view unquoted(std::string_view text);
-
-using lissom::lower_case;
 
 /// The text in quotes, shortened and made printable, for a message.
 std::string shown(std::string_view text);

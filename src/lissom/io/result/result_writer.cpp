@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <set>
 
+#include "lissom/base/text.hpp"
 #include "lissom/base/unicode.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/result/atomic_file.hpp"
@@ -24,8 +24,7 @@ constexpr std::array<KnownFormat, 3> known_formats{{
 }};
 
 const KnownFormat* find_format(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(path.extension().string());
   const auto* found = std::ranges::find(known_formats, extension, &KnownFormat::extension);
   return found == known_formats.end() ? nullptr : found;
 }

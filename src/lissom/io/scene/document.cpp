@@ -10,12 +10,6 @@
 namespace lissom::scene {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view space = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
-}
-
 void mark_default(Node& node, const Origin& origin) {
   node.is_default = true;
   node.origin = origin;

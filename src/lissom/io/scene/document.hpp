@@ -91,8 +91,6 @@ std::optional<double> parse_number(std::string_view text);
 /// true, yes, on or 1, or one of their opposites, in any case.
 std::optional<bool> parse_boolean(std::string_view text);
 
-using lissom::lower_case;
-
 /// The user's text in quotes, cut short and without control characters.
 std::string in_quotes(std::string_view text);
 

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "lissom/io/mesh/text.hpp"
+#include "lissom/base/text.hpp"
 
 namespace lissom::table {
 namespace {
@@ -58,7 +58,7 @@ std::optional<int> zone_in(std::string_view text) {
 
 std::string_view trimmed(std::string_view cell) {
   for (;;) {
-    cell = mesh_io::trimmed(cell);
+    cell = lissom::trimmed(cell);
     if (cell.ends_with(no_break_space))
       cell.remove_suffix(no_break_space.size());
     else if (!take(cell, no_break_space))
@@ -125,7 +125,7 @@ std::string unit_in(std::string_view cell) {
   cell = trimmed(cell);
   if (cell.size() >= 2 && (cell[0] == '(' || cell[0] == '[')) cell = trimmed(cell.substr(1, cell.size() - 2));
   if (cell.find(' ') != std::string_view::npos) return {};
-  const std::string word = ' ' + mesh_io::lower_case(cell) + ' ';
+  const std::string word = ' ' + lower_case(cell) + ' ';
   for (const std::string_view unit : spellings) {
     if (unit.find(word) != std::string_view::npos) return std::string(unit.substr(1, unit.find(' ', 1) - 1));
   }

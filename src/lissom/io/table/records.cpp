@@ -29,7 +29,7 @@ class Cutter {
       skip_spaces();
       std::string cell = mesh_io::as_utf8(text_.starts_with('"') ? quoted().value_or("") : "");
       const auto* end = std::ranges::find_if(text_, [&](char letter) { return ends_cell(letter); });
-      cell += mesh_io::as_utf8(mesh_io::trimmed({text_.begin(), end}));
+      cell += mesh_io::as_utf8(lissom::trimmed({text_.begin(), end}));
       found.cells.emplace_back(trimmed(cell));
       text_ = {end, text_.end()};
     } while (take_delimiter());
@@ -68,7 +68,7 @@ class Cutter {
     std::string cell;
     for (std::size_t at = 1; at < text_.size(); ++at) {
       if (text_[at] != '"' || text_.substr(at++, 2) == "\"\"") {
-        cell += mesh_io::is_space(text_[at]) ? ' ' : text_[at];
+        cell += is_space(text_[at]) ? ' ' : text_[at];
         continue;
       }
       if (at < text_.size() && !ends_cell(text_[at]) && text_[at] != ' ') break;

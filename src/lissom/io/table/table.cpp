@@ -36,7 +36,7 @@ bool is_units_row(const Record& record) {
     constexpr std::string_view of_testing_machines =
         " kn mn cn \u00B5n \u03BCn lbf lb kgf gf g kg nm nmm pa kpa mpa gpa psi bar % min h hz v mv \u00B0c ";
     return !table::unit_in(cell).empty() ||
-           of_testing_machines.find(' ' + mesh_io::lower_case(cell) + ' ') != std::string_view::npos;
+           of_testing_machines.find(' ' + lower_case(cell) + ' ') != std::string_view::npos;
   };
   const auto is_heading = [&](const std::string& cell) {
     return !is_unit(cell) && !cell.empty() && cell.find_first_of("-([") != 0 &&
@@ -176,9 +176,7 @@ void TextTable::name_columns(const Record* header, const Record* units) {
 
 std::optional<std::size_t> TextTable::find(std::string_view name) const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (mesh_io::lower_case(columns_[i].heading) == mesh_io::lower_case(name) ||
-        name == std::to_string(i + 1))
-      return i;
+    if (lower_case(columns_[i].heading) == lower_case(name) || name == std::to_string(i + 1)) return i;
   }
   return {};
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "lissom/base/error.hpp"
+#include "lissom/base/unicode.hpp"
 
 namespace lissom {
 namespace {
@@ -33,14 +34,6 @@ double load_number(char kind, std::int64_t width, const char* bytes) {
   if (kind != 'i') return static_cast<double>(bits);
   const auto unused = 64 - 8 * width;
   return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-}
-
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
-  const int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-  constexpr std::uint32_t lead[] = {0x00, 0xC0, 0xE0, 0xF0};
-  text += static_cast<char>(lead[tail] | code >> (6 * tail));
-  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
 }
 
 std::string_view skip(std::string_view text, std::string_view characters) {

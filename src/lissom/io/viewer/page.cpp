@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-
+#include "lissom/base/text.hpp"
 #include "lissom/io/viewer/page_data.hpp"
 #include "viewer_template.hpp"
 
@@ -12,8 +10,7 @@ namespace lissom {
 namespace {
 
 void refuse_other_formats(const std::filesystem::path& result) {
-  std::string extension = result.extension().string();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string extension = lower_case(result.extension().string());
   for (const std::string_view other : {".pvd", ".vtu", ".csv", ".yaml", ".yml", ".json"}) {
     if (extension != other) continue;
     throw InputError(fmt::format(
