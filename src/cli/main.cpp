@@ -27,7 +27,7 @@ Status fail(Status status, const char* message) {
 
 Status dispatch(int count, char** arguments) {
   hand_over_to_python({arguments, std::size_t(count)});
-  CLI::App app("Lissom simulates soft solids.", "lissom");
+  CLI::App app("Lissom simulates soft solids, films and rigid bodies.", "lissom");
   app.set_version_flag("--version", fmt::format("lissom {}", version()));
   app.require_subcommand(0, 1);
   add_run_command(app);

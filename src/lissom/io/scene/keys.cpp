@@ -145,8 +145,8 @@ Key carrier() {
                      {carrier_energy_names.begin(), carrier_energy_names.end()})
                   .or_else("tets"),
               number("weight", not_negative,
-                     "The share of the whole cells' elastic energy that is added; by default 0.05 where "
-                     "nothing else stops the corners from drifting."),
+                     "The share of the whole cells' elastic energy that is added; by default 0.05, or 0.2 "
+                     "under law voxel, where nothing else stops the corners from drifting."),
               boolean("reset",
                       "Whether the corners are rebuilt from the vertices after each step; by default under "
                       "energy tets without a weight."),
