@@ -9,7 +9,7 @@ from lissom import _core
 from lissom.errors import InputError, RunError, warn
 from lissom.result import Result
 from lissom.scene import Overrides, SceneSource, load
-from lissom.values import FileName, thread_count
+from lissom.values import FileName, thread_count, usable_cores
 
 
 def run(
@@ -95,13 +95,9 @@ def run_many(
             progress=go_on,
         )
 
-    with ThreadPoolExecutor(thread_count(threads) or _usable_cores()) as pool:
+    with ThreadPoolExecutor(thread_count(threads) or usable_cores()) as pool:
         try:
             return list(pool.map(run_one, overrides))
         finally:
             cancelled.set()
             pool.shutdown(cancel_futures=True)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -82,6 +82,10 @@ def thread_count(threads: int | None) -> int:
     return int(threads or 0)
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def choices(word: str, known: Iterable[str]) -> str:
     """The end of a message about a word that is not among those known."""
     names = list(known)

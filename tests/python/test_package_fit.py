@@ -283,7 +283,7 @@ REFUSALS = {
     "its bounds are 1 and 2": {"free": [f"{YOUNG}=1:2"]},
     "--set gives a start": {"free": [f"{YOUNG}=1e6"]},
     "set the same thing": {"free": [YOUNG, "bodies.bar.material.mu"]},
-    "it is an input": {"flags": ["--out", "scene.yaml"]},
+    "it is the input": {"flags": ["--out", "scene.yaml"]},
     "there is no folder": {"flags": ["--plot", "absent/fit.png"]},
     "unrecognized arguments": {"flags": ["--fast"]},
 }

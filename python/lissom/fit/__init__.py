@@ -2,16 +2,14 @@
 
 import argparse
 import logging
-import os
 import tempfile
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NoReturn
 
 import numpy as np
 
-from lissom.errors import InputError, LissomWarning, RunError
+from lissom.errors import LissomWarning, RunError
 from lissom.fit.console import Console, value_text
 from lissom.fit.matching import Matcher, scene_units, split_match
 from lissom.fit.misfit import MISSED, Misfit
@@ -21,17 +19,13 @@ from lissom.fit.scene_text import parse_setting, text_of
 from lissom.fit.search import Search
 from lissom.fit.table import Table
 from lissom.fit.verdict import Verdict
+from lissom.flags import Parser, check_output
 from lissom.runs import run
 from lissom.scene import Scene, load, log
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; 'lissom fit --help' lists the flags")
-
-
 def _options_of(arguments: list[str]) -> argparse.Namespace:
-    parser = _Parser(
+    parser = Parser(
         "lissom fit",
         "%(prog)s SCENE --data CSV --free PATH... [options]",
         "Finds the parameters with which a scene gives measured curves.",
@@ -90,8 +84,8 @@ def _fit(options: argparse.Namespace) -> None:
     scene.to_dict()  # refuses now what could not be written in the end
     parameters = free_parameters(scene, options.free)
     table = Table(options.data, options.tare)
-    _check_output(options.out, (".yaml", ".yml", ".json"), options)
-    _check_output(options.plot, (".png", ".svg", ".pdf"), options)
+    check_output(options.out, (".yaml", ".yml", ".json"), [options.scene, options.data])
+    check_output(options.plot, (".png", ".svg", ".pdf"), [options.scene, options.data])
     console = Console(parameters, scene.steps, options.quiet)
     for note in scene.notes + table.notes:
         console.note(note)
@@ -116,23 +110,6 @@ def _fit(options: argparse.Namespace) -> None:
         console.warn(kind, message)
     _write(search, verdict, options, console)
     console.summarise(search, verdict, {"scene": options.out, "plot": options.plot})
-
-
-def _check_output(file: Path, suffixes: tuple[str, ...], options: argparse.Namespace) -> None:
-    final = file.resolve()
-    if file.suffix.lower() not in suffixes:
-        problem = f"give a name that ends in {' or '.join(suffixes)}"
-    elif not final.parent.is_dir():
-        problem = f"there is no folder '{final.parent}'; create it first"
-    elif final.exists() and (final.samefile(options.scene) or final.samefile(options.data)):
-        problem = "it is an input; give another name"
-    elif final.is_dir() or not all(
-        os.access(path, os.W_OK) for path in (final.parent, final) if path.exists()
-    ):
-        problem = "it is a folder, or read-only; give another place with --out or --plot"
-    else:
-        return
-    raise InputError(f"cannot write '{file}': {problem}")
 
 
 def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console: Console) -> Misfit:

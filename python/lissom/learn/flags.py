@@ -1,14 +1,10 @@
 """What the two commands' flags share."""
 
 import argparse
-from typing import NoReturn
 
-from lissom.errors import InputError
+from lissom.flags import Parser
 
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; '{self.prog} --help' lists the flags")
+__all__ = ["Parser", "count"]
 
 
 def count(text: str) -> int:

@@ -2,20 +2,29 @@
 
 import argparse
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from lissom import _core, assets
 from lissom.errors import InputError, RunError
+from lissom.flags import Parser, check_output
 from lissom.mesh import library
-from lissom.mesh.fill import COUNT_TOLERANCE, MOST_TETS, Settings, fill, fill_to_count, require_libraries
-from lissom.mesh.formats import FORMATS, check_output, write_solid
+from lissom.mesh.fill import (
+    COUNT_TOLERANCE,
+    MOST_TETS,
+    Settings,
+    fill,
+    fill_to_count,
+    require_libraries,
+    volume_error,
+)
+from lissom.mesh.formats import FORMATS, write_solid
 from lissom.mesh.shapes import read_surface
+from lissom.values import usable_cores
 
 USAGE = """lissom mesh SURFACE --out MESH [flags]          fills a surface with tets
        lissom mesh FOLDER --out LIBRARY.npz [flags]    makes an asset library
@@ -43,11 +52,6 @@ FOLDER = MESHING | {
     "time_limit": 600,
 }
 LIBRARY = ANY | {"id": None}
-
-
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; see 'lissom mesh --help'")
 
 
 def _between(kind: Callable[[str], float], least: float, most: float) -> Callable[[str], float]:
@@ -180,7 +184,9 @@ def _fill_surface(source: Path, flags: argparse.Namespace) -> None:
     surface, notes = read_surface(source)
     for note in notes:
         _note(flags, f"note: {note}")
-    settings = Settings(flags.envelope, flags.decimate, flags.seed, _cores(flags.threads), flags.time_limit)
+    settings = Settings(
+        flags.envelope, flags.decimate, flags.seed, flags.threads or usable_cores(), flags.time_limit
+    )
     try:
         if flags.tets:
             filling = fill_to_count(
@@ -200,9 +206,9 @@ def _fill_surface(source: Path, flags: argparse.Namespace) -> None:
         doubts["open"] = (
             f"the surface has {edges} open edges, so fTetWild guessed its inside; look at the mesh"
         )
-    elif abs(_volume_error(facts)) > flags.volume_error:
+    elif abs(volume_error(facts)) > flags.volume_error:
         doubts["volume"] = (
-            f"the tets' volume is {_volume_error(facts):+.3g} % off the surface's; narrow --envelope and "
+            f"the tets' volume is {volume_error(facts):+.3g} % off the surface's; narrow --envelope and "
             "raise --decimate, unless the surface has shells that overlap"
         )
     if facts["components"] > 1:
@@ -240,7 +246,7 @@ def _build_library(folder: Path, flags: argparse.Namespace) -> None:
         meshing,
     )
     kept, rejections = [], []
-    for number, outcome in enumerate(library.build(sources, recipe, _cores(flags.threads)), 1):
+    for number, outcome in enumerate(library.build(sources, recipe, flags.threads or usable_cores()), 1):
         start = f"[{number}/{len(sources)}] {outcome.id}:"
         if isinstance(outcome, assets.Asset):
             kept.append(outcome)
@@ -283,16 +289,6 @@ def _open_library(source: Path, flags: argparse.Namespace) -> None:
         _print(flags, _counts(opened))
 
 
-def _cores(threads: int) -> int:
-    if threads == 0 and hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return threads or os.cpu_count() or 1
-
-
-def _volume_error(facts: Mapping[str, Any]) -> float:
-    return float(100 * (facts["volume"] / facts["source_volume"] - 1))
-
-
 def _counts(made: assets.Library) -> dict[str, Any]:
     filters = Counter(f"rejected/{rejection.filter}" for rejection in made.rejections)
     return {
@@ -312,7 +308,7 @@ def _note(flags: argparse.Namespace, line: str) -> None:
 def _print_mesh(flags: argparse.Namespace, facts: Mapping[str, Any]) -> None:
     summary = {"output": str(flags.out), **facts}
     if not flags.json and facts["source_volume"]:
-        summary["volume"] = f"{facts['volume']:.6g} ({_volume_error(facts):+.2f} % against the surface's)"
+        summary["volume"] = f"{facts['volume']:.6g} ({volume_error(facts):+.2f} % against the surface's)"
     _print(flags, summary)
 
 

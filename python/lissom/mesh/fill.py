@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,11 @@ class Settings:
 class Filling:
     solid: Shape
     statistics: dict[str, Any]
+
+
+def volume_error(statistics: Mapping[str, Any]) -> float:
+    """Of a filling against its closed surface, in percent."""
+    return float(100 * (statistics["volume"] / statistics["source_volume"] - 1))
 
 
 def require_libraries() -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from lissom import _core
-from lissom.errors import InputError
 from lissom.values import Floats, Indices
 
 
@@ -49,12 +48,6 @@ def _vtu(vertices: Floats, tets: Indices) -> str:
 
 
 FORMATS: dict[str, Callable[[Floats, Indices], str]] = {".msh": _gmsh, ".vtu": _vtu, ".mesh": _medit}
-
-
-def check_output(path: Path, extensions: Iterable[str], inputs: Iterable[Path]) -> None:
-    if path.suffix.lower() not in extensions:
-        raise InputError(f"cannot write '{path}': its extension must be {' or '.join(extensions)}")
-    _core.check_writable(os.fsencode(path), list(map(os.fsencode, inputs)))
 
 
 def write_solid(path: Path, vertices: Floats, tets: Indices) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from lissom import _core
 from lissom.assets import Asset, Rejection, split_of
 from lissom.errors import InputError, RunError
-from lissom.mesh.fill import Filling, Settings, fill, volume_to_fill
+from lissom.mesh.fill import Filling, Settings, fill, volume_error, volume_to_fill
 from lissom.mesh.shapes import Shape, describe_carrier, read_surface
 
 # Those of a carrier's facts that do not depend on its options.
@@ -125,7 +125,7 @@ def _check_solid(filling: Filling, recipe: Recipe) -> None:
         raise Rejected("components", f"the tets form {facts['components']} pieces")
     if edges := filling.solid.facts["non_manifold_edges"]:
         raise Rejected("closed_surface", f"the tets' boundary touches itself along {edges} edges")
-    if abs(error := 100 * (facts["volume"] / facts["source_volume"] - 1)) > recipe.volume_error:
+    if abs(error := volume_error(facts)) > recipe.volume_error:
         raise Rejected(
             "volume",
             f"the tets' volume is {error:+.3g} % off the surface's, more than {recipe.volume_error:g} %",
