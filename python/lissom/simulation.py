@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from lissom import _core, paths
 from lissom.errors import Doubt, InputError, PathError, RunError, doubts_of, warn
+from lissom.placing import fit_carriers, move_rigidly
 from lissom.result import Result
-from lissom.scene import Overrides, Scene, SceneSource, load
+from lissom.scene import Overrides, SceneSource, load
 from lissom.values import Floats, choices, finite_array, thread_count
 
 Columns: TypeAlias = dict[str, tuple[int, int, type]]
@@ -209,13 +210,13 @@ class Simulation:
         if velocities is not None:
             velocity[:count] = finite_array("velocities", velocities, (count, 3))
         for first, riders in self.scene._loaded.rigids():
-            _move_rigidly(rest, position, velocity, riders[:-1], np.arange(first, first + 5))
+            move_rigidly(rest, position, velocity, riders[:-1], np.arange(first, first + 5))
         if positions is not None:
-            position = _fit_carriers(
+            position = fit_carriers(
                 self.scene, position, [(rest, rest), (whole["position"], whole["position"])]
             )
         if velocities is not None:
-            velocity = _fit_carriers(
+            velocity = fit_carriers(
                 self.scene, velocity, [(0 * rest, position), (whole["velocity"], position)]
             )
         self._session.set_state(whole | {"position": position, "velocity": velocity, "accelerations": []})
@@ -257,35 +258,3 @@ def _numbers_of(path: str, value: Any, free: list[bool]) -> list[float]:
         if not is_free and not math.isfinite(number):
             raise InputError(f"{path}: {value!r} is not finite")
     return numbers
-
-
-def _fit_carriers(scene: Scene, values: Floats, guesses: list[tuple[Floats, Floats]]) -> Floats:
-    """Gives the corners values that carry the vertices'. Each guess is a field and a shape of the model.
-
-    Corners that move no vertex keep what they begin with. So the fit begins from the field that comes nearest
-    when an affine function of its shape is added: a body that is put back or turned takes its carrier along.
-    """
-    for body in scene.bodies.values():
-        if body.carrier is None:
-            continue
-        rows, corners, least = body.vertices, body.carrier._rows, math.inf
-        for field, shape in guesses:
-            basis = np.column_stack([shape - shape[rows].mean(axis=0), np.ones(len(shape))])
-            guess = field + basis @ np.linalg.lstsq(basis[rows], values[rows] - field[rows], rcond=None)[0]
-            if (miss := float(np.linalg.norm(guess[rows] - values[rows]))) < least:
-                least, values[corners] = miss, guess[corners]
-    return scene._loaded.with_fitted_corners(values)
-
-
-def _move_rigidly(rest: Floats, position: Floats, velocity: Floats, riders: Any, others: Any) -> None:
-    """Gives the riders and the others the rigid place and motion that are nearest to the riders'."""
-    rows = np.concatenate([riders, others])
-    offsets = rest[rows] - rest[riders].mean(axis=0)
-    center, drift = position[riders].mean(axis=0), velocity[riders].mean(axis=0)
-    left, _, right = np.linalg.svd(offsets[: len(riders)].T @ (position[riders] - center))
-    left[:, -1] *= np.linalg.det(left @ right)
-    arms = offsets @ left @ right
-    own = arms[: len(riders)]
-    inertia = np.vdot(own, own) * np.eye(3) - own.T @ own
-    spin = np.linalg.lstsq(inertia, np.cross(own, velocity[riders]).sum(axis=0), rcond=None)[0]
-    position[rows], velocity[rows] = center + arms, drift + np.cross(spin, arms)
