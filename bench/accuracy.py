@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, table
+from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
 from peer import name_of, peer_on
 
 STEPS = 15  # about one swing
@@ -114,10 +114,6 @@ def draw(points: dict[tuple[str, str], Point], beam: Beam, path: Path) -> None:
     subtitle = f"A clamped beam of {beam}, {STEPS} steps. Labels give the tolerance or the sweeps per step."
     axes.set_title(subtitle, loc="left", size=9, color=FAINT)
     canvas.savefig(path, metadata={"Software": None}, pil_kwargs={"optimize": True})
-
-
-def percent(share: float) -> str:
-    return f"{figure(100 * share, 2)} %" if np.isfinite(share) else "an unbounded share"
 
 
 def accuracy(bench: Bench) -> Report:

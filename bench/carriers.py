@@ -6,15 +6,11 @@ import meshio
 import numpy as np
 
 import carrier_cases as cases
-from harness import Bench, ProgramError, Report, Run, Target, figure, table
+from harness import Bench, ProgramError, Report, Run, Target, fastest, figure, percent, table
 from validation_cases import Scene
 
 SCENES, WELL_CELLS = 16, 120
 DEFAULT = "reset, smooth"
-
-
-def percent(share: float) -> str:
-    return f"{figure(100 * share, 2)} %"
 
 
 def in_well(bench: Bench, seed: int, fix: Scene) -> Run | None:
@@ -150,9 +146,7 @@ def speed(bench: Bench) -> Report:
     jobs = {
         name: partial(bench.run, cases.cantilever(mesh, carrier, steps)) for name, carrier in carriers.items()
     }
-    runs = {
-        name: min(rounds, key=lambda run: run.mean_seconds) for name, rounds in bench.interleave(jobs).items()
-    }
+    runs = {name: fastest(rounds) for name, rounds in bench.interleave(jobs).items()}
     whole, rows = runs["none"], []
     for name, run in runs.items():
         unknowns = len(run.arrays.get("carrier/beam/rest_positions", run.arrays["tet_positions"]))

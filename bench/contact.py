@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness import Bench, Report, Run, Target, execute, figure, table
-
-Scene = dict[str, Any]
+from harness import Bench, Report, Scene, Target, execute, fastest, figure, table
 
 # Each file's scale makes it about 0.1 m long.
 MESHES = {
@@ -186,9 +184,7 @@ def two_blocks(bench: Bench) -> Report:
     path = bench.from_corpus("diff-vbd", "two_blocks", "two_blocks.yaml")
     options = {"as written (`vbd`, ten sweeps)": [], "`auto`": ["--set", "solver.method=auto"]}
     jobs = {name: partial(bench.run, path, 1, False, flags) for name, flags in options.items()}
-    runs: dict[str, Run] = {
-        name: min(rounds, key=lambda run: run.mean_seconds) for name, rounds in bench.interleave(jobs).items()
-    }
+    runs = {name: fastest(rounds) for name, rounds in bench.interleave(jobs).items()}
     rows = [
         [
             name,

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 
 from film_cases import POLYETHYLENE, Strip, film, sheet, vertex_masses, write_surface
-from harness import Array, Bench, Report, Run, Target, figure, table, table_of_columns
+from harness import (
+    Array,
+    Bench,
+    Report,
+    Target,
+    fastest,
+    figure,
+    table,
+    table_of_columns,
+)
 from peer import Peer, name_of
 from validation_cases import FAR, Result, Scene
 
@@ -153,7 +162,7 @@ def cloth(bench: Bench) -> Report:
         for python in bench.peers:
             jobs[name_of(python)] = partial(mean_of_ten_sweeps, peer_for(bench, python, scene), peer_steps)
         rounds = bench.interleave(jobs, repeats_within=60)
-        run: Run = min(rounds.pop("ours"), key=lambda run: run.mean_seconds)
+        run = fastest(rounds.pop("ours"))
         column = columns[case] = {
             "Lissom, mean step (ms)": figure(1e3 * run.mean_seconds),
             "Lissom, slowest step (ms)": figure(1e3 * run.arrays["step_seconds"].max()),

@@ -6,18 +6,16 @@ from functools import partial
 from typing import Any
 
 import grasp
-from harness import Beam, Bench, Report, Target, execute, figure, table
+from harness import Beam, Bench, Report, Target, execute, figure, lowest, table
 
 LIMITS = {"states": 2, "checkpoints": 3}
 LONG_STEPS, MOST_MEGABYTES = 1000, 500
 
 
 def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int) -> dict[str, float]:
-    path = bench.scratch / "differentiated.json"
-    path.write_text(json.dumps(scene))
     length = f"simulation.steps={5 if bench.quick else steps}"
     line: dict[str, float] = json.loads(
-        execute([bench.build / "bench_adjoint", path, storage, length]).stdout
+        execute([bench.build / "bench_adjoint", bench.save(scene), storage, length]).stdout
     )
     return line
 
@@ -35,7 +33,7 @@ def gradients(bench: Bench) -> Report:
     }
     rows, targets, ratios = [], [], []
     for (name, storage), rounds in bench.interleave(jobs).items():
-        line = {key: min(one[key] for one in rounds) for key in rounds[0]}
+        line = lowest(rounds)
         one, every = line["backward"] / line["forward"], (line["backward"] + line["arrays"]) / line["forward"]
         ratios.append(every)
         counts = (f"{line['vertices']:,}", storage, figure(1e3 * line["forward"] / line["steps"]))

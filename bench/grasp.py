@@ -3,11 +3,8 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from harness import Bench, Report, Run, Target, execute, figure, table
-
-Scene = dict[str, Any]
+from harness import Bench, Report, Run, Scene, Target, execute, fastest, figure, table
 
 MAKER = Path(__file__).resolve().parents[1] / "examples" / "make_gripper.py"
 DT, STEPS = 0.01, 200
@@ -77,9 +74,7 @@ def grasp(bench: Bench) -> Report:
     }.items():
         cases = [(0, "auto"), (1, "auto"), (0, "newton")]
         jobs = {case: partial(grasped, bench, build(folders[case[0]]), case[1]) for case in cases}
-        runs = [
-            min(rounds, key=lambda run: run.mean_seconds) for rounds in bench.interleave(jobs, 10).values()
-        ]
+        runs = [fastest(rounds) for rounds in bench.interleave(jobs, 10).values()]
         for (fineness, method), run in zip(cases, runs, strict=True):
             times = (figure(1e3 * run.mean_seconds), figure(1e3 * run.arrays["step_seconds"].max()))
             iterations, speed = figure(run.arrays["iterations"].mean(), 2), figure(DT / run.mean_seconds, 2)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from read_mesh import LAUNCHER
 
 Array = NDArray[Any]
+Scene = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
@@ -63,6 +64,15 @@ class Run:
     @property
     def mean_seconds(self) -> float:
         return float(self.arrays["step_seconds"].mean())
+
+
+def fastest(runs: Iterable[Run]) -> Run:
+    return min(runs, key=lambda run: run.mean_seconds)
+
+
+def lowest(rounds: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each figure's best."""
+    return {key: min(figures[key] for figures in rounds) for key in rounds[0]}
 
 
 class Target(NamedTuple):
@@ -172,6 +182,10 @@ def figure(value: float, digits: int = 3) -> str:
     rounded = float(f"{value:.{digits}g}")
     decimals = max(0, digits - 1 - int(np.floor(np.log10(abs(rounded) or 1))))
     return f"{rounded:,.{decimals}f}"
+
+
+def percent(share: float) -> str:
+    return f"{figure(100 * share, 2)} %" if np.isfinite(share) else "an unbounded share"
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

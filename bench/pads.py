@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from harness import Array, Bench, Report, Run, Target, figure, table
+from film_cases import write_surface
+from harness import Array, Bench, Report, Target, fastest, figure, table
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 RADIUS, WIDTH, DEPTH, DOME_RADIUS = 0.023, 0.04, 0.008, 0.04
@@ -40,9 +41,7 @@ def write_pad(path: Path, cells: int, is_domed: bool) -> int:
     points = (shares - [1, 0.5, 0.5]) * [DEPTH, WIDTH, WIDTH]
     if is_domed:
         points[:, 0] += np.sqrt(DOME_RADIUS**2 - points[:, 1] ** 2 - points[:, 2] ** 2) - DOME_RADIUS
-    with path.open("w") as file:
-        np.savetxt(file, points, "v %.9g %.9g %.9g")
-        np.savetxt(file, triangles + 1, "f %d %d %d")
+    write_surface(path, points, triangles)
     return len(triangles)
 
 
@@ -100,7 +99,7 @@ def pads(bench: Bench) -> Report:
                 for level in range(3)
             ]
             found = bench.interleave({level: partial(bench.run, scene) for level, scene in enumerate(scenes)})
-            best: list[Run] = [min(runs, key=lambda run: run.mean_seconds) for runs in found.values()]
+            best = [fastest(runs) for runs in found.values()]
             cells = [
                 f"{figure(1e3 * run.mean_seconds, 2)} ms, {figure(-run.arrays['force/left'][-1, 0])} N"
                 for run in best

@@ -8,7 +8,18 @@ from typing import Any
 import numpy as np
 
 import read_mesh
-from harness import Beam, Bench, Report, Run, Target, execute, figure, table, table_of_columns
+from harness import (
+    Beam,
+    Bench,
+    Report,
+    Target,
+    execute,
+    fastest,
+    figure,
+    lowest,
+    table,
+    table_of_columns,
+)
 from peer import peers_on
 
 LAWS = ("neo_hookean", "smith")
@@ -16,14 +27,6 @@ STEPS = 60
 SWEEP_GAIN, STEP_GAIN, THREAD_GAIN = 200, 50, 1.7
 # The additions and multiplications of a `neo_hookean` sweep, counted in solve/sweep/vertex_model.hpp.
 OPERATIONS_A_CORNER, OPERATIONS_A_VERTEX = 55, 45
-
-
-def fastest(runs: list[Run]) -> Run:
-    return min(runs, key=lambda run: run.mean_seconds)
-
-
-def lowest(rounds: list[dict[str, float]]) -> dict[str, float]:
-    return {key: min(figures[key] for figures in rounds) for key in rounds[0]}
 
 
 def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
