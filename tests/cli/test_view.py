@@ -1,13 +1,12 @@
 """`lissom view`: what its pages show in a real browser."""
 
-import itertools
 import json
 import shutil
 
 import numpy as np
 import pytest
 from browser import Browser
-from view_results import FRAMES, SAG, bar, with_carrier
+from view_results import FRAMES, SAG, bar, with_box, with_carrier, with_sheet
 
 from lissom import Result
 
@@ -374,23 +373,6 @@ def test_results_of_diff_vbd(corpus, view, scene):
     assert page.text("#health") == "Convergence not recorded"
 
 
-def with_box(result, low, high, outside):
-    """Adds a box collider named `box`, and a floor at z = -1."""
-    corners = np.array(list(itertools.product(*zip(low, high, strict=True))), float)
-    sliding = np.outer(np.ones(FRAMES), [3, 0, 0])
-    return result | {
-        "collider_names": np.array(["floor", "box"]),
-        "collider/floor/normal": np.array([0, 0, 1.0]),
-        "collider/floor/offset": np.array(-1.0),
-        "collider/box/vertices": corners,
-        "collider/box/faces": result["faces"],
-        "collider/box/outside": np.array(outside),
-        "force/floor": sliding + np.array([0, 0, -5]),
-        "normal_force/floor": np.outer(np.ones(FRAMES), [0, 0, -5]),
-        "friction_force/floor": sliding,
-    }
-
-
 def test_colliders_are_drawn_named_and_plotted(view):
     page = view(with_box(bar(), [5, 0, -1], [6, 1, 1], True), "fixtures=0&fixture=floor&plot=friction_force")
     assert page.text("#labels").split() == ["floor", "box"]
@@ -432,22 +414,6 @@ def test_a_container_does_not_hide_the_body(view):
     page.press("o")
     body = solid(page)
     assert 0 < np.median(np.abs(page.canvas() - contained)[body][:, :3]) < 0.1
-
-
-def with_sheet(result):
-    """Adds a film behind the bar: a square in the plane y = 2, whose tension is 30 at the end."""
-    corners = np.array([[5.0, 2, 0], [7, 2, 0], [7, 2, 2], [5, 2, 2]])
-    tension = np.outer(np.linspace(-0.001, 30, FRAMES), [0] * 8 + [1] * 4).astype(np.float32)
-    kept = {key: result[key] for key in ("time", "metadata_json")}
-    return kept | {
-        "rest_positions": np.vstack([result["rest_positions"], corners]),
-        "positions": np.hstack([result["positions"], np.tile(corners, (FRAMES, 1, 1))]),
-        "faces": np.vstack([result["faces"], [[8, 9, 10], [8, 10, 11]]]).astype(np.int32),
-        "body_names": np.array(["bar", "sheet"]),
-        "body_kinds": np.array(["solid", "film"]),
-        "vertex_body": np.array([0] * 8 + [1] * 4, np.int32),
-        "surface/tension": tension,
-    }
 
 
 def test_a_film_looks_the_same_from_both_sides_and_alone_has_a_tension(view):

@@ -57,3 +57,36 @@ def with_carrier(result):
         "penetration": ramp / 2,
         "truncation_fraction": ramp / 8,
     }
+
+
+def with_box(result, low, high, outside):
+    """Adds a box collider named `box`, and a floor at z = -1."""
+    corners = np.array(list(itertools.product(*zip(low, high, strict=True))), float)
+    sliding = np.outer(np.ones(FRAMES), [3, 0, 0])
+    return result | {
+        "collider_names": np.array(["floor", "box"]),
+        "collider/floor/normal": np.array([0, 0, 1.0]),
+        "collider/floor/offset": np.array(-1.0),
+        "collider/box/vertices": corners,
+        "collider/box/faces": result["faces"],
+        "collider/box/outside": np.array(outside),
+        "force/floor": sliding + np.array([0, 0, -5]),
+        "normal_force/floor": np.outer(np.ones(FRAMES), [0, 0, -5]),
+        "friction_force/floor": sliding,
+    }
+
+
+def with_sheet(result):
+    """Adds a film behind the bar: a square in the plane y = 2, whose tension is 30 at the end."""
+    corners = np.array([[5.0, 2, 0], [7, 2, 0], [7, 2, 2], [5, 2, 2]])
+    tension = np.outer(np.linspace(-0.001, 30, FRAMES), [0] * 8 + [1] * 4).astype(np.float32)
+    kept = {key: result[key] for key in ("time", "metadata_json")}
+    return kept | {
+        "rest_positions": np.vstack([result["rest_positions"], corners]),
+        "positions": np.hstack([result["positions"], np.tile(corners, (FRAMES, 1, 1))]),
+        "faces": np.vstack([result["faces"], [[8, 9, 10], [8, 10, 11]]]).astype(np.int32),
+        "body_names": np.array(["bar", "sheet"]),
+        "body_kinds": np.array(["solid", "film"]),
+        "vertex_body": np.array([0] * 8 + [1] * 4, np.int32),
+        "surface/tension": tension,
+    }
