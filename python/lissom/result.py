@@ -144,8 +144,10 @@ class Result(Mapping[str, NDArray[Any]]):
 
     def html(self, title: str = "result", *, frame_megabytes: float = 40) -> str:
         """The player as one page, as `lissom view` writes it. Frames beyond the given room are thinned."""
+        # The page is named after its file, in whose name a slash would lead out of the folder.
+        name = title.replace("/", "\N{DIVISION SLASH}")
         with tempfile.TemporaryDirectory() as folder:
-            return _core.make_page(os.fsencode(self.save(Path(folder) / f"{title}.npz")), frame_megabytes)
+            return _core.make_page(os.fsencode(self.save(Path(folder) / f"{name}.npz")), frame_megabytes)
 
     def _repr_html_(self) -> str:
         page = html.escape(self.html(frame_megabytes=8))

@@ -109,6 +109,14 @@ def test_results_are_saved_and_shown(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["beam.html", "beam.npz", "forces.csv"]
 
 
+def test_a_pages_title_is_no_path(tmp_path):
+    result = lissom.run(beam())
+    (tmp_path / "kept.npz").write_text("earlier")
+    assert "kept" in result.html(str(tmp_path / "kept"))
+    assert (tmp_path / "kept.npz").read_text() == "earlier"
+    assert "<canvas" in result.html("dt = 1/60")
+
+
 def test_a_step_that_falls_short_warns_or_stops():
     short = {"solver.method": "vbd", "solver.num_iterations": 1}
     with pytest.warns(lissom.LissomWarning, match="unconverged"):
