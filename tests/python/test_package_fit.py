@@ -338,3 +338,10 @@ def test_the_written_scene_keeps_its_comments_and_meshes(tmp_path, changes, targ
     assert all(np.array_equal(written[path], scene[path]) for path in scene.parameters())
     assert was_kept == is_kept == (re.findall("#.*?(?=\r)", text) == re.findall("#.*", WRITTEN))
     assert not target.endswith(".json") or json.loads(text)
+
+
+def test_the_path_of_weights_follows_the_move(tmp_path):
+    (tmp_path / "bar.yaml").write_text(BAR.replace("tolerance: 1.0e-7", "weights: net.safetensors"))
+    (tmp_path / "fits").mkdir()
+    text, _ = text_of(load(tmp_path / "bar.yaml"), tmp_path / "fits" / "bar.yaml")
+    assert yaml.safe_load(text)["solver"]["weights"] == "../net.safetensors"

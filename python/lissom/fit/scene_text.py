@@ -71,7 +71,7 @@ def _moved(node: Any, old: Path, new: Path, key: str = "") -> Any:
         return {name: _moved(entry, old, new, name) for name, entry in node.items()}
     if isinstance(node, list):
         return [_moved(entry, old, new) for entry in node]
-    if key in ("path", "output") and not os.path.isabs(node) and old.resolve() != new.resolve():
+    if key in ("path", "output", "weights") and not os.path.isabs(node) and old.resolve() != new.resolve():
         return os.path.relpath((old / node).parent.resolve() / Path(node).name, new.resolve())
     return node
 
