@@ -34,7 +34,7 @@ const std::string& region_name(const Node& region) {
 
 /// Where the body's material has an array, gives each tet a material of its own, on which its region acts.
 void vary_materials(const PlacedBody& placed, std::vector<Material>& materials,
-                    std::vector<Index>& tet_material) {
+                    std::vector<Index>& tet_material, std::span<Region> described) {
   const Node &material = (*placed.node)["material"], &regions = (*placed.node)["regions"];
   if (std::ranges::none_of(material.children, &Node::is_array)) return;
   for (const Node& entry : material.children) {
@@ -45,6 +45,7 @@ void vary_materials(const PlacedBody& placed, std::vector<Material>& materials,
     Material own = solid_material(material, tet);
     if (const Index region = tet_material[tet]; region > 0)
       own = region_material(regions.children[region - 1]["material"], material, own);
+    described[tet_material[tet]].varied.push_back(Index(tet));
     tet_material[tet] = Index(materials.size());
     materials.push_back(own);
   }
@@ -73,7 +74,7 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
       scene.notes.push_back(
           fmt::format("{} takes {} tets from the regions before it", region.label(), taken));
   }
-  vary_materials(placed, materials, tet_material);
+  vary_materials(placed, materials, tet_material, std::span(scene.regions).last(materials.size()));
 
   return scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
 }

@@ -77,12 +77,17 @@ Json json_of(const Region& region, const Model& model) {
   const IndexRange range = model.bodies[region.body].tets;
   Index tets = 0;
   double volume = 0;
+  Material material = model.materials[region.material];  // where it varies, the mean over the volume
   for (Index tet = range.begin; tet < range.end; ++tet) {
-    if (model.tet_material[tet] != region.material) continue;
+    const bool is_varied = std::ranges::binary_search(region.varied, tet - range.begin);
+    if (!is_varied && model.tet_material[tet] != region.material) continue;
     ++tets;
-    volume += signed_volume(model.rest, model.tets[tet]);
+    const double own = signed_volume(model.rest, model.tets[tet]);
+    volume += own;
+    if (!is_varied) continue;
+    for (double Material::*const key : {&Material::mu, &Material::lam, &Material::density, &Material::damping})
+      material.*key += own / volume * (model.material_of(tet).*key - material.*key);
   }
-  const Material& material = model.materials[region.material];
   Json json{{"name", region.name.empty() ? "(own material)" : region.name},
             {"tets", tets},
             {"volume", volume},
