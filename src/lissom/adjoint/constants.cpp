@@ -38,7 +38,7 @@ PairConstants constants_of(const Contact& contact, const Pair& pair) {
 }
 
 Constants::Constants(const Model& model, const Contact* contact)
-    : rest(model.rest), start(model.start.empty() ? model.rest : model.start), mass(model.mass) {
+    : rest(model.rest), start(model.start_or_rest()), mass(model.mass) {
   for (const PointLoad& load : model.point_loads)
     load_shares.insert(load_shares.end(), load.shares.begin(), load.shares.end());
   for (const Index index : model.tet_material) {

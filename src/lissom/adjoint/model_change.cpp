@@ -82,7 +82,7 @@ Model with_recorded_corners(const Model& base, Model other) {
     require(std::ranges::all_of(rigid.riders, keeps_its_place) &&
                 std::sqrt(squared_norm(spread(rigid) - spread(recorded))) < 1e-10 * size * size,
             fmt::format("changes the shape, the attitude or the inertia of rigid '{}'", rigid.name));
-    const Field& base_start = base.start.empty() ? base.rest : base.start;
+    const Field& base_start = base.start_or_rest();
     for (Index corner = recorded.first_corner; corner < center; ++corner) {
       other.rest[corner] = base.rest[corner] + shift;
       if (!other.start.empty())

@@ -51,7 +51,7 @@ Contact::Contact(const Model& model, const Topology& topology)
     planes_ = std::make_unique<DivisionPlanes>(surface_, topology, scales_.range());
   }
   if (model.bonds.empty()) return;
-  surface_.gather(model.start.empty() ? model.rest : model.start, start_);
+  surface_.gather(model.start_or_rest(), start_);
   std::vector<Touch> touches;
   detector_.find_touches(start_, touches);
   for (const auto& [pair, separation] : touches) scales_.spare_bonds(pair, separation.gap);

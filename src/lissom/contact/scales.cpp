@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::array sample_times{0.0, 0.1, 1.0};
 
+double diagonal_of(const Model& model, const Body& body) {
+  return norm(bounds_of(model.rest_of(body)).size());
+}
+
 double mass_of(const Model& model, const Body& body) {
   for (const Rigid& rigid : model.rigids) {
     if (rigid.body >= 0 && &model.bodies[rigid.body] == &body) return 4 * model.mass[rigid.first_corner];
@@ -35,9 +39,8 @@ double applied_force(const Model& model) {
 double twice_kinetic_energy(const Model& model) {
   double sum = 0;
   for (const Body& body : model.bodies) {
-    const Bounds bounds = bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size()));
-    sum +=
-        mass_of(model, body) * std::pow(norm(body.velocity) + norm(body.spin) * norm(bounds.size()) / 2, 2);
+    sum += mass_of(model, body) *
+           std::pow(norm(body.velocity) + norm(body.spin) * diagonal_of(model, body) / 2, 2);
   }
   return sum;
 }
@@ -100,8 +103,7 @@ double contact_range(const Model& model) {
   const bool is_cubic = model.contact.law == ContactLaw::planes || model.contact.law == ContactLaw::coupled;
   double range = forever;
   for (const Body& body : model.bodies) {
-    const Bounds bounds = bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size()));
-    range = std::min(range, (is_cubic ? 5e-3 : 1e-3) * norm(bounds.size()));
+    range = std::min(range, (is_cubic ? 5e-3 : 1e-3) * diagonal_of(model, body));
     if (body.kind == Body::Kind::rigid) continue;
     double edges = 0;
     for (Index face = body.faces.begin; face < body.faces.end; ++face) {

@@ -81,7 +81,7 @@ void add_bodies(ContactSurface& surface, const Topology& topology, double range)
   std::vector<Triangle> faces;
   std::vector<double> radii;
   for (const Body& body : model.bodies) {
-    const auto own = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
+    const auto own = model.faces_of(body);
     // A rigid body whose faces have a thickness is coarsened already.
     const Carrier* carrier = model.carrier_of(body.vertices.begin);
     const CoarseSurface met = carrier != nullptr && carrier->samples.size() > 0 ? fans_of(*carrier)

@@ -23,15 +23,11 @@ Index index_of(const std::vector<Place>& places, const Place& place) {
   return Index(std::ranges::lower_bound(places, place) - places.begin());
 }
 
-std::span<const Vec3> rest_of(const Model& model, const Body& body) {
-  return std::span(model.rest).subspan(body.vertices.begin, body.vertices.size());
-}
-
 // A body in the coordinates of a grid, with its own numbering.
 class GriddedBody {
  public:
   GriddedBody(const Model& model, const Body& body, const CarrierGrid& grid) : counts_(grid.counts) {
-    const Bounds bounds = bounds_along(transposed(grid.axes), rest_of(model, body));
+    const Bounds bounds = bounds_along(transposed(grid.axes), model.rest_of(body));
     origin = bounds.min;
     for (int axis = 0; axis < 3; ++axis) cell_size[axis] = bounds.size()[axis] / counts_[axis];
     for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
@@ -174,7 +170,7 @@ void add_ballast(const Carrier& carrier, std::vector<double>& mass) {
 }  // namespace
 
 CarrierGrid fit_grid(const Model& model, Index body, const Mat3& axes, Energy energy, Index cells) {
-  const Vec3 size = bounds_along(transposed(axes), rest_of(model, model.bodies[body])).size();
+  const Vec3 size = bounds_along(transposed(axes), model.rest_of(model.bodies[body])).size();
   CarrierGrid best{axes}, grid{axes};
   double least_miss = forever;
   const auto keeps_too_many = [&](double edge) {

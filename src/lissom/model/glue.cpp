@@ -76,13 +76,13 @@ class Gluer {
  public:
   Gluer(const Model& model, std::span<const Index> vertices, const Substrate& substrate, double range)
       : model_(model),
-        start_(model.start.empty() ? model.rest : model.start),
+        start_(model.start_or_rest()),
         vertices_(vertices),
         substrate_(substrate),
         range_(range) {
     if (substrate.body >= 0) {
       const Body& body = model.bodies[substrate.body];
-      finder_.emplace(start_, std::span(model.faces).subspan(body.faces.begin, body.faces.size()));
+      finder_.emplace(start_, model.faces_of(body));
       if (body.kind == Body::Kind::solid) list_tets(body);
     } else if (collider().shape == Collider::Shape::mesh) {
       finder_.emplace(collider().mesh.vertices, collider().mesh.triangles);

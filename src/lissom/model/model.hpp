@@ -99,6 +99,14 @@ struct Model {
   Index bond_point_count() const {
     return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
   }
+  /// Where a run begins.
+  const Field& start_or_rest() const { return start.empty() ? rest : start; }
+  std::span<const Vec3> rest_of(const Body& body) const {
+    return std::span(rest).subspan(body.vertices.begin, body.vertices.size());
+  }
+  std::span<const Triangle> faces_of(const Body& body) const {
+    return std::span(faces).subspan(body.faces.begin, body.faces.size());
+  }
   const Material& material_of(Index tet) const { return materials[tet_material[tet]]; }
   const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
   /// A region's corners count to the body of its first rider.

@@ -84,7 +84,7 @@ SeamHinge hinge_of(const CutEdge& edge, double length, double rigidity) {
 void close_seam(const Model& model, const Body& film, std::span<const SidePair> cuts, Bond& bond) {
   // Beyond about 30 degrees an edge is a crease, and a change of slope no longer measures its bending.
   constexpr double flat_enough = -0.85;
-  const auto faces = std::span(model.faces).subspan(film.faces.begin, film.faces.size());
+  const auto faces = model.faces_of(film);
   std::vector<CutEdge> edges;
   for (const SidePair& sides : cuts) edges.push_back(edge_of(model.rest, faces, sides));
   orient(edges);

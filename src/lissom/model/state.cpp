@@ -16,7 +16,7 @@ Vec3 center_of(const Model& model, const Body& body, const Field& position) {
 }  // namespace
 
 State initial_state(const Model& model) {
-  State state{.position = model.start.empty() ? model.rest : model.start,
+  State state{.position = model.start_or_rest(),
               .velocity = Field(model.rest.size()),
               .travel = Field(model.fixtures.size()),
               .damage = std::vector(model.bond_point_count(), 0.0)};

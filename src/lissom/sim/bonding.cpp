@@ -51,7 +51,7 @@ double opening_at(const Link& link, const Field& position) {
 }  // namespace
 
 void add_bond_links(const Model& model, const State& state, double time, Ties& ties) {
-  const Field& start = model.start.empty() ? model.rest : model.start;
+  const Field& start = model.start_or_rest();
   ties.first_bond = ties.links.size();
   ties.mounts.clear();
   for (const Bond& bond : model.bonds) {

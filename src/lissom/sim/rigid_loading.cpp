@@ -37,7 +37,7 @@ Link axial_link(const Model& model, const Drive& drive, double sign, double dist
   };
   add(drive.rigid, drive.mirror ? 0.5 : 1);
   if (drive.mirror) add(*drive.mirror, sign / 2);
-  link.origin = link.offset_at(model.start.empty() ? model.rest : model.start) + distance * drive.direction;
+  link.origin = link.offset_at(model.start_or_rest()) + distance * drive.direction;
   return link;
 }
 
