@@ -93,10 +93,7 @@ Mesh clip(double gap) {
 }
 
 Index piercings(const ContactSurface& surface, const Field& points) {
-  std::vector<Bounds> boxes;
-  for (const auto& [a, b, c] : surface.faces)
-    boxes.push_back(bounds_of(std::array{points[a], points[b], points[c]}));
-  const BoxTree tree(boxes);
+  const BoxTree tree(boxes_of(points, surface.faces));
   Index count = 0;
   for (const Edge& edge : surface.edges) {
     const Vec3 from = points[edge[0]], to = points[edge[1]];

@@ -202,8 +202,7 @@ struct Detector::Cache {
         if (!object->is_fitted()) unfitted.push_back(object);
       }
     }
-    std::ranges::sort(unfitted);
-    unfitted.erase(std::unique(unfitted.begin(), unfitted.end()), unfitted.end());
+    keep_distinct(unfitted);
     parallel_tasks(unfitted.size(), [&](std::size_t i) { unfitted[i]->refit(query.path); });
     parallel_tasks(incomplete.size(), [&](std::size_t i) { incomplete[i]->find_bands(query); });
   }

@@ -380,8 +380,7 @@ double DivisionPlanes::truncate(Restraint restraint, const Field& from, Field& t
     cut_rounds += int(!cutting.empty());
   }
   const double least = move.finish(from, to, to_points);
-  std::ranges::sort(cutting);
-  cutting.erase(std::unique(cutting.begin(), cutting.end()), cutting.end());
+  keep_distinct(cutting);
   for (const Pair& pair : cutting) hits.push_back({pair, 1, separation(surface_, pair, to_points)});
   return least;
 }

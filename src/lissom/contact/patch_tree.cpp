@@ -13,8 +13,6 @@ constexpr std::size_t most_faces = 48;
 // Objects share no point or edge, so several may be built at once.
 struct PatchTree::Builder {
   explicit Builder(const ContactSurface& whole) : surface(whole) {
-    boxes.reserve(surface.faces.size());
-    for (const Triangle& face : surface.faces) boxes.push_back(rest.box_of(face).to);
     for (const Edge& edge : surface.edges) ++first_edge[edge[0] + 1];
     std::partial_sum(first_edge.begin(), first_edge.end(), first_edge.begin());
   }
@@ -73,7 +71,7 @@ struct PatchTree::Builder {
 
   const ContactSurface& surface;
   Path rest{surface.rest, surface.rest};
-  std::vector<Bounds> boxes;
+  std::vector<Bounds> boxes = boxes_of(surface.rest, surface.faces);
   std::vector<Index> first_edge = std::vector<Index>(surface.rest.size() + 1, 0);
   std::vector<Index> last_node = std::vector<Index>(surface.rest.size(), -1);
   std::vector<char> is_taken = std::vector<char>(surface.edges.size(), 0);

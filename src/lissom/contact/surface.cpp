@@ -109,8 +109,7 @@ std::vector<Edge> edges_of(const ContactSurface& surface) {
     const auto [a, b] = side_of(surface.faces, side);
     if (a != b) all.push_back({std::min(a, b), std::max(a, b)});
   }
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  keep_distinct(all);
   std::vector<Edge> flat = flat_edges(surface.rest, surface.hard_faces());
   std::ranges::sort(flat);
   std::ranges::set_difference(all, flat, std::back_inserter(edges));

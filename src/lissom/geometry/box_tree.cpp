@@ -4,6 +4,14 @@
 
 namespace lissom {
 
+std::vector<Bounds> boxes_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
+  std::vector<Bounds> boxes;
+  boxes.reserve(triangles.size());
+  for (const auto& [a, b, c] : triangles)
+    boxes.push_back(bounds_of(std::array{vertices[a], vertices[b], vertices[c]}));
+  return boxes;
+}
+
 BoxTree::BoxTree(std::span<const Bounds> boxes) {
   if (boxes.empty()) return;
   std::vector<Index> items(boxes.size());

@@ -4,6 +4,9 @@
 
 namespace lissom {
 
+/// The box around each triangle.
+std::vector<Bounds> boxes_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles);
+
 /// Reorders the items, which index the boxes, and parts them in the middle of their longest extent.
 std::array<std::span<Index>, 2> halves(std::span<const Bounds> boxes, std::span<Index> items);
 

@@ -11,13 +11,6 @@ namespace {
 
 constexpr int most_cuts = 2000;  // of one triangle
 
-std::vector<Bounds> boxes_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
-  std::vector<Bounds> boxes;
-  for (const auto& [a, b, c] : triangles)
-    boxes.push_back(bounds_of(std::array{vertices[a], vertices[b], vertices[c]}));
-  return boxes;
-}
-
 struct Plane {
   Vec3 point, normal;
 

@@ -17,13 +17,6 @@ std::vector<Corners> corners_of(std::span<const Vec3> vertices, std::span<const 
   return corners;
 }
 
-std::vector<Bounds> boxes_of(std::span<const Corners> triangles) {
-  std::vector<Bounds> boxes;
-  boxes.reserve(triangles.size());
-  for (const Corners& corners : triangles) boxes.push_back(bounds_of(corners));
-  return boxes;
-}
-
 // The side of an edge, seen from above, on which the point lies once moved by (e, e^2) for a vanishing e.
 // The faces around an edge or a vertex all see the same moved point, so no crossing is lost or doubled.
 int perturbed_side(const Vec3& from, const Vec3& to, const Vec3& point) {
@@ -47,7 +40,7 @@ bool is_within(double margin, const Vec3& point, const Corners& corners) {
 }  // namespace
 
 Enclosure::Enclosure(std::span<const Vec3> vertices, std::span<const Triangle> triangles)
-    : triangles_(corners_of(vertices, triangles)), tree_(boxes_of(triangles_)) {
+    : triangles_(corners_of(vertices, triangles)), tree_(boxes_of(vertices, triangles)) {
   if (count_edges(triangles).odd > 0) winding_.emplace(vertices, triangles);
 }
 

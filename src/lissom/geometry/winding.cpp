@@ -25,12 +25,9 @@ double solid_angle(const std::array<Vec3, 3>& corners, const Vec3& point) {
 }  // namespace
 
 WindingNumber::WindingNumber(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
-  std::vector<Bounds> boxes;
-  for (const auto& [a, b, c] : triangles)
-    boxes.push_back(bounds_of(std::array{vertices[a], vertices[b], vertices[c]}));
   std::vector<Index> items(triangles.size());
   std::iota(items.begin(), items.end(), 0);
-  if (!items.empty()) build(vertices, triangles, boxes, items);
+  if (!items.empty()) build(vertices, triangles, boxes_of(vertices, triangles), items);
 }
 
 void WindingNumber::build(std::span<const Vec3> vertices, std::span<const Triangle> triangles,

@@ -41,13 +41,6 @@ class FaceFinder {
   }
 
  private:
-  static std::vector<Bounds> boxes_of(const Field& points, std::span<const Triangle> faces) {
-    std::vector<Bounds> boxes;
-    for (const auto& [a, b, c] : faces)
-      boxes.push_back(bounds_of(std::array{points[a], points[b], points[c]}));
-    return boxes;
-  }
-
   Foot foot_on(const Triangle& face, const Vec3& place) const {
     const Closest near =
         closest(Primitives::point_triangle, {place, points_[face[0]], points_[face[1]], points_[face[2]]});

@@ -135,14 +135,12 @@ Separation wall_separation(const Piece& part, const Piece& other, const Vec3& po
 }
 
 void Piece::index() {
-  std::vector<Bounds> boxes;
   DisjointSets surfaces(points.size());
-  for (Index face = 0; face < Index(faces.size()); ++face) {
-    boxes.push_back(bounds_of(corners(face)));
-    for (const Index corner : faces[face]) surfaces.join(faces[face][0], corner);
+  for (const Triangle& face : faces) {
+    for (const Index corner : face) surfaces.join(face[0], corner);
   }
   bounds = bounds_of(points);
-  tree = BoxTree(boxes);
+  tree = BoxTree(boxes_of(points, faces));
   enclosure.reset();
   seeds.clear();
   for (const Index point : vertices_of(faces, Index(points.size()))) {

@@ -66,11 +66,6 @@ bool add_offenders(const Piece& part, Index index, const Inset& inset, const Pie
   return true;
 }
 
-void sort_distinct(std::vector<Index>& indices) {
-  std::ranges::sort(indices);
-  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
-}
-
 /// Takes the offending points in by small steps, and looks again at the faces around them.
 bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, double gap, Inset& inset) {
   const Lists faces_at = Lists::collect(Index(part.points.size()), [&](const auto& add) {
@@ -85,13 +80,13 @@ bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, do
     for (const Index face : faces) {
       if (!add_offenders(part, face, inset, other, offset, gap, offenders)) return false;
     }
-    sort_distinct(offenders);
+    keep_distinct(offenders);
     faces.clear();
     for (const Index point : offenders) {
       if (!inset.deepen(point, std::max(with_spare * gap / 4, inset.depth(point) / 32))) return false;
       faces.insert(faces.end(), faces_at[point].begin(), faces_at[point].end());
     }
-    sort_distinct(faces);
+    keep_distinct(faces);
   }
   return std::ranges::none_of(other.seeds, [&](Index seed) {
     // No trim frees a small object that lies wholly under the surface.

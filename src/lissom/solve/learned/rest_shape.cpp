@@ -1,5 +1,7 @@
 #include "lissom/solve/learned/rest_shape.hpp"
 
+#include "lissom/math/lists.hpp"
+
 namespace lissom {
 namespace {
 
@@ -67,8 +69,7 @@ void add_triangle_tokens(const Model& model, const Carrier& carrier, Index first
       if (cell >= 0) crossings.push_back({cell, -std::round(1e6 * norm(area)), face});
     }
   }
-  std::ranges::sort(crossings);
-  crossings.erase(std::unique(crossings.begin(), crossings.end()), crossings.end());
+  keep_distinct(crossings);
   for (std::size_t i = 0; i < crossings.size(); ++i) {
     const Index cell = crossings[i].cell;
     if (i >= Features::most_triangles && crossings[i - Features::most_triangles].cell == cell) continue;
