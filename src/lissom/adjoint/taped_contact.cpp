@@ -24,7 +24,7 @@ struct Features {
 // A closest point that lies exactly on a border, as in a symmetric scene, still has the face's normal. On a
 // flat wall of several faces only that is right.
 Features features_of(const Touch& touch, const PairCorners& corners) {
-  const int split = touch.pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+  const int split = touch.pair.split();
   const Features whole =
       split == 2 ? Features{{0, 2}, {{{0, 1}, {2, 3}}}, 2} : Features{{0, 1}, {{{1, 2}, {1, 3}}}, 2};
   const auto way = [&](int i) { return corners[whole.ways[i][1]] - corners[whole.ways[i][0]]; };

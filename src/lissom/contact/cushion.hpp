@@ -44,7 +44,7 @@ struct Side {
 template <class S>
 int soft_sides(const ContactSurface& surface, const Pair& pair, const std::array<Vector3<S>, 4>& corners,
                const Vector3<S>& normal, const std::array<S, 4>& weights, std::array<Side<S>, 2>& sides) {
-  const int split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+  const int split = pair.split();
   const std::array<Index, 2> objects = objects_of(surface, pair);
   int count = 0;
   for (int which = 0; which < 2; ++which) {

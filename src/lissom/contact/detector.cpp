@@ -37,15 +37,11 @@ void merge(const std::vector<std::vector<Result>>& parts, std::size_t point_coun
   });
 }
 
-Pair wall_pair(Index point, Index wall) {
-  return {Pair::Kind::vertex_wall, {point, point, point, point}, wall};
-}
-
 void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Touch>& touches) {
   const Wall placed(query.surface, wall, query.path.to);
   for (Index point = points.begin; point < points.end; ++point) {
     const Separation apart = wall_separation(placed, query.path.to[point], radius_at(query.surface, point));
-    if (apart.gap < query.range) touches.push_back({wall_pair(point, wall), apart});
+    if (apart.gap < query.range) touches.push_back({Pair::at_wall(point, wall), apart});
   }
 }
 
@@ -57,7 +53,7 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
     const double skin = radius_at(query.surface, point);
     const double start = wall_separation(first, from[point], skin).gap;
     if (!turns && start > 0 && wall_separation(last, to[point], skin).gap > query.kept * start) continue;
-    const auto hit = hit_of(query.surface, wall_pair(point, wall), from, to, query.kept, query.range);
+    const auto hit = hit_of(query.surface, Pair::at_wall(point, wall), from, to, query.kept, query.range);
     if (hit) hits.push_back(*hit);
   }
 }

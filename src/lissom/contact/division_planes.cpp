@@ -17,7 +17,7 @@ struct Plane {
   double wall_approach = 0;
 
   bool is_wall() const { return pair.kind == Pair::Kind::vertex_wall; }
-  int split() const { return pair.kind == Pair::Kind::edge_edge ? 2 : 1; }
+  int split() const { return pair.split(); }
   int count() const { return is_wall() ? 2 : 4; }
 };
 
@@ -232,7 +232,7 @@ class DivisionPlanes::Move {
       for (Index point = 0; surface_.is_vertex(point); ++point) {
         const double skin = radius_at(surface_, point), length = pace_ * lengths_[point];
         const Separation apart = wall_separation(wall, points[point], skin);
-        Plane plane{{Pair::Kind::vertex_wall, {point, point, point, point}, index}, apart.normal};
+        Plane plane{Pair::at_wall(point, index), apart.normal};
         plane.wall_approach = apart.gap - wall_separation(moved, points[point], skin).gap;
         if (apart.gap - length - std::max(plane.wall_approach, 0.0) > guard_.kept_ * guard_.range_) continue;
         plane.clearance = clearance_of(plane.pair, apart.gap);
@@ -312,7 +312,7 @@ class DivisionPlanes::Move {
         continue;
       if (next.empty()) next = ahead();
       for (Index point = 0; surface_.is_vertex(point); ++point) {
-        const Pair pair{Pair::Kind::vertex_wall, {point, point, point, point}, wall};
+        const Pair pair = Pair::at_wall(point, wall);
         const auto hit = hit_of(surface_, pair, points, next, guard_.kept_ / 2, guard_.range_);
         if (!hit) continue;
         share = std::min(share, hit->time);

@@ -104,7 +104,7 @@ void FaceSamples::find_pairs(const Field& start) {
     const Index sample = samples_[i];
     for (const auto& [distance, pair] : partners[i]) pairs_.push_back(pair);
     for (const Index wall : surface_.walls) {
-      const Pair pair{Pair::Kind::vertex_wall, {sample, sample, sample, sample}, wall};
+      const Pair pair = Pair::at_wall(sample, wall);
       if (opposes(separation(surface_, pair, start).normal, normals[sample])) pairs_.push_back(pair);
     }
   }

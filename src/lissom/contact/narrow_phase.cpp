@@ -65,7 +65,7 @@ bool shares_a_rigid(const ContactSurface& surface, const Pair& pair) {
     const auto rides = [&](Index point) { return surface.rigid_of[point] == rigid; };
     return rigid >= 0 && std::ranges::all_of(whole, rides) && std::ranges::any_of(other, rides);
   };
-  const std::size_t split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+  const std::size_t split = pair.split();
   const std::span<const Index> points = pair.points;
   return carries(points.first(split), points.subspan(split)) ||
          carries(points.subspan(split), points.first(split));

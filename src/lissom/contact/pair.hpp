@@ -18,6 +18,13 @@ struct Pair {
   std::array<Index, 4> points;  ///< the same two primitives always give the same order
   Index wall = -1;              ///< into the surface's objects
 
+  static Pair at_wall(Index point, Index object) {
+    return {Kind::vertex_wall, {point, point, point, point}, object};
+  }
+
+  /// Where the second primitive begins in `points`.
+  int split() const { return kind == Kind::edge_edge ? 2 : 1; }
+
   auto operator<=>(const Pair&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 

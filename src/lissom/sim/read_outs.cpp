@@ -44,7 +44,7 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     const double pressing = -link.pressing(link.gap).slope;
     const Vec3 friction = -link.rubbing<false>(link.slip).gradient, force = pressing * link.normal + friction;
     const std::array<double, 4> shares = contact.pressing_weights(i);
-    const int split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
+    const int split = pair.split();
     const bool is_first = surface.is_vertex(pair.points[0]);
     Wrench wrench{force};
     for (int corner = 0; corner < 4; ++corner) {
