@@ -320,6 +320,14 @@ TEST(Overlap, RefusesWhatCannotBeUntangled) {
                  "initial_overlap is error");
 }
 
+TEST(Overlap, NamesThePolicyOnlyWhereItCouldMendTheStart) {
+  const Model sunk = model_of({cube()}, {plane({0, 0, 1}, 0)}), pinched = model_of({clip(0)});
+  expect_refusal(sunk, OnOverlap::refuse, "), and contact.initial_overlap is error; leave a gap of 0.001");
+  expect_refusal(sunk, OnOverlap::refuse_given, "), and it is never mended; leave a gap");
+  expect_refusal(pinched, OnOverlap::refuse, "), and contact.initial_overlap is error; mend the mesh");
+  expect_refusal(pinched, OnOverlap::refuse_given, "); leave a gap, or set contact.self_collision to false");
+}
+
 TEST(Overlap, PartsLoosePiecesOnlyUnderSelfCollision) {
   Mesh pair =
       carved(make_box({1, 1, 3}, {1, 1, 3}), [](const Vec3& at) { return std::abs(at.z - 1.5) < 0.5; });

@@ -52,14 +52,8 @@ class Untangler {
       if (gap.width < touching_share * range_) clashes_[couple] = {gap.place, range_};
     }
     if (clashes_.empty()) return warnings_;
-    if (policy_ == OnOverlap::refuse_given)
-      refuse(clashes_.begin()->first, "and it is never mended; leave a gap");
-    if (policy_ == OnOverlap::refuse) {
-      refuse(clashes_.begin()->first,
-             fmt::format("and contact.initial_overlap is error; leave a gap of {:.3g} "
-                         "between them, or set it to resolve",
-                         range_));
-    }
+    check_policy(problem_of(clashes_.begin()->first), ", and it is never mended; leave a gap",
+                 fmt::format("leave a gap of {:.3g} between them, or set it to resolve", range_));
     translate();
     for (auto& [couple, clash] : clashes_) free_wedged(couple, clash);
     verify();
@@ -71,6 +65,13 @@ class Untangler {
  private:
   void warn(const Piece& part, std::string message) {
     warnings_.push_back({"initial_overlap", 0, part.body->name, std::move(message)});
+  }
+
+  /// Throws unless repairs are allowed. A start that was given has its own ending, which names no policy.
+  void check_policy(std::string_view problem, std::string_view if_given, std::string_view mend) const {
+    if (policy_ == OnOverlap::refuse_given) throw InputError(fmt::format("{}{}", problem, if_given));
+    if (policy_ == OnOverlap::refuse)
+      throw InputError(fmt::format("{}, and contact.initial_overlap is error; {}", problem, mend));
   }
 
   void mend_flaws(Piece& part) {
@@ -87,13 +88,8 @@ class Untangler {
     const std::string problem =
         fmt::format("{} {} itself at {}", part.label,
                     flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
-    if (policy_ == OnOverlap::refuse_given)
-      throw InputError(fmt::format("{}; leave a gap, {}", problem, or_else));
-    if (policy_ == OnOverlap::refuse) {
-      throw InputError(
-          fmt::format("{}, and contact.initial_overlap is error; mend the mesh, set it to resolve, {}",
-                      problem, or_else));
-    }
+    check_policy(problem, fmt::format("; leave a gap, {}", or_else),
+                 fmt::format("mend the mesh, set it to resolve, {}", or_else));
     const std::optional<Trim> trim = trim_flaws(model_, part, range_);
     if (!trim) throw InputError(fmt::format("{}, too deeply to trim; mend the mesh, {}", problem, or_else));
     trim->apply(model_, part);
