@@ -141,7 +141,8 @@ class ContactRecorder {
     Taped resisting;
     if (barrier.power > 0) {
       const Taped closing = std::min(
-          is_linear(pair) ? -dot(apart.normal, slip) : start_distance(pair) - apart.distance, range - gap);
+          contact_.closes_linearly(pair) ? -dot(apart.normal, slip) : start_distance(pair) - apart.distance,
+          range - gap);
       if (closing.value > 0) resisting = damping_ * scale / range * closing;
     }
     if (const Grip* carried = find(view_.start.grips, grip))
@@ -178,12 +179,6 @@ class ContactRecorder {
 
   void add_gradient(Index index, const TapedVector& more) {
     if (surface_.is_vertex(index)) step_.add_link_gradient(surface_.vertex_of[index], more);
-  }
-
-  bool is_linear(const Pair& pair) const {
-    const auto [first, second] = objects_of(surface_, pair);
-    return surface_.model.contact.law == ContactLaw::voxel || surface_.objects[first].is_hard ||
-           surface_.objects[second].is_hard;
   }
 
   Taped start_distance(const Pair& pair) {

@@ -1,7 +1,5 @@
 #include "lissom/contact/contact.hpp"
 
-#include <utility>
-
 #include "lissom/contact/division_planes.hpp"
 #include "lissom/contact/face_samples.hpp"
 #include "lissom/contact/lumping.hpp"
@@ -119,16 +117,6 @@ double Contact::rub(const Field& position, double sign, Field& gradient) const {
   return energy;
 }
 
-double Contact::add_shifts(const Field& position, Field& gradient, double sign) const {
-  double energy = 0;
-  if (has_barrier()) return energy;
-  for (const auto& [vertex, force] : loose_forces_) {
-    gradient[vertex] -= sign * force;
-    energy -= sign * dot(force, position[vertex] - followed_points_[point_of_[vertex]]);
-  }
-  return energy;
-}
-
 // Its place among those that were followed. The search goes on from `first`, so touches must come in their
 // order.
 std::optional<std::size_t> Contact::followed_as(const Touch& touch, std::size_t& first) const {
@@ -221,65 +209,15 @@ Link Contact::mollified_link(const Touch& touch) {
   return link;
 }
 
-// A hard mesh's faces take turns under one name, so there the start's gap is that along the present normal.
-FrozenCushion Contact::cushion_at(const Touch& touch) const {
-  const auto& [pair, apart] = touch;
-  const auto [first, second] = objects_of(surface_, pair);
-  const bool is_linear = samples_ || surface_.objects[first].is_hard || surface_.objects[second].is_hard;
-  const double start_gap =
-      is_linear ? apart.gap - dot(apart.normal, slide_of(touch)) : separation(surface_, pair, start_).gap;
-  return {surface_, touch, points_, scales_.range_of(pair, apart.rest_gap), start_gap};
-}
-
-Barrier Contact::law_of(const Touch& touch, const FrozenCushion& cushion) const {
-  return cushion.applied_to(scales_.barrier_of(touch.pair, touch.separation.rest_gap),
-                            surface_.model.contact.damping);
-}
-
-Link Contact::cushioned_link(const Touch& touch, const FrozenCushion& cushion) const {
-  Link link = link_of(touch.pair, touch.separation, points_);
-  link.barrier = law_of(touch, cushion);
-  return link;
-}
-
-void Contact::shift_forces() {
-  loose_forces_.clear();
-  for (std::size_t index = 0; index < cushions_.size(); ++index) {
-    const FrozenCushion& cushion = cushions_[index];
-    for (int i = 0; i < 4 && cushion.force > 0; ++i) {
-      if (cushion.shift()[i] == 0) continue;
-      loose_forces_.emplace_back(surface_.vertex_of[followed_[index].pair.points[i]],
-                                 cushion.shift()[i] * cushion.force * links_[index].normal);
-    }
-  }
-}
-
-std::array<double, 4> Contact::pressing_weights(std::size_t touch) const {
-  std::array<double, 4> weights = followed_[touch].separation.weights;
-  for (int i = 0; i < 4 && !has_barrier(); ++i) weights[i] += cushions_[touch].shift()[i];
-  return weights;
-}
-
-double Contact::follow(const Field& position, Field& gradient) {
-  // A cushion changes its pair's law, so all of the energy is taken out and put back.
-  Field before(has_barrier() ? 0 : gradient.size());
-  double change = has_barrier() ? rub(position, -1, gradient)
-                                : add_shifts(position, gradient, -1) - evaluate(position, before);
-  for (std::size_t i = 0; i < before.size(); ++i) gradient[i] -= before[i];
-  find_touches(position);
+// Makes the touches that were last found the followed ones. Their cushions, if any, must be frozen already.
+void Contact::link_touches() {
   last_limits_.clear();
-  std::vector<FrozenCushion> cushions;
   std::size_t first = 0;
   for (const Touch& touch : touches_) {
     const auto last = followed_as(touch, first);
     last_limits_.push_back(last ? links_[*last].friction.limit : 0);
-    if (has_barrier()) continue;
-    cushions.push_back(last ? cushions_[*last] : cushion_at(touch));
-    if (last) cushions.back().follow(cushion_at(touch));
   }
   followed_ = touches_;
-  if (!has_barrier()) followed_points_ = points_;
-  cushions_ = std::move(cushions);
   links_.clear();
   loose_forces_.clear();
   auto grip = grips_.begin();
@@ -292,11 +230,19 @@ double Contact::follow(const Field& position, Field& gradient) {
   }
   for (const Touch& touch : near_)
     links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushion_at(touch)));
-  for (std::size_t i = 0; i < cushions_.size(); ++i)
-    cushions_[i].last_force = std::exchange(cushions_[i].force, -links_[i].pressing(links_[i].gap).slope);
-  if (!has_barrier()) shift_forces();
-  change += has_barrier() ? rub(position, 1, gradient) : evaluate(position, gradient);
-  change += add_shifts(position, gradient);
+}
+
+// The barrier stays as it is, so only friction changes.
+double Contact::follow_barrier(const Field& position, Field& gradient) {
+  const double removed = rub(position, -1, gradient);
+  find_touches(position);
+  link_touches();
+  return removed + rub(position, 1, gradient);
+}
+
+double Contact::follow(const Field& position, Field& gradient) {
+  const double change =
+      has_barrier() ? follow_barrier(position, gradient) : follow_cushions(position, gradient);
   link_expected();
   const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
   for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)

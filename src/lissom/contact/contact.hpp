@@ -76,6 +76,10 @@ class Contact {
   /// The shares of a touch's corners in its normal force. Its friction acts at the closest points.
   std::array<double, 4> pressing_weights(std::size_t touch) const;
 
+  /// Whether damping takes a pair's closing from its slide along the present normal, and not from its gap at
+  /// the step's start.
+  bool closes_linearly(const Pair& pair) const;
+
   /// Has the next `follow` drop the links of the pairs that were hit, in case they stand in the way.
   void forget_hits() { expected_.clear(); }
 
@@ -116,20 +120,27 @@ class Contact {
   void find_touches(const Field& position);
   Link link_of(const Pair& pair, const Separation& separation, const Field& points) const;
   double rub(const Field& position, double sign, Field& gradient) const;
-  void expect_hits(const Field& proposed);
-  void hold_back(std::span<const double> shares, Restraint restraint, const Field& from, Field& to) const;
-  double collider_opening(const Hit& hit, const Field& proposed) const;
   Vec3 slide_of(const Touch& touch) const;
   Link mollified_link(const Touch& touch);
   std::optional<std::size_t> followed_as(const Touch& touch, std::size_t& first) const;
+  void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
+  void link_touches();
+  double follow_barrier(const Field& position, Field& gradient);
+  void link_expected();
+  void lump();
+  void link_rocking(const Touch& touch, double force);
+
+  // In contact_cushions.cpp.
   FrozenCushion cushion_at(const Touch& touch) const;
   Barrier law_of(const Touch& touch, const FrozenCushion& cushion) const;
   Link cushioned_link(const Touch& touch, const FrozenCushion& cushion) const;
   void shift_forces();
-  void add_friction(const Touch& touch, const Vec3& carried, Link& link) const;
-  void link_expected();
-  void lump();
-  void link_rocking(const Touch& touch, double force);
+  double follow_cushions(const Field& position, Field& gradient);
+
+  // In contact_guard.cpp.
+  void expect_hits(const Field& proposed);
+  void hold_back(std::span<const double> shares, Restraint restraint, const Field& from, Field& to) const;
+  double collider_opening(const Hit& hit, const Field& proposed) const;
 
   const Topology& topology_;
   ContactSurface surface_;
