@@ -54,8 +54,7 @@ template <class Test>
 void Band::test_close(const Query& query, double rest_share, const Test& test) {
   renew(query);
   const double gap = query.gap_of_interest(), level = gap + drift_;
-  // Candidates just beyond the level get bounds of their own too, or the next small drift would wake the
-  // band.
+  // Those just beyond the level get bounds of their own too, or the next small drift would wake the band.
   const double ample = level + query.range;
   least_bound_ = others_bound_;
   for (Candidate& candidate : candidates_) {

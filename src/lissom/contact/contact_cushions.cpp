@@ -1,4 +1,4 @@
-// The part of `Contact` that only the laws other than the barrier need.
+// The part of `Contact` that keeps the cushions of the laws other than the barrier.
 #include <utility>
 
 #include "lissom/contact/contact.hpp"

@@ -32,8 +32,8 @@ struct Pair {
 struct Separation {
   double gap;   ///< less the radii; for a wall, negative beyond it
   Vec3 normal;  ///< unit, towards the first primitive; zero where the two meet
-  std::array<double, 4>
-      weights;  ///< they sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0
+  /// They sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0.
+  std::array<double, 4> weights;
   /// `rest_gap_of` the pair, where a detector has found it; else negative.
   double rest_gap = -1;
 };

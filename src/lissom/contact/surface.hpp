@@ -33,9 +33,9 @@ struct ContactSurface {
 
   const Model& model;
   std::vector<Object> objects;  ///< the topology's pieces, then the model's colliders
-  std::vector<Index>
-      vertex_of;  ///< the first points are the boundary's vertices, ascending; the rest are the colliders'
-  Field rest;     ///< for each point
+  /// The first points are the boundary's vertices, ascending; the rest are the colliders'.
+  std::vector<Index> vertex_of;
+  Field rest;                    ///< for each point
   std::vector<Index> object_of;  ///< for each point
   Field film_normals;            ///< for each point, at rest; empty without films
   std::vector<Edge> edges;       ///< ascending, without the flat ones of hard meshes

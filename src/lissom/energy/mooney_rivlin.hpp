@@ -1,8 +1,8 @@
 // The Mooney-Rivlin law, with I1 = |F|^2, I2 = |cof F|^2 and J = det F:
 //   psi = c10 (I1 - 3) + c01 (I2 - 3) - (2 c10 + 4 c01) (J - 1) + (lam + 2 c10)/2 (J - 1)^2.
-// The last two terms make it free of stress at rest, with mu = 2 (c10 + c01) and lam at small strain. At J =
-// 1 it is the incompressible law of data sheets. It has no power or logarithm of J, so a tet may be inside
-// out.
+// The last two terms make it free of stress at rest, with mu = 2 (c10 + c01) and lam at small strain. It is
+// the incompressible law of data sheets where J = 1. It has no logarithm or negative power of J, so a tet may
+// be inside out.
 #pragma once
 
 #include "lissom/energy/moduli.hpp"

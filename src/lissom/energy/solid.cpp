@@ -3,6 +3,7 @@
 #include "lissom/energy/point_hessian.hpp"
 
 namespace lissom {
+
 double elastic_density(const Material& material, const Mat3& deformation) {
   return with_law(material.law, [&](auto law) {
     const Moduli<double> moduli = moduli_of<double>(law, material);

@@ -55,7 +55,6 @@ double Ties::turn(const Field& position, Field& gradient) {
   for (const Mount& mount : mounts) {
     Link& link = links[mount.link];
     // No force stands for the turning of the closing direction, so iterates would chase it at a wide opening.
-    // wide.
     if (link.softens) continue;
     const double removed = add_link(link, position, -1, gradient);
     mount.place(position, link);

@@ -10,8 +10,8 @@ class Sums {
  public:
   explicit Sums(const Vec3& origin) : origin_(origin) {}
 
-  // For a uniform simplex of n corners c with the sum s, the mean of r r^T is (sum c c^T + s s^T) / (n (n +
-  // 1)).
+  // For a uniform simplex of n corners c with the sum s, the mean of r r^T is
+  //   (sum c c^T + s s^T) / (n (n + 1)).
   void add_simplex(double mass, std::initializer_list<Vec3> corners) {
     Vec3 sum;
     Mat3 squares;

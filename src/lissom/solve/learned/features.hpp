@@ -40,8 +40,8 @@ struct Features {
   static constexpr int modes = 21, most_contacts = 24, most_triangles = 16;
 
   Table nodes{143};
-  Table bases{3 *
-              modes};  ///< the direction, the last update and the last direction, which the corrector blends
+  /// The direction, the last update and the last direction, which the corrector blends.
+  Table bases{3 * modes};
   Table conditions{17};       ///< for each carrier
   std::vector<Index> bodies;  ///< for each cell, its carrier
   Tokens edges{Table(69)};    ///< by the cell that receives

@@ -89,8 +89,8 @@ class Queries {
   Field deferred_from_;
   Head head_ = Head::corrector;
   Descent descent_;
-  std::deque<std::pair<Field, Field>>
-      secants_;  // of this step, newest first: the update, and the gradient's change
+  // Of this step, newest first: the update, and the gradient's change.
+  std::deque<std::pair<Field, Field>> secants_;
   const Network* encoded_for_ = nullptr;
   Table surface_;
 };
