@@ -32,6 +32,10 @@ def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
     assert "cut" in kinds(result) and result.arrays["iterations"].max() < 900
 
 
+def test_a_shaken_sheet_that_a_body_presses_to_the_floor_is_no_obstacle(program):
+    assert crossed_frames(run(program, shortened(480, 10))) == []
+
+
 @pytest.mark.full
 def test_a_carried_body_that_its_weight_crushes_does_not_cross_itself(program):
     assert crossed_frames(run(program, shortened(112, 16), converged=False)) == []

@@ -16,7 +16,7 @@ from contact_scenes import (
     static,
     whole,
 )
-from physics import CONVERGING, METHODS, kinds, solved_by
+from physics import CONVERGING, METHODS, gap, kinds, solved_by
 from rigid_scenes import brick, distortion, on_slide, period_of, pinned, weight_of
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
@@ -177,6 +177,18 @@ def test_a_rigid_region_feels_contact(program):
     result = run(program, scene)
     assert crossed_frames(result) == []
     assert result.arrays["collider_force/sole"][-1, 2] == pytest.approx(WEIGHT, rel=1e-3)
+
+
+@pytest.mark.parametrize("law", ["barrier", "planes"])
+def test_the_loads_on_a_rigid_region_balance_where_a_contact_straddles_its_rim(program, law):
+    ball = {"name": "ball", "kind": "sphere", "center": [0.06, 0.03, 0.1205], "radius": 0.02}
+    ball["motion"] = {"translate": [0, 0, "-0.004*t"]}
+    scene = held(scene_of([block(young=1e5)], [ball], law=law), "ground", slab(2, 0)) | WEIGHTLESS
+    scene["selectors"]["cap"] = {"box": {"min": [0, 0, SIDE], "max": [SIDE / 2, SIDE, SIDE]}}
+    arrays = run(program, static(scene | {"rigid": ["cap"]})).arrays
+    pushed = arrays["collider_force/cap"][-1]
+    assert 0.1 < -pushed[2] / arrays["force/ball"][-1, 2] < 0.95
+    assert gap(-arrays["force/cap"][-1], pushed) < 1e-3
 
 
 def test_a_slide_takes_the_load_across_it(program):

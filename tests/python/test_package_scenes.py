@@ -1,5 +1,7 @@
 """Scenes from dicts and arrays, and their parameters."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -19,6 +21,16 @@ def test_arrays_make_the_same_scene_as_a_box():
     for indices in (at_wall, np.flatnonzero(at_wall), np.flatnonzero(at_wall).tolist()):
         scene = boxed.with_overrides({"bodies.beam.mesh": mesh, "selectors.clamp.indices": indices})
         assert_array_equal(lissom.run(scene)["positions"], lissom.run(boxed)["positions"])
+
+
+def test_a_material_that_varies_is_described_by_its_mean():
+    plain = lissom.load(beam())
+    densities = np.linspace(500, 1500, len(plain.tets))
+    varied = plain.with_overrides({"bodies.beam.material.density": densities})
+    [body] = json.loads(lissom._core.describe_scene(varied._loaded))["bodies"]
+    [region] = body["regions"]
+    assert region["tets"] == len(densities)
+    assert (region["density"], region["mass"]) == pytest.approx((1000, body["mass"]))
 
 
 def test_indices_count_in_their_body_or_through_all():

@@ -124,7 +124,7 @@ Sensitivity::Elements Sensitivity::elements() const {
 Field Sensitivity::rest(Index index) const {
   const Cotangents& found = *cotangents_;
   const Model& model = found.model;
-  const Body& body = model.bodies[index];
+  const Body& body = model.bodies.at(index);
   const auto is_own = [&](Index vertex) { return body.vertices.contains(vertex); };
   const auto refuse_if = [&](bool condition, std::string_view reason) {
     if (condition)

@@ -99,6 +99,14 @@ struct Model {
   Index bond_point_count() const {
     return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
   }
+  /// Whether a fixture has any of its vertices.
+  bool is_held(const Body& body) const {
+    return std::ranges::any_of(fixtures, [&](const Fixture& fixture) {
+      const auto first = std::ranges::lower_bound(fixture.vertices, body.vertices.begin);
+      return first != fixture.vertices.end() && body.vertices.contains(*first);
+    });
+  }
+
   /// Where a run begins.
   const Field& start_or_rest() const { return start.empty() ? rest : start; }
   std::span<const Vec3> rest_of(const Body& body) const {

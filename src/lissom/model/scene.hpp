@@ -19,7 +19,8 @@ struct Region {
   std::string name;  ///< empty for the body's own material
   Index body = 0;
   Index material = 0;  ///< into the model's materials
-  std::vector<Index> varied;  ///< its tets, counted within the body, if arrays give each a material of its own
+  std::vector<Index>
+      varied;  ///< its tets, counted within the body, if arrays give each a material of its own
 };
 
 /// A parameter path, and its value as text.

@@ -28,7 +28,7 @@ void for_each_needed(Model& model, const Visit& visit) {
 void coarsen_rigid_bodies(Model& model) {
   std::vector<Triangle> faces;
   for (Body& body : model.bodies) {
-    const auto own = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
+    const auto own = model.faces_of(body);
     CoarseSurface met{{own.begin(), own.end()}};
     if (body.kind == Body::Kind::rigid) {
       met = hard_surface(model.rest, own, *model.contact.range);

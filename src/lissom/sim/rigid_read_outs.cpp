@@ -10,14 +10,17 @@ void read_touches(const Contact& contact, const Field& position, std::vector<Rig
   for (std::size_t i = 0; i < contact.touches().size(); ++i) {
     const auto& [pair, separation] = contact.touches()[i];
     const Link& link = contact.links()[i];
-    const Vec3 force = -link.respond<false>({}).gradient, friction = -link.rubbing<false>(link.slip).gradient;
+    const Vec3 pressing = -link.pressing(link.gap).slope * link.normal,
+               friction = -link.rubbing<false>(link.slip).gradient;
+    const std::array<double, 4> shares = contact.pressing_weights(i);
     const auto [first, second] = objects_of(surface, pair);
     const bool has_collider = surface.objects[first].body < 0 || surface.objects[second].body < 0;
     for (int corner = 0; corner < 4; ++corner) {
       const Index point = pair.points[corner], rigid = surface.rigid_of[point];
       if (rigid < 0) continue;
       ContactLoad& load = has_collider ? loads[rigid].colliders : loads[rigid].material;
-      load.total.add(separation.weights[corner] * force, position[surface.vertex_of[point]]);
+      load.total.add(shares[corner] * pressing + separation.weights[corner] * friction,
+                     position[surface.vertex_of[point]]);
       load.friction += separation.weights[corner] * friction;
     }
   }

@@ -61,10 +61,10 @@ class Simulation::Stepper {
     prepare();
     if (options_.is_static) {
       waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
-    } else {
-      refuse(solver_.solve(next_loading_, report_, may_cut_ ? Effort::tentative : Effort::full));
+    } else if (!attempt(may_cut_ ? Effort::tentative : Effort::full)) {
+      return step_in_pieces();
     }
-    return may_cut_ && needs_cutting() ? step_in_pieces() : finish();
+    return finish();
   }
 
   Learned& begin_queries() {
@@ -103,10 +103,14 @@ class Simulation::Stepper {
     return static_cast<Learned&>(solver_.minimiser());
   }
 
-  // Shorter steps help where contacts will not settle, but not against rounding or a load that nothing bears.
-  bool needs_cutting() {
-    return !report_.converged && report_.residual > SolverOptions().tolerance &&
-           solver_.potential().has_met();
+  // False if the step is to be cut. That helps where contacts will not settle, but not against rounding or a
+  // load that nothing bears.
+  bool attempt(Effort effort) {
+    const std::optional<Obstacle> obstacle = solver_.solve(next_loading_, report_, effort);
+    if (obstacle && !obstacle->is_shut && effort != Effort::full) return false;
+    refuse(obstacle);
+    return effort == Effort::full || report_.converged || !(report_.residual > SolverOptions().tolerance) ||
+           !solver_.potential().has_met();
   }
 
   void set_dt(double dt) {
@@ -121,11 +125,10 @@ class Simulation::Stepper {
       while (!pieces.is_complete()) {
         set_dt(pieces.next_share() * options_.dt);
         prepare();
-        refuse(solver_.solve(next_loading_, report_, pieces.may_cut() ? Effort::hasty : Effort::full));
-        if (pieces.may_cut() && needs_cutting()) {
-          pieces.reject(report_);
-        } else {
+        if (attempt(pieces.may_cut() ? Effort::hasty : Effort::full)) {
           pieces.accept(finish());
+        } else {
+          pieces.reject(report_);
         }
       }
     } catch (...) {
@@ -212,7 +215,7 @@ class Simulation::Stepper {
   const Model& model_;
   SolverOptions options_;
   double dt_ = options_.dt;  // of the piece of a step that is in progress
-  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0 && !options_.is_static;
+  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;
   StepSolver solver_;
   StrainProjection projection_;
   CarrierResets resets_;

@@ -134,18 +134,20 @@ void StepSolver::start_from_guess(const Loading& loading) {
   if (guess_was_cut_ && !proposed.empty()) free_fixtures(loading, std::move(proposed));
 }
 
-// A body that is hit anywhere is held back whole, with its fixtures. They need no rounds if it is enough to
-// hold back the points that are hit, and that crushes nothing.
-void StepSolver::free_fixtures(const Loading& loading, Field guess) {
+// A body that is hit anywhere is held back whole, with its fixtures. They go on to the goal if it is enough
+// to hold back the points that are hit, and that crushes nothing.
+void StepSolver::free_fixtures(const Loading& loading, Field goal) {
   const auto lag_at = [&](const Field& position) {
-    return lag_of(model_, *potential_.contact(), loading, position);
+    return lag_of(model_, *potential_.contact(), loading, position).distance;
   };
-  if (lag_at(iterate_.position).distance == 0 || potential_.contact()->collider_lag().distance > 0) return;
-  Iterate other{std::move(guess)};
+  const double least = lag_at(goal);
+  if (lag_at(iterate_.position) <= least) return;
+  Iterate other{std::move(goal)};
   potential_.guard(iterate_.position, other.position, Restraint::points);
-  if (lag_at(other.position).distance > 0) return;
+  if (lag_at(other.position) > least) return;
   potential_.evaluate(other);
-  if (other.energy.inverted_corners > 0 || !std::isfinite(other.energy.total)) return;
+  if (other.energy.inverted_corners > iterate_.energy.inverted_corners || !std::isfinite(other.energy.total))
+    return;
   iterate_ = std::move(other);
   potential_.follow(iterate_);
 }
@@ -179,8 +181,9 @@ void StepSolver::minimise_with_bonds(Effort last, StepReport& report) {
 
 // Where the guard has held fixtures or colliders back, they advance in rounds, and what they push makes way
 // in between. Each round carries on the motion of the last one, so the advance soon outgrows the gap.
-std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report) {
-  constexpr int most_rounds = 300;
+std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report,
+                                                   Effort effort) {
+  const int most_rounds = effort == Effort::full ? 300 : 100;
   constexpr double largest_growth = 4, least_gap = 1e-6;
   const Contact& contact = *potential_.contact();
   Field& position = iterate_.position;
@@ -204,10 +207,12 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     }
     before = position;
     potential_.embedding().place_rigidly(before, next);
+    Field goal = next;
     const double share = potential_.guard(position, next, Restraint::objects, wanted / lag.distance);
     position.swap(next);
     potential_.evaluate(iterate_);
     potential_.follow(iterate_);
+    if (share < 1 && options_.method != Method::vbd) free_fixtures(loading, std::move(goal));
 
     const Lag left = lag_of(model_, contact, loading, position);
     advance = lag.distance - left.distance;
@@ -220,9 +225,11 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     // Only a gap that stays shut when all else has made way is an obstacle.
     minimise(Effort::rough, report);
     minimise(Effort::rough, report);
-    if (round >= most_rounds || contact.tightest() < 10 * least_gap) {
-      return obstacle_at(contact, tightest.pair, lag, position);
-    }
+    const bool is_shut = contact.tightest() < 10 * least_gap;
+    if (!is_shut && round < most_rounds) continue;
+    Obstacle obstacle = obstacle_at(contact, tightest.pair, lag, position);
+    obstacle.is_shut = is_shut;
+    return obstacle;
   }
   return std::nullopt;
 }
@@ -256,15 +263,15 @@ bool StepSolver::solves_once() const {
          (options_.method == Method::learned && options_.learned.queries);
 }
 
-std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report) {
+std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report, Effort effort) {
   meter_.begin_step();
   if (solves_once()) soften_damaged(model_, potential_.ties);
   start_from_guess(loading);
-  return potential_.contact() != nullptr ? drive_fixtures(loading, report) : std::nullopt;
+  return potential_.contact() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
 }
 
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {
-  if (auto obstacle = begin(loading, report)) return obstacle;
+  if (auto obstacle = begin(loading, report, effort)) return obstacle;
   if (solves_once()) {
     minimise(effort, report);
   } else {

@@ -11,6 +11,7 @@ struct Obstacle {
   std::string fixture, first, second;
   Vec3 place;
   bool is_collider = false;  ///< whether `fixture` names one
+  bool is_shut = true;       ///< false if the way was only too slow to clear, as a shorter step's may not be
 
   std::string message(double time) const;
 };
@@ -32,7 +33,7 @@ class StepSolver {
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
   /// The part of `solve` that comes before the minimiser's own.
-  std::optional<Obstacle> begin(const Loading& loading, StepReport& report);
+  std::optional<Obstacle> begin(const Loading& loading, StepReport& report, Effort effort = Effort::full);
   Minimiser& minimiser() { return *minimiser_; }
   /// Enters what a minimiser has done in the report.
   void record(const Progress& progress, StepReport& report) const;
@@ -50,8 +51,8 @@ class StepSolver {
 
  private:
   void start_from_guess(const Loading& loading);
-  void free_fixtures(const Loading& loading, Field guess);
-  std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report);
+  void free_fixtures(const Loading& loading, Field goal);
+  std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report, Effort effort);
   std::optional<Detour> find_detour();
   void minimise_with_bonds(Effort last, StepReport& report);
   void minimise(Effort effort, StepReport& report) { record(minimiser_->minimise(iterate_, effort), report); }

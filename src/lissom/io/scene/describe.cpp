@@ -85,7 +85,8 @@ Json json_of(const Region& region, const Model& model) {
     const double own = signed_volume(model.rest, model.tets[tet]);
     volume += own;
     if (!is_varied) continue;
-    for (double Material::*const key : {&Material::mu, &Material::lam, &Material::density, &Material::damping})
+    for (double Material::*const key :
+         {&Material::mu, &Material::lam, &Material::density, &Material::damping})
       material.*key += own / volume * (model.material_of(tet).*key - material.*key);
   }
   Json json{{"name", region.name.empty() ? "(own material)" : region.name},

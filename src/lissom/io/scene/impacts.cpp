@@ -5,12 +5,6 @@
 namespace lissom::scene {
 namespace {
 
-bool is_held(const Body& body, const Model& model) {
-  return std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
-    return std::ranges::any_of(fixture.vertices, [&](Index one) { return body.vertices.contains(one); });
-  });
-}
-
 /// In a rod of the body's slowest material.
 double speed_of_sound(const Body& body, const Model& model) {
   double square = forever;
@@ -21,7 +15,7 @@ double speed_of_sound(const Body& body, const Model& model) {
 
 std::optional<std::string> blunt_impact(const Body& body, const Collider& plane, const Scene& scene) {
   const Model& model = scene.model;
-  const Field& start = model.start.empty() ? model.rest : model.start;
+  const Field& start = model.start_or_rest();
   double gap = forever, top = -forever;
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
     const double height = dot(plane.normal, start[vertex]) - plane.offset;
@@ -52,7 +46,7 @@ void note_blunt_impacts(Scene& scene) {
   for (const Collider& collider : model.contact.colliders) {
     if (collider.shape != Collider::Shape::plane || collider.motion) continue;
     for (const Body& body : model.bodies) {
-      if (body.kind != Body::Kind::solid || is_held(body, model)) continue;
+      if (body.kind != Body::Kind::solid || model.is_held(body)) continue;
       if (std::optional<std::string> note = blunt_impact(body, collider, scene)) {
         scene.notes.push_back(std::move(*note));
         return;

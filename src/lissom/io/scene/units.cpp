@@ -80,15 +80,14 @@ void keep_stronger(Doubt& kept, Doubt other) {
 }
 
 double size_of(const Body& body, const Model& model) {
-  return largest_magnitude(
-      bounds_of(std::span(model.rest).subspan(body.vertices.begin, body.vertices.size())).size());
+  return largest_magnitude(bounds_of(model.rest_of(body)).size());
 }
 
 /// It has no modulus, and its density is its mass over the volume inside it.
 Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
   const Rigid& rigid = *std::ranges::find(model.rigids, Index(&body - model.bodies.data()), &Rigid::body);
   const double mass = 4 * model.mass[rigid.first_corner];
-  const auto faces = std::span(model.faces).subspan(body.faces.begin, body.faces.size());
+  const auto faces = model.faces_of(body);
   // An open surface is taken for a shell that is a hundredth of its size thick.
   const double volume = count_edges(faces).open == 0 ? enclosed_volume(model.rest, faces)
                                                      : 0.01 * size * shell_moments(model.rest, faces).mass;
@@ -146,10 +145,7 @@ Doubt doubt_on_film(const FilmMaterial& film, const Evidence& evidence) {
 
 Doubt doubt_on_body(const Body& body, const Model& model, double size) {
   if (body.kind == Body::Kind::rigid) return doubt_on_rigid(body, model, size);
-  const bool is_held = std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
-    const auto first = std::ranges::lower_bound(fixture.vertices, body.vertices.begin);
-    return first != fixture.vertices.end() && body.vertices.contains(*first);
-  });
+  const bool is_held = model.is_held(body);
   if (body.kind == Body::Kind::film)
     return doubt_on_film(body.film, {size, norm(model.gravity), body.film.young, body.film.density, is_held});
   std::vector<bool> seen(model.materials.size());
