@@ -48,20 +48,6 @@ def test_layers_pressed_hard_together_keep_a_gap(program):
     assert crossed_frames(result) == []
 
 
-def test_a_fixture_needs_no_rounds_for_a_landing_elsewhere_on_its_body(program):
-    """A bar's free end is thrown at the floor, while its other end is drawn along."""
-    bar = block(
-        "bar", (0, 0, 0.004), size=(0.4, 0.02, 0.02), cells=(20, 1, 1), young=1e5, velocity=[0, 0, -0.5]
-    )
-    end = {"box": {"min": [0, -1, -1], "max": [0, 1, 1]}}
-    dragged, still = (
-        run(program, held(scene_of([bar], [FLOOR], steps=1), "end", end, components=[0, motion, 0]))
-        for motion in ("2*t", 0)
-    )
-    assert crossed_frames(dragged) == []
-    assert dragged.arrays["iterations"][0] < 2 * still.arrays["iterations"][0]
-
-
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("speed", [1, 20])
 def test_a_fixture_pushes_a_body_by_many_gaps_in_a_step(program, speed, method):

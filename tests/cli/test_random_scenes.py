@@ -32,8 +32,9 @@ def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
     assert "cut" in kinds(result) and result.arrays["iterations"].max() < 900
 
 
-def test_a_shaken_sheet_that_a_body_presses_to_the_floor_is_no_obstacle(program):
-    assert crossed_frames(run(program, shortened(480, 10))) == []
+@pytest.mark.parametrize("seed", [480, full(338)])
+def test_a_body_that_lies_on_a_shaken_sheet_is_no_obstacle(program, seed):
+    assert crossed_frames(run(program, RandomScene(seed).scene)) == []
 
 
 @pytest.mark.full

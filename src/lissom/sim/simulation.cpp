@@ -58,6 +58,7 @@ class Simulation::Stepper {
   void keep_steps_whole() { may_cut_ = false; }
 
   StepReport step() {
+    end_time_ = state_.time + options_.dt;
     prepare();
     if (options_.is_static) {
       waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
@@ -69,6 +70,7 @@ class Simulation::Stepper {
 
   Learned& begin_queries() {
     Learned& solver = learned();
+    end_time_ = state_.time + options_.dt;
     prepare();
     refuse(solver_.begin(next_loading_, report_));
     solver.begin(solver_.iterate());
@@ -138,7 +140,7 @@ class Simulation::Stepper {
       throw;
     }
     set_dt(options_.dt);
-    state_.time = start.time + options_.dt;
+    state_.time = end_time_;
     state_.step = start.step + 1;
     return pieces.report();
   }
@@ -153,7 +155,7 @@ class Simulation::Stepper {
   }
 
   void refuse(const std::optional<Obstacle>& obstacle) const {
-    if (obstacle) throw RunError(obstacle->message(state_.time + dt_));
+    if (obstacle) throw RunError(obstacle->message(end_time_));
   }
 
   StepReport finish() {
@@ -206,7 +208,7 @@ class Simulation::Stepper {
 
   std::string not_finite(const StepReport& report) const {
     return fmt::format("the state of body '{}' is no longer finite in the step to t = {:g}; {}",
-                       model_.bodies[report.worst_body].name, state_.time + dt_,
+                       model_.bodies[report.worst_body].name, end_time_,
                        options_.method == Method::vbd
                            ? "its sweeps may have diverged, so try solver.method: auto"
                            : "check the loads, the motions and their units");
@@ -215,6 +217,7 @@ class Simulation::Stepper {
   const Model& model_;
   SolverOptions options_;
   double dt_ = options_.dt;  // of the piece of a step that is in progress
+  double end_time_ = 0;      // of that whole step
   bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;
   StepSolver solver_;
   StrainProjection projection_;

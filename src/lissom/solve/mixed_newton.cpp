@@ -69,6 +69,12 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
   return move;
 }
 
+// The residual leaps up and down, so it is its best that counts.
+bool MixedNewton::is_hopeless(Effort effort, Progress progress) {
+  progress.residual.value = least_residual_ = std::min(least_residual_, progress.residual.value);
+  return gives_up(effort, progress, potential_);
+}
+
 MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits, Progress& progress) {
   double least_residual = forever, last_turn = forever;
   // Whole moves that each lower the potential, and are about as long as the last.
@@ -91,7 +97,7 @@ MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits
       return Outcome::done;
     }
     if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
-    if (gives_up(limits.effort, progress, potential_)) break;
+    if (is_hopeless(limits.effort, progress)) break;
 
     const bool creeps = move.share == 1 && iterate.energy.total < other_.energy.total &&
                         move.turn > 0.6 * last_turn && move.turn < 1.3 * last_turn;
@@ -111,6 +117,7 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
                                            bool stops_creeping, Progress& progress) {
   const double first_strain = potential_.squared_strain(iterate);
   lowest_ = iterate;
+  least_residual_ = forever;
   ballast_ = {};
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
   const bool starts_soft = starts_soft_.holds();
@@ -122,7 +129,7 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
     if (outcome == Outcome::done && is_soft && !starts_soft) starts_soft_.failed();
     if (outcome != Outcome::failed) return outcome;
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_))) break;
-    if (gives_up(effort, progress, potential_)) break;
+    if (is_hopeless(effort, progress)) break;
     tangent_.sharpen();
   }
   // It was reached by guarded moves, so going back is safe.

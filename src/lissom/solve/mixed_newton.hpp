@@ -62,6 +62,7 @@ class MixedNewton {
   };
   double linearised_rise(const Iterate& iterate, double share) const;
   Move improve(Iterate& iterate);
+  bool is_hopeless(Effort effort, Progress progress);
   Outcome attempt(Iterate& iterate, const Limits& limits, Progress& progress);
 
   Potential& potential_;
@@ -70,6 +71,7 @@ class MixedNewton {
   FactoredHessian hessian_;
   Iterate other_;  // the trial; after an iteration, the iterate before it
   Iterate lowest_;
+  double least_residual_ = forever;
   Ballast ballast_;
   Backoff starts_soft_{32};
 };
