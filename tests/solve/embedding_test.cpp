@@ -66,7 +66,8 @@ Model hinged(Model model) {
 }
 
 double dot(const Field& a, const Field& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), lissom::dot<double>);
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                            [](const Vec3& one, const Vec3& other) { return lissom::dot(one, other); });
 }
 
 TEST(Embedding, TheCornersHaveTheBodysInertia) {
