@@ -38,5 +38,6 @@ def test_a_body_that_lies_on_a_shaken_sheet_is_no_obstacle(program, seed):
 
 
 @pytest.mark.full
-def test_a_carried_body_that_its_weight_crushes_does_not_cross_itself(program):
-    assert crossed_frames(run(program, shortened(112, 16), converged=False)) == []
+@pytest.mark.parametrize(("seed", "steps"), [(112, 16), (850, 10)])
+def test_a_carried_body_that_is_crushed_does_not_cross_itself(program, seed, steps):
+    assert crossed_frames(run(program, shortened(seed, steps), converged=False)) == []

@@ -8,6 +8,18 @@ namespace {
 // A pair that is hit at this share of the range stops under any restraint, well clear of rounding.
 constexpr double shut = 1e-7;
 
+// Moves that each keep enough of a gap to be no hit could still wear it down to rounding. These are the pairs
+// that have less than `least_gap` left, and would lose more.
+std::vector<Hit> worn_gaps(const ContactSurface& surface, std::span<const Touch> touches, double least_gap,
+                           const Field& to) {
+  std::vector<Hit> hits;
+  for (const auto& [pair, apart] : touches) {
+    if (apart.gap < least_gap && separation(surface, pair, to).gap < apart.gap)
+      hits.push_back({pair, 0, apart});
+  }
+  return hits;
+}
+
 }  // namespace
 
 // How much a collider has widened the gap of a hit, between its time and where the guard left the collider.
@@ -53,6 +65,8 @@ void Contact::expect_hits(const Field& proposed) {
 }
 
 double Contact::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
+  const bool is_first_move = has_barrier() && !grips_.empty() && followed_.empty() && proposed_length_ == 0;
+  if (is_first_move) find_touches(from);
   surface_.gather(from, from_);
   surface_.gather(to, to_);
   const auto colliders = to_.begin() + surface_.vertex_of.size();
@@ -71,7 +85,14 @@ double Contact::guard(const Field& from, Field& to, Restraint restraint, double 
     std::vector<double> shares;
     guard_move(surface_, detector_, restraint, 1 - surface_.model.contact.gap_share, from_, to_, hits, shares,
                (restraint == Restraint::points ? tight : shut) * scales_.range());
-    if (!hits.empty()) {
+    std::vector<Hit> worn = worn_gaps(surface_, is_first_move ? touches_ : followed_,
+                                      has_barrier() ? 0.1 * shut * scales_.range() : -forever, to_);
+    if (!worn.empty()) {
+      hits = std::move(worn);
+      to = from;
+      to_ = from_;
+      least = 0;
+    } else if (!hits.empty()) {
       hold_back(shares, restraint, from, to);
       least = std::ranges::min(shares);
     }

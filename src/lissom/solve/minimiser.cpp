@@ -59,8 +59,9 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
 
 bool gives_up(Effort effort, const Progress& progress, const Potential& potential) {
   if (effort != Effort::tentative && effort != Effort::hasty) return false;
-  const int patience = effort == Effort::tentative ? 200 : 80;
-  const int spent = progress.iterations + progress.newton_iterations;  // Newton's count double
+  const bool is_piece = effort == Effort::hasty;
+  const int patience = is_piece ? 80 : 200;
+  const int spent = progress.iterations + (is_piece ? progress.newton_iterations : 0);
   return spent >= (progress.residual.value > 0.003 ? patience : 3 * patience) && potential.has_met();
 }
 
