@@ -147,6 +147,10 @@ def check_tutorial(names):
     for result in (drop, label):
         assert result["converged"].all() and not result.warnings and not result.metadata["notes"]
     assert np.linalg.norm(label["force/tab"][-20:], axis=1).mean() == pytest.approx(5.7, rel=0.03)
+    lift = lissom.read_result("lift.npz")
+    assert lift["converged"].all() and {warning["kind"] for warning in lift.warnings} <= {"cut"}
+    assert -lift["force/hand"][-1, 2] == pytest.approx(3.55, rel=0.02)
+    assert -lift["force/hand"][:, 2].min() == pytest.approx(5, rel=0.25)
     height = np.arange(0.0075, 0.06, 0.015)
     by_beam_theory = 0.3 * (0.06 - height) * 0.15 / (np.pi / 4 * (0.008 - height / 60) ** 4)
     assert np.exp(names["best"].x) == pytest.approx(by_beam_theory, rel=0.2)
