@@ -13,8 +13,6 @@
 namespace lissom {
 namespace {
 
-// Of all but the solver's memory. Raise it with any change, and keep reading the older layouts.
-
 template <class... Arrays>
 std::string digest(const Arrays&... arrays) {
   std::uint64_t sum = 0;

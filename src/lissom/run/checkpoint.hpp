@@ -9,6 +9,7 @@
 
 namespace lissom {
 
+/// Of all but the solver's memory. Raise it with any change, and keep reading the older layouts.
 /// Version 1 lacks the peaks of the forces.
 constexpr int checkpoint_version = 2;
 
