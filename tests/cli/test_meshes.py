@@ -1,4 +1,7 @@
-"""Files written by meshio, an independent program, and VTU's appended forms, which it cannot write."""
+"""Files written by meshio, an independent program, and VTU's appended forms, which it cannot write.
+
+And scenes that rest on what a file says: its seams, ties and sides.
+"""
 
 import base64
 import itertools
@@ -189,3 +192,139 @@ def test_damaged_vtu_data_is_read_or_refused(program, tmp_path, compressor):
         (tmp_path / "a.vtu").write_bytes(whole[:at] + rest)
         done = subprocess.run([program, "check", tmp_path / "a.vtu"], capture_output=True, timeout=60)
         assert done.returncode in (0, 2), done.stderr
+
+
+FILM = {"young": 2e8, "poisson": 0.0, "density": 900, "thickness": 2e-4}
+AROUND, RADIUS = 16, 0.04
+
+
+@pytest.fixture
+def run(lissom, tmp_path):
+    """Gives a scene's result, or the message with which it is refused."""
+
+    def run_scene(scene, status=0):
+        whole = {"body_force": [0, 0, 0], "solver": {"dt": 0.05}, "simulation": {"steps": 12}} | scene
+        (tmp_path / "scene.json").write_text(json.dumps(whole))
+        done = lissom("run", "scene.json", "--out", "result.npz", status=status)
+        return done.stderr if status else dict(np.load(tmp_path / "result.npz"))
+
+    return run_scene
+
+
+def sleeve():
+    """A tube of one row of cells, whose first two vertices are there again at the end."""
+    angles = np.repeat(2 * np.pi * np.arange(AROUND + 1) / AROUND, 2)
+    points = np.column_stack([RADIUS * np.cos(angles), RADIUS * np.sin(angles), [0, 0.02] * (AROUND + 1)])
+    faces = 2 * np.arange(AROUND)[:, None, None] + np.array([[0, 2, 3], [0, 3, 1]])
+    return points, faces.reshape(-1, 3)
+
+
+def sleeve_scene(mesh, **keys):
+    body = {"name": "tube", "kind": "film", "mesh": mesh, "material": FILM} | keys
+    return {"bodies": [body], "loads": [{"body": "tube", "pressure": -20}]}
+
+
+def sleeve_arrays():
+    points, faces = sleeve()
+    return {"vertices": points.tolist(), "elements": faces.tolist()}
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.ply", "a.vtk", "a.vtu", "a.mesh", "a.inp", "a.stl", "arrays"])
+def test_a_welded_sleeve_bears_its_hoop_stress(run, tmp_path, name):
+    points, faces = sleeve()
+    if name != "arrays":
+        meshio.Mesh(points, [("triangle", faces.astype(np.int32))]).write(tmp_path / name)
+    positions = run(sleeve_scene(sleeve_arrays() if name == "arrays" else name))["positions"]
+    assert positions.shape[1] == 2 * AROUND
+    radii = np.linalg.norm(positions[[0, -1], :, :2], axis=2).mean(axis=1)
+    tension = 20 * RADIUS * np.cos(np.pi / AROUND)
+    assert radii[1] - radii[0] == pytest.approx(RADIUS * tension / (2e8 * 2e-4), rel=0.02)
+
+
+def test_a_slit_that_is_kept_opens(run):
+    end = run(sleeve_scene(sleeve_arrays() | {"weld": "none"}))["positions"][-1]
+    assert np.linalg.norm(end[0] - end[2 * AROUND]) > RADIUS / 10
+
+
+def test_numbers_never_shift_with_a_weld(run):
+    points, faces = sleeve()
+    order = np.roll(np.arange(len(points)), 2)  # the repeats come first
+    mesh = {"vertices": points[order].tolist(), "elements": np.argsort(order)[faces].tolist()}
+
+    def pinned(status=0, **selector):
+        scene = sleeve_scene(mesh) | {"selectors": {"pin": selector}, "dirichlet": [{"selector": "pin"}]}
+        result = run(scene, status)
+        if status:
+            return result
+        first, last = result["positions"][[0, -1]]
+        return first[(first == last).all(axis=1)]
+
+    assert pinned(indices=[1]) == pytest.approx(points[order][[1]], abs=1e-8)
+    assert "numbering: given" in pinned(2, indices=[10])
+    assert pinned(indices=[10], numbering="given") == pytest.approx(points[order][[10]], abs=1e-8)
+    assert pinned(indices=[10], numbering="welded") == pytest.approx(points[order][[12]], abs=1e-8)
+    message = run(sleeve_scene(mesh, positions=mesh["vertices"]), 2)
+    assert "leave out their rows (2, 3)" in message
+    assert "weld: none" in message
+
+
+def deck_nodes(points):
+    return "*Node\n" + "".join(f"{i + 1}, {x}, {y}, {z}\n" for i, (x, y, z) in enumerate(points))
+
+
+def hung_bricks(folder, shift):
+    """The lower brick hangs from the upper by a tie."""
+    (folder / "bricks.inp").write_text(
+        f"*Part, name=Brick\n{deck_nodes(CORNERS / 100)}*Element, type=C3D8\n1, 1, 2, 3, 4, 5, 6, 7, 8\n"
+        "*End Part\n*Instance, name=High, part=Brick\n*End Instance\n"
+        f"*Instance, name=Low, part=Brick\n{shift}, 0, -0.03\n*End Instance\n"
+        "*Surface, name=Roof\nHigh.1, S2\n*Surface, name=Sole\nHigh.1, S1\n*Surface, name=Lid\nLow.1, S2\n"
+        "*Tie, name=Joint\nLid, Sole\n"
+    )
+    material = {"young": 1e6, "poisson": 0.3, "density": 1000}
+    return {
+        "bodies": [{"name": "bricks", "mesh": {"path": "bricks.inp"}, "material": material}],
+        "selectors": {"roof": {"group": "Roof"}},
+        "dirichlet": [{"selector": "roof"}],
+        "body_force": [0, 0, -10],
+    }
+
+
+def test_a_tie_carries_the_weight_below_it(run, tmp_path):
+    assert abs(run(hung_bricks(tmp_path, 0))["force/roof"][-1, 2]) == pytest.approx(0.12, rel=1e-3)
+
+
+def test_a_bond_stands_in_for_a_tie_that_is_refused(run, tmp_path):
+    scene = hung_bricks(tmp_path, 0.001)
+    assert "constraints: ties" in run(scene, 2)
+    scene["bodies"][0]["mesh"]["constraints"] = "ties"
+    scene["selectors"]["lid"] = {"group": "Lid"}
+    scene["bonds"] = [{"selector": "lid", "to": "bricks", "toughness": 1e3, "strength": 1e6}]
+    assert abs(run(scene)["force/roof"][-1, 2]) == pytest.approx(0.12, rel=1e-2)
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+@pytest.mark.parametrize(("side", "upward"), [("SPOS", -1), ("SNEG", 1)])
+def test_a_pressure_pushes_on_the_side_that_is_named(run, tmp_path, side, upward, is_cut):
+    (tmp_path / "shell.inp").write_text(
+        deck_nodes([(x, y, 0) for y in (0, 1) for x in (0, 1, 2)])
+        + "*Element, type=S4R, elset=All\n1, 1, 2, 5, 4\n2, 2, 3, 6, 5\n"
+        + f"*Surface, name=Side\nAll, {side}\n*Surface, name=Middle\n1, E2\n"
+    )
+    scene = {
+        "bodies": [{"name": "shell", "kind": "film", "mesh": "shell.inp", "material": FILM}],
+        "selectors": {"all": {"body": "shell"}, "side": {"group": "Side"}, "middle": {"group": "Middle"}},
+        "loads": [{"selector": "side", "pressure": 0.18}],
+        "bonds": [{"selector": "middle", "seam": True, "toughness": 0}] * is_cut,
+        "simulation": {"steps": 1},
+    }
+    # The film has 0.18 kg on a square metre, so one step of backward Euler takes it dt^2 far.
+    assert run(scene)["positions"][-1, :, 2] == pytest.approx(upward * 0.05**2, rel=1e-3)
+
+
+def test_a_group_that_gmsh_lost_names_the_cause(run, tmp_path):
+    tags = {name: [np.zeros(6, int)] for name in ("gmsh:physical", "gmsh:geometrical")}
+    mesh = meshio.Mesh(CORNERS, [("tetra", TETS)], cell_data=tags, field_data={"foot": np.array([1, 2])})
+    mesh.write(tmp_path / "a.msh", file_format="gmsh22")
+    body = {"mesh": "a.msh", "material": {"young": 1e6, "poisson": 0.3, "density": 1000}}
+    assert "Mesh.SaveAll" in run({"bodies": [body], "selectors": {"foot": {"group": "foot"}}}, 2)

@@ -35,7 +35,8 @@ void read_input(std::string_view input) {
   Notes notes;
   const Mesh mesh = read_mesh(scratch().folder() / files[0].first, notes);
   check_mesh(mesh);
-  if (mesh.tets.empty()) check_mesh(read_film(scratch().folder() / files[0].first, notes));
+  if (mesh.tets.empty())
+    check_mesh(read_body(scratch().folder() / files[0].first, {.use = MeshOptions::Use::film}, notes).mesh);
 }
 
 }  // namespace lissom::testing

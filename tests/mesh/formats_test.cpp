@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <random>
 
 #include "mesh/reading.hpp"
@@ -8,6 +10,7 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::ElementsAre;
+using ::testing::EndsWith;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Formats = MeshReading;
@@ -32,7 +35,11 @@ TEST_F(Formats, BinaryInEitherByteOrder) {
       read(name, bytes);
       EXPECT_EQ(summary.vertices, 4) << name;
       EXPECT_DOUBLE_EQ(summary.volume, 1.0 / 6) << name;
-      EXPECT_THAT(notes, IsEmpty());
+      if (name == "a.meshb") {
+        EXPECT_THAT(notes, ElementsAre(EndsWith("passed over Corners")));
+      } else {
+        EXPECT_THAT(notes, IsEmpty());
+      }
     }
   }
 }
@@ -103,7 +110,7 @@ TEST_F(Formats, VtkPolygonsStripsAndVoxels) {
   read("a.vtk", vtk_polygons);
   EXPECT_DOUBLE_EQ(figures("3").area, 1);
   EXPECT_DOUBLE_EQ(figures("4").area, 1);
-  EXPECT_THAT(notes, ElementsAre(HasSubstr("1 quad")));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("1 quad"), HasSubstr("the field data \"TIME\"")));
   read("a.vtk", vtk_voxel);
   EXPECT_DOUBLE_EQ(summary.volume, 1);
   EXPECT_DOUBLE_EQ(summary.area, 6);
@@ -156,6 +163,73 @@ TEST_F(Formats, PlyStripsAndPropertiesInAnyOrder) {
   EXPECT_DOUBLE_EQ(summary.area, 2);
   EXPECT_EQ(summary.bounds.max, (Vec3{2, 1, 0}));
   EXPECT_THAT(notes, IsEmpty());
+}
+
+TEST_F(Formats, ObjNamesMayHoldAHash) {
+  read("a.obj",
+       "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0#last\no Tip#1 # a comment\nf 1 2 3# first\no Tip #2\ng a#b c "
+       "#d\nf 2 4 3\n");
+  EXPECT_EQ(mesh.groups.size(), 4);
+  for (const char* name : {"Tip#1", "Tip #2", "a#b", "c"}) EXPECT_EQ(figures(name).triangles, 1) << name;
+}
+
+TEST_F(Formats, VtkRegionsComeFromCellDataAlone) {
+  const std::string eight = "1 1 1 1 2 2 2 2\n",
+                    points = "POINT_DATA 8\nSCALARS region int\nLOOKUP_TABLE default\n";
+  read("a.vtk", vtk_voxel + "CELL_DATA 1\nVECTORS flow float\n1 2 3\n" + points + eight);
+  EXPECT_THAT(mesh.groups, IsEmpty());
+  EXPECT_THAT(notes.back(), AllOf(HasSubstr("cell data \"flow\""), HasSubstr("point data \"region\"")));
+
+  const std::string named =
+      "FIELD f 3\nv 3 1 float\n1 2 3\nMETADATA\nCOMPONENT_NAMES\n\n\nz\n\nlabel 1 1 string\n\n";
+  for (const std::string& cells :
+       {std::string("COLOR_SCALARS Material 1\n0.027451\n"), named + "region 1 1 int\n7\n",
+        std::string("GLOBAL_IDS region vtkIdType\n7\n")}) {
+    read("a.vtk", fmt::format("{}{}{}CELL_DATA 1\n{}", vtk_voxel, points, eight, cells));
+    EXPECT_EQ(figures("7").tets, 6) << cells;
+  }
+  read("a.vtk", vtk_voxel + points + "1 1");
+  EXPECT_THAT(notes.back(), HasSubstr("cut short"));
+}
+
+TEST_F(Formats, NameWhatIsPassedOverInOneNote) {
+  const std::array<std::string, 3> files[]{
+      {"a.msh", gmsh4 + "$Periodic\n0\n$EndPeriodic\n$NodeData\n1\n\"heat\"\n$EndNodeData\n",
+       "$Periodic, $NodeData \"heat\""},
+      {"a.mesh", replaced(medit, "End", "Ridges 1 1\nEnd"), "Corners, Ridges"},
+      {"a.obj", obj + "usemtl Foil #2\nl 1 2 3\ncstype bezier\ncurv 0 1 1 2\ns off\n",
+       "the material \"Foil #2\", free-form curves, 2 lines (a mark at most, with no stiffness or mass)"},
+      {"a.ply",
+       replaced(replaced(ply_strips, "uchar red", "uchar layer"), "end_header",
+                "element edge 1\nproperty int vertex1\nproperty int vertex2\nend_header") +
+           "0 1\n",
+       "the vertex property \"layer\", the element \"edge\""},
+      {"a.vtu", replaced(vtu_pieces, "<Points>", "<PointData><DataArray Name=\"u\"/></PointData><Points>"),
+       "the point data \"u\""}};
+  for (const auto& [name, text, things] : files) {
+    read(name, text);
+    EXPECT_THAT(notes.back(), EndsWith(": passed over " + things));
+  }
+}
+
+TEST_F(Formats, Gmsh2WithoutItsGroupsNamesSaveAll) {
+  const std::string nodes = gmsh2.substr(0, gmsh2.find("$Elements"));
+  read("a.msh", nodes + "$Elements\n1\n1 4 2 0 1 50 30 9000 10\n$EndElements\n");
+  EXPECT_THAT(mesh.groups, IsEmpty());
+  EXPECT_THAT(notes.back(), AllOf(HasSubstr("2 physical groups"), HasSubstr("Mesh.SaveAll")));
+}
+
+TEST_F(Refusals, NameAnotherFormatUnderTheSameExtension) {
+  EXPECT_THAT(refusal("a.msh", "(0 \"a grid\")\n(2 3)\n"),
+              AllOf(HasSubstr("ANSYS"), HasSubstr("file_format")));
+  EXPECT_THAT(refusal("a.mesh", "MFEM mesh v1.0\n"), HasSubstr("MFEM's format"));
+  EXPECT_THAT(refusal("a.inp", "4 1 0 0 0\n"), HasSubstr("AVS"));
+}
+
+TEST_F(Refusals, OfHigherOrderUnderMeditsPlainKeywords) {
+  EXPECT_THAT(refusal("a.mesh", replaced(medit, "1 2 3 4\nEnd", "1 2 3 4 5 1 4\nEnd")),
+              AllOf(HasSubstr("Triangles have 6 nodes"), HasSubstr("second")));
+  EXPECT_EQ(refusal("a.mesh", replaced(medit, "1 2 3 4 0\n", "1 2 3 4 0 ")), "accepted");
 }
 
 TEST_F(Refusals, GiveThePlaceAndTheValue) {

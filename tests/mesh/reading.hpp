@@ -11,10 +11,12 @@ namespace lissom::testing {
 /// Writes files into a folder of its own and reads them as meshes.
 class MeshReading : public ::testing::Test {
  protected:
-  void read(const std::string& name, std::string_view bytes) {
+  void read(const std::string& name, std::string_view bytes, const MeshOptions& options = {}) {
     notes.clear();
     std::filesystem::remove(scratch.folder() / name);  // overwriting can wait for the disk
-    mesh = read_mesh(scratch.write(name, bytes), notes);
+    BodyMesh body = read_body(scratch.write(name, bytes), options, notes);
+    mesh = std::move(body.mesh);
+    details = std::move(body.details);
     summary = summarize(mesh);
   }
 
@@ -33,6 +35,7 @@ class MeshReading : public ::testing::Test {
 
   Scratch scratch;
   Mesh mesh;
+  MeshDetails details;
   MeshSummary summary;
   Notes notes;
 

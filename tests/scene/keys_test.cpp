@@ -43,6 +43,7 @@ simulation: {steps: 10}
 )";
 
 const Texts changes = {"bodies.a.mesh.path=two.msh",
+                       "bodies.a.mesh.constraints=none",
                        "bodies.a.mesh.box.size.0=1.1",
                        "bodies.a.mesh.box.cells.0=3",
                        "bodies.a.scale=1.1",
@@ -249,6 +250,19 @@ const Texts in_place_changes = {"bodies.t.mesh.vertices=[[0,0,0],[1,0,0],[0,1,0]
                                 "contact.colliders.0.vertices=[[5,0,0],[6,0,0],[5,1,1],[6,1,0]]",
                                 "contact.colliders.0.elements=[[0,1,3],[0,3,2]]"};
 
+const std::string welded = R"(bodies:
+  - name: w
+    kind: film
+    mesh:
+      vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
+      elements: [[0, 1, 2], [3, 4, 5]]
+    material: {young: 1e9, poisson: 0.3, density: 1000, thickness: 1e-4}
+selectors: {corner: {indices: [3], numbering: given}}
+loads: [{selector: corner, mass: 1}]
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
 const std::string carried = R"(bodies:
   - name: c
     mesh: {box: {size: [1, 1, 1], cells: [3, 3, 3]}}
@@ -366,6 +380,11 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
           after.notes, [&](const std::string& note) { return note.starts_with(path + " has no effect"); });
       EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
     }
+  }
+  const Scene joined = load(welded);
+  for (const std::string change : {"bodies.w.mesh.weld=none", "selectors.corner.numbering=welded"}) {
+    tried.insert(key_at(change.substr(0, change.find('='))));
+    EXPECT_NE(content_of(load(welded, {change})), content_of(joined)) << change;
   }
   // These have one accepted value, are the keys of bodies.body by another path, or need a scene of their own.
   for (const char* path : {"$schema", "version", "bodies.0.kind", "contact.initial_overlap",

@@ -27,11 +27,11 @@ DisjointSets fans_of(std::span<const Triangle> triangles, std::span<const SidePa
 }
 
 void update_group(std::span<const Triangle> before, const Mesh& mesh, MeshGroup& group) {
-  std::map<Triangle, Triangle> changed;
+  std::map<Triangle, std::size_t> changed;
   std::set<Index> copies;
   for (std::size_t face = 0; face < before.size(); ++face) {
     if (before[face] == mesh.triangles[face]) continue;
-    changed[sorted(before[face])] = mesh.triangles[face];
+    changed[sorted(before[face])] = face;
     for (int i = 0; i < 3; ++i) {
       if (before[face][i] != mesh.triangles[face][i] &&
           std::ranges::binary_search(group.vertices, before[face][i]))
@@ -40,7 +40,12 @@ void update_group(std::span<const Triangle> before, const Mesh& mesh, MeshGroup&
   }
   group.vertices.insert(group.vertices.end(), copies.begin(), copies.end());
   for (Triangle& triangle : group.triangles) {
-    if (const auto found = changed.find(sorted(triangle)); found != changed.end()) triangle = found->second;
+    const auto found = changed.find(sorted(triangle));
+    if (found == changed.end()) continue;
+    // Corner by corner, since a group's own winding may name a side.
+    const Triangle& old = before[found->second];
+    for (Index& corner : triangle)
+      corner = mesh.triangles[found->second][std::ranges::find(old, corner) - old.begin()];
   }
 }
 

@@ -1,39 +1,15 @@
-// Abaqus input files: parts, their instances, sets and surfaces. Materials, steps and loads are not read.
+// Abaqus input files: parts, their instances, sets and surfaces. Materials, steps and loads are only named.
 #include <set>
 
-#include "lissom/io/mesh/abaqus_mesh.hpp"
+#include "lissom/io/mesh/abaqus_scope.hpp"
 #include "lissom/io/mesh/formats.hpp"
 #include "lissom/io/mesh/limits.hpp"
 
 namespace lissom::mesh_io {
+namespace abaqus {
 namespace {
 
-using Cards = std::vector<const Card*>;
-
-enum Kind : std::uint8_t { node, element };
 constexpr const char* kind_names[]{"node", "element"};
-
-// What one name stands for: a node set, an element set and a surface may share it.
-struct NamedSet {
-  std::string name;                           // as first written
-  std::array<std::vector<Index>, 2> members;  // by Kind: the draft's vertices and cells
-  std::vector<Index> faces;
-  bool internal = false, in_surface = false, outer_faces_only = false;
-};
-
-// An instance, or the model outside all instances. Each has its own numbers and names.
-struct Scope {
-  std::string name;
-  Cards cards;
-  Frame frame;
-  std::array<Numbering, 2> numbers;  // by Kind
-  std::array<Index, 2> first{};      // in the draft
-  std::map<std::string, NamedSet> sets;
-
-  NamedSet& set(const std::string& set_name) {
-    return sets.try_emplace(lower_case(set_name), NamedSet{set_name}).first->second;
-  }
-};
 
 template <class Read>
 void for_each_card(const Cards& cards, const Read& read) {
@@ -52,6 +28,8 @@ class AbaqusReader {
   explicit AbaqusReader(Draft& draft) : draft_(draft) {}
 
   void read(const std::vector<Card>& deck) {
+    if (deck.empty())
+      reject("it has no keyword such as *NODE, so it is not Abaqus's; AVS's .inp files are not read");
     for (const Card& card : deck) card.place.locate_defects([&] { file_card(card); });
     place_unused_parts();
     for (Scope& scope : scopes_) read_nodes(scope);
@@ -59,6 +37,7 @@ class AbaqusReader {
     // The model's own sets come last, as they refer to those of the instances.
     for (Scope& scope : std::span(scopes_).subspan(1)) read_sets(scope);
     read_sets(scopes_[0]);
+    read_constraints(scopes_, std::bind_front(&AbaqusReader::resolve, this), draft_);
     make_groups();
   }
 
@@ -103,6 +82,7 @@ class AbaqusReader {
 
   void read_nodes(Scope& scope) {
     scope.first[node] = Index(draft_.vertices.size());
+    draft_.instances.push_back(scope.first[node]);
     Frame system;
     for_each_card(scope.cards, [&](const Card& card) {
       if (card.keyword == "system") system = system_frame(card);
@@ -121,6 +101,7 @@ class AbaqusReader {
       if (card.keyword != "element") return;
       const std::size_t begin = draft_.shapes.size();
       read_element_card(card, scope.numbers[node], scope.first[node], scope.numbers[element], draft_);
+      scope.blocks.push_back({&card, Index(begin), Index(draft_.shapes.size())});
       if (card.has("elset"))
         extend(scope.set(card.value("elset")).members[element], begin, draft_.shapes.size());
     });
@@ -211,8 +192,8 @@ class AbaqusReader {
   void read_surface(const Card& card, Scope& scope) {
     const std::string type = card.has("type") ? lower_case(card.value("type")) : "element";
     if ((type != "element" && type != "node") || card.has("combine") || card.has("crop")) {
-      draft_.notes.push_back(fmt::format("left out the surface {}, which is not a list of faces or nodes",
-                                         shown(card.value("name"))));
+      draft_.pass_over(
+          fmt::format("the surface {} (not a list of faces or nodes)", shown(card.value("name"))));
       return;
     }
     NamedSet& surface = scope.set(card.value("name"));
@@ -224,9 +205,13 @@ class AbaqusReader {
         surface.members[node].insert(surface.members[node].end(), members.begin(), members.end());
         return;
       }
-      if (fields.size() == 1) surface.outer_faces_only = true;
-      for (const Index cell : members)
-        add_faces(cell, fields.size() > 1 ? fields[1] : "", surface.faces, draft_);
+      if (fields.size() == 1) surface.surface.outer_faces_only = true;
+      const std::string_view side = fields.size() > 1 ? fields[1] : "";
+      for (const Index cell : members) {
+        if (add_faces(cell, side, surface.surface, draft_)) continue;
+        draft_.pass_over(fmt::format("the side {} of the surface {}", shown(side), shown(surface.name)));
+        break;
+      }
     });
   }
 
@@ -241,8 +226,9 @@ class AbaqusReader {
         if (set.internal && set.in_surface) continue;
         DraftGroup& group =
             draft_.group(uses[key] > 1 && !scope.name.empty() ? scope.name + '.' + set.name : set.name);
-        group = {std::move(set.members[element]), std::move(set.members[node]), set.outer_faces_only};
-        group.cells.insert(group.cells.end(), set.faces.begin(), set.faces.end());
+        group = std::move(set.surface);
+        group.vertices = std::move(set.members[node]);
+        group.cells.insert(group.cells.begin(), set.members[element].begin(), set.members[element].end());
       }
     }
     if (undefined_members_ == 0) return;
@@ -261,7 +247,8 @@ class AbaqusReader {
 };
 
 }  // namespace
+}  // namespace abaqus
 
-void read_abaqus(Scanner& file, Draft& draft) { AbaqusReader(draft).read(read_deck(file)); }
+void read_abaqus(Scanner& file, Draft& draft) { abaqus::AbaqusReader(draft).read(read_deck(file)); }
 
 }  // namespace lissom::mesh_io

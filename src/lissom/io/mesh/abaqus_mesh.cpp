@@ -91,6 +91,27 @@ std::span<const Face> sides_of(Shape shape) {
   return hex_sides;
 }
 
+// A shell's edges are E1 and so on, and those of a plane element S1. Each runs from that corner to the next.
+bool add_shell_part(Index cell, const std::string& name, DraftGroup& surface, Draft& draft) {
+  const auto corners = draft.corners(cell);
+  const bool is_face = corners.size() > 2;
+  if (name.empty() || name == "spos" || name == "sneg") {
+    surface.cells.push_back(cell);
+    if (is_face && !name.empty()) (name == "spos" ? surface.fronts : surface.backs).push_back(cell);
+    return true;
+  }
+  const std::string_view stem = std::string_view(name).substr(0, name.size() - 1);
+  if (!is_digit(name.back()) || (is_face ? stem != "e" && stem != "s" : stem != "end")) return false;
+  const std::size_t first = name.back() - '1';
+  if (first >= corners.size())
+    reject("the side is {}, but element {} has only {}", shown(name), draft.cell_numbers[cell],
+           corners.size());
+  const std::array ends{corners[first], corners[(first + 1) % corners.size()]};
+  surface.cells.push_back(draft.add_cell(draft.cell_numbers[cell], is_face ? Shape::line : Shape::point,
+                                         std::span(ends).first(is_face ? 2 : 1)));
+  return true;
+}
+
 }  // namespace
 
 Frame instance_frame(const Card& card) {
@@ -173,8 +194,8 @@ void read_element_card(const Card& card, const Numbering& nodes, Index first_ver
     reject("element {} lacks some of its nodes; the file may have been cut short", numbers[0]);
 }
 
-void add_faces(Index cell, std::string_view name, std::vector<Index>& faces, Draft& draft) {
-  if (dimension_of(draft.shapes[cell]) < 3) return faces.push_back(cell);
+bool add_faces(Index cell, std::string_view name, DraftGroup& surface, Draft& draft) {
+  if (dimension_of(draft.shapes[cell]) < 3) return add_shell_part(cell, lower_case(name), surface, draft);
   std::span<const Face> sides = sides_of(draft.shapes[cell]);
   if (!name.empty()) {
     const std::size_t side =
@@ -189,8 +210,9 @@ void add_faces(Index cell, std::string_view name, std::vector<Index>& faces, Dra
     for (const int corner : side) {
       if (corner >= 0) corners.push_back(draft.corners(cell)[corner]);
     }
-    faces.push_back(draft.add_cell(draft.cell_numbers[cell], Shape::polygon, corners));
+    surface.cells.push_back(draft.add_cell(draft.cell_numbers[cell], Shape::polygon, corners));
   }
+  return true;
 }
 
 }  // namespace lissom::mesh_io

@@ -24,7 +24,8 @@ void read_node_card(const Card& card, const Frame& system, const Frame& instance
 void read_element_card(const Card& card, const Numbering& nodes, Index first_vertex, Numbering& elements,
                        Draft& draft);
 
-/// Adds a face of a cell, named as in *SURFACE, as a cell of its own. No name stands for every face.
-void add_faces(Index cell, std::string_view name, std::vector<Index>& faces, Draft& draft);
+/// Adds to a surface the face, side, edge or end of a cell that has this name in *SURFACE. No name stands for
+/// every face. Returns false for a name that is not read.
+bool add_faces(Index cell, std::string_view name, DraftGroup& surface, Draft& draft);
 
 }  // namespace lissom::mesh_io

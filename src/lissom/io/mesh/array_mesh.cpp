@@ -5,12 +5,13 @@
 
 namespace lissom {
 
-Mesh mesh_from_arrays(const Field& vertices, std::span<const Index> corners, std::size_t width, bool is_film,
-                      Notes& notes) {
+BodyMesh mesh_from_arrays(const Field& vertices, std::span<const Index> corners, std::size_t width,
+                          const MeshOptions& options, Notes& notes) {
   using namespace mesh_io;
   try {
     Draft draft;
-    draft.is_film = is_film;
+    draft.options = options;
+    draft.keeps_numbers = true;
     for (const Vec3& point : vertices) draft.add_vertex(std::ssize(draft.vertices), point);
     for (std::size_t first = 0; first < corners.size(); first += width) {
       draft.add_cell(std::ssize(draft.shapes), width == 4 ? Shape::tet : Shape::triangle,
@@ -19,13 +20,14 @@ Mesh mesh_from_arrays(const Field& vertices, std::span<const Index> corners, std
     Mending mending = mend(draft);
     if (!mending.flat_tets.empty())
       reject("{}; mesh the shape again, or optimise the mesh", mending.flat_tets);
-    if (mending.mesh.vertices.size() != vertices.size()) {
+    const std::size_t used = std::max(mending.mesh.vertices.size(), mending.details.welded_numbers.size());
+    if (used != vertices.size()) {
       reject(
           "only {} of its {} vertices are corners of elements; remove the others, and renumber the elements",
-          mending.mesh.vertices.size(), vertices.size());
+          used, vertices.size());
     }
     notes.insert(notes.end(), draft.notes.begin(), draft.notes.end());
-    return std::move(mending.mesh);
+    return {std::move(mending.mesh), std::move(mending.details)};
   } catch (const Defect& defect) {
     throw InputError(defect.what());
   }

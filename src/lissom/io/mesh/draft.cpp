@@ -5,6 +5,23 @@
 
 namespace lissom::mesh_io {
 
+void Draft::pass_over(std::string_view what) {
+  constexpr std::size_t most = 100;
+  if (passed_over.size() > most || std::ranges::count(passed_over, what) > 0) return;
+  passed_over.emplace_back(passed_over.size() < most ? what : "and more");
+}
+
+void Draft::pass_over_lower_cells() {
+  constexpr const char* kinds[]{"point", "line", "face"};
+  std::array<std::int64_t, 4> counts{};
+  for (const Shape shape : shapes) ++counts[dimension_of(shape)];
+  for (int lower = dimension() - 1; lower >= 0; --lower) {
+    if (counts[lower] > 0)
+      pass_over(fmt::format("{} (a mark at most, with no stiffness or mass)",
+                            counted(counts[lower], kinds[lower])));
+  }
+}
+
 void Draft::reserve_cells(std::int64_t count) {
   if (count <= std::ssize(shapes)) return;  // plain doubling serves many small blocks better
   shapes.reserve(shapes.size() + count);

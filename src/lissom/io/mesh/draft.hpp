@@ -1,18 +1,38 @@
 // A mesh as its file gives it. Every format is read into one, and one piece of code mends it.
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "lissom/base/error.hpp"
+#include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/mesh/cells.hpp"
 #include "lissom/io/mesh/numbering.hpp"
+#include "lissom/io/mesh/scanner.hpp"
 
 namespace lissom::mesh_io {
 
 struct DraftGroup {
   std::vector<Index> cells;
-  std::vector<Index> vertices;    ///< if empty, the group's vertices are those of its cells
-  bool outer_faces_only = false;  ///< faces inside the solid are not meant
+  std::vector<Index> vertices;       ///< if empty, the group's vertices are those of its cells
+  bool outer_faces_only = false;     ///< faces inside the solid are not meant
+  std::vector<Index> fronts, backs;  ///< those of its cells of which it names that side
+};
+
+/// Two surfaces, or sets of nodes, that are to move as one.
+struct Tie {
+  Scanner place;
+  std::string name;
+  DraftGroup secondary, main;
+  double tolerance = 0;  ///< a secondary node this near to the main surface is meant
+};
+
+/// Something else that holds, stiffens or weighs on the mesh.
+struct Constraint {
+  Scanner place;
+  std::string name;
+  const char* remedy;
+  std::vector<Index> vertices;  ///< on which it acts; empty if they are not known
 };
 
 /// A group that the file knows by a number: its dimension, and then that number.
@@ -29,9 +49,25 @@ class Draft {
   std::map<GroupNumber, std::string> group_names;  ///< for numbered groups that also have a name
   std::vector<bool> is_midside;                    ///< by vertex; may be shorter than `vertices`
   Index higher_order_cells = 0;
-  bool is_soup = false;  ///< the format gives each triangle its own vertices
-  bool is_film = false;  ///< its faces are to be elements
+  bool is_soup = false;          ///< the format gives each triangle its own vertices
+  bool keeps_numbers = false;    ///< its user counts all of its vertices, also those that a weld removes
+  std::vector<Index> instances;  ///< the first vertex of each, where the file places several parts
+  std::vector<Tie> ties;
+  std::vector<Constraint> constraints;
+  std::vector<std::string> passed_over;
+  std::string lost_groups;  ///< why named groups have no members, if that is known
+  MeshOptions options;
   Notes notes;
+
+  /// Whether its faces are to be elements.
+  bool is_film() const { return options.use == MeshOptions::Use::film; }
+  /// The highest of its cells'.
+  int dimension() const { return shapes.empty() ? 0 : dimension_of(std::ranges::max(shapes)); }
+
+  /// Names something that the file holds and that is not read. One note lists them all.
+  void pass_over(std::string_view what);
+  /// Does so for the cells of a lower dimension than the mesh, which only mark parts of it.
+  void pass_over_lower_cells();
 
   void reserve_cells(std::int64_t count);
   void add_vertex(std::int64_t number, const Vec3& point);
@@ -54,6 +90,11 @@ class Draft {
 
   std::span<const Index> corners(Index cell) const {
     return {corners_.data() + starts_[cell], starts_[cell + 1] - starts_[cell]};
+  }
+
+  /// Each corner becomes its target.
+  void move_corners(std::span<const Index> target) {
+    for (Index& corner : corners_) corner = target[corner];
   }
 
   /// These find a group, or make it.

@@ -68,7 +68,13 @@ class GmshReader {
   GmshReader(Scanner& file, Draft& draft) : file_(file), draft_(draft) {}
 
   void read() {
-    if (!file_.more() || !file_.rest().starts_with('$')) {
+    if (file_.more() && file_.rest().starts_with('(')) {
+      reject(
+          "this is ANSYS Fluent's format, not Gmsh's. meshio writes it for the extension .msh unless it is "
+          "given "
+          "file_format=\"gmsh\"; write it again so, or as .vtu");
+    }
+    if (!file_.rest().starts_with('$')) {
       reject("a Gmsh mesh starts with $MeshFormat, but this starts with {}; export it from Gmsh",
              shown(file_.line()));
     }
@@ -78,10 +84,11 @@ class GmshReader {
       if (!section.starts_with('$')) continue;  // Gmsh itself passes over text between sections
       if (read_section(section)) {
         file_.expect("$End" + section.substr(1));
-      } else if (!file_.skip_past("$End" + section.substr(1))) {
-        reject("the section {} has no end; the file may have been cut short", shown(section));
+      } else {
+        skip_section(section);
       }
     }
+    check_groups();
   }
 
  private:
@@ -104,6 +111,28 @@ class GmshReader {
       return false;
     }
     return true;
+  }
+
+  void skip_section(const std::string& section) {
+    constexpr std::string_view idle[]{"$Comments", "$Entities", "$GhostElements", "$InterpolationScheme",
+                                      "$Parametrizations"};
+    Scanner header = file_;
+    if (!file_.skip_past("$End" + section.substr(1)))
+      reject("the section {} has no end; the file may have been cut short", shown(section));
+    if (std::ranges::count(idle, section) > 0) return;
+    // The first string of a section of data is its name.
+    const bool has_name = section.ends_with("Data") && trimmed(header.line()) != "0";
+    draft_.pass_over(as_utf8(section.substr(0, 40)) + (has_name ? ' ' + shown(unquoted(header.line())) : ""));
+  }
+
+  void check_groups() {
+    if (version_ != Version::v2 || draft_.group_names.empty() || !draft_.numbered_groups.empty()) return;
+    draft_.lost_groups = fmt::format(
+        "the file names {} but puts no element in any, as Gmsh does when it saves version 2 with "
+        "Mesh.SaveAll "
+        "(-save_all); save it without that, or as version 4.1",
+        counted(std::ssize(draft_.group_names), "physical group"));
+    draft_.group_names.clear();
   }
 
   void read_format() {

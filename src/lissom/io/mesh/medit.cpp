@@ -54,6 +54,16 @@ void check_unknown(std::int64_t code) {
   if (code >= 127 && code <= 154) reject_elements(fmt::format("keyword {} (a node ordering)", code));
 }
 
+std::string keyword_name(std::int64_t code) {
+  constexpr std::pair<int, const char*> names[]{
+      {13, "Corners"},           {14, "Ridges"},   {15, "RequiredVertices"}, {16, "RequiredEdges"},
+      {17, "RequiredTriangles"}, {59, "Tangents"}, {60, "Normals"},          {62, "SolAtVertices"}};
+  for (const auto& [number, name] : names) {
+    if (number == code) return name;
+  }
+  return fmt::format("keyword {}", code);
+}
+
 class MeditReader {
  public:
   MeditReader(Scanner& file, Draft& draft) : file_(file), draft_(draft) {}
@@ -75,6 +85,7 @@ class MeditReader {
  private:
   bool read_text() {
     file_.allow_comments();
+    if (file_.accept("mfem")) reject("this is MFEM's format, not MEDIT's; save it as .vtk or .vtu");
     file_.expect("MeshVersionFormatted");
     file_.integer();
     while (file_.more()) {
@@ -90,12 +101,31 @@ class MeditReader {
         read_vertices();
       } else if (elements == std::end(element_keywords)) {
         check_unknown(keyword);
+        draft_.pass_over(as_utf8(keyword.substr(0, 40)));
         skip_to_keyword();
-      } else if (!read_elements_if_ready(elements->type)) {
-        skip_to_keyword();
+      } else {
+        check_order(keyword, elements->type);
+        if (!read_elements_if_ready(elements->type)) skip_to_keyword();
       }
     }
     return false;
+  }
+
+  // Gmsh writes the cells for which MEDIT has no keyword under that of the first order, with all their nodes.
+  void check_order(std::string_view keyword, const ElementType& type) const {
+    Scanner ahead = file_;
+    const std::int64_t count = ahead.integer();
+    std::int64_t width = 0;
+    for (ahead.more(); ahead.more_on_line() && is_digit(ahead.rest()[0]); ++width) ahead.word();
+    if (width <= type.nodes + 1) return;
+    std::int64_t numbers = width;
+    for (; ahead.more() && is_digit(ahead.rest()[0]); ++numbers) ahead.word();
+    if (numbers % width != 0 || numbers / width != count) return;
+    reject(
+        "the {} have {} nodes each, not {}: this is a mesh of second or higher order, for which the keyword "
+        "is "
+        "wrong in MEDIT's format; save it as .msh, or mesh with Mesh.ElementOrder = 1",
+        keyword, width - 1, type.nodes);
   }
 
   void skip_to_keyword() {
@@ -133,6 +163,7 @@ class MeditReader {
       read_vertices();
     } else if (elements == std::end(element_keywords)) {
       check_unknown(code);
+      draft_.pass_over(keyword_name(code));
     } else {
       read_elements_if_ready(elements->type);
     }

@@ -1,5 +1,7 @@
 #include "lissom/io/mesh/mend.hpp"
 
+#include <fmt/ranges.h>
+
 #include "lissom/io/mesh/text.hpp"
 
 namespace lissom::mesh_io {
@@ -63,13 +65,31 @@ void remove_unused_vertices(Draft& draft, Mending& mending, int dimension) {
   if (kept == std::ssize(new_index)) return;
   note_loose_cells(draft, mending, dimension, new_index);
   note_stray_vertices(draft, mending, new_index);
+  for (std::size_t vertex = 0; vertex < mending.is_numbered.size(); ++vertex) {
+    const Index welded = new_index[mending.welded_to[vertex]];
+    if (mending.is_numbered[vertex] && welded >= 0) mending.details.welded_numbers.push_back(welded);
+  }
   mesh.vertices.resize(kept);
   mesh.vertices.shrink_to_fit();
   for_each_corner(mesh, [&](Index& vertex) { vertex = new_index[vertex]; });
   for (MeshGroup& group : mesh.groups) renumber(group, new_index);
 }
 
+void note_passed_over(Draft& draft, const Mending& mending) {
+  if (draft.passed_over.empty()) return;
+  std::string note = fmt::format("passed over {}", fmt::join(draft.passed_over, ", "));
+  if (!mending.unmet_constraints.empty())
+    note += fmt::format("; a solid or a film would be wrong without {}, and is refused",
+                        mending.unmet_constraints);
+  draft.notes.push_back(note);
+}
+
 }  // namespace
+
+void Mending::add_welds(std::span<const Index> target) {
+  if (welded_to.empty()) welded_to.assign(target.begin(), target.end());
+  for (Index& vertex : welded_to) vertex = target[vertex];
+}
 
 std::string Mending::name_pieces(const Draft& draft, std::span<const Index> pieces) const {
   std::vector<std::int64_t> numbers;
@@ -83,7 +103,7 @@ std::string Mending::name_pieces(const Draft& draft, std::span<const Index> piec
 }
 
 Mending mend(Draft& draft) {
-  const int dimension = draft.shapes.empty() ? 0 : dimension_of(std::ranges::max(draft.shapes));
+  const int dimension = draft.dimension();
   if (dimension < 2) {
     reject("it has {} but no volume elements and no faces; mesh the shape before exporting it",
            counted(std::ssize(draft.vertices), "vertex", "vertices"));
@@ -92,9 +112,11 @@ Mending mend(Draft& draft) {
     draft.notes.push_back(fmt::format("reduced {} of second or higher order to corners alone",
                                       counted(draft.higher_order_cells, "element")));
   }
-  Mending mending = dimension == 3 ? mend_solid(draft) : mend_surface(draft);
+  Mending mending;
+  keep_constraints(draft, mending);
+  dimension == 3 ? mend_solid(draft, mending) : mend_surface(draft, mending);
   collect_groups(draft, mending);
-  if (draft.is_film && dimension == 2) mend_film(draft, mending);
+  if (draft.is_film() && dimension == 2) mend_film(draft, mending);
   remove_unused_vertices(draft, mending, dimension);
   std::erase_if(mending.mesh.groups, [&](const MeshGroup& group) {
     if (group.vertices.empty())
@@ -102,6 +124,9 @@ Mending mend(Draft& draft) {
           fmt::format("left out the group {}, which has no corner of the mesh", shown(group.name)));
     return group.vertices.empty();
   });
+  if (!draft.lost_groups.empty()) draft.notes.push_back(draft.lost_groups);
+  mending.details.lost_groups = draft.lost_groups;
+  note_passed_over(draft, mending);
   return mending;
 }
 

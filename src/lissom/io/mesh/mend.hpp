@@ -17,8 +17,16 @@ struct Mending {
   std::vector<Index> element_of_piece;
   /// For each vertex, the one that it was welded to, or itself. Empty if none was.
   std::vector<Index> welded_to;
+  /// If a weld or a tie has changed the numbering, the vertices that it counted before. Else empty.
+  std::vector<bool> is_numbered;
+  MeshDetails details;
+  /// Names the constraints without which a soft body would be wrong, where none is being made.
+  std::string unmet_constraints;
   /// Names the tets without volume. Empty if there are none.
   std::string flat_tets;
+
+  /// Records that each vertex is now its target.
+  void add_welds(std::span<const Index> target);
 
   /// "elements 4, 17": the file's own numbers for the cells from which ascending pieces were cut.
   std::string name_pieces(const Draft& draft, std::span<const Index> pieces) const;
@@ -32,8 +40,22 @@ struct Patches {
 
 Patches patches_of(std::span<const Triangle> triangles);
 
-Mending mend_solid(Draft& draft);
-Mending mend_surface(Draft& draft);
+inline bool is_collapsed(const Triangle& triangle) {
+  return triangle[0] == triangle[1] || triangle[1] == triangle[2] || triangle[2] == triangle[0];
+}
+
+/// Whether no edge is open, collapsed triangles aside.
+bool is_closed(std::span<const Triangle> triangles);
+
+/// Keeps the first of the faces that have the same corners, and returns how many went.
+std::ptrdiff_t remove_repeats(std::vector<Triangle>& faces, std::size_t vertex_count);
+
+/// It comes first, since it changes the draft's cells. Throws InputError for what a soft body cannot lack.
+void keep_constraints(Draft& draft, Mending& mending);
+void mend_solid(Draft& draft, Mending& mending);
+void mend_surface(Draft& draft, Mending& mending);
+/// A part of `mend_surface`. Any surface is welded where that closes it, and a film along every seam.
+void weld_seams(Draft& draft, Mending& mending);
 void collect_groups(Draft& draft, Mending& mending);
 /// It comes last, since it leaves `element_of_piece` behind.
 void mend_film(Draft& draft, Mending& mending);

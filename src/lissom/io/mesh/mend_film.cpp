@@ -1,7 +1,6 @@
 // A film's faces are its elements, so it needs more of them than a collider does: each has an area, none is
 // there twice, and each closed part has its own outside.
 #include <numeric>
-#include <set>
 
 #include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/summary.hpp"
@@ -40,6 +39,7 @@ void join(Mending& mending, Index from, Index to) {
       group.vertices.insert(std::ranges::lower_bound(group.vertices, to), to);
   }
   std::ranges::replace(mending.welded_to, from, to);
+  if (!mending.is_numbered.empty()) mending.is_numbered[from] = false;
 }
 
 /// The other faces on the edge from `first` to `last` are cut in two at `middle`, and the flat one goes.
@@ -109,14 +109,8 @@ void remove_flat_faces(Draft& draft, Mending& mending) {
 
 /// A mesh for display often has each face once for each side.
 void remove_repeated_faces(Draft& draft, Mesh& mesh) {
-  std::set<Triangle> seen;
-  Triangles kept;
-  for (const Triangle& face : mesh.triangles) {
-    if (seen.insert(sorted(face)).second) kept.push_back(face);
-  }
-  const std::ptrdiff_t count = std::ssize(mesh.triangles) - std::ssize(kept);
+  const std::ptrdiff_t count = remove_repeats(mesh.triangles, mesh.vertices.size());
   if (count == 0) return;
-  mesh.triangles = std::move(kept);
   draft.notes.push_back(fmt::format("removed {}, which would count twice", counted(count, "repeated face")));
 }
 
@@ -143,6 +137,19 @@ void wind_closed_parts(Draft& draft, Mesh& mesh) {
 }
 
 }  // namespace
+
+std::ptrdiff_t remove_repeats(std::vector<Triangle>& faces, std::size_t vertex_count) {
+  std::vector<bool> is_repeat(faces.size());
+  for_each_repeat(
+      Index(faces.size()), Index(vertex_count), [&](Index face) { return faces[face]; },
+      [&](Index face, Index) { is_repeat[face] = true; });
+  std::size_t kept = 0;
+  for (std::size_t face = 0; face < faces.size(); ++face) {
+    if (!is_repeat[face]) faces[kept++] = faces[face];
+  }
+  faces.resize(kept);
+  return std::ssize(is_repeat) - std::ssize(faces);
+}
 
 void mend_film(Draft& draft, Mending& mending) {
   remove_flat_faces(draft, mending);

@@ -61,10 +61,11 @@ class GroupBuilder {
     keep_distinct(group.tets);
     remove_repeated(group.triangles);
     if (source.outer_faces_only) keep_outer(group.triangles);
+    if (is_sided(source)) group.triangles = facing_triangles(source);
 
     if (!source.vertices.empty()) {
       add_vertices(source.vertices, group);
-    } else if (source.outer_faces_only) {
+    } else if (source.outer_faces_only && !mesh_.tets.empty()) {
       for (const Triangle& triangle : group.triangles) add_vertices(triangle, group);
     } else {
       for (const Index cell : source.cells) add_vertices(draft_.corners(cell), group);
@@ -74,7 +75,35 @@ class GroupBuilder {
     return group;
   }
 
+  // A solid's faces have only one side.
+  bool is_sided(const DraftGroup& source) const {
+    return mesh_.tets.empty() && !(source.fronts.empty() && source.backs.empty());
+  }
+
  private:
+  // The sides are those of the file's winding, which the mends may since have turned.
+  std::vector<Triangle> facing_triangles(DraftGroup& source) const {
+    keep_distinct(source.fronts);
+    keep_distinct(source.backs);
+    std::vector<Triangle> fronts, backs;
+    for (const Index cell : source.cells) {
+      if (dimension_of(draft_.shapes[cell]) < 2) continue;
+      const bool is_back = std::ranges::binary_search(source.backs, cell);
+      if (is_back) split_polygon(draft_.corners(cell), mesh_.vertices, backs);
+      if (!is_back || std::ranges::binary_search(source.fronts, cell))
+        split_polygon(draft_.corners(cell), mesh_.vertices, fronts);
+    }
+    for (const auto& [a, b, c] : backs) fronts.push_back({a, c, b});
+    for (Triangle& triangle : fronts) {
+      for (Index& corner : triangle)
+        corner = mending_.welded_to.empty() ? corner : mending_.welded_to[corner];
+      std::ranges::rotate(triangle, std::ranges::min_element(triangle));
+    }
+    std::erase_if(fronts, is_collapsed);
+    keep_distinct(fronts);
+    return fronts;
+  }
+
   void add_cell(Index cell, MeshGroup& group) const {
     const bool solid = !mesh_.tets.empty();
     if (solid && dimension_of(draft_.shapes[cell]) == 2) split_face(draft_.corners(cell), group.triangles);
@@ -128,7 +157,10 @@ void collect_groups(Draft& draft, Mending& mending) {
   remove_default_numbers(draft, mending.mesh.tets.empty() ? 2 : 3, mending.mesh.vertices.size());
   name_numbered_groups(draft);
   GroupBuilder builder(draft, mending);
-  for (auto& [name, source] : draft.named_groups) mending.mesh.groups.push_back(builder.build(name, source));
+  for (auto& [name, source] : draft.named_groups) {
+    const MeshGroup& group = mending.mesh.groups.emplace_back(builder.build(name, source));
+    if (builder.is_sided(source)) mending.details.sided_groups.push_back(group.name);
+  }
 }
 
 }  // namespace lissom::mesh_io

@@ -95,14 +95,12 @@ void remove_duplicates(Draft& draft, Mending& mending) {
 
 }  // namespace
 
-Mending mend_solid(Draft& draft) {
-  Mending mending;
+void mend_solid(Draft& draft, Mending& mending) {
   mending.mesh.vertices = std::move(draft.vertices);
   cut_into_tets(draft, mending);
   note_split_cells(draft);
   wind_positive(draft, mending);
   remove_duplicates(draft, mending);
-  return mending;
 }
 
 }  // namespace lissom::mesh_io

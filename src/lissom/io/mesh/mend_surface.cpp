@@ -2,14 +2,9 @@
 #include "lissom/io/mesh/limits.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/io/mesh/text.hpp"
-#include "lissom/io/mesh/weld.hpp"
 
 namespace lissom::mesh_io {
 namespace {
-
-bool is_collapsed(const Triangle& triangle) {
-  return triangle[0] == triangle[1] || triangle[1] == triangle[2] || triangle[2] == triangle[0];
-}
 
 void cut_into_triangles(Draft& draft, Mending& mending) {
   std::vector<Triangle>& triangles = mending.mesh.triangles;
@@ -26,27 +21,6 @@ void cut_into_triangles(Draft& draft, Mending& mending) {
   draft.notes.push_back(fmt::format("split {}{}{} into triangles", quads > 0 ? counted(quads, "quad") : "",
                                     quads > 0 && polygons > 0 ? " and " : "",
                                     polygons > 0 ? counted(polygons, "polygon") : ""));
-}
-
-bool is_closed(std::vector<Triangle> triangles) {
-  std::erase_if(triangles, is_collapsed);
-  return count_edges(triangles).open == 0;
-}
-
-// Where a format can share vertices, a seam may be meant. It is welded only if that closes the surface.
-void weld_seams(Draft& draft, Mending& mending) {
-  Mesh& mesh = mending.mesh;
-  if (!draft.is_soup && is_closed(mesh.triangles)) return;
-  std::vector<Triangle> welded = mesh.triangles;
-  Weld result = weld(mesh.vertices, welded);
-  if (!draft.is_soup && !is_closed(welded)) return;
-  if (result.widest_gap > 0) {
-    draft.notes.push_back(fmt::format("welded vertices up to {:.2g} apart", result.widest_gap));
-  } else if (!draft.is_soup) {
-    draft.notes.emplace_back("welded equal vertices, which closes the surface");
-  }
-  mesh.triangles = std::move(welded);
-  mending.welded_to = std::move(result.target);
 }
 
 // A flat triangle with three distinct corners stays: without it the surface would have a slit.
@@ -73,7 +47,7 @@ void remove_collapsed(Draft& draft, Mending& mending) {
                                       mending.name_pieces(draft, pieces)));
   };
   note(collapsed, "removed", "a repeated corner");
-  if (!draft.is_film) note(flat, "kept", "corners on a line");
+  if (!draft.is_film()) note(flat, "kept", "corners on a line");
 }
 
 // The sum that a program which trusts the winding reports as the volume.
@@ -129,14 +103,12 @@ Patches patches_of(std::span<const Triangle> triangles) {
   return {std::move(patches), std::move(against)};
 }
 
-Mending mend_surface(Draft& draft) {
-  Mending mending;
+void mend_surface(Draft& draft, Mending& mending) {
   mending.mesh.vertices = std::move(draft.vertices);
   cut_into_triangles(draft, mending);
   weld_seams(draft, mending);
   remove_collapsed(draft, mending);
-  if (!draft.is_film) wind_outward(draft, mending.mesh);
-  return mending;
+  if (!draft.is_film()) wind_outward(draft, mending.mesh);
 }
 
 }  // namespace lissom::mesh_io

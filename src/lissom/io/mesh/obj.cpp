@@ -1,4 +1,4 @@
-// Wavefront OBJ. Texture coordinates, normals and materials are not read.
+// Wavefront OBJ. Texture coordinates and normals are not read, and materials are only named.
 #include "lissom/io/mesh/formats.hpp"
 
 namespace lissom::mesh_io {
@@ -15,6 +15,37 @@ std::string_view next_word(Scanner& file) {
     if (!word.empty()) return word;
   }
   return {};
+}
+
+// Names are often numbered as in Pad#1 or Material #25, so only another word that starts with # is a comment.
+std::string_view next_name(Scanner& file) {
+  const std::string_view start = next_word(file), rest = file.rest();
+  const bool goes_on =
+      start.empty() ? rest.size() > 1 && is_digit(rest[1]) : start.data() + start.size() == rest.data();
+  if (!rest.starts_with('#') || !goes_on) return start;
+  const std::string_view tail = file.bytes(std::ranges::find_if(rest, is_space) - rest.begin());
+  return {tail.data() - start.size(), start.size() + tail.size()};
+}
+
+// A name that may hold blanks.
+std::string whole_name(Scanner& file) {
+  std::string name(next_name(file));
+  for (auto word = next_name(file); !word.empty(); word = next_name(file)) (name += ' ') += word;
+  return name;
+}
+
+// Whether a statement only says how the faces look.
+bool is_for_display(std::string_view keyword) {
+  constexpr std::string_view keywords[]{"vt",       "vn",         "s",        "mtllib", "mg",
+                                        "usemap",   "maplib",     "lod",      "bevel",  "c_interp",
+                                        "d_interp", "shadow_obj", "trace_obj"};
+  return std::ranges::find(keywords, keyword) != std::end(keywords);
+}
+
+bool is_free_form(std::string_view keyword) {
+  constexpr std::string_view keywords[]{"curv", "curv2", "cstype", "deg", "parm",
+                                        "vp",   "bmat",  "step",   "end"};
+  return std::ranges::find(keywords, keyword) != std::end(keywords);
 }
 
 template <class Read>
@@ -43,13 +74,16 @@ class FaceReader {
         add_cell(shape, std::span(corners_).subspan(k, size));
     } else if (keyword == "g") {
       groups_.clear();
-      for (auto name = next_word(file_); !name.empty(); name = next_word(file_)) groups_.emplace_back(name);
+      for (auto name = next_name(file_); !name.empty(); name = next_name(file_)) groups_.emplace_back(name);
     } else if (keyword == "o") {
       groups_.clear();
-      object_ = next_word(file_);
-      for (auto word = next_word(file_); !word.empty(); word = next_word(file_)) (object_ += ' ') += word;
+      object_ = whole_name(file_);
+    } else if (keyword == "usemtl") {
+      draft_.pass_over("the material " + shown(whole_name(file_)));
     } else if (keyword == "surf") {
       reject("free-form surfaces (surf) are not supported; export the shape as polygons");
+    } else if (!is_for_display(keyword)) {
+      draft_.pass_over(is_free_form(keyword) ? "free-form curves" : "the statement " + shown(keyword));
     }
   }
 
@@ -92,6 +126,7 @@ void read_obj(Scanner& file, Draft& draft) {
   file = start;
   FaceReader faces(file, draft);
   for_each_statement(file, [&](std::string_view keyword) { faces.read(keyword); });
+  draft.pass_over_lower_cells();
 }
 
 }  // namespace lissom::mesh_io

@@ -108,6 +108,24 @@ void read_faces(Scanner& file, const Element& element, Draft& draft) {
   read_items(file, element, {"vertex_indices", "vertex_index"}, read_list, [](std::int64_t) {});
 }
 
+// Whether a property is read, or only says how the mesh looks.
+bool is_shape_or_display(std::string_view property) {
+  constexpr std::string_view names[]{
+      "x", "y", "z", "vertex_indices", "vertex_index", "nx", "ny", "nz", "s", "t", "u", "v", "r",
+      "g", "b", "a", "alpha"};
+  return std::ranges::count(names, property) > 0 || property.starts_with("tex") ||
+         property.ends_with("red") || property.ends_with("green") || property.ends_with("blue");
+}
+
+void pass_over_rest(const Element& element, bool is_read, Draft& draft) {
+  if (element.count == 0) return;
+  if (!is_read) return draft.pass_over("the element " + shown(element.name));
+  for (const Property& property : element.properties) {
+    if (!is_shape_or_display(property.name))
+      draft.pass_over(fmt::format("the {} property {}", element.name, shown(property.name)));
+  }
+}
+
 }  // namespace
 
 void read_ply(Scanner& file, Draft& draft) {
@@ -115,6 +133,7 @@ void read_ply(Scanner& file, Draft& draft) {
   std::vector<std::pair<Scanner, const Element*>> before_vertices;
   for (const Element& element : elements) {
     const bool has_faces = element.name == "face" || element.name == "tristrips";
+    pass_over_rest(element, has_faces || element.name == "vertex", draft);
     if (element.name == "vertex") {
       read_vertices(file, element, draft);
     } else if (has_faces && !draft.vertices.empty()) {
@@ -128,6 +147,7 @@ void read_ply(Scanner& file, Draft& draft) {
   if (!file.is_binary() && file.more()) reject("more follows than the header counts: {}", shown(file.line()));
   for (auto& faces : before_vertices)
     faces.first.locate_defects([&] { read_faces(faces.first, *faces.second, draft); });
+  draft.pass_over_lower_cells();
 }
 
 }  // namespace lissom::mesh_io

@@ -42,10 +42,10 @@ Draft read_draft(const std::filesystem::path& path) {
   return draft;
 }
 
-Mending read_and_mend(const std::filesystem::path& path, Notes& notes, bool is_film = false) {
+Mending read_and_mend(const std::filesystem::path& path, const MeshOptions& options, Notes& notes) {
   try {
     Draft draft = read_draft(path);
-    draft.is_film = is_film;
+    draft.options = options;
     Mending mending = mend(draft);
     for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
     return mending;
@@ -71,25 +71,19 @@ Mending read_and_mend(const std::filesystem::path& path, Notes& notes, bool is_f
 
 bool is_mesh_file(const std::filesystem::path& path) { return format_of(path) != nullptr; }
 
-Mesh read_mesh(const std::filesystem::path& path, Notes& notes) {
-  Mending mending = read_and_mend(path, notes);
-  if (!mending.flat_tets.empty())
-    notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
-  return std::move(mending.mesh);
-}
+Mesh read_mesh(const std::filesystem::path& path, Notes& notes) { return read_body(path, {}, notes).mesh; }
 
-Mesh read_film(const std::filesystem::path& path, Notes& notes) {
-  return read_and_mend(path, notes, true).mesh;
-}
-
-Mesh read_solid(const std::filesystem::path& path, Notes& notes) {
-  Mending mending = read_and_mend(path, notes);
-  if (mending.mesh.tets.empty()) refuse_surface(path, mending.mesh);
-  if (!mending.flat_tets.empty()) {
+BodyMesh read_body(const std::filesystem::path& path, const MeshOptions& options, Notes& notes) {
+  Mending mending = read_and_mend(path, options, notes);
+  const bool is_solid = options.use == MeshOptions::Use::solid;
+  if (is_solid && mending.mesh.tets.empty()) refuse_surface(path, mending.mesh);
+  if (is_solid && !mending.flat_tets.empty()) {
     throw InputError(
         fmt::format("{}: {}; mesh the shape again, or optimise the mesh", path.string(), mending.flat_tets));
   }
-  return std::move(mending.mesh);
+  if (options.use != MeshOptions::Use::film && !mending.flat_tets.empty())
+    notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
+  return {std::move(mending.mesh), std::move(mending.details)};
 }
 
 }  // namespace lissom

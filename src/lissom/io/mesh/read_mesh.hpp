@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "lissom/base/error.hpp"
-#include "lissom/geometry/mesh.hpp"
+#include "lissom/io/mesh/body_mesh.hpp"
 
 namespace lissom {
 
@@ -14,11 +14,13 @@ bool is_mesh_file(const std::filesystem::path& path);
 /// keep the file's order, every vertex is used, and no tet is negative. Throws InputError.
 Mesh read_mesh(const std::filesystem::path& path, Notes& notes);
 
-/// `read_mesh` for a body: also refuses a surface, with advice on meshing it, and tets without volume.
-Mesh read_solid(const std::filesystem::path& path, Notes& notes);
+/// `read_mesh` for a body. A solid must have tets, each with a volume. A film's surface is welded along its
+/// seams, loses its faces without area and its repeated ones, and has each closed part wound outward. Both
+/// must have the file's constraints.
+BodyMesh read_body(const std::filesystem::path& path, const MeshOptions& options, Notes& notes);
 
-/// `read_mesh` for a film: a surface also loses its faces without area and its repeated ones, and each closed
-/// part of it is wound outward. A solid comes as it is.
-Mesh read_film(const std::filesystem::path& path, Notes& notes);
+inline Mesh read_solid(const std::filesystem::path& path, Notes& notes) {
+  return read_body(path, {.use = MeshOptions::Use::solid}, notes).mesh;
+}
 
 }  // namespace lissom

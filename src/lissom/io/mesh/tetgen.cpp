@@ -43,6 +43,7 @@ void read_vertices(Scanner& file, Draft& draft) {
   const std::int64_t dimension = integer_or(file, 3), attributes = integer_or(file, 0),
                      has_marker = integer_or(file, 0);
   if (dimension != 2 && dimension != 3) reject("the dimension is {}, but must be 2 or 3", dimension);
+  if (attributes > 0) draft.pass_over("the attributes of the nodes");
   draft.vertices.reserve(count);
   std::vector<double> markers;
   for (std::int64_t i = 0; i < count; ++i) {
@@ -68,6 +69,7 @@ void read_elements(Scanner& file, Draft& draft) {
       reject("expected a header of three numbers; the last one's count may be too low");
     if (size != 4 && size != 10 && size != 3 && size != 6)
       reject("elements have {} nodes, but a tet has 4 or 10", size);
+    if (attributes > 1) draft.pass_over("the attributes of the elements after the first");
     draft.reserve_cells(count);
     for (std::int64_t i = 0; i < count; ++i) {
       const std::int64_t number = file.integer();
@@ -95,6 +97,8 @@ void read_faces(Scanner& file, Draft& draft) {
   }
 }
 
+void pass_over_edges(Scanner& /*file*/, Draft& draft) { draft.pass_over("the .edge file"); }
+
 }  // namespace
 
 void read_tetgen(Scanner& file, Draft& draft) {
@@ -112,6 +116,7 @@ void read_tetgen(Scanner& file, Draft& draft) {
   read(".node", read_vertices, true);
   read(".ele", read_elements, true);
   read(".face", read_faces, false);
+  read(".edge", pass_over_edges, false);
 }
 
 }  // namespace lissom::mesh_io

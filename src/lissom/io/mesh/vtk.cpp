@@ -1,6 +1,6 @@
 // VTK's legacy format: unstructured grids and polygonal data, in the layouts before and since version 5.1.
 #include "lissom/io/mesh/formats.hpp"
-#include "lissom/io/mesh/vtk_cells.hpp"
+#include "lissom/io/mesh/vtk_arrays.hpp"
 
 namespace lissom::mesh_io {
 namespace {
@@ -15,13 +15,15 @@ class VtkReader {
       const std::string_view keyword = file_.word();
       const std::string name = lower_case(keyword);
       if (name == "point_data" || name == "cell_data") {
-        if (name == "cell_data" || file_.skip_past("CELL_DATA")) read_regions();
+        file_ = file_.over({keyword.data(), keyword.size() + file_.rest().size()});
+        read_vtk_attributes(file_, cells_, draft_);
         break;
       }
       if (!read_section(name))
         reject("expected a keyword, found {}; the last section's count may be wrong", shown(keyword));
     }
     add_vtk_cells(cells_, 0, draft_);
+    draft_.pass_over_lower_cells();
   }
 
  private:
@@ -56,6 +58,7 @@ class VtkReader {
       if (name != section) continue;
       read_cells();
       cells_.types.resize(cells_.ends.size(), type);
+      skip_vtk_metadata(file_, 1);
       return true;
     }
     if (name == "points") {
@@ -65,12 +68,11 @@ class VtkReader {
     } else if (name == "cell_types") {
       read_types();
     } else if (name == "field") {
-      skip_field();
-    } else if (name == "metadata") {
-      skip_metadata();
+      skip_vtk_field(file_, draft_);
     } else {
       return false;
     }
+    skip_vtk_metadata(file_, name == "points" ? 3 : 1);
     return true;
   }
 
@@ -79,15 +81,9 @@ class VtkReader {
     if (file_.is_binary()) file_.line();
   }
 
-  NumberType read_type() {
-    const NumberType type = number_type(file_.word());
-    start_data();
-    return type;
-  }
-
   void read_points() {
     const std::int64_t count = file_.promised(file_.integer(), 3, "points");
-    const NumberType type = read_type();
+    const NumberType type = read_vtk_type(file_);
     draft_.vertices.reserve(count);
     for (std::int64_t i = 0; i < count; ++i)
       draft_.add_vertex(std::ssize(draft_.vertices), file_.point(type));
@@ -107,13 +103,13 @@ class VtkReader {
   }
 
   void read_offset_cells(std::int64_t offsets, std::int64_t size) {
-    const NumberType type = read_type();
+    const NumberType type = read_vtk_type(file_);
     if (offsets > 0) file_.skip(1, type);
     for (std::int64_t i = 1; i < offsets; ++i)
       cells_.ends.push_back(std::ssize(cells_.nodes) + file_.integer(type));
-    if (file_.accept("metadata")) skip_metadata();
+    skip_vtk_metadata(file_, 1);
     file_.expect("CONNECTIVITY");
-    append_nodes(size, read_type());
+    append_nodes(size, read_vtk_type(file_));
   }
 
   void append_nodes(std::int64_t count, NumberType type) {
@@ -126,68 +122,6 @@ class VtkReader {
     const std::int64_t count = file_.promised(file_.integer(), 1, "cell types");
     start_data();
     for (std::int64_t i = 0; i < count; ++i) check_vtk_type(cells_.types.emplace_back(file_.integer(int32)));
-  }
-
-  void skip_metadata() {
-    file_.line();
-    while (!trimmed(file_.line()).empty()) continue;
-  }
-
-  void skip_field() {
-    file_.word();
-    for (std::int64_t left = file_.integer(); left > 0; --left) {
-      if (file_.word() == "NULL_ARRAY") continue;
-      const std::int64_t components = file_.promised(file_.integer(), 1, "components");
-      const std::int64_t count = components * file_.promised(file_.integer(), 1, "values");
-      if (file_.accept("string")) {
-        skip_strings(count);
-      } else {
-        file_.skip(count, read_type());
-      }
-      if (file_.accept("metadata")) skip_metadata();
-    }
-  }
-
-  // In text, one a line. In binary, each after a length whose top two bits say how many bytes it takes.
-  void skip_strings(std::int64_t count) {
-    file_.line();
-    for (auto left = file_.promised(count, 1, "strings"); left > 0; --left) {
-      if (!file_.is_binary()) {
-        file_.line();
-        continue;
-      }
-      const auto first = static_cast<unsigned char>(file_.bytes(1)[0]);
-      std::int64_t length = first & 0x3F;
-      for (const char byte : file_.bytes((8 >> (first >> 6)) - 1))
-        length = length << 8 | static_cast<unsigned char>(byte);
-      file_.bytes(length);
-    }
-  }
-
-  // The arrays of results are many and varied, so the one that matters is sought by its header line.
-  void read_regions() {
-    std::size_t best = std::size(region_arrays);
-    Scanner found = file_;
-    for (; !file_.rest().empty(); file_.line()) {
-      Scanner header = file_;
-      if (!header.more_on_line()) continue;
-      const bool is_scalars = header.accept("scalars");
-      if (!header.more_on_line()) continue;
-      const std::size_t rank =
-          std::ranges::find(region_arrays, lower_case(header.word())) - std::begin(region_arrays);
-      if (rank >= best ||
-          (!is_scalars && !(header.accept("1") && header.accept(std::to_string(cells_.ends.size())))))
-        continue;
-      if (number_type(Scanner(header).word()).kind == NumberType::floating) continue;
-      best = rank;
-      found = header;
-    }
-    if (best == std::size(region_arrays)) return;
-    file_ = found;
-    const NumberType type = number_type(file_.word());
-    file_.line();
-    if (file_.accept("lookup_table")) file_.line();
-    for (std::size_t i = 0; i < cells_.ends.size(); ++i) cells_.regions.push_back(file_.integer(type));
   }
 
   Scanner& file_;

@@ -90,6 +90,16 @@ void add_cell(std::int64_t number, std::int64_t type, std::span<const Index> nod
 
 }  // namespace
 
+std::size_t region_rank(std::string_view name) {
+  return std::ranges::find(region_arrays, lower_case(name)) - std::begin(region_arrays);
+}
+
+void pass_over_vtk_array(std::string_view owner, std::string_view name, Draft& draft) {
+  const bool seems_regions = region_rank(name) < std::size(region_arrays);
+  draft.pass_over(fmt::format("the {} data {}{}", owner, shown(name),
+                              seems_regions ? " (groups come from one cell array of integers)" : ""));
+}
+
 void check_vtk_type(std::int64_t type) { shape_of(type); }
 
 void add_vtk_cells(const VtkCells& cells, std::int64_t first_number, Draft& draft) {

@@ -20,6 +20,12 @@ inline constexpr std::string_view region_arrays[]{"gmsh:physical", "cellentityid
                                                   "materialids",   "material",      "mat_id",    "region",
                                                   "blockid",       "cell_tags"};
 
+/// A name's place among those, or their count.
+std::size_t region_rank(std::string_view name);
+
+/// Names an array of point, cell or field data as passed over.
+void pass_over_vtk_array(std::string_view owner, std::string_view name, Draft& draft);
+
 /// Throws Defect, with its name, for a type that cannot be read.
 void check_vtk_type(std::int64_t type);
 

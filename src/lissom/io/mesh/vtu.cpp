@@ -49,6 +49,8 @@ class VtuReader {
              shown(attribute(root_, "type")));
     }
     for (const pugi::xml_node& piece : root_.child("UnstructuredGrid").children("Piece")) read_piece(piece);
+    pass_over_arrays(root_.child("UnstructuredGrid").child("FieldData"), "field");
+    draft_.pass_over_lower_cells();
     if (joined_ > 0)
       draft_.notes.push_back(
           fmt::format("joined its pieces at {}", counted(joined_, "shared vertex", "shared vertices")));
@@ -140,11 +142,20 @@ class VtuReader {
         node = vertices[point];
       }
     });
-    if (const pugi::xml_node regions = region_array(piece))
-      cells.regions = read_integers(regions, "regions", count);
+    const pugi::xml_node regions = region_array(piece);
+    if (regions) cells.regions = read_integers(regions, "regions", count);
+    pass_over_arrays(piece.child("PointData"), "point");
+    pass_over_arrays(piece.child("CellData"), "cell", regions);
     point_at(piece);
     add_vtk_cells(cells, cells_so_far_, draft_);
     cells_so_far_ += count;
+  }
+
+  void pass_over_arrays(const pugi::xml_node& data, std::string_view owner, const pugi::xml_node& read = {}) {
+    for (const pugi::xml_node& array : data.children()) {
+      if (array != read && array.attribute("Name"))
+        pass_over_vtk_array(owner, attribute(array, "Name"), draft_);
+    }
   }
 
   static pugi::xml_node region_array(const pugi::xml_node& piece) {

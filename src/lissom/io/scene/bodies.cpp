@@ -10,7 +10,9 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/array_mesh.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/mesh/text.hpp"
 #include "lissom/io/scene/arrays.hpp"
+#include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/hints.hpp"
 
 namespace lissom::scene {
@@ -109,19 +111,42 @@ double selector_margin(const Mesh& mesh) {
   return std::min(1e-6 * reach, 0.01 * sum / double(mesh.tets.size() + mesh.triangles.size()));
 }
 
-Mesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& folder, Notes& notes) {
-  if (const Node* sheet = mesh.find("sheet")) return sheet_of(*sheet, kind);
-  if (const Node* elements = mesh.find("elements")) {
-    if (kind != Body::Kind::solid) return surface_of(given_mesh(mesh, kind == Body::Kind::film, notes));
-    if (elements->array->shape[1] == 3)
-      elements->fail("a solid needs tets, but these are triangles; mesh its volume, or give it 'kind: film'");
-    return given_mesh(mesh, false, notes);
+MeshOptions mesh_options(const Node& mesh, Body::Kind kind) {
+  if (kind == Body::Kind::rigid) return rigid_shape;
+  MeshOptions options{.use = kind == Body::Kind::film ? MeshOptions::Use::film : MeshOptions::Use::solid};
+  if (const Node* weld = mesh.find("weld"); weld != nullptr && kind == Body::Kind::film)
+    options.welding = choice_of<Welding>(*weld, welding_names);
+  if (const Node* constraints = mesh.find("constraints"))
+    options.constraints = choice_of<Constraints>(*constraints, constraints_names);
+  return options;
+}
+
+BodyMesh shape_of(const Node& mesh, Body::Kind kind, const std::filesystem::path& folder, Notes& notes) {
+  if (const Node* sheet = mesh.find("sheet")) return {sheet_of(*sheet, kind)};
+  if (const Node* path = mesh.find("path"))
+    return read_named_mesh(*path, folder, mesh_options(mesh, kind), notes);
+  const Node* elements = mesh.find("elements");
+  if (elements == nullptr) return {box_of(mesh["box"])};
+  if (kind == Body::Kind::solid && elements->array->shape[1] == 3)
+    elements->fail("a solid needs tets, but these are triangles; mesh its volume, or give it 'kind: film'");
+  return given_mesh(mesh, mesh_options(mesh, kind), notes);
+}
+
+void refuse_unwelded_rows(const Node& array, const PlacedBody& body) {
+  const std::vector<Index>& numbers = body.details.welded_numbers;
+  if (array.array->shape[0] != numbers.size() || numbers.size() == body.mesh.vertices.size()) return;
+  std::vector<std::int64_t> repeats;
+  std::vector<bool> is_taken(numbers.size());
+  for (std::size_t row = 0; row < numbers.size(); ++row) {
+    if (is_taken[numbers[row]]) repeats.push_back(std::int64_t(row));
+    is_taken[numbers[row]] = true;
   }
-  const Node* path = mesh.find("path");
-  if (kind == Body::Kind::solid)
-    return path != nullptr ? read_named_mesh(*path, folder, notes, read_solid) : box_of(mesh["box"]);
-  const auto read = kind == Body::Kind::film ? read_film : read_mesh;
-  return surface_of(path != nullptr ? read_named_mesh(*path, folder, notes, read) : box_of(mesh["box"]));
+  array.fail(
+      fmt::format("its {} rows are for the mesh as it is given, but {} of those vertices were joined to "
+                  "others; leave out "
+                  "their rows ({}), or keep them apart with '{}: none' in the mesh",
+                  numbers.size(), repeats.size(), mesh_io::listed(repeats),
+                  body.mesh.tets.empty() ? "weld" : "constraints"));
 }
 
 void add_markers(const Node& selectors, PlacedBody& body) {
@@ -223,7 +248,9 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
   for (const Node& node : list.children) {
     PlacedBody body{.node = &node, .name = name_of(list, bodies.size()), .first_vertex = vertices};
     body.kind = Body::Kind(std::ranges::find(body_kind_names, node["kind"].text) - body_kind_names.begin());
-    body.mesh = shape_of(node["mesh"], body.kind, folder, notes);
+    BodyMesh shape = shape_of(node["mesh"], body.kind, folder, notes);
+    body.mesh = body.kind == Body::Kind::solid ? std::move(shape.mesh) : surface_of(std::move(shape.mesh));
+    body.details = std::move(shape.details);
     if (const Node* path = node["mesh"].find("path")) {
       tets += double(body.mesh.tets.size());
       refuse_too_many(*path, tets);
@@ -269,18 +296,19 @@ std::optional<Field> vertex_values(const PlacedBody& body, std::string_view key)
   if (node == nullptr || !node->is_array()) return std::nullopt;
   if (body.kind == Body::Kind::rigid)
     node->fail("a rigid body moves as one; give its translate, rotate, velocity and angular_velocity");
+  refuse_unwelded_rows(*node, body);
   expect_rows(*node, body.mesh.vertices.size(), fmt::format("vertex of body '{}'", body.name));
   return points_of(*node);
 }
 
-Mesh given_mesh(const Node& entry, bool is_film, Notes& notes) {
+BodyMesh given_mesh(const Node& entry, const MeshOptions& options, Notes& notes) {
   const Field vertices = points_of(entry["vertices"]);
   const Node& elements = entry["elements"];
   const std::vector<Index> corners = indices_of(elements, vertices.size());
   Notes mends;
-  Mesh mesh;
+  BodyMesh mesh;
   try {
-    mesh = mesh_from_arrays(vertices, corners, elements.array->shape[1], is_film, mends);
+    mesh = mesh_from_arrays(vertices, corners, elements.array->shape[1], options, mends);
   } catch (const InputError& error) {
     entry.fail(error.what());
   }
@@ -305,10 +333,10 @@ std::filesystem::path named_file(const Node& path, const std::filesystem::path& 
   return folder / name;
 }
 
-Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,
-                     Mesh (*read)(const std::filesystem::path&, Notes&)) {
+BodyMesh read_named_mesh(const Node& path, const std::filesystem::path& folder, const MeshOptions& options,
+                         Notes& notes) {
   try {
-    return read(named_file(path, folder), notes);
+    return read_body(named_file(path, folder), options, notes);
   } catch (const InputError& error) {
     path.fail(error.what());
   }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "lissom/base/error.hpp"
+#include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/document.hpp"
 #include "lissom/model/model.hpp"
 
@@ -16,6 +17,7 @@ struct PlacedBody {
   std::string name;
   Body::Kind kind = Body::Kind::solid;
   Mesh mesh;
+  MeshDetails details;
   Field drawn;  ///< the vertices that `rest_positions` replaced, on which selectors go on picking; else empty
   /// The `points` of the selectors that mark it, by selector. Their vertices follow the mesh's in this order.
   std::vector<std::pair<std::string, Field>> markers;
@@ -25,6 +27,8 @@ struct PlacedBody {
 
   const MeshGroup* group(std::string_view group_name) const;
   std::vector<std::string> group_names() const;
+  /// What to add to the message for a group that it lacks.
+  std::string group_hint() const { return details.lost_groups.empty() ? "" : "; " + details.lost_groups; }
 };
 
 /// The `rotate` and `translate` of a body or a collider.
@@ -49,7 +53,7 @@ void reshape_bodies(std::span<PlacedBody> bodies);
 std::optional<Field> vertex_values(const PlacedBody& body, std::string_view key);
 
 /// The mesh of an entry's `vertices` and `elements`.
-Mesh given_mesh(const Node& entry, bool is_film, Notes& notes);
+BodyMesh given_mesh(const Node& entry, const MeshOptions& options, Notes& notes);
 
 /// The index of the body that `name` names. Throws InputError.
 Index body_named(const Node& name, std::span<const PlacedBody> bodies);
@@ -57,8 +61,11 @@ Index body_named(const Node& name, std::span<const PlacedBody> bodies);
 /// The file that `path` names, from `folder`.
 std::filesystem::path named_file(const Node& path, const std::filesystem::path& folder);
 
-/// Reads the mesh file that `path` names with `read`, and adds the scene's line to its errors.
-Mesh read_named_mesh(const Node& path, const std::filesystem::path& folder, Notes& notes,
-                     Mesh (*read)(const std::filesystem::path&, Notes&));
+/// Reads the mesh file that `path` names, and adds the scene's line to its errors.
+BodyMesh read_named_mesh(const Node& path, const std::filesystem::path& folder, const MeshOptions& options,
+                         Notes& notes);
+
+/// For a shape that does not deform: a collider's, a selector's or a rigid body's.
+inline constexpr MeshOptions rigid_shape{.use = MeshOptions::Use::rigid};
 
 }  // namespace lissom::scene

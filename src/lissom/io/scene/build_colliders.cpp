@@ -5,7 +5,6 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/leaks.hpp"
 
@@ -43,10 +42,10 @@ Mesh box_of(const Node& entry) {
 
 Mesh unplaced_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
   if (entry.find("vertices") == nullptr && entry.find("elements") == nullptr)
-    return read_named_mesh(needed(entry, "path"), folder, notes, read_mesh);
+    return read_named_mesh(needed(entry, "path"), folder, rigid_shape, notes).mesh;
   if (const Node* path = entry.find("path"))
     path->fail("give a path, or vertices and elements, but not both");
-  return given_mesh(entry, false, notes);
+  return given_mesh(entry, rigid_shape, notes).mesh;
 }
 
 Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {

@@ -77,6 +77,11 @@ std::vector<Triangle> pressed_faces(const Node& entry, const Selector* selector,
                          [&](const Triangle& face) { return std::ranges::all_of(face, is_picked); });
     return faces;
   }
+  if (std::ranges::count(body.details.sided_groups, group->name) > 0) {
+    const Index first = body.first_vertex;
+    for (const auto& [a, b, c] : group->triangles) faces.push_back({first + a, first + b, first + c});
+    return faces;
+  }
   std::set<Triangle> named;
   for (const Triangle& triangle : group->triangles) named.insert(sorted(triangle, body.first_vertex));
   std::ranges::copy_if(boundary, std::back_inserter(faces),

@@ -21,7 +21,7 @@ std::vector<Index> region_tets(const Node& region, const PlacedBody& body,
   }
   const Node& name = region["group"];
   const MeshGroup* group = body.group(name.text);
-  if (group == nullptr) name.fail(no_such("mesh group", name.text, body.group_names()));
+  if (group == nullptr) name.fail(no_such("mesh group", name.text, body.group_names()) + body.group_hint());
   if (group->tets.empty())
     name.fail(fmt::format("the group {} has no tets; a region needs a volume group", name.shown()));
   return group->tets;

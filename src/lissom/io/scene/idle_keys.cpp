@@ -62,6 +62,18 @@ void note_bodies(const Node& root, Notes& notes) {
     IdleKeys idle;
     for (const Node* entry : foreign_body_keys(body)) idle.add(*entry);
     const bool is_rigid = body["kind"].text == "rigid";
+    const Node& mesh = body["mesh"];
+    const bool is_file = mesh.find("path") != nullptr;
+    if (body["kind"].text != "film") {
+      idle.add(mesh, {"weld"});
+    } else if (!is_file && mesh.find("elements") == nullptr) {
+      IdleKeys().add(mesh, {"weld"}).note("on a box or a sheet", notes);
+    }
+    if (is_rigid) {
+      idle.add(mesh, {"constraints"});
+    } else if (!is_file) {
+      IdleKeys().add(mesh, {"constraints"}).note("without a mesh file", notes);
+    }
     idle.note(fmt::format("on a {}{}", body["kind"].text, is_rigid ? " body" : ""), notes);
     if (const Node* material = body.find("material");
         material != nullptr && is_rigid && body.find("mass") != nullptr)

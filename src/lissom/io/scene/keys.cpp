@@ -1,6 +1,7 @@
 #include "lissom/io/scene/keys.hpp"
 
 #include "lissom/energy/law_keys.hpp"
+#include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/carrier.hpp"
@@ -70,7 +71,12 @@ Key mesh() {
   return map("mesh", "The rest shape.",
              {text("path", "A mesh file, from the scene's folder: of tets for a solid."), std::move(box),
               std::move(sheet), points("vertices", "The points of a mesh that is given in place."),
-              elements()})
+              elements(),
+              choice("weld",
+                     "Which of a film's repeated vertices are joined; by default those along its seams.",
+                     {welding_names.begin(), welding_names.end()}),
+              choice("constraints", "Which of the file's constraints must be honoured; by default all.",
+                     {constraints_names.begin(), constraints_names.end()})})
       .one_of({{"path"}, {"box"}, {"sheet"}, {"vertices", "elements"}})
       .short_for("path");
 }
@@ -252,6 +258,8 @@ Key selectors() {
            choice("side", "The face, edge or corner that lies furthest this way.",
                   {"-x", "+x", "-y", "+y", "-z", "+z"}),
            make(Type::array, "indices", "Vertices from 0, in its body or else through all bodies."),
+           choice("numbering", "Whether indices count the vertices before or after welds and ties join some.",
+                  {"given", "welded"}),
            list("points", "Places, in the placed rest shape, at which to mark a rigid body.", vector("", ""),
                 {.low = 1})});
   selector.range = {.low = 1};

@@ -6,7 +6,6 @@
 
 #include "lissom/geometry/inside.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/leaks.hpp"
@@ -33,15 +32,45 @@ Bounds box_of(const Node& box) {
   return bounds;
 }
 
-/// The vertices that `indices` number through these bodies' meshes, and the copies that seams made of them.
-std::vector<Index> indexed_vertices(const Node& indices, std::span<const PlacedBody> bodies) {
+/// The vertices of these bodies' meshes in order: as they are, or as they were given before any weld.
+std::vector<Index> numbered_vertices(std::span<const PlacedBody> bodies, bool as_given) {
   std::vector<Index> numbered;
   for (const PlacedBody& body : bodies) {
+    if (as_given && !body.details.welded_numbers.empty()) {
+      for (const Index vertex : body.details.welded_numbers) numbered.push_back(body.first_vertex + vertex);
+      continue;
+    }
     for (Index vertex = 0; vertex < Index(body.mesh.vertices.size()) - body.copies; ++vertex)
       numbered.push_back(body.first_vertex + vertex);
   }
+  return numbered;
+}
+
+/// Numbers may come from the file or from the scene's arrays, so where the two differ the selector must say.
+std::set<Index> listed_vertices(const Node& selector, std::span<const PlacedBody> bodies) {
+  const Node &indices = selector["indices"], *numbering = selector.find("numbering");
+  const std::vector<Index> welded = numbered_vertices(bodies, false);
+  const std::vector<Index> numbered =
+      numbering != nullptr && numbering->text == "welded" ? welded : numbered_vertices(bodies, true);
   std::set<Index> picked;
-  for (const Index index : indices_of(indices, numbered.size())) picked.insert(numbered[index]);
+  for (const Index index : indices_of(indices, numbered.size())) {
+    if (numbering == nullptr && (index >= std::ssize(welded) || welded[index] != numbered[index])) {
+      indices.fail(
+          fmt::format("{} is not the same vertex before and after the mesh's repeated or tied vertices were "
+                      "joined; give the "
+                      "selector 'numbering: given' to count as the file or the arrays do, or 'numbering: "
+                      "welded' to count as "
+                      "the scene's rest_positions do",
+                      index));
+    }
+    picked.insert(numbered[index]);
+  }
+  return picked;
+}
+
+/// The vertices that `indices` number through these bodies' meshes, and the copies that seams made of them.
+std::vector<Index> indexed_vertices(const Node& selector, std::span<const PlacedBody> bodies) {
+  std::set<Index> picked = listed_vertices(selector, bodies);
   for (const PlacedBody& body : bodies) {
     const Field& points = body.mesh.vertices;
     for (auto copy = points.end() - body.copies; copy != points.end(); ++copy) {
@@ -98,9 +127,11 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
   if (const Node* body = node.find("body")) only_body_ = bodies[body_named(*body, bodies)].name;
   if (const Node* points = node.find("points"); points != nullptr && only_body_.empty())
     points->fail("points mark a rigid body; name it with the key 'body'");
-  if (const Node* indices = node.find("indices")) {
+  if (const Node* numbering = node.find("numbering"); numbering != nullptr && node.find("indices") == nullptr)
+    numbering->fail("it says how indices count, and the selector has none; remove it");
+  if (node.find("indices") != nullptr) {
     vertices_ = indexed_vertices(
-        *indices, only_body_.empty() ? bodies : bodies.subspan(body_named(node["body"], bodies), 1));
+        node, only_body_.empty() ? bodies : bodies.subspan(body_named(node["body"], bodies), 1));
     return;
   }
   if (const Node* side = node.find("side")) {
@@ -186,7 +217,7 @@ void Selector::read_shape(const Node& root, const std::filesystem::path& folder,
     bounds_ = {center - half, center + half};
   }
   if (const Node* path = node_->find("path")) {
-    Mesh mesh = read_named_mesh(*path, folder, notes, read_mesh);
+    Mesh mesh = read_named_mesh(*path, folder, rigid_shape, notes).mesh;
     bounds_ = bounds_of(mesh.vertices);
     if (root["selector_classification"]["mode"].text == "exact")
       surface_ = enclosing_surface(std::move(mesh), *node_, notes);
@@ -211,16 +242,18 @@ std::vector<Index> Selector::inside(std::span<const Vec3> points, double margin)
 void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   Bounds reached;
   std::vector<std::string> groups;
+  std::string hint;
   bool is_rigid = true;
   for (const PlacedBody& body : bodies) {
     if (!reaches(body)) continue;
     is_rigid = is_rigid && body.kind == Body::Kind::rigid;
     for (const Vec3& vertex : body.mesh.vertices) reached.include(vertex);
     std::ranges::copy(body.group_names(), std::back_inserter(groups));
+    if (hint.empty()) hint = body.group_hint();
   }
   const Node* group = node_->find("group");
   if (group != nullptr && std::ranges::count(groups, group->text) == 0)
-    group->fail(no_such("mesh group", group->text, groups));
+    group->fail(no_such("mesh group", group->text, groups) + hint);
   if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the body", group->shown()));
   node_->fail(fmt::format(
       "it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
