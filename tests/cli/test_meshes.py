@@ -236,9 +236,9 @@ def test_a_welded_sleeve_bears_its_hoop_stress(run, tmp_path, name):
         meshio.Mesh(points, [("triangle", faces.astype(np.int32))]).write(tmp_path / name)
     positions = run(sleeve_scene(sleeve_arrays() if name == "arrays" else name))["positions"]
     assert positions.shape[1] == 2 * AROUND
-    radii = np.linalg.norm(positions[[0, -1], :, :2], axis=2).mean(axis=1)
+    radius = np.linalg.norm(positions[-1, :, :2], axis=1).mean()
     tension = 20 * RADIUS * np.cos(np.pi / AROUND)
-    assert radii[1] - radii[0] == pytest.approx(RADIUS * tension / (2e8 * 2e-4), rel=0.02)
+    assert radius - RADIUS == pytest.approx(RADIUS * tension / (2e8 * 2e-4), rel=0.02)
 
 
 def test_a_slit_that_is_kept_opens(run):
@@ -256,8 +256,8 @@ def test_numbers_never_shift_with_a_weld(run):
         result = run(scene, status)
         if status:
             return result
-        first, last = result["positions"][[0, -1]]
-        return first[(first == last).all(axis=1)]
+        end = result["positions"][-1]
+        return end[abs(np.linalg.norm(end[:, :2], axis=1) - RADIUS) < 1e-8]
 
     assert pinned(indices=[1]) == pytest.approx(points[order][[1]], abs=1e-8)
     assert "numbering: given" in pinned(2, indices=[10])
@@ -272,14 +272,17 @@ def deck_nodes(points):
     return "*Node\n" + "".join(f"{i + 1}, {x}, {y}, {z}\n" for i, (x, y, z) in enumerate(points))
 
 
-def hung_bricks(folder, shift):
-    """The lower brick hangs from the upper by a tie."""
+def hung_bricks(folder, width):
+    """A brick of 6 g, and one that hangs from it by a tie and has this share of its width."""
+    low = (CORNERS * [width, width, 1] + SIZE * [(1 - width) / 2, (1 - width) / 2, -1]) / 100
+    deck = "".join(
+        f"*Part, name={name}\n{deck_nodes(points)}*Element, type=C3D8\n1, 1, 2, 3, 4, 5, 6, 7, 8\n*End Part\n"
+        f"*Instance, name={name}, part={name}\n*End Instance\n"
+        for name, points in {"High": CORNERS / 100, "Low": low}.items()
+    )
     (folder / "bricks.inp").write_text(
-        f"*Part, name=Brick\n{deck_nodes(CORNERS / 100)}*Element, type=C3D8\n1, 1, 2, 3, 4, 5, 6, 7, 8\n"
-        "*End Part\n*Instance, name=High, part=Brick\n*End Instance\n"
-        f"*Instance, name=Low, part=Brick\n{shift}, 0, -0.03\n*End Instance\n"
-        "*Surface, name=Roof\nHigh.1, S2\n*Surface, name=Sole\nHigh.1, S1\n*Surface, name=Lid\nLow.1, S2\n"
-        "*Tie, name=Joint\nLid, Sole\n"
+        deck + "*Surface, name=Roof\nHigh.1, S2\n*Surface, name=Sole\nHigh.1, S1\n"
+        "*Surface, name=Lid\nLow.1, S2\n*Tie, name=Joint\nLid, Sole\n"
     )
     material = {"young": 1e6, "poisson": 0.3, "density": 1000}
     return {
@@ -291,16 +294,16 @@ def hung_bricks(folder, shift):
 
 
 def test_a_tie_carries_the_weight_below_it(run, tmp_path):
-    assert abs(run(hung_bricks(tmp_path, 0))["force/roof"][-1, 2]) == pytest.approx(0.12, rel=1e-3)
+    assert abs(run(hung_bricks(tmp_path, 1))["force/roof"][-1, 2]) == pytest.approx(0.12, rel=1e-3)
 
 
 def test_a_bond_stands_in_for_a_tie_that_is_refused(run, tmp_path):
-    scene = hung_bricks(tmp_path, 0.001)
+    scene = hung_bricks(tmp_path, 0.5)
     assert "constraints: ties" in run(scene, 2)
     scene["bodies"][0]["mesh"]["constraints"] = "ties"
     scene["selectors"]["lid"] = {"group": "Lid"}
     scene["bonds"] = [{"selector": "lid", "to": "bricks", "toughness": 1e3, "strength": 1e6}]
-    assert abs(run(scene)["force/roof"][-1, 2]) == pytest.approx(0.12, rel=1e-2)
+    assert abs(run(scene)["force/roof"][-1, 2]) == pytest.approx(0.075, rel=1e-2)
 
 
 @pytest.mark.parametrize("is_cut", [False, True])

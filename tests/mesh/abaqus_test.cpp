@@ -163,9 +163,8 @@ TEST_F(Abaqus, AllElseIsNamedInOneNote) {
            "*Rigid Body, ref node=9, elset=Tool\n*Element, type=T3D2\n3, 1, 2\n*Solid Section, elset=Bulk\n"
            "*Transform, nset=All\n*Material, name=A\n*MATERIAL, name=B\n*Step\n*Dload\n*End Step\n",
        as_solid);
-  EXPECT_THAT(notes.back(),
-              EndsWith(": passed over *Rigid Body, *Solid Section, *Transform, *Material, *Step, "
-                       "*Dload, the R3D3 elements, the T3D2 elements"));
+  EXPECT_THAT(notes.back(), EndsWith(": passed over *Solid Section, *Transform, *Material, *Step, *Dload, "
+                                     "the R3D3 elements, the T3D2 elements, *Rigid Body"));
   read("a.inp", replaced(shell_square, "S4", "CAX4"));
   EXPECT_THAT(notes.back(), HasSubstr("axisymmetry"));
 }

@@ -188,7 +188,8 @@ TEST_F(Formats, VtkRegionsComeFromCellDataAlone) {
     read("a.vtk", fmt::format("{}{}{}CELL_DATA 1\n{}", vtk_voxel, points, eight, cells));
     EXPECT_EQ(figures("7").tets, 6) << cells;
   }
-  read("a.vtk", vtk_voxel + points + "1 1");
+  read("a.vtk", vtk_voxel + points + "1 1 1\nCELL_DATA 1\nSCALARS region int\n7\n");
+  EXPECT_EQ(figures("7").tets, 6);
   EXPECT_THAT(notes.back(), HasSubstr("cut short"));
 }
 

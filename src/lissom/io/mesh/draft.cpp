@@ -15,11 +15,11 @@ void Draft::pass_over_lower_cells() {
   constexpr const char* kinds[]{"point", "line", "face"};
   std::array<std::int64_t, 4> counts{};
   for (const Shape shape : shapes) ++counts[dimension_of(shape)];
+  std::string cells;
   for (int lower = dimension() - 1; lower >= 0; --lower) {
-    if (counts[lower] > 0)
-      pass_over(fmt::format("{} (a mark at most, with no stiffness or mass)",
-                            counted(counts[lower], kinds[lower])));
+    if (counts[lower] > 0) cells += (cells.empty() ? "" : " and ") + counted(counts[lower], kinds[lower]);
   }
+  if (!cells.empty()) pass_over(cells + " (a mark at most, with no stiffness or mass)");
 }
 
 void Draft::reserve_cells(std::int64_t count) {

@@ -189,11 +189,11 @@ class ConstraintKeeper {
     const Unmet& first = unmet_.front();
     const std::string others =
         names.size() == 1 ? ""
-                          : fmt::format(", as it does {}", fmt::join(names.begin() + 1, names.end(), ", "));
+                          : fmt::format(", and with it {}", fmt::join(names.begin() + 1, names.end(), ", "));
     first.place->locate_defects([&] {
       reject(
-          "the answer would be wrong without {}, but {}; {}. Then give the mesh 'constraints: ties', which "
-          "passes it over{}",
+          "the answer would be wrong without {}, but {}; {}. To pass it over{}, give the mesh 'constraints: "
+          "ties'",
           first.name, first.reason, first.remedy, others);
     });
   }

@@ -94,7 +94,9 @@ void weld_seams(Draft& draft, Mending& mending) {
   const bool closes = draft.is_soup || edges.open == 0;
   const bool renumbers = draft.keeps_numbers || has_two_sides;
   if (chosen == Welding::all) return weld_film(draft, mending, equal.target, 0);
-  if (closes && edges.non_manifold == 0) return weld_whole(draft, mending, equal, renumbers);
+  // Layers that cannot move apart may as well be one.
+  const bool is_rigid = draft.options.use == MeshOptions::Use::rigid;
+  if (closes && (edges.non_manifold == 0 || is_rigid)) return weld_whole(draft, mending, equal, renumbers);
   if (!closes && !draft.is_film()) return;
 
   std::erase_if(faces, is_collapsed);

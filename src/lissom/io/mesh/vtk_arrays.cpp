@@ -116,6 +116,7 @@ class AttributeReader {
         read_section();
       } catch (const Defect&) {
         draft_.pass_over("data that is damaged or cut short");
+        file_ = file_.over(data_);
         if (of_cells_ || !file_.skip_past("CELL_DATA")) break;
         of_cells_ = true;
         tuples_ = std::ssize(cells_.ends);
@@ -137,6 +138,7 @@ class AttributeReader {
     const std::string name = lower_case(keyword);
     if (name == "point_data" || name == "cell_data") {
       of_cells_ = name == "cell_data";
+      data_ = file_.rest();
       tuples_ = array_size(file_);
     } else if (name == "field") {
       for_each_field_array(file_, [&](const VtkArray& array) { take(array); });
@@ -163,6 +165,7 @@ class AttributeReader {
   Scanner& file_;
   VtkCells& cells_;
   Draft& draft_;
+  std::string_view data_;  // from the last POINT_DATA or CELL_DATA on
   bool of_cells_ = false;
   std::int64_t tuples_ = 0;
   std::size_t best_ = std::size(region_arrays);
