@@ -1,9 +1,11 @@
 """Runs torchrun on the loopback alone, or is one of its ranks: `lissom train`, with a twist for rank 1.
+A rank that loads a pickle fails.
 
 Usage: rank_driver.py TWIST TRAIN_ARGUMENTS...
 """
 
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -19,12 +21,21 @@ def launch():
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
     rendezvous.TCPStore = partial(rendezvous.TCPStore, master_listen_fd=listener.detach())
-    os.environ |= {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    os.environ |= {"OMP_NUM_THREADS": "1"}
     run.main(["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}", *sys.argv])
 
 
+def refuse(*_, **__):
+    raise AssertionError("a rank has loaded a pickle")
+
+
 def serve(rank, twist, arguments):
+    # Before PyTorch is imported, which keeps its own names for them.
+    pickle.load = pickle.loads = refuse
+    pickle.Unpickler = type("Unpickler", (pickle.Unpickler,), {"load": refuse})
+
     import numpy as np
+    import torch
 
     from lissom.__main__ import main
     from lissom.learn.jobs import Pool
@@ -52,6 +63,8 @@ def serve(rank, twist, arguments):
         yield from epochs(trainer)
         save_weights(trainer.network, f"rank{rank}.safetensors", {})
 
+    if rank > 0:  # the first reads its folder's state with it
+        torch.load = refuse
     Pool.answer, Trainer.epochs = twisted, saving
     # Only rank 1 has contact tokens, and its scenes are far slower.
     mix = "beams: 0, blocks: 0, shapes: 0" if rank == 1 else "blocks: 0, voxel: 0, planes: 0, coupled: 0"

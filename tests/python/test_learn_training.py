@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -105,6 +106,13 @@ def test_an_interrupted_training_is_resumed(tmp_path, monkeypatch, capsys):
     assert torch.load(out / "state.pt")["optimiser"]["state"][20]["step"] == 12
     assert logged(out, "training/rate") == logged(tmp_path / "whole", "training/rate")
     assert read_settings(str(out / "used.yaml")) == read_settings("small_published", settings)
+
+
+def test_a_state_that_holds_an_object_is_refused(tmp_path, capsys):
+    train(tmp_path, *TINY, "updates=1")
+    torch.save(torch.load(tmp_path / "state.pt") | {"note": Fraction(1, 2)}, tmp_path / "state.pt")
+    train(tmp_path, *TINY, "updates=2", more=["--resume"], status=2)
+    assert "state.pt: it is damaged" in capsys.readouterr().err
 
 
 def test_a_time_budget_ends_the_training_and_lowers_the_rate(tmp_path):

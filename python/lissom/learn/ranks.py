@@ -1,4 +1,4 @@
-"""The processes of one training, as torchrun starts them. Every collective call is made here.
+"""The processes of one training. Every collective call is made here.
 
 No call depends on what a rank's scenes do, so all ranks make the same ones in the same order.
 """
@@ -14,13 +14,15 @@ import torch
 from torch import Tensor, distributed, nn
 
 from lissom.errors import InputError, RunError
-from lissom.learn.watch import START, Watch
+from lissom.learn.meeting import meet
+from lissom.learn.messages import packed, unpacked
+from lissom.learn.watch import Watch
 
 Value = TypeVar("Value")
 
 
 class Ranks:
-    """Without torchrun there is one, and nothing is exchanged."""
+    """If there is only one, nothing is exchanged."""
 
     def __init__(
         self,
@@ -58,12 +60,19 @@ class Ranks:
             return float(values)
 
     def gather(self, value: Value) -> list[Value]:
-        """Each rank's, in their order."""
-        values = [value] * self.count
-        if self.count > 1:
-            with self._waiting():
-                distributed.all_gather_object(values, value)
-        return values
+        """Each rank's, in their order. PyTorch's own call for objects would pickle them."""
+        if self.count == 1:
+            return [value]
+        message = packed(value).to(self.device)
+        lengths = torch.cat(self._gather_equal(torch.tensor([len(message)], device=self.device))).tolist()
+        messages = self._gather_equal(nn.functional.pad(message, (0, max(lengths) - len(message))))
+        return [unpacked(one[:length].cpu()) for one, length in zip(messages, lengths, strict=True)]
+
+    def _gather_equal(self, own: Tensor) -> list[Tensor]:
+        tensors = [torch.empty_like(own) for _ in range(self.count)]
+        with self._waiting():
+            distributed.all_gather(tensors, own)
+        return tensors
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
@@ -98,14 +107,14 @@ class _EveryWeight(nn.Module):
 def joined_ranks(device_name: str, patience: float, on_loss: Callable[[str], None]) -> Iterator[Ranks]:
     """`on_loss` is called from another thread, with the name of a lost rank. It must end the process."""
     device = _device_of(device_name)
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+    count = int(os.environ.get("WORLD_SIZE", "1"))
+    if count == 1:
         yield Ranks(device)
         return
-    store, rank, count = next(distributed.rendezvous("env://", timeout=timedelta(seconds=START)))
-    # torchrun keeps its store when it restarts a job. A connection serves one call at a time.
+    rank = int(os.environ["RANK"])
+    store, own_store = meet(rank, count)
+    # torchrun keeps its store when it restarts a job.
     prefix = f"lissom/{os.environ.get('TORCHELASTIC_RESTART_COUNT', '0')}"
-    address, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
-    own_store = distributed.TCPStore(address, port, timeout=timedelta(seconds=START))
     watch = Watch(distributed.PrefixStore(f"{prefix}/watch", own_store), rank, count, patience, on_loss)
     ranks = Ranks(device, rank, count, watch, patience)
     try:

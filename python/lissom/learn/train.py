@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from lissom.errors import InputError
 from lissom.learn.flags import Parser, count
 from lissom.learn.settings import Settings, presets, read_settings
 
@@ -27,9 +28,17 @@ def main(arguments: list[str]) -> int:
     add("--minutes", metavar="N", help="train for this long in all, in place of a number of updates")
     add("--device", choices=["auto", "cpu", "cuda"], default="auto", help="by default a GPU, if there is one")
     add("--threads", type=count, default=1, metavar="N", help="of PyTorch, in each process (1)")
+    add("--processes", type=count, default=1, metavar="N", help="that train together on this machine (1)")
     options = parser.parse_args(arguments)
     budget = ["updates=null", f"minutes={options.minutes}"] if options.minutes is not None else []
     settings = read_settings(options.config, (*budget, *options.set))
+    started = int(os.environ.get("WORLD_SIZE", "1"))
+    if started == 1 and options.processes > 1:
+        from lissom.learn.meeting import run_ranks
+
+        return run_ranks(options.processes, ["train", *arguments])
+    if options.processes not in (1, started):
+        raise InputError(f"--processes is {options.processes}, but {started} were started; leave it out")
     _train(settings, options, shlex.join(["lissom", "train", *arguments]))
     return 0
 
@@ -72,5 +81,5 @@ def _abandon(reason: str) -> None:
     """The main thread may be in a collective call, which nothing interrupts."""
     print(f"error: {reason}", file=sys.stderr, flush=True)
     if not reason.startswith(f"rank {os.environ['RANK']} "):
-        time.sleep(3)  # torchrun blames the rank that ends first
+        time.sleep(3)  # a launcher blames the rank that ends first
     os._exit(3)

@@ -42,7 +42,7 @@ class Watch:
                 if (verdict := self._verdict()) is not None:
                     verdict = self._store.compare_set("failure", "", verdict).decode()
             except RuntimeError as error:
-                verdict = f"the machine of rank 0, which holds the job's store, does not answer: {error}"
+                verdict = f"the job's store, which is on the machine of rank 0, does not answer: {error}"
             if verdict is not None and not self._has_ended.is_set():
                 return self._on_loss(verdict)
 
