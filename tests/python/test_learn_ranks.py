@@ -22,10 +22,11 @@ import lissom
 from lissom.learn.messages import packed, unpacked
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(lissom.__file__).parents[1])}
+SMALL = ("small", *flags(*TINY))
 needs_proc = pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="it reads sockets from /proc")
 
 
-def torchrun(folder, twist, *settings, more=(), config=("small", *flags(*TINY))):
+def torchrun(folder, twist, *settings, more=(), config=SMALL):
     driver = Path(__file__).with_name("rank_driver.py")
     return subprocess.run(
         [sys.executable, driver, twist, *config, "--out", "out", *flags(*settings), *more],
@@ -104,9 +105,9 @@ def test_a_message_keeps_its_types_and_refuses_objects():
 @contextmanager
 def training(folder, *more, **variables):
     """Gloo fails on the interface that it is given here, unless the rank chooses its own."""
-    command = [sys.executable, "-m", "lissom", "train", "small", "--device", "cpu", "--out", "out"]
+    command = [sys.executable, "-m", "lissom", "train", *SMALL, "--device", "cpu", "--out", "out"]
     with subprocess.Popen(
-        [*command, *flags(*TINY, "updates=100000", "epochs=50000"), *more],
+        [*command, *flags("updates=100000", "epochs=50000"), *more],
         cwd=folder,
         env=ENVIRONMENT | {"GLOO_SOCKET_IFNAME": "absent0"} | variables,
         stdout=subprocess.PIPE,

@@ -62,7 +62,11 @@ void TapedStep::record_pressures() {
     const Taped sixth = tape_.input(view_->schedule.pressures[i], view_->by_schedule.pressures[i]) / 6.0;
     for (const auto& [a, b, c] : model.pressures[i].faces) {
       const TapedVector share = sixth * cross(position(b) - position(a), position(c) - position(a));
-      for (const Index corner : {a, b, c}) vertex_at(corner).of_smooth += share;
+      for (const Index corner : {a, b, c}) {
+        // A rigid's read-out weighs the smooth forces, and a region's leaves out the pressure on it.
+        Vertex& vertex = vertex_at(corner);
+        (view_->potential.is_in_region(corner) ? vertex.of_links : vertex.of_smooth) += share;
+      }
     }
   }
 }

@@ -136,9 +136,7 @@ class TieRecorder {
         tape_.input(hinge.stiffness, sink.stiffness) *
         (bent - turn_of({hinge.vertices[0], hinge.vertices[1], hinge.vertices[2]}) * at_first);
     for (int i = 0; i < 4; ++i) step_.add_link_gradient(hinge.vertices[i], weights[i] * pull);
-    const TapedVector edge = normalized(corners[1] - corners[0]);
-    step_.add_loss(dot(constant(read_out.torque), edge) *
-                   dot(edge, cross(corners[3] - corners[0], weights[3] * pull)));
+    step_.add_loss(read_out, -(weights[3] * pull), corners[3]);
   }
 
   const SolveView& view_;

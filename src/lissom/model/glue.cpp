@@ -3,6 +3,7 @@
 #include <map>
 
 #include "lissom/geometry/box_tree.hpp"
+#include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/distance.hpp"
 #include "lissom/geometry/surface.hpp"
 
@@ -65,6 +66,13 @@ Foot foot_on(const Collider& collider, const Vec3& place) {
   return {side * (norm(outward) - collider.radius), side * normalized(outward)};
 }
 
+// Whether its faces have a back that nothing can be glued to.
+bool is_filled(const Model& model, const Body& body) {
+  if (body.kind != Body::Kind::rigid) return body.kind == Body::Kind::solid;
+  const Closure closure = closure_of(model.rest, model.faces_of(body));
+  return closure == Closure::closed || closure == Closure::leaky;
+}
+
 class Gluer {
  public:
   Gluer(const Model& model, std::span<const Index> vertices, const Substrate& substrate, double range)
@@ -73,8 +81,13 @@ class Gluer {
         vertices_(vertices),
         substrate_(substrate),
         range_(range) {
+    for (const Index vertex : vertices) {
+      const Index body = model.body_index_of(vertex);
+      if (!is_filled_.contains(body)) is_filled_[body] = is_filled(model, model.bodies[body]);
+    }
     if (substrate.body >= 0) {
       const Body& body = model.bodies[substrate.body];
+      is_filled_[substrate.body] = is_filled(model, body);
       finder_.emplace(start_, model.faces_of(body));
       if (body.kind == Body::Kind::solid) list_tets(body);
     } else if (collider().shape == Collider::Shape::mesh) {
@@ -126,7 +139,7 @@ class Gluer {
     return std::ranges::all_of(face, [&](Index vertex) { return is_picked(vertex); });
   }
   bool is_substrate(Index vertex) const { return model_.body_index_of(vertex) == substrate_.body; }
-  bool has_outside(Index vertex) const { return model_.body_of(vertex).kind == Body::Kind::solid; }
+  bool has_outside(Index vertex) const { return is_filled_.at(model_.body_index_of(vertex)); }
   double skin_of(Index body) const { return body < 0 ? 0 : model_.bodies[body].film.thickness / 2; }
   double edge_of(const Triangle& face) const { return std::sqrt(2 * norm(area_vector(start_, face))); }
 
@@ -223,6 +236,7 @@ class Gluer {
   double range_;
   std::optional<FaceFinder> finder_;
   std::multimap<Index, Index> tets_at_;
+  std::map<Index, bool> is_filled_;  // of the glued bodies and the substrate
   std::map<Index, Site> sites_;
 };
 

@@ -26,6 +26,13 @@ Rigid& add_corners(Model& model, Rigid rigid, const MassMoments& moments, double
   rigid.axes = frame_from(pairs.vectors.z, pairs.vectors.y);
   for (int axis = 0; axis < 3; ++axis)
     rigid.radii[axis] = std::sqrt(std::max(pairs.values[2 - axis], thinnest * thinnest * pairs.values.z));
+  // A point far above a plate, such as a hinge's, would shear so flat a tet by a long lever. A thicker one
+  // adds under a thousandth to the inertia.
+  const auto is_far_above = [&](Index rider) {
+    return std::abs(dot(rigid.axes.z, model.rest[rider] - moments.center)) > 10 * rigid.radii.z;
+  };
+  if (std::ranges::any_of(rigid.riders, is_far_above))
+    rigid.radii.z = std::max(rigid.radii.z, 0.03 * rigid.radii.y);
   rigid.first_corner = model.vertex_count();
   for (const Vec3& signs : corner_signs)
     model.rest.push_back(moments.center + rigid.axes * times(signs, rigid.radii));

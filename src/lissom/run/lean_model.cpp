@@ -53,6 +53,17 @@ std::vector<Index> spanning(const Field& rest, const std::vector<Index>& vertice
   return {a, b, c, farthest([&](const Vec3& at) { return std::abs(dot(normal, at - rest[a])); })};
 }
 
+// A sensor on a fixture follows the mean of its vertices, wherever the fixture does not prescribe that.
+bool leads_a_sensor(const Model& model, const Fixture& fixture) {
+  if (fixture.until == forever &&
+      std::ranges::all_of(fixture.components, &std::optional<Expression>::has_value))
+    return false;
+  return std::ranges::any_of(model.sensors, [&](const Sensor& sensor) {
+    return sensor.mount && sensor.mount->kind == Sensor::Source::Kind::fixture &&
+           &model.fixtures[sensor.mount->index] == &fixture;
+  });
+}
+
 std::vector<bool> needed_vertices(Model& model) {
   std::vector<bool> is_needed(model.rest.size(), true);
   for (const Body& body : model.bodies) {
@@ -62,7 +73,7 @@ std::vector<bool> needed_vertices(Model& model) {
       std::vector<Index> held;
       std::ranges::copy_if(fixture.vertices, std::back_inserter(held),
                            [&](Index vertex) { return body.vertices.contains(vertex); });
-      if (held.size() > few_held) held = spanning(model.rest, held);
+      if (held.size() > few_held && !leads_a_sensor(model, fixture)) held = spanning(model.rest, held);
       for (const Index vertex : held) is_needed[vertex] = true;
     }
   }

@@ -132,10 +132,8 @@ void read_bonds(const Model& model, const Field& position, const Ties& ties, Ste
   }
   for (std::size_t i = 0; i < model.bonds.size(); ++i) {
     for (const SeamHinge& hinge : model.bonds[i].hinges) {
-      // A hinge's forces sum to nothing, and stand for its moment.
-      const Vec3 arm = position[hinge.vertices[3]] - position[hinge.vertices[0]];
-      const Vec3 edge = normalized(position[hinge.vertices[1]] - position[hinge.vertices[0]]);
-      report.bonds[i].load.torque += dot(edge, cross(arm, hinge.weights[3] * pull())) * edge;
+      // Of a hinge's vertices only the last is the substrate's.
+      report.bonds[i].load.add(-hinge.weights[3] * pull(), position[hinge.vertices[3]]);
       ++link;
     }
   }

@@ -28,6 +28,19 @@ double soft_stiffness(const Model& model, double size) {
   return most;
 }
 
+// A rider that lies n radii out along an axis gives n^2 times as much as one within the body. This factor on
+// the stiffness makes up for what is beyond ten radii, as far as rounding allows.
+double leverage_of(const Model& model, const Rigid& rigid) {
+  const Mat3 into_axes = transposed(rigid.axes);
+  const Vec3 scales{1 / rigid.radii.x, 1 / rigid.radii.y, 1 / rigid.radii.z};
+  double farthest = 0;
+  for (const Index rider : rigid.riders) {
+    const Vec3 offset = into_axes * (model.rest[rider] - model.rest[rigid.center()]);
+    farthest = std::max(farthest, squared_norm(times(scales, offset)));
+  }
+  return std::clamp(farthest / 100, 1.0, 1e4);
+}
+
 // Of the first centre and `sign` times the second, or of the first alone.
 Link axial_link(const Model& model, const Drive& drive, double sign, double distance, const Friction& law) {
   Link link{.normal = drive.direction, .friction = law, .kind = Link::Kind::axial};
@@ -52,8 +65,9 @@ void stiffen_rigids(const Loading& loading, Potential& potential) {
     double inertia = 4 * potential.anchors.stiffness[rigid.first_corner];
     for (const Index rider : rigid.riders) inertia += potential.anchors.stiffness[rider];
     const double size = 2 * rigid.radii.x;
-    const double wanted = std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size, 1e5 * inertia,
-                                    model.mass[rigid.first_corner]});
+    const double wanted =
+        leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size,
+                                              1e5 * inertia, model.mass[rigid.first_corner]});
     // In steps of four, so that a load which varies seldom costs a new factor.
     potential.rigidity.stiffness[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
   }

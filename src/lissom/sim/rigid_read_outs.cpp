@@ -26,14 +26,14 @@ void read_touches(const Contact& contact, const Field& position, std::vector<Rig
   }
 }
 
-// A rigid body carries the weight and the inertia of what is attached to it. A region's are its own.
+// A rigid body carries the loads and the inertia of what is attached to it. A region's are its own.
 void read_attached(const Potential& potential, const Iterate& iterate, std::vector<RigidLoad>& loads) {
   const Anchors& anchors = potential.anchors;
   for (std::size_t i = 0; i < potential.attached().size(); ++i) {
     const Index vertex = potential.attached()[i], rigid = potential.topology().rigid_of[vertex];
     const Vec3& place = iterate.position[vertex];
     Vec3 force = -iterate.attached[i];
-    if (potential.model().rigids[rigid].body < 0)
+    if (potential.is_in_region(vertex))
       force += anchors.stiffness[vertex] * (place - anchors.target[vertex]) - anchors.force[vertex];
     loads[rigid].material.total.add(force, place);
   }

@@ -116,9 +116,12 @@ void Potential::evaluate_unguarded(Iterate& iterate) {
   const CarrierEnergy::Sums carried = carrier_energy_.evaluate(
       iterate.position, *start_, inverse_dt_, iterate.energy.inverted_corners > 0, iterate.gradient);
   iterate.energy += {carried.elastic + carried.viscous, carried.elastic, carried.inverted_points};
-  for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
   iterate.attached.clear();
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
+  for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
+  for (std::size_t i = 0; i < attached_.size() && !terms.empty(); ++i) {
+    if (!is_in_region(attached_[i])) iterate.attached[i] = iterate.gradient[attached_[i]];
+  }
   iterate.energy.total += rigidity.evaluate(iterate.position, iterate.gradient);
   iterate.energy.total += ties.evaluate(iterate.position, iterate.gradient);
   if (contact_) iterate.energy.total += contact_->add_shifts(iterate.position, iterate.gradient);

@@ -21,7 +21,8 @@ struct Iterate {
   Field position;
   Field gradient;  ///< by the unknowns; on a held axis, the force that the fixture supplies
   EnergySums energy;
-  Field attached;  ///< for each of `Potential::attached`, its own gradient without contact
+  /// For each of `Potential::attached`, its own gradient without contact, and in a region without the terms.
+  Field attached;
 };
 
 /// How much higher `to` lies than `from` by the trapezoid rule, which is exact for a quadratic.
@@ -48,6 +49,9 @@ class Potential {
   const Embedding& embedding() const { return embedding_; }
   /// The vertices of soft bodies that ride on rigids.
   std::span<const Index> attached() const { return attached_; }
+  bool is_in_region(Index vertex) const {
+    return topology_.rigid_of[vertex] >= 0 && model_.rigids[topology_.rigid_of[vertex]].body < 0;
+  }
   std::span<const double> part_masses() const { return part_masses_; }
   /// The material at a part's first vertex, which stands for the part in rough estimates.
   Material material_of_part(Index part) const;

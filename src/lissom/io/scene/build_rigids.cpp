@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "lissom/geometry/closure.hpp"
+#include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/rigid_mass.hpp"
 #include "lissom/math/decompose.hpp"
@@ -80,6 +82,11 @@ void add_region(const Node& name, std::span<const Selector> selectors, Scene& sc
 
 Body& build_rigid_surface(const PlacedBody& placed, Scene& scene) {
   Mesh marked{.vertices = placed.mesh.vertices, .triangles = placed.mesh.triangles};
+  // Reading turns only a watertight surface outward. A pressure and glue must know a leaky one's outside too.
+  if (enclosed_volume(marked.vertices, marked.triangles) < 0 &&
+      closure_of(marked.vertices, marked.triangles) == Closure::leaky) {
+    for (Triangle& triangle : marked.triangles) std::swap(triangle[1], triangle[2]);
+  }
   for (const auto& [selector, places] : placed.markers)
     std::ranges::copy(places, std::back_inserter(marked.vertices));
   return scene.model.add_rigid_surface(placed.name, marked);
