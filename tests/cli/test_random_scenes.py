@@ -10,8 +10,9 @@ from survey import outcome_of
 from validation_cases import run
 
 
-@pytest.mark.parametrize("seeds", [range(2, 7), range(8, 18), full(range(27, 53))], ids=str)
+@pytest.mark.parametrize("seeds", [range(7), full(range(7, 8)), range(8, 18), full(range(18, 53))], ids=str)
 def test_random_scenes(program, seeds):
+    """Seed 7 is left to the full tests because its cut steps take ten seconds."""
     outcomes = [outcome_of(program, seed) for seed in seeds]
     assert [one for one in outcomes if one.fault or one.stop] == []
     assert np.mean([one.converged for one in outcomes]) >= 0.99 * STEPS
