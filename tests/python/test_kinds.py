@@ -413,15 +413,23 @@ def test_a_pressure_acts_on_a_group_of_the_mesh_file(tmp_path, kind, source):
 
 
 @pytest.mark.parametrize(("method", "dt"), [("auto", "static"), ("auto", 1), full("newton", "static")])
+@pytest.mark.parametrize("has_contact", [True, False])
 @kinds_that(lambda kind: kind.is_rigid or kind.region == "all")
-def test_a_pressure_follows_the_flap_that_it_opens(kind, method, dt):
-    """Gravity along x lays it flat, from a hinge at its edge. The pressure's moment is the same at any angle."""
+def test_a_pressure_follows_the_flap_that_it_opens(kind, has_contact, method, dt):
+    """It hangs along x from a hinge at its edge. The pressure's moment is the same at any angle."""
     blocks = {"dirichlet": [{"selector": "hinge"}], "loads": [{"selector": "top", "pressure": -80}]}
-    result = run(scene_of(kind, method, dt, steps=8, body_force=[9.81, 0, 0], **blocks))
+    blocks |= {"body_force": [9.81, 0, 0], "contact": {"enabled": has_contact}}
+    result = run(scene_of(kind, method, dt, steps=1 if dt == "static" else 8, **blocks))
     arm = kind.centre - LOW
     sine = 80 * AREA * arm[0] / (MASS * 9.81 * np.hypot(arm[0], arm[2]))
     found = result[f"position/{kind.mover}"][-1] - LOW
     expect_near(found[2] / np.hypot(found[0], found[2]), sine)
+
+
+def test_a_flap_that_no_weight_holds_back_has_no_equilibrium():
+    blocks = {"dirichlet": [{"selector": "hinge"}], "loads": [{"selector": "top", "pressure": -400}]}
+    with pytest.raises(lissom.RunError, match="no equilibrium"):
+        run(scene_of(KINDS["rigid"], dt="static", body_force=[9.81, 0, 0], **blocks))
 
 
 # Fixtures
@@ -594,7 +602,9 @@ def test_glue_holds_a_body_to_a_collider_of_any_shape(kind, shape):
     }
     contact = {"colliders": [{"name": "floor", "kind": shape, **keys[shape]}]}
     bond = {"selector": "base", "to": "floor", **GLUE}
-    expect_glue_to_bear_the_lift(kind, run(scene_of(kind, dt=10, bonds=[bond], loads=[LIFT], contact=contact)))
+    expect_glue_to_bear_the_lift(
+        kind, run(scene_of(kind, dt=10, bonds=[bond], loads=[LIFT], contact=contact))
+    )
 
 
 def pairs():
@@ -752,6 +762,13 @@ def test_a_gradient_by_a_load_is_that_of_differences(kind, name, dt):
     expect_gradient(scene, path, reads)
 
 
+@kinds_that(lambda kind: kind.is_rigid)
+def test_a_gradient_of_a_flaps_equilibrium_is_that_of_differences(kind):
+    blocks = {"dirichlet": [{"selector": "hinge"}], "loads": [{"selector": "top", "pressure": -80}]}
+    scene = lissom.load(scene_of(kind, dt="static", body_force=[9.81, 0, 0], **blocks))
+    expect_gradient(scene, "loads.0.pressure", ["positions"])
+
+
 @kinds_that(lambda kind: kind.is_film and not kind.region)
 def test_a_gradient_of_a_seams_load_is_that_of_differences(kind):
     blocks = {"loads": [LOADS["force_on_corner"].entry], "dirichlet": [{"selector": "clamp"}]}
@@ -787,6 +804,10 @@ REFUSALS = {
     ),
     "sensor": Refusal(lambda kind: not kind.is_rigid, {"sensors": [{"name": "s", "sum": ["it"]}]}, "'it'"),
     "seam": Refusal(lambda kind: not kind.is_film, {"bonds": [SEAM]}, "only a film can have a seam"),
+    "seam_on_region": Refusal(lambda kind: kind.is_film and kind.region, {"bonds": [SEAM]}, "move as one"),
+    "glue_on_attached": Refusal(
+        lambda kind: kind.has_cap, {"bonds": [{"selector": "end", "to": "cap", **GLUE}]}, "move as one"
+    ),
     "glue_on_vertex": Refusal(
         lambda kind: True,
         {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "lissom/base/error.hpp"
 #include "lissom/sim/read_outs.hpp"
 
@@ -9,9 +11,10 @@ namespace lissom {
 namespace {
 
 // The largest load per mass among the parts that only contact can hold, or zero if there are none. A part
-// without loads counts as having one that would barely strain it.
-double loose_acceleration(const Potential& potential) {
-  if (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1) return 0;
+// without loads counts as having one that would barely strain it. With `all_loose`, every part counts.
+double loose_acceleration(const Potential& potential, bool all_loose) {
+  if (!all_loose && (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1))
+    return 0;
   Field pressures;
   potential.term_forces(potential.start(), pressures);
   auto loads = potential.topology().sum_by_part<double>(
@@ -23,7 +26,7 @@ double loose_acceleration(const Potential& potential) {
   }
   double largest = 0;
   for (std::size_t i = 0; i < loads.size(); ++i) {
-    if (potential.free_axes()[i] == Vec3()) continue;
+    if (!all_loose && potential.free_axes()[i] == Vec3()) continue;
     const Material material = potential.material_of_part(Index(i));
     const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3);
     largest = std::max(largest, (loads[i] > 0 ? loads[i] : 1e-4 * material.mu * face) / mass);
@@ -55,9 +58,9 @@ class Increment {
 
   std::vector<Waypoint> waypoints;
 
-  std::optional<Obstacle> solve(State& state) {
+  std::optional<Obstacle> solve(State& state, bool all_loose) {
     apply_loading(loading_, state, forever, solver_.potential());
-    const double acceleration = loose_acceleration(solver_.potential());
+    const double acceleration = loose_acceleration(solver_.potential(), all_loose);
     return acceleration > 0 ? settle(state, acceleration) : solve_from(state);
   }
 
@@ -78,7 +81,8 @@ class Increment {
   std::optional<Obstacle> settle(State& state, double acceleration) {
     Potential& potential = solver_.potential();
     const Model& model = potential.model();
-    const double size = norm(bounds_of(potential.contact()->surface().rest).size());
+    const double size = norm(
+        bounds_of(potential.contact() != nullptr ? potential.contact()->surface().rest : model.rest).size());
     const Field first = state.position;
     constexpr int most_rounds = 200;
     double drop = 0.003 * size;  // of a loose part, in one round
@@ -156,18 +160,24 @@ std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, c
   std::vector<Waypoint> waypoints;
   double done = 0, share = largest_share;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
+  bool all_loose = false;
   for (report.increments = 0; done < 1;) {
     const double goal = done + share > 1 - 1e-9 ? 1 : done + share;
     State trial = reached;
     const Loading partial = blend(from, to, goal);
     Increment increment(solver, partial, goal, time, report);
-    if (const auto obstacle = increment.solve(trial)) throw RunError(obstacle->message(time));
+    if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
     if (cuts_back &&
         (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
       share = (goal - done) / 2;
       solver.forget();
       if (share >= smallest_share * largest_share) continue;
+      // A rigid on a joint has no stiffness against turning until it is loaded, however small the increment.
+      if (!model.rigids.empty() && !std::exchange(all_loose, true)) {
+        share = largest_share;
+        continue;
+      }
       throw RunError(fmt::format(
           "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
           "{:.2g}); the load may be more than it can carry, so lower it, hold the body better, or run "

@@ -166,6 +166,28 @@ void check_limiters(const Node& entry, const Bond& bond, Scene& scene) {
   }
 }
 
+// Two places that ride on one rigid never part, and the rigid bears their load in the bond's place.
+void check_riders(const Node& entry, const Bond& bond, Scene& scene) {
+  for (const Rigid& rigid : scene.model.rigids) {
+    const auto moves_with_it = [&](Index vertex) {
+      return IndexRange{rigid.first_corner, rigid.center()}.contains(vertex) ||
+             std::ranges::binary_search(rigid.riders, vertex);
+    };
+    const auto shut = std::ranges::count_if(bond.points, [&](const BondPoint& point) {
+      return !bond.collider &&
+             std::ranges::all_of(std::span(point.vertices).first(point.count), moves_with_it);
+    });
+    if (shut == 0) continue;
+    const std::string reason =
+        fmt::format("both sides of bond '{}' move as one with '{}'", bond.name, rigid.name);
+    if (shut == std::ssize(bond.points))
+      entry.fail(reason +
+                 ", so it can neither bear a load nor break; keep the two selectors apart, or remove it");
+    scene.notes.push_back(fmt::format("{}: at {} of its {} vertices, {}, so it cannot break there",
+                                      bond.origin, shut, bond.points.size(), reason));
+  }
+}
+
 }  // namespace
 
 std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
@@ -221,6 +243,7 @@ void build_bonds(const Node& root, std::span<const Seam> seams, std::span<const 
       add_glue(entry, selector, bond, scene);
     }
     check_limiters(entry, bond, scene);
+    check_riders(entry, bond, scene);
     model.bonds.push_back(std::move(bond));
   }
   std::ranges::move(coarse_bond_warnings(model), std::back_inserter(scene.warnings));
