@@ -76,14 +76,28 @@ class Tape:
         self, steps: Indices, seeds: dict[str, Floats], accepts_unconverged: bool, /
     ) -> Sensitivity: ...
 
+class Column:
+    index: int
+    label: str
+    heading: str
+    name: str
+    unit: str
+    kind: str
+    axis: int
+    is_secondary: bool
+
 class Table:
+    file: str
+    columns: list[Column]
     def __init__(self, file: bytes, /) -> None: ...
+    def find(self, name: str, /) -> Column: ...
     def notes(self) -> list[str]: ...
-    def columns(self) -> list[tuple[str, str]]:
-        """The heading of each, and its cell in the row of units."""
-    def numbers(self, column: int, /) -> Floats: ...
-    def clock_times(self, column: int, /) -> Floats | None:
-        """In seconds from the first row's."""
+    def note_reading(self, readings: dict[int, str], /) -> None: ...
+    def values(self, column: Column, is_tared: bool, /) -> Floats:
+        """Clock times count in seconds from the first row's."""
+
+def unit_size(unit: str, kind: str, /) -> float:
+    """In SI, or 0 if it is no known unit of that kind."""
 
 def read_document(file: bytes, /) -> Document: ...
 def make_document(tree: dict[str, Any], source: bytes, /) -> Document: ...

@@ -10,10 +10,10 @@ namespace lissom::testing {
 void read_input(std::string_view input) {
   const std::filesystem::path file = written("table.csv", input);
   Notes notes;
-  const TextTable table(file, notes);
-  for (std::size_t column = 0; column < std::min<std::size_t>(table.columns().size(), 4); ++column) {
+  const TextTable table(file);
+  for (const TextTable::Column& column : table.columns()) {
     try {
-      if (!table.clock_times(column)) require(table.numbers(column).size() == table.row_count());
+      if (column.index < 4) require(table.values(column).size() == table.rows().size());
     } catch (const InputError& error) {
       notes.emplace_back(error.what());  // the other columns may still be read
     }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from lissom.fit.matching import Match
 from lissom.fit.misfit import Misfit
 from lissom.fit.scene_text import text_of
 from lissom.fit.signals import Signal
-from lissom.fit.table import Column
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 YOUNG = "bodies.bar.material.young"
@@ -114,6 +114,32 @@ FORMS = {
     ),
     "other signs": (table("travel_mm,force_mN", -STROKES, -1e3 * pull(STROKES)), []),
     "time in minutes": (table("Time,Force\nmin,kN", STROKES / 1200, pull(STROKES) / 1e3), []),
+    "a row of units with a word that is none": (
+        table('"Crosshead ","Load ","Cycle "\n"mm","N","count"', STROKES, pull(STROKES), np.ones(5)),
+        [],
+    ),
+    "results above the curve": (
+        table(
+            ",Peak,Modulus\n,(N),(MPa)\n1,20,1\n\nTime,Extension,Load,Tensile strain\n(s),(mm),(N),(%)",
+            *(STROKES, STROKES, pull(STROKES), STROKES),
+        ),
+        [],
+    ),
+    "what was commanded": (
+        table(
+            "Axial Command (mm),Axial Displacement (mm),Target load,Axial Force,Mass (g)",
+            *(2 * STROKES, STROKES, STROKES**2, pull(STROKES), STROKES),
+        ),
+        [],
+    ),
+    "a clock past midnight": (
+        "Time,Force\n"
+        + "".join(
+            f"{t},{pull(4 * i)}\n"
+            for i, t in enumerate(["23:59:59.7", "23:59:59.9", "00:00:00.1", "00:00:00.3"])
+        ),
+        [],
+    ),
     "no header": (
         table("", STROKES / 20, pull(STROKES)),
         ["--against", "1=time", "--match", "2=force/clamp/x"],
@@ -134,7 +160,69 @@ def test_a_table_is_read_as_it_was_saved(quick_fit, form):
     data, flags = FORMS[form]
     fitted, printed = quick_fit(*flags, data=data)
     assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "warning" not in printed
-    assert "outside" not in printed or form == "offsets"
+    assert "outside" not in printed or form in ("offsets", "a clock past midnight")
+
+
+NEWTONS = {
+    "Load_lbs": 4.448222,
+    "Load_kg": 9.80665,
+    "cell_force_g": 9.80665e-3,
+    "Load (ozf)": 0.2780139,
+    "Kraft in daN": 10,
+    "loadKN": 1e3,
+    "Force/kip": 4448.222,
+    "Load [tonnes]": 9806.65,
+    "Load_kN_1": 1e3,
+}
+
+
+@pytest.mark.parametrize("heading", NEWTONS)
+def test_a_force_is_converted_and_the_note_says_how(quick_fit, heading):
+    data = table(
+        f"Depth_mil,{heading},Temperature", STROKES / 0.0254, pull(STROKES) / NEWTONS[heading], STROKES
+    )
+    fitted, printed = quick_fit(data=data)
+    assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3)
+    assert f'"Depth_mil" as displacement/grip/x in mil, "{heading}" as force/grip/x in ' in printed
+    assert 'not needed: "Temperature"' in printed
+
+
+@pytest.mark.parametrize(
+    ("unit", "kind", "size"),
+    [
+        ("N·m", "torque", 1),
+        ("N m", "torque", 1),
+        ("nm", "torque", 1),
+        ("nm", "length", 1e-9),
+        ("Nm", "length", 0),
+        ("mN-m", "torque", 1e-3),
+        ("lbf·ft", "torque", 1.355818),
+        ("mN", "force", 1e-3),
+        ("MN", "force", 0),
+        ("m s", "time", 0),
+    ],
+)
+def test_units_that_look_alike_are_told_apart(unit, kind, size):
+    assert lissom._core.unit_size(unit, kind) == pytest.approx(size, rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Stroke (mm),Load_sthenes",
+        "Stroke (mm),Load (t)",
+        "Stroke,Load\nmm,counts",
+        "Stroke (mm),Load_milliN",
+        "Stroke (mm),Cell",
+        "Stroke (mm),Load,Load",
+        "Stroke (mm),Gauge (mm),Load",
+    ],
+)
+def test_the_flag_that_a_refusal_gives_settles_it(quick_fit, head):
+    names = head.split("\n")[0].split(",")
+    data = table(head, *(STROKES if "mm" in name or name == "Stroke" else pull(STROKES) for name in names))
+    advice = quick_fit(data=data, status=2)[1].rpartition(", as in ")[2]
+    assert quick_fit(*shlex.split(advice), data=data)[0][YOUNG] == pytest.approx(1e6, rel=1e-3)
 
 
 def test_the_commands_own_table_is_data(quick_fit, tmp_path):
@@ -179,7 +267,7 @@ def test_a_displacement_is_fitted_against_a_load(quick_fit):
 def test_the_seeds_are_the_misfits_derivatives():
     scene = load(yaml.safe_load(BAR), {"dirichlet.2.components": [None, None, 0], "body_force": [0, -50, 0]})
     start, times = lissom.run(scene, differentiable=True, all_vertices=True), np.linspace(0.25, 0.95, 7)
-    column = Column(0, "", "", "")
+    column = None  # only a message needs it
     curves = [
         Match(column, 30 * times**2, Signal("force/grip", 0), -2.0),
         Match(column, times / 10, Signal("displacement/middle", 1), 1e3),
@@ -212,8 +300,8 @@ DOUBTS = {
         "free": [YOUNG, "bodies.bar.mesh.box.size.1=1e-3:1"]
     },
     "had not settled after 2 runs": {"flags": ["--max-runs", "2"]},
-    "misses column 'Load (N)'": {"data": table("Stroke (mm),Load (N)", STROKES, pull(STROKES) + 9)},
-    "displacement/grip/x strays from column 'Stroke (mm)'": {
+    'misses column "Load (N)"': {"data": table("Stroke (mm),Load (N)", STROKES, pull(STROKES) + 9)},
+    'displacement/grip/x strays from column "Stroke (mm)"': {
         "flags": ["--against", "Time"],
         "data": table("Time (s),Stroke (mm),Load (N)", STROKES / 20, STROKES / 2, pull(STROKES / 2)),
     },
@@ -266,15 +354,16 @@ def test_the_search_hops_out_of_trouble(quick_fit, monkeypatch, trouble):
 REFUSALS = {
     'data.csv:4: column "Load (N)" holds "n/a"': {"data": "Stroke (mm),Load (N)\n4,1\n8,2\n12,n/a\n16,4\n"},
     "may set off decimals or thousands": {"data": "Stroke (mm);Load (N)\n4;1,234\n8;2,468\n"},
-    "may be against 'Stroke (mm)' or 'Gauge (mm)'": {"data": "Stroke (mm),Gauge (mm),F\n4,3,1\n8,7,2\n"},
-    "both 'Load 1' and 'Load 2' may be force/grip/x": {"data": "Stroke (mm),Load 1,Load 2\n4,1,1\n8,2,2\n"},
+    'may be against "Stroke (mm)" or "Gauge (mm)"': {"data": "Stroke (mm),Gauge (mm),F\n4,3,1\n8,7,2\n"},
+    'both "Load 1" and "Load 2" may be force/grip/x': {"data": "Stroke (mm),Load 1,Load 2\n4,1,1\n8,2,2\n"},
     "as in --against 1=time": {"data": "4,1\n8,2\n"},
-    "the unit 'oz' of column 'Load (oz)'": {"data": "Stroke (mm),Load (oz)\n4,1\n8,2\n"},
+    '"Load (tons)" is no sure unit': {"data": "Stroke (mm),Load (tons)\n4,1\n8,2\n"},
     "the data go from 4 to 20 and the run's frames from 0.004 to 0.02": {"data": PLAIN.replace(" (mm)", "")},
     "is 0 wherever": {"data": "Stroke (mm),Load\n4,0\n8,0\n"},
     "as in --units mm,N,s": {"flags": ["--set", "body_force.2=-9810"]},
+    "'kg' is no unit of length, force or time": {"flags": ["--units", "mm,kg,s"]},
     "the scene moves clamp and grip": {"flags": ["--set", "dirichlet.0.components.0=-0.01*t"]},
-    "there is no column 'Lod'": {"flags": ["--match", "Lod"]},
+    'there is no column "Lod"': {"flags": ["--match", "Lod"]},
     "give an axis, as in force/grip/z": {"flags": ["--match", "Load=force/grip"]},
     "did you mean 'young'": {"free": ["bodies.bar.material.yuong"]},
     "no gradient by solver.tolerance": {"free": ["solver.tolerance"]},

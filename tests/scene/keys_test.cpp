@@ -131,6 +131,7 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "contact.colliders.4.motion.columns={x: 3}",
                        "contact.colliders.4.motion.length_scale=2",
                        "contact.colliders.4.motion.time_unit=ms",
+                       "contact.colliders.4.motion.rate=50",
                        "contact.colliders.4.motion.start=0.5",
                        "contact.colliders.4.motion.degrees=true",
                        "contact.colliders.4.motion.relative=false",
@@ -371,7 +372,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   add_law_cases(cases);
   for (const auto& [text, edits] : cases) {
     const Scene before = load(text);
-    EXPECT_THAT(before.notes, IsEmpty());
+    EXPECT_THAT(before.notes, ::testing::Each(HasSubstr("poses.csv: read column")));
     for (const std::string& change : edits) {
       const std::string path = change.substr(0, change.find('='));
       tried.insert(key_at(path));

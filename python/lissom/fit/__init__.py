@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import tempfile
 import warnings
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lissom._core import Table
 from lissom.errors import LissomWarning, RunError
 from lissom.fit.console import Console, value_text
 from lissom.fit.matching import Matcher, scene_units, split_match
@@ -17,7 +19,6 @@ from lissom.fit.parameters import free_parameters
 from lissom.fit.plot import plot
 from lissom.fit.scene_text import parse_setting, text_of
 from lissom.fit.search import Search
-from lissom.fit.table import Table
 from lissom.fit.verdict import Verdict
 from lissom.flags import Parser, check_output
 from lissom.runs import run
@@ -83,11 +84,11 @@ def _fit(options: argparse.Namespace) -> None:
     scene = load(options.scene, dict(map(parse_setting, options.set)))
     scene.to_dict()  # refuses now what could not be written in the end
     parameters = free_parameters(scene, options.free)
-    table = Table(options.data, options.tare)
+    table = Table(os.fsencode(options.data))
     check_output(options.out, (".yaml", ".yml", ".json"), [options.scene, options.data])
     check_output(options.plot, (".png", ".svg", ".pdf"), [options.scene, options.data])
     console = Console(parameters, scene.steps, options.quiet)
-    for note in scene.notes + table.notes:
+    for note in scene.notes + table.notes():
         console.note(note)
     try:
         misfit = _misfit_of(scene, table, options, console)
@@ -116,11 +117,14 @@ def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console:
     units = scene_units(options.units, scene)
     said = [split_match(table, text) for text in options.match]
     against = None if options.against is None else split_match(table, options.against)
+    tared = [table.find(name) for name in options.tare]
     start = run(scene, all_vertices=True, threads=options.threads, progress=console.on_step)
-    matcher = Matcher(table, scene, start, units)
+    matcher = Matcher(table, tared, scene, start, units)
     abscissa = matcher.abscissa(against, [column for column, _ in said])
     curves = matcher.curves(said, abscissa)
     misfit = Misfit(abscissa, curves, start)
+    table.note_reading({match.column.index: match.reading for match in (abscissa, *curves)})
+    console.note(table.notes()[-1])
     console.note(
         f"reading the data as --against '{abscissa}' " + " ".join(f"--match '{one}'" for one in curves)
     )
@@ -134,7 +138,7 @@ def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console:
             console.warn(
                 "motion",
                 f"{travel.signal} strays from column {travel.column.label} by {gap:.3g}; let the scene "
-                f"move as the test did, or give --against '{travel.column.name}'",
+                f"move as the test did, or give --against '{travel.column.heading}'",
             )
     return misfit
 

@@ -15,8 +15,8 @@ void demand_start(const Node& expression) {
   expression.fail(expression.shown() + " is not finite at t = 0, where the collider starts");
 }
 
-PoseOptions options_of(const Node& motion) {
-  PoseOptions options;
+PoseOptions options_of(const Node& motion, const Scene& scene) {
+  PoseOptions options{.run_end = scene.solver.dt * scene.run.steps};
   if (const Node* columns = motion.find("columns")) {
     for (const Node& column : columns->children) {
       if (std::ranges::count(pose_parts, column.key) == 0)
@@ -26,6 +26,7 @@ PoseOptions options_of(const Node& motion) {
   }
   if (const Node* scale = motion.find("length_scale")) options.length_scale = scale->number();
   if (const Node* unit = motion.find("time_unit")) options.time_unit = unit->text;
+  if (const Node* rate = motion.find("rate")) options.rate = rate->number();
   if (const Node* start = motion.find("start")) options.start = start->number();
   if (const Node* degrees = motion.find("degrees")) options.degrees = degrees->boolean();
   return options;
@@ -81,7 +82,7 @@ void note_span(const Node& path, std::span<const RecordedPose> rows, Scene& scen
 }
 
 std::vector<RecordedPose> recorded_in(const Node& motion, const std::filesystem::path& folder, Scene& scene) {
-  const PoseOptions options = options_of(motion);
+  const PoseOptions options = options_of(motion, scene);
   std::vector<RecordedPose> rows;
   try {
     rows = read_poses(scene.tables.emplace_back(named_file(motion["path"], folder)), options, scene.notes);

@@ -105,7 +105,8 @@ void note_drives_and_sensors(const Node& root, const Model& model, Notes& notes)
 void note_motion(const Node& motion, Notes& notes) {
   if (motion.find("path") == nullptr) {
     IdleKeys()
-        .add(motion, {"columns", "length_scale", "time_unit", "start", "degrees", "relative", "center"})
+        .add(motion,
+             {"columns", "length_scale", "time_unit", "rate", "start", "degrees", "relative", "center"})
         .note("without a path to recorded poses", notes);
   } else if (!motion["relative"].boolean()) {
     IdleKeys().add(motion, {"center"}).note("without 'relative: true'", notes);

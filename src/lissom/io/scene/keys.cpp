@@ -363,15 +363,18 @@ Key motion() {
              {triple("translate", "Its displacement at time t.", expression("", "")).or_else("[0, 0, 0]"),
               turn(), text("path", "A table of recorded poses, such as a CSV file, from the scene's folder."),
               make(Type::named, "columns",
-                   "For t, x, qw, roll, rx and so on: the heading of its column, or its number from 1.", any,
+                   "For t, x, qw, roll, rx and so on: its column's heading or number from 1, or none.", any,
                    {text("", "")}),
               number("length_scale", positive, "Multiplies the table's positions."),
-              choice("time_unit", "Of the table's times.", {"s", "ms", "us", "ns"}),
+              choice("time_unit", "Of the table's times.", {"s", "ms", "us", "ns", "min", "h"}),
+              number("rate", positive,
+                     "In place of time_unit: the frames or ticks of the table's time in a second."),
               number("start", any, "The table's time, in its own unit, at which the run starts."),
               boolean("degrees", "Whether the table's angles are in degrees."),
               boolean("relative", "Whether it starts where it is placed, and follows the changes since then.")
                   .or_else("false"),
-              vector("center", "With relative, the point of the placed shape that the table describes.")});
+              vector("center", "With relative, the point of the placed shape that the table describes.")})
+      .at_most_one_of({{"time_unit"}, {"rate"}});
 }
 
 Key colliders() {

@@ -3,13 +3,16 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace lissom::table {
 
 enum class Decimal : std::uint8_t { point, comma };
 
+/// Removes `start` from the text, if it is there.
+bool take(std::string_view& text, std::string_view start);
+/// Spaces part the words of the list.
+bool is_among(std::string_view word, std::string_view list);
 /// Without the spaces around it, no-break ones too.
 std::string_view trimmed(std::string_view cell);
 
@@ -22,9 +25,5 @@ std::optional<long double> clock_time_in(std::string_view cell);
 
 /// Whether it is a number, under either mark, or a clock time.
 bool is_value(std::string_view cell);
-
-/// The usual symbol of a unit of time, length, angle or force, from any common spelling, in brackets or not.
-/// Empty for any other text.
-std::string unit_in(std::string_view cell);
 
 }  // namespace lissom::table

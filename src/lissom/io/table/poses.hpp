@@ -1,6 +1,7 @@
 // Poses that were recorded from a robot or a tracker.
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <vector>
@@ -14,12 +15,14 @@ namespace lissom {
 struct PoseOptions {
   std::map<std::string, std::string> columns;  ///< from one of `pose_parts` to a heading or a number from 1
   std::optional<double> length_scale;          ///< multiplies the positions
-  std::string time_unit;                       ///< s, ms, us, ns or empty
+  std::string time_unit;                       ///< a unit of time, or empty
+  std::optional<double> rate;                  ///< in its place: how many of the times make a second
   std::optional<double> start;                 ///< the table's time, in its own unit, that becomes 0
   std::optional<bool> degrees;
+  double run_end = INFINITY;  ///< in seconds
 };
 
-/// At least one pose, by rising time in seconds. Clock times and stamps since 1970 count from the first row.
+/// At least one pose, by rising time in seconds. Clock times and stamps count from the first row.
 /// Throws InputError, whose mends speak of these options by name.
 std::vector<RecordedPose> read_poses(const std::filesystem::path& file, const PoseOptions& options,
                                      Notes& notes);

@@ -1,9 +1,8 @@
 #include "lissom/io/table/records.hpp"
 
 #include <algorithm>
-#include <optional>
 
-#include "lissom/io/mesh/text.hpp"
+#include "lissom/base/text.hpp"
 #include "lissom/io/table/cell.hpp"
 
 namespace lissom::table {
@@ -27,9 +26,9 @@ class Cutter {
     while (!is_error(text_) && (take("#") || take("%") || take("//"))) found.is_comment = true;
     do {
       skip_spaces();
-      std::string cell = mesh_io::as_utf8(text_.starts_with('"') ? quoted().value_or("") : "");
+      std::string cell = text_.starts_with('"') ? quoted() : "";
       const auto* end = std::ranges::find_if(text_, [&](char letter) { return ends_cell(letter); });
-      cell += mesh_io::as_utf8(lissom::trimmed({text_.begin(), end}));
+      cell += lissom::trimmed({text_.begin(), end});
       found.cells.emplace_back(trimmed(cell));
       text_ = {end, text_.end()};
     } while (take_delimiter());
@@ -51,12 +50,7 @@ class Cutter {
   }
   bool ends_cell(char letter) const { return is_delimiter(letter) || is_line_end(letter); }
 
-  bool take(std::string_view start) {
-    const bool is_there = text_.starts_with(start);
-    if (is_there) text_.remove_prefix(start.size());
-    return is_there;
-  }
-
+  bool take(std::string_view start) { return table::take(text_, start); }
   bool take_delimiter() { return !text_.empty() && is_delimiter(text_[0]) && take(text_.substr(0, 1)); }
 
   void skip_spaces() {
@@ -64,7 +58,7 @@ class Cutter {
   }
 
   /// Takes nothing if the quote is a stray one, which does not close at the end of a cell.
-  std::optional<std::string> quoted() {
+  std::string quoted() {
     std::string cell;
     for (std::size_t at = 1; at < text_.size(); ++at) {
       if (text_[at] != '"' || text_.substr(at++, 2) == "\"\"") {

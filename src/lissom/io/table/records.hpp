@@ -10,8 +10,12 @@ namespace lissom::table {
 struct Record {
   int line = 0;             ///< from 1
   bool is_comment = false;  ///< it starts with #, % or //, which its first cell has lost
-  /// In UTF-8, trimmed and unquoted, and without the empty ones at the end.
+  /// Trimmed and unquoted, and without the empty ones at the end.
   std::vector<std::string> cells;
+
+  std::string_view operator[](std::size_t i) const {
+    return i < cells.size() ? cells[i] : std::string_view();
+  }
 };
 
 /// Of tab, semicolon, bar, comma and space, the one that sets most numbers apart. A first line of `sep=;`

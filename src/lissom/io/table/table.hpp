@@ -1,61 +1,65 @@
 // Tables of measurements, as robots, testing machines and spreadsheets save them.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <filesystem>
-#include <optional>
+#include <map>
+#include <span>
 
 #include "lissom/base/error.hpp"
-#include "lissom/io/table/cell.hpp"
+#include "lissom/io/table/heading.hpp"
 #include "lissom/io/table/records.hpp"
 
 namespace lissom {
 
-/// The encoding, the delimiter, the decimal mark and the header are found from the text. A cell is read only
-/// when its column is asked for, so the others may hold anything. Every fault is an InputError that names the
-/// file, and the line where there is one.
+/// The delimiter, the decimal mark and the header are found from the text. A cell is read only when its
+/// column is asked for, so the others may hold anything. Every fault is an InputError with the file and line.
 class TextTable {
  public:
-  struct Column {
-    std::string heading;             ///< as it is written; empty without a header
-    std::vector<std::string> words;  ///< of the heading, in lower case and without the unit
-    std::string unit;   ///< from the heading or a row below it, as `table::unit_in` gives it, or empty
-    std::string below;  ///< its cell in the row of units, as it is written
+  struct Column : table::Heading {
+    std::size_t index = 0;
+    std::string label;  ///< for a message: its heading in quotes, or its number if that is not its own
+    bool is_clock = false;
   };
 
-  /// Notes the rows that it passes over, but for comments.
-  TextTable(const std::filesystem::path& file, Notes& notes);
+  explicit TextTable(const std::filesystem::path& file);
 
-  const std::filesystem::path& file() const { return file_; }
-  bool has_header() const { return header_line_ > 0; }
+  const std::string& file() const { return file_; }
+  bool has_header() const { return !header_.cells.empty(); }
   const std::vector<Column>& columns() const { return columns_; }
-  std::size_t row_count() const { return rows_.size(); }
+  const std::vector<table::Record>& rows() const { return rows_; }
+  /// The column that a user names: by its heading, in any case and with or without the unit, or from 1.
+  const Column& find(std::string_view name) const;
+  /// Its numbers, or the seconds of its clock times.
+  std::vector<long double> values(const Column& column) const;
 
-  /// The column that a user names, by its heading in any case or by its number from 1.
-  std::optional<std::size_t> find(std::string_view name) const;
-  /// For a message: its heading in quotes, or its number.
-  std::string label(std::size_t column) const;
-  std::string_view cell(std::size_t row, std::size_t column) const;
+  const Notes& notes() const { return notes_; }
+  void note(const std::string& remark) { notes_.push_back(file_ + ": " + remark); }
+  /// Says as what the columns of these indices were read, and that the others were not needed.
+  void note_reading(const std::map<std::size_t, std::string>& readings);
 
-  std::vector<long double> numbers(std::size_t column) const;
-  /// In seconds, if the column holds clock times.
-  std::optional<std::vector<long double>> clock_times(std::size_t column) const;
-
-  [[noreturn]] void fail(std::size_t row, std::string_view problem) const;
+  template <class... Items>
+  [[noreturn]] void fail(const table::Record& row, fmt::format_string<Items...> text,
+                         Items&&... items) const {
+    throw InputError(fmt::format("{}:{}: ", file_, row.line) +
+                     fmt::format(text, std::forward<Items>(items)...));
+  }
   /// At the header's line, or else the first row's.
-  [[noreturn]] void fail_header(std::string_view problem) const;
+  template <class... Items>
+  [[noreturn]] void fail(fmt::format_string<Items...> text, Items&&... items) const {
+    fail(has_header() ? header_ : rows_[0], text, std::forward<Items>(items)...);
+  }
 
  private:
-  void take_rows(std::vector<table::Record> records, Notes& notes);
-  void name_columns(const table::Record* header, const table::Record* units);
-  std::optional<table::Decimal> mark_in(std::size_t column) const;
-  std::optional<table::Decimal> mark_for(std::size_t column) const;
-  [[noreturn]] void fail_cell(std::size_t row, std::size_t column, std::string_view expected) const;
+  void take_rows(std::vector<table::Record> records);
+  void name_columns(std::span<const table::Record> titles, const table::Record& units);
 
-  std::filesystem::path file_;
-  char delimiter_ = ',';
-  int header_line_ = 0;
+  std::string file_;
+  table::Record header_;
   std::vector<Column> columns_;
   std::vector<table::Record> rows_;
+  Notes notes_;
 };
 
 }  // namespace lissom
