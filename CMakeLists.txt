@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(lissom VERSION 0.1.0 LANGUAGES C CXX)
+project(lissom VERSION 0.2.0 LANGUAGES C CXX)
 
 option(LISSOM_TESTS "Offer the tests as targets" ON)
 option(LISSOM_PYTHON "Build the Python package, which needs nanobind" OFF)
@@ -10,14 +10,17 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # With relative paths, two checkouts share their cached objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # With relative paths, two checkouts share their cached objects. The sloppiness admits precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
 # Exact predicates need each operation rounded as written, so only the kernels may fuse.
@@ -25,8 +28,9 @@ add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializ
                     -fno-math-errno -fno-semantic-interposition)
 
 find_package(CLI11 REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE) # 3.4 or later; asked for 3.4, CMake would pass over 5
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(LibLZMA REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -34,31 +38,45 @@ find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
 find_package(xsimd REQUIRED)
 find_package(yaml-cpp REQUIRED)
+set(yaml_target yaml-cpp) # its name before 0.8
+if(TARGET yaml-cpp::yaml-cpp)
+  set(yaml_target yaml-cpp::yaml-cpp)
+endif()
 find_package(ZLIB REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
-find_library(METIS_LIBRARY metis REQUIRED)
+foreach(name magic metis) # these come without a package file
+  find_path(${name}_HEADERS ${name}.h REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+endforeach()
+include(cmake/batches.cmake)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/lissom/*.cpp)
-add_library(lissom_library STATIC ${library_sources})
+file(GLOB_RECURSE kernel_sources src/lissom/*_kernel.cpp)
+list(REMOVE_ITEM library_sources ${kernel_sources})
+add_library(lissom_library STATIC ${kernel_sources})
+add_in_batches(lissom_library ${library_sources})
+target_precompile_headers(lissom_library PRIVATE ${common_headers})
+set_source_files_properties(${kernel_sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_library(lissom::lissom ALIAS lissom_library)
 set_target_properties(lissom_library PROPERTIES OUTPUT_NAME lissom)
 target_include_directories(lissom_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
 target_compile_features(lissom_library INTERFACE cxx_std_20)
 # Only the headers: Debian's xsimd target also links xtl, which is not installed with it.
-target_include_directories(lissom_library SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
+target_include_directories(lissom_library SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS} ${magic_HEADERS} ${metis_HEADERS})
 target_link_libraries(
   lissom_library
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml TBB::tbb
-          yaml-cpp ZLIB::ZLIB ${METIS_LIBRARY})
-set_source_files_properties(src/lissom/base/version.cpp PROPERTIES COMPILE_DEFINITIONS
-                                                                   LISSOM_VERSION="${PROJECT_VERSION}")
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml
+          TBB::tbb ${yaml_target} ZLIB::ZLIB ${magic_LIBRARY} ${metis_LIBRARY})
+target_include_directories(lissom_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT generated/release.hpp CONTENT "#define LISSOM_VERSION \"${PROJECT_VERSION}\"\n")
 include(cmake/kernels.cmake)
 include(cmake/viewer.cmake)
 include(cmake/weights.cmake)
 
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(lissom ${command_sources})
+add_executable(lissom)
+add_in_batches(lissom ${command_sources})
 target_link_libraries(lissom PRIVATE lissom::lissom CLI11::CLI11)
 include(cmake/install.cmake)
 
@@ -69,6 +87,13 @@ endif()
 if(LISSOM_TESTS)
   find_package(GTest REQUIRED)
   find_package(rapidcheck REQUIRED)
+  file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+  add_library(test_headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+  target_include_directories(test_headers PUBLIC tests)
+  target_compile_options(test_headers PUBLIC -O1)
+  target_link_libraries(test_headers PUBLIC lissom::lissom GTest::gmock GTest::gtest_main rapidcheck)
+  target_precompile_headers(test_headers PRIVATE ${common_headers} <random> <gmock/gmock.h>)
+  set_target_properties(test_headers PROPERTIES EXPORT_COMPILE_COMMANDS OFF POSITION_INDEPENDENT_CODE OFF)
   # One test program for each folder of tests/.
   add_custom_target(tests)
   file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*/*_test.cpp)
@@ -76,10 +101,9 @@ if(LISSOM_TESTS)
     get_filename_component(folder ${source} DIRECTORY)
     if(NOT TARGET test_${folder})
       add_executable(test_${folder} EXCLUDE_FROM_ALL)
-      set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
-      target_include_directories(test_${folder} PRIVATE tests)
-      target_compile_options(test_${folder} PRIVATE -O1)
-      target_link_libraries(test_${folder} PRIVATE lissom::lissom GTest::gmock GTest::gtest_main rapidcheck)
+      set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests POSITION_INDEPENDENT_CODE OFF)
+      target_link_libraries(test_${folder} PRIVATE test_headers)
+      target_precompile_headers(test_${folder} REUSE_FROM test_headers)
       add_dependencies(tests test_${folder})
       add_test(NAME ${folder} COMMAND test_${folder} --gtest_filter=-*Full.*)
       add_test(NAME ${folder}_full COMMAND test_${folder} --gtest_filter=*Full.* CONFIGURATIONS full)

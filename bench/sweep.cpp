@@ -1,6 +1,6 @@
 // Times one sweep of Vertex Block Descent under each instruction set and precision, and prints JSON:
 // nanoseconds per vertex and sweep, by "SET/PRECISION".
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,4 @@
 # Each *_kernel.cpp is in the library for the baseline processor, and again for every other instruction set.
-set(kernel_sources ${library_sources})
-list(FILTER kernel_sources INCLUDE REGEX "_kernel\\.cpp$")
 # GCC 12 takes the deliberately undefined halves in its own AVX-512 headers for uninitialised values.
 set(kernel_options -ffp-contract=fast -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
@@ -13,7 +11,7 @@ endif()
 function(add_kernels set)
   add_library(kernels_${set} OBJECT ${kernel_sources})
   target_include_directories(kernels_${set} PRIVATE src)
-  target_link_libraries(kernels_${set} PRIVATE xsimd)
+  target_include_directories(kernels_${set} SYSTEM PRIVATE ${xsimd_INCLUDE_DIRS})
   target_compile_options(kernels_${set} PRIVATE -DLISSOM_INSTRUCTION_SET=${set} ${ARGN})
   target_sources(lissom_library PRIVATE $<TARGET_OBJECTS:kernels_${set}>)
 endfunction()

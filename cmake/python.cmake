@@ -1,5 +1,5 @@
 # The extension, and around it a package that can be imported from build/python without being installed.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_folder
                 OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
@@ -10,12 +10,18 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/lissom)
 file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)
-nanobind_add_module(lissom_python NB_SUPPRESS_WARNINGS ${binding_sources})
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
+nanobind_add_module(lissom_python NB_SUPPRESS_WARNINGS ${abi})
 target_link_libraries(lissom_python PRIVATE lissom::lissom)
+add_in_batches(lissom_python ${binding_sources})
 target_link_options(lissom_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 set_target_properties(lissom_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 # nanobind's own sources are not for our linters.
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+if(TARGET nanobind-static)
+  set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endif()
 
 # Makes fTetWild repeat itself.
 add_library(lissom_seed MODULE src/python/seed/seed.cpp)

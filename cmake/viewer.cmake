@@ -19,8 +19,6 @@ inline const std::string_view viewer_template = R"lissom_page(@page@)lissom_page
 ]])
   file(GLOB sources ${folder}/*)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
-  set_source_files_properties(src/lissom/io/viewer/page.cpp PROPERTIES INCLUDE_DIRECTORIES
-                                                                       ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
 lissom_embed_viewer()

@@ -9,8 +9,6 @@ function(lissom_embed_weights)
 inline constexpr char standard_weights[] = "@bytes@";
 ]])
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weights})
-  set_source_files_properties(src/lissom/solve/learned/standard_weights.cpp
-                              PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
 endfunction()
 
 lissom_embed_weights()

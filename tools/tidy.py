@@ -30,6 +30,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "liss
 BATCH_SIZE = 16
 # The scalar and the baseline build of a kernel cover both kinds of pack.
 REPEATED_KERNEL = re.compile(r"-DLISSOM_INSTRUCTION_SET=(?!scalar)")
+PRECOMPILED = re.compile(r"-Winvalid-pch.*cmake_pch\.hxx")
 
 
 class Source(NamedTuple):
@@ -39,10 +40,13 @@ class Source(NamedTuple):
 
 def read_sources(build: Path) -> Iterator[Source]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        if not REPEATED_KERNEL.search(entry["command"]):
-            words = shlex.split(entry["command"])
+        if not REPEATED_KERNEL.search(entry["command"]) and "cmake_pch" not in entry["file"]:
+            words = shlex.split(PRECOMPILED.sub("", entry["command"]))
+            flags = (*words[1 : words.index("-o")], "-Wno-unknown-warning-option")
             path = Path(entry["file"]).resolve()
-            yield Source(path, (*words[1 : words.index("-o")], "-Wno-unknown-warning-option"))
+            is_batch = path.is_relative_to(build.resolve() / "batches")
+            for source in [ROOT / "src" / name for name in quoted_includes(path)] if is_batch else [path]:
+                yield Source(source, flags)
 
 
 @functools.cache

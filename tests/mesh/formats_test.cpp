@@ -82,6 +82,10 @@ TEST_F(Formats, Gmsh4ParametricNodesAndSeveralGroupsOnAnEntity) {
 TEST_F(Formats, GroupNamesBecomeUtf8) {
   read("a.msh", replaced(gmsh2, "all", "K\xF6rper"));
   EXPECT_EQ(figures("K\xC3\xB6rper").tets, 2);
+  read("a.msh", replaced(gmsh2, "all", "\xD8"));
+  EXPECT_EQ(figures("Ø").tets, 2);
+  read("a.msh", replaced(gmsh2, "all", "Ø5") + "$Comments\nin Latin-1: \xB5m\n$EndComments\n");
+  EXPECT_EQ(figures("Ø5").tets, 2);
 }
 
 TEST_F(Formats, MeditReferences) {

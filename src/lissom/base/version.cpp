@@ -1,5 +1,7 @@
 #include "lissom/base/version.hpp"
 
+#include "release.hpp"
+
 namespace lissom {
 
 std::string_view version() { return LISSOM_VERSION; }

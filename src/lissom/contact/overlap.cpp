@@ -1,6 +1,6 @@
 #include "lissom/contact/overlap.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/start/escape.hpp"

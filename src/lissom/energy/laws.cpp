@@ -1,6 +1,6 @@
 #include "lissom/energy/laws.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lissom/base/error.hpp"
 

@@ -146,9 +146,9 @@ LISSOM_KERNEL void backward(const DensePanel& panel, double* vector) {
     for (int i = (panel.rows - 1) / width * width; i >= (first + 3) / width * width; i -= width) {
       sums += load(vector + i) * Vector3<P>{load(a + i), load(b + i), load(c + i)};
     }
-    const double z = (known.z - hadd(sums.z)) * c[first + 2];
-    const double y = (known.y - hadd(sums.y) - z * b[first + 2]) * b[first + 1];
-    vector[first] = (known.x - hadd(sums.x) - z * a[first + 2] - y * a[first + 1]) * a[first];
+    const double z = (known.z - sum_of_lanes(sums.z)) * c[first + 2];
+    const double y = (known.y - sum_of_lanes(sums.y) - z * b[first + 2]) * b[first + 1];
+    vector[first] = (known.x - sum_of_lanes(sums.x) - z * a[first + 2] - y * a[first + 1]) * a[first];
     vector[first + 1] = y;
     vector[first + 2] = z;
   }

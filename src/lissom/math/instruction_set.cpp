@@ -1,6 +1,6 @@
 #include "lissom/math/instruction_set.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cstdlib>

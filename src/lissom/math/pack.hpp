@@ -37,7 +37,7 @@ LISSOM_INLINE Real select(bool condition, Real chosen, Real otherwise) {
   return condition ? chosen : otherwise;
 }
 template <class Real>
-LISSOM_INLINE Real hadd(Real value) {
+LISSOM_INLINE Real sum_of_lanes(Real value) {
   return value;
 }
 LISSOM_INLINE bool any(bool condition) { return condition; }
@@ -58,6 +58,14 @@ LISSOM_INLINE Pack<Real> load(const Real* from) {
 template <class Real>
 LISSOM_INLINE void store(Real* to, const Pack<Real>& value) {
   value.store_unaligned(to);
+}
+template <class Real>
+LISSOM_INLINE Real sum_of_lanes(const Pack<Real>& value) {
+#if XSIMD_VERSION_MAJOR >= 9
+  return xsimd::reduce_add(value);
+#else
+  return xsimd::hadd(value);
+#endif
 }
 
 #endif

@@ -5,7 +5,7 @@
 namespace lissom {
 namespace {
 
-constexpr int link_rounds = 3, most_cuts = 6, ballasted_from = 5;
+constexpr int newton_link_rounds = 3, most_cuts = 6, newton_ballasted_from = 5;
 constexpr double far_back = 0.7;      // a share of a move, of which the guard leaves less
 constexpr double largest_turn = 0.7;  // of a triangle in one move, in radians
 
@@ -35,7 +35,7 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
   potential_.embedding().fold(other_.gradient);
-  if (!hessian_.aim(other_, link_rounds, ballast_.weight())) return {};
+  if (!hessian_.aim(other_, newton_link_rounds, ballast_.weight())) return {};
   if (hessian_.best_share() < 0.1 && !hessian_.aim(other_, 1, ballast_.weight())) return {};
   hessian_.move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
@@ -90,7 +90,8 @@ MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits
     progress.residual = meter_.measure(iterate);
     if (move.share == 0) break;
     if (potential_.inverse_dt() > 0 && potential_.has_met())
-      ballast_.follow(move.share * (move.safe < far_back ? 0.25 : 1), progress.iterations >= ballasted_from);
+      ballast_.follow(move.share * (move.safe < far_back ? 0.25 : 1),
+                      progress.iterations >= newton_ballasted_from);
     if (limits.effort == Effort::rough && is_roughly_done(progress)) return Outcome::done;
     if (progress.residual.value < 0.01 * meter_.tolerance() ||
         has_settled(potential_, meter_, progress.residual, other_, iterate, 1 + creeping)) {

@@ -17,7 +17,7 @@ struct Moments {
 };
 
 // The rigid motion that fits a part's move best, to first order.
-struct Twist {
+struct RigidMove {
   Vec3 center, shift, turn;
   double squared_radius;  // of gyration
 
@@ -25,10 +25,11 @@ struct Twist {
 };
 
 // None for a part that a fixture holds, or that hardly turns.
-std::vector<std::optional<Twist>> twists_of(const Potential& potential, const Field& from, const Field& to) {
+std::vector<std::optional<RigidMove>> twists_of(const Potential& potential, const Field& from,
+                                                const Field& to) {
   const Topology& topology = potential.topology();
   const Vec3 loose{1, 1, 1};
-  std::vector<std::optional<Twist>> twists(topology.parts.size());
+  std::vector<std::optional<RigidMove>> twists(topology.parts.size());
   if (std::ranges::count(potential.free_axes(), loose) == 0) return twists;
   const auto origin = [&](Index part) { return from[topology.parts[part][0]]; };
   const auto moments = topology.sum_by_part<Moments>([&](Index vertex, Moments& sum) {
@@ -52,8 +53,8 @@ std::vector<std::optional<Twist>> twists_of(const Potential& potential, const Fi
 }  // namespace
 
 void bend_into_rotation(const Potential& potential, const Field& from, Field& to) {
-  const std::vector<std::optional<Twist>> twists = twists_of(potential, from, to);
-  if (std::ranges::none_of(twists, &std::optional<Twist>::has_value)) return;
+  const std::vector<std::optional<RigidMove>> twists = twists_of(potential, from, to);
+  if (std::ranges::none_of(twists, &std::optional<RigidMove>::has_value)) return;
   const std::vector<Index>& part_of = potential.topology().part_of;
 
   // The pivot is the centre of the stiffness that holds the part: its inertia's, its contacts' and its
@@ -88,11 +89,11 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
 }
 
 void keep_stiff_parts_rigid(const Potential& potential, const Field& from, Field& to) {
-  std::vector<std::optional<Twist>> twists = twists_of(potential, from, to);
+  std::vector<std::optional<RigidMove>> twists = twists_of(potential, from, to);
   const Topology& topology = potential.topology();
   for (Index part = 0; part < topology.parts.size(); ++part) {
     if (!twists[part]) continue;
-    const Twist& twist = *twists[part];
+    const RigidMove& twist = *twists[part];
     // Stiff means that a shear wave crosses the part many times in a step.
     const Material material = potential.material_of_part(part);
     if (material.mu / material.density < 10 * twist.squared_radius * std::pow(potential.inverse_dt(), 2))

@@ -94,7 +94,7 @@ LISSOM_KERNEL double balance(const PlateTables& plate, int begin, int end, const
     store(moments + first, moment);
     work += moment * load(turns + first);
   }
-  return hadd(work) / 2;
+  return sum_of_lanes(work) / 2;
 }
 
 LISSOM_KERNEL void spread(const HingeBlock& block, int count, const double* points, const double* moments,

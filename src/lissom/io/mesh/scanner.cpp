@@ -13,24 +13,6 @@ namespace {
 
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-std::string from_utf16(std::string_view bytes) {
-  const int high = bytes[0] == '\xFF' ? 1 : 0;
-  const auto unit = [&](std::size_t i) {
-    return char32_t(static_cast<unsigned char>(bytes[i + high]) << 8 |
-                    static_cast<unsigned char>(bytes[i + 1 - high]));
-  };
-  std::string text;
-  for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
-    char32_t code = unit(i);
-    if (code >= 0xD800 && code < 0xDC00 && i + 3 < bytes.size()) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10) + (unit(i) & 0x3FF);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 std::string load(const std::filesystem::path& path) {
   const auto fail = [&](const std::string& reason) { return InputError(path.string() + ": " + reason); };
   std::error_code error;
@@ -71,7 +53,10 @@ NumberType number_type(std::string_view name) {
 
 Scanner Scanner::open(const std::filesystem::path& path) {
   std::string bytes = load(path);
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) bytes = from_utf16(bytes);
+  // Zero bytes are a wide encoding's, or data. Other text is decoded a name at a time, as files mix
+  // encodings.
+  if (std::string_view(bytes).substr(0, 1024).find('\0') != std::string::npos)
+    bytes = decoded(std::move(bytes));
   Scanner scanner(path, std::move(bytes));
   if (scanner.rest().starts_with("\xEF\xBB\xBF")) scanner.bytes(3);
   return scanner;

@@ -4,9 +4,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "lissom/io/mesh/limits.hpp"
-
 #include "lissom/base/unicode.hpp"
+#include "lissom/io/mesh/limits.hpp"
 
 namespace lissom::mesh_io {
 namespace {
@@ -36,21 +35,12 @@ std::string shown(std::string_view text) {
 }
 
 std::string as_utf8(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text[0]);
-    const std::optional<Character> first = first_character(text);
-    const std::size_t length = first ? first->length : 1;
-    if (length > 1) {
-      result += text.substr(0, length);
-    } else if (byte >= 0xA0) {
-      append_utf8(result, byte);
-    } else {
-      result += byte >= 0x20 && byte < 0x7F ? char(byte) : '?';
-    }
-    text.remove_prefix(length);
-  }
-  return result;
+  std::string bytes(text);
+  std::ranges::replace_if(
+      bytes, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, '?');
+  if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; })) return bytes;
+  // One byte alone is no text to the library.
+  return utf8_of(characters_of(decoded(' ' + bytes))).substr(1);
 }
 
 std::string counted(std::int64_t count, std::string_view one, std::string_view many) {

@@ -32,7 +32,7 @@ std::string_view unquoted(std::string_view text);
 /// The text in quotes, shortened and made printable, for a message.
 std::string shown(std::string_view text);
 
-/// The text as printable UTF-8. Bytes that are not UTF-8 are taken as Latin-1.
+/// A name or a cell of a file, as printable UTF-8.
 std::string as_utf8(std::string_view text);
 
 /// "1 tet" or "2 tets". `many` defaults to `one` with an s.

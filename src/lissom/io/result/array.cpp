@@ -83,17 +83,17 @@ Array index_array(std::string name, std::vector<std::size_t> shape, std::string_
 }
 
 Array text_array(std::string name, std::vector<std::size_t> shape, const std::vector<std::string>& texts) {
-  std::vector<std::u32string> decoded;
+  std::vector<std::u32string> wide;
   std::size_t length = 1;
   for (const std::string& text : texts) {
-    length = std::max(length, decoded.emplace_back(decode_utf8(text).value_or(U"")).size());
+    length = std::max(length, wide.emplace_back(characters_of(text)).size());
   }
-  for (std::u32string& text : decoded) text.resize(length);
+  for (std::u32string& text : wide) text.resize(length);
   return {std::move(name),
           Scalar::text,
           std::move(shape),
           texts.size(),
-          [decoded](std::size_t piece, std::string& bytes) { bytes += bytes_of(decoded[piece]); },
+          [wide](std::size_t piece, std::string& bytes) { bytes += bytes_of(wide[piece]); },
           length};
 }
 

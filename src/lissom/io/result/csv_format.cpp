@@ -1,5 +1,5 @@
 // The read-outs as a table (RFC 4180, UTF-8), a row a frame.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/result/format.hpp"

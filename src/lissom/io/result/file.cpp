@@ -92,7 +92,7 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) {
 void File::read_at(std::uint64_t offset, std::span<char> bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count = ::pread(descriptor_, bytes.data() + done, bytes.size() - done, offset + done);
-    if (count == 0) fail("read", path_, ENODATA);
+    if (count == 0) fail("read", path_, EIO);
     if (count < 0 && errno != EINTR) fail("read", path_);
     if (count > 0) done += count;
   }

@@ -1,6 +1,6 @@
 #include "lissom/io/result/npz_archive.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <cstring>
@@ -142,11 +142,11 @@ class Destination : public Source {
   zip_int64_t position_ = 0;
 };
 
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using Zip = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-Archive open_archive(Source& destination) {
+Zip open_archive(Source& destination) {
   zip_source_t* source = zip_source_function_create(Source::call, &destination, nullptr);
-  Archive archive(source ? zip_open_from_source(source, ZIP_TRUNCATE, nullptr) : nullptr, zip_discard);
+  Zip archive(source ? zip_open_from_source(source, ZIP_TRUNCATE, nullptr) : nullptr, zip_discard);
   if (archive) return archive;
   zip_source_free(source);
   throw std::bad_alloc();
@@ -168,7 +168,7 @@ void write_npz(const std::filesystem::path& output, std::span<const Array> array
   std::exception_ptr failure;
   Destination destination(file, failure);
   std::deque<Member> members;
-  Archive archive = open_archive(destination);
+  Zip archive = open_archive(destination);
   const bool is_listed = std::ranges::all_of(arrays, [&](const Array& array) {
     return add_member(archive.get(), array.name + ".npy", members.emplace_back(array, failure));
   });

@@ -8,9 +8,9 @@
 namespace lissom {
 namespace {
 
-constexpr std::string_view signature =
+constexpr std::string_view frame_signature =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
-constexpr int format_version = 1;
+constexpr int frame_version = 1;
 constexpr double vtk_triangle = 5, vtk_tetra = 10, vtk_hexahedron = 12;
 
 std::string_view vtk_type(Scalar type) {
@@ -75,7 +75,7 @@ std::vector<Array> cell_arrays(const VtuGrid& grid) {
 
 void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
   AtomicFile file(output);
-  file.write(fmt::format("{}{} -->\n", signature, format_version));
+  file.write(fmt::format("{}{} -->\n", frame_signature, frame_version));
   file.write(
       R"(<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">)"
       "\n<UnstructuredGrid>\n");
@@ -92,7 +92,7 @@ void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
 
 bool is_our_vtu(const std::filesystem::path& path) {
   const std::optional<File> file = File::open(path);
-  return file && file->starts_with(signature);
+  return file && file->starts_with(frame_signature);
 }
 
 std::string xml_escaped(std::string_view text) {

@@ -1,6 +1,6 @@
 #include "lissom/io/scene/arrays.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace lissom::scene {
 namespace {

@@ -11,7 +11,7 @@
 namespace lissom::scene {
 namespace {
 
-bool reads(const std::string& kind, const std::string& key) {
+bool collider_reads(const std::string& kind, const std::string& key) {
   static const std::map<std::string, std::vector<std::string>> keys{
       {"plane", {"normal", "offset", "touching"}},
       {"sphere", {"center", "radius", "outside"}},
@@ -28,7 +28,7 @@ const Node& needed(const Node& entry, std::string_view key) {
   return *value;
 }
 
-Mesh box_of(const Node& entry) {
+Mesh collider_box(const Node& entry) {
   const Vec3 low = needed(entry, "min").vector(), high = needed(entry, "max").vector();
   if (low.x >= high.x || low.y >= high.y || low.z >= high.z) {
     entry["max"].fail(fmt::format("{} must be above min, {}, on every axis", shown(high), shown(low)));
@@ -49,7 +49,8 @@ Mesh unplaced_mesh(const Node& entry, const std::filesystem::path& folder, Notes
 }
 
 Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
-  Mesh mesh = entry["kind"].text == "box" ? box_of(entry) : surface_of(unplaced_mesh(entry, folder, notes));
+  Mesh mesh =
+      entry["kind"].text == "box" ? collider_box(entry) : surface_of(unplaced_mesh(entry, folder, notes));
   place_surface(mesh, entry);
   return mesh;
 }
@@ -129,7 +130,7 @@ Vec3 middle_of(const Collider& collider) {
 std::vector<const Node*> foreign_keys(const Node& collider) {
   std::vector<const Node*> keys;
   for (const Node& entry : collider.children) {
-    if (!entry.is_default && !reads(collider["kind"].text, entry.key)) keys.push_back(&entry);
+    if (!entry.is_default && !collider_reads(collider["kind"].text, entry.key)) keys.push_back(&entry);
   }
   return keys;
 }

@@ -1,7 +1,7 @@
 // A description is gathered once, as JSON, and the text is a layout of that.
 #include "lissom/io/scene/describe.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 #include <numeric>

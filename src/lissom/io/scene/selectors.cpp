@@ -22,7 +22,7 @@ std::vector<Index> indices_where(std::span<const Vec3> points, Test test) {
   return indices;
 }
 
-Bounds box_of(const Node& box) {
+Bounds box_bounds(const Node& box) {
   const Bounds bounds{box["min"].vector(), box["max"].vector()};
   for (int axis = 0; axis < 3; ++axis) {
     if (bounds.min[axis] <= bounds.max[axis]) continue;
@@ -210,7 +210,7 @@ void Selector::pick_from(const PlacedBody& body) {
 }
 
 void Selector::read_shape(const Node& root, const std::filesystem::path& folder, Notes& notes) {
-  if (const Node* box = node_->find("box")) bounds_ = box_of(*box);
+  if (const Node* box = node_->find("box")) bounds_ = box_bounds(*box);
   if (const Node* sphere = node_->find("sphere")) {
     const Vec3 center = (*sphere)["center"].vector();
     const Vec3 half = (*sphere)["radius"].number() * Vec3{1, 1, 1};

@@ -1,6 +1,6 @@
 #include "lissom/io/scene/settings.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lissom/base/checksum.hpp"
 

@@ -63,10 +63,16 @@ std::optional<long double> number_in(std::string_view cell, Decimal mark) {
   if (take(cell, decimal)) plain.append(".").append(take_digits(cell));
   if (!cell.empty() && cell[0] != 'e' && cell[0] != 'E') return {};
   plain += cell;
-  long double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(double(value))) return {};
-  return value;
+  const char* const last = plain.data() + plain.size();
+  double value = 0, fraction = 0;
+  const auto [end, error] = std::from_chars(plain.data(), last, value);
+  if (error != std::errc() || end != last) return {};
+  // A time stamp has more digits than a double, and libc++ reads no long double.
+  std::int64_t whole = 0;
+  const char* const point = std::from_chars(plain.data(), last, whole).ptr;
+  if (whole < 1'000'000 || !cell.empty()) return value;
+  std::from_chars(point, last, fraction);
+  return static_cast<long double>(whole) + fraction;
 }
 
 std::optional<long double> clock_time_in(std::string_view cell) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lissom/base/text.hpp"
+#include "lissom/io/mesh/text.hpp"
 #include "lissom/io/table/cell.hpp"
 
 namespace lissom::table {
@@ -29,7 +29,7 @@ class Cutter {
       std::string cell = text_.starts_with('"') ? quoted() : "";
       const auto* end = std::ranges::find_if(text_, [&](char letter) { return ends_cell(letter); });
       cell += lissom::trimmed({text_.begin(), end});
-      found.cells.emplace_back(trimmed(cell));
+      found.cells.emplace_back(trimmed(mesh_io::as_utf8(cell)));
       text_ = {end, text_.end()};
     } while (take_delimiter());
     if (take("\r\n") || take("\n") || take("\r")) ++line_;

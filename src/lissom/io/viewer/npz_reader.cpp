@@ -177,8 +177,12 @@ std::vector<std::string> NpyArray::strings() {
   if (kind_ != 'U') refuse("holds numbers; expected text");
   const std::string data = items(left_);
   std::vector<std::string> texts(data.size() / item_size_);
-  for (std::size_t at = 0; at < data.size(); at += width_) {
-    if (const auto code = load<std::uint32_t>(&data[at])) append_utf8(texts[at / item_size_], code);
+  for (std::size_t item = 0; item < texts.size(); ++item) {
+    std::u32string characters;
+    for (std::size_t at = item * item_size_; at < (item + 1) * item_size_; at += width_) {
+      if (const auto code = load<std::uint32_t>(&data[at])) characters += code <= 0x10FFFF ? code : U'?';
+    }
+    texts[item] = utf8_of(characters);
   }
   return texts;
 }

@@ -1,6 +1,6 @@
 #include "lissom/solve/learned/layers.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -123,7 +123,7 @@ LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t b
     elastic += P(1.0 / 3) * model.fans.elastic_energy;
     others += P(1.0 / 3) * (model.fans.energy - model.fans.elastic_energy);
   }
-  return {hadd(elastic + others), hadd(elastic), hadd(inverted)};
+  return {sum_of_lanes(elastic + others), sum_of_lanes(elastic), sum_of_lanes(inverted)};
 }
 
 // The plainer solids have kernels of their own, whose registers no film and no area part takes.
