@@ -1,6 +1,6 @@
 #include "lissom/io/scene/check_document.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -27,7 +27,15 @@ std::string in_words(const Range& range) {
   return fmt::format("from {} to {}", range.low, range.high);
 }
 
-void check_number(const Node& node, const Key& key) {
+/// YAML's .inf, Python's inf or JSON's Infinity becomes a number that no scene reaches.
+void replace_infinity(Node& node) {
+  const std::size_t signs = node.text.starts_with('-') || node.text.starts_with('+') ? 1 : 0;
+  const std::string word = lower_case(node.text.substr(signs));
+  if (word == ".inf" || word == "inf" || word == "infinity") node.text = node.text.substr(0, signs) + "1e30";
+}
+
+void check_number(Node& node, const Key& key) {
+  if (key.takes_infinity) replace_infinity(node);
   const double value = node.number();
   if (key.type == Type::integer && value != std::floor(value)) {
     node.fail(fmt::format("expected a whole number, found {}", node.shown()));

@@ -1,6 +1,6 @@
 #include "lissom/io/scene/document.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <utility>
@@ -67,6 +67,8 @@ double Node::number() const {
   std::string_view hint;
   if (text.find(',') != std::string::npos)
     hint = "; write decimals with a point, and no other separator";
+  else if (lower_case(text).ends_with("inf"))
+    hint = "; only a selector's box and 'until' can be infinite";
   else if (!text.empty() && is_digit(text[0]))
     hint = "; write a plain number, with no unit or formula";
   fail(fmt::format("expected a finite number, found {}{}", shown(), hint));

@@ -56,7 +56,6 @@ constexpr auto synonyms = std::to_array<std::pair<std::string_view, std::string_
     {"rigidity", "bending"},
     {"bendingstiffness", "bending"},
     {"effort", "max_force"},
-    {"true", "on"},  // as a YAML 1.1 program writes it back
 });
 
 /// In lower case and without separators, so that `dhat`, `dHat` and `d-hat` are all `d_hat`.

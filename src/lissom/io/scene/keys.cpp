@@ -32,6 +32,11 @@ Key integer(Text name, Range range, Text description) {
   return make(Type::integer, name, description, range);
 }
 Key number(Text name, Range range, Text description) { return make(Type::number, name, description, range); }
+Key bound(Text name, Range range, Text description) {
+  Key key = number(name, range, description);
+  key.takes_infinity = true;
+  return key;
+}
 Key expression(Text name, Text description) { return make(Type::expression, name, description); }
 Key text(Text name, Text description) { return make(Type::text, name, description); }
 Key map(Text name, Text description, std::vector<Key> keys) {
@@ -246,7 +251,8 @@ Key bodies() {
 
 Key selectors() {
   Key box = map("box", "An axis-aligned box, which may be flat.",
-                {vector("min", "Its low corner.").required(), vector("max", "Its high corner.").required()});
+                {triple("min", "Its low corner.", bound("", any, "")).required(),
+                 triple("max", "Its high corner.", bound("", any, "")).required()});
   Key sphere = map(
       "sphere", "A ball.",
       {vector("center", "Its centre.").required(), number("radius", not_negative, "Its radius.").required()});
@@ -287,7 +293,7 @@ Key turn() {
               expression("degrees", "The angle at time t.").required()});
 }
 
-Key until() { return number("until", positive, "The time after which it is released."); }
+Key until() { return bound("until", positive, "The time after which it is released."); }
 
 Key dirichlet() {
   Key fixture = map(

@@ -84,8 +84,9 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
+    if (tag == "tag:yaml.org,2002:null") return OnNull(mark, anchor);
     Node node = start(Node::Kind::scalar, mark, tag);
-    if (!decode_utf8(value)) node.origin.fail("this text is not valid UTF-8; save the scene as UTF-8");
+    if (!is_utf8(value)) node.origin.fail("this text is not valid UTF-8; save the scene as UTF-8");
     node.text = value;
     finish(std::move(node), anchor);
   }
@@ -114,8 +115,9 @@ class TreeBuilder : public YAML::EventHandler {
       node.origin.fail("a second document starts here, but a scene is one document");
     }
     constexpr std::string_view prefix = "tag:yaml.org,2002:";
-    constexpr std::array<std::string_view, 10> plain{"",      "?",    "!",   "str", "int",
-                                                     "float", "bool", "seq", "map", "python/tuple"};
+    constexpr std::array<std::string_view, 13> plain{"",      "?",    "!",           "str",       "int",
+                                                     "float", "bool", "null",        "timestamp", "merge",
+                                                     "seq",   "map",  "python/tuple"};
     const std::string name = tag.starts_with(prefix) ? tag.substr(prefix.size()) : tag;
     if (std::ranges::count(plain, name) == 0) {
       node.origin.fail(

@@ -1,5 +1,7 @@
 #include "lissom/io/scene/translate.hpp"
 
+#include "lissom/base/text.hpp"
+
 namespace lissom::scene {
 namespace {
 
@@ -26,9 +28,19 @@ void search_lines_by_default(Node& root) {
   solver.set_default("line_search", {.kind = Node::Kind::map}).set_default("enabled", make_scalar("true"));
 }
 
+/// To YAML 1.1, and so to PyYAML, a sensor's key `on` is the boolean true, and is written back as that.
+void restore_key_on(Node& sensors) {
+  for (Node& sensor : sensors.children) {
+    for (Node& entry : sensor.children) {
+      if (lower_case(entry.key) == "true" && sensor.find("on") == nullptr) entry.key = "on";
+    }
+  }
+}
+
 }  // namespace
 
 Form translate(Node& root) {
+  if (Node* sensors = root.find("sensors")) restore_key_on(*sensors);
   const bool has_solid = root.find("mesh") != nullptr || root.find("material") != nullptr;
   if (!has_solid || root.find("bodies") != nullptr) return Form::bodies;
   Node bodies{.kind = Node::Kind::list, .children = {take_body(root)}, .origin = root.origin};
