@@ -14,6 +14,11 @@ Warnings: TypeAlias = list[tuple[str, float, str, str]]
 
 version: str
 
+class Cancellation:
+    def watch(self) -> None:
+        """From now on, this thread's long calls end with RuntimeError once `cancel` has been called."""
+    def cancel(self) -> None: ...
+
 class Document:
     def tree(self) -> dict[str, Any]: ...
 

@@ -1,9 +1,8 @@
 """Whole runs: one, or many on threads."""
 
 import os
-import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 from lissom import _core
 from lissom.errors import InputError, RunError, warn
@@ -75,14 +74,10 @@ def run_many(
 ) -> list[Result]:
     """Runs the scene once for each set of overrides, a run to a thread, and gives the results in order.
 
-    The first error in that order, or Ctrl-C, ends the other runs at their next step.
+    The first error in that order, or Ctrl-C, ends the other runs.
     """
     loaded = load(scene)
-    cancelled = threading.Event()
-
-    def go_on(_step: int) -> None:
-        if cancelled.is_set():
-            raise CancelledError
+    cancellation = _core.Cancellation()
 
     def run_one(changes: Overrides | None) -> Result:
         return run(
@@ -92,12 +87,11 @@ def run_many(
             checkpoints=checkpoints,
             all_vertices=all_vertices,
             threads=1,
-            progress=go_on,
         )
 
-    with ThreadPoolExecutor(thread_count(threads) or usable_cores()) as pool:
+    with ThreadPoolExecutor(thread_count(threads) or usable_cores(), initializer=cancellation.watch) as pool:
         try:
             return list(pool.map(run_one, overrides))
         finally:
-            cancelled.set()
+            cancellation.cancel()
             pool.shutdown(cancel_futures=True)

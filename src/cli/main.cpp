@@ -12,6 +12,7 @@
 #include "cli/run_command.hpp"
 #include "cli/view_command.hpp"
 #include "lissom/base/error.hpp"
+#include "lissom/base/memory.hpp"
 #include "lissom/base/version.hpp"
 
 namespace lissom::cli {
@@ -63,6 +64,8 @@ int main(int count, char** arguments) {
     return fail(bad_input, error.what());
   } catch (const lissom::RunError& error) {
     return fail(run_stopped, error.what());
+  } catch (const lissom::MemoryError& error) {
+    return fail(system_failure, error.what());
   } catch (const std::bad_alloc&) {
     return fail(system_failure, "out of memory");
   } catch (const std::exception& error) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lissom/io/result/element_fields.hpp"
+#include "python/interrupts.hpp"
 #include "python/tape.hpp"
 
 namespace lissom::python {
@@ -97,9 +98,8 @@ Gradient backward(Tape& tape, const Indices& steps, const nb::dict& seeds, bool 
       throw InputError(fmt::format("the seed of '{}' does not fit the run", nb::cast<std::string>(name)));
   }
   const std::span frames(steps.data(), steps.size());
-  SignalWatch watch;
   const auto sow = [&](int step, Seed& seed) {
-    watch();
+    check_signals();
     const auto frame = std::ranges::lower_bound(frames, step);
     if (frame == frames.end() || *frame != step) return;
     for (const auto& [sower, values] : sown) {
@@ -107,7 +107,7 @@ Gradient backward(Tape& tape, const Indices& steps, const nb::dict& seeds, bool 
       if (std::ranges::any_of(row, [](double value) { return value != 0; })) sower->add(row.data(), seed);
     }
   };
-  return {tape.loaded(), without_gil([&] { return tape.recording().backward(sow, accepts_unconverged); })};
+  return {tape.loaded(), interruptibly([&] { return tape.recording().backward(sow, accepts_unconverged); })};
 }
 
 /// Each member of the steps, joined along the first axis.

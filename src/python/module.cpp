@@ -49,14 +49,6 @@ nb::list list_of(std::span<const Warning> warnings) {
   return list;
 }
 
-void SignalWatch::operator()() {
-  const auto now = std::chrono::steady_clock::now();
-  if (now - last_ < std::chrono::milliseconds(100)) return;
-  last_ = now;
-  const nb::gil_scoped_acquire held;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 }  // namespace lissom::python
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
@@ -64,6 +56,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);  // a traceback or a notebook may well hold a result until the end
   nb::register_exception_translator(translate);
   module.attr("version") = text_of(lissom::version());
+  bind_interrupts(module);
   bind_scenes(module);
   bind_meshes(module);
   bind_runs(module);

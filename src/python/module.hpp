@@ -8,8 +8,6 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 
-#include <chrono>
-
 #include "lissom/io/scene/document.hpp"
 #include "lissom/model/scene.hpp"
 
@@ -17,6 +15,7 @@ namespace lissom::python {
 
 namespace nb = nanobind;
 
+void bind_interrupts(nb::module_& module);
 void bind_scenes(nb::module_& module);
 void bind_meshes(nb::module_& module);
 void bind_runs(nb::module_& module);
@@ -74,15 +73,5 @@ auto without_gil(const Work& work) {
   const nb::gil_scoped_release released;
   return work();
 }
-
-/// Lets Python's signal handlers run, and throw, during work without the GIL. Taking the GIL may cost
-/// milliseconds beside a busy thread, so it does so only a few times a second.
-class SignalWatch {
- public:
-  void operator()();
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
 
 }  // namespace lissom::python

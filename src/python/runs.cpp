@@ -6,6 +6,7 @@
 
 #include "lissom/io/viewer/page.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "python/interrupts.hpp"
 #include "python/store.hpp"
 #include "python/tape.hpp"
 
@@ -41,7 +42,7 @@ nb::list Store::contents() {
 nb::dict Store::read(const nb::list& names) {
   std::map<std::string, std::shared_ptr<std::string>> wanted;
   for (const nb::handle name : names) wanted[nb::cast<std::string>(name)] = std::make_shared<std::string>();
-  without_gil([&] {
+  interruptibly([&] {
     visit([&](std::span<const Array> arrays) {
       for (const Array& array : arrays) {
         if (!wanted.contains(array.name)) continue;
@@ -64,15 +65,14 @@ std::shared_ptr<Store> run(const std::shared_ptr<const Loaded>& loaded, int thre
                            const nb::bytes& out, bool resumes, nb::handle on_step, Tape* tape) {
   const Scene& scene = loaded->scene;
   const std::filesystem::path output = path_of(out);
-  SignalWatch watch;
   RunObserver observer;
   observer.on_step = [&, is_told = !on_step.is_none()](const State& state, const StepReport& /*report*/) {
-    watch();
+    check_signals();
     if (!is_told) return;
     const nb::gil_scoped_acquire held;
     on_step(state.step);
   };
-  return without_gil([&] {
+  return interruptibly([&] {
     check_solvable(scene.model, scene.solver, scene.run.steps);
     auto store = std::make_shared<Store>(loaded, scene, has_all_vertices);
     RunSetup setup{{&store->writer}, threads};
@@ -103,7 +103,7 @@ void bind_runs(nb::module_& module) {
              nb::arg().none());
   module.def("make_page", [](const nb::bytes& result, double frame_megabytes) {
     const std::filesystem::path path = path_of(result);
-    return text_of(without_gil([&] { return make_page(path, {frame_megabytes}).html; }));
+    return text_of(interruptibly([&] { return make_page(path, {frame_megabytes}).html; }));
   });
 }
 

@@ -7,7 +7,7 @@
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/model/carrier_fit.hpp"
 #include "lissom/solve/potential.hpp"
-#include "python/module.hpp"
+#include "python/interrupts.hpp"
 
 namespace lissom::python {
 namespace {
@@ -74,7 +74,7 @@ std::shared_ptr<Loaded> load(const Node& document, const nb::bytes& folder, cons
   }
   auto loaded = std::make_shared<Loaded>(Loaded{.root = document});
   const std::filesystem::path from = path_of(folder);
-  without_gil([&] { loaded->scene = scene::load_document(loaded->root, from, changes); });
+  interruptibly([&] { loaded->scene = scene::load_document(loaded->root, from, changes); });
   loaded->scene.file = path_of(file);
   return loaded;
 }
@@ -120,7 +120,7 @@ nb::object with_fitted_corners(const Loaded& loaded, const Points& values) {
   const Model& model = loaded.scene.model;
   Field field = field_of(values);
   if (field.size() != model.rest.size()) throw InputError("the values must have a row for each vertex");
-  without_gil([&] {
+  interruptibly([&] {
     for (const Carrier& carrier : model.carriers) fit_corners(carrier, field);
   });
   return array_of(std::move(field));
@@ -134,7 +134,7 @@ nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Poin
   Field position = field_of(positions);
   if (start.size() != model.rest.size() || position.size() != start.size())
     throw InputError("the positions must have a row for each vertex");
-  without_gil([&] {
+  interruptibly([&] {
     const Topology topology(model);
     Potential potential(model, topology);
     potential.begin_step(start, 0);
@@ -189,7 +189,7 @@ void bind_loaded(nb::module_& module) {
 nb::tuple mesh_in(const nb::bytes& file) {
   const std::filesystem::path path = path_of(file);
   Notes notes;
-  Mesh mesh = without_gil([&] { return read_mesh(path, notes); });
+  Mesh mesh = interruptibly([&] { return read_mesh(path, notes); });
   return nb::make_tuple(array_of(std::move(mesh.vertices)), array_of<Index>(std::move(mesh.tets)),
                         array_of<Index>(std::move(mesh.triangles)), texts_of(notes));
 }

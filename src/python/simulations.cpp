@@ -5,6 +5,7 @@
 
 #include "lissom/run/health.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "python/interrupts.hpp"
 #include "python/store.hpp"
 
 namespace lissom::python {
@@ -58,8 +59,9 @@ class Session {
   /// The row of read-outs, and the warnings whose cause first shows.
   nb::tuple step() {
     std::vector<Warning> warnings;
-    std::vector<double> row = without_gil([&] {
+    std::vector<double> row = interruptibly([&] {
       const StepReport report = simulation_.step();
+      const InterruptScope shield(nullptr);  // the step is taken, and must be recorded
       const State& state = simulation_.state();
       warnings = health_.observe(state, report);
       for (const BodyContact& contact : report.body_contacts) {
@@ -220,8 +222,7 @@ class Session {
 
 void bind_simulations(nb::module_& module) {
   nb::class_<Session>(module, "Session")
-      .def(nb::init<const std::shared_ptr<const Loaded>&, int, bool, bool>(),
-           nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<const std::shared_ptr<const Loaded>&, int, bool, bool>(), nb::call_guard<Interruptible>())
       .def("step", &Session::step)
       .def("columns", &Session::columns)
       .def("time", &Session::time)

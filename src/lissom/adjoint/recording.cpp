@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lissom/adjoint/step_adjoint.hpp"
+#include "lissom/base/memory.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "lissom/solve/minimiser.hpp"
 
@@ -252,6 +253,10 @@ class Recording::Recorder {
 Recording::Recording(const Model& model, const SolverOptions& options, int steps, Storage storage,
                      std::optional<State> start) {
   refuse_projections(model);
+  if (storage == Storage::states) {
+    demand_memory(2.0 * sizeof(Vec3) * double(model.rest.size()) * steps,
+                  "keeping every state for the gradient", "keep checkpoints instead");
+  }
   recorder_ = std::make_unique<Recorder>(model, options, steps, storage, std::move(start));
 }
 

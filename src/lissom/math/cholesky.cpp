@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "lissom/base/memory.hpp"
+
 namespace lissom {
 namespace {
 
@@ -89,6 +91,9 @@ void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
 }
 
 bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
+  if (values_.empty())
+    demand_memory(double(sizeof(double) * first_value_.back()), "the factor of the Hessian",
+                  "use coarser meshes");
   values_.resize(first_value_.back());
   return factor_panels(matrix, shift, std::vector<char>(plan_.panel_count(), 1));
 }

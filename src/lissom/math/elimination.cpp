@@ -4,7 +4,10 @@
 
 #include <Eigen/OrderingMethods>
 #include <array>
+#include <cstdlib>
 #include <mutex>
+#include <stdexcept>
+#include <string>
 
 #include "lissom/math/dense_kernel.hpp"
 
@@ -19,24 +22,34 @@ std::vector<Index> inverted(const std::vector<Index>& permutation) {
   return inverse;
 }
 
+/// METIS_NodeND would handle SIGTERM and SIGABRT while it runs, and spoil the program's handlers. This entry
+/// gives the same order, and leaves them alone.
+void order_by_metis(std::vector<idx_t>& first, std::vector<idx_t>& neighbours, std::vector<idx_t>& order) {
+  // It aborts where memory runs out, so ask first for more than it takes.
+  ::operator delete(::operator new(sizeof(idx_t) * (12 * neighbours.size() + 60 * order.size())));
+  // It seeds and draws from the C library's generator, whose state is the program's.
+  static std::mutex generator;
+  const std::scoped_lock lock(generator);
+  alignas(std::int32_t) char own_state[128];
+  char* const programs_state = initstate(1, own_state, sizeof own_state);
+  std::vector<idx_t> rank(order.size());
+  idx_t size = 0;
+  const int status = METIS_NodeNDP(idx_t(order.size()), first.data(), neighbours.data(), nullptr, 1, nullptr,
+                                   order.data(), rank.data(), &size);
+  setstate(programs_state);
+  if (status != METIS_OK) throw std::runtime_error("METIS failed with status " + std::to_string(status));
+}
+
 std::vector<Index> dissect(const Lists& pattern) {
-  idx_t count = pattern.size();
-  std::vector<idx_t> first{0}, neighbours, order(count), rank(count);
-  for (Index node = 0; node < count; ++node) {
+  std::vector<idx_t> first{0}, neighbours, order(pattern.size());
+  for (Index node = 0; node < pattern.size(); ++node) {
     for (const Index other : pattern[node]) {
       if (other != node) neighbours.push_back(other);
     }
     first.push_back(idx_t(neighbours.size()));
     order[node] = node;
   }
-  if (!neighbours.empty()) {
-    // METIS seeds and draws from one generator for the whole process.
-    static std::mutex generator;
-    const std::scoped_lock lock(generator);
-    const int status =
-        METIS_NodeND(&count, first.data(), neighbours.data(), nullptr, nullptr, order.data(), rank.data());
-    if (status != METIS_OK) throw std::bad_alloc();
-  }
+  if (!neighbours.empty()) order_by_metis(first, neighbours, order);
   return {order.begin(), order.end()};
 }
 

@@ -9,6 +9,8 @@
 #include <future>
 #include <optional>
 
+#include "lissom/math/interrupt.hpp"
+
 namespace lissom {
 namespace {
 
@@ -24,8 +26,13 @@ void fork_and_join(std::size_t count, const Body& body) {
   take_every_other(0);
   other.get();
 #else
-  tbb::parallel_for(std::size_t{0}, count, body, Partitioner());
+  const auto task = [&](std::size_t i) {
+    poll_interrupt();
+    body(i);
+  };
+  tbb::parallel_for(std::size_t{0}, count, task, Partitioner());
 #endif
+  poll_interrupt();  // a loop within a cancelled one returns with its work undone
 }
 
 }  // namespace
@@ -49,6 +56,7 @@ void ThreadPool::run(const std::function<void()>& work) const { workers_->arena.
 
 void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) {
+  poll_interrupt();
   const std::size_t shares = std::min<std::size_t>(count / grain, tbb::this_task_arena::max_concurrency());
   if (shares < 2) return body(0, count);
   fork_and_join<tbb::static_partitioner>(
@@ -57,7 +65,10 @@ void parallel_ranges(std::size_t count, std::size_t grain,
 
 void parallel_tasks(std::size_t count, const std::function<void(std::size_t)>& body) {
   if (count < 2 || tbb::this_task_arena::max_concurrency() < 2) {
-    for (std::size_t i = 0; i < count; ++i) body(i);
+    for (std::size_t i = 0; i < count; ++i) {
+      poll_interrupt();
+      body(i);
+    }
     return;
   }
   fork_and_join<tbb::simple_partitioner>(count, body);

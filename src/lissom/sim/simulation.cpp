@@ -8,6 +8,7 @@
 #include "lissom/base/error.hpp"
 #include "lissom/base/stopwatch.hpp"
 #include "lissom/energy/membrane.hpp"
+#include "lissom/math/interrupt.hpp"
 #include "lissom/model/carrier_fit.hpp"
 #include "lissom/sim/pieces.hpp"
 #include "lissom/sim/read_outs.hpp"
@@ -27,6 +28,15 @@ class Simulation::Stepper {
         resets_(model),
         state_(initial_state(model)),
         loading_(unloaded(model)) {}
+
+  /// At the same state, with a solver that has taken no step.
+  std::unique_ptr<Stepper> renewed() const {
+    auto stepper = std::make_unique<Stepper>(model_, options_);
+    stepper->state_ = state_;
+    stepper->loading_ = loading_;
+    stepper->may_cut_ = may_cut_;
+    return stepper;
+  }
 
   const State& state() const { return state_; }
 
@@ -161,7 +171,9 @@ class Simulation::Stepper {
   StepReport finish() {
     if (!std::isfinite(report_.residual)) throw RunError(not_finite(report_));
     limit_strains(report_);
-    commit(next_loading_, reset_carriers());
+    const Field& position = reset_carriers();
+    const InterruptScope shield(nullptr);
+    commit(next_loading_, position);
     read_out(solver_.potential(), loading_, solver_.iterate(), state_.velocity, report_);
     return std::move(report_);
   }
@@ -242,28 +254,43 @@ void Simulation::set_state(State state) { stepper_->set_state(std::move(state));
 
 void Simulation::keep_state(Archive& archive) { stepper_->keep_state(archive); }
 
+// Work that was broken off, or ran out of memory, may have left the solver half way through anything.
+void Simulation::use_solver(const std::function<void()>& work) {
+  pool_.run([&] {
+    if (is_torn_) stepper_ = stepper_->renewed();
+    is_torn_ = true;
+    try {
+      work();
+    } catch (const RunError&) {
+      is_torn_ = false;
+      throw;
+    }
+    is_torn_ = false;
+  });
+}
+
 void Simulation::keep_memory(Archive& archive) {
-  pool_.run([&] { stepper_->keep_memory(archive); });
+  use_solver([&] { stepper_->keep_memory(archive); });
 }
 
 void Simulation::keep_steps_whole() { stepper_->keep_steps_whole(); }
 
 StepReport Simulation::step() {
   StepReport report;
-  const double seconds = seconds_of([&] { pool_.run([&] { report = stepper_->step(); }); });
+  const double seconds = seconds_of([&] { use_solver([&] { report = stepper_->step(); }); });
   report.seconds = seconds;
   return report;
 }
 
 Learned& Simulation::begin_queries() {
   Learned* learned = nullptr;
-  pool_.run([&] { learned = &stepper_->begin_queries(); });
+  use_solver([&] { learned = &stepper_->begin_queries(); });
   return *learned;
 }
 
 StepReport Simulation::end_queries() {
   StepReport report;
-  pool_.run([&] { report = stepper_->end_queries(); });
+  use_solver([&] { report = stepper_->end_queries(); });
   return report;
 }
 

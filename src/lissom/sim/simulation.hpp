@@ -39,7 +39,7 @@ class Simulation {
 
   /// Takes one step, in pieces if its contacts will not settle. One that falls short of the tolerance is
   /// kept, and its report says so. Throws RunError, and leaves the state alone, when a value is no longer
-  /// finite or no equilibrium is found.
+  /// finite or no equilibrium is found. An `InterruptScope` that throws leaves it alone too.
   StepReport step();
 
   /// `step` in two halves, for a dynamic simulation under `Method::learned`. In between, the caller makes the
@@ -54,8 +54,11 @@ class Simulation {
 
  private:
   class Stepper;
+  void use_solver(const std::function<void()>& work);
+
   ThreadPool pool_;
   std::unique_ptr<Stepper> stepper_;
+  bool is_torn_ = false;
 };
 
 /// Throws InputError for what would stop a run of `steps` steps for certain: an expression that is not

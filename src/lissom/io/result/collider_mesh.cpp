@@ -1,5 +1,6 @@
 #include "lissom/io/result/collider_mesh.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 namespace lissom {
@@ -21,10 +22,10 @@ Mesh square(const Collider& plane, const Bounds& view) {
           .triangles = {{0, 1, 2}, {0, 2, 3}}};
 }
 
-/// Two half spheres, with a tube between them unless their centres coincide.
-Mesh capsule(const Vec3& from, const Vec3& to, double radius) {
-  constexpr Index around = 96, quarter = around / 4;
-  constexpr double step = 2 * std::numbers::pi / around;
+/// Two half spheres, with a tube between them unless their centres coincide. `quarter` edges span 90°.
+Mesh capsule(const Vec3& from, const Vec3& to, double radius, Index quarter) {
+  const Index around = 4 * quarter;
+  const double step = 2 * std::numbers::pi / around;
   const Mat3 axes = radius * basis_around(from == to ? Vec3{0, 0, 1} : normalized(to - from));
   Mesh mesh{.vertices = {from - axes.z}};
   const auto add_ring = [&](const Vec3& center, double latitude) {
@@ -50,12 +51,23 @@ Mesh capsule(const Vec3& from, const Vec3& to, double radius) {
 
 }  // namespace
 
-Mesh collider_mesh(const Collider& collider, const Bounds& view) {
+std::vector<Mesh> collider_meshes(std::span<const Collider> colliders, const Bounds& view) {
   using Shape = Collider::Shape;
-  if (collider.shape == Shape::mesh) return collider.mesh;
-  if (collider.shape == Shape::plane) return square(collider, view);
-  return capsule(collider.center, collider.shape == Shape::capsule ? collider.end : collider.center,
-                 collider.radius);
+  double radii = 0;
+  for (const Collider& collider : colliders)
+    radii += collider.shape == Shape::sphere || collider.shape == Shape::capsule ? collider.radius : 0;
+  const auto mesh_of = [&](const Collider& collider) {
+    if (collider.shape == Shape::mesh) return collider.mesh;
+    if (collider.shape == Shape::plane) return square(collider, view);
+    // A ball has 16 quarter² triangles. Shares by radius leave all equally far from their true surfaces.
+    constexpr double triangles = 150'000, coarsest = 2, finest = 24;
+    const double quarter = std::clamp(std::sqrt(collider.radius / radii * triangles / 16), coarsest, finest);
+    return capsule(collider.center, collider.shape == Shape::capsule ? collider.end : collider.center,
+                   collider.radius, Index(quarter));
+  };
+  std::vector<Mesh> meshes;
+  std::ranges::transform(colliders, std::back_inserter(meshes), mesh_of);
+  return meshes;
 }
 
 }  // namespace lissom

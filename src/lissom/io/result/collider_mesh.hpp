@@ -4,7 +4,8 @@
 
 namespace lissom {
 
-/// The collider's surface as triangles, for drawing. A plane becomes a square that reaches well past `view`.
-Mesh collider_mesh(const Collider& collider, const Bounds& view);
+/// The colliders' surfaces as triangles, for drawing. A plane becomes a square that reaches well past `view`.
+/// Spheres and capsules get coarser as they get many.
+std::vector<Mesh> collider_meshes(std::span<const Collider> colliders, const Bounds& view);
 
 }  // namespace lissom

@@ -223,14 +223,13 @@ class NpzFormat : public Format {
   void add_colliders(std::vector<Mesh>& meshes, std::vector<Array>& arrays) const {
     const std::vector<Collider>& colliders = model_.contact.colliders;
     if (colliders.empty()) return;
-    const Bounds view = bounds_of(model_.rest);
+    meshes = collider_meshes(colliders, bounds_of(model_.rest));
     std::vector<std::string> names, kinds;
-    meshes.reserve(colliders.size());
     for (const Collider& collider : colliders) {
+      const Mesh& mesh = meshes[names.size()];
       names.push_back(collider.name);
       kinds.emplace_back(shape_names[std::size_t(collider.shape)]);
       const std::string prefix = "collider/" + collider.name + '/';
-      const Mesh& mesh = meshes.emplace_back(collider_mesh(collider, view));
       arrays.push_back(point_array(prefix + "vertices", real_, mesh.vertices));
       arrays.push_back(index_array(prefix + "faces", {mesh.triangles.size(), 3}, bytes_of(mesh.triangles)));
       add_collider_shape(collider, prefix, arrays);

@@ -271,9 +271,7 @@ class PvdFormat : public Format {
     if (run.partial.frames() > 0) {
       for (const Vec3& point : run.field(run.partial.frames() - 1, 0)) view.include(point);
     }
-    std::vector<Mesh> meshes;
-    meshes.reserve(model_.contact.colliders.size());
-    for (const Collider& collider : model_.contact.colliders) meshes.push_back(collider_mesh(collider, view));
+    const std::vector<Mesh> meshes = collider_meshes(model_.contact.colliders, view);
     if (!colliders_move()) return write_posed(meshes, 0, folder_ / colliders_name(generation, 0));
     parallel_tasks(run.partial.frames(), [&](std::size_t frame) {
       write_posed(meshes, run.partial.row(frame).front(), folder_ / colliders_name(generation, frame));

@@ -14,6 +14,7 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/hints.hpp"
+#include "lissom/io/scene/memory_need.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -243,6 +244,8 @@ Mesh surface_of(Mesh mesh) {
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes) {
   const Node& list = root["bodies"];
   double tets = count_box_tets(list);
+  FileSizes files;
+  refuse_beyond_memory(root, files);
   std::vector<PlacedBody> bodies;
   Index vertices = 0;
   for (const Node& node : list.children) {
@@ -254,6 +257,8 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
     if (const Node* path = node["mesh"].find("path")) {
       tets += double(body.mesh.tets.size());
       refuse_too_many(*path, tets);
+      if (files.emplace(path->text, body.mesh.tets.size() + body.mesh.triangles.size()).second)
+        refuse_beyond_memory(root, files);
     }
     if (body.kind == Body::Kind::solid) {
       place(body.mesh.vertices, node);
