@@ -69,13 +69,6 @@ def test_the_checkpoint_resumes(stored, earlier):
     assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
 
 
-@pytest.mark.filterwarnings("ignore:resume")
-def test_the_second_version_of_the_checkpoint_resumes(stored, earlier):
-    result = lissom.run(stored / "scene.yaml", out=stored / "second.npz", resume=True)
-    assert result.metadata["resumed_from_step"] == 3
-    assert_moves_alike(result, earlier)
-
-
 def test_the_library_opens():
     library = assets.load(STORED / "library.npz")
     assert [(one.id, one.filter) for one in library.rejections] == [("open", "closed_surface")]

@@ -122,13 +122,26 @@ TEST(Npz, AFailureMidwayLeavesTheEarlierFile) {
 }
 
 TEST(Unicode, DecodesEachLengthAndRefusesWhatIsMalformed) {
-  EXPECT_EQ(decode_utf8("aü指🦾"), U"aü指🦾");
+  EXPECT_EQ(characters_of("aü指🦾"), U"aü指🦾");
+  EXPECT_EQ(utf8_of(U"aü指🦾"), "aü指🦾");
   // A stray tail, a missing one, a long form, a surrogate, and a code beyond the last.
   for (const char* malformed : {"\x80", "\xC3", "\xC3(", "\xC0\xAF", "\xED\xA0\x80", "\xF4\x90\x80\x80"}) {
-    EXPECT_FALSE(decode_utf8(malformed));
+    EXPECT_FALSE(is_utf8(malformed));
+    EXPECT_TRUE(is_utf8(utf8_of(characters_of(malformed))));
   }
   EXPECT_TRUE(is_plain_text("<a b>"));
   EXPECT_FALSE(is_plain_text("a\nb"));
+}
+
+TEST(Unicode, OneSignAmongNumbersIsReadInEachEncoding) {
+  using namespace std::string_literals;
+  EXPECT_EQ(decoded("t;x (µm)\n0;1\n"), "t;x (µm)\n0;1\n");
+  EXPECT_EQ(decoded("t;x (\xB5m)\n0;1\n"), "t;x (µm)\n0;1\n");
+  EXPECT_EQ(decoded("5 \x80 \x96 20 \xB0"), "5 € – 20 °");
+  EXPECT_EQ(decoded("\xFF\xFE\xB5\0m\0\x3E\xD8\xBE\xDD"s), "\uFEFFµm🦾");
+  EXPECT_EQ(decoded("\xFE\xFF\0\xB5\0m"s), "\uFEFFµm");
+  EXPECT_EQ(decoded("\xFF\xFE\0\0\xB5\0\0\0m\0\0\0"s), "\uFEFFµm");
+  EXPECT_EQ(decoded("K\xF6rper\0\1\xB5"s), "K\xF6rper\0\1\xB5"s) << "data";
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "lissom/run/checkpoint.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <iterator>
@@ -73,11 +73,12 @@ std::vector<std::string> differences(const std::vector<Setting>& before, const s
 
 void Origin::keep(Archive& archive) {
   archive(format);
-  if (format < 1 || format > checkpoint_version) {
+  if (format > checkpoint_version) {
     throw InputError(fmt::format(
         "its checkpoint is of version {}, but this release reads up to version {}; use a later Lissom",
         format, checkpoint_version));
   }
+  archive.expect(format == checkpoint_version);
   archive(release, instruction_set, settings, contents);
 }
 

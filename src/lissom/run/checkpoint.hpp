@@ -9,8 +9,7 @@
 
 namespace lissom {
 
-/// Of all but the solver's memory. Raise it with any change, and keep reading the older layouts.
-/// Version 1 lacks the peaks of the forces.
+/// Of all but the solver's memory. Raise it with any change, and keep reading the released layouts.
 constexpr int checkpoint_version = 2;
 
 /// What wrote a checkpoint, and for which scene. It comes first, with the format's version.
@@ -20,7 +19,7 @@ struct Origin {
   std::vector<Setting> contents;  ///< checksums of what its files and arrays gave
   int format = checkpoint_version;
 
-  /// Throws InputError for a later version.
+  /// Throws InputError for a version that it cannot read.
   void keep(Archive& archive);
 };
 

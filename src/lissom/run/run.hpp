@@ -46,7 +46,7 @@ struct RunSummary {
   double output_seconds = 0;
   StepReport last_step;          ///< its lists are empty if no step was completed
   std::vector<FilmPeak> films;   ///< after the last step
-  std::vector<PeakForce> peaks;  ///< for each of `named_forces`; none after a checkpoint that lacked them
+  std::vector<PeakForce> peaks;  ///< for each of `named_forces`
 };
 
 /// Simulates the scene and replaces `output`, whose extension picks the format.

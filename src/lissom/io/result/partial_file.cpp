@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view signature = "lissom partial result ";
 constexpr std::uint64_t format_version = 2;
 constexpr std::uint64_t room_mark = std::uint64_t{1} << 63;  // in the word that starts a record
-constexpr std::size_t buffer_size = 1 << 16;
+constexpr std::size_t piece_bytes = 1 << 16;
 // What a power cut may cost. A killed process loses nothing that it has written.
 constexpr std::chrono::seconds sync_interval(60);
 
@@ -108,7 +108,7 @@ bool PartialFile::read_header() {
         path().string(), version, format_version));
   }
   const std::optional<std::uint64_t> payload_size = take_line("payload ", text);
-  if (version != format_version || !payload_size) return false;  // version 1 had no checkpoints
+  if (version != format_version || !payload_size) return false;
   payload_size_ = *payload_size;
   end_ = start.size() - text.size();
   return true;
@@ -171,7 +171,7 @@ PartialFile::Label PartialFile::label_in(const Room& room) const {
 std::uint64_t PartialFile::checksum_at(std::uint64_t start, std::uint64_t size, std::uint64_t before) const {
   std::string piece;
   for (std::uint64_t done = 0; done < size; done += piece.size()) {
-    piece.resize(std::min<std::uint64_t>(buffer_size, size - done));
+    piece.resize(std::min<std::uint64_t>(piece_bytes, size - done));
     file_.read_at(start + done, piece);
     before = checksum(piece, before);
   }
@@ -232,7 +232,7 @@ void PartialFile::write_checkpoint(const std::function<void(Archive&)>& keep) {
     at += bytes.size();
   };
   Archive writing = Archive::writing([&](std::string_view bytes) {
-    if (gathered.size() + bytes.size() <= buffer_size) return void(gathered += bytes);
+    if (gathered.size() + bytes.size() <= piece_bytes) return void(gathered += bytes);
     write(gathered);
     gathered.clear();
     write(bytes);
