@@ -1,6 +1,8 @@
 # Each target installs what it lacks. `make INSTALL=no` leaves the system's packages alone.
 JOBS ?= $(shell nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
+WHEEL_PYTHONS ?= $(PYTHON)
+COMPILERS ?= g++ clang++
 INSTALL ?= yes
 FUZZ_SECONDS ?= 600
 
@@ -8,13 +10,11 @@ PACKAGES = $(if $(filter yes,$(INSTALL)),tools/install_packages.sh,:)
 BUILD = cmake --build build --parallel $(JOBS) --target
 VENV = build/venv/bin
 EXTRAS = build/venv/extras.installed build/venv/torch.installed
-# The interpreters that have the two releases of the benchmark's peer, the current one first.
-PEERS ?= build/venv/bin/python build/venv-older/bin/python
 CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all python run test test-full test-sanitized survey fuzz lint format bench validation clean configure-tests venv
+.PHONY: all python run test test-full test-sanitized test-current wheel survey fuzz lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
@@ -43,15 +43,22 @@ test: configure-tests $(EXTRAS)
 	$(call run_tests,,-m 'not full')
 
 test-full: configure-tests $(EXTRAS)
-	@$(PACKAGES) full
+	@$(PACKAGES) full wheel
 	$(call run_tests,--build-config full,)
-	$(MAKE) test-sanitized
+	$(MAKE) test-sanitized test-current
 
 test-sanitized:
 	@$(PACKAGES) build test
 	cmake --preset sanitize --log-level=WARNING
 	cmake --build build-sanitize --parallel $(JOBS) --target tests
 	ctest --test-dir build-sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-current:
+	tools/test_current.sh $(JOBS) $(COMPILERS)
+
+wheel: venv
+	@$(PACKAGES) build wheel
+	$(VENV)/python tools/make_wheel.py $(WHEEL_PYTHONS)
 
 survey: all venv
 	PYTHONPATH=bench $(VENV)/python tests/cli/survey.py $(ARGS)
@@ -77,18 +84,15 @@ format: venv
 	$(VENV)/ruff check --select I --fix .
 	$(VENV)/ruff format .
 
-PEER_SETUP = $(if $(filter build/venv/%,$(PEERS)),build/venv/bench.installed) \
-             $(if $(filter build/venv-older/%,$(PEERS)),build/venv-older/installed)
-
-bench: configure-tests $(PEER_SETUP)
+bench: configure-tests build/venv/bench.installed
 	$(BUILD) lissom lissom_python $(BENCH_PROGRAMS)
-	$(VENV)/python bench/run.py --peers $(PEERS) $(ARGS)
+	$(VENV)/python bench/run.py $(ARGS)
 
 validation: python
 	$(VENV)/python bench/validation.py --program build/lissom $(ARGS)
 
 clean:
-	rm -rf build build-fuzz build-sanitize build-sanitize-threads
+	rm -rf build build-*/
 
 configure-tests: venv
 	@$(PACKAGES) build test python
@@ -112,10 +116,4 @@ build/venv/extras.installed: tests/extras-requirements.txt | $(VENV)/python
 
 build/venv/torch.installed: | $(VENV)/python
 	tools/install_torch.sh build/venv
-	@touch $@
-
-build/venv-older/installed: bench/older-requirements.txt
-	@$(PACKAGES) python
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --requirement $<
 	@touch $@

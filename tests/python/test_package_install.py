@@ -109,18 +109,16 @@ def test_the_stub_describes_the_extension():
 
 @pytest.mark.full
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_a_fresh_environment_runs_an_example(program, tmp_path, source):
+def test_a_fresh_environment_runs_an_example(tmp_path, source):
     if source == "git" and not (ROOT / ".git").exists():
         pytest.skip("this is no git checkout")
     venv.create(tmp_path / "fresh", with_pip=True)
     python, command = tmp_path / "fresh/bin/python", tmp_path / "fresh/bin/lissom"
-    # With the compiler of the build under the same name, ccache has the library's objects.
-    compiler = re.findall(r"CMAKE_CXX_COMPILER:\w+=(.*)", (program.parent / "CMakeCache.txt").read_text())[0]
     target = f"git+{ROOT.as_uri()}"
     if source == "wheel":
-        call(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, folder=tmp_path, CXX=compiler)
+        call(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, folder=tmp_path)
         (target,) = tmp_path.glob("lissom-*.whl")
-    call(python, "-m", "pip", "install", target, folder=tmp_path, CXX=compiler)
+    call(python, "-m", "pip", "install", target, folder=tmp_path)
     installed = call(python, "-m", "pip", "freeze", folder=tmp_path).stdout
     assert re.findall(r"^\w+", installed, re.MULTILINE) == ["lissom", "numpy"]
 
