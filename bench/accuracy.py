@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
-from peer import name_of, peer_on
+from peer import peer_name, peer_on
 
 STEPS = 15  # about one swing
 REFERENCE_TOLERANCE = 1e-10
@@ -44,7 +44,7 @@ def our_settings() -> dict[tuple[str, str], dict[str, Any]]:
 class Reference:
     def __init__(self, bench: Bench, beam: Beam, steps: int = STEPS) -> None:
         self.steps = steps
-        self.peer = peer_on(bench, beam, bench.peers[0])
+        self.peer = peer_on(bench, beam)
         self.result = bench.run(beam.scene(steps, method="newton", tolerance=REFERENCE_TOLERANCE), 0).arrays
 
     def judge(self, surface: Array, seconds: Array) -> Point:
@@ -130,6 +130,6 @@ def accuracy(bench: Bench) -> Report:
         + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps "
         f"a step, Newton's error is {percent(control)}.",
         f"With default settings the motion is off by {percent(points[AUTO, '1e-4'].error)} of its peak; "
-        f"with ten sweeps of {name_of(bench.peers[0])}, by {percent(points[PEER, '10'].error)}.",
+        f"with ten sweeps of {peer_name()}, by {percent(points[PEER, '10'].error)}.",
         [Target("the converged peer is within 1 % of the reference", control < 0.01)],
     )

@@ -18,7 +18,7 @@ from harness import (
     table,
     table_of_columns,
 )
-from peer import Peer, name_of
+from peer import Peer, peer_name
 from validation_cases import FAR, Result, Scene
 
 STRIP, STRIP_DT, STRIP_STEPS = Strip(0.05), 1 / 60, 30
@@ -33,7 +33,7 @@ CLOTH_DT, HANGING_STEPS, FOLDED_STEPS = 1 / 600, 600, 120
 REACH, LAYER_GAP, FRICTION = 0.005, 0.00499, 0.5  # the first two are between the layers' middles
 
 
-def peer_for(bench: Bench, python: Path, scene: Scene, loads: Callable[[Array], Array] | None = None) -> Peer:
+def peer_for(bench: Bench, scene: Scene, loads: Callable[[Array], Array] | None = None) -> Peer:
     """With the mesh, the masses and the fixtures of our scene. `loads` gives added masses."""
     brief = scene | {"solver": scene["solver"] | {"method": "vbd"}, "simulation": {"steps": 1}}
     arrays, material = bench.run(brief, must_converge=False).arrays, scene["bodies"][0]["material"]
@@ -55,7 +55,7 @@ def peer_for(bench: Bench, python: Path, scene: Scene, loads: Callable[[Array], 
         "friction": FRICTION,
         "dt": scene["solver"]["dt"],
     }
-    return Peer(python, bench.scratch, problem)
+    return Peer(bench.scratch, problem)
 
 
 def steps_to_settle(ratios: Array, band: float) -> int | None:
@@ -96,20 +96,20 @@ def strip(bench: Bench) -> Report:
     if steps is None:
         raise RuntimeError("the strip does not settle at its static stretch")
     ours = min(run["step_seconds"][:steps].sum() for run in runs)
-    rows, targets = [["Lissom, to 1 %", f"{steps} steps of 1/60 s, by default", figure(1e3 * ours), ""]], []
-    cap, gains = 0.2 if bench.quick else 10, []
-    for python in bench.peers:
-        peer = peer_for(bench, python, scene, lambda points: STRIP.load * STRIP.shares(points))
-        theirs, setting = search(peer, rest, converged, cap, bench.quick)
-        gains.append(f"{'over ' if theirs == cap else ''}{figure(theirs / ours, 2)}")
-        rows.append([f"{name_of(python)}, to 5 %", setting, figure(1e3 * theirs), f"**{gains[-1]}**"])
-        targets.append(Target(f"the strip 100 times sooner than {name_of(python)}", theirs >= 100 * ours))
+    cap = 0.2 if bench.quick else 10
+    peer = peer_for(bench, scene, lambda points: STRIP.load * STRIP.shares(points))
+    theirs, setting = search(peer, rest, converged, cap, bench.quick)
+    gain = f"{'over ' if theirs == cap else ''}{figure(theirs / ours, 2)}"
+    rows = [
+        ["Lissom, to 1 %", f"{steps} steps of 1/60 s, by default", figure(1e3 * ours), ""],
+        [f"{peer_name()}, to 5 %", setting, figure(1e3 * theirs), f"**{gain}**"],
+    ]
+    targets = [Target(f"the strip 100 times sooner than {peer_name()}", theirs >= 100 * ours)]
     figures = table(["", "setting", "time (ms)", "over Lissom's"], rows)
     figures += f"\n\nThe mesh's converged stretch is {figure(1e6 * converged, 4)} µm."
     headline = (
         f"A loaded strip of {figure(1e6 * POLYETHYLENE['thickness'], 2)} µm is within 1 % of its stretch "
-        f"after {figure(1e3 * ours, 2)} ms: {gains[0]} times sooner than {name_of(bench.peers[0])} "
-        "is within 5 %."
+        f"after {figure(1e3 * ours, 2)} ms: {gain} times sooner than {peer_name()} is within 5 %."
     )
     return Report(figures, headline, targets)
 
@@ -158,24 +158,22 @@ def cloth(bench: Bench) -> Report:
     cases = {"hanging": (hanging(side, hung), 10), "folded": (folded(bench.scratch, side, lying), lying)}
     columns, targets, gains = {}, [], []
     for case, (scene, peer_steps) in cases.items():
-        jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, scene)}
-        for python in bench.peers:
-            jobs[name_of(python)] = partial(mean_of_ten_sweeps, peer_for(bench, python, scene), peer_steps)
+        jobs: dict[str, Callable[[], Any]] = {
+            "ours": partial(bench.run, scene),
+            "peer": partial(mean_of_ten_sweeps, peer_for(bench, scene), peer_steps),
+        }
         rounds = bench.interleave(jobs, repeats_within=60)
-        run = fastest(rounds.pop("ours"))
-        column = columns[case] = {
+        run, theirs, name = fastest(rounds["ours"]), min(rounds["peer"]), peer_name()
+        gain = theirs / run.mean_seconds
+        columns[case] = {
             "Lissom, mean step (ms)": figure(1e3 * run.mean_seconds),
             "Lissom, slowest step (ms)": figure(1e3 * run.arrays["step_seconds"].max()),
             "Lissom, mean iterations": figure(run.arrays["iterations"].mean(), 2),
+            f"{name}, ten sweeps (ms)": figure(1e3 * theirs),
+            f"{name} over Lissom's mean": f"**{figure(gain)}**",
         }
-        for name, costs in rounds.items():
-            gain = min(costs) / run.mean_seconds
-            column[f"{name}, ten sweeps (ms)"] = figure(1e3 * min(costs))
-            column[f"{name} over Lissom's mean"] = f"**{figure(gain)}**"
-            targets.append(
-                Target(f"{case}: a converged step twice as fast as ten sweeps of {name}", gain >= 2)
-            )
-        gains.append(figure(min(rounds[name_of(bench.peers[0])]) / run.mean_seconds, 2))
+        targets.append(Target(f"{case}: a converged step twice as fast as ten sweeps of {name}", gain >= 2))
+        gains.append(figure(gain, 2))
     headline = (
         f"A converged step of a {side} x {side} cloth is {gains[0]} times as fast as Newton's ten sweeps "
         f"when it hangs, and {gains[1]} times when it lies folded on itself."
@@ -202,15 +200,10 @@ def film_sweep(bench: Bench) -> Report:
     for precision in ("float64", "float32"):
         jobs[f"Lissom, {precision}"] = partial(with_bending, precision)
         jobs[f"Lissom, {precision}, the membrane alone"] = partial(membrane, precision)
-    jobs |= {name_of(python): partial(of_peer, peer_for(bench, python, scene)) for python in bench.peers}
+    peer = peer_name()
+    jobs[peer] = partial(of_peer, peer_for(bench, scene))
     costs = {name: min(rounds) for name, rounds in bench.interleave(jobs).items()}
-    ours, names = costs["Lissom, float64"], [name_of(python) for python in bench.peers]
-    rows = [
-        [name, figure(cost), f"**{figure(cost / ours)}**" if name in names else ""]
-        for name, cost in costs.items()
-    ]
-    targets = [
-        Target(f"a film's sweep 50 times as fast as that of {name}", costs[name] >= 50 * ours)
-        for name in names
-    ]
+    gain = costs[peer] / costs["Lissom, float64"]
+    rows = [[name, figure(cost), f"**{figure(gain)}**" if name == peer else ""] for name, cost in costs.items()]
+    targets = [Target(f"a film's sweep 50 times as fast as that of {peer}", gain >= 50)]
     return Report(table(["", "ns per vertex and sweep", "over Lissom's in float64"], rows), "", targets)

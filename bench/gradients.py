@@ -51,9 +51,10 @@ def gradients(bench: Bench) -> Report:
         "with all element and shape gradients (how many)",
     ]
     megabytes = differentiated(bench, scenes["beam"], "checkpoints", LONG_STEPS)["megabytes"]
-    claim = f"{LONG_STEPS:,} steps of {beam} with checkpoints within {MOST_MEGABYTES} MB ({megabytes:.0f} MB)"
+    claim = f"{LONG_STEPS:,} steps of {beam} with checkpoints within {MOST_MEGABYTES} MB"
     targets.append(Target(claim, megabytes <= MOST_MEGABYTES))
     headline = "{} times the forward run on a beam, and {} on a grasp.".format(
         *(figure(r, 2) for r in ratios[::2])
     )
-    return Report(table(header, rows), headline, targets)
+    memory = f"With checkpoints, {LONG_STEPS:,} steps of {beam} take {megabytes:.0f} MB."
+    return Report(f"{table(header, rows)}\n\n{memory}", headline, targets)

@@ -100,7 +100,6 @@ class Bench:
     images: Path
     beams: tuple[Beam, Beam]
     rounds: int
-    peers: tuple[Path, ...]  # interpreters, each with a release of the peer; the current one first
     corpus: Path | None
     quick: bool
 

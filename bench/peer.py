@@ -1,46 +1,42 @@
 """SolverVBD of NVIDIA's Newton engine, with the very mesh that Lissom generates.
 
-Two releases cannot share an interpreter, so each runs in a process of its own, which sleeps between timings.
+It runs in a process of its own, which sleeps between timings.
 """
 
 import atexit
 import functools
 import json
 import subprocess
+import sys
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness import DENSITY, DT, POISSON, YOUNG, Array, Beam, Bench, execute
+from harness import DENSITY, DT, POISSON, YOUNG, Array, Beam, Bench
 
 WORKER = Path(__file__).with_name("peer_worker.py")
 
 
-@functools.cache
-def version(python: Path, package: str) -> str:
-    script = f"from importlib.metadata import version; print(version({package!r}))"
-    return execute([python, "-c", script]).stdout.strip()
+def peer_name() -> str:
+    return f"Newton {version('newton')}"
 
 
-def name_of(python: Path) -> str:
-    return f"Newton {version(python, 'newton')}"
-
-
-def describe(python: Path) -> str:
-    return f"{name_of(python)} with Warp {version(python, 'warp-lang')}"
+def describe() -> str:
+    return f"{peer_name()} with Warp {version('warp-lang')}"
 
 
 class Peer:
-    def __init__(self, python: Path, scratch: Path, arrays: dict[str, Any]) -> None:
+    def __init__(self, scratch: Path, arrays: dict[str, Any]) -> None:
         """`arrays` describe a solid or a film, as peer_worker.py reads them."""
         folder, self.dt = Path(tempfile.mkdtemp(dir=scratch)), arrays["dt"]
         problem, self.result, self.log = folder / "problem.npz", folder / "result.npz", folder / "log"
         np.savez(problem, **arrays)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [python, WORKER, problem, self.result],
+                [sys.executable, WORKER, problem, self.result],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -71,13 +67,8 @@ class Peer:
 
 
 @functools.cache
-def peer_on(bench: Bench, beam: Beam, python: Path) -> Peer:
+def peer_on(bench: Bench, beam: Beam) -> Peer:
     mesh = bench.run(beam.scene(steps=1)).arrays
     mu, lam = YOUNG / (2 * (1 + POISSON)), YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
     shape = {"points": mesh["tet_positions"], "tets": mesh["tets"], "held": mesh["tet_positions"][:, 0] == 0}
-    return Peer(python, bench.scratch, shape | {"density": DENSITY, "mu": mu, "lam": lam, "dt": DT})
-
-
-def peers_on(bench: Bench, beam: Beam) -> dict[str, Peer]:
-    """By name, the current release first."""
-    return {name_of(python): peer_on(bench, beam, python) for python in bench.peers}
+    return Peer(bench.scratch, shape | {"density": DENSITY, "mu": mu, "lam": lam, "dt": DT})

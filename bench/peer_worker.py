@@ -1,4 +1,4 @@
-"""SolverVBD of NVIDIA's Newton engine on the CPU, in whichever release this interpreter has. peer.py runs it.
+"""SolverVBD of NVIDIA's Newton engine on the CPU. peer.py runs it.
 
 Usage: peer_worker.py PROBLEM.npz RESULT.npz
 

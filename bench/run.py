@@ -20,6 +20,7 @@ import grasp
 import package
 import pads
 import peer
+import release
 import scaling
 import solids
 from harness import Beam, Bench, NoCorpusError, Report, execute
@@ -30,6 +31,7 @@ BEAMS, QUICK_BEAMS = (Beam((40, 10, 10)), Beam((80, 20, 20))), (Beam((12, 3, 3))
 
 # Each has a block <!-- bench:NAME --> <!-- /bench --> in one of the pages, and perhaps in the README.
 SECTIONS: dict[str, Callable[[Bench], Report]] = {
+    "release": release.release,
     "sweep": solids.sweep,
     "step": solids.step,
     "accuracy": accuracy.accuracy,
@@ -66,11 +68,12 @@ def conditions(bench: Bench, section: Report, load: float) -> str:
     compiler = re.findall(r"CMAKE_CXX_COMPILER:\w+=(.*)", (bench.build / "CMakeCache.txt").read_text())[0]
     parts = [hardware(), execute([compiler, "--version"]).stdout.splitlines()[0]]
     if "Newton" in section.figures:
-        parts += map(peer.describe, bench.peers)
+        parts.append(peer.describe())
     return f"{'; '.join(parts)}; load average {load:.1f} before the run."
 
 
 def verdicts(section: Report) -> str:
+    """For whoever runs it. The pages get the figures alone."""
     return "\n".join(f"- {'Met' if is_met else '**Missed**'}: {claim}." for claim, is_met in section.targets)
 
 
@@ -95,14 +98,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="repeats of each timing; default 3")
     parser.add_argument("--quick", action="store_true", help="tiny cases, to try it out; no page is changed")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument(
-        "--peers",
-        nargs="+",
-        type=Path,
-        default=[Path(sys.executable)],
-        metavar="PYTHON",
-        help="an interpreter for each release of Newton, the current one first; default this one",
-    )
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error(f"--rounds is {options.rounds}, but must be at least 1")
@@ -110,8 +105,7 @@ def main() -> None:
     images, beams = (build, QUICK_BEAMS) if options.quick else (ROOT / "docs" / "images", BEAMS)
     with tempfile.TemporaryDirectory() as scratch:
         corpus = Path(os.environ["LISSOM_CORPUS"]).resolve() if os.environ.get("LISSOM_CORPUS") else None
-        peers = tuple(options.peers)
-        bench = Bench(build, Path(scratch), images, beams, options.rounds, peers, corpus, options.quick)
+        bench = Bench(build, Path(scratch), images, beams, options.rounds, corpus, options.quick)
         for name in options.only:
             began = time.perf_counter()
             try:
@@ -119,10 +113,9 @@ def main() -> None:
             except NoCorpusError:
                 print(f"## {name}\n\nSKIPPED: LISSOM_CORPUS is not set. Its figures stay as they were.\n")
                 continue
-            figures = "\n\n".join(
-                filter(None, [report.figures, verdicts(report), conditions(bench, report, load)])
-            )
-            print(f"## {name} ({time.perf_counter() - began:.0f} s)\n\n{figures}\n", flush=True)
+            figures = f"{report.figures}\n\n{conditions(bench, report, load)}"
+            seconds = time.perf_counter() - began
+            print(f"## {name} ({seconds:.0f} s)\n\n{figures}\n\n{verdicts(report)}\n", flush=True)
             if not options.quick:
                 publish(name, figures, report.headline)
                 missed += [claim for claim, is_met in report.targets if not is_met]

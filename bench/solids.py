@@ -20,7 +20,7 @@ from harness import (
     table,
     table_of_columns,
 )
-from peer import peers_on
+from peer import peer_name, peer_on
 
 LAWS = ("neo_hookean", "smith")
 STEPS = 60
@@ -29,81 +29,67 @@ SWEEP_GAIN, STEP_GAIN, THREAD_GAIN = 200, 50, 1.7
 OPERATIONS_A_CORNER, OPERATIONS_A_VERTEX = 55, 45
 
 
-def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], dict[str, float]]:
-    """Nanoseconds per vertex and sweep: ours by law and kernel, and the peer's by release."""
-    peers = peers_on(bench, beam)
+def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], float]:
+    """Nanoseconds per vertex and sweep: ours by law and kernel, and the peer's."""
     jobs: dict[str, Callable[[], Any]] = {
         law: partial(bench.sweep, beam.scene(2, law), sets="all") for law in LAWS
     }
-    jobs.update({name: peer.ten_sweeps for name, peer in peers.items()})
-    rounds = bench.interleave(jobs)
-    theirs = {name: 1e9 * min(rounds[name]) / (10 * beam.vertices) for name in peers}
-    return {law: lowest(rounds[law]) for law in LAWS}, theirs
-
-
-def gains_over(theirs: dict[str, float], ours: float) -> str:
-    return " and ".join(f"{figure(cost / ours, 2)} times as fast as {name}" for name, cost in theirs.items())
+    rounds = bench.interleave(jobs | {"peer": peer_on(bench, beam).ten_sweeps})
+    return {law: lowest(rounds[law]) for law in LAWS}, 1e9 * min(rounds["peer"]) / (10 * beam.vertices)
 
 
 def sweep(bench: Bench) -> Report:
-    columns, targets = {}, []
+    columns, targets, name = {}, [], peer_name()
     peak = float(execute([bench.build / "bench_peak"]).stdout)
     for beam in bench.beams:
         ours, theirs = sweep_costs(bench, beam)
         best = [key for key in ours[LAWS[0]] if key.endswith("float64")][-1]
         for law, costs in ours.items():
             column = {key.replace("/", ", "): figure(cost) for key, cost in costs.items()}
-            for name, cost in theirs.items():
-                column[f"{name}, float32"] = figure(cost) if law == LAWS[0] else ""
-                column[f"{name} over {best.replace('/', ', ')}"] = f"**{figure(cost / costs[best])}**"
+            column[f"{name}, float32"] = figure(theirs) if law == LAWS[0] else ""
+            column[f"{name} over {best.replace('/', ', ')}"] = f"**{figure(theirs / costs[best])}**"
             operations = OPERATIONS_A_CORNER * 4 * beam.tets / beam.vertices + OPERATIONS_A_VERTEX
             share = f"{100 * operations / costs[best] / peak:.0f} %" if law == LAWS[0] else ""
             column[f"share of the core's peak, {figure(peak)} GFLOP/s in float64"] = share
             columns[f"{beam}, `{law}`"] = column
         plain, with_log = (ours[law][best] for law in LAWS)
-        for name, cost in theirs.items():
-            targets.append(
-                Target(
-                    f"{beam}: a sweep {SWEEP_GAIN} times as fast as that of {name}",
-                    cost >= SWEEP_GAIN * plain,
-                )
-            )
+        claim = f"{beam}: a sweep {SWEEP_GAIN} times as fast as that of {name}"
+        targets.append(Target(claim, theirs >= SWEEP_GAIN * plain))
         targets.append(Target(f"{beam}: `smith` within 3 times of `neo_hookean`", with_log <= 3 * plain))
     headline = (
-        f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {gains_over(theirs, plain)}, "
-        "which sweep in float32."
+        f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {figure(theirs / plain, 2)} times as "
+        f"fast as {name}, which sweeps in float32."
     )
     return Report(table_of_columns("ns per vertex and sweep", columns), headline, targets)
 
 
 def step(bench: Bench) -> Report:
-    columns, targets = {}, []
+    columns, targets, name = {}, [], peer_name()
     for beam in bench.beams:
-        peers = peers_on(bench, beam)
+        peer = peer_on(bench, beam)
         jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS))}
         jobs["two threads"] = partial(bench.run, beam.scene(STEPS), 2)
-        jobs.update({name: peer.ten_sweeps for name, peer in peers.items()})
+        jobs["peer"] = peer.ten_sweeps
         rounds = bench.interleave(jobs)
         run, on_two = fastest(rounds["ours"]), fastest(rounds["two threads"]).mean_seconds
-        seconds, theirs = run.arrays["step_seconds"], {name: min(rounds[name]) for name in peers}
-        column = columns[beam] = {
+        seconds, theirs = run.arrays["step_seconds"], min(rounds["peer"])
+        columns[beam] = {
             "Lissom, mean step (ms)": figure(1e3 * run.mean_seconds),
             "Lissom, mean step on two threads (ms)": figure(1e3 * on_two),
             "Lissom, median step (ms)": figure(1e3 * np.median(seconds)),
             "Lissom, first step (ms)": figure(1e3 * seconds[0]),
             "Lissom, mean iterations": figure(run.arrays["iterations"].mean(), 2),
             "Lissom, set-up (s)": figure(run.setup_seconds, 2),
+            f"{name}, ten sweeps (ms)": figure(1e3 * theirs),
+            f"{name} over Lissom's mean": f"**{figure(theirs / run.mean_seconds)}**",
+            f"{name} over Lissom's mean on two threads": figure(theirs / on_two),
+            f"{name}, set-up (s)": figure(peer.setup_seconds, 2),
         }
-        for name, cost in theirs.items():
-            column[f"{name}, ten sweeps (ms)"] = figure(1e3 * cost)
-            column[f"{name} over Lissom's mean"] = f"**{figure(cost / run.mean_seconds)}**"
-            column[f"{name} over Lissom's mean on two threads"] = figure(cost / on_two)
-            column[f"{name}, set-up (s)"] = figure(peers[name].setup_seconds, 2)
-            claim = f"{beam}: a converged step {STEP_GAIN} times as fast as ten sweeps of {name}"
-            targets.append(Target(claim, cost >= STEP_GAIN * run.mean_seconds))
+        claim = f"{beam}: a converged step {STEP_GAIN} times as fast as ten sweeps of {name}"
+        targets.append(Target(claim, theirs >= STEP_GAIN * run.mean_seconds))
     headline = (
         f"{figure(1e3 * run.mean_seconds, 2)} ms on one thread ({beam}): "
-        f"{gains_over(theirs, run.mean_seconds)}, with their ten unconverged sweeps."
+        f"{figure(theirs / run.mean_seconds, 2)} times as fast as the ten unconverged sweeps of {name}."
     )
     return Report(table_of_columns("", columns), headline, targets)
 
