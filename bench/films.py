@@ -204,6 +204,8 @@ def film_sweep(bench: Bench) -> Report:
     jobs[peer] = partial(of_peer, peer_for(bench, scene))
     costs = {name: min(rounds) for name, rounds in bench.interleave(jobs).items()}
     gain = costs[peer] / costs["Lissom, float64"]
-    rows = [[name, figure(cost), f"**{figure(gain)}**" if name == peer else ""] for name, cost in costs.items()]
+    rows = [
+        [name, figure(cost), f"**{figure(gain)}**" if name == peer else ""] for name, cost in costs.items()
+    ]
     targets = [Target(f"a film's sweep 50 times as fast as that of {peer}", gain >= 50)]
     return Report(table(["", "ns per vertex and sweep", "over Lissom's in float64"], rows), "", targets)

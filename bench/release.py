@@ -65,7 +65,9 @@ def cases(bench: Bench) -> dict[str, Callable[[Bench], float]]:
         "backward step of the grasp (ms)": partial(backward, gripper),
     }
     try:
-        found["step of the pile (ms)"] = partial(step, contact.pile(bench, 2 if bench.quick else 20).scene, 40)
+        found["step of the pile (ms)"] = partial(
+            step, contact.pile(bench, 2 if bench.quick else 20).scene, 40
+        )
     except NoCorpusError:
         print("SKIPPED: the pile, since LISSOM_CORPUS is not set.", file=sys.stderr)
     return found

@@ -57,8 +57,8 @@ def sweep(bench: Bench) -> Report:
         targets.append(Target(claim, theirs >= SWEEP_GAIN * plain))
         targets.append(Target(f"{beam}: `smith` within 3 times of `neo_hookean`", with_log <= 3 * plain))
     headline = (
-        f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {figure(theirs / plain, 2)} times as "
-        f"fast as {name}, which sweeps in float32."
+        f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {figure(theirs / plain, 2)} times "
+        f"as fast as {name}, which sweeps in float32."
     )
     return Report(table_of_columns("ns per vertex and sweep", columns), headline, targets)
 

@@ -16,7 +16,9 @@ ROOT = Path(__file__).resolve().parents[2]
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 # A column that hangs from its top, with a name in Windows-1252 for the sake of libmagic.
 SCENE = """
-bodies: [{mesh: {box: {size: [0.1, 0.1, 0.5], cells: [4, 4, 10]}}, material: {young: 1e6, poisson: 0.3, density: 1000}}]
+bodies:
+  - mesh: {box: {size: [0.1, 0.1, 0.5], cells: [4, 4, 10]}}
+    material: {young: 1e6, poisson: 0.3, density: 1000}
 selectors: {top: {box: {min: [0, 0, 0.5], max: [1, 1, 1]}}}
 dirichlet: [{name: top, selector: top}]
 contact: {colliders: [{kind: sphere, center: [0, 0, 0], radius: 0.1, motion: {path: log.csv}}]}
@@ -45,8 +47,10 @@ def wheel_by(python, folder):
 
 
 def bare_root(python, root):
-    """Copies the interpreter, its standard library, NumPy and what these link. Gives the interpreter's path."""
-    query = "import json, os, sys, sysconfig; print(json.dumps([sys.executable, sysconfig.get_path('stdlib')]))"
+    """Copies the interpreter, its standard library, NumPy and what these link. Gives the first's path."""
+    query = (
+        "import json, os, sys, sysconfig; print(json.dumps([sys.executable, sysconfig.get_path('stdlib')]))"
+    )
     program, library = (Path(path).resolve() for path in json.loads(call(python, "-c", query)))
     unneeded = shutil.ignore_patterns("site-packages", "test", "__pycache__", "config-*")
     shutil.copytree(library, root / library.relative_to("/"), ignore=unneeded)

@@ -69,7 +69,8 @@ TEST(ContactResult, KeepsATableRectangular) {
 TEST(ContactResult, DrawsRoundCollidersClosedAndToSize) {
   using Shape = Collider::Shape;
   for (const Shape shape : {Shape::sphere, Shape::capsule}) {
-    const Mesh mesh = collider_mesh({.shape = shape, .center = {1, 1, 1}, .end = {1, 4, 5}, .radius = 2}, {});
+    const Collider collider{.shape = shape, .center = {1, 1, 1}, .end = {1, 4, 5}, .radius = 2};
+    const Mesh mesh = collider_meshes({&collider, 1}, {})[0];
     const double volume = std::numbers::pi * (32.0 / 3 + (shape == Shape::capsule ? 4 * 5 : 0));
     EXPECT_EQ(count_edges(mesh.triangles).open, 0);
     EXPECT_NEAR(enclosed_volume(mesh.vertices, mesh.triangles) / volume, 1, 0.003);

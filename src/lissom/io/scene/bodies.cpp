@@ -25,10 +25,18 @@ void refuse_too_many(const Node& node, double tets) {
                         tets, max_scene_tets));
 }
 
-/// Counts the tets of all boxes before any is made.
+void refuse_too_fine(const Node& cells) {
+  const double triangles = 2 * cells.children[0].number() * cells.children[1].number();
+  if (triangles <= max_sheet_triangles) return;
+  cells.fail(fmt::format("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells", triangles,
+                         max_sheet_triangles));
+}
+
+/// Holds all boxes and sheets to their limits before any is made, and counts the boxes' tets.
 double count_box_tets(const Node& bodies) {
   double tets = 0;
   for (const Node& body : bodies.children) {
+    if (const Node* sheet = body["mesh"].find("sheet")) refuse_too_fine((*sheet)["cells"]);
     const Node* box = body["mesh"].find("box");
     if (box == nullptr) continue;
     const Vec3 cells = (*box)["cells"].vector();
@@ -59,11 +67,6 @@ Mesh sheet_of(const Node& sheet, Body::Kind kind) {
   if (kind == Body::Kind::solid)
     sheet.fail("a sheet has no volume, so it cannot be a solid; give the body 'kind: film', or use a box");
   const std::vector<Node>&size = sheet["size"].children, &cells = sheet["cells"].children;
-  const double triangles = 2 * cells[0].number() * cells[1].number();
-  if (triangles > max_sheet_triangles) {
-    sheet["cells"].fail(fmt::format("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells",
-                                    triangles, max_sheet_triangles));
-  }
   Mesh mesh = make_sheet({size[0].number(), size[1].number()}, {cells[0].integer(), cells[1].integer()});
   if (const Node* radius = sheet.find("radius")) wrap(mesh, size[0].number(), *radius);
   return mesh;
