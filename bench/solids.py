@@ -34,7 +34,8 @@ def sweep_costs(bench: Bench, beam: Beam) -> tuple[dict[str, dict[str, float]], 
     jobs: dict[str, Callable[[], Any]] = {
         law: partial(bench.sweep, beam.scene(2, law), sets="all") for law in LAWS
     }
-    rounds = bench.interleave(jobs | {"peer": peer_on(bench, beam).ten_sweeps})
+    jobs["peer"] = peer_on(bench, beam).ten_sweeps
+    rounds = bench.interleave(jobs)
     return {law: lowest(rounds[law]) for law in LAWS}, 1e9 * min(rounds["peer"]) / (10 * beam.vertices)
 
 

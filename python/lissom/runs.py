@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from lissom import _core
 from lissom.errors import InputError, RunError, warn
@@ -91,7 +91,14 @@ def run_many(
 
     with ThreadPoolExecutor(thread_count(threads) or usable_cores(), initializer=cancellation.watch) as pool:
         try:
-            return list(pool.map(run_one, overrides))
+            return [_result_of(future) for future in [pool.submit(run_one, one) for one in overrides]]
         finally:
             cancellation.cancel()
             pool.shutdown(cancel_futures=True)
+
+
+def _result_of(future: Future[Result]) -> Result:
+    """A signal that reaches a worker does not wake this thread, which alone can handle it."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()

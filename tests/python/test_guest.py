@@ -99,8 +99,7 @@ def test_a_simulation_goes_on_from_before_a_step_that_was_broken_off(ctrl_c_soon
         {
             "kind": "film",
             "mesh": {"sheet": {"size": [1, 1], "cells": [2000, 2000]}},
-            "thickness": 1e-4,
-            "material": RUBBER,
+            "material": RUBBER | {"thickness": 1e-4},
         },
     ],
     ids=["solid", "film"],

@@ -104,7 +104,8 @@ def test_the_stub_describes_the_extension():
     }
     members = {member for thing in public.values() if isinstance(thing, type) for member in vars(thing)}
     found = {name for name in members.union(public) if name[0] != "_"}
-    assert set(re.findall(r"^ *(?:def|class) ([a-zA-Z]\w*)", stub, re.MULTILINE)) == found
+    declared = r"^ *(?:def|class) ([a-zA-Z]\w*)|^    (\w+): [\w\[\]]+$"
+    assert set(map("".join, re.findall(declared, stub, re.MULTILINE))) == found
 
 
 @pytest.mark.full

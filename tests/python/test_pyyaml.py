@@ -1,6 +1,7 @@
 """A scene means the same after PyYAML has read and written it."""
 
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,12 @@ STYLES = [{}, {"canonical": True}, {"default_style": '"'}, {"default_flow_style"
 
 
 @pytest.mark.parametrize("style", STYLES, ids=["block", "canonical", "quoted", "flow"])
-@pytest.mark.parametrize("example", [path for path in EXAMPLES if "sensors:" in path.read_text()], ids=str)
+@pytest.mark.parametrize("example", [path for path in EXAMPLES if "sensors:" in path.read_text()])
 def test_an_example_with_sensors_survives(example, style, tmp_path):
-    text = yaml.safe_dump(yaml.safe_load(example.read_text()), sort_keys=False, **style)
-    (tmp_path / "dumped.yaml").write_text(text)
-    assert lissom.load(tmp_path / "dumped.yaml").to_dict() == lissom.load(example).to_dict()
+    example = Path(shutil.copytree(example.parent, tmp_path / "examples"), example.name)
+    expected = lissom.load(example).to_dict()
+    example.write_text(yaml.safe_dump(yaml.safe_load(example.read_text()), sort_keys=False, **style))
+    assert lissom.load(example).to_dict() == expected
 
 
 @pytest.mark.parametrize("style", STYLES, ids=["block", "canonical", "quoted", "flow"])

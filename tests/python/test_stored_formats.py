@@ -63,8 +63,10 @@ def test_the_series_is_known_as_ours_and_replaced(stored):
 def test_the_checkpoint_resumes(stored, earlier):
     result = lissom.run(stored / "scene.yaml", out=stored / "result.npz", resume=True)
     assert result.metadata["resumed_from_step"] == 3
+    kept = (STORED / "result.npz.partial").read_bytes()
     for name in ("positions", "force/floor", "drive_force/push", "dissipated/glue", "surface/von_mises"):
-        np.testing.assert_array_equal(result[name][:3], earlier[name][:3])
+        assert all(frame.tobytes() in kept for frame in result[name][:3]), name
+    assert result["positions"][3].tobytes() not in kept
     assert_moves_alike(result, earlier)
     assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
 

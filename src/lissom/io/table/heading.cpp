@@ -109,11 +109,11 @@ std::pair<std::string_view, long double> unit_named(std::string_view text, std::
   return best;
 }
 
-/// The last bracket holds the unit, unless it is an index or an axis. Without one a unit may end the name.
+/// The last bracket holds the unit, unless it is an index or an axis. Or a unit ends the name, but for a number.
 void take_unit(Heading& heading, std::string_view below) {
   static const std::regex bracket(
       R"((.+?) *(?:[(\[]|（) *(?![0-5xyzXYZ][)\]])-?([^(\[]*?) *(?:[)\]]|）)([^(\[]*))");
-  static const std::regex gap(R"([ _]in[ _](?=.)|[ _/,.-]+|([a-z]{2})(?=[A-Z]|°|%))");
+  static const std::regex gap(R"([ _]in[ _](?=.)|[ _/,.-]+|([a-z]{2})(?=[A-Z]|°|%))"), channel(R"([ _]\d+$)");
   if (std::smatch found; std::regex_match(heading.text, found, bracket))
     heading = {.text = heading.text, .name = found.format("$1$3"), .unit = found[2]};
   if (below.find_first_of("([") == 0) below = trimmed(below.substr(1, below.size() - 2));
@@ -121,9 +121,10 @@ void take_unit(Heading& heading, std::string_view below) {
   for (std::sregex_iterator at(heading.text.begin(), heading.text.end(), gap);
        heading.unit.empty() && at != std::sregex_iterator(); ++at) {
     const std::string name = heading.text.substr(0, at->position() + at->length(1));
-    if (kind_of(at->suffix().str()).empty() || name.ends_with("milli") || name.ends_with("kilo")) continue;
-    heading.name = name;
-    heading.unit = at->suffix();
+    const std::string unit = std::regex_replace(at->suffix().str(), channel, "");
+    if (kind_of(unit).empty() || name.ends_with("milli") || name.ends_with("kilo")) continue;
+    heading.name = name + at->suffix().str().substr(unit.size());
+    heading.unit = unit;
   }
 }
 
