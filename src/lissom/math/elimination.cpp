@@ -5,9 +5,11 @@
 #include <Eigen/OrderingMethods>
 #include <array>
 #include <cstdlib>
+#include <future>
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "lissom/math/dense_kernel.hpp"
 
@@ -24,7 +26,8 @@ std::vector<Index> inverted(const std::vector<Index>& permutation) {
 
 /// METIS_NodeND would handle SIGTERM and SIGABRT while it runs, and spoil the program's handlers. This entry
 /// gives the same order, and leaves them alone.
-void order_by_metis(std::vector<idx_t>& first, std::vector<idx_t>& neighbours, std::vector<idx_t>& order) {
+std::vector<Index> order_by_metis(std::vector<idx_t>& first, std::vector<idx_t>& neighbours) {
+  std::vector<idx_t> order(first.size() - 1);
   // It aborts where memory runs out, so ask first for more than it takes.
   ::operator delete(::operator new(sizeof(idx_t) * (12 * neighbours.size() + 60 * order.size())));
   // It seeds and draws from the C library's generator, whose state is the program's.
@@ -38,19 +41,31 @@ void order_by_metis(std::vector<idx_t>& first, std::vector<idx_t>& neighbours, s
                                    order.data(), rank.data(), &size);
   setstate(programs_state);
   if (status != METIS_OK) throw std::runtime_error("METIS failed with status " + std::to_string(status));
+  return {order.begin(), order.end()};
 }
 
 std::vector<Index> dissect(const Lists& pattern) {
-  std::vector<idx_t> first{0}, neighbours, order(pattern.size());
+  std::vector<idx_t> first{0}, neighbours;
   for (Index node = 0; node < pattern.size(); ++node) {
     for (const Index other : pattern[node]) {
       if (other != node) neighbours.push_back(other);
     }
     first.push_back(idx_t(neighbours.size()));
-    order[node] = node;
   }
-  if (!neighbours.empty()) order_by_metis(first, neighbours, order);
-  return {order.begin(), order.end()};
+  if (neighbours.empty()) {
+    std::vector<Index> order(pattern.size());
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+  }
+  // It cannot be broken off, so an interrupt leaves it to end on a thread of its own.
+  std::packaged_task<std::vector<Index>()> task(
+      [first = std::move(first), neighbours = std::move(neighbours)]() mutable {
+        return order_by_metis(first, neighbours);
+      });
+  std::future<std::vector<Index>> order = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (order.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) poll_interrupt();
+  return order.get();
 }
 
 std::vector<Index> by_least_degree(const Lists& pattern) {
@@ -101,6 +116,7 @@ std::vector<Index> column_lengths(const Lists& pattern, const Elimination& plan,
                                   const std::vector<Index>& parent) {
   std::vector<Index> length(pattern.size(), 1), seen_in(pattern.size(), -1);
   for (Index rank = 0; rank < pattern.size(); ++rank) {
+    poll_now_and_then(rank);
     for (const Index other : pattern[plan.node_at[rank]]) {
       for (Index at = plan.rank_of[other]; at < rank && seen_in[at] != rank; at = parent[at]) {
         seen_in[at] = rank;

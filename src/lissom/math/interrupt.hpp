@@ -21,4 +21,9 @@ class InterruptScope {
 /// For loops that run long without starting a parallel one.
 void poll_interrupt();
 
+/// For those whose passes are short.
+inline void poll_now_and_then(int pass) {
+  if (pass % 4096 == 4095) poll_interrupt();
+}
+
 }  // namespace lissom

@@ -3,6 +3,7 @@
 #include <numeric>
 #include <span>
 
+#include "lissom/math/interrupt.hpp"
 #include "lissom/math/vector.hpp"
 
 namespace lissom {
@@ -53,6 +54,7 @@ struct Lists {
     Lists lists;
     std::vector<Index> seen_in(bound, -1);
     for (Index list = 0; list < count; ++list) {
+      poll_now_and_then(list);
       visit(list, [&](Index item) {
         if (seen_in[item] != list) lists.items.push_back(item);
         seen_in[item] = list;

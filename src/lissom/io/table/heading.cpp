@@ -109,7 +109,7 @@ std::pair<std::string_view, long double> unit_named(std::string_view text, std::
   return best;
 }
 
-/// The last bracket holds the unit, unless it is an index or an axis. Or a unit ends the name, but for a number.
+/// The last bracket holds the unit, unless it is an index or an axis. Or a unit ends the name.
 void take_unit(Heading& heading, std::string_view below) {
   static const std::regex bracket(
       R"((.+?) *(?:[(\[]|（) *(?![0-5xyzXYZ][)\]])-?([^(\[]*?) *(?:[)\]]|）)([^(\[]*))");
