@@ -1,5 +1,5 @@
 // The `lissom` command: its subcommands, and the exit status for each kind of failure.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>

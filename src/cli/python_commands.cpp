@@ -1,6 +1,6 @@
 #include "cli/python_commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>

@@ -1,5 +1,5 @@
 // The learned solver's queries, for training and for judging a network.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -1,5 +1,5 @@
 // Whole runs, and their results.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>

@@ -1,5 +1,5 @@
 // Stepping from a control loop.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

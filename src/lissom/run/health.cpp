@@ -1,6 +1,6 @@
 #include "lissom/run/health.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lissom/base/archive.hpp"
 #include "lissom/energy/membrane.hpp"

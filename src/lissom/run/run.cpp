@@ -1,6 +1,6 @@
 #include "lissom/run/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lissom/base/stopwatch.hpp"
 #include "lissom/io/result/result_writer.hpp"

@@ -1,6 +1,6 @@
 #include "lissom/io/result/atomic_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "lissom/base/error.hpp"

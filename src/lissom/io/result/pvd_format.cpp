@@ -3,7 +3,7 @@
 //
 // Many files cannot be replaced at once. So each run writes its frames under a generation G that the folder
 // does not have yet, then replaces the list, and only then deletes the frames of other generations.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <set>

@@ -1,6 +1,6 @@
 #include "lissom/io/result/result_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

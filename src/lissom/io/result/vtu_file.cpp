@@ -1,6 +1,6 @@
 #include "lissom/io/result/vtu_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lissom/base/text.hpp"
 #include "lissom/io/result/atomic_file.hpp"

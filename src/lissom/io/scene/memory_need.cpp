@@ -1,6 +1,6 @@
 #include "lissom/io/scene/memory_need.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
