@@ -32,8 +32,9 @@ function(add_in_batches target)
       file(CONFIGURE OUTPUT ${file} CONTENT "${text}" @ONLY)
       target_sources(${target} PRIVATE ${file})
       if(folder MATCHES ${lightly_optimised})
-        # At another level, GCC 13 and later parse the common headers again.
-        set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O1>;-Wno-invalid-pch")
+        # Current compilers take no precompiled headers from another level.
+        set_source_files_properties(${file} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>
+                                                       SKIP_PRECOMPILE_HEADERS ON)
       endif()
     endforeach()
   endforeach()

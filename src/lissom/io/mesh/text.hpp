@@ -23,7 +23,11 @@ class Defect : public std::runtime_error {
 
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
+#if FMT_VERSION >= 100000
+  throw_defect(format.get(), fmt::make_format_args(arguments...));
+#else
   throw_defect(format, fmt::make_format_args(arguments...));
+#endif
 }
 
 /// Trimmed, and without the double quotes around it.
