@@ -6,8 +6,9 @@
 #include <chrono>
 
 #include "lissom/io/scene/load_scene.hpp"
-#include "lissom/sim/loading.hpp"
+#include "lissom/sim/integrator.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "lissom/solve/potential.hpp"
 
 namespace lissom {
 namespace {
@@ -46,7 +47,7 @@ void print_figures(const Scene& scene, int threads, bool only_fastest) {
   const double dt = scene.solver.dt;
   const Topology topology(scene.model);
   Potential potential(scene.model, topology);
-  apply_loading(loading_after(scene.model, state.time, state.travel, dt), state, dt, potential);
+  Integrator::euler(dt).begin(state, loading_after(scene.model, state.time, state.travel, dt), potential);
   std::vector<std::string> entries;
   ThreadPool(threads).run([&] {
     for (const InstructionSet set : supported_instruction_sets()) {

@@ -1,11 +1,12 @@
 """Checks that each folder uses only those before it in the table of docs/architecture.md.
 
 A file belongs to the deepest listed folder that holds it. C++ uses what it includes, and Python what it
-imports, within functions too.
+imports, within functions too. The package's modules must import each other in no circle.
 """
 
 import argparse
 import ast
+import graphlib
 import re
 import sys
 from collections.abc import Iterator
@@ -47,6 +48,20 @@ def imports(file: Path, root: Path) -> Uses:
             yield from ((node.lineno, module / alias.name) for alias in node.names)
 
 
+def circles(root: Path) -> Iterator[str]:
+    modules = {file.with_suffix("") for file in root.glob("python/**/*.py") if file.stem != "__init__"}
+    uses = {
+        module: {one for _, path in imports(module.with_suffix(".py"), root) for one in (path, path.parent)}
+        & modules
+        for module in sorted(modules)
+    }
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        names = ", ".join(module.name for module in error.args[1][1:])
+        yield f"{PACKAGE}: {names} import each other in a circle; move out what they share"
+
+
 def faults(root: Path) -> Iterator[str]:
     folders = listed_folders(root)
     for folder in folders:
@@ -74,7 +89,8 @@ def faults(root: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", nargs="?", type=Path, default=Path(__file__).parents[1])
-    found = list(faults(parser.parse_args().root.resolve()))
+    root = parser.parse_args().root.resolve()
+    found = [*faults(root), *circles(root)]
     print("\n".join(found) or "layers: each folder uses only those before it")
     sys.exit(1 if found else 0)
 

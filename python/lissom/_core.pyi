@@ -110,6 +110,12 @@ def load(document: Document, folder: bytes, file: bytes, overrides: list[tuple[s
 def law_keys() -> dict[str, bool]:
     """The constants of the laws that have their own, and whether each may be zero."""
 
+def term_formulas() -> list[str]:
+    """Those of all kinds of term, each as LIST.KEY."""
+
+def term_outputs() -> dict[str, str]:
+    """The prefix of each one's arrays, and its quantity."""
+
 def read_mesh(file: bytes, /) -> tuple[Floats, Indices, Indices, list[str]]: ...
 def is_mesh_file(file: bytes, /) -> bool: ...
 def boundary_faces(vertices: Floats, tets: Indices, /) -> Indices: ...

@@ -47,7 +47,7 @@ class RunFunction:
         surface, every = (len(np.unique(self.scene.faces)), 3), self.scene.rest_positions.shape
         rows = {"positions": surface, "velocities": surface, "all_positions": every, "all_velocities": every}
         return [
-            (frames, *rows.get(name, () if name.startswith("drive_force/") else (3,)))
+            (frames, *rows.get(name, () if name.partition("/")[0] in _core.term_outputs() else (3,)))
             for name in self.outputs
         ]
 

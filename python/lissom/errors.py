@@ -2,10 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypedDict
-
-if TYPE_CHECKING:
-    from lissom.result import Result
+from typing import Any, TypedDict
 
 
 class InputError(ValueError):
@@ -21,7 +18,7 @@ class PathError(InputError, KeyError):
 class RunError(RuntimeError):
     """A run or a backward pass that cannot go on. A run's frames so far are in `result`."""
 
-    result: "Result | None" = None
+    result: Any = None  # a Result, whose module needs this one
 
 
 class LissomWarning(RuntimeWarning):

@@ -210,8 +210,6 @@ class Gradient(Mapping[str, Any]):
         return self._sensitivity.steps()
 
     def _by_steps(self, control: paths.Control, values: Floats) -> Floats:
-        if control.kind not in self._steps:
-            raise _Refusal("it has one only as a single number")
         if np.isnan(values).all():
             raise _Refusal("the fixture leaves that axis free")
         slopes = self._steps[control.kind].reshape(self.scene.steps, -1, 3 if control.has_axes else 1)

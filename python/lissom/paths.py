@@ -19,7 +19,14 @@ PER_ELEMENT = (*ELASTIC, *LAW_KEYS, "bulk_modulus", "density", "damping")
 # A material's constants are all from one of these.
 ELASTIC_SETS = ({"young", "poisson"}, {"mu", "lam"}, {*LAW_KEYS, "poisson"}, {*LAW_KEYS, "bulk_modulus"})
 PER_VERTEX = ("rest_positions", "positions", "velocity")
-FORMULA_KEYS = ("components", "translate", "degrees", "force", "pressure", "distance", "max_force", "shift")
+TERM_FORMULAS = _core.term_formulas()
+FORMULA_KEYS = (
+    "components",
+    "translate",
+    "degrees",
+    "force",
+    *(path.split(".")[1] for path in TERM_FORMULAS),
+)
 
 
 def step_names(entries: list[Any]) -> list[str]:
@@ -174,10 +181,8 @@ def control_of(tree: Tree, keys: Keys) -> Control | None:
                 return Control("collider_degrees", index)
         case ("loads", int(i), "force") if "pressure" not in tree["loads"][i]:
             return Control("forces", sum("pressure" not in load for load in tree["loads"][:i]), axis, True)
-        case ("loads", int(i), "pressure") if "pressure" in tree["loads"][i]:
-            return Control("pressures", sum("pressure" in load for load in tree["loads"][:i]))
-        case ("drives", int(i), "distance" | "max_force" as key):
-            return Control(f"drive_{key}s", i)
-        case ("drives", int(i), "shift") if "mirror" in tree["drives"][i]:
-            return Control("drive_shifts", i)
+        case ("drives", int(i), "shift") if "mirror" not in tree["drives"][i]:
+            return None
+        case (str(name), int(i), str(key)) if f"{name}.{key}" in TERM_FORMULAS and key in tree[name][i]:
+            return Control(f"{name}.{key}", sum(key in entry for entry in tree[name][:i]))
     return None

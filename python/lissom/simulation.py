@@ -45,7 +45,7 @@ class Report(Mapping[str, Any]):
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """All that a simulation needs to go on, with friction's grips, bonds' damage and what `set` asked for.
+    """All that a simulation needs to go on, with the terms' history and what `set` asked for.
 
     It never changes, and it pickles.
     """
@@ -128,7 +128,7 @@ class Simulation:
         return report
 
     def set(self, path: str, value: ArrayLike) -> None:
-        """Replaces a formula of a fixture, a collider's motion, a load or a drive, by parameter path.
+        """Replaces a formula of a fixture, a collider's motion, a load, a drive or a cavity, by its path.
 
         The value is reached at the end of the next step, and then held. That of an axis which a fixture
         leaves free must be None or NaN.
@@ -230,7 +230,7 @@ class Simulation:
         if control is None:
             raise PathError(
                 f"{path} cannot change during a simulation. A fixture's components, a collider's motion, the "
-                "degrees of their rotate, a force, a pressure and a drive can, if the scene has them"
+                "degrees of their rotate, a force and any other formula in t can, if the scene has them"
             )
         if keys[0] == "contact" and "motion" not in tree["contact"]["colliders"][keys[2]]:
             raise PathError(f"{path}: the collider is fixed; give it 'motion: {{}}' in the scene")

@@ -1,11 +1,12 @@
 #include "cli/run_command.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <csignal>
+#include <utility>
 
 #include "cli/progress.hpp"
 #include "cli/summary.hpp"
@@ -26,6 +27,7 @@ struct RunRequest {
   std::vector<std::string> overrides;
   bool quiet = false;
   bool resume = false;
+  bool traces = false;
   bool has_gpu_flag = false;
   bool is_diff_vbd_form = false;
 };
@@ -40,6 +42,20 @@ int whole_number(std::string_view flag, const std::string& text, int least, int 
   return value;
 }
 
+/// A line of the table that `--trace` prints. The first brings the header.
+void print_trace(const IterationTrace& trace) {
+  static bool has_header = false;
+  if (!std::exchange(has_header, true)) {
+    say(fmt::format("{:>11} {:>8} {:>9} {:>9} {:>11} {:>7} {:>8}_ms", "time", "method", "iteration",
+                    "residual", "step_length", "pairs", fmt::join(IterationTrace::part_names, "_ms ")));
+  }
+  IterationTrace::Seconds milliseconds = trace.seconds;
+  for (double& part : milliseconds) part *= 1e3;
+  say(fmt::format("{:11.6g} {:>8} {:9} {:9.2e} {:11.2e} {:7} {:11.3f}", trace.time, trace.method,
+                  trace.iteration, trace.residual, trace.step_length, trace.pairs,
+                  fmt::join(milliseconds, " ")));
+}
+
 Scene requested_scene(const RunRequest& request) {
   const int threads = request.threads ? whole_number("--threads", *request.threads, 0, most_threads) : 0;
   std::vector<std::string> overrides = request.overrides;
@@ -50,6 +66,7 @@ Scene requested_scene(const RunRequest& request) {
   if (request.precision) overrides.push_back("solver.precision=" + *request.precision);
   Scene scene = load_scene(request.scene, overrides);
   if (request.threads) scene.solver.threads = threads;
+  if (request.traces) scene.solver.trace = print_trace;
   if (request.has_gpu_flag) scene.notes.emplace_back("the GPU flags have no effect: the run is on the CPU");
   if (scene.solver.precision == Precision::float32 && scene.solver.method != Method::vbd) {
     scene.notes.push_back(
@@ -89,7 +106,7 @@ RunSummary run_and_report(const Scene& scene, const fs::path& output, const RunR
     if (resumed_steps > 0) say(fmt::format("note: resuming after step {}", resumed_steps));
     if (request.resume && resumed_steps == 0)
       say("note: there is nothing to resume, so the run starts afresh");
-    progress.emplace(resumed_steps, scene.run.steps);
+    if (!request.traces) progress.emplace(resumed_steps, scene.run.steps);
   };
   observer.on_step = [&](const State& state, const StepReport& /*report*/) {
     if (progress) progress->update(state.step);
@@ -149,6 +166,7 @@ std::vector<CLI::Option*> add_flags(CLI::App& app, RunRequest& request) {
       text("--precision", request.precision, "TEXT", "Of the stored arrays and of vbd's sweeps [float64]")
           ->check(CLI::IsMember({"float32", "float64"})),
       app.add_flag("--quiet", request.quiet, "Print no progress and no notes"),
+      app.add_flag("--trace", request.traces, "Print a line for each iteration of the solver"),
       app.add_flag("--resume", request.resume, "Go on from where a run to this output was cut short"),
       gpu("--platform", "Accepted for diff-vbd's scripts; the run is on the CPU",
           CLI::IsMember({"cpu", "gpu"})),

@@ -42,8 +42,12 @@ void print_forces(const Model& model, const RunSummary& summary) {
   }
   for (std::size_t i = 0; i < step.bonds.size(); ++i)
     print("bonded_area/" + model.bonds[i].name, fmt::format("{:.6g}", step.bonds[i].area));
-  for (std::size_t i = 0; i < step.drives.size(); ++i)
-    print("drive_force/" + model.drives[i].name, fmt::format("{:.6g}", step.drives[i].force));
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; i < batch.kind->outputs.size() && !step.outputs.empty(); ++i) {
+      print(fmt::format("{}/{}", batch.kind->outputs[i].name, batch.name),
+            fmt::format("{:.6g}", batch.outputs_in(step.outputs)[i]));
+    }
+  }
   if (step.body_contacts.size() > most_pairs) return print("touching_pairs", step.body_contacts.size());
   for (const BodyContact& contact : step.body_contacts) {
     print_force(model.bodies[contact.from].name + '/' + model.bodies[contact.on].name,

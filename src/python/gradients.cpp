@@ -73,11 +73,15 @@ Sowers sowers_of(const Model& model) {
     sowers["carrier/" + model.bodies[carrier.body].name + "/positions"] =
         field_sower(model, &Seed::position, std::move(corners));
   }
-  for (std::size_t i = 0; i < model.drives.size(); ++i) {
-    sowers["drive_force/" + model.drives[i].name] = {1, [&model, i](const double* row, Seed& seed) {
-                                                       seed.drive_forces.resize(model.drives.size());
-                                                       seed.drive_forces[i] += *row;
-                                                     }};
+  for (const Batch& batch : model.batches) {
+    std::size_t i = batch.first_output;
+    for (const TermKind::Output& output : batch.kind->outputs) {
+      sowers[fmt::format("{}/{}", output.name, batch.name)] = {
+          1, [&model, at = i++](const double* row, Seed& seed) {
+            seed.outputs.resize(model.counts.outputs);
+            seed.outputs[at] += *row;
+          }};
+    }
   }
   return sowers;
 }
@@ -125,9 +129,14 @@ nb::dict steps_of(const Gradient& gradient) {
   add("collider_translations", &Step::collider_translations);
   add("collider_degrees", &Step::collider_degrees);
   add("forces", &Step::forces);
-  add("pressures", &Step::pressures);
-  add("drive_distances", &Step::drive_distances);
-  add("drive_max_forces", &Step::drive_max_forces);
+  std::map<std::string, std::vector<double>> formulas;
+  for (const Step& step : steps) {
+    for (const Batch& batch : gradient.loaded->scene.model.batches) {
+      for (std::size_t i = 0; i < batch.formulas.size(); ++i)
+        formulas[batch.kind->path_of(i)].push_back(batch.formulas_in(step.formulas)[i]);
+    }
+  }
+  for (auto& [path, slopes] : formulas) map[path.c_str()] = array_of(std::move(slopes));
   return map;
 }
 

@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "lissom/learned/rollout.hpp"
 #include "lissom/model/carrier_metrics.hpp"
-#include "lissom/sim/rollout.hpp"
 #include "python/module.hpp"
 
 namespace lissom::python {

@@ -129,15 +129,15 @@ nb::object with_fitted_corners(const Loaded& loaded, const Points& values) {
 /// Of the bodies and of contact, with friction's normal forces and geometry as they are at `previous`.
 nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Points& previous) {
   const Model& model = loaded.scene.model;
-  const Field start = field_of(previous);
-  Iterate iterate{.position = start};
+  const State start{.position = field_of(previous), .history = std::vector(model.history_count(), 0.0)};
+  Iterate iterate{.position = start.position};
   Field position = field_of(positions);
-  if (start.size() != model.rest.size() || position.size() != start.size())
+  if (start.position.size() != model.rest.size() || position.size() != model.rest.size())
     throw InputError("the positions must have a row for each vertex");
   interruptibly([&] {
     const Topology topology(model);
     Potential potential(model, topology);
-    potential.begin_step(start, 0);
+    potential.begin_step(start, unloaded(model), 0);
     potential.evaluate(iterate);
     if (!std::isfinite(iterate.energy.total))
       throw InputError("the previous positions touch or cross a surface, so their friction has no value");
@@ -223,6 +223,21 @@ void bind_scenes(nb::module_& module) {
   module.def("law_keys", [] {
     nb::dict map;
     for (const SharedLawKey& key : all_law_keys()) map[key.name] = key.may_be_zero;
+    return map;
+  });
+  module.def("term_formulas", [] {
+    nb::list paths;
+    for (const TermKind* kind : term_kinds()) {
+      for (std::size_t i = 0; i < kind->formulas.size(); ++i) paths.append(kind->path_of(i));
+    }
+    return paths;
+  });
+  module.def("term_outputs", [] {
+    nb::dict map;
+    for (const TermKind* kind : term_kinds()) {
+      for (const TermKind::Output& output : kind->outputs)
+        map[text_of(output.name)] = text_of(output.quantity);
+    }
     return map;
   });
   module.def("read_mesh", mesh_in);

@@ -30,10 +30,12 @@ Expression& formula_in(Model& model, const Slot& slot) {
   if (kind == "collider_degrees")
     return present(present(model.contact.colliders.at(index).motion).turn).degrees;
   if (kind == "forces") return model.point_loads.at(index).force.at(axis);
-  if (kind == "pressures") return model.pressures.at(index).pressure;
-  if (kind == "drive_distances") return model.drives.at(index).distance;
-  if (kind == "drive_max_forces") return model.drives.at(index).max_force;
-  if (kind == "drive_shifts") return model.drives.at(index).shift;
+  std::size_t count = 0;
+  for (Batch& batch : model.batches) {
+    for (std::size_t i = 0; i < batch.formulas.size(); ++i) {
+      if (batch.kind->path_of(i) == kind && count++ == index) return batch.formulas[i];
+    }
+  }
   throw InputError("there is no formula of the kind " + kind);
 }
 
@@ -109,7 +111,7 @@ class Session {
     map["travel"] = array_of(state.travel);
     map["pairs"] = array_of<Index>(std::move(pairs));
     map["slips"] = array_of(std::move(slips));
-    map["damage"] = array_of(state.damage);
+    map["history"] = array_of(state.history);
     map["time"] = state.time;
     map["step"] = state.step;
     return map;
@@ -123,8 +125,8 @@ class Session {
                 .time = nb::cast<double>(map["time"]),
                 .step = nb::cast<int>(map["step"])};
     for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
-    const auto damage = nb::cast<Doubles>(map["damage"]);
-    state.damage.assign(damage.data(), damage.data() + damage.size());
+    const auto history = nb::cast<Doubles>(map["history"]);
+    state.history.assign(history.data(), history.data() + history.size());
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
     if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");

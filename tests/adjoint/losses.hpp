@@ -30,7 +30,7 @@ inline Seed seed_for(const Model& model, const Weights& weights, int step) {
   Seed seed{field(weights.position),         field(weights.velocity),
             wrenches(model.fixtures.size()), wrenches(model.contact.colliders.size()),
             wrenches(model.rigids.size()),   wrenches(model.bonds.size()),
-            wrenches(model.sensors.size()),  std::vector(model.drives.size(), weights.force)};
+            wrenches(model.sensors.size()),  std::vector(model.counts.outputs, weights.force)};
   // Rounding chooses the corners of a cube.
   for (Field* one : {&seed.position, &seed.velocity})
     std::fill(one->begin() + model.body_vertex_count(), one->end(), Vec3());
@@ -56,8 +56,7 @@ inline double loss_of(const Scene& scene, const Weights& weights, const std::opt
     add(seed.rigids, [&](std::size_t i) { return report.rigid_loads[i].material.total; });
     add(seed.bonds, [&](std::size_t i) { return report.bonds[i].load; });
     add(seed.sensors, [&](std::size_t i) { return report.sensors[i].load; });
-    for (std::size_t i = 0; i < seed.drive_forces.size(); ++i)
-      loss += seed.drive_forces[i] * report.drives[i].force;
+    for (std::size_t i = 0; i < seed.outputs.size(); ++i) loss += seed.outputs[i] * report.outputs[i];
   }
   return loss;
 }

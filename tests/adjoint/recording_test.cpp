@@ -59,7 +59,7 @@ Model rebuilt(const Model& model, const Field& rest, std::span<const Material> m
   made.add_solid("beam", {.vertices = rest, .tets = model.tets}, materials, own);
   made.fixtures = model.fixtures;
   made.point_loads = model.point_loads;
-  made.pressures = model.pressures;
+  for (const Batch& batch : model.batches) made.add(batch);
   made.contact = model.contact;
   return made;
 }
@@ -133,7 +133,7 @@ TEST_F(Recordings, HaveGradientsByWhatIsPrescribedInEachStep) {
     expect(
         steps[3].forces[0].y, 2e-3, [](Model & model) -> auto& { return model.point_loads[0].force[1]; });
     expect(
-        steps[3].pressures[0], 1, [](Model & model) -> auto& { return model.pressures[0].pressure; });
+        steps[3].formulas[0], 1, [](Model & model) -> auto& { return model.batches[0].formulas[0]; });
     expect(
         steps[3].collider_translations[0].z,
         2e-6, [&](Model & model) -> auto& { return motion(model).translate[2]; });

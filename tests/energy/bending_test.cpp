@@ -1,4 +1,4 @@
-#include "lissom/energy/bending/bending.hpp"
+#include "lissom/terms/bending/bending.hpp"
 
 #include <gtest/gtest.h>
 
@@ -37,7 +37,7 @@ struct Film {
     return sum;
   }
 
-  BlockMatrix hessian(const Field& position, Curvature curvature, BendingWidth width) {
+  BlockMatrix hessian(const Field& position, Curvature curvature, Bandwidth width) {
     BlockMatrix matrix(patterns[int(width)] = bending.pattern(width));
     bending.add_hessian(position, curvature, width, matrix);
     return matrix;
@@ -52,7 +52,7 @@ struct Film {
 
   /// The small deflection under forces along z, when the vertices at which `is_held` holds are pinned.
   template <class IsHeld>
-  Field deflection(Field force, const IsHeld& is_held, BendingWidth width = BendingWidth::plate) {
+  Field deflection(Field force, const IsHeld& is_held, Bandwidth width = Bandwidth::full) {
     const Field free = mapped([&](const Vec3& point) { return Vec3{0, 0, double(!is_held(point))}; });
     bending.hold(free);
     BlockMatrix matrix = hessian(model.rest, Curvature::positive, width);
@@ -69,7 +69,7 @@ struct Film {
 
   /// The integral of the deflection under a unit pressure.
   template <class IsHeld>
-  double swept_volume(const IsHeld& is_held, BendingWidth width = BendingWidth::plate) {
+  double swept_volume(const IsHeld& is_held, Bandwidth width = Bandwidth::full) {
     Field force;
     for (const double mass : model.mass) force.push_back({0, 0, mass});
     return inner(force, deflection(force, is_held, width));
@@ -114,9 +114,8 @@ void expect_true_derivatives(Film& film, const Field& position) {
   const Field direction = Random(4).shaken(Field(position.size()), 1);
   const Field change =
       differenced_along([&](const Field& at) { return film.gradient(at); }, position, direction);
-  EXPECT_LT(
-      distance(product(film.hessian(position, Curvature::exact, BendingWidth::plate), direction), change),
-      1e-6 * length(change));
+  EXPECT_LT(distance(product(film.hessian(position, Curvature::exact, Bandwidth::full), direction), change),
+            1e-6 * length(change));
 }
 
 TEST(Bending, DerivativesMatchDifferences) {
@@ -137,7 +136,7 @@ TEST(Bending, ForcesStayBoundedWhileAFaceIsCrushed) {
       position[c] = goal + left * (bent[c] - goal);
       EXPECT_LT(length(film.gradient(position)), 100 * length(film.gradient(bent)));
       if (left == 0.05) expect_true_derivatives(film, position);
-      for (const BendingWidth width : {BendingWidth::vertex, BendingWidth::hinge, BendingWidth::plate})
+      for (const Bandwidth width : {Bandwidth::diagonal, Bandwidth::narrow, Bandwidth::full})
         EXPECT_TRUE(std::isfinite(length(product(film.hessian(position, Curvature::exact, width), bent))));
     }
   }
@@ -255,13 +254,13 @@ class EachGrain : public ::testing::TestWithParam<Grain> {
   // The error must fall below `bound` at 32 cells, at an order near two. Both models' errors go on record.
   template <class Error>
   void expect_convergence(const Error& error, double bound) {
-    const double coarse = error(8, BendingWidth::plate), fine = error(32, BendingWidth::plate);
-    RecordProperty("plate", std::to_string(coarse) + " " + std::to_string(error(16, BendingWidth::plate)) +
-                                " " + std::to_string(fine));
+    const double coarse = error(8, Bandwidth::full), fine = error(32, Bandwidth::full);
+    RecordProperty("plate", std::to_string(coarse) + " " + std::to_string(error(16, Bandwidth::full)) + " " +
+                                std::to_string(fine));
     EXPECT_LT(std::abs(fine), bound);
     EXPECT_LT(std::abs(fine), std::max(std::abs(coarse) / 8, bound / 4));
-    RecordProperty("hinge", std::to_string(error(8, BendingWidth::hinge)) + " " +
-                                std::to_string(error(32, BendingWidth::hinge)));
+    RecordProperty("hinge", std::to_string(error(8, Bandwidth::narrow)) + " " +
+                                std::to_string(error(32, Bandwidth::narrow)));
   }
 };
 
@@ -275,7 +274,7 @@ TEST_P(EachGrain, ASimplySupportedPlateConvergesToNaviers) {
     for (int n = 1; n < 40; n += 2) expected += 64 / (std::pow(pi, 8) * std::pow(m * n * (m * m + n * n), 2));
   }
   expect_convergence(
-      [&](Index cells, BendingWidth width) {
+      [&](Index cells, Bandwidth width) {
         return Film(grained_sheet(GetParam(), {1, 1}, {cells, cells})).swept_volume(is_on_rim, width) /
                    expected -
                1;
@@ -287,7 +286,7 @@ TEST_P(EachGrain, ASimplySupportedPlateConvergesToNaviers) {
 // equation.
 TEST_P(EachGrain, AClampedPlateConvergesToAClosedForm) {
   expect_convergence(
-      [&](Index cells, BendingWidth width) {
+      [&](Index cells, Bandwidth width) {
         const double margin = 1.0 / cells;
         Mesh mesh = grained_sheet(GetParam(), {1 + 2 * margin, 1 + 2 * margin}, {cells + 2, cells + 2});
         for (Vec3& point : mesh.vertices) {
@@ -362,9 +361,9 @@ double largest_ratio(const BlockMatrix& above, const BlockMatrix& below) {
 TEST_P(EachGrain, NarrowerHessiansStandInForThePlates) {
   Film film(grained_sheet(GetParam(), {1, 1}, {12, 12}));
   const Field& rest = film.model.rest;
-  const BlockMatrix plate = film.hessian(rest, Curvature::positive, BendingWidth::plate);
-  const BlockMatrix hinge = film.hessian(rest, Curvature::positive, BendingWidth::hinge);
-  const BlockMatrix vertex = film.hessian(rest, Curvature::positive, BendingWidth::vertex);
+  const BlockMatrix plate = film.hessian(rest, Curvature::positive, Bandwidth::full);
+  const BlockMatrix hinge = film.hessian(rest, Curvature::positive, Bandwidth::narrow);
+  const BlockMatrix vertex = film.hessian(rest, Curvature::positive, Bandwidth::diagonal);
   const double stiffer = largest_ratio(plate, hinge), softer = largest_ratio(hinge, plate);
   const double filled = largest_ratio(plate, vertex);
   RecordProperty("ratios",
@@ -377,7 +376,7 @@ TEST_P(EachGrain, NarrowerHessiansStandInForThePlates) {
   const Field pleated = film.mapped([](const Vec3& point) {
     return Vec3{0.2 * point.x, point.y, 0.98 * std::abs(std::remainder(point.x, 1.0 / 3))};
   });
-  EXPECT_LT(largest_ratio(film.hessian(pleated, Curvature::positive, BendingWidth::plate), vertex), 2);
+  EXPECT_LT(largest_ratio(film.hessian(pleated, Curvature::positive, Bandwidth::full), vertex), 2);
 }
 
 }  // namespace

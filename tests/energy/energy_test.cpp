@@ -1,10 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "lissom/energy/point_hessian.hpp"
-#include "lissom/energy/pressure.hpp"
-#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/model/topology.hpp"
+#include "lissom/terms/element_term.hpp"
+#include "lissom/terms/pressure/element.hpp"
+#include "lissom/terms/whole_mesh.hpp"
 #include "support/models.hpp"
 
 namespace lissom::testing {
@@ -174,20 +175,33 @@ class Pressure : public ::testing::Test {
   Random random;
   Field position = random.shaken(model.rest, 0.4 * cell), ignored = Field(position.size());
 
-  static Field gradient_of(const Term& term, const Field& at) {
+  std::unique_ptr<Term> term_on(std::span<const Triangle> faces) {
+    press(model, faces, pressure);
+    auto term = std::make_unique<ElementTerm<PressedFace>>(model.batches[0]);
+    term->begin_step({initial_state(model), loading_after(model, 0, {}, 1), {}, {}, 0});
+    return term;
+  }
+  static Field gradient_of(Term& term, const Field& at) {
     Field gradient(at.size());
-    term.evaluate(at, gradient);
+    EnergySums sums;
+    term.evaluate(at, gradient, sums);
     return gradient;
+  }
+  double energy_of(Term& term, const Field& at) {
+    EnergySums sums;
+    term.evaluate(at, ignored, sums);
+    return sums.total;
   }
 };
 
 TEST_F(Pressure, OnAClosedSurfaceIsThePotentialOfItsVolume) {
-  const PressureTerm term(model.faces, pressure, model.rest);
+  const auto made = term_on(model.faces);
+  Term& term = *made;
   const double gained = enclosed_volume(position, model.faces) - enclosed_volume(model.rest, model.faces);
-  EXPECT_NEAR(term.evaluate(position, ignored) / (pressure * gained), 1, 1e-12);
+  EXPECT_NEAR(energy_of(term, position) / (pressure * gained), 1, 1e-12);
 
   const Field gradient = gradient_of(term, position);
-  const auto energy = [&](const Field& at) { return term.evaluate(at, ignored); };
+  const auto energy = [&](const Field& at) { return energy_of(term, at); };
   EXPECT_LT(distance(gradient, differenced_gradient(energy, position)), 1e-8 * length(gradient));
 
   const Topology topology(model);
@@ -199,10 +213,11 @@ TEST_F(Pressure, OnAClosedSurfaceIsThePotentialOfItsVolume) {
 }
 
 TEST_F(Pressure, OnAnOpenPatchKeepsItsEnergyAndMatchesItsGradientWhereItFollows) {
-  PressureTerm term(std::span(model.faces).first(5), pressure, model.rest);
-  const auto energy = [&](const Field& at) { return term.evaluate(at, ignored); };
+  const auto made = term_on(std::span(model.faces).first(5));
+  Term& term = *made;
+  const auto energy = [&](const Field& at) { return energy_of(term, at); };
   const double before = energy(position);
-  term.follow(position);
+  term.follow(position, ignored);
   EXPECT_DOUBLE_EQ(energy(position), before);
   const Field gradient = gradient_of(term, position);
   EXPECT_LT(distance(gradient, differenced_gradient(energy, position)), 1e-8 * length(gradient));

@@ -125,7 +125,7 @@ FUZZERS = {
     "scene": (scene_seeds, "io/scene/keys.cpp"),
     "table": (table_seeds, "io/table/*.cpp"),
     "result": (result_seeds, "io/viewer/*.cpp"),
-    "weights": (weights_seeds, "solve/learned/network.cpp"),
+    "weights": (weights_seeds, "learned/network.cpp"),
     "checkpoint": (checkpoint_seeds, "io/result/partial_file.cpp"),
 }
 

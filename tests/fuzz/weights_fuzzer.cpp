@@ -1,8 +1,8 @@
 // An input is a file of weights. A network that is accepted must also answer a query.
 #include "fuzz/fuzzing.hpp"
 #include "lissom/io/scene/load_scene.hpp"
+#include "lissom/learned/network.hpp"
 #include "lissom/sim/simulation.hpp"
-#include "lissom/solve/learned/network.hpp"
 
 namespace lissom::testing {
 

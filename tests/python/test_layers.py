@@ -72,3 +72,11 @@ def test_each_fault_fails_and_is_named_once(tmp_path, file, text, message):
 
 def test_a_page_without_the_table_fails(tmp_path):
     assert check(tmp_path, {"docs/architecture.md": "# Architecture\n"}).returncode == 1
+
+
+def test_a_circle_of_imports_fails(tmp_path):
+    done = check(
+        tmp_path,
+        {"python/lissom/a.py": "from lissom import b", "python/lissom/b.py": "from lissom.a import one"},
+    )
+    assert done.returncode == 1 and "import each other in a circle" in done.stdout

@@ -60,15 +60,25 @@ def test_the_series_is_known_as_ours_and_replaced(stored):
 
 # The solver's memory is only for the release that wrote it.
 @pytest.mark.filterwarnings("ignore:resume")
-def test_the_checkpoint_resumes(stored, earlier):
-    result = lissom.run(stored / "scene.yaml", out=stored / "result.npz", resume=True)
+@pytest.mark.parametrize("output", ["result.npz", "third.npz"])
+def test_the_checkpoint_resumes(stored, earlier, output):
+    result = lissom.run(stored / "scene.yaml", out=stored / output, resume=True)
     assert result.metadata["resumed_from_step"] == 3
-    kept = (STORED / "result.npz.partial").read_bytes()
+    kept = (STORED / f"{output}.partial").read_bytes()
     for name in ("positions", "force/floor", "drive_force/push", "dissipated/glue", "surface/von_mises"):
         assert all(frame.tobytes() in kept for frame in result[name][:3]), name
     assert result["positions"][3].tobytes() not in kept
     assert_moves_alike(result, earlier)
     assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
+
+
+def test_a_checkpoint_of_version_2_keeps_its_last_read_outs(program, stored):
+    """With no step left to take, the summary's read-outs are the checkpoint's own."""
+    command = [program, "run", "scene.yaml", "--out", "result.npz", "--resume", "--steps", "3"]
+    done = subprocess.run(command, cwd=stored, capture_output=True, text=True)
+    result = lissom.read_result(stored / "result.npz")
+    for name in ("drive_force/push", "drive_distance/push"):
+        assert f"{name}: {result[name][2]:.6g}" in done.stdout, done.stderr
 
 
 def test_the_library_opens():

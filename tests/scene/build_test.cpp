@@ -184,10 +184,13 @@ TEST_F(Loads, PressOnTheFacesThatArePicked) {
   const auto area = [&](const Texts& overrides) {
     const Model model = load(beam, overrides).model;
     Vec3 sum;
-    for (const Triangle& face : model.pressures.at(0).faces) sum += area_vector(model.rest, face);
+    for (std::size_t i = 0; i < model.batches.at(0).element_count(); ++i) {
+      const std::span<const Index> face = model.batches[0].element(i);
+      sum += area_vector(model.rest, {face[0], face[1], face[2]});
+    }
     return sum;
   };
-  EXPECT_EQ(load(beam, {twin, "loads=[{body: twin, pressure: 1}]"}).model.pressures[0].faces.size(), 36);
+  EXPECT_EQ(load(beam, {twin, "loads=[{body: twin, pressure: 1}]"}).model.batches[0].element_count(), 36);
   EXPECT_LT(norm(area({tip, twin, "loads=[{body: twin, selector: tip, pressure: 1}]"}) - Vec3{0.01, 0, 0}),
             1e-15);
 

@@ -151,7 +151,7 @@ TEST_F(Films, TakeTheBoundaryOfABoxOrOfASolidWithItsGroups) {
                                   "loads=[{selector: floor, pressure: 1}]"})
                          .model;
   EXPECT_EQ(skin.faces.size(), 6);
-  EXPECT_EQ(skin.pressures.at(0).faces.size(), 2);
+  EXPECT_EQ(skin.batches.at(0).element_count(), 2);
 }
 
 TEST_F(Films, WindEachClosedPartOutwardEvenWithAStrapOnIt) {

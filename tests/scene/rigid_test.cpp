@@ -143,12 +143,12 @@ TEST_F(Rigids, CarrySoftVerticesButShareNone) {
 TEST_F(Rigids, AreDrivenByName) {
   const std::string driven =
       gripper + "drives: [{body: right, mirror: left, direction: [-2, 0, 0], distance: t/2, max_force: 5}]\n";
-  const Drive drive = load(driven).model.drives.at(0);
+  const Model model = load(driven).model;
+  const Batch& drive = model.batches.at(0);
   EXPECT_EQ(drive.name, "right_drive");
-  EXPECT_EQ(drive.rigid, 1);
-  EXPECT_EQ(drive.mirror, 0);
-  EXPECT_TRUE(is_near(drive.direction, {-1, 0, 0}));
-  EXPECT_EQ(drive.distance(3), 1.5);
+  EXPECT_EQ(drive.vertices, (std::vector{model.rigids[1].center(), model.rigids[0].center()}));
+  EXPECT_EQ(drive.constants, (std::vector<double>{-1, 0, 0}));
+  EXPECT_EQ(drive.formulas[0](3), 1.5);
   EXPECT_THAT(refusal(driven, {"drives.0.body=pad"}), HasSubstr("'pad' is a soft body"));
   EXPECT_THAT(refusal(driven, {"drives.0.mirror=right"}), HasSubstr("the driven body itself"));
   EXPECT_THAT(refusal(driven, {"drives.0.max_force=-5"}), HasSubstr("'-5' is out of range"));

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "lissom/terms/whole_mesh.hpp"
 #include "support/sheets.hpp"
 
 namespace lissom::testing {

@@ -31,7 +31,7 @@ TEST(BondState, DamageThatIsHandedBackActs) {
   Simulation first(model, {.dt = 1}), second(model, {.dt = 1});
   EXPECT_NEAR(first.step().bonds[0].load.force.z, 10 * 0.5 / 0.99, 1e-9);
   State broken = initial_state(model);
-  std::ranges::fill(broken.damage, 1);
+  std::ranges::fill(broken.history, 1);
   second.set_state(broken);
   const BondReading reading = second.step().bonds[0];
   EXPECT_EQ(reading.load.force, Vec3());
@@ -43,11 +43,11 @@ TEST(BondState, RefusesDamageThatDoesNotFit) {
   Simulation simulation(model, {});
   for (const double wrong : {-0.1, 1.1, std::nan("")}) {
     State state = initial_state(model);
-    state.damage[3] = wrong;
+    state.history[3] = wrong;
     EXPECT_THROW(simulation.set_state(state), InputError);
   }
   State state = initial_state(model);
-  state.damage.pop_back();
+  state.history.pop_back();
   EXPECT_THROW(simulation.set_state(state), InputError);
 }
 
@@ -58,7 +58,7 @@ TEST(BondState, AStepThatThrowsLeavesNoDamage) {
   model.contact.colliders.push_back({.name = "lid", .normal = {0, 0, -1}, .offset = -0.003});
   Simulation simulation(model, {.dt = 1, .is_static = true});
   EXPECT_THROW(simulation.step(), RunError);
-  EXPECT_EQ(std::ranges::max(simulation.state().damage), 0);
+  EXPECT_EQ(std::ranges::max(simulation.state().history), 0);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 // The carrier's grid, its energies and its reset.
 #include <gtest/gtest.h>
 
-#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/model/carrier_fit.hpp"
 #include "lissom/model/carrier_metrics.hpp"
-#include "lissom/sim/loading.hpp"
+#include "lissom/sim/integrator.hpp"
+#include "lissom/solve/potential.hpp"
+#include "lissom/terms/whole_mesh.hpp"
 #include "support/carriers.hpp"
 
 namespace lissom::testing {
@@ -172,7 +173,7 @@ TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
       const Topology topology(model);
       Potential potential(model, topology);
       const State state{shaken_corners(model, 0.1 * cell, 2), Field(model.rest.size())};
-      apply_loading(loading_after(model, 0, Field(1), 0.01), state, 0.01, potential);
+      Integrator::euler(0.01).begin(state, loading_after(model, 0, Field(1), 0.01), potential);
       const auto evaluated = [&](const Field& at) {
         Iterate iterate{at};
         potential.evaluate(iterate);

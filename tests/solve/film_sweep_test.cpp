@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "lissom/energy/membrane.hpp"
-#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/solve/potential.hpp"
+#include "lissom/terms/whole_mesh.hpp"
 #include "support/membranes.hpp"
 
 namespace lissom::testing {

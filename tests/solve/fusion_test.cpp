@@ -1,8 +1,8 @@
 // The learned solver's modes, frames and fusion.
 #include <gtest/gtest.h>
 
+#include "lissom/learned/cell_graph.hpp"
 #include "lissom/math/field_algebra.hpp"
-#include "lissom/solve/learned/cell_graph.hpp"
 #include "support/carriers.hpp"
 
 namespace lissom::testing {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "lissom/energy/pressure.hpp"
-#include "lissom/energy/whole_mesh.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "lissom/solve/potential.hpp"
+#include "lissom/terms/whole_mesh.hpp"
 #include "support/models.hpp"
 
 namespace lissom::testing {
@@ -87,11 +87,12 @@ TEST(Sweep, HasTheEnergyAndTheGradientOfTheWholeMesh) {
 
 TEST(Potential, HasTheDerivativesOfItsEnergyOnTheFreeAxes) {
   for_each_problem([](Problem& problem) {
+    press(problem.model, problem.model.faces, 3e4);
+    const State start{.position = problem.start};
     for (const double inverse_dt : {1 / dt, 0.0}) {
       Potential potential(problem.model, problem.topology);
       potential.anchors = problem.anchors;
-      potential.terms.push_back(std::make_unique<PressureTerm>(problem.model.faces, 3e4, problem.start));
-      potential.begin_step(problem.start, inverse_dt);
+      potential.begin_step(start, loading_after(problem.model, 0, {}, dt), inverse_dt);
       const auto evaluated = [&](const Field& at) {
         Iterate iterate{at};
         potential.evaluate(iterate);

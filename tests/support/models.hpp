@@ -116,4 +116,11 @@ inline Field product(const BlockMatrix& matrix, const Field& vector) {
   return result;
 }
 
+inline void press(Model& model, std::span<const Triangle> faces, double pressure) {
+  const std::vector<const TermKind*> kinds = term_kinds();
+  Batch batch{.kind = *std::ranges::find(kinds, "loads", &TermKind::list), .formulas = {pressure}};
+  for (const Triangle& face : faces) batch.vertices.insert(batch.vertices.end(), face.begin(), face.end());
+  model.add(std::move(batch));
+}
+
 }  // namespace lissom::testing

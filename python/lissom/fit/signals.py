@@ -14,12 +14,10 @@ AXES = "xyz"
 KINDS = {
     "time": "time",
     "force": "force",
-    "drive_force": "force",
     "torque": "torque",
     "displacement": "length",
     "position": "length",
-    "drive_distance": "length",
-}
+} | _core.term_outputs()
 
 
 @dataclass(frozen=True)

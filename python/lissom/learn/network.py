@@ -1,6 +1,6 @@
 """The graph transformer that proposes a change of shape for each cell of a carrier.
 
-src/lissom/solve/learned/network.cpp computes the same from the same weights, under the same names.
+src/lissom/learned/network.cpp computes the same from the same weights, under the same names.
 """
 
 from collections.abc import Mapping

@@ -66,7 +66,7 @@ Constants::Constants(const Model& model, const Contact* contact)
     walls.push_back({wall.center, wall.normal, wall.radius});
     first_poses.push_back(collider.pose_at(0));
   }
-  for (const Drive& drive : model.drives) drive_directions.push_back(drive.direction);
+  for (const Batch& batch : model.batches) std::ranges::copy(batch.constants, std::back_inserter(batches));
   for (const Sensor& sensor : model.sensors) sensor_points.push_back(sensor.point);
   if (contact == nullptr) return;
   const ContactSurface& surface = contact->surface();
@@ -77,8 +77,7 @@ Constants::Constants(const Model& model, const Contact* contact)
 
 std::vector<std::span<double>> Constants::numbers() {
   return spans_of(rest, start, mass, load_shares, tets, carriers, films, faces, bond_points, hinges,
-                  collider_points, walls, first_poses, drive_directions, sensor_points, give,
-                  contact_damping);
+                  collider_points, walls, first_poses, batches, sensor_points, give, contact_damping);
 }
 
 Pose pose_of(const Fixture& fixture, const FixturePose& pose) {
@@ -87,11 +86,9 @@ Pose pose_of(const Fixture& fixture, const FixturePose& pose) {
 }
 
 Schedule::Schedule(const Model& model, const Loading& loading, double start_time)
-    : gravity{loading.gravity}, masses(loading.masses), pressures(loading.pressures), forces(loading.forces) {
+    : gravity{loading.gravity}, masses(loading.masses), formulas(loading.formulas), forces(loading.forces) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i)
     fixtures.push_back(pose_of(model.fixtures[i], loading.fixtures[i]));
-  for (const DriveOrder& order : loading.drives)
-    drives.push_back({order.distance, order.shift, order.max_force});
   for (const Collider& collider : model.contact.colliders) {
     colliders_before.push_back(collider.pose_at(start_time));
     colliders.push_back(collider.pose_at(loading.time));
@@ -99,12 +96,11 @@ Schedule::Schedule(const Model& model, const Loading& loading, double start_time
 }
 
 std::vector<std::span<double>> Schedule::numbers() {
-  return spans_of(gravity, fixtures, masses, pressures, forces, drives, colliders_before, colliders);
+  return spans_of(gravity, fixtures, masses, formulas, forces, colliders_before, colliders);
 }
 
 std::vector<Loading> loadings_of(const Model& model, const State& first, double dt, int steps) {
-  std::vector<Loading> loadings{first.step > 0 ? loading_after(model, first.time, first.travel, 0)
-                                               : unloaded(model)};
+  std::vector<Loading> loadings{loading_of(model, first, dt)};
   Field travel = first.travel;
   double time = first.time;
   for (int step = 0; step < steps; ++step, time += dt) {

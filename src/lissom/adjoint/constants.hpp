@@ -6,11 +6,29 @@
 #include <map>
 
 #include "lissom/base/error.hpp"
-#include "lissom/energy/carrier_energy.hpp"
+#include "lissom/contact/contact.hpp"
 #include "lissom/energy/membrane.hpp"
-#include "lissom/sim/loading.hpp"
+#include "lissom/model/loading.hpp"
 
 namespace lissom {
+
+/// The numbers of a tet's material, or derivatives by them.
+struct TetConstants {
+  double mu, lam, damping;
+  Extras<double> extras{};
+
+  void operator+=(const TetConstants& other) {
+    mu += other.mu;
+    lam += other.lam;
+    damping += other.damping;
+    for (std::size_t i = 0; i < most_extras; ++i) extras[i] += other.extras[i];
+  }
+};
+
+/// Likewise, of a carrier.
+struct CarrierConstants {
+  double weight, inversion_factor;
+};
 
 struct FilmConstants {
   double stiffness, limiter_stiffness, poisson;
@@ -57,7 +75,8 @@ struct Constants {
   Field collider_points;             ///< of the contact surface, at rest
   std::vector<WallConstants> walls;  ///< for each collider, as is the next
   std::vector<Pose> first_poses;
-  Field drive_directions, sensor_points;
+  Field sensor_points;
+  std::vector<double> batches;
   std::array<double, 1> give{}, contact_damping{};
 
   /// All of them, in a fixed order.
@@ -69,14 +88,10 @@ struct Schedule {
   Schedule() = default;
   Schedule(const Model& model, const Loading& loading, double start_time);
 
-  struct Drive {
-    double distance, shift, max_force;
-  };
   std::array<Vec3, 1> gravity{};
   std::vector<Pose> fixtures;
-  std::vector<double> masses, pressures;
+  std::vector<double> masses, formulas;
   Field forces;
-  std::vector<Drive> drives;
   std::vector<Pose> colliders_before, colliders;
 
   std::vector<std::span<double>> numbers();

@@ -40,8 +40,7 @@ void require_same_structure(const Model& base, const Model& other) {
   require(std::ranges::equal(base.fixtures, other.fixtures, {}, &Fixture::vertices, &Fixture::vertices) &&
               std::ranges::equal(base.point_loads, other.point_loads, {}, &PointLoad::vertices,
                                  &PointLoad::vertices) &&
-              std::ranges::equal(base.pressures, other.pressures, {}, &PressureLoad::faces,
-                                 &PressureLoad::faces) &&
+              std::ranges::equal(base.batches, other.batches, {}, &Batch::vertices, &Batch::vertices) &&
               std::ranges::equal(base.rigids, other.rigids, {}, &Rigid::riders, &Rigid::riders),
           "changes what a selector picks");
   const auto same_points = [](const Bond& one, const Bond& another) {
@@ -161,8 +160,7 @@ double Sensitivity::change(const Model& minus, const Model& plus) const {
   const auto end_alike = [](const auto& one, const auto& other) { return one.until == other.until; };
   require(std::ranges::equal(minus.fixtures, plus.fixtures, end_alike) &&
               std::ranges::equal(minus.point_loads, plus.point_loads, end_alike) &&
-              std::ranges::equal(minus.pressures, plus.pressures, end_alike) &&
-              std::ranges::equal(minus.drives, plus.drives, end_alike),
+              std::ranges::equal(minus.batches, plus.batches, end_alike),
           "changes the step in which something lets go");
   Change change;
   change.add_all(found.constants, low.constants, high.constants);

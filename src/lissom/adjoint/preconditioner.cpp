@@ -1,7 +1,5 @@
 #include "lissom/adjoint/preconditioner.hpp"
 
-#include "lissom/energy/membrane.hpp"
-
 namespace lissom {
 
 double typical_spacing(const Model& model) {
@@ -15,10 +13,11 @@ double typical_spacing(const Model& model) {
 Preconditioner::Preconditioner(Potential& potential, double tolerance)
     : potential_(potential), reach_(1e-6 * typical_spacing(potential.model())) {
   const Model& model = potential.model();
-  if (model.tets.empty() || has_films(model)) {
+  if (model.tets.empty() || potential.any_term(&Term::has_mixed_form) ||
+      potential.any_term(&Term::has_multipliers)) {
     whole_.emplace(potential, FactoredHessian::Space::full);
   } else {
-    ladder_.emplace(potential, tolerance);
+    policy_.emplace(potential, tolerance);
     potential.sweep().set_relaxation(1.1);
   }
 }
@@ -26,28 +25,28 @@ Preconditioner::Preconditioner(Potential& potential, double tolerance)
 bool Preconditioner::begin_step(const Iterate& iterate) {
   iterate_ = &iterate;
   if (whole_) return (hessian_ = &*whole_)->factor(iterate.position);
-  ladder_->begin_step();
+  policy_->begin_step();
   // A factor whose rigids are the least out of line locks them, and then hides the error in their motion.
   std::vector<Mat3> turns;
   for (const Rigid& rigid : potential_.model().rigids) turns.push_back(rigid.deformation(iterate.position));
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-8; };
   if (!std::ranges::equal(turns, rigid_turns_, is_near)) {
     rigid_turns_ = std::move(turns);
-    ladder_->forget();
+    policy_->forget();
   }
   return spend(1);
 }
 
 bool Preconditioner::spend(int iterations) {
   if (whole_) return true;
-  for (int i = 0; i < iterations; ++i) ladder_->prepare(iterate_->position);
-  hessian_ = ladder_->current();
+  for (int i = 0; i < iterations; ++i) policy_->prepare(iterate_->position);
+  hessian_ = policy_->current();
   return hessian_ != nullptr && hessian_->linearise(iterate_->position);
 }
 
 void Preconditioner::solve(const Field& load, Field& move) {
   hessian_->solve(load, move);
-  potential_.embedding().unfold(move);
+  potential_.dofs().prolong_move(move);
   if (whole_) return;
   const double largest = largest_magnitude(move);
   if (largest == 0) return;

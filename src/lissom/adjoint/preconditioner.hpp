@@ -1,12 +1,13 @@
 #pragma once
 
 #include "lissom/math/field_algebra.hpp"
-#include "lissom/solve/hessian_ladder.hpp"
+#include "lissom/solve/refactoring_policy.hpp"
 
 namespace lissom {
 
 /// About the inverse of a potential's stiffness, by the forward solver's own means: a kept coarse factor and
-/// sweeps, which see a load so small that they are linear in it. A model with films has a whole factor.
+/// sweeps, which see a load so small that they are linear in it. A model with films or multipliers has a
+/// whole factor.
 class Preconditioner {
  public:
   Preconditioner(Potential& potential, double tolerance);
@@ -22,7 +23,7 @@ class Preconditioner {
 
  private:
   Potential& potential_;
-  std::optional<HessianLadder> ladder_;
+  std::optional<RefactoringPolicy> policy_;
   std::optional<FactoredHessian> whole_;
   FactoredHessian* hessian_ = nullptr;
   const Iterate* iterate_ = nullptr;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lissom/adjoint/tape.hpp"
+#include "lissom/math/tape.hpp"
 
 namespace lissom {
 namespace {
@@ -70,7 +70,7 @@ ReadOutWeights::ReadOutWeights(const Model& model)
       rigids(model.rigids.size()),
       rigids_by_colliders(rigids),
       bonds(model.bonds.size()),
-      drives(model.drives.size()) {}
+      outputs(model.counts.outputs) {}
 
 void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model& model,
                          const Field& position, const Schedule& schedule, Field& by_position,
@@ -79,7 +79,7 @@ void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model
   add_seeds("colliders", seed.colliders, colliders);
   add_seeds("rigids", seed.rigids, rigids);
   add_seeds("bonds", seed.bonds, bonds);
-  add_seeds("drives", seed.drive_forces, drives);
+  add_seeds("outputs", seed.outputs, outputs);
   std::vector<Wrench> sensors(model.sensors.size());
   add_seeds("sensors", seed.sensors, sensors);
   for (std::size_t i = 0; i < sensors.size(); ++i) {
@@ -111,7 +111,7 @@ void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model
   const auto has_any = [](const std::vector<Wrench>& some) { return !std::ranges::all_of(some, is_zero); };
   reads_contact = has_any(colliders) || has_any(rigids) || has_any(rigids_by_colliders);
   reads_anything = reads_contact || has_any(reactions) || has_any(bonds) ||
-                   std::ranges::any_of(drives, [](double weight) { return weight != 0; });
+                   std::ranges::any_of(outputs, [](double weight) { return weight != 0; });
 }
 
 }  // namespace lissom

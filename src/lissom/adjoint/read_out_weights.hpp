@@ -13,7 +13,7 @@ struct ReadOutWeights {
   explicit ReadOutWeights(const Model& model);
 
   std::vector<Wrench> reactions, colliders, rigids, rigids_by_colliders, bonds;
-  std::vector<double> drives;
+  std::vector<double> outputs;
   bool reads_contact = false, reads_anything = false;
 
   /// Takes a seed. What depends on where things are, rather than on forces, goes to the slopes.

@@ -13,7 +13,7 @@ namespace {
 // A step that was taken.
 struct Taken {
   State end;  // without accelerations
-  std::vector<Waypoint> waypoints;
+  std::vector<LoadIncrement> increments;
   double residual;
   Index worst_body;
 };
@@ -52,23 +52,23 @@ class Reversal {
         loadings_(loadings_of(model, first, options.dt, steps)),
         found_(new Cotangents{model, options.dt, steps, {}, zeroed(adjoint_.constants())}),
         slopes_{
-            Field(model.rest.size()), Field(model.rest.size()), {}, std::vector(first.damage.size(), 0.0)} {}
+            Field(model.rest.size()), Field(model.rest.size()), {}, std::vector(first.history.size(), 0.0)} {}
 
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
     add_field("positions", seed.position, slopes_.position);
     add_field("velocities", seed.velocity, slopes_.velocity);
     const Field& solved =
-        taken.waypoints.empty() ? taken.end.position : taken.waypoints.back().reached.position;
+        taken.increments.empty() ? taken.end.position : taken.increments.back().reached.position;
     if (options_.is_static) {
       adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
       return reverse_statics(step, start, taken, seed);
     }
-    // The velocity is the step's move over dt.
+    const Integrator integrator = Integrator::euler(options_.dt);
     const Field by_velocity = slopes_.velocity;
-    add_scaled(1 / options_.dt, by_velocity, slopes_.position);
+    add_scaled(integrator.rate, by_velocity, slopes_.position);
     adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
-    reverse_solve({step, 1, 0}, {start, solved, loadings_[step], 0, seed}, taken);
-    add_scaled(-1 / options_.dt, by_velocity, slopes_.position);
+    reverse_solve({step, 1, 0}, {start, taken.end, solved, loadings_[step], integrator, seed}, taken);
+    add_scaled(-integrator.rate, by_velocity, slopes_.position);
   }
 
   void doubt(const std::string& kind, double time, const std::string& body, const std::string& message) {
@@ -78,8 +78,8 @@ class Reversal {
 
   std::shared_ptr<Cotangents> finish() {
     adjoint_.deposit(*found_);
-    const Embedding& embedding = adjoint_.embedding();
-    for (Field* slopes : {&slopes_.position, &slopes_.velocity}) embedding.gather_riders(*slopes);
+    const DofMap& dofs = adjoint_.dofs();
+    for (Field* slopes : {&slopes_.position, &slopes_.velocity}) dofs.gather_riders(*slopes);
     found_->initial_position = std::move(slopes_.position);
     found_->initial_velocity = std::move(slopes_.velocity);
     return found_;
@@ -87,14 +87,14 @@ class Reversal {
 
  private:
   void reverse_statics(int step, const State& start, const Taken& taken, const Seed& seed) {
-    const std::vector<Waypoint>& waypoints = taken.waypoints;
+    const std::vector<LoadIncrement>& increments = taken.increments;
     const Seed none;
-    for (std::size_t i = waypoints.size(); i-- > 0;) {
-      const Waypoint& waypoint = waypoints[i];
-      const Loading loading = blend(loadings_[step - 1], loadings_[step], waypoint.share);
-      reverse_solve({step, waypoint.share, i > 0 ? waypoints[i - 1].share : 0},
-                    {i > 0 ? waypoints[i - 1].reached : start, waypoint.reached.position, loading,
-                     waypoint.tether_time, i + 1 == waypoints.size() ? seed : none},
+    for (std::size_t i = increments.size(); i-- > 0;) {
+      const LoadIncrement& increment = increments[i];
+      const Loading loading = blend(loadings_[step - 1], loadings_[step], increment.share);
+      reverse_solve({step, increment.share, i > 0 ? increments[i - 1].share : 0},
+                    {i > 0 ? increments[i - 1].reached : start, increment.reached, increment.reached.position,
+                     loading, increment.integrator, i + 1 == increments.size() ? seed : none},
                     taken);
     }
   }
@@ -209,8 +209,8 @@ class Recording::Recorder {
     }
     const State& end = state();
     segment.push_back(
-        {{end.position, end.velocity, {}, end.travel, end.grips, end.damage, end.time, end.step},
-         taker->waypoints(),
+        {{end.position, end.velocity, {}, end.travel, end.grips, end.history, end.time, end.step},
+         taker->increments(),
          report.residual,
          report.worst_body});
     return report;

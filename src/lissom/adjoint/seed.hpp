@@ -12,7 +12,7 @@ struct Seed {
   std::vector<Wrench> colliders;  ///< by the total of each of `collider_loads`
   std::vector<Wrench> rigids;     ///< by the total of the `material` of each of `rigid_loads`
   std::vector<Wrench> bonds, sensors;
-  std::vector<double> drive_forces;
+  std::vector<double> outputs;
 };
 
 }  // namespace lissom

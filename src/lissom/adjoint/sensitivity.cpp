@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "lissom/adjoint/constants.hpp"
-#include "lissom/adjoint/tape.hpp"
 #include "lissom/geometry/surface.hpp"
+#include "lissom/math/tape.hpp"
 
 namespace lissom {
 namespace {
@@ -45,11 +45,7 @@ void add_loading(const Model& model, const Schedule& slopes, const Loading& load
                             [&](double degrees) { return pose_of(model.fixtures[i], {.degrees = degrees}); });
   }
   for (std::size_t i = 0; i < slopes.forces.size(); ++i) step.forces[i] += weight * slopes.forces[i];
-  for (std::size_t i = 0; i < slopes.pressures.size(); ++i) step.pressures[i] += weight * slopes.pressures[i];
-  for (std::size_t i = 0; i < slopes.drives.size(); ++i) {
-    step.drive_distances[i] += weight * slopes.drives[i].distance;
-    step.drive_max_forces[i] += weight * slopes.drives[i].max_force;
-  }
+  for (std::size_t i = 0; i < slopes.formulas.size(); ++i) step.formulas[i] += weight * slopes.formulas[i];
   add_colliders(model, slopes.colliders, loading.time, weight, step);
 }
 
@@ -62,8 +58,9 @@ void drop_released(const Model& model, double time, double dt, Sensitivity::Step
   };
   drop(model.fixtures, step.fixture_components, step.fixture_degrees);
   drop(model.point_loads, step.forces);
-  drop(model.pressures, step.pressures);
-  drop(model.drives, step.drive_distances, step.drive_max_forces);
+  for (const Batch& batch : model.batches) {
+    if (!still_acts(batch.until, time, dt)) std::ranges::fill(batch.formulas_in(step.formulas), 0.0);
+  }
 }
 
 double sum_over(const std::vector<double>& values, std::span<const Index> corners) {
@@ -157,11 +154,10 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
   const std::vector<Loading> loadings =
       loadings_of(model, found.given_start.value_or(initial_state(model)), found.dt, found.steps);
   const std::size_t fixtures = model.fixtures.size(), colliders = model.contact.colliders.size();
-  const std::vector<double> drives(model.drives.size());
   // The first stands for the start, which is no step.
   std::vector steps(found.steps + 1, Step{Field(fixtures), std::vector<double>(fixtures), Field(colliders),
                                           std::vector<double>(colliders), Field(model.point_loads.size()),
-                                          std::vector<double>(model.pressures.size()), drives, drives});
+                                          std::vector<double>(model.counts.formulas)});
   for (const auto& [step, share, start_share, slopes] : found.solves) {
     const Loading &from = loadings[step - 1], &to = loadings[step];
     const Loading loading = blend(from, to, share);

@@ -46,8 +46,8 @@ class Sensitivity {
     /// too.
     Field collider_translations;
     std::vector<double> collider_degrees;
-    Field forces;  ///< of the point loads
-    std::vector<double> pressures, drive_distances, drive_max_forces;
+    Field forces;                  ///< of the point loads
+    std::vector<double> formulas;  ///< of all batches
   };
   std::vector<Step> steps() const;
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "lissom/sim/bonding.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/solve/minimiser.hpp"
 
@@ -14,12 +13,12 @@ constexpr int cycle_length = 30, most_iterations = 600;
 bool is_zero(const StateSlopes& slopes) {
   return largest_magnitude(slopes.position) == 0 &&
          std::ranges::all_of(slopes.grips, [](const Grip& grip) { return grip.slip == Vec3(); }) &&
-         std::ranges::all_of(slopes.damage, [](double slope) { return slope == 0; });
+         std::ranges::all_of(slopes.history, [](double slope) { return slope == 0; });
 }
 
 StateSlopes zero_slopes(const State& state) {
   const Field zeros(state.position.size());
-  StateSlopes slopes{zeros, zeros, state.grips, std::vector(state.damage.size(), 0.0)};
+  StateSlopes slopes{zeros, zeros, state.grips, std::vector(state.history.size(), 0.0)};
   for (Grip& grip : slopes.grips) grip.slip = {};
   return slopes;
 }
@@ -33,27 +32,20 @@ StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
       potential_(model, topology_),
       constants_(model, potential_.contact()),
       jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static),
-      solids_(model),
       resets_(model) {
   options_.method = Method::automatic;
-  if (!potential_.bending().empty())
-    potential_.set_bending_width(bending_width_for(options_, potential_.bending()));
+  potential_.set_bandwidth(bandwidth_for(options_, potential_));
   preconditioner_.emplace(potential_, options.tolerance);
 }
 
 void StepAdjoint::replay(const Solve& solve) {
-  if (solve.tether_time > 0) {
-    apply_loading_tethered(solve.loading, solve.start, solve.tether_time, potential_);
-  } else {
-    apply_loading(solve.loading, solve.start, options_.is_static ? forever : options_.dt, potential_);
-  }
-  if (Contact* const contact = potential_.contact())
-    contact->send_colliders(solve.loading.time, solve.loading.time);
+  solve.integrator.begin(solve.start, solve.loading, potential_);
+  for (const auto& term : potential_.terms()) term->replay(solve.end);
   iterate_.position = solve.position;
-  do {
-    potential_.evaluate(iterate_);
-    potential_.follow(iterate_);
-  } while (soften_overloaded(model_, iterate_.position, potential_.ties));
+  potential_.evaluate(iterate_);
+  potential_.follow(iterate_);
+  while (potential_.revise(iterate_)) {
+  }
 }
 
 // A read-out's weights act on a force f at x as (force + torque x x) . f.
@@ -93,7 +85,7 @@ void StepAdjoint::find_slopes(const Field& by_position) {
 
 // The preconditioner's answer to the part of the slopes that lies on the free unknowns.
 void StepAdjoint::correct(Field& slopes, Field& move) {
-  potential_.embedding().fold(slopes);
+  potential_.dofs().restrict(slopes);
   load_.resize(slopes.size());
   parallel_for(slopes.size(), light_grain,
                [&](std::size_t i) { load_[i] = times(potential_.anchors.free[i], slopes[i]); });
@@ -107,11 +99,12 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
   history_.predict(dual_);
   for (std::size_t i = 0; i < dual_.size(); ++i)
     dual_[i] = times(potential_.anchors.free[i], dual_[i]) + held_dual_[i];
-  potential_.embedding().unfold(dual_);
+  potential_.dofs().prolong_move(dual_);
   if (!preconditioner_->begin_step(iterate_)) return forever;
 
   // The moves of slack film hide its stresses, and with a whole factor further digits are cheap.
-  const double tolerance = std::max(options_.tolerance * (has_films(model_) ? 0.01 : 1), 1e-9);
+  const double tolerance =
+      std::max(options_.tolerance * (potential_.any_term(&Term::has_mixed_form) ? 0.01 : 1), 1e-9);
   Field product, guess;
   const auto multiply = [&](const Field& dual, Field& move) {
     jacobian_.apply(dual, dual, false, product);
@@ -143,25 +136,25 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
       break;
     }
     if (result.iterations >= 12 && !preconditioner_->spend(result.iterations)) return forever;
-    // The sweeps are linear only to some digits. And a tiny strain of a rigid is a large force on its
-    // fixtures, which one more correction removes.
-    if (result.residual <= wanted && error < 1e4 && model_.rigids.empty()) {
+    // The sweeps are linear only to some digits. And a tiny strain of a rigid, or of a constraint, is a large
+    // force, which one more correction removes.
+    if (result.residual <= wanted && error < 1e4 && model_.rigids.empty() &&
+        !potential_.any_term(&Term::has_multipliers)) {
       error = result.residual / wanted;
       break;
     }
   }
   find_slopes(by_position);
-  potential_.embedding().fold(slopes_);
+  potential_.dofs().restrict(slopes_);
   return std::isnan(error) ? forever : error;
 }
 
-// R = stiffness x (x - target) - force, with stiffness = mass / dt^2 and target = start + dt x velocity.
+// R = stiffness x (x - target) - force, with the stiffness and the target of `Integrator`.
 void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
                                   Constants& by_constants) const {
   const Anchors& anchors = potential_.anchors;
   const Loading& loading = solve.loading;
-  const double rate = solve.tether_time > 0 ? 1 / solve.tether_time : potential_.inverse_dt();
-  const double coasting = options_.is_static ? 0 : options_.dt;
+  const double rate = solve.integrator.inertia, coasting = solve.integrator.coasting;
   const auto dual_at = [&](std::size_t vertex) -> const Vec3& {
     const Index rigid = topology_.rigid_of[vertex];
     return rigid >= 0 && model_.rigids[rigid].body < 0 ? dual_[vertex] : smooth_dual_[vertex];
@@ -207,19 +200,8 @@ void StepAdjoint::reverse_resets(const Loading& loading, const Field& solved, Fi
 }
 
 void StepAdjoint::deposit(Cotangents& cotangents) const {
-  solids_.deposit(cotangents.constants);
   cotangents.contact_areas.resize(model_.rest.size());
-  const Contact* const contact = potential_.contact();
-  if (contact == nullptr) return;
-  const ContactSurface& surface = contact->surface();
-  cotangents.contact_faces = surface.faces;
-  for (const auto& [pair, slopes] : cotangents.pairs) {
-    const std::array<double, 4> by_areas = contact->scales().force_by_areas(pair);
-    for (int i = 0; i < 4; ++i) {
-      if (surface.is_vertex(pair.points[i]))
-        cotangents.contact_areas[surface.vertex_of[pair.points[i]]] += slopes.force * by_areas[i];
-    }
-  }
+  for (const auto& term : potential_.terms()) term->end_backward(cotangents);
 }
 
 double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule,
@@ -242,8 +224,9 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
   }
   if (!has_sensors) replay(solve);
 
-  const SolveView view{potential_, solve.start, solve.position, constants_,  schedule,
-                       weights,    by_end,      cotangents,     by_schedule, slopes};
+  const SolveView view{
+      potential_, solve.integrator,           solve.start, solve.position, constants_, schedule, weights,
+      by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    slopes};
   jacobian_.begin_step(view);
   weigh_reactions(solve.loading, weights, by_end.position);
   const double error = solve_dual(by_end.position, cotangents.iterations);
@@ -251,7 +234,6 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
   history_.push(dual_);
 
   jacobian_.deposit(smooth_dual_);
-  solids_.add(solve.position, solve.start.position, potential_.inverse_dt(), smooth_dual_, slopes.position);
   reverse_anchors(solve, slopes, by_schedule, cotangents.constants);
   // What is left on the held axes is the derivative by their prescribed places.
   for_each_hold(model_, solve.loading, potential_.anchors.free,

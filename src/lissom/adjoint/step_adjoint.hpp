@@ -2,12 +2,11 @@
 
 #include "lissom/adjoint/dual_history.hpp"
 #include "lissom/adjoint/preconditioner.hpp"
-#include "lissom/adjoint/solid_slopes.hpp"
 #include "lissom/adjoint/step_jacobian.hpp"
 #include "lissom/math/gmres.hpp"
 #include "lissom/model/carrier_fit.hpp"
 #include "lissom/model/options.hpp"
-#include "lissom/sim/waypoint.hpp"
+#include "lissom/sim/load_increment.hpp"
 
 namespace lissom {
 
@@ -22,14 +21,14 @@ class StepAdjoint {
   StepAdjoint(const Model& model, const SolverOptions& options);
 
   const Constants& constants() const { return constants_; }
-  const Embedding& embedding() const { return potential_.embedding(); }
+  const DofMap& dofs() const { return potential_.dofs(); }
 
   struct Solve {
-    const State& start;
-    const Field& position;
+    const State &start, &end;
+    const Field& position;  ///< before any carrier was reset
     const Loading& loading;
-    double tether_time;  ///< as in a `Waypoint`
-    const Seed& seed;    ///< of which only the read-outs are read
+    Integrator integrator;
+    const Seed& seed;  ///< of which only the read-outs are read
   };
 
   /// Replaces the derivatives by the solve's end with those by its start, and adds to the others. Returns the
@@ -58,7 +57,6 @@ class StepAdjoint {
   Constants constants_;
   std::optional<Preconditioner> preconditioner_;
   StepJacobian jacobian_;
-  SolidSlopes solids_;
   CarrierResets resets_;
   Gmres gmres_;
   DualHistory history_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "lissom/adjoint/bending_slopes.hpp"
 #include "lissom/adjoint/taped_step.hpp"
 
 namespace lissom {
@@ -9,31 +8,28 @@ namespace lissom {
 /// make it unsymmetric.
 class StepJacobian {
  public:
-  /// With `is_rough`, a model without films takes the solids' part from a difference of the sweep's
+  /// With `is_rough`, a model without films takes the swept terms' part from a difference of the sweep's
   /// gradients. That is good to five digits, and takes a hundredth of the time of assembling a Hessian.
   StepJacobian(Potential& potential, bool is_rough);
+  bool is_differenced() const { return reach_ > 0; }
 
   /// The view must last until the next call.
   void begin_step(const SolveView& view);
 
-  /// slopes = the derivative of `of_links` . (the gradient of contact, ties, rigidity and carriers) +
-  /// `of_smooth` . (that of all else), and of the loss that the tape holds if `with_loss`.
+  /// slopes = the derivative of `of_links` . (the gradient of constraints) + `of_smooth` . (that of all
+  /// else), and of the loss that the tape holds if `with_loss`.
   void apply(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
 
-  /// Adds the other derivatives of the last such sum, but for those of the anchors and the solids, to the
-  /// view's.
+  /// Adds the other derivatives of the last such sum, but for those of the anchors, to the view's.
   void deposit(const Field& of_smooth);
 
  private:
-  void apply_solids(const Field& dual, Field& slopes);
+  void apply_sweep(const Field& dual, Field& slopes);
 
   Potential& potential_;
   const SolveView* view_ = nullptr;
-  double reach_;                                 // of the difference's step; 0 for an assembled Hessian
-  std::optional<BlockMatrix> solids_, corners_;  // the second is of rigids and carriers
-  Lists corners_pattern_;
+  double reach_;  // of the difference's step; 0 for an assembled Hessian
   Field gradient_, moved_;
-  BendingSlopes bending_;
   TapedStep taped_;
 };
 

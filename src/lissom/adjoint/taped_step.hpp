@@ -2,7 +2,9 @@
 
 #include "lissom/adjoint/constants.hpp"
 #include "lissom/adjoint/read_out_weights.hpp"
-#include "lissom/adjoint/tape.hpp"
+#include "lissom/math/tape.hpp"
+#include "lissom/sim/integrator.hpp"
+#include "lissom/solve/potential.hpp"
 
 namespace lissom {
 
@@ -10,18 +12,20 @@ namespace lissom {
 struct StateSlopes {
   Field position, velocity;
   std::vector<Grip> grips;  ///< with the derivative in place of each slip
-  std::vector<double> damage;
+  std::vector<double> history;
 };
 
 /// One solve, as the adjoint meets it.
 struct SolveView {
   const Potential& potential;  ///< which has followed the solution
+  const Integrator& integrator;
   const State& start;
   const Field& position;
   const Constants& constants;
   const Schedule& schedule;
   const ReadOutWeights& weights;
-  const StateSlopes& by_end;  ///< of which only the grips and the damage are read
+  const StateSlopes& by_end;  ///< of which only the grips and the history are read
+  bool is_differenced;        ///< whether a difference of the sweep stands in for the swept terms' products
 
   // These are added to.
   Cotangents& cotangents;
@@ -36,18 +40,17 @@ struct TapedPose {
   TapedVector operator()(const TapedVector& rest) const { return turn * rest + shift; }
 };
 
-/// The forces of a solve that are few or intricate, on one tape: membranes, pressures, contact, friction,
-/// drives and bonds. With them goes the part of the loss that they give directly, through read-outs, grips
-/// and damage. Nothing is frozen: normals, closest points and friction's normal forces all follow the
-/// positions.
+/// The tape on which terms record their forces, with the part of the loss that they give directly, through
+/// outputs and history. Each input that it hands out leads back to its own cotangent.
 class TapedStep {
  public:
   /// The view must last until the next call.
-  void record(const SolveView& view);
+  void begin(const SolveView& view);
+  const SolveView& view() const { return *view_; }
 
   bool empty() const { return tape_.empty(); }
 
-  /// Adds the derivative by the positions of: `of_links` . the gradient of contact and ties, plus `of_smooth`
+  /// Adds the derivative by the positions of: `of_links` . the gradient of constraints, plus `of_smooth`
   /// . that of the rest, plus the direct loss if `with_loss`.
   void add_slopes(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
 
@@ -58,10 +61,34 @@ class TapedStep {
   Tape& tape() { return tape_; }
   const TapedVector& position(Index vertex) { return vertex_at(vertex).position; }
   const TapedVector& start(Index vertex);
+  TapedVector velocity(Index vertex) {
+    return tape_.input(view_->start.velocity[vertex], view_->by_start.velocity[vertex]);
+  }
+  TapedVector gravity() { return tape_.input(view_->schedule.gravity[0], view_->by_schedule.gravity[0]); }
+  /// Where the run began.
+  TapedVector first_position(Index vertex) {
+    return tape_.input(view_->constants.start[vertex], view_->cotangents.constants.start[vertex]);
+  }
+  Taped formula(const Batch& batch, std::size_t i) {
+    return tape_.input(batch.formulas_in(view_->schedule.formulas)[i],
+                       batch.formulas_in(view_->by_schedule.formulas)[i]);
+  }
+  /// One of its constants.
+  Taped parameter(const Batch& batch, std::size_t i) {
+    return tape_.input(batch.constants[i], view_->cotangents.constants.batches[batch.first_constant + i]);
+  }
+  /// At the start, by its place in a state's.
+  Taped history(std::size_t i) { return tape_.input(view_->start.history[i], view_->by_start.history[i]); }
   TapedPose pose(const Pose& value, Pose& sink) {
     return {tape_.input(value.turn, sink.turn), tape_.input(value.shift, sink.shift)};
   }
+
+  void add_gradient(Term::Role role, Index vertex, const TapedVector& more);
   void add_link_gradient(Index vertex, const TapedVector& more) { vertex_at(vertex).of_links += more; }
+  void set_output(const Batch& batch, std::size_t i, const Taped& value) {
+    add_loss(batch.outputs_in(view_->weights.outputs)[i] * value);
+  }
+  void set_history(std::size_t i, const Taped& value) { add_loss(view_->by_end.history[i] * value); }
   void add_loss(const Taped& more) { loss_ = loss_ + more; }
   void add_loss(const Wrench& weights, const TapedVector& force, const TapedVector& place);
 
@@ -71,8 +98,6 @@ class TapedStep {
     TapedVector position, start, of_links, of_smooth;
   };
   Vertex& vertex_at(Index vertex);
-  void record_film(Index index);
-  void record_pressures();
 
   const SolveView* view_ = nullptr;
   Tape tape_;
@@ -80,9 +105,6 @@ class TapedStep {
   std::vector<Index> place_of_;  // in `vertices_`, or -1
   Taped loss_;
 };
-
-void record_contact(const SolveView& view, TapedStep& step);
-void record_ties(const SolveView& view, TapedStep& step);
 
 /// `Friction::secant`.
 Taped friction_secant(const Taped& limit, const Taped& give, const Taped& slip);

@@ -1,9 +1,9 @@
 // How much memory there is, so that work which cannot fit is refused before the system kills the process.
 #pragma once
 
+#include <memory>
 #include <new>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -16,11 +16,11 @@ std::optional<std::string> memory_shortfall(double bytes);
 /// A want of memory that was foreseen.
 class MemoryError : public std::bad_alloc {
  public:
-  explicit MemoryError(const std::string& message) : message_(message) {}
-  const char* what() const noexcept override { return message_.what(); }
+  explicit MemoryError(const std::string& message) : message_(std::make_shared<const std::string>(message)) {}
+  const char* what() const noexcept override { return message_->c_str(); }
 
  private:
-  std::runtime_error message_;  // whose copies cannot throw
+  std::shared_ptr<const std::string> message_;  // whose copies cannot throw
 };
 
 /// Throws MemoryError if `what` cannot have that many bytes.

@@ -21,12 +21,18 @@ double mass_of(const Model& model, const Body& body) {
                          0.0);
 }
 
+TermKind::Loads loads_at(const Batch& batch, double time) {
+  std::vector<double> formulas(batch.formulas.size());
+  std::ranges::transform(batch.formulas, formulas.begin(), [&](const Expression& one) { return one(time); });
+  return batch.kind->loads(batch, formulas);
+}
+
 // The force of all drives and point loads. Formulas are sampled; the barrier bears a hundredfold error.
 double applied_force(const Model& model) {
   double most = 0;
   for (const double time : sample_times) {
     double sum = 0;
-    for (const Drive& drive : model.drives) sum += std::abs(drive.max_force(time));
+    for (const Batch& batch : model.batches) sum += loads_at(batch, time).force;
     for (const PointLoad& load : model.point_loads)
       sum += load.mass * norm(model.gravity) +
              norm({load.force[0](time), load.force[1](time), load.force[2](time)});
@@ -47,9 +53,10 @@ double twice_kinetic_energy(const Model& model) {
 
 double applied_pressure(const Model& model) {
   double most = 0;
-  for (const PressureLoad& load : model.pressures) {
+  for (const Batch& batch : model.batches) {
     for (const double time : sample_times) {
-      if (std::isfinite(load.pressure(time))) most = std::max(most, std::abs(load.pressure(time)));
+      if (const double pressure = loads_at(batch, time).pressure; std::isfinite(pressure))
+        most = std::max(most, pressure);
     }
   }
   return most;
@@ -132,8 +139,8 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
-  const bool is_pushed = has_motion(model) || !model.point_loads.empty() || !model.pressures.empty() ||
-                         !model.drives.empty() || model.gravity == Vec3();
+  const bool is_pushed =
+      has_motion(model) || !model.point_loads.empty() || !model.batches.empty() || model.gravity == Vec3();
   const bool is_driven = is_pushed || !model.fixtures.empty();
   const double weight = norm(model.gravity) * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
   std::vector<double> area(topology.pieces.size()), points(area.size());

@@ -25,7 +25,7 @@ struct Barrier {
 
   /// For 0 < gap < range.
   template <class S>
-  S energy(const S& gap) const {
+  LISSOM_HD S energy(const S& gap) const {
     using std::log;
     const S ratio = gap / S(range), depth = S(1) - ratio;
     if (power > 0) {
@@ -41,7 +41,7 @@ struct Barrier {
   }
 
   /// The closed form of `energy` and its derivatives, for any positive gap.
-  Curve at(double gap) const {
+  LISSOM_HD Curve at(double gap) const {
     if (gap >= range) return {};
     if (power > 0) return polynomial(gap);
     if (!penalty) return logarithmic(gap, range);
@@ -54,14 +54,14 @@ struct Barrier {
  private:
   static constexpr double inner = 0.1;
 
-  Curve polynomial(double gap) const {
+  LISSOM_HD Curve polynomial(double gap) const {
     const double depth = 1 - gap / range, further = power == 3 ? depth : 1;
     const double spring = gap < damped_below ? damping * force / range : 0;
     return {energy(gap), -force * depth * further - spring * (damped_below - gap),
             (power - 1) * force / range * further + spring};
   }
 
-  Curve logarithmic(double gap, double reach) const {
+  LISSOM_HD Curve logarithmic(double gap, double reach) const {
     const double ratio = gap / reach, depth = 1 - ratio, logarithm = -std::log(ratio),
                  relative = depth / ratio;
     return {force * reach * depth * depth * logarithm, -force * depth * (2 * logarithm + relative),

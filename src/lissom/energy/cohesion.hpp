@@ -18,35 +18,35 @@ struct Cohesion {
   S end{1};     ///< twice the toughness over the strength
   S damage{0};  ///< before the step
 
-  static Cohesion of(const S& toughness, const S& strength, const S& area, const S& damage) {
+  LISSOM_HD static Cohesion of(const S& toughness, const S& strength, const S& area, const S& damage) {
     return {strength * area, S(2) * toughness / strength, damage};
   }
 
   /// The opening beyond which damage grows.
-  S reached() const { return end * (S(onset_share) + S(1 - onset_share) * damage); }
+  LISSOM_HD S reached() const { return end * (S(onset_share) + S(1 - onset_share) * damage); }
 
   /// Of the spring below that.
-  S stiffness() const { return peak * (S(1) - damage) / reached(); }
+  LISSOM_HD S stiffness() const { return peak * (S(1) - damage) / reached(); }
 
-  S damage_at(const S& opening) const {
+  LISSOM_HD S damage_at(const S& opening) const {
     if (!(reached() < opening)) return damage;
     return std::clamp((opening / end - S(onset_share)) / S(1 - onset_share), damage, S(1));
   }
 
   /// The law that is left after this opening.
-  Cohesion after(const S& opening) const { return {peak, end, damage_at(opening)}; }
+  LISSOM_HD Cohesion after(const S& opening) const { return {peak, end, damage_at(opening)}; }
 
   /// The work spent on damage so far.
-  S dissipated() const { return peak * end * damage / S(2); }
+  LISSOM_HD S dissipated() const { return peak * end * damage / S(2); }
 
   /// What a step minimises: the energy in the spring that is left, and the work spent on new damage.
-  S energy(const S& opening) const {
+  LISSOM_HD S energy(const S& opening) const {
     const Cohesion left = after(opening);
     return left.stiffness() * opening * opening / S(2) + (left.dissipated() - dissipated());
   }
 
   /// The force, which is the derivative of `energy`, over the opening.
-  S secant(const S& opening) const { return after(opening).stiffness(); }
+  LISSOM_HD S secant(const S& opening) const { return after(opening).stiffness(); }
 };
 
 }  // namespace lissom

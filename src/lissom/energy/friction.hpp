@@ -12,23 +12,25 @@ struct Friction {
   double give = 1;
 
   template <class S>
-  S energy(const S& slip) const {
+  LISSOM_HD S energy(const S& slip) const {
     const S ratio = slip / S(give);
     if (value_of(ratio) >= 1) return S(limit) * (slip - S(give / 3));
     return S(limit * give) * ratio * ratio * (S(1) - ratio / S(3));
   }
 
   /// The closed form of `energy` and its derivatives.
-  Curve at(double slip) const {
+  LISSOM_HD Curve at(double slip) const {
     const double ratio = std::min(slip / give, 1.0);
     return {energy(slip), limit * ratio * (2 - ratio), 2 * limit * (1 - ratio) / give};
   }
 
   /// The force over the slip, which is the stiffness across the direction of slip.
-  double secant(double slip) const { return slip < give ? limit * (2 - slip / give) / give : limit / slip; }
+  LISSOM_HD double secant(double slip) const {
+    return slip < give ? limit * (2 - slip / give) / give : limit / slip;
+  }
 
   /// The slip at which the force is `force`, which must be below the limit.
-  double slip_at(double force) const { return give * (1 - std::sqrt(1 - force / limit)); }
+  LISSOM_HD double slip_at(double force) const { return give * (1 - std::sqrt(1 - force / limit)); }
 };
 
 }  // namespace lissom

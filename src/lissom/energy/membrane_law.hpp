@@ -64,14 +64,14 @@ template <class S>
 struct RestTriangle {
   S xx, xy, yy;  ///< the inverse of the edges' triangular matrix
 
-  static RestTriangle of(const Vector3<S>& first, const Vector3<S>& second) {
+  LISSOM_HD static RestTriangle of(const Vector3<S>& first, const Vector3<S>& second) {
     using std::sqrt;
     const S squared = squared_norm(first), yy = sqrt(squared / squared_norm(cross(first, second)));
     return {S(1) / sqrt(squared), -yy * dot(first, second) / squared, yy};
   }
-  S area() const { return S(0.5) / (xx * yy); }
+  LISSOM_HD S area() const { return S(0.5) / (xx * yy); }
   /// Of the three corners' shape functions, along a direction of the rest plane.
-  Vector3<S> slopes(const S& x, const S& y) const {
+  LISSOM_HD Vector3<S> slopes(const S& x, const S& y) const {
     const S second = x * xx + y * xy, third = y * yy;
     return {-second - third, second, third};
   }

@@ -13,7 +13,7 @@ struct NeoHookean {
   static constexpr bool linear_in_stretch = true;
 
   template <class S>
-  static Moduli<S> moduli(const S& mu, const S& lam) {
+  LISSOM_HD static Moduli<S> moduli(const S& mu, const S& lam) {
     return {mu, lam + mu};
   }
 

@@ -12,7 +12,7 @@ struct Smith {
   static constexpr bool linear_in_stretch = false;
 
   template <class S>
-  static Moduli<S> moduli(const S& mu, const S& lam) {
+  LISSOM_HD static Moduli<S> moduli(const S& mu, const S& lam) {
     return {S(4.0 / 3) * mu, lam + S(5.0 / 6) * mu};
   }
 

@@ -67,6 +67,16 @@ void split_by_rank(std::span<const double, 16> matrix, double threshold, std::sp
   }
 }
 
+void keep_positive_part(std::span<double> matrix, int size) {
+  Eigen::Map<Eigen::MatrixXd> whole(matrix.data(), size, size);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(whole);
+  for (int i = 0; i < size && solver.eigenvalues()[i] < 0; ++i) {
+    const auto mode = solver.eigenvectors().col(i);
+    for (int column = 0; column < size; ++column)
+      whole.col(column) -= solver.eigenvalues()[i] * mode[column] * mode;
+  }
+}
+
 void solve_small(std::span<const double> matrix, std::span<double> vector) {
   const auto size = Eigen::Index(vector.size());
   Eigen::Map<Eigen::VectorXd> unknown(vector.data(), size);

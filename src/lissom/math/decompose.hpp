@@ -36,6 +36,9 @@ Mat3 nearest_rotation(const Mat3& matrix);
 void split_by_rank(std::span<const double, 16> matrix, double threshold, std::span<double, 16> inverse,
                    std::span<double, 16> null_projector);
 
+/// Drops a small symmetric matrix's negative eigenvalues.
+void keep_positive_part(std::span<double> matrix, int size);
+
 /// Replaces b by the solution of A x = b, for a small positive semi-definite A.
 void solve_small(std::span<const double> matrix, std::span<double> vector);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include "lissom/math/vector.hpp"
 
 namespace lissom {
 
@@ -34,7 +35,7 @@ struct Dual {
   }
 };
 
-inline double value_of(double number) { return number; }
+LISSOM_HD inline double value_of(double number) { return number; }
 
 template <class S>
 double value_of(const Dual<S>& number) {

@@ -6,7 +6,13 @@
 #include <cstdint>
 #include <vector>
 
-#define LISSOM_INLINE [[gnu::always_inline]] inline
+// What elements and laws use is also device code.
+#ifdef __CUDACC__
+#define LISSOM_HD __host__ __device__
+#else
+#define LISSOM_HD
+#endif
+#define LISSOM_INLINE [[gnu::always_inline]] LISSOM_HD inline
 
 namespace lissom {
 
@@ -60,8 +66,10 @@ template <class S>
 struct Matrix3 {
   Vector3<S> x, y, z;
 
-  static Matrix3 diagonal(const S& s) { return {{s, S(0), S(0)}, {S(0), s, S(0)}, {S(0), S(0), s}}; }
-  static Matrix3 identity() { return diagonal(S(1)); }
+  LISSOM_HD static Matrix3 diagonal(const S& s) {
+    return {{s, S(0), S(0)}, {S(0), s, S(0)}, {S(0), S(0), s}};
+  }
+  LISSOM_HD static Matrix3 identity() { return diagonal(S(1)); }
 
   LISSOM_INLINE Vector3<S>& operator[](int column) { return column == 0 ? x : column == 1 ? y : z; }
   LISSOM_INLINE const Vector3<S>& operator[](int column) const {

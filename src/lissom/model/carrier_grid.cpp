@@ -157,7 +157,7 @@ void make_sites(const GriddedBody& body, const std::vector<Place>& places, bool 
   }
 }
 
-void add_ballast(const Carrier& carrier, std::vector<double>& mass) {
+void add_lm_damping(const Carrier& carrier, std::vector<double>& mass) {
   std::vector<double> lumped = mass;
   carrier.gather(lumped);
   const auto corners = std::span(lumped).subspan(carrier.corners.begin, carrier.corners.size());
@@ -214,7 +214,7 @@ Carrier& add_carrier(Model& model, Index body, const CarrierGrid& grid, const Ca
   if (!model.start.empty())
     model.start.insert(model.start.end(), model.rest.begin() + carrier.corners.begin, model.rest.end());
   model.mass.resize(model.rest.size(), 0.0);
-  add_ballast(carrier, model.mass);
+  add_lm_damping(carrier, model.mass);
   return model.carriers.emplace_back(std::move(carrier));
 }
 

@@ -124,6 +124,16 @@ Rigid& Model::add_rigid_region(std::string name, std::span<const Index> vertices
                      point_moments(rest, mass, vertices), 0, 0.3);
 }
 
+void Model::add(Batch batch) {
+  const auto take = [](std::size_t& count, std::size_t more) { return (count += more) - more; };
+  batch.index = batches.size();
+  batch.first_formula = take(counts.formulas, batch.formulas.size());
+  batch.first_constant = take(counts.constants, batch.constants.size());
+  batch.first_history = take(counts.history, batch.kind->history);
+  batch.first_output = take(counts.outputs, batch.kind->outputs.size());
+  batches.push_back(std::move(batch));
+}
+
 Pose Model::pose_of(const Rigid& rigid, const Field& position) const {
   const Mat3 images = rigid.deformation(position) * rigid.axes;
   const Mat3 turn = frame_from(images.x, images.y) * transposed(rigid.axes);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lissom/geometry/mesh.hpp"
+#include "lissom/model/batch.hpp"
 #include "lissom/model/bond.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
@@ -14,8 +15,6 @@
 #include "lissom/model/rigid.hpp"
 
 namespace lissom {
-
-inline constexpr double forever = std::numeric_limits<double>::infinity();
 
 struct Body {
   enum class Kind : std::uint8_t { solid, film, rigid };
@@ -62,14 +61,6 @@ struct PointLoad {
   double until = forever;
 };
 
-/// A pressure that follows the surface. A positive one pushes into the material.
-struct PressureLoad {
-  std::string origin;
-  std::vector<Triangle> faces;  ///< wound outward
-  Expression pressure;
-  double until = forever;
-};
-
 /// All bodies, concatenated in scene order, then the corners and the centre of each rigid, and then the
 /// corners and the samples of each carrier. Indices count through the whole model.
 struct Model {
@@ -84,14 +75,17 @@ struct Model {
 
   std::vector<Fixture> fixtures;
   std::vector<PointLoad> point_loads;
-  std::vector<PressureLoad> pressures;
   ContactOptions contact;
   Vec3 gravity{0, 0, -9.81};  ///< an acceleration
   std::vector<Rigid> rigids;  ///< no vertex rides on two
-  std::vector<Drive> drives;
   std::vector<Sensor> sensors;
   std::vector<Bond> bonds;
   std::vector<Carrier> carriers;  ///< by ascending body
+  std::vector<Batch> batches;
+  /// Of the arrays that the batches share. In a state's history, the bond points' damage comes after theirs.
+  struct {
+    std::size_t formulas = 0, history = 0, outputs = 0, constants = 0;
+  } counts;
 
   Index vertex_count() const { return Index(rest.size()); }
   /// Without those of the rigids' and the carriers' own.
@@ -99,6 +93,7 @@ struct Model {
   Index bond_point_count() const {
     return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
   }
+  std::size_t history_count() const { return counts.history + bond_point_count(); }
   /// Whether a fixture has any of its vertices.
   bool is_held(const Body& body) const {
     return std::ranges::any_of(fixtures, [&](const Fixture& fixture) {
@@ -142,6 +137,8 @@ struct Model {
 
   /// Makes vertices of soft bodies move as one. They must not all lie on a line.
   Rigid& add_rigid_region(std::string name, std::span<const Index> vertices);
+
+  void add(Batch batch);
 
   /// The rigid motion that has taken a rigid to this position.
   Pose pose_of(const Rigid& rigid, const Field& position) const;

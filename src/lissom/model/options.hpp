@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -33,6 +34,22 @@ struct LearnedOptions {
   std::shared_ptr<const Network> network;  ///< null for the default
 };
 
+/// What one iteration did.
+struct IterationTrace {
+  enum Part : std::uint8_t { energy, contact, sweeps, assembly, linear, other };
+  static constexpr std::array<std::string_view, 6> part_names{"energy",   "contact", "sweeps",
+                                                              "assembly", "linear",  "other"};
+  using Seconds = std::array<double, part_names.size()>;
+
+  double time;  ///< at the end of the step, substep or load increment
+  std::string_view method;
+  int iteration;  ///< of this solve
+  double residual;
+  double step_length;  ///< of the vertex that moved most
+  std::size_t pairs;   ///< in contact
+  Seconds seconds;     ///< since the last iteration
+};
+
 struct SolverOptions {
   double dt = 0.01;
   bool is_static = false;  ///< each step finds the equilibrium under the loads at its end
@@ -43,6 +60,12 @@ struct SolverOptions {
   Precision precision = Precision::float64;  ///< of the sweeps of `vbd` and of the stored arrays
   int threads = 0;                           ///< 0 for every core
   LearnedOptions learned;
+  std::function<void(const IterationTrace&)> trace;  ///< is told of each iteration
+
+  /// Whether a step is a fixed amount of work, whatever comes of it.
+  bool is_fixed_work() const {
+    return method == Method::vbd || (method == Method::learned && learned.queries);
+  }
 };
 
 /// The frames for which an NPZ keeps the stress and strain of every tet.

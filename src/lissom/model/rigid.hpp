@@ -1,4 +1,4 @@
-// Rigid bodies and regions, and what drives and reads them.
+// Rigid bodies and regions, and what reads them.
 #pragma once
 
 #include <span>
@@ -34,21 +34,6 @@ struct Rigid {
 
   /// The linear part of its motion since rest: a rotation, but for the strain that its stiffness allows.
   Mat3 deformation(std::span<const Vec3> position) const;
-};
-
-/// A servo that moves a rigid body's centre along a fixed direction, with no more than a given force.
-struct Drive {
-  std::string name;
-  std::string origin;  ///< "file:line", for messages
-  Index rigid = 0;
-  Vec3 direction{1, 0, 0};  ///< unit
-  Expression distance;      ///< from where the body starts
-  Expression max_force;
-  /// A second rigid that is geared to the first and moves the opposite way, as a gripper's other finger does.
-  /// Each may push with `max_force`. The gear holds their midpoint, which `shift` moves along `direction`.
-  std::optional<Index> mirror;
-  Expression shift;
-  double until = std::numeric_limits<double>::infinity();
 };
 
 /// Sums the loads on several things about a point that moves, as a robot's wrist does.

@@ -16,9 +16,10 @@ struct State {
   Field velocity;
   /// Over the last few steps, newest first. They only steer the first guess of the next, and may be dropped.
   std::vector<Field> accelerations;
-  Field travel;                ///< for each fixture, its displacement so far
-  std::vector<Grip> grips;     ///< one for each contact, in the order of their pairs
-  std::vector<double> damage;  ///< for each bond point, the share of its toughness that is spent
+  Field travel;             ///< for each fixture, its displacement so far
+  std::vector<Grip> grips;  ///< one for each contact, in the order of their pairs
+  /// What the batches carry on, and then for each bond point the share of its toughness that is spent.
+  std::vector<double> history;
   double time = 0;
   int step = 0;  ///< the steps taken
 };

@@ -38,13 +38,10 @@ Topology::Topology(const Model& model) {
       }
     }
   });
-  // A pressure's faces on a rigid body need not be among the model's, which may be coarsened for contact.
-  const Lists pressed_with = Lists::collect(count, [&](const auto& add) {
-    for (const PressureLoad& load : model.pressures) {
-      for (const Triangle& face : load.faces) {
-        for (const Index corner : face) {
-          for (const Index other : face) add(corner, other);
-        }
+  const Lists batched_with = Lists::collect(count, [&](const auto& add) {
+    for (const Batch& batch : model.batches) {
+      for (std::size_t i = 0; i < batch.vertices.size(); ++i) {
+        for (const Index other : batch.element(i / batch.kind->nodes)) add(batch.vertices[i], other);
       }
     }
   });
@@ -56,7 +53,7 @@ Topology::Topology(const Model& model) {
     for (const Index face : faces_at[vertex]) {
       for (const Index corner : model.faces[face]) add(corner);
     }
-    std::ranges::for_each(pressed_with[vertex], add);
+    std::ranges::for_each(batched_with[vertex], add);
     if (vertex < model.body_vertex_count()) return;
     if (carrier_of[vertex] >= 0) {
       const Carrier& carrier = model.carriers[carrier_of[vertex]];

@@ -12,7 +12,7 @@ struct Topology {
 
   Lists tets_at;   ///< for each vertex, ascending
   Lists faces_at;  ///< likewise, of films and rigid bodies alone
-  /// For each vertex, itself and those that share a tet, a face, a rigid's tet or a cell with it, ascending.
+  /// For each vertex, itself and those that share an element, a rigid's tet or a cell with it, ascending.
   Lists neighbours;
   /// The vertices of each connected piece of a soft body and of each rigid body, ascending. A rigid's corners
   /// and centre are in its body's piece, or in that of its first rider. A carrier and its body are one piece.

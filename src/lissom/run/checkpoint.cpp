@@ -78,7 +78,7 @@ void Origin::keep(Archive& archive) {
         "its checkpoint is of version {}, but this release reads up to version {}; use a later Lissom",
         format, checkpoint_version));
   }
-  archive.expect(format == checkpoint_version);
+  archive.expect(format >= 2);
   archive(release, instruction_set, settings, contents);
 }
 
@@ -111,7 +111,7 @@ void refuse_changes(const Origin& stored, const Origin& present) {
   throw InputError(fmt::format("{}. Undo that", fmt::join(changes, ", ")));
 }
 
-void keep_report(Archive& archive, const Model& model, StepReport& report) {
+void keep_report(Archive& archive, int format, const Model& model, StepReport& report) {
   archive(report.converged, report.residual, report.worst_body, report.iterations, report.newton_iterations,
           report.increments, report.rejected_queries, report.seconds, report.kinetic_energy,
           report.elastic_energy, report.penetration, report.truncation);
@@ -123,7 +123,13 @@ void keep_report(Archive& archive, const Model& model, StepReport& report) {
   archive.block(std::span(report.reactions));
   keep_list(report.collider_loads, model.contact.colliders.size());
   keep_list(report.rigid_loads, model.rigids.size());
-  keep_list(report.drives, model.drives.size());
+  if (format == 2) {  // whose only outputs were the drives', which it counts in pairs
+    std::vector<std::array<double, 2>> pairs;
+    keep_list(pairs, model.counts.outputs / 2);
+    for (const auto& pair : pairs) report.outputs.insert(report.outputs.end(), pair.begin(), pair.end());
+  } else {
+    keep_list(report.outputs, model.counts.outputs);
+  }
   keep_list(report.sensors, model.sensors.size());
   keep_list(report.bonds, model.bonds.size());
   keep_list(report.contact_pressure, model.rest.size());

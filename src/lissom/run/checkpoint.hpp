@@ -10,7 +10,7 @@
 namespace lissom {
 
 /// Of all but the solver's memory. Raise it with any change, and keep reading the released layouts.
-constexpr int checkpoint_version = 2;
+constexpr int checkpoint_version = 3;
 
 /// What wrote a checkpoint, and for which scene. It comes first, with the format's version.
 struct Origin {
@@ -29,7 +29,7 @@ Origin origin_of(const Scene& scene, const std::string& caller);
 void refuse_changes(const Origin& stored, const Origin& present);
 
 /// All that frames and the summary read.
-void keep_report(Archive& archive, const Model& model, StepReport& report);
+void keep_report(Archive& archive, int format, const Model& model, StepReport& report);
 
 /// A checkpoint is due after the first step, and then after a second of work. One that is cheap comes sooner.
 class CheckpointSchedule {

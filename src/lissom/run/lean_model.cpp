@@ -15,7 +15,7 @@ void for_each_needed(Model& model, const Visit& visit) {
   std::ranges::for_each(model.tets, visit_all);
   std::ranges::for_each(model.faces, visit_all);
   for (PointLoad& load : model.point_loads) visit_all(load.vertices);
-  for (PressureLoad& load : model.pressures) std::ranges::for_each(load.faces, visit_all);
+  for (Batch& batch : model.batches) visit_all(batch.vertices);
   for (Bond& bond : model.bonds) {
     for (BondPoint& point : bond.points) {
       std::for_each_n(point.vertices.begin(), point.count, visit);

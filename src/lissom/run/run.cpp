@@ -161,12 +161,12 @@ class Run {
     Origin stored;
     stored.keep(archive);
     refuse_changes(stored, origin_);
-    keep_progress(archive);
+    keep_progress(archive, stored.format);
     if (summary_.steps > scene_.run.steps) {
       throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
                                    summary_.steps, scene_.run.steps));
     }
-    const bool is_ours = stored.release == origin_.release;
+    const bool is_ours = stored.release == origin_.release && stored.format == origin_.format;
     const bool has_memory = own_.emplace(scene_, pool_).read(std::move(archive), is_ours);
     if (own_->state().step != summary_.steps) throw ArchiveError();
     if (!has_memory) return "by another build of Lissom, of release " + stored.release;
@@ -175,11 +175,11 @@ class Run {
                : "with the kernels for " + stored.instruction_set;
   }
 
-  void keep_progress(Archive& archive) {
+  void keep_progress(Archive& archive, int format) {
     archive(summary_.steps, summary_.final_time, summary_.worst_residual, summary_.iterations,
             summary_.outcome.solver_seconds, unstored_steps_, unstored_converged_);
     archive.expect(summary_.steps > 0 && unstored_steps_ >= 0 && unstored_steps_ < scene_.run.save_every);
-    keep_report(archive, scene_.model, last_report_);
+    keep_report(archive, format, scene_.model, last_report_);
     archive(summary_.peaks);
     archive.expect(summary_.peaks.size() == named_forces(scene_.model, last_report_).size());
     health_.keep(archive);
@@ -192,7 +192,7 @@ class Run {
     const double seconds = seconds_of([&] {
       setup_.keeper->partial().write_checkpoint([&](Archive& archive) {
         origin_.keep(archive);
-        keep_progress(archive);
+        keep_progress(archive, origin_.format);
         own_.value().write(archive);
       });
     });

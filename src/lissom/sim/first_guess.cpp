@@ -103,21 +103,30 @@ std::array<double, 2> prediction_weights(const Correlations& history, int known)
 
 }  // namespace
 
-void coasting_guess(const Potential& potential, const State& state, double dt, Method method, Field& guess) {
+void predict_motion(const Potential& potential, const State& state, double dt, Method method, Field& guess) {
   const Anchors& anchors = potential.anchors;
   const Topology& topology = potential.topology();
   const std::vector<Field>& history = state.accelerations;
   const int known = std::min(int(history.size()), remembered_steps);
-  const auto loads = topology.sum_by_part<PartLoads>([&](Index vertex, PartLoads& sum) {
+  auto loads = topology.sum_by_part<PartLoads>([&](Index vertex, PartLoads& sum) {
     sum += {anchors.force[vertex], anchors.stiffness[vertex]};
   });
+  // What resists a part's translation is a term's own mass, and has its weight.
+  for (const RankOne* dense : potential.rank_ones()) {
+    const Field sums =
+        topology.sum_by_part<Vec3>([&](Index vertex, Vec3& sum) { sum += dense->direction[vertex]; });
+    for (std::size_t part = 0; part < sums.size(); ++part) {
+      const double stiffness = dense->stiffness * squared_norm(sums[part]) / 3;
+      loads[part] += {stiffness * dt * dt * potential.model().gravity, stiffness};
+    }
+  }
   std::vector<bool> touches(loads.size());
   for (const Grip& grip : state.grips) {
     for (const Index object : potential.contact()->objects_in(grip)) {
       if (object < topology.pieces.size()) touches[topology.part_of[topology.pieces[object][0]]] = true;
     }
   }
-  for (const Link& link : potential.ties.links) {
+  for (const Link& link : potential.ties()) {
     for (int i = 0; i < link.count; ++i) touches[topology.part_of[link.vertices[i]]] = true;
   }
   std::vector<std::array<double, 2>> weights(loads.size());

@@ -2,17 +2,15 @@
 #pragma once
 
 #include "lissom/model/options.hpp"
-#include "lissom/sim/loading.hpp"
+#include "lissom/sim/integrator.hpp"
+#include "lissom/solve/potential.hpp"
 
 namespace lissom {
-
-/// The accelerations that a state should keep for the guess.
-inline constexpr int remembered_steps = 4;
 
 /// The motion carried on, with the held axes not yet in place. Along an axis on which nothing holds or
 /// touches it, a part takes the acceleration that its loads give it as a whole, so free fall is exact from
 /// the start. Along the others, its acceleration is predicted from the last ones.
-void coasting_guess(const Potential& potential, const State& state, double dt, Method method, Field& guess);
+void predict_motion(const Potential& potential, const State& state, double dt, Method method, Field& guess);
 
 /// Carries the material along with its fixtures, each vertex by those that are near it through the mesh.
 /// It spares a stiff body the layer of crushed tets that moving the held vertices alone would make.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lissom/sim/loading.hpp"
 #include "lissom/sim/report.hpp"
+#include "lissom/solve/potential.hpp"
 
 namespace lissom {
 

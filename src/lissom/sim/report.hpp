@@ -39,11 +39,6 @@ struct RigidLoad {
   ContactLoad colliders;  ///< from colliders
 };
 
-struct DriveReading {
-  double force = 0;  ///< with which it pushes its body along its direction; the mean of two that are geared
-  double distance = 0;  ///< that it has come
-};
-
 struct BondReading {
   Wrench load;            ///< what the material exerts on the substrate through it
   double area = 0;        ///< that is not broken yet
@@ -75,7 +70,7 @@ struct StepReport {
   Index worst_body = 0;  ///< the body of that part
   int iterations = 0;    ///< sweeps, two-level iterations and Newton iterations, as the method makes them
   int newton_iterations = 0;  ///< those of them that were Newton's
-  int increments = 1;         ///< the pieces into which a static step cut its load, or a dynamic one its time
+  int increments = 1;         ///< a static step's load increments, or a dynamic one's substeps
   double seconds = 0;
 
   std::vector<Wrench> reactions;            ///< what the material exerts on each fixture
@@ -89,8 +84,8 @@ struct StepReport {
   std::vector<Overload> overloads;
   Field limiter_forces;  ///< of either kind, on each vertex, pinned ones too; empty if no film has a limiter
 
-  std::vector<RigidLoad> rigid_loads;  ///< this and the next three: in the order of the model's
-  std::vector<DriveReading> drives;
+  std::vector<double> outputs;         ///< of all batches
+  std::vector<RigidLoad> rigid_loads;  ///< this and the next two: in the order of the model's
   std::vector<SensorReading> sensors;
   std::vector<BondReading> bonds;
   std::vector<double> bond_damage;     ///< for each vertex, the worst of its bonds; empty without any

@@ -5,17 +5,17 @@
 namespace lissom {
 namespace {
 
-// A drive lags by up to this share of its body's largest radius before it pushes with all its force.
-constexpr double servo_give = 1e-4;
-
 double total_load(const Loading& loading, const Potential& potential) {
   const Model& model = potential.model();
   const Field& forces = potential.anchors.force;
   double sum = parallel_total(forces.size(), [&](std::size_t i) { return norm(forces[i]); });
-  for (const DriveOrder& order : loading.drives) sum += order.max_force;
-  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
-    for (const Triangle& face : model.pressures[i].faces)
-      sum += std::abs(loading.pressures[i]) * norm(area_vector(model.rest, face));
+  for (const Batch& batch : model.batches) {
+    const auto [force, pressure] = batch.kind->loads(batch, batch.formulas_in(loading.formulas));
+    sum += force;
+    for (std::size_t i = 0; pressure > 0 && i < batch.element_count(); ++i) {
+      const std::span<const Index> face = batch.element(i);
+      sum += pressure * norm(area_vector(model.rest, {face[0], face[1], face[2]}));
+    }
   }
   return sum;
 }
@@ -41,19 +41,6 @@ double leverage_of(const Model& model, const Rigid& rigid) {
   return std::clamp(farthest / 100, 1.0, 1e4);
 }
 
-// Of the first centre and `sign` times the second, or of the first alone.
-Link axial_link(const Model& model, const Drive& drive, double sign, double distance, const Friction& law) {
-  Link link{.normal = drive.direction, .friction = law, .kind = Link::Kind::axial};
-  const auto add = [&](Index rigid, double weight) {
-    link.vertices[link.count] = model.rigids[rigid].center();
-    link.weights[link.count++] = weight;
-  };
-  add(drive.rigid, drive.mirror ? 0.5 : 1);
-  if (drive.mirror) add(*drive.mirror, sign / 2);
-  link.origin = link.offset_at(model.start_or_rest()) + distance * drive.direction;
-  return link;
-}
-
 }  // namespace
 
 void stiffen_rigids(const Loading& loading, Potential& potential) {
@@ -69,29 +56,8 @@ void stiffen_rigids(const Loading& loading, Potential& potential) {
         leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size,
                                               1e5 * inertia, model.mass[rigid.first_corner]});
     // In steps of four, so that a load which varies seldom costs a new factor.
-    potential.rigidity.stiffness[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
+    potential.rigidity[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
   }
-}
-
-std::vector<Link> drive_links(const Loading& loading, const Potential& potential) {
-  const Model& model = potential.model();
-  std::vector<Link> links;
-  for (std::size_t i = 0; i < model.drives.size(); ++i) {
-    const Drive& drive = model.drives[i];
-    const DriveOrder& order = loading.drives[i];
-    const Friction law{(drive.mirror ? 2 : 1) * order.max_force,
-                       servo_give * model.rigids[drive.rigid].radii.x};
-    links.push_back(axial_link(model, drive, -1, order.distance, law));
-  }
-  for (std::size_t i = 0; i < model.drives.size(); ++i) {
-    const Drive& drive = model.drives[i];
-    if (!drive.mirror || !loading.drives[i].acts) continue;
-    // The same law, so far from its limit that it is a spring.
-    const double give = 1e3 * model.rigids[drive.rigid].radii.x;
-    const Friction law{0.1 * potential.rigidity.stiffness[drive.rigid] * give, give};
-    links.push_back(axial_link(model, drive, 1, loading.drives[i].shift, law));
-  }
-  return links;
 }
 
 }  // namespace lissom

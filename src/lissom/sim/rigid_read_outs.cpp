@@ -5,27 +5,6 @@ namespace {
 
 constexpr double most_strain = 1e-3;
 
-void read_touches(const Contact& contact, const Field& position, std::vector<RigidLoad>& loads) {
-  const ContactSurface& surface = contact.surface();
-  for (std::size_t i = 0; i < contact.touches().size(); ++i) {
-    const auto& [pair, separation] = contact.touches()[i];
-    const Link& link = contact.links()[i];
-    const Vec3 pressing = -link.pressing(link.gap).slope * link.normal,
-               friction = -link.rubbing<false>(link.slip).gradient;
-    const std::array<double, 4> shares = contact.pressing_weights(i);
-    const auto [first, second] = objects_of(surface, pair);
-    const bool has_collider = surface.objects[first].body < 0 || surface.objects[second].body < 0;
-    for (int corner = 0; corner < 4; ++corner) {
-      const Index point = pair.points[corner], rigid = surface.rigid_of[point];
-      if (rigid < 0) continue;
-      ContactLoad& load = has_collider ? loads[rigid].colliders : loads[rigid].material;
-      load.total.add(shares[corner] * pressing + separation.weights[corner] * friction,
-                     position[surface.vertex_of[point]]);
-      load.friction += separation.weights[corner] * friction;
-    }
-  }
-}
-
 // A rigid body carries the loads and the inertia of what is attached to it. A region's are its own.
 void read_attached(const Potential& potential, const Iterate& iterate, std::vector<RigidLoad>& loads) {
   const Anchors& anchors = potential.anchors;
@@ -63,20 +42,9 @@ Pose pose_of(const Sensor::Source& mount, const Model& model, const Loading& loa
 
 }  // namespace
 
-void read_rigids(const Potential& potential, const Loading& loading, const Iterate& iterate,
-                 StepReport& report) {
+void read_rigids(const Potential& potential, const Iterate& iterate, StepReport& report) {
   const Model& model = potential.model();
-  if (model.rigids.empty()) return;
-  report.rigid_loads.assign(model.rigids.size(), {});
-  if (potential.contact() != nullptr)
-    read_touches(*potential.contact(), iterate.position, report.rigid_loads);
   read_attached(potential, iterate, report.rigid_loads);
-  for (std::size_t i = 0; i < model.drives.size(); ++i) {
-    const Link& link = potential.ties.links[i];
-    const Vec3 offset = link.offset_at(iterate.position);
-    report.drives.push_back({0 - link.weights[0] * dot(link.normal, link.respond<false>(offset).gradient),
-                             loading.drives[i].distance + dot(link.normal, link.slip_at(offset))});
-  }
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
     const Pose pose = model.pose_of(rigid, iterate.position);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "lissom/sim/loading.hpp"
 #include "lissom/sim/report.hpp"
+#include "lissom/solve/potential.hpp"
 
 namespace lissom {
 
-/// Fills in a report's loads on rigids, the readings of drives, and the rigids that are out of shape.
-void read_rigids(const Potential& potential, const Loading& loading, const Iterate& iterate,
-                 StepReport& report);
+/// Adds to the rigids' loads what is attached to them, and lists those that are strained.
+void read_rigids(const Potential& potential, const Iterate& iterate, StepReport& report);
 
 /// Fills in its sensors, from the loads that it already has.
 void read_sensors(const Model& model, const Loading& loading, const Field& position, StepReport& report);

@@ -10,11 +10,10 @@
 #include "lissom/energy/membrane.hpp"
 #include "lissom/math/interrupt.hpp"
 #include "lissom/model/carrier_fit.hpp"
-#include "lissom/sim/pieces.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
 #include "lissom/sim/strain_projection.hpp"
-#include "lissom/solve/learned/learned.hpp"
+#include "lissom/sim/substeps.hpp"
 
 namespace lissom {
 
@@ -40,27 +39,21 @@ class Simulation::Stepper {
 
   const State& state() const { return state_; }
 
-  const std::vector<Waypoint>& waypoints() const { return waypoints_; }
+  const std::vector<LoadIncrement>& increments() const { return increments_; }
 
   void set_state(State state) {
     check_fit(state);
     state_ = std::move(state);
-    loading_ = unloaded(model_);
-    if (state_.step > 0) loading_ = loading_after(model_, state_.time, state_.travel, 0);
+    loading_ = loading_of(model_, state_, options_.dt);
     solver_.forget();
   }
 
   void keep_state(Archive& archive) {
     archive(state_.position, state_.velocity, state_.accelerations, state_.travel, state_.grips,
-            state_.damage, state_.time, state_.step);
-    if (archive.is_reading()) check_fit(state_);
-    archive(loading_.gravity, loading_.time);
-    for (FixturePose& pose : loading_.fixtures) archive(pose.holds, pose.travel, pose.degrees);
-    for (DriveOrder& order : loading_.drives)
-      archive(order.distance, order.shift, order.max_force, order.acts);
-    archive.block(std::span(loading_.masses));
-    archive.block(std::span(loading_.forces));
-    archive.block(std::span(loading_.pressures));
+            state_.history, state_.time, state_.step);
+    if (!archive.is_reading()) return;
+    check_fit(state_);
+    loading_ = loading_of(model_, state_, options_.dt);
   }
 
   void keep_memory(Archive& archive) { solver_.minimiser().keep(archive); }
@@ -71,24 +64,23 @@ class Simulation::Stepper {
     end_time_ = state_.time + options_.dt;
     prepare();
     if (options_.is_static) {
-      waypoints_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
+      increments_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
     } else if (!attempt(may_cut_ ? Effort::tentative : Effort::full)) {
-      return step_in_pieces();
+      return step_in_substeps();
     }
     return finish();
   }
 
-  Learned& begin_queries() {
-    Learned& solver = learned();
+  void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over) {
+    if (options_.is_static) throw InputError("only a dynamic simulation leaves its iterations to the caller");
     end_time_ = state_.time + options_.dt;
     prepare();
     refuse(solver_.begin(next_loading_, report_));
-    solver.begin(solver_.iterate());
-    return solver;
+    take_over(solver_.minimiser(), solver_.iterate());
   }
 
-  StepReport end_queries() {
-    solver_.record(learned().progress(), report_);
+  StepReport end_step(const Progress& progress) {
+    solver_.record(progress, report_);
     return finish();
   }
 
@@ -101,18 +93,17 @@ class Simulation::Stepper {
       throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                    count, model_.fixtures.size()));
     }
-    if (Index(state.damage.size()) != model_.bond_point_count() ||
-        !std::ranges::all_of(state.damage, [](double damage) { return damage >= 0 && damage <= 1; })) {
-      throw InputError(
-          fmt::format("the state's damage must be {} numbers from 0 to 1, one for each bond point",
-                      model_.bond_point_count()));
+    if (state.history.size() != model_.history_count() ||
+        !std::all_of(state.history.begin() + std::ptrdiff_t(model_.counts.history), state.history.end(),
+                     [](double damage) { return damage >= 0 && damage <= 1; })) {
+      throw InputError(fmt::format(
+          "the state's history must be {} numbers, and then {} numbers from 0 to 1, one for each bond point",
+          model_.counts.history, model_.bond_point_count()));
     }
   }
 
-  Learned& learned() {
-    if (options_.method != Method::learned || options_.is_static)
-      throw InputError("only a dynamic simulation under method learned leaves its queries to the caller");
-    return static_cast<Learned&>(solver_.minimiser());
+  Integrator integrator() const {
+    return options_.is_static ? Integrator::statics() : Integrator::euler(dt_);
   }
 
   // False if the step is to be cut. That helps where contacts will not settle, but not against rounding or a
@@ -129,18 +120,18 @@ class Simulation::Stepper {
     if (std::exchange(dt_, dt) != dt) solver_.forget();
   }
 
-  StepReport step_in_pieces() {
+  StepReport step_in_substeps() {
     const State start = state_;
     const Loading first_loading = loading_;
-    Pieces pieces(report_);
+    Substeps substeps(model_, report_);
     try {
-      while (!pieces.is_complete()) {
-        set_dt(pieces.next_share() * options_.dt);
+      while (!substeps.is_complete()) {
+        set_dt(substeps.next_share() * options_.dt);
         prepare();
-        if (attempt(pieces.may_cut() ? Effort::hasty : Effort::full)) {
-          pieces.accept(finish());
+        if (attempt(substeps.may_cut() ? Effort::hasty : Effort::full)) {
+          substeps.accept(finish());
         } else {
-          pieces.reject(report_);
+          substeps.reject(report_);
         }
       }
     } catch (...) {
@@ -152,7 +143,7 @@ class Simulation::Stepper {
     set_dt(options_.dt);
     state_.time = end_time_;
     state_.step = start.step + 1;
-    return pieces.report();
+    return substeps.report();
   }
 
   void prepare() {
@@ -160,8 +151,8 @@ class Simulation::Stepper {
     next_loading_ = loading_after(model_, state_.time, state_.travel, dt_);
     if (changes_the_unknowns(next_loading_)) solver_.forget();
     if (options_.is_static) return;
-    apply_loading(next_loading_, state_, dt_, solver_.potential());
-    coasting_guess(solver_.potential(), state_, dt_, options_.method, solver_.iterate().position);
+    solver_.set_stage(integrator(), state_, next_loading_);
+    predict_motion(solver_.potential(), state_, dt_, options_.method, solver_.iterate().position);
   }
 
   void refuse(const std::optional<Obstacle>& obstacle) const {
@@ -194,25 +185,15 @@ class Simulation::Stepper {
   const Field& reset_carriers() {
     const Field& solved = solver_.iterate().position;
     if (resets_.empty()) return solved;
-    if (!options_.is_static) waypoints_ = {{1, 0, {solved}}};
+    if (!options_.is_static) increments_ = {{1, integrator(), {solved}}};
     resets_.apply(solver_.potential().anchors.free, reset_position_ = solved);
     return reset_position_;
   }
 
   void commit(const Loading& loading, const Field& position) {
-    const double inverse_dt = solver_.potential().inverse_dt();
-    std::vector<Field>& history = state_.accelerations;
-    if (history.size() < remembered_steps) history.emplace_back(state_.position.size());
-    std::rotate(history.begin(), history.end() - 1, history.end());
-    parallel_for(state_.position.size(), light_grain, [&](std::size_t i) {
-      const Vec3 velocity = inverse_dt * (position[i] - state_.position[i]);
-      history[0][i] = inverse_dt * (velocity - state_.velocity[i]);
-      state_.velocity[i] = velocity;
-      state_.position[i] = position[i];
-    });
+    integrator().finish(position, state_);
     for (std::size_t i = 0; i < loading.fixtures.size(); ++i) state_.travel[i] = loading.fixtures[i].travel;
-    state_.grips = solver_.grips();
-    state_.damage = solver_.damage();
+    solver_.finish(state_);
     state_.time += dt_;
     ++state_.step;
     loading_ = loading;
@@ -228,7 +209,7 @@ class Simulation::Stepper {
 
   const Model& model_;
   SolverOptions options_;
-  double dt_ = options_.dt;  // of the piece of a step that is in progress
+  double dt_ = options_.dt;  // of the substep of a step that is in progress
   double end_time_ = 0;      // of that whole step
   bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;
   StepSolver solver_;
@@ -239,7 +220,7 @@ class Simulation::Stepper {
   Loading loading_;  // under which the state was reached
   Loading next_loading_;
   StepReport report_;  // of the step in progress
-  std::vector<Waypoint> waypoints_;
+  std::vector<LoadIncrement> increments_;
 };
 
 Simulation::Simulation(const Model& model, const SolverOptions& options) : pool_(options.threads) {
@@ -282,19 +263,17 @@ StepReport Simulation::step() {
   return report;
 }
 
-Learned& Simulation::begin_queries() {
-  Learned* learned = nullptr;
-  use_solver([&] { learned = &stepper_->begin_queries(); });
-  return *learned;
+void Simulation::begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over) {
+  use_solver([&] { stepper_->begin_step(take_over); });
 }
 
-StepReport Simulation::end_queries() {
+StepReport Simulation::end_step(const Progress& progress) {
   StepReport report;
-  use_solver([&] { report = stepper_->end_queries(); });
+  use_solver([&] { report = stepper_->end_step(progress); });
   return report;
 }
 
-const std::vector<Waypoint>& Simulation::waypoints() const { return stepper_->waypoints(); }
+const std::vector<LoadIncrement>& Simulation::increments() const { return stepper_->increments(); }
 
 int Simulation::threads() const { return pool_.size(); }
 

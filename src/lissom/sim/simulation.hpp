@@ -5,13 +5,15 @@
 #include "lissom/math/threads.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
+#include "lissom/sim/load_increment.hpp"
 #include "lissom/sim/report.hpp"
-#include "lissom/sim/waypoint.hpp"
 
 namespace lissom {
 
 class Archive;
-class Learned;
+class Minimiser;
+struct Iterate;
+struct Progress;
 
 /// Steps a model through time, or through its loads when the options say static.
 /// The same model, options and states give the same bytes at any number of threads.
@@ -26,29 +28,29 @@ class Simulation {
   /// Goes on from another state of the same model.
   void set_state(State state);
 
-  /// Between steps, writes the state and the loading under which it was reached, or reads them into a new
-  /// simulation. Reading throws InputError for those of another model.
+  /// Between steps, writes the state, or reads it into a new simulation. Reading throws InputError for that
+  /// of another model.
   void keep_state(Archive& archive);
 
   /// Likewise, what the solver has learned from its steps. With both, a simulation goes on to the same bytes
   /// as the one that wrote them. Only the release that wrote this part can read it.
   void keep_memory(Archive& archive);
 
-  /// From now on no step is taken in pieces, as an adjoint needs.
+  /// From now on no step is taken in substeps, as an adjoint needs.
   void keep_steps_whole();
 
-  /// Takes one step, in pieces if its contacts will not settle. One that falls short of the tolerance is
+  /// Takes one step, in substeps if its contacts will not settle. One that falls short of the tolerance is
   /// kept, and its report says so. Throws RunError, and leaves the state alone, when a value is no longer
   /// finite or no equilibrium is found. An `InterruptScope` that throws leaves it alone too.
   StepReport step();
 
-  /// `step` in two halves, for a dynamic simulation under `Method::learned`. In between, the caller makes the
-  /// queries.
-  Learned& begin_queries();
-  StepReport end_queries();
+  /// `step` in two halves, for a dynamic simulation whose caller iterates in between. `take_over` gets the
+  /// minimiser and its first guess, which last until the end.
+  void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
+  StepReport end_step(const Progress& progress);
 
   /// Those of the last step, if it was static or ended in the reset of a carrier.
-  const std::vector<Waypoint>& waypoints() const;
+  const std::vector<LoadIncrement>& increments() const;
 
   int threads() const;
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "lissom/base/error.hpp"
-#include "lissom/energy/pressure.hpp"
+#include "lissom/energy/term.hpp"
 #include "lissom/math/disjoint_sets.hpp"
-#include "lissom/sim/loading.hpp"
+#include "lissom/model/loading.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
@@ -34,12 +34,23 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     parts[topology.part_of[vertex]].net += force;
     parts[topology.part_of[vertex]].loads += norm(force);
   };
-  Field force(model.rest.size());
-  for (std::size_t i = 0; i < model.pressures.size(); ++i) {
-    PressureTerm(model.pressures[i].faces, -loading.pressures[i], model.rest).evaluate(model.rest, force);
+  const State start = initial_state(model);
+  const Anchors anchors;
+  const std::vector<double> rigidity(model.rigids.size(), 1.0);
+  Field gradient(model.rest.size());
+  for (const Batch& batch : model.batches) {
+    if (!loading.acts[batch.index]) continue;
+    const std::unique_ptr<Term> term = batch.kind->make(model, topology, batch);
+    term->begin_step({start, loading, anchors, rigidity, 0});
+    if (term->is_idle) continue;
+    if (EnergySums ignored; term->role == Term::Role::load) term->evaluate(start.position, gradient, ignored);
+    for (const Link& link : term->links()) {
+      for (int i = 0; i < link.count; ++i)
+        parts[topology.part_of[link.vertices[i]]].held += times(link.normal, link.normal);
+    }
   }
   for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
-    add(vertex, force[vertex] + model.mass[vertex] * loading.gravity);
+    add(vertex, model.mass[vertex] * loading.gravity - gradient[vertex]);
   }
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
@@ -50,14 +61,6 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     for (int axis = 0; axis < 3; ++axis) {
       if (!loading.fixtures[i].holds || !model.fixtures[i].components[axis]) continue;
       for (const Index vertex : model.fixtures[i].vertices) parts[topology.part_of[vertex]].held[axis] = 1;
-    }
-  }
-
-  for (std::size_t i = 0; i < model.drives.size(); ++i) {
-    const Drive& drive = model.drives[i];
-    for (const Index rigid : {drive.rigid, drive.mirror.value_or(drive.rigid)}) {
-      if (loading.drives[i].acts)
-        parts[topology.part_of[model.rigids[rigid].center()]].held += times(drive.direction, drive.direction);
     }
   }
 
@@ -132,11 +135,11 @@ void check_solvable(const Model& model, const SolverOptions& options, int steps)
     Loading loading;
     try {
       loading = loading_after(model, time, travel, options.dt);
+      if (topology) check_held(model, *topology, loading, time + options.dt);
     } catch (const RunError& error) {
       throw InputError(error.what());
     }
     for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loading.fixtures[i].travel;
-    if (topology) check_held(model, *topology, loading, time + options.dt);
     if (!options.is_static) check_turns(model, time, options.dt);
   }
 }

@@ -16,10 +16,10 @@ double loose_acceleration(const Potential& potential, bool all_loose) {
   if (!all_loose && (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1))
     return 0;
   Field pressures;
-  potential.term_forces(potential.start(), pressures);
+  potential.load_forces(potential.start(), pressures);
   auto loads = potential.topology().sum_by_part<double>(
       [&](Index vertex, double& sum) { sum += norm(potential.anchors.force[vertex] + pressures[vertex]); });
-  for (const Link& link : potential.ties.links) {
+  for (const Link& link : potential.ties()) {
     for (int i = 0; i < link.count; ++i)
       loads[potential.topology().part_of[link.vertices[i]]] +=
           std::abs(link.weights[i]) * norm(link.respond<false>({}).gradient);
@@ -56,23 +56,22 @@ class Increment {
   Increment(StepSolver& solver, const Loading& loading, double share, double time, StepReport& report)
       : solver_(solver), loading_(loading), share_(share), time_(time), report_(report) {}
 
-  std::vector<Waypoint> waypoints;
+  std::vector<LoadIncrement> increments;
 
   std::optional<Obstacle> solve(State& state, bool all_loose) {
-    apply_loading(loading_, state, forever, solver_.potential());
+    solver_.set_stage(Integrator::statics(), state, loading_);
     const double acceleration = loose_acceleration(solver_.potential(), all_loose);
     return acceleration > 0 ? settle(state, acceleration) : solve_from(state);
   }
 
  private:
-  std::optional<Obstacle> solve_from(State& state, double tether_time = 0) {
+  std::optional<Obstacle> solve_from(State& state, const Integrator& integrator = Integrator::statics()) {
     solver_.iterate().position = state.position;
     std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
     state.position = solver_.iterate().position;
-    state.grips = solver_.grips();
-    state.damage = solver_.damage();
+    solver_.finish(state);
     state.time = loading_.time;
-    waypoints.push_back({share_, tether_time, state});
+    increments.push_back({share_, integrator, state});
     return obstacle;
   }
 
@@ -88,10 +87,10 @@ class Increment {
     double drop = 0.003 * size;  // of a loose part, in one round
     for (int round = 0; round < most_rounds; ++round) {
       const Field before = state.position;
-      const double tether_time = std::sqrt(drop / acceleration);
-      apply_loading_tethered(loading_, state, tether_time, potential);
+      const Integrator tethered = Integrator::tethered(std::sqrt(drop / acceleration));
+      solver_.set_stage(tethered, state, loading_);
       solver_.forget();
-      if (auto obstacle = solve_from(state, tether_time)) return obstacle;
+      if (auto obstacle = solve_from(state, tethered)) return obstacle;
       double furthest = 0;
       for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
         furthest = std::max(furthest, norm(state.position[vertex] - before[vertex]));
@@ -141,23 +140,20 @@ double largest_share_for(const Model& model, const Loading& from, const Loading&
 
 }  // namespace
 
-std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, const Loading& from,
-                                       const Loading& to, StepReport& report) {
+std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& state, const Loading& from,
+                                            const Loading& to, StepReport& report) {
   constexpr double smallest_for_inversion = 1.0 / 16;
   const Model& model = solver.potential().model();
   const double time = state.time + solver.options().dt;
-  // A fixed number of sweeps or queries is made once, whatever comes of it.
-  const SolverOptions& options = solver.options();
-  const bool cuts_back =
-      options.method != Method::vbd && !(options.method == Method::learned && options.learned.queries);
+  const bool cuts_back = !solver.options().is_fixed_work();
   const double largest_share = cuts_back ? largest_share_for(model, from, to) : 1;
 
   State reached{.position = state.position,
                 .velocity = Field(state.position.size()),
                 .grips = state.grips,
-                .damage = state.damage,
+                .history = state.history,
                 .time = state.time};
-  std::vector<Waypoint> waypoints;
+  std::vector<LoadIncrement> increments;
   double done = 0, share = largest_share;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   bool all_loose = false;
@@ -185,13 +181,13 @@ std::vector<Waypoint> find_equilibrium(StepSolver& solver, const State& state, c
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
     reached = std::move(trial);
-    std::ranges::move(increment.waypoints, std::back_inserter(waypoints));
+    std::ranges::move(increment.increments, std::back_inserter(increments));
     was_inverted = inverted;
     done = goal;
     share = std::min(largest_share, 2 * share);
     ++report.increments;
   }
-  return waypoints;
+  return increments;
 }
 
 }  // namespace lissom

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "lissom/sim/bonding.hpp"
 #include "lissom/solve/rigid_turn.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -79,12 +79,8 @@ StepSolver::StepSolver(const Model& model, const SolverOptions& options)
       minimiser_(make_minimiser(options, potential_, meter_)),
       drag_(potential_) {}
 
-std::vector<Grip> StepSolver::grips() const {
-  return potential_.contact() == nullptr ? std::vector<Grip>() : potential_.contact()->grips();
-}
-
-std::vector<double> StepSolver::damage() const {
-  return damage_at(model_, iterate_.position, potential_.ties);
+void StepSolver::finish(State& end) const {
+  for (const auto& term : potential_.terms()) term->finish(iterate_.position, end);
 }
 
 bool StepSolver::knows(std::span<const Grip> grips) const {
@@ -97,7 +93,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
   const bool chooses = options_.method != Method::vbd;
   const auto place = [&](Field& position) {
     place_fixtures(model_, loading, position);
-    potential_.embedding().place_rigidly(potential_.start(), position);
+    potential_.dofs().prolong_rigidly(potential_.start(), position);
   };
   const auto evaluated = [&](Field guess) {
     Iterate other{std::move(guess)};
@@ -161,17 +157,14 @@ void StepSolver::record(const Progress& progress, StepReport& report) const {
   report.rejected_queries += progress.rejected_queries;
 }
 
-// Each round lets the bonds soften that the last balance overloaded, so a front runs on as far as it must.
-// In the end none has a force that its law would not have, and the damage is the step's own.
-void StepSolver::minimise_with_bonds(Effort last, StepReport& report) {
-  constexpr double trusted_residual = 0.01;
+// Each round lets the terms revise their laws by the last balance, so a crack's front runs on as far as it
+// must.
+void StepSolver::minimise_in_rounds(Effort last, StepReport& report) {
   for (Effort effort = Effort::rough;;) {
     minimise(effort, report);
     const bool is_trusted =
-        effort == last ? std::isfinite(report.residual) : report.residual < trusted_residual;
-    if (is_trusted && soften_overloaded(model_, iterate_.position, potential_.ties)) {
-      potential_.evaluate(iterate_);
-      potential_.follow(iterate_);
+        effort == last ? std::isfinite(report.residual) : report.residual < tuning::rough_residual;
+    if (is_trusted && potential_.revise(iterate_)) {
       effort = Effort::rough;
     } else if (std::exchange(effort, last) == last) {
       return;
@@ -206,7 +199,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
       if (carried > 0) next[i] += carried * times(potential_.anchors.free[i], position[i] - before[i]);
     }
     before = position;
-    potential_.embedding().place_rigidly(before, next);
+    potential_.dofs().prolong_rigidly(before, next);
     Field goal = next;
     const double share = potential_.guard(position, next, Restraint::objects, wanted / lag.distance);
     position.swap(next);
@@ -258,24 +251,18 @@ std::optional<Detour> StepSolver::find_detour() {
   return std::nullopt;
 }
 
-bool StepSolver::solves_once() const {
-  return model_.bonds.empty() || options_.method == Method::vbd ||
-         (options_.method == Method::learned && options_.learned.queries);
-}
-
 std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report, Effort effort) {
   meter_.begin_step();
-  if (solves_once()) soften_damaged(model_, potential_.ties);
   start_from_guess(loading);
   return potential_.contact() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
 }
 
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {
   if (auto obstacle = begin(loading, report, effort)) return obstacle;
-  if (solves_once()) {
+  if (options_.is_fixed_work() || !potential_.any_term(&Term::has_branches)) {
     minimise(effort, report);
   } else {
-    minimise_with_bonds(effort, report);
+    minimise_in_rounds(effort, report);
   }
   if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
   return std::nullopt;

@@ -29,7 +29,11 @@ class StepSolver {
   /// Its position is the guess before `solve`, and the result after.
   Iterate& iterate() { return iterate_; }
 
-  /// The potential must be set up for this loading. Sets the report's convergence and adds to its iterations.
+  void set_stage(const Integrator& integrator, const State& start, const Loading& loading) {
+    integrator.begin(start, loading, potential_, options_.is_fixed_work());
+  }
+
+  /// The stage must be set for this loading. Sets the report's convergence and adds to its iterations.
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
   /// The part of `solve` that comes before the minimiser's own.
@@ -38,11 +42,8 @@ class StepSolver {
   /// Enters what a minimiser has done in the report.
   void record(const Progress& progress, StepReport& report) const;
 
-  /// What friction carries on from the last solve.
-  std::vector<Grip> grips() const;
-
-  /// Likewise, of the bond points.
-  std::vector<double> damage() const;
+  /// Writes what the terms carry on from the last solve.
+  void finish(State& end) const;
 
   /// Whether these could be the grips of this model.
   bool knows(std::span<const Grip> grips) const;
@@ -54,9 +55,8 @@ class StepSolver {
   void free_fixtures(const Loading& loading, Field goal);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report, Effort effort);
   std::optional<Detour> find_detour();
-  void minimise_with_bonds(Effort last, StepReport& report);
+  void minimise_in_rounds(Effort last, StepReport& report);
   void minimise(Effort effort, StepReport& report) { record(minimiser_->minimise(iterate_, effort), report); }
-  bool solves_once() const;
 
   const Model& model_;
   SolverOptions options_;

@@ -60,7 +60,7 @@ StrainProjection::Pinch StrainProjection::pinch_of(const Body& body) const {
 void StrainProjection::find_mobilities(Film& film, std::span<const Index> pinched) {
   const Anchors& anchors = potential_.anchors;
   std::vector<bool> is_pinned(anchors.free.size()), is_bonded(anchors.free.size());
-  for (const Link& link : std::span(potential_.ties.links).subspan(potential_.ties.first_bond)) {
+  for (const Link& link : potential_.ties()) {
     for (int i = 0; i < link.count; ++i) is_bonded[link.vertices[i]] = true;
   }
   for (Index vertex = film.body->vertices.begin; vertex < film.body->vertices.end; ++vertex) {

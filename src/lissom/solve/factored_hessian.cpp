@@ -2,6 +2,7 @@
 
 #include "lissom/base/archive.hpp"
 #include "lissom/math/field_algebra.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -27,7 +28,7 @@ Lists pattern_of_rigids(const Potential& potential) {
 }
 
 // An exact Hessian that fails with a small shift is indefinite.
-double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? 1e-13 : 1; }
+double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? tuning::shifts[0] : 1; }
 
 }  // namespace
 
@@ -88,13 +89,17 @@ BlockMatrix FactoredHessian::restricted(BlockMatrix hessian) const {
 }
 
 void FactoredHessian::map_links() {
-  map_.reset(potential_.links(), potential_.embedding(), coarse_ ? &*coarse_ : nullptr, turns_);
+  map_.reset(potential_.links(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr, turns_);
   responses_.clear();
   for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
+  woodbury_.reset(potential_.rank_ones(), [&](Field force, Field& of_nodes) {
+    potential_.dofs().restrict(force);
+    gather(force, of_nodes);
+  });
 }
 
 // Inertia is isotropic, so it is the same however the factor has been turned.
-void FactoredHessian::load_ballast(double ballast) {
+void FactoredHessian::load_lm_damping(double lm_damping) {
   if (!bare_) {
     bare_ = factor_.smooth();
     BlockMatrix inertia(potential_.pattern());
@@ -105,26 +110,32 @@ void FactoredHessian::load_ballast(double ballast) {
     inertia_ = restricted(std::move(inertia));
   }
   BlockMatrix sum = *bare_;
-  sum.add_scaled(ballast_ = ballast, inertia_.value());
+  sum.add_scaled(lm_damping_ = lm_damping, inertia_.value());
   factor_.set_smooth(std::move(sum));
 }
 
-bool FactoredHessian::factor(const Field& position, Curvature first_try, double ballast) {
+bool FactoredHessian::factor(const Field& position, Curvature first_try, double lm_damping) {
+  const Profile::Scope timed(potential_.profile, Profile::Part::linear);
   curvature_ = first_try;
   measure_frames(position, factored_rotations_);
   turn_to(factored_rotations_);
   factored_poses_.clear();
   for (const Rigid& rigid : potential_.model().rigids)
     factored_poses_.push_back(potential_.model().pose_of(rigid, position).turn);
-  factored_rigidity_ = potential_.rigidity.stiffness;
+  factored_rigidity_ = potential_.rigidity;
   turn_rigids(position);
   map_links();
   factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
   bare_.reset();
-  ballast_ = 0;
-  if (ballast > 0) load_ballast(ballast);
+  lm_damping_ = 0;
+  if (lm_damping > 0) load_lm_damping(lm_damping);
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
-         (first_try == Curvature::exact && factor(position, Curvature::positive, ballast));
+         (first_try == Curvature::exact && factor(position, Curvature::positive, lm_damping));
+}
+
+void FactoredHessian::add_product(const Field& vector, Field& product) const {
+  factor_.smooth().add_product(vector, product);
+  woodbury_.add_product(vector, product);
 }
 
 // Newton's method on the quadratic plus the links. Each link is linearised at a point of its own, which
@@ -140,10 +151,10 @@ bool FactoredHessian::solve_links(int rounds) {
   for (int round = 0; round < rounds; ++round) {
     if (!factor_.refresh(map_, responses_, largest_shift(curvature_))) return false;
     correction = gradient_;
-    if (round > 0) factor_.smooth().add_product(step_, correction);
+    if (round > 0) add_product(step_, correction);
     for (std::size_t i = 0; i < links.size(); ++i)
       map_.add_force(i, predicted(i) - at_zero[i].gradient, correction);
-    factor_.solve(correction);
+    woodbury_.solve(factor_, correction);
     for (std::size_t node = 0; node < step_.size(); ++node) step_[node] -= correction[node];
 
     double error = 0, change = 0;
@@ -152,7 +163,7 @@ bool FactoredHessian::solve_links(int rounds) {
       error += norm(links[i].respond<false>(offsets[i]).gradient - predicted(i));
       change += norm(predicted(i) - at_zero[i].gradient);
     }
-    if (error <= 0.2 * change || round + 1 == rounds) break;
+    if (error <= tuning::link_error * change || round + 1 == rounds) break;
     for (std::size_t i = 0; i < links.size(); ++i) {
       linearised_at[i] = links[i].next_linearisation(linearised_at[i], offsets[i]);
       responses_[i] = links[i].respond(linearised_at[i]);
@@ -165,7 +176,7 @@ bool FactoredHessian::solve_links(int rounds) {
 double FactoredHessian::size_of_step() const {
   const std::span<const Link> links = potential_.links();
   Field product(step_.size()), offsets(links.size());
-  factor_.smooth().add_product(step_, product);
+  add_product(step_, product);
   const double curvature = dot_product(product, step_);
   double smooth_slope = dot_product(gradient_, step_), first_energy = 0;
   for (std::size_t i = 0; i < links.size(); ++i) {
@@ -195,12 +206,14 @@ double FactoredHessian::size_of_step() const {
 }
 
 bool FactoredHessian::follow(const Field& position) {
-  if (factored_rigidity_ != potential_.rigidity.stiffness &&
-      !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact, ballast_))
+  if (factored_rigidity_ != potential_.rigidity &&
+      !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact, lm_damping_))
     return false;
   if (turns_.empty()) turn_to(turned_rotations_);  // `keep` leaves them out
   measure_frames(position, rotations_);
-  const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-5; };
+  const auto is_near = [](const Mat3& a, const Mat3& b) {
+    return squared_norm(a - b) < tuning::stale_rotation;
+  };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
   turn_rigids(position);
   map_links();
@@ -231,19 +244,20 @@ bool FactoredHessian::linearise(const Field& position) {
 
 void FactoredHessian::solve(const Field& load, Field& move) {
   gather(load, step_);
-  factor_.solve(step_);
+  woodbury_.solve(factor_, step_);
   move.resize(load.size());
   spread_step([&](std::size_t vertex, const Vec3& step) { move[vertex] = turns_[vertex] * step; });
 }
 
-bool FactoredHessian::aim(const Iterate& iterate, int rounds, double ballast) {
+bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double lm_damping) {
+  const Profile::Scope timed(potential_.profile, Profile::Part::linear);
   if (!follow(iterate.position)) return false;
   gather(iterate.gradient, gradient_);
-  const bool is_reloaded = ballast != ballast_;
-  if (is_reloaded) load_ballast(ballast);
+  const bool is_reloaded = lm_damping != lm_damping_;
+  if (is_reloaded) load_lm_damping(lm_damping);
   if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) || !solve_links(rounds)) {
-    return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, ballast) &&
-           aim(iterate, rounds, ballast);
+    return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, lm_damping) &&
+           find_direction(iterate, rounds, lm_damping);
   }
   best_share_ = 1;
   if (rounds > 1 && !responses_.empty()) {
@@ -263,7 +277,7 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
   spread_step([&](std::size_t vertex, const Vec3& step) {
     to[vertex] = from[vertex] + turns_[vertex] * (size * step);
   });
-  potential_.embedding().bend(from, to);
+  potential_.dofs().retract(from, to);
 }
 
 void FactoredHessian::keep(Archive& archive, bool is_in_use) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lissom/solve/linked_factor.hpp"
 #include "lissom/solve/material_frames.hpp"
+#include "lissom/solve/woodbury.hpp"
 
 namespace lissom {
 
 /// Newton steps on a Hessian that was factored at some position, and is turned with the material since.
-/// Its links are kept up to date.
+/// Its links and its parts of rank one are kept up to date.
 class FactoredHessian {
  public:
   /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of rigids and carriers
@@ -20,14 +20,14 @@ class FactoredHessian {
 
   /// Factors the Hessian, or its positive part if the exact one fails. False if it is not finite.
   /// `Curvature::isotropic` needs no turning, and is not for the coarse space, nor beside another curvature.
-  /// The matrix gets `ballast` times the inertia on top.
-  bool factor(const Field& position, Curvature first_try = Curvature::exact, double ballast = 0);
-  bool has_ballast() const { return ballast_ > 0; }
+  /// The matrix gets `lm_damping` times the inertia on top.
+  bool factor(const Field& position, Curvature first_try = Curvature::exact, double lm_damping = 0);
+  bool has_lm_damping() const { return lm_damping_ > 0; }
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of
-  /// the quadratic plus the links' own energies. Another ballast costs a factoring. False if the matrix is
+  /// the quadratic plus the links' own energies. Another damping costs a factoring. False if the matrix is
   /// not finite.
-  bool aim(const Iterate& iterate, int rounds, double ballast = 0);
+  bool find_direction(const Iterate& iterate, int rounds, double lm_damping = 0);
 
   /// The share of that step which is best for the quadratic plus the links, or 1 if that is nearly so.
   double best_share() const { return best_share_; }
@@ -55,7 +55,8 @@ class FactoredHessian {
   void turn_rigids(const Field& position);
   void map_links();
   BlockMatrix restricted(BlockMatrix hessian) const;
-  void load_ballast(double ballast);
+  void load_lm_damping(double lm_damping);
+  void add_product(const Field& vector, Field& product) const;
   bool solve_links(int rounds);
   double size_of_step() const;
 
@@ -72,9 +73,10 @@ class FactoredHessian {
       turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
   std::vector<Mat3> factored_poses_;  // the rigids' rotations
   std::vector<double> factored_rigidity_;
-  double ballast_ = 0;
-  std::optional<BlockMatrix> bare_, inertia_;  // the matrix without ballast, and a unit of it; made on demand
+  double lm_damping_ = 0;
+  std::optional<BlockMatrix> bare_, inertia_;  // the matrix without damping, and a unit of it; made on demand
   LinkMap map_;
+  Woodbury woodbury_;
   std::vector<Response> responses_;  // of the links, where they are linearised
   Field gradient_, step_;            // on the nodes
   double best_share_ = 1;

@@ -2,7 +2,7 @@
 
 namespace lissom {
 
-void LinkMap::reset(std::span<const Link> links, const Embedding& embedding, const CoarseSpace* coarse,
+void LinkMap::reset(std::span<const Link> links, const DofMap& dofs, const CoarseSpace* coarse,
                     std::span<const Mat3> turns) {
   first_.resize(1);
   entries_.clear();
@@ -15,7 +15,7 @@ void LinkMap::reset(std::span<const Link> links, const Embedding& embedding, con
       place->block += weight * turn;
     };
     for (int i = 0; i < link.count; ++i) {
-      embedding.for_unknowns(link.vertices[i], [&](Index vertex, const Vec3& shares) {
+      dofs.for_unknowns(link.vertices[i], [&](Index vertex, const Vec3& shares) {
         const Mat3& whole = turns[vertex];
         Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
         if (squared_norm(turn) == 0) return;

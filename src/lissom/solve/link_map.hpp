@@ -2,7 +2,7 @@
 
 #include "lissom/energy/link.hpp"
 #include "lissom/solve/coarse_space.hpp"
-#include "lissom/solve/embedding.hpp"
+#include "lissom/solve/dof_map.hpp"
 
 namespace lissom {
 
@@ -11,7 +11,7 @@ class LinkMap {
  public:
   /// Without a coarse space the nodes are the vertices. `turns` take each vertex's share of the unknowns to
   /// its move.
-  void reset(std::span<const Link> links, const Embedding& embedding, const CoarseSpace* coarse,
+  void reset(std::span<const Link> links, const DofMap& dofs, const CoarseSpace* coarse,
              std::span<const Mat3> turns);
 
   struct Entry {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "lissom/base/archive.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -80,7 +81,8 @@ bool LinkedFactor::differs_much(std::span<const NodeStiffness> now) const {
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const double inertia = potential_.part_masses()[part] * inverse_dt * inverse_dt;
     for (const Sums& sums : parts[part]) {
-      if (sums.change > 0.5 * (sums.common + 0.03 * inertia)) return true;
+      if (sums.change > tuning::stale_stiffness * (sums.common + tuning::stale_inertia * inertia))
+        return true;
     }
   }
   return false;
@@ -112,8 +114,8 @@ bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> response
   factored_ = std::move(now);
   const BlockMatrix& matrix = linked_ ? *linked_ : smooth();
   const bool is_all_new = std::exchange(is_smooth_new_, false);
-  // The shift only mends matrices that are singular: a free mode in statics, a nearly empty coarse cell.
-  return std::ranges::any_of(std::array{1e-13, 1e-11, 1e-9, 1e-6, 1e-3}, [&](double shift) {
+  ++factorings_;
+  return std::ranges::any_of(tuning::shifts, [&](double shift) {
     if (shift > largest_shift) return false;
     shift_ = shift;
     return is_all_new ? cholesky_.factor(matrix, shift) : cholesky_.refactor(matrix, shift, changed);

@@ -32,6 +32,7 @@ class LinkedFactor {
 
   void solve(Field& vector) { cholesky_.solve(vector); }
   const Cholesky& cholesky() const { return cholesky_; }
+  int factorings() const { return factorings_; }
 
   /// The patterns; and if the factor `is_in_use`, the matrix from which it is made again on reading.
   void keep(Archive& archive, bool is_in_use);
@@ -56,6 +57,7 @@ class LinkedFactor {
   std::optional<BlockMatrix> smooth_, linked_;  // the second is what was factored, once there have been links
   bool is_smooth_new_ = true;                   // to the factor and to `linked_`
   double shift_ = 0;
+  int factorings_ = 0;
   std::vector<NodeStiffness> factored_;
 };
 

@@ -3,13 +3,6 @@
 #include "lissom/base/archive.hpp"
 
 namespace lissom {
-namespace {
-
-constexpr int newton_link_rounds = 3, most_cuts = 6, newton_ballasted_from = 5;
-constexpr double far_back = 0.7;      // a share of a move, of which the guard leaves less
-constexpr double largest_turn = 0.7;  // of a triangle in one move, in radians
-
-}  // namespace
 
 void Backoff::keep(Archive& archive) {
   archive(left_, next_);
@@ -30,17 +23,18 @@ double MixedNewton::linearised_rise(const Iterate& iterate, double share) const 
   return trapezoid_rise(iterate, other_) + excess.of_slopes;
 }
 
-MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
+MixedNewton::Move MixedNewton::search(Iterate& iterate) {
   other_.position = iterate.position;
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
-  potential_.embedding().fold(other_.gradient);
-  if (!hessian_.aim(other_, newton_link_rounds, ballast_.weight())) return {};
-  if (hessian_.best_share() < 0.1 && !hessian_.aim(other_, 1, ballast_.weight())) return {};
+  potential_.dofs().restrict(other_.gradient);
+  if (!hessian_.find_direction(other_, tuning::mixed_link_rounds, lm_damping_.weight())) return {};
+  if (hessian_.best_share() < tuning::short_step && !hessian_.find_direction(other_, 1, lm_damping_.weight()))
+    return {};
   hessian_.move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
   if (!std::isfinite(move.turn)) return {};
-  move.share = std::min(hessian_.best_share(), largest_turn / move.turn);
+  move.share = std::min(hessian_.best_share(), tuning::largest_turn / move.turn);
   Restraint restraint = Restraint::points;
   for (int cut = 0;; ++cut) {
     if (move.share < 1 || cut > 0) hessian_.move(iterate.position, move.share, other_.position);
@@ -48,15 +42,15 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
     if (restraint == Restraint::all) move.share *= safe;
     move.safe = safe;
     // Holding some points far back tears at the film, which the linearised laws would not notice.
-    if (restraint == Restraint::points && safe < far_back) {
+    if (restraint == Restraint::points && safe < tuning::far_back) {
       restraint = Restraint::all;
       continue;
     }
     potential_.evaluate(other_);
     const double rise = linearised_rise(iterate, move.share);
     // Even a move that no cut makes fall changes the stresses, and with them the next one.
-    if (rise <= 0 || (cut == most_cuts && std::isfinite(rise))) break;
-    if (cut == most_cuts) return {};
+    if (rise <= 0 || (cut == tuning::most_cuts && std::isfinite(rise))) break;
+    if (cut == tuning::most_cuts) return {};
     if (safe < 1 && restraint == Restraint::points) {
       restraint = Restraint::all;
     } else {
@@ -70,48 +64,47 @@ MixedNewton::Move MixedNewton::improve(Iterate& iterate) {
 }
 
 // The residual leaps up and down, so it is its best that counts.
-bool MixedNewton::is_hopeless(Effort effort, Progress progress) {
+bool MixedNewton::is_hopeless(Progress progress) {
   progress.residual.value = least_residual_ = std::min(least_residual_, progress.residual.value);
-  return gives_up(effort, progress, potential_);
+  return gives_up(effort_, progress, potential_);
 }
 
-MixedNewton::Outcome MixedNewton::attempt(Iterate& iterate, const Limits& limits, Progress& progress) {
-  double least_residual = forever, last_turn = forever;
-  // Whole moves that each lower the potential, and are about as long as the last.
-  int creeping = 0;
-  Curvature curvature = Curvature::positive;
-  for (int count = 0, idle = 0; idle < limits.patience && progress.iterations < limits.iterations; ++count) {
-    potential_.lag_friction(friction_lag(count), iterate);
-    ++progress.iterations;
-    ++progress.newton_iterations;
-    const Move move =
-        hessian_.factor(iterate.position, curvature, ballast_.weight()) ? improve(iterate) : Move();
-    if (move.share == 0) potential_.follow(iterate);
-    progress.residual = meter_.measure(iterate);
-    if (move.share == 0) break;
-    if (potential_.inverse_dt() > 0 && potential_.has_met())
-      ballast_.follow(move.share * (move.safe < far_back ? 0.25 : 1),
-                      progress.iterations >= newton_ballasted_from);
-    if (limits.effort == Effort::rough && is_roughly_done(progress)) return Outcome::done;
-    if (progress.residual.value < 0.01 * meter_.tolerance() ||
-        has_settled(potential_, meter_, progress.residual, other_, iterate, 1 + creeping)) {
-      return Outcome::done;
-    }
-    if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
-    if (is_hopeless(limits.effort, progress)) break;
-
-    const bool creeps = move.share == 1 && iterate.energy.total < other_.energy.total &&
-                        move.turn > 0.6 * last_turn && move.turn < 1.3 * last_turn;
-    creeping = creeps ? creeping + 1 : 0;
-    if (limits.stops_creeping && creeping >= 10) return Outcome::creeping;
-    // Compression softens a film, which counts soonest where no inertia holds it.
-    if (creeping >= (potential_.inverse_dt() > 0 ? 10 : 3)) curvature = Curvature::exact;
-    if (move.share < 1) curvature = Curvature::positive;
-    last_turn = move.turn;
-    if (!creeps) ++idle;
-    if (progress.residual.value < 0.5 * least_residual) least_residual = progress.residual.value, idle = 0;
+Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progress) {
+  potential_.lag_friction(friction_lag(attempt_.count++), iterate);
+  const Move move = attempt_.move =
+      hessian_.factor(iterate.position, attempt_.curvature, lm_damping_.weight()) ? search(iterate) : Move();
+  if (move.share == 0) {
+    potential_.follow(iterate);
+    return {Result::stuck, "mixed", true};
   }
-  return Outcome::failed;
+  if (potential_.inverse_dt() > 0 && potential_.has_met()) {
+    lm_damping_.follow(move.share * (move.safe < tuning::far_back ? 0.25 : 1),
+                       progress.iterations + 1 >= tuning::mixed_damped_from);
+  }
+  return {Result::moved, "mixed", true, 1 + attempt_.creeping};
+}
+
+bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
+  if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
+  if (is_hopeless(progress)) return false;
+  auto& [patience, count, idle, creeping, move, least_residual, last_turn, curvature] = attempt_;
+  const bool creeps = move.share == 1 && iterate.energy.total < other_.energy.total &&
+                      move.turn > tuning::least_creep * last_turn &&
+                      move.turn < tuning::most_creep * last_turn;
+  creeping = creeps ? creeping + 1 : 0;
+  // Compression softens a film, which counts soonest where no inertia holds it.
+  if (creeping >= (potential_.inverse_dt() > 0 ? tuning::dynamic_creeps : tuning::static_creeps))
+    curvature = Curvature::exact;
+  if (move.share < 1) curvature = Curvature::positive;
+  last_turn = move.turn;
+  if (!creeps) ++idle;
+  if (progress.residual.value < 0.5 * least_residual) least_residual = progress.residual.value, idle = 0;
+  return !must_widen() && idle < patience;
+}
+
+void MixedNewton::restart(const Iterate& iterate) {
+  lowest_ = iterate;
+  attempt_.least_residual = forever;
 }
 
 MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations,
@@ -119,18 +112,21 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   const double first_strain = potential_.squared_strain(iterate);
   lowest_ = iterate;
   least_residual_ = forever;
-  ballast_ = {};
+  lm_damping_ = {};
+  effort_ = effort;
+  stops_creeping_ = stops_creeping;
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
   const bool starts_soft = starts_soft_.holds();
   for (bool is_soft = starts_soft; progress.iterations < max_iterations; is_soft = !is_soft) {
     if (is_soft) tangent_.soften();
-    const Outcome outcome =
-        attempt(iterate, {effort, max_iterations, is_soft ? 15 : 5, stops_creeping}, progress);
-    if (outcome == Outcome::done && !is_soft) starts_soft_.succeeded();
-    if (outcome == Outcome::done && is_soft && !starts_soft) starts_soft_.failed();
-    if (outcome != Outcome::failed) return outcome;
-    if (runs_away(progress, first_strain, potential_.squared_strain(lowest_))) break;
-    if (is_hopeless(effort, progress)) break;
+    attempt_ = {.patience = is_soft ? tuning::soft_patience : tuning::true_patience};
+    if (run_loop(*this, potential_, meter_, effort, max_iterations, iterate, progress)) {
+      if (!is_soft) starts_soft_.succeeded();
+      if (is_soft && !starts_soft) starts_soft_.failed();
+      return Outcome::done;
+    }
+    if (must_widen()) return Outcome::creeping;
+    if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
   }
   // It was reached by guarded moves, so going back is safe.

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "lissom/energy/membrane_tangent.hpp"
-#include "lissom/solve/ballast.hpp"
 #include "lissom/solve/factored_hessian.hpp"
-#include "lissom/solve/minimiser.hpp"
+#include "lissom/solve/lm_damping.hpp"
+#include "lissom/solve/loop.hpp"
 
 namespace lissom {
 
@@ -30,7 +30,7 @@ class Backoff {
 ///
 /// The true laws are quickest while few triangles change between slack and taut, and the softened ones when
 /// many do. Each takes over when the other stalls.
-class MixedNewton {
+class MixedNewton final : Iteration {
  public:
   enum class Outcome : std::uint8_t {
     done,
@@ -54,16 +54,23 @@ class MixedNewton {
   struct Move {
     double share = 0, turn = 0, safe = 1;
   };
-  struct Limits {
-    Effort effort;
-    int iterations;
-    int patience;  // the iterations that it may take to halve the residual
-    bool stops_creeping;
+  // One form of the laws, until it stalls.
+  struct Attempt {
+    int patience = 0;  // the iterations that it may take to halve the residual
+    int count = 0, idle = 0;
+    int creeping = 0;  // whole moves that each lower the potential, and are about as long as the last
+    Move move;
+    double least_residual = forever, last_turn = forever;
+    Curvature curvature = Curvature::positive;
   };
   double linearised_rise(const Iterate& iterate, double share) const;
-  Move improve(Iterate& iterate);
-  bool is_hopeless(Effort effort, Progress progress);
-  Outcome attempt(Iterate& iterate, const Limits& limits, Progress& progress);
+  Move search(Iterate& iterate);
+  bool is_hopeless(Progress progress);
+  bool must_widen() const { return stops_creeping_ && attempt_.creeping >= tuning::dynamic_creeps; }
+  Result improve(Iterate& iterate, const Progress& progress) override;
+  const Iterate& previous() const override { return other_; }
+  bool goes_on(const Iterate& iterate, const Progress& progress) override;
+  void restart(const Iterate& iterate) override;
 
   Potential& potential_;
   const ResidualMeter& meter_;
@@ -72,8 +79,11 @@ class MixedNewton {
   Iterate other_;  // the trial; after an iteration, the iterate before it
   Iterate lowest_;
   double least_residual_ = forever;
-  Ballast ballast_;
-  Backoff starts_soft_{32};
+  LmDamping lm_damping_;
+  Backoff starts_soft_{tuning::longest_soft};
+  Effort effort_ = Effort::full;
+  bool stops_creeping_ = false;
+  Attempt attempt_;
 };
 
 }  // namespace lissom

@@ -1,14 +1,14 @@
 #include "lissom/solve/newton.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
              int link_rounds) {
-  const bool aimed = hessian.aim(iterate, link_rounds);
+  const bool has_direction = hessian.find_direction(iterate, link_rounds);
   double size = hessian.best_share();
   bool guarded = false;
-  constexpr int halvings = 50;
-  for (int halving = 0; aimed && halving < halvings; ++halving, size /= 2) {
+  for (int halving = 0; has_direction && halving < tuning::most_halvings; ++halving, size /= 2) {
     hessian.move(iterate.position, size, other.position);
     potential.evaluate_unguarded(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
@@ -20,7 +20,7 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
     if (potential.rise(iterate, other) < 0) {
       std::swap(iterate, other);
       potential.follow(iterate);
-      if (size < 0.1) {
+      if (size < tuning::short_step) {
         Iterate scratch;
         ease_tight_gaps(potential, iterate, scratch);
       }
@@ -31,35 +31,30 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
   return false;
 }
 
-bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-                      int iterations) {
+Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate,
+                                   Iterate& other, int iterations) {
   potential.lag_friction(friction_lag(iterations), iterate);
-  if (hessian.factor(iterate.position)) return descend(potential, hessian, iterate, other, 1);
-  potential.follow(iterate);
-  return false;
+  const bool is_factored = hessian.factor(iterate.position);
+  if (!is_factored) potential.follow(iterate);
+  const bool has_moved = is_factored && descend(potential, hessian, iterate, other, 1);
+  return {has_moved ? Iteration::Result::moved : Iteration::Result::stuck, "newton", true};
 }
 
 Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterations)
     : potential_(potential),
       meter_(meter),
-      max_iterations_(max_iterations > 0 ? max_iterations : 200),
+      max_iterations_(max_iterations > 0 ? max_iterations : tuning::most_newton_iterations),
       hessian_(potential, FactoredHessian::Space::full) {}
+
+Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
+  return newton_iteration(potential_, hessian_, iterate, other_, progress.iterations);
+}
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
-  const double first_strain = potential_.squared_strain(iterate);
-  while (!progress.residual.rounding && progress.iterations < max_iterations_ &&
-         newton_iteration(potential_, hessian_, iterate, other_, progress.iterations)) {
-    progress.residual = meter_.measure(iterate);
-    progress.newton_iterations = ++progress.iterations;
-    if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
-    if (effort == Effort::rough && is_roughly_done(progress)) break;
-    // Newton's error falls with its square, so a residual far below the tolerance vouches for the position.
-    if (progress.residual.value < 0.01 * meter_.tolerance() ||
-        has_settled(potential_, meter_, progress.residual, other_, iterate)) {
-      break;
-    }
-  }
+  first_strain_ = potential_.squared_strain(iterate);
+  if (!progress.residual.rounding)
+    run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
   return progress;
 }
 

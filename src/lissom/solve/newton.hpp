@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lissom/solve/factored_hessian.hpp"
-#include "lissom/solve/minimiser.hpp"
+#include "lissom/solve/loop.hpp"
 
 namespace lissom {
 
@@ -11,11 +11,12 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
              int link_rounds);
 
 /// The same with the Hessian factored afresh. `iterations` are those of the step so far.
-bool newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-                      int iterations);
+Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate,
+                                   Iterate& other, int iterations);
 
-/// Newton's method on the whole mesh, with a sparse factorisation and a line search.
-class Newton final : public Minimiser {
+/// Projected Newton on the whole mesh (Teran et al. 2005), with the filtered line search of IPC (Li et al.
+/// 2020).
+class Newton final : public Minimiser, Iteration {
  public:
   /// `max_iterations` of 0 takes the default.
   Newton(Potential& potential, const ResidualMeter& meter, int max_iterations);
@@ -24,11 +25,18 @@ class Newton final : public Minimiser {
   void keep(Archive& archive) override { hessian_.keep(archive, false); }
 
  private:
+  Result improve(Iterate& iterate, const Progress& progress) override;
+  const Iterate& previous() const override { return other_; }
+  bool goes_on(const Iterate& iterate, const Progress& progress) override {
+    return !runs_away(progress, first_strain_, potential_.squared_strain(iterate));
+  }
+
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
   FactoredHessian hessian_;
   Iterate other_;
+  double first_strain_ = 0;
 };
 
 }  // namespace lissom

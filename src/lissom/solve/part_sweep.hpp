@@ -1,8 +1,8 @@
 #pragma once
 
+#include "lissom/energy/anchors.hpp"
 #include "lissom/energy/link.hpp"
 #include "lissom/model/topology.hpp"
-#include "lissom/solve/anchors.hpp"
 
 namespace lissom {
 

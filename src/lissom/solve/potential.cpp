@@ -1,15 +1,25 @@
 #include "lissom/solve/potential.hpp"
 
 #include "lissom/energy/membrane_tangent.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
 
-// A renewal of bending's forces leaves at most spring / (spring + inertia) of their error, where the spring
-// is that of `freeze_bending`. They are renewed just so often that this comes to 0.7 a sweep, or else in
-// every sweep.
-int sweeps_per_renewal(double stiffness_ratio) {
-  return int(std::clamp(std::log1p(1 / stiffness_ratio) / -std::log(0.7), 1.0, 10.0));
+using Role = Term::Role;
+
+// A renewal of a sprung term's forces leaves at most spring / (spring + inertia) of their error.
+int sweeps_per_renewal(const Model& model, std::span<Term* const> sprung, double inverse_dt) {
+  double ratio = 0;
+  for (const Term* term : sprung) {
+    const std::span<const double> springs = term->springs();
+    for (std::size_t i = 0; i < springs.size(); ++i) {
+      if (model.mass[i] > 0) ratio = std::max(ratio, springs[i] / model.mass[i]);
+    }
+  }
+  const double sweeps =
+      ratio > 0 ? std::log1p(inverse_dt * inverse_dt / ratio) / -std::log(tuning::frozen_error) : 1;
+  return int(std::clamp(sweeps, 1.0, tuning::most_frozen_sweeps));
 }
 
 }  // namespace
@@ -21,40 +31,36 @@ double trapezoid_rise(const Iterate& from, const Iterate& to) {
 }
 
 Potential::Potential(const Model& model, const Topology& topology)
-    : rigidity(model),
+    : anchors{std::vector(model.rest.size(), 0.0), model.rest, Field(model.rest.size()),
+              Field(model.rest.size(), {1, 1, 1})},
+      rigidity(model.rigids.size()),
       model_(model),
       topology_(topology),
       sweep_(model, topology),
-      embedding_(model, topology),
+      contact_(model.contact.enabled ? std::make_unique<Contact>(model, topology) : nullptr),
+      dofs_(model, topology),
       part_sweep_(model, topology, anchors),
-      carrier_energy_(model),
-      bending_(model, topology) {
-  const std::size_t count = model.rest.size();
-  if (model.contact.enabled) contact_ = std::make_unique<Contact>(model, topology);
+      terms_(make_terms(model, topology, contact_.get())) {
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
-  anchors = {std::vector(count, 0.0), model.rest, Field(count), Field(count, {1, 1, 1})};
-  cancelled_energy_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
-    return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
-  });
-  for (const Body& body : model.bodies) {
-    if (body.kind != Body::Kind::film) continue;
-    const double shear =
-        (membrane_stiffness(body.film) + limiter_stiffness(body.film)) * (1 - body.film.poisson) / 2;
-    for (Index face = body.faces.begin; face < body.faces.end; ++face)
-      film_modulus_ += shear * rest_triangle(model, model.faces[face]).area();
-  }
-  set_bending_width(bending_width_);
-  if (embedding_.is_identity()) return;
+  for (const auto& term : terms_) energy_scale_ += term->energy_scale();
+  set_bandwidth(Bandwidth::full);
+  if (dofs_.is_identity()) return;
   for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
     if (topology.rigid_of[vertex] >= 0 && model.body_of(vertex).kind != Body::Kind::rigid)
       attached_.push_back(vertex);
   }
 }
 
-void Potential::set_bending_width(BendingWidth width) {
-  bending_width_ = width;
-  if (!bending_.empty()) bending_pattern_ = bending_.pattern(width);
-  if (!embedding_.is_identity()) folded_pattern_ = embedding_.folded(vertex_pattern());
+Bandwidth Potential::bandwidth_for(double inverse_dt) const {
+  Bandwidth widest = Bandwidth::diagonal;
+  for (const auto& term : terms_) widest = std::max(widest, term->bandwidth_for(inverse_dt));
+  return widest;
+}
+
+void Potential::set_bandwidth(Bandwidth width) {
+  for (const auto& term : terms_) term->set_bandwidth(width, wide_pattern_);
+  if (!dofs_.is_identity() && (wide_pattern_.size() > 0 || restricted_pattern_.size() == 0))
+    restricted_pattern_ = dofs_.restricted(vertex_pattern());
 }
 
 Material Potential::material_of_part(Index part) const {
@@ -64,98 +70,117 @@ Material Potential::material_of_part(Index part) const {
   constexpr double softer = 1e-4;
   const Index rigid = topology_.rigid_of[vertex];
   const double size = 2 * model_.rigids[rigid].radii.x;
-  return {.mu = softer * rigidity.stiffness[rigid] / size, .density = part_masses_[part] / std::pow(size, 3)};
+  return {.mu = softer * rigidity[rigid] / size, .density = part_masses_[part] / std::pow(size, 3)};
 }
 
-void Potential::begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips) {
-  if (contact_) contact_->begin_step(start, grips);
+void Potential::hold_blocks() {
   free_axes_ = topology_.sum_by_part<Vec3>([&](Index vertex, Vec3& held) {
     held += Vec3{1, 1, 1} - anchors.free[vertex];
   });
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
-  start_ = &start;
-  inverse_dt_ = inverse_dt;
-  embedding_.hold(anchors.free);
-  part_sweep_.begin_step(start);
+  dofs_.hold(anchors.free);
   swept_ = anchors.free;
-  rigid_energy_ = 0;
-  for (std::size_t i = 0; i < model_.rigids.size(); ++i) {
-    const Rigid& rigid = model_.rigids[i];
-    for (const Index rider : rigid.riders) swept_[rider] = {};
-    std::fill_n(swept_.begin() + rigid.first_corner, 4, Vec3());
-    rigid_energy_ += 1e-6 * rigidity.stiffness[i] * rigid.radii.x * rigid.radii.x;
+  if (dofs_.is_identity()) return;
+  for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
+    if (topology_.block_of(model_, vertex) >= 0) swept_[vertex] = {};
   }
-  if (!model_.carriers.empty()) {
-    for (std::size_t i = 0; i < swept_.size(); ++i) {
-      if (topology_.carrier_of[i] >= 0) swept_[i] = {};
-    }
-    sweeps_anything_ = std::ranges::any_of(swept_, [](const Vec3& axes) { return axes != Vec3(); });
+  sweeps_anything_ = std::ranges::any_of(swept_, [](const Vec3& axes) { return axes != Vec3(); });
+}
+
+void Potential::begin_step(const State& start, const Loading& loading, double inverse_dt,
+                           bool is_solved_once) {
+  start_ = &start.position;
+  inverse_dt_ = inverse_dt;
+  time_ = loading.time;
+  hold_blocks();
+  part_sweep_.begin_step(start.position);
+  acting_ = {};
+  sprung_.clear();
+  for (const auto& term : terms_) {
+    term->begin_step({start, loading, anchors, rigidity, inverse_dt, is_solved_once});
+    if (term->is_idle) continue;
+    acting_[std::size_t(term->role)].push_back(term.get());
+    if (!term->springs().empty()) sprung_.push_back(term.get());
   }
-  bending_.hold(anchors.free);
-  bending_.begin_step(start, inverse_dt);
-  sweeps_per_bending_ = sweeps_per_renewal(bending_.stiffness_ratio(inverse_dt));
-  ties.follow(start);
+  sweeps_per_renewal_ = sweeps_per_renewal(model_, sprung_, inverse_dt);
   gather_links();
   prepare(sweep_);
 }
 
 void Potential::gather_links() {
   links_.clear();
-  if (ties.links.empty()) return;
-  if (contact_) links_.assign(contact_->lumped_links().begin(), contact_->lumped_links().end());
-  std::ranges::copy_if(ties.links, std::back_inserter(links_),
-                       [](const Link& link) { return link.count > 0; });
+  for (const auto& term : terms_)
+    std::ranges::copy_if(term->links(), std::back_inserter(links_),
+                         [](const Link& link) { return link.count > 0; });
+  tie_count_ = links_.size();
+  if (contact_ && tie_count_ > 0)
+    links_.insert(links_.begin(), contact_->lumped_links().begin(), contact_->lumped_links().end());
+}
+
+std::vector<const RankOne*> Potential::rank_ones() const {
+  std::vector<const RankOne*> all;
+  for (const auto& term : terms_) {
+    for (const RankOne& one : term->rank_ones()) {
+      if (one.stiffness > 0) all.push_back(&one);
+    }
+  }
+  return all;
 }
 
 void Potential::evaluate_unguarded(Iterate& iterate) {
-  embedding_.place(iterate.position);
+  const Profile::Scope timed(profile, Profile::Part::energy);
+  const auto add = [&](Role role) {
+    for (Term* term : acting(role)) term->evaluate(iterate.position, iterate.gradient, iterate.energy);
+  };
+  dofs_.prolong(iterate.position);
   sweep_.load(iterate.position);
   iterate.energy = sweep_.evaluate(iterate.gradient);
-  const BendingEnergy bent = bending_.evaluate(iterate.position, iterate.gradient);
-  iterate.energy += {.total = bent.elastic + bent.viscous, .elastic = bent.elastic};
-  const CarrierEnergy::Sums carried = carrier_energy_.evaluate(
-      iterate.position, *start_, inverse_dt_, iterate.energy.inverted_corners > 0, iterate.gradient);
-  iterate.energy += {carried.elastic + carried.viscous, carried.elastic, carried.inverted_points};
+  add(Role::material);
   iterate.attached.clear();
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
-  for (const auto& term : terms) iterate.energy.total += term->evaluate(iterate.position, iterate.gradient);
-  for (std::size_t i = 0; i < attached_.size() && !terms.empty(); ++i) {
+  add(Role::load);
+  for (std::size_t i = 0; i < attached_.size() && has_loads(); ++i) {
     if (!is_in_region(attached_[i])) iterate.attached[i] = iterate.gradient[attached_[i]];
   }
-  iterate.energy.total += rigidity.evaluate(iterate.position, iterate.gradient);
-  iterate.energy.total += ties.evaluate(iterate.position, iterate.gradient);
-  if (contact_) iterate.energy.total += contact_->add_shifts(iterate.position, iterate.gradient);
-  embedding_.fold(iterate.gradient);
+  add(Role::constraint);
+  dofs_.restrict(iterate.gradient);
+}
+
+double Potential::rounding_of(const Iterate& iterate) const {
+  double cancelled = 0;
+  for (const auto& term : terms_) cancelled += term->cancelled(iterate.energy);
+  return tuning::energy_rounding * (cancelled + std::abs(iterate.energy.total));
 }
 
 void Potential::add_contact(Iterate& iterate) {
   if (!contact_) return;
+  const Profile::Scope timed(profile, Profile::Part::contact);
   iterate.energy.total += contact_->evaluate(iterate.position, iterate.gradient);
-  embedding_.fold(iterate.gradient);
+  dofs_.restrict(iterate.gradient);
 }
 
 void Potential::lag_friction(double share, Iterate& iterate) {
   if (!contact_) return;
   iterate.energy.total += contact_->lag_friction(share, iterate.position, iterate.gradient);
-  embedding_.fold(iterate.gradient);
+  dofs_.restrict(iterate.gradient);
   gather_links();
 }
 
 double Potential::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
-  embedding_.place(to);
+  dofs_.prolong(to);
   if (!contact_) return 1;
+  const Profile::Scope timed(profile, Profile::Part::contact);
   double share = contact_->guard(from, to, restraint, collider_share);
-  if (share == 1 || embedding_.is_identity()) return share;
+  if (share == 1 || dofs_.is_identity()) return share;
   if (model_.rigids.empty()) {
-    embedding_.place(to);
+    dofs_.prolong(to);
     return share;
   }
   // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room,
   // and else the way to that shape is guarded in its turn, which leaves a shorter chord.
-  constexpr int most_chords = 8;
-  for (int chord = 0; chord < most_chords; ++chord) {
+  for (int chord = 0; chord < tuning::most_chords; ++chord) {
     Field reshaped = to;
-    embedding_.place_rigidly(from, reshaped);
+    dofs_.prolong_rigidly(from, reshaped);
     const bool is_clear = contact_->is_clear(to, reshaped);
     if (!is_clear && collider_share > 0) break;
     to.swap(reshaped);
@@ -174,91 +199,114 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
 }
 
 void Potential::follow(Iterate& iterate) {
-  if (contact_) {
-    iterate.energy.total += contact_->follow(iterate.position, iterate.gradient);
-    embedding_.fold(iterate.gradient);
+  const Profile::Scope timed(profile, Profile::Part::contact);
+  bool has_changed = false;
+  for (const auto& term : terms_) {
+    const auto change = term->is_idle ? std::nullopt : term->follow(iterate.position, iterate.gradient);
+    iterate.energy.total += change.value_or(0);
+    has_changed = has_changed || change;
   }
-  if (!ties.mounts.empty()) {
-    iterate.energy.total += ties.turn(iterate.position, iterate.gradient);
-    embedding_.fold(iterate.gradient);
-  }
-  ties.follow(iterate.position);
+  if (has_changed) dofs_.restrict(iterate.gradient);
   gather_links();
-  for (const auto& term : terms) term->follow(iterate.position);
 }
 
-void Potential::term_forces(const Field& position, Field& force) const {
+void Potential::update_multipliers(Iterate& iterate) {
+  if (!any_term(&Term::has_multipliers)) return;
+  for (const auto& term : terms_) term->update_multipliers(iterate.position);
+  evaluate(iterate);
+}
+
+bool Potential::revise(Iterate& iterate) {
+  bool has_changed = false;
+  for (const auto& term : terms_) has_changed = term->revise(iterate.position) || has_changed;
+  if (!has_changed) return false;
+  evaluate(iterate);
+  follow(iterate);
+  return true;
+}
+
+void Potential::load_forces(const Field& position, Field& force) const {
   force.assign(position.size(), {});
-  for (const auto& term : terms) term->evaluate(position, force);
+  EnergySums ignored;
+  for (Term* term : acting(Role::load)) term->evaluate(position, force, ignored);
   for (Vec3& one : force) one = -one;
 }
 
-// Bending couples vertices of one colour, so sweeps see its forces at `position`, and a spring that ties each
-// vertex there. They lead downhill unless bending has become twice as stiff as that spring.
-void Potential::freeze_bending(const Field& position, const Field& other_forces) {
+// A sprung term couples vertices of one colour, so sweeps see its forces at `position`, and a spring that
+// ties each vertex there. They lead downhill unless the term has become twice as stiff as that spring.
+void Potential::freeze_sprung(const Field& position, const Field& other_forces) {
   frozen_force_.assign(position.size(), {});
-  swept_stiffness_.resize(position.size());
-  bending_.evaluate(position, frozen_force_);
-  parallel_for(position.size(), light_grain, [&](std::size_t i) {
-    const double spring = bending_.bounds()[i];
-    swept_stiffness_[i] = anchors.stiffness[i] + spring;
-    frozen_force_[i] = other_forces[i] - frozen_force_[i] + spring * (position[i] - anchors.target[i]);
-  });
+  swept_stiffness_ = anchors.stiffness;
+  EnergySums ignored;
+  for (Term* term : sprung_) term->evaluate(position, frozen_force_, ignored);
+  for (const Term* term : sprung_) {
+    const std::span<const double> springs = term->springs();
+    const bool is_first = term == sprung_.front();
+    parallel_for(position.size(), light_grain, [&](std::size_t i) {
+      swept_stiffness_[i] += springs[i];
+      frozen_force_[i] = (is_first ? other_forces[i] - frozen_force_[i] : frozen_force_[i]) +
+                         springs[i] * (position[i] - anchors.target[i]);
+    });
+  }
 }
 
 // Sums the forces that sweeps hold fixed into `force_`, unless there are only the anchors'.
-bool Potential::freeze_forces(const Field& position) {
-  if (terms.empty() && (!contact_ || contact_->loose_forces().empty())) return false;
-  term_forces(position, force_);
-  if (contact_) {
-    for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] += force;
+bool Potential::freeze_loads(const Field& position, bool with_sprung) {
+  if (!has_loads() && (!contact_ || contact_->loose_forces().empty())) return false;
+  force_.assign(position.size(), {});
+  EnergySums ignored;
+  for (Term* term : acting(Role::load)) {
+    if (with_sprung || term->springs().empty()) term->evaluate(position, force_, ignored);
   }
-  for (std::size_t i = 0; i < force_.size(); ++i) force_[i] += anchors.force[i];
+  if (contact_) {
+    for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] -= force;
+  }
+  for (std::size_t i = 0; i < force_.size(); ++i) force_[i] = anchors.force[i] - force_[i];
   return true;
 }
 
 void Potential::relax_parts(Field& position) {
   if (links().empty()) return;
-  part_sweep_.relax(links(), freeze_forces(position) ? force_ : anchors.force, position);
+  const Profile::Scope timed(profile, Profile::Part::sweeps);
+  part_sweep_.relax(links(), freeze_loads(position, true) ? force_ : anchors.force, position);
 }
 
 template <class Real>
 void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
   if (!sweeps_anything_) return;
-  const bool has_forces = freeze_forces(position);
+  const Profile::Scope timed(profile, Profile::Part::sweeps);
+  const bool has_forces = freeze_loads(position, false);
   if (has_forces) sweep.set_forces(force_);
   linked_.reset(links(), swept_, position);
   sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
   sweep.load(position);
   for (int i = 0; i < sweeps; ++i) {
-    if (!bending_.empty() && i % sweeps_per_bending_ == 0) {
+    if (!sprung_.empty() && i % sweeps_per_renewal_ == 0) {
       if (i > 0) sweep.store(swept_, position);
-      freeze_bending(position, has_forces ? force_ : anchors.force);
+      freeze_sprung(position, has_forces ? force_ : anchors.force);
       sweep.set_forces(frozen_force_);
       if (i == 0) sweep.set_stiffness(swept_stiffness_);
     }
     sweep.relax();
   }
   sweep.store(swept_, position);
-  if (has_forces || !bending_.empty()) sweep.set_forces(anchors.force);
-  if (!bending_.empty()) sweep.set_stiffness(anchors.stiffness);
+  if (has_forces || !sprung_.empty()) sweep.set_forces(anchors.force);
+  if (!sprung_.empty()) sweep.set_stiffness(anchors.stiffness);
 }
 
 template void Potential::relax(Sweep<double>&, Field&, int);
 template void Potential::relax(Sweep<float>&, Field&, int);
 
 BlockMatrix Potential::hessian(const Field& position, Curvature curvature, MembraneTangent* tangent) const {
+  const Profile::Scope timed(profile, Profile::Part::assembly);
   BlockMatrix matrix(vertex_pattern());
-  add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
-  if (tangent != nullptr) {
-    tangent->add_hessian(position, curvature, matrix);
-  } else {
-    add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, matrix);
+  for (const auto& term : terms_) {
+    if (tangent != nullptr && term->has_mixed_form()) {
+      tangent->add_hessian(position, curvature, matrix);
+    } else if (!term->is_idle) {
+      term->add_hessian(position, curvature, matrix);
+    }
   }
-  bending_.add_hessian(position, curvature, bending_width_, matrix);
-  rigidity.add_hessian(position, curvature, matrix);
-  carrier_energy_.add_hessian(position, *start_, inverse_dt_, curvature, matrix);
-  for (const auto& term : terms) term->add_hessian(position, curvature, matrix);
   parallel_for(position.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);
     matrix(vertex, vertex) += Mat3::diagonal(anchors.stiffness[vertex]);
@@ -270,8 +318,8 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, Membr
       ++block;
     }
   });
-  if (embedding_.is_identity()) return matrix;
-  return embedding_.fold(matrix, folded_pattern_, rigidity.stiffness);
+  if (dofs_.is_identity()) return matrix;
+  return dofs_.restrict(matrix, restricted_pattern_, rigidity);
 }
 
 }  // namespace lissom

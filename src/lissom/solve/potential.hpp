@@ -1,15 +1,10 @@
 #pragma once
 
-#include <memory>
-
 #include "lissom/contact/contact.hpp"
-#include "lissom/energy/bending/bending.hpp"
-#include "lissom/energy/carrier_energy.hpp"
-#include "lissom/energy/rigidity.hpp"
 #include "lissom/energy/term.hpp"
-#include "lissom/energy/ties.hpp"
-#include "lissom/solve/embedding.hpp"
+#include "lissom/solve/dof_map.hpp"
 #include "lissom/solve/part_sweep.hpp"
+#include "lissom/solve/profile.hpp"
 #include "lissom/solve/sweep/sweep.hpp"
 
 namespace lissom {
@@ -21,32 +16,35 @@ struct Iterate {
   Field position;
   Field gradient;  ///< by the unknowns; on a held axis, the force that the fixture supplies
   EnergySums energy;
-  /// For each of `Potential::attached`, its own gradient without contact, and in a region without the terms.
+  /// For each of `Potential::attached`, its own gradient without constraints, and in a region without loads.
   Field attached;
 };
 
 /// How much higher `to` lies than `from` by the trapezoid rule, which is exact for a quadratic.
 double trapezoid_rise(const Iterate& from, const Iterate& to);
 
-/// What one step minimises: anchors, solids, films, rigids, carriers, contact, ties and further terms.
-/// Minimisers see nothing else of the scene.
+/// The incremental potential of a step (Kane et al. 2000): inertia and the sum of the terms, as a function of
+/// the degrees of freedom. Minimisers see nothing else of the scene.
 class Potential {
  public:
   /// The model and the topology must outlive the potential.
   Potential(const Model& model, const Topology& topology);
 
-  /// The stepper fills these in, and then calls `begin_step`.
+  /// The integrator fills these in, and then calls `begin_step`.
   Anchors anchors;
-  std::vector<std::unique_ptr<Term>> terms;
-  Rigidity rigidity;
-  Ties ties;
+  std::vector<double> rigidity;
 
-  /// `start` must stay as it is during the step. `inverse_dt` is zero in statics.
-  void begin_step(const Field& start, double inverse_dt, std::span<const Grip> grips = {});
+  /// The arguments are those of a `Stage`.
+  void begin_step(const State& start, const Loading& loading, double inverse_dt, bool is_solved_once = false);
+
+  std::span<const std::unique_ptr<Term>> terms() const { return terms_; }
+  bool any_term(bool (Term::*has)() const) const {
+    return std::ranges::any_of(terms_, [&](const auto& term) { return ((*term).*has)(); });
+  }
 
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
-  const Embedding& embedding() const { return embedding_; }
+  const DofMap& dofs() const { return dofs_; }
   /// The vertices of soft bodies that ride on rigids.
   std::span<const Index> attached() const { return attached_; }
   bool is_in_region(Index vertex) const {
@@ -59,6 +57,8 @@ class Potential {
   std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
+  /// At the end of the step.
+  double time() const { return time_; }
 
   /// Computes the energy and the gradient at the iterate's position, after putting all riders in
   /// place.
@@ -76,12 +76,7 @@ class Potential {
   double rise(const Iterate& from, const Iterate& to) const;
 
   /// A bound on the rounding in an iterate's energy.
-  double rounding_of(const Iterate& iterate) const {
-    // A membrane's energy has no large terms that cancel: its rounding is that of the strain times the
-    // stress.
-    const double of_films = 0.01 * std::sqrt(film_modulus_ * std::abs(iterate.energy.elastic));
-    return 1e-12 * (cancelled_energy_ + of_films + rigid_energy_ + std::abs(iterate.energy.total));
-  }
+  double rounding_of(const Iterate& iterate) const;
 
   /// Whether the first energy is higher by more than rounding, or not finite.
   bool is_clearly_above(const Iterate& first, const Iterate& second) const {
@@ -90,8 +85,7 @@ class Potential {
 
   /// The elastic energy over the shear modulus times the volume: about the mean squared strain.
   double squared_strain(const Iterate& iterate) const {
-    return iterate.energy.elastic /
-           std::max(cancelled_energy_ + film_modulus_, std::numeric_limits<double>::min());
+    return iterate.energy.elastic / std::max(energy_scale_, std::numeric_limits<double>::min());
   }
 
   /// Whether a tet is inside out, or the mean strain is beyond about a tenth.
@@ -99,9 +93,15 @@ class Potential {
     return iterate.energy.inverted_corners > 0 || squared_strain(iterate) > 0.01;
   }
 
-  /// Tells the terms and contact that the minimiser has moved on to this iterate, whose energy and gradient
+  /// Tells the terms that the minimiser has moved on to this iterate, whose energy and gradient
   /// then have the friction of its own normal forces.
   void follow(Iterate& iterate);
+
+  /// Has the terms update their multipliers at an iterate that was followed, and brings it up to date.
+  void update_multipliers(Iterate& iterate);
+
+  /// Has the terms revise their laws at a balance. If any does, the iterate is evaluated and followed again.
+  bool revise(Iterate& iterate);
 
   /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
   /// brings the iterate up to date.
@@ -117,17 +117,20 @@ class Potential {
   const Contact* contact() const { return contact_.get(); }
   /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
   bool has_met() const { return contact_ && !(contact_->links().empty() && contact_->last_hits().empty()); }
-  /// Contact's, then the ties'.
+  /// Contact's, and then `ties`.
   std::span<const Link> links() const {
-    return contact_ && ties.links.empty() ? contact_->lumped_links() : links_;
+    return contact_ && tie_count_ == 0 ? contact_->lumped_links() : links_;
   }
+  /// The terms' links.
+  std::span<const Link> ties() const { return std::span(links_).last(tie_count_); }
+  std::vector<const RankOne*> rank_ones() const;
 
-  /// The forces of `terms` alone.
-  void term_forces(const Field& position, Field& force) const;
+  /// Whether any term acts as a load in this step, and their forces.
+  bool has_loads() const { return !acting(Term::Role::load).empty(); }
+  void load_forces(const Field& position, Field& force) const;
 
-  /// Makes sweeps of Vertex Block Descent, during which the terms' forces stay as they were before, and
-  /// contact acts through its links. Bending acts through forces that are renewed between sweeps. Rigids and
-  /// carriers stay where they are.
+  /// Makes sweeps of Vertex Block Descent, which meet each term as its role says. Affine bodies and carriers
+  /// stay where they are.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps);
   Sweep<double>& sweep() { return sweep_; }
@@ -139,49 +142,54 @@ class Potential {
   template <class Real>
   void prepare(Sweep<Real>& sweep) const {
     sweep.begin_step(anchors, *start_, inverse_dt_);
-    if (!embedding_.is_identity()) sweep.set_free(swept_);
+    if (!dofs_.is_identity()) sweep.set_free(swept_);
   }
 
-  /// The Hessian, without the links, by the unknowns; the rows and columns of held axes and of riders are
-  /// zero. A `tangent` stands in for the membranes' part.
+  /// The sparse part of the Hessian, without the links, by the unknowns; the rows and columns of held axes
+  /// and of riders are zero. A `tangent` stands in for the terms that have a mixed form.
   BlockMatrix hessian(const Field& position, Curvature curvature, MembraneTangent* tangent = nullptr) const;
-  const Lists& pattern() const { return embedding_.is_identity() ? vertex_pattern() : folded_pattern_; }
+  const Lists& pattern() const { return dofs_.is_identity() ? vertex_pattern() : restricted_pattern_; }
 
-  /// Sets how much of bending the Hessian holds; all of it at first. That changes `pattern`, so it must come
-  /// before any Hessian or factor that is to be used.
-  void set_bending_width(BendingWidth width);
-  const Bending& bending() const { return bending_; }
-  const CarrierEnergy& carrier_energy() const { return carrier_energy_; }
+  /// The widest that a term asks for, beside the inertia of such a step.
+  Bandwidth bandwidth_for(double inverse_dt) const;
+  /// It is full at first. This changes `pattern`, so it must come before any Hessian or factor that is to be
+  /// used.
+  void set_bandwidth(Bandwidth width);
+
+  mutable Profile profile;
 
  private:
+  const std::vector<Term*>& acting(Term::Role role) const { return acting_[std::size_t(role)]; }
+  void hold_blocks();
   void gather_links();
-  bool freeze_forces(const Field& position);
-  const Lists& vertex_pattern() const { return bending_.empty() ? topology_.neighbours : bending_pattern_; }
-  void freeze_bending(const Field& position, const Field& other_forces);
+  bool freeze_loads(const Field& position, bool with_sprung);
+  void freeze_sprung(const Field& position, const Field& other_forces);
+  const Lists& vertex_pattern() const {
+    return wide_pattern_.size() > 0 ? wide_pattern_ : topology_.neighbours;
+  }
 
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
   std::unique_ptr<Contact> contact_;
-  Embedding embedding_;
+  DofMap dofs_;
   PartSweep part_sweep_;
-  CarrierEnergy carrier_energy_;
-  mutable Bending bending_;  // its Hessian shares the scratch space of its energy
-  BendingWidth bending_width_ = BendingWidth::plate;
-  Lists bending_pattern_, folded_pattern_;
-  int sweeps_per_bending_ = 0;           // for which its forces stay as they are
-  std::vector<double> swept_stiffness_;  // the anchors', and springs that stand in for bending's
+  std::vector<std::unique_ptr<Term>> terms_;
+  std::array<std::vector<Term*>, 4> acting_;  // those that are not idle, by role
+  std::vector<Term*> sprung_;                 // those of them that have springs
+  Lists wide_pattern_, restricted_pattern_;
+  int sweeps_per_renewal_ = 0;           // for which the forces of those stay as they are
+  std::vector<double> swept_stiffness_;  // the anchors', and their springs
   Field frozen_force_;
   std::vector<Index> attached_;
-  Field swept_;  // the free axes, without those of rigids and carriers
+  Field swept_;  // the free axes, without those of affine bodies and carriers
   bool sweeps_anything_ = true;
   std::vector<Link> links_;
+  std::size_t tie_count_ = 0;
   LinkedVertices linked_;
   const Field* start_ = nullptr;
-  double inverse_dt_ = 0;
-  double cancelled_energy_;  // the size of the terms that cancel in the elastic energy
-  double film_modulus_ = 0;  // the films' shear modulus times their volume
-  double rigid_energy_ = 0;  // likewise, in the rigids' at the strain that they may have
+  double inverse_dt_ = 0, time_ = 0;
+  double energy_scale_ = 0;
   std::vector<double> part_masses_;
   Field free_axes_, force_;
 };

@@ -1,18 +1,14 @@
 #include "lissom/solve/residual.hpp"
 
-#include "lissom/energy/membrane.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
 
-// Scattered forces mostly cancel, so their summed magnitudes count for this much beside a net force.
-constexpr double cancelling = 1.0 / 20;
-
 struct StepSums {
-  double loads = 0, stiffness = 0, reach = 0;
+  double stiffness = 0, reach = 0;
 
   void operator+=(const StepSums& other) {
-    loads += other.loads;
     stiffness += other.stiffness;
     reach = std::max(reach, other.reach);
   }
@@ -33,54 +29,35 @@ struct ForceSums {
 }  // namespace
 
 ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
-    : potential_(potential), tolerance_(tolerance), parts_(potential.topology().parts.size()) {
-  const Model& model = potential.model();
-  const Topology& topology = potential.topology();
-  for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-    const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
-    // The volume times the squared gradients of the four shape functions.
-    const double shape =
-        (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
-    const Material& material = model.material_of(tet);
-    Part& part = parts_[topology.part_of[model.tets[tet][0]]];
-    part.elastic_stiffness += shape * (material.lam + 2 * material.mu);
-    part.viscous_stiffness += shape * 2 * material.damping;
-  }
-  for (const Body& body : model.bodies) {
-    if (body.kind != Body::Kind::film) continue;
-    for (Index face = body.faces.begin; face < body.faces.end; ++face) {
-      const RestTriangle<double> rest = rest_triangle(model, model.faces[face]);
-      const double shape =
-          2 * rest.area() * (rest.xx * rest.xx + rest.xy * (rest.xy + rest.yy) + rest.yy * rest.yy);
-      const double stiffness = shape * (membrane_stiffness(body.film) + limiter_stiffness(body.film));
-      Part& part = parts_[topology.part_of[model.faces[face][0]]];
-      part.elastic_stiffness += stiffness;
-      part.viscous_stiffness += stiffness * retardation_time(body.film);
-    }
-  }
-}
+    : potential_(potential), tolerance_(tolerance), parts_(potential.topology().parts.size()) {}
 
 void ResidualMeter::begin_step() {
   const Anchors& anchors = potential_.anchors;
-  const std::span<const double> bending = potential_.bending().bounds();
-  Field of_terms;
-  if (!potential_.terms.empty()) potential_.term_forces(potential_.start(), of_terms);
-  std::vector<StepSums> sums = potential_.topology().sum_by_part<StepSums>([&](Index vertex, StepSums& sum) {
-    sum += {norm(anchors.force[vertex]) + (of_terms.empty() ? 0 : norm(of_terms[vertex])),
-            anchors.stiffness[vertex] + (bending.empty() ? 0 : bending[vertex]),
-            largest_magnitude(anchors.target[vertex])};
+  const Topology& topology = potential_.topology();
+  std::vector<double> stiffness(parts_.size());
+  std::vector<std::span<const double>> springs;
+  for (const auto& term : potential_.terms()) {
+    term->add_stiffness(stiffness);
+    if (!term->springs().empty()) springs.push_back(term->springs());
+  }
+  const std::vector<StepSums> sums = topology.sum_by_part<StepSums>([&](Index vertex, StepSums& sum) {
+    sum += {anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
+    for (const std::span<const double> some : springs) sum.stiffness += some[vertex];
   });
-  for (std::size_t i = 0; i < potential_.model().rigids.size(); ++i) {
-    const Index part = potential_.topology().part_of[potential_.model().rigids[i].first_corner];
-    sums[part].stiffness += potential_.rigidity.stiffness[i];
-  }
   for (std::size_t i = 0; i < parts_.size(); ++i) {
-    Part& part = parts_[i];
-    const double stiffness =
-        part.elastic_stiffness + potential_.inverse_dt() * part.viscous_stiffness + sums[i].stiffness;
-    part.loads = sums[i].loads;
-    part.rounding = std::numeric_limits<double>::epsilon() * sums[i].reach * stiffness;
+    parts_[i].rounding =
+        std::numeric_limits<double>::epsilon() * sums[i].reach * (stiffness[i] + sums[i].stiffness);
   }
+  take_loads(potential_.start(), parts_);
+}
+
+void ResidualMeter::take_loads(const Field& position, std::vector<Part>& parts) const {
+  Field loads;
+  if (potential_.has_loads()) potential_.load_forces(position, loads);
+  const std::vector<double> sums = potential_.topology().sum_by_part<double>([&](Index vertex, double& sum) {
+    sum += norm(potential_.anchors.force[vertex]) + (loads.empty() ? 0 : norm(loads[vertex]));
+  });
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i].loads = sums[i];
 }
 
 Residual ResidualMeter::measure(const Iterate& iterate) const {
@@ -94,6 +71,8 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
                 reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
       });
   std::vector<Part> parts = parts_;
+  // At the start, a constraint's penalty can be far above the force that it ends with.
+  if (potential_.any_term(&Term::has_multipliers)) take_loads(iterate.position, parts);
   for (const Link& link : potential_.links()) {
     const Response response = link.respond({});
     for (int i = 0; i < link.count; ++i) {
@@ -108,9 +87,9 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];
     const Part& part = parts[i];
-    const double scale = std::max(
-        {part.loads, part.contacts, sum.inertia, cancelling * sum.reactions, part.rounding / tolerance_});
-    double value = std::max(norm(sum.net), cancelling * sum.unbalanced) / scale;
+    const double scale = std::max({part.loads, part.contacts, sum.inertia, tuning::cancelling * sum.reactions,
+                                   part.rounding / tolerance_});
+    double value = std::max(norm(sum.net), tuning::cancelling * sum.unbalanced) / scale;
     if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia))
       value = std::numeric_limits<double>::infinity();
     if (value > worst.value) worst.value = value, worst.part = i;

@@ -16,8 +16,8 @@ struct Residual {
 ///  - the unbalanced force is the net one, which is the error of the net reaction, or a twentieth of the
 ///    magnitudes summed over the vertices, whichever is larger;
 ///  - the scale is the largest of its loads (weight included), its contact forces, its inertial forces and a
-///  twentieth of its
-///    reactions, each as summed magnitudes, and of what rounding can leave, divided by the tolerance.
+///    twentieth of its reactions, each as summed magnitudes, and of what rounding can leave, divided by the
+///    tolerance.
 class ResidualMeter {
  public:
   /// The potential must outlive the meter.
@@ -31,10 +31,11 @@ class ResidualMeter {
 
  private:
   struct Part {
-    double elastic_stiffness = 0, viscous_stiffness = 0;  // summed over the vertices
     double loads = 0, contacts = 0;
     double rounding = 0;  // the summed force that rounding the positions may cause
   };
+
+  void take_loads(const Field& position, std::vector<Part>& parts) const;
 
   const Potential& potential_;
   double tolerance_;

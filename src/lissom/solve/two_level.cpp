@@ -4,22 +4,16 @@
 
 #include "lissom/solve/newton.hpp"
 #include "lissom/solve/rigid_turn.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
-namespace {
-
-// These were the fastest over beams and real meshes, within a flat optimum.
-constexpr int sweeps = 3, link_rounds = 8, ballasted_rounds = 24, ballasted_from = 15;
-constexpr double over_relaxation = 1.25;
-
-}  // namespace
 
 TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations)
     : potential_(potential),
       meter_(meter),
-      max_iterations_(max_iterations > 0 ? max_iterations : usual_iteration_limit),
-      ladder_(potential, meter.tolerance()) {
-  potential.sweep().set_relaxation(over_relaxation);
+      max_iterations_(max_iterations > 0 ? max_iterations : tuning::most_iterations),
+      policy_(potential, meter.tolerance()) {
+  potential.sweep().set_relaxation(tuning::over_relaxation);
 }
 
 // Tries Anderson's proposal, then the sweeps' own result with the vertices that would collide held back, then
@@ -36,7 +30,7 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
     return !potential_.is_clearly_above(other_, iterate);
   };
   if (anderson_.mix(iterate.position, swept_, other_.position)) {
-    potential_.embedding().place_rigidly(swept_, other_.position);
+    potential_.dofs().prolong_rigidly(swept_, other_.position);
     if (is_hopeful() && !is_cut(Restraint::all)) {
       potential_.add_contact(other_);
       if (is_lower()) return true;
@@ -66,7 +60,7 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
   potential_.evaluate_unguarded(other_);
   if (potential_.is_clearly_above(other_, iterate)) return false;
   potential_.guard(iterate.position, other_.position, Restraint::all);
-  for (int cut = 0; cut < 8; ++cut) {
+  for (int cut = 0; cut < tuning::most_quarterings; ++cut) {
     parallel_for(swept_.size(), light_grain, [&](std::size_t i) {
       other_.position[i] = iterate.position[i] + 0.25 * (other_.position[i] - iterate.position[i]);
     });
@@ -76,30 +70,31 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
   return false;
 }
 
-void TwoLevel::adjust_ballast(double best_share, int iterations) {
+void TwoLevel::adjust_lm_damping(double best_share, int iterations) {
   if (potential_.inverse_dt() == 0 || potential_.contact() == nullptr) return;
-  const double last = ballast_.weight();
-  // A step that only the materials have shortened needs no ballast.
-  ballast_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= ballasted_from);
-  if (ballast_.weight() != last) anderson_.reset();
-  if (ballast_.weight() > last) step_size_ *= 2;
+  const double last = lm_damping_.weight();
+  // A step that only the materials have shortened needs no damping.
+  lm_damping_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
+  if (lm_damping_.weight() != last) anderson_.reset();
+  if (lm_damping_.weight() > last) step_size_ *= 2;
 }
 
-bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iterations) {
+bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations) {
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
-  const bool aimed =
-      hessian.aim(iterate, ballast_.weight() == 0 ? link_rounds : ballasted_rounds, ballast_.weight());
-  for (; aimed && step_size_ > 1e-6; step_size_ /= 4) {
+  const bool has_direction = hessian.find_direction(
+      iterate, lm_damping_.weight() == 0 ? tuning::link_rounds : tuning::damped_link_rounds,
+      lm_damping_.weight());
+  for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
-    // Whole parts would move without their ballast.
-    if (step_size_ > 0.1 && ballast_.weight() == 0) potential_.relax_parts(swept_);
-    potential_.relax(potential_.sweep(), swept_, sweeps);
-    const bool lower = take_swept(iterate) || (step_size_ < 0.1 && take_shorter(iterate));
+    // Whole parts would move without their damping.
+    if (step_size_ > tuning::short_step && lm_damping_.weight() == 0) potential_.relax_parts(swept_);
+    potential_.relax(potential_.sweep(), swept_, tuning::sweeps);
+    const bool lower = take_swept(iterate) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     if (lower) {
-      adjust_ballast(hessian.best_share(), iterations);
+      adjust_lm_damping(hessian.best_share(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
       std::swap(iterate, other_);
       potential_.follow(iterate);
@@ -112,41 +107,42 @@ bool TwoLevel::improve(FactoredHessian& hessian, Iterate& iterate, int iteration
   return false;
 }
 
+Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) {
+  if (FactoredHessian* const full = policy_.full();
+      full && on_full_ >= tuning::newton_from && lm_damping_.weight() == 0) {
+    Result result = newton_iteration(potential_, *full, iterate, other_, progress.iterations);
+    result.slowness = progress.iterations + 1;
+    return result;
+  }
+  const bool is_renewed = policy_.prepare(iterate.position);
+  if (is_renewed) anderson_.reset();
+  const std::string_view level = policy_.full() != nullptr ? "whole" : "coarse";
+  if (policy_.current() == nullptr) return {Result::stuck, level};
+  if (policy_.full() != nullptr && lm_damping_.weight() == 0) ++on_full_;
+  if (cycle(*policy_.current(), iterate, progress.iterations))
+    return {Result::moved, level, false, progress.iterations + 1};
+  policy_.forget();
+  return {is_renewed ? Result::stuck : Result::retry, level};
+}
+
+bool TwoLevel::goes_on(const Iterate& iterate, const Progress& progress) {
+  return !runs_away(progress, first_strain_, potential_.squared_strain(iterate)) &&
+         !gives_up(effort_, progress, potential_);
+}
+
 Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
-  const double first_strain = potential_.squared_strain(iterate);
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
-  ladder_.begin_step();
+  policy_.begin_step();
   anderson_.reset();
   step_size_ = 1;
-  ballast_ = {};
+  lm_damping_ = {};
   was_cut_ = true;
-  constexpr int patience = 100;  // iterations on the full Hessian before Newton's method takes over
-  int on_full = 0;
-  while (progress.iterations < max_iterations_) {
-    bool improved = false, can_retry = false;
-    if (on_full < patience || ballast_.weight() > 0) {
-      const bool renewed = ladder_.prepare(iterate.position);
-      if (renewed) anderson_.reset();
-      if (ladder_.current() == nullptr) break;
-      if (ladder_.full() != nullptr && ballast_.weight() == 0) ++on_full;
-      improved = improve(*ladder_.current(), iterate, progress.iterations);
-      can_retry = !renewed;
-      if (!improved) ladder_.forget();
-    } else {
-      improved = newton_iteration(potential_, *ladder_.full(), iterate, other_, progress.iterations);
-      ++progress.newton_iterations;
-    }
-    ++progress.iterations;
-    progress.residual = meter_.measure(iterate);  // even a failed iteration may have eased a gap
-    if (!improved && !can_retry) break;
-    if (runs_away(progress, first_strain, potential_.squared_strain(iterate))) break;
-    if (gives_up(effort, progress, potential_)) break;
-    if (effort == Effort::rough && is_roughly_done(progress)) break;
-    if (improved && has_settled(potential_, meter_, progress.residual, other_, iterate, progress.iterations))
-      break;
-  }
-  if (ladder_.current() != nullptr && ladder_.current()->has_ballast()) ladder_.forget();
+  effort_ = effort;
+  first_strain_ = potential_.squared_strain(iterate);
+  on_full_ = 0;
+  run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
+  if (policy_.current() != nullptr && policy_.current()->has_lm_damping()) policy_.forget();
   return progress;
 }
 

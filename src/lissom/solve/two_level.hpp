@@ -1,41 +1,49 @@
 #pragma once
 
 #include "lissom/solve/anderson.hpp"
-#include "lissom/solve/ballast.hpp"
-#include "lissom/solve/hessian_ladder.hpp"
-#include "lissom/solve/minimiser.hpp"
+#include "lissom/solve/lm_damping.hpp"
+#include "lissom/solve/loop.hpp"
+#include "lissom/solve/refactoring_policy.hpp"
 
 namespace lissom {
 
-/// Vertex Block Descent to the tolerance. Each iteration is a Newton step on a kept factor, which removes
-/// the smooth error; sweeps, which remove the rough; and Anderson's mixing. None may raise the potential.
-/// A step that stalls is finished by Newton's method.
-class TwoLevel final : public Minimiser {
+/// Vertex Block Descent (Chen et al. 2024) as the smoother of a two-level method. Each iteration is a Newton
+/// step on a kept factor of a Galerkin coarse space, which removes the smooth error; sweeps, which remove the
+/// rough; and Anderson acceleration (Peng et al. 2018). None may raise the potential. A step that stalls is
+/// finished by Newton's method.
+class TwoLevel final : public Minimiser, Iteration {
  public:
   /// `max_iterations` of 0 takes the default.
   TwoLevel(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void set_max_iterations(int count) { max_iterations_ = count; }
-  void forget() override { ladder_.forget(); }
-  void keep(Archive& archive) override { ladder_.keep(archive); }
+  void forget() override { policy_.forget(); }
+  void keep(Archive& archive) override { policy_.keep(archive); }
 
  private:
   bool take_swept(const Iterate& iterate);
   bool take_shorter(const Iterate& iterate);
-  void adjust_ballast(double best_share, int iterations);
-  bool improve(FactoredHessian& hessian, Iterate& iterate, int iterations);
+  void adjust_lm_damping(double best_share, int iterations);
+  bool cycle(FactoredHessian& hessian, Iterate& iterate, int iterations);
+  Result improve(Iterate& iterate, const Progress& progress) override;
+  const Iterate& previous() const override { return other_; }
+  bool goes_on(const Iterate& iterate, const Progress& progress) override;
+  void restart(const Iterate& /*iterate*/) override { anderson_.reset(); }
 
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  HessianLadder ladder_;
+  RefactoringPolicy policy_;
   Anderson anderson_;
-  Ballast ballast_;
+  LmDamping lm_damping_;
   Field swept_;
   Iterate other_;         // the trial; after an iteration, the iterate before it
   bool was_cut_ = false;  // whether the guard has cut the last move
   double step_size_ = 1;  // of the Newton step
+  Effort effort_ = Effort::full;
+  double first_strain_ = 0;
+  int on_full_ = 0;  // undamped iterations on the factor of the whole mesh
 };
 
 }  // namespace lissom

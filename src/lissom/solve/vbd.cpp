@@ -2,30 +2,30 @@
 
 #include "lissom/base/archive.hpp"
 #include "lissom/solve/newton.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 
 Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision)
     : potential_(potential), meter_(meter), options_(std::move(options)) {
   if (precision == Precision::float32) single_.emplace(potential.model(), potential.topology());
-  if (!potential.embedding().is_identity()) rigids_.emplace(potential, FactoredHessian::Space::rigids);
+  if (!potential.dofs().is_identity()) rigids_.emplace(potential, FactoredHessian::Space::rigids);
 }
 
 // The factor is kept for as long as its steps lead downhill.
 void Vbd::move_rigids(Iterate& iterate) {
-  constexpr int link_rounds = 4;
   potential_.evaluate(iterate);
   potential_.follow(iterate);
   if (meter_.measure(iterate).rounding) return;
   rigids_factored_ = (rigids_factored_ || rigids_->factor(iterate.position)) &&
-                     descend(potential_, *rigids_, iterate, other_, link_rounds);
+                     descend(potential_, *rigids_, iterate, other_, tuning::block_link_rounds);
 }
 
 template <class Real>
 void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
   Field& position = iterate.position;
   sweep.set_step_sizes(options_.step_sizes);
-  if (!options_.chebyshev_rho && potential_.terms.empty() && potential_.contact() == nullptr &&
+  if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.contact() == nullptr &&
       potential_.links().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);
 
@@ -55,11 +55,13 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
     } else {
       potential_.follow(iterate);  // which is evaluated anew after the last sweep
     }
+    potential_.update_multipliers(iterate);
     before_last.swap(last);
   }
 }
 
 Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
+  const Field first = potential_.profile.trace ? iterate.position : Field();
   if (single_) {
     potential_.prepare(*single_);
     sweep_all(*single_, iterate);
@@ -67,7 +69,9 @@ Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
     sweep_all(potential_.sweep(), iterate);
   }
   potential_.evaluate(iterate);
-  return {meter_.measure(iterate), options_.sweeps};
+  const Progress progress{meter_.measure(iterate), options_.sweeps};
+  trace_iteration(potential_, "vbd", progress, first, iterate.position);
+  return progress;
 }
 
 void Vbd::keep(Archive& archive) {

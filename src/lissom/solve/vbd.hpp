@@ -5,8 +5,8 @@
 
 namespace lissom {
 
-/// Plain Vertex Block Descent: a fixed number of sweeps, whatever the residual. The rigids and carriers are
-/// one more block, which takes a step after each sweep.
+/// Plain Vertex Block Descent (Chen et al. 2024): a fixed number of sweeps, whatever the residual. The rigids
+/// and carriers are one more block, which takes a step after each sweep.
 class Vbd final : public Minimiser {
  public:
   Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision);

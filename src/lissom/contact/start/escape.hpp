@@ -4,7 +4,7 @@
 
 namespace lissom::start {
 
-/// A gap is aimed at with this much to spare, so that rounding leaves it whole.
+/// A gap is has_direction at with this much to spare, so that rounding leaves it whole.
 inline constexpr double with_spare = 1.001;
 
 /// A short translation, along the axes in `freedom` and of at most `limit`, that takes the moving pieces from

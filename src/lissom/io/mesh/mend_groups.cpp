@@ -97,7 +97,7 @@ class GroupBuilder {
     for (Triangle& triangle : fronts) {
       for (Index& corner : triangle)
         corner = mending_.welded_to.empty() ? corner : mending_.welded_to[corner];
-      std::ranges::rotate(triangle, std::ranges::min_element(triangle));
+      std::rotate(triangle.begin(), std::ranges::min_element(triangle), triangle.end());
     }
     std::erase_if(fronts, is_collapsed);
     keep_distinct(fronts);

@@ -88,11 +88,12 @@ void add_rigid(const Model& model, std::size_t i, std::vector<Readout>& readouts
   add_pose(rigid.name, pose_in, readouts);
 }
 
-void add_drive(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
-  readouts.push_back(number("drive_force/" + name, Scalar::float64,
-                            [i](const Frame& frame) { return entry(frame.report.drives, i).force; }));
-  readouts.push_back(number("drive_distance/" + name, Scalar::float64,
-                            [i](const Frame& frame) { return entry(frame.report.drives, i).distance; }));
+void add_batch(const Batch& batch, std::vector<Readout>& readouts) {
+  std::size_t i = batch.first_output;
+  for (const TermKind::Output& output : batch.kind->outputs) {
+    readouts.push_back(number(std::string(output.name) + '/' + batch.name, Scalar::float64,
+                              [at = i++](const Frame& frame) { return entry(frame.report.outputs, at); }));
+  }
 }
 
 void add_bond(const std::string& name, std::size_t i, std::vector<Readout>& readouts) {
@@ -159,7 +160,7 @@ std::vector<Readout> readouts_of(const Scene& scene) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) add_fixture(model, i, all);
   for (std::size_t i = 0; i < colliders.size(); ++i) add_collider(colliders[i], i, all);
   for (std::size_t i = 0; i < model.rigids.size(); ++i) add_rigid(model, i, all);
-  for (std::size_t i = 0; i < model.drives.size(); ++i) add_drive(model.drives[i].name, i, all);
+  for (const Batch& batch : model.batches) add_batch(batch, all);
   for (std::size_t i = 0; i < model.bonds.size(); ++i) add_bond(model.bonds[i].name, i, all);
   for (std::size_t i = 0; i < model.sensors.size(); ++i) add_sensor(model.sensors[i].name, i, all);
   for (const Carrier& carrier : model.carriers) add_carrier(model, carrier, all);

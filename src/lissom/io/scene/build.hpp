@@ -29,8 +29,6 @@ void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::spa
 /// Throws InputError at `key` if any of the body's vertices ride on a rigid. `what` is what they cannot do.
 void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what);
 
-void build_drives(const Node& root, ReadOutNames& names, Scene& scene);
-
 /// The cut that a bond's entry has made in a film.
 struct Seam {
   const Node* entry;
@@ -58,6 +56,7 @@ Motion motion_of(const Node& entry, const Collider& collider, const std::filesys
 
 void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names, Scene& scene);
 
+/// The masses and forces.
 void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                  Scene& scene);
 

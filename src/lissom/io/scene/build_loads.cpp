@@ -5,6 +5,7 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/feature.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -94,35 +95,30 @@ std::vector<Triangle> pressed_faces(const Node& entry, const Selector* selector,
   return faces;
 }
 
-PressureLoad pressure_of(const Node& entry, const Target& target, std::span<const PlacedBody> bodies,
-                         Scene& scene) {
-  PressureLoad load{.origin = entry.origin.text(),
-                    .pressure = expression_of(entry["pressure"]),
-                    .until = release_time(entry)};
-  for (Index body = target.bodies.begin; body < target.bodies.end; ++body) {
-    const IndexRange range = scene.model.bodies[body].faces;
-    const auto boundary = std::span(scene.model.faces).subspan(range.begin, range.size());
-    std::ranges::copy(pressed_faces(entry, target.selector, bodies[body], boundary, scene.notes),
-                      std::back_inserter(load.faces));
-  }
-  if (load.faces.empty()) {
-    entry.fail(fmt::format(
-        "the selector {} picks no boundary face{}, so the pressure has nothing to act on; it must hold all "
-        "three corners of a face",
-        entry["selector"].shown(), entry.find("body") != nullptr ? " of body " + entry["body"].shown() : ""));
-  }
-  return load;
-}
-
 }  // namespace
+
+std::vector<Triangle> Site::faces_of(const Node& entry, std::string_view what) const {
+  const Target target = target_of(entry, bodies, selectors);
+  std::vector<Triangle> faces;
+  for (Index body = target.bodies.begin; body < target.bodies.end; ++body) {
+    std::ranges::copy(pressed_faces(entry, target.selector, bodies[body],
+                                    scene.model.faces_of(scene.model.bodies[body]), scene.notes),
+                      std::back_inserter(faces));
+  }
+  if (!faces.empty()) return faces;
+  entry.fail(
+      fmt::format("the selector {} picks no boundary face{}, so {} has nothing to act on; it must hold all "
+                  "three corners of a face",
+                  entry["selector"].shown(),
+                  entry.find("body") != nullptr ? " of body " + entry["body"].shown() : "", what));
+}
 
 void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
                  Scene& scene) {
   for (const Node& entry : root["loads"].children) {
+    if (entry.find("pressure") != nullptr) continue;
     const Target target = target_of(entry, bodies, selectors);
-    if (entry.find("pressure") != nullptr) {
-      scene.model.pressures.push_back(pressure_of(entry, target, bodies, scene));
-    } else if (entry.find("mass") != nullptr || entry.find("force") != nullptr) {
+    if (entry.find("mass") != nullptr || entry.find("force") != nullptr) {
       scene.model.point_loads.push_back(point_load_of(entry, target, scene.model));
     } else {
       entry.fail("it needs a mass, a force or a pressure");

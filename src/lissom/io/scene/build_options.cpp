@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "lissom/io/scene/build.hpp"
-#include "lissom/solve/learned/network.hpp"
+#include "lissom/learned/network.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -139,17 +139,20 @@ Json regions_json(const Model& model) {
   return regions;
 }
 
-Json json_of(const Drive& drive, const Model& model) {
-  Json json{{"name", drive.name},
-            {"body", model.rigids[drive.rigid].name},
-            {"direction", json_of(drive.direction)},
-            {"distance", drive.distance.text()},
-            {"max_force", drive.max_force.text()}};
-  if (drive.mirror) {
-    json["mirror"] = model.rigids[*drive.mirror].name;
-    json["shift"] = drive.shift.text();
+Json json_of(const Batch& batch) {
+  Json json;
+  for (const auto& [key, fact] : batch.facts) {
+    std::visit(
+        [&, &entry = json[key]]<class Value>(const Value& value) {
+          if constexpr (std::is_same_v<Value, Vec3>) {
+            entry = json_of(value);
+          } else {
+            entry = value;
+          }
+        },
+        fact);
   }
-  if (drive.until != forever) json["until"] = drive.until;
+  if (batch.until != forever) json["until"] = batch.until;
   return json;
 }
 
@@ -279,15 +282,6 @@ Json loads_json(const Model& model) {
          {"vertices", load.vertices.size()},
          {"mass", load.mass},
          {"force", list_of(load.force, [](const Expression& part) { return part.text(); })}},
-        load.until);
-  }
-  for (const PressureLoad& load : model.pressures) {
-    double area = 0;
-    for (const Triangle& face : load.faces) area += norm(area_vector(model.rest, face));
-    add({{"at", load.origin},
-         {"faces", load.faces.size()},
-         {"area", area},
-         {"pressure", load.pressure.text()}},
         load.until);
   }
   return loads;
@@ -427,7 +421,8 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["fixtures"] = list_of(model.fixtures, [](const Fixture& fixture) { return json_of(fixture); });
   json["loads"] = loads_json(model);
   json["rigid_regions"] = regions_json(model);
-  json["drives"] = list_of(model.drives, [&](const Drive& drive) { return json_of(drive, model); });
+  for (const TermKind* kind : term_kinds()) json.emplace(std::string(kind->list), Json::array());
+  for (const Batch& batch : model.batches) json[std::string(batch.kind->list)].push_back(json_of(batch));
   json["bonds"] = list_of(model.bonds, [&](const Bond& bond) { return json_of(bond, model); });
   json["sensors"] = list_of(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
   json["contact"] = contact_json(model);

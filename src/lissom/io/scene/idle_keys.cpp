@@ -4,35 +4,10 @@
 #include <set>
 
 #include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/idle_keys.hpp"
 
 namespace lissom::scene {
 namespace {
-
-/// Gathers the keys that are idle for one reason.
-class IdleKeys {
- public:
-  IdleKeys& add(const Node& node) {
-    paths_.push_back(node.label());
-    return *this;
-  }
-
-  /// Those of `keys` that the user wrote in `map`.
-  IdleKeys& add(const Node& map, std::initializer_list<std::string_view> keys) {
-    for (const std::string_view key : keys) {
-      if (const Node* entry = map.given(key)) add(*entry);
-    }
-    return *this;
-  }
-
-  void note(std::string_view reason, Notes& notes) const {
-    if (paths_.empty()) return;
-    notes.push_back(
-        fmt::format("{} {} no effect {}", listed(paths_), paths_.size() == 1 ? "has" : "have", reason));
-  }
-
- private:
-  std::vector<std::string> paths_;
-};
 
 void note_solver(const Node& solver, Method method, Notes& notes) {
   IdleKeys idle;
@@ -90,12 +65,8 @@ void note_carriers(const Node& root, const Model& model, Notes& notes) {
   }
 }
 
-void note_drives_and_sensors(const Node& root, const Model& model, Notes& notes) {
-  IdleKeys shifts, axes;
-  for (const Node& drive : root["drives"].children) {
-    if (drive.find("mirror") == nullptr) shifts.add(drive, {"shift"});
-  }
-  shifts.note("without a mirror", notes);
+void note_sensors(const Node& root, const Model& model, Notes& notes) {
+  IdleKeys axes;
   for (std::size_t i = 0; i < model.sensors.size(); ++i) {
     if (!model.sensors[i].mount) axes.add(root["sensors"].children[i], {"axes"});
   }
@@ -161,6 +132,7 @@ void note_selectors(const Node& root, Notes& notes) {
   use(root["dirichlet"]);
   use(root["loads"]);
   use(root["bonds"]);
+  for (const TermKind* kind : term_kinds()) use(root[kind->list]);
   for (const Node& name : root["rigid"].children) used.insert(name.text);
   for (const Node& body : root["bodies"].children) {
     use(body["regions"]);
@@ -190,8 +162,8 @@ bool depends_on_time(const Model& model) {
     return fixture.until != forever || std::ranges::any_of(fixture.components, moves) ||
            (fixture.turn && varies(fixture.turn->degrees));
   };
-  const auto drive_varies = [&](const Drive& drive) {
-    return drive.until != forever || varies(drive.distance) || varies(drive.max_force) || varies(drive.shift);
+  const auto batch_varies = [&](const Batch& batch) {
+    return batch.until != forever || std::ranges::any_of(batch.formulas, varies);
   };
   const auto collider_varies = [&](const Collider& collider) {
     const std::optional<Motion>& motion = collider.motion;
@@ -199,14 +171,10 @@ bool depends_on_time(const Model& model) {
                       (motion->turn && varies(motion->turn->degrees)));
   };
   return std::ranges::any_of(model.fixtures, fixture_varies) ||
-         std::ranges::any_of(model.drives, drive_varies) ||
+         std::ranges::any_of(model.batches, batch_varies) ||
          std::ranges::any_of(model.contact.colliders, collider_varies) ||
-         std::ranges::any_of(model.point_loads,
-                             [&](const PointLoad& load) {
-                               return load.until != forever || std::ranges::any_of(load.force, varies);
-                             }) ||
-         std::ranges::any_of(model.pressures, [&](const PressureLoad& load) {
-           return load.until != forever || varies(load.pressure);
+         std::ranges::any_of(model.point_loads, [&](const PointLoad& load) {
+           return load.until != forever || std::ranges::any_of(load.force, varies);
          });
 }
 
@@ -232,7 +200,11 @@ void note_statics(const Node& root, Scene& scene) {
 void note_releases(const Node& root, Scene& scene) {
   constexpr double rounding = 1 + 1e-9;
   IdleKeys early, late;
-  for (const char* list : {"dirichlet", "loads", "drives"}) {
+  std::vector<std::string_view> lists{"dirichlet", "loads"};
+  for (const TermKind* kind : term_kinds()) {
+    if (std::ranges::count(lists, kind->list) == 0) lists.push_back(kind->list);
+  }
+  for (const std::string_view list : lists) {
     for (const Node& entry : root[list].children) {
       if (release_time(entry) * rounding < scene.solver.dt) early.add(entry);
       if (release_time(entry) * rounding >= scene.solver.dt * scene.run.steps) late.add(entry, {"until"});
@@ -249,7 +221,7 @@ void note_idle_keys(const Node& root, Scene& scene) {
   note_contact(root, scene.model.contact, scene.notes);
   note_bodies(root, scene.notes);
   note_carriers(root, scene.model, scene.notes);
-  note_drives_and_sensors(root, scene.model, scene.notes);
+  note_sensors(root, scene.model, scene.notes);
   note_selectors(root, scene.notes);
   note_releases(root, scene);
   if (scene.solver.is_static) note_statics(root, scene);

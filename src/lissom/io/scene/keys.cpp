@@ -2,64 +2,22 @@
 
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/io/mesh/body_mesh.hpp"
+#include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/film_names.hpp"
+#include "lissom/io/scene/key_makers.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/options.hpp"
 
 namespace lissom::scene {
+namespace keys {
 namespace {
 
-using Type = Key::Type;
-using Text = const char*;
-
-constexpr Range any{};
-constexpr Range positive{.low = 0, .is_open = true};
-constexpr Range not_negative{.low = 0};
-constexpr Range fraction{0, 1};
-constexpr Range open_fraction{0, 1, true};
-constexpr Range counting{1, 1e9};
-
-// Out of line, or the compiler spends long on code that runs once.
-[[gnu::noinline]] Key make(Type type, Text name, Text description, Range range = any,
-                           std::vector<Key> children = {}) {
-  return {name, type, description, range, std::move(children)};
-}
-
-Key boolean(Text name, Text description) { return make(Type::boolean, name, description); }
-Key integer(Text name, Range range, Text description) {
-  return make(Type::integer, name, description, range);
-}
-Key number(Text name, Range range, Text description) { return make(Type::number, name, description, range); }
-Key bound(Text name, Range range, Text description) {
-  Key key = number(name, range, description);
-  key.takes_infinity = true;
-  return key;
-}
-Key expression(Text name, Text description) { return make(Type::expression, name, description); }
-Key text(Text name, Text description) { return make(Type::text, name, description); }
-Key map(Text name, Text description, std::vector<Key> keys) {
-  return make(Type::map, name, description, any, std::move(keys));
-}
-Key list(Text name, Text description, Key item, Range length = any) {
-  return make(Type::list, name, description, length, {std::move(item)});
-}
-Key triple(Text name, Text description, Key item) { return list(name, description, std::move(item), {3, 3}); }
-Key vector(Text name, Text description) { return triple(name, description, number("", any, "")); }
-Key points(Text name, Text description) { return make(Type::array, name, description, {3, 3}); }
 Key elements() {
   return make(Type::array, "elements", "Beside vertices: the corners of each tet or triangle, from 0.",
               {3, 4});
 }
-Key entry_name() { return make(Type::name, "name", "Names this entry in parameter paths."); }
-
-Key choice(Text name, Text description, Key::Names values) {
-  Key key = make(Type::choice, name, description);
-  key.values = std::move(values);
-  return key;
-}
-
 Key selector_names(Text name, Text description) {
   return list(name, description, text("", "")).or_else("[]");
 }
@@ -263,6 +221,7 @@ Key selectors() {
            text("group", "A named group of the mesh file."),
            choice("side", "The face, edge or corner that lies furthest this way.",
                   {"-x", "+x", "-y", "+y", "-z", "+z"}),
+           vector("cavity", "A point within a closed chamber or film, whose wall is picked."),
            make(Type::array, "indices", "Vertices from 0, in its body or else through all bodies."),
            choice("numbering", "Whether indices count the vertices before or after welds and ties join some.",
                   {"given", "welded"}),
@@ -271,8 +230,14 @@ Key selectors() {
   selector.range = {.low = 1};
   return make(Type::named, "selectors", "Sets of vertices, by name.", any,
               {std::move(selector)
-                   .at_most_one_of(
-                       {{"box"}, {"sphere"}, {"path"}, {"group"}, {"side"}, {"indices"}, {"points"}})
+                   .at_most_one_of({{"box"},
+                                    {"sphere"},
+                                    {"path"},
+                                    {"group"},
+                                    {"side"},
+                                    {"cavity"},
+                                    {"indices"},
+                                    {"points"}})
                    .short_for("path")})
       .or_else("{}");
 }
@@ -292,8 +257,6 @@ Key turn() {
               vector("center", "A point on the line.").or_else("[0, 0, 0]"),
               expression("degrees", "The angle at time t.").required()});
 }
-
-Key until() { return bound("until", positive, "The time after which it is released."); }
 
 Key dirichlet() {
   Key fixture = map(
@@ -318,22 +281,6 @@ Key loads() {
        expression("pressure", "A pressure that follows the surface; a positive one pushes on it."), until()});
   return list("loads", "Loads.", std::move(load).at_most_one_of({{"mass", "force"}, {"pressure"}}))
       .or_else("[]");
-}
-
-Key read_out_name() {
-  return make(Type::name, "name", "Names its read-outs, and this entry in parameter paths.");
-}
-
-Key drives() {
-  Key drive =
-      map("", "A servo that moves a rigid body along a line, with a limited force.",
-          {read_out_name(), text("body", "The rigid body or region.").required(),
-           vector("direction", "The line's direction, fixed in the world.").required(),
-           expression("distance", "How far from its start the body is told to be at time t.").required(),
-           expression("max_force", "The force at which it stalls.").required(),
-           text("mirror", "A second rigid body, geared to move the opposite way."),
-           expression("shift", "Moves the midpoint of the two along the direction.").or_else("0"), until()});
-  return list("drives", "Force-limited servos.", std::move(drive)).or_else("[]");
 }
 
 Key bonds() {
@@ -504,22 +451,28 @@ Key simulation() {
 }
 
 Key whole_scene() {
-  return map("", "A scene for Lissom: a list of bodies, or diff-vbd's form with one mesh and one material.",
-             {text("$schema", "The JSON Schema, for editors."),
-              integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
-              material(), selectors(), selector_classification(), dirichlet(), loads(),
-              selector_names("rigid", "Selectors whose vertices move as one."), drives(), sensors(), bonds(),
-              contact(),
-              vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"),
-              solver(), simulation(), text("output", "The result file, from the scene's folder.")})
-      .one_of({{"bodies"}, {"mesh", "material"}});
+  Key scene =
+      map("", "A scene for Lissom: a list of bodies, or diff-vbd's form with one mesh and one material.",
+          {text("$schema", "The JSON Schema, for editors."),
+           integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
+           material(), selectors(), selector_classification(), dirichlet(), loads(),
+           selector_names("rigid", "Selectors whose vertices move as one."), sensors(), bonds(), contact(),
+           vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"), solver(),
+           simulation(), text("output", "The result file, from the scene's folder.")})
+          .one_of({{"bodies"}, {"mesh", "material"}});
+  for (const Feature& feature : features()) {
+    if (feature.keys != nullptr)
+      scene.children.insert(std::ranges::find(scene.children, "sensors", &Key::name), feature.keys());
+  }
+  return scene;
 }
 
 }  // namespace
+}  // namespace keys
 
 const Key& scene_keys() {
-  static const Key keys = whole_scene();
-  return keys;
+  static const Key table = keys::whole_scene();
+  return table;
 }
 
 }  // namespace lissom::scene

@@ -6,6 +6,7 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/impacts.hpp"
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/locking.hpp"
@@ -34,7 +35,7 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
   build_bodies(bodies, selectors, scene);
   build_rigids(root, bodies, selectors, names, scene);
   build_fixtures(root, selectors, names, scene);
-  build_drives(root, names, scene);
+  for (const Feature& feature : features()) feature.build({root, bodies, selectors, names, scene});
   build_loads(root, bodies, selectors, scene);
   scene.model.gravity = root["body_force"].vector();
   build_contact(root, form, folder, names, scene);

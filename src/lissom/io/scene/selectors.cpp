@@ -9,6 +9,7 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/leaks.hpp"
+#include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -138,6 +139,10 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
     pick_side(side->text, bodies);
     return;
   }
+  if (const Node* point = node.find("cavity")) {
+    pick_cavity(*point, bodies);
+    return;
+  }
   is_whole_ = node.children.size() == 1 && !only_body_.empty();
   read_shape(root, folder, notes);
   for (const PlacedBody& body : bodies) {
@@ -162,6 +167,37 @@ void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bo
       if (furthest - sign * body.mesh.vertices[vertex][axis] <= slack[vertex])
         vertices_.push_back(body.first_vertex + vertex);
     }
+  }
+}
+
+// A solid's faces are wound out of its material, so the wall of a chamber has a negative volume.
+void Selector::pick_cavity(const Node& point, std::span<const PlacedBody> bodies) {
+  double least = forever;
+  for (const PlacedBody& body : bodies) {
+    if (!reaches(body)) continue;
+    const Mesh& mesh = body.mesh;
+    const auto count = Index(mesh.vertices.size());
+    const std::vector<Triangle> faces = mesh.tets.empty() ? mesh.triangles : boundary_faces(mesh.tets, count);
+    DisjointSets sets(count);
+    for (const auto& [a, b, c] : faces) sets.join(a, b), sets.join(a, c);
+    std::vector<Index> shell_of;
+    std::vector<std::vector<Triangle>> shells(sets.label(shell_of));
+    for (const Triangle& face : faces) shells[shell_of[face[0]]].push_back(face);
+    for (const std::vector<Triangle>& shell : shells) {
+      if (shell.empty() || count_edges(shell).odd > 0) continue;
+      const double volume = (body.kind == Body::Kind::film ? 1 : -1) * enclosed_volume(mesh.vertices, shell);
+      if (!(volume > 0 && volume < least) || !Enclosure(mesh.vertices, shell).contains(point.vector(), 0))
+        continue;
+      least = volume;
+      vertices_ = vertices_of(shell, count);
+      for (Index& vertex : vertices_) vertex += body.first_vertex;
+    }
+  }
+  if (vertices_.empty()) {
+    point.fail(
+        fmt::format("{} lies in no closed chamber or film, once the bodies are placed; move it into one, and "
+                    "close any channel that leads out of that",
+                    shown(point.vector())));
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace lissom::scene {
 
-/// A shape, a side, a mesh group, a whole body or marks on one, and the vertices that it picks.
+/// A shape, a side, a chamber, a mesh group, a whole body or marks on one, and the vertices that it picks.
 class Selector {
  public:
   /// Throws InputError, also when it picks nothing.
@@ -25,6 +25,7 @@ class Selector {
   void pick_from(const PlacedBody& body);
   void note_near_misses(std::span<const PlacedBody> bodies, Notes& notes) const;
   void pick_side(const std::string& side, std::span<const PlacedBody> bodies);
+  void pick_cavity(const Node& point, std::span<const PlacedBody> bodies);
   void read_shape(const Node& root, const std::filesystem::path& folder, Notes& notes);
   std::vector<Index> inside(std::span<const Vec3> points, double margin) const;
   [[noreturn]] void fail_empty(std::span<const PlacedBody> bodies) const;

@@ -10,6 +10,7 @@
 #include "lissom/io/viewer/npz_reader.hpp"
 #include "lissom/io/viewer/packing.hpp"
 #include "lissom/math/lists.hpp"
+#include "lissom/model/batch.hpp"
 #include "lissom/model/motion.hpp"
 
 namespace lissom {
@@ -133,9 +134,16 @@ class Converter {
       data["vectors"][kind] = readouts(kind, {frames_, 3});
     }
     data["vectors"]["orientation"] = readouts("orientation", {frames_, 4});
-    for (const char* kind : {"drive_force", "drive_distance", "bonded_area", "dissipated",
-                             "carrier_edge_ratio", "tet_edge_ratio", "inverted_cells", "inverted_tets"})
+    for (const char* kind : {"bonded_area", "dissipated", "carrier_edge_ratio", "tet_edge_ratio",
+                             "inverted_cells", "inverted_tets"})
       data["vectors"][kind] = readouts(kind, {frames_});
+    for (const TermKind* kind : term_kinds()) {
+      for (const TermKind::Output& output : kind->outputs) {
+        const std::string name(output.name);
+        data["vectors"][name] = readouts(name, {frames_});
+        data["charts"][std::string(kind->title)].push_back(std::array{name, std::string(output.label)});
+      }
+    }
     return data;
   }
 

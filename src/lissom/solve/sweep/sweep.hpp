@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/solve/anchors.hpp"
+#include "lissom/energy/anchors.hpp"
 #include "lissom/solve/sweep/layout.hpp"
 #include "lissom/solve/sweep/linked_vertices.hpp"
 

@@ -10,6 +10,7 @@
 
 #include <cstddef>
 
+#include "lissom/energy/energy_sums.hpp"
 #include "lissom/math/instruction_set.hpp"
 #include "lissom/model/material.hpp"
 
@@ -65,19 +66,6 @@ struct SweepArrays {
   /// move, or -1. They are `block_packs` packs: x, y, z, xx, yy, zz, xy, xz, yz.
   const std::int32_t* block_of;
   Real* blocks;
-};
-
-struct EnergySums {
-  double total = 0;
-  double elastic = 0;
-  double inverted_corners = 0;  ///< four for each tet whose volume is not positive
-
-  EnergySums& operator+=(const EnergySums& other) {
-    total += other.total;
-    elastic += other.elastic;
-    inverted_corners += other.inverted_corners;
-    return *this;
-  }
 };
 
 template <class Real>

@@ -161,7 +161,9 @@ function addCharts(result, state) {
   const { time, series, vectors } = result;
   if (result.frameCount === 0) return;
   if (vectors.force.length > 0) addReactionChart(result, state);
-  addChoiceChart("drive", "Drive", [["drive_force", "Force"], ["drive_distance", "Distance"]], result, state);
+  for (const [title, kinds] of Object.entries(result.charts)) {
+    addChoiceChart(title.toLowerCase(), title, kinds, result, state);
+  }
   addChoiceChart("bond", "Bond", [["bonded_area", "Area"], ["dissipated", "Dissipated"]], result, state);
   const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
   addChoiceChart("pose", "Pose", pose, result, state);

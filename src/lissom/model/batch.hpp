@@ -1,0 +1,84 @@
+// The registry of a scene's further physics: plain arrays, whose names a kind declares. Loading, states,
+// checkpoints, results and gradients loop over them, and know no kind.
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "lissom/math/vector.hpp"
+#include "lissom/model/expression.hpp"
+
+namespace lissom {
+
+inline constexpr double forever = std::numeric_limits<double>::infinity();
+
+class Term;
+struct Batch;
+struct Model;
+struct Topology;
+
+struct TermKind {
+  struct Formula {
+    std::string_view key;
+    std::string_view why_not_negative;  ///< empty if it may be
+  };
+  struct Output {
+    std::string_view name;      ///< a result has NAME/BATCH
+    std::string_view label;     ///< in the viewer
+    std::string_view quantity;  ///< as the table of units calls it
+    bool is_mean = false;       ///< over a step's substeps, as a force is; or else the last
+  };
+  struct Loads {
+    double force = 0;
+    double pressure = 0;  ///< on its elements, which are then triangles
+  };
+
+  std::string_view list;   ///< the key of a scene under which its entries stand
+  std::string_view title;  ///< of one entry
+  int nodes = 1;           ///< of an element, all of which its Hessian couples
+  std::vector<Formula> formulas;
+  std::vector<Output> outputs;
+  std::size_t history = 0;  ///< the numbers that a batch carries from step to step; all are zero at first
+  /// About the most that it exerts. Contact and rigid bodies are made stiff enough for that.
+  Loads (*loads)(const Batch&, std::span<const double> formulas) = nullptr;
+  std::unique_ptr<Term> (*make)(const Model&, const Topology&, const Batch&) = nullptr;
+
+  /// Names one of its formulas among those of all kinds, as "drives.distance" does.
+  std::string path_of(std::size_t formula) const {
+    return std::string(list).append(".").append(formulas[formula].key);
+  }
+};
+
+/// The elements of one entry of a scene.
+struct Batch {
+  using Fact = std::pair<std::string, std::variant<std::string, Index, double, Vec3>>;
+
+  const TermKind* kind = nullptr;
+  std::string name;
+  std::string origin;                ///< "file:line", for messages
+  std::vector<Index> vertices;       ///< `kind->nodes` for each element
+  std::vector<Expression> formulas;  ///< as its kind lists them
+  std::vector<double> constants;     ///< each has a gradient
+  std::vector<double> settings;      ///< switches and times, which have none
+  double until = forever;            ///< afterwards its formulas are zero
+  std::vector<Fact> facts;           ///< what `lissom check` says of it
+
+  // `Model::add` sets these: its place in the model, and in the arrays that all batches share.
+  std::size_t index = 0, first_formula = 0, first_constant = 0, first_history = 0, first_output = 0;
+
+  std::size_t element_count() const { return vertices.size() / kind->nodes; }
+  std::span<const Index> element(std::size_t i) const {
+    return std::span(vertices).subspan(i * kind->nodes, kind->nodes);
+  }
+
+  auto formulas_in(auto& all) const { return std::span(all).subspan(first_formula, formulas.size()); }
+  auto history_in(auto& all) const { return std::span(all).subspan(first_history, kind->history); }
+  auto outputs_in(auto& all) const { return std::span(all).subspan(first_output, kind->outputs.size()); }
+};
+
+/// Those of the table in `terms/table.cpp`.
+std::vector<const TermKind*> term_kinds();
+
+}  // namespace lissom

@@ -1,0 +1,135 @@
+#include "lissom/model/loading.hpp"
+
+#include <fmt/format.h>
+
+#include <numbers>
+
+#include "lissom/base/error.hpp"
+
+namespace lissom {
+namespace {
+
+double value_at(const Expression& expression, double time, const std::string& origin) {
+  const double value = expression(time);
+  if (std::isfinite(value)) return value;
+  throw RunError(fmt::format("{}: '{}' is {} at t = {:g}; it must be a finite number at every step", origin,
+                             expression.text(), value, time));
+}
+
+FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, double dt) {
+  FixturePose pose;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::optional<Expression>& component = fixture.components[axis];
+    if (!component) continue;
+    pose.travel[axis] = fixture.is_velocity ? travel[axis] + dt * value_at(*component, time, fixture.origin)
+                                            : value_at(*component, time + dt, fixture.origin);
+  }
+  if (fixture.turn) pose.degrees = value_at(fixture.turn->degrees, time + dt, fixture.origin);
+  return pose;
+}
+
+double formula_at(const Batch& batch, std::size_t i, double time) {
+  const double value = value_at(batch.formulas[i], time, batch.origin);
+  const auto& [key, why_not_negative] = batch.kind->formulas[i];
+  if (value >= 0 || why_not_negative.empty()) return value;
+  throw RunError(fmt::format("{}: {} '{}' is {:g} at t = {:g}; {}, so it must not be negative", batch.origin,
+                             key, batch.formulas[i].text(), value, time, why_not_negative));
+}
+
+template <class Use>
+void for_held_axes(const Model& model, const Loading& loading, const Use& use) {
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (loading.fixtures[i].holds && model.fixtures[i].components[axis]) use(i, axis);
+    }
+  }
+}
+
+// `step` is the length beside which a release is taken to be on time.
+Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step) {
+  const double end = time + dt;
+  const auto acts = [&](double until) { return still_acts(until, end, step); };
+  Loading loading = unloaded(model);
+  loading.gravity = model.gravity;
+  loading.time = end;
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    const Fixture& fixture = model.fixtures[i];
+    loading.fixtures[i] =
+        acts(fixture.until) ? pose_after(fixture, time, travel[i], dt) : FixturePose{false, travel[i]};
+  }
+  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
+    const PointLoad& load = model.point_loads[i];
+    if (!acts(load.until)) continue;
+    loading.masses[i] = load.mass;
+    for (int axis = 0; axis < 3; ++axis)
+      loading.forces[i][axis] = value_at(load.force[axis], end, load.origin);
+  }
+  for (const Batch& batch : model.batches) {
+    loading.acts[batch.index] = acts(batch.until);
+    for (std::size_t i = 0; i < batch.formulas.size() && acts(batch.until); ++i)
+      loading.formulas[batch.first_formula + i] = formula_at(batch, i, end);
+  }
+  for (const Collider& collider : model.contact.colliders) {
+    if (!collider.motion) continue;
+    for (const Expression& component : collider.motion->translate) value_at(component, end, collider.origin);
+    if (collider.motion->turn) value_at(collider.motion->turn->degrees, end, collider.origin);
+  }
+  return loading;
+}
+
+}  // namespace
+
+Loading unloaded(const Model& model) {
+  return {.fixtures = std::vector<FixturePose>(model.fixtures.size()),
+          .masses = std::vector(model.point_loads.size(), 0.0),
+          .forces = Field(model.point_loads.size()),
+          .formulas = std::vector(model.counts.formulas, 0.0),
+          .acts = std::vector(model.batches.size(), false)};
+}
+
+Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
+  return loading_from(model, time, travel, dt, dt);
+}
+
+Loading loading_of(const Model& model, const State& state, double dt) {
+  return state.step > 0 ? loading_from(model, state.time, state.travel, 0, dt) : unloaded(model);
+}
+
+Loading blend(const Loading& from, const Loading& to, double share) {
+  Loading result = to;
+  const auto mix = [&](const auto& start, auto& end) { end = end + (1 - share) * (start - end); };
+  mix(from.gravity, result.gravity);
+  for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
+    mix(from.fixtures[i].travel, result.fixtures[i].travel);
+    mix(from.fixtures[i].degrees, result.fixtures[i].degrees);
+  }
+  for (std::size_t i = 0; i < to.masses.size(); ++i) {
+    mix(from.masses[i], result.masses[i]);
+    mix(from.forces[i], result.forces[i]);
+  }
+  for (std::size_t i = 0; i < to.formulas.size(); ++i) mix(from.formulas[i], result.formulas[i]);
+  mix(from.time, result.time);
+  return result;
+}
+
+Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(pose.travel) {
+  if (!fixture.turn) return;
+  turn_ = lissom::rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
+  center_ = fixture.turn->center;
+}
+
+void hold_axes(const Model& model, const Loading& loading, Field& free) {
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    if (loading.fixtures[i].holds) model.fixtures[i].hold(free);
+  }
+}
+
+void place_fixtures(const Model& model, const Loading& loading, Field& position) {
+  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
+    const Placement place(model.fixtures[fixture], loading.fixtures[fixture]);
+    for (const Index vertex : model.fixtures[fixture].held())
+      position[vertex][axis] = place(model.rest[vertex])[axis];
+  });
+}
+
+}  // namespace lissom

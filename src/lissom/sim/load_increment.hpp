@@ -1,0 +1,15 @@
+#pragma once
+
+#include "lissom/sim/integrator.hpp"
+
+namespace lissom {
+
+/// One of the solves that a static step took on the way to its equilibrium, or a dynamic step's
+/// solve before a carrier was reset.
+struct LoadIncrement {
+  double share;  ///< of the way from the last step's loading to this one's
+  Integrator integrator;
+  State reached;  ///< its positions, grips, history and time
+};
+
+}  // namespace lissom

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lissom/model/model.hpp"
+#include "lissom/sim/report.hpp"
+
+namespace lissom {
+
+/// The shorter steps that stand in for one that would not converge: their lengths, and their joint report.
+///
+/// A substep that fails is quartered, and the next after an easy one is doubled. Once they have cost too many
+/// iterations, all that is left is taken as one substep.
+class Substeps {
+ public:
+  /// With the report of the attempt at the whole step.
+  Substeps(const Model& model, const StepReport& failure) : model_(model) { reject(failure); }
+
+  bool is_complete() const { return left_ == 0; }
+
+  /// Of the whole step.
+  double next_share() const { return double(next_) / whole; }
+
+  /// Whether the next substep may be rejected.
+  bool may_cut() const;
+
+  void reject(const StepReport& failure);
+  void accept(StepReport substep);
+
+  /// Its forces are the means over time, so they balance the step's change of momentum. Its health is that of
+  /// the worst substep, and all else is of the last.
+  StepReport report() const;
+
+ private:
+  static constexpr int whole = 65536;
+
+  void spend(const StepReport& report, int next);
+
+  const Model& model_;
+  int left_ = whole, next_ = whole;
+  int iterations_ = 0, newton_iterations_ = 0;
+  StepReport joint_;
+};
+
+}  // namespace lissom

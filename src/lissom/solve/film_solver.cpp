@@ -1,0 +1,93 @@
+#include "lissom/solve/film_solver.hpp"
+
+#include "lissom/base/archive.hpp"
+
+namespace lissom {
+
+FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
+                       Bandwidth widest)
+    : potential_(potential),
+      meter_(meter),
+      max_iterations_(options.max_iterations > 0 ? options.max_iterations : tuning::most_iterations),
+      widest_(widest),
+      width_(options.is_static ? widest : Bandwidth::diagonal) {
+  if (width_ != widest) potential.set_bandwidth(width_);
+}
+
+void FilmSolver::forget() {
+  if (two_level_) two_level_->forget();
+}
+
+void FilmSolver::keep(Archive& archive) {
+  const Bandwidth before = width_;
+  archive(width_, mixed_iterations_);
+  archive.expect(width_ <= widest_ && std::isfinite(mixed_iterations_));
+  skips_sweeps_.keep(archive);
+  if (width_ != before) potential_.set_bandwidth(width_);
+  if (archive.exchange(two_level_.has_value()) && !two_level_) two_level_.emplace(potential_, meter_, 0);
+  if (two_level_) two_level_->keep(archive);
+  if (archive.exchange(mixed_.has_value()) && !mixed_) mixed_.emplace(potential_, meter_);
+  if (mixed_) mixed_->keep(archive);
+}
+
+// A mixed iteration on a sheet costs about four two-level ones, and more as the factor outgrows a sheet's.
+// Contact adds much the same to both.
+int FilmSolver::sweeping_budget() const {
+  const Model& model = potential_.model();
+  const double vertices = model.vertex_count(), links = 2.0 * double(potential_.links().size());
+  const double multiplications = mixed_ ? mixed_->cholesky().multiplications() : 12e3 * vertices;
+  // In microseconds, roughly.
+  const double swept = 0.25 * vertices + 0.03 * double(model.tets.size()) + links;
+  const double mixed = swept + 0.5 * (vertices + double(model.tets.size())) + 4e-5 * multiplications + links;
+  return int(std::clamp(mixed_iterations_ * mixed / swept, tuning::least_sweeping, tuning::most_sweeping));
+}
+
+void FilmSolver::sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress) {
+  if (!two_level_) two_level_.emplace(potential_, meter_, 0);
+  two_level_->set_max_iterations(std::min(iterations, max_iterations_ - progress.iterations));
+  progress.add(two_level_->minimise(iterate, effort));
+}
+
+bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
+  if (!mixed_) mixed_.emplace(potential_, meter_);
+  const int allowed = std::min(tuning::most_mixed_iterations, max_iterations_ - progress.iterations);
+  Progress made{progress.residual};
+  const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);
+  progress.add(made);
+  if (effort != Effort::rough) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
+  if (outcome == MixedNewton::Outcome::done || width_ == widest_)
+    return outcome == MixedNewton::Outcome::done;
+  // Hinges are nearly as good as the plate, so they are not to blame where contacts will not settle.
+  const bool is_given_up = gives_up(effort, progress, potential_);
+  if (is_given_up && width_ == Bandwidth::narrow) return false;
+  two_level_.reset();
+  mixed_.reset();
+  width_ = Bandwidth(int(width_) + 1);
+  potential_.set_bandwidth(width_);
+  return !is_given_up && mix(iterate, effort, progress);
+}
+
+Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
+  Progress progress{meter_.measure(iterate)};
+  if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
+  // Without inertia a flat film has no stiffness across itself for sweeps to work with.
+  if (potential_.inverse_dt() > 0 && !skips_sweeps_.holds()) {
+    const int budget = sweeping_budget();
+    sweep(iterate, effort, budget, progress);
+    const bool is_done = effort == Effort::rough
+                             ? progress.residual.value < tuning::rough_residual
+                             : progress.iterations < budget && progress.residual.value <= meter_.tolerance();
+    if (is_done) {
+      skips_sweeps_.succeeded();
+      return progress;
+    }
+    skips_sweeps_.failed();
+    two_level_->forget();
+  }
+  if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_ &&
+      !gives_up(effort, progress, potential_))
+    sweep(iterate, effort, max_iterations_, progress);
+  return progress;
+}
+
+}  // namespace lissom

@@ -1,0 +1,84 @@
+#include "lissom/solve/refactoring_policy.hpp"
+
+#include "lissom/base/archive.hpp"
+
+namespace lissom {
+
+RefactoringPolicy::RefactoringPolicy(const Potential& potential, double tolerance)
+    : potential_(potential),
+      digits_(std::clamp(-std::log10(tolerance), 4.0, 10.0)),
+      coarse_(potential, FactoredHessian::Space::coarse, tuning::coarse_iterations_a_digit * digits_) {}
+
+RefactoringPolicy::Costs RefactoringPolicy::costs_of(const Potential& potential, double entries,
+                                                     double multiplications) {
+  const auto tets = double(std::max(potential.model().tets.size(), potential.model().rest.size()));
+  const auto of = [&](const tuning::Cost& cost) {
+    return cost.element * tets + cost.entry * entries + cost.multiplication * multiplications;
+  };
+  return {of(tuning::iteration_cost), of(tuning::factoring_cost)};
+}
+
+RefactoringPolicy::Level::Level(const Potential& potential, FactoredHessian::Space space, double iterations)
+    : hessian(potential, space),
+      costs(costs_of(potential, hessian.cholesky().entries(), hessian.cholesky().multiplications())),
+      short_step(iterations) {}
+
+void RefactoringPolicy::begin_step() {
+  // What a whole step takes on a new factor is no excess: another factor would not shorten it.
+  if (level().age++ == 1)
+    level().usual_step = std::max(level().short_step, tuning::usual_margin * iterations_);
+  iterations_ = 0;
+  if (steps_on_full_ > 0 && --steps_on_full_ == 0) coarse_.factored = false;
+}
+
+bool RefactoringPolicy::full_would_pay() {
+  // Until the full factor is planned, which has its own cost, assume that of a thin or small mesh.
+  const Costs full =
+      full_ ? full_->costs
+            : costs_of(potential_, tuning::guessed_entries * potential_.model().vertex_count(), 0);
+  // Changing contacts have the factor renewed in nearly every iteration.
+  const double factorings = potential_.links().empty() ? tuning::free_factorings : tuning::contact_factorings;
+  if (iterations_ * coarse_.costs.iteration > digits_ * full.iteration + factorings * full.factoring &&
+      iterations_ > coarse_.short_step) {
+    overspent_ += coarse_.costs.iteration;
+  }
+  if (overspent_ < full.factoring) return false;
+  if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
+  if (full_->costs.factoring > full.factoring) {
+    overspent_ = 0;
+    return false;
+  }
+  return full_->hessian.cholesky().entries() <= tuning::most_entries;
+}
+
+bool RefactoringPolicy::prepare(const Field& position) {
+  if (steps_on_full_ == 0 && full_would_pay()) {
+    steps_on_full_ = next_stay_;
+    next_stay_ = std::min(2 * next_stay_, tuning::longest_stay);
+    overspent_ = iterations_ = 0;
+    full_->factored = false;
+  }
+  Level& used = level();
+  if (++iterations_ > used.usual_step) used.excess += used.costs.iteration;
+  if (used.factored && used.excess < used.costs.factoring) return false;
+  used.factored = used.hessian.factor(position);
+  used.excess = used.age = 0;
+  return true;
+}
+
+void RefactoringPolicy::keep(Archive& archive) {
+  archive(iterations_, overspent_, steps_on_full_, next_stay_);
+  if (archive.exchange(full_.has_value()) && !full_)
+    full_.emplace(potential_, FactoredHessian::Space::full, digits_);
+  archive.expect(steps_on_full_ >= 0 && (steps_on_full_ == 0 || full_) && next_stay_ > 0 &&
+                 next_stay_ <= tuning::longest_stay);
+  const auto keep_level = [&](Level& one) {
+    archive(one.usual_step, one.excess, one.factored, one.age);
+    // The other level is factored anew when its turn comes.
+    one.hessian.keep(archive, one.factored && &one == &level());
+  };
+  keep_level(coarse_);
+  if (full_) keep_level(*full_);
+}
+
+}  // namespace lissom

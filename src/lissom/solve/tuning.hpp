@@ -1,0 +1,132 @@
+// The constants of the solver's rules. None changes what a step converges to: only how soon, or when it gives
+// up. They were chosen on the benchmarks and the survey of random scenes, mostly within a flat optimum.
+#pragma once
+
+#include <array>
+
+namespace lissom::tuning {
+
+// The residual, and when a solve has converged.
+
+/// Scattered forces mostly cancel, so their summed magnitudes count for this much beside a net force.
+constexpr double cancelling = 1.0 / 20;
+constexpr double energy_rounding = 1e-12;  ///< of the summands in an energy
+/// In a quick solve the last move is about this many times the error that it leaves.
+constexpr double move_per_error = 10;
+/// A solve of more iterations than the first has a smaller ratio, by up to the second.
+constexpr double quick_iterations = 5, most_slowness = 10;
+constexpr double resting_motion = 0.01;  ///< of a resting body's displacement, which stands for its motion
+/// A solve without contact that takes more iterations has a soft mode that the coarse space lacks, such as a
+/// flap on a hinge. Its residual must reach this share of the tolerance.
+constexpr int slow_iterations = 12;
+constexpr double slow_tolerance = 0.2;
+/// Newton's error falls with its square, so this share of the tolerance vouches for the position.
+constexpr double newton_tolerance = 0.01;
+/// A rough solve only prepares the way for another, and ends at either of these.
+constexpr double rough_residual = 0.01;
+constexpr int rough_iterations = 12;
+/// Multipliers are updated below the first residual, once the second share is left of what the last update
+/// caused.
+constexpr double multiplier_residual = 0.02, multiplier_progress = 0.3;
+/// An update that raises the residual by less than this factor leaves a method its history.
+constexpr double restart_growth = 2;
+
+// When a solve is given up.
+
+constexpr int most_iterations = 1000, most_newton_iterations = 200, most_mixed_iterations = 300;
+/// The iterations for a step and for a substep with contact, before it is cut. One whose residual is below
+/// `nearly_balanced` gets `more_patience` times as many.
+constexpr int step_patience = 200, substep_patience = 80, more_patience = 3;
+constexpr double nearly_balanced = 0.003;
+/// A potential has no minimum, as past a balloon's burst, if the residual stays above the first while the
+/// squared strain passes twice its first value by `growth` after so many iterations.
+constexpr double runaway_residual = 0.02;
+struct Runaway {
+  int iterations;
+  double growth;
+};
+constexpr std::array<Runaway, 2> runaways{{{15, 1}, {40, 0.1}}};
+
+// Lagged friction. It and the normal forces feed back on each other, so from some iteration on it follows
+// them by only `friction_pace` / iterations of the way, within bounds. In the end it stops, so that a step
+// which falls short is at least in balance with the friction that it had.
+
+constexpr int friction_slows_at = 15, friction_stops_at = 800;
+constexpr double friction_pace = 20, slowest_friction = 0.05, fastest_friction = 0.5;
+
+// Sweeps.
+
+constexpr int sweeps = 3;  ///< in a two-level iteration
+constexpr double over_relaxation = 1.25;
+/// The forces of a term with springs are renewed so often that a sweep leaves this share of their error.
+constexpr double frozen_error = 0.7, most_frozen_sweeps = 10;
+/// A gap below this share of its range is opened by sweeps alone, in rounds that must each double it.
+constexpr double tight_gap = 0.1;
+constexpr int easing_rounds = 4;
+
+// The Newton direction among frozen constraints, and its line search.
+
+/// The most rounds of relinearising them: in a two-level iteration, in a damped one, in a mixed one and for
+/// the blocks of `vbd`. They end once the predicted forces are right to `link_error` of their change.
+constexpr int link_rounds = 8, damped_link_rounds = 24, mixed_link_rounds = 3, block_link_rounds = 4;
+constexpr double link_error = 0.2;
+/// A step below this share is short: whole parts are no longer swept, tight gaps are eased, and the mixed
+/// method falls back on Newton's own direction.
+constexpr double short_step = 0.1;
+constexpr double least_step = 1e-6;  ///< of a two-level iteration, whose trials are quartered
+constexpr int most_quarterings = 8;  ///< of the sweeps' own move
+constexpr int most_halvings = 50;    ///< of Newton's step
+constexpr int most_chords = 8;       ///< along which an affine body's turn is filtered
+
+// Levenberg-Marquardt damping, in multiples of the inertia. It is quadrupled after a step below the first
+// share, and halved after one above the second.
+
+constexpr double damp_below = 0.3, undamp_above = 0.9, most_damping = 1e9;
+constexpr int damped_from = 15, mixed_damped_from = 5;  ///< iterations
+
+// Refactoring.
+
+/// The costs of an iteration and of a factoring, for each element, each entry of the factor and each of its
+/// multiplications. They are about nanoseconds, but only their ratios matter.
+struct Cost {
+  double element, entry, multiplication;
+};
+constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
+constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
+constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
+constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet
+/// The factorings of the whole mesh that a step needs, without contacts and with them.
+constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
+constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
+constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
+constexpr int newton_from = 100;  ///< iterations on the whole factor, before Newton takes over
+/// Links are refactored when their stiffness has changed by the first share of itself and the second of
+/// inertia.
+constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
+constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
+/// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
+constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
+/// In statics, sweeps may lead a solid whose lam is this many mu to an uneven equilibrium. Up to so many
+/// vertices, Newton's method stands in.
+constexpr double incompressible = 200;
+constexpr int most_newton_vertices = 50'000;
+
+// Films.
+
+/// A term's springs over the inertia, from which its Hessian is narrow, and full.
+constexpr double narrow_from = 0.2, full_from = 6;
+constexpr double largest_turn = 0.7;  ///< of a triangle in one move, in radians
+constexpr double far_back = 0.7;  ///< the least share of a move that the filter may leave to single points
+constexpr int most_cuts = 6;      ///< in the mixed line search
+/// The iterations in which the true laws, and the softened ones, must halve the residual.
+constexpr int true_patience = 5, soft_patience = 15;
+/// Whole moves within these ratios of the last one creep. So many in a row ask for the exact Hessian, or a
+/// wider.
+constexpr double least_creep = 0.6, most_creep = 1.3;
+constexpr int dynamic_creeps = 10, static_creeps = 3;
+/// The most steps for which sweeps, or the true laws, are left out after a miss.
+constexpr int longest_without_sweeps = 64, longest_soft = 32;
+/// Sweeps get as many iterations as a mixed solve would cost, within these bounds.
+constexpr double least_sweeping = 8, most_sweeping = 200;
+
+}  // namespace lissom::tuning

@@ -1,0 +1,64 @@
+#include "lissom/adjoint/taped_step.hpp"
+#include "lissom/solve/tuning.hpp"
+#include "lissom/terms/bending/bending_slopes.hpp"
+#include "lissom/terms/terms.hpp"
+
+namespace lissom {
+namespace {
+
+class BendingTerm final : public Term {
+ public:
+  BendingTerm(const Model& model, const Topology& topology)
+      : Term(Role::material), model_(model), topology_(topology), bending_(model, topology) {}
+
+  bool empty() const { return bending_.empty(); }
+
+  void begin_step(const Stage& stage) override {
+    bending_.hold(stage.anchors.free);
+    bending_.begin_step(stage.start.position, stage.inverse_dt);
+  }
+  void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
+    const BendingEnergy energy = bending_.evaluate(position, gradient);
+    sums += {.total = energy.elastic + energy.viscous, .elastic = energy.elastic};
+  }
+  void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
+    bending_.add_hessian(position, curvature, width_, hessian);
+  }
+  std::span<const double> springs() const override { return bending_.bounds(); }
+  Bandwidth bandwidth_for(double inverse_dt) const override {
+    const double ratio = bending_.stiffness_ratio(inverse_dt);
+    return ratio < tuning::narrow_from ? Bandwidth::diagonal
+           : ratio < tuning::full_from ? Bandwidth::narrow
+                                       : Bandwidth::full;
+  }
+  void set_bandwidth(Bandwidth width, Lists& pattern) override { pattern = bending_.pattern(width_ = width); }
+
+  void linearise(TapedStep& step) override {
+    const SolveView& view = step.view();
+    if (!slopes_) slopes_.emplace(model_, topology_);
+    slopes_->begin_step(view.position, view.start.position, view.potential.anchors.free,
+                        view.potential.inverse_dt());
+  }
+  void add_product(const Field& adjoint, Field& product) override {
+    slopes_.value().add_by_position(adjoint, product);
+  }
+  void add_cotangents(const SolveView& view, const Field& adjoint) override {
+    slopes_.value().add_others(adjoint, view.by_start.position, view.cotangents.constants);
+  }
+
+ private:
+  const Model& model_;
+  const Topology& topology_;
+  Bending bending_;
+  Bandwidth width_ = Bandwidth::full;
+  std::optional<BendingSlopes> slopes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Term> make_bending_term(const Model& model, const Topology& topology) {
+  auto term = std::make_unique<BendingTerm>(model, topology);
+  return term->empty() ? nullptr : std::move(term);
+}
+
+}  // namespace lissom

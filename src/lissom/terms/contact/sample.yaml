@@ -1,0 +1,12 @@
+# The scene on which tests/terms checks this folder. Each <number> is a parameter of the gradient.
+bodies:
+  - name: block
+    mesh: {box: {size: [0.1, 0.04, 0.04], cells: [4, 2, 2]}}
+    material: {young: 2e5, poisson: 0.3, density: 1000}
+    velocity: [0.3, 0.1, 0]
+contact:
+  friction_mu: <0.3>
+  d_hat: <1e-3>
+  colliders: [{name: floor, offset: <-0.0008>}]
+solver: {dt: 0.01, tolerance: 1e-9}
+simulation: {steps: 4}

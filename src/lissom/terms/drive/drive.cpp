@@ -1,0 +1,97 @@
+// The entries of `drives`.
+#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/feature.hpp"
+#include "lissom/io/scene/hints.hpp"
+#include "lissom/io/scene/idle_keys.hpp"
+#include "lissom/io/scene/key_makers.hpp"
+#include "lissom/terms/drive/drive_term.hpp"
+
+namespace lissom {
+namespace {
+
+using namespace scene;
+
+const TermKind& drive_kind() {
+  static const TermKind kind{
+      .list = "drives",
+      .title = "Drive",
+      .formulas = {{"distance"}, {"max_force", "it bounds the force either way"}, {"shift"}},
+      .outputs = {{"drive_force", "Force", "force", true}, {"drive_distance", "Distance", "length"}},
+      .loads = [](const Batch&,
+                  std::span<const double> formulas) { return TermKind::Loads{std::abs(formulas[1])}; },
+      .make = make_drive_term};
+  return kind;
+}
+
+Key drive_keys() {
+  using namespace keys;
+  Key drive =
+      map("", "A servo that moves a rigid body along a line, with a limited force.",
+          {read_out_name(), text("body", "The rigid body or region.").required(),
+           vector("direction", "The line's direction, fixed in the world.").required(),
+           expression("distance", "How far from its start the body is told to be at time t.").required(),
+           expression("max_force", "The force at which it stalls.").required(),
+           text("mirror", "A second rigid body, geared to move the opposite way."),
+           expression("shift", "Moves the midpoint of the two along the direction.").or_else("0"), until()});
+  return list("drives", "Force-limited servos.", std::move(drive)).or_else("[]");
+}
+
+Index rigid_named(const Node& name, const Model& model) {
+  std::vector<std::string> known;
+  for (const Rigid& rigid : model.rigids) {
+    if (rigid.name == name.text) return Index(known.size());
+    known.push_back(rigid.name);
+  }
+  if (std::ranges::count(model.bodies, name.text, &Body::name) > 0) {
+    name.fail(
+        fmt::format("{} is a soft body; give it 'kind: rigid', or drive a rigid region of it", name.shown()));
+  }
+  name.fail(no_such("rigid body or region", name.text, known));
+}
+
+Batch drive_of(const Node& entry, const Model& model) {
+  const Node *name = entry.find("name"), *mirror = entry.find("mirror");
+  const Rigid& rigid = model.rigids[rigid_named(entry["body"], model)];
+  const Vec3 direction = entry["direction"].direction();
+  const Expression distance = expression_of(entry["distance"]), max_force = expression_of(entry["max_force"]),
+                   shift = mirror != nullptr ? expression_of(entry["shift"]) : Expression();
+  if (max_force.is_constant() && max_force(0) <= 0) {
+    entry["max_force"].fail(entry["max_force"].shown() +
+                            " is out of range: it must be above 0, and holds in both directions");
+  }
+  Batch drive{.kind = &drive_kind(),
+              .name = name != nullptr ? name->text : entry["body"].text + "_drive",
+              .origin = entry.origin.text(),
+              .vertices = {rigid.center()},
+              .formulas = {distance, max_force, shift},
+              .constants = {direction.x, direction.y, direction.z},
+              .until = release_time(entry)};
+  drive.facts = {{"name", drive.name},
+                 {"body", rigid.name},
+                 {"direction", direction},
+                 {"distance", distance.text()},
+                 {"max_force", max_force.text()}};
+  if (mirror == nullptr) return drive;
+  const Rigid& other = model.rigids[rigid_named(*mirror, model)];
+  if (&other == &rigid) mirror->fail(mirror->shown() + " is the driven body itself; name the other finger");
+  drive.vertices.push_back(other.center());
+  drive.facts.insert(drive.facts.end(), {{"mirror", other.name}, {"shift", shift.text()}});
+  return drive;
+}
+
+void build_drives(const Site& site) {
+  IdleKeys shifts;
+  for (const Node& entry : site.root["drives"].children) {
+    site.scene.model.add(drive_of(entry, site.scene.model));
+    site.names.claim(site.scene.model.batches.back().name, "a drive", entry);
+    if (entry.find("mirror") == nullptr) shifts.add(entry, {"shift"});
+  }
+  shifts.note("without a mirror", site.scene.notes);
+}
+
+}  // namespace
+
+scene::Feature drive_feature() { return {&drive_kind(), drive_keys, build_drives}; }
+
+}  // namespace lissom

@@ -1,0 +1,80 @@
+// Linear tets under the elastic laws, with their viscosity.
+#include "lissom/adjoint/taped_step.hpp"
+#include "lissom/sim/read_outs.hpp"
+#include "lissom/terms/solid/solid_slopes.hpp"
+#include "lissom/terms/terms.hpp"
+
+namespace lissom {
+namespace {
+
+class SolidTerm final : public Term {
+ public:
+  SolidTerm(const Model& model, const Topology& topology)
+      : Term(Role::swept),
+        model_(model),
+        topology_(topology),
+        elastic_(topology.parts.size()),
+        viscous_(elastic_) {
+    for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
+      const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
+      // The volume times the squared gradients of the four shape functions.
+      const double shape =
+          (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
+      const Material& material = model.material_of(tet);
+      const Index part = topology.part_of[model.tets[tet][0]];
+      elastic_[part] += shape * (material.lam + 2 * material.mu);
+      viscous_[part] += shape * 2 * material.damping;
+    }
+    scale_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
+      return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
+    });
+  }
+
+  void begin_step(const Stage& stage) override {
+    start_ = &stage.start.position, inverse_dt_ = stage.inverse_dt;
+  }
+  void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
+    add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
+  }
+  void read_out(const Field& position, const EnergySums& sums, StepReport& report) const override {
+    const auto lacks_tets = [&](const Carrier& carrier) { return !model_.bears_energy(carrier.tets.begin); };
+    if (sums.inverted_corners > 0 || std::ranges::any_of(model_.carriers, lacks_tets))
+      report.inverted_tets = inverted_tets(model_, position);
+  }
+  void add_stiffness(std::span<double> of_parts) const override {
+    for (std::size_t i = 0; i < of_parts.size(); ++i) of_parts[i] += elastic_[i] + inverse_dt_ * viscous_[i];
+  }
+  double energy_scale() const override { return scale_; }
+
+  void linearise(TapedStep& step) override {
+    if (!step.view().is_differenced)
+      add_hessian(step.view().position, Curvature::exact, hessian_.emplace(topology_.neighbours));
+  }
+  void add_product(const Field& adjoint, Field& product) override {
+    if (hessian_) hessian_->add_product(adjoint, product);
+  }
+  void add_cotangents(const SolveView& view, const Field& adjoint) override {
+    if (!slopes_) slopes_.emplace(model_);
+    slopes_->add(view.position, *start_, inverse_dt_, adjoint, view.by_start.position);
+  }
+  void end_backward(Cotangents& cotangents) const override {
+    if (slopes_) slopes_->deposit(cotangents.constants);
+  }
+
+ private:
+  const Model& model_;
+  const Topology& topology_;
+  std::vector<double> elastic_, viscous_;  // each part's stiffness
+  double scale_, inverse_dt_ = 0;
+  const Field* start_ = nullptr;
+  std::optional<BlockMatrix> hessian_;
+  std::optional<SolidSlopes> slopes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Term> make_solid_term(const Model& model, const Topology& topology) {
+  return model.tets.empty() ? nullptr : std::make_unique<SolidTerm>(model, topology);
+}
+
+}  // namespace lissom
