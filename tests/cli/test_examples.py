@@ -224,3 +224,16 @@ def test_gripper_meshes_are_what_their_script_makes(tmp_path):
         kept, made = (meshio.read(folder / name, reader) for folder in (EXAMPLES, tmp_path))
         corners = [mesh.points[mesh.cells[0].data] for mesh in (kept, made)]
         np.testing.assert_allclose(*corners, atol=1e-5 * np.ptp(kept.points))
+
+
+def test_the_air_yields_and_the_water_does_not(run):
+    result = run(EXAMPLES / "cushion.yaml")
+    volume = 0.08 * 0.08 * 0.03
+    np.testing.assert_allclose(
+        (101325 + result["pressure/air"]) * result["volume/air"], 101325 * volume, rtol=1e-4
+    )
+    np.testing.assert_allclose(result["volume/water"], volume, rtol=1e-4)
+    assert result["volume/air"][-1] < 0.999 * volume
+    borne = result["force/table"] + result["force/on_air"] + result["force/on_water"]
+    weight = GRAVITY * (1000 * volume + 2 * 950 * 0.5e-3 * (2 * 0.08**2 + 4 * 0.08 * 0.03))
+    assert -borne[-1, 2] == pytest.approx(weight, rel=0.01)

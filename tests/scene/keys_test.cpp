@@ -230,6 +230,26 @@ simulation: {steps: 10}
 const Texts bond_changes = {"bonds.0.selector=half", "bonds.0.to=lid", "bonds.0.toughness=2",
                             "bonds.0.strength=2"};
 
+const std::string busy_cavity = R"(bodies:
+  - name: a
+    kind: film
+    mesh: &box {box: {size: [1, 1, 1], cells: [1, 1, 1]}}
+    material: &film {young: 1e9, poisson: 0.3, density: 1000, thickness: 1e-4}
+  - {name: b, kind: film, mesh: *box, material: *film, scale: 2, translate: [5, 0, 0]}
+selectors:
+  first: {cavity: [0.5, 0.5, 0.5]}
+  second: {body: b}
+loads: [{selector: first, mass: 1}, {selector: second, mass: 1}]
+cavities: [{name: air, body: a, fluid: gas}, {name: oil, selector: second, fluid: liquid}]
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts cavity_changes = {
+    "selectors.first.cavity.0=6", "cavities.0.body=b",      "cavities.1.selector=first",
+    "cavities.0.fluid=liquid",    "cavities.0.pressure=1",  "cavities.0.ambient=1",
+    "cavities.1.density=1",       "cavities.0.sealed_at=1", "cavities.0.added_volume=t"};
+
 const std::string in_place = R"(bodies:
   - name: t
     mesh: {vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], elements: [[0, 1, 2, 3]]}
@@ -366,9 +386,13 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("poses.csv", "t,x,y,z,roll,pitch,yaw (rad)\n0,0,1,0,0,0,0\n1,1,3,0,0,0,1\n");
   scratch.write("still.csv", "t,x,y,z\n0,0,0,0\n");
   std::set<const Key*> tried;
-  std::vector<std::pair<std::string, Texts>> cases{
-      {busy, changes},           {busy_rigids, rigid_changes}, {in_place, in_place_changes},
-      {busy_film, film_changes}, {busy_bond, bond_changes},    {carried, carrier_changes}};
+  std::vector<std::pair<std::string, Texts>> cases{{busy, changes},
+                                                   {busy_rigids, rigid_changes},
+                                                   {in_place, in_place_changes},
+                                                   {busy_film, film_changes},
+                                                   {busy_bond, bond_changes},
+                                                   {carried, carrier_changes},
+                                                   {busy_cavity, cavity_changes}};
   add_law_cases(cases);
   for (const auto& [text, edits] : cases) {
     const Scene before = load(text);
