@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "lissom/energy/ties.hpp"
+#include "lissom/terms/bond/bond_links.hpp"
 #include "support/near.hpp"
 
 namespace lissom::testing {
@@ -108,18 +108,23 @@ TEST(Cohesion, TheStandInIsConvexAndMatchesDifferences) {
 }
 
 TEST(Cohesion, ALeverHasTheGradientOfItsTurningOffset) {
-  Link link = bond();
-  link.count = 4;
-  link.vertices = {0, 1, 2, 3};
-  link.weights = {1, -0.2, -0.5, -0.3};
-  link.has_lever = true;
-  Ties ties{{link}, {{0, {1, 2, 3}, {0, 0, -1}, {0, 0, -0.2 * end}}}};
+  const BondPoint point{.vertices = {0, 1, 2, 3}, .count = 4, .frame = {1, 2, 3}};
+  ConstantTables constants;
+  constants.add(BondPointConstants<double>{
+      strength * area, end, {0, 0, -0.2 * end}, {0, 0, -1}, {1, -0.2, -0.5, -0.3}});
+  Model model;
+  model.rest = {{}, {}, {1, 0, 0}, {0, 1, 0}};
   Field position{{0.4, 0.5, -0.6}, {0, 0, 0.1}, {1, 0.1, 0}, {0.2, 0.9, 0.3}};
-  for (Vec3& point : position) point = end * point;
+  for (Vec3& place : position) place = end * place;
   const auto energy = [&](Field& gradient) {
-    gradient.assign(position.size(), {});
-    ties.mounts[0].place(position, ties.links[0]);
-    return ties.evaluate(position, gradient);
+    const State start;
+    const Schedule schedule;
+    const PlainStep at{model, position, start, schedule, constants};
+    Link link = point_link(at, point, 0, 0.0, {});
+    link.softens = true;
+    gradient.clear();
+    for (int i = 0; i < link.count; ++i) gradient.push_back(link.shared(i, link.pull()));
+    return link.respond({}).energy;
   };
   Field gradient, unused;
   energy(gradient);

@@ -37,13 +37,13 @@ TEST(Barrier, FadesOutAtItsRangeAndHasNoBoundAtContact) {
 }
 
 TEST(Friction, HasTheSlopesThatDualNumbersGive) {
-  const Friction friction{.limit = 3, .give = 1e-4};
+  const Friction<> friction{.limit = 3, .give = 1e-4};
   for (const double share : {0.0, 1e-6, 0.3, 0.999, 1.001, 50.0})
     expect_curve_of_energy(friction, share * friction.give, friction.limit, friction.give);
 }
 
 TEST(Friction, HasASecantAndAnInverseThatFitItsForce) {
-  const Friction friction{.limit = 3, .give = 1e-4};
+  const Friction<> friction{.limit = 3, .give = 1e-4};
   for (const double share : {1e-3, 0.3, 0.99, 1.0, 50.0}) {
     const double slip = share * friction.give, force = friction.at(slip).slope;
     EXPECT_NEAR(friction.secant(slip) * slip, force, 1e-12);

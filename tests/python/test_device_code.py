@@ -37,7 +37,7 @@ __device__ double elastic(Law law, double x) {
 __global__ void laws(double* x, Law law, Nodes<double, 4>* corners, PlaneTensor<double> strain) {
   x[0] = with_law(law, [&](auto one) { return elastic(one, x[0]); });
   x[1] = Barrier{x[0], x[1], x[2] > 0, std::uint8_t(x[3])}.at(x[4]).curvature;
-  x[2] = Friction{x[0], x[1]}.at(x[2]).value + Friction{x[0], x[1]}.secant(x[2]);
+  x[2] = Friction<>{x[0], x[1]}.at(x[2]).value + Friction<>{x[0], x[1]}.secant(x[2]);
   x[3] = Cohesion<>::of(x[0], x[1], x[2], x[3]).energy(x[4]);
   x[4] = DampedMembrane<double>::at(strain, strain, x[0], StressFloor<double>{x[1]}, x[2]).energy +
          membrane_state(strain, x[0], StrainCaps<double>{x[1], x[2]}).stress.mean;

@@ -35,6 +35,7 @@ struct Summand {
       return potential.sweep().evaluate(gradient).total;
     }
     terms[0]->evaluate(position, gradient, sums);
+    if (StepFilter* filter = terms[0]->filter()) sums.total += filter->evaluate(position, gradient);
     return sums.total;
   }
 
@@ -72,13 +73,30 @@ void expect_derivatives(const Summand& summand, const Field& position) {
       add_scaled(weight / (12 * step), there, rate);
     }
     EXPECT_NEAR(slope, dot_product(gradient, direction), 1e-5 * (length(gradient) + step * length(rate)));
+    if (summand.terms[0]->filter() != nullptr) continue;  // its links leave out how normals turn
     EXPECT_NEAR(dot_product(rate, direction), summand.curvature_along(position, direction, Curvature::exact),
                 1e-6 * length(rate));
     EXPECT_GE(summand.curvature_along(position, direction, Curvature::positive), 0);
   }
 }
 
-// In the scene's last step, a little off its solution: laws have kinks where a strain or a slip is zero.
+// What the adjoint differentiates must be what the solver has balanced, with its overrides.
+void expect_recorded_forces(const Summand& summand, const SolveView& view) {
+  TapedStep step;
+  step.begin(view);
+  for (Term* term : summand.terms) {
+    term->linearise(step);
+    if (step.empty()) return;  // it has products of its own
+  }
+  Field gradient;
+  summand.evaluate(view.position, gradient);
+  const Anchors& anchors = summand.potential.anchors;
+  for (std::size_t i = 0; i < gradient.size() && summand.is_swept(); ++i)
+    gradient[i] -= anchors.stiffness[i] * (view.position[i] - anchors.target[i]) - anchors.force[i];
+  EXPECT_LE(distance(step.gradient(), gradient), 1e-7 * length(gradient));
+}
+
+// In the scene's last step.
 void expect_derivatives(const Scene& scene) {
   const Model& model = scene.model;
   Simulation simulation(model, scene.solver);
@@ -87,21 +105,37 @@ void expect_derivatives(const Scene& scene) {
   simulation.step();
   const Topology topology(model);
   Potential potential(model, topology);
-  Integrator::euler(scene.solver.dt)
-      .begin(start, loading_after(model, start.time, start.travel, scene.solver.dt), potential);
-  Iterate iterate{Random().shaken(simulation.state().position, 3e-6 * norm(bounds_of(model.rest).size()))};
-  potential.evaluate(iterate);
-  potential.follow(iterate);
-  Summand swept{potential};
+  const Integrator integrator = Integrator::euler(scene.solver.dt);
+  const Loading loading = loading_after(model, start.time, start.travel, scene.solver.dt);
+  integrator.begin(start, loading, potential);
+  std::vector<Summand> summands;
   for (const auto& term : potential.terms()) {
-    SCOPED_TRACE(fmt::format("term {}", &term - potential.terms().data()));
-    if (term->role == Term::Role::swept) {
-      swept.terms.push_back(term.get());
-    } else {
-      expect_derivatives({potential, {term.get()}}, iterate.position);
-    }
+    if (summands.empty() || term->role != Term::Role::swept) summands.push_back({potential});
+    summands.back().terms.push_back(term.get());
   }
-  if (!swept.terms.empty()) expect_derivatives(swept, iterate.position);
+  const auto check_at = [&](Iterate iterate, const auto& check) {
+    if (Contact* contact = contact_of(potential.filter()))
+      contact->send_colliders(loading.time, loading.time);
+    potential.evaluate(iterate);
+    potential.follow(iterate);
+    for (const Summand& summand : summands) {
+      SCOPED_TRACE(fmt::format("summand {}", &summand - summands.data()));
+      check(summand, iterate.position);
+    }
+  };
+  // A little off the solution, since laws have kinks where a strain or a slip is zero.
+  check_at({Random().shaken(simulation.state().position, 3e-6 * norm(bounds_of(model.rest).size()))},
+           [](const Summand& summand, const Field& position) { expect_derivatives(summand, position); });
+
+  const Constants constants(model, potential.terms());
+  Cotangents cotangents{.model = model, .constants = constants};
+  Schedule schedule(model, loading, start.time), by_schedule = schedule;
+  StateSlopes slopes{start.position, start.velocity, start.grips, start.history};
+  for (const auto& term : potential.terms()) term->replay(simulation.state());
+  check_at({simulation.state().position}, [&](const Summand& summand, const Field& position) {
+    expect_recorded_forces(summand, {potential, integrator, start, position, constants, schedule,
+                                     ReadOutWeights(model), slopes, false, cotangents, by_schedule, slopes});
+  });
 }
 
 class Terms : public AdjointTest, public ::testing::WithParamInterface<std::string> {

@@ -13,18 +13,6 @@ std::vector<std::span<double>> spans_of(Containers&... containers) {
                     std::span(containers).size_bytes() / sizeof(double))...};
 }
 
-FilmConstants constants_of(const FilmMaterial& film) {
-  const StrainCaps<double> caps = strain_caps(film);
-  return {membrane_stiffness(film),
-          limiter_stiffness(film),
-          film.poisson,
-          stress_floor(film, 1).depth,
-          caps.lower,
-          caps.upper,
-          retardation_time(film),
-          film.rigidity()};
-}
-
 }  // namespace
 
 PairConstants constants_of(const Contact& contact, const Pair& pair) {
@@ -37,7 +25,7 @@ PairConstants constants_of(const Contact& contact, const Pair& pair) {
       pair.kind == Pair::Kind::edge_edge ? parallel_threshold(surface, pair) : 0};
 }
 
-Constants::Constants(const Model& model, const Contact* contact)
+Constants::Constants(const Model& model, const TermList& terms)
     : rest(model.rest), start(model.start_or_rest()), mass(model.mass) {
   for (const PointLoad& load : model.point_loads)
     load_shares.insert(load_shares.end(), load.shares.begin(), load.shares.end());
@@ -45,39 +33,21 @@ Constants::Constants(const Model& model, const Contact* contact)
     const Material& material = model.materials[index];
     tets.push_back({material.mu, material.lam, material.damping, material.extras});
   }
-  for (const Carrier& carrier : model.carriers)
-    carriers.push_back({carrier.options.weight, carrier.options.inversion_factor});
   faces.resize(model.faces.size());
   for (const Body& body : model.bodies) {
-    const bool is_film = body.kind == Body::Kind::film;
-    films.push_back(is_film ? constants_of(body.film) : FilmConstants());
-    for (Index face = body.faces.begin; is_film && face < body.faces.end; ++face)
+    for (Index face = body.faces.begin; body.kind == Body::Kind::film && face < body.faces.end; ++face)
       faces[face] = rest_triangle(model, model.faces[face]);
   }
-  for (const Bond& bond : model.bonds) {
-    for (const BondPoint& point : bond.points) {
-      const auto law = Cohesion<>::of(bond.toughness, bond.strength, point.area, 0);
-      bond_points.push_back({law.peak, law.end, point.offset, point.normal, point.weights});
-    }
-    for (const SeamHinge& hinge : bond.hinges) hinges.push_back({hinge.stiffness, hinge.weights});
-  }
-  for (const Collider& collider : model.contact.colliders) {
-    const Wall wall(collider);
-    walls.push_back({wall.center, wall.normal, wall.radius});
-    first_poses.push_back(collider.pose_at(0));
-  }
+  for (const Collider& collider : model.contact.colliders) first_poses.push_back(collider.pose_at(0));
   for (const Batch& batch : model.batches) std::ranges::copy(batch.constants, std::back_inserter(batches));
   for (const Sensor& sensor : model.sensors) sensor_points.push_back(sensor.point);
-  if (contact == nullptr) return;
-  const ContactSurface& surface = contact->surface();
-  collider_points.assign(surface.rest.begin() + surface.vertex_of.size(), surface.rest.end());
-  give[0] = contact->scales().give();
-  contact_damping[0] = model.contact.damping;
+  for (const auto& term : terms) term->list_constants(of_terms);
 }
 
 std::vector<std::span<double>> Constants::numbers() {
-  return spans_of(rest, start, mass, load_shares, tets, carriers, films, faces, bond_points, hinges,
-                  collider_points, walls, first_poses, batches, sensor_points, give, contact_damping);
+  auto all = spans_of(rest, start, mass, load_shares, tets, faces, first_poses, batches, sensor_points);
+  all.insert(all.end(), of_terms.all().begin(), of_terms.all().end());
+  return all;
 }
 
 Pose pose_of(const Fixture& fixture, const FixturePose& pose) {

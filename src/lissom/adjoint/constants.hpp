@@ -8,7 +8,7 @@
 #include "lissom/base/error.hpp"
 #include "lissom/contact/contact.hpp"
 #include "lissom/energy/membrane.hpp"
-#include "lissom/model/loading.hpp"
+#include "lissom/energy/term.hpp"
 
 namespace lissom {
 
@@ -25,33 +25,6 @@ struct TetConstants {
   }
 };
 
-/// Likewise, of a carrier.
-struct CarrierConstants {
-  double weight, inversion_factor;
-};
-
-struct FilmConstants {
-  double stiffness, limiter_stiffness, poisson;
-  double floor;  ///< the stress floor's depth for a triangle of unit area
-  double lower_cap, upper_cap, retardation, rigidity;
-};
-
-struct BondPointConstants {
-  double peak, end;
-  Vec3 offset, normal;
-  std::array<double, 5> weights;
-};
-
-struct HingeConstants {
-  double stiffness;
-  std::array<double, 4> weights;
-};
-
-struct WallConstants {
-  Vec3 center, normal;
-  double radius;
-};
-
 struct PairConstants {
   double force, range, radius, friction, parallel_threshold;
 };
@@ -60,24 +33,17 @@ PairConstants constants_of(const Contact& contact, const Pair& pair);
 
 /// Those that last for the whole run.
 struct Constants {
-  /// `contact` is the model's, or null if it has none.
-  Constants(const Model& model, const Contact* contact);
+  Constants(const Model& model, const TermList& terms);
 
   Field rest, start;
   std::vector<double> mass;
   std::vector<double> load_shares;  ///< of all point loads
   std::vector<TetConstants> tets;
-  std::vector<CarrierConstants> carriers;
-  std::vector<FilmConstants> films;         ///< for each body
   std::vector<RestTriangle<double>> faces;  ///< for each face; only films' are set
-  std::vector<BondPointConstants> bond_points;
-  std::vector<HingeConstants> hinges;
-  Field collider_points;             ///< of the contact surface, at rest
-  std::vector<WallConstants> walls;  ///< for each collider, as is the next
-  std::vector<Pose> first_poses;
+  std::vector<Pose> first_poses;            ///< for each collider
   Field sensor_points;
   std::vector<double> batches;
-  std::array<double, 1> give{}, contact_damping{};
+  ConstantTables of_terms;
 
   /// All of them, in a fixed order.
   std::vector<std::span<double>> numbers();

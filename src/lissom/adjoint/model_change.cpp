@@ -98,8 +98,9 @@ struct Reading {
   Reading(const Cotangents& found, const Model& other)
       : model(with_recorded_corners(found.model, other)),
         topology(model),
-        contact(model.contact.enabled ? std::make_unique<Contact>(model, topology) : nullptr),
-        constants(model, contact.get()),
+        terms(make_terms(model, topology)),
+        contact(contact_of(filter_of(terms))),
+        constants(model, terms),
         first(found.given_start.value_or(initial_state(model))),
         loadings(loadings_of(model, first, found.dt, found.steps)) {}
 
@@ -119,7 +120,8 @@ struct Reading {
 
   Model model;
   Topology topology;
-  std::unique_ptr<Contact> contact;
+  TermList terms;
+  const Contact* contact;
   Constants constants;
   State first;
   std::vector<Loading> loadings;
@@ -139,9 +141,11 @@ class Change {
   template <class Numbers>
   void add_all(Numbers slopes, Numbers minus, Numbers plus) {
     const auto weights = slopes.numbers(), low = minus.numbers(), high = plus.numbers();
+    const auto is_alike = [&](const auto& other) {
+      return std::ranges::equal(weights, other, {}, std::ranges::size, std::ranges::size);
+    };
+    require(is_alike(low) && is_alike(high), "changes what the scene is made of");
     for (std::size_t i = 0; i < weights.size(); ++i) {
-      require(low[i].size() == weights[i].size() && high[i].size() == weights[i].size(),
-              "changes what the scene is made of");
       for (std::size_t k = 0; k < weights[i].size(); ++k) add(weights[i][k], low[i][k], high[i][k]);
     }
   }
@@ -169,7 +173,7 @@ double Sensitivity::change(const Model& minus, const Model& plus) const {
   for (const Cotangents::Solve& solve : found.solves) {
     change.add_all(solve.schedule, low.schedule_of(solve), high.schedule_of(solve));
   }
-  if (low.contact && high.contact) {
+  if (low.contact != nullptr && high.contact != nullptr) {
     for (const Reading* reading : {&low, &high})
       require(reading->contact->surface().faces == found.contact_faces,
               "changes how finely a hard mesh is met");

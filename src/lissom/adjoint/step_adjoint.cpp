@@ -30,7 +30,7 @@ StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
       options_(options),
       topology_(model),
       potential_(model, topology_),
-      constants_(model, potential_.contact()),
+      constants_(model, potential_.terms()),
       jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static),
       resets_(model) {
   options_.method = Method::automatic;

@@ -50,12 +50,19 @@ void TapedStep::add_slopes(const Field& of_links, const Field& of_smooth, bool w
   for (const Vertex& vertex : vertices_) slopes[vertex.index] += tape_.slope_by(vertex.position);
 }
 
-Taped friction_secant(const Taped& limit, const Taped& give, const Taped& slip) {
-  const Friction unit{1, 1};
-  const Taped ratio = slip / give;
-  const double secant = unit.secant(ratio.value);
-  const double slope = ratio.value > 0 ? (unit.at(ratio.value).curvature - secant) / ratio.value : 0;
-  return limit / give * Tape::result(secant, ratio, slope);
+Field TapedStep::gradient() const {
+  Field sum(view_->position.size());
+  for (const Vertex& vertex : vertices_) {
+    for (int axis = 0; axis < 3; ++axis)
+      sum[vertex.index][axis] = vertex.of_links[axis].value + vertex.of_smooth[axis].value;
+  }
+  return sum;
+}
+
+TapedVector TapedStep::add_link(const BasicLink<Taped>& link) {
+  const TapedVector pull = link.pull();
+  for (int i = 0; i < link.count; ++i) add_link_gradient(link.vertices[i], link.shared(i, pull));
+  return pull;
 }
 
 }  // namespace lissom

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "lissom/adjoint/constants.hpp"
 #include "lissom/adjoint/read_out_weights.hpp"
 #include "lissom/math/tape.hpp"
@@ -33,17 +35,14 @@ struct SolveView {
   StateSlopes& by_start;
 };
 
-struct TapedPose {
-  TapedMatrix turn;
-  TapedVector shift;
-
-  TapedVector operator()(const TapedVector& rest) const { return turn * rest + shift; }
-};
+using TapedPose = BasicPose<Taped>;
 
 /// The tape on which terms record their forces, with the part of the loss that they give directly, through
 /// outputs and history. Each input that it hands out leads back to its own cotangent.
 class TapedStep {
  public:
+  using Scalar = Taped;
+
   /// The view must last until the next call.
   void begin(const SolveView& view);
   const SolveView& view() const { return *view_; }
@@ -53,6 +52,9 @@ class TapedStep {
   /// Adds the derivative by the positions of: `of_links` . the gradient of constraints, plus `of_smooth`
   /// . that of the rest, plus the direct loss if `with_loss`.
   void add_slopes(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
+
+  /// The sum of the gradients that were recorded.
+  Field gradient() const;
 
   /// Adds the last such sum's other derivatives to the view's.
   void deposit() const { tape_.deposit(); }
@@ -77,12 +79,34 @@ class TapedStep {
   Taped parameter(const Batch& batch, std::size_t i) {
     return tape_.input(batch.constants[i], view_->cotangents.constants.batches[batch.first_constant + i]);
   }
+  /// A struct of numbers, whose derivatives go to `sink`.
+  template <template <class> class Row>
+  Row<Taped> input(const Row<double>& value, Row<double>& sink) {
+    std::array<Taped, sizeof(value) / sizeof(double)> inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      inputs[i] =
+          tape_.input(reinterpret_cast<const double*>(&value)[i], reinterpret_cast<double*>(&sink)[i]);
+    return std::bit_cast<Row<Taped>>(inputs);
+  }
+  /// One of a table that the term has listed.
+  template <template <class> class Row>
+  Row<Taped> row(std::size_t i) {
+    return input(view_->constants.of_terms.row<Row<double>>(i),
+                 view_->cotangents.constants.of_terms.rows<Row<double>>()[i]);
+  }
   /// At the start, by its place in a state's.
   Taped history(std::size_t i) { return tape_.input(view_->start.history[i], view_->by_start.history[i]); }
-  TapedPose pose(const Pose& value, Pose& sink) {
-    return {tape_.input(value.turn, sink.turn), tape_.input(value.shift, sink.shift)};
+  /// A collider's: where the run began, and at the step's two ends.
+  TapedPose first_pose(Index i) {
+    return input(view_->constants.first_poses[i], view_->cotangents.constants.first_poses[i]);
   }
+  TapedPose start_pose(Index i) {
+    return input(view_->schedule.colliders_before[i], view_->by_schedule.colliders_before[i]);
+  }
+  TapedPose pose(Index i) { return input(view_->schedule.colliders[i], view_->by_schedule.colliders[i]); }
 
+  /// Adds the gradient of one without a gap, at no offset, and returns that by the offset.
+  TapedVector add_link(const BasicLink<Taped>& link);
   void add_gradient(Term::Role role, Index vertex, const TapedVector& more);
   void add_link_gradient(Index vertex, const TapedVector& more) { vertex_at(vertex).of_links += more; }
   void set_output(const Batch& batch, std::size_t i, const Taped& value) {
@@ -105,8 +129,5 @@ class TapedStep {
   std::vector<Index> place_of_;  // in `vertices_`, or -1
   Taped loss_;
 };
-
-/// `Friction::secant`.
-Taped friction_secant(const Taped& limit, const Taped& give, const Taped& slip);
 
 }  // namespace lissom

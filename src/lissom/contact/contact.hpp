@@ -4,7 +4,6 @@
 #include "lissom/contact/frozen_cushion.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/step_guard.hpp"
-#include "lissom/energy/link.hpp"
 #include "lissom/model/state.hpp"
 
 namespace lissom {
@@ -17,11 +16,11 @@ class FaceSamples;
 /// The barrier is a true function of the positions. Friction is not: its normal forces and its geometry are
 /// those of the last iterate that was followed, so a step that has converged is a root of the force balance.
 /// So it is with the cushions of the other laws.
-class Contact {
+class Contact final : public StepFilter {
  public:
   /// The model must outlive it.
   Contact(const Model& model, const Topology& topology);
-  ~Contact();
+  ~Contact() override;
 
   /// Puts the colliders where they are at the first time, and has `guard` take them to where they are at the
   /// second. It comes before `begin_step`.
@@ -37,26 +36,23 @@ class Contact {
   /// Slip is measured from `start`, on top of what `grips` carry. Leaves no friction until `follow`.
   void begin_step(const Field& start, std::span<const Grip> grips);
 
-  /// Adds to the gradient and returns the energy, which is infinite if a barrier's gap is not positive.
-  double evaluate(const Field& position, Field& gradient);
+  double evaluate(const Field& position, Field& gradient) override;
 
-  /// Likewise, for the forces that cushions shift. They need no safe position, and unlike the rest they may
-  /// lower the energy.
+  /// As `evaluate`, for the forces that cushions shift. They need no safe position, and unlike the rest they
+  /// may lower the energy.
   double add_shifts(const Field& position, Field& gradient, double sign = 1) const;
 
   /// Freezes the links at an iterate. Adds the change that this makes to friction's gradient there, and
   /// returns that of its energy.
   double follow(const Field& position, Field& gradient);
 
-  /// Takes friction's limits, and the forces that cushions shift, this share of the way back to what they
-  /// were before the last `follow`, and bounds their growth. The gradient and the return value are as there.
-  double lag_friction(double share, const Field& position, Field& gradient);
+  /// It lags friction's limits and the forces that cushions shift, and bounds their growth.
+  double lag_friction(double share, const Field& position, Field& gradient) override;
 
-  /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
-  /// the least share of it that is left to any vertex. Under `Restraint::points`, a pair that is hit
-  /// when its gap is already tight stays where it is, so that repeated cuts cannot close the gap.
-  /// The colliders try to go `collider_share` of the way that they have left, and stay where they get to.
-  double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
+  /// Under `Restraint::points`, a pair that is hit when its gap is already tight stays where it is, so that
+  /// repeated cuts cannot close the gap.
+  double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0) override;
+  bool is_clear(const Field& from, const Field& to) override;
 
   /// The share of the lengths of all moves of the surface in this step that the guard has cut off.
   double truncation() const { return proposed_length_ > 0 ? cut_length_ / proposed_length_ : 0; }
@@ -64,14 +60,11 @@ class Contact {
   /// The most that a pair has used of its range.
   double penetration() const;
 
-  /// Whether a move keeps half of every gap.
-  bool is_clear(const Field& from, const Field& to);
-
   /// One for each touch, in their order; then, for the minimisers' sake alone, some that exert no force: of
   /// pairs that are near, of those that recent moves hit, and of the rocking on round colliders.
   std::span<const Link> links() const { return links_; }
   /// The same for a minimiser: fewer, where many are alike.
-  std::span<const Link> lumped_links() const { return lumps_.empty() ? links_ : lumps_; }
+  std::span<const Link> lumped_links() const override { return lumps_.empty() ? links_ : lumps_; }
   std::span<const Touch> touches() const { return followed_; }
   /// The shares of a touch's corners in its normal force. Its friction acts at the closest points.
   std::array<double, 4> pressing_weights(std::size_t touch) const;
@@ -80,18 +73,15 @@ class Contact {
   /// the step's start.
   bool closes_linearly(const Pair& pair) const;
 
-  /// Has the next `follow` drop the links of the pairs that were hit, in case they stand in the way.
-  void forget_hits() { expected_.clear(); }
-
-  /// The forces that the lumped links leave out, each with its vertex: those of the edge-edge mollifier or
-  /// the cushions, and what lumping misses.
-  std::span<const std::pair<Index, Vec3>> loose_forces() const { return loose_forces_; }
+  /// Those of the edge-edge mollifier or the cushions, and what lumping misses.
+  std::span<const std::pair<Index, Vec3>> loose_forces() const override { return loose_forces_; }
+  void forget_hits() override { expected_.clear(); }
+  bool has_met() const override { return !(links_.empty() && hits_.empty()); }
+  std::size_t pair_count() const override { return followed_.size(); }
+  double tightest() const override;
 
   /// The pairs that would collide on the straight path from the step's start.
   std::vector<Hit> crossings(const Field& position);
-
-  /// The smallest gap, as a share of its range.
-  double tightest() const;
 
   /// The slips to carry into the next step.
   std::vector<Grip> grips() const;
@@ -166,5 +156,8 @@ class Contact {
   std::vector<Hit> hits_;
   std::vector<Expected> expected_;
 };
+
+/// Null if there is no filter.
+inline Contact* contact_of(StepFilter* filter) { return dynamic_cast<Contact*>(filter); }
 
 }  // namespace lissom

@@ -1,15 +1,9 @@
 #pragma once
 
 #include "lissom/contact/detector.hpp"
+#include "lissom/energy/step_filter.hpp"
 
 namespace lissom {
-
-/// What is held back together when a pair is hit.
-enum class Restraint : std::uint8_t {
-  points,   ///< the pair's own points, and all of a rigid, a carrier or a collider to which one belongs
-  objects,  ///< all of its two objects' groups, each by one factor, so that they keep their shape
-  all,      ///< everything, by one factor, so that the move keeps its direction
-};
 
 /// The guard by continuous collision detection. It shortens the move, each point's along its own line, until
 /// the straight path from `from` to `to` leaves every pair about `kept` of its gap or more. A point that it

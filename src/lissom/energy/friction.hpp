@@ -7,9 +7,10 @@ namespace lissom {
 
 /// The force rises smoothly, as limit x y (2 - y) with y = s / give, and stays at the limit beyond.
 /// Slip is carried from step to step, up to `give`, so a stuck contact is a spring and does not creep.
+template <class T = double>
 struct Friction {
-  double limit = 0;  ///< the coefficient times the normal force
-  double give = 1;
+  T limit{0};  ///< the coefficient times the normal force
+  T give{1};
 
   template <class S>
   LISSOM_HD S energy(const S& slip) const {
@@ -25,7 +26,7 @@ struct Friction {
   }
 
   /// The force over the slip, which is the stiffness across the direction of slip.
-  LISSOM_HD double secant(double slip) const {
+  LISSOM_HD T secant(const T& slip) const {
     return slip < give ? limit * (2 - slip / give) / give : limit / slip;
   }
 

@@ -28,7 +28,7 @@ double next_gap(const Link& link, double from, double to) {
 }
 
 Vec3 next_slip(const Link& link, const Vec3& from, const Vec3& to) {
-  const Friction& friction = link.friction;
+  const Friction<>& friction = link.friction;
   if (friction.limit == 0) return to;
   if (norm(from) >= friction.give) return dot(from, to) > 0 ? to : Vec3();
   const Response response = link.rubbing<true>(from);
@@ -55,6 +55,7 @@ Curve hardening(const Cohesion<>& law, double opening) {
 
 }  // namespace
 
+template <>
 Response Link::bonding(const Vec3& at_slip, bool with_hessian) const {
   const Vec3 opening = opening_of(at_slip), closing = at_slip - opening;
   const double length = norm(opening), spring = cohesion.stiffness();
@@ -71,6 +72,7 @@ Response Link::bonding(const Vec3& at_slip, bool with_hessian) const {
   return response;
 }
 
+template <>
 Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const {
   if (kind == Kind::bond) {
     // With so little stiffness, a bond that was overloaded and is now relieved would jump across its spring.

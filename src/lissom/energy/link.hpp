@@ -15,48 +15,52 @@ struct Response {
   Mat3 hessian;
 };
 
+/// The directions in which a link's `slip` counts. Only a contact has a gap and a barrier.
+enum class LinkKind : std::uint8_t {
+  contact,  ///< across the normal
+  axial,    ///< along it, as a drive's
+  bond,     ///< all, with `cohesion` in place of `friction`
+};
+
 /// A contact with its geometry frozen, a drive or a bond: an energy of the one relative position
 /// offset = sum of weights[i] x position[vertices[i]] - origin.
 ///
 /// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for links
 /// themselves, where for all else a quadratic is enough.
-struct Link {
-  /// The directions in which `slip` counts. Only a contact has a gap and a barrier.
-  enum class Kind : std::uint8_t {
-    contact,  ///< across the normal
-    axial,    ///< along it, as a drive's
-    bond,     ///< all, with `cohesion` in place of `friction`
-  };
+template <class S>
+struct BasicLink {
+  using Kind = LinkKind;
+  using Vector = Vector3<S>;
 
   static constexpr int most_vertices = 5;
 
   int count = 0;
   std::array<Index, most_vertices> vertices{};
-  std::array<double, most_vertices> weights{};
-  Vec3 origin;
+  std::array<S, most_vertices> weights{};
+  Vector origin;
 
-  Vec3 normal;
+  Vector normal;
   double gap = 0;        ///< at zero offset
   double least_gap = 0;  ///< below this the barrier goes on as a parabola, so any offset has an energy
   Barrier barrier;
-  Vec3 slip;  ///< at zero offset
-  Friction friction;
+  Vector slip;  ///< at zero offset
+  Friction<S> friction;
   Kind kind = Kind::contact;
   bool softens = false;  ///< until then an overloaded bond hardens gently; only this is not convex
   bool has_lever = false;
-  Cohesion<> cohesion;
+  Cohesion<S> cohesion;
 
   /// A point at some height above the triangle of vertices 1 to 3 swings as that tilts. With a lever, the
   /// offset also gains tilt_of(i) times each corner's position along the normal.
-  std::array<Vec3, 2> tilts{};
-  Vec3 tilt_of(int i) const { return i == 0 ? Vec3() : i == 1 ? -(tilts[0] + tilts[1]) : tilts[i - 2]; }
+  std::array<Vector, 2> tilts{};
+  Vector tilt_of(int i) const { return i == 0 ? Vector() : i == 1 ? -(tilts[0] + tilts[1]) : tilts[i - 2]; }
 
   /// What a move of one vertex adds to the offset.
   Vec3 carried(int i, const Vec3& move) const {
     return has_lever ? weights[i] * move + dot(normal, move) * tilt_of(i) : weights[i] * move;
   }
   /// The transpose: a vertex's share of a gradient by the offset.
-  Vec3 shared(int i, const Vec3& gradient) const {
+  Vector shared(int i, const Vector& gradient) const {
     return has_lever ? weights[i] * gradient + dot(tilt_of(i), gradient) * normal : weights[i] * gradient;
   }
   /// `carried`, as a matrix.
@@ -99,8 +103,16 @@ struct Link {
   }
 
   /// A bond's slip without its closing.
-  Vec3 opening_of(const Vec3& at_slip) const {
-    return at_slip - std::min(dot(normal, at_slip), 0.0) * normal;
+  Vector opening_of(const Vector& at_slip) const {
+    return at_slip - std::min(dot(normal, at_slip), S(0)) * normal;
+  }
+
+  /// The gradient by the offset where that is zero, without the barrier's. The responses below are closed
+  /// forms around it, with an energy and a Hessian.
+  Vector pull() const {
+    if (kind != Kind::bond) return friction.secant(norm(slip)) * slip;
+    const Vector opening = opening_of(slip);
+    return cohesion.secant(norm(opening)) * opening + cohesion.stiffness() * (slip - opening);
   }
 
   /// Closing meets the spring that the step began with, and adds no damage. The Hessian leaves out the
@@ -122,5 +134,12 @@ struct Link {
   /// overshoots a barrier and jumps across sticking; it is the force that it predicts which can be trusted.
   Vec3 next_linearisation(const Vec3& from, const Vec3& to) const;
 };
+
+using Link = BasicLink<double>;
+
+template <>
+Response Link::bonding(const Vec3& at_slip, bool with_hessian) const;
+template <>
+Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const;
 
 }  // namespace lissom

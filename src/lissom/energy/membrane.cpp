@@ -12,39 +12,13 @@ constexpr double unbounded = 1e30;
 
 double green_strain(double extension) { return extension * (1 + extension / 2); }
 
-// Calls `use(stiffness, bounds)` for each layer.
-template <class Use>
-void for_each_layer(const FilmMaterial& film, double area, const Use& use) {
-  use(membrane_stiffness(film), stress_floor(film, area));
-  if (const double stiffness = limiter_stiffness(film); stiffness > 0) use(stiffness, strain_caps(film));
+using Element = MembraneElement<double>;
+
+Element element_of(const Model& model, const FilmLaw<double>& law, const Triangle& face,
+                   const Field& position, const Field& start, double inverse_dt) {
+  const auto in = [](const Field& field) { return [&](Index vertex) { return field[vertex]; }; };
+  return {law, rest_triangle(model, face), face, in(position), in(start), inverse_dt};
 }
-
-// One triangle during a step.
-class Element {
- public:
-  Element(const Model& model, const FilmMaterial& film, const Triangle& face, const Field& position,
-          const Field& start, double inverse_dt)
-      : rest(rest_triangle(model, face)),
-        tangents(deformed(rest, position, face)),
-        poisson_(film.poisson),
-        ratio_(retardation_time(film) * inverse_dt) {
-    if (ratio_ > 0) start_ = deformed(rest, start, face).strain();
-  }
-
-  template <class Bounds>
-  DampedMembrane<double> respond(const Bounds& bounds) const {
-    if (ratio_ > 0) return DampedMembrane<double>::at(tangents.strain(), start_, poisson_, bounds, ratio_);
-    const MembraneState<double> state = membrane_state(tangents.strain(), poisson_, bounds);
-    return {state, 1, state.principal.energy};
-  }
-
-  RestTriangle<double> rest;
-  Tangents<double> tangents;
-
- private:
-  double poisson_, ratio_;
-  PlaneTensor<double> start_{};
-};
 
 }  // namespace
 
@@ -73,10 +47,15 @@ StrainCaps<double> strain_caps(const FilmMaterial& film) {
           green_strain(limiter.cap)};
 }
 
+FilmLaw<double> law_of(const FilmMaterial& film) {
+  return {membrane_stiffness(film),    limiter_stiffness(film), film.poisson,
+          stress_floor(film, 1).depth, strain_caps(film),       retardation_time(film)};
+}
+
 PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area,
                                     const PlaneTensor<double>& strain) {
   PlaneTensor<double> sum{};
-  for_each_layer(film, area, [&](double stiffness, const auto& bounds) {
+  law_of(film).for_each_layer(area, [&](double stiffness, const auto& bounds) {
     sum = sum + stiffness * membrane_state(strain, film.poisson, bounds).stress;
   });
   return sum;
@@ -86,10 +65,12 @@ double membrane_energy(const Model& model, const Field& position, const Field& s
   double total = 0;
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
+    const FilmLaw<double> law = law_of(body.film);
     total += parallel_total(body.faces.size(), [&](std::size_t i) {
-      const Element element(model, body.film, model.faces[body.faces.begin + i], position, start, inverse_dt);
+      const Element element =
+          element_of(model, law, model.faces[body.faces.begin + i], position, start, inverse_dt);
       double density = 0;
-      for_each_layer(body.film, element.rest.area(), [&](double stiffness, const auto& bounds) {
+      law.for_each_layer(element.rest.area(), [&](double stiffness, const auto& bounds) {
         density += stiffness * element.respond(bounds).energy;
       });
       return element.rest.area() * density;
@@ -102,16 +83,13 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
   Field forces;
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film || limiter_stiffness(body.film) == 0) continue;
+    const FilmLaw<double> law = law_of(body.film);
     forces.resize(position.size());
     for (Index index = body.faces.begin; index < body.faces.end; ++index) {
       const Triangle& face = model.faces[index];
-      const Element element(model, body.film, face, position, start, inverse_dt);
-      const DampedMembrane<double> response = element.respond(strain_caps(body.film));
-      const double weight = limiter_stiffness(body.film) * response.gain * element.rest.area();
-      const auto [mean, skew, shear] = weight * response.state.stress;
-      const Vec3 x = element.rest.slopes(mean + skew, shear), y = element.rest.slopes(shear, mean - skew);
-      for (int corner = 0; corner < 3; ++corner)
-        forces[face[corner]] -= element.tangents.along(x[corner], y[corner]);
+      const Element element = element_of(model, law, face, position, start, inverse_dt);
+      const Mat3 gradient = element.gradient(element.stress(law.limiter_stiffness, law.caps));
+      for (int corner = 0; corner < 3; ++corner) forces[face[corner]] -= gradient[corner];
     }
   }
   return forces;
@@ -161,11 +139,12 @@ void add_membrane_hessian(const Model& model, const Field& position, const Field
                           Curvature curvature, BlockMatrix& hessian) {
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
+    const FilmLaw<double> law = law_of(body.film);
     hessian.add_stencils<3>(body.faces.size(), [&](std::size_t i, Stencil<3>& stencil) {
       stencil = {model.faces[body.faces.begin + i]};
-      const Element element(model, body.film, stencil.vertices, position, start, inverse_dt);
+      const Element element = element_of(model, law, stencil.vertices, position, start, inverse_dt);
       const double area = element.rest.area();
-      for_each_layer(body.film, area, [&](double stiffness, const auto& bounds) {
+      law.for_each_layer(area, [&](double stiffness, const auto& bounds) {
         const DampedMembrane<double> response = element.respond(bounds);
         const double weight = stiffness * response.gain * area;
         add_stiffness(element.rest, element.tangents,

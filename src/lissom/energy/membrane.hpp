@@ -34,6 +34,69 @@ inline Tangents<double> deformed(const RestTriangle<double>& rest, const Field& 
   return rest.deformed(position[face[1]] - position[face[0]], position[face[2]] - position[face[0]]);
 }
 
+/// A film's material as the law reads it.
+template <class S>
+struct FilmLaw {
+  S stiffness, limiter_stiffness, poisson;
+  S floor;  ///< the stress floor's depth for a triangle of unit area
+  StrainCaps<S> caps;
+  S retardation;
+
+  /// Calls `use(stiffness, bounds)` for each layer.
+  LISSOM_HD void for_each_layer(const S& area, const auto& use) const {
+    use(stiffness, StressFloor<S>{floor / area});
+    if (S(0) < limiter_stiffness) use(limiter_stiffness, caps);
+  }
+};
+
+FilmLaw<double> law_of(const FilmMaterial& film);
+
+/// One triangle during a step. `now` and `start` give a vertex's position.
+template <class S>
+class MembraneElement {
+ public:
+  MembraneElement(const FilmLaw<S>& law, const RestTriangle<S>& shape, const Triangle& face, const auto& now,
+                  const auto& start, double inverse_dt)
+      : rest(shape),
+        tangents(tangents_of(face, now)),
+        poisson_(law.poisson),
+        ratio_(law.retardation * inverse_dt) {
+    if (is_damped()) start_ = tangents_of(face, start).strain();
+  }
+
+  DampedMembrane<S> respond(const auto& bounds) const {
+    if (is_damped()) return DampedMembrane<S>::at(tangents.strain(), start_, poisson_, bounds, ratio_);
+    const MembraneState<S> state = membrane_state(tangents.strain(), poisson_, bounds);
+    return {state, 1, state.principal.energy};
+  }
+
+  /// A layer's, times the area.
+  PlaneTensor<S> stress(const S& stiffness, const auto& bounds) const {
+    const DampedMembrane<S> response = respond(bounds);
+    return stiffness * response.gain * rest.area() * response.state.stress;
+  }
+
+  /// At each corner, under such a stress.
+  Matrix3<S> gradient(const PlaneTensor<S>& under) const {
+    const Vector3<S> x = rest.slopes(under.mean + under.skew, under.shear),
+                     y = rest.slopes(under.shear, under.mean - under.skew);
+    return {tangents.along(x.x, y.x), tangents.along(x.y, y.y), tangents.along(x.z, y.z)};
+  }
+
+  RestTriangle<S> rest;
+  Tangents<S> tangents;
+
+ private:
+  // No damping still has a derivative.
+  bool is_damped() const { return !std::is_same_v<S, double> || S(0) < ratio_; }
+  Tangents<S> tangents_of(const Triangle& face, const auto& at) const {
+    return rest.deformed(at(face[1]) - at(face[0]), at(face[2]) - at(face[0]));
+  }
+
+  S poisson_, ratio_;
+  PlaneTensor<S> start_{};
+};
+
 /// The unit vector of the larger principal value, from whichever row has no cancellation.
 inline std::pair<double, double> major_axis(const PlaneTensor<double>& tensor, double radius) {
   const double large = radius + std::abs(tensor.skew);

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "lissom/energy/anchors.hpp"
+#include "lissom/energy/constant_tables.hpp"
 #include "lissom/energy/energy_sums.hpp"
-#include "lissom/energy/link.hpp"
 #include "lissom/energy/solid.hpp"
+#include "lissom/energy/step_filter.hpp"
 #include "lissom/model/loading.hpp"
 #include "lissom/model/topology.hpp"
 
 namespace lissom {
 
-class Contact;
 class TapedStep;
 struct Cotangents;
 struct SolveView;
@@ -76,6 +76,9 @@ class Term {
   virtual void read_out(const Field& /*position*/, const EnergySums& /*sums*/, StepReport& /*report*/) const {
   }
 
+  /// At most one term has one.
+  virtual StepFilter* filter() { return nullptr; }
+
   // Abilities that make a stiff term cheap.
 
   /// Frozen constraints, which minimisers solve for exactly.
@@ -108,6 +111,8 @@ class Term {
 
   // The backward pass. It begins each solve's step again, and follows its solution.
 
+  /// The numbers that it takes from the model, beside a batch's own. The pass finds the derivative by each.
+  virtual void list_constants(ConstantTables& /*tables*/) const {}
   /// Comes first, with the state in which the solve ended.
   virtual void replay(const State& /*end*/) {}
   /// Records its forces, outputs and history on the tape, or prepares the two calls below.
@@ -119,8 +124,16 @@ class Term {
   virtual void end_backward(Cotangents& /*cotangents*/) const {}
 };
 
-/// All that a model has, in the order of their roles. `contact` is null if it has none. All three must
-/// outlive them. It is defined by the table in `terms/table.cpp`.
-std::vector<std::unique_ptr<Term>> make_terms(const Model& model, const Topology& topology, Contact* contact);
+using TermList = std::vector<std::unique_ptr<Term>>;
+
+/// All that a model has, in the order of their roles. Both must outlive them. It is defined by the table in
+/// `terms/table.cpp`.
+TermList make_terms(const Model& model, const Topology& topology);
+
+/// Null if none has one.
+inline StepFilter* filter_of(const TermList& terms) {
+  const auto found = std::ranges::find_if(terms, &Term::filter);
+  return found == terms.end() ? nullptr : (*found)->filter();
+}
 
 }  // namespace lissom

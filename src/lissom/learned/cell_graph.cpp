@@ -1,5 +1,6 @@
 #include "lissom/learned/cell_graph.hpp"
 
+#include "lissom/contact/contact.hpp"
 #include "lissom/learned/rest_shape.hpp"
 #include "lissom/math/decompose.hpp"
 
@@ -181,7 +182,7 @@ void CellGraph::observe_carrier(std::size_t index, const Field& position, const 
 std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& position) {
   Tokens& tokens = features_.contacts;
   tokens = {Table(tokens.rows.width)};
-  const Contact* const contact = potential_.contact();
+  const Contact* const contact = contact_of(potential_.filter());
   if (contact == nullptr || contact->touches().empty()) return {};
   const Model& model = potential_.model();
   const ContactSurface& surface = contact->surface();

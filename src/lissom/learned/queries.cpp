@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "lissom/base/archive.hpp"
+#include "lissom/contact/contact.hpp"
 #include "lissom/learned/centroid_step.hpp"
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/solve/loop.hpp"
@@ -156,7 +157,7 @@ Iterate Queries::unguarded_trial() {
   Iterate there{trial_};
   potential_.evaluate_unguarded(there);
   for (const Link& link :
-       potential_.contact() != nullptr ? potential_.contact()->links() : std::span<const Link>()) {
+       potential_.filter() != nullptr ? contact_of(potential_.filter())->links() : std::span<const Link>()) {
     const Response response = link.respond<false>(link.offset_at(there.position));
     there.energy.total += response.energy;
     for (int i = 0; i < link.count; ++i)
@@ -233,7 +234,7 @@ void Queries::advance(bool has_moved) {
     std::swap(*iterate_, other_);
   } else {
     other_ = *iterate_;
-    if (potential_.contact() != nullptr) potential_.contact()->forget_hits();
+    if (potential_.filter() != nullptr) potential_.filter()->forget_hits();
   }
   potential_.follow(*iterate_);
   remember();

@@ -17,12 +17,19 @@ struct Turn {
 };
 
 /// Takes a point of the rest shape to turn x point + shift.
-struct Pose {
-  Mat3 turn = Mat3::identity();
-  Vec3 shift;
+template <class S>
+struct BasicPose {
+  Matrix3<S> turn = Matrix3<S>::identity();
+  Vector3<S> shift;
 
-  Vec3 operator()(const Vec3& rest) const { return turn * rest + shift; }
+  Vector3<S> operator()(const Vector3<S>& rest) const { return turn * rest + shift; }
+  /// What takes a point from where this pose has it to where the other one does.
+  BasicPose motion_to(const BasicPose& other) const {
+    const Matrix3<S> relative = other.turn * transposed(turn);
+    return {relative, other.shift - relative * shift};
+  }
 };
+using Pose = BasicPose<double>;
 
 /// A unit quaternion: w, x, y, z.
 using Quaternion = std::array<double, 4>;

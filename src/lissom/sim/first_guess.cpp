@@ -2,6 +2,7 @@
 
 #include <queue>
 
+#include "lissom/contact/contact.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
@@ -122,7 +123,7 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
   }
   std::vector<bool> touches(loads.size());
   for (const Grip& grip : state.grips) {
-    for (const Index object : potential.contact()->objects_in(grip)) {
+    for (const Index object : contact_of(potential.filter())->objects_in(grip)) {
       if (object < topology.pieces.size()) touches[topology.part_of[topology.pieces[object][0]]] = true;
     }
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lissom/base/error.hpp"
+#include "lissom/contact/contact.hpp"
 #include "lissom/sim/read_outs.hpp"
 
 namespace lissom {
@@ -13,7 +14,8 @@ namespace {
 // The largest load per mass among the parts that only contact can hold, or zero if there are none. A part
 // without loads counts as having one that would barely strain it. With `all_loose`, every part counts.
 double loose_acceleration(const Potential& potential, bool all_loose) {
-  if (!all_loose && (potential.contact() == nullptr || potential.contact()->surface().objects.size() == 1))
+  if (!all_loose &&
+      (potential.filter() == nullptr || contact_of(potential.filter())->surface().objects.size() == 1))
     return 0;
   Field pressures;
   potential.load_forces(potential.start(), pressures);
@@ -81,7 +83,8 @@ class Increment {
     Potential& potential = solver_.potential();
     const Model& model = potential.model();
     const double size = norm(
-        bounds_of(potential.contact() != nullptr ? potential.contact()->surface().rest : model.rest).size());
+        bounds_of(potential.filter() != nullptr ? contact_of(potential.filter())->surface().rest : model.rest)
+            .size());
     const Field first = state.position;
     constexpr int most_rounds = 200;
     double drop = 0.003 * size;  // of a loose part, in one round

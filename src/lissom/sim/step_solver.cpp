@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "lissom/contact/contact.hpp"
 #include "lissom/solve/rigid_turn.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -85,7 +86,7 @@ void StepSolver::finish(State& end) const {
 
 bool StepSolver::knows(std::span<const Grip> grips) const {
   return std::ranges::all_of(grips, [&](const Grip& grip) {
-    return potential_.contact() != nullptr && potential_.contact()->knows(grip);
+    return potential_.filter() != nullptr && contact_of(potential_.filter())->knows(grip);
   });
 }
 
@@ -121,7 +122,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
   }
 
   Field proposed =
-      chooses && potential_.contact() != nullptr && !model_.fixtures.empty() ? iterate_.position : Field();
+      chooses && potential_.filter() != nullptr && !model_.fixtures.empty() ? iterate_.position : Field();
   guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
                                     chooses ? Restraint::objects : Restraint::points, 1) < 1;
   if (guess_was_cut_) potential_.evaluate_unguarded(iterate_);
@@ -134,7 +135,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
 // to hold back the points that are hit, and that crushes nothing.
 void StepSolver::free_fixtures(const Loading& loading, Field goal) {
   const auto lag_at = [&](const Field& position) {
-    return lag_of(model_, *potential_.contact(), loading, position).distance;
+    return lag_of(model_, *contact_of(potential_.filter()), loading, position).distance;
   };
   const double least = lag_at(goal);
   if (lag_at(iterate_.position) <= least) return;
@@ -178,7 +179,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
                                                    Effort effort) {
   const int most_rounds = effort == Effort::full ? 300 : 100;
   constexpr double largest_growth = 4, least_gap = 1e-6;
-  const Contact& contact = *potential_.contact();
+  const Contact& contact = *contact_of(potential_.filter());
   Field& position = iterate_.position;
   Field before, next;
   double advance = 0;
@@ -230,7 +231,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
 // The iterates never cross an obstacle, but those of a body that is far too fast for the step may find a way
 // round it, to a minimum that no real motion would reach.
 std::optional<Detour> StepSolver::find_detour() {
-  Contact& contact = *potential_.contact();
+  Contact& contact = *contact_of(potential_.filter());
   const ContactSurface& surface = contact.surface();
   std::vector<bool> is_fast(surface.objects.size());
   for (Index piece = 0; piece < topology_.pieces.size(); ++piece) {
@@ -254,7 +255,7 @@ std::optional<Detour> StepSolver::find_detour() {
 std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report, Effort effort) {
   meter_.begin_step();
   start_from_guess(loading);
-  return potential_.contact() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
+  return potential_.filter() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
 }
 
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {

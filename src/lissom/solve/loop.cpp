@@ -47,7 +47,7 @@ void trace_iteration(const Potential& potential, std::string_view method, const 
   double longest = 0;
   for (std::size_t i = 0; i < from.size(); ++i) longest = std::max(longest, norm(to[i] - from[i]));
   potential.profile.trace({potential.time(), method, progress.iterations, progress.residual.value, longest,
-                           potential.contact() != nullptr ? potential.contact()->touches().size() : 0,
+                           potential.filter() != nullptr ? potential.filter()->pair_count() : 0,
                            potential.profile.take()});
 }
 
@@ -66,11 +66,11 @@ bool runs_away(const Progress& progress, double first_strain, double strain) {
 }
 
 void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
-  const Contact* const contact = potential.contact();
+  const StepFilter* const filter = potential.filter();
   for (int round = 0;
-       round < tuning::easing_rounds && contact != nullptr && contact->tightest() < tuning::tight_gap;
+       round < tuning::easing_rounds && filter != nullptr && filter->tightest() < tuning::tight_gap;
        ++round) {
-    const double before = contact->tightest();
+    const double before = filter->tightest();
     potential.lag_friction(1, iterate);
     other.position = iterate.position;
     potential.relax_parts(other.position);
@@ -79,7 +79,7 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
     potential.evaluate(other);
     if (potential.rise(iterate, other) < 0) std::swap(iterate, other);
     potential.follow(iterate);
-    if (contact->tightest() < 2 * before) return;
+    if (filter->tightest() < 2 * before) return;
   }
 }
 

@@ -37,10 +37,10 @@ Potential::Potential(const Model& model, const Topology& topology)
       model_(model),
       topology_(topology),
       sweep_(model, topology),
-      contact_(model.contact.enabled ? std::make_unique<Contact>(model, topology) : nullptr),
       dofs_(model, topology),
       part_sweep_(model, topology, anchors),
-      terms_(make_terms(model, topology, contact_.get())) {
+      terms_(make_terms(model, topology)),
+      filter_(filter_of(terms_)) {
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
   for (const auto& term : terms_) energy_scale_ += term->energy_scale();
   set_bandwidth(Bandwidth::full);
@@ -113,8 +113,8 @@ void Potential::gather_links() {
     std::ranges::copy_if(term->links(), std::back_inserter(links_),
                          [](const Link& link) { return link.count > 0; });
   tie_count_ = links_.size();
-  if (contact_ && tie_count_ > 0)
-    links_.insert(links_.begin(), contact_->lumped_links().begin(), contact_->lumped_links().end());
+  if (filter_ != nullptr && tie_count_ > 0)
+    links_.insert(links_.begin(), filter_->lumped_links().begin(), filter_->lumped_links().end());
 }
 
 std::vector<const RankOne*> Potential::rank_ones() const {
@@ -153,24 +153,24 @@ double Potential::rounding_of(const Iterate& iterate) const {
 }
 
 void Potential::add_contact(Iterate& iterate) {
-  if (!contact_) return;
+  if (filter_ == nullptr) return;
   const Profile::Scope timed(profile, Profile::Part::contact);
-  iterate.energy.total += contact_->evaluate(iterate.position, iterate.gradient);
+  iterate.energy.total += filter_->evaluate(iterate.position, iterate.gradient);
   dofs_.restrict(iterate.gradient);
 }
 
 void Potential::lag_friction(double share, Iterate& iterate) {
-  if (!contact_) return;
-  iterate.energy.total += contact_->lag_friction(share, iterate.position, iterate.gradient);
+  if (filter_ == nullptr) return;
+  iterate.energy.total += filter_->lag_friction(share, iterate.position, iterate.gradient);
   dofs_.restrict(iterate.gradient);
   gather_links();
 }
 
 double Potential::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
   dofs_.prolong(to);
-  if (!contact_) return 1;
+  if (filter_ == nullptr) return 1;
   const Profile::Scope timed(profile, Profile::Part::contact);
-  double share = contact_->guard(from, to, restraint, collider_share);
+  double share = filter_->guard(from, to, restraint, collider_share);
   if (share == 1 || dofs_.is_identity()) return share;
   if (model_.rigids.empty()) {
     dofs_.prolong(to);
@@ -181,10 +181,10 @@ double Potential::guard(const Field& from, Field& to, Restraint restraint, doubl
   for (int chord = 0; chord < tuning::most_chords; ++chord) {
     Field reshaped = to;
     dofs_.prolong_rigidly(from, reshaped);
-    const bool is_clear = contact_->is_clear(to, reshaped);
+    const bool is_clear = filter_->is_clear(to, reshaped);
     if (!is_clear && collider_share > 0) break;
     to.swap(reshaped);
-    const double left = is_clear ? 1 : contact_->guard(from, to, restraint);
+    const double left = is_clear ? 1 : filter_->guard(from, to, restraint);
     if (left == 1) break;
     share *= left;
   }
@@ -252,14 +252,14 @@ void Potential::freeze_sprung(const Field& position, const Field& other_forces) 
 
 // Sums the forces that sweeps hold fixed into `force_`, unless there are only the anchors'.
 bool Potential::freeze_loads(const Field& position, bool with_sprung) {
-  if (!has_loads() && (!contact_ || contact_->loose_forces().empty())) return false;
+  if (!has_loads() && (filter_ == nullptr || filter_->loose_forces().empty())) return false;
   force_.assign(position.size(), {});
   EnergySums ignored;
   for (Term* term : acting(Role::load)) {
     if (with_sprung || term->springs().empty()) term->evaluate(position, force_, ignored);
   }
-  if (contact_) {
-    for (const auto& [vertex, force] : contact_->loose_forces()) force_[vertex] -= force;
+  if (filter_ != nullptr) {
+    for (const auto& [vertex, force] : filter_->loose_forces()) force_[vertex] -= force;
   }
   for (std::size_t i = 0; i < force_.size(); ++i) force_[i] = anchors.force[i] - force_[i];
   return true;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "lissom/contact/contact.hpp"
 #include "lissom/energy/term.hpp"
 #include "lissom/solve/dof_map.hpp"
 #include "lissom/solve/part_sweep.hpp"
@@ -37,7 +36,7 @@ class Potential {
   /// The arguments are those of a `Stage`.
   void begin_step(const State& start, const Loading& loading, double inverse_dt, bool is_solved_once = false);
 
-  std::span<const std::unique_ptr<Term>> terms() const { return terms_; }
+  const TermList& terms() const { return terms_; }
   bool any_term(bool (Term::*has)() const) const {
     return std::ranges::any_of(terms_, [&](const auto& term) { return ((*term).*has)(); });
   }
@@ -112,14 +111,12 @@ class Potential {
   /// Moving colliders go `collider_share` of the way that they have left, through the same guard.
   double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
 
-  /// Null if the model has no contact.
-  Contact* contact() { return contact_.get(); }
-  const Contact* contact() const { return contact_.get(); }
-  /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
-  bool has_met() const { return contact_ && !(contact_->links().empty() && contact_->last_hits().empty()); }
-  /// Contact's, and then `ties`.
+  /// Null if nothing can collide.
+  StepFilter* filter() const { return filter_; }
+  bool has_met() const { return filter_ != nullptr && filter_->has_met(); }
+  /// The filter's, and then `ties`.
   std::span<const Link> links() const {
-    return contact_ && tie_count_ == 0 ? contact_->lumped_links() : links_;
+    return filter_ != nullptr && tie_count_ == 0 ? filter_->lumped_links() : links_;
   }
   /// The terms' links.
   std::span<const Link> ties() const { return std::span(links_).last(tie_count_); }
@@ -171,10 +168,10 @@ class Potential {
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
-  std::unique_ptr<Contact> contact_;
   DofMap dofs_;
   PartSweep part_sweep_;
-  std::vector<std::unique_ptr<Term>> terms_;
+  TermList terms_;
+  StepFilter* filter_;
   std::array<std::vector<Term*>, 4> acting_;  // those that are not idle, by role
   std::vector<Term*> sprung_;                 // those of them that have springs
   Lists wide_pattern_, restricted_pattern_;

@@ -55,7 +55,7 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
 
 // The sweeps know only the contacts that were near, so even they may go too far.
 bool TwoLevel::take_shorter(const Iterate& iterate) {
-  if (potential_.contact() == nullptr) return false;
+  if (potential_.filter() == nullptr) return false;
   other_.position = swept_;
   potential_.evaluate_unguarded(other_);
   if (potential_.is_clearly_above(other_, iterate)) return false;
@@ -71,7 +71,7 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
 }
 
 void TwoLevel::adjust_lm_damping(double best_share, int iterations) {
-  if (potential_.inverse_dt() == 0 || potential_.contact() == nullptr) return;
+  if (potential_.inverse_dt() == 0 || potential_.filter() == nullptr) return;
   const double last = lm_damping_.weight();
   // A step that only the materials have shortened needs no damping.
   lm_damping_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
@@ -102,7 +102,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
     }
   }
   step_size_ = 1;
-  if (potential_.contact() != nullptr) potential_.contact()->forget_hits();
+  if (potential_.filter() != nullptr) potential_.filter()->forget_hits();
   potential_.follow(iterate);
   return false;
 }

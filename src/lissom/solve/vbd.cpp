@@ -25,7 +25,7 @@ template <class Real>
 void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
   Field& position = iterate.position;
   sweep.set_step_sizes(options_.step_sizes);
-  if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.contact() == nullptr &&
+  if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.filter() == nullptr &&
       potential_.links().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);
 

@@ -22,15 +22,14 @@ std::vector<const TermKind*> term_kinds() {
   return kinds;
 }
 
-std::vector<std::unique_ptr<Term>> make_terms(const Model& model, const Topology& topology,
-                                              Contact* contact) {
-  std::vector<std::unique_ptr<Term>> terms;
+TermList make_terms(const Model& model, const Topology& topology) {
+  TermList terms;
   for (const auto make :
        {make_solid_term, make_membrane_term, make_bending_term, make_carrier_term, make_orthogonality_term})
     terms.push_back(make(model, topology));
   for (const Batch& batch : model.batches) terms.push_back(batch.kind->make(model, topology, batch));
   terms.push_back(make_bond_term(model, topology));
-  if (contact != nullptr) terms.push_back(make_contact_term(*contact));
+  terms.push_back(make_contact_term(model, topology));
   std::erase(terms, nullptr);
   std::ranges::stable_sort(terms, {}, [](const auto& term) { return term->role; });
   return terms;

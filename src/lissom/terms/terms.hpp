@@ -12,7 +12,7 @@ std::unique_ptr<Term> make_bending_term(const Model& model, const Topology& topo
 std::unique_ptr<Term> make_carrier_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_orthogonality_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_bond_term(const Model& model, const Topology& topology);
-std::unique_ptr<Term> make_contact_term(Contact& contact);
+std::unique_ptr<Term> make_contact_term(const Model& model, const Topology& topology);
 
 /// For each vertex, the topology's neighbours if both are corners of affine bodies or carriers.
 Lists corners_pattern(const Model& model, const Topology& topology);

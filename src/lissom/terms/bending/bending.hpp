@@ -53,6 +53,8 @@ class Bending {
   double stiffness_ratio(double inverse_dt) const;
 
  private:
+  friend class BendingAdjoint;
+
   using Slopes = std::array<Vec3, 4>;
   /// A face's energy depends on nine hinges, each of which brings at most one more vertex.
   static constexpr int face_reach = 12;

@@ -1,6 +1,6 @@
 #include "lissom/adjoint/taped_step.hpp"
 #include "lissom/solve/tuning.hpp"
-#include "lissom/terms/bending/bending_slopes.hpp"
+#include "lissom/terms/bending/bending_adjoint.hpp"
 #include "lissom/terms/terms.hpp"
 
 namespace lissom {
@@ -9,7 +9,7 @@ namespace {
 class BendingTerm final : public Term {
  public:
   BendingTerm(const Model& model, const Topology& topology)
-      : Term(Role::material), model_(model), topology_(topology), bending_(model, topology) {}
+      : Term(Role::material), model_(model), bending_(model, topology) {}
 
   bool empty() const { return bending_.empty(); }
 
@@ -33,25 +33,29 @@ class BendingTerm final : public Term {
   }
   void set_bandwidth(Bandwidth width, Lists& pattern) override { pattern = bending_.pattern(width_ = width); }
 
+  void list_constants(ConstantTables& tables) const override {
+    for (const Body& body : model_.bodies) {
+      const FilmMaterial& film = body.film;
+      tables.add(body.kind == Body::Kind::film
+                     ? BendingConstants{film.rigidity(), film.poisson, retardation_time(film)}
+                     : BendingConstants());
+    }
+  }
   void linearise(TapedStep& step) override {
     const SolveView& view = step.view();
-    if (!slopes_) slopes_.emplace(model_, topology_);
-    slopes_->begin_step(view.position, view.start.position, view.potential.anchors.free,
-                        view.potential.inverse_dt());
+    adjoint_.linearise(view.position, view.start.position, view.potential.inverse_dt());
   }
-  void add_product(const Field& adjoint, Field& product) override {
-    slopes_.value().add_by_position(adjoint, product);
-  }
+  void add_product(const Field& adjoint, Field& product) override { adjoint_.add_product(adjoint, product); }
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
-    slopes_.value().add_others(adjoint, view.by_start.position, view.cotangents.constants);
+    adjoint_.add_cotangents(adjoint, view.by_start.position,
+                            view.cotangents.constants.of_terms.rows<BendingConstants>());
   }
 
  private:
   const Model& model_;
-  const Topology& topology_;
   Bending bending_;
   Bandwidth width_ = Bandwidth::full;
-  std::optional<BendingSlopes> slopes_;
+  BendingAdjoint adjoint_{bending_};
 };
 
 }  // namespace

@@ -13,10 +13,14 @@
 namespace lissom {
 
 struct Plate : PlateTables {
+  /// Of `shares` and `stiffnesses`: their values, or their derivatives by Poisson's ratio.
+  enum class Entries : std::uint8_t { values, by_poisson };
+
   Plate() = default;
 
   /// `is_clamp` marks those of the model's faces that are rigid: they take no share of a turn.
-  Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp);
+  Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp,
+        Entries entries = Entries::values);
 
   /// The stiffness of each hinge's turn in the plain hinge model, which stands in for the plate's.
   std::vector<double> springs;

@@ -6,6 +6,10 @@
 
 namespace lissom {
 
+struct CarrierConstants {
+  double weight, inversion_factor;
+};
+
 /// The solids' own laws at quadrature points in the cells, and the inversion rule there and in carried tets.
 ///
 /// The rule raises lam to inversion_factor x max(mu, lam) where J = det F is negative. It comes in linearly

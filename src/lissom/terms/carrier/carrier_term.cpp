@@ -9,6 +9,7 @@ class CarrierTerm final : public Term {
  public:
   CarrierTerm(const Model& model, const Topology& topology)
       : Term(Role::material),
+        model_(model),
         topology_(topology),
         corners_(corners_pattern(model, topology)),
         energy_(model) {}
@@ -25,6 +26,10 @@ class CarrierTerm final : public Term {
     energy_.add_hessian(position, *start_, inverse_dt_, curvature, hessian);
   }
 
+  void list_constants(ConstantTables& tables) const override {
+    for (const Carrier& carrier : model_.carriers)
+      tables.add(CarrierConstants{carrier.options.weight, carrier.options.inversion_factor});
+  }
   void linearise(TapedStep& step) override {
     const Field& position = step.view().position;
     add_hessian(position, Curvature::exact,
@@ -36,10 +41,11 @@ class CarrierTerm final : public Term {
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
     Constants& sinks = view.cotangents.constants;
     energy_.add_slopes(view.position, *start_, inverse_dt_, adjoint,
-                       {view.by_start.position, sinks.tets, sinks.carriers});
+                       {view.by_start.position, sinks.tets, sinks.of_terms.rows<CarrierConstants>()});
   }
 
  private:
+  const Model& model_;
   const Topology& topology_;
   Lists corners_;
   CarrierEnergy energy_;

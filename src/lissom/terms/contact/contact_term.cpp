@@ -1,5 +1,6 @@
 #include <map>
 
+#include "lissom/contact/narrow_phase.hpp"
 #include "lissom/sim/report.hpp"
 #include "lissom/terms/contact/contact_term.hpp"
 #include "lissom/terms/terms.hpp"
@@ -77,10 +78,13 @@ void read_touches(const Contact& contact, const Field& position, std::vector<Rig
   }
 }
 
-// The potential itself calls the contact for what needs a filtered position, and for the filter.
+// What needs a filtered position goes through the filter.
 class ContactTerm final : public Term {
  public:
-  explicit ContactTerm(Contact& contact) : Term(Role::constraint), contact_(contact) {}
+  ContactTerm(const Model& model, const Topology& topology)
+      : Term(Role::constraint), contact_(model, topology) {}
+
+  StepFilter* filter() override { return &contact_; }
 
   void begin_step(const Stage& stage) override {
     contact_.send_colliders(stage.start.time, time_ = stage.loading.time);
@@ -98,6 +102,14 @@ class ContactTerm final : public Term {
     if (!report.rigid_loads.empty()) read_touches(contact_, position, report.rigid_loads);
   }
 
+  void list_constants(ConstantTables& tables) const override {
+    const ContactSurface& surface = contact_.surface();
+    tables.add(ContactConstants<double>{contact_.scales().give(), surface.model.contact.damping});
+    for (const Wall wall : surface.model.contact.colliders)
+      tables.add(WallConstants<double>{wall.center, wall.normal, wall.radius});
+    for (const Vec3& point : std::span(surface.rest).subspan(surface.vertex_of.size()))
+      tables.add(ColliderPoint<double>{point});
+  }
   void replay(const State& /*end*/) override { contact_.send_colliders(time_, time_); }
   void linearise(TapedStep& step) override { record_contact(step); }
   void end_backward(Cotangents& cotangents) const override {
@@ -113,12 +125,14 @@ class ContactTerm final : public Term {
   }
 
  private:
-  Contact& contact_;
+  Contact contact_;
   double time_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Term> make_contact_term(Contact& contact) { return std::make_unique<ContactTerm>(contact); }
+std::unique_ptr<Term> make_contact_term(const Model& model, const Topology& topology) {
+  return model.contact.enabled ? std::make_unique<ContactTerm>(model, topology) : nullptr;
+}
 
 }  // namespace lissom

@@ -82,27 +82,22 @@ const Grip* find(std::span<const Grip> grips, const Grip& like) {
   return found != grips.end() && found->pair == like.pair ? &*found : nullptr;
 }
 
-// It follows `Contact` and the read-outs of contact, line by line.
+// The force of a pair, with nothing lagged. `Contact` is its override for the forward solve.
 class ContactRecorder {
  public:
   ContactRecorder(const SolveView& view, TapedStep& step)
       : view_(view),
         step_(step),
         tape_(step.tape()),
-        contact_(*view.potential.contact()),
+        contact_(*contact_of(view.potential.filter())),
         surface_(contact_.surface()),
-        sinks_(view.cotangents.constants),
-        give_(tape_.input(view.constants.give[0], sinks_.give[0])),
-        damping_(tape_.input(view.constants.contact_damping[0], sinks_.contact_damping[0])) {
+        own_(step.row<ContactConstants>(0)) {
     surface_.gather(view.position, points_);
     surface_.gather(view.start.position, start_points_);
-    for (std::size_t i = 0; i < view.schedule.colliders.size(); ++i) {
-      const TapedPose now = step.pose(view.schedule.colliders[i], view.by_schedule.colliders[i]),
-                      before =
-                          step.pose(view.schedule.colliders_before[i], view.by_schedule.colliders_before[i]);
-      const TapedMatrix back = before.turn * transposed(now.turn);
-      poses_.push_back(now);
-      backs_.push_back({back, before.shift - back * now.shift});
+    for (Index i = 0; i < Index(view.schedule.colliders.size()); ++i) {
+      poses_.push_back(step.pose(i));
+      backs_.push_back(poses_[i].motion_to(step.start_pose(i)));
+      walls_.push_back(step.row<WallConstants>(i));
     }
   }
 
@@ -143,7 +138,7 @@ class ContactRecorder {
       const Taped closing = std::min(
           contact_.closes_linearly(pair) ? -dot(apart.normal, slip) : start_distance(pair) - apart.distance,
           range - gap);
-      if (closing.value > 0) resisting = damping_ * scale / range * closing;
+      if (closing.value > 0) resisting = own_.damping * scale / range * closing;
     }
     if (const Grip* carried = find(view_.start.grips, grip))
       slip += tape_.input(carried->slip, view_.by_start.grips[carried - view_.start.grips.data()].slip);
@@ -151,7 +146,7 @@ class ContactRecorder {
     const Taped length = norm(slip);
     const TapedVector force =
         (pressing + resisting) * apart.normal -
-        friction_secant(input(&PairConstants::friction) * pressing, give_, length) * slip;
+        Friction<Taped>{input(&PairConstants::friction) * pressing, own_.give}.secant(length) * slip;
     Corners forces;
     for (int i = 0; i < count; ++i) {
       forces[i] = apart.weights[i] * force;
@@ -161,7 +156,7 @@ class ContactRecorder {
     }
 
     if (const Grip* later = find(view_.by_end.grips, grip))
-      step_.add_loss(dot(constant(later->slip), slip) * (length < give_ ? Taped(1) : give_ / length));
+      step_.add_loss(dot(constant(later->slip), slip) * (length < own_.give ? Taped(1) : own_.give / length));
     if (view_.weights.reads_contact) read_out(pair, corners, forces);
   }
 
@@ -171,8 +166,8 @@ class ContactRecorder {
     const auto [place, is_new] = collider_points_.try_emplace(index);
     if (is_new) {
       const std::size_t own = index - surface_.vertex_of.size();
-      place->second = poses_[surface_.objects[surface_.object_of[index]].collider](
-          tape_.input(view_.constants.collider_points[own], sinks_.collider_points[own]));
+      place->second =
+          poses_[surface_.objects[surface_.object_of[index]].collider](step_.row<ColliderPoint>(own).rest);
     }
     return place->second;
   }
@@ -191,15 +186,14 @@ class ContactRecorder {
 
   TapedSeparation from_wall(const Pair& pair, const TapedVector& place) {
     const Index collider = surface_.objects[pair.wall].collider;
-    const WallConstants& wall = view_.constants.walls[collider];
-    WallConstants& sink = sinks_.walls[collider];
-    const TapedVector offset = place - poses_[collider](tape_.input(wall.center, sink.center));
+    const WallConstants<Taped>& wall = walls_[collider];
+    const TapedVector offset = place - poses_[collider](wall.center);
     if (collider_of(surface_, pair.wall).shape == Collider::Shape::plane) {
-      const TapedVector normal = poses_[collider].turn * tape_.input(wall.normal, sink.normal);
+      const TapedVector normal = poses_[collider].turn * wall.normal;
       return {dot(normal, offset), normal, {1}};
     }
     const Taped distance = norm(offset);
-    return {tape_.input(wall.radius, sink.radius) - distance, -offset / distance, {1}};
+    return {wall.radius - distance, -offset / distance, {1}};
   }
 
   TapedVector slide_of(const Pair& pair, const TapedSeparation& apart, const Corners& corners) {
@@ -241,8 +235,8 @@ class ContactRecorder {
   Tape& tape_;
   const Contact& contact_;
   const ContactSurface& surface_;
-  Constants& sinks_;
-  Taped give_, damping_;
+  ContactConstants<Taped> own_;
+  std::vector<WallConstants<Taped>> walls_;
   Field points_, start_points_;
   std::vector<TapedPose> poses_, backs_;  // for each collider; the second goes from the end to the start
   std::map<Index, TapedVector> collider_points_;
@@ -252,7 +246,7 @@ class ContactRecorder {
 
 void record_contact(TapedStep& step) {
   const SolveView& view = step.view();
-  const Contact& contact = *view.potential.contact();
+  const Contact& contact = *contact_of(view.potential.filter());
   if (contact.touches().empty()) return;
   ContactRecorder recorder(view, step);
   const std::vector<Grip> grips = contact.grips();

@@ -1,7 +1,6 @@
 #include "lissom/terms/drive/drive_term.hpp"
 
-#include "lissom/adjoint/taped_step.hpp"
-#include "lissom/energy/ties.hpp"
+#include "lissom/terms/tie_term.hpp"
 
 namespace lissom {
 namespace {
@@ -12,67 +11,63 @@ constexpr double servo_give = 1e-4;
 class DriveTerm final : public TieTerm {
  public:
   DriveTerm(const Model& model, const Topology& topology, const Batch& batch)
-      : model_(model), batch_(batch), rigid_(topology.rigid_of[batch.vertices[0]]) {}
+      : TieTerm(model, false), batch_(batch), rigid_(topology.rigid_of[batch.vertices[0]]) {}
 
   void begin_step(const Stage& stage) override {
-    const std::span formulas = batch_.formulas_in(stage.loading.formulas);
-    const double radius = model_.rigids[rigid_].radii.x, fingers = double(batch_.vertices.size());
-    ties_.links = {axial_link(-1, distance_ = formulas[0], {fingers * formulas[1], servo_give * radius})};
-    if (fingers > 1 && stage.loading.acts[batch_.index]) {
-      // The gear has the same law, so far from its limit that it is a spring.
-      const double give = 1e3 * radius;
-      ties_.links.push_back(axial_link(1, formulas[2], {0.1 * stage.rigidity[rigid_] * give, give}));
-    }
-    ties_.follow(stage.start.position);
+    distance_ = batch_.formulas_in(stage.loading.formulas)[0];
+    gear_ = batch_.vertices.size() > 1 && stage.loading.acts[batch_.index] ? 0.1 * stage.rigidity[rigid_] : 0;
+    TieTerm::begin_step(stage);
   }
 
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
-    const Link& link = ties_.links[0];
-    const Vec3 offset = link.offset_at(position);
-    const std::span outputs = batch_.outputs_in(report.outputs);
-    outputs[0] = 0 - link.weights[0] * dot(link.normal, link.respond<false>(offset).gradient);
-    outputs[1] = distance_ + dot(link.normal, link.slip_at(offset));
+    Link servo = links_[0];
+    servo.slip = servo.slip_at(servo.offset_at(position));
+    std::ranges::copy(outputs_of(servo, distance_), batch_.outputs_in(report.outputs).begin());
   }
 
   void linearise(TapedStep& step) override {
-    const TapedVector direction{step.parameter(batch_, 0), step.parameter(batch_, 1),
-                                step.parameter(batch_, 2)};
-    for (const Link& link : ties_.links) {
-      const bool is_gear = &link != ties_.links.data();
-      TapedVector moved;
-      for (int i = 0; i < link.count; ++i)
-        moved += link.weights[i] * (step.position(link.vertices[i]) - step.first_position(link.vertices[i]));
-      const Taped lag = dot(direction, moved) - step.formula(batch_, is_gear ? 2 : 0);
-      const Taped limit = is_gear ? link.friction.limit : double(link.count) * step.formula(batch_, 1);
-      const Taped pull = friction_secant(limit, link.friction.give, lag.value < 0 ? -lag : lag) * lag;
-      for (int i = 0; i < link.count; ++i)
-        step.add_link_gradient(link.vertices[i], link.weights[i] * pull * direction);
-      if (is_gear) continue;
-      step.set_output(batch_, 0, -link.weights[0] * pull);
-      step.set_output(batch_, 1, dot(direction, moved));
-    }
+    const std::vector links = links_in(step);
+    for (const auto& link : links) step.add_link(link);
+    const std::array outputs = outputs_of(links[0], step.formula(batch_, 0));
+    for (std::size_t i = 0; i < outputs.size(); ++i) step.set_output(batch_, i, outputs[i]);
   }
 
  private:
-  // Of the first centre and `sign` times the second, or of the first alone.
-  Link axial_link(double sign, double distance, const Friction& law) const {
-    const Vec3 direction{batch_.constants[0], batch_.constants[1], batch_.constants[2]};
-    Link link{.count = int(batch_.vertices.size()),
-              .normal = direction,
-              .friction = law,
-              .kind = Link::Kind::axial};
-    for (int i = 0; i < link.count; ++i) {
-      link.vertices[i] = batch_.vertices[i];
-      link.weights[i] = (i == 0 ? 1 : sign) / link.count;
-    }
-    link.origin = link.offset_at(model_.start_or_rest()) + distance * direction;
-    return link;
+  // The force on each finger, and the distance that they have come.
+  template <class S>
+  static std::array<S, 2> outputs_of(const BasicLink<S>& servo, const S& distance) {
+    return {0 - servo.weights[0] * dot(servo.normal, servo.pull()), distance + dot(servo.normal, servo.slip)};
   }
 
-  const Model& model_;
+  // The servo's, of the difference of the centres' moves, and the gear's, of their sum.
+  template <class Step, class S = typename Step::Scalar>
+  std::vector<BasicLink<S>> links_in(Step& step) const {
+    const Vector3<S> direction{step.parameter(batch_, 0), step.parameter(batch_, 1),
+                               step.parameter(batch_, 2)};
+    const int fingers = int(batch_.vertices.size());
+    const auto axial = [&](double sign, const S& distance, const Friction<S>& law) {
+      BasicLink<S> link{.count = fingers, .normal = direction, .friction = law, .kind = LinkKind::axial};
+      Vector3<S> moved;
+      for (int i = 0; i < fingers; ++i) {
+        const Index vertex = link.vertices[i] = batch_.vertices[i];
+        link.weights[i] = (i == 0 ? 1 : sign) / fingers;
+        moved += link.weights[i] * (step.position(vertex) - step.first_position(vertex));
+      }
+      link.slip = (dot(direction, moved) - distance) * direction;
+      return link;
+    };
+    const double radius = model_.rigids[rigid_].radii.x;
+    std::vector links{
+        axial(-1, step.formula(batch_, 0), {fingers * step.formula(batch_, 1), servo_give * radius})};
+    // The gear has the same law, so far from its limit that it is a spring.
+    if (gear_ > 0) links.push_back(axial(1, step.formula(batch_, 2), {gear_ * 1e3 * radius, 1e3 * radius}));
+    return links;
+  }
+  std::vector<Link> links_at(const PlainStep& step) const override { return links_in(step); }
+
   const Batch& batch_;
   Index rigid_;
-  double distance_ = 0;
+  double distance_ = 0, gear_ = 0;  // the second is half the gear's stiffness
 };
 
 }  // namespace

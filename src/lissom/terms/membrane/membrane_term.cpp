@@ -6,40 +6,21 @@
 namespace lissom {
 namespace {
 
-void record_film(TapedStep& step, Index index) {
+void record_film(TapedStep& step, const Body& body, const FilmLaw<Taped>& law) {
   const SolveView& view = step.view();
-  Tape& tape = step.tape();
-  const Model& model = view.potential.model();
-  const Body& body = model.bodies[index];
-  const auto input = [&](double FilmConstants::*member) {
-    return tape.input(view.constants.films[index].*member, view.cotangents.constants.films[index].*member);
-  };
-  const Taped stiffness = input(&FilmConstants::stiffness), poisson = input(&FilmConstants::poisson),
-              limiter = input(&FilmConstants::limiter_stiffness), floor = input(&FilmConstants::floor),
-              ratio = view.potential.inverse_dt() * input(&FilmConstants::retardation);
-  const StrainCaps<Taped> caps{input(&FilmConstants::lower_cap), input(&FilmConstants::upper_cap)};
   for (Index i = body.faces.begin; i < body.faces.end; ++i) {
-    const auto& [a, b, c] = model.faces[i];
-    const RestTriangle<double>& shape = view.constants.faces[i];
-    RestTriangle<double>& sink = view.cotangents.constants.faces[i];
-    const RestTriangle<Taped> rest{tape.input(shape.xx, sink.xx), tape.input(shape.xy, sink.xy),
-                                   tape.input(shape.yy, sink.yy)};
-    const Tangents<Taped> now =
-        rest.deformed(step.position(b) - step.position(a), step.position(c) - step.position(a));
-    const PlaneTensor<Taped> strain = now.strain(), before = rest.deformed(step.start(b) - step.start(a),
-                                                                           step.start(c) - step.start(a))
-                                                                 .strain();
-    const Taped area = rest.area();
-    const auto stress_of = [&](const Taped& modulus, const auto& bounds) {
-      const auto response = DampedMembrane<Taped>::at(strain, before, poisson, bounds, ratio);
-      return modulus * response.gain * area * response.state.stress;
-    };
-    PlaneTensor<Taped> stress = stress_of(stiffness, StressFloor<Taped>{floor / area});
-    if (limiter.value > 0) stress = stress + stress_of(limiter, caps);
-    const TapedVector x = rest.slopes(stress.mean + stress.skew, stress.shear),
-                      y = rest.slopes(stress.shear, stress.mean - stress.skew);
+    const Triangle& face = view.potential.model().faces[i];
+    const MembraneElement<Taped> element(
+        law, step.input(view.constants.faces[i], view.cotangents.constants.faces[i]), face,
+        [&](Index vertex) { return step.position(vertex); }, [&](Index vertex) { return step.start(vertex); },
+        view.potential.inverse_dt());
+    PlaneTensor<Taped> stress{};
+    law.for_each_layer(element.rest.area(), [&](const Taped& stiffness, const auto& bounds) {
+      stress = stress + element.stress(stiffness, bounds);
+    });
+    const TapedMatrix gradient = element.gradient(stress);
     for (int corner = 0; corner < 3; ++corner)
-      step.add_gradient(Term::Role::swept, model.faces[i][corner], now.along(x[corner], y[corner]));
+      step.add_gradient(Term::Role::swept, face[corner], gradient[corner]);
   }
 }
 
@@ -81,9 +62,15 @@ class MembraneTerm final : public Term {
     return 0.01 * std::sqrt(scale_ * std::abs(sums.elastic));
   }
 
+  void list_constants(ConstantTables& tables) const override {
+    for (const Body& body : model_.bodies) {
+      if (body.kind == Body::Kind::film) tables.add(law_of(body.film));
+    }
+  }
   void linearise(TapedStep& step) override {
-    for (Index body = 0; body < Index(model_.bodies.size()); ++body) {
-      if (model_.bodies[body].kind == Body::Kind::film) record_film(step, body);
+    std::size_t film = 0;
+    for (const Body& body : model_.bodies) {
+      if (body.kind == Body::Kind::film) record_film(step, body, step.row<FilmLaw>(film++));
     }
   }
 

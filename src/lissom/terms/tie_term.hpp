@@ -1,0 +1,61 @@
+// From the one definition of some links to their forces, their lagged geometry and their adjoint.
+#pragma once
+
+#include "lissom/adjoint/taped_step.hpp"
+
+namespace lissom {
+
+/// What `TapedStep` hands out, as plain numbers.
+struct PlainStep {
+  using Scalar = double;
+
+  const Model& model;
+  const Field& positions;
+  const State& start;
+  const Schedule& schedule;
+  const ConstantTables& constants;
+  std::span<const Pose> first_poses;
+
+  const Vec3& position(Index vertex) const { return positions[vertex]; }
+  const Vec3& first_position(Index vertex) const { return model.start_or_rest()[vertex]; }
+  double formula(const Batch& batch, std::size_t i) const { return batch.formulas_in(schedule.formulas)[i]; }
+  static double parameter(const Batch& batch, std::size_t i) { return batch.constants[i]; }
+  template <template <class> class Row>
+  const Row<double>& row(std::size_t i) const {
+    return constants.row<Row<double>>(i);
+  }
+  double history(std::size_t i) const { return start.history[i]; }
+  const Pose& first_pose(Index i) const { return first_poses[i]; }
+  const Pose& pose(Index i) const { return schedule.colliders[i]; }
+};
+
+/// A term that is nothing but links without a gap, as a drive's or a bond's. It writes one template over
+/// the kind of step, which makes them at that step's positions with no offset.
+class TieTerm : public Term {
+ public:
+  void begin_step(const Stage& stage) override;
+  void evaluate(const Field& position, Field& gradient, EnergySums& sums) final;
+  std::optional<double> follow(const Field& position, Field& gradient) final;
+  std::span<const Link> links() const final { return links_; }
+
+ protected:
+  /// Where links `turn` with the bodies, they are made anew at each iterate.
+  TieTerm(const Model& model, bool turn);
+
+  /// Their number and order must last for the step.
+  virtual std::vector<Link> links_at(const PlainStep& step) const = 0;
+
+  const Model& model_;
+  std::vector<Link> links_;
+
+ private:
+  std::vector<Link> frozen_at(const Field& position) const;
+
+  bool turn_;
+  const State* start_ = nullptr;
+  Schedule schedule_;
+  ConstantTables constants_;
+  std::vector<Pose> first_poses_;
+};
+
+}  // namespace lissom
