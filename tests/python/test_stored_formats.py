@@ -74,11 +74,11 @@ def test_the_checkpoint_resumes(stored, earlier, output):
 
 def test_a_checkpoint_of_version_2_keeps_its_last_read_outs(program, stored):
     """With no step left to take, the summary's read-outs are the checkpoint's own."""
-    command = [program, "run", "scene.yaml", "--out", "result.npz", "--resume", "--steps", "3"]
+    command = [program, "run", "scene.yaml", "--out", "command.npz", "--resume", "--steps", "1"]
     done = subprocess.run(command, cwd=stored, capture_output=True, text=True)
-    result = lissom.read_result(stored / "result.npz")
+    result = lissom.read_result(stored / "command.npz")
     for name in ("drive_force/push", "drive_distance/push"):
-        assert f"{name}: {result[name][2]:.6g}" in done.stdout, done.stderr
+        assert f"{name}: {result[name][0]:.6g}" in done.stdout, done.stderr
 
 
 def test_the_library_opens():
