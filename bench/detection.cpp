@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "lissom/base/stopwatch.hpp"
+#include "lissom/contact/ccd_filter.hpp"
 #include "lissom/contact/scales.hpp"
-#include "lissom/contact/step_guard.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/math/threads.hpp"
@@ -52,16 +52,16 @@ void add(Model& model, const Mesh& mesh) {
 // The calls of one step of a solver, whose iterates close in on `end` from `guess`. Returns the time that
 // they take, and leaves the last iterate in `points`.
 double replay_step(const Scene& scene, Detector& detector, Field& points, const Field& guess,
-                   const Field& end, int iterations, std::vector<Touch>& touches) {
-  std::vector<Hit> hits;
+                   const Field& end, int iterations, std::vector<ActivePair>& active_pairs) {
+  std::vector<Impact> impacts;
   std::vector<double> shares;
   Field next = guess;
   double total = 0;
   for (int iteration = 0; iteration <= iterations; ++iteration) {
-    const Restraint restraint = iteration == 0 ? Restraint::objects : Restraint::points;
+    const FilterScope scope = iteration == 0 ? FilterScope::objects : FilterScope::points;
     total += milliseconds([&] {
-      guard_move(scene.surface, detector, restraint, kept, points, next, hits, shares);
-      detector.find_touches(next, touches);
+      filter_move(scene.surface, detector, scope, kept, points, next, impacts, shares);
+      detector.find_active_pairs(next, active_pairs);
     });
     points = next;
     for (std::size_t i = 0; i < next.size(); ++i) next[i] += 0.7 * (end[i] - next[i]);
@@ -102,21 +102,21 @@ Model column(std::span<const Mesh> meshes, int count, Index cells) {
 // Lowers each body in turn until it touches, then presses it on, so that it touches over an area.
 Field piled(const Scene& scene) {
   Detector detector(scene.surface, scene.range);
-  std::vector<Hit> hits;
+  std::vector<Impact> impacts;
   std::vector<double> shares;
   Field points = scene.surface.rest;
   for (Index body = 0; body < Index(scene.model.bodies.size()); ++body) {
-    const auto lower = [&](double distance, Restraint restraint) {
+    const auto lower = [&](double distance, FilterScope scope) {
       Field next = points;
       for (std::size_t i = 0; i < next.size(); ++i)
         next[i].z -= scene.surface.object_of[i] == body ? distance : 0;
-      guard_move(scene.surface, detector, restraint, 0.5, points, next, hits, shares);
+      filter_move(scene.surface, detector, scope, 0.5, points, next, impacts, shares);
       points = next;
-      return !hits.empty();
+      return !impacts.empty();
     };
     for (double distance = 0.25; distance > scene.range;)
-      distance *= lower(distance, Restraint::objects) ? 0.5 : 1;
-    for (int press = 0; press < 3; ++press) lower(2 * scene.range, Restraint::points);
+      distance *= lower(distance, FilterScope::objects) ? 0.5 : 1;
+    for (int press = 0; press < 3; ++press) lower(2 * scene.range, FilterScope::points);
   }
   return points;
 }
@@ -126,11 +126,11 @@ class Sway {
  public:
   Sway(const Scene& scene, const Field& points)
       : points_(points), freedom_(scene.surface.vertex_of.size(), 1.0) {
-    std::vector<Touch> touches;
-    Detector(scene.surface, 10 * scene.range).find_touches(points, touches);
-    for (const Touch& touch : touches) {
+    std::vector<ActivePair> active_pairs;
+    Detector(scene.surface, 10 * scene.range).find_active_pairs(points, active_pairs);
+    for (const ActivePair& active : active_pairs) {
       for (std::size_t i = 0; i < freedom_.size(); ++i) {
-        const double distance = norm(points[i] - points[touch.pair.points[0]]);
+        const double distance = norm(points[i] - points[active.pair.points[0]]);
         freedom_[i] = std::clamp(5 * distance - 0.5, 0.0, freedom_[i]);
       }
     }
@@ -154,17 +154,17 @@ class Sway {
 Json pile_cost(const Scene& scene, const Field& pile) {
   constexpr int steps = 30, iterations = 10;
   Detector detector(scene.surface, scene.range);
-  std::vector<Touch> touches;
+  std::vector<ActivePair> active_pairs;
   Field points = pile;
-  detector.find_touches(points, touches);
+  detector.find_active_pairs(points, active_pairs);
   const Sway sway(scene, pile);
   double total = 0;
   for (int step = 0; step < steps; ++step) {
     const Field guess = sway.at(0.5 * step + 0.2), end = sway.at(0.5 * step);
-    total += replay_step(scene, detector, points, guess, end, iterations - 1, touches);
+    total += replay_step(scene, detector, points, guess, end, iterations - 1, active_pairs);
   }
   return {{"iteration_ms", total / (steps * iterations)},
-          {"touches", touches.size()},
+          {"touches", active_pairs.size()},
           {"faces", scene.surface.faces.size()}};
 }
 
@@ -182,21 +182,23 @@ Json cold_cost(const Scene& scene, const Field& from, const Field& to, const Fol
   write(folder / "to", to);
   write(folder / "edges", scene.surface.edges);
   write(folder / "faces", scene.surface.faces);
-  std::vector<Hit> hits;
-  std::vector<Touch> touches;
+  std::vector<Impact> impacts;
+  std::vector<ActivePair> active_pairs;
   double hitting = forever, touching = forever, share = 1;
   for (int repeat = 0; repeat < 5; ++repeat) {
-    hitting = std::min(
-        hitting, milliseconds([&] { Detector(scene.surface, scene.range).find_hits(from, to, kept, hits); }));
-    touching = std::min(
-        touching, milliseconds([&] { Detector(scene.surface, scene.range).find_touches(from, touches); }));
+    hitting = std::min(hitting, milliseconds([&] {
+                         Detector(scene.surface, scene.range).find_impacts(from, to, kept, impacts);
+                       }));
+    touching = std::min(touching, milliseconds([&] {
+                          Detector(scene.surface, scene.range).find_active_pairs(from, active_pairs);
+                        }));
   }
-  for (const Hit& hit : hits) share = std::min(share, hit.time);
+  for (const Impact& impact : impacts) share = std::min(share, impact.time);
   return {{"range", scene.range},
           {"hits_ms", hitting},
           {"touches_ms", touching},
           {"share", share},
-          {"hits", hits.size()}};
+          {"hits", impacts.size()}};
 }
 
 Field mapped(const Scene& scene, Field points, const Mat3& map) {

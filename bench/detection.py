@@ -63,7 +63,7 @@ def detection(bench: Bench) -> Report:
         for name, figures in piles.items()
     ]
     tables = (
-        table(["from a cold start (ms)", "hits", peer, "touches", peer], cold_rows),
-        table(["in contact", "faces", "touches", "guard and touches (ms an iteration)"], pile_rows),
+        table(["from a cold start (ms)", "impacts", peer, "active pairs", peer], cold_rows),
+        table(["in contact", "faces", "active pairs", "filter and active pairs (ms an iteration)"], pile_rows),
     )
     return Report("\n\n".join(tables), "", targets)

@@ -32,7 +32,7 @@ void timed_step(Simulation& simulation, bool is_replay, double& seconds_left) {
          {"iterations", report.iterations},
          {"converged", report.converged},
          {"vertices", simulation.state().position.size()},
-         {"contacts", simulation.state().grips.size()}});
+         {"contacts", simulation.state().friction_states.size()}});
 }
 
 void replay(const Scene& scene, double own_seconds, double newton_seconds, std::size_t count) {

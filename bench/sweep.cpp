@@ -24,7 +24,7 @@ double now() {
 template <class Real>
 double median_nanoseconds(const Potential& potential, InstructionSet set) {
   Sweep<Real> sweep(potential.model(), potential.topology(), set);
-  sweep.begin_step(potential.anchors, potential.start(), potential.inverse_dt());
+  sweep.begin_step(potential.inertia, potential.start(), potential.inverse_dt());
   std::vector<double> samples;
   for (const double end = now() + least_seconds; samples.size() < least_samples || now() < end;) {
     sweep.load(potential.start());

@@ -168,13 +168,13 @@ class Rollout:
         """Only the corners' rows count. Held axes keep theirs, and the move from the present state is
         guarded."""
     def begin_step(self, noise: Floats | None = None) -> None:
-        """Makes the first guess. `noise` is added to its corners' free axes, through the guard."""
+        """Makes the first guess. `noise` is added to its corners' free axes, through the step filter."""
     def features(self) -> dict[str, NDArray[Any]]:
         """Of float32: nodes (cells, 143), bases (cells, 63), conditions (bodies, 17), edges (E, 69),
         contact_tokens (T, 19) and surface_tokens (S, 13). Of int32: body (cells,), edge_source and
         edge_target (E,), contact_cell (T,) and surface_cell (S,), all ascending but the sources."""
     def attempt(self, output: NDArray[np.float32], anchor_penalty: float = 0.0) -> dict[str, Any]:
-        """Fuses the network's output (cells, 21) and weighs the trial, before any guard. Its entries:
+        """Fuses the network's output (cells, 21) and weighs the trial, before any step filter. Its entries:
 
         `slopes` (cells, 21) float64: the derivative of the potential at the trial by the output; `rise`
         (bodies,): each body's share of the potential's change, by the trapezoid rule; `promise`

@@ -141,7 +141,7 @@ nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Poin
     potential.evaluate(iterate);
     if (!std::isfinite(iterate.energy.total))
       throw InputError("the previous positions touch or cross a surface, so their friction has no value");
-    potential.follow(iterate);
+    potential.update_lagged(iterate);
     iterate.position = std::move(position);
     potential.evaluate(iterate);
   });

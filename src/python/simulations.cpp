@@ -93,7 +93,7 @@ class Session {
     const State& state = simulation_.state();
     std::vector<std::array<Index, 6>> pairs;
     Field slips;
-    for (const Grip& grip : state.grips) {
+    for (const FrictionState& grip : state.friction_states) {
       pairs.push_back(grip.pair);
       slips.push_back(grip.slip);
     }
@@ -131,7 +131,8 @@ class Session {
     const Field slips = field(map["slips"]);
     if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");
     for (std::size_t i = 0; i < slips.size(); ++i)
-      std::copy_n(pairs.data() + 6 * i, 6, state.grips.emplace_back(Grip{.slip = slips[i]}).pair.begin());
+      std::copy_n(pairs.data() + 6 * i, 6,
+                  state.friction_states.emplace_back(FrictionState{.slip = slips[i]}).pair.begin());
     Formulas formulas;
     for (const nb::handle one : map["formulas"]) {
       formulas[{nb::cast<std::string>(one[0]), nb::cast<std::size_t>(one[1]),

@@ -35,14 +35,14 @@ Census expect_true_gradient(Model model, double friction) {
   const Field followed = rippled(model.rest, 0.05 * range, 0);
   Field gradient(followed.size()), unused(followed.size());
   contact.begin_step(model.rest, {});
-  contact.follow(followed, unused);
+  contact.update_lagged(followed, unused);
 
   Census census;
   Field points;
   contact.surface().gather(followed, points);
-  for (const Touch& touch : contact.touches()) {
-    ++census.kinds.at(std::size_t(touch.pair.kind));
-    if (Mollifier(contact.surface(), touch.pair, points).value < 1) ++census.mollified;
+  for (const ActivePair& active : contact.active_pairs()) {
+    ++census.kinds.at(std::size_t(active.pair.kind));
+    if (Mollifier(contact.surface(), active.pair, points).value < 1) ++census.mollified;
   }
 
   Field position = rippled(followed, 0.01 * range, 1);

@@ -1,4 +1,4 @@
-// Scenes with everything in them, and random moves of them, for the detector and the guard.
+// Scenes with everything in them, and random moves of them, for the detector and the filter.
 #pragma once
 
 #include <utility>

@@ -140,11 +140,11 @@ double least_gap(const Model& model, bool within = false) {
   expect_none_enclosed(model, position);
   for (const Tet& tet : model.tets) EXPECT_GT(signed_volume(position, tet), 0);
   double least = 2 * contact_range(model);
-  std::vector<Touch> touches;
-  Detector(surface, least).find_touches(points, touches);
-  for (const Touch& touch : touches) {
-    const auto [first, second] = objects_of(surface, touch.pair);
-    if ((first == second) == within) least = std::min(least, touch.separation.gap);
+  std::vector<ActivePair> active_pairs;
+  Detector(surface, least).find_active_pairs(points, active_pairs);
+  for (const ActivePair& active : active_pairs) {
+    const auto [first, second] = objects_of(surface, active.pair);
+    if ((first == second) == within) least = std::min(least, active.separation.gap);
   }
   return least;
 }

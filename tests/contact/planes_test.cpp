@@ -82,7 +82,7 @@ TEST(Truncation, IsExactOnALattice) {
     const Field wanted = shaken_corners(model, 3 * height, seed);
     Field made = wanted;
     contact.begin_step(model.rest, {});
-    contact.guard(model.rest, made, Restraint::points);
+    contact.filter_step(model.rest, made, FilterScope::points);
     for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
       const Vec3 move = wanted[vertex] - model.rest[vertex];
       const double share = move.z < 0 ? std::min(1.0, 0.81 * model.rest[vertex].z / -move.z) : 1;
@@ -94,7 +94,7 @@ TEST(Truncation, IsExactOnALattice) {
 // The judge is continuous collision detection, on each straight round.
 TEST(DivisionPlanes, LetNoSurfacePassAnother) {
   for (const bool is_carried : {false, true}) {
-    for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
+    for (const FilterScope scope : {FilterScope::points, FilterScope::objects, FilterScope::all}) {
       Model model = stack(ContactLaw::planes, 0.3 * range, is_carried);
       model.contact.final_rounds = 0;
       const Topology topology(model);
@@ -107,7 +107,7 @@ TEST(DivisionPlanes, LetNoSurfacePassAnother) {
         for (Vec3& point : to) point.z -= 0.1 * cell * std::min(point.z / (4 * cell), 1.0);
         for (const Carrier& carrier : model.carriers) carrier.carry(to);
         contact.begin_step(from, {});
-        cuts += int(contact.guard(from, to, restraint) < 1);
+        cuts += int(contact.filter_step(from, to, scope) < 1);
         ASSERT_TRUE(contact.crossings(to).empty()) << move;
         from = to;
       }
@@ -122,14 +122,14 @@ TEST(DivisionPlanes, LetALongMoveThroughAndStopItAtAnObstacle) {
       {.shape = Collider::Shape::sphere, .center = {30 * cell, cell, cell}, .radius = cell});
   const Topology topology(model);
   Contact contact(model, topology);
-  const auto reached = [&](double distance, Restraint restraint) {
+  const auto reached = [&](double distance, FilterScope scope) {
     Field to = moved(model.rest, distance, Field(model.rest.size(), {1, 0, 0}));
     contact.begin_step(model.rest, {});
-    return distance * contact.guard(model.rest, to, restraint);
+    return distance * contact.filter_step(model.rest, to, scope);
   };
-  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
-    EXPECT_EQ(reached(20 * cell, restraint), 20 * cell);
-    EXPECT_NEAR(reached(40 * cell, restraint), 27 * cell, 0.5 * cell);
+  for (const FilterScope scope : {FilterScope::points, FilterScope::objects, FilterScope::all}) {
+    EXPECT_EQ(reached(20 * cell, scope), 20 * cell);
+    EXPECT_NEAR(reached(40 * cell, scope), 27 * cell, 0.5 * cell);
     EXPECT_GT(contact.truncation(), 0.05);
   }
 }
@@ -147,7 +147,7 @@ TEST(Cushions, PushBothSidesEquallyAndOppositely) {
       Field gradient(position.size());
       contact.begin_step(model.rest, {});
       contact.evaluate(position, gradient);
-      contact.follow(position, gradient);
+      contact.update_lagged(position, gradient);
       const auto middle = gradient.begin() + model.bodies[0].vertices.end;
       const Vec3 on_lower = std::accumulate(gradient.begin(), middle, Vec3()),
                  on_upper = std::accumulate(middle, gradient.end(), Vec3());
@@ -190,14 +190,15 @@ TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
     const Field position = Random().shaken(model.rest, 0.15 * range);
     Field gradient(position.size()), points;
     contact.begin_step(position, {});
-    contact.follow(position, gradient);
+    contact.update_lagged(position, gradient);
     contact.surface().gather(position, points);
     int tested = 0;
-    for (std::size_t index = 0; index < contact.touches().size(); ++index) {
-      const auto& [pair, apart] = contact.touches()[index];
+    for (std::size_t index = 0; index < contact.active_pairs().size(); ++index) {
+      const auto& [pair, apart] = contact.active_pairs()[index];
       if (pair.kind == Pair::Kind::vertex_wall) continue;
-      const Link& link = contact.links()[index];
-      const double scale = contact.scales().barrier_of(pair).force, force = -link.pressing(link.gap).slope;
+      const Constraint& constraint = contact.constraints()[index];
+      const double scale = contact.scales().barrier_of(pair).force,
+                   force = -constraint.pressing(constraint.gap).slope;
       const std::size_t split = pair.kind == Pair::Kind::edge_edge ? 2 : 1;
       for (int corner = 0; corner < 4; ++corner) {
         double slope = 0;

@@ -34,10 +34,10 @@ Mesh joined(Mesh first, const Mesh& second) {
 }
 
 /// The share of the move that may be made before any gap is gone.
-double first_hit(const DetectionScene& scene, const Field& from, const Field& to) {
-  std::vector<Hit> hits;
-  Detector(scene.surface, range).find_hits(from, to, 0, hits);
-  return hits.empty() ? 1 : std::ranges::min(hits, {}, &Hit::time).time;
+double first_impact(const DetectionScene& scene, const Field& from, const Field& to) {
+  std::vector<Impact> impacts;
+  Detector(scene.surface, range).find_impacts(from, to, 0, impacts);
+  return impacts.empty() ? 1 : std::ranges::min(impacts, {}, &Impact::time).time;
 }
 
 /// The barrier's force on all vertices, with the model moved as one.
@@ -74,7 +74,7 @@ TEST(FilmSkin, StopsHalfAThicknessFromEverything) {
       model.add_rigid(0, point_moments(hull.vertices, std::vector(8, 1.0), vertices_of(hull.triangles, 8)));
     const DetectionScene scene(model);
     const Field to = scene.shifted(Index(model.bodies.size()) - 1, {0, 0, -1});
-    EXPECT_NEAR(first_hit(scene, scene.surface.rest, to), 0.5 - 0.01 - top, 1e-5);
+    EXPECT_NEAR(first_impact(scene, scene.surface.rest, to), 0.5 - 0.01 - top, 1e-5);
   }
 }
 
@@ -91,7 +91,7 @@ TEST(FilmSkin, KeepsAFoldedFilmsLayersAThicknessApart) {
                     at.x > 1.6 ? end : 0.1 * (1 - std::cos(angle))};
       });
     };
-    EXPECT_NEAR(first_hit(scene, folded(0.2), folded(0)), 1 - thickness / 0.2, 1e-6);
+    EXPECT_NEAR(first_impact(scene, folded(0.2), folded(0)), 1 - thickness / 0.2, 1e-6);
   }
 }
 
@@ -99,7 +99,7 @@ TEST(FilmSkin, KeepsApartLayersThatAreCloseAtRest) {
   const DetectionScene scene(
       with_film({}, joined(sheet_at({}, 1, 3), sheet_at({0.1, 0.05, 0.012}, 0.8, 4)), 0.01));
   EXPECT_EQ(energy_at_rest(scene.model), 0);
-  EXPECT_NEAR(first_hit(scene, scene.surface.rest, scene.shifted(1, {0, 0, -0.01})), 0.2, 1e-6);
+  EXPECT_NEAR(first_impact(scene, scene.surface.rest, scene.shifted(1, {0, 0, -0.01})), 0.2, 1e-6);
 }
 
 TEST(FilmSkin, LetsTheSidesOfACutLieTogether) {
@@ -109,7 +109,7 @@ TEST(FilmSkin, LetsTheSidesOfACutLieTogether) {
     const DetectionScene scene(with_film({}, cut, thickness));
     ASSERT_EQ(scene.surface.objects.size(), 2);
     EXPECT_EQ(energy_at_rest(scene.model), 0);
-    EXPECT_EQ(first_hit(scene, scene.surface.rest, scene.shifted(1, {0.01, 0.02, 0})), 1);
+    EXPECT_EQ(first_impact(scene, scene.surface.rest, scene.shifted(1, {0.01, 0.02, 0})), 1);
   }
 }
 
@@ -212,7 +212,7 @@ TEST(HardSurface, StopsATipBeforeItReachesTheTrueMesh) {
   Random random(3);
   for (int i = 0; i < 100; ++i) {
     const Vec3 aim = mesh.vertices[random.below(int(mesh.vertices.size()))];
-    const double time = first_hit(scene, scene.shifted(0, aim), scene.shifted(0, aim - Vec3{0, 0, 1}));
+    const double time = first_impact(scene, scene.shifted(0, aim), scene.shifted(0, aim - Vec3{0, 0, 1}));
     EXPECT_LE(time, 0.1);
     EXPECT_GT(time, 0.1 - 0.45 * range);
   }

@@ -1,4 +1,4 @@
-#include "lissom/contact/step_guard.hpp"
+#include "lissom/contact/ccd_filter.hpp"
 
 #include <gtest/gtest.h>
 
@@ -12,18 +12,18 @@ using Shape = Collider::Shape;
 
 void expect_no_crossing(const Scene& scene) {
   const std::vector<Pair> pairs = every_pair(scene.surface);
-  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
+  for (const FilterScope scope : {FilterScope::points, FilterScope::objects, FilterScope::all}) {
     Random random(7);
     Detector detector(scene.surface, 0.01);
     Field from = scene.surface.rest;
-    std::vector<Hit> hits;
+    std::vector<Impact> impacts;
     std::vector<double> shares;
     int saved = 0;
     for (int move = 0; move < 16; ++move) {
       if (move % 4 == 0) from = scene.surface.rest;
       const Field proposed = stirred(scene, from, random.magnitude(-1.5, 0.5), random);
       Field to = proposed, between = from;
-      guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
+      filter_move(scene.surface, detector, scope, kept, from, to, impacts, shares);
       saved += int(has_crossing(scene.surface, proposed));
       for (const double time : {0.3, 0.7, 1.0}) {
         for (std::size_t i = 0; i < to.size(); ++i) between[i] = from[i] + time * (to[i] - from[i]);
@@ -31,7 +31,7 @@ void expect_no_crossing(const Scene& scene) {
       }
       for (const Pair& pair : pairs) ASSERT_GT(separation(scene.surface, pair, to).gap, 0) << move;
       for (std::size_t i = 0; i < to.size(); ++i) {
-        const double share = hits.empty() ? 1 : shares[i];
+        const double share = impacts.empty() ? 1 : shares[i];
         ASSERT_EQ(to[i], share == 1 ? proposed[i] : from[i] + share * (proposed[i] - from[i]));
       }
       from = to;
@@ -50,14 +50,14 @@ TEST(StepGuard, HoldsBackAStackTogetherAndNothingElse) {
   const Scene scene(
       model_of({block(0, 0.5), block(0.1, 1.501), block(0.2, 2.502), block(5, 9)}, {Collider{}}));
   const Field& from = scene.surface.rest;
-  for (const Restraint restraint : {Restraint::objects, Restraint::all}) {
+  for (const FilterScope scope : {FilterScope::objects, FilterScope::all}) {
     Field to = scene.moved(from, [](const Vec3& point, Index) { return point - Vec3{0, 0, 1}; });
     Detector detector(scene.surface, 0.01);
-    std::vector<Hit> hits;
+    std::vector<Impact> impacts;
     std::vector<double> shares;
-    guard_move(scene.surface, detector, restraint, kept, from, to, hits, shares);
+    filter_move(scene.surface, detector, scope, kept, from, to, impacts, shares);
     for (std::size_t i = 0; i < to.size(); ++i) {
-      const bool is_free = restraint == Restraint::objects && scene.surface.object_of[i] == 3;
+      const bool is_free = scope == FilterScope::objects && scene.surface.object_of[i] == 3;
       ASSERT_NEAR(shares[i], is_free ? 1 : 0.45, 1e-12);
     }
   }
@@ -70,13 +70,13 @@ TEST(StepGuard, StopsAPairWithoutAGapAndNothingElse) {
     return point - Vec3{0, 0, 0.1};
   });
   Detector detector(scene.surface, 0.01);
-  std::vector<Hit> hits;
+  std::vector<Impact> impacts;
   std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  filter_move(scene.surface, detector, FilterScope::points, kept, scene.surface.rest, to, impacts, shares);
   for (std::size_t i = 0; i < to.size(); ++i) EXPECT_EQ(shares[i], scene.surface.rest[i].z > 0 ? 1 : 0);
 }
 
-// Holding one end of two close strips holds their next points, and so on for more rounds than the guard has.
+// Holding one end of two close strips holds their next points, and so on for more rounds than the filter has.
 TEST(StepGuard, EndsALongChainOfHitsSafely) {
   const Scene scene(
       model_of({box_at({0, 0, 0}, {80, 1, 9}, {80, 1, 1}), box_at({0.5, 0.3, 9.001}, {80, 1, 9}, {80, 1, 1}),
@@ -86,9 +86,9 @@ TEST(StepGuard, EndsALongChainOfHitsSafely) {
     return point + Vec3{0, 0, 0.7};
   });
   Detector detector(scene.surface, 0.01);
-  std::vector<Hit> hits;
+  std::vector<Impact> impacts;
   std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  filter_move(scene.surface, detector, FilterScope::points, kept, scene.surface.rest, to, impacts, shares);
   EXPECT_FALSE(has_crossing(scene.surface, to));
   EXPECT_LT(shares[scene.surface.vertex_of.size() - 9], 1);
   EXPECT_EQ(shares[scene.surface.vertex_of.size() - 1], 1);
@@ -99,9 +99,9 @@ TEST(StepGuard, HoldsBackOnlyThePointsNearAHit) {
   const Scene scene(model_of({box_at({}, {10, 1, 1}, {10, 1, 1})}, {ball}));
   Field to = scene.shifted(0, {0, 0, -0.1});
   Detector detector(scene.surface, 0.02);
-  std::vector<Hit> hits;
+  std::vector<Impact> impacts;
   std::vector<double> shares;
-  guard_move(scene.surface, detector, Restraint::points, kept, scene.surface.rest, to, hits, shares);
+  filter_move(scene.surface, detector, FilterScope::points, kept, scene.surface.rest, to, impacts, shares);
   EXPECT_NEAR(std::ranges::min(shares), 0.09, 1e-3);
   for (std::size_t i = 0; i < to.size(); ++i) EXPECT_TRUE(scene.surface.rest[i].x < 2 || shares[i] == 1);
 }

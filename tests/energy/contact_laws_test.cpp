@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "lissom/energy/link.hpp"
+#include "lissom/energy/constraint.hpp"
 #include "support/dense.hpp"
 
 namespace lissom::testing {
@@ -37,15 +37,16 @@ TEST(Barrier, FadesOutAtItsRangeAndHasNoBoundAtContact) {
 }
 
 TEST(Friction, HasTheSlopesThatDualNumbersGive) {
-  const Friction<> friction{.limit = 3, .give = 1e-4};
+  const Friction<> friction{.limit = 3, .stick_distance = 1e-4};
   for (const double share : {0.0, 1e-6, 0.3, 0.999, 1.001, 50.0})
-    expect_curve_of_energy(friction, share * friction.give, friction.limit, friction.give);
+    expect_curve_of_energy(friction, share * friction.stick_distance, friction.limit,
+                           friction.stick_distance);
 }
 
 TEST(Friction, HasASecantAndAnInverseThatFitItsForce) {
-  const Friction<> friction{.limit = 3, .give = 1e-4};
+  const Friction<> friction{.limit = 3, .stick_distance = 1e-4};
   for (const double share : {1e-3, 0.3, 0.99, 1.0, 50.0}) {
-    const double slip = share * friction.give, force = friction.at(slip).slope;
+    const double slip = share * friction.stick_distance, force = friction.at(slip).slope;
     EXPECT_NEAR(friction.secant(slip) * slip, force, 1e-12);
     if (share < 1) {
       EXPECT_NEAR(friction.slip_at(force), slip, 1e-9 * slip);
@@ -55,22 +56,22 @@ TEST(Friction, HasASecantAndAnInverseThatFitItsForce) {
   }
 }
 
-TEST(Link, HasTheGradientAndHessianThatDifferencesGive) {
+TEST(Constraint, HasTheGradientAndHessianThatDifferencesGive) {
   constexpr double range = 1e-3, step = 1e-7 * range;
   Random random;
   for (const double gap : {-0.3, 0.01, 0.4, 0.9, 1.5}) {  // beyond the least gap, in range and out of it
     for (const double slip : {0.0, 0.03, 0.5}) {          // at rest, stuck and sliding
-      Link link{.normal = normalized(random.vector()), .gap = range / 2, .least_gap = range / 50};
-      link.barrier = {.range = range, .force = 5};
-      link.friction = {.limit = 2, .give = range / 10};
-      link.slip = range / 20 * normalized(cross(link.normal, random.vector()));
-      const Vec3 offset = (gap * range - link.gap) * link.normal - link.slip +
-                          slip * range * normalized(cross(link.normal, random.vector()));
-      const Response response = link.respond(offset);
-      EXPECT_EQ(link.respond<false>(offset).gradient, response.gradient);
+      Constraint constraint{.normal = normalized(random.vector()), .gap = range / 2, .least_gap = range / 50};
+      constraint.barrier = {.range = range, .force = 5};
+      constraint.friction = {.limit = 2, .stick_distance = range / 10};
+      constraint.slip = range / 20 * normalized(cross(constraint.normal, random.vector()));
+      const Vec3 offset = (gap * range - constraint.gap) * constraint.normal - constraint.slip +
+                          slip * range * normalized(cross(constraint.normal, random.vector()));
+      const Response response = constraint.respond(offset);
+      EXPECT_EQ(constraint.respond<false>(offset).gradient, response.gradient);
       for (int axis = 0; axis < 3; ++axis) {
         const Vec3 move = step * Mat3::identity()[axis];
-        const Response above = link.respond(offset + move), below = link.respond(offset - move);
+        const Response above = constraint.respond(offset + move), below = constraint.respond(offset - move);
         EXPECT_NEAR((above.energy - below.energy) / (2 * step), response.gradient[axis],
                     1e-6 * (1 + norm(response.gradient)));
         EXPECT_LT(norm((above.gradient - below.gradient) / (2 * step) - response.hessian[axis]),

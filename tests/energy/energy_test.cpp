@@ -217,7 +217,7 @@ TEST_F(Pressure, OnAnOpenPatchKeepsItsEnergyAndMatchesItsGradientWhereItFollows)
   Term& term = *made;
   const auto energy = [&](const Field& at) { return energy_of(term, at); };
   const double before = energy(position);
-  term.follow(position, ignored);
+  term.update_lagged(position, ignored);
   EXPECT_DOUBLE_EQ(energy(position), before);
   const Field gradient = gradient_of(term, position);
   EXPECT_LT(distance(gradient, differenced_gradient(energy, position)), 1e-8 * length(gradient));

@@ -186,10 +186,10 @@ TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
       EXPECT_LT(distance(gradient, differenced), 1e-7 * length(gradient));
 
       Field way = Random(5).shaken(Field(position.size()), 1);
-      for (std::size_t i = 0; i < way.size(); ++i) way[i] = times(potential.anchors.free[i], way[i]);
+      for (std::size_t i = 0; i < way.size(); ++i) way[i] = times(potential.inertia.free[i], way[i]);
       Field change =
           differenced_along([&](const Field& at) { return evaluated(at).gradient; }, position, way);
-      for (std::size_t i = 0; i < way.size(); ++i) change[i] = times(potential.anchors.free[i], change[i]);
+      for (std::size_t i = 0; i < way.size(); ++i) change[i] = times(potential.inertia.free[i], change[i]);
       EXPECT_LT(distance(product(potential.hessian(position, Curvature::exact), way), change),
                 1e-6 * length(change));
       EXPECT_GT(dot_product(product(potential.hessian(position, Curvature::positive), way), way), 0);

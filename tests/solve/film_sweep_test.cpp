@@ -11,19 +11,19 @@ namespace {
 /// One step of a model under its weight, from rest.
 struct FilmStep {
   FilmStep(Model from, double step) : model(std::move(from)), topology(model), dt(step) {
-    start = position = anchors.target = model.rest;
+    start = position = inertia.target = model.rest;
     for (const double mass : model.mass) {
-      anchors.stiffness.push_back(mass / (dt * dt));
-      anchors.force.push_back(mass * model.gravity);
-      anchors.free.push_back({1, 1, 1});
+      inertia.stiffness.push_back(mass / (dt * dt));
+      inertia.force.push_back(mass * model.gravity);
+      inertia.free.push_back({1, 1, 1});
     }
   }
 
   double energy(const Field& at) const {
-    double sum = variational_energy(model, at, anchors.target, start, dt);
+    double sum = variational_energy(model, at, inertia.target, start, dt);
     for (std::size_t i = 0; i < at.size(); ++i) {
-      const Vec3 offset = at[i] - anchors.target[i];
-      sum += dot(offset, (anchors.stiffness[i] - model.mass[i] / (dt * dt)) / 2 * offset - anchors.force[i]);
+      const Vec3 offset = at[i] - inertia.target[i];
+      sum += dot(offset, (inertia.stiffness[i] - model.mass[i] / (dt * dt)) / 2 * offset - inertia.force[i]);
     }
     return sum;
   }
@@ -32,19 +32,19 @@ struct FilmStep {
   Field swept(int sweeps, std::span<const double> sizes = {},
               InstructionSet set = preferred_instruction_set()) const {
     Sweep<Real> sweep(model, topology, set);
-    sweep.begin_step(anchors, start, 1 / dt);
+    sweep.begin_step(inertia, start, 1 / dt);
     sweep.set_step_sizes(sizes);
     sweep.load(position);
     for (int i = 0; i < sweeps; ++i) sweep.relax();
     Field result = position;
-    sweep.store(anchors.free, result);
+    sweep.store(inertia.free, result);
     return result;
   }
 
   Model model;
   Topology topology;
   double dt;
-  Anchors anchors;
+  InertiaTerm inertia;
   Field start, position;
 };
 
@@ -82,7 +82,7 @@ void for_each_film_step(const Check& check, const std::array<Index, 2>& cells = 
 
 Field swept_gradient(const FilmStep& step, const Field& at) {
   Sweep<double> sweep(step.model, step.topology);
-  sweep.begin_step(step.anchors, step.start, 1 / step.dt);
+  sweep.begin_step(step.inertia, step.start, 1 / step.dt);
   sweep.load(at);
   Field gradient;
   sweep.evaluate(gradient);
@@ -95,7 +95,7 @@ TEST(FilmSweep, HasTheEnergyAndTheGradientOfTheScalarLawInEachInstructionSet) {
         differenced_gradient([&](const Field& at) { return step.energy(at); }, step.position);
     for (const InstructionSet set : supported_instruction_sets()) {
       const auto check = [&](auto sweep, double tolerance) {
-        sweep.begin_step(step.anchors, step.start, 1 / step.dt);
+        sweep.begin_step(step.inertia, step.start, 1 / step.dt);
         sweep.load(step.position);
         Field gradient;
         const EnergySums sums = sweep.evaluate(gradient);
@@ -117,7 +117,7 @@ BlockMatrix hessian_of(const FilmStep& step, Curvature curvature) {
 
 TEST(MembraneHessian, IsTheDerivativeOfTheGradient) {
   for_each_film_step([](FilmStep& step) {
-    step.anchors.stiffness.assign(step.start.size(), 0);
+    step.inertia.stiffness.assign(step.start.size(), 0);
     BlockMatrix hessian = hessian_of(step, Curvature::exact);
     add_solid_hessian(step.model, step.position, step.start, 1 / step.dt, Curvature::exact, hessian);
     const Field direction = Random(5).shaken(Field(step.start.size()), 1),
@@ -195,9 +195,9 @@ TEST(FilmSweep, IsSafeOnAThinSlackFilmWithAHeavyLoad) {
       if (capped) film.limiter = Limiter{.cap = 0.037};
       FilmStep step(membrane(make_sheet({0.04, 0.08}, {8, 16}), film), dt);
       for (Index i = 0; i < step.model.vertex_count(); i += 17) {
-        step.anchors.free[i + 16] = {};
-        step.anchors.force[i] = 0.5 / 9 * Vec3{3, -9, -3};
-        step.anchors.stiffness[i] = 0.5 / 9 / (dt * dt);
+        step.inertia.free[i + 16] = {};
+        step.inertia.force[i] = 0.5 / 9 * Vec3{3, -9, -3};
+        step.inertia.stiffness[i] = 0.5 / 9 / (dt * dt);
       }
       for (Vec3& point : step.position) point = {0.9 * point.x, 0.008 + 0.9 * point.y, 0};
       EXPECT_LT(step.energy(step.swept<float>(200)), step.energy(step.position));

@@ -19,38 +19,38 @@ struct Problem {
       : model(solid(rough_block(cells), mixture.materials)), topology(model) {
     start = random.shaken(model.rest, mild * cell);
     position = random.shaken(model.rest, shake * cell);
-    anchors.target = random.shaken(start, mild * cell);
-    anchors.force = random.shaken(Field(start.size()), 50);
+    inertia.target = random.shaken(start, mild * cell);
+    inertia.force = random.shaken(Field(start.size()), 50);
     for (Index i = 0; i < model.vertex_count(); ++i) {
-      anchors.stiffness.push_back(model.mass[i] / (dt * dt));
-      anchors.free.push_back({double(i % 4 != 0), double(i % 6 != 0), double(i % 9 != 0)});
+      inertia.stiffness.push_back(model.mass[i] / (dt * dt));
+      inertia.free.push_back({double(i % 4 != 0), double(i % 6 != 0), double(i % 9 != 0)});
     }
   }
 
   /// The potential, from the whole-mesh energies.
   double energy(const Field& at) const {
     double work = 0;
-    for (std::size_t i = 0; i < at.size(); ++i) work += dot(anchors.force[i], at[i] - anchors.target[i]);
-    return variational_energy(model, at, anchors.target, start, dt) - work;
+    for (std::size_t i = 0; i < at.size(); ++i) work += dot(inertia.force[i], at[i] - inertia.target[i]);
+    return variational_energy(model, at, inertia.target, start, dt) - work;
   }
 
   template <class Real = double>
   Field swept(int sweeps, std::span<const double> sizes = {},
               InstructionSet set = preferred_instruction_set()) const {
     Sweep<Real> sweep(model, topology, set);
-    sweep.begin_step(anchors, start, 1 / dt);
+    sweep.begin_step(inertia, start, 1 / dt);
     sweep.set_step_sizes(sizes);
     sweep.load(position);
     for (int i = 0; i < sweeps; ++i) sweep.relax();
     Field result = position;
-    sweep.store(anchors.free, result);
+    sweep.store(inertia.free, result);
     return result;
   }
 
   Random random;
   Model model;
   Topology topology;
-  Anchors anchors;
+  InertiaTerm inertia;
   Field start, position;
 };
 
@@ -73,7 +73,7 @@ TEST(Sweep, HasTheEnergyAndTheGradientOfTheWholeMesh) {
     for (const InstructionSet set : supported_instruction_sets()) {
       SCOPED_TRACE(name_of(set));
       Sweep<double> sweep(problem.model, problem.topology, set);
-      sweep.begin_step(problem.anchors, problem.start, 1 / dt);
+      sweep.begin_step(problem.inertia, problem.start, 1 / dt);
       sweep.load(problem.position);
       Field gradient;
       const EnergySums sums = sweep.evaluate(gradient);
@@ -91,7 +91,7 @@ TEST(Potential, HasTheDerivativesOfItsEnergyOnTheFreeAxes) {
     const State start{.position = problem.start};
     for (const double inverse_dt : {1 / dt, 0.0}) {
       Potential potential(problem.model, problem.topology);
-      potential.anchors = problem.anchors;
+      potential.inertia = problem.inertia;
       potential.begin_step(start, loading_after(problem.model, 0, {}, dt), inverse_dt);
       const auto evaluated = [&](const Field& at) {
         Iterate iterate{at};
@@ -99,7 +99,7 @@ TEST(Potential, HasTheDerivativesOfItsEnergyOnTheFreeAxes) {
         return iterate;
       };
       const auto on_free_axes = [&](Field field) {
-        for (std::size_t i = 0; i < field.size(); ++i) field[i] = times(problem.anchors.free[i], field[i]);
+        for (std::size_t i = 0; i < field.size(); ++i) field[i] = times(problem.inertia.free[i], field[i]);
         return field;
       };
       const auto energy = [&](const Field& at) { return evaluated(at).energy.total; };
@@ -118,8 +118,8 @@ TEST(Potential, HasTheDerivativesOfItsEnergyOnTheFreeAxes) {
 /// The gradient at one vertex, summed tet by tet from the stresses.
 Vec3 plain_gradient(const Problem& problem, const Field& at, Index vertex) {
   const Model& model = problem.model;
-  const Anchors& anchors = problem.anchors;
-  Vec3 gradient = anchors.stiffness[vertex] * (at[vertex] - anchors.target[vertex]) - anchors.force[vertex];
+  const InertiaTerm& inertia = problem.inertia;
+  Vec3 gradient = inertia.stiffness[vertex] * (at[vertex] - inertia.target[vertex]) - inertia.force[vertex];
   for (const Index tet : problem.topology.tets_at[vertex]) {
     const Mat3 now = deformation(model, at, tet), before = deformation(model, problem.start, tet);
     const Mat3 rate = (0.5 / dt) * (transposed(now) * now - transposed(before) * before);
@@ -133,7 +133,7 @@ Vec3 plain_gradient(const Problem& problem, const Field& at, Index vertex) {
 }
 
 void plain_newton_step(const Problem& problem, Field& at, Index vertex) {
-  const Vec3 kept = at[vertex], &free = problem.anchors.free[vertex];
+  const Vec3 kept = at[vertex], &free = problem.inertia.free[vertex];
   Mat3 hessian;
   for (int axis = 0; axis < 3; ++axis) {
     for (const double step : {difference_step, -difference_step}) {
@@ -185,10 +185,10 @@ TEST(Sweep, AgreesWithTheScalarKernelInEachInstructionSetAndPrecision) {
 TEST(LineSearch, PicksTheBestSizeOfItsGrid) {
   int shortened = 0;
   for_each_problem([&](Problem& problem) {
-    problem.anchors.force = problem.random.shaken(problem.anchors.force, 1e5);  // so that steps overshoot
+    problem.inertia.force = problem.random.shaken(problem.inertia.force, 1e5);  // so that steps overshoot
     for (Index vertex = 0; vertex < problem.model.vertex_count(); vertex += 2) {
-      problem.anchors.free = Field(problem.position.size());
-      problem.anchors.free[vertex] = {1, 1, 1};
+      problem.inertia.free = Field(problem.position.size());
+      problem.inertia.free[vertex] = {1, 1, 1};
       const Field step = moved(problem.swept(1), -1, problem.position);
       const auto energy = [&](double size) { return problem.energy(moved(problem.position, size, step)); };
       const double best = std::ranges::min(nine_sizes, {}, energy);
@@ -204,7 +204,7 @@ TEST(LineSearch, PicksTheBestSizeOfItsGrid) {
 TEST(LineSearch, NeverRaisesThePotential) {
   int raised_without = 0;
   for_each_problem([&](Problem& problem) {
-    problem.anchors.force = problem.random.shaken(problem.anchors.force, 1e5);
+    problem.inertia.force = problem.random.shaken(problem.inertia.force, 1e5);
     for (int sweep = 0; sweep < 8; ++sweep) {
       const double before = problem.energy(problem.position);
       raised_without += problem.energy(problem.swept(1)) > before;

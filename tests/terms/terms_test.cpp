@@ -49,13 +49,13 @@ struct Summand {
       term->add_hessian(position, curvature, hessian);
       for (const RankOne& one : term->rank_ones())
         sum += one.stiffness * std::pow(dot_product(one.direction, direction), 2);
-      for (const Link& link : term->links()) {
-        const Vec3 offset = link.offset_at(direction) + link.origin;
-        sum += dot(offset, link.respond(link.offset_at(position)).hessian * offset);
+      for (const Constraint& constraint : term->constraints()) {
+        const Vec3 offset = constraint.offset_at(direction) + constraint.origin;
+        sum += dot(offset, constraint.respond(constraint.offset_at(position)).hessian * offset);
       }
     }
     for (std::size_t i = 0; i < direction.size() && is_swept(); ++i)
-      sum += potential.anchors.stiffness[i] * squared_norm(direction[i]);
+      sum += potential.inertia.stiffness[i] * squared_norm(direction[i]);
     return sum + dot_product(product(hessian, direction), direction);
   }
 };
@@ -73,7 +73,7 @@ void expect_derivatives(const Summand& summand, const Field& position) {
       add_scaled(weight / (12 * step), there, rate);
     }
     EXPECT_NEAR(slope, dot_product(gradient, direction), 1e-5 * (length(gradient) + step * length(rate)));
-    if (summand.terms[0]->filter() != nullptr) continue;  // its links leave out how normals turn
+    if (summand.terms[0]->filter() != nullptr) continue;  // its constraints leave out how normals turn
     EXPECT_NEAR(dot_product(rate, direction), summand.curvature_along(position, direction, Curvature::exact),
                 1e-6 * length(rate));
     EXPECT_GE(summand.curvature_along(position, direction, Curvature::positive), 0);
@@ -90,9 +90,9 @@ void expect_recorded_forces(const Summand& summand, const SolveView& view) {
   }
   Field gradient;
   summand.evaluate(view.position, gradient);
-  const Anchors& anchors = summand.potential.anchors;
+  const InertiaTerm& inertia = summand.potential.inertia;
   for (std::size_t i = 0; i < gradient.size() && summand.is_swept(); ++i)
-    gradient[i] -= anchors.stiffness[i] * (view.position[i] - anchors.target[i]) - anchors.force[i];
+    gradient[i] -= inertia.stiffness[i] * (view.position[i] - inertia.target[i]) - inertia.force[i];
   EXPECT_LE(distance(step.gradient(), gradient), 1e-7 * length(gradient));
 }
 
@@ -117,7 +117,7 @@ void expect_derivatives(const Scene& scene) {
     if (Contact* contact = contact_of(potential.filter()))
       contact->send_colliders(loading.time, loading.time);
     potential.evaluate(iterate);
-    potential.follow(iterate);
+    potential.update_lagged(iterate);
     for (const Summand& summand : summands) {
       SCOPED_TRACE(fmt::format("summand {}", &summand - summands.data()));
       check(summand, iterate.position);
@@ -130,7 +130,7 @@ void expect_derivatives(const Scene& scene) {
   const Constants constants(model, potential.terms());
   Cotangents cotangents{.model = model, .constants = constants};
   Schedule schedule(model, loading, start.time), by_schedule = schedule;
-  StateSlopes slopes{start.position, start.velocity, start.grips, start.history};
+  StateSlopes slopes{start.position, start.velocity, start.friction_states, start.history};
   for (const auto& term : potential.terms()) term->replay(simulation.state());
   check_at({simulation.state().position}, [&](const Summand& summand, const Field& position) {
     expect_recorded_forces(summand, {potential, integrator, start, position, constants, schedule,

@@ -15,7 +15,7 @@ from lissom.values import finite_array
 
 # An idle simulation for each problem, which saves its set-up.
 _idle = weakref.WeakKeyDictionary[SimulationProblem, Simulation]()
-# For the states that a step has made, the rest of what it knew, such as friction's grips.
+# For the states that a step has made, the rest of what it knew, such as friction's state.
 _wholes = weakref.WeakKeyDictionary[SimulationState, tuple["weakref.ref[SimulationProblem]", State]]()
 
 

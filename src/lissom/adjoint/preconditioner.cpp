@@ -32,7 +32,7 @@ bool Preconditioner::begin_step(const Iterate& iterate) {
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-8; };
   if (!std::ranges::equal(turns, rigid_turns_, is_near)) {
     rigid_turns_ = std::move(turns);
-    policy_->forget();
+    policy_->invalidate();
   }
   return spend(1);
 }
@@ -56,14 +56,14 @@ void Preconditioner::solve(const Field& load, Field& move) {
   forces_.resize(load.size());
   swept_.resize(load.size());
   parallel_for(load.size(), light_grain, [&](std::size_t i) {
-    forces_[i] = potential_.anchors.force[i] + (iterate_->gradient[i] + scale * load[i]);
+    forces_[i] = potential_.inertia.force[i] + (iterate_->gradient[i] + scale * load[i]);
     swept_[i] = position[i] + scale * move[i];
   });
-  potential_.anchors.force.swap(forces_);
-  potential_.sweep().set_forces(potential_.anchors.force);
+  potential_.inertia.force.swap(forces_);
+  potential_.sweep().set_forces(potential_.inertia.force);
   potential_.relax(potential_.sweep(), swept_, 1);
-  potential_.anchors.force.swap(forces_);
-  potential_.sweep().set_forces(potential_.anchors.force);
+  potential_.inertia.force.swap(forces_);
+  potential_.sweep().set_forces(potential_.inertia.force);
   parallel_for(load.size(), light_grain, [&](std::size_t i) {
     if (potential_.topology().block_of(potential_.model(), Index(i)) < 0)
       move[i] = 1 / scale * (swept_[i] - position[i]);

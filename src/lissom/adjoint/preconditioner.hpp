@@ -12,7 +12,7 @@ class Preconditioner {
  public:
   Preconditioner(Potential& potential, double tolerance);
 
-  /// The potential must have followed the iterate, which must last. False if no factor can be made.
+  /// The potential must have accepted the iterate, which must last. False if no factor can be made.
   bool begin_step(const Iterate& iterate);
 
   /// Tells it of iterations that were not enough, so that it may buy a better factor. False as above.

@@ -71,7 +71,7 @@ class Reversal {
     add_scaled(-integrator.rate, by_velocity, slopes_.position);
   }
 
-  void doubt(const std::string& kind, double time, const std::string& body, const std::string& message) {
+  void warn(const std::string& kind, double time, const std::string& body, const std::string& message) {
     if (!is_lenient_) throw RunError(message);
     found_->warnings.push_back({kind, time, body, message});
   }
@@ -112,18 +112,18 @@ class Reversal {
     }
     found_->solves.push_back(std::move(place));
     if (found_->iterations > before && taken.residual > options_.tolerance) {
-      doubt("unconverged", time, model_.bodies[taken.worst_body].name,
-            fmt::format(
-                "the step to t = {:g} did not converge (residual {:.2g}), so its gradient is that of no "
-                "balance; lower dt, raise the tolerance, or accept unconverged steps",
-                time, taken.residual));
+      warn("unconverged", time, model_.bodies[taken.worst_body].name,
+           fmt::format(
+               "the step to t = {:g} did not converge (residual {:.2g}), so its gradient is that of no "
+               "balance; lower dt, raise the tolerance, or accept unconverged steps",
+               time, taken.residual));
     }
     if (error > 1) {
-      doubt("unconverged", time, "",
-            fmt::format(
-                "the adjoint of the step to t = {:g} is {:.2g} times its tolerance off, as near a snap or a "
-                "buckle; lower dt, or accept unconverged steps",
-                time, error));
+      warn("unconverged", time, "",
+           fmt::format(
+               "the adjoint of the step to t = {:g} is {:.2g} times its tolerance off, as near a snap or a "
+               "buckle; lower dt, or accept unconverged steps",
+               time, error));
     }
   }
 
@@ -209,7 +209,7 @@ class Recording::Recorder {
     }
     const State& end = state();
     segment.push_back(
-        {{end.position, end.velocity, {}, end.travel, end.grips, end.history, end.time, end.step},
+        {{end.position, end.velocity, {}, end.travel, end.friction_states, end.history, end.time, end.step},
          taker->increments(),
          report.residual,
          report.worst_body});
@@ -232,7 +232,7 @@ class Recording::Recorder {
     const double motion =
         std::max(distance(last.position, first.position), distance(last.position, model_.rest));
     if (miss <= std::max(0.01, 100 * options_.tolerance) * motion) return;
-    reversal.doubt(
+    reversal.warn(
         "unrepeatable", last.time, "",
         fmt::format("simulated again from a checkpoint, the run is {:.2g} of its motion off at t = {:g}; so "
                     "sensitive a run needs all states kept, or a finer tolerance",

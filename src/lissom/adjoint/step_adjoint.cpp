@@ -12,14 +12,16 @@ constexpr int cycle_length = 30, most_iterations = 600;
 
 bool is_zero(const StateSlopes& slopes) {
   return largest_magnitude(slopes.position) == 0 &&
-         std::ranges::all_of(slopes.grips, [](const Grip& grip) { return grip.slip == Vec3(); }) &&
+         std::ranges::all_of(
+             slopes.friction_states,
+             [](const FrictionState& friction_state) { return friction_state.slip == Vec3(); }) &&
          std::ranges::all_of(slopes.history, [](double slope) { return slope == 0; });
 }
 
 StateSlopes zero_slopes(const State& state) {
   const Field zeros(state.position.size());
-  StateSlopes slopes{zeros, zeros, state.grips, std::vector(state.history.size(), 0.0)};
-  for (Grip& grip : slopes.grips) grip.slip = {};
+  StateSlopes slopes{zeros, zeros, state.friction_states, std::vector(state.history.size(), 0.0)};
+  for (FrictionState& friction_state : slopes.friction_states) friction_state.slip = {};
   return slopes;
 }
 
@@ -43,7 +45,7 @@ void StepAdjoint::replay(const Solve& solve) {
   for (const auto& term : potential_.terms()) term->replay(solve.end);
   iterate_.position = solve.position;
   potential_.evaluate(iterate_);
-  potential_.follow(iterate_);
+  potential_.update_lagged(iterate_);
   while (potential_.revise(iterate_)) {
   }
 }
@@ -51,35 +53,36 @@ void StepAdjoint::replay(const Solve& solve) {
 // A read-out's weights act on a force f at x as (force + torque x x) . f.
 void StepAdjoint::weigh_reactions(const Loading& loading, const ReadOutWeights& weights, Field& by_position) {
   const Field& position = iterate_.position;
-  held_dual_.assign(position.size(), {});
-  attached_duals_.assign(potential_.attached().size(), {});
+  held_adjoint_.assign(position.size(), {});
+  attached_adjoints_.assign(potential_.attached().size(), {});
   if (!weights.reads_anything) return;
-  const Anchors& anchors = potential_.anchors;
-  const auto dual_at = [&](const Wrench& wrench, Index vertex, const Vec3& gradient) {
+  const InertiaTerm& inertia = potential_.inertia;
+  const auto adjoint_at = [&](const Wrench& wrench, Index vertex, const Vec3& gradient) {
     by_position[vertex] -= cross(gradient, wrench.torque);
     return -(wrench.force + cross(wrench.torque, position[vertex]));
   };
-  for_each_hold(model_, loading, anchors.free, [&](std::size_t fixture, Index vertex, const Vec3& axes) {
-    held_dual_[vertex] +=
-        times(axes, dual_at(weights.reactions[fixture], vertex, times(axes, iterate_.gradient[vertex])));
+  for_each_hold(model_, loading, inertia.free, [&](std::size_t fixture, Index vertex, const Vec3& axes) {
+    held_adjoint_[vertex] +=
+        times(axes, adjoint_at(weights.reactions[fixture], vertex, times(axes, iterate_.gradient[vertex])));
   });
-  for (std::size_t i = 0; i < attached_duals_.size(); ++i) {
+  for (std::size_t i = 0; i < attached_adjoints_.size(); ++i) {
     const Index vertex = potential_.attached()[i], rigid = topology_.rigid_of[vertex];
     const double own =
         model_.rigids[rigid].body < 0 ? 1 : 0;  // a region's weight and inertia are no load on it
-    const Vec3 of_anchor =
-        anchors.stiffness[vertex] * (position[vertex] - anchors.target[vertex]) - anchors.force[vertex];
-    attached_duals_[i] = dual_at(weights.rigids[rigid], vertex, iterate_.attached[i] - own * of_anchor);
-    by_position[vertex] -= own * anchors.stiffness[vertex] * attached_duals_[i];
+    const Vec3 of_inertia =
+        inertia.stiffness[vertex] * (position[vertex] - inertia.target[vertex]) - inertia.force[vertex];
+    attached_adjoints_[i] =
+        adjoint_at(weights.rigids[rigid], vertex, iterate_.attached[i] - own * of_inertia);
+    by_position[vertex] -= own * inertia.stiffness[vertex] * attached_adjoints_[i];
   }
 }
 
-// The derivative by the positions of the loss plus dual . R.
+// The derivative by the positions of the loss plus adjoint . R.
 void StepAdjoint::find_slopes(const Field& by_position) {
-  smooth_dual_ = dual_;
-  for (std::size_t i = 0; i < attached_duals_.size(); ++i)
-    smooth_dual_[potential_.attached()[i]] += attached_duals_[i];
-  jacobian_.apply(dual_, smooth_dual_, true, slopes_);
+  smooth_adjoint_ = adjoint_;
+  for (std::size_t i = 0; i < attached_adjoints_.size(); ++i)
+    smooth_adjoint_[potential_.attached()[i]] += attached_adjoints_[i];
+  jacobian_.apply(adjoint_, smooth_adjoint_, true, slopes_);
   add_scaled(1, by_position, slopes_);
 }
 
@@ -88,26 +91,26 @@ void StepAdjoint::correct(Field& slopes, Field& move) {
   potential_.dofs().restrict(slopes);
   load_.resize(slopes.size());
   parallel_for(slopes.size(), light_grain,
-               [&](std::size_t i) { load_[i] = times(potential_.anchors.free[i], slopes[i]); });
+               [&](std::size_t i) { load_[i] = times(potential_.inertia.free[i], slopes[i]); });
   preconditioner_->solve(load_, move);
 }
 
 // Leaves `slopes_` up to date and folded. The error is measured as a move, which the preconditioner
 // estimates.
-double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
-  dual_.assign(by_position.size(), {});
-  history_.predict(dual_);
-  for (std::size_t i = 0; i < dual_.size(); ++i)
-    dual_[i] = times(potential_.anchors.free[i], dual_[i]) + held_dual_[i];
-  potential_.dofs().prolong_move(dual_);
+double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
+  adjoint_.assign(by_position.size(), {});
+  history_.predict(adjoint_);
+  for (std::size_t i = 0; i < adjoint_.size(); ++i)
+    adjoint_[i] = times(potential_.inertia.free[i], adjoint_[i]) + held_adjoint_[i];
+  potential_.dofs().prolong_move(adjoint_);
   if (!preconditioner_->begin_step(iterate_)) return forever;
 
   // The moves of slack film hide its stresses, and with a whole factor further digits are cheap.
   const double tolerance =
       std::max(options_.tolerance * (potential_.any_term(&Term::has_mixed_form) ? 0.01 : 1), 1e-9);
   Field product, guess;
-  const auto multiply = [&](const Field& dual, Field& move) {
-    jacobian_.apply(dual, dual, false, product);
+  const auto multiply = [&](const Field& adjoint, Field& move) {
+    jacobian_.apply(adjoint, adjoint, false, product);
     correct(product, move);
   };
   double error = forever;
@@ -115,7 +118,7 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
     find_slopes(by_position);
     correct(slopes_, correction_);
     for (Vec3& one : correction_) one = -one;
-    guess = dual_;
+    guess = adjoint_;
     add_scaled(1, correction_, guess);
     const double wanted = tolerance * history_.scale_of(guess),
                  size = std::sqrt(dot_product(correction_, correction_));
@@ -124,15 +127,15 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
     // Rounding sets a floor under a fine tolerance.
     if (error > 0.5 * last_error && error * tolerance < 1e-5) error = 1;
     if (!(error > 1) || spent >= most_iterations) {
-      dual_.swap(guess);
+      adjoint_.swap(guess);
       break;
     }
-    const Gmres::Result result = gmres_.improve(multiply, correction_, wanted, cycle_length, dual_);
+    const Gmres::Result result = gmres_.improve(multiply, correction_, wanted, cycle_length, adjoint_);
     iterations += result.iterations;
     spent += result.iterations + 1;
     // Far from any balance the sweeps are not linear, and the iteration may overflow.
-    if (!std::isfinite(dot_product(dual_, dual_))) {
-      dual_.swap(guess);
+    if (!std::isfinite(dot_product(adjoint_, adjoint_))) {
+      adjoint_.swap(guess);
       break;
     }
     if (result.iterations >= 12 && !preconditioner_->spend(result.iterations)) return forever;
@@ -150,20 +153,20 @@ double StepAdjoint::solve_dual(const Field& by_position, int& iterations) {
 }
 
 // R = stiffness x (x - target) - force, with the stiffness and the target of `Integrator`.
-void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+void StepAdjoint::reverse_inertia(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
                                   Constants& by_constants) const {
-  const Anchors& anchors = potential_.anchors;
+  const InertiaTerm& inertia = potential_.inertia;
   const Loading& loading = solve.loading;
   const double rate = solve.integrator.inertia, coasting = solve.integrator.coasting;
-  const auto dual_at = [&](std::size_t vertex) -> const Vec3& {
+  const auto adjoint_at = [&](std::size_t vertex) -> const Vec3& {
     const Index rigid = topology_.rigid_of[vertex];
-    return rigid >= 0 && model_.rigids[rigid].body < 0 ? dual_[vertex] : smooth_dual_[vertex];
+    return rigid >= 0 && model_.rigids[rigid].body < 0 ? adjoint_[vertex] : smooth_adjoint_[vertex];
   };
   const auto inertia_at = [&](std::size_t vertex) {
-    return rate * rate * dot(dual_at(vertex), solve.position[vertex] - anchors.target[vertex]);
+    return rate * rate * dot(adjoint_at(vertex), solve.position[vertex] - inertia.target[vertex]);
   };
   const auto by_mass = [&](std::size_t vertex) {
-    const double by_weight = -dot(dual_at(vertex), loading.gravity);
+    const double by_weight = -dot(adjoint_at(vertex), loading.gravity);
     if (topology_.carrier_of[vertex] < 0 || Index(vertex) >= model_.body_vertex_count())
       return by_weight + inertia_at(vertex);
     const Carrier& carrier = model_.carriers[topology_.carrier_of[vertex]];
@@ -172,12 +175,12 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
                         [&](Index corner, double weight) { sum += weight * inertia_at(corner); });
     return sum;
   };
-  by_schedule.gravity[0] -= parallel_total(dual_.size(), [&](std::size_t i) {
-    const Vec3 by_target = -anchors.stiffness[i] * dual_at(i);
+  by_schedule.gravity[0] -= parallel_total(adjoint_.size(), [&](std::size_t i) {
+    const Vec3 by_target = -inertia.stiffness[i] * adjoint_at(i);
     by_start.position[i] += by_target;
     by_start.velocity[i] += coasting * by_target;
     by_constants.mass[i] += by_mass(i);
-    return model_.mass[i] * dual_at(i);
+    return model_.mass[i] * adjoint_at(i);
   });
   auto by_share = by_constants.load_shares.begin();
   for (std::size_t i = 0; i < model_.point_loads.size(); ++i) {
@@ -185,9 +188,9 @@ void StepAdjoint::reverse_anchors(const Solve& solve, StateSlopes& by_start, Sch
     for (std::size_t k = 0; k < load.vertices.size(); ++k) {
       const Index vertex = load.vertices[k];
       by_schedule.masses[i] += load.shares[k] * by_mass(vertex);
-      by_schedule.forces[i] -= load.shares[k] * dual_at(vertex);
-      by_schedule.gravity[0] -= load.shares[k] * loading.masses[i] * dual_at(vertex);
-      *by_share++ += loading.masses[i] * by_mass(vertex) - dot(loading.forces[i], dual_at(vertex));
+      by_schedule.forces[i] -= load.shares[k] * adjoint_at(vertex);
+      by_schedule.gravity[0] -= load.shares[k] * loading.masses[i] * adjoint_at(vertex);
+      *by_share++ += loading.masses[i] * by_mass(vertex) - dot(loading.forces[i], adjoint_at(vertex));
     }
   }
 }
@@ -229,14 +232,14 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
       by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    slopes};
   jacobian_.begin_step(view);
   weigh_reactions(solve.loading, weights, by_end.position);
-  const double error = solve_dual(by_end.position, cotangents.iterations);
+  const double error = solve_adjoint(by_end.position, cotangents.iterations);
   if (!std::isfinite(error)) return error;
-  history_.push(dual_);
+  history_.push(adjoint_);
 
-  jacobian_.deposit(smooth_dual_);
-  reverse_anchors(solve, slopes, by_schedule, cotangents.constants);
+  jacobian_.deposit(smooth_adjoint_);
+  reverse_inertia(solve, slopes, by_schedule, cotangents.constants);
   // What is left on the held axes is the derivative by their prescribed places.
-  for_each_hold(model_, solve.loading, potential_.anchors.free,
+  for_each_hold(model_, solve.loading, potential_.inertia.free,
                 [&](std::size_t fixture, Index vertex, const Vec3& axes) {
                   const Vec3 by_place = times(axes, slopes_[vertex]);
                   by_schedule.fixtures[fixture].shift += by_place;

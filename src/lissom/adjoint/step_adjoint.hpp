@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/adjoint/dual_history.hpp"
+#include "lissom/adjoint/adjoint_history.hpp"
 #include "lissom/adjoint/preconditioner.hpp"
 #include "lissom/adjoint/step_jacobian.hpp"
 #include "lissom/math/gmres.hpp"
@@ -13,8 +13,8 @@ namespace lissom {
 /// Takes the loss's derivatives back through one solve.
 ///
 /// The solve ended at a root x of the unbalanced forces R(x, start, constants). With b the derivative by x,
-/// the dual d solves (dR/dx)^T d = -b on the free unknowns, and the derivative by anything else is that of d
-/// . R. A reaction is R on a held axis, so its weight is the dual there.
+/// the adjoint d solves (dR/dx)^T d = -b on the free unknowns, and the derivative by anything else is that of
+/// d . R. A reaction is R on a held axis, so its weight is the adjoint there.
 class StepAdjoint {
  public:
   /// The model must outlive it.
@@ -46,8 +46,8 @@ class StepAdjoint {
   void weigh_reactions(const Loading& loading, const ReadOutWeights& weights, Field& by_position);
   void find_slopes(const Field& by_position);
   void correct(Field& slopes, Field& move);
-  double solve_dual(const Field& by_position, int& iterations);
-  void reverse_anchors(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+  double solve_adjoint(const Field& by_position, int& iterations);
+  void reverse_inertia(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
                        Constants& by_constants) const;
 
   const Model& model_;
@@ -59,11 +59,11 @@ class StepAdjoint {
   StepJacobian jacobian_;
   CarrierResets resets_;
   Gmres gmres_;
-  DualHistory history_;
+  AdjointHistory history_;
   Iterate iterate_;
-  Field dual_, held_dual_;
-  Field attached_duals_;  // what the read-outs of rigids add, for each attached vertex
-  Field smooth_dual_, slopes_, load_, correction_;
+  Field adjoint_, held_adjoint_;
+  Field attached_adjoints_;  // what the read-outs of rigids add, for each attached vertex
+  Field smooth_adjoint_, slopes_, load_, correction_;
 };
 
 }  // namespace lissom

@@ -20,29 +20,29 @@ void StepJacobian::begin_step(const SolveView& view) {
   for (const auto& term : potential_.terms()) term->linearise(taped_);
 }
 
-// The anchors, and the swept terms if they are differenced.
-void StepJacobian::apply_sweep(const Field& dual, Field& slopes) {
-  const double largest = reach_ > 0 ? largest_magnitude(dual) : 0;
-  slopes.resize(dual.size());
+// The inertia term, and the swept terms if they are differenced.
+void StepJacobian::apply_sweep(const Field& adjoint, Field& slopes) {
+  const double largest = reach_ > 0 ? largest_magnitude(adjoint) : 0;
+  slopes.resize(adjoint.size());
   if (largest == 0) {
-    parallel_for(dual.size(), light_grain,
-                 [&](std::size_t i) { slopes[i] = potential_.anchors.stiffness[i] * dual[i]; });
+    parallel_for(adjoint.size(), light_grain,
+                 [&](std::size_t i) { slopes[i] = potential_.inertia.stiffness[i] * adjoint[i]; });
     return;
   }
   const double step = reach_ / largest;
-  moved_.resize(dual.size());
-  parallel_for(dual.size(), light_grain,
-               [&](std::size_t i) { moved_[i] = view_->position[i] + step * dual[i]; });
+  moved_.resize(adjoint.size());
+  parallel_for(adjoint.size(), light_grain,
+               [&](std::size_t i) { moved_[i] = view_->position[i] + step * adjoint[i]; });
   potential_.sweep().load(moved_);
   potential_.sweep().evaluate(slopes);
-  parallel_for(dual.size(), light_grain,
+  parallel_for(adjoint.size(), light_grain,
                [&](std::size_t i) { slopes[i] = 1 / step * (slopes[i] - gradient_[i]); });
 }
 
-void StepJacobian::apply(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes) {
+void StepJacobian::apply(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& slopes) {
   apply_sweep(of_smooth, slopes);
   for (const auto& term : potential_.terms()) term->add_product(of_smooth, slopes);
-  if (!taped_.empty()) taped_.add_slopes(of_links, of_smooth, with_loss, slopes);
+  if (!taped_.empty()) taped_.add_slopes(of_constraints, of_smooth, with_loss, slopes);
 }
 
 void StepJacobian::deposit(const Field& of_smooth) {

@@ -26,7 +26,7 @@ void TapedStep::add_loss(const Wrench& weights, const TapedVector& force, const 
 void TapedStep::add_gradient(Term::Role role, Index vertex, const TapedVector& more) {
   const bool is_read_out =
       role != Term::Role::constraint && !(role == Term::Role::load && view_->potential.is_in_region(vertex));
-  (is_read_out ? vertex_at(vertex).of_smooth : vertex_at(vertex).of_links) += more;
+  (is_read_out ? vertex_at(vertex).of_smooth : vertex_at(vertex).of_constraints) += more;
 }
 
 void TapedStep::begin(const SolveView& view) {
@@ -39,10 +39,11 @@ void TapedStep::begin(const SolveView& view) {
   vertices_.reserve(view.position.size());  // so that references to them last
 }
 
-void TapedStep::add_slopes(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes) {
+void TapedStep::add_slopes(const Field& of_constraints, const Field& of_smooth, bool with_loss,
+                           Field& slopes) {
   tape_.begin_sum();
   for (const Vertex& vertex : vertices_) {
-    tape_.weigh(vertex.of_links, of_links[vertex.index]);
+    tape_.weigh(vertex.of_constraints, of_constraints[vertex.index]);
     tape_.weigh(vertex.of_smooth, of_smooth[vertex.index]);
   }
   if (with_loss) tape_.weigh(loss_, 1);
@@ -54,14 +55,15 @@ Field TapedStep::gradient() const {
   Field sum(view_->position.size());
   for (const Vertex& vertex : vertices_) {
     for (int axis = 0; axis < 3; ++axis)
-      sum[vertex.index][axis] = vertex.of_links[axis].value + vertex.of_smooth[axis].value;
+      sum[vertex.index][axis] = vertex.of_constraints[axis].value + vertex.of_smooth[axis].value;
   }
   return sum;
 }
 
-TapedVector TapedStep::add_link(const BasicLink<Taped>& link) {
-  const TapedVector pull = link.pull();
-  for (int i = 0; i < link.count; ++i) add_link_gradient(link.vertices[i], link.shared(i, pull));
+TapedVector TapedStep::add_constraint(const BasicConstraint<Taped>& constraint) {
+  const TapedVector pull = constraint.pull();
+  for (int i = 0; i < constraint.count; ++i)
+    add_constraint_gradient(constraint.vertices[i], constraint.shared(i, pull));
   return pull;
 }
 

@@ -13,20 +13,20 @@ namespace lissom {
 /// The loss's derivatives by a state.
 struct StateSlopes {
   Field position, velocity;
-  std::vector<Grip> grips;  ///< with the derivative in place of each slip
+  std::vector<FrictionState> friction_states;  ///< with the derivative in place of each slip
   std::vector<double> history;
 };
 
 /// One solve, as the adjoint meets it.
 struct SolveView {
-  const Potential& potential;  ///< which has followed the solution
+  const Potential& potential;  ///< whose lagged data are those of the solution
   const Integrator& integrator;
   const State& start;
   const Field& position;
   const Constants& constants;
   const Schedule& schedule;
   const ReadOutWeights& weights;
-  const StateSlopes& by_end;  ///< of which only the grips and the history are read
+  const StateSlopes& by_end;  ///< of which only the friction states and the history are read
   bool is_differenced;        ///< whether a difference of the sweep stands in for the swept terms' products
 
   // These are added to.
@@ -49,9 +49,9 @@ class TapedStep {
 
   bool empty() const { return tape_.empty(); }
 
-  /// Adds the derivative by the positions of: `of_links` . the gradient of constraints, plus `of_smooth`
-  /// . that of the rest, plus the direct loss if `with_loss`.
-  void add_slopes(const Field& of_links, const Field& of_smooth, bool with_loss, Field& slopes);
+  /// Adds the derivative by the positions of: `of_constraints` . the gradient of constraints, plus
+  /// `of_smooth` . that of the rest, plus the direct loss if `with_loss`.
+  void add_slopes(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& slopes);
 
   /// The sum of the gradients that were recorded.
   Field gradient() const;
@@ -106,9 +106,11 @@ class TapedStep {
   TapedPose pose(Index i) { return input(view_->schedule.colliders[i], view_->by_schedule.colliders[i]); }
 
   /// Adds the gradient of one without a gap, at no offset, and returns that by the offset.
-  TapedVector add_link(const BasicLink<Taped>& link);
+  TapedVector add_constraint(const BasicConstraint<Taped>& constraint);
   void add_gradient(Term::Role role, Index vertex, const TapedVector& more);
-  void add_link_gradient(Index vertex, const TapedVector& more) { vertex_at(vertex).of_links += more; }
+  void add_constraint_gradient(Index vertex, const TapedVector& more) {
+    vertex_at(vertex).of_constraints += more;
+  }
   void set_output(const Batch& batch, std::size_t i, const Taped& value) {
     add_loss(batch.outputs_in(view_->weights.outputs)[i] * value);
   }
@@ -119,7 +121,7 @@ class TapedStep {
  private:
   struct Vertex {
     Index index;
-    TapedVector position, start, of_links, of_smooth;
+    TapedVector position, start, of_constraints, of_smooth;
   };
   Vertex& vertex_at(Index vertex);
 

@@ -1,4 +1,4 @@
-// Values to bytes and back, in the machine's own layout. One function `keep(Archive&)` serves a class in
+// Values to bytes and back, in the machine's own layout. One function `serialise(Archive&)` serves a class in
 // both directions, so the two cannot disagree.
 #pragma once
 
@@ -16,7 +16,7 @@
 
 namespace lissom {
 
-/// The bytes that were read are not such as `keep` writes for this object, which is now of no use.
+/// The bytes that were read are not such as `serialise` writes for this object, which is now of no use.
 class ArchiveError : public InputError {
  public:
   ArchiveError() : InputError("the stored values do not fit the model") {}
@@ -59,20 +59,20 @@ class Archive {
   }
 
   /// A list whose items need a function of their own.
-  template <class Item, class Keep>
-  void each(std::vector<Item>& items, const Keep& keep) {
+  template <class Item, class Serialise>
+  void each(std::vector<Item>& items, const Serialise& serialise) {
     const std::size_t count = count_of(items.size(), 1);
     if (is_reading()) items.clear();
-    for (std::size_t i = 0; i < count; ++i) keep(is_reading() ? items.emplace_back() : items[i]);
+    for (std::size_t i = 0; i < count; ++i) serialise(is_reading() ? items.emplace_back() : items[i]);
   }
 
-  template <class Key, class Item, class Keep>
-  void each(std::map<Key, Item>& items, const Keep& keep) {
+  template <class Key, class Item, class Serialise>
+  void each(std::map<Key, Item>& items, const Serialise& serialise) {
     std::vector<Key> keys;
     keys.reserve(items.size());
     for (const auto& entry : items) keys.push_back(entry.first);
     transfer(keys);
-    for (const Key& key : keys) keep(items[key]);
+    for (const Key& key : keys) serialise(items[key]);
   }
 
   /// Refuses what was read, unless it meets the condition.

@@ -9,11 +9,11 @@
 namespace lissom {
 namespace {
 
-constexpr double near_ranges = 1.9;  // pairs within this many ranges get a link before they press
+constexpr double near_ranges = 1.9;  // pairs within this many ranges get a constraint before they press
 constexpr double most_growth = 3;    // of friction's limit in one iteration
-constexpr int expected_for = 3;      // the iterations for which a hit keeps its link
+constexpr int expected_for = 3;      // the iterations for which an impact keeps its constraint
 
-decltype(Grip::pair) key_of(const Pair& pair) {
+decltype(FrictionState::pair) key_of(const Pair& pair) {
   const auto& [a, b, c, d] = pair.points;
   return {Index(pair.kind), a, b, c, d, pair.wall};
 }
@@ -23,11 +23,12 @@ double usual_force(const Barrier& barrier) {
   return barrier.power == 0 ? barrier.force : -barrier.at(0.95 * barrier.range).slope;
 }
 
-double add_rubbing(const Link& link, const Field& position, double sign, Field& gradient) {
-  if (link.friction.limit == 0) return 0;
-  const Response response = link.rubbing<false>(link.slip_at(link.offset_at(position)));
-  for (int i = 0; i < link.count; ++i)
-    gradient[link.vertices[i]] += sign * link.weights[i] * response.gradient;
+double add_friction_force(const Constraint& constraint, const Field& position, double sign, Field& gradient) {
+  if (constraint.friction.limit == 0) return 0;
+  const Response response =
+      constraint.friction_response<false>(constraint.slip_at(constraint.offset_at(position)));
+  for (int i = 0; i < constraint.count; ++i)
+    gradient[constraint.vertices[i]] += sign * constraint.weights[i] * response.gradient;
   return sign * response.energy;
 }
 
@@ -50,9 +51,9 @@ Contact::Contact(const Model& model, const Topology& topology)
   }
   if (model.bonds.empty()) return;
   surface_.gather(model.start_or_rest(), start_);
-  std::vector<Touch> touches;
-  detector_.find_touches(start_, touches);
-  for (const auto& [pair, separation] : touches) scales_.spare_bonds(pair, separation.gap);
+  std::vector<ActivePair> active_pairs;
+  detector_.find_active_pairs(start_, active_pairs);
+  for (const auto& [pair, separation] : active_pairs) scales_.spare_bonds(pair, separation.gap);
 }
 
 Contact::~Contact() = default;
@@ -73,16 +74,16 @@ Contact::Lag Contact::collider_lag() const {
   return lag;
 }
 
-void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
+void Contact::begin_step(const Field& start, std::span<const FrictionState> friction_states) {
   surface_.gather(start, start_);
-  grips_.assign(grips.begin(), grips.end());
-  followed_.clear();
-  cushions_.clear();
-  links_.clear();
+  friction_states_.assign(friction_states.begin(), friction_states.end());
+  lagged_.clear();
+  penalties_.clear();
+  constraints_.clear();
   lumps_.clear();
   loose_forces_.clear();
   expected_.clear();
-  hits_.clear();
+  impacts_.clear();
   proposed_length_ = cut_length_ = 0;
   if (planes_) planes_->begin_step();
   if (!samples_) return;
@@ -90,48 +91,48 @@ void Contact::begin_step(const Field& start, std::span<const Grip> grips) {
   points_.clear();
 }
 
-void Contact::find_touches(const Field& position) {
+void Contact::find_active_pairs(const Field& position) {
   surface_.gather(position, to_);
   if (to_ == points_) return;
   points_.swap(to_);
   if (samples_) {
-    samples_->find_touches(start_, points_, near_ranges * scales_.range(), touches_);
+    samples_->find_active_pairs(start_, points_, near_ranges * scales_.range(), active_pairs_);
   } else {
-    detector_.find_touches(points_, touches_);
-    regions_.keep_nearest(touches_);
+    detector_.find_active_pairs(points_, active_pairs_);
+    regions_.keep_nearest(active_pairs_);
   }
   near_.clear();
   // Smooth extremes lie up to 2 ln 2 / 10 ranges within the true ones.
   const double pressing_ranges = surface_.model.contact.law == ContactLaw::coupled ? 1.14 : 1;
-  std::erase_if(touches_, [&](const Touch& touch) {
-    const double ranges = touch.separation.gap / scales_.range_of(touch.pair, touch.separation.rest_gap);
-    if (ranges >= pressing_ranges && ranges < near_ranges) near_.push_back(touch);
+  std::erase_if(active_pairs_, [&](const ActivePair& active) {
+    const double ranges = active.separation.gap / scales_.range_of(active.pair, active.separation.rest_gap);
+    if (ranges >= pressing_ranges && ranges < near_ranges) near_.push_back(active);
     return ranges >= pressing_ranges;
   });
 }
 
-double Contact::rub(const Field& position, double sign, Field& gradient) const {
+double Contact::add_friction_forces(const Field& position, double sign, Field& gradient) const {
   double energy = 0;
-  for (const Link& link : links().first(followed_.size()))
-    energy += add_rubbing(link, position, sign, gradient);
+  for (const Constraint& constraint : constraints().first(lagged_.size()))
+    energy += add_friction_force(constraint, position, sign, gradient);
   return energy;
 }
 
-// Its place among those that were followed. The search goes on from `first`, so touches must come in their
-// order.
-std::optional<std::size_t> Contact::followed_as(const Touch& touch, std::size_t& first) const {
-  const Pair name = name_of(touch.pair);
-  while (first < followed_.size() && name_of(followed_[first].pair) < name) ++first;
-  if (first == followed_.size() || name_of(followed_[first].pair) != name) return {};
+// Its place among those that were accepted. The search goes on from `first`, so active pairs must come in
+// their order.
+std::optional<std::size_t> Contact::lagged_place_of(const ActivePair& active, std::size_t& first) const {
+  const Pair name = name_of(active.pair);
+  while (first < lagged_.size() && name_of(lagged_[first].pair) < name) ++first;
+  if (first == lagged_.size() || name_of(lagged_[first].pair) != name) return {};
   return first;
 }
 
 double Contact::evaluate(const Field& position, Field& gradient) {
-  find_touches(position);
-  double energy = rub(position, 1, gradient);
+  find_active_pairs(position);
+  double energy = add_friction_forces(position, 1, gradient);
   std::size_t first = 0;
-  for (const Touch& touch : touches_) {
-    const auto& [pair, separation] = touch;
+  for (const ActivePair& active : active_pairs_) {
+    const auto& [pair, separation] = active;
     Curve curve;
     Fading<double> mollifier;
     if (has_barrier()) {
@@ -139,8 +140,8 @@ double Contact::evaluate(const Field& position, Field& gradient) {
       curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
       mollifier = Mollifier(surface_, pair, points_);
     } else {
-      const auto last = followed_as(touch, first);
-      curve = (last ? links_[*last].barrier : law_of(touch, cushion_at(touch))).at(separation.gap);
+      const auto last = lagged_place_of(active, first);
+      curve = (last ? constraints_[*last].barrier : law_of(active, penalty_at(active))).at(separation.gap);
     }
     energy += mollifier.value * curve.value;
     for (int i = 0; i < 4; ++i) {
@@ -153,24 +154,25 @@ double Contact::evaluate(const Field& position, Field& gradient) {
   return energy;
 }
 
-Link Contact::link_of(const Pair& pair, const Separation& separation, const Field& points) const {
-  Link link{.normal = separation.normal,
-            .gap = separation.gap,
-            .barrier = scales_.barrier_of(pair, separation.rest_gap)};
-  link.least_gap = has_barrier() ? tight * std::min(link.gap, link.barrier.range) : -forever;
+Constraint Contact::constraint_of(const Pair& pair, const Separation& separation, const Field& points) const {
+  Constraint constraint{.normal = separation.normal,
+                        .gap = separation.gap,
+                        .barrier = scales_.barrier_of(pair, separation.rest_gap)};
+  constraint.least_gap =
+      has_barrier() ? tight * std::min(constraint.gap, constraint.barrier.range) : -forever;
   for (int i = 0; i < 4; ++i) {
     if (separation.weights[i] == 0 || !surface_.is_vertex(pair.points[i])) continue;
-    link.vertices[link.count] = surface_.vertex_of[pair.points[i]];
-    link.weights[link.count++] = separation.weights[i];
-    link.origin += separation.weights[i] * points[pair.points[i]];
+    constraint.vertices[constraint.count] = surface_.vertex_of[pair.points[i]];
+    constraint.weights[constraint.count++] = separation.weights[i];
+    constraint.origin += separation.weights[i] * points[pair.points[i]];
   }
-  return link;
+  return constraint;
 }
 
 // How far the first primitive has moved past the second in this step. A collider counts with the motion that
 // it has where the body is, so a sphere that only spins drags too.
-Vec3 Contact::slide_of(const Touch& touch) const {
-  const auto& [pair, separation] = touch;
+Vec3 Contact::slide_of(const ActivePair& active) const {
+  const auto& [pair, separation] = active;
   Vec3 moved, place;
   double side = 0;
   for (int i = 0; i < 4; ++i) {
@@ -189,190 +191,205 @@ Vec3 Contact::slide_of(const Touch& touch) const {
   return moved;
 }
 
-void Contact::add_friction(const Touch& touch, const Vec3& carried, Link& link) const {
-  Barrier elastic = link.barrier;
+void Contact::add_friction(const ActivePair& active, const Vec3& carried, Constraint& constraint) const {
+  Barrier elastic = constraint.barrier;
   elastic.damping = 0;
-  link.friction = {-scales_.friction_of(touch.pair) * elastic.at(link.gap).slope, scales_.give()};
-  link.slip = link.slip_at(carried + slide_of(touch));
+  constraint.friction = {-scales_.friction_of(active.pair) * elastic.at(constraint.gap).slope,
+                         scales_.stick_distance()};
+  constraint.slip = constraint.slip_at(carried + slide_of(active));
 }
 
-Link Contact::mollified_link(const Touch& touch) {
-  Link link = link_of(touch.pair, touch.separation, points_);
-  const Mollifier mollifier(surface_, touch.pair, points_);
-  for (int i = 0; i < 4 && mollifier.value < 1 && link.gap < link.barrier.range; ++i) {
-    const Index point = touch.pair.points[i];
+Constraint Contact::mollified_constraint(const ActivePair& active) {
+  Constraint constraint = constraint_of(active.pair, active.separation, points_);
+  const Mollifier mollifier(surface_, active.pair, points_);
+  for (int i = 0; i < 4 && mollifier.value < 1 && constraint.gap < constraint.barrier.range; ++i) {
+    const Index point = active.pair.points[i];
     if (!surface_.is_vertex(point)) continue;
     loose_forces_.emplace_back(surface_.vertex_of[point],
-                               -link.barrier.at(link.gap).value * mollifier.gradient[i]);
+                               -constraint.barrier.at(constraint.gap).value * mollifier.gradient[i]);
   }
-  link.barrier.force *= mollifier.value;
-  return link;
+  constraint.barrier.force *= mollifier.value;
+  return constraint;
 }
 
-// Makes the touches that were last found the followed ones. Their cushions, if any, must be frozen already.
-void Contact::link_touches() {
+// Makes the active pairs that were last found the lagged ones. Their penalties, if any, must be frozen
+// already.
+void Contact::freeze_active_pairs() {
   last_limits_.clear();
   std::size_t first = 0;
-  for (const Touch& touch : touches_) {
-    const auto last = followed_as(touch, first);
-    last_limits_.push_back(last ? links_[*last].friction.limit : 0);
+  for (const ActivePair& active : active_pairs_) {
+    const auto last = lagged_place_of(active, first);
+    last_limits_.push_back(last ? constraints_[*last].friction.limit : 0);
   }
-  followed_ = touches_;
-  links_.clear();
+  lagged_ = active_pairs_;
+  constraints_.clear();
   loose_forces_.clear();
-  auto grip = grips_.begin();
-  for (const Touch& touch : followed_) {
-    const auto key = key_of(name_of(touch.pair));
-    while (grip != grips_.end() && grip->pair < key) ++grip;
-    Link link = has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushions_[links_.size()]);
-    add_friction(touch, grip != grips_.end() && grip->pair == key ? grip->slip : Vec3(), link);
-    links_.push_back(link);
+  auto friction_state = friction_states_.begin();
+  for (const ActivePair& active : lagged_) {
+    const auto key = key_of(name_of(active.pair));
+    while (friction_state != friction_states_.end() && friction_state->pair < key) ++friction_state;
+    Constraint constraint = has_barrier() ? mollified_constraint(active)
+                                          : penalty_constraint(active, penalties_[constraints_.size()]);
+    add_friction(active,
+                 friction_state != friction_states_.end() && friction_state->pair == key
+                     ? friction_state->slip
+                     : Vec3(),
+                 constraint);
+    constraints_.push_back(constraint);
   }
-  for (const Touch& touch : near_)
-    links_.push_back(has_barrier() ? mollified_link(touch) : cushioned_link(touch, cushion_at(touch)));
+  for (const ActivePair& active : near_)
+    constraints_.push_back(has_barrier() ? mollified_constraint(active)
+                                         : penalty_constraint(active, penalty_at(active)));
 }
 
 // The barrier stays as it is, so only friction changes.
-double Contact::follow_barrier(const Field& position, Field& gradient) {
-  const double removed = rub(position, -1, gradient);
-  find_touches(position);
-  link_touches();
-  return removed + rub(position, 1, gradient);
+double Contact::update_friction(const Field& position, Field& gradient) {
+  const double removed = add_friction_forces(position, -1, gradient);
+  find_active_pairs(position);
+  freeze_active_pairs();
+  return removed + add_friction_forces(position, 1, gradient);
 }
 
-double Contact::follow(const Field& position, Field& gradient) {
+double Contact::update_lagged(const Field& position, Field& gradient) {
   const double change =
-      has_barrier() ? follow_barrier(position, gradient) : follow_cushions(position, gradient);
-  link_expected();
+      has_barrier() ? update_friction(position, gradient) : update_penalties(position, gradient);
+  add_expected();
   const bool can_rock = std::ranges::any_of(surface_.objects, &ContactSurface::Object::is_round);
-  for (std::size_t i = 0; can_rock && i < followed_.size(); ++i)
-    link_rocking(followed_[i], -links_[i].pressing(links_[i].gap).slope);
+  for (std::size_t i = 0; can_rock && i < lagged_.size(); ++i)
+    add_rocking(lagged_[i], -constraints_[i].pressing(constraints_[i].gap).slope);
   mollifier_forces_ = loose_forces_.size();
   lump();
   return change;
 }
 
-// Only a crowd of links is worth the search.
+// Only a crowd of constraints is worth the search.
 void Contact::lump() {
-  constexpr std::size_t least_links = 2000, least_per_point = 3;
+  constexpr std::size_t least_constraints = 2000, least_per_point = 3;
   lumps_.clear();
   loose_forces_.resize(mollifier_forces_);
-  if (!has_barrier() || links_.size() < std::max(least_links, least_per_point * surface_.vertex_of.size()))
+  if (!has_barrier() ||
+      constraints_.size() < std::max(least_constraints, least_per_point * surface_.vertex_of.size()))
     return;
   std::vector<std::pair<Index, Vec3>> missing;
-  lump_links(links_, Index(point_of_.size()), lumps_, missing);
+  lump_constraints(constraints_, Index(point_of_.size()), lumps_, missing);
   loose_forces_.insert(loose_forces_.end(), missing.begin(), missing.end());
 }
 
 double Contact::lag_friction(double share, const Field& position, Field& gradient) {
   double change = 0;
   bool has_changed = false;
-  for (std::size_t i = 0; i < followed_.size(); ++i) {
+  for (std::size_t i = 0; i < lagged_.size(); ++i) {
     // The force across a gap that a move has just squeezed says little of the force that will stay.
-    Link& link = links_[i];
-    const double plausible = most_growth * std::max(last_limits_[i], scales_.friction_of(followed_[i].pair) *
-                                                                         usual_force(link.barrier));
-    const double limit = share * last_limits_[i] + (1 - share) * std::min(link.friction.limit, plausible);
-    if (limit == link.friction.limit) continue;
+    Constraint& constraint = constraints_[i];
+    const double plausible = most_growth * std::max(last_limits_[i], scales_.friction_of(lagged_[i].pair) *
+                                                                         usual_force(constraint.barrier));
+    const double limit =
+        share * last_limits_[i] + (1 - share) * std::min(constraint.friction.limit, plausible);
+    if (limit == constraint.friction.limit) continue;
     has_changed = true;
-    change += add_rubbing(link, position, -1, gradient);
-    link.friction.limit = limit;
-    change += add_rubbing(link, position, 1, gradient);
+    change += add_friction_force(constraint, position, -1, gradient);
+    constraint.friction.limit = limit;
+    change += add_friction_force(constraint, position, 1, gradient);
   }
   if (has_changed && !lumps_.empty()) lump();
-  if (cushions_.empty()) return change;
+  if (penalties_.empty()) return change;
   change += add_shifts(position, gradient, -1);
-  for (std::size_t i = 0; i < cushions_.size(); ++i) {
-    FrozenCushion& cushion = cushions_[i];
-    const double plausible = most_growth * std::max(cushion.last_force, usual_force(links_[i].barrier));
-    cushion.force = share * cushion.last_force + (1 - share) * std::min(cushion.force, plausible);
+  for (std::size_t i = 0; i < penalties_.size(); ++i) {
+    FrozenPenalty& penalty = penalties_[i];
+    const double plausible = most_growth * std::max(penalty.last_force, usual_force(constraints_[i].barrier));
+    penalty.force = share * penalty.last_force + (1 - share) * std::min(penalty.force, plausible);
   }
   shift_forces();
   return change + add_shifts(position, gradient);
 }
 
-// An expected link has the geometry of the moment of its hit, and must exert no force here. It also serves a
-// pair that touches already, whose primitives could pivot about their one link and meet elsewhere.
-void Contact::link_expected() {
+// An expected constraint has the geometry of the moment of its impact, and must exert no force here. It also
+// serves a pair that touches already, whose primitives could pivot about their one constraint and meet
+// elsewhere.
+void Contact::add_expected() {
   for (Expected& expected : expected_) ++expected.age;
   std::erase_if(expected_, [](const Expected& expected) { return expected.age > expected_for; });
   for (const Expected& expected : expected_) {
-    Link link = expected.link;
+    Constraint constraint = expected.constraint;
     Vec3 here;
-    for (int i = 0; i < link.count; ++i) here += link.weights[i] * points_[point_of_[link.vertices[i]]];
-    link.gap = link.gap_at(here - link.origin);
-    link.origin = here;
-    link.barrier.range = std::min(link.barrier.range, link.gap);
-    link.least_gap = tight * link.barrier.range;
-    if (link.gap > 0) links_.push_back(link);
+    for (int i = 0; i < constraint.count; ++i)
+      here += constraint.weights[i] * points_[point_of_[constraint.vertices[i]]];
+    constraint.gap = constraint.gap_at(here - constraint.origin);
+    constraint.origin = here;
+    constraint.barrier.range = std::min(constraint.barrier.range, constraint.gap);
+    constraint.least_gap = tight * constraint.barrier.range;
+    if (constraint.gap > 0) constraints_.push_back(constraint);
   }
 }
 
 // A face or an edge that tilts by a on a collider of radius R nears it by R a^2 / 2. Under the force f that
 // is a spring of f / R on R a, which can be far stiffer than a stiff body's inertia. On a film that wraps
 // the collider it is as stiff as the tension, and steps that lack it overshoot back and forth.
-void Contact::link_rocking(const Touch& touch, double force) {
-  const auto& [pair, separation] = touch;
+void Contact::add_rocking(const ActivePair& active, double force) {
+  const auto& [pair, separation] = active;
   double radius = 0;
   for (const Index object : objects_of(surface_, pair)) {
     if (surface_.objects[object].is_round) radius = surface_.objects[object].radius;
   }
   if (radius == 0) return;
-  Link link = link_of(pair, separation, points_);
-  if (link.count < 2) return;
-  const auto corner = [&](int i) { return points_[point_of_[link.vertices[i]]]; };
+  Constraint constraint = constraint_of(pair, separation, points_);
+  if (constraint.count < 2) return;
+  const auto corner = [&](int i) { return points_[point_of_[constraint.vertices[i]]]; };
   // The gradients of the second and the third corner's weights.
-  const Vec3 first = corner(1) - corner(0), second = link.count == 3 ? corner(2) - corner(0) : Vec3();
+  const Vec3 first = corner(1) - corner(0), second = constraint.count == 3 ? corner(2) - corner(0) : Vec3();
   const Vec3 across = cross(first, second);
-  const std::array slopes = link.count == 3 ? std::array{cross(second, across) / squared_norm(across),
-                                                         cross(across, first) / squared_norm(across)}
-                                            : std::array{first / squared_norm(first), Vec3()};
+  const std::array slopes = constraint.count == 3 ? std::array{cross(second, across) / squared_norm(across),
+                                                               cross(across, first) / squared_norm(across)}
+                                                  : std::array{first / squared_norm(first), Vec3()};
   const Mat3 frame = frame_from(first, second);
-  link.kind = Link::Kind::axial;
-  link.gap = link.barrier.range;
-  link.friction = {500 * force, 1e3 * radius};  // so far from its limit that it is a spring
-  for (int axis = 0; axis + 1 < link.count; ++axis) {
+  constraint.kind = Constraint::Kind::axial;
+  constraint.gap = constraint.barrier.range;
+  constraint.friction = {500 * force, 1e3 * radius};  // so far from its limit that it is a spring
+  for (int axis = 0; axis + 1 < constraint.count; ++axis) {
     const double one = radius * dot(slopes[0], frame[axis]), other = radius * dot(slopes[1], frame[axis]);
-    link.weights = {-one - other, one, other, 0};
-    link.origin = {};
-    for (int i = 0; i < link.count; ++i) link.origin += link.weights[i] * corner(i);
-    if (is_finite(link.origin)) links_.push_back(link);
+    constraint.weights = {-one - other, one, other, 0};
+    constraint.origin = {};
+    for (int i = 0; i < constraint.count; ++i) constraint.origin += constraint.weights[i] * corner(i);
+    if (is_finite(constraint.origin)) constraints_.push_back(constraint);
   }
 }
 
 double Contact::tightest() const {
   double least = 1;
-  for (const Link& link : links_) least = std::min(least, link.gap / link.barrier.range);
+  for (const Constraint& constraint : constraints_)
+    least = std::min(least, constraint.gap / constraint.barrier.range);
   return least;
 }
 
 double Contact::penetration() const {
   double most = 0;
-  for (const auto& [pair, apart] : followed_)
+  for (const auto& [pair, apart] : lagged_)
     most = std::max(most, 1 - apart.gap / scales_.range_of(pair, apart.rest_gap));
   return most;
 }
 
-bool Contact::knows(const Grip& grip) const {
+bool Contact::knows(const FrictionState& friction_state) const {
   const auto is_point = [&](Index point) { return point >= 0 && point < Index(surface_.rest.size()); };
-  return std::all_of(grip.pair.begin() + 1, grip.pair.end() - 1, is_point) &&
-         (Pair::Kind(grip.pair[0]) != Pair::Kind::vertex_wall ||
-          std::ranges::count(surface_.walls, grip.pair[5]) > 0);
+  return std::all_of(friction_state.pair.begin() + 1, friction_state.pair.end() - 1, is_point) &&
+         (Pair::Kind(friction_state.pair[0]) != Pair::Kind::vertex_wall ||
+          std::ranges::count(surface_.walls, friction_state.pair[5]) > 0);
 }
 
-std::array<Index, 2> Contact::objects_in(const Grip& grip) const {
-  const auto& [kind, a, b, c, d, wall] = grip.pair;
+std::array<Index, 2> Contact::objects_in(const FrictionState& friction_state) const {
+  const auto& [kind, a, b, c, d, wall] = friction_state.pair;
   return objects_of(surface_, {Pair::Kind(kind), {a, b, c, d}, wall});
 }
 
-std::vector<Grip> Contact::grips() const {
-  std::vector<Grip> grips;
-  for (std::size_t i = 0; i < followed_.size(); ++i) {
-    const Link& link = links_[i];
-    grips.push_back({key_of(name_of(followed_[i].pair)),
-                     link.friction.give / std::max(norm(link.slip), link.friction.give) * link.slip});
+std::vector<FrictionState> Contact::friction_states() const {
+  std::vector<FrictionState> friction_states;
+  for (std::size_t i = 0; i < lagged_.size(); ++i) {
+    const Constraint& constraint = constraints_[i];
+    friction_states.push_back({key_of(name_of(lagged_[i].pair)),
+                               constraint.friction.stick_distance /
+                                   std::max(norm(constraint.slip), constraint.friction.stick_distance) *
+                                   constraint.slip});
   }
-  return grips;
+  return friction_states;
 }
 
 }  // namespace lissom

@@ -122,21 +122,23 @@ Pair ConvexRegions::name_of(const Pair& pair) const {
   return pair;
 }
 
-void ConvexRegions::keep_nearest(std::vector<Touch>& touches) const {
+void ConvexRegions::keep_nearest(std::vector<ActivePair>& active_pairs) const {
   if (members_.empty()) return;
-  const auto name = [&](const Touch& touch) { return name_of(touch.pair); };
-  auto end = touches.begin();
-  while (end != touches.end() && end->pair.kind == Pair::Kind::vertex_face) {
+  const auto name = [&](const ActivePair& active) { return name_of(active.pair); };
+  auto end = active_pairs.begin();
+  while (end != active_pairs.end() && end->pair.kind == Pair::Kind::vertex_face) {
     const auto begin = end;
-    while (end != touches.end() && end->pair.kind == begin->pair.kind &&
+    while (end != active_pairs.end() && end->pair.kind == begin->pair.kind &&
            end->pair.points[0] == begin->pair.points[0])
       ++end;
-    std::ranges::sort(begin, end, {}, [&](const Touch& touch) {
-      return std::tuple(name(touch), touch.separation.gap, touch.pair);
+    std::ranges::sort(begin, end, {}, [&](const ActivePair& active) {
+      return std::tuple(name(active), active.separation.gap, active.pair);
     });
   }
-  const auto are_alike = [&](const Touch& one, const Touch& other) { return name(one) == name(other); };
-  touches.erase(std::unique(touches.begin(), end, are_alike), end);
+  const auto are_alike = [&](const ActivePair& one, const ActivePair& other) {
+    return name(one) == name(other);
+  };
+  active_pairs.erase(std::unique(active_pairs.begin(), end, are_alike), end);
 }
 
 }  // namespace lissom

@@ -6,7 +6,7 @@ namespace lissom {
 
 /// The faces of the hard meshes, grouped into regions that are convex: a whole convex solid, or else flat
 /// convex polygons. A vertex meets a region once, at its nearest point, whose distance is smooth. So it feels
-/// no bump, and keeps its grip, where it passes from face to face.
+/// no bump, and keeps its friction state, where it passes from face to face.
 class ConvexRegions {
  public:
   explicit ConvexRegions(const ContactSurface& surface);
@@ -14,8 +14,8 @@ class ConvexRegions {
   /// The pair with the first face of its region in place of its own.
   Pair name_of(const Pair& pair) const;
 
-  /// Of touches in the order of their pairs, leaves the nearest of each name, in the order of the names.
-  void keep_nearest(std::vector<Touch>& touches) const;
+  /// Of active pairs in the order of their pairs, leaves the nearest of each name, in the order of the names.
+  void keep_nearest(std::vector<ActivePair>& active_pairs) const;
 
  private:
   struct Member {

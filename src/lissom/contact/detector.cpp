@@ -37,15 +37,15 @@ void merge(const std::vector<std::vector<Result>>& parts, std::size_t point_coun
   });
 }
 
-void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Touch>& touches) {
+void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<ActivePair>& active_pairs) {
   const Wall placed(query.surface, wall, query.path.to);
   for (Index point = points.begin; point < points.end; ++point) {
     const Separation apart = wall_separation(placed, query.path.to[point], radius_at(query.surface, point));
-    if (apart.gap < query.range) touches.push_back({Pair::at_wall(point, wall), apart});
+    if (apart.gap < query.range) active_pairs.push_back({Pair::at_wall(point, wall), apart});
   }
 }
 
-void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Hit>& hits) {
+void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Impact>& impacts) {
   const auto& [from, to] = query.path;
   const Wall first(query.surface, wall, from), last(query.surface, wall, to);
   const bool turns = first.normal != last.normal;
@@ -53,23 +53,24 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
     const double skin = radius_at(query.surface, point);
     const double start = wall_separation(first, from[point], skin).gap;
     if (!turns && start > 0 && wall_separation(last, to[point], skin).gap > query.kept * start) continue;
-    const auto hit = hit_of(query.surface, Pair::at_wall(point, wall), from, to, query.kept, query.range);
-    if (hit) hits.push_back(*hit);
+    const auto impact =
+        impact_of(query.surface, Pair::at_wall(point, wall), from, to, query.kept, query.range);
+    if (impact) impacts.push_back(*impact);
   }
 }
 
-// Tests the bands and the walls.
+// Tests the caches and the walls.
 template <class Result>
-void test(const Query& query, std::span<Band* const> bands, std::vector<Result>& results) {
+void test(const Query& query, std::span<CandidateCache* const> caches, std::vector<Result>& results) {
   const ContactSurface& surface = query.surface;
   const std::size_t vertices = surface.vertex_of.size();
-  const std::size_t band_tasks = (bands.size() + bands_in_a_task - 1) / bands_in_a_task;
+  const std::size_t band_tasks = (caches.size() + bands_in_a_task - 1) / bands_in_a_task;
   const std::size_t wall_tasks = surface.walls.empty() ? 0 : vertices / points_in_a_task + 1;
   std::vector<std::vector<Result>> parts(band_tasks + wall_tasks);
   parallel_tasks(parts.size(), [&](std::size_t task) {
     if (task < band_tasks) {
-      const std::size_t end = std::min(bands.size(), (task + 1) * bands_in_a_task);
-      for (std::size_t i = task * bands_in_a_task; i < end; ++i) bands[i]->add(query, parts[task]);
+      const std::size_t end = std::min(caches.size(), (task + 1) * bands_in_a_task);
+      for (std::size_t i = task * bands_in_a_task; i < end; ++i) caches[i]->add(query, parts[task]);
       return;
     }
     const std::size_t begin = (task - band_tasks) * points_in_a_task;
@@ -105,7 +106,7 @@ struct Detector::Cache {
   template <class Result>
   void find(const Path& path, double kept, std::vector<Result>& results) {
     results.clear();
-    if (to.empty() || !follow(path)) return;
+    if (to.empty() || !update_lagged(path)) return;
     const Query query{surface, path, range, 1e-13 * size, kept, rest_share};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
     find_bands(query);
@@ -115,7 +116,7 @@ struct Detector::Cache {
   }
 
   // Makes this the last path, unless it is not finite.
-  bool follow(const Path& path) {
+  bool update_lagged(const Path& path) {
     if (path.is_still() || std::memcmp(from.data(), path.from.data(), from.size() * sizeof(Vec3)) != 0) {
       if (!move_end(path.from, true)) return false;
       from = to;
@@ -144,7 +145,7 @@ struct Detector::Cache {
     return true;
   }
 
-  // Finds the objects that are near each other. Those that were near before keep their bands.
+  // Finds the objects that are near each other. Those that were near before keep their caches.
   void find_neighbours(const Query& query) {
     parallel_tasks(objects.size(), [&](std::size_t i) {
       if (!objects[i].is_fitted()) objects[i].refit(query.path);
@@ -211,7 +212,7 @@ struct Detector::Cache {
   double far_bound = 0;   // on the gap between objects that are not neighbours
   std::vector<TrackedObject> objects;
   std::vector<Neighbours> neighbours;
-  std::vector<Band*> awake;
+  std::vector<CandidateCache*> awake;
 };
 
 Detector::Detector(const ContactSurface& surface, double range, double rest_share)
@@ -219,12 +220,12 @@ Detector::Detector(const ContactSurface& surface, double range, double rest_shar
 
 Detector::~Detector() = default;
 
-void Detector::find_touches(const Field& points, std::vector<Touch>& touches) {
-  cache_->find({points, points}, 1, touches);
+void Detector::find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs) {
+  cache_->find({points, points}, 1, active_pairs);
 }
 
-void Detector::find_hits(const Field& from, const Field& to, double kept, std::vector<Hit>& hits) {
-  cache_->find({from, to}, kept, hits);
+void Detector::find_impacts(const Field& from, const Field& to, double kept, std::vector<Impact>& impacts) {
+  cache_->find({from, to}, kept, impacts);
 }
 
 }  // namespace lissom

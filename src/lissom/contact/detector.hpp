@@ -6,13 +6,13 @@
 
 namespace lissom {
 
-struct Touch {
+struct ActivePair {
   Pair pair;
   Separation separation;
 };
 
 /// A pair whose gap a move would use up.
-struct Hit {
+struct Impact {
   Pair pair;
   double time;            ///< the share of the move that is safe
   Separation separation;  ///< at that time
@@ -26,22 +26,22 @@ struct Hit {
 /// finite there are no results.
 class Detector {
  public:
-  /// `range` bounds the gaps that `find_touches` reports. So does, within one surface, `rest_share` times a
-  /// pair's gap at rest. The surface must outlive the detector.
+  /// `range` bounds the gaps that `find_active_pairs` reports. So does, within one surface, `rest_share`
+  /// times a pair's gap at rest. The surface must outlive the detector.
   Detector(const ContactSurface& surface, double range, double rest_share = forever);
   ~Detector();
 
   /// The pairs whose gap is below the range.
-  void find_touches(const Field& points, std::vector<Touch>& touches);
+  void find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs);
 
   /// The pairs whose gap, on the straight path from `from` to `to`, may fall below `kept` times what it is
-  /// at `from`. A hit's time is when it first does. A pair without a gap at `from` is hit at 0.
+  /// at `from`. An impact's time is when it first does. A pair without a gap at `from` is hit at 0.
   ///
   /// Two primitives, unlike a vertex and a wall, may come near without using up a gap: a sliding vertex
   /// arrives over faces that began far away. So they are hit only if their gap falls below `kept` times the
   /// range too, and they either collide when the move is stretched by 1 / (1 - kept) or end face on with less
   /// than `kept` of their starting gap along that normal. `kept` is at least 0 and below 1.
-  void find_hits(const Field& from, const Field& to, double kept, std::vector<Hit>& hits);
+  void find_impacts(const Field& from, const Field& to, double kept, std::vector<Impact>& impacts);
 
  private:
   struct Cache;

@@ -52,12 +52,12 @@ void truncate_harmful(std::span<const Approach> approaches, double room, std::sp
 // A brake is the number of a vertex, or that of a group of objects after those.
 class DivisionPlanes::Move {
  public:
-  Move(const DivisionPlanes& guard, Restraint restraint, const Field& from, const Field& to,
+  Move(const DivisionPlanes& guard, FilterScope scope, const Field& from, const Field& to,
        const Field& from_points, const Field& to_points)
       : points(from_points),
         guard_(guard),
         surface_(guard.surface_),
-        restraint_(restraint),
+        scope_(scope),
         from_points_(from_points),
         done_(from.size() + surface_.objects.size(), 0.0),
         lengths_(from_points.size(), 0.0) {
@@ -66,7 +66,7 @@ class DivisionPlanes::Move {
         if (move != Vec3()) terms_.push_back({brake, move});
       };
       const Index vertex = surface_.is_vertex(point) ? surface_.vertex_of[point] : -1;
-      if (vertex >= 0 && restraint == Restraint::points && guard.topology_.carrier_of[vertex] >= 0) {
+      if (vertex >= 0 && scope == FilterScope::points && guard.topology_.carrier_of[vertex] >= 0) {
         const Carrier& carrier = surface_.model.carriers[guard.topology_.carrier_of[vertex]];
         carrier.for_corners(carrier.site_of(vertex), [&](Index corner, double weight) {
           add(corner, weight * (to[corner] - from[corner]));
@@ -140,11 +140,11 @@ class DivisionPlanes::Move {
   };
 
   Index brake_of_group(Index group) const {
-    return surface_.model.vertex_count() + (restraint_ == Restraint::all ? 0 : group);
+    return surface_.model.vertex_count() + (scope_ == FilterScope::all ? 0 : group);
   }
   Index brake_of_object(Index object) const { return brake_of_group(surface_.objects[object].group); }
   Index brake_of(Index vertex) const {
-    if (restraint_ != Restraint::points) return brake_of_group(guard_.topology_.part_of[vertex]);
+    if (scope_ != FilterScope::points) return brake_of_group(guard_.topology_.part_of[vertex]);
     const Index rigid = guard_.topology_.rigid_of[vertex];
     return rigid < 0 ? vertex : surface_.model.rigids[rigid].first_corner;
   }
@@ -184,7 +184,7 @@ class DivisionPlanes::Move {
     return std::max(gap - std::max(guard_.kept_ * first, least_gap * range), 0.0);
   }
 
-  std::optional<Plane> plane_of(const Touch& found) const {
+  std::optional<Plane> plane_of(const ActivePair& found) const {
     Plane plane{found.pair};
     const auto& corners = found.pair.points;
     std::array<double, 2> lengths{}, reaches{};
@@ -213,7 +213,7 @@ class DivisionPlanes::Move {
   }
 
   std::vector<Plane> planes_of_pairs() const {
-    const std::vector<Touch>& pairs = guard_.pairs_;
+    const std::vector<ActivePair>& pairs = guard_.pairs_;
     std::vector<std::vector<Plane>> parts((pairs.size() + sum_chunk - 1) / sum_chunk);
     parallel_for(parts.size(), 2, [&](std::size_t part) {
       for (std::size_t i = part * sum_chunk; i < std::min(pairs.size(), (part + 1) * sum_chunk); ++i) {
@@ -313,9 +313,9 @@ class DivisionPlanes::Move {
       if (next.empty()) next = ahead();
       for (Index point = 0; surface_.is_vertex(point); ++point) {
         const Pair pair = Pair::at_wall(point, wall);
-        const auto hit = hit_of(surface_, pair, points, next, guard_.kept_ / 2, guard_.range_);
-        if (!hit) continue;
-        share = std::min(share, hit->time);
+        const auto impact = impact_of(surface_, pair, points, next, guard_.kept_ / 2, guard_.range_);
+        if (!impact) continue;
+        share = std::min(share, impact->time);
         cutting_.push_back(pair);
       }
     }
@@ -324,7 +324,7 @@ class DivisionPlanes::Move {
 
   const DivisionPlanes& guard_;
   const ContactSurface& surface_;
-  Restraint restraint_;
+  FilterScope scope_;
   const Field& from_points_;
   std::vector<Term> terms_;  // of each point's whole move
   std::vector<std::size_t> first_term_{0};
@@ -360,16 +360,16 @@ double DivisionPlanes::room_at(const Field& points, double longest) {
   found_at_ = points;
   drift_.assign(points.size(), 0.0);
   detectors_.try_emplace(budget, surface_, kept_ * range_ + 2 * budget)
-      .first->second.find_touches(points, pairs_);
-  std::erase_if(pairs_, [](const Touch& touch) { return touch.pair.kind == Pair::Kind::vertex_wall; });
+      .first->second.find_active_pairs(points, pairs_);
+  std::erase_if(pairs_, [](const ActivePair& active) { return active.pair.kind == Pair::Kind::vertex_wall; });
   return budget;
 }
 
-double DivisionPlanes::truncate(Restraint restraint, const Field& from, Field& to, const Field& from_points,
-                                Field& to_points, std::vector<Hit>& hits) {
-  hits.clear();
+double DivisionPlanes::truncate(FilterScope scope, const Field& from, Field& to, const Field& from_points,
+                                Field& to_points, std::vector<Impact>& impacts) {
+  impacts.clear();
   if (!std::ranges::all_of(to_points, is_finite)) return 1;
-  Move move(*this, restraint, from, to, from_points, to_points);
+  Move move(*this, scope, from, to, from_points, to_points);
   std::vector<Pair> cutting;
   for (int round = 0, cut_rounds = 0;
        round < most_rounds && cut_rounds <= surface_.model.contact.final_rounds; ++round) {
@@ -381,7 +381,7 @@ double DivisionPlanes::truncate(Restraint restraint, const Field& from, Field& t
   }
   const double least = move.finish(from, to, to_points);
   keep_distinct(cutting);
-  for (const Pair& pair : cutting) hits.push_back({pair, 1, separation(surface_, pair, to_points)});
+  for (const Pair& pair : cutting) impacts.push_back({pair, 1, separation(surface_, pair, to_points)});
   return least;
 }
 

@@ -1,9 +1,9 @@
-// The second step guard: a plane between the two sides of each pair, which neither may pass.
+// The second step filter: a plane between the two sides of each pair, which neither may pass.
 #pragma once
 
 #include <map>
 
-#include "lissom/contact/step_guard.hpp"
+#include "lissom/contact/ccd_filter.hpp"
 
 namespace lissom {
 
@@ -32,12 +32,12 @@ class DivisionPlanes {
   /// Forgets the pairs, so that a step depends on its start alone.
   void begin_step() { budget_ = 0; }
 
-  /// As `guard_move`, for the model's vertices and the surface's points at once. Under `Restraint::points`
-  /// each corner of a carrier is held back by itself. The way is straight only under `Restraint::all`.
-  /// Returns the least share that is left to any unknown. `hits` are the pairs that still held something back
-  /// at the end.
-  double truncate(Restraint restraint, const Field& from, Field& to, const Field& from_points,
-                  Field& to_points, std::vector<Hit>& hits);
+  /// As `filter_move`, for the model's vertices and the surface's points at once. Under `FilterScope::points`
+  /// each corner of a carrier is held back by itself. The way is straight only under `FilterScope::all`.
+  /// Returns the least share that is left to any unknown. `impacts` are the pairs that still held something
+  /// back at the end.
+  double truncate(FilterScope scope, const Field& from, Field& to, const Field& from_points, Field& to_points,
+                  std::vector<Impact>& impacts);
 
  private:
   class Move;
@@ -51,7 +51,7 @@ class DivisionPlanes {
   std::map<double, Detector> detectors_;  // for each budget
   double budget_ = 0;
   Field found_at_;
-  std::vector<Touch> pairs_;
+  std::vector<ActivePair> pairs_;
   std::vector<double> drift_;  // of each point since then
 };
 

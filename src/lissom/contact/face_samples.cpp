@@ -111,8 +111,8 @@ void FaceSamples::find_pairs(const Field& start) {
   std::ranges::sort(pairs_);
 }
 
-void FaceSamples::find_touches(const Field& start, const Field& points, double reach,
-                               std::vector<Touch>& touches) {
+void FaceSamples::find_active_pairs(const Field& start, const Field& points, double reach,
+                                    std::vector<ActivePair>& active_pairs) {
   double travel = 0;
   for (Index point = 0; point < surface_.moving_points; ++point)
     travel = std::max(travel, norm(points[point] - start[point]));
@@ -120,10 +120,10 @@ void FaceSamples::find_touches(const Field& start, const Field& points, double r
     travel_ = 1.25 * travel + 0.1 * radius_;
     find_pairs(start);
   }
-  touches.clear();
+  active_pairs.clear();
   for (const Pair& pair : pairs_) {
     if (const Separation apart = signed_separation(surface_, pair, points); apart.gap < reach)
-      touches.push_back({pair, apart});
+      active_pairs.push_back({pair, apart});
   }
 }
 

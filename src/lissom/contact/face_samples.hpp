@@ -16,7 +16,8 @@ class FaceSamples {
   void begin_step() { travel_ = -1; }
 
   /// Those whose gap is below `reach`. It is measured along the face's normal, and is negative behind it.
-  void find_touches(const Field& start, const Field& points, double reach, std::vector<Touch>& touches);
+  void find_active_pairs(const Field& start, const Field& points, double reach,
+                         std::vector<ActivePair>& active_pairs);
 
  private:
   void find_pairs(const Field& start);

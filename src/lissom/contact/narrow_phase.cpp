@@ -29,10 +29,10 @@ double time_at_turning_plane(const Wall& first, const Wall& last, const Vec3& fr
 }
 
 // The gap to any other wall is linear or concave along a line, so it is least at one of the ends.
-std::optional<Hit> wall_hit(const Wall& wall, const Wall& last, const Pair& pair, const Vec3& from,
-                            const Vec3& to, double skin, double kept) {
+std::optional<Impact> wall_impact(const Wall& wall, const Wall& last, const Pair& pair, const Vec3& from,
+                                  const Vec3& to, double skin, double kept) {
   const double start = wall_separation(wall, from, skin).gap, end = wall_separation(last, to, skin).gap;
-  if (start <= 0) return Hit{pair, 0, wall_separation(wall, from, skin)};
+  if (start <= 0) return Impact{pair, 0, wall_separation(wall, from, skin)};
   const bool turns = wall.is_plane && wall.normal != last.normal;
   double time = turns ? time_at_turning_plane(wall, last, from, to, skin, 1 - kept)
                       : (1 - kept) * start / (start - end);
@@ -45,7 +45,7 @@ std::optional<Hit> wall_hit(const Wall& wall, const Wall& last, const Pair& pair
     time = outward > 0 ? room / (root + outward) : (root - outward) / squared_norm(move);
   }
   time = time > 0 ? std::min(time, 1.0) : 0;
-  return Hit{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from), skin)};
+  return Impact{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from), skin)};
 }
 
 // Whether a pair ends face on, with less than `kept` of the gap that it began with along that normal.
@@ -134,11 +134,11 @@ bool is_joined(const ContactSurface& surface, const Pair& pair) {
   return closest(primitives_of(pair), corners).distance <= 64 * std::numeric_limits<double>::epsilon() * size;
 }
 
-std::optional<Hit> hit_of(const ContactSurface& surface, const Pair& pair, const Field& from, const Field& to,
-                          double kept, double range) {
+std::optional<Impact> impact_of(const ContactSurface& surface, const Pair& pair, const Field& from,
+                                const Field& to, double kept, double range) {
   if (pair.kind == Pair::Kind::vertex_wall) {
-    return wall_hit({surface, pair.wall, from}, {surface, pair.wall, to}, pair, from[pair.points[0]],
-                    to[pair.points[0]], radius_at(surface, pair.points[0]), kept);
+    return wall_impact({surface, pair.wall, from}, {surface, pair.wall, to}, pair, from[pair.points[0]],
+                       to[pair.points[0]], radius_at(surface, pair.points[0]), kept);
   }
   const Passage passage{primitives_of(pair), stencil_of(pair, from), stencil_of(pair, to)};
   const double radius = radius_of(surface, pair);
@@ -155,7 +155,7 @@ std::optional<Hit> hit_of(const ContactSurface& surface, const Pair& pair, const
     if (!collides && !ends_pressed(passage, radius, kept, least_gap)) return {};
     if (start > range) time = std::min(*time, time_at_gap(kept * start, 1).value_or(1));
   }
-  return Hit{pair, *time, less_radius(closest(passage.primitives, passage.at(*time)), radius)};
+  return Impact{pair, *time, less_radius(closest(passage.primitives, passage.at(*time)), radius)};
 }
 
 }  // namespace lissom

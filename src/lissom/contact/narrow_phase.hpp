@@ -70,8 +70,8 @@ bool can_meet(const ContactSurface& surface, Index first, Index second);
 /// one primitive rides on a rigid on which a vertex of the other rides too.
 bool is_joined(const ContactSurface& surface, const Pair& pair);
 
-/// The pair's hit, if it has one: see `Detector::find_hits`.
-std::optional<Hit> hit_of(const ContactSurface& surface, const Pair& pair, const Field& from, const Field& to,
-                          double kept, double range);
+/// The pair's impact, if it has one: see `Detector::find_impacts`.
+std::optional<Impact> impact_of(const ContactSurface& surface, const Pair& pair, const Field& from,
+                                const Field& to, double kept, double range);
 
 }  // namespace lissom

@@ -18,8 +18,8 @@ void Neighbours::drift() {
   const double shrink = same ? first->shrink() : 0;
   far_bound_ -= shrink * (far_bound_ + 2 * first->radius()) + farthest(own.whole, other.whole);
   least_gap_ = -forever;
-  parallel_for(bands_.size(), light_grain, [&](std::size_t i) {
-    bands_[i].drift(farthest(own.of_patch[near_[i].first], other.of_patch[near_[i].second]), shrink);
+  parallel_for(caches_.size(), light_grain, [&](std::size_t i) {
+    caches_[i].drift(farthest(own.of_patch[near_[i].first], other.of_patch[near_[i].second]), shrink);
   });
 }
 
@@ -31,29 +31,29 @@ void Neighbours::find_bands(const Query& query) {
   const double radius = objects_[0]->radius() + objects_[1]->radius();
   far_bound_ = query.narrowest_band() + near_share * softer.edge_length();
   std::vector<PatchPair> pairs = first.near_pairs(second, far_bound_ + radius);
-  std::vector<Band> bands;
-  bands.reserve(pairs.size());
+  std::vector<CandidateCache> caches;
+  caches.reserve(pairs.size());
   std::size_t old = 0;
   for (const PatchPair& pair : pairs) {
     while (old < near_.size() && near_[old].key() < pair.key()) ++old;
     if (old < near_.size() && near_[old].key() == pair.key()) {
-      bands.push_back(std::move(bands_[old]));
+      caches.push_back(std::move(caches_[old]));
     } else {
-      bands.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius);
+      caches.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius);
     }
   }
   near_ = std::move(pairs);
-  bands_ = std::move(bands);
+  caches_ = std::move(caches);
   least_gap_ = -forever;
 }
 
-void Neighbours::wake(const Query& query, std::vector<Band*>& awake) {
+void Neighbours::wake(const Query& query, std::vector<CandidateCache*>& awake) {
   const double gap = query.gap_of_interest();
   if (least_gap_ > gap) return;
   double least = forever;
-  for (Band& band : bands_) {
-    if (!(band.least_gap() > gap)) awake.push_back(&band);
-    least = std::min(least, band.least_gap());
+  for (CandidateCache& cache : caches_) {
+    if (!(cache.least_gap() > gap)) awake.push_back(&cache);
+    least = std::min(least, cache.least_gap());
   }
   least_gap_ = least;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lissom/contact/band.hpp"
+#include "lissom/contact/candidate_cache.hpp"
 #include "lissom/contact/tracked_object.hpp"
 
 namespace lissom {
 
-/// Two objects that are near each other, or one and itself: a band for each pair of near patches, and a bound
-/// on the gap between all other patches.
+/// Two objects that are near each other, or one and itself: a cache for each pair of near patches, and a
+/// bound on the gap between all other patches.
 class Neighbours {
  public:
   Neighbours(TrackedObject& first, TrackedObject& second) : objects_{&first, &second} {}
@@ -16,21 +16,21 @@ class Neighbours {
   /// Lowers the bounds by the objects' last measured moves.
   void drift();
 
-  /// Whether patches without a band are certain to give no result.
+  /// Whether patches without a cache are certain to give no result.
   bool is_complete(const Query& query) const { return far_bound_ > query.gap_of_interest(); }
 
-  /// Finds the near patches, whose boxes must be fitted. Those that were near before keep their band.
+  /// Finds the near patches, whose boxes must be fitted. Those that were near before keep their cache.
   void find_bands(const Query& query);
 
-  /// Appends the bands that may give a result.
-  void wake(const Query& query, std::vector<Band*>& awake);
+  /// Appends the caches that may give a result.
+  void wake(const Query& query, std::vector<CandidateCache*>& awake);
 
  private:
   std::array<TrackedObject*, 2> objects_;
   double far_bound_ = 0;
-  double least_gap_ = 0;  // that the bands leave room for, or less
+  double least_gap_ = 0;  // that the caches leave room for, or less
   std::vector<PatchPair> near_;
-  std::vector<Band> bands_;  // one for each of `near_`
+  std::vector<CandidateCache> caches_;  // one for each of `near_`
 };
 
 }  // namespace lissom

@@ -124,7 +124,7 @@ double contact_range(const Model& model) {
 ContactScales::ContactScales(const ContactSurface& surface, const Topology& topology)
     : surface_(surface),
       range_(contact_range(surface.model)),
-      give_(surface.model.contact.slip.value_or(0.1 * range_)),
+      stick_distance_(surface.model.contact.slip.value_or(0.1 * range_)),
       areas_(surface.rest.size(), 0.0),
       sharpness_(sharpness_of(surface.rest, surface.hard_faces())),
       stiffness_(surface.objects.size(), forever),

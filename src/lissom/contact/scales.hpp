@@ -39,7 +39,7 @@ class ContactScales {
   double friction_of(const Pair& pair) const;
 
   /// How far a stuck contact gives before it slides.
-  double give() const { return give_; }
+  double stick_distance() const { return stick_distance_; }
 
   /// A third of the faces around a point, at rest.
   double area_of(Index point) const { return areas_[point]; }
@@ -52,7 +52,7 @@ class ContactScales {
   double area_of(const Pair& pair, const std::array<double, 4>& areas) const;
 
   const ContactSurface& surface_;
-  double range_, give_;
+  double range_, stick_distance_;
   std::map<Owners, double> bonded_ranges_;
   std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard

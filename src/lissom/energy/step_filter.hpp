@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "lissom/energy/link.hpp"
+#include "lissom/energy/constraint.hpp"
 
 namespace lissom {
 
 /// What is held back together when a pair is hit.
-enum class Restraint : std::uint8_t {
+enum class FilterScope : std::uint8_t {
   points,   ///< the pair's own points, and all of a rigid, a carrier or a collider to which one belongs
   objects,  ///< all of its two objects' groups, each by one factor, so that they keep their shape
   all,      ///< everything, by one factor, so that the move keeps its direction
@@ -19,24 +19,25 @@ class StepFilter {
  public:
   virtual ~StepFilter() = default;
 
-  /// Shortens the move from the last iterate followed, or from the step's start, until it is safe. Returns
+  /// Shortens the move from the last accepted iterate, or from the step's start, until it is safe. Returns
   /// the least share of it that is left to any vertex. The colliders try to go `collider_share` of the way
   /// that they have left, and stay where they get to.
-  virtual double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0) = 0;
+  virtual double filter_step(const Field& from, Field& to, FilterScope scope, double collider_share = 0) = 0;
   /// Whether a move keeps half of every gap.
   virtual bool is_clear(const Field& from, const Field& to) = 0;
 
   /// Adds to the gradient and returns the energy, which is infinite if a barrier's gap is not positive.
   virtual double evaluate(const Field& position, Field& gradient) = 0;
   /// Takes its lagged forces this share of the way back to what they were before the last iterate was
-  /// followed. Adds the change of the gradient, and returns that of the energy.
+  /// accepted. Adds the change of the gradient, and returns that of the energy.
   virtual double lag_friction(double share, const Field& position, Field& gradient) = 0;
 
   /// What a minimiser solves for, and the forces that those leave out, each with its vertex.
-  virtual std::span<const Link> lumped_links() const = 0;
+  virtual std::span<const Constraint> lumped_constraints() const = 0;
   virtual std::span<const std::pair<Index, Vec3>> loose_forces() const = 0;
-  /// Drops, from the next iterate on, the links of the pairs that were only hit, which may stand in the way.
-  virtual void forget_hits() = 0;
+  /// Drops, from the next iterate on, the constraints of the pairs that were only hit, which may stand in the
+  /// way.
+  virtual void drop_impacts() = 0;
 
   /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
   virtual bool has_met() const = 0;

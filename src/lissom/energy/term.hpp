@@ -1,8 +1,8 @@
 #pragma once
 
-#include "lissom/energy/anchors.hpp"
 #include "lissom/energy/constant_tables.hpp"
 #include "lissom/energy/energy_sums.hpp"
+#include "lissom/energy/inertia_term.hpp"
 #include "lissom/energy/solid.hpp"
 #include "lissom/energy/step_filter.hpp"
 #include "lissom/model/loading.hpp"
@@ -19,7 +19,7 @@ struct StepReport;
 struct Stage {
   const State& start;  ///< free of intersections, and the reference of damping and friction
   const Loading& loading;
-  const Anchors& anchors;
+  const InertiaTerm& inertia;
   const std::vector<double>& rigidity;  ///< for each affine body, a force per length
   double inverse_dt;                    ///< zero in statics
   bool is_solved_once = false;          ///< by a fixed amount of work, with no rounds of `Term::revise`
@@ -44,7 +44,7 @@ struct RankOne {
 /// plain element needs from its one definition.
 ///
 /// A term that has no true potential gives the work done against it on the straight path from the last
-/// iterate followed, so that energies of nearby iterates can still be compared.
+/// accepted iterate, so that energies of nearby iterates can still be compared.
 class Term {
  public:
   /// In the order of evaluation. It also says how a sweep meets the term, and what a rigid's read-out counts.
@@ -52,7 +52,7 @@ class Term {
     swept,       ///< an internal force whose energy and gradient the sweep's kernels override
     material,    ///< another internal force, which sweeps see if it has `springs`
     load,        ///< sweeps hold its force fixed
-    constraint,  ///< sweeps see its `links`
+    constraint,  ///< sweeps see its `constraints`
   };
 
   explicit Term(Role own) : role(own) {}
@@ -66,11 +66,11 @@ class Term {
   virtual void begin_step(const Stage& /*stage*/) {}
   /// Adds to the gradient and to the sums, which hold those of the terms before it.
   virtual void evaluate(const Field& /*position*/, Field& /*gradient*/, EnergySums& /*sums*/) {}
-  /// Adds the second derivatives, or a symmetric stand-in for them, without `links` and `rank_ones`.
+  /// Adds the second derivatives, or a symmetric stand-in for them, without `constraints` and `rank_ones`.
   virtual void add_hessian(const Field& /*position*/, Curvature /*curvature*/, BlockMatrix& /*hessian*/) {}
   /// Updates its lagged data at an accepted iterate. If that changes the gradient there, it adds the change
   /// and returns that of the energy.
-  virtual std::optional<double> follow(const Field& /*position*/, Field& /*gradient*/) { return {}; }
+  virtual std::optional<double> update_lagged(const Field& /*position*/, Field& /*gradient*/) { return {}; }
   /// Writes what the next step starts from.
   virtual void finish(const Field& /*position*/, State& /*end*/) const {}
   virtual void read_out(const Field& /*position*/, const EnergySums& /*sums*/, StepReport& /*report*/) const {
@@ -82,7 +82,7 @@ class Term {
   // Abilities that make a stiff term cheap.
 
   /// Frozen constraints, which minimisers solve for exactly.
-  virtual std::span<const Link> links() const { return {}; }
+  virtual std::span<const Constraint> constraints() const { return {}; }
   virtual std::span<const RankOne> rank_ones() const { return {}; }
   /// For each vertex, a stiffness that bounds its Hessian. Sweeps hold its force fixed, and tie each vertex
   /// to where that was taken by such a spring.
@@ -102,7 +102,7 @@ class Term {
 
   // The scales that make tolerances relative.
 
-  /// Adds the trace of its stiffness, beside that of `springs` and `links`, to each connected part's.
+  /// Adds the trace of its stiffness, beside that of `springs` and `constraints`, to each connected part's.
   virtual void add_stiffness(std::span<double> /*of_parts*/) const {}
   /// Its shear modulus times its volume.
   virtual double energy_scale() const { return 0; }

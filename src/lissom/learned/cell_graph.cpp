@@ -126,13 +126,13 @@ std::vector<Modes> CellGraph::modes_of_all(const Field& values) const {
 void CellGraph::observe_carrier(std::size_t index, const Field& position, const Descent& descent) {
   const Model& model = potential_.model();
   const Carrier& carrier = model.carriers[index];
-  const Anchors& anchors = potential_.anchors;
+  const InertiaTerm& inertia = potential_.inertia;
   const IndexRange cells = cells_of(index);
   const bool has_history = !descent.last_update.empty();
   const double size = sizes_[index] = size_of(descent.direction, cells);
   const double last_size = size_of(descent.last_direction, cells),
                update_size = size_of(descent.last_update, cells);
-  const Mat3 reference = reference_frame(carrier, anchors.free, potential_.start());
+  const Mat3 reference = reference_frame(carrier, inertia.free, potential_.start());
   parallel_for(cells.size(), 64, [&](std::size_t own) {
     const Carrier::Cell& shape = carrier.cells[own];
     const std::size_t cell = cells.begin + own;
@@ -141,13 +141,13 @@ void CellGraph::observe_carrier(std::size_t index, const Field& position, const 
     frames_[cell] = cell_frame(modes, reference);
     Writer node(features_.nodes[cell], frames_[cell]);
     node.add(modes)
-        .add(modes_of(carrier, shape, anchors.target) - modes)
+        .add(modes_of(carrier, shape, inertia.target) - modes)
         .add(modes - modes_of(carrier, shape, potential_.start()));
     node.add(descent.direction[cell], 1 / size).add(last, 1 / size).add(update, 1 / update_size);
     for (int face = 0; face < 6; ++face) node << double(shape.exposed >> face & 1);
     centres_[cell] = {};
     for (const Index corner : shape.corners) {
-      node << 1 - dot(anchors.free[carrier.corners.begin + corner], {1, 1, 1}) / 3;
+      node << 1 - dot(inertia.free[carrier.corners.begin + corner], {1, 1, 1}) / 3;
       centres_[cell] += 0.125 * position[carrier.corners.begin + corner];
     }
     node << std::max(std::log(size), -15.0) / 5 << double(has_history) << std::min(fills_[cell], 2.0);
@@ -178,55 +178,58 @@ void CellGraph::observe_carrier(std::size_t index, const Field& position, const 
       << 1.0 / (1 + std::min(descent.queries, 7));
 }
 
-// A touch gives a token to each carried side, in the cell of the vertex that bears the most of it.
+// An active pair gives a token to each carried side, in the cell of the vertex that bears the most of it.
 std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& position) {
   Tokens& tokens = features_.contacts;
   tokens = {Table(tokens.rows.width)};
   const Contact* const contact = contact_of(potential_.filter());
-  if (contact == nullptr || contact->touches().empty()) return {};
+  if (contact == nullptr || contact->active_pairs().empty()) return {};
   const Model& model = potential_.model();
   const ContactSurface& surface = contact->surface();
   Table rows(tokens.rows.width);
   std::vector<std::tuple<Index, double, std::size_t>> order;
   std::vector<WorldEdge> world;
-  for (std::size_t i = 0; i < contact->touches().size(); ++i) {
-    const auto& [pair, apart] = contact->touches()[i];
-    const Link& link = contact->links()[i];
+  for (std::size_t i = 0; i < contact->active_pairs().size(); ++i) {
+    const auto& [pair, apart] = contact->active_pairs()[i];
+    const Constraint& constraint = contact->constraints()[i];
     const std::array<Index, 2> objects = objects_of(surface, pair);
-    const double range = link.barrier.range, gap = link.gap_at(link.offset_at(position)),
-                 closing = -dot(link.normal, link.offset_at(position) - link.offset_at(potential_.start()));
+    const double range = constraint.barrier.range, gap = constraint.gap_at(constraint.offset_at(position)),
+                 closing = -dot(constraint.normal,
+                                constraint.offset_at(position) - constraint.offset_at(potential_.start()));
     std::array<Index, 2> owners{-1, -1};
     std::array<double, 2> stiffness{};
     for (int side = 0; side < 2; ++side) {
       const double sign = 1 - 2 * side;
       Vec3 place;
       Index heaviest = -1;
-      for (int k = 0; k < link.count; ++k) {
-        if (sign * link.weights[k] <= 0) continue;
-        place += sign * link.weights[k] * position[link.vertices[k]];
-        if (heaviest < 0 || sign * link.weights[k] > sign * link.weights[heaviest] + 1e-6) heaviest = k;
+      for (int k = 0; k < constraint.count; ++k) {
+        if (sign * constraint.weights[k] <= 0) continue;
+        place += sign * constraint.weights[k] * position[constraint.vertices[k]];
+        if (heaviest < 0 || sign * constraint.weights[k] > sign * constraint.weights[heaviest] + 1e-6)
+          heaviest = k;
       }
-      const Index index = heaviest < 0 ? -1 : potential_.topology().carrier_of[link.vertices[heaviest]];
+      const Index index = heaviest < 0 ? -1 : potential_.topology().carrier_of[constraint.vertices[heaviest]];
       if (index < 0) continue;
       const Carrier& carrier = model.carriers[index];
-      const Index vertex = link.vertices[heaviest];
+      const Index vertex = constraint.vertices[heaviest];
       // Under the voxel law a face is a sample and its corners, and the sample comes first.
       const Index rider = carrier.corners.contains(vertex) ? surface.vertex_of[pair.points[1]] : vertex;
       const Index cell = owners[side] = first_cell_[index] + carrier.site_of(rider).cell;
       const double spacing = carrier.spacing();
       const ContactSurface::Object& partner = surface.objects[objects[1 - side]];
       const bool is_wall = pair.kind == Pair::Kind::vertex_wall, is_body = partner.body >= 0;
-      stiffness[side] = std::log1p(link.barrier.force / (range * materials_[index].young() * spacing));
+      stiffness[side] = std::log1p(constraint.barrier.force / (range * materials_[index].young() * spacing));
       order.emplace_back(cell, gap / range, rows.size());
       rows.resize(order.size());
-      const Vec3 offset = (place - centres_[cell]) / spacing, normal = sign * link.normal;
+      const Vec3 offset = (place - centres_[cell]) / spacing, normal = sign * constraint.normal;
       Writer(rows[order.size() - 1], frames_[cell])
           << offset << offset - apart.gap / spacing * normal << normal << gap / range << closing / range
           << (is_wall || is_body ? 1
               : partner.is_round ? partner.radius / range
                                  : 10)
-          << stiffness[side] << link.barrier.damping << contact->scales().friction_of(pair) << double(is_wall)
-          << double(!is_wall && !is_body) << double(is_body) << double(objects[0] == objects[1]);
+          << stiffness[side] << constraint.barrier.damping << contact->scales().friction_of(pair)
+          << double(is_wall) << double(!is_wall && !is_body) << double(is_body)
+          << double(objects[0] == objects[1]);
       features_.conditions[index][0] = std::max(features_.conditions[index][0], float(stiffness[side]));
     }
     for (int side = 0;

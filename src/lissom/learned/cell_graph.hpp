@@ -39,7 +39,7 @@ class CellGraph {
   /// A change of each carrier's corners, as modes.
   std::vector<Modes> modes_of_all(const Field& values) const;
 
-  /// Brings all below up to date, at an iterate that the potential has followed.
+  /// Brings all below up to date, at an iterate that the potential has accepted.
   void observe(const Field& position, const Descent& descent, int world_edges);
 
   const Features& features() const { return features_; }

@@ -18,12 +18,12 @@ struct PartSums {
 
 Field centroid_step(const Potential& potential, const Iterate& iterate) {
   const Topology& topology = potential.topology();
-  const Anchors& anchors = potential.anchors;
+  const InertiaTerm& inertia = potential.inertia;
   const auto sums = topology.sum_by_part<PartSums>([&](Index vertex, PartSums& sum) {
-    const double stiffness = anchors.stiffness[vertex];
+    const double stiffness = inertia.stiffness[vertex];
     sum +=
         {iterate.gradient[vertex],
-         stiffness * (anchors.target[vertex] - potential.start()[vertex]) + anchors.force[vertex], stiffness};
+         stiffness * (inertia.target[vertex] - potential.start()[vertex]) + inertia.force[vertex], stiffness};
   });
   const std::size_t size = 3 * sums.size();
   std::vector<double> matrix(size * size);
@@ -38,12 +38,12 @@ Field centroid_step(const Potential& potential, const Iterate& iterate) {
     add(part, part, Mat3::diagonal(sums[part].stiffness));
     steps.push_back(-times(potential.free_axes()[part], sums[part].gradient));
   }
-  for (const Link& link : potential.links()) {
-    const Mat3 hessian = link.respond({}).hessian;
-    for (int i = 0; i < link.count * link.count && trace(hessian) > 0; ++i) {
-      const int row = i / link.count, column = i % link.count;
-      add(topology.part_of[link.vertices[row]], topology.part_of[link.vertices[column]],
-          link.weights[row] * link.weights[column] * hessian);
+  for (const Constraint& constraint : potential.constraints()) {
+    const Mat3 hessian = constraint.respond({}).hessian;
+    for (int i = 0; i < constraint.count * constraint.count && trace(hessian) > 0; ++i) {
+      const int row = i / constraint.count, column = i % constraint.count;
+      add(topology.part_of[constraint.vertices[row]], topology.part_of[constraint.vertices[column]],
+          constraint.weights[row] * constraint.weights[column] * hessian);
     }
   }
   solve_small(matrix, {&steps[0].x, size});

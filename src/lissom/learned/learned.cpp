@@ -21,14 +21,14 @@ Minimiser& Learned::automatic() {
   return *automatic_;
 }
 
-void Learned::forget() {
-  queries_.forget();
-  if (automatic_) automatic_->forget();
+void Learned::invalidate() {
+  queries_.invalidate();
+  if (automatic_) automatic_->invalidate();
 }
 
-void Learned::keep(Archive& archive) {
-  queries_.keep(archive);
-  if (archive.exchange(automatic_ != nullptr)) automatic().keep(archive);
+void Learned::serialise(Archive& archive) {
+  queries_.serialise(archive);
+  if (archive.exchange(automatic_ != nullptr)) automatic().serialise(archive);
 }
 
 void Learned::begin(Iterate& iterate) {

@@ -12,8 +12,8 @@ class Learned final : public Minimiser {
   Learned(Potential& potential, const ResidualMeter& meter, SolverOptions options);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
-  void forget() override;
-  void keep(Archive& archive) override;
+  void invalidate() override;
+  void serialise(Archive& archive) override;
 
   // For a caller that makes the queries itself.
   void begin(Iterate& iterate);

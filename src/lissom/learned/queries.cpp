@@ -12,7 +12,7 @@
 namespace lissom {
 namespace {
 
-constexpr int link_rounds = 4;
+constexpr int constraint_rounds = 4;
 constexpr std::size_t remembered_secants = 8;
 
 bool is_all_carried(const Model& model) { return model.carriers.size() == model.bodies.size(); }
@@ -36,15 +36,15 @@ Queries::Queries(Potential& potential)
       analytic_(potential, is_all_carried(potential.model()) ? FactoredHessian::Space::rigids
                                                              : FactoredHessian::Space::full) {}
 
-void Queries::forget() {
+void Queries::invalidate() {
   is_factored_ = false;
   fusions_.clear();
   descent_ = {};
 }
 
-void Queries::keep(Archive& archive) {
+void Queries::serialise(Archive& archive) {
   archive(is_factored_, head_);
-  analytic_.keep(archive, is_factored_ && is_all_carried(potential_.model()));
+  analytic_.serialise(archive, is_factored_ && is_all_carried(potential_.model()));
   if (head_ == Head::corrector) return;
   archive(descent_.last_direction, descent_.last_update);
   const auto cells = Index(descent_.last_update.size());
@@ -63,7 +63,7 @@ void Queries::begin(Iterate& iterate) {
   deferred_from_.clear();
   descent_.queries = 0;
   while (fusions_.size() < model.carriers.size())
-    fusions_.emplace_back(model, model.carriers[fusions_.size()], potential_.anchors.free);
+    fusions_.emplace_back(model, model.carriers[fusions_.size()], potential_.inertia.free);
 }
 
 void Queries::find_direction() {
@@ -72,7 +72,7 @@ void Queries::find_direction() {
   potential_.lag_friction(friction_lag(descent_.queries), *iterate_);
   stepped_ = iterate_->position;
   is_factored_ = (is_factored_ || analytic_.factor(stepped_, Curvature::isotropic)) &&
-                 analytic_.find_direction(*iterate_, link_rounds);
+                 analytic_.find_direction(*iterate_, constraint_rounds);
   if (is_factored_) analytic_.move(iterate_->position, analytic_.best_share(), stepped_);
 }
 
@@ -84,7 +84,7 @@ void Queries::measure_products() {
     Descent::Products& products = descent_.products.emplace_back();
     products.p_g = product_over(corners, step, gradient);
     for (Index corner = corners.begin; corner < corners.end; ++corner)
-      products.p_inertia_p += potential_.anchors.stiffness[corner] * squared_norm(step[corner]);
+      products.p_inertia_p += potential_.inertia.stiffness[corner] * squared_norm(step[corner]);
     if (secants_.empty()) continue;
     const auto& [update, change] = secants_.front();
     products.p_y = product_over(corners, step, change);
@@ -152,16 +152,17 @@ void Queries::propose(const Table& output) {
   potential_.dofs().prolong(trial_);
 }
 
-// Contact acts through its links, which have an energy beyond any gap.
+// Contact acts through its constraints, which have an energy beyond any gap.
 Iterate Queries::unguarded_trial() {
   Iterate there{trial_};
-  potential_.evaluate_unguarded(there);
-  for (const Link& link :
-       potential_.filter() != nullptr ? contact_of(potential_.filter())->links() : std::span<const Link>()) {
-    const Response response = link.respond<false>(link.offset_at(there.position));
+  potential_.evaluate_unfiltered(there);
+  for (const Constraint& constraint : potential_.filter() != nullptr
+                                          ? contact_of(potential_.filter())->constraints()
+                                          : std::span<const Constraint>()) {
+    const Response response = constraint.respond<false>(constraint.offset_at(there.position));
     there.energy.total += response.energy;
-    for (int i = 0; i < link.count; ++i)
-      there.gradient[link.vertices[i]] += link.weights[i] * response.gradient;
+    for (int i = 0; i < constraint.count; ++i)
+      there.gradient[constraint.vertices[i]] += constraint.weights[i] * response.gradient;
   }
   potential_.dofs().restrict(there.gradient);
   return there;
@@ -171,7 +172,7 @@ Attempt Queries::weigh(double anchor_penalty) {
   const Model& model = potential_.model();
   Iterate there = unguarded_trial();
   Field anchor = trial_;
-  if (anchor_penalty > 0) potential_.guard(last_safe(), anchor, Restraint::points);
+  if (anchor_penalty > 0) potential_.filter_step(last_safe(), anchor, FilterScope::points);
 
   const Field move = difference(trial_, iterate_->position), cut = difference(trial_, anchor);
   Attempt attempt{
@@ -202,13 +203,13 @@ Attempt Queries::weigh(double anchor_penalty) {
   return attempt;
 }
 
-// Whether `other_`, once it is guarded, lies lower.
-bool Queries::tries(Restraint restraint) {
-  potential_.evaluate_unguarded(other_);
+// Whether `other_`, once it is filtered, lies lower.
+bool Queries::tries(FilterScope scope) {
+  potential_.evaluate_unfiltered(other_);
   if (potential_.is_clearly_above(other_, *iterate_)) return false;  // and contact only adds to that
-  if (potential_.guard(iterate_->position, other_.position, restraint) < 1) {
+  if (potential_.filter_step(iterate_->position, other_.position, scope) < 1) {
     was_cut_ = true;
-    potential_.evaluate_unguarded(other_);
+    potential_.evaluate_unfiltered(other_);
   }
   potential_.add_contact(other_);
   return potential_.rise(*iterate_, other_) < 0;
@@ -217,13 +218,13 @@ bool Queries::tries(Restraint restraint) {
 // True if the whole way would do.
 bool Queries::descend_to(const Field& goal) {
   other_.position = goal;
-  bool is_lower = tries(Restraint::points);
+  bool is_lower = tries(FilterScope::points);
   const bool is_whole = is_lower;
   const Field move = is_whole ? Field() : difference(goal, iterate_->position);
   for (int halving = was_cut_ ? 0 : 1; !is_lower && halving < 20; ++halving) {
     other_.position = iterate_->position;
     add_scaled(std::ldexp(1.0, -halving), move, other_.position);
-    is_lower = tries(Restraint::all);
+    is_lower = tries(FilterScope::all);
   }
   advance(is_lower);
   return is_whole;
@@ -234,15 +235,15 @@ void Queries::advance(bool has_moved) {
     std::swap(*iterate_, other_);
   } else {
     other_ = *iterate_;
-    if (potential_.filter() != nullptr) potential_.filter()->forget_hits();
+    if (potential_.filter() != nullptr) potential_.filter()->drop_impacts();
   }
-  potential_.follow(*iterate_);
+  potential_.update_lagged(*iterate_);
   remember();
 }
 
 void Queries::remember() {
   Field change = difference(iterate_->gradient, other_.gradient);
-  for (std::size_t i = 0; i < change.size(); ++i) change[i] = times(potential_.anchors.free[i], change[i]);
+  for (std::size_t i = 0; i < change.size(); ++i) change[i] = times(potential_.inertia.free[i], change[i]);
   secants_.emplace_front(difference(iterate_->position, other_.position), std::move(change));
   secants_.resize(std::min(secants_.size(), remembered_secants));
   descent_.last_direction = std::exchange(descent_.direction, {});
@@ -255,10 +256,10 @@ void Queries::remember() {
 bool Queries::accept(bool falls_back, bool is_guarded) {
   other_.position = trial_;
   if (!falls_back) {
-    was_cut_ = is_guarded && potential_.guard(last_safe(), other_.position, Restraint::points) < 1;
+    was_cut_ = is_guarded && potential_.filter_step(last_safe(), other_.position, FilterScope::points) < 1;
     deferred_from_.clear();
     potential_.evaluate(other_);
-  } else if (!tries(Restraint::points)) {
+  } else if (!tries(FilterScope::points)) {
     descend_to(stepped_);
     return false;
   }
@@ -309,11 +310,11 @@ void Queries::disturb(const Field& noise) {
   other_.position = iterate_->position;
   for (const Carrier& carrier : potential_.model().carriers) {
     for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
-      other_.position[corner] += times(potential_.anchors.free[corner], noise[corner]);
+      other_.position[corner] += times(potential_.inertia.free[corner], noise[corner]);
   }
-  potential_.guard(iterate_->position, other_.position, Restraint::points);
+  potential_.filter_step(iterate_->position, other_.position, FilterScope::points);
   potential_.evaluate(other_);
-  potential_.follow(*iterate_ = other_);
+  potential_.update_lagged(*iterate_ = other_);
 }
 
 double Queries::imbalance(const Field* position) {
@@ -321,7 +322,7 @@ double Queries::imbalance(const Field* position) {
   if (position != nullptr) potential_.evaluate(elsewhere = {*position});
   const Field& gradient = (position != nullptr ? elsewhere : *iterate_).gradient;
   return std::sqrt(parallel_total(gradient.size(), [&](std::size_t i) {
-    return squared_norm(times(potential_.anchors.free[i], gradient[i]));
+    return squared_norm(times(potential_.inertia.free[i], gradient[i]));
   }));
 }
 

@@ -9,7 +9,7 @@
 
 namespace lissom {
 
-/// What training learns from one proposal, before the guard.
+/// What training learns from one proposal, before the filter.
 struct Attempt {
   std::vector<Modes> slopes;    ///< of the potential at the trial, by the network's output
   std::vector<double> rise;     ///< for each carrier, by the trapezoid rule
@@ -20,19 +20,19 @@ struct Attempt {
 
 /// A query is `take`, or else `observe`, `propose` and `accept`.
 ///
-/// The analytic step p solves (sigma K + M + links) p = -gradient, where K is the Laplacian of the body's own
-/// energy and sigma its largest modulus. Only the links ever change that matrix. Whatever has no carrier
-/// moves by p.
+/// The analytic step p solves (sigma K + M + constraints) p = -gradient, where K is the Laplacian of the
+/// body's own energy and sigma its largest modulus. Only the constraints ever change that matrix. Whatever
+/// has no carrier moves by p.
 class Queries {
  public:
   /// The potential must outlive them.
   explicit Queries(Potential& potential);
 
-  /// The iterate was evaluated and followed, and stays so. It must last until the next call.
+  /// The iterate was evaluated and accepted, and stays so. It must last until the next call.
   void begin(Iterate& iterate);
-  void forget();
-  /// As `Minimiser::keep`.
-  void keep(Archive& archive);
+  void invalidate();
+  /// As `Minimiser::serialise`.
+  void serialise(Archive& archive);
 
   /// Each is false if its first proposal was rejected.
   bool take(const Network& network);
@@ -45,19 +45,19 @@ class Queries {
   /// Fuses the network's output for the last features into the trial.
   void propose(const Table& output);
 
-  /// `anchor_penalty` times mu h is a spring from each corner's trial to where the guard would leave it.
+  /// `anchor_penalty` times mu h is a spring from each corner's trial to where the filter would leave it.
   Attempt weigh(double anchor_penalty);
 
   /// Moves to the trial. With `falls_back`, one that raises the potential gives way to p, which is halved
   /// until it does not, and the answer is false.
   bool accept(bool falls_back, bool is_guarded = true);
 
-  /// Moves to the trial under the planes that there are, without the guard. Only an `accept` without a
+  /// Moves to the trial under the planes that there are, without the filter. Only an `accept` without a
   /// fallback may end a run of these: it truncates their whole move, and builds the planes anew.
   void defer();
   bool is_deferred() const { return !deferred_from_.empty(); }
 
-  /// Moves the corners' free axes through the guard, whatever that does to the potential.
+  /// Moves the corners' free axes through the filter, whatever that does to the potential.
   void disturb(const Field& noise);
 
   const Iterate& iterate() const { return *iterate_; }
@@ -71,7 +71,7 @@ class Queries {
   void find_direction();
   void measure_products();
   void shift_centroids(Field& move) const;
-  bool tries(Restraint restraint);
+  bool tries(FilterScope scope);
   bool descend_to(const Field& goal);
   void advance(bool has_moved);
   void remember();

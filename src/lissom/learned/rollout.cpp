@@ -26,7 +26,7 @@ void Rollout::set_corners(const Field& position, const Field& velocity) {
   const Field free = free_axes(model_);
   State next = state();
   next.accelerations.clear();
-  next.grips.clear();
+  next.friction_states.clear();
   pool_.run([&] {
     for (const Carrier& carrier : model_.carriers) {
       for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner) {
@@ -40,7 +40,7 @@ void Rollout::set_corners(const Field& position, const Field& velocity) {
     const Topology topology(model_);
     Contact contact(model_, topology);
     contact.send_colliders(next.time, next.time);
-    contact.guard(state().position, next.position, Restraint::objects);
+    contact.filter_step(state().position, next.position, FilterScope::objects);
   });
   learned_ = nullptr;
   simulation_.set_state(std::move(next));

@@ -14,7 +14,7 @@ class Rollout {
 
   const State& state() const { return simulation_.state(); }
 
-  /// Takes the corners' free axes from these, with the move to the positions guarded.
+  /// Takes the corners' free axes from these, with the move to the positions filtered.
   void set_corners(const Field& position, const Field& velocity);
 
   void begin_step();

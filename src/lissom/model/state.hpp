@@ -5,7 +5,7 @@
 namespace lissom {
 
 /// What friction remembers of a contact.
-struct Grip {
+struct FrictionState {
   std::array<Index, 6> pair;  ///< which primitives touch
   Vec3 slip;                  ///< how far they have given
 };
@@ -16,8 +16,8 @@ struct State {
   Field velocity;
   /// Over the last few steps, newest first. They only steer the first guess of the next, and may be dropped.
   std::vector<Field> accelerations;
-  Field travel;             ///< for each fixture, its displacement so far
-  std::vector<Grip> grips;  ///< one for each contact, in the order of their pairs
+  Field travel;                                ///< for each fixture, its displacement so far
+  std::vector<FrictionState> friction_states;  ///< one for each contact, in the order of their pairs
   /// What the batches carry on, and then for each bond point the share of its toughness that is spent.
   std::vector<double> history;
   double time = 0;

@@ -71,7 +71,7 @@ std::vector<std::string> differences(const std::vector<Setting>& before, const s
 
 }  // namespace
 
-void Origin::keep(Archive& archive) {
+void Origin::serialise(Archive& archive) {
   archive(format);
   if (format > checkpoint_version) {
     throw InputError(fmt::format(
@@ -111,30 +111,30 @@ void refuse_changes(const Origin& stored, const Origin& present) {
   throw InputError(fmt::format("{}. Undo that", fmt::join(changes, ", ")));
 }
 
-void keep_report(Archive& archive, int format, const Model& model, StepReport& report) {
+void serialise_report(Archive& archive, int format, const Model& model, StepReport& report) {
   archive(report.converged, report.residual, report.worst_body, report.iterations, report.newton_iterations,
           report.increments, report.rejected_queries, report.seconds, report.kinetic_energy,
           report.elastic_energy, report.penetration, report.truncation);
-  const auto keep_list = [&](auto& list, std::size_t size) {
+  const auto serialise_list = [&](auto& list, std::size_t size) {
     archive(list);
     archive.expect(list.empty() || list.size() == size);
   };
   report.reactions.resize(model.fixtures.size());
   archive.block(std::span(report.reactions));
-  keep_list(report.collider_loads, model.contact.colliders.size());
-  keep_list(report.rigid_loads, model.rigids.size());
+  serialise_list(report.collider_loads, model.contact.colliders.size());
+  serialise_list(report.rigid_loads, model.rigids.size());
   if (format == 2) {  // whose only outputs were the drives', which it counts in pairs
     std::vector<std::array<double, 2>> pairs;
-    keep_list(pairs, model.counts.outputs / 2);
+    serialise_list(pairs, model.counts.outputs / 2);
     for (const auto& pair : pairs) report.outputs.insert(report.outputs.end(), pair.begin(), pair.end());
   } else {
-    keep_list(report.outputs, model.counts.outputs);
+    serialise_list(report.outputs, model.counts.outputs);
   }
-  keep_list(report.sensors, model.sensors.size());
-  keep_list(report.bonds, model.bonds.size());
-  keep_list(report.contact_pressure, model.rest.size());
-  keep_list(report.limiter_forces, model.rest.size());
-  keep_list(report.bond_damage, model.rest.size());
+  serialise_list(report.sensors, model.sensors.size());
+  serialise_list(report.bonds, model.bonds.size());
+  serialise_list(report.contact_pressure, model.rest.size());
+  serialise_list(report.limiter_forces, model.rest.size());
+  serialise_list(report.bond_damage, model.rest.size());
   archive(report.body_contacts);
   archive.expect(std::ranges::all_of(report.body_contacts, [&](const BodyContact& contact) {
     return contact.from >= 0 && contact.from < contact.on && contact.on < Index(model.bodies.size());

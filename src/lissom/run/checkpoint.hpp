@@ -20,7 +20,7 @@ struct Origin {
   int format = checkpoint_version;
 
   /// Throws InputError for a version that it cannot read.
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 };
 
 Origin origin_of(const Scene& scene, const std::string& caller);
@@ -29,7 +29,7 @@ Origin origin_of(const Scene& scene, const std::string& caller);
 void refuse_changes(const Origin& stored, const Origin& present);
 
 /// All that frames and the summary read.
-void keep_report(Archive& archive, int format, const Model& model, StepReport& report);
+void serialise_report(Archive& archive, int format, const Model& model, StepReport& report);
 
 /// A checkpoint is due after the first step, and then after a second of work. One that is cheap comes sooner.
 class CheckpointSchedule {

@@ -200,20 +200,21 @@ std::vector<Warning> Health::warnings() const {
   return all;
 }
 
-void Health::keep(Archive& archive) {
-  const auto keep_warning = [&](Warning& one) { archive(one.kind, one.time, one.body, one.message); };
+void Health::serialise(Archive& archive) {
+  const auto serialise_warning = [&](Warning& one) { archive(one.kind, one.time, one.body, one.message); };
   archive(steps_, shortfall_.steps, shortfall_.first_step, shortfall_.first_time, shortfall_.worst_residual,
           shortfall_.worst_body);
   archive.expect(shortfall_.worst_body >= 0 && shortfall_.worst_body < Index(scene_.model.bodies.size()));
   archive(cut_steps_);
-  keep_warning(first_cut_);
-  for (auto* const warnings : {&detours_, &strains_, &overstretches_}) archive.each(*warnings, keep_warning);
+  serialise_warning(first_cut_);
+  for (auto* const warnings : {&detours_, &strains_, &overstretches_})
+    archive.each(*warnings, serialise_warning);
   archive.each(yields_, [&](Yield& yield) {
-    keep_warning(yield.first);
+    serialise_warning(yield.first);
     archive(yield.steps, yield.worst_stress, yield.worst_place);
   });
   archive.each(inversions_, [&](Inversion& inversion) {
-    keep_warning(inversion.first);
+    serialise_warning(inversion.first);
     archive(inversion.steps, inversion.most_tets);
   });
 }

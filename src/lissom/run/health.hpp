@@ -25,7 +25,7 @@ class Health {
   int unconverged_steps() const { return shortfall_.steps; }
 
   /// Its part of a checkpoint.
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   struct Shortfall {

@@ -55,18 +55,18 @@ class LeanStepping : public Stepping {
   const State& state() const override { return *state_; }
 
   void write(Archive& archive) {
-    simulation_->keep_state(archive);
-    simulation_->keep_memory(archive);
+    simulation_->serialise_state(archive);
+    simulation_->serialise_memory(archive);
   }
 
   /// False if it had to do without the solver's memory, which comes last.
   bool read(Archive archive, bool is_of_this_release) {
     Archive again = archive;
-    simulation_->keep_state(archive);
+    simulation_->serialise_state(archive);
     widen_state();
     if (!is_of_this_release) return false;
     try {
-      simulation_->keep_memory(archive);
+      simulation_->serialise_memory(archive);
       archive.expect(archive.is_at_end());
       return true;
     } catch (const ArchiveError&) {
@@ -159,9 +159,9 @@ class Run {
   std::string read_checkpoint(const std::string& bytes) {
     Archive archive = Archive::reading(bytes);
     Origin stored;
-    stored.keep(archive);
+    stored.serialise(archive);
     refuse_changes(stored, origin_);
-    keep_progress(archive, stored.format);
+    serialise_progress(archive, stored.format);
     if (summary_.steps > scene_.run.steps) {
       throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
                                    summary_.steps, scene_.run.steps));
@@ -175,15 +175,15 @@ class Run {
                : "with the kernels for " + stored.instruction_set;
   }
 
-  void keep_progress(Archive& archive, int format) {
+  void serialise_progress(Archive& archive, int format) {
     archive(summary_.steps, summary_.final_time, summary_.worst_residual, summary_.iterations,
             summary_.outcome.solver_seconds, unstored_steps_, unstored_converged_);
     archive.expect(summary_.steps > 0 && unstored_steps_ >= 0 && unstored_steps_ < scene_.run.save_every);
-    keep_report(archive, format, scene_.model, last_report_);
+    serialise_report(archive, format, scene_.model, last_report_);
     archive(summary_.peaks);
     archive.expect(summary_.peaks.size() == named_forces(scene_.model, last_report_).size());
-    health_.keep(archive);
-    setup_.keeper->keep(archive);
+    health_.serialise(archive);
+    setup_.keeper->serialise(archive);
   }
 
   /// It only reads the run, so its moment cannot change a result.
@@ -191,8 +191,8 @@ class Run {
     if (setup_.keeper == nullptr) return;
     const double seconds = seconds_of([&] {
       setup_.keeper->partial().write_checkpoint([&](Archive& archive) {
-        origin_.keep(archive);
-        keep_progress(archive, origin_.format);
+        origin_.serialise(archive);
+        serialise_progress(archive, origin_.format);
         own_.value().write(archive);
       });
     });

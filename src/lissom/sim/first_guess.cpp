@@ -105,12 +105,12 @@ std::array<double, 2> prediction_weights(const Correlations& history, int known)
 }  // namespace
 
 void predict_motion(const Potential& potential, const State& state, double dt, Method method, Field& guess) {
-  const Anchors& anchors = potential.anchors;
+  const InertiaTerm& inertia = potential.inertia;
   const Topology& topology = potential.topology();
   const std::vector<Field>& history = state.accelerations;
   const int known = std::min(int(history.size()), remembered_steps);
   auto loads = topology.sum_by_part<PartLoads>([&](Index vertex, PartLoads& sum) {
-    sum += {anchors.force[vertex], anchors.stiffness[vertex]};
+    sum += {inertia.force[vertex], inertia.stiffness[vertex]};
   });
   // What resists a part's translation is a term's own mass, and has its weight.
   for (const RankOne* dense : potential.rank_ones()) {
@@ -121,14 +121,14 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
       loads[part] += {stiffness * dt * dt * potential.model().gravity, stiffness};
     }
   }
-  std::vector<bool> touches(loads.size());
-  for (const Grip& grip : state.grips) {
-    for (const Index object : contact_of(potential.filter())->objects_in(grip)) {
-      if (object < topology.pieces.size()) touches[topology.part_of[topology.pieces[object][0]]] = true;
+  std::vector<bool> is_touched(loads.size());
+  for (const FrictionState& friction_state : state.friction_states) {
+    for (const Index object : contact_of(potential.filter())->objects_in(friction_state)) {
+      if (object < topology.pieces.size()) is_touched[topology.part_of[topology.pieces[object][0]]] = true;
     }
   }
-  for (const Link& link : potential.ties()) {
-    for (int i = 0; i < link.count; ++i) touches[topology.part_of[link.vertices[i]]] = true;
+  for (const Constraint& constraint : potential.ties()) {
+    for (int i = 0; i < constraint.count; ++i) is_touched[topology.part_of[constraint.vertices[i]]] = true;
   }
   std::vector<std::array<double, 2>> weights(loads.size());
   if (method != Method::vbd) {
@@ -152,8 +152,8 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
       acceleration = std::clamp(dot(history[0][i], gravity) / squared_norm(gravity), 0.0, 1.0) * gravity;
     }
     for (int axis = 0; axis < 3; ++axis) {
-      const bool is_held = touches[part] || potential.free_axes()[part][axis] == 0;
-      guess[i][axis] = anchors.target[i][axis] + (is_held ? dt * dt * acceleration[axis]
+      const bool is_held = is_touched[part] || potential.free_axes()[part][axis] == 0;
+      guess[i][axis] = inertia.target[i][axis] + (is_held ? dt * dt * acceleration[axis]
                                                           : loads[part].force[axis] / loads[part].stiffness);
     }
   });
@@ -167,7 +167,7 @@ bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {
     const Placement place(model.fixtures[i], loading.fixtures[i]);
     for (const Index vertex : model.fixtures[i].held()) {
       const Vec3 miss =
-          times(Vec3{1, 1, 1} - potential_.anchors.free[vertex], place(model.rest[vertex]) - guess[vertex]);
+          times(Vec3{1, 1, 1} - potential_.inertia.free[vertex], place(model.rest[vertex]) - guess[vertex]);
       if (norm(miss) > 2e-3 * potential_.topology().spacing_at(model, vertex)) return true;
     }
   }

@@ -7,23 +7,23 @@ namespace lissom {
 void Integrator::begin(const State& start, const Loading& loading, Potential& potential,
                        bool is_solved_once) const {
   const Model& model = potential.model();
-  Anchors& anchors = potential.anchors;
+  InertiaTerm& term = potential.inertia;
   parallel_for(model.rest.size(), light_grain, [&](std::size_t i) {
-    anchors.stiffness[i] = model.mass[i] * inertia * inertia;
-    anchors.target[i] = start.position[i] + coasting * start.velocity[i];
-    anchors.force[i] = model.mass[i] * loading.gravity;
-    anchors.free[i] = {1, 1, 1};
+    term.stiffness[i] = model.mass[i] * inertia * inertia;
+    term.target[i] = start.position[i] + coasting * start.velocity[i];
+    term.force[i] = model.mass[i] * loading.gravity;
+    term.free[i] = {1, 1, 1};
   });
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
     for (std::size_t k = 0; k < load.vertices.size(); ++k) {
       const double mass = load.shares[k] * loading.masses[i];
-      anchors.stiffness[load.vertices[k]] += mass * inertia * inertia;
-      anchors.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
+      term.stiffness[load.vertices[k]] += mass * inertia * inertia;
+      term.force[load.vertices[k]] += mass * loading.gravity + load.shares[k] * loading.forces[i];
     }
   }
-  for (const Carrier& carrier : model.carriers) carrier.gather(anchors.stiffness);
-  hold_axes(model, loading, anchors.free);
+  for (const Carrier& carrier : model.carriers) carrier.gather(term.stiffness);
+  hold_axes(model, loading, term.free);
   stiffen_rigids(loading, potential);
   potential.begin_step(start, loading, rate, is_solved_once);
 }

@@ -9,7 +9,7 @@ namespace lissom {
 struct LoadIncrement {
   double share;  ///< of the way from the last step's loading to this one's
   Integrator integrator;
-  State reached;  ///< its positions, grips, history and time
+  State reached;  ///< its positions, friction states, history and time
 };
 
 }  // namespace lissom

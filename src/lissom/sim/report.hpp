@@ -91,7 +91,7 @@ struct StepReport {
   std::vector<double> bond_damage;     ///< for each vertex, the worst of its bonds; empty without any
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
   double penetration = 0;              ///< the most that a contact has used of its range
-  double truncation = 0;               ///< the share of the surface's proposed moves that the guard cut off
+  double truncation = 0;               ///< the share of the surface's proposed moves that the filter cut off
   int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 double total_load(const Loading& loading, const Potential& potential) {
   const Model& model = potential.model();
-  const Field& forces = potential.anchors.force;
+  const Field& forces = potential.inertia.force;
   double sum = parallel_total(forces.size(), [&](std::size_t i) { return norm(forces[i]); });
   for (const Batch& batch : model.batches) {
     const auto [force, pressure] = batch.kind->loads(batch, batch.formulas_in(loading.formulas));
@@ -49,8 +49,8 @@ void stiffen_rigids(const Loading& loading, Potential& potential) {
   const double load = total_load(loading, potential);
   for (std::size_t i = 0; i < model.rigids.size(); ++i) {
     const Rigid& rigid = model.rigids[i];
-    double inertia = 4 * potential.anchors.stiffness[rigid.first_corner];
-    for (const Index rider : rigid.riders) inertia += potential.anchors.stiffness[rider];
+    double inertia = 4 * potential.inertia.stiffness[rigid.first_corner];
+    for (const Index rider : rigid.riders) inertia += potential.inertia.stiffness[rider];
     const double size = 2 * rigid.radii.x;
     const double wanted =
         leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size,

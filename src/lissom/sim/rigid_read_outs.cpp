@@ -7,13 +7,13 @@ constexpr double most_strain = 1e-3;
 
 // A rigid body carries the loads and the inertia of what is attached to it. A region's are its own.
 void read_attached(const Potential& potential, const Iterate& iterate, std::vector<RigidLoad>& loads) {
-  const Anchors& anchors = potential.anchors;
+  const InertiaTerm& inertia = potential.inertia;
   for (std::size_t i = 0; i < potential.attached().size(); ++i) {
     const Index vertex = potential.attached()[i], rigid = potential.topology().rigid_of[vertex];
     const Vec3& place = iterate.position[vertex];
     Vec3 force = -iterate.attached[i];
     if (potential.is_in_region(vertex))
-      force += anchors.stiffness[vertex] * (place - anchors.target[vertex]) - anchors.force[vertex];
+      force += inertia.stiffness[vertex] * (place - inertia.target[vertex]) - inertia.force[vertex];
     loads[rigid].material.total.add(force, place);
   }
 }

@@ -45,18 +45,18 @@ class Simulation::Stepper {
     check_fit(state);
     state_ = std::move(state);
     loading_ = loading_of(model_, state_, options_.dt);
-    solver_.forget();
+    solver_.invalidate();
   }
 
-  void keep_state(Archive& archive) {
-    archive(state_.position, state_.velocity, state_.accelerations, state_.travel, state_.grips,
+  void serialise_state(Archive& archive) {
+    archive(state_.position, state_.velocity, state_.accelerations, state_.travel, state_.friction_states,
             state_.history, state_.time, state_.step);
     if (!archive.is_reading()) return;
     check_fit(state_);
     loading_ = loading_of(model_, state_, options_.dt);
   }
 
-  void keep_memory(Archive& archive) { solver_.minimiser().keep(archive); }
+  void serialise_memory(Archive& archive) { solver_.minimiser().serialise(archive); }
 
   void keep_steps_whole() { may_cut_ = false; }
 
@@ -89,7 +89,7 @@ class Simulation::Stepper {
     const std::size_t count = model_.rest.size();
     if (state.position.size() != count || state.velocity.size() != count ||
         std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
-        state.travel.size() != model_.fixtures.size() || !solver_.knows(state.grips)) {
+        state.travel.size() != model_.fixtures.size() || !solver_.knows(state.friction_states)) {
       throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                    count, model_.fixtures.size()));
     }
@@ -117,7 +117,7 @@ class Simulation::Stepper {
   }
 
   void set_dt(double dt) {
-    if (std::exchange(dt_, dt) != dt) solver_.forget();
+    if (std::exchange(dt_, dt) != dt) solver_.invalidate();
   }
 
   StepReport step_in_substeps() {
@@ -149,7 +149,7 @@ class Simulation::Stepper {
   void prepare() {
     report_ = {};
     next_loading_ = loading_after(model_, state_.time, state_.travel, dt_);
-    if (changes_the_unknowns(next_loading_)) solver_.forget();
+    if (changes_the_unknowns(next_loading_)) solver_.invalidate();
     if (options_.is_static) return;
     solver_.set_stage(integrator(), state_, next_loading_);
     predict_motion(solver_.potential(), state_, dt_, options_.method, solver_.iterate().position);
@@ -186,7 +186,7 @@ class Simulation::Stepper {
     const Field& solved = solver_.iterate().position;
     if (resets_.empty()) return solved;
     if (!options_.is_static) increments_ = {{1, integrator(), {solved}}};
-    resets_.apply(solver_.potential().anchors.free, reset_position_ = solved);
+    resets_.apply(solver_.potential().inertia.free, reset_position_ = solved);
     return reset_position_;
   }
 
@@ -233,7 +233,7 @@ const State& Simulation::state() const { return stepper_->state(); }
 
 void Simulation::set_state(State state) { stepper_->set_state(std::move(state)); }
 
-void Simulation::keep_state(Archive& archive) { stepper_->keep_state(archive); }
+void Simulation::serialise_state(Archive& archive) { stepper_->serialise_state(archive); }
 
 // Work that was broken off, or ran out of memory, may have left the solver half way through anything.
 void Simulation::use_solver(const std::function<void()>& work) {
@@ -250,8 +250,8 @@ void Simulation::use_solver(const std::function<void()>& work) {
   });
 }
 
-void Simulation::keep_memory(Archive& archive) {
-  use_solver([&] { stepper_->keep_memory(archive); });
+void Simulation::serialise_memory(Archive& archive) {
+  use_solver([&] { stepper_->serialise_memory(archive); });
 }
 
 void Simulation::keep_steps_whole() { stepper_->keep_steps_whole(); }

@@ -30,11 +30,11 @@ class Simulation {
 
   /// Between steps, writes the state, or reads it into a new simulation. Reading throws InputError for that
   /// of another model.
-  void keep_state(Archive& archive);
+  void serialise_state(Archive& archive);
 
   /// Likewise, what the solver has learned from its steps. With both, a simulation goes on to the same bytes
   /// as the one that wrote them. Only the release that wrote this part can read it.
-  void keep_memory(Archive& archive);
+  void serialise_memory(Archive& archive);
 
   /// From now on no step is taken in substeps, as an adjoint needs.
   void keep_steps_whole();

@@ -35,18 +35,18 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     parts[topology.part_of[vertex]].loads += norm(force);
   };
   const State start = initial_state(model);
-  const Anchors anchors;
+  const InertiaTerm inertia;
   const std::vector<double> rigidity(model.rigids.size(), 1.0);
   Field gradient(model.rest.size());
   for (const Batch& batch : model.batches) {
     if (!loading.acts[batch.index]) continue;
     const std::unique_ptr<Term> term = batch.kind->make(model, topology, batch);
-    term->begin_step({start, loading, anchors, rigidity, 0});
+    term->begin_step({start, loading, inertia, rigidity, 0});
     if (term->is_idle) continue;
     if (EnergySums ignored; term->role == Term::Role::load) term->evaluate(start.position, gradient, ignored);
-    for (const Link& link : term->links()) {
-      for (int i = 0; i < link.count; ++i)
-        parts[topology.part_of[link.vertices[i]]].held += times(link.normal, link.normal);
+    for (const Constraint& constraint : term->constraints()) {
+      for (int i = 0; i < constraint.count; ++i)
+        parts[topology.part_of[constraint.vertices[i]]].held += times(constraint.normal, constraint.normal);
     }
   }
   for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {

@@ -20,11 +20,11 @@ double loose_acceleration(const Potential& potential, bool all_loose) {
   Field pressures;
   potential.load_forces(potential.start(), pressures);
   auto loads = potential.topology().sum_by_part<double>(
-      [&](Index vertex, double& sum) { sum += norm(potential.anchors.force[vertex] + pressures[vertex]); });
-  for (const Link& link : potential.ties()) {
-    for (int i = 0; i < link.count; ++i)
-      loads[potential.topology().part_of[link.vertices[i]]] +=
-          std::abs(link.weights[i]) * norm(link.respond<false>({}).gradient);
+      [&](Index vertex, double& sum) { sum += norm(potential.inertia.force[vertex] + pressures[vertex]); });
+  for (const Constraint& constraint : potential.ties()) {
+    for (int i = 0; i < constraint.count; ++i)
+      loads[potential.topology().part_of[constraint.vertices[i]]] +=
+          std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
   }
   double largest = 0;
   for (std::size_t i = 0; i < loads.size(); ++i) {
@@ -38,15 +38,15 @@ double loose_acceleration(const Potential& potential, bool all_loose) {
 
 // Whether the tethers' pull on each part is below this share of its loads and contact forces.
 bool tethers_are_slack(const Potential& potential, const Field& position, double share) {
-  const Anchors& anchors = potential.anchors;
+  const InertiaTerm& inertia = potential.inertia;
   std::vector<double> excess = potential.topology().sum_by_part<double>([&](Index vertex, double& sum) {
-    sum += anchors.stiffness[vertex] * norm(position[vertex] - anchors.target[vertex]) -
-           share * norm(anchors.force[vertex]);
+    sum += inertia.stiffness[vertex] * norm(position[vertex] - inertia.target[vertex]) -
+           share * norm(inertia.force[vertex]);
   });
-  for (const Link& link : potential.links()) {
-    for (int i = 0; i < link.count; ++i) {
-      excess[potential.topology().part_of[link.vertices[i]]] -=
-          share * std::abs(link.weights[i]) * norm(link.respond<false>({}).gradient);
+  for (const Constraint& constraint : potential.constraints()) {
+    for (int i = 0; i < constraint.count; ++i) {
+      excess[potential.topology().part_of[constraint.vertices[i]]] -=
+          share * std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
     }
   }
   return std::ranges::max(excess) <= 0;
@@ -92,7 +92,7 @@ class Increment {
       const Field before = state.position;
       const Integrator tethered = Integrator::tethered(std::sqrt(drop / acceleration));
       solver_.set_stage(tethered, state, loading_);
-      solver_.forget();
+      solver_.invalidate();
       if (auto obstacle = solve_from(state, tethered)) return obstacle;
       double furthest = 0;
       for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
@@ -153,7 +153,7 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
 
   State reached{.position = state.position,
                 .velocity = Field(state.position.size()),
-                .grips = state.grips,
+                .friction_states = state.friction_states,
                 .history = state.history,
                 .time = state.time};
   std::vector<LoadIncrement> increments;
@@ -170,7 +170,7 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
     if (cuts_back &&
         (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
       share = (goal - done) / 2;
-      solver.forget();
+      solver.invalidate();
       if (share >= smallest_share * largest_share) continue;
       // A rigid on a joint has no stiffness against turning until it is loaded, however small the increment.
       if (!model.rigids.empty() && !std::exchange(all_loose, true)) {

@@ -84,9 +84,9 @@ void StepSolver::finish(State& end) const {
   for (const auto& term : potential_.terms()) term->finish(iterate_.position, end);
 }
 
-bool StepSolver::knows(std::span<const Grip> grips) const {
-  return std::ranges::all_of(grips, [&](const Grip& grip) {
-    return potential_.filter() != nullptr && contact_of(potential_.filter())->knows(grip);
+bool StepSolver::knows(std::span<const FrictionState> friction_states) const {
+  return std::ranges::all_of(friction_states, [&](const FrictionState& friction_state) {
+    return potential_.filter() != nullptr && contact_of(potential_.filter())->knows(friction_state);
   });
 }
 
@@ -99,7 +99,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
   const auto evaluated = [&](Field guess) {
     Iterate other{std::move(guess)};
     place(other.position);
-    potential_.evaluate_unguarded(other);
+    potential_.evaluate_unfiltered(other);
     return other;
   };
   const auto take_if_lower = [&](Iterate other) {
@@ -108,7 +108,7 @@ void StepSolver::start_from_guess(const Loading& loading) {
   if (chooses) keep_stiff_parts_rigid(potential_, potential_.start(), iterate_.position);
   Field dragged = chooses && drag_.is_needed(loading, iterate_.position) ? iterate_.position : Field();
   place(iterate_.position);
-  potential_.evaluate_unguarded(iterate_);
+  potential_.evaluate_unfiltered(iterate_);
   if (!dragged.empty()) {
     drag_.apply(loading, dragged);
     take_if_lower(evaluated(std::move(dragged)));
@@ -123,11 +123,11 @@ void StepSolver::start_from_guess(const Loading& loading) {
 
   Field proposed =
       chooses && potential_.filter() != nullptr && !model_.fixtures.empty() ? iterate_.position : Field();
-  guess_was_cut_ = potential_.guard(potential_.start(), iterate_.position,
-                                    chooses ? Restraint::objects : Restraint::points, 1) < 1;
-  if (guess_was_cut_) potential_.evaluate_unguarded(iterate_);
+  guess_was_cut_ = potential_.filter_step(potential_.start(), iterate_.position,
+                                          chooses ? FilterScope::objects : FilterScope::points, 1) < 1;
+  if (guess_was_cut_) potential_.evaluate_unfiltered(iterate_);
   potential_.add_contact(iterate_);
-  potential_.follow(iterate_);
+  potential_.update_lagged(iterate_);
   if (guess_was_cut_ && !proposed.empty()) free_fixtures(loading, std::move(proposed));
 }
 
@@ -140,13 +140,13 @@ void StepSolver::free_fixtures(const Loading& loading, Field goal) {
   const double least = lag_at(goal);
   if (lag_at(iterate_.position) <= least) return;
   Iterate other{std::move(goal)};
-  potential_.guard(iterate_.position, other.position, Restraint::points);
+  potential_.filter_step(iterate_.position, other.position, FilterScope::points);
   if (lag_at(other.position) > least) return;
   potential_.evaluate(other);
   if (other.energy.inverted_corners > iterate_.energy.inverted_corners || !std::isfinite(other.energy.total))
     return;
   iterate_ = std::move(other);
-  potential_.follow(iterate_);
+  potential_.update_lagged(iterate_);
 }
 
 void StepSolver::record(const Progress& progress, StepReport& report) const {
@@ -173,7 +173,7 @@ void StepSolver::minimise_in_rounds(Effort last, StepReport& report) {
   }
 }
 
-// Where the guard has held fixtures or colliders back, they advance in rounds, and what they push makes way
+// Where the filter has held fixtures or colliders back, they advance in rounds, and what they push makes way
 // in between. Each round carries on the motion of the last one, so the advance soon outgrows the gap.
 std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report,
                                                    Effort effort) {
@@ -197,15 +197,15 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     place_fixtures(model_, loading, next);
     for (std::size_t i = 0; i < next.size(); ++i) {
       next[i] -= (1 - wanted / lag.distance) * (next[i] - position[i]);
-      if (carried > 0) next[i] += carried * times(potential_.anchors.free[i], position[i] - before[i]);
+      if (carried > 0) next[i] += carried * times(potential_.inertia.free[i], position[i] - before[i]);
     }
     before = position;
     potential_.dofs().prolong_rigidly(before, next);
     Field goal = next;
-    const double share = potential_.guard(position, next, Restraint::objects, wanted / lag.distance);
+    const double share = potential_.filter_step(position, next, FilterScope::objects, wanted / lag.distance);
     position.swap(next);
     potential_.evaluate(iterate_);
-    potential_.follow(iterate_);
+    potential_.update_lagged(iterate_);
     if (share < 1 && options_.method != Method::vbd) free_fixtures(loading, std::move(goal));
 
     const Lag left = lag_of(model_, contact, loading, position);
@@ -213,9 +213,9 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     lag = left;
     if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
     if (round < most_rounds && contact.tightest() >= least_gap) continue;
-    if (contact.last_hits().empty()) continue;  // division planes have only run out of rounds
-    const Hit tightest =
-        *std::ranges::min_element(contact.last_hits(), {}, [](const Hit& hit) { return hit.separation.gap; });
+    if (contact.last_impacts().empty()) continue;  // division planes have only run out of rounds
+    const Impact tightest = *std::ranges::min_element(
+        contact.last_impacts(), {}, [](const Impact& impact) { return impact.separation.gap; });
     // Only a gap that stays shut when all else has made way is an obstacle.
     minimise(Effort::rough, report);
     minimise(Effort::rough, report);
@@ -244,8 +244,8 @@ std::optional<Detour> StepSolver::find_detour() {
     is_fast[piece] = norm(moves) / double(topology_.pieces[piece].size()) > norm(bounds.size());
   }
   if (std::count(is_fast.begin(), is_fast.end(), true) == 0) return std::nullopt;
-  for (const Hit& hit : contact.crossings(iterate_.position)) {
-    auto [fast, other] = objects_of(surface, hit.pair);
+  for (const Impact& impact : contact.crossings(iterate_.position)) {
+    auto [fast, other] = objects_of(surface, impact.pair);
     if (!is_fast[fast]) std::swap(fast, other);
     if (is_fast[fast] && fast != other) return Detour{surface.objects[fast].body, name_of(surface, other)};
   }

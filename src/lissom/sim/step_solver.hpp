@@ -17,7 +17,7 @@ struct Obstacle {
 };
 
 /// Solves one step, or one increment of a static load: brings the fixtures and the colliders into place
-/// through the guard, and minimises.
+/// through the filter, and minimises.
 class StepSolver {
  public:
   /// The model must outlive the solver.
@@ -45,10 +45,10 @@ class StepSolver {
   /// Writes what the terms carry on from the last solve.
   void finish(State& end) const;
 
-  /// Whether these could be the grips of this model.
-  bool knows(std::span<const Grip> grips) const;
+  /// Whether these could be the friction states of this model.
+  bool knows(std::span<const FrictionState> friction_states) const;
 
-  void forget() { minimiser_->forget(); }
+  void invalidate() { minimiser_->invalidate(); }
 
  private:
   void start_from_guess(const Loading& loading);

@@ -34,22 +34,24 @@ StrainProjection::Pinch StrainProjection::pinch_of(const Body& body) const {
   const auto is_own = [&](Index vertex) {
     return vertex >= body.vertices.begin && vertex < body.vertices.end;
   };
-  for (const Link& link : potential_.links()) {
-    if (link.kind != Link::Kind::contact) continue;
-    const double force = -link.pressing(link.gap).slope;
+  for (const Constraint& constraint : potential_.constraints()) {
+    if (constraint.kind != Constraint::Kind::contact) continue;
+    const double force = -constraint.pressing(constraint.gap).slope;
     double own_weight = 0;  // zero where the film touches itself
-    for (int i = 0; i < link.count; ++i) own_weight += is_own(link.vertices[i]) ? link.weights[i] : 0;
-    for (int i = 0; i < link.count; ++i) {
-      if (!is_own(link.vertices[i])) continue;
-      Pressed& sum = pressed[link.vertices[i]];
-      sum.net += link.weights[i] * force * link.normal;
-      sum.total += std::abs(link.weights[i]) * force;
-      if (std::abs(own_weight) > 0.5) sum.friction += std::abs(link.weights[i]) * link.friction.limit;
+    for (int i = 0; i < constraint.count; ++i)
+      own_weight += is_own(constraint.vertices[i]) ? constraint.weights[i] : 0;
+    for (int i = 0; i < constraint.count; ++i) {
+      if (!is_own(constraint.vertices[i])) continue;
+      Pressed& sum = pressed[constraint.vertices[i]];
+      sum.net += constraint.weights[i] * force * constraint.normal;
+      sum.total += std::abs(constraint.weights[i]) * force;
+      if (std::abs(own_weight) > 0.5)
+        sum.friction += std::abs(constraint.weights[i]) * constraint.friction.limit;
     }
   }
   Pinch pinch;
   for (const auto& [vertex, sum] : pressed) {
-    if (sum.friction == 0 || norm(sum.net) > sum.total / 2 || potential_.anchors.free[vertex] == Vec3())
+    if (sum.friction == 0 || norm(sum.net) > sum.total / 2 || potential_.inertia.free[vertex] == Vec3())
       continue;
     pinch.vertices.push_back(vertex);
     pinch.friction += sum.friction;
@@ -58,15 +60,15 @@ StrainProjection::Pinch StrainProjection::pinch_of(const Body& body) const {
 }
 
 void StrainProjection::find_mobilities(Film& film, std::span<const Index> pinched) {
-  const Anchors& anchors = potential_.anchors;
-  std::vector<bool> is_pinned(anchors.free.size()), is_bonded(anchors.free.size());
-  for (const Link& link : potential_.ties()) {
-    for (int i = 0; i < link.count; ++i) is_bonded[link.vertices[i]] = true;
+  const InertiaTerm& inertia = potential_.inertia;
+  std::vector<bool> is_pinned(inertia.free.size()), is_bonded(inertia.free.size());
+  for (const Constraint& constraint : potential_.ties()) {
+    for (int i = 0; i < constraint.count; ++i) is_bonded[constraint.vertices[i]] = true;
   }
   for (Index vertex = film.body->vertices.begin; vertex < film.body->vertices.end; ++vertex) {
     const bool is_held = potential_.topology().rigid_of[vertex] >= 0 || is_bonded[vertex] ||
                          std::ranges::binary_search(pinched, vertex);
-    mobility_[vertex] = is_held ? Vec3() : anchors.free[vertex] / anchors.stiffness[vertex];
+    mobility_[vertex] = is_held ? Vec3() : inertia.free[vertex] / inertia.stiffness[vertex];
     is_pinned[vertex] = mobility_[vertex] == Vec3();
   }
   if (is_pinned == film.is_pinned) return;
@@ -159,12 +161,12 @@ void StrainProjection::apply(Iterate& iterate, Field& forces) {
   mobility_.resize(position_.size());
   forces_.assign(position_.size(), {});
   for (Film& film : films_) project_within_friction(film, iterate.position);
-  if (position_ != iterate.position) potential_.guard(iterate.position, position_, Restraint::points);
+  if (position_ != iterate.position) potential_.filter_step(iterate.position, position_, FilterScope::points);
   iterate.position.swap(position_);
   forces.resize(forces_.size());
   for (std::size_t i = 0; i < forces.size(); ++i) {
     forces[i] += forces_[i];
-    iterate.gradient[i] -= times(Vec3{1, 1, 1} - potential_.anchors.free[i], forces_[i]);
+    iterate.gradient[i] -= times(Vec3{1, 1, 1} - potential_.inertia.free[i], forces_[i]);
   }
 }
 

@@ -18,8 +18,8 @@ class StrainProjection {
   /// The potential must outlive it.
   explicit StrainProjection(Potential& potential);
 
-  /// Takes the result of a dynamic step, and moves it through the guard. Adds the projection's force on each
-  /// vertex to `forces`, and its reaction to the gradient's held axes. What the guard takes from a move
+  /// Takes the result of a dynamic step, and moves it through the filter. Adds the projection's force on each
+  /// vertex to `forces`, and its reaction to the gradient's held axes. What the filter takes from a move
   /// reaches nothing.
   void apply(Iterate& iterate, Field& forces);
 

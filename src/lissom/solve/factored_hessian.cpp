@@ -57,7 +57,7 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
   turned_rotations_ = rotations;
   for (std::size_t node = 0; node < rotations.size(); ++node)
     rotations[node] = rotations[node] * transposed(factored_rotations_[node]);
-  const Field& free = potential_.anchors.free;
+  const Field& free = potential_.inertia.free;
   turns_.resize(free.size());
   const Index first = space_ == Space::rigids ? potential_.model().body_vertex_count() : 0;
   const auto set = [&](std::size_t vertex, const Mat3& turn) {
@@ -88,10 +88,10 @@ BlockMatrix FactoredHessian::restricted(BlockMatrix hessian) const {
   return corners;
 }
 
-void FactoredHessian::map_links() {
-  map_.reset(potential_.links(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr, turns_);
+void FactoredHessian::map_constraints() {
+  map_.reset(potential_.constraints(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr, turns_);
   responses_.clear();
-  for (const Link& link : potential_.links()) responses_.push_back(link.respond({}));
+  for (const Constraint& constraint : potential_.constraints()) responses_.push_back(constraint.respond({}));
   woodbury_.reset(potential_.rank_ones(), [&](Field force, Field& of_nodes) {
     potential_.dofs().restrict(force);
     gather(force, of_nodes);
@@ -104,7 +104,7 @@ void FactoredHessian::load_lm_damping(double lm_damping) {
     bare_ = factor_.smooth();
     BlockMatrix inertia(potential_.pattern());
     for (Index vertex = 0; vertex < inertia.size(); ++vertex) {
-      const Vec3 own = potential_.anchors.stiffness[vertex] * potential_.anchors.free[vertex];
+      const Vec3 own = potential_.inertia.stiffness[vertex] * potential_.inertia.free[vertex];
       inertia(vertex, vertex) = {{own.x, 0, 0}, {0, own.y, 0}, {0, 0, own.z}};
     }
     inertia_ = restricted(std::move(inertia));
@@ -124,7 +124,7 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try, double 
     factored_poses_.push_back(potential_.model().pose_of(rigid, position).turn);
   factored_rigidity_ = potential_.rigidity;
   turn_rigids(position);
-  map_links();
+  map_constraints();
   factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
   bare_.reset();
   lm_damping_ = 0;
@@ -138,12 +138,13 @@ void FactoredHessian::add_product(const Field& vector, Field& product) const {
   woodbury_.add_product(vector, product);
 }
 
-// Newton's method on the quadratic plus the links. Each link is linearised at a point of its own, which
-// follows the force that the last round predicted for it, so all contacts settle in the same few rounds.
-bool FactoredHessian::solve_links(int rounds) {
-  const std::span<const Link> links = potential_.links();
+// Newton's method on the quadratic plus the constraints. Each constraint is linearised at a point of its own,
+// which follows the force that the last round predicted for it, so all contacts settle in the same few
+// rounds.
+bool FactoredHessian::solve_constraints(int rounds) {
+  const std::span<const Constraint> constraints = potential_.constraints();
   const std::vector<Response> at_zero = responses_;
-  Field linearised_at(links.size()), offsets(links.size()), correction;
+  Field linearised_at(constraints.size()), offsets(constraints.size()), correction;
   const auto predicted = [&](std::size_t i) {
     return responses_[i].gradient + responses_[i].hessian * (offsets[i] - linearised_at[i]);
   };
@@ -152,43 +153,44 @@ bool FactoredHessian::solve_links(int rounds) {
     if (!factor_.refresh(map_, responses_, largest_shift(curvature_))) return false;
     correction = gradient_;
     if (round > 0) add_product(step_, correction);
-    for (std::size_t i = 0; i < links.size(); ++i)
+    for (std::size_t i = 0; i < constraints.size(); ++i)
       map_.add_force(i, predicted(i) - at_zero[i].gradient, correction);
     woodbury_.solve(factor_, correction);
     for (std::size_t node = 0; node < step_.size(); ++node) step_[node] -= correction[node];
 
     double error = 0, change = 0;
-    for (std::size_t i = 0; i < links.size(); ++i) {
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
       offsets[i] = map_.offset(i, step_);
-      error += norm(links[i].respond<false>(offsets[i]).gradient - predicted(i));
+      error += norm(constraints[i].respond<false>(offsets[i]).gradient - predicted(i));
       change += norm(predicted(i) - at_zero[i].gradient);
     }
-    if (error <= tuning::link_error * change || round + 1 == rounds) break;
-    for (std::size_t i = 0; i < links.size(); ++i) {
-      linearised_at[i] = links[i].next_linearisation(linearised_at[i], offsets[i]);
-      responses_[i] = links[i].respond(linearised_at[i]);
+    if (error <= tuning::constraint_error * change || round + 1 == rounds) break;
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+      linearised_at[i] = constraints[i].next_linearisation(linearised_at[i], offsets[i]);
+      responses_[i] = constraints[i].respond(linearised_at[i]);
     }
   }
   return true;
 }
 
-// The share of the step that is best for the quadratic plus the links, or all of it if that is nearly so.
+// The share of the step that is best for the quadratic plus the constraints, or all of it if that is nearly
+// so.
 double FactoredHessian::size_of_step() const {
-  const std::span<const Link> links = potential_.links();
-  Field product(step_.size()), offsets(links.size());
+  const std::span<const Constraint> constraints = potential_.constraints();
+  Field product(step_.size()), offsets(constraints.size());
   add_product(step_, product);
   const double curvature = dot_product(product, step_);
   double smooth_slope = dot_product(gradient_, step_), first_energy = 0;
-  for (std::size_t i = 0; i < links.size(); ++i) {
+  for (std::size_t i = 0; i < constraints.size(); ++i) {
     offsets[i] = map_.offset(i, step_);
-    const Response response = links[i].respond<false>({});
+    const Response response = constraints[i].respond<false>({});
     smooth_slope -= dot(response.gradient, offsets[i]);
     first_energy += response.energy;
   }
   const auto along = [&](double size) {
     Curve curve{size * (smooth_slope + size * curvature / 2) - first_energy, smooth_slope + size * curvature};
-    for (std::size_t i = 0; i < links.size(); ++i) {
-      const Response response = links[i].respond<false>(size * offsets[i]);
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+      const Response response = constraints[i].respond<false>(size * offsets[i]);
       curve.value += response.energy;
       curve.slope += dot(response.gradient, offsets[i]);
     }
@@ -205,18 +207,18 @@ double FactoredHessian::size_of_step() const {
   return low;
 }
 
-bool FactoredHessian::follow(const Field& position) {
+bool FactoredHessian::update(const Field& position) {
   if (factored_rigidity_ != potential_.rigidity &&
       !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact, lm_damping_))
     return false;
-  if (turns_.empty()) turn_to(turned_rotations_);  // `keep` leaves them out
+  if (turns_.empty()) turn_to(turned_rotations_);  // `serialise` leaves them out
   measure_frames(position, rotations_);
   const auto is_near = [](const Mat3& a, const Mat3& b) {
     return squared_norm(a - b) < tuning::stale_rotation;
   };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
   turn_rigids(position);
-  map_links();
+  map_constraints();
   return true;
 }
 
@@ -237,7 +239,7 @@ void FactoredHessian::spread_step(const Set& set) const {
 }
 
 bool FactoredHessian::linearise(const Field& position) {
-  if (!follow(position)) return false;
+  if (!update(position)) return false;
   return factor_.refresh(map_, responses_, largest_shift(curvature_)) ||
          factor(position, Curvature::positive);
 }
@@ -251,11 +253,12 @@ void FactoredHessian::solve(const Field& load, Field& move) {
 
 bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double lm_damping) {
   const Profile::Scope timed(potential_.profile, Profile::Part::linear);
-  if (!follow(iterate.position)) return false;
+  if (!update(iterate.position)) return false;
   gather(iterate.gradient, gradient_);
   const bool is_reloaded = lm_damping != lm_damping_;
   if (is_reloaded) load_lm_damping(lm_damping);
-  if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) || !solve_links(rounds)) {
+  if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) ||
+      !solve_constraints(rounds)) {
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, lm_damping) &&
            find_direction(iterate, rounds, lm_damping);
   }
@@ -264,8 +267,8 @@ bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double 
     best_share_ = size_of_step();
     if (best_share_ == 0) {
       // The rounds went astray. Newton's own step always leads downhill.
-      map_links();
-      if (!solve_links(1)) return false;
+      map_constraints();
+      if (!solve_constraints(1)) return false;
       best_share_ = size_of_step();
     }
   }
@@ -280,8 +283,8 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
   potential_.dofs().retract(from, to);
 }
 
-void FactoredHessian::keep(Archive& archive, bool is_in_use) {
-  factor_.keep(archive, is_in_use);
+void FactoredHessian::serialise(Archive& archive, bool is_in_use) {
+  factor_.serialise(archive, is_in_use);
   if (!is_in_use) return;
   archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);
   const Index nodes = factor_.smooth().size();

@@ -6,7 +6,7 @@
 namespace lissom {
 
 /// Newton steps on a Hessian that was factored at some position, and is turned with the material since.
-/// Its links and its parts of rank one are kept up to date.
+/// Its constraints and its parts of rank one are kept up to date.
 class FactoredHessian {
  public:
   /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of rigids and carriers
@@ -25,39 +25,39 @@ class FactoredHessian {
   bool has_lm_damping() const { return lm_damping_ > 0; }
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of
-  /// the quadratic plus the links' own energies. Another damping costs a factoring. False if the matrix is
-  /// not finite.
+  /// the quadratic plus the constraints' own energies. Another damping costs a factoring. False if the matrix
+  /// is not finite.
   bool find_direction(const Iterate& iterate, int rounds, double lm_damping = 0);
 
-  /// The share of that step which is best for the quadratic plus the links, or 1 if that is nearly so.
+  /// The share of that step which is best for the quadratic plus the constraints, or 1 if that is nearly so.
   double best_share() const { return best_share_; }
 
   /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
 
-  /// Turns the factor to a position that the potential has followed, and brings its links up to date. `solve`
-  /// then gives the unknowns' linear response to a load.
+  /// Turns the factor to a position that the potential has accepted, and brings its constraints up to date.
+  /// `solve` then gives the unknowns' linear response to a load.
   bool linearise(const Field& position);
   void solve(const Field& load, Field& move);
 
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
-  /// As `Minimiser::keep`. Unless it `is_in_use`, the next call must be `factor`.
-  void keep(Archive& archive, bool is_in_use);
+  /// As `Minimiser::serialise`. Unless it `is_in_use`, the next call must be `factor`.
+  void serialise(Archive& archive, bool is_in_use);
 
  private:
-  bool follow(const Field& position);
+  bool update(const Field& position);
   void gather(const Field& of_vertices, Field& of_nodes);
   template <class Set>
   void spread_step(const Set& set) const;
   void measure_frames(const Field& position, std::vector<Mat3>& rotations);
   void turn_to(std::vector<Mat3> rotations);
   void turn_rigids(const Field& position);
-  void map_links();
+  void map_constraints();
   BlockMatrix restricted(BlockMatrix hessian) const;
   void load_lm_damping(double lm_damping);
   void add_product(const Field& vector, Field& product) const;
-  bool solve_links(int rounds);
+  bool solve_constraints(int rounds);
   double size_of_step() const;
 
   const Potential& potential_;
@@ -65,7 +65,7 @@ class FactoredHessian {
   MembraneTangent* tangent_;
   std::optional<CoarseSpace> coarse_;
   Lists own_pattern_;  // unless the space is full
-  LinkedFactor factor_;
+  ConstrainedFactor factor_;
   Curvature curvature_ = Curvature::exact;
   MaterialFrames frames_;
   std::vector<Mat3> factored_rotations_, rotations_, turned_rotations_;  // of the nodes
@@ -75,9 +75,9 @@ class FactoredHessian {
   std::vector<double> factored_rigidity_;
   double lm_damping_ = 0;
   std::optional<BlockMatrix> bare_, inertia_;  // the matrix without damping, and a unit of it; made on demand
-  LinkMap map_;
+  ConstraintMap map_;
   Woodbury woodbury_;
-  std::vector<Response> responses_;  // of the links, where they are linearised
+  std::vector<Response> responses_;  // of the constraints, where they are linearised
   Field gradient_, step_;            // on the nodes
   double best_share_ = 1;
 };

@@ -14,31 +14,32 @@ FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const S
   if (width_ != widest) potential.set_bandwidth(width_);
 }
 
-void FilmSolver::forget() {
-  if (two_level_) two_level_->forget();
+void FilmSolver::invalidate() {
+  if (two_level_) two_level_->invalidate();
 }
 
-void FilmSolver::keep(Archive& archive) {
+void FilmSolver::serialise(Archive& archive) {
   const Bandwidth before = width_;
   archive(width_, mixed_iterations_);
   archive.expect(width_ <= widest_ && std::isfinite(mixed_iterations_));
-  skips_sweeps_.keep(archive);
+  skips_sweeps_.serialise(archive);
   if (width_ != before) potential_.set_bandwidth(width_);
   if (archive.exchange(two_level_.has_value()) && !two_level_) two_level_.emplace(potential_, meter_, 0);
-  if (two_level_) two_level_->keep(archive);
+  if (two_level_) two_level_->serialise(archive);
   if (archive.exchange(mixed_.has_value()) && !mixed_) mixed_.emplace(potential_, meter_);
-  if (mixed_) mixed_->keep(archive);
+  if (mixed_) mixed_->serialise(archive);
 }
 
 // A mixed iteration on a sheet costs about four two-level ones, and more as the factor outgrows a sheet's.
 // Contact adds much the same to both.
 int FilmSolver::sweeping_budget() const {
   const Model& model = potential_.model();
-  const double vertices = model.vertex_count(), links = 2.0 * double(potential_.links().size());
+  const double vertices = model.vertex_count(), constraints = 2.0 * double(potential_.constraints().size());
   const double multiplications = mixed_ ? mixed_->cholesky().multiplications() : 12e3 * vertices;
   // In microseconds, roughly.
-  const double swept = 0.25 * vertices + 0.03 * double(model.tets.size()) + links;
-  const double mixed = swept + 0.5 * (vertices + double(model.tets.size())) + 4e-5 * multiplications + links;
+  const double swept = 0.25 * vertices + 0.03 * double(model.tets.size()) + constraints;
+  const double mixed =
+      swept + 0.5 * (vertices + double(model.tets.size())) + 4e-5 * multiplications + constraints;
   return int(std::clamp(mixed_iterations_ * mixed / swept, tuning::least_sweeping, tuning::most_sweeping));
 }
 
@@ -82,7 +83,7 @@ Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
       return progress;
     }
     skips_sweeps_.failed();
-    two_level_->forget();
+    two_level_->invalidate();
   }
   if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_ &&
       !gives_up(effort, progress, potential_))

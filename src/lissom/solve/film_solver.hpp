@@ -17,8 +17,8 @@ class FilmSolver final : public Minimiser {
              Bandwidth widest);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
-  void forget() override;
-  void keep(Archive& archive) override;
+  void invalidate() override;
+  void serialise(Archive& archive) override;
 
  private:
   void sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress);

@@ -75,10 +75,10 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
     other.position = iterate.position;
     potential.relax_parts(other.position);
     potential.relax(potential.sweep(), other.position, 1);
-    potential.guard(iterate.position, other.position, Restraint::points);
+    potential.filter_step(iterate.position, other.position, FilterScope::points);
     potential.evaluate(other);
     if (potential.rise(iterate, other) < 0) std::swap(iterate, other);
-    potential.follow(iterate);
+    potential.update_lagged(iterate);
     if (filter->tightest() < 2 * before) return;
   }
 }
@@ -97,7 +97,7 @@ bool has_settled(const Potential& potential, const ResidualMeter& meter, const R
                  const Iterate& previous, const Iterate& iterate, int iterations) {
   if (residual.value > meter.tolerance()) return false;
   if (residual.rounding) return true;
-  if (iterations > tuning::slow_iterations && potential.links().empty() &&
+  if (iterations > tuning::slow_iterations && potential.constraints().empty() &&
       residual.value > tuning::slow_tolerance * meter.tolerance())
     return false;
   const Field& rest = potential.model().rest;

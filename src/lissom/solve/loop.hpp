@@ -23,7 +23,7 @@ class Iteration {
 
   virtual ~Iteration() = default;
 
-  /// Takes an iterate that was followed, and leaves one.
+  /// Takes an accepted iterate, and leaves one.
   virtual Result improve(Iterate& iterate, const Progress& progress) = 0;
   /// The iterate before the last move.
   virtual const Iterate& previous() const = 0;
@@ -45,7 +45,7 @@ void trace_iteration(const Potential& potential, std::string_view method, const 
 /// The share of the way by which friction stays behind its normal forces, after so many iterations.
 double friction_lag(int iterations);
 
-/// Lets gaps that the guard has left tight open again, by sweeps alone. A long move along a curved surface
+/// Lets gaps that the filter has left tight open again, by sweeps alone. A long move along a curved surface
 /// uses up a gap, and the next would use up what is left. `other` is scratch space.
 void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other);
 

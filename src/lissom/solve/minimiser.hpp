@@ -33,15 +33,15 @@ class Minimiser {
  public:
   virtual ~Minimiser() = default;
 
-  /// Takes a first guess that was evaluated and followed, and leaves the last iterate in its place, likewise.
+  /// Takes a first guess that was evaluated and accepted, and leaves the last iterate in its place, likewise.
   virtual Progress minimise(Iterate& iterate, Effort effort) = 0;
 
   /// Drops what was learned from earlier steps, after the state or the fixtures have jumped.
-  virtual void forget() {}
+  virtual void invalidate() {}
 
   /// Between steps, writes all that earlier steps have left and later ones depend on, or reads it into a
   /// new minimiser, which then goes on to the same bytes.
-  virtual void keep(Archive& archive) = 0;
+  virtual void serialise(Archive& archive) = 0;
 };
 
 /// The widest that a Hessian needs.

@@ -4,7 +4,7 @@
 
 namespace lissom {
 
-void Backoff::keep(Archive& archive) {
+void Backoff::serialise(Archive& archive) {
   archive(left_, next_);
   archive.expect(next_ > 0 && next_ <= longest_);
 }
@@ -28,22 +28,22 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
   potential_.dofs().restrict(other_.gradient);
-  if (!hessian_.find_direction(other_, tuning::mixed_link_rounds, lm_damping_.weight())) return {};
+  if (!hessian_.find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight())) return {};
   if (hessian_.best_share() < tuning::short_step && !hessian_.find_direction(other_, 1, lm_damping_.weight()))
     return {};
   hessian_.move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
   if (!std::isfinite(move.turn)) return {};
   move.share = std::min(hessian_.best_share(), tuning::largest_turn / move.turn);
-  Restraint restraint = Restraint::points;
+  FilterScope scope = FilterScope::points;
   for (int cut = 0;; ++cut) {
     if (move.share < 1 || cut > 0) hessian_.move(iterate.position, move.share, other_.position);
-    const double safe = potential_.guard(iterate.position, other_.position, restraint);
-    if (restraint == Restraint::all) move.share *= safe;
+    const double safe = potential_.filter_step(iterate.position, other_.position, scope);
+    if (scope == FilterScope::all) move.share *= safe;
     move.safe = safe;
     // Holding some points far back tears at the film, which the linearised laws would not notice.
-    if (restraint == Restraint::points && safe < tuning::far_back) {
-      restraint = Restraint::all;
+    if (scope == FilterScope::points && safe < tuning::far_back) {
+      scope = FilterScope::all;
       continue;
     }
     potential_.evaluate(other_);
@@ -51,15 +51,15 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
     // Even a move that no cut makes fall changes the stresses, and with them the next one.
     if (rise <= 0 || (cut == tuning::most_cuts && std::isfinite(rise))) break;
     if (cut == tuning::most_cuts) return {};
-    if (safe < 1 && restraint == Restraint::points) {
-      restraint = Restraint::all;
+    if (safe < 1 && scope == FilterScope::points) {
+      scope = FilterScope::all;
     } else {
       move.share /= 2;
     }
   }
   tangent_.advance(iterate.position, other_.position, move.share);
   std::swap(iterate, other_);
-  potential_.follow(iterate);
+  potential_.update_lagged(iterate);
   return move;
 }
 
@@ -74,12 +74,12 @@ Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progres
   const Move move = attempt_.move =
       hessian_.factor(iterate.position, attempt_.curvature, lm_damping_.weight()) ? search(iterate) : Move();
   if (move.share == 0) {
-    potential_.follow(iterate);
+    potential_.update_lagged(iterate);
     return {Result::stuck, "mixed", true};
   }
   if (potential_.inverse_dt() > 0 && potential_.has_met()) {
-    lm_damping_.follow(move.share * (move.safe < tuning::far_back ? 0.25 : 1),
-                       progress.iterations + 1 >= tuning::mixed_damped_from);
+    lm_damping_.adapt(move.share * (move.safe < tuning::far_back ? 0.25 : 1),
+                      progress.iterations + 1 >= tuning::mixed_damped_from);
   }
   return {Result::moved, "mixed", true, 1 + attempt_.creeping};
 }
@@ -129,17 +129,17 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
   }
-  // It was reached by guarded moves, so going back is safe.
+  // It was reached by filtered moves, so going back is safe.
   iterate.position = lowest_.position;
   potential_.evaluate(iterate);
-  potential_.follow(iterate);
+  potential_.update_lagged(iterate);
   progress.residual = meter_.measure(iterate);
   return Outcome::failed;
 }
 
-void MixedNewton::keep(Archive& archive) {
-  starts_soft_.keep(archive);
-  hessian_.keep(archive, false);
+void MixedNewton::serialise(Archive& archive) {
+  starts_soft_.serialise(archive);
+  hessian_.serialise(archive, false);
 }
 
 }  // namespace lissom

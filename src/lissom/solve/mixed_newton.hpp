@@ -19,7 +19,7 @@ class Backoff {
     next_ = std::min(2 * next_, longest_);
   }
   void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
 
  private:
   int longest_, left_ = 0, next_ = 1;
@@ -47,8 +47,8 @@ class MixedNewton final : Iteration {
 
   const Cholesky& cholesky() const { return hessian_.cholesky(); }
 
-  /// As `Minimiser::keep`.
-  void keep(Archive& archive);
+  /// As `Minimiser::serialise`.
+  void serialise(Archive& archive);
 
  private:
   struct Move {

@@ -4,22 +4,23 @@
 namespace lissom {
 
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-             int link_rounds) {
-  const bool has_direction = hessian.find_direction(iterate, link_rounds);
+             int constraint_rounds) {
+  const bool has_direction = hessian.find_direction(iterate, constraint_rounds);
   double size = hessian.best_share();
   bool guarded = false;
   for (int halving = 0; has_direction && halving < tuning::most_halvings; ++halving, size /= 2) {
     hessian.move(iterate.position, size, other.position);
-    potential.evaluate_unguarded(other);
+    potential.evaluate_unfiltered(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
-    const double safe = guarded ? 1 : potential.guard(iterate.position, other.position, Restraint::all);
+    const double safe =
+        guarded ? 1 : potential.filter_step(iterate.position, other.position, FilterScope::all);
     guarded = potential.model().rigids.empty();  // a shorter turn is not on the chord of a longer
     size *= safe;
-    if (safe < 1) potential.evaluate_unguarded(other);
+    if (safe < 1) potential.evaluate_unfiltered(other);
     potential.add_contact(other);
     if (potential.rise(iterate, other) < 0) {
       std::swap(iterate, other);
-      potential.follow(iterate);
+      potential.update_lagged(iterate);
       if (size < tuning::short_step) {
         Iterate scratch;
         ease_tight_gaps(potential, iterate, scratch);
@@ -27,7 +28,7 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
       return true;
     }
   }
-  potential.follow(iterate);
+  potential.update_lagged(iterate);
   return false;
 }
 
@@ -35,7 +36,7 @@ Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessia
                                    Iterate& other, int iterations) {
   potential.lag_friction(friction_lag(iterations), iterate);
   const bool is_factored = hessian.factor(iterate.position);
-  if (!is_factored) potential.follow(iterate);
+  if (!is_factored) potential.update_lagged(iterate);
   const bool has_moved = is_factored && descend(potential, hessian, iterate, other, 1);
   return {has_moved ? Iteration::Result::moved : Iteration::Result::stuck, "newton", true};
 }

@@ -8,7 +8,7 @@ namespace lissom {
 /// Takes the step that a factored Hessian gives, halved until it lowers the potential. On success `other` is
 /// the iterate that was left; otherwise `iterate` is where it was.
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-             int link_rounds);
+             int constraint_rounds);
 
 /// The same with the Hessian factored afresh. `iterations` are those of the step so far.
 Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate,
@@ -22,7 +22,7 @@ class Newton final : public Minimiser, Iteration {
   Newton(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
-  void keep(Archive& archive) override { hessian_.keep(archive, false); }
+  void serialise(Archive& archive) override { hessian_.serialise(archive, false); }
 
  private:
   Result improve(Iterate& iterate, const Progress& progress) override;

@@ -13,7 +13,7 @@ Twist twist_of(const Vec3& a, const Vec3& b) { return {a.x, a.y, a.z, b.x, b.y, 
 double dot(const Twist& a, const Twist& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 // The twists that held axes forbid.
-class Restraints {
+class Scopes {
  public:
   Twist allowed(Twist twist) const {
     for (int i = 0; i < count_; ++i) {
@@ -92,19 +92,19 @@ class Block {
     pull_moment_ += outer(gradient, arm);
   }
 
-  void add_link(const Link& link, const Vec3& offset, double weight, const Vec3& arm) {
-    ends_.push_back({&link, offset, arm, weight});
+  void add_constraint(const Constraint& constraint, const Vec3& offset, double weight, const Vec3& arm) {
+    ends_.push_back({&constraint, offset, arm, weight});
   }
-  bool has_links() const { return !ends_.empty(); }
+  bool has_constraints() const { return !ends_.empty(); }
 
-  Move least(const Restraints& restraints) const {
+  Move least(const Scopes& scopes) const {
     constexpr int most_steps = 6, most_trials = 12;
     constexpr double most_turn = 0.1;  // in a step; beyond it, the frozen normals mean little
     Move move;
     double energy = energy_of(move), first_gain = 0;
     for (int round = 0; round < most_steps; ++round) {
       Matrix6 hessian{};
-      const Twist gradient = slopes_at(move, hessian), step = restraints.step(gradient, hessian);
+      const Twist gradient = slopes_at(move, hessian), step = scopes.step(gradient, hessian);
       const Vec3 velocity{step[0], step[1], step[2]}, turn{step[3], step[4], step[5]};
       const double gain = -dot(gradient, step);
       if (!(gain > std::max(1e-12 * std::abs(energy), 1e-3 * first_gain))) break;
@@ -131,7 +131,7 @@ class Block {
 
  private:
   struct End {
-    const Link* link;
+    const Constraint* constraint;
     Vec3 offset, arm;
     double weight;
   };
@@ -143,7 +143,7 @@ class Block {
     double energy = dot(shift, pull_ + stiffness_ / 2 * shift + bend * moment_) +
                     trace(transposed(bend) * (pull_moment_ + 0.5 * (bend * spread_)));
     for (const End& end : ends_)
-      energy += end.link->respond<false>(end.offset + size_ * moved(end, move)).energy / size_;
+      energy += end.constraint->respond<false>(end.offset + size_ * moved(end, move)).energy / size_;
     return energy;
   }
 
@@ -157,7 +157,7 @@ class Block {
     Mat3 linear = Mat3::diagonal(stiffness_), mixed = cross_matrix(moment_),
          angular = Mat3::diagonal(trace(spread_)) - spread_;
     for (const End& end : ends_) {
-      const Response response = end.link->respond(end.offset + size_ * moved(end, move));
+      const Response response = end.constraint->respond(end.offset + size_ * moved(end, move));
       const Mat3 lever = cross_matrix(end.arm + moved(end, move)), stiffness = size_ * response.hessian;
       force += end.weight * response.gradient;
       torque += lever * response.gradient;
@@ -185,8 +185,8 @@ class Block {
 
 }  // namespace
 
-PartSweep::PartSweep(const Model& model, const Topology& topology, const Anchors& anchors)
-    : topology_(topology), anchors_(anchors) {
+PartSweep::PartSweep(const Model& model, const Topology& topology, const InertiaTerm& inertia)
+    : topology_(topology), anchors_(inertia) {
   for (Index part = 0; part < topology.parts.size(); ++part) {
     Bounds bounds;
     bool has_block = false;
@@ -201,25 +201,25 @@ PartSweep::PartSweep(const Model& model, const Topology& topology, const Anchors
 void PartSweep::begin_step(const Field& start) {
   for (Part& part : parts_) {
     part.holds.clear();
-    Restraints restraints;
+    Scopes scopes;
     const std::span<const Index> vertices = topology_.parts[part.index];
     for (const Index vertex : vertices) {
       for (int axis = 0; axis < 3 && part.holds.size() < 6; ++axis) {
         if (anchors_.free[vertex][axis] == 0 &&
-            restraints.hold((start[vertex] - start[vertices.back()]) / part.size, axis))
+            scopes.hold((start[vertex] - start[vertices.back()]) / part.size, axis))
           part.holds.push_back({vertex, axis});
       }
     }
   }
 }
 
-void PartSweep::relax(std::span<const Link> links, const Field& force, Field& position) const {
+void PartSweep::relax(std::span<const Constraint> constraints, const Field& force, Field& position) const {
   if (parts_.empty()) return;
   const Lists links_of = Lists::collect(topology_.parts.size(), [&](const auto& add) {
-    for (Index index = 0; index < Index(links.size()); ++index) {
-      const Link& link = links[index];
-      const Index first = topology_.part_of[link.vertices[0]],
-                  last = topology_.part_of[link.vertices[link.count - 1]];
+    for (Index index = 0; index < Index(constraints.size()); ++index) {
+      const Constraint& constraint = constraints[index];
+      const Index first = topology_.part_of[constraint.vertices[0]],
+                  last = topology_.part_of[constraint.vertices[constraint.count - 1]];
       add(first, index);
       if (last != first) add(last, index);
     }
@@ -229,31 +229,32 @@ void PartSweep::relax(std::span<const Link> links, const Field& force, Field& po
     const std::span<const Index> vertices = topology_.parts[part.index];
     Block block(position[vertices.back()], part.size);
     for (const Index index : links_of[part.index]) {
-      const Link& link = links[index];
+      const Constraint& constraint = constraints[index];
       double weight = 0;
       Vec3 arm;
-      for (int i = 0; i < link.count; ++i) {
-        if (topology_.part_of[link.vertices[i]] != part.index) continue;
-        weight += link.weights[i];
+      for (int i = 0; i < constraint.count; ++i) {
+        if (topology_.part_of[constraint.vertices[i]] != part.index) continue;
+        weight += constraint.weights[i];
         // A lever's end is carried by the triangle below it, and is where the bonded vertex would rest.
-        const bool is_lever = link.has_lever && i > 0;
-        arm += link.weights[i] *
-               block.arm_of(is_lever ? position[link.vertices[0]] - link.slip_at(link.offset_at(position))
-                                     : position[link.vertices[i]]);
+        const bool is_lever = constraint.has_lever && i > 0;
+        arm += constraint.weights[i] *
+               block.arm_of(is_lever ? position[constraint.vertices[0]] -
+                                           constraint.slip_at(constraint.offset_at(position))
+                                     : position[constraint.vertices[i]]);
       }
       // The weights of a part's contact with itself cancel.
-      if (std::abs(weight) > 1e-6 || link.kind != Link::Kind::contact)
-        block.add_link(link, link.offset_at(position), weight, arm);
+      if (std::abs(weight) > 1e-6 || constraint.kind != Constraint::Kind::contact)
+        block.add_constraint(constraint, constraint.offset_at(position), weight, arm);
     }
-    if (!block.has_links()) continue;
+    if (!block.has_constraints()) continue;
     for (const Index vertex : vertices) {
       const double stiffness = anchors_.stiffness[vertex];
       block.add_anchor(position[vertex], stiffness,
                        stiffness * (position[vertex] - anchors_.target[vertex]) - force[vertex]);
     }
-    Restraints restraints;
-    for (const auto& [vertex, axis] : part.holds) restraints.hold(block.arm_of(position[vertex]), axis);
-    const Move move = block.least(restraints);
+    Scopes scopes;
+    for (const auto& [vertex, axis] : part.holds) scopes.hold(block.arm_of(position[vertex]), axis);
+    const Move move = block.least(scopes);
     for (const Index vertex : vertices) {
       position[vertex] +=
           part.size * times(anchors_.free[vertex], move.shift + move.bend * block.arm_of(position[vertex]));

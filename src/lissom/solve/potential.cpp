@@ -31,14 +31,14 @@ double trapezoid_rise(const Iterate& from, const Iterate& to) {
 }
 
 Potential::Potential(const Model& model, const Topology& topology)
-    : anchors{std::vector(model.rest.size(), 0.0), model.rest, Field(model.rest.size()),
+    : inertia{std::vector(model.rest.size(), 0.0), model.rest, Field(model.rest.size()),
               Field(model.rest.size(), {1, 1, 1})},
       rigidity(model.rigids.size()),
       model_(model),
       topology_(topology),
       sweep_(model, topology),
       dofs_(model, topology),
-      part_sweep_(model, topology, anchors),
+      part_sweep_(model, topology, inertia),
       terms_(make_terms(model, topology)),
       filter_(filter_of(terms_)) {
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
@@ -75,11 +75,11 @@ Material Potential::material_of_part(Index part) const {
 
 void Potential::hold_blocks() {
   free_axes_ = topology_.sum_by_part<Vec3>([&](Index vertex, Vec3& held) {
-    held += Vec3{1, 1, 1} - anchors.free[vertex];
+    held += Vec3{1, 1, 1} - inertia.free[vertex];
   });
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
-  dofs_.hold(anchors.free);
-  swept_ = anchors.free;
+  dofs_.hold(inertia.free);
+  swept_ = inertia.free;
   if (dofs_.is_identity()) return;
   for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
     if (topology_.block_of(model_, vertex) >= 0) swept_[vertex] = {};
@@ -97,24 +97,25 @@ void Potential::begin_step(const State& start, const Loading& loading, double in
   acting_ = {};
   sprung_.clear();
   for (const auto& term : terms_) {
-    term->begin_step({start, loading, anchors, rigidity, inverse_dt, is_solved_once});
+    term->begin_step({start, loading, inertia, rigidity, inverse_dt, is_solved_once});
     if (term->is_idle) continue;
     acting_[std::size_t(term->role)].push_back(term.get());
     if (!term->springs().empty()) sprung_.push_back(term.get());
   }
   sweeps_per_renewal_ = sweeps_per_renewal(model_, sprung_, inverse_dt);
-  gather_links();
+  gather_constraints();
   prepare(sweep_);
 }
 
-void Potential::gather_links() {
-  links_.clear();
+void Potential::gather_constraints() {
+  constraints_.clear();
   for (const auto& term : terms_)
-    std::ranges::copy_if(term->links(), std::back_inserter(links_),
-                         [](const Link& link) { return link.count > 0; });
-  tie_count_ = links_.size();
+    std::ranges::copy_if(term->constraints(), std::back_inserter(constraints_),
+                         [](const Constraint& constraint) { return constraint.count > 0; });
+  tie_count_ = constraints_.size();
   if (filter_ != nullptr && tie_count_ > 0)
-    links_.insert(links_.begin(), filter_->lumped_links().begin(), filter_->lumped_links().end());
+    constraints_.insert(constraints_.begin(), filter_->lumped_constraints().begin(),
+                        filter_->lumped_constraints().end());
 }
 
 std::vector<const RankOne*> Potential::rank_ones() const {
@@ -127,7 +128,7 @@ std::vector<const RankOne*> Potential::rank_ones() const {
   return all;
 }
 
-void Potential::evaluate_unguarded(Iterate& iterate) {
+void Potential::evaluate_unfiltered(Iterate& iterate) {
   const Profile::Scope timed(profile, Profile::Part::energy);
   const auto add = [&](Role role) {
     for (Term* term : acting(role)) term->evaluate(iterate.position, iterate.gradient, iterate.energy);
@@ -163,28 +164,28 @@ void Potential::lag_friction(double share, Iterate& iterate) {
   if (filter_ == nullptr) return;
   iterate.energy.total += filter_->lag_friction(share, iterate.position, iterate.gradient);
   dofs_.restrict(iterate.gradient);
-  gather_links();
+  gather_constraints();
 }
 
-double Potential::guard(const Field& from, Field& to, Restraint restraint, double collider_share) {
+double Potential::filter_step(const Field& from, Field& to, FilterScope scope, double collider_share) {
   dofs_.prolong(to);
   if (filter_ == nullptr) return 1;
   const Profile::Scope timed(profile, Profile::Part::contact);
-  double share = filter_->guard(from, to, restraint, collider_share);
+  double share = filter_->filter_step(from, to, scope, collider_share);
   if (share == 1 || dofs_.is_identity()) return share;
   if (model_.rigids.empty()) {
     dofs_.prolong(to);
     return share;
   }
   // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room,
-  // and else the way to that shape is guarded in its turn, which leaves a shorter chord.
+  // and else the way to that shape is filtered in its turn, which leaves a shorter chord.
   for (int chord = 0; chord < tuning::most_chords; ++chord) {
     Field reshaped = to;
     dofs_.prolong_rigidly(from, reshaped);
     const bool is_clear = filter_->is_clear(to, reshaped);
     if (!is_clear && collider_share > 0) break;
     to.swap(reshaped);
-    const double left = is_clear ? 1 : filter_->guard(from, to, restraint);
+    const double left = is_clear ? 1 : filter_->filter_step(from, to, scope);
     if (left == 1) break;
     share *= left;
   }
@@ -198,16 +199,17 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
   return trapezoid_rise(from, to);
 }
 
-void Potential::follow(Iterate& iterate) {
+void Potential::update_lagged(Iterate& iterate) {
   const Profile::Scope timed(profile, Profile::Part::contact);
   bool has_changed = false;
   for (const auto& term : terms_) {
-    const auto change = term->is_idle ? std::nullopt : term->follow(iterate.position, iterate.gradient);
+    const auto change =
+        term->is_idle ? std::nullopt : term->update_lagged(iterate.position, iterate.gradient);
     iterate.energy.total += change.value_or(0);
     has_changed = has_changed || change;
   }
   if (has_changed) dofs_.restrict(iterate.gradient);
-  gather_links();
+  gather_constraints();
 }
 
 void Potential::update_multipliers(Iterate& iterate) {
@@ -221,7 +223,7 @@ bool Potential::revise(Iterate& iterate) {
   for (const auto& term : terms_) has_changed = term->revise(iterate.position) || has_changed;
   if (!has_changed) return false;
   evaluate(iterate);
-  follow(iterate);
+  update_lagged(iterate);
   return true;
 }
 
@@ -236,7 +238,7 @@ void Potential::load_forces(const Field& position, Field& force) const {
 // ties each vertex there. They lead downhill unless the term has become twice as stiff as that spring.
 void Potential::freeze_sprung(const Field& position, const Field& other_forces) {
   frozen_force_.assign(position.size(), {});
-  swept_stiffness_ = anchors.stiffness;
+  swept_stiffness_ = inertia.stiffness;
   EnergySums ignored;
   for (Term* term : sprung_) term->evaluate(position, frozen_force_, ignored);
   for (const Term* term : sprung_) {
@@ -245,12 +247,12 @@ void Potential::freeze_sprung(const Field& position, const Field& other_forces) 
     parallel_for(position.size(), light_grain, [&](std::size_t i) {
       swept_stiffness_[i] += springs[i];
       frozen_force_[i] = (is_first ? other_forces[i] - frozen_force_[i] : frozen_force_[i]) +
-                         springs[i] * (position[i] - anchors.target[i]);
+                         springs[i] * (position[i] - inertia.target[i]);
     });
   }
 }
 
-// Sums the forces that sweeps hold fixed into `force_`, unless there are only the anchors'.
+// Sums the forces that sweeps hold fixed into `force_`, unless there are only the inertia term's.
 bool Potential::freeze_loads(const Field& position, bool with_sprung) {
   if (!has_loads() && (filter_ == nullptr || filter_->loose_forces().empty())) return false;
   force_.assign(position.size(), {});
@@ -261,14 +263,14 @@ bool Potential::freeze_loads(const Field& position, bool with_sprung) {
   if (filter_ != nullptr) {
     for (const auto& [vertex, force] : filter_->loose_forces()) force_[vertex] -= force;
   }
-  for (std::size_t i = 0; i < force_.size(); ++i) force_[i] = anchors.force[i] - force_[i];
+  for (std::size_t i = 0; i < force_.size(); ++i) force_[i] = inertia.force[i] - force_[i];
   return true;
 }
 
 void Potential::relax_parts(Field& position) {
-  if (links().empty()) return;
+  if (constraints().empty()) return;
   const Profile::Scope timed(profile, Profile::Part::sweeps);
-  part_sweep_.relax(links(), freeze_loads(position, true) ? force_ : anchors.force, position);
+  part_sweep_.relax(constraints(), freeze_loads(position, true) ? force_ : inertia.force, position);
 }
 
 template <class Real>
@@ -277,21 +279,21 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
   const Profile::Scope timed(profile, Profile::Part::sweeps);
   const bool has_forces = freeze_loads(position, false);
   if (has_forces) sweep.set_forces(force_);
-  linked_.reset(links(), swept_, position);
-  sweep.set_linked(linked_.vertices().empty() ? nullptr : &linked_);
+  constrained_.reset(constraints(), swept_, position);
+  sweep.set_constrained(constrained_.vertices().empty() ? nullptr : &constrained_);
   sweep.load(position);
   for (int i = 0; i < sweeps; ++i) {
     if (!sprung_.empty() && i % sweeps_per_renewal_ == 0) {
       if (i > 0) sweep.store(swept_, position);
-      freeze_sprung(position, has_forces ? force_ : anchors.force);
+      freeze_sprung(position, has_forces ? force_ : inertia.force);
       sweep.set_forces(frozen_force_);
       if (i == 0) sweep.set_stiffness(swept_stiffness_);
     }
     sweep.relax();
   }
   sweep.store(swept_, position);
-  if (has_forces || !sprung_.empty()) sweep.set_forces(anchors.force);
-  if (!sprung_.empty()) sweep.set_stiffness(anchors.stiffness);
+  if (has_forces || !sprung_.empty()) sweep.set_forces(inertia.force);
+  if (!sprung_.empty()) sweep.set_stiffness(inertia.stiffness);
 }
 
 template void Potential::relax(Sweep<double>&, Field&, int);
@@ -309,11 +311,11 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, Membr
   }
   parallel_for(position.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);
-    matrix(vertex, vertex) += Mat3::diagonal(anchors.stiffness[vertex]);
+    matrix(vertex, vertex) += Mat3::diagonal(inertia.stiffness[vertex]);
     Mat3* block = matrix.row(vertex);
     for (const Index other : matrix.pattern()[vertex]) {
       for (int axis = 0; axis < 3; ++axis) {
-        (*block)[axis] = anchors.free[other][axis] * times(anchors.free[vertex], (*block)[axis]);
+        (*block)[axis] = inertia.free[other][axis] * times(inertia.free[vertex], (*block)[axis]);
       }
       ++block;
     }

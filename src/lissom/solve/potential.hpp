@@ -30,7 +30,7 @@ class Potential {
   Potential(const Model& model, const Topology& topology);
 
   /// The integrator fills these in, and then calls `begin_step`.
-  Anchors anchors;
+  InertiaTerm inertia;
   std::vector<double> rigidity;
 
   /// The arguments are those of a `Stage`.
@@ -62,12 +62,12 @@ class Potential {
   /// Computes the energy and the gradient at the iterate's position, after putting all riders in
   /// place.
   void evaluate(Iterate& iterate) {
-    evaluate_unguarded(iterate);
+    evaluate_unfiltered(iterate);
     add_contact(iterate);
   }
 
-  /// Its two halves. Only the first may be given a position that has not passed the guard.
-  void evaluate_unguarded(Iterate& iterate);
+  /// Its two halves. Only the first may be given a position that has not passed the filter.
+  void evaluate_unfiltered(Iterate& iterate);
   void add_contact(Iterate& iterate);
 
   /// How much higher `to` lies than `from`: infinite if it is not finite, and taken from the gradients
@@ -94,32 +94,32 @@ class Potential {
 
   /// Tells the terms that the minimiser has moved on to this iterate, whose energy and gradient
   /// then have the friction of its own normal forces.
-  void follow(Iterate& iterate);
+  void update_lagged(Iterate& iterate);
 
-  /// Has the terms update their multipliers at an iterate that was followed, and brings it up to date.
+  /// Has the terms update their multipliers at an accepted iterate, and brings it up to date.
   void update_multipliers(Iterate& iterate);
 
-  /// Has the terms revise their laws at a balance. If any does, the iterate is evaluated and followed again.
+  /// Has the terms revise their laws at a balance. If any does, the iterate is evaluated and accepted again.
   bool revise(Iterate& iterate);
 
-  /// Takes friction's limits this share of the way back to what they were before the last `follow`, and
-  /// brings the iterate up to date.
+  /// Takes friction's limits this share of the way back to what they were before the last `update_lagged`,
+  /// and brings the iterate up to date.
   void lag_friction(double share, Iterate& iterate);
 
   /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least share
-  /// of it that is left to any vertex. `from` is the last iterate followed, or the start.
-  /// Moving colliders go `collider_share` of the way that they have left, through the same guard.
-  double guard(const Field& from, Field& to, Restraint restraint, double collider_share = 0);
+  /// of it that is left to any vertex. `from` is the last accepted iterate, or the start.
+  /// Moving colliders go `collider_share` of the way that they have left, through the same filter.
+  double filter_step(const Field& from, Field& to, FilterScope scope, double collider_share = 0);
 
   /// Null if nothing can collide.
   StepFilter* filter() const { return filter_; }
   bool has_met() const { return filter_ != nullptr && filter_->has_met(); }
   /// The filter's, and then `ties`.
-  std::span<const Link> links() const {
-    return filter_ != nullptr && tie_count_ == 0 ? filter_->lumped_links() : links_;
+  std::span<const Constraint> constraints() const {
+    return filter_ != nullptr && tie_count_ == 0 ? filter_->lumped_constraints() : constraints_;
   }
-  /// The terms' links.
-  std::span<const Link> ties() const { return std::span(links_).last(tie_count_); }
+  /// The terms' constraints.
+  std::span<const Constraint> ties() const { return std::span(constraints_).last(tie_count_); }
   std::vector<const RankOne*> rank_ones() const;
 
   /// Whether any term acts as a load in this step, and their forces.
@@ -138,12 +138,12 @@ class Potential {
   /// Sets another sweep up for this step.
   template <class Real>
   void prepare(Sweep<Real>& sweep) const {
-    sweep.begin_step(anchors, *start_, inverse_dt_);
+    sweep.begin_step(inertia, *start_, inverse_dt_);
     if (!dofs_.is_identity()) sweep.set_free(swept_);
   }
 
-  /// The sparse part of the Hessian, without the links, by the unknowns; the rows and columns of held axes
-  /// and of riders are zero. A `tangent` stands in for the terms that have a mixed form.
+  /// The sparse part of the Hessian, without the constraints, by the unknowns; the rows and columns of held
+  /// axes and of riders are zero. A `tangent` stands in for the terms that have a mixed form.
   BlockMatrix hessian(const Field& position, Curvature curvature, MembraneTangent* tangent = nullptr) const;
   const Lists& pattern() const { return dofs_.is_identity() ? vertex_pattern() : restricted_pattern_; }
 
@@ -158,7 +158,7 @@ class Potential {
  private:
   const std::vector<Term*>& acting(Term::Role role) const { return acting_[std::size_t(role)]; }
   void hold_blocks();
-  void gather_links();
+  void gather_constraints();
   bool freeze_loads(const Field& position, bool with_sprung);
   void freeze_sprung(const Field& position, const Field& other_forces);
   const Lists& vertex_pattern() const {
@@ -176,14 +176,14 @@ class Potential {
   std::vector<Term*> sprung_;                 // those of them that have springs
   Lists wide_pattern_, restricted_pattern_;
   int sweeps_per_renewal_ = 0;           // for which the forces of those stay as they are
-  std::vector<double> swept_stiffness_;  // the anchors', and their springs
+  std::vector<double> swept_stiffness_;  // the inertia term's, and their springs
   Field frozen_force_;
   std::vector<Index> attached_;
   Field swept_;  // the free axes, without those of affine bodies and carriers
   bool sweeps_anything_ = true;
-  std::vector<Link> links_;
+  std::vector<Constraint> constraints_;
   std::size_t tie_count_ = 0;
-  LinkedVertices linked_;
+  ConstrainedVertices constrained_;
   const Field* start_ = nullptr;
   double inverse_dt_ = 0, time_ = 0;
   double energy_scale_ = 0;

@@ -37,7 +37,8 @@ bool RefactoringPolicy::full_would_pay() {
       full_ ? full_->costs
             : costs_of(potential_, tuning::guessed_entries * potential_.model().vertex_count(), 0);
   // Changing contacts have the factor renewed in nearly every iteration.
-  const double factorings = potential_.links().empty() ? tuning::free_factorings : tuning::contact_factorings;
+  const double factorings =
+      potential_.constraints().empty() ? tuning::free_factorings : tuning::contact_factorings;
   if (iterations_ * coarse_.costs.iteration > digits_ * full.iteration + factorings * full.factoring &&
       iterations_ > coarse_.short_step) {
     overspent_ += coarse_.costs.iteration;
@@ -66,19 +67,19 @@ bool RefactoringPolicy::prepare(const Field& position) {
   return true;
 }
 
-void RefactoringPolicy::keep(Archive& archive) {
+void RefactoringPolicy::serialise(Archive& archive) {
   archive(iterations_, overspent_, steps_on_full_, next_stay_);
   if (archive.exchange(full_.has_value()) && !full_)
     full_.emplace(potential_, FactoredHessian::Space::full, digits_);
   archive.expect(steps_on_full_ >= 0 && (steps_on_full_ == 0 || full_) && next_stay_ > 0 &&
                  next_stay_ <= tuning::longest_stay);
-  const auto keep_level = [&](Level& one) {
+  const auto serialise_level = [&](Level& one) {
     archive(one.usual_step, one.excess, one.factored, one.age);
     // The other level is factored anew when its turn comes.
-    one.hessian.keep(archive, one.factored && &one == &level());
+    one.hessian.serialise(archive, one.factored && &one == &level());
   };
-  keep_level(coarse_);
-  if (full_) keep_level(*full_);
+  serialise_level(coarse_);
+  if (full_) serialise_level(*full_);
 }
 
 }  // namespace lissom

@@ -28,10 +28,10 @@ class RefactoringPolicy {
   FactoredHessian* full() { return steps_on_full_ > 0 ? &full_->hessian : nullptr; }
 
   /// The Hessian is of no more use.
-  void forget() { level().factored = false; }
+  void invalidate() { level().factored = false; }
 
-  /// As `Minimiser::keep`.
-  void keep(Archive& archive);
+  /// As `Minimiser::serialise`.
+  void serialise(Archive& archive);
 
   /// Of a two-level iteration, and of a factor with so many entries and multiplications.
   struct Costs {

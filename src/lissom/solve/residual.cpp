@@ -32,7 +32,7 @@ ResidualMeter::ResidualMeter(const Potential& potential, double tolerance)
     : potential_(potential), tolerance_(tolerance), parts_(potential.topology().parts.size()) {}
 
 void ResidualMeter::begin_step() {
-  const Anchors& anchors = potential_.anchors;
+  const InertiaTerm& inertia = potential_.inertia;
   const Topology& topology = potential_.topology();
   std::vector<double> stiffness(parts_.size());
   std::vector<std::span<const double>> springs;
@@ -41,7 +41,7 @@ void ResidualMeter::begin_step() {
     if (!term->springs().empty()) springs.push_back(term->springs());
   }
   const std::vector<StepSums> sums = topology.sum_by_part<StepSums>([&](Index vertex, StepSums& sum) {
-    sum += {anchors.stiffness[vertex], largest_magnitude(anchors.target[vertex])};
+    sum += {inertia.stiffness[vertex], largest_magnitude(inertia.target[vertex])};
     for (const std::span<const double> some : springs) sum.stiffness += some[vertex];
   });
   for (std::size_t i = 0; i < parts_.size(); ++i) {
@@ -55,31 +55,31 @@ void ResidualMeter::take_loads(const Field& position, std::vector<Part>& parts) 
   Field loads;
   if (potential_.has_loads()) potential_.load_forces(position, loads);
   const std::vector<double> sums = potential_.topology().sum_by_part<double>([&](Index vertex, double& sum) {
-    sum += norm(potential_.anchors.force[vertex]) + (loads.empty() ? 0 : norm(loads[vertex]));
+    sum += norm(potential_.inertia.force[vertex]) + (loads.empty() ? 0 : norm(loads[vertex]));
   });
   for (std::size_t i = 0; i < parts.size(); ++i) parts[i].loads = sums[i];
 }
 
 Residual ResidualMeter::measure(const Iterate& iterate) const {
-  const Anchors& anchors = potential_.anchors;
+  const InertiaTerm& inertia = potential_.inertia;
   const std::vector<ForceSums> sums =
       potential_.topology().sum_by_part<ForceSums>([&](Index vertex, ForceSums& sum) {
-        const Vec3 unbalanced = times(anchors.free[vertex], iterate.gradient[vertex]);
+        const Vec3 unbalanced = times(inertia.free[vertex], iterate.gradient[vertex]);
         const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
         sum += {norm(unbalanced),
-                anchors.stiffness[vertex] * norm(iterate.position[vertex] - anchors.target[vertex]),
+                inertia.stiffness[vertex] * norm(iterate.position[vertex] - inertia.target[vertex]),
                 reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
       });
   std::vector<Part> parts = parts_;
   // At the start, a constraint's penalty can be far above the force that it ends with.
   if (potential_.any_term(&Term::has_multipliers)) take_loads(iterate.position, parts);
-  for (const Link& link : potential_.links()) {
-    const Response response = link.respond({});
-    for (int i = 0; i < link.count; ++i) {
-      Part& part = parts[potential_.topology().part_of[link.vertices[i]]];
-      const double reach = largest_magnitude(iterate.position[link.vertices[i]]);
-      part.contacts += std::abs(link.weights[i]) * norm(response.gradient);
-      part.rounding += std::numeric_limits<double>::epsilon() * reach * std::abs(link.weights[i]) *
+  for (const Constraint& constraint : potential_.constraints()) {
+    const Response response = constraint.respond({});
+    for (int i = 0; i < constraint.count; ++i) {
+      Part& part = parts[potential_.topology().part_of[constraint.vertices[i]]];
+      const double reach = largest_magnitude(iterate.position[constraint.vertices[i]]);
+      part.contacts += std::abs(constraint.weights[i]) * norm(response.gradient);
+      part.rounding += std::numeric_limits<double>::epsilon() * reach * std::abs(constraint.weights[i]) *
                        trace(response.hessian);
     }
   }

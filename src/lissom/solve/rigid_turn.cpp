@@ -61,13 +61,14 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
   // bonds'.
   Field pulls(twists.size());
   std::vector<double> stiffness(twists.size());
-  for (const Link& link : potential.links()) {
-    const double hold =
-        link.kind == Link::Kind::bond ? link.cohesion.stiffness() : link.pressing(link.gap).curvature;
-    for (int i = 0; i < link.count; ++i) {
-      const double share = std::abs(link.weights[i]) * hold;
-      pulls[part_of[link.vertices[i]]] += share * from[link.vertices[i]];
-      stiffness[part_of[link.vertices[i]]] += share;
+  for (const Constraint& constraint : potential.constraints()) {
+    const double hold = constraint.kind == Constraint::Kind::bond
+                            ? constraint.cohesion.stiffness()
+                            : constraint.pressing(constraint.gap).curvature;
+    for (int i = 0; i < constraint.count; ++i) {
+      const double share = std::abs(constraint.weights[i]) * hold;
+      pulls[part_of[constraint.vertices[i]]] += share * from[constraint.vertices[i]];
+      stiffness[part_of[constraint.vertices[i]]] += share;
     }
   }
   std::vector<Mat3> bends(twists.size());

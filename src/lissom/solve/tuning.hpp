@@ -67,9 +67,10 @@ constexpr int easing_rounds = 4;
 // The Newton direction among frozen constraints, and its line search.
 
 /// The most rounds of relinearising them: in a two-level iteration, in a damped one, in a mixed one and for
-/// the blocks of `vbd`. They end once the predicted forces are right to `link_error` of their change.
-constexpr int link_rounds = 8, damped_link_rounds = 24, mixed_link_rounds = 3, block_link_rounds = 4;
-constexpr double link_error = 0.2;
+/// the blocks of `vbd`. They end once the predicted forces are right to `constraint_error` of their change.
+constexpr int constraint_rounds = 8, damped_constraint_rounds = 24, mixed_constraint_rounds = 3,
+              block_constraint_rounds = 4;
+constexpr double constraint_error = 0.2;
 /// A step below this share is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;
@@ -100,7 +101,7 @@ constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
 constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
 constexpr int newton_from = 100;  ///< iterations on the whole factor, before Newton takes over
-/// Links are refactored when their stiffness has changed by the first share of itself and the second of
+/// Constraints are refactored when their stiffness has changed by the first share of itself and the second of
 /// inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew

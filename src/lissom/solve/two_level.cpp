@@ -17,21 +17,21 @@ TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_ite
 }
 
 // Tries Anderson's proposal, then the sweeps' own result with the vertices that would collide held back, then
-// as much of that result as is safe. A move that the guard has cut is no step of the iteration that Anderson
+// as much of that result as is safe. A move that the filter has cut is no step of the iteration that Anderson
 // extrapolates.
 bool TwoLevel::take_swept(const Iterate& iterate) {
   const auto is_lower = [&] { return potential_.rise(iterate, other_) < 0; };
-  const auto is_cut = [&](Restraint restraint) {
-    return potential_.guard(iterate.position, other_.position, restraint) < 1;
+  const auto is_cut = [&](FilterScope scope) {
+    return potential_.filter_step(iterate.position, other_.position, scope) < 1;
   };
   // Contact only adds energy, so a wild proposal is known before it is searched for collisions.
   const auto is_hopeful = [&] {
-    potential_.evaluate_unguarded(other_);
+    potential_.evaluate_unfiltered(other_);
     return !potential_.is_clearly_above(other_, iterate);
   };
   if (anderson_.mix(iterate.position, swept_, other_.position)) {
     potential_.dofs().prolong_rigidly(swept_, other_.position);
-    if (is_hopeful() && !is_cut(Restraint::all)) {
+    if (is_hopeful() && !is_cut(FilterScope::all)) {
       potential_.add_contact(other_);
       if (is_lower()) return true;
     }
@@ -39,8 +39,8 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
     anderson_.mix(iterate.position, swept_, other_.position);
   }
   if (!is_hopeful()) return false;
-  for (const Restraint restraint : {Restraint::points, Restraint::objects, Restraint::all}) {
-    if (!is_cut(restraint)) {
+  for (const FilterScope scope : {FilterScope::points, FilterScope::objects, FilterScope::all}) {
+    if (!is_cut(scope)) {
       potential_.add_contact(other_);
       return is_lower();
     }
@@ -57,9 +57,9 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
 bool TwoLevel::take_shorter(const Iterate& iterate) {
   if (potential_.filter() == nullptr) return false;
   other_.position = swept_;
-  potential_.evaluate_unguarded(other_);
+  potential_.evaluate_unfiltered(other_);
   if (potential_.is_clearly_above(other_, iterate)) return false;
-  potential_.guard(iterate.position, other_.position, Restraint::all);
+  potential_.filter_step(iterate.position, other_.position, FilterScope::all);
   for (int cut = 0; cut < tuning::most_quarterings; ++cut) {
     parallel_for(swept_.size(), light_grain, [&](std::size_t i) {
       other_.position[i] = iterate.position[i] + 0.25 * (other_.position[i] - iterate.position[i]);
@@ -74,7 +74,7 @@ void TwoLevel::adjust_lm_damping(double best_share, int iterations) {
   if (potential_.inverse_dt() == 0 || potential_.filter() == nullptr) return;
   const double last = lm_damping_.weight();
   // A step that only the materials have shortened needs no damping.
-  lm_damping_.follow(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
+  lm_damping_.adapt(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
   if (lm_damping_.weight() != last) anderson_.reset();
   if (lm_damping_.weight() > last) step_size_ *= 2;
 }
@@ -83,7 +83,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
   const bool has_direction = hessian.find_direction(
-      iterate, lm_damping_.weight() == 0 ? tuning::link_rounds : tuning::damped_link_rounds,
+      iterate, lm_damping_.weight() == 0 ? tuning::constraint_rounds : tuning::damped_constraint_rounds,
       lm_damping_.weight());
   for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
     hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
@@ -97,13 +97,13 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
       adjust_lm_damping(hessian.best_share(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
       std::swap(iterate, other_);
-      potential_.follow(iterate);
+      potential_.update_lagged(iterate);
       return true;
     }
   }
   step_size_ = 1;
-  if (potential_.filter() != nullptr) potential_.filter()->forget_hits();
-  potential_.follow(iterate);
+  if (potential_.filter() != nullptr) potential_.filter()->drop_impacts();
+  potential_.update_lagged(iterate);
   return false;
 }
 
@@ -121,7 +121,7 @@ Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) 
   if (policy_.full() != nullptr && lm_damping_.weight() == 0) ++on_full_;
   if (cycle(*policy_.current(), iterate, progress.iterations))
     return {Result::moved, level, false, progress.iterations + 1};
-  policy_.forget();
+  policy_.invalidate();
   return {is_renewed ? Result::stuck : Result::retry, level};
 }
 
@@ -142,7 +142,7 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   first_strain_ = potential_.squared_strain(iterate);
   on_full_ = 0;
   run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
-  if (policy_.current() != nullptr && policy_.current()->has_lm_damping()) policy_.forget();
+  if (policy_.current() != nullptr && policy_.current()->has_lm_damping()) policy_.invalidate();
   return progress;
 }
 

@@ -18,8 +18,8 @@ class TwoLevel final : public Minimiser, Iteration {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void set_max_iterations(int count) { max_iterations_ = count; }
-  void forget() override { policy_.forget(); }
-  void keep(Archive& archive) override { policy_.keep(archive); }
+  void invalidate() override { policy_.invalidate(); }
+  void serialise(Archive& archive) override { policy_.serialise(archive); }
 
  private:
   bool take_swept(const Iterate& iterate);
@@ -39,7 +39,7 @@ class TwoLevel final : public Minimiser, Iteration {
   LmDamping lm_damping_;
   Field swept_;
   Iterate other_;         // the trial; after an iteration, the iterate before it
-  bool was_cut_ = false;  // whether the guard has cut the last move
+  bool was_cut_ = false;  // whether the filter has cut the last move
   double step_size_ = 1;  // of the Newton step
   Effort effort_ = Effort::full;
   double first_strain_ = 0;

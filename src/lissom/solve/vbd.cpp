@@ -15,10 +15,10 @@ Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, P
 // The factor is kept for as long as its steps lead downhill.
 void Vbd::move_rigids(Iterate& iterate) {
   potential_.evaluate(iterate);
-  potential_.follow(iterate);
+  potential_.update_lagged(iterate);
   if (meter_.measure(iterate).rounding) return;
   rigids_factored_ = (rigids_factored_ || rigids_->factor(iterate.position)) &&
-                     descend(potential_, *rigids_, iterate, other_, tuning::block_link_rounds);
+                     descend(potential_, *rigids_, iterate, other_, tuning::block_constraint_rounds);
 }
 
 template <class Real>
@@ -26,7 +26,7 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
   Field& position = iterate.position;
   sweep.set_step_sizes(options_.step_sizes);
   if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.filter() == nullptr &&
-      potential_.links().empty() && !rigids_)
+      potential_.constraints().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);
 
   // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
@@ -39,9 +39,9 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
     if (i > 0) {
       weight = i == 1 ? 2 / (2 - squared_rho) : 4 / (4 - squared_rho * weight);
       // A contact is too stiff to extrapolate into.
-      for (const Link& link : potential_.links()) {
-        for (int end = 0; end < link.count; ++end)
-          before_last[link.vertices[end]] = position[link.vertices[end]];
+      for (const Constraint& constraint : potential_.constraints()) {
+        for (int end = 0; end < constraint.count; ++end)
+          before_last[constraint.vertices[end]] = position[constraint.vertices[end]];
       }
       parallel_for(position.size(), light_grain, [&](std::size_t vertex) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
@@ -49,11 +49,11 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
     }
     const Index first_corner = potential_.model().body_vertex_count();
     std::copy(last.begin() + first_corner, last.end(), position.begin() + first_corner);
-    potential_.guard(last, position, Restraint::points);
+    potential_.filter_step(last, position, FilterScope::points);
     if (rigids_) {
       move_rigids(iterate);
     } else {
-      potential_.follow(iterate);  // which is evaluated anew after the last sweep
+      potential_.update_lagged(iterate);  // which is evaluated anew after the last sweep
     }
     potential_.update_multipliers(iterate);
     before_last.swap(last);
@@ -74,9 +74,9 @@ Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
   return progress;
 }
 
-void Vbd::keep(Archive& archive) {
+void Vbd::serialise(Archive& archive) {
   archive(rigids_factored_);
-  if (rigids_) rigids_->keep(archive, rigids_factored_);
+  if (rigids_) rigids_->serialise(archive, rigids_factored_);
 }
 
 }  // namespace lissom

@@ -12,8 +12,8 @@ class Vbd final : public Minimiser {
   Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
-  void forget() override { rigids_factored_ = false; }
-  void keep(Archive& archive) override;
+  void invalidate() override { rigids_factored_ = false; }
+  void serialise(Archive& archive) override;
 
  private:
   template <class Real>

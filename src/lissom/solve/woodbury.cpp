@@ -15,7 +15,7 @@ void Woodbury::reset(std::vector<const RankOne*> parts, const std::function<void
   factorings_ = -1;
 }
 
-void Woodbury::solve(LinkedFactor& factor, Field& vector) {
+void Woodbury::solve(ConstrainedFactor& factor, Field& vector) {
   factor.solve(vector);
   const std::size_t rank = parts_.size();
   if (rank == 0) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/solve/linked_factor.hpp"
+#include "lissom/solve/constrained_factor.hpp"
 
 namespace lissom {
 
@@ -12,7 +12,7 @@ class Woodbury {
   void reset(std::vector<const RankOne*> parts, const std::function<void(Field, Field&)>& restrict);
 
   /// Tells each part its compliance, whenever the factor or the parts have changed.
-  void solve(LinkedFactor& factor, Field& vector);
+  void solve(ConstrainedFactor& factor, Field& vector);
 
   /// product += U U^T vector
   void add_product(const Field& vector, Field& product) const;

@@ -89,7 +89,7 @@ class ElementTerm : public Term {
                                : !stage.loading.acts[batch_.index];
     if (is_idle) return;
     reference_.clear();
-    follow_to(stage.start.position, 0);
+    set_reference(stage.start.position, 0);
     if (!Element::is_load) find_springs(stage.start.position);
   }
 
@@ -103,8 +103,8 @@ class ElementTerm : public Term {
     elements_.add_hessian(position, parameters(), curvature, hessian);
   }
 
-  std::optional<double> follow(const Field& position, Field& /*gradient*/) override {
-    if (!has_energy<Element>) follow_to(position, energy_at(position));
+  std::optional<double> update_lagged(const Field& position, Field& /*gradient*/) override {
+    if (!has_energy<Element>) set_reference(position, energy_at(position));
     if (!Element::is_load) find_springs(position);
     return {};
   }
@@ -159,7 +159,7 @@ class ElementTerm : public Term {
            });
   }
 
-  void follow_to(const Field& position, double energy) {
+  void set_reference(const Field& position, double energy) {
     reference_energy_ = energy;
     reference_.resize(has_energy<Element> ? 0 : elements_.size());
     for (std::size_t i = 0; i < reference_.size(); ++i) reference_[i] = elements_.gather(i, position);

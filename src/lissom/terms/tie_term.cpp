@@ -3,9 +3,10 @@
 namespace lissom {
 namespace {
 
-double add_link(const Link& link, const Field& position, double sign, Field& gradient) {
-  const Response response = link.respond<false>(link.offset_at(position));
-  for (int i = 0; i < link.count; ++i) gradient[link.vertices[i]] += link.shared(i, sign * response.gradient);
+double add_constraint(const Constraint& constraint, const Field& position, double sign, Field& gradient) {
+  const Response response = constraint.respond<false>(constraint.offset_at(position));
+  for (int i = 0; i < constraint.count; ++i)
+    gradient[constraint.vertices[i]] += constraint.shared(i, sign * response.gradient);
   return sign * response.energy;
 }
 
@@ -15,38 +16,40 @@ TieTerm::TieTerm(const Model& model, bool turn) : Term(Role::constraint), model_
   for (const Collider& collider : model.contact.colliders) first_poses_.push_back(collider.pose_at(0));
 }
 
-std::vector<Link> TieTerm::frozen_at(const Field& position) const {
-  std::vector<Link> links = links_at({model_, position, *start_, schedule_, constants_, first_poses_});
-  for (Link& link : links) link.origin = link.offset_at(position);
-  return links;
+std::vector<Constraint> TieTerm::frozen_at(const Field& position) const {
+  std::vector<Constraint> constraints =
+      constraints_at({model_, position, *start_, schedule_, constants_, first_poses_});
+  for (Constraint& constraint : constraints) constraint.origin = constraint.offset_at(position);
+  return constraints;
 }
 
 void TieTerm::begin_step(const Stage& stage) {
   if (start_ == nullptr) list_constants(constants_);
   start_ = &stage.start;
   schedule_ = Schedule(model_, stage.loading, stage.start.time);
-  links_ = frozen_at(stage.start.position);
+  constraints_ = frozen_at(stage.start.position);
 }
 
 void TieTerm::evaluate(const Field& position, Field& gradient, EnergySums& sums) {
   double energy = 0;
-  for (const Link& link : links_) energy += add_link(link, position, 1, gradient);
+  for (const Constraint& constraint : constraints_)
+    energy += add_constraint(constraint, position, 1, gradient);
   sums.total += energy;
 }
 
-std::optional<double> TieTerm::follow(const Field& position, Field& gradient) {
-  const std::vector<Link> turned = turn_ ? frozen_at(position) : std::vector<Link>();
+std::optional<double> TieTerm::update_lagged(const Field& position, Field& gradient) {
+  const std::vector<Constraint> turned = turn_ ? frozen_at(position) : std::vector<Constraint>();
   double change = 0;
-  for (std::size_t i = 0; i < links_.size(); ++i) {
-    Link& link = links_[i];
+  for (std::size_t i = 0; i < constraints_.size(); ++i) {
+    Constraint& constraint = constraints_[i];
     // No force stands for the turning of the closing direction, so iterates would chase it at a wide opening.
-    if (turn_ && !link.softens) {
-      const double removed = add_link(link, position, -1, gradient);
-      change += removed + add_link(link = turned[i], position, 1, gradient);
+    if (turn_ && !constraint.softens) {
+      const double removed = add_constraint(constraint, position, -1, gradient);
+      change += removed + add_constraint(constraint = turned[i], position, 1, gradient);
     } else {
-      const Vec3 offset = link.offset_at(position);
-      link.slip = link.slip_at(offset);
-      link.origin += offset;
+      const Vec3 offset = constraint.offset_at(position);
+      constraint.slip = constraint.slip_at(offset);
+      constraint.origin += offset;
     }
   }
   return turn_ ? std::optional(change) : std::nullopt;

@@ -1,4 +1,4 @@
-// From the one definition of some links to their forces, their lagged geometry and their adjoint.
+// From the one definition of some constraints to their forces, their lagged geometry and their adjoint.
 #pragma once
 
 #include "lissom/adjoint/taped_step.hpp"
@@ -29,27 +29,27 @@ struct PlainStep {
   const Pose& pose(Index i) const { return schedule.colliders[i]; }
 };
 
-/// A term that is nothing but links without a gap, as a drive's or a bond's. It writes one template over
-/// the kind of step, which makes them at that step's positions with no offset.
+/// A term that is nothing but constraints without a gap, as a drive's or a bond's. It writes one template
+/// over the kind of step, which makes them at that step's positions with no offset.
 class TieTerm : public Term {
  public:
   void begin_step(const Stage& stage) override;
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) final;
-  std::optional<double> follow(const Field& position, Field& gradient) final;
-  std::span<const Link> links() const final { return links_; }
+  std::optional<double> update_lagged(const Field& position, Field& gradient) final;
+  std::span<const Constraint> constraints() const final { return constraints_; }
 
  protected:
-  /// Where links `turn` with the bodies, they are made anew at each iterate.
+  /// Where constraints `turn` with the bodies, they are made anew at each iterate.
   TieTerm(const Model& model, bool turn);
 
   /// Their number and order must last for the step.
-  virtual std::vector<Link> links_at(const PlainStep& step) const = 0;
+  virtual std::vector<Constraint> constraints_at(const PlainStep& step) const = 0;
 
   const Model& model_;
-  std::vector<Link> links_;
+  std::vector<Constraint> constraints_;
 
  private:
-  std::vector<Link> frozen_at(const Field& position) const;
+  std::vector<Constraint> frozen_at(const Field& position) const;
 
   bool turn_;
   const State* start_ = nullptr;

@@ -73,7 +73,7 @@ std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index 
   if (place) return Flaw{Flaw::Kind::crossing, {first, second}, *place};
   if (!are_opposed || are_joined) return {};
   const Nearness near = nearness(ours, theirs);
-  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::touch, {first, second}, near.place})
+  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::active, {first, second}, near.place})
                                  : std::nullopt;
 }
 

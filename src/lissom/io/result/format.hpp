@@ -43,7 +43,7 @@ class Format {
   virtual void append_payload(const Frame& frame, std::string& payload) = 0;
 
   /// Writes into a checkpoint, or reads from one, what it holds beside the payloads.
-  virtual void keep(Archive& /*archive*/) {}
+  virtual void serialise(Archive& /*archive*/) {}
 
   /// Replaces the output atomically, or throws and leaves it alone.
   virtual void write(const StoredRun& run) const = 0;

@@ -127,7 +127,7 @@ class NpzFormat : public Format {
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
 
-  void keep(Archive& archive) override {
+  void serialise(Archive& archive) override {
     if (element_frames_ != ElementFrames::last) return;
     last_position_->resize(model_.rest.size());
     archive.block(std::span(*last_position_));

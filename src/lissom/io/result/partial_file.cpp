@@ -218,10 +218,10 @@ std::size_t PartialFile::free_room(std::uint64_t size) {
   return rooms_.size() - 1;
 }
 
-void PartialFile::write_checkpoint(const std::function<void(Archive&)>& keep) {
+void PartialFile::write_checkpoint(const std::function<void(Archive&)>& serialise) {
   Label label{++serial_, frames(), frames_checksum_, 0, 0};
   Archive measuring = Archive::writing([&](std::string_view bytes) { label.size += bytes.size(); });
-  keep(measuring);
+  serialise(measuring);
   const std::size_t room = free_room(sizeof label + label.size);
 
   std::uint64_t at = rooms_[room].start + sizeof label;
@@ -237,7 +237,7 @@ void PartialFile::write_checkpoint(const std::function<void(Archive&)>& keep) {
     gathered.clear();
     write(bytes);
   });
-  keep(writing);
+  serialise(writing);
   write(gathered);
   label.checksum = label.checksum_after(label.checksum);
   file_.write_at(rooms_[room].start, bytes_in(label));

@@ -42,7 +42,7 @@ class PartialFile {
   void read_payload(std::size_t frame, std::size_t offset, std::span<char> bytes) const;
 
   /// `keep` is called twice, and must write the same both times.
-  void write_checkpoint(const std::function<void(Archive&)>& keep);
+  void write_checkpoint(const std::function<void(Archive&)>& serialise);
   bool has_checkpoint() const { return last_.has_value(); }
   /// Whether there were checkpoints to resume from, and none was whole.
   bool was_damaged() const { return was_damaged_; }

@@ -153,7 +153,7 @@ class PvdFormat : public Format {
   }
 
   // A run that was killed among its files goes on under the same generation.
-  void keep(Archive& archive) override {
+  void serialise(Archive& archive) override {
     if (generation_ == 0) generation_ = unused_generation(folder_);
     archive(generation_);
   }

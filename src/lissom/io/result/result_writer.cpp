@@ -113,7 +113,7 @@ void ResultWriter::add(const Frame& frame) {
   partial_.append(readout_row(readouts_, frame), payload_);
 }
 
-void ResultWriter::keep(Archive& archive) {
+void ResultWriter::serialise(Archive& archive) {
   for (const std::pair<Index, Index>& bodies : archive.exchange(pairs_)) {
     archive.expect(bodies.first >= 0 && bodies.first < bodies.second &&
                    bodies.second < Index(scene_.model.bodies.size()));
@@ -122,8 +122,8 @@ void ResultWriter::keep(Archive& archive) {
   for (const Readout& readout : readouts_) archive.expect(archive.exchange(readout.name) == readout.name);
   archive.expect(partial_.payload_size() == payload_size() &&
                  (frames() == 0 || partial_.row_width() == readouts_.back().column + readouts_.back().width));
-  format_->keep(archive);
-  if (companion_ != nullptr) companion_->keep(archive);
+  format_->serialise(archive);
+  if (companion_ != nullptr) companion_->serialise(archive);
 }
 
 void ResultWriter::resume() {

@@ -39,7 +39,7 @@ class ResultWriter {
   PartialFile& partial() { return partial_; }
 
   /// Its part of a checkpoint. Reading changes no file; `resume` then goes on from there.
-  void keep(Archive& archive);
+  void serialise(Archive& archive);
   void resume();
 
   /// Replaces the output atomically and deletes the partial file.

@@ -25,7 +25,7 @@ Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet 
           set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(needs_general_kernels(model)); })),
       layout_(model, topology, kernels_.lanes),
       position_(4 * layout_.vertex_in.size()),
-      anchors_(AnchorPacks::count * layout_.vertex_in.size()),
+      anchors_(InertiaPacks::count * layout_.vertex_in.size()),
       block_of_(layout_.batch_count(), -1) {
   if (std::ranges::any_of(layout_.strips, &Strip::viscous)) start_.resize(position_.size());
 }
@@ -48,10 +48,10 @@ SweepArrays<Real> Sweep<Real>::arrays() {
 }
 
 template <class Real>
-void Sweep<Real>::set_anchor_vectors(int first_pack, const Field& values, const Vec3& origin) {
+void Sweep<Real>::set_inertia_vectors(int first_pack, const Field& values, const Vec3& origin) {
   const std::size_t lanes = kernels_.lanes;
   parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
-    Real* const packs = anchors_.data() + (batch * AnchorPacks::count + first_pack) * lanes;
+    Real* const packs = anchors_.data() + (batch * InertiaPacks::count + first_pack) * lanes;
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const Index vertex = layout_.vertex_in[batch * lanes + lane];
       if (vertex < 0) continue;
@@ -62,29 +62,29 @@ void Sweep<Real>::set_anchor_vectors(int first_pack, const Field& values, const 
 }
 
 template <class Real>
-void Sweep<Real>::begin_step(const Anchors& anchors, const Field& start, double inverse_dt) {
+void Sweep<Real>::begin_step(const InertiaTerm& inertia, const Field& start, double inverse_dt) {
   if (std::is_same_v<Real, float>) {
-    const Bounds bounds = bounds_of(anchors.target);
+    const Bounds bounds = bounds_of(inertia.target);
     origin_ = 0.5 * (bounds.min + bounds.max);
   }
   inverse_dt_ = Real(inverse_dt);
-  set_stiffness(anchors.stiffness);
-  set_anchor_vectors(AnchorPacks::target, anchors.target, origin_);
-  set_anchor_vectors(AnchorPacks::free, anchors.free);
-  set_forces(anchors.force);
+  set_stiffness(inertia.stiffness);
+  set_inertia_vectors(InertiaPacks::target, inertia.target, origin_);
+  set_inertia_vectors(InertiaPacks::free, inertia.free);
+  set_forces(inertia.force);
   if (!start_.empty()) pack(start, start_);
 }
 
 template <class Real>
 void Sweep<Real>::set_forces(const Field& force) {
-  set_anchor_vectors(AnchorPacks::force, force);
+  set_inertia_vectors(InertiaPacks::force, force);
 }
 
 template <class Real>
 void Sweep<Real>::set_stiffness(std::span<const double> stiffness) {
   const std::size_t lanes = kernels_.lanes;
   parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
-    Real* const pack = anchors_.data() + (batch * AnchorPacks::count + AnchorPacks::stiffness) * lanes;
+    Real* const pack = anchors_.data() + (batch * InertiaPacks::count + InertiaPacks::stiffness) * lanes;
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const Index vertex = layout_.vertex_in[batch * lanes + lane];
       if (vertex >= 0) pack[lane] = Real(stiffness[vertex]);
@@ -123,32 +123,32 @@ void Sweep<Real>::store(const Field& free, Field& position) const {
 }
 
 template <class Real>
-void Sweep<Real>::set_linked(LinkedVertices* linked) {
-  if (linked_ != nullptr) std::ranges::fill(block_of_, -1);
-  linked_ = linked;
-  if (linked == nullptr) return;
+void Sweep<Real>::set_constrained(ConstrainedVertices* constrained) {
+  if (constrained_ != nullptr) std::ranges::fill(block_of_, -1);
+  constrained_ = constrained;
+  if (constrained == nullptr) return;
   std::vector<Index> colours;
   std::int32_t blocks = 0;
-  for (const Index vertex : linked->vertices()) {
+  for (const Index vertex : constrained->vertices()) {
     const std::size_t batch = layout_.lane_of[vertex] / kernels_.lanes;
     if (block_of_[batch] < 0) block_of_[batch] = blocks++;
     colours.push_back(
         Index(std::ranges::upper_bound(layout_.first_batch, batch) - layout_.first_batch.begin()) - 1);
   }
-  linked_by_colour_ = Lists::by_label(Index(layout_.first_batch.size()) - 1, colours);
+  constrained_by_colour_ = Lists::by_label(Index(layout_.first_batch.size()) - 1, colours);
   blocks_.resize(std::size_t(blocks) * block_packs * kernels_.lanes);
 }
 
-// In turn, since a link may join vertices of one colour.
+// In turn, since a constraint may join vertices of one colour.
 template <class Real>
-void Sweep<Real>::move_linked(std::size_t colour) {
+void Sweep<Real>::move_constrained(std::size_t colour) {
   const std::size_t lanes = kernels_.lanes;
-  for (const Index index : linked_by_colour_[Index(colour)]) {
-    const std::size_t lane = layout_.lane_of[linked_->vertices()[index]];
+  for (const Index index : constrained_by_colour_[Index(colour)]) {
+    const std::size_t lane = layout_.lane_of[constrained_->vertices()[index]];
     const Real* const block = blocks_.data() + block_of_[lane / lanes] * block_packs * lanes + lane % lanes;
     const auto at = [&](int pack) { return double(block[pack * lanes]); };
-    const Vec3 moved = linked_->move(index, {at(0), at(1), at(2)},
-                                     {{at(3), at(6), at(7)}, {at(6), at(4), at(8)}, {at(7), at(8), at(5)}});
+    const Vec3 moved = constrained_->move(
+        index, {at(0), at(1), at(2)}, {{at(3), at(6), at(7)}, {at(6), at(4), at(8)}, {at(7), at(8), at(5)}});
     for (int axis = 0; axis < 3; ++axis) position_[4 * lane + axis] = Real(moved[axis] - origin_[axis]);
   }
 }
@@ -163,7 +163,7 @@ void Sweep<Real>::relax() {
     parallel_ranges(layout_.first_batch[colour + 1] - first, grain, [&](std::size_t begin, std::size_t end) {
       kernels_.relax(view, first + begin, first + end);
     });
-    if (linked_ != nullptr) move_linked(colour);
+    if (constrained_ != nullptr) move_constrained(colour);
   }
 }
 

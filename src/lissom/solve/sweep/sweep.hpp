@@ -1,12 +1,12 @@
 #pragma once
 
-#include "lissom/energy/anchors.hpp"
+#include "lissom/energy/inertia_term.hpp"
+#include "lissom/solve/sweep/constrained_vertices.hpp"
 #include "lissom/solve/sweep/layout.hpp"
-#include "lissom/solve/sweep/linked_vertices.hpp"
 
 namespace lissom {
 
-/// Coloured Gauss-Seidel sweeps over anchors, solids and membranes, in float or double, on a private copy of
+/// Coloured Gauss-Seidel sweeps over inertia, solids and membranes, in float or double, on a private copy of
 /// the positions in the kernels' order.
 template <class Real>
 class Sweep {
@@ -14,15 +14,15 @@ class Sweep {
   Sweep(const Model& model, const Topology& topology, InstructionSet set = preferred_instruction_set());
 
   /// `inverse_dt` scales the viscosity, which acts against the change since `start`.
-  void begin_step(const Anchors& anchors, const Field& start, double inverse_dt);
+  void begin_step(const InertiaTerm& inertia, const Field& start, double inverse_dt);
 
-  /// Replaces the anchors' forces.
+  /// Replaces the inertia term's forces.
   void set_forces(const Field& force);
 
-  /// Replaces the anchors' stiffnesses.
+  /// Replaces the inertia term's stiffnesses.
   void set_stiffness(std::span<const double> stiffness);
-  /// Replaces the anchors' free axes.
-  void set_free(const Field& free) { set_anchor_vectors(AnchorPacks::free, free); }
+  /// Replaces the inertia term's free axes.
+  void set_free(const Field& free) { set_inertia_vectors(InertiaPacks::free, free); }
 
   /// The line search's grid, or none for full steps.
   void set_step_sizes(std::span<const double> sizes);
@@ -35,8 +35,9 @@ class Sweep {
   /// Writes the axes that are `free`, and leaves the others as they are.
   void store(const Field& free, Field& position) const;
 
-  /// Leaves the moves of these vertices to `linked`, which must stay as it is, or to nobody if it is null.
-  void set_linked(LinkedVertices* linked);
+  /// Leaves the moves of these vertices to `constrained`, which must stay as it is, or to nobody if it is
+  /// null.
+  void set_constrained(ConstrainedVertices* constrained);
 
   /// One sweep: each vertex takes one step, colour after colour.
   void relax();
@@ -47,16 +48,16 @@ class Sweep {
  private:
   SweepArrays<Real> arrays();
   void pack(const Field& position, AlignedVector<Real>& points) const;
-  void set_anchor_vectors(int first_pack, const Field& values, const Vec3& origin = {});
+  void set_inertia_vectors(int first_pack, const Field& values, const Vec3& origin = {});
 
-  void move_linked(std::size_t colour);
+  void move_constrained(std::size_t colour);
 
   SweepKernels<Real> kernels_;
   SweepLayout<Real> layout_;
   AlignedVector<Real> position_, start_, gradient_, anchors_;
   std::vector<Real> step_sizes_;
-  LinkedVertices* linked_ = nullptr;
-  Lists linked_by_colour_;
+  ConstrainedVertices* constrained_ = nullptr;
+  Lists constrained_by_colour_;
   std::vector<std::int32_t> block_of_;
   AlignedVector<Real> blocks_;
   Vec3 origin_;  // subtracted from positions, to spend the digits of a float on the shape

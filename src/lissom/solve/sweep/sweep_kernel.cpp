@@ -70,7 +70,8 @@ LISSOM_INLINE void store_blocks(const Model& model, Real* packs) {
   for (int i = 0; i < block_packs; ++i) store(packs + i * lanes<Real>, values[i]);
 }
 
-// Shortens a film vertex's step to a safe one. Its links will be given the stiffness that would do the same.
+// Shortens a film vertex's step to a safe one. Its constraints will be given the stiffness that would do the
+// same.
 template <class Model, class V>
 LISSOM_INLINE void shorten(Model& model, V& step, bool is_linked) {
   using P = typename Model::P;
@@ -90,7 +91,7 @@ LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arra
     const auto position = load_points(points);
     VertexModel<Real, IsGeneral, true, WithSearch> model(arrays, batch, position);
     auto step = newton_step(
-        model, load_vector(arrays.anchors + (batch * AnchorPacks::count + AnchorPacks::free) * width));
+        model, load_vector(arrays.inertia + (batch * InertiaPacks::count + InertiaPacks::free) * width));
     const std::int32_t block = arrays.block_of[batch];
     if (IsGeneral) shorten(model, step, block >= 0);
     if (block >= 0) store_blocks(model, arrays.blocks + std::size_t(block) * block_packs * width);
@@ -117,7 +118,7 @@ LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t b
                                                           load_points(arrays.position + offset));
     store_points(gradient + offset, model.gradient);
     elastic += P(0.5) * model.edge_energy + P(0.25) * model.tet_energy;
-    others += model.anchor_energy + P(0.25) * model.viscous_energy;
+    others += model.inertia_energy + P(0.25) * model.viscous_energy;
     inverted += model.inverted;
     if (!IsGeneral) continue;
     elastic += P(1.0 / 3) * model.fans.elastic_energy;

@@ -42,8 +42,9 @@ struct FanPacks {
   static constexpr int rest = 0, weight = 3, depth = 4, own = 5;  ///< the weight is stiffness x area
 };
 
-/// The packs of a batch's anchors. An anchor's energy is stiffness/2 |x - target|^2 - force . (x - target).
-struct AnchorPacks {
+/// The packs of a batch's inertia term. A vertex's energy is stiffness/2 |x - target|^2 - force . (x -
+/// target).
+struct InertiaPacks {
   static constexpr int stiffness = 0, target = 1, force = 4, free = 7, count = 10;
 };
 
@@ -53,7 +54,7 @@ template <class Real>
 struct SweepArrays {
   Real* position;     ///< (x, y, z, unused) for each lane of each batch
   const Real* start;  ///< likewise, at the step's start; only viscous strips read it
-  const Real* anchors;
+  const Real* inertia;
   const std::uint32_t* first_strip;  ///< for each batch, and one more
   const Strip* strips;
   const std::uint32_t* neighbours;  ///< for each slot and lane, an offset into `position`

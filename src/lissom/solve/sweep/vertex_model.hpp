@@ -37,7 +37,7 @@ struct VertexModel {
   V gradient;
   P isotropic;  ///< the Hessian is isotropic x identity + `hessian`, and always positive definite
   Symmetric3<P> hessian{P(0), P(0), P(0), P(0), P(0), P(0)};
-  P anchor_energy;
+  P inertia_energy;
   P edge_energy{P(0)};  ///< an edge is shared by two vertices, a tet by four
   P tet_energy{P(0)};
   P viscous_energy{P(0)};
@@ -47,12 +47,12 @@ struct VertexModel {
   FanModel<Real, WithHessian, WithEnergy> fans;  ///< all but their energies are part of the sums above
 
   LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
-    const Real* anchor = arrays.anchors + batch * AnchorPacks::count * width;
-    const V offset = position - load_vector(anchor + AnchorPacks::target * width);
-    const V force = load_vector(anchor + AnchorPacks::force * width);
-    isotropic = load(anchor + AnchorPacks::stiffness * width);
+    const Real* anchor = arrays.inertia + batch * InertiaPacks::count * width;
+    const V offset = position - load_vector(anchor + InertiaPacks::target * width);
+    const V force = load_vector(anchor + InertiaPacks::force * width);
+    isotropic = load(anchor + InertiaPacks::stiffness * width);
     gradient = isotropic * offset - force;
-    anchor_energy = dot(offset, P(0.5) * isotropic * offset - force);
+    inertia_energy = dot(offset, P(0.5) * isotropic * offset - force);
 
     for (std::uint32_t i = arrays.first_strip[batch]; i < arrays.first_strip[batch + 1]; ++i) {
       const Strip& strip = arrays.strips[i];
@@ -78,7 +78,7 @@ struct VertexModel {
   }
 
   LISSOM_INLINE P local_energy() const {
-    return anchor_energy + edge_energy + tet_energy + viscous_energy + fans.energy;
+    return inertia_energy + edge_energy + tet_energy + viscous_energy + fans.energy;
   }
 
  private:

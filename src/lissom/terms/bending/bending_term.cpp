@@ -14,7 +14,7 @@ class BendingTerm final : public Term {
   bool empty() const { return bending_.empty(); }
 
   void begin_step(const Stage& stage) override {
-    bending_.hold(stage.anchors.free);
+    bending_.hold(stage.inertia.free);
     bending_.begin_step(stage.start.position, stage.inverse_dt);
   }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {

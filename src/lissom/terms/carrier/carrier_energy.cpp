@@ -229,17 +229,18 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
   });
 }
 
-// With D the dual's gradient, dual . gradient is the sum of volume x stress : D. Every law is linear in its
-// moduli.
+// With D the adjoint's gradient, adjoint . gradient is the sum of volume x stress : D. Every law is linear in
+// its moduli.
 void CarrierEnergy::add_slopes(const Field& position, const Field& start, double inverse_dt,
-                               const Field& dual, const Sinks& sinks) const {
+                               const Field& adjoint, const Sinks& sinks) const {
   for (std::size_t index = 0; index < model_.carriers.size(); ++index) {
     const Carrier& carrier = model_.carriers[index];
     const double factor = carrier.options.inversion_factor;
     const Vec3 inverse_size = inverse_size_of(carrier);
     for (Index cell = 0; cell < Index(carrier.cells.size()); ++cell) {
       const Carrier::Cell& own = carrier.cells[cell];
-      const HexModes now(carrier, own, position), before(carrier, own, start), of_dual(carrier, own, dual);
+      const HexModes now(carrier, own, position), before(carrier, own, start),
+          of_adjoint(carrier, own, adjoint);
       const auto gradient_at = [&](const HexModes& field, const Vec3& at) {
         return per_length(inverse_size, field.edges_at(at));
       };
@@ -248,14 +249,14 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
         const Stressed response =
             elastic_response(model_.material_of(carrier.tets.begin + own.tet), factor, gradient_at(now, at));
         sinks.carriers[index].weight +=
-            carrier.cell_volume() / 8 * contract(response.stress, gradient_at(of_dual, at));
+            carrier.cell_volume() / 8 * contract(response.stress, gradient_at(of_adjoint, at));
       }
       HexModes by_start;
       for_points(index, cell, [&](const Point& point) {
         const Material& material = model_.material_of(point.tet);
         const Mat3 deformation = gradient_at(now, point.at);
-        const Mat3 rate =
-            point.volume * (point.is_weighted ? carrier.options.weight : 1) * gradient_at(of_dual, point.at);
+        const Mat3 rate = point.volume * (point.is_weighted ? carrier.options.weight : 1) *
+                          gradient_at(of_adjoint, point.at);
         const auto work_at = [&](Material unit) {
           unit.law = material.law;
           return contract(elastic_response(unit, 0, deformation).stress, rate);
@@ -284,7 +285,7 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
   for (const Index tet : inverted_tets(position)) {
     const TetShape shape(model_, tet, position);
     const double work = shape.volume * inversion_curve(determinant(shape.deformation)).slope *
-                        contract(cofactor(shape.deformation), deformation(model_, dual, tet));
+                        contract(cofactor(shape.deformation), deformation(model_, adjoint, tet));
     add_by_modulus(shape.material, shape.carrier.options.inversion_factor, work, sinks.tets[tet],
                    sinks.carriers[&shape.carrier - model_.carriers.data()]);
   }

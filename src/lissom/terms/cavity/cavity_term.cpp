@@ -113,7 +113,7 @@ class CavityTerm final : public Term {
     wall_.add_hessian(position, uniform(fluid_.field(pressure.value, pressure.slope)), curvature, hessian);
   }
 
-  std::optional<double> follow(const Field& position, Field& /*gradient*/) override {
+  std::optional<double> update_lagged(const Field& position, Field& /*gradient*/) override {
     find_directions(position);
     return {};
   }

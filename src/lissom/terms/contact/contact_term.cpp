@@ -13,17 +13,18 @@ namespace {
 void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
   report.penetration = contact.penetration();
   report.truncation = contact.truncation();
-  if (contact.touches().empty()) return;
+  if (contact.active_pairs().empty()) return;
   const ContactSurface& surface = contact.surface();
   Field points;
   surface.gather(position, points);
   report.contact_pressure.assign(position.size(), 0.0);
   std::map<std::pair<Index, Index>, ContactLoad> between_bodies;
-  for (std::size_t i = 0; i < contact.touches().size(); ++i) {
-    const auto& [pair, separation] = contact.touches()[i];
-    const Link& link = contact.links()[i];
-    const double pressing = -link.pressing(link.gap).slope;
-    const Vec3 friction = -link.rubbing<false>(link.slip).gradient, force = pressing * link.normal + friction;
+  for (std::size_t i = 0; i < contact.active_pairs().size(); ++i) {
+    const auto& [pair, separation] = contact.active_pairs()[i];
+    const Constraint& constraint = contact.constraints()[i];
+    const double pressing = -constraint.pressing(constraint.gap).slope;
+    const Vec3 friction = -constraint.friction_response<false>(constraint.slip).gradient,
+               force = pressing * constraint.normal + friction;
     const std::array<double, 4> shares = contact.pressing_weights(i);
     const int split = pair.split();
     const bool is_first = surface.is_vertex(pair.points[0]);
@@ -33,7 +34,7 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
       if (!surface.is_vertex(point)) continue;
       if ((corner < split) == is_first)
         wrench.torque +=
-            (is_first ? 1 : -1) * cross(points[point], shares[corner] * pressing * link.normal +
+            (is_first ? 1 : -1) * cross(points[point], shares[corner] * pressing * constraint.normal +
                                                            separation.weights[corner] * friction);
       report.contact_pressure[surface.vertex_of[point]] +=
           std::abs(shares[corner]) * pressing / contact.scales().area_of(point);
@@ -57,13 +58,13 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     report.body_contacts.push_back({bodies.first, bodies.second, load});
 }
 
-void read_touches(const Contact& contact, const Field& position, std::vector<RigidLoad>& loads) {
+void read_rigid_loads(const Contact& contact, const Field& position, std::vector<RigidLoad>& loads) {
   const ContactSurface& surface = contact.surface();
-  for (std::size_t i = 0; i < contact.touches().size(); ++i) {
-    const auto& [pair, separation] = contact.touches()[i];
-    const Link& link = contact.links()[i];
-    const Vec3 pressing = -link.pressing(link.gap).slope * link.normal,
-               friction = -link.rubbing<false>(link.slip).gradient;
+  for (std::size_t i = 0; i < contact.active_pairs().size(); ++i) {
+    const auto& [pair, separation] = contact.active_pairs()[i];
+    const Constraint& constraint = contact.constraints()[i];
+    const Vec3 pressing = -constraint.pressing(constraint.gap).slope * constraint.normal,
+               friction = -constraint.friction_response<false>(constraint.slip).gradient;
     const std::array<double, 4> shares = contact.pressing_weights(i);
     const auto [first, second] = objects_of(surface, pair);
     const bool has_collider = surface.objects[first].body < 0 || surface.objects[second].body < 0;
@@ -88,23 +89,25 @@ class ContactTerm final : public Term {
 
   void begin_step(const Stage& stage) override {
     contact_.send_colliders(stage.start.time, time_ = stage.loading.time);
-    contact_.begin_step(stage.start.position, stage.start.grips);
+    contact_.begin_step(stage.start.position, stage.start.friction_states);
   }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     sums.total += contact_.add_shifts(position, gradient);
   }
-  std::optional<double> follow(const Field& position, Field& gradient) override {
-    return contact_.follow(position, gradient);
+  std::optional<double> update_lagged(const Field& position, Field& gradient) override {
+    return contact_.update_lagged(position, gradient);
   }
-  void finish(const Field& /*position*/, State& end) const override { end.grips = contact_.grips(); }
+  void finish(const Field& /*position*/, State& end) const override {
+    end.friction_states = contact_.friction_states();
+  }
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     read_contacts(contact_, position, report);
-    if (!report.rigid_loads.empty()) read_touches(contact_, position, report.rigid_loads);
+    if (!report.rigid_loads.empty()) read_rigid_loads(contact_, position, report.rigid_loads);
   }
 
   void list_constants(ConstantTables& tables) const override {
     const ContactSurface& surface = contact_.surface();
-    tables.add(ContactConstants<double>{contact_.scales().give(), surface.model.contact.damping});
+    tables.add(ContactConstants<double>{contact_.scales().stick_distance(), surface.model.contact.damping});
     for (const Wall wall : surface.model.contact.colliders)
       tables.add(WallConstants<double>{wall.center, wall.normal, wall.radius});
     for (const Vec3& point : std::span(surface.rest).subspan(surface.vertex_of.size()))

@@ -6,7 +6,7 @@ namespace lissom {
 
 template <class S>
 struct ContactConstants {
-  S give, damping;
+  S stick_distance, damping;
 };
 
 /// For each collider.

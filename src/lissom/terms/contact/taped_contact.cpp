@@ -1,4 +1,4 @@
-#include "lissom/contact/cushion.hpp"
+#include "lissom/contact/distributed_penalty.hpp"
 #include "lissom/contact/mollifier.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/terms/contact/contact_term.hpp"
@@ -23,18 +23,18 @@ struct Features {
 
 // A closest point that lies exactly on a border, as in a symmetric scene, still has the face's normal. On a
 // flat wall of several faces only that is right.
-Features features_of(const Touch& touch, const PairCorners& corners) {
-  const int split = touch.pair.split();
+Features features_of(const ActivePair& active, const PairCorners& corners) {
+  const int split = active.pair.split();
   const Features whole =
       split == 2 ? Features{{0, 2}, {{{0, 1}, {2, 3}}}, 2} : Features{{0, 1}, {{{1, 2}, {1, 3}}}, 2};
   const auto way = [&](int i) { return corners[whole.ways[i][1]] - corners[whole.ways[i][0]]; };
   const Vec3 across = cross(way(0), way(1));
   if (squared_norm(across) > 1e-12 * squared_norm(way(0)) * squared_norm(way(1)) &&
-      squared_norm(cross(across, touch.separation.normal)) < 1e-18 * squared_norm(across))
+      squared_norm(cross(across, active.separation.normal)) < 1e-18 * squared_norm(across))
     return whole;
   Features features{{-1, -1}};
   for (int corner = 0; corner < 4; ++corner) {
-    if (std::abs(touch.separation.weights[corner]) < 1e-14) continue;
+    if (std::abs(active.separation.weights[corner]) < 1e-14) continue;
     int& base = features.bases[corner < split ? 0 : 1];
     if (base < 0) {
       base = corner;
@@ -77,9 +77,9 @@ TapedSeparation closest_on(const Features& features, const Corners& corners, con
   return apart;
 }
 
-const Grip* find(std::span<const Grip> grips, const Grip& like) {
-  const auto found = std::ranges::lower_bound(grips, like.pair, {}, &Grip::pair);
-  return found != grips.end() && found->pair == like.pair ? &*found : nullptr;
+const FrictionState* find(std::span<const FrictionState> friction_states, const FrictionState& like) {
+  const auto found = std::ranges::lower_bound(friction_states, like.pair, {}, &FrictionState::pair);
+  return found != friction_states.end() && found->pair == like.pair ? &*found : nullptr;
 }
 
 // The force of a pair, with nothing lagged. `Contact` is its override for the forward solve.
@@ -101,8 +101,8 @@ class ContactRecorder {
     }
   }
 
-  void record(const Touch& touch, const Grip& grip) {
-    const Pair& pair = touch.pair;
+  void record(const ActivePair& active, const FrictionState& friction_state) {
+    const Pair& pair = active.pair;
     const PairConstants constants = constants_of(contact_, pair);
     PairConstants& sink = view_.cotangents.pairs[pair];
     const auto input = [&](double PairConstants::*member) {
@@ -112,14 +112,14 @@ class ContactRecorder {
     Corners corners;
     for (int i = 0; i < count; ++i) corners[i] = point(pair.points[i]);
     const TapedSeparation apart = count == 1 ? from_wall(pair, corners[0])
-                                             : closest_on(features_of(touch, stencil_of(pair, points_)),
-                                                          corners, touch.separation.normal);
+                                             : closest_on(features_of(active, stencil_of(pair, points_)),
+                                                          corners, active.separation.normal);
 
     const Taped range = input(&PairConstants::range),
                 true_gap = apart.distance - input(&PairConstants::radius);
-    const Cushion<Taped> cushion =
-        cushion_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
-    const Taped scale = cushion.scale * input(&PairConstants::force), gap = true_gap - cushion.softening,
+    const DistributedPenalty<Taped> penalty =
+        penalty_of(surface_, pair, corners, apart.normal, apart.weights, true_gap, range);
+    const Taped scale = penalty.scale * input(&PairConstants::force), gap = true_gap - penalty.softening,
                 ratio = gap / range;
     const Barrier barrier = contact_.scales().barrier_of(pair);
     const Curve unit = Barrier{1, 1, barrier.penalty, barrier.power}.at(ratio.value);
@@ -140,23 +140,26 @@ class ContactRecorder {
           range - gap);
       if (closing.value > 0) resisting = own_.damping * scale / range * closing;
     }
-    if (const Grip* carried = find(view_.start.grips, grip))
-      slip += tape_.input(carried->slip, view_.by_start.grips[carried - view_.start.grips.data()].slip);
+    if (const FrictionState* carried = find(view_.start.friction_states, friction_state))
+      slip += tape_.input(carried->slip,
+                          view_.by_start.friction_states[carried - view_.start.friction_states.data()].slip);
     slip -= dot(apart.normal, slip) * apart.normal;
     const Taped length = norm(slip);
     const TapedVector force =
         (pressing + resisting) * apart.normal -
-        Friction<Taped>{input(&PairConstants::friction) * pressing, own_.give}.secant(length) * slip;
+        Friction<Taped>{input(&PairConstants::friction) * pressing, own_.stick_distance}.secant(length) *
+            slip;
     Corners forces;
     for (int i = 0; i < count; ++i) {
       forces[i] = apart.weights[i] * force;
       if (barrier.power == 3)
-        forces[i] += (cushion.weights[i] - apart.weights[i]) * (pressing + resisting) * apart.normal;
+        forces[i] += (penalty.weights[i] - apart.weights[i]) * (pressing + resisting) * apart.normal;
       add_gradient(pair.points[i], -forces[i]);
     }
 
-    if (const Grip* later = find(view_.by_end.grips, grip))
-      step_.add_loss(dot(constant(later->slip), slip) * (length < own_.give ? Taped(1) : own_.give / length));
+    if (const FrictionState* later = find(view_.by_end.friction_states, friction_state))
+      step_.add_loss(dot(constant(later->slip), slip) *
+                     (length < own_.stick_distance ? Taped(1) : own_.stick_distance / length));
     if (view_.weights.reads_contact) read_out(pair, corners, forces);
   }
 
@@ -173,14 +176,14 @@ class ContactRecorder {
   }
 
   void add_gradient(Index index, const TapedVector& more) {
-    if (surface_.is_vertex(index)) step_.add_link_gradient(surface_.vertex_of[index], more);
+    if (surface_.is_vertex(index)) step_.add_constraint_gradient(surface_.vertex_of[index], more);
   }
 
   Taped start_distance(const Pair& pair) {
-    const Touch touch{pair, separation(surface_, pair, start_points_)};
+    const ActivePair active{pair, separation(surface_, pair, start_points_)};
     Corners corners;
     for (int i = 0; i < 4; ++i) corners[i] = step_.start(surface_.vertex_of[pair.points[i]]);
-    return closest_on(features_of(touch, stencil_of(pair, start_points_)), corners, touch.separation.normal)
+    return closest_on(features_of(active, stencil_of(pair, start_points_)), corners, active.separation.normal)
         .distance;
   }
 
@@ -247,10 +250,11 @@ class ContactRecorder {
 void record_contact(TapedStep& step) {
   const SolveView& view = step.view();
   const Contact& contact = *contact_of(view.potential.filter());
-  if (contact.touches().empty()) return;
+  if (contact.active_pairs().empty()) return;
   ContactRecorder recorder(view, step);
-  const std::vector<Grip> grips = contact.grips();
-  for (std::size_t i = 0; i < grips.size(); ++i) recorder.record(contact.touches()[i], grips[i]);
+  const std::vector<FrictionState> friction_states = contact.friction_states();
+  for (std::size_t i = 0; i < friction_states.size(); ++i)
+    recorder.record(contact.active_pairs()[i], friction_states[i]);
 }
 
 }  // namespace lissom

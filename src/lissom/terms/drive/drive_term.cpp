@@ -6,7 +6,7 @@ namespace lissom {
 namespace {
 
 // A drive lags by up to this share of its body's largest radius before it pushes with all its force.
-constexpr double servo_give = 1e-4;
+constexpr double servo_lag = 1e-4;
 
 class DriveTerm final : public TieTerm {
  public:
@@ -20,50 +20,54 @@ class DriveTerm final : public TieTerm {
   }
 
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
-    Link servo = links_[0];
+    Constraint servo = constraints_[0];
     servo.slip = servo.slip_at(servo.offset_at(position));
     std::ranges::copy(outputs_of(servo, distance_), batch_.outputs_in(report.outputs).begin());
   }
 
   void linearise(TapedStep& step) override {
-    const std::vector links = links_in(step);
-    for (const auto& link : links) step.add_link(link);
-    const std::array outputs = outputs_of(links[0], step.formula(batch_, 0));
+    const std::vector constraints = constraints_in(step);
+    for (const auto& constraint : constraints) step.add_constraint(constraint);
+    const std::array outputs = outputs_of(constraints[0], step.formula(batch_, 0));
     for (std::size_t i = 0; i < outputs.size(); ++i) step.set_output(batch_, i, outputs[i]);
   }
 
  private:
   // The force on each finger, and the distance that they have come.
   template <class S>
-  static std::array<S, 2> outputs_of(const BasicLink<S>& servo, const S& distance) {
+  static std::array<S, 2> outputs_of(const BasicConstraint<S>& servo, const S& distance) {
     return {0 - servo.weights[0] * dot(servo.normal, servo.pull()), distance + dot(servo.normal, servo.slip)};
   }
 
   // The servo's, of the difference of the centres' moves, and the gear's, of their sum.
   template <class Step, class S = typename Step::Scalar>
-  std::vector<BasicLink<S>> links_in(Step& step) const {
+  std::vector<BasicConstraint<S>> constraints_in(Step& step) const {
     const Vector3<S> direction{step.parameter(batch_, 0), step.parameter(batch_, 1),
                                step.parameter(batch_, 2)};
     const int fingers = int(batch_.vertices.size());
     const auto axial = [&](double sign, const S& distance, const Friction<S>& law) {
-      BasicLink<S> link{.count = fingers, .normal = direction, .friction = law, .kind = LinkKind::axial};
+      BasicConstraint<S> constraint{
+          .count = fingers, .normal = direction, .friction = law, .kind = ConstraintKind::axial};
       Vector3<S> moved;
       for (int i = 0; i < fingers; ++i) {
-        const Index vertex = link.vertices[i] = batch_.vertices[i];
-        link.weights[i] = (i == 0 ? 1 : sign) / fingers;
-        moved += link.weights[i] * (step.position(vertex) - step.first_position(vertex));
+        const Index vertex = constraint.vertices[i] = batch_.vertices[i];
+        constraint.weights[i] = (i == 0 ? 1 : sign) / fingers;
+        moved += constraint.weights[i] * (step.position(vertex) - step.first_position(vertex));
       }
-      link.slip = (dot(direction, moved) - distance) * direction;
-      return link;
+      constraint.slip = (dot(direction, moved) - distance) * direction;
+      return constraint;
     };
     const double radius = model_.rigids[rigid_].radii.x;
-    std::vector links{
-        axial(-1, step.formula(batch_, 0), {fingers * step.formula(batch_, 1), servo_give * radius})};
+    std::vector constraints{
+        axial(-1, step.formula(batch_, 0), {fingers * step.formula(batch_, 1), servo_lag * radius})};
     // The gear has the same law, so far from its limit that it is a spring.
-    if (gear_ > 0) links.push_back(axial(1, step.formula(batch_, 2), {gear_ * 1e3 * radius, 1e3 * radius}));
-    return links;
+    if (gear_ > 0)
+      constraints.push_back(axial(1, step.formula(batch_, 2), {gear_ * 1e3 * radius, 1e3 * radius}));
+    return constraints;
   }
-  std::vector<Link> links_at(const PlainStep& step) const override { return links_in(step); }
+  std::vector<Constraint> constraints_at(const PlainStep& step) const override {
+    return constraints_in(step);
+  }
 
   const Batch& batch_;
   Index rigid_;

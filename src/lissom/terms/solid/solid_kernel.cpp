@@ -9,8 +9,9 @@ namespace {
 using Real = Pack<double>;
 using Matrix = Matrix3<Real>;
 
-// With F the deformation and D the dual's gradient, dual . gradient is the volume times the energy's slope
-// along D. That depends only on F^T F and on its rate G = F^T D + D^T F, and on the determinant and its rate.
+// With F the deformation and D the adjoint's gradient, adjoint . gradient is the volume times the energy's
+// slope along D. That depends only on F^T F and on its rate G = F^T D + D^T F, and on the determinant and its
+// rate.
 template <class Law>
 LISSOM_INLINE void add_slopes(Law law, TetBlock& block, int first, const TetPoints& points, double inverse_dt,
                               Mat3* by_start) {
@@ -26,10 +27,10 @@ LISSOM_INLINE void add_slopes(Law law, TetBlock& block, int first, const TetPoin
     const Vector3<Real> origin = corner(0);
     return Matrix{corner(1) - origin, corner(2) - origin, corner(3) - origin} * rest_inverse;
   };
-  const Matrix deformation = gradient_of(points.position), dual = gradient_of(points.dual);
+  const Matrix deformation = gradient_of(points.position), adjoint = gradient_of(points.adjoint);
   const Matrix areas = cofactor(deformation), metric = transposed(deformation) * deformation;
-  const Matrix half = transposed(deformation) * dual, rate = half + transposed(half);
-  const Real size = dot(deformation.x, areas.x), size_rate = contract(areas, dual),
+  const Matrix half = transposed(deformation) * adjoint, rate = half + transposed(half);
+  const Real size = dot(deformation.x, areas.x), size_rate = contract(areas, adjoint),
              stretch_rate = trace(rate);
   const Real stretch = trace(metric), area = squared_norm(areas),
              area_rate = stretch * stretch_rate - contract(metric, rate);

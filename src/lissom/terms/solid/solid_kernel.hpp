@@ -14,7 +14,7 @@ struct alignas(64) TetBlock {
   std::array<Row, 9> rest_inverse;  ///< by columns
   Row volume, mu, lam, damping;
 
-  // Sums over the steps, of the derivatives of dual . gradient.
+  // Sums over the steps, of the derivatives of adjoint . gradient.
   Row by_mu, by_lam, by_damping;
   /// By a strain of the rest shape: xx, yy, zz, xy, yz, xz.
   std::array<Row, 6> by_strain;
@@ -27,7 +27,7 @@ struct alignas(64) TetBlock {
 
 /// Arrays of (x, y, z, unused).
 struct TetPoints {
-  const double *position, *start, *dual;
+  const double *position, *start, *adjoint;
 };
 
 /// Adds to a block's sums. If `by_start` is not null it gets, for each tet, the derivative by the three edges

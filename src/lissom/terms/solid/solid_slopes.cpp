@@ -39,14 +39,14 @@ SolidSlopes::SolidSlopes(const Model& model)
   for (AlignedVector<double>& points : points_) points.resize(4 * model.rest.size());
 }
 
-void SolidSlopes::add(const Field& position, const Field& start, double inverse_dt, const Field& dual,
+void SolidSlopes::add(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
                       Field& by_start) {
   if (blocks_.empty()) return;
   parallel_for(position.size(), light_grain, [&](std::size_t i) {
     for (int axis = 0; axis < 3; ++axis) {
       points_[0][4 * i + axis] = position[i][axis];
       points_[1][4 * i + axis] = start[i][axis];
-      points_[2][4 * i + axis] = dual[i][axis];
+      points_[2][4 * i + axis] = adjoint[i][axis];
     }
   });
   const TetPoints points{points_[0].data(), points_[1].data(), points_[2].data()};

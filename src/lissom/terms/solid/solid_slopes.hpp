@@ -6,14 +6,15 @@
 
 namespace lissom {
 
-/// Sums the derivatives of dual . (the solids' gradient) by each tet's material and rest shape.
+/// Sums the derivatives of adjoint . (the solids' gradient) by each tet's material and rest shape.
 class SolidSlopes {
  public:
   /// The model must outlive it.
   explicit SolidSlopes(const Model& model);
 
   /// Takes one solve. Damping also adds to `by_start`.
-  void add(const Field& position, const Field& start, double inverse_dt, const Field& dual, Field& by_start);
+  void add(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
+           Field& by_start);
 
   /// Adds the sums.
   void deposit(Constants& by_constants) const;

@@ -1,4 +1,4 @@
-#include "lissom/contact/band.hpp"
+#include "lissom/contact/candidate_cache.hpp"
 
 #include "lissom/contact/close_boxes.hpp"
 #include "lissom/contact/narrow_phase.hpp"
@@ -6,7 +6,7 @@
 namespace lissom {
 namespace {
 
-// The width beyond the range, in edge lengths. A band starts narrow, and widens if it does not last.
+// The width beyond the range, in edge lengths. A cache starts narrow, and widens if it does not last.
 constexpr double first_width = 0.15, later_width = 0.5;
 
 // The share of the width that the patches drift before they are compared with the snapshot again.
@@ -22,7 +22,7 @@ double distance_along(const Vec3& direction, const Pair& pair, const Field& poin
 
 }  // namespace
 
-void Band::add(const Query& query, std::vector<Touch>& touches) {
+void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
   test_close(query, query.rest_share, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
     Separation apart =
@@ -31,11 +31,11 @@ void Band::add(const Query& query, std::vector<Touch>& touches) {
     candidate.bound = stored(apart.gap);
     apart.rest_gap = candidate.rest_gap;
     if (apart.gap < range_for(query.range, query.rest_share, apart.rest_gap))
-      touches.push_back({pair, apart});
+      active_pairs.push_back({pair, apart});
   });
 }
 
-void Band::add(const Query& query, std::vector<Hit>& hits) {
+void CandidateCache::add(const Query& query, std::vector<Impact>& impacts) {
   test_close(query, forever, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
     const Closest start = closest(primitives_of(pair), stencil_of(pair, query.path.from));
@@ -44,17 +44,18 @@ void Band::add(const Query& query, std::vector<Hit>& hits) {
     candidate.bound = stored(least);
     if (least > query.above(query.kept * std::clamp(start.distance - candidate.radius, 0.0, query.range)))
       return;
-    const auto hit = hit_of(query.surface, pair, query.path.from, query.path.to, query.kept, query.range);
-    if (hit) hits.push_back(*hit);
+    const auto impact =
+        impact_of(query.surface, pair, query.path.from, query.path.to, query.kept, query.range);
+    if (impact) impacts.push_back(*impact);
   });
 }
 
 // Calls `test` for the candidates that three bounds, each dearer than the last, all fail to rule out.
 template <class Test>
-void Band::test_close(const Query& query, double rest_share, const Test& test) {
+void CandidateCache::test_close(const Query& query, double rest_share, const Test& test) {
   renew(query);
   const double gap = query.gap_of_interest(), level = gap + drift_;
-  // Those just beyond the level get bounds of their own too, or the next small drift would wake the band.
+  // Those just beyond the level get bounds of their own too, or the next small drift would wake the cache.
   const double ample = level + query.range;
   least_bound_ = others_bound_;
   for (Candidate& candidate : candidates_) {
@@ -73,7 +74,7 @@ void Band::test_close(const Query& query, double rest_share, const Test& test) {
 }
 
 // Looks at the rest shape, once. A joined pair is put out of reach for good.
-bool Band::admit(const Query& query, Candidate& candidate) {
+bool CandidateCache::admit(const Query& query, Candidate& candidate) {
   if (candidate.is_tested) return true;
   candidate.is_tested = true;
   if (is_joined(query.surface, candidate.pair)) {
@@ -85,20 +86,20 @@ bool Band::admit(const Query& query, Candidate& candidate) {
   return true;
 }
 
-double Band::bound_along_normal(const Candidate& candidate, const Path& path) {
+double CandidateCache::bound_along_normal(const Candidate& candidate, const Path& path) {
   const double end = distance_along(candidate.normal, candidate.pair, path.to);
   if (path.is_still()) return end - candidate.radius;
   return std::min(end, distance_along(candidate.normal, candidate.pair, path.from)) - candidate.radius;
 }
 
 // Makes sure that the candidates are complete.
-void Band::renew(const Query& query) {
+void CandidateCache::renew(const Query& query) {
   const auto is_complete = [&] { return others_bound_ - drift_ > query.gap_of_interest(); };
   if (width_ > 0 && (drift_ >= stale_at_ || !is_complete())) compare(query);
   if (!is_complete()) detect(query);
 }
 
-void Band::compare(const Query& query) {
+void CandidateCache::compare(const Query& query) {
   const Distortion change = snapshot_.distortion(*first_, *second_, query.path);
   scale_ = change.scale;
   offset_ = drift_ - change.spread - radius_;
@@ -106,7 +107,7 @@ void Band::compare(const Query& query) {
   stale_at_ = drift_ + stale_share * (width_ - radius_) - (change.spread - change.end_spread);
 }
 
-void Band::detect(const Query& query) {
+void CandidateCache::detect(const Query& query) {
   const Patch &first = *first_, &second = *second_;
   const double share = width_ == 0 ? first_width : later_width;
   const double gap = query.narrowest_band() + share * std::min(first.edge_length, second.edge_length);
@@ -121,7 +122,7 @@ void Band::detect(const Query& query) {
   compare(query);
 }
 
-void Band::consider(const Query& query, const Pair& pair) {
+void CandidateCache::consider(const Query& query, const Pair& pair) {
   const Closest end = closest(primitives_of(pair), stencil_of(pair, query.path.to));
   double least = end.distance;
   if (!query.path.is_still()) {

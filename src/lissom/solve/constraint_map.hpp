@@ -1,17 +1,17 @@
 #pragma once
 
-#include "lissom/energy/link.hpp"
+#include "lissom/energy/constraint.hpp"
 #include "lissom/solve/coarse_space.hpp"
 #include "lissom/solve/dof_map.hpp"
 
 namespace lissom {
 
-/// The linear map B from the unknowns of a factored Hessian to the offsets of the links.
-class LinkMap {
+/// The linear map B from the unknowns of a factored Hessian to the offsets of the constraints.
+class ConstraintMap {
  public:
   /// Without a coarse space the nodes are the vertices. `turns` take each vertex's share of the unknowns to
   /// its move.
-  void reset(std::span<const Link> links, const DofMap& dofs, const CoarseSpace* coarse,
+  void reset(std::span<const Constraint> constraints, const DofMap& dofs, const CoarseSpace* coarse,
              std::span<const Mat3> turns);
 
   struct Entry {
@@ -20,19 +20,19 @@ class LinkMap {
     Mat3 block;
   };
 
-  std::span<const Entry> operator[](std::size_t link) const {
-    return {entries_.data() + first_[link], entries_.data() + first_[link + 1]};
+  std::span<const Entry> operator[](std::size_t constraint) const {
+    return {entries_.data() + first_[constraint], entries_.data() + first_[constraint + 1]};
   }
 
-  Vec3 offset(std::size_t link, const Field& unknowns) const;
+  Vec3 offset(std::size_t constraint, const Field& unknowns) const;
 
   /// vector += B^T force
-  void add_force(std::size_t link, const Vec3& force, Field& vector) const;
+  void add_force(std::size_t constraint, const Vec3& force, Field& vector) const;
 
   /// Whether the pattern has every block that these responses need.
   bool fits(std::span<const Response> responses, const Lists& pattern) const;
 
-  /// The pattern with the blocks of every link added.
+  /// The pattern with the blocks of every constraint added.
   Lists widen(const Lists& pattern) const;
 
   /// matrix += B^T H B
@@ -40,7 +40,7 @@ class LinkMap {
 
  private:
   std::vector<std::size_t> first_{0};
-  std::vector<Entry> entries_;  // for each link, by ascending node
+  std::vector<Entry> entries_;  // for each constraint, by ascending node
 };
 
 }  // namespace lissom

@@ -8,7 +8,7 @@ namespace lissom {
 
 /// What such a law makes of a pair, as one cubic on one gap.
 template <class S>
-struct Cushion {
+struct DistributedPenalty {
   std::array<S, 4> weights;  ///< the corners' shares of the force, as in a `Separation`
   S softening{0};            ///< by which the law's gap is less than the true one
   S scale{1};                ///< of the force
@@ -63,9 +63,10 @@ int soft_sides(const ContactSurface& surface, const Pair& pair, const std::array
 /// `ContactLaw::planes`: each corner within r of a plane across the gap is pushed with force x (depth / r)^2.
 /// Between two soft sides the range is 2 r, and the plane lies where their forces balance.
 template <class S>
-Cushion<S> plane_cushion(std::span<const Side<S>> sides, const std::array<S, 4>& weights, const S& depth) {
-  Cushion<S> cushion{weights};
-  if (!(value_of(depth) > 0) || sides.empty()) return cushion;
+DistributedPenalty<S> plane_penalty(std::span<const Side<S>> sides, const std::array<S, 4>& weights,
+                                    const S& depth) {
+  DistributedPenalty<S> penalty{weights};
+  if (!(value_of(depth) > 0) || sides.empty()) return penalty;
   std::array<S, 2> depths{depth, S(0)};
   if (sides.size() == 2) {
     // Newton's method. The forces are piecewise quadratic, and neither side is over 3 times the stiffer.
@@ -82,42 +83,43 @@ Cushion<S> plane_cushion(std::span<const Side<S>> sides, const std::array<S, 4>&
     const S total = side.pushed(depths[which]);
     if (!(value_of(total) > 0)) return {weights};
     for (int i = side.begin; i < side.end; ++i)
-      cushion.weights[i] = S(side.sign) * side.pushed(depths[which], i) / total;
-    cushion.scale = S(double(sides.size() * sides.size())) * total / (depth * depth);
+      penalty.weights[i] = S(side.sign) * side.pushed(depths[which], i) / total;
+    penalty.scale = S(double(sides.size() * sides.size())) * total / (depth * depth);
   }
-  return cushion;
+  return penalty;
 }
 
 /// `ContactLaw::coupled`: the gap is that between a soft minimum of one side along the normal and a soft
 /// maximum of the other, of sharpness 10 / range.
 template <class S>
-Cushion<S> coupled_cushion(std::span<const Side<S>> sides, const std::array<S, 4>& weights, const S& range) {
+DistributedPenalty<S> coupled_penalty(std::span<const Side<S>> sides, const std::array<S, 4>& weights,
+                                      const S& range) {
   using std::exp, std::log;
-  Cushion<S> cushion{weights};
+  DistributedPenalty<S> penalty{weights};
   const S softness = S(0.1) * range;
   for (const Side<S>& side : sides) {
     S total(0);
     for (int i = side.begin; i < side.end; ++i)
-      total = total + (cushion.weights[i] = exp(-side.slack[i] / softness));
+      total = total + (penalty.weights[i] = exp(-side.slack[i] / softness));
     for (int i = side.begin; i < side.end; ++i)
-      cushion.weights[i] = S(side.sign) * cushion.weights[i] / total;
-    cushion.softening = cushion.softening + softness * log(total);
+      penalty.weights[i] = S(side.sign) * penalty.weights[i] / total;
+    penalty.softening = penalty.softening + softness * log(total);
   }
-  return cushion;
+  return penalty;
 }
 
 /// By the model's law. The others leave the closest points' `weights` as they are.
 template <class S>
-Cushion<S> cushion_of(const ContactSurface& surface, const Pair& pair,
-                      const std::array<Vector3<S>, 4>& corners, const Vector3<S>& normal,
-                      const std::array<S, 4>& weights, const S& gap, const S& range) {
+DistributedPenalty<S> penalty_of(const ContactSurface& surface, const Pair& pair,
+                                 const std::array<Vector3<S>, 4>& corners, const Vector3<S>& normal,
+                                 const std::array<S, 4>& weights, const S& gap, const S& range) {
   const ContactLaw law = surface.model.contact.law;
   if (law != ContactLaw::planes && law != ContactLaw::coupled) return {weights};
   std::array<Side<S>, 2> both;
   const std::span<const Side<S>> sides(both.data(),
                                        soft_sides(surface, pair, corners, normal, weights, both));
-  return law == ContactLaw::planes ? plane_cushion(sides, weights, range - gap)
-                                   : coupled_cushion(sides, weights, range);
+  return law == ContactLaw::planes ? plane_penalty(sides, weights, range - gap)
+                                   : coupled_penalty(sides, weights, range);
 }
 
 }  // namespace lissom

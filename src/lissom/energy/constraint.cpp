@@ -1,41 +1,42 @@
-#include "lissom/energy/link.hpp"
+#include "lissom/energy/constraint.hpp"
 
 namespace lissom {
 namespace {
 
 // The gap at which the barrier pushes with this force, to a few per cent of its distance from either end.
-double gap_for_force(const Link& link, double force) {
-  const Curve end = link.pressing(link.least_gap);
-  if (force >= -end.slope) return link.least_gap;
-  const double range = link.barrier.range;
-  double low = link.least_gap / range, high = 1e5;  // as odds, gap / (range - gap)
+double gap_for_force(const Constraint& constraint, double force) {
+  const Curve end = constraint.pressing(constraint.least_gap);
+  if (force >= -end.slope) return constraint.least_gap;
+  const double range = constraint.barrier.range;
+  double low = constraint.least_gap / range, high = 1e5;  // as odds, gap / (range - gap)
   for (int halving = 0; halving < 9; ++halving) {
     const double odds = std::sqrt(low * high);
-    (-link.barrier.at(range * odds / (1 + odds)).slope > force ? low : high) = odds;
+    (-constraint.barrier.at(range * odds / (1 + odds)).slope > force ? low : high) = odds;
   }
   return range * low / (1 + low);
 }
 
-double next_gap(const Link& link, double from, double to) {
-  const double range = link.barrier.range;
+double next_gap(const Constraint& constraint, double from, double to) {
+  const double range = constraint.barrier.range;
   if (from >= range) return std::max(to, 0.5 * range);
-  if (link.barrier.power > 0 || std::abs(to - from) < 0.2 * std::min(from, range - from)) return to;
-  const Curve curve = link.pressing(from);
+  if (constraint.barrier.power > 0 || std::abs(to - from) < 0.2 * std::min(from, range - from)) return to;
+  const Curve curve = constraint.pressing(from);
   const double force = -curve.slope - curve.curvature * (to - from);
-  if (force > 0) return gap_for_force(link, force);
+  if (force > 0) return gap_for_force(constraint, force);
   // A pull means that the contact lets go, or at least that it was taken for far too stiff.
   return to >= range ? to : range * 0.5 + to * 0.5;
 }
 
-Vec3 next_slip(const Link& link, const Vec3& from, const Vec3& to) {
-  const Friction<>& friction = link.friction;
+Vec3 next_slip(const Constraint& constraint, const Vec3& from, const Vec3& to) {
+  const Friction<>& friction = constraint.friction;
   if (friction.limit == 0) return to;
-  if (norm(from) >= friction.give) return dot(from, to) > 0 ? to : Vec3();
-  const Response response = link.rubbing<true>(from);
+  if (norm(from) >= friction.stick_distance) return dot(from, to) > 0 ? to : Vec3();
+  const Response response = constraint.friction_response<true>(from);
   const Vec3 force = response.gradient + response.hessian * (to - from);
   const double size = norm(force);
   if (size == 0) return {};
-  return (size < friction.limit ? friction.slip_at(size) : std::max(norm(to), friction.give)) / size * force;
+  return (size < friction.limit ? friction.slip_at(size) : std::max(norm(to), friction.stick_distance)) /
+         size * force;
 }
 
 // The law beyond the opening that it has reached. Its curvature is negative; in place of that stands a little
@@ -56,7 +57,7 @@ Curve hardening(const Cohesion<>& law, double opening) {
 }  // namespace
 
 template <>
-Response Link::bonding(const Vec3& at_slip, bool with_hessian) const {
+Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const {
   const Vec3 opening = opening_of(at_slip), closing = at_slip - opening;
   const double length = norm(opening), spring = cohesion.stiffness();
   const bool is_beyond = length > cohesion.reached();
@@ -73,7 +74,7 @@ Response Link::bonding(const Vec3& at_slip, bool with_hessian) const {
 }
 
 template <>
-Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const {
+Vec3 Constraint::next_linearisation(const Vec3& from, const Vec3& to) const {
   if (kind == Kind::bond) {
     // With so little stiffness, a bond that was overloaded and is now relieved would jump across its spring.
     const Vec3 before = opening_of(slip_at(from));

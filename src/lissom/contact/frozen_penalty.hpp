@@ -5,17 +5,17 @@
 
 namespace lissom {
 
-/// A pair's `Cushion` at one iterate. The law is then a true function of the pair's gap, as the barrier is,
-/// plus forces that shift its share from the closest points to the other corners.
-class FrozenCushion {
+/// A pair's `DistributedPenalty` at one iterate. The law is then a true function of the pair's gap, as the
+/// barrier is, plus forces that shift its share from the closest points to the other corners.
+class FrozenPenalty {
  public:
   /// `start_gap` is the pair's at the step's start.
-  FrozenCushion(const ContactSurface& surface, const Touch& touch, const Field& points, double range,
+  FrozenPenalty(const ContactSurface& surface, const ActivePair& active, const Field& points, double range,
                 double start_gap);
 
   /// The shares swing within a tiny turn of the normal, so following them may overshoot. Each time that they
   /// turn back, it follows half as fast.
-  void follow(const FrozenCushion& wanted);
+  void approach(const FrozenPenalty& wanted);
 
   /// The pair's plain law, with all but the shift.
   Barrier applied_to(Barrier plain, double damping) const;

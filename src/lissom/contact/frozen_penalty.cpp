@@ -1,22 +1,22 @@
-#include "lissom/contact/frozen_cushion.hpp"
+#include "lissom/contact/frozen_penalty.hpp"
 
-#include "lissom/contact/cushion.hpp"
+#include "lissom/contact/distributed_penalty.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 
 namespace lissom {
 
-FrozenCushion::FrozenCushion(const ContactSurface& surface, const Touch& touch, const Field& points,
+FrozenPenalty::FrozenPenalty(const ContactSurface& surface, const ActivePair& active, const Field& points,
                              double range, double start_gap)
     : start_gap_(start_gap) {
-  const auto& [pair, apart] = touch;
-  const Cushion<double> cushion =
-      cushion_of(surface, pair, stencil_of(pair, points), apart.normal, apart.weights, apart.gap, range);
-  for (int i = 0; i < 4; ++i) shift_[i] = cushion.weights[i] - apart.weights[i];
-  softening_ = cushion.softening;
-  scale_ = cushion.scale;
+  const auto& [pair, apart] = active;
+  const DistributedPenalty<double> penalty =
+      penalty_of(surface, pair, stencil_of(pair, points), apart.normal, apart.weights, apart.gap, range);
+  for (int i = 0; i < 4; ++i) shift_[i] = penalty.weights[i] - apart.weights[i];
+  softening_ = penalty.softening;
+  scale_ = penalty.scale;
 }
 
-void FrozenCushion::follow(const FrozenCushion& wanted) {
+void FrozenPenalty::approach(const FrozenPenalty& wanted) {
   double agreement = 0;
   for (int i = 0; i < 4; ++i) {
     const double change = wanted.shift_[i] - shift_[i];
@@ -31,7 +31,7 @@ void FrozenCushion::follow(const FrozenCushion& wanted) {
 }
 
 // A gap that is less by the softening is a range that is wider by it. Only a cubic has any.
-Barrier FrozenCushion::applied_to(Barrier plain, double damping) const {
+Barrier FrozenPenalty::applied_to(Barrier plain, double damping) const {
   const double widening = 1 + softening_ / plain.range;
   plain.range *= widening;
   plain.force *= scale_ * widening * widening;

@@ -1,4 +1,4 @@
-#include "lissom/solve/sweep/linked_vertices.hpp"
+#include "lissom/solve/sweep/constrained_vertices.hpp"
 
 namespace lissom {
 namespace {
@@ -15,19 +15,21 @@ Vec3 newton_step(const Vec3& gradient, Mat3 hessian, const Vec3& free) {
 
 }  // namespace
 
-void LinkedVertices::reset(std::span<const Link> links, const Field& free, const Field& position) {
-  links_ = links;
-  offsets_.resize(links.size());
-  std::vector<std::pair<Index, Index>> ends;  // a vertex, and most_vertices x link + its place in the link
-  for (Index index = 0; index < Index(links.size()); ++index) {
-    const Link& link = links[index];
-    offsets_[index] = link.offset_at(position);
-    if (link.kind != Link::Kind::bond && link.friction.limit == 0 &&
-        link.gap_at(offsets_[index]) > 10 * link.barrier.range)
+void ConstrainedVertices::reset(std::span<const Constraint> constraints, const Field& free,
+                                const Field& position) {
+  constraints_ = constraints;
+  offsets_.resize(constraints.size());
+  std::vector<std::pair<Index, Index>>
+      ends;  // a vertex, and most_vertices x constraint + its place in the constraint
+  for (Index index = 0; index < Index(constraints.size()); ++index) {
+    const Constraint& constraint = constraints[index];
+    offsets_[index] = constraint.offset_at(position);
+    if (constraint.kind != Constraint::Kind::bond && constraint.friction.limit == 0 &&
+        constraint.gap_at(offsets_[index]) > 10 * constraint.barrier.range)
       continue;
-    for (int i = 0; i < link.count; ++i) {
-      if (free[link.vertices[i]] != Vec3())
-        ends.emplace_back(link.vertices[i], Link::most_vertices * index + i);
+    for (int i = 0; i < constraint.count; ++i) {
+      if (free[constraint.vertices[i]] != Vec3())
+        ends.emplace_back(constraint.vertices[i], Constraint::most_vertices * index + i);
     }
   }
   std::ranges::sort(ends);
@@ -43,28 +45,29 @@ void LinkedVertices::reset(std::span<const Link> links, const Field& free, const
       free_.push_back(free[vertex]);
       first_.push_back(members_.size());
     }
-    members_.push_back({end / Link::most_vertices, end % Link::most_vertices});
+    members_.push_back({end / Constraint::most_vertices, end % Constraint::most_vertices});
   }
   first_.push_back(members_.size());
 }
 
 template <bool WithHessian>
-Response LinkedVertices::respond(Index index, const Vec3& step) const {
+Response ConstrainedVertices::respond(Index index, const Vec3& step) const {
   Response sum;
   for (std::size_t i = first_[index]; i < first_[index + 1]; ++i) {
-    const Link& link = links_[members_[i].link];
+    const Constraint& constraint = constraints_[members_[i].constraint];
     const int place = members_[i].place;
     const Response response =
-        link.respond<WithHessian>(offsets_[members_[i].link] + link.carried(place, step));
-    sum.gradient += link.shared(place, response.gradient);
+        constraint.respond<WithHessian>(offsets_[members_[i].constraint] + constraint.carried(place, step));
+    sum.gradient += constraint.shared(place, response.gradient);
     if (!WithHessian) continue;
-    sum.hessian += link.has_lever ? transposed(link.carrier(place)) * response.hessian * link.carrier(place)
-                                  : link.weights[place] * link.weights[place] * response.hessian;
+    sum.hessian += constraint.has_lever
+                       ? transposed(constraint.carrier(place)) * response.hessian * constraint.carrier(place)
+                       : constraint.weights[place] * constraint.weights[place] * response.hessian;
   }
   return sum;
 }
 
-Vec3 LinkedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian) {
+Vec3 ConstrainedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian) {
   constexpr int most_steps = 3, most_cuts = 8;
   Vec3 moved;
   for (int round = 0; round < most_steps; ++round) {
@@ -100,7 +103,8 @@ Vec3 LinkedVertices::move(Index index, const Vec3& gradient, const Mat3& hessian
     if (linear) break;
   }
   for (std::size_t i = first_[index]; i < first_[index + 1]; ++i)
-    offsets_[members_[i].link] += links_[members_[i].link].carried(members_[i].place, moved);
+    offsets_[members_[i].constraint] +=
+        constraints_[members_[i].constraint].carried(members_[i].place, moved);
   return positions_[index] += moved;
 }
 

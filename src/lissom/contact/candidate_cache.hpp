@@ -11,8 +11,8 @@ struct Query {
   Path path;
   double range;
   double rounding;              ///< a length that covers the rounding of the coordinates
-  double kept = 1;              ///< for hits
-  double rest_share = forever;  ///< for touches, as the detector has it
+  double kept = 1;              ///< for impacts
+  double rest_share = forever;  ///< for active pairs, as the detector has it
 
   /// No pair is a result if its gap stays above this.
   double gap_of_interest() const { return above(kept * range); }
@@ -26,10 +26,10 @@ struct Query {
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
 /// and for all the others together, it keeps a lower bound on the gap that holds on the whole of the current
 /// path. The bounds are stored plus the drift so far, so one addition lowers them all.
-class Band {
+class CandidateCache {
  public:
   /// `radius` is the sum of the two objects'.
-  Band(const Patch& first, const Patch& second, double radius)
+  CandidateCache(const Patch& first, const Patch& second, double radius)
       : radius_(radius), first_(&first), second_(&second) {}
 
   /// Takes note that each distance between the patches is now no less than one on the last path, less the
@@ -42,8 +42,8 @@ class Band {
   /// No gap between the patches is smaller.
   double least_gap() const { return least_bound_ - drift_; }
 
-  void add(const Query& query, std::vector<Touch>& touches);
-  void add(const Query& query, std::vector<Hit>& hits);
+  void add(const Query& query, std::vector<ActivePair>& active_pairs);
+  void add(const Query& query, std::vector<Impact>& impacts);
 
  private:
   struct Candidate {
@@ -51,7 +51,7 @@ class Band {
     double distance;  // in the snapshot
     double bound;
     Vec3 normal;                // when it was last measured
-    double radius;              // the band's, until it is first tested
+    double radius;              // the cache's, until it is first tested
     double rest_gap = forever;  // likewise
     bool is_tested = false;
   };

@@ -15,8 +15,8 @@ struct Response {
   Mat3 hessian;
 };
 
-/// The directions in which a link's `slip` counts. Only a contact has a gap and a barrier.
-enum class LinkKind : std::uint8_t {
+/// The directions in which a constraint's `slip` counts. Only a contact has a gap and a barrier.
+enum class ConstraintKind : std::uint8_t {
   contact,  ///< across the normal
   axial,    ///< along it, as a drive's
   bond,     ///< all, with `cohesion` in place of `friction`
@@ -25,11 +25,11 @@ enum class LinkKind : std::uint8_t {
 /// A contact with its geometry frozen, a drive or a bond: an energy of the one relative position
 /// offset = sum of weights[i] x position[vertices[i]] - origin.
 ///
-/// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for links
+/// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for constraints
 /// themselves, where for all else a quadratic is enough.
 template <class S>
-struct BasicLink {
-  using Kind = LinkKind;
+struct BasicConstraint {
+  using Kind = ConstraintKind;
   using Vector = Vector3<S>;
 
   static constexpr int most_vertices = 5;
@@ -88,7 +88,7 @@ struct BasicLink {
   }
 
   template <bool WithHessian>
-  Response rubbing(const Vec3& at_slip) const {
+  Response friction_response(const Vec3& at_slip) const {
     if (friction.limit == 0) return {};
     const double length = norm(at_slip), secant = friction.secant(length);
     const Curve curve = friction.at(length);
@@ -122,7 +122,7 @@ struct BasicLink {
   template <bool WithHessian = true>
   Response respond(const Vec3& offset) const {
     if (kind == Kind::bond) return bonding(slip_at(offset), WithHessian);
-    Response response = rubbing<WithHessian>(slip_at(offset));
+    Response response = friction_response<WithHessian>(slip_at(offset));
     const Curve curve = pressing(gap_at(offset));
     response.energy += curve.value;
     response.gradient += curve.slope * normal;
@@ -135,11 +135,11 @@ struct BasicLink {
   Vec3 next_linearisation(const Vec3& from, const Vec3& to) const;
 };
 
-using Link = BasicLink<double>;
+using Constraint = BasicConstraint<double>;
 
 template <>
-Response Link::bonding(const Vec3& at_slip, bool with_hessian) const;
+Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const;
 template <>
-Vec3 Link::next_linearisation(const Vec3& from, const Vec3& to) const;
+Vec3 Constraint::next_linearisation(const Vec3& from, const Vec3& to) const;
 
 }  // namespace lissom

@@ -7,21 +7,21 @@
 namespace lissom {
 
 /// The last few solutions of the adjoint's linear systems, which predict the next.
-class DualHistory {
+class AdjointHistory {
  public:
-  void clear() { duals_.clear(); }
-  void push(const Field& dual);
+  void clear() { adjoints_.clear(); }
+  void push(const Field& adjoint);
 
   /// Leaves `guess` alone if there is no history.
   void predict(Field& guess) const;
 
   /// The length against which the error of the next is judged: its change since the last, since an error acts
   /// on the later ones as a velocity does; but no less than a hundredth of its own.
-  double scale_of(const Field& dual) const;
+  double scale_of(const Field& adjoint) const;
 
  private:
   static constexpr int order = 3;
-  std::deque<Field> duals_;  // the newest first
+  std::deque<Field> adjoints_;  // the newest first
 };
 
 }  // namespace lissom

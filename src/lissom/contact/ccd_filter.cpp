@@ -1,4 +1,4 @@
-#include "lissom/contact/step_guard.hpp"
+#include "lissom/contact/ccd_filter.hpp"
 
 namespace lissom {
 namespace {
@@ -14,7 +14,7 @@ constexpr double leniency = 0.8;
 // by its first point.
 class Brakes {
  public:
-  Brakes(const ContactSurface& surface, Restraint restraint, const Field& from, const Field& to)
+  Brakes(const ContactSurface& surface, FilterScope scope, const Field& from, const Field& to)
       : surface_(surface), brake_of_(surface.moving_points, -1), shares_(surface.moving_points, 1.0) {
     std::vector<Index> of_group(surface.objects.size(), -1),
         of_block(surface.model.rigids.size() + surface.model.carriers.size(), -1);
@@ -29,7 +29,7 @@ class Brakes {
       if (moves[surface.object_of[point]] == 0) continue;
       Index* first = &brake_of_[point];
       if (surface.block_of[point] >= 0) first = &of_block[surface.block_of[point]];
-      if (restraint == Restraint::objects || !surface.is_vertex(point)) first = &of_group[group_of(point)];
+      if (scope == FilterScope::objects || !surface.is_vertex(point)) first = &of_group[group_of(point)];
       if (*first < 0) *first = point;
       brake_of_[point] = *first;
     }
@@ -37,17 +37,17 @@ class Brakes {
 
   double share_of(Index point) const { return can_hold(point) ? shares_[brake_of_[point]] : 1; }
 
-  void hold_all(std::span<const Hit> hits) {
-    const double time = std::ranges::min(hits, {}, &Hit::time).time;
+  void hold_all(std::span<const Impact> impacts) {
+    const double time = std::ranges::min(impacts, {}, &Impact::time).time;
     for (double& share : shares_) share *= time;
   }
 
-  void hold_objects(std::span<const Hit> hits) {
+  void hold_objects(std::span<const Impact> impacts) {
     std::vector<double> times(surface_.objects.size(), 1.0);
-    for (const Hit& hit : hits) {
-      for (const Index object : objects_of(surface_, hit.pair)) {
+    for (const Impact& impact : impacts) {
+      for (const Index object : objects_of(surface_, impact.pair)) {
         double& time = times[surface_.objects[object].group];
-        time = std::min(time, hit.time);
+        time = std::min(time, impact.time);
       }
     }
     for (Index point = 0; point < Index(shares_.size()); ++point) shares_[point] *= times[group_of(point)];
@@ -55,17 +55,18 @@ class Brakes {
 
   bool has_stopped(const Pair& pair) const { return extremes(pair)[1] == 0; }
 
-  // Cutting a pair's moves by the time of its hit is always safe for that pair. But one that travels together
-  // is hit at once when a part of it has been held back, and would then stop. So the slowest points keep
-  // their share if they are giving way, or if the cut would take the fastest below them.
-  void hold_pairs(std::span<const Hit> hits, const Field& from, const Field& to, bool stop) {
+  // Cutting a pair's moves by the time of its impact is always safe for that pair. But one that travels
+  // together is hit at once when a part of it has been held back, and would then stop. So the slowest points
+  // keep their share if they are giving way, or if the cut would take the fastest below them.
+  void hold_pairs(std::span<const Impact> impacts, const Field& from, const Field& to, bool stop) {
     std::vector<double> next = shares_;
-    for (const Hit& hit : hits) {
-      const auto [least, most] = extremes(hit.pair);
-      const bool spare = least < most && (hit.time * most < least || opening(hit, least, from, to) >= 0);
-      for (const Index point : points_of(hit.pair)) {
+    for (const Impact& impact : impacts) {
+      const auto [least, most] = extremes(impact.pair);
+      const bool spare =
+          least < most && (impact.time * most < least || opening(impact, least, from, to) >= 0);
+      for (const Index point : points_of(impact.pair)) {
         if (!can_hold(point)) continue;
-        const double cut = spare ? std::max(least, hit.time * most) : hit.time * share_of(point);
+        const double cut = spare ? std::max(least, impact.time * most) : impact.time * share_of(point);
         next[brake_of_[point]] = std::min(next[brake_of_[point]], stop ? 0 : cut);
       }
     }
@@ -96,13 +97,13 @@ class Brakes {
   }
 
   // How much the points that have this share widen the gap.
-  double opening(const Hit& hit, double share, const Field& from, const Field& to) const {
+  double opening(const Impact& impact, double share, const Field& from, const Field& to) const {
     Vec3 move;
     for (int i = 0; i < 4; ++i) {
-      const Index point = hit.pair.points[i];
-      if (share_of(point) == share) move += hit.separation.weights[i] * (to[point] - from[point]);
+      const Index point = impact.pair.points[i];
+      if (share_of(point) == share) move += impact.separation.weights[i] * (to[point] - from[point]);
     }
-    return dot(hit.separation.normal, move);
+    return dot(impact.separation.normal, move);
   }
 
   const ContactSurface& surface_;
@@ -112,23 +113,23 @@ class Brakes {
 
 }  // namespace
 
-void guard_move(const ContactSurface& surface, Detector& detector, Restraint restraint, double kept,
-                const Field& from, Field& to, std::vector<Hit>& hits, std::vector<double>& shares,
-                double least_gap) {
-  detector.find_hits(from, to, kept, hits);
-  if (hits.empty()) return;
+void filter_move(const ContactSurface& surface, Detector& detector, FilterScope scope, double kept,
+                 const Field& from, Field& to, std::vector<Impact>& impacts, std::vector<double>& shares,
+                 double least_gap) {
+  detector.find_impacts(from, to, kept, impacts);
+  if (impacts.empty()) return;
   const Field proposed = to;
   shares.assign(from.size(), 1.0);
-  Brakes brakes(surface, restraint, from, to);
-  std::vector<Hit> left = hits;
+  Brakes brakes(surface, scope, from, to);
+  std::vector<Impact> left = impacts;
   for (int round = 0; !left.empty(); ++round) {
-    for (Hit& hit : left) {
-      if (hit.separation.gap < least_gap) hit.time = 0;
+    for (Impact& impact : left) {
+      if (impact.separation.gap < least_gap) impact.time = 0;
     }
-    const bool last = restraint == Restraint::all || round == last_round;
+    const bool last = scope == FilterScope::all || round == last_round;
     if (last) {
       brakes.hold_all(left);
-    } else if (round >= objects_round && restraint == Restraint::points) {
+    } else if (round >= objects_round && scope == FilterScope::points) {
       brakes.hold_objects(left);
     } else {
       brakes.hold_pairs(left, from, to, round >= stopping_round);
@@ -139,9 +140,9 @@ void guard_move(const ContactSurface& surface, Detector& detector, Restraint res
         to[point] = share > 0 ? from[point] + share * (proposed[point] - from[point]) : from[point];
     }
     if (last) return;
-    detector.find_hits(from, to, leniency * kept, left);
+    detector.find_impacts(from, to, leniency * kept, left);
     // A pair without a gap stays hit, and must not hold back the rest of the scene.
-    std::erase_if(left, [&](const Hit& hit) { return brakes.has_stopped(hit.pair); });
+    std::erase_if(left, [&](const Impact& impact) { return brakes.has_stopped(impact.pair); });
   }
 }
 

@@ -1,4 +1,4 @@
-#include "lissom/solve/linked_factor.hpp"
+#include "lissom/solve/constrained_factor.hpp"
 
 #include <utility>
 
@@ -25,26 +25,26 @@ bool widens(const Lists& wide, const Lists& narrow) {
   return true;
 }
 
-void keep_matrix(Archive& archive, const Lists& pattern, std::optional<BlockMatrix>& matrix) {
+void serialise_matrix(Archive& archive, const Lists& pattern, std::optional<BlockMatrix>& matrix) {
   if (archive.is_reading()) matrix.emplace(pattern);
   archive.block(std::span(matrix.value().row(0), pattern.items.size()));
 }
 
 }  // namespace
 
-LinkedFactor::LinkedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
+ConstrainedFactor::ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
     : potential_(potential), smooth_pattern_(pattern), ordering_(ordering), cholesky_(pattern) {}
 
-std::vector<LinkedFactor::NodeStiffness> LinkedFactor::stiffness_of(
-    const LinkMap& map, std::span<const Response> responses) const {
+std::vector<ConstrainedFactor::NodeStiffness> ConstrainedFactor::stiffness_of(
+    const ConstraintMap& map, std::span<const Response> responses) const {
   std::vector<NodeStiffness> nodes;
   std::vector<Index> place_of(responses.empty() ? 0 : smooth_pattern_.size(), -1);
-  for (std::size_t link = 0; link < responses.size(); ++link) {
-    const Mat3& hessian = responses[link].hessian;
+  for (std::size_t constraint = 0; constraint < responses.size(); ++constraint) {
+    const Mat3& hessian = responses[constraint].hessian;
     if (trace(hessian) == 0) continue;
-    const Vec3& normal = potential_.links()[link].normal;
+    const Vec3& normal = potential_.constraints()[constraint].normal;
     const Mat3 along = outer(hessian * normal, normal);
-    for (const auto& [node, vertex, block] : map[link]) {
+    for (const auto& [node, vertex, block] : map[constraint]) {
       if (place_of[node] < 0) {
         place_of[node] = Index(nodes.size());
         nodes.push_back({node, potential_.topology().part_of[vertex]});
@@ -57,7 +57,7 @@ std::vector<LinkedFactor::NodeStiffness> LinkedFactor::stiffness_of(
   return nodes;
 }
 
-bool LinkedFactor::differs_much(std::span<const NodeStiffness> now) const {
+bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
   if (now.empty() && factored_.empty()) return false;
   struct Sums {
     double change = 0, common = 0;
@@ -76,7 +76,7 @@ bool LinkedFactor::differs_much(std::span<const NodeStiffness> now) const {
       sums.common += std::sqrt(std::min(squared_norm(after.blocks[kind]), squared_norm(before.blocks[kind])));
     }
   }
-  // Beside the links themselves, what resists a part's softest motion is its inertia.
+  // Beside the constraints themselves, what resists a part's softest motion is its inertia.
   const double inverse_dt = potential_.inverse_dt();
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const double inertia = potential_.part_masses()[part] * inverse_dt * inverse_dt;
@@ -88,31 +88,32 @@ bool LinkedFactor::differs_much(std::span<const NodeStiffness> now) const {
   return false;
 }
 
-void LinkedFactor::link(const LinkMap& map, std::span<const Response> responses) {
+void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<const Response> responses) {
   if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
   if (!map.fits(responses, pattern_)) {
-    // The blocks of the last links stay too, since contacts come and go.
+    // The blocks of the last constraints stay too, since contacts come and go.
     pattern_ = map.widen(last_needed_);
     last_needed_ = map.widen(smooth_pattern_);
     cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
-    linked_.reset();
+    constrained_.reset();
   }
-  const bool is_all_new = is_smooth_new_ || !linked_;
-  BlockMatrix& linked = linked_ ? *linked_ : linked_.emplace(pattern_);
-  parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128,
-               [&](std::size_t i) { linked.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth()); });
-  map.add_hessians(responses, linked);
+  const bool is_all_new = is_smooth_new_ || !constrained_;
+  BlockMatrix& constrained = constrained_ ? *constrained_ : constrained_.emplace(pattern_);
+  parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128, [&](std::size_t i) {
+    constrained.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth());
+  });
+  map.add_hessians(responses, constrained);
 }
 
-bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses,
-                          std::vector<NodeStiffness> now, double largest_shift) {
-  if (!responses.empty() || pattern_.size() > 0) link(map, responses);
+bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Response> responses,
+                               std::vector<NodeStiffness> now, double largest_shift) {
+  if (!responses.empty() || pattern_.size() > 0) add_constraints(map, responses);
   std::vector<Index> changed;
   for (const auto* nodes : {&factored_, &now}) {
     for (const NodeStiffness& one : *nodes) changed.push_back(one.node);
   }
   factored_ = std::move(now);
-  const BlockMatrix& matrix = linked_ ? *linked_ : smooth();
+  const BlockMatrix& matrix = constrained_ ? *constrained_ : smooth();
   const bool is_all_new = std::exchange(is_smooth_new_, false);
   ++factorings_;
   return std::ranges::any_of(tuning::shifts, [&](double shift) {
@@ -122,16 +123,18 @@ bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> response
   });
 }
 
-bool LinkedFactor::factor(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
+bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Response> responses,
+                               double largest_shift) {
   return factor(map, responses, stiffness_of(map, responses), largest_shift);
 }
 
-bool LinkedFactor::refresh(const LinkMap& map, std::span<const Response> responses, double largest_shift) {
+bool ConstrainedFactor::refresh(const ConstraintMap& map, std::span<const Response> responses,
+                                double largest_shift) {
   std::vector<NodeStiffness> now = stiffness_of(map, responses);
   return !differs_much(now) || factor(map, responses, std::move(now), largest_shift);
 }
 
-void LinkedFactor::keep(Archive& archive, bool is_in_use) {
+void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
   archive(pattern_.first, pattern_.items, last_needed_.first, last_needed_.items);
   if (archive.is_reading()) {
     archive.expect(widens(pattern_, smooth_pattern_) && widens(last_needed_, smooth_pattern_) &&
@@ -141,14 +144,14 @@ void LinkedFactor::keep(Archive& archive, bool is_in_use) {
   }
   if (!is_in_use) return;
   archive(factored_, shift_);
-  keep_matrix(archive, smooth_pattern_, smooth_);
-  if (pattern_.size() > 0) keep_matrix(archive, pattern_, linked_);
+  serialise_matrix(archive, smooth_pattern_, smooth_);
+  if (pattern_.size() > 0) serialise_matrix(archive, pattern_, constrained_);
   if (!archive.is_reading()) return;
   archive.expect(std::ranges::all_of(factored_, [&](const NodeStiffness& one) {
     return one.node >= 0 && one.node < smooth_pattern_.size() && one.part >= 0 &&
            one.part < potential_.topology().parts.size();
   }));
-  cholesky_.factor(linked_ ? *linked_ : *smooth_, shift_);
+  cholesky_.factor(constrained_ ? *constrained_ : *smooth_, shift_);
 }
 
 }  // namespace lissom

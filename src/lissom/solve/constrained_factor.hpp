@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "lissom/math/cholesky.hpp"
+#include "lissom/solve/constraint_map.hpp"
+#include "lissom/solve/potential.hpp"
+
+namespace lissom {
+
+class Archive;
+
+/// The factor of a smooth matrix, which seldom changes, plus the Hessians of constraints, which change often.
+class ConstrainedFactor {
+ public:
+  /// `pattern` is the smooth matrix's, and must outlive the factor. `ordering` serves the patterns that
+  /// constraints widen.
+  ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering);
+
+  /// Takes a new smooth matrix, which is not factored until `factor`.
+  void set_smooth(BlockMatrix smooth) {
+    smooth_.emplace(std::move(smooth));
+    is_smooth_new_ = true;
+  }
+  const BlockMatrix& smooth() const { return *smooth_; }
+
+  /// Shifts the diagonal as little as will do, up to `largest_shift`. False if that is not enough.
+  bool factor(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);
+
+  /// The same, but only if the constraints of some part are now much stiffer or softer than those in the
+  /// factor.
+  bool refresh(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);
+
+  void solve(Field& vector) { cholesky_.solve(vector); }
+  const Cholesky& cholesky() const { return cholesky_; }
+  int factorings() const { return factorings_; }
+
+  /// The patterns; and if the factor `is_in_use`, the matrix from which it is made again on reading.
+  void serialise(Archive& archive, bool is_in_use);
+
+ private:
+  // What constraints add to a node's diagonal block: along their normals, and across them.
+  struct NodeStiffness {
+    Index node, part;
+    std::array<Mat3, 2> blocks;
+  };
+  std::vector<NodeStiffness> stiffness_of(const ConstraintMap& map,
+                                          std::span<const Response> responses) const;
+  bool differs_much(std::span<const NodeStiffness> now) const;
+  void add_constraints(const ConstraintMap& map, std::span<const Response> responses);
+  bool factor(const ConstraintMap& map, std::span<const Response> responses, std::vector<NodeStiffness> now,
+              double largest_shift);
+
+  const Potential& potential_;
+  const Lists& smooth_pattern_;
+  Ordering ordering_;
+  Lists pattern_, last_needed_;
+  Cholesky cholesky_;
+  std::optional<BlockMatrix> smooth_,
+      constrained_;            // the second is what was factored, once there have been constraints
+  bool is_smooth_new_ = true;  // to the factor and to `constrained_`
+  double shift_ = 0;
+  int factorings_ = 0;
+  std::vector<NodeStiffness> factored_;
+};
+
+}  // namespace lissom
