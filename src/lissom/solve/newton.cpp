@@ -32,15 +32,6 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
   return false;
 }
 
-Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate,
-                                   Iterate& other, int iterations) {
-  potential.lag_friction(friction_lag(iterations), iterate);
-  const bool is_factored = hessian.factor(iterate.position);
-  if (!is_factored) potential.update_lagged(iterate);
-  const bool has_moved = is_factored && descend(potential, hessian, iterate, other, 1);
-  return {has_moved ? Iteration::Result::moved : Iteration::Result::stuck, "newton", true};
-}
-
 Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterations)
     : potential_(potential),
       meter_(meter),
@@ -48,7 +39,11 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
       hessian_(potential, FactoredHessian::Space::full) {}
 
 Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
-  return newton_iteration(potential_, hessian_, iterate, other_, progress.iterations);
+  potential_.lag_friction(friction_lag(progress.iterations), iterate);
+  const bool is_factored = hessian_.factor(iterate.position);
+  if (!is_factored) potential_.update_lagged(iterate);
+  const bool has_moved = is_factored && descend(potential_, hessian_, iterate, other_, 1);
+  return {has_moved ? Result::moved : Result::stuck, "newton", true};
 }
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {

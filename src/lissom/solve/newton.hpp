@@ -10,10 +10,6 @@ namespace lissom {
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
              int constraint_rounds);
 
-/// The same with the Hessian factored afresh. `iterations` are those of the step so far.
-Iteration::Result newton_iteration(Potential& potential, FactoredHessian& hessian, Iterate& iterate,
-                                   Iterate& other, int iterations);
-
 /// Projected Newton on the whole mesh (Teran et al. 2005), with the filtered line search of IPC (Li et al.
 /// 2020).
 class Newton final : public Minimiser, Iteration {

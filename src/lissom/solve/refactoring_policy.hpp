@@ -24,8 +24,8 @@ class RefactoringPolicy {
   /// The Hessian to use, or none if it could not be factored.
   FactoredHessian* current() { return level().factored ? &level().hessian : nullptr; }
 
-  /// The Hessian of the whole mesh, if it is in use.
-  FactoredHessian* full() { return steps_on_full_ > 0 ? &full_->hessian : nullptr; }
+  /// Whether that is the Hessian of the whole mesh.
+  bool is_on_full() const { return steps_on_full_ > 0; }
 
   /// The Hessian is of no more use.
   void invalidate() { level().factored = false; }
@@ -46,10 +46,8 @@ class RefactoringPolicy {
     FactoredHessian hessian;
     Costs costs;
     double short_step;  // the iterations that a step may take without excess
-    double usual_step = short_step;
     double excess = 0;
     bool factored = false;
-    int age = 0;  // steps begun since it was factored
   };
 
   Level& level() { return steps_on_full_ > 0 ? *full_ : coarse_; }

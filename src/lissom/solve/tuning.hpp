@@ -94,13 +94,11 @@ struct Cost {
 };
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
-constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
-constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet
+constexpr double guessed_entries = 150;          ///< a vertex, in a whole factor that is not planned yet
 /// The factorings of the whole mesh that a step needs, without contacts and with them.
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
 constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
-constexpr int newton_from = 100;  ///< iterations on the whole factor, before Newton takes over
 /// Constraints are refactored when their stiffness has changed by the first share of itself and the second of
 /// inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
@@ -125,8 +123,8 @@ constexpr int true_patience = 5, soft_patience = 15;
 /// wider.
 constexpr double least_creep = 0.6, most_creep = 1.3;
 constexpr int dynamic_creeps = 10, static_creeps = 3;
-/// The most steps for which sweeps, or the true laws, are left out after a miss.
-constexpr int longest_without_sweeps = 64, longest_soft = 32;
+/// The most steps for which sweeps are left out after a miss.
+constexpr int longest_without_sweeps = 64;
 /// Sweeps get as many iterations as a mixed solve would cost, within these bounds.
 constexpr double least_sweeping = 8, most_sweeping = 200;
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "lissom/solve/newton.hpp"
 #include "lissom/solve/rigid_turn.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -108,17 +107,10 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
 }
 
 Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) {
-  if (FactoredHessian* const full = policy_.full();
-      full && on_full_ >= tuning::newton_from && lm_damping_.weight() == 0) {
-    Result result = newton_iteration(potential_, *full, iterate, other_, progress.iterations);
-    result.slowness = progress.iterations + 1;
-    return result;
-  }
   const bool is_renewed = policy_.prepare(iterate.position);
   if (is_renewed) anderson_.reset();
-  const std::string_view level = policy_.full() != nullptr ? "whole" : "coarse";
+  const std::string_view level = policy_.is_on_full() ? "whole" : "coarse";
   if (policy_.current() == nullptr) return {Result::stuck, level};
-  if (policy_.full() != nullptr && lm_damping_.weight() == 0) ++on_full_;
   if (cycle(*policy_.current(), iterate, progress.iterations))
     return {Result::moved, level, false, progress.iterations + 1};
   policy_.invalidate();
@@ -140,7 +132,6 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   was_cut_ = true;
   effort_ = effort;
   first_strain_ = potential_.squared_strain(iterate);
-  on_full_ = 0;
   run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
   if (policy_.current() != nullptr && policy_.current()->has_lm_damping()) policy_.invalidate();
   return progress;

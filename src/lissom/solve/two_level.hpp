@@ -9,8 +9,7 @@ namespace lissom {
 
 /// Vertex Block Descent (Chen et al. 2024) as the smoother of a two-level method. Each iteration is a Newton
 /// step on a kept factor of a Galerkin coarse space, which removes the smooth error; sweeps, which remove the
-/// rough; and Anderson acceleration (Peng et al. 2018). None may raise the potential. A step that stalls is
-/// finished by Newton's method.
+/// rough; and Anderson acceleration (Peng et al. 2018). None may raise the potential.
 class TwoLevel final : public Minimiser, Iteration {
  public:
   /// `max_iterations` of 0 takes the default.
@@ -43,7 +42,6 @@ class TwoLevel final : public Minimiser, Iteration {
   double step_size_ = 1;  // of the Newton step
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
-  int on_full_ = 0;  // undamped iterations on the factor of the whole mesh
 };
 
 }  // namespace lissom
