@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from lissom import _core
@@ -38,12 +39,12 @@ def _value_of(node: yaml.Node) -> Any:
 def text_of(scene: Scene, target: Path) -> tuple[str, bool]:
     """The scene, which came from a file, as it is to stand at `target`; and whether its text was kept."""
     assert scene.file is not None
-    wanted, is_json = _moved(scene.to_dict(), scene.folder, target.parent), target.suffix.lower() == ".json"
+    wanted, is_json = _values(scene, target.parent), target.suffix.lower() == ".json"
     if is_json <= (scene.file.suffix.lower() == ".json"):
         try:
             raw = scene.file.read_bytes()
             text = raw.decode(json.detect_encoding(raw))
-            before = Scene(scene._document, scene.folder, scene.file, []).to_dict()
+            before = _values(Scene(scene._document, scene.folder, scene.file, []), scene.folder)
             root = yaml.compose(text, yaml.SafeLoader)
             assert root is not None
             edits = _Editor(text, is_json).edits(root, before, wanted)
@@ -59,14 +60,20 @@ def text_of(scene: Scene, target: Path) -> tuple[str, bool]:
     return yaml.safe_dump(wanted, sort_keys=False, default_flow_style=None, allow_unicode=True), False
 
 
-def _read(text: str, folder: Path) -> dict[str, Any]:
+def _read(text: str, folder: Path) -> Any:
     with tempfile.NamedTemporaryFile(suffix=".yaml") as file:
         Path(file.name).write_bytes(text.encode())
-        return Scene(_core.read_document(os.fsencode(file.name)), folder, None, []).to_dict()
+        return _values(Scene(_core.read_document(os.fsencode(file.name)), folder, None, []), folder)
+
+
+def _values(scene: Scene, folder: Path) -> Any:
+    return _moved(scene.to_dict(), scene.folder, folder)
 
 
 def _moved(node: Any, old: Path, new: Path, key: str = "") -> Any:
-    """With its relative paths starting from another folder."""
+    """With its relative paths starting from another folder, and its arrays as lists."""
+    if isinstance(node, np.ndarray):
+        return node.tolist()
     if isinstance(node, dict):
         return {name: _moved(entry, old, new, name) for name, entry in node.items()}
     if isinstance(node, list):
