@@ -10,6 +10,7 @@ import yaml
 from small_scenes import RUBBER, box
 
 import lissom
+from lissom.__main__ import main
 
 AMBIENT = 101325
 PE = {"young": 3e8, "poisson": 0.4, "density": 920, "thickness": 50e-6}
@@ -241,6 +242,45 @@ def test_a_syringe_adds_gas_at_ambient_pressure(method):
     stretch = np.cbrt(result["volume/inside"][-1] / first)
     tension = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / 2
     assert result["pressure/inside"][-1] == pytest.approx(2 * tension / (0.03 * stretch), rel=0.05)
+
+
+def test_a_modulus_is_fitted_to_the_curve_of_a_syringe(tmp_path):
+    points, faces = ball(2)
+    scene = balloon(
+        {"fluid": "liquid", "added_volume": "5e-5*t/0.05"},
+        LATEX | {"young": 3e5},
+        body_force=[0, 0, 0],
+        simulation={"steps": 5},
+    )
+    scene["bodies"][0]["mesh"] = {"vertices": (0.03 * points).tolist(), "elements": faces.tolist()}
+    (tmp_path / "balloon.yaml").write_text(yaml.safe_dump(scene))
+    first = volume_of(0.03 * points, faces)
+    volumes = first + np.linspace(1.1e-5, 4.9e-5, 9)
+    stretch = np.cbrt(volumes / first)
+    pressures = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / (0.03 * stretch)
+    rows = "".join(
+        f"{1e6 * volume},{pressure / 1e3}\n" for volume, pressure in zip(volumes, pressures, strict=True)
+    )
+    (tmp_path / "curve.csv").write_text("Volume (mL),Pressure (kPa)\n" + rows)
+    paths = [str(tmp_path / name) for name in ("balloon.yaml", "curve.csv", "fitted.yaml")]
+    flags = ["--against", "Volume=volume/inside", "--match", "Pressure=pressure/inside"]
+    assert (
+        main(
+            [
+                "fit",
+                paths[0],
+                "--data",
+                paths[1],
+                "--out",
+                paths[2],
+                "--free",
+                "bodies.skin.material.young",
+                *flags,
+            ]
+        )
+        == 0
+    )
+    assert lissom.load(paths[2])["bodies.skin.material.young"] == pytest.approx(1e6, rel=0.05)
 
 
 def test_a_control_loop_works_the_syringe():

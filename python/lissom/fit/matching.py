@@ -60,7 +60,8 @@ def scene_units(text: str | None, scene: Scene) -> dict[str, float] | None:
         if unit_size(word.strip(), "mass") or not (kinds := [k for k in sizes if unit_size(word.strip(), k)]):
             raise InputError(f"--units {text}: '{word}' is no unit of length, force or time; write mm,N,s")
         sizes[kinds[0]] = unit_size(word.strip(), kinds[0])
-    return sizes | {"torque": sizes["force"] * sizes["length"]}
+    force, length = sizes["force"], sizes["length"]
+    return sizes | {"torque": force * length, "pressure": force / length**2, "volume": length**3}
 
 
 class Matcher:

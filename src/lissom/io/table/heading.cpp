@@ -41,9 +41,14 @@ constexpr std::tuple<std::string_view, long double, std::string_view> known_unit
     {"force", kgf / 1000, "gf"},                   {"force", 1000 * kgf, "tf"},
     {"mass", kgf, "kg kgs"},                       {"mass", kgf / 1000, "g gram grams"},
     {"mass", 1000 * kgf, "tonne tonnes"},          {"mass", lbf / 16, "oz"},
+    {"pressure", 1, "Pa"},                         {"pressure", 100, "hPa mbar"},
+    {"pressure", 1e3L, "kPa"},                     {"pressure", 1e5L, "bar"},
+    {"pressure", 1e6L, "MPa"},                     {"pressure", lbf / inch / inch, "psi psig"},
+    {"volume", 1, "m3 m³"},                        {"volume", 1e-3L, "liter liters litre litres"},
+    {"volume", 1e-6L, "mL cc cm3 cm³"},            {"volume", 1e-9L, "uL µL μL mm3 mm³"},
     // clang-format on
     // MN may be mN in capitals, a ton is short or long, and a grad is a German degree or a gon.
-    {"other", 0, "MN ton tons grad Pa kPa MPa GPa bar % Hz V mV °C"}};
+    {"other", 0, "MN ton tons grad GPa % Hz V mV °C"}};
 
 // The patterns match words in lower case, each between spaces.
 constexpr const char* commanded = R"(target|command(?:ed)?|cmd|des(?:ired)?|demand|setpoint|goal|soll\w*)";
@@ -123,6 +128,8 @@ void take_unit(Heading& heading, std::string_view below) {
     const std::string name = heading.text.substr(0, at->position() + at->length(1));
     const std::string unit = std::regex_replace(at->suffix().str(), channel, "");
     if (kind_of(unit).empty() || name.ends_with("milli") || name.ends_with("kilo")) continue;
+    if (lower_case(unit) == "psi" && !lower_case(name).ends_with("pressure"))
+      continue;  // also an Euler angle
     heading.name = name + at->suffix().str().substr(unit.size());
     heading.unit = unit;
   }
