@@ -64,6 +64,8 @@ def detection(bench: Bench) -> Report:
     ]
     tables = (
         table(["from a cold start (ms)", "impacts", peer, "active pairs", peer], cold_rows),
-        table(["in contact", "faces", "active pairs", "filter and active pairs (ms an iteration)"], pile_rows),
+        table(
+            ["in contact", "faces", "active pairs", "filter and active pairs (ms an iteration)"], pile_rows
+        ),
     )
     return Report("\n\n".join(tables), "", targets)

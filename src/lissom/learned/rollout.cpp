@@ -1,6 +1,7 @@
 #include "lissom/learned/rollout.hpp"
 
 #include "lissom/base/error.hpp"
+#include "lissom/contact/contact.hpp"
 
 namespace lissom {
 namespace {
