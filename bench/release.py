@@ -78,7 +78,9 @@ def release(bench: Bench) -> Report:
     earlier = dataclasses.replace(bench, build=built(version, bench.build))
     rows, targets = [], []
     for name, cost in cases(bench).items():
-        rounds = bench.interleave({"then": partial(cost, earlier), "now": partial(cost, bench)})
+        # A beam's run is so short that three rounds cannot tell 3 %.
+        timer = dataclasses.replace(bench, rounds=bench.rounds * (5 if "vertices" in name else 1))
+        rounds = timer.interleave({"then": partial(cost, earlier), "now": partial(cost, bench)})
         then, now = min(rounds["then"]), min(rounds["now"])
         rows.append([name, figure(then), figure(now), f"**{now / then:.2f}**"])
         targets.append(Target(f"{name}: at most {SLOWEST} times release {version}", now <= SLOWEST * then))
