@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <set>
 
+#include "lissom/sim/outputs.hpp"
+
 namespace lissom::cli {
 namespace {
 
@@ -32,25 +34,20 @@ void print_forces(const Model& model, const RunSummary& summary) {
   constexpr std::size_t most_pairs = 10;
   const StepReport& step = summary.last_step;
   const auto print_force = [](std::string_view name, const Vec3& force) {
-    print(fmt::format("force/{}", name), fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
+    print(name, fmt::format("{:.6g} {:.6g} {:.6g}", force.x, force.y, force.z));
   };
-  const std::vector<NamedForce> forces = named_forces(model, step);
-  for (const auto& [name, force] : forces) print_force(name, force);
+  for (const auto& [name, force] : summary.forces) print_force(name, force);
   for (std::size_t i = 0; i < summary.peaks.size() && summary.steps > 1; ++i) {
-    print(fmt::format("peak_force/{}", forces[i].name),
+    print("peak_" + summary.forces[i].name,
           fmt::format("{:.6g} at t = {:g}", summary.peaks[i].force, summary.peaks[i].time));
   }
-  for (std::size_t i = 0; i < step.bonds.size(); ++i)
-    print("bonded_area/" + model.bonds[i].name, fmt::format("{:.6g}", step.bonds[i].area));
-  for (const Batch& batch : model.batches) {
-    for (std::size_t i = 0; i < batch.kind->outputs.size() && !step.outputs.empty(); ++i) {
-      print(fmt::format("{}/{}", batch.kind->outputs[i].name, batch.name),
-            fmt::format("{:.6g}", batch.outputs_in(step.outputs)[i]));
-    }
+  for (const Output& output : summary.steps > 0 ? outputs_of(model) : std::vector<Output>()) {
+    if (output.width == 1 && output.first && *output.first < model.counts.outputs)
+      print(output.name, fmt::format("{:.6g}", step.outputs[*output.first]));
   }
   if (step.body_contacts.size() > most_pairs) return print("touching_pairs", step.body_contacts.size());
   for (const BodyContact& contact : step.body_contacts) {
-    print_force(model.bodies[contact.from].name + '/' + model.bodies[contact.on].name,
+    print_force("force/" + model.bodies[contact.from].name + '/' + model.bodies[contact.on].name,
                 Vec3{} - contact.load.total.force);
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lissom/io/result/element_fields.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "python/interrupts.hpp"
 #include "python/tape.hpp"
 
@@ -38,20 +39,6 @@ Sower field_sower(const Model& model, Field Seed::*field, std::vector<Index> ver
           }};
 }
 
-template <class Things>
-void add_wrenches(const Things& things, std::vector<Wrench> Seed::*list, Sowers& sowers) {
-  for (std::size_t i = 0; i < things.size(); ++i) {
-    for (const auto& [prefix, member] :
-         {std::pair("force/", &Wrench::force), std::pair("torque/", &Wrench::torque)}) {
-      sowers[prefix + things[i].name] = {
-          3, [=, part = member, count = things.size()](const double* row, Seed& seed) {
-            (seed.*list).resize(count);
-            (seed.*list)[i].*part += vector_at(row);
-          }};
-    }
-  }
-}
-
 /// For each array of a result that a loss may read.
 Sowers sowers_of(const Model& model) {
   const std::vector<Index> surface = SurfaceFields(model).vertices(),
@@ -60,28 +47,14 @@ Sowers sowers_of(const Model& model) {
                 {"velocities", field_sower(model, &Seed::velocity, surface)},
                 {"all_positions", field_sower(model, &Seed::position, all)},
                 {"all_velocities", field_sower(model, &Seed::velocity, all)}};
-  add_wrenches(model.fixtures, &Seed::reactions, sowers);
-  add_wrenches(model.contact.colliders, &Seed::colliders, sowers);
-  add_wrenches(model.rigids, &Seed::rigids, sowers);
-  add_wrenches(model.bonds, &Seed::bonds, sowers);
-  add_wrenches(model.sensors, &Seed::sensors, sowers);
-  for (const Rigid& rigid : model.rigids)
-    sowers["position/" + rigid.name] = field_sower(model, &Seed::position, {rigid.center()});
+  for (const Output& output : outputs_of(model)) {
+    if (output.add_to_seed) sowers[output.name] = {output.width, output.add_to_seed};
+  }
   for (const Carrier& carrier : model.carriers) {
     std::vector<Index> corners = all_indices(carrier.corners.size());
     for (Index& corner : corners) corner += carrier.corners.begin;
     sowers["carrier/" + model.bodies[carrier.body].name + "/positions"] =
         field_sower(model, &Seed::position, std::move(corners));
-  }
-  for (const Batch& batch : model.batches) {
-    std::size_t i = batch.first_output;
-    for (const TermKind::Output& output : batch.kind->outputs) {
-      sowers[fmt::format("{}/{}", output.name, batch.name)] = {
-          1, [&model, at = i++](const double* row, Seed& seed) {
-            seed.outputs.resize(model.counts.outputs);
-            seed.outputs[at] += *row;
-          }};
-    }
   }
   return sowers;
 }

@@ -5,6 +5,7 @@
 
 #include "lissom/learned/rollout.hpp"
 #include "lissom/model/carrier_metrics.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "python/module.hpp"
 
 namespace lissom::python {
@@ -172,8 +173,9 @@ class Trainee {
     nb::dict map;
     map["converged"] = report.converged;
     map["residual"] = report.residual;
-    map["penetration"] = report.penetration;
-    map["truncation"] = report.truncation;
+    const auto& health = row_at<ContactHealth>(report.outputs, OutputLayout(model_).contact_health());
+    map["penetration"] = health.penetration;
+    map["truncation"] = health.truncation;
     map["rejected"] = report.rejected_queries;
     map["inverted_cells"] = cells;
     map["inverted_tets"] = report.inverted_tets.size();

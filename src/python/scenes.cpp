@@ -129,7 +129,7 @@ nb::object with_fitted_corners(const Loaded& loaded, const Points& values) {
 /// Of the bodies and of contact, with friction's normal forces and geometry as they are at `previous`.
 nb::tuple potential_at(const Loaded& loaded, const Points& positions, const Points& previous) {
   const Model& model = loaded.scene.model;
-  const State start{.position = field_of(previous), .history = std::vector(model.history_count(), 0.0)};
+  const State start{.position = field_of(previous), .history = std::vector(model.counts.history, 0.0)};
   Iterate iterate{.position = start.position};
   Field position = field_of(positions);
   if (start.position.size() != model.rest.size() || position.size() != model.rest.size())
@@ -235,8 +235,9 @@ void bind_scenes(nb::module_& module) {
   module.def("term_outputs", [] {
     nb::dict map;
     for (const TermKind* kind : term_kinds()) {
-      for (const TermKind::Output& output : kind->outputs)
-        map[text_of(output.name)] = text_of(output.quantity);
+      for (const TermKind::Output& output : kind->outputs) {
+        if (output.width == 1 && output.has_gradient) map[text_of(output.name)] = text_of(output.quantity);
+      }
     }
     return map;
   });

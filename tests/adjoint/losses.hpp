@@ -5,6 +5,7 @@
 
 #include "lissom/adjoint/recording.hpp"
 #include "lissom/math/field_algebra.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "scene/scenes.hpp"
 #include "support/models.hpp"
@@ -18,22 +19,19 @@ struct Weights {
 
 inline Seed seed_for(const Model& model, const Weights& weights, int step) {
   Random random(step);
-  const auto wrenches = [&](std::size_t count) {
-    std::vector<Wrench> some;
-    const Field parts = random.shaken(Field(2 * count), weights.force);
-    for (std::size_t i = 0; i < count; ++i) some.push_back({parts[2 * i], parts[2 * i + 1] / weights.length});
-    return some;
-  };
   const auto field = [&](double size) {
     return random.shaken(Field(model.rest.size(), {size, -size, size}), size);
   };
-  Seed seed{field(weights.position),         field(weights.velocity),
-            wrenches(model.fixtures.size()), wrenches(model.contact.colliders.size()),
-            wrenches(model.rigids.size()),   wrenches(model.bonds.size()),
-            wrenches(model.sensors.size()),  std::vector(model.counts.outputs, weights.force)};
+  Seed seed{field(weights.position), field(weights.velocity)};
   // Rounding chooses the corners of a cube.
   for (Field* one : {&seed.position, &seed.velocity})
     std::fill(one->begin() + model.body_vertex_count(), one->end(), Vec3());
+  for (const Output& output : outputs_of(model)) {
+    if (!output.add_to_seed || output.name.starts_with("position/")) continue;
+    const double size = weights.force / (output.name.starts_with("torque/") ? weights.length : 1);
+    const Vec3 by = output.width == 1 ? Vec3{size} : random.shaken(Field(1), size)[0];
+    output.add_to_seed(std::array{by.x, by.y, by.z}.data(), seed);
+  }
   return seed;
 }
 
@@ -47,15 +45,10 @@ inline double loss_of(const Scene& scene, const Weights& weights, const std::opt
     const Seed seed = seed_for(scene.model, weights, step);
     loss += dot_product(seed.position, simulation.state().position) +
             dot_product(seed.velocity, simulation.state().velocity);
-    const auto add = [&](const std::vector<Wrench>& seeds, const auto& load_of) {
-      for (std::size_t i = 0; i < seeds.size(); ++i)
-        loss += dot(seeds[i].force, load_of(i).force) + dot(seeds[i].torque, load_of(i).torque);
-    };
-    add(seed.reactions, [&](std::size_t i) { return report.reactions[i]; });
-    add(seed.colliders, [&](std::size_t i) { return report.collider_loads[i].total; });
-    add(seed.rigids, [&](std::size_t i) { return report.rigid_loads[i].material.total; });
-    add(seed.bonds, [&](std::size_t i) { return report.bonds[i].load; });
-    add(seed.sensors, [&](std::size_t i) { return report.sensors[i].load; });
+    for (std::size_t i = 0; i < seed.reactions.size(); ++i) {
+      loss += dot(seed.reactions[i].force, report.reactions[i].force) +
+              dot(seed.reactions[i].torque, report.reactions[i].torque);
+    }
     for (std::size_t i = 0; i < seed.outputs.size(); ++i) loss += seed.outputs[i] * report.outputs[i];
   }
   return loss;

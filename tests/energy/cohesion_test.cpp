@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "lissom/terms/bond/bond.hpp"
 #include "lissom/terms/bond/bond_constraints.hpp"
 #include "support/near.hpp"
 
@@ -109,19 +110,18 @@ TEST(Cohesion, TheStandInIsConvexAndMatchesDifferences) {
 }
 
 TEST(Cohesion, ALeverHasTheGradientOfItsTurningOffset) {
-  const BondPoint point{.vertices = {0, 1, 2, 3}, .count = 4, .frame = {1, 2, 3}};
-  ConstantTables constants;
-  constants.add(BondPointConstants<double>{
-      strength * area, end, {0, 0, -0.2 * end}, {0, 0, -1}, {1, -0.2, -0.5, -0.3}});
   Model model;
   model.rest = {{}, {}, {1, 0, 0}, {0, 1, 0}};
+  const BondPoint point{{0, 1, 2, 3}, {1, -0.2, -0.5, -0.3}, 4, {0, 0, -0.2 * end}, {0, 0, -1}, {1, 2, 3},
+                        area};
+  const Batch glue = batch_of({.toughness = toughness, .strength = strength, .points = {point}}, model);
   Field position{{0.4, 0.5, -0.6}, {0, 0, 0.1}, {1, 0.1, 0}, {0.2, 0.9, 0.3}};
   for (Vec3& place : position) place = end * place;
   const auto energy = [&](Field& gradient) {
     const State start;
     const Schedule schedule;
-    const PlainStep at{model, position, start, schedule, constants};
-    Constraint constraint = point_constraint(at, point, 0, 0.0, {});
+    const PlainStep at{model, position, start, schedule};
+    Constraint constraint = point_constraint(at, glue, 0, 0.0, {});
     constraint.softens = true;
     gradient.clear();
     for (int i = 0; i < constraint.count; ++i) gradient.push_back(constraint.shared(i, constraint.pull()));

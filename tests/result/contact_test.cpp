@@ -8,6 +8,7 @@
 #include "lissom/io/result/collider_mesh.hpp"
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/io/viewer/npz_reader.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "support/scratch.hpp"
 
 namespace lissom::testing {
@@ -24,10 +25,11 @@ void write_frames(const std::filesystem::path& output) {
   }
   scene.model.contact = {.enabled = true, .colliders = {{.name = "floor"}}};
   std::array<StepReport, 3> reports;
-  reports[1].collider_loads = {{{{1, 0, -9}, {4, 5, 6}}, {1, 0, 0}}};
+  const OutputLayout layout(scene.model);
+  reports[1].outputs.resize(layout.size());
+  row_at<ContactLoad>(reports[1].outputs, layout.collider(0)) = {{{1, 0, -9}, {4, 5, 6}}, {1, 0, 0}};
   reports[1].body_contacts = {{1, 2, {{{0, 2, 7}, {3, 0, 0}}, {0, 2, 0}}}};
-  reports[1].contact_pressure.assign(24, 0);
-  reports[1].contact_pressure[9] = 125;
+  reports[1].field<double>(contact_pressure.name, 24)[9] = 125;
   reports[2].body_contacts = {{0, 1, {{{0, 0, 8}, {}}, {}}}};
   const State state = initial_state(scene.model);
   ResultWriter writer(scene, output);

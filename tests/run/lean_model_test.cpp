@@ -55,8 +55,8 @@ TEST(LeanModel, MovesAFineRigidBodyAsAPlainOne) {
   for (int fixture = 0; fixture < 2; ++fixture)
     EXPECT_LT(norm(report.reactions[fixture].force - expected.reactions[fixture].force), 1e-3);
   for (Index i = 0; i < 27; ++i) {
-    EXPECT_NEAR(report.contact_pressure.at(fine.bodies[1].vertices.begin + i),
-                expected.contact_pressure.at(plain.bodies[1].vertices.begin + i), 5);
+    EXPECT_NEAR(report.fields.at("contact_pressure").at(fine.bodies[1].vertices.begin + i),
+                expected.fields.at("contact_pressure").at(plain.bodies[1].vertices.begin + i), 5);
   }
 }
 

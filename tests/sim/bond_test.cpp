@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "lissom/base/error.hpp"
-#include "lissom/model/glue.hpp"
 #include "lissom/sim/simulation.hpp"
+#include "lissom/terms/bond/glue.hpp"
+#include "support/outputs.hpp"
 #include "support/sheets.hpp"
 
 namespace lissom::testing {
@@ -19,23 +20,25 @@ Model lifted_patch(const std::string& lift) {
   std::iota(all.begin(), all.end(), 0);
   model.fixtures.push_back(
       {.vertices = all, .components = {Expression(), Expression(), Expression::parse(lift)}});
-  model.bonds.push_back({.toughness = 50,
-                         .strength = 1e5,
-                         .collider = 0,
-                         .points = glue(model, all, {.collider = 0}, 1e-5).points});
+  model.add(batch_of({.name = "glue",
+                      .toughness = 50,
+                      .strength = 1e5,
+                      .collider = 0,
+                      .points = glue(model, all, {.collider = 0}, 1e-5).points},
+                     model));
   return model;
 }
 
 TEST(BondState, DamageThatIsHandedBackActs) {
   const Model model = lifted_patch("5e-4*t");
   Simulation first(model, {.dt = 1}), second(model, {.dt = 1});
-  EXPECT_NEAR(first.step().bonds[0].load.force.z, 10 * 0.5 / 0.99, 1e-9);
+  EXPECT_NEAR(output_named(model, first.step(), "force/glue").z, 10 * 0.5 / 0.99, 1e-9);
   State broken = initial_state(model);
   std::ranges::fill(broken.history, 1);
   second.set_state(broken);
-  const BondReading reading = second.step().bonds[0];
-  EXPECT_EQ(reading.load.force, Vec3());
-  EXPECT_EQ(reading.area, 0);
+  const StepReport report = second.step();
+  EXPECT_EQ(output_named(model, report, "force/glue"), Vec3());
+  EXPECT_EQ(output_named(model, report, "bonded_area/glue").x, 0);
 }
 
 TEST(BondState, RefusesDamageThatDoesNotFit) {

@@ -3,8 +3,9 @@
 #include "lissom/base/error.hpp"
 #include "lissom/sim/fields.hpp"
 #include "lissom/sim/simulation.hpp"
-#include "lissom/sim/tethers.hpp"
+#include "lissom/terms/membrane/tethers.hpp"
 #include "support/membranes.hpp"
+#include "support/outputs.hpp"
 #include "support/sheets.hpp"
 
 namespace lissom::testing {
@@ -66,10 +67,10 @@ TEST(HungStrip, StretchesElasticallyPastItsCapAndHangsItsWeightOnThePins) {
     const double drop = -simulation.state().position[Index{17} * 4].y - (capped ? cap * height : 0);
     EXPECT_NEAR(drop / ((weight - soft) * height / (tensile * breadth)), 1, 0.005);
     EXPECT_NEAR(-report.reactions[0].force.y / weight, 1, 0.002);
-    ASSERT_EQ(report.limiter_forces.empty(), !capped);
+    ASSERT_EQ(limiter_forces_in(report).empty(), !capped);
     if (!capped) continue;
     double on_pins = 0;
-    for (const Index pin : model.fixtures[0].vertices) on_pins -= report.limiter_forces[pin].y;
+    for (const Index pin : model.fixtures[0].vertices) on_pins -= limiter_forces_in(report)[pin].y;
     EXPECT_NEAR(on_pins / (weight - soft), 1, 0.002);
   }
 }
@@ -211,7 +212,7 @@ TEST(Projection, GivesThePinsWhatItTakesFromTheFilm) {
       expected.force += force;
       expected.torque += cross(state.position[i], force);
     }
-    for (const Index pin : model.fixtures[0].vertices) on_pins += report.limiter_forces[pin];
+    for (const Index pin : model.fixtures[0].vertices) on_pins += limiter_forces_in(report)[pin];
     most_projected = std::max(most_projected, -on_pins.y);
     const double scale = std::max(weight, norm(expected.force));
     EXPECT_LT(norm(report.reactions[0].force - expected.force), 0.005 * scale) << step;
@@ -244,7 +245,7 @@ TEST(Projection, KeepsAFreeFilmWithinBothCapsAndItsMomentum) {
     for (std::size_t i = 0; i < state.velocity.size(); ++i)
       state.velocity[i] = times({8, -8, 0}, model.rest[i]);
     simulation.set_state(state);
-    const Field forces = simulation.step().limiter_forces;
+    const Field forces = limiter_forces_in(simulation.step());
     EXPECT_LT(norm(std::reduce(forces.begin(), forces.end())), 1e-12 * length(forces));
     return simulation.state().position;
   };
@@ -267,7 +268,7 @@ TEST(Projection, DoesNotPullAFilmThroughWhatItIsDrapedOver) {
   Simulation simulation(model, {.dt = 1.0 / 200, .method = Method::vbd});
   double least_gap = forever, most_force = 0;
   for (int step = 0; step < 30; ++step) {
-    most_force = std::max(most_force, length(simulation.step().limiter_forces));
+    most_force = std::max(most_force, length(limiter_forces_in(simulation.step())));
     const Field& position = simulation.state().position;
     for (const Triangle& face : model.faces) {
       for (int i = 0; i < 3; ++i) {

@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include "adjoint/losses.hpp"
+#include "lissom/contact/contact.hpp"
 #include "lissom/terms/element_term.hpp"
 #include "source.hpp"
 #include "support/dense.hpp"

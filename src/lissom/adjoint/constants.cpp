@@ -1,7 +1,6 @@
 #include "lissom/adjoint/constants.hpp"
 
-#include "lissom/contact/mollifier.hpp"
-#include "lissom/contact/narrow_phase.hpp"
+#include <fmt/format.h>
 
 namespace lissom {
 namespace {
@@ -15,14 +14,8 @@ std::vector<std::span<double>> spans_of(Containers&... containers) {
 
 }  // namespace
 
-PairConstants constants_of(const Contact& contact, const Pair& pair) {
-  const ContactSurface& surface = contact.surface();
-  const Barrier barrier = contact.scales().barrier_of(pair);
-  return {
-      barrier.force, barrier.range,
-      pair.kind == Pair::Kind::vertex_wall ? radius_at(surface, pair.points[0]) : radius_of(surface, pair),
-      contact.scales().friction_of(pair),
-      pair.kind == Pair::Kind::edge_edge ? parallel_threshold(surface, pair) : 0};
+void LossChange::require(bool condition, std::string_view reason) {
+  if (!condition) throw InputError(fmt::format("it {}, which has no gradient", reason));
 }
 
 Constants::Constants(const Model& model, const TermList& terms)
@@ -33,11 +26,6 @@ Constants::Constants(const Model& model, const TermList& terms)
     const Material& material = model.materials[index];
     tets.push_back({material.mu, material.lam, material.damping, material.extras});
   }
-  faces.resize(model.faces.size());
-  for (const Body& body : model.bodies) {
-    for (Index face = body.faces.begin; body.kind == Body::Kind::film && face < body.faces.end; ++face)
-      faces[face] = rest_triangle(model, model.faces[face]);
-  }
   for (const Collider& collider : model.contact.colliders) first_poses.push_back(collider.pose_at(0));
   for (const Batch& batch : model.batches) std::ranges::copy(batch.constants, std::back_inserter(batches));
   for (const Sensor& sensor : model.sensors) sensor_points.push_back(sensor.point);
@@ -45,7 +33,7 @@ Constants::Constants(const Model& model, const TermList& terms)
 }
 
 std::vector<std::span<double>> Constants::numbers() {
-  auto all = spans_of(rest, start, mass, load_shares, tets, faces, first_poses, batches, sensor_points);
+  auto all = spans_of(rest, start, mass, load_shares, tets, first_poses, batches, sensor_points);
   all.insert(all.end(), of_terms.all().begin(), of_terms.all().end());
   return all;
 }

@@ -3,11 +3,10 @@
 // change.
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "lissom/base/error.hpp"
-#include "lissom/contact/contact.hpp"
-#include "lissom/energy/membrane.hpp"
 #include "lissom/energy/term.hpp"
 
 namespace lissom {
@@ -25,12 +24,6 @@ struct TetConstants {
   }
 };
 
-struct PairConstants {
-  double force, range, radius, friction, parallel_threshold;
-};
-
-PairConstants constants_of(const Contact& contact, const Pair& pair);
-
 /// Those that last for the whole run.
 struct Constants {
   Constants(const Model& model, const TermList& terms);
@@ -39,8 +32,7 @@ struct Constants {
   std::vector<double> mass;
   std::vector<double> load_shares;  ///< of all point loads
   std::vector<TetConstants> tets;
-  std::vector<RestTriangle<double>> faces;  ///< for each face; only films' are set
-  std::vector<Pose> first_poses;            ///< for each collider
+  std::vector<Pose> first_poses;  ///< for each collider
   Field sensor_points;
   std::vector<double> batches;
   ConstantTables of_terms;
@@ -75,6 +67,26 @@ Pose pose_of(const Fixture& fixture, const FixturePose& pose);
 /// The loadings of a run's steps, from the one under which its first state was reached.
 std::vector<Loading> loadings_of(const Model& model, const State& first, double dt, int steps);
 
+/// The loss's change, to first order, between two models that are nearly the recorded one.
+struct LossChange {
+  struct Side {
+    const Model& model;
+    const TermList& terms;
+  };
+  std::array<Side, 2> sides;  ///< with a parameter a little less, and a little more
+  double sum = 0;
+  bool is_felt = false;
+
+  void add(double slope, double minus, double plus) {
+    if (minus == plus) return;
+    sum += slope * (plus - minus);
+    is_felt = true;
+  }
+
+  /// Throws InputError unless the condition holds. `reason` is what the parameter does otherwise.
+  static void require(bool condition, std::string_view reason);
+};
+
 /// What a backward pass finds.
 struct Cotangents {
   const Model& model;
@@ -82,9 +94,12 @@ struct Cotangents {
   int steps;
   std::optional<State> given_start;
   Constants constants;
-  std::vector<Triangle> contact_faces;  ///< of the surface whose points the pairs name
-  std::map<Pair, PairConstants> pairs;
-  std::vector<double> contact_areas;  ///< by the area that each vertex stands for; it is within `pairs` too
+
+  // The terms add to these.
+  Field derived_rest;  ///< by the rest positions, through the constants that follow from them
+  std::map<Index, std::string_view> without_rest;  ///< why a body has no derivative by its rest positions
+  /// Each adds to a change what `constants` lack, or refuses it.
+  std::vector<std::function<void(LossChange&)>> further_changes;
 
   struct Solve {
     int step;

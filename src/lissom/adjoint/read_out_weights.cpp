@@ -65,52 +65,34 @@ void move_mount(const Sensor& sensor, const Sensor::Source& mount, const Model& 
 }  // namespace
 
 ReadOutWeights::ReadOutWeights(const Model& model)
-    : reactions(model.fixtures.size()),
-      colliders(model.contact.colliders.size()),
-      rigids(model.rigids.size()),
-      rigids_by_colliders(rigids),
-      bonds(model.bonds.size()),
-      outputs(model.counts.outputs) {}
+    : reactions(model.fixtures.size()), outputs(OutputLayout(model).size()), layout(model) {}
 
 void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model& model,
                          const Field& position, const Schedule& schedule, Field& by_position,
                          Schedule& by_schedule, Constants& by_constants) {
   add_seeds("reactions", seed.reactions, reactions);
-  add_seeds("colliders", seed.colliders, colliders);
-  add_seeds("rigids", seed.rigids, rigids);
-  add_seeds("bonds", seed.bonds, bonds);
   add_seeds("outputs", seed.outputs, outputs);
-  std::vector<Wrench> sensors(model.sensors.size());
-  add_seeds("sensors", seed.sensors, sensors);
-  for (std::size_t i = 0; i < sensors.size(); ++i) {
-    if (is_zero(sensors[i])) continue;
+  for (std::size_t i = 0; i < model.sensors.size(); ++i) {
+    const Wrench own = wrench_at(layout.sensor(i));
+    if (is_zero(own)) continue;
     const Sensor& sensor = model.sensors[i];
-    const SensorReading& reading = report.sensors[i];
+    const auto& reading = row_at<SensorReading>(report.outputs, layout.sensor(i));
     const Mat3 turn =
         sensor.mount ? mount_pose(*sensor.mount, model, position, schedule).turn : Mat3::identity();
     const Mat3 axes = sensor.has_own_axes ? turn : Mat3::identity();
-    const Vec3 by_torque = axes * sensors[i].torque, force = axes * reading.load.force;
-    const Wrench by_sum{axes * sensors[i].force - cross(by_torque, reading.place), by_torque};
-    for (const auto& [kind, index] : sensor.sources) {
-      using enum Sensor::Source::Kind;
-      (kind == fixture    ? reactions
-       : kind == collider ? colliders
-       : kind == bond     ? bonds
-                          : rigids)[index] += by_sum;
-      if (kind == rigid) rigids_by_colliders[index] += by_sum;
-    }
+    const Vec3 by_torque = axes * own.torque, force = axes * reading.load.force;
+    const Wrench by_sum{axes * own.force - cross(by_torque, reading.place), by_torque};
+    for_each_summed(model, sensor, *this, [&](Wrench& weights) { weights += by_sum; });
     const Vec3 by_place = cross(by_torque, force);
     by_constants.sensor_points[i] += transposed(turn) * by_place;
     if (!sensor.mount) continue;
-    const Mat3 by_turn = sensor.has_own_axes ? outer(force, sensors[i].force) +
-                                                   outer(axes * reading.load.torque, sensors[i].torque)
-                                             : Mat3();
+    const Mat3 by_turn = sensor.has_own_axes
+                             ? outer(force, own.force) + outer(axes * reading.load.torque, own.torque)
+                             : Mat3();
     move_mount(sensor, *sensor.mount, model, position, by_place, by_turn, turn, by_position, by_schedule,
                by_constants.rest);
   }
-  const auto has_any = [](const std::vector<Wrench>& some) { return !std::ranges::all_of(some, is_zero); };
-  reads_contact = has_any(colliders) || has_any(rigids) || has_any(rigids_by_colliders);
-  reads_anything = reads_contact || has_any(reactions) || has_any(bonds) ||
+  reads_anything = !std::ranges::all_of(reactions, is_zero) ||
                    std::ranges::any_of(outputs, [](double weight) { return weight != 0; });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lissom/adjoint/constants.hpp"
-#include "lissom/adjoint/seed.hpp"
+#include "lissom/sim/outputs.hpp"
 
 namespace lissom {
 
@@ -12,9 +12,12 @@ struct ReadOutWeights {
   /// All zero.
   explicit ReadOutWeights(const Model& model);
 
-  std::vector<Wrench> reactions, colliders, rigids, rigids_by_colliders, bonds;
+  std::vector<Wrench> reactions;
   std::vector<double> outputs;
-  bool reads_contact = false, reads_anything = false;
+  OutputLayout layout;
+  bool reads_anything = false;
+
+  const Wrench& wrench_at(std::size_t first) const { return row_at<Wrench>(outputs, first); }
 
   /// Takes a seed. What depends on where things are, rather than on forces, goes to the slopes.
   void add(const Seed& seed, const StepReport& report, const Model& model, const Field& position,

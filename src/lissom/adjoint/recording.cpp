@@ -55,6 +55,7 @@ class Reversal {
             Field(model.rest.size()), Field(model.rest.size()), {}, std::vector(first.history.size(), 0.0)} {}
 
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
+    refuse_without_gradient(seed);
     add_field("positions", seed.position, slopes_.position);
     add_field("velocities", seed.velocity, slopes_.velocity);
     const Field& solved =
@@ -86,6 +87,15 @@ class Reversal {
   }
 
  private:
+  void refuse_without_gradient(const Seed& seed) const {
+    for (const Output& output : outputs_) {
+      if (output.add_to_seed || !output.first || *output.first + output.width > seed.outputs.size()) continue;
+      if (std::ranges::count(std::span(seed.outputs).subspan(*output.first, output.width), 0.0) <
+          std::ptrdiff_t(output.width))
+        throw InputError(fmt::format("'{}' has no gradient; leave its seed zero", output.name));
+    }
+  }
+
   void reverse_statics(int step, const State& start, const Taken& taken, const Seed& seed) {
     const std::vector<LoadIncrement>& increments = taken.increments;
     const Seed none;
@@ -130,6 +140,7 @@ class Reversal {
   const Model& model_;
   const SolverOptions& options_;
   bool is_lenient_;
+  std::vector<Output> outputs_ = outputs_of(model_);
   StepAdjoint adjoint_;
   std::vector<Loading> loadings_;
   std::shared_ptr<Cotangents> found_;

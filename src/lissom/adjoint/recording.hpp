@@ -3,10 +3,10 @@
 #include <functional>
 #include <memory>
 
-#include "lissom/adjoint/seed.hpp"
 #include "lissom/adjoint/sensitivity.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
+#include "lissom/sim/report.hpp"
 
 namespace lissom {
 

@@ -4,7 +4,6 @@
 
 #include "lissom/adjoint/constants.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/math/tape.hpp"
 
 namespace lissom {
 namespace {
@@ -69,8 +68,8 @@ double sum_over(const std::vector<double>& values, std::span<const Index> corner
   return sum;
 }
 
-// What the rest shape moves besides itself: masses, films' triangles and the areas that contacts stand for.
-void add_derived(const Cotangents& found, const Body& body, Field& slopes) {
+// The rest shape sets the lumped masses.
+void add_through_masses(const Cotangents& found, const Body& body, Field& slopes) {
   const Model& model = found.model;
   for (Index index = body.tets.begin; index < body.tets.end; ++index) {
     const Tet& tet = model.tets[index];
@@ -80,23 +79,8 @@ void add_derived(const Cotangents& found, const Body& body, Field& slopes) {
     slopes[tet[0]] -= by_edges.x + by_edges.y + by_edges.z;
   }
   const double film_density = body.film.density * body.film.thickness;
-  Tape tape;
-  for (Index index = body.faces.begin; index < body.faces.end; ++index) {
-    const Triangle& face = model.faces[index];
-    tape.clear();
-    const auto corner = [&](int i) { return tape.input(model.rest[face[i]], slopes[face[i]]); };
-    const TapedVector origin = corner(0);
-    const auto shape = RestTriangle<Taped>::of(corner(1) - origin, corner(2) - origin);
-    const Taped area = shape.area();
-    const RestTriangle<double>& by_shape = found.constants.faces[index];
-    tape.begin_sum();
-    tape.weigh({shape.xx, shape.xy, shape.yy}, {by_shape.xx, by_shape.xy, by_shape.yy});
-    tape.weigh(
-        area,
-        (film_density * sum_over(found.constants.mass, face) + sum_over(found.contact_areas, face)) / 3);
-    tape.reverse();
-    tape.deposit();
-  }
+  for (const Triangle& face : model.faces_of(body))
+    add_area_gradient(model.rest, face, film_density / 3 * sum_over(found.constants.mass, face), slopes);
 }
 
 }  // namespace
@@ -122,23 +106,15 @@ Field Sensitivity::rest(Index index) const {
   const Cotangents& found = *cotangents_;
   const Model& model = found.model;
   const Body& body = model.bodies.at(index);
-  const auto is_own = [&](Index vertex) { return body.vertices.contains(vertex); };
-  const auto refuse_if = [&](bool condition, std::string_view reason) {
-    if (condition)
-      throw InputError(fmt::format("body '{}' has no gradient by its vertices, as it {}", body.name, reason));
+  const auto refuse = [&](std::string_view reason) {
+    throw InputError(fmt::format("body '{}' has no gradient by its vertices, as it {}", body.name, reason));
   };
-  refuse_if(body.kind == Body::Kind::film && body.film.rigidity() > 0,
-            "is a film that bends; set its material.bending to 0");
-  refuse_if(body.spin != Vec3(), "begins with a spin; give its initial velocities instead");
-  refuse_if(model.carrier_of(body.vertices.begin) != nullptr, "rides on a carrier");
-  for (const Rigid& rigid : model.rigids)
-    refuse_if(std::ranges::any_of(rigid.riders, is_own), "is rigid, or partly so");
-  for (const Bond& bond : model.bonds) {
-    for (const BondPoint& point : bond.points)
-      refuse_if(std::ranges::any_of(std::span(point.vertices).first(point.count), is_own), "is bonded");
-  }
+  if (found.without_rest.contains(index)) refuse(found.without_rest.at(index));
+  if (body.spin != Vec3()) refuse("begins with a spin; give its initial velocities instead");
   Field slopes = found.constants.rest;
-  add_derived(found, body, slopes);
+  for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
+    slopes[vertex] += found.derived_rest[vertex];
+  add_through_masses(found, body, slopes);
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end && !found.given_start; ++vertex)
     slopes[vertex] += found.initial_position[vertex];
   return {slopes.begin() + body.vertices.begin, slopes.begin() + body.vertices.end};

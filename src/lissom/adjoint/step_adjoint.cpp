@@ -33,8 +33,7 @@ StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
       topology_(model),
       potential_(model, topology_),
       constants_(model, potential_.terms()),
-      jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static),
-      resets_(model) {
+      jacobian_(potential_, options.tolerance >= 1e-5 && !options.is_static) {
   options_.method = Method::automatic;
   potential_.set_bandwidth(bandwidth_for(options_, potential_));
   preconditioner_.emplace(potential_, options.tolerance);
@@ -71,8 +70,8 @@ void StepAdjoint::weigh_reactions(const Loading& loading, const ReadOutWeights& 
         model_.rigids[rigid].body < 0 ? 1 : 0;  // a region's weight and inertia are no load on it
     const Vec3 of_inertia =
         inertia.stiffness[vertex] * (position[vertex] - inertia.target[vertex]) - inertia.force[vertex];
-    attached_adjoints_[i] =
-        adjoint_at(weights.rigids[rigid], vertex, iterate_.attached[i] - own * of_inertia);
+    attached_adjoints_[i] = adjoint_at(weights.wrench_at(weights.layout.rigid(rigid)), vertex,
+                                       iterate_.attached[i] - own * of_inertia);
     by_position[vertex] -= own * inertia.stiffness[vertex] * attached_adjoints_[i];
   }
 }
@@ -196,14 +195,14 @@ void StepAdjoint::reverse_inertia(const Solve& solve, StateSlopes& by_start, Sch
 }
 
 void StepAdjoint::reverse_resets(const Loading& loading, const Field& solved, Field& by_position) {
-  if (resets_.empty()) return;
+  if (!potential_.any_term(&Term::has_reset)) return;
   Field free(solved.size(), {1, 1, 1});
   hold_axes(model_, loading, free);
-  resets_.reverse(free, solved, by_position);
+  for (const auto& term : potential_.terms()) term->reverse_reset(free, solved, by_position);
 }
 
 void StepAdjoint::deposit(Cotangents& cotangents) const {
-  cotangents.contact_areas.resize(model_.rest.size());
+  cotangents.derived_rest.resize(model_.rest.size());
   for (const auto& term : potential_.terms()) term->end_backward(cotangents);
 }
 
@@ -214,7 +213,7 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
   StateSlopes by_end = std::exchange(slopes, zero_slopes(solve.start));
   ReadOutWeights weights(model_);
   StepReport report;
-  const bool has_sensors = !solve.seed.sensors.empty();
+  const bool has_sensors = !model_.sensors.empty() && !solve.seed.outputs.empty();
   if (has_sensors) {
     replay(solve);
     read_out(potential_, solve.loading, iterate_, solve.start.velocity, report);

@@ -4,7 +4,6 @@
 #include "lissom/adjoint/preconditioner.hpp"
 #include "lissom/adjoint/step_jacobian.hpp"
 #include "lissom/math/gmres.hpp"
-#include "lissom/model/carrier_fit.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/sim/load_increment.hpp"
 
@@ -25,7 +24,7 @@ class StepAdjoint {
 
   struct Solve {
     const State &start, &end;
-    const Field& position;  ///< before any carrier was reset
+    const Field& position;  ///< before any reset
     const Loading& loading;
     Integrator integrator;
     const Seed& seed;  ///< of which only the read-outs are read
@@ -35,7 +34,7 @@ class StepAdjoint {
   /// linear solve's error as a multiple of its tolerance.
   double reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule, Cotangents& cotangents);
 
-  /// Takes the derivatives by a step's end back through the resets of carriers, to where its solve ended.
+  /// Takes the derivatives by a step's end back through the terms' resets, to where its solve ended.
   void reverse_resets(const Loading& loading, const Field& solved, Field& by_position);
 
   /// Ends a backward pass.
@@ -57,7 +56,6 @@ class StepAdjoint {
   Constants constants_;
   std::optional<Preconditioner> preconditioner_;
   StepJacobian jacobian_;
-  CarrierResets resets_;
   Gmres gmres_;
   AdjointHistory history_;
   Iterate iterate_;

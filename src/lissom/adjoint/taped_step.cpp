@@ -17,7 +17,8 @@ const TapedVector& TapedStep::start(Index vertex) {
   return made;
 }
 
-void TapedStep::add_loss(const Wrench& weights, const TapedVector& force, const TapedVector& place) {
+void TapedStep::add_loss(std::size_t first, const TapedVector& force, const TapedVector& place) {
+  const Wrench& weights = view_->weights.wrench_at(first);
   if (!is_zero(weights))
     add_loss(dot(constant(weights.force) + cross(constant(weights.torque), place), force));
 }

@@ -88,6 +88,13 @@ class TapedStep {
           tape_.input(reinterpret_cast<const double*>(&value)[i], reinterpret_cast<double*>(&sink)[i]);
     return std::bit_cast<Row<Taped>>(inputs);
   }
+  /// One of the rows that a batch's constants form.
+  template <template <class> class Row>
+  Row<Taped> parameters(const Batch& batch, std::size_t i) {
+    const std::size_t first = i * sizeof(Row<double>) / sizeof(double);
+    return input(row_at<Row<double>>(batch.constants, first),
+                 row_at<Row<double>>(view_->cotangents.constants.batches, batch.first_constant + first));
+  }
   /// One of a table that the term has listed.
   template <template <class> class Row>
   Row<Taped> row(std::size_t i) {
@@ -116,7 +123,8 @@ class TapedStep {
   }
   void set_history(std::size_t i, const Taped& value) { add_loss(view_->by_end.history[i] * value); }
   void add_loss(const Taped& more) { loss_ = loss_ + more; }
-  void add_loss(const Wrench& weights, const TapedVector& force, const TapedVector& place);
+  /// Adds a force to the wrench that begins at this place of the outputs.
+  void add_loss(std::size_t first, const TapedVector& force, const TapedVector& place);
 
  private:
   struct Vertex {

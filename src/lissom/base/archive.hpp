@@ -66,8 +66,8 @@ class Archive {
     for (std::size_t i = 0; i < count; ++i) serialise(is_reading() ? items.emplace_back() : items[i]);
   }
 
-  template <class Key, class Item, class Serialise>
-  void each(std::map<Key, Item>& items, const Serialise& serialise) {
+  template <class Key, class Item, class Less, class Serialise>
+  void each(std::map<Key, Item, Less>& items, const Serialise& serialise) {
     std::vector<Key> keys;
     keys.reserve(items.size());
     for (const auto& entry : items) keys.push_back(entry.first);

@@ -3,7 +3,6 @@
 #include "lissom/contact/division_planes.hpp"
 #include "lissom/contact/face_samples.hpp"
 #include "lissom/contact/lumping.hpp"
-#include "lissom/contact/mollifier.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom {
@@ -34,6 +33,31 @@ double add_friction_force(const Constraint& constraint, const Field& position, d
 
 }  // namespace
 
+// The inputs of a pair's law, where the active pairs were last found.
+struct Contact::Source {
+  using Scalar = double;
+
+  const Contact& contact;
+  const Pair& pair;
+  const Separation& apart;
+  const ContactSurface& surface = contact.surface_;
+
+  const Vec3& corner(int i) const { return contact.points_[pair.points[i]]; }
+  const Vec3& start(int i) const { return contact.start_[pair.points[i]]; }
+  std::optional<ColliderMove<double>> move_of(Index object) const {
+    if (surface.objects[object].pose_points < 0) return {};
+    return ColliderMove(surface.pose_of(object, contact.points_), surface.pose_of(object, contact.start_));
+  }
+  std::optional<double> start_gap() const {
+    if (!contact.has_start_gap(pair)) return {};
+    return separation(surface, pair, contact.start_).gap;
+  }
+  Fading<double> mollifier() const { return Mollifier(surface, pair, contact.points_); }
+  double damping() const { return surface.model.contact.damping; }
+  double friction() const { return contact.scales_.friction_of(pair); }
+  double stick_distance() const { return contact.scales_.stick_distance(); }
+};
+
 Contact::Contact(const Model& model, const Topology& topology)
     : topology_(topology),
       surface_(model, topology),
@@ -49,11 +73,11 @@ Contact::Contact(const Model& model, const Topology& topology)
   } else if (model.contact.guard == Guard::planes) {
     planes_ = std::make_unique<DivisionPlanes>(surface_, topology, scales_.range());
   }
-  if (model.bonds.empty()) return;
+  if (std::ranges::none_of(model.batches, &TermKind::joins, &Batch::kind)) return;
   surface_.gather(model.start_or_rest(), start_);
   std::vector<ActivePair> active_pairs;
   detector_.find_active_pairs(start_, active_pairs);
-  for (const auto& [pair, separation] : active_pairs) scales_.spare_bonds(pair, separation.gap);
+  for (const auto& [pair, separation] : active_pairs) scales_.spare_joints(pair, separation.gap);
 }
 
 Contact::~Contact() = default;
@@ -141,7 +165,10 @@ double Contact::evaluate(const Field& position, Field& gradient) {
       mollifier = Mollifier(surface_, pair, points_);
     } else {
       const auto last = lagged_place_of(active, first);
-      curve = (last ? constraints_[*last].barrier : law_of(active, penalty_at(active))).at(separation.gap);
+      const Barrier law = last ? constraints_[*last].barrier
+                               : penalty_at(active).applied_to(scales_.barrier_of(pair, separation.rest_gap),
+                                                               surface_.model.contact.damping);
+      curve = law.at(separation.gap);
     }
     energy += mollifier.value * curve.value;
     for (int i = 0; i < 4; ++i) {
@@ -169,47 +196,23 @@ Constraint Contact::constraint_of(const Pair& pair, const Separation& separation
   return constraint;
 }
 
-// How far the first primitive has moved past the second in this step. A collider counts with the motion that
-// it has where the body is, so a sphere that only spins drags too.
-Vec3 Contact::slide_of(const ActivePair& active) const {
-  const auto& [pair, separation] = active;
-  Vec3 moved, place;
-  double side = 0;
-  for (int i = 0; i < 4; ++i) {
-    const Index point = pair.points[i];
-    if (!surface_.is_vertex(point)) continue;
-    moved += separation.weights[i] * (points_[point] - start_[point]);
-    place += std::abs(separation.weights[i]) * points_[point];
-    side += separation.weights[i];
-  }
-  for (const Index object : objects_of(surface_, pair)) {
-    if (surface_.objects[object].pose_points < 0) continue;
-    const Pose now = surface_.pose_of(object, points_), before = surface_.pose_of(object, start_);
-    const Vec3 rest = inverse(now.turn) * (place - now.shift);
-    moved -= side * ((now.turn - before.turn) * rest + (now.shift - before.shift));
-  }
-  return moved;
+FrozenPenalty Contact::penalty_at(const ActivePair& active) const {
+  const auto& [pair, apart] = active;
+  return {Source{*this, pair, apart}, scales_.range_of(pair, apart.rest_gap)};
 }
 
-void Contact::add_friction(const ActivePair& active, const Vec3& carried, Constraint& constraint) const {
-  Barrier elastic = constraint.barrier;
-  elastic.damping = 0;
-  constraint.friction = {-scales_.friction_of(active.pair) * elastic.at(constraint.gap).slope,
-                         scales_.stick_distance()};
-  constraint.slip = constraint.slip_at(carried + slide_of(active));
-}
-
-Constraint Contact::mollified_constraint(const ActivePair& active) {
+Constraint Contact::frozen(const ActivePair& active, const FrozenPenalty* penalty) {
   Constraint constraint = constraint_of(active.pair, active.separation, points_);
-  const Mollifier mollifier(surface_, active.pair, points_);
-  for (int i = 0; i < 4 && mollifier.value < 1 && constraint.gap < constraint.barrier.range; ++i) {
-    const Index point = active.pair.points[i];
-    if (!surface_.is_vertex(point)) continue;
-    loose_forces_.emplace_back(surface_.vertex_of[point],
-                               -constraint.barrier.at(constraint.gap).value * mollifier.gradient[i]);
-  }
-  constraint.barrier.force *= mollifier.value;
+  apply_law(Source{*this, active.pair, active.separation}, penalty, constraint,
+            [&](int i, const Vec3& force) {
+              loose_forces_.emplace_back(surface_.vertex_of[active.pair.points[i]], force);
+            });
   return constraint;
+}
+
+PairForces<double> Contact::forces_of(std::size_t active) const {
+  const auto& [pair, apart] = lagged_[active];
+  return {pair, constraints_[active], apart.weights, has_barrier() ? nullptr : &penalties_[active]};
 }
 
 // Makes the active pairs that were last found the lagged ones. Their penalties, if any, must be frozen
@@ -228,18 +231,16 @@ void Contact::freeze_active_pairs() {
   for (const ActivePair& active : lagged_) {
     const auto key = key_of(name_of(active.pair));
     while (friction_state != friction_states_.end() && friction_state->pair < key) ++friction_state;
-    Constraint constraint = has_barrier() ? mollified_constraint(active)
-                                          : penalty_constraint(active, penalties_[constraints_.size()]);
-    add_friction(active,
-                 friction_state != friction_states_.end() && friction_state->pair == key
-                     ? friction_state->slip
-                     : Vec3(),
+    const bool carries = friction_state != friction_states_.end() && friction_state->pair == key;
+    Constraint constraint = frozen(active, has_barrier() ? nullptr : &penalties_[constraints_.size()]);
+    add_friction(Source{*this, active.pair, active.separation}, carries ? friction_state->slip : Vec3(),
                  constraint);
     constraints_.push_back(constraint);
   }
-  for (const ActivePair& active : near_)
-    constraints_.push_back(has_barrier() ? mollified_constraint(active)
-                                         : penalty_constraint(active, penalty_at(active)));
+  for (const ActivePair& active : near_) {
+    const auto penalty = has_barrier() ? std::nullopt : std::optional(penalty_at(active));
+    constraints_.push_back(frozen(active, penalty ? &*penalty : nullptr));
+  }
 }
 
 // The barrier stays as it is, so only friction changes.
@@ -382,13 +383,8 @@ std::array<Index, 2> Contact::objects_in(const FrictionState& friction_state) co
 
 std::vector<FrictionState> Contact::friction_states() const {
   std::vector<FrictionState> friction_states;
-  for (std::size_t i = 0; i < lagged_.size(); ++i) {
-    const Constraint& constraint = constraints_[i];
-    friction_states.push_back({key_of(name_of(lagged_[i].pair)),
-                               constraint.friction.stick_distance /
-                                   std::max(norm(constraint.slip), constraint.friction.stick_distance) *
-                                   constraint.slip});
-  }
+  for (std::size_t i = 0; i < lagged_.size(); ++i)
+    friction_states.push_back({key_of(name_of(lagged_[i].pair)), carried_slip(constraints_[i])});
   return friction_states;
 }
 

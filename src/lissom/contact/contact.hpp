@@ -2,7 +2,7 @@
 
 #include "lissom/contact/ccd_filter.hpp"
 #include "lissom/contact/convex_regions.hpp"
-#include "lissom/contact/frozen_penalty.hpp"
+#include "lissom/contact/pair_law.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/model/state.hpp"
 
@@ -71,10 +71,10 @@ class Contact final : public StepFilter {
   std::span<const ActivePair> active_pairs() const { return lagged_; }
   /// The shares of an active pair's corners in its normal force. Its friction acts at the closest points.
   std::array<double, 4> pressing_weights(std::size_t active) const;
+  PairForces<double> forces_of(std::size_t active) const;
 
-  /// Whether damping takes a pair's closing from its slide along the present normal, and not from its gap at
-  /// the step's start.
-  bool closes_linearly(const Pair& pair) const;
+  /// Whether a pair has a gap of its own at the step's start.
+  bool has_start_gap(const Pair& pair) const;
 
   /// Those of the edge-edge mollifier or the penalties, and what lumping misses.
   std::span<const std::pair<Index, Vec3>> loose_forces() const override { return loose_forces_; }
@@ -106,6 +106,8 @@ class Contact final : public StepFilter {
     int age;  // iterates accepted since it was hit
   };
 
+  struct Source;
+
   static constexpr double tight = 0.02;  // the share of a gap, or of its range, that counts as nearly closed
 
   bool has_barrier() const { return surface_.model.contact.law == ContactLaw::barrier; }
@@ -113,10 +115,9 @@ class Contact final : public StepFilter {
   void find_active_pairs(const Field& position);
   Constraint constraint_of(const Pair& pair, const Separation& separation, const Field& points) const;
   double add_friction_forces(const Field& position, double sign, Field& gradient) const;
-  Vec3 slide_of(const ActivePair& active) const;
-  Constraint mollified_constraint(const ActivePair& active);
+  Constraint frozen(const ActivePair& active, const FrozenPenalty* penalty);
+  FrozenPenalty penalty_at(const ActivePair& active) const;
   std::optional<std::size_t> lagged_place_of(const ActivePair& active, std::size_t& first) const;
-  void add_friction(const ActivePair& active, const Vec3& carried, Constraint& constraint) const;
   void freeze_active_pairs();
   double update_friction(const Field& position, Field& gradient);
   void add_expected();
@@ -124,9 +125,6 @@ class Contact final : public StepFilter {
   void add_rocking(const ActivePair& active, double force);
 
   // In contact_penalties.cpp.
-  FrozenPenalty penalty_at(const ActivePair& active) const;
-  Barrier law_of(const ActivePair& active, const FrozenPenalty& penalty) const;
-  Constraint penalty_constraint(const ActivePair& active, const FrozenPenalty& penalty) const;
   void shift_forces();
   double update_penalties(const Field& position, Field& gradient);
 

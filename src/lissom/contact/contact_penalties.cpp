@@ -6,27 +6,9 @@
 namespace lissom {
 
 // A hard mesh's faces take turns under one name, so its pairs have no gap of their own at the start.
-bool Contact::closes_linearly(const Pair& pair) const {
+bool Contact::has_start_gap(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
-  return samples_ || surface_.objects[first].is_hard || surface_.objects[second].is_hard;
-}
-
-FrozenPenalty Contact::penalty_at(const ActivePair& active) const {
-  const auto& [pair, apart] = active;
-  const double start_gap = closes_linearly(pair) ? apart.gap - dot(apart.normal, slide_of(active))
-                                                 : separation(surface_, pair, start_).gap;
-  return {surface_, active, points_, scales_.range_of(pair, apart.rest_gap), start_gap};
-}
-
-Barrier Contact::law_of(const ActivePair& active, const FrozenPenalty& penalty) const {
-  return penalty.applied_to(scales_.barrier_of(active.pair, active.separation.rest_gap),
-                            surface_.model.contact.damping);
-}
-
-Constraint Contact::penalty_constraint(const ActivePair& active, const FrozenPenalty& penalty) const {
-  Constraint constraint = constraint_of(active.pair, active.separation, points_);
-  constraint.barrier = law_of(active, penalty);
-  return constraint;
+  return !samples_ && !surface_.objects[first].is_hard && !surface_.objects[second].is_hard;
 }
 
 void Contact::shift_forces() {

@@ -55,12 +55,13 @@ struct Wall {
   double offset, radius;
 };
 
-/// From a point with a skin.
-inline Separation wall_separation(const Wall& wall, const Vec3& point, double skin) {
-  if (wall.is_plane) return {dot(wall.normal, point) - wall.offset - skin, wall.normal, {1, 0, 0, 0}};
-  const Vec3 inward = wall.center - point;
-  const double distance = norm(inward);
-  return {wall.radius - distance - skin, distance > 0 ? inward / distance : Vec3{0, 0, 1}, {1, 0, 0, 0}};
+/// From a point with a skin, to a `Wall` or one like it in other numbers.
+template <class S>
+BasicSeparation<S> wall_separation(const auto& wall, const Vector3<S>& point, const S& skin) {
+  if (wall.is_plane) return {dot(wall.normal, point) - wall.offset - skin, wall.normal, {1}};
+  const Vector3<S> inward = wall.center - point;
+  const S distance = norm(inward);
+  return {wall.radius - distance - skin, 0 < distance ? inward / distance : Vector3<S>{0, 0, 1}, {1}};
 }
 
 /// Whether any primitives of these two objects, which may be one, make pairs.

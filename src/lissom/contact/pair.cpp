@@ -6,7 +6,7 @@ namespace lissom {
 
 Separation separation(const ContactSurface& surface, const Pair& pair, const Field& points) {
   if (pair.kind == Pair::Kind::vertex_wall) {
-    return wall_separation({surface, pair.wall, points}, points[pair.points[0]],
+    return wall_separation(Wall(surface, pair.wall, points), points[pair.points[0]],
                            radius_at(surface, pair.points[0]));
   }
   return less_radius(closest(primitives_of(pair), stencil_of(pair, points)), radius_of(surface, pair));

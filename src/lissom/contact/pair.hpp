@@ -22,6 +22,8 @@ struct Pair {
     return {Kind::vertex_wall, {point, point, point, point}, object};
   }
 
+  /// Of the points that differ.
+  int count() const { return kind == Kind::vertex_wall ? 1 : 4; }
   /// Where the second primitive begins in `points`.
   int split() const { return kind == Kind::edge_edge ? 2 : 1; }
 
@@ -29,14 +31,16 @@ struct Pair {
 };
 
 /// How far apart two primitives are. Moving point i by d widens the gap by weights[i] x normal . d.
-struct Separation {
-  double gap;   ///< less the radii; for a wall, negative beyond it
-  Vec3 normal;  ///< unit, towards the first primitive; zero where the two meet
+template <class S>
+struct BasicSeparation {
+  S gap;              ///< less the radii; for a wall, negative beyond it
+  Vector3<S> normal;  ///< unit, towards the first primitive; zero where the two meet
   /// They sum to 1 on the first primitive and to -1 on the second; a wall's are 1, 0, 0, 0.
-  std::array<double, 4> weights;
+  std::array<S, 4> weights;
   /// `rest_gap_of` the pair, where a detector has found it; else negative.
   double rest_gap = -1;
 };
+using Separation = BasicSeparation<double>;
 
 Separation separation(const ContactSurface& surface, const Pair& pair, const Field& points);
 

@@ -139,8 +139,8 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
-  const bool is_pushed =
-      has_motion(model) || !model.point_loads.empty() || !model.batches.empty() || model.gravity == Vec3();
+  const bool is_pushed = has_motion(model) || !model.point_loads.empty() || model.gravity == Vec3() ||
+                         !std::ranges::all_of(model.batches, &TermKind::joins, &Batch::kind);
   const bool is_driven = is_pushed || !model.fixtures.empty();
   const double weight = norm(model.gravity) * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
   std::vector<double> area(topology.pieces.size()), points(area.size());
@@ -184,11 +184,11 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     stiffness_[piece] = model.contact.stiffness.value_or(forever);
     hard_forces_[piece] = reserve * force_borne(model, rigid, weight) / 2;
   }
-  for (const Bond& bond : model.bonds) {
-    for (const BondPoint& point : bond.points) {
-      const Index other = bond.collider ? Index(model.bodies.size()) + *bond.collider
-                                        : model.body_index_of(point.vertices[1]);
-      bonded_ranges_[std::minmax({model.body_index_of(point.vertices[0]), other})] = widest_range();
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; batch.kind->joins && i < batch.element_count(); ++i) {
+      const Index other = batch.collider ? Index(model.bodies.size()) + *batch.collider
+                                         : model.body_index_of(batch.element(i)[1]);
+      joined_ranges_[std::minmax({model.body_index_of(batch.element(i)[0]), other})] = widest_range();
     }
   }
 }
@@ -203,15 +203,15 @@ ContactScales::Owners ContactScales::owners_of(Index first, Index second) const 
 double ContactScales::range_between(Index first, Index second) const {
   const double range =
       surface_.objects[first].is_hard || surface_.objects[second].is_hard ? range_ : widest_range();
-  if (bonded_ranges_.empty()) return range;
-  const auto found = bonded_ranges_.find(owners_of(first, second));
-  return found == bonded_ranges_.end() ? range : std::min(range, found->second);
+  if (joined_ranges_.empty()) return range;
+  const auto found = joined_ranges_.find(owners_of(first, second));
+  return found == joined_ranges_.end() ? range : std::min(range, found->second);
 }
 
-void ContactScales::spare_bonds(const Pair& pair, double gap) {
+void ContactScales::spare_joints(const Pair& pair, double gap) {
   const auto [first, second] = objects_of(surface_, pair);
-  const auto found = bonded_ranges_.find(owners_of(first, second));
-  if (found != bonded_ranges_.end() && gap > 0 && gap < range_of(pair)) found->second = gap;
+  const auto found = joined_ranges_.find(owners_of(first, second));
+  if (found != joined_ranges_.end() && gap > 0 && gap < range_of(pair)) found->second = gap;
 }
 
 double ContactScales::range_of(const Pair& pair, double rest_gap) const {

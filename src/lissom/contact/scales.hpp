@@ -28,9 +28,9 @@ class ContactScales {
   static constexpr double rest_share = 0.5;
   double range_of(const Pair& pair, double rest_gap = -1) const;
 
-  /// Takes note of a pair that starts with this gap. If a bond joins its two sides, their range is no wider,
-  /// so that the barrier does not load the bond.
-  void spare_bonds(const Pair& pair, double gap);
+  /// Takes note of a pair that starts with this gap. If a batch joins its two sides, their range is no wider,
+  /// so that the barrier does not load the joint.
+  void spare_joints(const Pair& pair, double gap);
 
   Barrier barrier_of(const Pair& pair, double rest_gap = -1) const;
   /// The derivatives of that barrier's force by the areas of the pair's points.
@@ -53,7 +53,7 @@ class ContactScales {
 
   const ContactSurface& surface_;
   double range_, stick_distance_;
-  std::map<Owners, double> bonded_ranges_;
+  std::map<Owners, double> joined_ranges_;
   std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard
   std::vector<double> hard_forces_;  // likewise, a rigid body's barrier against what is hard too

@@ -8,20 +8,23 @@
 namespace lissom {
 
 /// An energy of one variable with its first two derivatives.
-struct Curve {
-  double value = 0, slope = 0, curvature = 0;
+template <class T>
+struct BasicCurve {
+  T value{0}, slope{0}, curvature{0};
 };
+using Curve = BasicCurve<double>;
 
 /// The log barrier: force x range x (1 - x)^2 (-ln x) for x = g / range < 1, and nothing beyond.
 /// With `penalty` it is force x range x (1 - x)^2 / 2, and the barrier only guards the last tenth of the gap.
 /// With a `power` p it is force x range x (1 - x)^p / p, which is finite at any gap.
-struct Barrier {
-  double range = 1;
-  double force = 0;  ///< the stiffness, which is a pressure, times the area that the contact stands for
+template <class T>
+struct BasicBarrier {
+  T range{1};
+  T force{0};  ///< the stiffness, which is a pressure, times the area that the contact stands for
   bool penalty = false;
   std::uint8_t power = 0;  ///< 2 or 3, or 0 for a true barrier
   /// With a power, closing beyond the gap `damped_below` meets a further spring of damping x force / range.
-  double damping = 0, damped_below = 0;
+  T damping{0}, damped_below{0};
 
   /// For 0 < gap < range.
   template <class S>
@@ -41,12 +44,12 @@ struct Barrier {
   }
 
   /// The closed form of `energy` and its derivatives, for any positive gap.
-  LISSOM_HD Curve at(double gap) const {
-    if (gap >= range) return {};
+  LISSOM_HD BasicCurve<T> at(const T& gap) const {
+    if (value_of(gap) >= value_of(range)) return {};
     if (power > 0) return polynomial(gap);
     if (!penalty) return logarithmic(gap, range);
-    const double depth = 1 - gap / range;
-    const Curve wall = gap < inner * range ? logarithmic(gap, inner * range) : Curve();
+    const T depth = 1 - gap / range;
+    const BasicCurve<T> wall = gap < inner * range ? logarithmic(gap, inner * range) : BasicCurve<T>();
     return {wall.value + force * range * depth * depth / 2, wall.slope - force * depth,
             wall.curvature + force / range};
   }
@@ -54,19 +57,21 @@ struct Barrier {
  private:
   static constexpr double inner = 0.1;
 
-  LISSOM_HD Curve polynomial(double gap) const {
-    const double depth = 1 - gap / range, further = power == 3 ? depth : 1;
-    const double spring = gap < damped_below ? damping * force / range : 0;
+  LISSOM_HD BasicCurve<T> polynomial(const T& gap) const {
+    const T depth = 1 - gap / range, further = power == 3 ? depth : T(1);
+    const T spring = gap < damped_below ? damping * force / range : T(0);
     return {energy(gap), -force * depth * further - spring * (damped_below - gap),
             (power - 1) * force / range * further + spring};
   }
 
-  LISSOM_HD Curve logarithmic(double gap, double reach) const {
-    const double ratio = gap / reach, depth = 1 - ratio, logarithm = -std::log(ratio),
-                 relative = depth / ratio;
+  LISSOM_HD BasicCurve<T> logarithmic(const T& gap, const T& reach) const {
+    using std::log;
+    const T ratio = gap / reach, depth = 1 - ratio, logarithm = -log(ratio), relative = depth / ratio;
     return {force * reach * depth * depth * logarithm, -force * depth * (2 * logarithm + relative),
             force / reach * (2 * logarithm + relative * (4 + relative))};
   }
 };
+
+using Barrier = BasicBarrier<double>;
 
 }  // namespace lissom

@@ -40,9 +40,9 @@ struct BasicConstraint {
   Vector origin;
 
   Vector normal;
-  double gap = 0;        ///< at zero offset
+  S gap{0};              ///< at zero offset
   double least_gap = 0;  ///< below this the barrier goes on as a parabola, so any offset has an energy
-  Barrier barrier;
+  BasicBarrier<S> barrier;
   Vector slip;  ///< at zero offset
   Friction<S> friction;
   Kind kind = Kind::contact;
@@ -72,9 +72,9 @@ struct BasicConstraint {
     return sum - origin;
   }
   double gap_at(const Vec3& offset) const { return gap + dot(normal, offset); }
-  Vec3 slip_at(const Vec3& offset) const {
+  Vector slip_at(const Vector& offset) const {
     if (kind == Kind::bond) return slip + offset;
-    const Vec3 along = dot(normal, offset) * normal;
+    const Vector along = dot(normal, offset) * normal;
     return kind == Kind::contact ? slip + offset - along : slip + along;
   }
 

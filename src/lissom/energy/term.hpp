@@ -10,8 +10,10 @@
 
 namespace lissom {
 
+class Potential;
 class TapedStep;
 struct Cotangents;
+struct Iterate;
 struct SolveView;
 struct StepReport;
 
@@ -71,6 +73,13 @@ class Term {
   /// Updates its lagged data at an accepted iterate. If that changes the gradient there, it adds the change
   /// and returns that of the energy.
   virtual std::optional<double> update_lagged(const Field& /*position*/, Field& /*gradient*/) { return {}; }
+  /// Follows a step's last solve. It may correct the solution by moves that are no forces.
+  virtual void project(Potential& /*potential*/, Iterate& /*iterate*/, StepReport& /*report*/) {}
+  /// Then it may set the degrees of freedom that move no vertex of a body, and take a loss's derivatives back
+  /// through that. `free` is 0 on held axes.
+  virtual bool has_reset() const { return false; }
+  virtual void reset(const Field& /*free*/, Field& /*position*/) {}
+  virtual void reverse_reset(const Field& /*free*/, const Field& /*position*/, Field& /*by_position*/) {}
   /// Writes what the next step starts from.
   virtual void finish(const Field& /*position*/, State& /*end*/) const {}
   virtual void read_out(const Field& /*position*/, const EnergySums& /*sums*/, StepReport& /*report*/) const {
@@ -121,6 +130,7 @@ class Term {
   virtual void add_product(const Field& /*adjoint*/, Field& /*product*/) {}
   /// Adds the derivatives of adjoint . gradient by all but the positions.
   virtual void add_cotangents(const SolveView& /*view*/, const Field& /*adjoint*/) {}
+  /// Adds what it has summed on its own, and says which changes of the model it cannot follow.
   virtual void end_backward(Cotangents& /*cotangents*/) const {}
 };
 

@@ -40,4 +40,13 @@ inline Vec3 area_vector(std::span<const Vec3> points, const Triangle& triangle) 
   return 0.5 * cross(points[triangle[1]] - first, points[triangle[2]] - first);
 }
 
+/// Adds the gradient of weight x the triangle's area.
+inline void add_area_gradient(std::span<const Vec3> points, const Triangle& triangle, double weight,
+                              Field& gradient) {
+  if (weight == 0) return;
+  const Vec3 normal = weight / 2 * normalized(area_vector(points, triangle));
+  for (int i = 0; i < 3; ++i)
+    gradient[triangle[i]] += cross(normal, points[triangle[(i + 2) % 3]] - points[triangle[(i + 1) % 3]]);
+}
+
 }  // namespace lissom

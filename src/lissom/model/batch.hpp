@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -19,6 +20,16 @@ struct Batch;
 struct Model;
 struct Topology;
 
+/// How a step that was taken in substeps reports a number. Forces are means, and so balance the momentum.
+enum class OverSubsteps : std::uint8_t { last, mean, most };
+
+/// What a step reports at each vertex.
+struct VertexField {
+  std::string_view name;
+  std::size_t width = 1;  ///< 1 for a number, 3 for a vector
+  OverSubsteps over_substeps = OverSubsteps::last;
+};
+
 struct TermKind {
   struct Formula {
     std::string_view key;
@@ -28,7 +39,9 @@ struct TermKind {
     std::string_view name;      ///< a result has NAME/BATCH
     std::string_view label;     ///< in the viewer
     std::string_view quantity;  ///< as the table of units calls it
-    bool is_mean = false;       ///< over a step's substeps, as a force is; or else the last
+    OverSubsteps over_substeps = OverSubsteps::last;
+    std::size_t width = 1;     ///< 1 for a number, 3 for a vector
+    bool has_gradient = true;  ///< whether its term records it on the tape
   };
   struct Loads {
     double force = 0;
@@ -37,10 +50,14 @@ struct TermKind {
 
   std::string_view list;   ///< the key of a scene under which its entries stand
   std::string_view title;  ///< of one entry
-  int nodes = 1;           ///< of an element, all of which its Hessian couples
+  int nodes = 1;           ///< of an element, all of which its Hessian couples unless it `joins`
+  /// Whether each element is a constraint that holds its first node to its second, or to its batch's
+  /// collider.
+  bool joins = false;
   std::vector<Formula> formulas;
   std::vector<Output> outputs;
-  std::size_t history = 0;  ///< the numbers that a batch carries from step to step; all are zero at first
+  std::vector<VertexField> fields;
+  std::array<double, 2> history_range{-forever, forever};
   /// About the most that it exerts. Contact and rigid bodies are made stiff enough for that.
   Loads (*loads)(const Batch&, std::span<const double> formulas) = nullptr;
   std::unique_ptr<Term> (*make)(const Model&, const Topology&, const Batch&) = nullptr;
@@ -50,6 +67,11 @@ struct TermKind {
     return std::string(list).append(".").append(formulas[formula].key);
   }
 };
+
+/// A force and its torque about the origin. A sensor can sum a batch whose outputs begin with these.
+inline constexpr std::array<TermKind::Output, 2> wrench_outputs{
+    {{"force", "Force", "force", OverSubsteps::mean, 3},
+     {"torque", "Torque", "torque", OverSubsteps::mean, 3}}};
 
 /// The elements of one entry of a scene.
 struct Batch {
@@ -62,6 +84,9 @@ struct Batch {
   std::vector<Expression> formulas;  ///< as its kind lists them
   std::vector<double> constants;     ///< each has a gradient
   std::vector<double> settings;      ///< switches and times, which have none
+  std::size_t history = 0;           ///< the numbers that it carries from step to step; all are zero at first
+  std::optional<Index> collider;     ///< to which it joins its elements
+  Vec3 middle;                       ///< at rest, where a sensor that sums it sits by default
   double until = forever;            ///< afterwards its formulas are zero
   std::vector<Fact> facts;           ///< what `lissom check` says of it
 
@@ -74,8 +99,8 @@ struct Batch {
   }
 
   auto formulas_in(auto& all) const { return std::span(all).subspan(first_formula, formulas.size()); }
-  auto history_in(auto& all) const { return std::span(all).subspan(first_history, kind->history); }
-  auto outputs_in(auto& all) const { return std::span(all).subspan(first_output, kind->outputs.size()); }
+  auto history_in(auto& all) const { return std::span(all).subspan(first_history, history); }
+  auto outputs_in(auto& all) const { return std::span(all).subspan(first_output); }
 };
 
 /// Those of the table in `terms/table.cpp`.

@@ -246,26 +246,4 @@ void CarrierReset::reverse(const Field& position, Field& slopes) const {
   }
 }
 
-CarrierResets::CarrierResets(const Model& model) : model_(model) {
-  for (const Carrier& carrier : model.carriers) {
-    if (carrier.options.resets && !carrier.is_lattice()) resets_.emplace_back(&carrier, nullptr);
-  }
-}
-
-void CarrierResets::prepare(const Field& free) {
-  for (auto& [carrier, reset] : resets_) {
-    if (!reset || !reset->suits(free)) reset = std::make_unique<CarrierReset>(model_, *carrier, free);
-  }
-}
-
-void CarrierResets::apply(const Field& free, Field& position) {
-  prepare(free);
-  for (const auto& [carrier, reset] : resets_) reset->apply(position);
-}
-
-void CarrierResets::reverse(const Field& free, const Field& position, Field& slopes) {
-  prepare(free);
-  for (const auto& [carrier, reset] : resets_) reset->reverse(position, slopes);
-}
-
 }  // namespace lissom

@@ -40,20 +40,4 @@ class CarrierReset {
   std::unique_ptr<System> system_;
 };
 
-/// The resets of all carriers that ask for one, each made when it is first needed.
-class CarrierResets {
- public:
-  explicit CarrierResets(const Model& model);
-
-  bool empty() const { return resets_.empty(); }
-  void apply(const Field& free, Field& position);
-  void reverse(const Field& free, const Field& position, Field& slopes);
-
- private:
-  void prepare(const Field& free);
-
-  const Model& model_;
-  std::vector<std::pair<const Carrier*, std::unique_ptr<CarrierReset>>> resets_;
-};
-
 }  // namespace lissom

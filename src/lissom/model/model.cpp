@@ -129,8 +129,9 @@ void Model::add(Batch batch) {
   batch.index = batches.size();
   batch.first_formula = take(counts.formulas, batch.formulas.size());
   batch.first_constant = take(counts.constants, batch.constants.size());
-  batch.first_history = take(counts.history, batch.kind->history);
-  batch.first_output = take(counts.outputs, batch.kind->outputs.size());
+  batch.first_history = take(counts.history, batch.history);
+  batch.first_output = counts.outputs;
+  for (const TermKind::Output& output : batch.kind->outputs) counts.outputs += output.width;
   batches.push_back(std::move(batch));
 }
 

@@ -6,7 +6,6 @@
 
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/model/batch.hpp"
-#include "lissom/model/bond.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/expression.hpp"
@@ -79,10 +78,9 @@ struct Model {
   Vec3 gravity{0, 0, -9.81};  ///< an acceleration
   std::vector<Rigid> rigids;  ///< no vertex rides on two
   std::vector<Sensor> sensors;
-  std::vector<Bond> bonds;
   std::vector<Carrier> carriers;  ///< by ascending body
   std::vector<Batch> batches;
-  /// Of the arrays that the batches share. In a state's history, the bond points' damage comes after theirs.
+  /// Of the arrays that the batches share.
   struct {
     std::size_t formulas = 0, history = 0, outputs = 0, constants = 0;
   } counts;
@@ -90,10 +88,6 @@ struct Model {
   Index vertex_count() const { return Index(rest.size()); }
   /// Without those of the rigids' and the carriers' own.
   Index body_vertex_count() const { return bodies.empty() ? 0 : bodies.back().vertices.end; }
-  Index bond_point_count() const {
-    return bonds.empty() ? 0 : bonds.back().first_point + Index(bonds.back().points.size());
-  }
-  std::size_t history_count() const { return counts.history + bond_point_count(); }
   /// Whether a fixture has any of its vertices.
   bool is_held(const Body& body) const {
     return std::ranges::any_of(fixtures, [&](const Fixture& fixture) {

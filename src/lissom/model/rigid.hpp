@@ -39,7 +39,7 @@ struct Rigid {
 /// Sums the loads on several things about a point that moves, as a robot's wrist does.
 struct Sensor {
   struct Source {
-    enum class Kind : std::uint8_t { fixture, collider, rigid, bond };
+    enum class Kind : std::uint8_t { fixture, collider, rigid, batch };
     Kind kind;
     Index index;
   };
@@ -47,7 +47,7 @@ struct Sensor {
   std::string name;
   std::vector<Source> sources;
   Vec3 point;                   ///< in the rest shape
-  std::optional<Source> mount;  ///< what the point moves with; never a bond
+  std::optional<Source> mount;  ///< what the point moves with; never a batch
   bool has_own_axes = false;    ///< whether its readings turn with the mount, or are in the world's axes
 };
 

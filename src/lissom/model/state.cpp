@@ -19,7 +19,7 @@ State initial_state(const Model& model) {
   State state{.position = model.start_or_rest(),
               .velocity = Field(model.rest.size()),
               .travel = Field(model.fixtures.size()),
-              .history = std::vector(model.history_count(), 0.0)};
+              .history = std::vector(model.counts.history, 0.0)};
   for (const Body& body : model.bodies) {
     if (body.kind == Body::Kind::rigid) continue;
     const Vec3 center = center_of(model, body, state.position);

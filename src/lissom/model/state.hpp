@@ -18,8 +18,7 @@ struct State {
   std::vector<Field> accelerations;
   Field travel;                                ///< for each fixture, its displacement so far
   std::vector<FrictionState> friction_states;  ///< one for each contact, in the order of their pairs
-  /// What the batches carry on, and then for each bond point the share of its toughness that is spent.
-  std::vector<double> history;
+  std::vector<double> history;                 ///< what the batches carry on
   double time = 0;
   int step = 0;  ///< the steps taken
 };

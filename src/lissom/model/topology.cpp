@@ -40,7 +40,7 @@ Topology::Topology(const Model& model) {
   });
   const Lists batched_with = Lists::collect(count, [&](const auto& add) {
     for (const Batch& batch : model.batches) {
-      for (std::size_t i = 0; i < batch.vertices.size(); ++i) {
+      for (std::size_t i = 0; !batch.kind->joins && i < batch.vertices.size(); ++i) {
         for (const Index other : batch.element(i / batch.kind->nodes)) add(batch.vertices[i], other);
       }
     }

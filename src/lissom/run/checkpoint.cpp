@@ -9,6 +9,7 @@
 #include "lissom/base/version.hpp"
 #include "lissom/io/result/file.hpp"
 #include "lissom/math/instruction_set.hpp"
+#include "lissom/sim/outputs.hpp"
 
 namespace lissom {
 namespace {
@@ -69,6 +70,31 @@ std::vector<std::string> differences(const std::vector<Setting>& before, const s
   return found;
 }
 
+template <std::size_t Width>
+std::vector<double> read_rows(Archive& archive) {
+  std::vector<double> numbers;
+  for (const auto& row : archive.exchange(std::vector<std::array<double, Width>>()))
+    numbers.insert(numbers.end(), row.begin(), row.end());
+  return numbers;
+}
+
+// Version 2 has a list of rows for each kind of read-out.
+void read_second_format(Archive& archive, const Model& model, StepReport& report) {
+  const auto health = archive.exchange(std::array<double, 2>());
+  report.reactions.resize(model.fixtures.size());
+  archive.block(std::span(report.reactions));
+  const std::vector colliders = read_rows<9>(archive), rigids = read_rows<18>(archive),
+                    drives = read_rows<2>(archive), sensors = read_rows<9>(archive),
+                    bonds = read_rows<8>(archive);
+  for (const auto* rows : {&drives, &bonds, &colliders, &rigids, &sensors})
+    report.outputs.insert(report.outputs.end(), rows->begin(), rows->end());
+  report.outputs.insert(report.outputs.end(), health.begin(), health.end());
+  report.fields = {{"contact_pressure", read_rows<1>(archive)},
+                   {"limiter_force", read_rows<3>(archive)},
+                   {"bond_damage", read_rows<1>(archive)}};
+  std::erase_if(report.fields, [](const auto& field) { return field.second.empty(); });
+}
+
 }  // namespace
 
 void Origin::serialise(Archive& archive) {
@@ -114,28 +140,20 @@ void refuse_changes(const Origin& stored, const Origin& present) {
 void serialise_report(Archive& archive, int format, const Model& model, StepReport& report) {
   archive(report.converged, report.residual, report.worst_body, report.iterations, report.newton_iterations,
           report.increments, report.rejected_queries, report.seconds, report.kinetic_energy,
-          report.elastic_energy, report.penetration, report.truncation);
-  const auto serialise_list = [&](auto& list, std::size_t size) {
-    archive(list);
-    archive.expect(list.empty() || list.size() == size);
-  };
-  report.reactions.resize(model.fixtures.size());
-  archive.block(std::span(report.reactions));
-  serialise_list(report.collider_loads, model.contact.colliders.size());
-  serialise_list(report.rigid_loads, model.rigids.size());
-  if (format == 2) {  // whose only outputs were the drives', which it counts in pairs
-    std::vector<std::array<double, 2>> pairs;
-    serialise_list(pairs, model.counts.outputs / 2);
-    for (const auto& pair : pairs) report.outputs.insert(report.outputs.end(), pair.begin(), pair.end());
+          report.elastic_energy);
+  if (format == 2) {
+    read_second_format(archive, model, report);
   } else {
-    serialise_list(report.outputs, model.counts.outputs);
+    archive(report.reactions, report.outputs);
+    archive.each(report.fields, [&](std::vector<double>& values) { archive(values); });
   }
-  serialise_list(report.sensors, model.sensors.size());
-  serialise_list(report.bonds, model.bonds.size());
-  serialise_list(report.contact_pressure, model.rest.size());
-  serialise_list(report.limiter_forces, model.rest.size());
-  serialise_list(report.bond_damage, model.rest.size());
   archive(report.body_contacts);
+  archive.expect(report.reactions.size() == model.fixtures.size() &&
+                 report.outputs.size() == OutputLayout(model).size());
+  for (const VertexField& field : vertex_fields_of(model)) {
+    const auto found = report.fields.find(field.name);
+    archive.expect(found == report.fields.end() || found->second.size() == field.width * model.rest.size());
+  }
   archive.expect(std::ranges::all_of(report.body_contacts, [&](const BodyContact& contact) {
     return contact.from >= 0 && contact.from < contact.on && contact.on < Index(model.bodies.size());
   }));

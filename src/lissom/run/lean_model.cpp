@@ -16,13 +16,6 @@ void for_each_needed(Model& model, const Visit& visit) {
   std::ranges::for_each(model.faces, visit_all);
   for (PointLoad& load : model.point_loads) visit_all(load.vertices);
   for (Batch& batch : model.batches) visit_all(batch.vertices);
-  for (Bond& bond : model.bonds) {
-    for (BondPoint& point : bond.points) {
-      std::for_each_n(point.vertices.begin(), point.count, visit);
-      if (!bond.collider) visit_all(point.frame);
-    }
-    for (SeamHinge& hinge : bond.hinges) visit_all(hinge.vertices);
-  }
 }
 
 void coarsen_rigid_bodies(Model& model) {
@@ -90,8 +83,10 @@ std::vector<Value> narrowed(const std::vector<Value>& whole, std::span<const Ind
 
 template <class Value>
 void spread(std::vector<Value>& values, std::span<const Index> kept, Index count) {
-  std::vector<Value> whole(values.empty() ? 0 : count);
-  for (std::size_t i = 0; i < values.size(); ++i) whole[kept[i]] = values[i];
+  const std::size_t width = values.size() / kept.size();
+  std::vector<Value> whole(width * count);
+  for (std::size_t i = 0; i < kept.size(); ++i)
+    std::copy_n(&values[width * i], width, &whole[width * kept[i]]);
   values.swap(whole);
 }
 
@@ -171,9 +166,7 @@ const State& LeanModel::widened(const State& lean) {
 
 void LeanModel::widen(StepReport& report) const {
   if (!lean_) return;
-  spread(report.contact_pressure, kept_, whole_.vertex_count());
-  spread(report.bond_damage, kept_, whole_.vertex_count());
-  spread(report.limiter_forces, kept_, whole_.vertex_count());
+  for (auto& [name, values] : report.fields) spread(values, kept_, whole_.vertex_count());
   for (Overload& overload : report.overloads)
     overload.face += whole_.bodies[overload.body].faces.begin - model().bodies[overload.body].faces.begin;
 }

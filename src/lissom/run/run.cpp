@@ -9,6 +9,7 @@
 #include "lissom/run/health.hpp"
 #include "lissom/run/lean_model.hpp"
 #include "lissom/sim/fields.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
@@ -17,6 +18,11 @@ namespace {
 template <class Callback, class... Arguments>
 void tell(const Callback& callback, const Arguments&... arguments) {
   if (callback) callback(arguments...);
+}
+
+Vec3 force_of(const Output& output, const State& state, const StepReport& report) {
+  const Output::Values values = output.read(state, report);
+  return {values[0], values[1], values[2]};
 }
 
 std::vector<FilmPeak> film_peaks(const Model& model, const Field& position) {
@@ -94,7 +100,10 @@ class LeanStepping : public Stepping {
 class Run {
  public:
   Run(const Scene& scene, const RunSetup& setup, const RunObserver& observer)
-      : scene_(scene), setup_(setup), observer_(observer), pool_(setup.threads), health_(scene) {}
+      : scene_(scene), setup_(setup), observer_(observer), pool_(setup.threads), health_(scene) {
+    std::erase_if(forces_, [](const Output& output) { return !output.name.starts_with("force/"); });
+    summary_.peaks.resize(forces_.size());
+  }
 
   RunSummary perform() {
     Outcome& outcome = summary_.outcome;
@@ -127,7 +136,11 @@ class Run {
       summary_.outcome.stopped = error.what();
     }
     if (unstored_steps_ > 0) store(stepping->state());
-    if (summary_.steps > 0) summary_.films = film_peaks(scene_.model, stepping->state().position);
+    if (summary_.steps > 0) {
+      summary_.films = film_peaks(scene_.model, stepping->state().position);
+      for (const Output& output : forces_)
+        summary_.forces.push_back({output.name, force_of(output, stepping->state(), last_report_)});
+    }
     own_.reset();
   }
 
@@ -181,7 +194,7 @@ class Run {
     archive.expect(summary_.steps > 0 && unstored_steps_ >= 0 && unstored_steps_ < scene_.run.save_every);
     serialise_report(archive, format, scene_.model, last_report_);
     archive(summary_.peaks);
-    archive.expect(summary_.peaks.size() == named_forces(scene_.model, last_report_).size());
+    archive.expect(summary_.peaks.size() == forces_.size());
     health_.serialise(archive);
     setup_.keeper->serialise(archive);
   }
@@ -235,11 +248,9 @@ class Run {
     summary_.worst_residual = std::max(summary_.worst_residual, report.residual);
     summary_.iterations += report.iterations;
     summary_.outcome.solver_seconds += report.seconds;
-    const std::vector<NamedForce> forces = named_forces(scene_.model, report);
-    if (summary_.steps == 1) summary_.peaks.resize(forces.size());
-    for (std::size_t i = 0; i < summary_.peaks.size(); ++i) {
-      if (norm(forces[i].force) > summary_.peaks[i].force)
-        summary_.peaks[i] = {norm(forces[i].force), state.time};
+    for (std::size_t i = 0; i < forces_.size(); ++i) {
+      if (const double size = norm(force_of(forces_[i], state, report)); size > summary_.peaks[i].force)
+        summary_.peaks[i] = {size, state.time};
     }
   }
 
@@ -260,6 +271,7 @@ class Run {
   const RunObserver& observer_;
   ThreadPool pool_;
   Health health_;
+  std::vector<Output> forces_ = outputs_of(scene_.model);
   Origin origin_;
   CheckpointSchedule schedule_;
   std::optional<LeanStepping> own_;
@@ -270,19 +282,6 @@ class Run {
 };
 
 }  // namespace
-
-std::vector<NamedForce> named_forces(const Model& model, const StepReport& step) {
-  std::vector<NamedForce> forces;
-  const auto add = [&](const auto& parts, const auto& loads, const auto& force_of) {
-    for (std::size_t i = 0; i < loads.size(); ++i) forces.push_back({parts[i].name, force_of(loads[i])});
-  };
-  add(model.fixtures, step.reactions, [](const Wrench& one) { return one.force; });
-  add(model.contact.colliders, step.collider_loads, [](const ContactLoad& one) { return one.total.force; });
-  add(model.rigids, step.rigid_loads, [](const RigidLoad& one) { return one.material.total.force; });
-  add(model.bonds, step.bonds, [](const BondReading& one) { return one.load.force; });
-  add(model.sensors, step.sensors, [](const SensorReading& one) { return one.load.force; });
-  return forces;
-}
 
 RunSummary run_into(const Scene& scene, const RunSetup& setup, const RunObserver& observer) {
   return Run(scene, setup, observer).perform();

@@ -23,12 +23,9 @@ struct FilmPeak {
 };
 
 struct NamedForce {
-  std::string_view name;  ///< the model's own
+  std::string name;  ///< of its read-out
   Vec3 force;
 };
-
-/// The force on each fixture, collider, rigid, bond and sensor.
-std::vector<NamedForce> named_forces(const Model& model, const StepReport& step);
 
 /// The largest magnitude of a force over all steps, stored or not.
 struct PeakForce {
@@ -44,9 +41,10 @@ struct RunSummary {
   double worst_residual = 0;
   std::int64_t iterations = 0;
   double output_seconds = 0;
-  StepReport last_step;          ///< its lists are empty if no step was completed
-  std::vector<FilmPeak> films;   ///< after the last step
-  std::vector<PeakForce> peaks;  ///< for each of `named_forces`
+  StepReport last_step;            ///< its lists are empty if no step was completed
+  std::vector<FilmPeak> films;     ///< after the last step
+  std::vector<NamedForce> forces;  ///< likewise
+  std::vector<PeakForce> peaks;    ///< for each of those
 };
 
 /// Simulates the scene and replaces `output`, whose extension picks the format.

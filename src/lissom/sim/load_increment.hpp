@@ -5,7 +5,7 @@
 namespace lissom {
 
 /// One of the solves that a static step took on the way to its equilibrium, or a dynamic step's
-/// solve before a carrier was reset.
+/// solve before a term's reset.
 struct LoadIncrement {
   double share;  ///< of the way from the last step's loading to this one's
   Integrator integrator;

@@ -1,5 +1,6 @@
 #include "lissom/sim/read_outs.hpp"
 
+#include "lissom/sim/outputs.hpp"
 #include "lissom/sim/rigid_read_outs.hpp"
 
 namespace lissom {
@@ -47,9 +48,7 @@ std::vector<Index> inverted_tets(const Model& model, const Field& position) {
 void read_out(const Potential& potential, const Loading& loading, const Iterate& iterate,
               const Field& velocity, StepReport& report) {
   const Model& model = potential.model();
-  report.collider_loads.resize(model.contact.colliders.size());
-  report.rigid_loads.assign(model.rigids.size(), {});
-  report.outputs.assign(model.counts.outputs, 0.0);
+  report.outputs.assign(OutputLayout(model).size(), 0.0);
   report.kinetic_energy = kinetic_energy(model, loading, velocity);
   report.elastic_energy = iterate.energy.elastic;
   for (const auto& term : potential.terms()) term->read_out(iterate.position, iterate.energy, report);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "lissom/math/vector.hpp"
@@ -33,23 +35,6 @@ struct BodyContact {
   ContactLoad load;
 };
 
-/// What acts on a rigid body or region, besides its own weight, loads, fixtures and drives.
-struct RigidLoad {
-  ContactLoad material;   ///< from other bodies: by contact, and through the vertices attached to it
-  ContactLoad colliders;  ///< from colliders
-};
-
-struct BondReading {
-  Wrench load;            ///< what the material exerts on the substrate through it
-  double area = 0;        ///< that is not broken yet
-  double dissipated = 0;  ///< the work spent on its damage since the start
-};
-
-struct SensorReading {
-  Wrench load;  ///< the torque is about `place`
-  Vec3 place;
-};
-
 /// A body that went round an obstacle within one step, where its straight path crosses it.
 struct Detour {
   Index body;
@@ -73,26 +58,36 @@ struct StepReport {
   int increments = 1;         ///< a static step's load increments, or a dynamic one's substeps
   double seconds = 0;
 
-  std::vector<Wrench> reactions;            ///< what the material exerts on each fixture
-  std::vector<ContactLoad> collider_loads;  ///< what the material exerts on each collider
-  std::vector<BodyContact> body_contacts;   ///< only those that touch, ascending
-  std::vector<double> contact_pressure;     ///< for each vertex; empty if nothing touches
-  std::optional<Detour> detour;
+  std::vector<Wrench> reactions;  ///< what the material exerts on each fixture
+  std::vector<double> outputs;    ///< all other read-outs that `outputs_of` lists as stored
+  /// Those of `vertex_fields_of`, by name. One that is missing is zero.
+  std::map<std::string, std::vector<double>, std::less<>> fields;
+  std::vector<BodyContact> body_contacts;  ///< only those that touch, ascending
   double kinetic_energy = 0;
   double elastic_energy = 0;
+
+  // The causes of warnings.
+  std::optional<Detour> detour;
   std::vector<Index> inverted_tets;  ///< ascending
   std::vector<Overload> overloads;
-  Field limiter_forces;  ///< of either kind, on each vertex, pinned ones too; empty if no film has a limiter
-
-  std::vector<double> outputs;         ///< of all batches
-  std::vector<RigidLoad> rigid_loads;  ///< this and the next two: in the order of the model's
-  std::vector<SensorReading> sensors;
-  std::vector<BondReading> bonds;
-  std::vector<double> bond_damage;     ///< for each vertex, the worst of its bonds; empty without any
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
-  double penetration = 0;              ///< the most that a contact has used of its range
-  double truncation = 0;               ///< the share of the surface's proposed moves that the filter cut off
   int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's
+
+  /// A field for a term to write, as numbers or as vectors. It begins as zeros.
+  template <class Value>
+  std::span<Value> field(std::string_view name, std::size_t vertices) {
+    std::vector<double>& numbers = fields[std::string(name)];
+    numbers.resize(vertices * (std::is_same_v<Value, Vec3> ? 3 : 1));
+    return {reinterpret_cast<Value*>(numbers.data()), vertices};
+  }
+};
+
+/// The derivatives of a loss by what one step gave: its state, and its report's read-outs. A member that is
+/// empty counts as zero; any other has the size that it has in the state or the report.
+struct Seed {
+  Field position, velocity;
+  std::vector<Wrench> reactions;
+  std::vector<double> outputs;
 };
 
 }  // namespace lissom

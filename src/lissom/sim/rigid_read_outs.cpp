@@ -1,12 +1,15 @@
 #include "lissom/sim/rigid_read_outs.hpp"
 
+#include "lissom/sim/outputs.hpp"
+
 namespace lissom {
 namespace {
 
 constexpr double most_strain = 1e-3;
 
 // A rigid body carries the loads and the inertia of what is attached to it. A region's are its own.
-void read_attached(const Potential& potential, const Iterate& iterate, std::vector<RigidLoad>& loads) {
+void read_attached(const Potential& potential, const Iterate& iterate, StepReport& report) {
+  const OutputLayout layout(potential.model());
   const InertiaTerm& inertia = potential.inertia;
   for (std::size_t i = 0; i < potential.attached().size(); ++i) {
     const Index vertex = potential.attached()[i], rigid = potential.topology().rigid_of[vertex];
@@ -14,18 +17,8 @@ void read_attached(const Potential& potential, const Iterate& iterate, std::vect
     Vec3 force = -iterate.attached[i];
     if (potential.is_in_region(vertex))
       force += inertia.stiffness[vertex] * (place - inertia.target[vertex]) - inertia.force[vertex];
-    loads[rigid].material.total.add(force, place);
+    row_at<Wrench>(report.outputs, layout.rigid(rigid)).add(force, place);
   }
-}
-
-Wrench load_on(const Sensor::Source& source, const StepReport& report) {
-  using enum Sensor::Source::Kind;
-  if (source.kind == fixture) return report.reactions[source.index];
-  if (source.kind == collider) return report.collider_loads[source.index].total;
-  if (source.kind == bond) return report.bonds[source.index].load;
-  Wrench sum = report.rigid_loads[source.index].material.total;
-  sum += report.rigid_loads[source.index].colliders.total;
-  return sum;
 }
 
 Pose pose_of(const Sensor::Source& mount, const Model& model, const Loading& loading, const Field& position) {
@@ -44,7 +37,7 @@ Pose pose_of(const Sensor::Source& mount, const Model& model, const Loading& loa
 
 void read_rigids(const Potential& potential, const Iterate& iterate, StepReport& report) {
   const Model& model = potential.model();
-  read_attached(potential, iterate, report.rigid_loads);
+  read_attached(potential, iterate, report);
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
     const Pose pose = model.pose_of(rigid, iterate.position);
@@ -56,14 +49,15 @@ void read_rigids(const Potential& potential, const Iterate& iterate, StepReport&
 }
 
 void read_sensors(const Model& model, const Loading& loading, const Field& position, StepReport& report) {
-  for (const Sensor& sensor : model.sensors) {
+  for (std::size_t i = 0; i < model.sensors.size(); ++i) {
+    const Sensor& sensor = model.sensors[i];
     const Pose pose = sensor.mount ? pose_of(*sensor.mount, model, loading, position) : Pose();
     SensorReading reading{.place = pose(sensor.point)};
     Wrench& load = reading.load;
-    for (const Sensor::Source& source : sensor.sources) load += load_on(source, report);
+    for_each_summed(model, sensor, report, [&](const Wrench& part) { load += part; });
     load.torque -= cross(reading.place, load.force);
     if (sensor.has_own_axes) load = {transposed(pose.turn) * load.force, transposed(pose.turn) * load.torque};
-    report.sensors.push_back(reading);
+    row_at<SensorReading>(report.outputs, OutputLayout(model).sensor(i)) = reading;
   }
 }
 

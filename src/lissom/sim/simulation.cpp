@@ -7,12 +7,9 @@
 #include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/stopwatch.hpp"
-#include "lissom/energy/membrane.hpp"
 #include "lissom/math/interrupt.hpp"
-#include "lissom/model/carrier_fit.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
-#include "lissom/sim/strain_projection.hpp"
 #include "lissom/sim/substeps.hpp"
 
 namespace lissom {
@@ -23,8 +20,6 @@ class Simulation::Stepper {
       : model_(model),
         options_(options),
         solver_(model, options),
-        projection_(solver_.potential()),
-        resets_(model),
         state_(initial_state(model)),
         loading_(unloaded(model)) {}
 
@@ -93,12 +88,14 @@ class Simulation::Stepper {
       throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                    count, model_.fixtures.size()));
     }
-    if (state.history.size() != model_.history_count() ||
-        !std::all_of(state.history.begin() + std::ptrdiff_t(model_.counts.history), state.history.end(),
-                     [](double damage) { return damage >= 0 && damage <= 1; })) {
-      throw InputError(fmt::format(
-          "the state's history must be {} numbers, and then {} numbers from 0 to 1, one for each bond point",
-          model_.counts.history, model_.bond_point_count()));
+    if (state.history.size() != model_.counts.history)
+      throw InputError(fmt::format("the state's history must be {} numbers", model_.counts.history));
+    for (const Batch& batch : model_.batches) {
+      const std::array<double, 2>& range = batch.kind->history_range;
+      const auto fits = [&](double value) { return value >= range[0] && value <= range[1]; };
+      if (std::ranges::all_of(batch.history_in(state.history), fits)) continue;
+      throw InputError(
+          fmt::format("the history of '{}' must be numbers from {} to {}", batch.name, range[0], range[1]));
     }
   }
 
@@ -161,11 +158,12 @@ class Simulation::Stepper {
 
   StepReport finish() {
     if (!std::isfinite(report_.residual)) throw RunError(not_finite(report_));
-    limit_strains(report_);
-    const Field& position = reset_carriers();
+    Potential& potential = solver_.potential();
+    for (const auto& term : potential.terms()) term->project(potential, solver_.iterate(), report_);
+    const Field& position = reset(potential);
     const InterruptScope shield(nullptr);
     commit(next_loading_, position);
-    read_out(solver_.potential(), loading_, solver_.iterate(), state_.velocity, report_);
+    read_out(potential, loading_, solver_.iterate(), state_.velocity, report_);
     return std::move(report_);
   }
 
@@ -175,18 +173,12 @@ class Simulation::Stepper {
                                &FixturePose::holds);
   }
 
-  void limit_strains(StepReport& report) {
-    Iterate& iterate = solver_.iterate();
-    report.limiter_forces =
-        limiter_forces(model_, iterate.position, state_.position, solver_.potential().inverse_dt());
-    if (!options_.is_static) projection_.apply(iterate, report.limiter_forces);
-  }
-
-  const Field& reset_carriers() {
+  const Field& reset(const Potential& potential) {
     const Field& solved = solver_.iterate().position;
-    if (resets_.empty()) return solved;
+    if (!potential.any_term(&Term::has_reset)) return solved;
     if (!options_.is_static) increments_ = {{1, integrator(), {solved}}};
-    resets_.apply(solver_.potential().inertia.free, reset_position_ = solved);
+    reset_position_ = solved;
+    for (const auto& term : potential.terms()) term->reset(potential.inertia.free, reset_position_);
     return reset_position_;
   }
 
@@ -213,8 +205,6 @@ class Simulation::Stepper {
   double end_time_ = 0;      // of that whole step
   bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;
   StepSolver solver_;
-  StrainProjection projection_;
-  CarrierResets resets_;
   Field reset_position_;
   State state_;
   Loading loading_;  // under which the state was reached

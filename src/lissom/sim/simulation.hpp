@@ -49,7 +49,7 @@ class Simulation {
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
 
-  /// Those of the last step, if it was static or ended in the reset of a carrier.
+  /// Those of the last step, if it was static or ended in a term's reset.
   const std::vector<LoadIncrement>& increments() const;
 
   int threads() const;

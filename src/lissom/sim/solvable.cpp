@@ -9,14 +9,14 @@
 namespace lissom {
 namespace {
 
-// For each part, and last for the colliders, a number that those share which bonds join.
-std::vector<Index> bonded_groups(const Model& model, const Topology& topology) {
+// For each part, and last for the colliders, a number that those share which batches join.
+std::vector<Index> joined_groups(const Model& model, const Topology& topology) {
   const Index colliders = topology.parts.size();
   DisjointSets sets(colliders + 1);
-  for (const Bond& bond : model.bonds) {
-    for (const BondPoint& point : bond.points)
-      sets.join(topology.part_of[point.vertices[0]],
-                bond.collider ? colliders : topology.part_of[point.vertices[1]]);
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; batch.kind->joins && i < batch.element_count(); ++i)
+      sets.join(topology.part_of[batch.element(i)[0]],
+                batch.collider ? colliders : topology.part_of[batch.element(i)[1]]);
   }
   std::vector<Index> group_of;
   sets.label(group_of);
@@ -39,7 +39,7 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
   const std::vector<double> rigidity(model.rigids.size(), 1.0);
   Field gradient(model.rest.size());
   for (const Batch& batch : model.batches) {
-    if (!loading.acts[batch.index]) continue;
+    if (!loading.acts[batch.index] || batch.kind->joins) continue;
     const std::unique_ptr<Term> term = batch.kind->make(model, topology, batch);
     term->begin_step({start, loading, inertia, rigidity, 0});
     if (term->is_idle) continue;
@@ -64,7 +64,7 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
     }
   }
 
-  const std::vector<Index> group_of = bonded_groups(model, topology);
+  const std::vector<Index> group_of = joined_groups(model, topology);
   std::vector<Part> groups(group_of.size());
   groups[group_of.back()].held = {1, 1, 1};
   for (std::size_t i = 0; i < parts.size(); ++i) {

@@ -22,16 +22,12 @@ struct Blend {
     (*this)(own.total, earlier.total);
     (*this)(own.friction, earlier.friction);
   }
-  void operator()(RigidLoad& own, const RigidLoad& earlier) const {
-    (*this)(own.material, earlier.material);
-    (*this)(own.colliders, earlier.colliders);
-  }
-  void operator()(BondReading& own, const BondReading& earlier) const { (*this)(own.load, earlier.load); }
-  void operator()(SensorReading& own, const SensorReading& earlier) const { (*this)(own.load, earlier.load); }
 
-  template <class Item>
-  void operator()(std::vector<Item>& own, const std::vector<Item>& earlier) const {
-    for (std::size_t i = 0; i < own.size(); ++i) (*this)(own[i], earlier[i]);
+  void operator()(OverSubsteps way, std::span<double> own, std::span<const double> earlier) const {
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (way == OverSubsteps::mean) (*this)(own[i], earlier[i]);
+      if (way == OverSubsteps::most) own[i] = std::max(own[i], earlier[i]);
+    }
   }
 
   void operator()(std::vector<BodyContact>& own, const std::vector<BodyContact>& earlier) const {
@@ -46,31 +42,35 @@ struct Blend {
   }
 };
 
-void join(const Model& model, StepReport& substep, const StepReport& earlier, const Blend& blend) {
-  blend(substep.reactions, earlier.reactions);
-  blend(substep.collider_loads, earlier.collider_loads);
+}  // namespace
+
+Substeps::Substeps(const Model& model, const StepReport& failure)
+    : outputs_(outputs_of(model)), fields_(vertex_fields_of(model)) {
+  reject(failure);
+}
+
+void Substeps::join(StepReport& substep, const StepReport& earlier, double share) const {
+  const Blend blend{share};
+  for (std::size_t i = 0; i < substep.reactions.size(); ++i)
+    blend(substep.reactions[i], earlier.reactions[i]);
   blend(substep.body_contacts, earlier.body_contacts);
-  blend(substep.limiter_forces, earlier.limiter_forces);
-  blend(substep.rigid_loads, earlier.rigid_loads);
-  for (const Batch& batch : model.batches) {
-    for (std::size_t i = 0; i < batch.kind->outputs.size(); ++i) {
-      if (batch.kind->outputs[i].is_mean)
-        blend(batch.outputs_in(substep.outputs)[i], batch.outputs_in(earlier.outputs)[i]);
-    }
+  for (const Output& output : outputs_) {
+    if (!output.first) continue;
+    blend(output.over_substeps, std::span(substep.outputs).subspan(*output.first, output.width),
+          std::span(earlier.outputs).subspan(*output.first));
   }
-  blend(substep.sensors, earlier.sensors);
-  blend(substep.bonds, earlier.bonds);
-  blend(substep.truncation, earlier.truncation);
+  for (const VertexField& field : fields_) {
+    const auto before = earlier.fields.find(field.name);
+    if (field.over_substeps == OverSubsteps::last || before == earlier.fields.end()) continue;
+    blend(field.over_substeps, substep.field<double>(field.name, before->second.size()), before->second);
+  }
   substep.increments += earlier.increments;
-  substep.penetration = std::max(substep.penetration, earlier.penetration);
   if (!substep.detour) substep.detour = earlier.detour;
   if (earlier.residual <= substep.residual) return;
   substep.converged = earlier.converged;
   substep.residual = earlier.residual;
   substep.worst_body = earlier.worst_body;
 }
-
-}  // namespace
 
 bool Substeps::may_cut() const { return next_ > 1 && iterations_ < most_iterations; }
 
@@ -84,7 +84,7 @@ void Substeps::reject(const StepReport& failure) { spend(failure, std::max(next_
 
 void Substeps::accept(StepReport substep) {
   const int done = whole - left_;
-  if (done > 0) join(model_, substep, joint_, {double(done) / (done + next_)});
+  if (done > 0) join(substep, joint_, double(done) / (done + next_));
   joint_ = std::move(substep);
   left_ -= next_;
   spend(joint_, joint_.iterations < easy_iterations ? 2 * next_ : next_);

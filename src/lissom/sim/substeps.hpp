@@ -1,7 +1,6 @@
 #pragma once
 
-#include "lissom/model/model.hpp"
-#include "lissom/sim/report.hpp"
+#include "lissom/sim/outputs.hpp"
 
 namespace lissom {
 
@@ -12,7 +11,7 @@ namespace lissom {
 class Substeps {
  public:
   /// With the report of the attempt at the whole step.
-  Substeps(const Model& model, const StepReport& failure) : model_(model) { reject(failure); }
+  Substeps(const Model& model, const StepReport& failure);
 
   bool is_complete() const { return left_ == 0; }
 
@@ -33,8 +32,10 @@ class Substeps {
   static constexpr int whole = 65536;
 
   void spend(const StepReport& report, int next);
+  void join(StepReport& substep, const StepReport& earlier, double share) const;
 
-  const Model& model_;
+  std::vector<Output> outputs_;
+  std::vector<VertexField> fields_;
   int left_ = whole, next_ = whole;
   int iterations_ = 0, newton_iterations_ = 0;
   StepReport joint_;

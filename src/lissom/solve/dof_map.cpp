@@ -48,6 +48,7 @@ DofMap::DofMap(const Model& model, const Topology& topology) : model_(model), to
   hold(Field(model.rest.size(), {1, 1, 1}));
   std::vector<bool> is_batched(model.rest.size());
   for (const Batch& batch : model.batches) {
+    if (batch.kind->joins) continue;
     for (const Index vertex : batch.vertices) is_batched[vertex] = true;
   }
   moved_by_ = Lists::collect(model.vertex_count(), [&](const auto& add) {

@@ -5,7 +5,7 @@
 namespace lissom {
 
 // Each row is the name of a folder here, whose source defines NAME_feature().
-#define LISSOM_FEATURES(row) row(drive) row(pressure) row(cavity)
+#define LISSOM_FEATURES(row) row(drive) row(pressure) row(cavity) row(bond)
 
 #define LISSOM_DECLARE(name) scene::Feature name##_feature();
 #define LISSOM_CALL(name) name##_feature(),
@@ -28,7 +28,6 @@ TermList make_terms(const Model& model, const Topology& topology) {
        {make_solid_term, make_membrane_term, make_bending_term, make_carrier_term, make_orthogonality_term})
     terms.push_back(make(model, topology));
   for (const Batch& batch : model.batches) terms.push_back(batch.kind->make(model, topology, batch));
-  terms.push_back(make_bond_term(model, topology));
   terms.push_back(make_contact_term(model, topology));
   std::erase(terms, nullptr);
   std::ranges::stable_sort(terms, {}, [](const auto& term) { return term->role; });

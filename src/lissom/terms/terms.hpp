@@ -11,7 +11,6 @@ std::unique_ptr<Term> make_membrane_term(const Model& model, const Topology& top
 std::unique_ptr<Term> make_bending_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_carrier_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_orthogonality_term(const Model& model, const Topology& topology);
-std::unique_ptr<Term> make_bond_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_contact_term(const Model& model, const Topology& topology);
 
 /// For each vertex, the topology's neighbours if both are corners of affine bodies or carriers.

@@ -17,14 +17,12 @@ TieTerm::TieTerm(const Model& model, bool turn) : Term(Role::constraint), model_
 }
 
 std::vector<Constraint> TieTerm::frozen_at(const Field& position) const {
-  std::vector<Constraint> constraints =
-      constraints_at({model_, position, *start_, schedule_, constants_, first_poses_});
+  std::vector<Constraint> constraints = constraints_at({model_, position, *start_, schedule_, first_poses_});
   for (Constraint& constraint : constraints) constraint.origin = constraint.offset_at(position);
   return constraints;
 }
 
 void TieTerm::begin_step(const Stage& stage) {
-  if (start_ == nullptr) list_constants(constants_);
   start_ = &stage.start;
   schedule_ = Schedule(model_, stage.loading, stage.start.time);
   constraints_ = frozen_at(stage.start.position);

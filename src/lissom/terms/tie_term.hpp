@@ -13,7 +13,6 @@ struct PlainStep {
   const Field& positions;
   const State& start;
   const Schedule& schedule;
-  const ConstantTables& constants;
   std::span<const Pose> first_poses;
 
   const Vec3& position(Index vertex) const { return positions[vertex]; }
@@ -21,8 +20,8 @@ struct PlainStep {
   double formula(const Batch& batch, std::size_t i) const { return batch.formulas_in(schedule.formulas)[i]; }
   static double parameter(const Batch& batch, std::size_t i) { return batch.constants[i]; }
   template <template <class> class Row>
-  const Row<double>& row(std::size_t i) const {
-    return constants.row<Row<double>>(i);
+  static const Row<double>& parameters(const Batch& batch, std::size_t i) {
+    return row_at<Row<double>>(batch.constants, i * sizeof(Row<double>) / sizeof(double));
   }
   double history(std::size_t i) const { return start.history[i]; }
   const Pose& first_pose(Index i) const { return first_poses[i]; }
@@ -54,7 +53,6 @@ class TieTerm : public Term {
   bool turn_;
   const State* start_ = nullptr;
   Schedule schedule_;
-  ConstantTables constants_;
   std::vector<Pose> first_poses_;
 };
 

@@ -131,7 +131,7 @@ Nearness nearness(const Facet& first, const Facet& second) {
 }
 
 Separation wall_separation(const Piece& part, const Piece& other, const Vec3& point) {
-  return lissom::wall_separation(other.wall, point, part.radius);
+  return lissom::wall_separation(Wall(other.wall), point, part.radius);
 }
 
 void Piece::index() {

@@ -4,7 +4,7 @@
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/metadata.hpp"
 #include "lissom/io/result/npz_archive.hpp"
-#include "lissom/io/result/vertex_readouts.hpp"
+#include "lissom/sim/outputs.hpp"
 
 namespace lissom {
 namespace {
@@ -84,7 +84,7 @@ class NpzFormat : public Format {
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
         surface_(scene.model),
-        vertex_readouts_(vertex_readouts_of(scene.model)),
+        vertex_fields_(vertex_fields_of(scene.model)),
         tets_{.tets = all_indices(model_.tets.size())},
         faces_{.faces = all_indices(has_films(model_) ? model_.faces.size() : 0)} {
     const auto add_field = [&](std::string_view name) {
@@ -92,10 +92,10 @@ class NpzFormat : public Format {
     };
     std::ranges::for_each(surface_.names(), add_field);
     add_field("speed");
-    for (const VertexReadout& readout : vertex_readouts_) {
-      if (readout.width > 1)
-        fields_.push_back({readout.name, Scalar::float32, {surface_size(), readout.width}});
-      add_field(readout.name);
+    for (const VertexField& field : vertex_fields_) {
+      if (field.width > 1)
+        fields_.push_back({std::string(field.name), Scalar::float32, {surface_size(), field.width}});
+      add_field(field.name);
     }
     for (const KeptField& one : kept_)
       fields_.push_back({one.name, real_, {one.is_of_all ? model_.body_vertex_count() : surface_size(), 3}});
@@ -115,10 +115,10 @@ class NpzFormat : public Format {
     append_points(state.position, false, payload);
     append_as(Scalar::float32, surface_.at(state.position), payload);
     append_as(Scalar::float32, speed, payload);
-    for (const VertexReadout& readout : vertex_readouts_) {
-      const std::vector<double> values = readout.values(frame.report, surface_.vertices());
+    for (const VertexField& field : vertex_fields_) {
+      const std::vector<double> values = values_of(field, frame.report, surface_.vertices());
       append_as(Scalar::float32, values, payload);
-      if (readout.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
+      if (field.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
     }
     for (const KeptField& one : kept_) append_points(state.*one.field, one.is_of_all, payload);
     for (const Carrier& carrier : model_.carriers)
@@ -268,7 +268,7 @@ class NpzFormat : public Format {
   Scalar real_;
   ElementFrames element_frames_;
   SurfaceFields surface_;
-  std::vector<VertexReadout> vertex_readouts_;
+  std::vector<VertexField> vertex_fields_;
   Elements tets_, faces_;
   std::vector<Array> fields_;  ///< the name and the shape of each, in a payload's order
   std::shared_ptr<Field> last_position_ = std::make_shared<Field>();

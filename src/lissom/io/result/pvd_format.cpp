@@ -13,9 +13,9 @@
 #include "lissom/io/result/collider_mesh.hpp"
 #include "lissom/io/result/element_fields.hpp"
 #include "lissom/io/result/format.hpp"
-#include "lissom/io/result/vertex_readouts.hpp"
 #include "lissom/io/result/vtu_file.hpp"
 #include "lissom/math/threads.hpp"
+#include "lissom/sim/outputs.hpp"
 
 namespace lissom {
 namespace {
@@ -128,7 +128,7 @@ class PvdFormat : public Format {
         real_(real_type(scene.solver.precision)),
         cells_(cells_of(model_)),
         carriers_(model_),
-        vertex_readouts_(vertex_readouts_of(model_)),
+        vertex_fields_(vertex_fields_of(model_)),
         vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
     for (const Index face : cells_.faces) faces_.push_back(model_.faces[face]);
@@ -139,8 +139,8 @@ class PvdFormat : public Format {
 
   std::size_t payload_size() const override {
     std::size_t size = 2 * field_size();
-    for (const VertexReadout& readout : vertex_readouts_)
-      size += readout.width * model_.body_vertex_count() * sizeof(double);
+    for (const VertexField& field : vertex_fields_)
+      size += field.width * model_.body_vertex_count() * sizeof(double);
     return size;
   }
 
@@ -148,8 +148,8 @@ class PvdFormat : public Format {
     payload += bytes_of(frame.state.position);
     payload += bytes_of(frame.state.velocity);
     const std::vector<Index> points = all_indices(model_.body_vertex_count());
-    for (const VertexReadout& readout : vertex_readouts_)
-      payload += bytes_of(readout.values(frame.report, points));
+    for (const VertexField& field : vertex_fields_)
+      payload += bytes_of(values_of(field, frame.report, points));
   }
 
   // A run that was killed among its files goes on under the same generation.
@@ -231,18 +231,18 @@ class PvdFormat : public Format {
                  .cell_data = element_arrays(model_, cells_, position, real_),
                  .field_data = field_data(run.readouts, row)};
     grid.cell_data.push_back(computed_array("body", Scalar::int32, {tets + faces_.size()}, 1, body));
-    add_vertex_readouts(run, frame, grid.point_data);
+    add_vertex_fields(run, frame, grid.point_data);
     write_vtu(path, grid);
   }
 
-  void add_vertex_readouts(const StoredRun& run, std::size_t frame, std::vector<Array>& arrays) const {
+  void add_vertex_fields(const StoredRun& run, std::size_t frame, std::vector<Array>& arrays) const {
     const std::size_t points = model_.body_vertex_count();
     std::size_t offset = 2 * field_size();
-    for (const VertexReadout& readout : vertex_readouts_) {
-      std::vector<double> all(readout.width * points);
+    for (const VertexField& field : vertex_fields_) {
+      std::vector<double> all(field.width * points);
       run.partial.read_payload(frame, offset, {reinterpret_cast<char*>(all.data()), bytes_of(all).size()});
       offset += bytes_of(all).size();
-      arrays.push_back(computed_array(readout.name, real_, {points}, readout.width,
+      arrays.push_back(computed_array(std::string(field.name), real_, {points}, field.width,
                                       [all = std::move(all)](std::size_t vertex, std::span<double> values) {
                                         std::copy_n(&all[vertex * values.size()], values.size(),
                                                     values.begin());
@@ -322,7 +322,7 @@ class PvdFormat : public Format {
   Scalar real_;
   Elements cells_;
   CarrierMesh carriers_;
-  std::vector<VertexReadout> vertex_readouts_;
+  std::vector<VertexField> vertex_fields_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
   unsigned generation_ = 0;            ///< chosen at the first checkpoint

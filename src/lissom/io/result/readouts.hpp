@@ -1,4 +1,4 @@
-// The numbers that every format stores for each frame. A new read-out is one more entry in `readouts_of`.
+// The numbers that every format stores for each frame: a step's health, and the model's outputs.
 #pragma once
 
 #include "lissom/io/result/array.hpp"

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 
 #include "lissom/base/error.hpp"
+#include "lissom/geometry/cut.hpp"
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/document.hpp"
 #include "lissom/model/model.hpp"
@@ -21,7 +23,8 @@ struct PlacedBody {
   Field drawn;  ///< the vertices that `rest_positions` replaced, on which selectors go on picking; else empty
   /// The `points` of the selectors that mark it, by selector. Their vertices follow the mesh's in this order.
   std::vector<std::pair<std::string, Field>> markers;
-  Index copies = 0;        ///< the vertices that seams have added, at the mesh's end
+  std::map<const Node*, std::vector<SidePair>> cuts;  ///< that entries of the scene have made in it
+  Index copies = 0;        ///< the vertices that those have added, at the mesh's end
   Index first_vertex = 0;  ///< in the model's numbering
   double margin = 0;       ///< a vertex this near to a selector lies on its boundary
 

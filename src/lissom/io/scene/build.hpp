@@ -1,7 +1,6 @@
 // The last stage of loading: from a checked document to a Scene. Each function throws InputError.
 #pragma once
 
-#include "lissom/geometry/cut.hpp"
 #include "lissom/io/scene/materials.hpp"
 #include "lissom/io/scene/read_out_names.hpp"
 #include "lissom/io/scene/selectors.hpp"
@@ -28,21 +27,6 @@ void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::spa
 
 /// Throws InputError at `key` if any of the body's vertices ride on a rigid. `what` is what they cannot do.
 void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what);
-
-/// The cut that a bond's entry has made in a film.
-struct Seam {
-  const Node* entry;
-  Index body;
-  std::vector<SidePair> cuts;
-};
-
-/// Cuts the films along their seams. Selectors that are made afterwards pick both copies of a vertex.
-std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
-                            const std::filesystem::path& folder, Notes& notes);
-
-/// Call it after `build_contact`, which settles where the run starts.
-void build_bonds(const Node& root, std::span<const Seam> seams, std::span<const Selector> selectors,
-                 ReadOutNames& names, Scene& scene);
 
 /// Call it after all that a sensor can read.
 void build_sensors(const Node& root, ReadOutNames& names, Scene& scene);

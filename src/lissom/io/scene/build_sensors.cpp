@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "lissom/base/text.hpp"
 #include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {
@@ -20,12 +21,8 @@ bool can_move(const Source& source, const Model& model) {
 Vec3 rest_middle(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return middle_of(model.contact.colliders[source.index]);
   if (source.kind == Source::Kind::rigid) return model.rest[model.rigids[source.index].center()];
+  if (source.kind == Source::Kind::batch) return model.batches[source.index].middle;
   Vec3 sum;
-  if (source.kind == Source::Kind::bond) {
-    const Bond& bond = model.bonds[source.index];
-    for (const BondPoint& point : bond.points) sum += point.area * model.rest[point.vertices[0]];
-    return sum / bond.area();
-  }
   const std::vector<Index>& vertices = model.fixtures[source.index].vertices;
   for (const Index vertex : vertices) sum += model.rest[vertex];
   return sum / double(vertices.size());
@@ -56,8 +53,10 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
   sensor.point = default_point(sensor, model);
   if (const Node* mount = entry.find("on")) {
     sensor.point = rest_middle(sensor.mount.emplace(names.source_named(*mount)), model);
-    if (sensor.mount->kind == Source::Kind::bond)
-      mount->fail(mount->shown() + " is a bond, which has no pose; name what it is bonded to");
+    if (sensor.mount->kind == Source::Kind::batch) {
+      mount->fail(fmt::format("{} is a {}, which has no pose; name what it acts on", mount->shown(),
+                              lower_case(model.batches[sensor.mount->index].kind->title)));
+    }
   }
   if (const Node* point = entry.find("at")) sensor.point = point->vector();
   return sensor;

@@ -156,22 +156,10 @@ Json json_of(const Batch& batch) {
   return json;
 }
 
-Json json_of(const Bond& bond, const Model& model) {
-  Json json{{"name", bond.name}, {"kind", bond.is_seam ? "seam" : "glue"}};
-  json[bond.is_seam ? "body" : "to"] = bond.collider ? model.contact.colliders[*bond.collider].name
-                                                     : model.body_of(bond.points[0].vertices[1]).name;
-  json["vertices"] = bond.points.size();
-  json["area"] = bond.area();
-  json["toughness"] = bond.toughness;
-  json["strength"] = bond.strength;
-  json["breaking_opening"] = bond.breaking_opening();
-  return json;
-}
-
 Json json_of(const Sensor& sensor, const Model& model) {
   const auto name_of = [&](const Sensor::Source& source) {
     if (source.kind == Sensor::Source::Kind::fixture) return model.fixtures[source.index].name;
-    if (source.kind == Sensor::Source::Kind::bond) return model.bonds[source.index].name;
+    if (source.kind == Sensor::Source::Kind::batch) return model.batches[source.index].name;
     return source.kind == Sensor::Source::Kind::rigid ? model.rigids[source.index].name
                                                       : model.contact.colliders[source.index].name;
   };
@@ -423,7 +411,6 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["rigid_regions"] = regions_json(model);
   for (const TermKind* kind : term_kinds()) json.emplace(std::string(kind->list), Json::array());
   for (const Batch& batch : model.batches) json[std::string(batch.kind->list)].push_back(json_of(batch));
-  json["bonds"] = list_of(model.bonds, [&](const Bond& bond) { return json_of(bond, model); });
   json["sensors"] = list_of(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
   json["contact"] = contact_json(model);
   json["colliders"] =

@@ -8,7 +8,8 @@
 
 namespace lissom::scene {
 
-/// A scene that has its bodies, rigids and fixtures.
+/// A scene that has its bodies, rigids and fixtures. For a kind that `joins`, it also has its colliders
+/// and its start.
 struct Site {
   const Node& root;
   std::span<const PlacedBody> bodies;
@@ -26,6 +27,8 @@ struct Feature {
   const TermKind* kind;
   Key (*keys)();               ///< of the list that its kind names; null if another has that list's
   void (*build)(const Site&);  ///< adds its batches to the model, or throws InputError
+  /// May cut the bodies' meshes, before anything is made of them.
+  void (*cut)(const Node& root, std::span<PlacedBody>, const std::filesystem::path& folder, Notes&) = nullptr;
 };
 
 /// The table, in `terms/table.cpp`.

@@ -131,7 +131,6 @@ void note_selectors(const Node& root, Notes& notes) {
   };
   use(root["dirichlet"]);
   use(root["loads"]);
-  use(root["bonds"]);
   for (const TermKind* kind : term_kinds()) use(root[kind->list]);
   for (const Node& name : root["rigid"].children) used.insert(name.text);
   for (const Node& body : root["bodies"].children) {

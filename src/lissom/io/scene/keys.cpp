@@ -283,19 +283,6 @@ Key loads() {
       .or_else("[]");
 }
 
-Key bonds() {
-  Key bond =
-      map("", "Glue between a surface and a substrate, or a tear seam in a film.",
-          {read_out_name(),
-           text("selector", "The faces to glue, or the line of vertices along which a seam runs.").required(),
-           text("to", "The substrate: a collider or a body, which may be the same one."),
-           boolean("seam", "Whether it is a tear seam, which has no substrate."),
-           number("toughness", not_negative, "The work that breaks a unit of area; 0 makes a seam a slit.")
-               .required(),
-           number("strength", positive, "The largest force on a unit of area; required but for a slit.")});
-  return list("bonds", "Bonds that can break.", std::move(bond)).or_else("[]");
-}
-
 Key sensors() {
   Key sensor =
       map("", "Sums forces, and their torque about a point that moves.",
@@ -456,7 +443,7 @@ Key whole_scene() {
           {text("$schema", "The JSON Schema, for editors."),
            integer("version", {1, format_version}, "The version of the scene format."), bodies(), mesh(),
            material(), selectors(), selector_classification(), dirichlet(), loads(),
-           selector_names("rigid", "Selectors whose vertices move as one."), sensors(), bonds(), contact(),
+           selector_names("rigid", "Selectors whose vertices move as one."), sensors(), contact(),
            vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"), solver(),
            simulation(), text("output", "The result file, from the scene's folder.")})
           .one_of({{"bodies"}, {"mesh", "material"}});

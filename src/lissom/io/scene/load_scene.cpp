@@ -28,18 +28,25 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
   build_options(root, form, scene);
   tabulate_arrays(root, scene.solver.dt, scene.run.steps);
   std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
-  const std::vector<Seam> seams = cut_seams(root, bodies, folder, scene.notes);
+  for (const Feature& feature : features()) {
+    if (feature.cut != nullptr) feature.cut(root, bodies, folder, scene.notes);
+  }
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
   reshape_bodies(bodies);
   ReadOutNames names;
   build_bodies(bodies, selectors, scene);
   build_rigids(root, bodies, selectors, names, scene);
   build_fixtures(root, selectors, names, scene);
-  for (const Feature& feature : features()) feature.build({root, bodies, selectors, names, scene});
+  const auto build_features = [&](bool that_join) {
+    for (const Feature& feature : features()) {
+      if (feature.kind->joins == that_join) feature.build({root, bodies, selectors, names, scene});
+    }
+  };
+  build_features(false);  // contact is made stiff enough for their loads
   build_loads(root, bodies, selectors, scene);
   scene.model.gravity = root["body_force"].vector();
   build_contact(root, form, folder, names, scene);
-  build_bonds(root, seams, selectors, names, scene);
+  build_features(true);
   build_sensors(root, names, scene);
   build_start(bodies, scene);
   build_carriers(root, scene);

@@ -134,11 +134,11 @@ class Converter {
       data["vectors"][kind] = readouts(kind, {frames_, 3});
     }
     data["vectors"]["orientation"] = readouts("orientation", {frames_, 4});
-    for (const char* kind : {"bonded_area", "dissipated", "carrier_edge_ratio", "tet_edge_ratio",
-                             "inverted_cells", "inverted_tets"})
+    for (const char* kind : {"carrier_edge_ratio", "tet_edge_ratio", "inverted_cells", "inverted_tets"})
       data["vectors"][kind] = readouts(kind, {frames_});
     for (const TermKind* kind : term_kinds()) {
       for (const TermKind::Output& output : kind->outputs) {
+        if (output.width > 1) continue;
         const std::string name(output.name);
         data["vectors"][name] = readouts(name, {frames_});
         data["charts"][std::string(kind->title)].push_back(std::array{name, std::string(output.label)});

@@ -63,6 +63,12 @@ class Orthogonality final : public Term {
   void add_product(const Field& adjoint, Field& product) override {
     hessian_.value().add_product(adjoint, product);
   }
+  void end_backward(Cotangents& cotangents) const override {
+    for (const Rigid& rigid : model_.rigids) {
+      for (const Index rider : rigid.riders)
+        cotangents.without_rest.emplace(model_.body_index_of(rider), "is rigid, or partly so");
+    }
+  }
 
  private:
   const Model& model_;

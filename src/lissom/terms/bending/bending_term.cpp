@@ -6,6 +6,19 @@
 namespace lissom {
 namespace {
 
+void require_same_edges(const Model& base, const Body& film, const LossChange& change) {
+  for (const Triangle& face : base.faces_of(film)) {
+    for (int i = 0; i < 3; ++i) {
+      const auto length = [&](const Model& in) {
+        return norm(in.rest[face[i]] - in.rest[face[(i + 1) % 3]]);
+      };
+      for (const LossChange::Side& side : change.sides)
+        LossChange::require(std::abs(length(side.model) / length(base) - 1) < 1e-10,
+                            "changes the rest shape of a film that bends");
+    }
+  }
+}
+
 class BendingTerm final : public Term {
  public:
   BendingTerm(const Model& model, const Topology& topology)
@@ -49,6 +62,15 @@ class BendingTerm final : public Term {
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
     adjoint_.add_cotangents(adjoint, view.by_start.position,
                             view.cotangents.constants.of_terms.rows<BendingConstants>());
+  }
+  void end_backward(Cotangents& cotangents) const override {
+    for (const Body& body : model_.bodies) {
+      if (body.kind != Body::Kind::film || body.film.rigidity() == 0) continue;
+      cotangents.without_rest.emplace(Index(&body - model_.bodies.data()),
+                                      "is a film that bends; set its material.bending to 0");
+      cotangents.further_changes.emplace_back(
+          [&body, &base = model_](const LossChange& change) { require_same_edges(base, body, change); });
+    }
   }
 
  private:

@@ -20,7 +20,6 @@ const TermKind& cavity_kind() {
       .nodes = 3,
       .formulas = {{"added_volume"}},
       .outputs = {{"pressure", "Pressure", "pressure"}, {"volume", "Volume", "volume"}},
-      .history = cavity::history_size,
       .loads =
           [](const Batch& batch, std::span<const double>) {
             return TermKind::Loads{
@@ -116,13 +115,13 @@ void build_cavities(const Site& site) {
     Bounds bounds;
     for (const Triangle& face : faces) bounds.include(site.scene.model.rest[face[0]]);
     const double size = norm(bounds.size());
-    Batch batch{
-        .kind = &cavity_kind(),
-        .name = entry["name"].text,
-        .origin = entry.origin.text(),
-        .formulas = {expression_of(entry["added_volume"])},
-        .constants = {pressure, ambient, density},
-        .settings = {double(is_gas), sealed_at, size, film_modulus_of(site.scene.model, faces, size)}};
+    Batch batch{.kind = &cavity_kind(),
+                .name = entry["name"].text,
+                .origin = entry.origin.text(),
+                .formulas = {expression_of(entry["added_volume"])},
+                .constants = {pressure, ambient, density},
+                .settings = {double(is_gas), sealed_at, size, film_modulus_of(site.scene.model, faces, size)},
+                .history = cavity::history_size};
     for (const Triangle& face : faces) batch.vertices.insert(batch.vertices.end(), face.begin(), face.end());
     batch.facts = {
         {"name", batch.name},           {"fluid", entry["fluid"].text},

@@ -1,81 +1,59 @@
 #include <map>
 
 #include "lissom/contact/narrow_phase.hpp"
-#include "lissom/sim/report.hpp"
+#include "lissom/geometry/surface.hpp"
 #include "lissom/terms/contact/contact_term.hpp"
 #include "lissom/terms/terms.hpp"
 
 namespace lissom {
 namespace {
 
-// A contact pushes the first primitive of its pair and the second one back, with the torque that it has on a
-// body.
 void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
-  report.penetration = contact.penetration();
-  report.truncation = contact.truncation();
-  if (contact.active_pairs().empty()) return;
   const ContactSurface& surface = contact.surface();
-  Field points;
-  surface.gather(position, points);
-  report.contact_pressure.assign(position.size(), 0.0);
+  row_at<ContactHealth>(report.outputs, OutputLayout(surface.model).contact_health()) = {
+      contact.penetration(), contact.truncation()};
+  if (contact.active_pairs().empty()) return;
+  const std::span pressure = report.field<double>(contact_pressure.name, position.size());
   std::map<std::pair<Index, Index>, ContactLoad> between_bodies;
-  for (std::size_t i = 0; i < contact.active_pairs().size(); ++i) {
-    const auto& [pair, separation] = contact.active_pairs()[i];
-    const Constraint& constraint = contact.constraints()[i];
-    const double pressing = -constraint.pressing(constraint.gap).slope;
-    const Vec3 friction = -constraint.friction_response<false>(constraint.slip).gradient,
-               force = pressing * constraint.normal + friction;
-    const std::array<double, 4> shares = contact.pressing_weights(i);
-    const int split = pair.split();
-    const bool is_first = surface.is_vertex(pair.points[0]);
-    Wrench wrench{force};
-    for (int corner = 0; corner < 4; ++corner) {
-      const Index point = pair.points[corner];
-      if (!surface.is_vertex(point)) continue;
-      if ((corner < split) == is_first)
-        wrench.torque +=
-            (is_first ? 1 : -1) * cross(points[point], shares[corner] * pressing * constraint.normal +
-                                                           separation.weights[corner] * friction);
-      report.contact_pressure[surface.vertex_of[point]] +=
-          std::abs(shares[corner]) * pressing / contact.scales().area_of(point);
-    }
-    const auto [first_index, second_index] = objects_of(surface, pair);
-    const ContactSurface::Object &first = surface.objects[first_index],
-                                 &second = surface.objects[second_index];
-    const auto add = [&](ContactLoad& load, double sign) {
-      load.total += {sign * wrench.force, sign * wrench.torque};
-      load.friction += sign * friction;
+  for (std::size_t index = 0; index < contact.active_pairs().size(); ++index) {
+    const ActivePair& active = contact.active_pairs()[index];
+    const Pair& pair = active.pair;
+    const PairForces<double> forces = contact.forces_of(index);
+    const auto add = [&](ContactLoad& load, int i, double sign) {
+      load.total.add(sign * forces.on_corners[i], position[surface.vertex_of[pair.points[i]]]);
+      load.friction += sign * active.separation.weights[i] * forces.friction;
     };
-    if (first.body < 0) {
-      add(report.collider_loads[first.collider], 1);
-    } else if (second.body < 0) {
-      add(report.collider_loads[second.collider], -1);
-    } else if (first.body != second.body) {
-      add(between_bodies[std::minmax(first.body, second.body)], first.body > second.body ? 1 : -1);
+    for_each_load(surface, pair, [&](std::size_t first, int i, double sign) {
+      add(row_at<ContactLoad>(report.outputs, first), i, sign);
+    });
+    const std::array<double, 4> shares = contact.pressing_weights(index);
+    for (int i = 0; i < pair.count(); ++i) {
+      if (const Index point = pair.points[i]; surface.is_vertex(point))
+        pressure[surface.vertex_of[point]] +=
+            std::abs(shares[i]) * forces.pressing / contact.scales().area_of(point);
     }
+    const auto [one, other] = objects_of(surface, pair);
+    const Index first = surface.objects[one].body, second = surface.objects[other].body;
+    for (int i = 0; i < pair.split() && first >= 0 && second >= 0 && first != second; ++i)
+      add(between_bodies[std::minmax(first, second)], i, first > second ? 1 : -1);
   }
   for (const auto& [bodies, load] : between_bodies)
     report.body_contacts.push_back({bodies.first, bodies.second, load});
 }
 
-void read_rigid_loads(const Contact& contact, const Field& position, std::vector<RigidLoad>& loads) {
-  const ContactSurface& surface = contact.surface();
-  for (std::size_t i = 0; i < contact.active_pairs().size(); ++i) {
-    const auto& [pair, separation] = contact.active_pairs()[i];
-    const Constraint& constraint = contact.constraints()[i];
-    const Vec3 pressing = -constraint.pressing(constraint.gap).slope * constraint.normal,
-               friction = -constraint.friction_response<false>(constraint.slip).gradient;
-    const std::array<double, 4> shares = contact.pressing_weights(i);
-    const auto [first, second] = objects_of(surface, pair);
-    const bool has_collider = surface.objects[first].body < 0 || surface.objects[second].body < 0;
-    for (int corner = 0; corner < 4; ++corner) {
-      const Index point = pair.points[corner], rigid = surface.rigid_of[point];
-      if (rigid < 0) continue;
-      ContactLoad& load = has_collider ? loads[rigid].colliders : loads[rigid].material;
-      load.total.add(shares[corner] * pressing + separation.weights[corner] * friction,
-                     position[surface.vertex_of[point]]);
-      load.friction += separation.weights[corner] * friction;
-    }
+void add_pair_changes(const PairCotangents& by_pairs, const std::vector<Triangle>& faces,
+                      LossChange& change) {
+  const Contact *low = contact_of(filter_of(change.sides[0].terms)),
+                *high = contact_of(filter_of(change.sides[1].terms));
+  if (low == nullptr || high == nullptr) return;
+  LossChange::require(low->surface().faces == faces && high->surface().faces == faces,
+                      "changes how finely a hard mesh is met");
+  using Numbers = std::array<double, sizeof(PairConstants<double>) / sizeof(double)>;
+  for (const auto& [pair, by_own] : by_pairs) {
+    const auto slopes = std::bit_cast<Numbers>(by_own),
+               minus = std::bit_cast<Numbers>(constants_of(*low, pair)),
+               plus = std::bit_cast<Numbers>(constants_of(*high, pair));
+    for (std::size_t i = 0; i < slopes.size(); ++i) change.add(slopes[i], minus[i], plus[i]);
   }
 }
 
@@ -102,7 +80,6 @@ class ContactTerm final : public Term {
   }
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     read_contacts(contact_, position, report);
-    if (!report.rigid_loads.empty()) read_rigid_loads(contact_, position, report.rigid_loads);
   }
 
   void list_constants(ConstantTables& tables) const override {
@@ -114,25 +91,44 @@ class ContactTerm final : public Term {
       tables.add(ColliderPoint<double>{point});
   }
   void replay(const State& /*end*/) override { contact_.send_colliders(time_, time_); }
-  void linearise(TapedStep& step) override { record_contact(step); }
+  void linearise(TapedStep& step) override { record_contact(contact_, step, by_pairs_); }
   void end_backward(Cotangents& cotangents) const override {
     const ContactSurface& surface = contact_.surface();
-    cotangents.contact_faces = surface.faces;
-    for (const auto& [pair, slopes] : cotangents.pairs) {
+    std::vector<double> by_area(surface.model.rest.size());  // that a vertex stands for
+    for (const auto& [pair, slopes] : by_pairs_) {
       const std::array<double, 4> by_areas = contact_.scales().force_by_areas(pair);
       for (int i = 0; i < 4; ++i) {
         if (surface.is_vertex(pair.points[i]))
-          cotangents.contact_areas[surface.vertex_of[pair.points[i]]] += slopes.force * by_areas[i];
+          by_area[surface.vertex_of[pair.points[i]]] += slopes.force * by_areas[i];
       }
     }
+    for (const Triangle& face : surface.model.faces) {
+      add_area_gradient(surface.model.rest, face,
+                        (by_area[face[0]] + by_area[face[1]] + by_area[face[2]]) / 3,
+                        cotangents.derived_rest);
+    }
+    cotangents.further_changes.emplace_back(
+        [by_pairs = by_pairs_, faces = surface.faces](LossChange& change) {
+          add_pair_changes(by_pairs, faces, change);
+        });
   }
 
  private:
   Contact contact_;
   double time_ = 0;
+  PairCotangents by_pairs_;
 };
 
 }  // namespace
+
+PairConstants<double> constants_of(const Contact& contact, const Pair& pair) {
+  const ContactSurface& surface = contact.surface();
+  const Barrier barrier = contact.scales().barrier_of(pair);
+  return {barrier.force, barrier.range,
+          pair.count() == 1 ? radius_at(surface, pair.points[0]) : radius_of(surface, pair),
+          contact.scales().friction_of(pair),
+          pair.kind == Pair::Kind::edge_edge ? parallel_threshold(surface, pair) : 0};
+}
 
 std::unique_ptr<Term> make_contact_term(const Model& model, const Topology& topology) {
   return model.contact.enabled ? std::make_unique<ContactTerm>(model, topology) : nullptr;

@@ -17,7 +17,8 @@ const TermKind& drive_kind() {
       .list = "drives",
       .title = "Drive",
       .formulas = {{"distance"}, {"max_force", "it bounds the force either way"}, {"shift"}},
-      .outputs = {{"drive_force", "Force", "force", true}, {"drive_distance", "Distance", "length"}},
+      .outputs = {{"drive_force", "Force", "force", OverSubsteps::mean},
+                  {"drive_distance", "Distance", "length"}},
       .loads = [](const Batch&,
                   std::span<const double> formulas) { return TermKind::Loads{std::abs(formulas[1])}; },
       .make = make_drive_term};

@@ -1,19 +1,20 @@
 // The stretching of films: a tension-field membrane, after Pipkin, and a limiter beside it.
 #include "lissom/adjoint/taped_step.hpp"
+#include "lissom/energy/membrane.hpp"
 #include "lissom/sim/fields.hpp"
+#include "lissom/terms/membrane/strain_projection.hpp"
 #include "lissom/terms/terms.hpp"
 
 namespace lissom {
 namespace {
 
-void record_film(TapedStep& step, const Body& body, const FilmLaw<Taped>& law) {
+// `triangles` counts those of all films so far.
+void record_film(TapedStep& step, const Body& body, const FilmLaw<Taped>& law, std::size_t& triangles) {
   const SolveView& view = step.view();
-  for (Index i = body.faces.begin; i < body.faces.end; ++i) {
-    const Triangle& face = view.potential.model().faces[i];
+  for (const Triangle& face : view.potential.model().faces_of(body)) {
     const MembraneElement<Taped> element(
-        law, step.input(view.constants.faces[i], view.cotangents.constants.faces[i]), face,
-        [&](Index vertex) { return step.position(vertex); }, [&](Index vertex) { return step.start(vertex); },
-        view.potential.inverse_dt());
+        law, step.row<RestTriangle>(triangles++), face, [&](Index vertex) { return step.position(vertex); },
+        [&](Index vertex) { return step.start(vertex); }, view.potential.inverse_dt());
     PlaneTensor<Taped> stress{};
     law.for_each_layer(element.rest.area(), [&](const Taped& stiffness, const auto& bounds) {
       stress = stress + element.stress(stiffness, bounds);
@@ -49,6 +50,13 @@ class MembraneTerm final : public Term {
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
   }
+  void project(Potential& potential, Iterate& iterate, StepReport& report) override {
+    const auto field = [&] { return report.field<Vec3>(limiter_force.name, iterate.position.size()); };
+    if (const Field forces = limiter_forces(model_, iterate.position, *start_, inverse_dt_); !forces.empty())
+      std::ranges::copy(forces, field().begin());
+    if (!projection_) projection_.emplace(potential);
+    if (inverse_dt_ > 0 && !projection_->empty()) projection_->apply(iterate, field());
+  }
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     report.overloads = find_overloads(model_, position);
   }
@@ -64,13 +72,35 @@ class MembraneTerm final : public Term {
 
   void list_constants(ConstantTables& tables) const override {
     for (const Body& body : model_.bodies) {
-      if (body.kind == Body::Kind::film) tables.add(law_of(body.film));
+      if (body.kind != Body::Kind::film) continue;
+      tables.add(law_of(body.film));
+      for (const Triangle& face : model_.faces_of(body)) tables.add(rest_triangle(model_, face));
     }
   }
   void linearise(TapedStep& step) override {
-    std::size_t film = 0;
+    std::size_t film = 0, triangles = 0;
     for (const Body& body : model_.bodies) {
-      if (body.kind == Body::Kind::film) record_film(step, body, step.row<FilmLaw>(film++));
+      if (body.kind == Body::Kind::film) record_film(step, body, step.row<FilmLaw>(film++), triangles);
+    }
+  }
+  void end_backward(Cotangents& cotangents) const override {
+    auto by_shape = cotangents.constants.of_terms.rows<RestTriangle<double>>().begin();
+    Tape tape;
+    for (const Body& body : model_.bodies) {
+      if (body.kind != Body::Kind::film) continue;
+      for (const Triangle& face : model_.faces_of(body)) {
+        tape.clear();
+        const auto corner = [&](int i) {
+          return tape.input(model_.rest[face[i]], cotangents.derived_rest[face[i]]);
+        };
+        const TapedVector origin = corner(0);
+        const auto shape = RestTriangle<Taped>::of(corner(1) - origin, corner(2) - origin);
+        tape.begin_sum();
+        tape.weigh({shape.xx, shape.xy, shape.yy}, {by_shape->xx, by_shape->xy, by_shape->yy});
+        tape.reverse();
+        tape.deposit();
+        ++by_shape;
+      }
     }
   }
 
@@ -79,6 +109,7 @@ class MembraneTerm final : public Term {
   std::vector<double> elastic_, viscous_;  // each part's stiffness
   double scale_ = 0, inverse_dt_ = 0;
   const Field* start_ = nullptr;
+  std::optional<StrainProjection> projection_;
 };
 
 }  // namespace

@@ -164,7 +164,6 @@ function addCharts(result, state) {
   for (const [title, kinds] of Object.entries(result.charts)) {
     addChoiceChart(title.toLowerCase(), title, kinds, result, state);
   }
-  addChoiceChart("bond", "Bond", [["bonded_area", "Area"], ["dissipated", "Dissipated"]], result, state);
   const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
   addChoiceChart("pose", "Pose", pose, result, state);
   addCarrierChart(result, state);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lissom/geometry/cut.hpp"
-#include "lissom/model/model.hpp"
+#include "lissom/terms/bond/bond.hpp"
 
 namespace lissom {
 

@@ -1,4 +1,4 @@
-#include "lissom/model/cohesive_zone.hpp"
+#include "lissom/terms/bond/cohesive_zone.hpp"
 
 #include <fmt/format.h>
 
@@ -42,11 +42,11 @@ double edge_at(const Model& model, const Topology& topology, const Bond& bond, c
 
 }  // namespace
 
-std::vector<Warning> coarse_bond_warnings(const Model& model) {
+std::vector<Warning> coarse_bond_warnings(const Model& model, std::span<const Bond> bonds) {
   std::vector<Warning> warnings;
-  if (model.bonds.empty()) return warnings;
+  if (bonds.empty()) return warnings;
   const Topology topology(model);
-  for (const Bond& bond : model.bonds) {
+  for (const Bond& bond : bonds) {
     std::vector<std::pair<double, Index>> edges;
     for (const BondPoint& point : bond.points) {
       if (model.body_of(point.vertices[0]).kind != Body::Kind::rigid)

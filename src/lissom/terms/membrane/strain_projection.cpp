@@ -1,4 +1,4 @@
-#include "lissom/sim/strain_projection.hpp"
+#include "lissom/terms/membrane/strain_projection.hpp"
 
 #include <map>
 
@@ -155,15 +155,13 @@ void StrainProjection::project_within_friction(Film& film, const Field& solved) 
   }
 }
 
-void StrainProjection::apply(Iterate& iterate, Field& forces) {
-  if (films_.empty()) return;
+void StrainProjection::apply(Iterate& iterate, std::span<Vec3> forces) {
   position_ = iterate.position;
   mobility_.resize(position_.size());
   forces_.assign(position_.size(), {});
   for (Film& film : films_) project_within_friction(film, iterate.position);
   if (position_ != iterate.position) potential_.filter_step(iterate.position, position_, FilterScope::points);
   iterate.position.swap(position_);
-  forces.resize(forces_.size());
   for (std::size_t i = 0; i < forces.size(); ++i) {
     forces[i] += forces_[i];
     iterate.gradient[i] -= times(Vec3{1, 1, 1} - potential_.inertia.free[i], forces_[i]);

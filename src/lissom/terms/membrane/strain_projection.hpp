@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lissom/energy/membrane_law.hpp"
-#include "lissom/sim/tethers.hpp"
 #include "lissom/solve/potential.hpp"
+#include "lissom/terms/membrane/tethers.hpp"
 
 namespace lissom {
 
@@ -21,7 +21,8 @@ class StrainProjection {
   /// Takes the result of a dynamic step, and moves it through the filter. Adds the projection's force on each
   /// vertex to `forces`, and its reaction to the gradient's held axes. What the filter takes from a move
   /// reaches nothing.
-  void apply(Iterate& iterate, Field& forces);
+  void apply(Iterate& iterate, std::span<Vec3> forces);
+  bool empty() const { return films_.empty(); }
 
  private:
   struct Film {

@@ -1,4 +1,4 @@
-#include "lissom/sim/tethers.hpp"
+#include "lissom/terms/membrane/tethers.hpp"
 
 #include <queue>
 #include <utility>

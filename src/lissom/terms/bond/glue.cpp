@@ -1,4 +1,4 @@
-#include "lissom/model/glue.hpp"
+#include "lissom/terms/bond/glue.hpp"
 
 #include <map>
 

@@ -1,17 +1,35 @@
+// The entries of `bonds`.
 #include <fmt/format.h>
 
 #include <set>
 
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/hints.hpp"
-#include "lissom/model/cohesive_zone.hpp"
-#include "lissom/model/glue.hpp"
-#include "lissom/model/seam.hpp"
+#include "lissom/io/scene/key_makers.hpp"
+#include "lissom/terms/bond/cohesive_zone.hpp"
+#include "lissom/terms/bond/glue.hpp"
+#include "lissom/terms/bond/seam.hpp"
 
-namespace lissom::scene {
+namespace lissom {
 namespace {
+
+using namespace scene;
+
+Key bond_keys() {
+  using namespace keys;
+  Key bond =
+      map("", "Glue between a surface and a substrate, or a tear seam in a film.",
+          {read_out_name(),
+           text("selector", "The faces to glue, or the line of vertices along which a seam runs.").required(),
+           text("to", "The substrate: a collider or a body, which may be the same one."),
+           boolean("seam", "Whether it is a tear seam, which has no substrate."),
+           number("toughness", not_negative, "The work that breaks a unit of area; 0 makes a seam a slit.")
+               .required(),
+           number("strength", positive, "The largest force on a unit of area; required but for a slit.")});
+  return list("bonds", "Bonds that can break.", std::move(bond)).or_else("[]");
+}
 
 bool is_seam(const Node& entry) {
   const Node *seam = entry.find("seam"), *to = entry.find("to");
@@ -72,7 +90,8 @@ void refuse_as_no_line(const Node& name) {
             " picks no line of inner edges that could open; pick three or more vertices in a row");
 }
 
-Seam seam_of(const Node& entry, const Selector& selector, std::span<const PlacedBody> bodies) {
+// The film that a seam lies in.
+Index film_of(const Node& entry, const Selector& selector, std::span<const PlacedBody> bodies) {
   const Node& name = entry["selector"];
   const auto body_at = [&](Index vertex) {
     return Index(std::ranges::upper_bound(bodies, vertex, {}, &PlacedBody::first_vertex) - bodies.begin()) -
@@ -87,9 +106,7 @@ Seam seam_of(const Node& entry, const Selector& selector, std::span<const Placed
   if (bodies[body].kind != Body::Kind::film)
     name.fail(
         fmt::format("{} picks from '{}', and only a film can have a seam", name.shown(), bodies[body].name));
-  Seam seam{&entry, body, sides_to_cut(name, bodies[body], selector.vertices())};
-  if (seam.cuts.empty()) refuse_as_no_line(name);
-  return seam;
+  return body;
 }
 
 Substrate substrate_named(const Node& name, const Model& model) {
@@ -144,10 +161,14 @@ void add_glue(const Node& entry, const Selector& selector, Bond& bond, Scene& sc
   if (substrate.collider >= 0) bond.collider = substrate.collider;
 }
 
-void add_seam(const Seam& seam, Bond& bond, const Model& model) {
+void add_seam(const Node& entry, const Site& site, Bond& bond) {
+  const Model& model = site.scene.model;
   bond.is_seam = true;
-  close_seam(model, model.bodies[seam.body], seam.cuts, bond);
-  if (bond.points.empty()) refuse_as_no_line((*seam.entry)["selector"]);
+  for (std::size_t i = 0; i < site.bodies.size(); ++i) {
+    if (site.bodies[i].cuts.contains(&entry))
+      close_seam(model, model.bodies[i], site.bodies[i].cuts.at(&entry), bond);
+  }
+  if (bond.points.empty()) refuse_as_no_line(entry["selector"]);
 }
 
 // A projection's tension is no force, so a bond cannot feel it.
@@ -188,20 +209,20 @@ void check_riders(const Node& entry, const Bond& bond, Scene& scene) {
   }
 }
 
-}  // namespace
-
-std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
-                            const std::filesystem::path& folder, Notes& notes) {
-  std::vector<Seam> seams;
-  if (std::ranges::count_if(root["bonds"].children, is_seam) == 0) return seams;
+// Selectors that are made afterwards pick both copies of a vertex.
+void cut_seams(const Node& root, std::span<PlacedBody> bodies, const std::filesystem::path& folder,
+               Notes& notes) {
+  if (std::ranges::count_if(root["bonds"].children, is_seam) == 0) return;
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, notes);
   std::vector<std::set<SidePair>> cuts(bodies.size());
   for (const Node& entry : root["bonds"].children) {
     if (!is_seam(entry)) continue;
-    const Seam& seam =
-        seams.emplace_back(seam_of(entry, selector_named(entry["selector"], selectors), bodies));
-    for (const SidePair& cut : seam.cuts) {
-      if (!cuts[seam.body].insert(cut).second)
+    const Selector& selector = selector_named(entry["selector"], selectors);
+    const Index film = film_of(entry, selector, bodies);
+    bodies[film].cuts[&entry] = sides_to_cut(entry["selector"], bodies[film], selector.vertices());
+    if (bodies[film].cuts[&entry].empty()) refuse_as_no_line(entry["selector"]);
+    for (const SidePair& cut : bodies[film].cuts[&entry]) {
+      if (!cuts[film].insert(cut).second)
         entry["selector"].fail(entry["selector"].shown() +
                                " runs along an earlier seam; shorten one of them");
     }
@@ -215,38 +236,56 @@ std::vector<Seam> cut_seams(const Node& root, std::span<PlacedBody> bodies,
     bodies[i].copies = Index(mesh.vertices.size() - uncut);
     added += bodies[i].copies;
   }
-  return seams;
 }
 
-void build_bonds(const Node& root, std::span<const Seam> seams, std::span<const Selector> selectors,
-                 ReadOutNames& names, Scene& scene) {
+std::vector<Batch::Fact> facts_of(const Bond& bond, const Model& model) {
+  return {{"name", bond.name},
+          {"kind", bond.is_seam ? "seam" : "glue"},
+          {bond.is_seam ? "body" : "to", bond.collider ? model.contact.colliders[*bond.collider].name
+                                                       : model.body_of(bond.points[0].vertices[1]).name},
+          {"vertices", Index(bond.points.size())},
+          {"area", bond.area()},
+          {"toughness", bond.toughness},
+          {"strength", bond.strength},
+          {"breaking_opening", bond.breaking_opening()}};
+}
+
+void build_bonds(const Site& site) {
+  Scene& scene = site.scene;
   Model& model = scene.model;
-  for (const Node& entry : root["bonds"].children) {
+  std::vector<Bond> bonds;
+  for (const Node& entry : site.root["bonds"].children) {
     if (is_slit(entry, scene.notes)) continue;
-    const Selector& selector = selector_named(entry["selector"], selectors);
+    const Selector& selector = selector_named(entry["selector"], site.selectors);
     const Node* name = entry.find("name");
     Bond bond{.name = name != nullptr ? name->text : selector.name(),
               .origin = entry.origin.text(),
               .toughness = entry["toughness"].number(),
-              .strength = entry["strength"].number(),
-              .first_point = model.bond_point_count()};
+              .strength = entry["strength"].number()};
     if (!std::isnormal(bond.strength / bond.breaking_opening()) ||
         !std::isnormal(std::pow(bond.breaking_opening(), 2))) {
       entry.fail(fmt::format(
           "a toughness of {:g} and a strength of {:g} break at an opening of {:g}; check their units",
           bond.toughness, bond.strength, bond.breaking_opening()));
     }
-    names.claim(bond.name, "a bond", entry, {{Sensor::Source::Kind::bond, Index(model.bonds.size())}});
-    if (const auto seam = std::ranges::find(seams, &entry, &Seam::entry); seam != seams.end()) {
-      add_seam(*seam, bond, model);
+    site.names.claim(bond.name, "a bond", entry,
+                     {{Sensor::Source::Kind::batch, Index(model.batches.size())}});
+    if (is_seam(entry)) {
+      add_seam(entry, site, bond);
     } else {
       add_glue(entry, selector, bond, scene);
     }
     check_limiters(entry, bond, scene);
     check_riders(entry, bond, scene);
-    model.bonds.push_back(std::move(bond));
+    model.add(batch_of(bond, model));
+    model.batches.back().facts = facts_of(bond, model);
+    bonds.push_back(std::move(bond));
   }
-  std::ranges::move(coarse_bond_warnings(model), std::back_inserter(scene.warnings));
+  std::ranges::move(coarse_bond_warnings(model, bonds), std::back_inserter(scene.warnings));
 }
 
-}  // namespace lissom::scene
+}  // namespace
+
+scene::Feature bond_feature() { return {&bond_kind(), bond_keys, build_bonds, cut_seams}; }
+
+}  // namespace lissom

@@ -1,4 +1,4 @@
-#include "lissom/model/seam.hpp"
+#include "lissom/terms/bond/seam.hpp"
 
 #include <map>
 

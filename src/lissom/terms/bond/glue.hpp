@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/model/model.hpp"
+#include "lissom/terms/bond/bond.hpp"
 
 namespace lissom {
 

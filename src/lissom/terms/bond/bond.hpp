@@ -1,9 +1,7 @@
 // Glue and tear seams.
 #pragma once
 
-#include <optional>
-
-#include "lissom/geometry/mesh.hpp"
+#include "lissom/model/model.hpp"
 
 namespace lissom {
 
@@ -18,10 +16,6 @@ struct BondPoint {
   Vec3 normal;       ///< the direction of opening: unit, or zero where every direction opens
   Triangle frame{};  ///< vertices of the substrate, with which the offset and the normal turn
   double area = 0;
-
-  /// Then the substrate's vertices are the frame's, and the offset lies along the normal, which is the
-  /// frame's.
-  bool is_above_film() const { return count == 4; }
 };
 
 /// What passes a bending moment across an edge of a seam, until the seam is damaged there.
@@ -41,7 +35,6 @@ struct Bond {
   bool is_seam = false;
   std::vector<BondPoint> points;
   std::vector<SeamHinge> hinges;
-  Index first_point = 0;  ///< the points of all bonds before it
 
   /// The opening at which it has no force left.
   double breaking_opening() const { return 2 * toughness / strength; }
@@ -52,5 +45,10 @@ struct Bond {
     return sum;
   }
 };
+
+const TermKind& bond_kind();
+
+/// As the model keeps it. Its history is each point's damage: the share of its toughness that is spent.
+Batch batch_of(const Bond& bond, const Model& model);
 
 }  // namespace lissom
