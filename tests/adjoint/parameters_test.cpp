@@ -231,5 +231,24 @@ simulation: {steps: 4}
                      {1, 0, 1e-3, 0.01}, touching, 1e-5);
 }
 
+TEST_F(AdjointTest, RefusesASeedOnAReadOutWithoutAGradient) {
+  const Scene scene = load(R"(bodies:
+  - {name: block, mesh: {box: {size: [1, 1, 1], cells: [1, 1, 1]}}, material: {young: 1e5, poisson: 0.3, density: 1}}
+contact: {colliders: [{name: floor, kind: plane, offset: -1}]}
+solver: {dt: 0.01}
+simulation: {steps: 1})");
+  Recording recording(scene.model, scene.solver, 1);
+  recording.step();
+  const OutputLayout layout(scene.model);
+  const auto seeded = [&](const ContactLoad& weights) {
+    return recording.backward([&](int /*step*/, Seed& seed) {
+      seed.outputs.resize(layout.size());
+      row_at<ContactLoad>(seed.outputs, layout.collider(0)) = weights;
+    });
+  };
+  EXPECT_NO_THROW(seeded({.total = {{0, 0, 1}}}));
+  EXPECT_THROW(seeded({.friction = {0, 0, 1}}), InputError);
+}
+
 }  // namespace
 }  // namespace lissom::testing

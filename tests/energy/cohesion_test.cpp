@@ -146,7 +146,7 @@ TEST(Cohesion, DifferentiatesByToughnessThroughItsHistory) {
     return Cohesion<S>::of(tough, strength, area, 0).after(S(0.5 * end)).secant(S(0.2 * end));
   };
   const double difference = (force(toughness + 1e-3) - force(toughness - 1e-3)) / 2e-3;
-  EXPECT_NEAR(force(Dual<double>(toughness, 1)).slope / difference, 1, 1e-7);
+  EXPECT_NEAR(force(Dual<double>(toughness, 1)).slopes[0] / difference, 1, 1e-7);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "lissom/model/topology.hpp"
 #include "lissom/terms/element_term.hpp"
 #include "lissom/terms/pressure/element.hpp"
-#include "lissom/terms/whole_mesh.hpp"
+#include "support/energies.hpp"
 #include "support/models.hpp"
 
 namespace lissom::testing {

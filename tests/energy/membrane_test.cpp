@@ -6,6 +6,7 @@
 #include <set>
 
 #include "lissom/math/dual.hpp"
+#include "support/energies.hpp"
 #include "support/membranes.hpp"
 
 namespace lissom::testing {
@@ -113,7 +114,7 @@ TEST(MembraneLaw, HasTheStressThatDualNumbersFindInItsEnergy) {
     const auto check = [&](const auto& bounds) {
       const auto [state, gain, energy] = DampedMembrane<Number>::at(
           {{at.x, rate.x}, {at.y, rate.y}, {at.z, rate.z}}, {start.x, start.y, start.z}, 0.3, bounds, i % 3);
-      EXPECT_NEAR(energy.slope, (gain * contract(state.stress, {rate.x, rate.y, rate.z})).value, 1e-14);
+      EXPECT_NEAR(energy.slopes[0], (gain * contract(state.stress, {rate.x, rate.y, rate.z})).value, 1e-14);
     };
     check(StressFloor<Number>{0.02});
     check(StrainCaps<Number>{-0.02, 0.03});

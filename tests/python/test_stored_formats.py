@@ -77,8 +77,10 @@ def test_a_checkpoint_of_version_2_keeps_its_last_read_outs(program, stored):
     command = [program, "run", "scene.yaml", "--out", "command.npz", "--resume", "--steps", "1"]
     done = subprocess.run(command, cwd=stored, capture_output=True, text=True)
     result = lissom.read_result(stored / "command.npz")
-    for name in ("drive_force/push", "drive_distance/push"):
+    for name in ("drive_force/push", "drive_distance/push", "bonded_area/glue", "dissipated/glue"):
         assert f"{name}: {result[name][0]:.6g}" in done.stdout, done.stderr
+    for name in ("force/grip", "force/floor", "force/slider", "force/glue", "force/cell"):
+        assert "{}: {:.6g} {:.6g} {:.6g}".format(name, *result[name][0]) in done.stdout
 
 
 def test_the_library_opens():

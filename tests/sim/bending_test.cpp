@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "lissom/sim/simulation.hpp"
-#include "lissom/terms/whole_mesh.hpp"
+#include "support/energies.hpp"
 #include "support/sheets.hpp"
 
 namespace lissom::testing {

@@ -6,8 +6,8 @@
 #include "lissom/model/carrier_metrics.hpp"
 #include "lissom/sim/integrator.hpp"
 #include "lissom/solve/potential.hpp"
-#include "lissom/terms/whole_mesh.hpp"
 #include "support/carriers.hpp"
+#include "support/energies.hpp"
 
 namespace lissom::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "lissom/energy/membrane.hpp"
 #include "lissom/solve/potential.hpp"
-#include "lissom/terms/whole_mesh.hpp"
+#include "support/energies.hpp"
 #include "support/membranes.hpp"
 
 namespace lissom::testing {

@@ -3,7 +3,7 @@
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "lissom/solve/potential.hpp"
-#include "lissom/terms/whole_mesh.hpp"
+#include "support/energies.hpp"
 #include "support/models.hpp"
 
 namespace lissom::testing {

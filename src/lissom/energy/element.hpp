@@ -7,7 +7,7 @@
 // One without a potential has `residual` in place of `energy`, which gives each node's unbalanced force.
 #pragma once
 
-#include "lissom/math/jet.hpp"
+#include "lissom/math/dual.hpp"
 
 namespace lissom {
 

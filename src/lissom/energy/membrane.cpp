@@ -61,24 +61,6 @@ PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area,
   return sum;
 }
 
-double membrane_energy(const Model& model, const Field& position, const Field& start, double inverse_dt) {
-  double total = 0;
-  for (const Body& body : model.bodies) {
-    if (body.kind != Body::Kind::film) continue;
-    const FilmLaw<double> law = law_of(body.film);
-    total += parallel_total(body.faces.size(), [&](std::size_t i) {
-      const Element element =
-          element_of(model, law, model.faces[body.faces.begin + i], position, start, inverse_dt);
-      double density = 0;
-      law.for_each_layer(element.rest.area(), [&](double stiffness, const auto& bounds) {
-        density += stiffness * element.respond(bounds).energy;
-      });
-      return element.rest.area() * density;
-    });
-  }
-  return total;
-}
-
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt) {
   Field forces;
   for (const Body& body : model.bodies) {

@@ -108,9 +108,6 @@ inline std::pair<double, double> major_axis(const PlaneTensor<double>& tensor, d
 /// The elastic second Piola stress of all layers, as a force per rest length.
 PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const PlaneTensor<double>& strain);
 
-/// Of all films, with the potential of their damping since `start`. `inverse_dt` is zero for none.
-double membrane_energy(const Model& model, const Field& position, const Field& start, double inverse_dt);
-
 /// The force of the stress limiters on each vertex, held ones too, with their share of the damping.
 /// Empty if no film has one.
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt);
@@ -129,7 +126,7 @@ Vec3 geometric_stress(const Vec3& stress, Curvature curvature);
 void add_stiffness(const RestTriangle<double>& rest, const Tangents<double>& at, const Mat3& modulus,
                    const Vec3& stress, Stencil<3>& stencil);
 
-/// Adds the second derivatives of `membrane_energy`.
+/// Adds the second derivatives of all films, with their damping since `start`.
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                           Curvature curvature, BlockMatrix& hessian);
 

@@ -60,10 +60,18 @@ class PointHessian {
     stretched_ = mapped(deformation);
   }
 
-  /// `rate` is the damping over the time step.
-  void add_isotropic(const Material& material, double rate) {
-    const double modulus = material.lam + 2 * material.mu + 2 * rate;
-    add([&](int i, int j) { return Mat3::diagonal(modulus * dot(shape_[i], shape_[j])); });
+  /// With the viscous potential damping / dt |E - E_start|^2, where E is Green's strain. That is blind to
+  /// rigid motion. `start()` gives F at the step's start.
+  void add_material(const Material& material, const LawSlopes& law, double inverse_dt, Curvature curvature,
+                    const auto& start) {
+    const double rate = material.damping * inverse_dt;
+    if (curvature == Curvature::isotropic) {
+      const double modulus = material.lam + 2 * material.mu + 2 * rate;
+      return add([&](int i, int j) { return Mat3::diagonal(modulus * dot(shape_[i], shape_[j])); });
+    }
+    add_elastic(law, curvature);
+    if (rate > 0)
+      add_viscous(rate, curvature == Curvature::exact ? metric_change(deformation_, start()) : Mat3());
   }
 
   void add_elastic(const LawSlopes& law, Curvature curvature) {
@@ -78,7 +86,8 @@ class PointHessian {
     if (curvature != Curvature::exact) cancel_negative_modes(law);
   }
 
-  /// `change` is F^T F less its value at the start; only its term can be negative.
+ private:
+  // `change` is F^T F less its value at the start; only its term can be negative.
   void add_viscous(double rate, const Mat3& change) {
     const Mat3 spread = deformation_ * transposed(deformation_);
     add([&](int i, int j) {
@@ -87,7 +96,6 @@ class PointHessian {
     });
   }
 
- private:
   void add_area(const Slopes<double>& area) {
     const Shapes pulled = mapped(area_direction(deformation_));
     const Mat3 across = Mat3::diagonal(squared_norm(deformation_)) - deformation_ * transposed(deformation_);

@@ -16,14 +16,6 @@ inline Mat3 deformation(const Model& model, const Field& position, Index tet) {
   return edge_matrix(position, model.tets[tet]) * inverse(edge_matrix(model.rest, model.tets[tet]));
 }
 
-/// The elastic energy per rest volume, and its derivative by F, the first Piola stress.
-double elastic_density(const Material& material, const Mat3& deformation);
-Mat3 elastic_stress(const Material& material, const Mat3& deformation);
-
-/// The viscous potential of a step per rest volume: damping / dt |E - E_start|^2, with E Green's strain.
-/// It is blind to rigid motion, and zero when nothing moves.
-double viscous_density(const Material& material, const Mat3& deformation, const Mat3& start, double dt);
-
 /// Adds the second derivatives of both. `inverse_dt` is zero in statics, which have no viscosity.
 void add_solid_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                        Curvature curvature, BlockMatrix& hessian);

@@ -1,44 +1,72 @@
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <concepts>
+
 #include "lissom/math/vector.hpp"
 
 namespace lissom {
 
-/// A value with its derivative along one direction. Nest it for second derivatives.
-template <class S>
-struct Dual {
-  S value{}, slope{};
+/// A value with its derivatives along `N` directions at once: forward-mode differentiation. `S` is a double,
+/// a jet for second derivatives, or a taped number for the adjoint.
+template <class S, int N>
+struct Jet {
+  S value{};
+  std::array<S, N> slopes{};
 
-  Dual(double constant = 0) : value(constant) {}
-  Dual(const S& at, const S& rate) : value(at), slope(rate) {}
+  Jet() = default;
+  template <std::convertible_to<S> Constant>
+  LISSOM_HD Jet(const Constant& constant) : value(constant) {}
+  LISSOM_HD Jet(const S& at, const S& first_slope) : value(at), slopes{first_slope} {}
 
-  friend Dual operator+(const Dual& a, const Dual& b) { return {a.value + b.value, a.slope + b.slope}; }
-  friend Dual operator-(const Dual& a, const Dual& b) { return {a.value - b.value, a.slope - b.slope}; }
-  friend Dual operator-(const Dual& a) { return {-a.value, -a.slope}; }
-  friend Dual operator*(const Dual& a, const Dual& b) {
-    return {a.value * b.value, a.slope * b.value + a.value * b.slope};
+  /// f(a), from its value and the reciprocal of its slope.
+  LISSOM_HD static Jet chain(const S& value, const Jet& a, const S& divisor) {
+    Jet result(value);
+    for (int i = 0; i < N; ++i) result.slopes[i] = a.slopes[i] / divisor;
+    return result;
   }
-  friend Dual operator/(const Dual& a, const Dual& b) {
-    const S ratio = a.value / b.value;
-    return {ratio, (a.slope - ratio * b.slope) / b.value};
+  LISSOM_HD friend Jet operator+(Jet a, const Jet& b) {
+    a.value = a.value + b.value;
+    for (int i = 0; i < N; ++i) a.slopes[i] = a.slopes[i] + b.slopes[i];
+    return a;
   }
-  friend bool operator<(const Dual& a, const Dual& b) { return a.value < b.value; }
-  friend Dual sqrt(const Dual& a) {
+  LISSOM_HD friend Jet operator-(Jet a, const Jet& b) {
+    a.value = a.value - b.value;
+    for (int i = 0; i < N; ++i) a.slopes[i] = a.slopes[i] - b.slopes[i];
+    return a;
+  }
+  LISSOM_HD friend Jet operator*(const Jet& a, const Jet& b) {
+    Jet result(a.value * b.value);
+    for (int i = 0; i < N; ++i) result.slopes[i] = b.value * a.slopes[i] + a.value * b.slopes[i];
+    return result;
+  }
+  LISSOM_HD friend Jet operator-(const Jet& a) { return Jet() - a; }
+  LISSOM_HD friend Jet operator/(const Jet& a, const Jet& b) {
+    Jet result(a.value / b.value);
+    for (int i = 0; i < N; ++i) result.slopes[i] = (a.slopes[i] - result.value * b.slopes[i]) / b.value;
+    return result;
+  }
+  LISSOM_HD friend bool operator<(const Jet& a, const Jet& b) { return a.value < b.value; }
+  LISSOM_HD friend Jet sqrt(const Jet& a) {
     using std::sqrt;
     const S root = sqrt(a.value);
-    return {root, a.slope / (root + root)};
+    return chain(root, a, root + root);
   }
-  friend Dual log(const Dual& a) {
+  LISSOM_HD friend Jet log(const Jet& a) {
     using std::log;
-    return {log(a.value), a.slope / a.value};
+    return chain(log(a.value), a, a.value);
   }
 };
 
+/// Along one direction.
+template <class S>
+using Dual = Jet<S, 1>;
+
 LISSOM_HD inline double value_of(double number) { return number; }
 
-template <class S>
-double value_of(const Dual<S>& number) {
+template <class S, int N>
+LISSOM_HD double value_of(const Jet<S, N>& number) {
   return value_of(number.value);
 }
 
@@ -51,7 +79,7 @@ struct Slopes {
 template <class Function>
 Slopes<double> slopes_of(const Function& function, double at) {
   const Dual<Dual<double>> result = function(Dual<Dual<double>>({at, 1}, {1, 0}));
-  return {result.slope.value, result.slope.slope};
+  return {result.slopes[0].value, result.slopes[0].slopes[0]};
 }
 
 }  // namespace lissom

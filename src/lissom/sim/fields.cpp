@@ -1,5 +1,6 @@
 #include "lissom/sim/fields.hpp"
 
+#include "lissom/energy/laws.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/math/decompose.hpp"
 
@@ -38,7 +39,8 @@ TetFields tet_fields(const Model& model, const Field& position, Index tet) {
   // A flattened tet has no finite Cauchy stress; the floor keeps the stored number finite.
   const double volume_ratio = determinant(gradient);
   const double divisor = std::copysign(std::max(std::abs(volume_ratio), 1e-6), volume_ratio);
-  return {packed((1 / divisor) * elastic_stress(model.material_of(tet), gradient) * transposed(gradient)),
+  return {packed((1 / divisor) * elastic_response(model.material_of(tet), gradient).stress *
+                 transposed(gradient)),
           packed(0.5 * (transposed(gradient) * gradient - Mat3::identity()))};
 }
 

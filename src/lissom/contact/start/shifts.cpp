@@ -4,35 +4,6 @@
 #include "lissom/math/lists.hpp"
 
 namespace lissom::start {
-namespace {
-
-/// Hildreth's method: each demand in turn pushes its two pieces apart, or takes back what it pushed too much.
-class Pusher {
- public:
-  Pusher(std::span<const Demand> demands, std::span<Piece> pieces)
-      : demands_(demands), pieces_(pieces), pushes_(demands.size()) {}
-
-  /// Returns by how much the demand's gap changed.
-  double settle(Index index) {
-    const Demand& demand = demands_[index];
-    Piece &first = pieces_[pieces_[demand.first].leader], &second = pieces_[pieces_[demand.second].leader];
-    const Vec3 forth = times(demand.normal, first.freedom), back = times(demand.normal, second.freedom);
-    const double give = squared_norm(forth) + squared_norm(back);
-    const double lack = demand.least - dot(demand.normal, first.shift - second.shift);
-    const double push = std::max(lack / give, -pushes_[index]);
-    pushes_[index] += push;
-    first.shift += push * forth;
-    second.shift -= push * back;
-    return push * give;
-  }
-
- private:
-  std::span<const Demand> demands_;
-  std::span<Piece> pieces_;
-  std::vector<double> pushes_;
-};
-
-}  // namespace
 
 std::vector<Index> solve_shifts(std::span<const Demand> demands, double tolerance, std::span<Piece> pieces) {
   const auto is_free = [&](Index piece) { return pieces[piece].freedom != Vec3{}; };
@@ -51,7 +22,21 @@ std::vector<Index> solve_shifts(std::span<const Demand> demands, double toleranc
   });
 
   for (Piece& piece : pieces) piece.shift = {};
-  Pusher pusher(demands, pieces);
+  // Hildreth's method: each demand in turn pushes its two pieces apart, or takes back what it pushed too
+  // much. This returns by how much its gap changed.
+  std::vector<double> pushes(demands.size());
+  const auto settle = [&](Index index) {
+    const Demand& demand = demands[index];
+    Piece &first = pieces[pieces[demand.first].leader], &second = pieces[pieces[demand.second].leader];
+    const Vec3 forth = times(demand.normal, first.freedom), back = times(demand.normal, second.freedom);
+    const double compliance = squared_norm(forth) + squared_norm(back);
+    const double lack = demand.least - dot(demand.normal, first.shift - second.shift);
+    const double push = std::max(lack / compliance, -pushes[index]);
+    pushes[index] += push;
+    first.shift += push * forth;
+    second.shift -= push * back;
+    return push * compliance;
+  };
   std::vector<Index> conflicts;
   for (Index group = 0; group < count; ++group) {
     // A row of n parts settles in some n^2 sweeps. A part in a wedge under about 15 degrees does not, and
@@ -61,11 +46,11 @@ std::vector<Index> solve_shifts(std::span<const Demand> demands, double toleranc
     double change = forever;
     for (int sweep = 0; sweep < sweeps && change > tolerance; ++sweep) {
       change = 0;
-      for (const Index demand : groups[group]) change = std::max(change, std::abs(pusher.settle(demand)));
+      for (const Index demand : groups[group]) change = std::max(change, std::abs(settle(demand)));
     }
     if (change <= tolerance) continue;
     for (const Index demand : groups[group]) {
-      if (pusher.settle(demand) > std::max(tolerance, 0.01 * change)) conflicts.push_back(demand);
+      if (settle(demand) > std::max(tolerance, 0.01 * change)) conflicts.push_back(demand);
     }
   }
   for (Piece& piece : pieces) piece.shift = pieces[piece.leader].shift;

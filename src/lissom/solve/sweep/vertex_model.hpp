@@ -207,8 +207,8 @@ struct VertexModel {
     return WithEnergy ? law.area_energy(moduli, area) : P(0);
   }
 
-  // `viscous_density`, written in the edges D: |C - C_start|^2 = tr((G change)^2), change = D^T D less its
-  // value at the start. The Hessian leaves out the curvature of that change where it is negative.
+  // The viscous potential, written in the edges D: |C - C_start|^2 = tr((G change)^2), change = D^T D less
+  // its value at the start. The Hessian leaves out the curvature of that change where it is negative.
   LISSOM_INLINE void add_viscous(const SweepArrays<Real>& arrays, const Strip& strip, const V& position,
                                  const V& start) {
     quadratic = false;

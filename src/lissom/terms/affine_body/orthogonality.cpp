@@ -34,13 +34,10 @@ Mat3 positive_part(const Mat3& symmetric) {
   return part;
 }
 
-class Orthogonality final : public Term {
+class Orthogonality final : public BodyTerm {
  public:
   Orthogonality(const Model& model, const Topology& topology)
-      : Term(Role::constraint),
-        model_(model),
-        topology_(topology),
-        corners_(corners_pattern(model, topology)) {}
+      : BodyTerm(Role::constraint, model, topology), corners_(corners_pattern(model, topology)) {}
 
   void begin_step(const Stage& stage) override { stiffness_ = stage.rigidity; }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override;
@@ -60,9 +57,6 @@ class Orthogonality final : public Term {
   void linearise(TapedStep& step) override {
     add_hessian(step.view().position, Curvature::exact, hessian_.emplace(corners_));
   }
-  void add_product(const Field& adjoint, Field& product) override {
-    hessian_.value().add_product(adjoint, product);
-  }
   void end_backward(Cotangents& cotangents) const override {
     for (const Rigid& rigid : model_.rigids) {
       for (const Index rider : rigid.riders)
@@ -71,11 +65,8 @@ class Orthogonality final : public Term {
   }
 
  private:
-  const Model& model_;
-  const Topology& topology_;
   Lists corners_;
   std::span<const double> stiffness_;
-  std::optional<BlockMatrix> hessian_;
 };
 
 void Orthogonality::evaluate(const Field& position, Field& gradient, EnergySums& sums) {

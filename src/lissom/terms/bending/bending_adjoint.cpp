@@ -56,10 +56,11 @@ void BendingAdjoint::add_product(const Field& adjoint, Field& product) const {
     const HingeShape<Number> shape(corners, {crush[0][hinge % hinge_block], crush[1][hinge % hinge_block]});
     const Number sine = shape.sine(), cosine = shape.cosine();
     const double size = sine.value * sine.value + cosine.value * cosine.value;
-    const double turning = size > 0 ? (cosine.value * sine.slope - sine.value * cosine.slope) / size : 0;
+    const double turning =
+        size > 0 ? (cosine.value * sine.slopes[0] - sine.value * cosine.slopes[0]) / size : 0;
     const auto gradient = shape.slopes({excess_[hinge], turning},
                                        {bent_.moments[hinge], (1 + rate_of(hinge)) * moments[hinge]});
-    for (int i = 0; i < 12; ++i) changes[hinge][i / 3][i % 3] = gradient[i / 3][i % 3].slope;
+    for (int i = 0; i < 12; ++i) changes[hinge][i / 3][i % 3] = gradient[i / 3][i % 3].slopes[0];
   });
   for (std::size_t hinge = 0; hinge < changes.size(); ++hinge) {
     for (int i = 0; i < 4; ++i) product[bending_.mesh_.hinges[hinge].vertices[i]] += changes[hinge][i];

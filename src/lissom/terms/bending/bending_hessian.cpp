@@ -146,12 +146,12 @@ void Bending::add_turning_hessian(const Field& position, std::size_t hinge, Sten
   for (int i = 0; i < 4; ++i) varied[i] = {corners[i].x, corners[i].y, corners[i].z};
   for (int column = 1; column < 4; ++column) {
     for (int axis = 0; axis < 3; ++axis) {
-      varied[column][axis].slope = 1;
+      varied[column][axis].slopes[0] = 1;
       const auto by = shape_of(block, place, varied)
                           .slopes({block.excess[place], angle_slopes[column][axis]}, moments_[hinge]);
-      varied[column][axis].slope = 0;
+      varied[column][axis].slopes[0] = 0;
       for (int row = 0; row < 4; ++row) {
-        const Vec3 change{by[row].x.slope, by[row].y.slope, by[row].z.slope};
+        const Vec3 change{by[row].x.slopes[0], by[row].y.slopes[0], by[row].z.slopes[0]};
         stencil.blocks[row][column][axis] += change;
         stencil.blocks[row][0][axis] -= change;
       }

@@ -194,7 +194,7 @@ Plate::Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>&
   parallel_for(mesh.hinges.size(), 128, [&](std::size_t hinge) {
     const double poisson = builder.material_of(Index(hinge)).poisson;
     if (entries == Entries::values) return fill(Index(hinge), poisson, std::identity());
-    fill(Index(hinge), Dual<double>(poisson, 1), std::mem_fn(&Dual<double>::slope));
+    fill(Index(hinge), Dual<double>(poisson, 1), [](const Dual<double>& entry) { return entry.slopes[0]; });
   });
   // A face's next edge has this one as its last, and the reverse.
   parallel_for(mesh.hinges.size(), light_grain, [&](std::size_t hinge) {

@@ -55,26 +55,10 @@ std::array<Vec3, 8> hex_shapes(const Vec3& inverse_size, const Vec3& at) {
   return by_modes.to_corners();
 }
 
-struct Stressed {
-  double energy;
-  Mat3 stress;
-};
-
-LISSOM_INLINE Stressed elastic_response(const Material& material, double factor, const Mat3& deformation) {
+LISSOM_INLINE Stressed carried_response(const Material& material, double factor, const Mat3& deformation) {
+  const Stressed response = elastic_response(material, deformation);
   const Mat3 areas = cofactor(deformation);
-  const double stretch = squared_norm(deformation) - 3, volume_ratio = dot(areas.x, deformation.x);
-  Stressed response = with_law(material.law, [&](auto law) {
-    const Moduli<double> moduli = moduli_of<double>(law, material);
-    Stressed sum{law.stretch_energy(moduli, stretch) + law.volume_energy(moduli, volume_ratio - 1),
-                 2 * law.stretch_slopes(moduli, stretch).first * deformation +
-                     law.volume_slopes(moduli, volume_ratio - 1).first * areas};
-    if constexpr (has_area<decltype(law)>) {
-      const double area = squared_norm(areas) - 3;
-      sum.energy += law.area_energy(moduli, area);
-      sum.stress += 2 * law.area_slopes(moduli, area).first * area_direction(deformation);
-    }
-    return sum;
-  });
+  const double volume_ratio = dot(areas.x, deformation.x);
   if (volume_ratio >= 0) return response;
   const Curve curve = inversion_curve(volume_ratio);
   const double modulus = added_modulus(material, factor);
@@ -153,7 +137,7 @@ CarrierEnergy::Sums CarrierEnergy::evaluate(const Field& position, const Field& 
         const Material& material = model_.material_of(point.tet);
         const double volume = point.volume * (point.is_weighted ? carrier.options.weight : 1);
         const Mat3 deformation = per_length(inverse_size, now.edges_at(point.at));
-        Stressed response = elastic_response(material, carrier.options.inversion_factor, deformation);
+        Stressed response = carried_response(material, carrier.options.inversion_factor, deformation);
         sums.elastic += volume * response.energy;
         if (!point.is_weighted) sums.inverted_points += double(determinant(deformation) <= 0);
         if (const double rate = material.damping * inverse_dt; rate > 0 && !point.is_weighted) {
@@ -204,14 +188,8 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
         law.volume = {law.volume.first + more.first, law.volume.second + more.second};
         PointHessian<8> blocks(hex_shapes(inverse_size, point.at), deformation,
                                point.volume * (point.is_weighted ? carrier.options.weight : 1), stencil);
-        const double rate = point.is_weighted ? 0 : material.damping * inverse_dt;
-        if (curvature == Curvature::isotropic) return blocks.add_isotropic(material, rate);
-        blocks.add_elastic(law, curvature);
-        if (rate > 0) {
-          const Mat3 first = per_length(inverse_size, before.edges_at(point.at));
-          blocks.add_viscous(rate,
-                             curvature == Curvature::exact ? metric_change(deformation, first) : Mat3());
-        }
+        blocks.add_material(material, law, point.is_weighted ? 0 : inverse_dt, curvature,
+                            [&] { return per_length(inverse_size, before.edges_at(point.at)); });
       });
       mirror_blocks(stencil);
     });
@@ -247,7 +225,7 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
       // The weight has a slope at zero too.
       for (const Vec3& at : std::span(gauss_points).first(carrier.options.energy == Energy::voxels ? 0 : 8)) {
         const Stressed response =
-            elastic_response(model_.material_of(carrier.tets.begin + own.tet), factor, gradient_at(now, at));
+            carried_response(model_.material_of(carrier.tets.begin + own.tet), factor, gradient_at(now, at));
         sinks.carriers[index].weight +=
             carrier.cell_volume() / 8 * contract(response.stress, gradient_at(of_adjoint, at));
       }
@@ -259,7 +237,7 @@ void CarrierEnergy::add_slopes(const Field& position, const Field& start, double
                           gradient_at(of_adjoint, point.at);
         const auto work_at = [&](Material unit) {
           unit.law = material.law;
-          return contract(elastic_response(unit, 0, deformation).stress, rate);
+          return contract(elastic_response(unit, deformation).stress, rate);
         };
         TetConstants& sink = sinks.tets[point.tet];
         sink += {work_at({.mu = 1}), work_at({.lam = 1}), 0};

@@ -31,12 +31,10 @@ void require_same_carrier(const Model& base, const Model& other, std::size_t ind
       "changes a carrier's cells");
 }
 
-class CarrierTerm final : public Term {
+class CarrierTerm final : public BodyTerm {
  public:
   CarrierTerm(const Model& model, const Topology& topology)
-      : Term(Role::material),
-        model_(model),
-        topology_(topology),
+      : BodyTerm(Role::material, model, topology),
         corners_(corners_pattern(model, topology)),
         energy_(model) {
     for (const Carrier& carrier : model.carriers) {
@@ -44,9 +42,6 @@ class CarrierTerm final : public Term {
     }
   }
 
-  void begin_step(const Stage& stage) override {
-    start_ = &stage.start.position, inverse_dt_ = stage.inverse_dt;
-  }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     const CarrierEnergy::Sums own =
         energy_.evaluate(position, *start_, inverse_dt_, sums.inverted_corners > 0, gradient);
@@ -72,9 +67,6 @@ class CarrierTerm final : public Term {
     const Field& position = step.view().position;
     add_hessian(position, Curvature::exact,
                 hessian_.emplace(energy_.inverted_tets(position).empty() ? corners_ : topology_.neighbours));
-  }
-  void add_product(const Field& adjoint, Field& product) override {
-    hessian_.value().add_product(adjoint, product);
   }
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
     Constants& sinks = view.cotangents.constants;
@@ -102,14 +94,9 @@ class CarrierTerm final : public Term {
     return resets_;
   }
 
-  const Model& model_;
-  const Topology& topology_;
   Lists corners_;
   CarrierEnergy energy_;
   Resets resets_;
-  const Field* start_ = nullptr;
-  double inverse_dt_ = 0;
-  std::optional<BlockMatrix> hessian_;
 };
 
 }  // namespace

@@ -25,10 +25,9 @@ void record_film(TapedStep& step, const Body& body, const FilmLaw<Taped>& law, s
   }
 }
 
-class MembraneTerm final : public Term {
+class MembraneTerm final : public BodyTerm {
  public:
-  MembraneTerm(const Model& model, const Topology& topology)
-      : Term(Role::swept), model_(model), elastic_(topology.parts.size()), viscous_(elastic_) {
+  MembraneTerm(const Model& model, const Topology& topology) : BodyTerm(Role::swept, model, topology) {
     for (const Body& body : model.bodies) {
       if (body.kind != Body::Kind::film) continue;
       const double modulus = membrane_stiffness(body.film) + limiter_stiffness(body.film);
@@ -44,9 +43,6 @@ class MembraneTerm final : public Term {
     }
   }
 
-  void begin_step(const Stage& stage) override {
-    start_ = &stage.start.position, inverse_dt_ = stage.inverse_dt;
-  }
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
   }
@@ -61,10 +57,6 @@ class MembraneTerm final : public Term {
     report.overloads = find_overloads(model_, position);
   }
   bool has_mixed_form() const override { return true; }
-  void add_stiffness(std::span<double> of_parts) const override {
-    for (std::size_t i = 0; i < of_parts.size(); ++i) of_parts[i] += elastic_[i] + inverse_dt_ * viscous_[i];
-  }
-  double energy_scale() const override { return scale_; }
   // It has no large terms that cancel: its rounding is that of the strain times the stress.
   double cancelled(const EnergySums& sums) const override {
     return 0.01 * std::sqrt(scale_ * std::abs(sums.elastic));
@@ -105,10 +97,6 @@ class MembraneTerm final : public Term {
   }
 
  private:
-  const Model& model_;
-  std::vector<double> elastic_, viscous_;  // each part's stiffness
-  double scale_ = 0, inverse_dt_ = 0;
-  const Field* start_ = nullptr;
   std::optional<StrainProjection> projection_;
 };
 

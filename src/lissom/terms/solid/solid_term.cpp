@@ -7,14 +7,9 @@
 namespace lissom {
 namespace {
 
-class SolidTerm final : public Term {
+class SolidTerm final : public BodyTerm {
  public:
-  SolidTerm(const Model& model, const Topology& topology)
-      : Term(Role::swept),
-        model_(model),
-        topology_(topology),
-        elastic_(topology.parts.size()),
-        viscous_(elastic_) {
+  SolidTerm(const Model& model, const Topology& topology) : BodyTerm(Role::swept, model, topology) {
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
       const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
       // The volume times the squared gradients of the four shape functions.
@@ -30,9 +25,6 @@ class SolidTerm final : public Term {
     });
   }
 
-  void begin_step(const Stage& stage) override {
-    start_ = &stage.start.position, inverse_dt_ = stage.inverse_dt;
-  }
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
   }
@@ -41,17 +33,10 @@ class SolidTerm final : public Term {
     if (sums.inverted_corners > 0 || std::ranges::any_of(model_.carriers, lacks_tets))
       report.inverted_tets = inverted_tets(model_, position);
   }
-  void add_stiffness(std::span<double> of_parts) const override {
-    for (std::size_t i = 0; i < of_parts.size(); ++i) of_parts[i] += elastic_[i] + inverse_dt_ * viscous_[i];
-  }
-  double energy_scale() const override { return scale_; }
 
   void linearise(TapedStep& step) override {
     if (!step.view().is_differenced)
       add_hessian(step.view().position, Curvature::exact, hessian_.emplace(topology_.neighbours));
-  }
-  void add_product(const Field& adjoint, Field& product) override {
-    if (hessian_) hessian_->add_product(adjoint, product);
   }
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
     if (!slopes_) slopes_.emplace(model_);
@@ -62,12 +47,6 @@ class SolidTerm final : public Term {
   }
 
  private:
-  const Model& model_;
-  const Topology& topology_;
-  std::vector<double> elastic_, viscous_;  // each part's stiffness
-  double scale_, inverse_dt_ = 0;
-  const Field* start_ = nullptr;
-  std::optional<BlockMatrix> hessian_;
   std::optional<SolidSlopes> slopes_;
 };
 
