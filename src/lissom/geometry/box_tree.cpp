@@ -12,6 +12,15 @@ std::vector<Bounds> boxes_of(std::span<const Vec3> vertices, std::span<const Tri
   return boxes;
 }
 
+Bounds bounds_around(std::span<const Bounds> boxes, std::span<const Index> items) {
+  Bounds bounds;
+  for (const Index item : items) {
+    bounds.include(boxes[item].min);
+    bounds.include(boxes[item].max);
+  }
+  return bounds;
+}
+
 BoxTree::BoxTree(std::span<const Bounds> boxes) {
   if (boxes.empty()) return;
   std::vector<Index> items(boxes.size());
@@ -21,11 +30,7 @@ BoxTree::BoxTree(std::span<const Bounds> boxes) {
 }
 
 void BoxTree::build(std::span<const Bounds> boxes, std::span<Index> items) {
-  Bounds bounds;
-  for (const Index item : items) {
-    bounds.include(boxes[item].min);
-    bounds.include(boxes[item].max);
-  }
+  const Bounds bounds = bounds_around(boxes, items);
   nodes_.push_back({bounds, items.size() == 1 ? items[0] : -1, Index(nodes_.size() + 2 * items.size() - 1)});
   if (items.size() == 1) return;
   for (const std::span<Index> half : halves(boxes, items)) build(boxes, half);

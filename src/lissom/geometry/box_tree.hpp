@@ -7,6 +7,15 @@ namespace lissom {
 /// The box around each triangle.
 std::vector<Bounds> boxes_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles);
 
+/// The box around the items, which index the boxes.
+Bounds bounds_around(std::span<const Bounds> boxes, std::span<const Index> items);
+
+/// How far the point lies outside the box, on the axis where that is most. Inside, it is 0 or less.
+inline double gap_to(const Bounds& box, const Vec3& point) {
+  const Vec3 below = box.min - point, above = point - box.max;
+  return std::max({below.x, below.y, below.z, above.x, above.y, above.z});
+}
+
 /// Reorders the items, which index the boxes, and parts them in the middle of their longest extent.
 std::array<std::span<Index>, 2> halves(std::span<const Bounds> boxes, std::span<Index> items);
 

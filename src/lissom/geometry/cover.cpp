@@ -60,10 +60,7 @@ class Coverer {
   // Calls `found(face, distance)` for the faces within `reach`, which it may lower.
   template <class Found>
   void find_within(const double& reach, const Vec3& point, const Found& found) const {
-    const auto is_near = [&](const Bounds& box) {
-      const Vec3 below = box.min - point, above = point - box.max;
-      return std::max({below.x, below.y, below.z, above.x, above.y, above.z}) <= reach;
-    };
+    const auto is_near = [&](const Bounds& box) { return gap_to(box, point) <= reach; };
     tree_.find(is_near, [&](Index face) {
       const double distance = distance_to(vertices_, cover_[face], point);
       if (distance <= reach) found(face, distance);

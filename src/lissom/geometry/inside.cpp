@@ -61,10 +61,7 @@ Location Enclosure::locate(const Vec3& point) const {
 
 bool Enclosure::contains(const Vec3& point, double margin) const {
   if (locate(point) != Location::outside) return true;
-  const auto is_near = [&](const Bounds& box) {
-    const Vec3 below = box.min - point, above = point - box.max;
-    return std::max({below.x, below.y, below.z, above.x, above.y, above.z}) <= margin;
-  };
+  const auto is_near = [&](const Bounds& box) { return gap_to(box, point) <= margin; };
   return margin > 0 &&
          tree_.find(is_near, [&](Index triangle) { return is_within(margin, point, triangles_[triangle]); });
 }

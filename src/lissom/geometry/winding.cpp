@@ -32,11 +32,7 @@ WindingNumber::WindingNumber(std::span<const Vec3> vertices, std::span<const Tri
 
 void WindingNumber::build(std::span<const Vec3> vertices, std::span<const Triangle> triangles,
                           std::span<const Bounds> boxes, std::span<Index> items) {
-  Bounds bounds;
-  for (const Index item : items) {
-    bounds.include(boxes[item].min);
-    bounds.include(boxes[item].max);
-  }
+  const Bounds bounds = bounds_around(boxes, items);
   Group group{.center = 0.5 * (bounds.min + bounds.max), .squared_radius = squared_norm(bounds.size()) / 4};
   group.begin = Index(triangles_.size());
   for (const Index item : items) {
