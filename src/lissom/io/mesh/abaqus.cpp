@@ -4,6 +4,7 @@
 #include "lissom/io/mesh/abaqus_scope.hpp"
 #include "lissom/io/mesh/formats.hpp"
 #include "lissom/io/mesh/limits.hpp"
+#include "lissom/math/lists.hpp"
 
 namespace lissom::mesh_io {
 namespace abaqus {
@@ -14,13 +15,6 @@ constexpr const char* kind_names[]{"node", "element"};
 template <class Read>
 void for_each_card(const Cards& cards, const Read& read) {
   for (const Card* card : cards) card->place.locate_defects([&] { read(*card); });
-}
-
-void check_supported(const Card& card) {
-  for (const char* keyword : {"ngen", "nfill", "ncopy", "nmap", "elgen", "elcopy"}) {
-    if (card.keyword == keyword)
-      reject("*{} is not supported; export the mesh with every node and element written out", keyword);
-  }
 }
 
 class AbaqusReader {
@@ -43,7 +37,8 @@ class AbaqusReader {
 
  private:
   void file_card(const Card& card) {
-    check_supported(card);
+    if (is_one_of(card.keyword, {"ngen", "nfill", "ncopy", "nmap", "elgen", "elcopy"}))
+      reject("*{} is not supported; export the mesh with every node and element written out", card.keyword);
     if (card.keyword == "part") {
       part_ = &parts_[lower_case(card.value("name"))];
     } else if (card.keyword == "instance") {
@@ -72,7 +67,7 @@ class AbaqusReader {
     for (const auto& [name, cards] : parts_) {
       if (!has_instances) add_instance(name, name);
       if (!used_parts_.contains(name))
-        draft_.notes.push_back(fmt::format("left out the part {}, which has no instance", shown(name)));
+        draft_.note("left out the part {}, which has no instance", shown(name));
     }
   }
 
@@ -127,7 +122,7 @@ class AbaqusReader {
     if (const auto found = scope.sets.find(lower_case(field));
         found != scope.sets.end() && !is_number(field)) {
       draft_.count_members(found->second.members[kind].size());
-      members.insert(members.end(), found->second.members[kind].begin(), found->second.members[kind].end());
+      append(members, found->second.members[kind]);
       return &found->second;
     }
     if (const std::size_t dot = field.find('.'); dot != std::string_view::npos && &scope == scopes_.data()) {
@@ -173,8 +168,7 @@ class AbaqusReader {
     if (source == nullptr) reject("the instance {} is not defined", shown(card.value("instance")));
     std::vector<Index> members, cells;
     if (kind == node && card.has("elset")) resolve(card.value("elset"), element, *source, cells);
-    for (const Index cell : cells)
-      members.insert(members.end(), draft_.corners(cell).begin(), draft_.corners(cell).end());
+    for (const Index cell : cells) append(members, draft_.corners(cell));
     const bool generates = card.has("generate");
     card.for_each_line([&](const Fields& fields, bool) {
       if (generates) return generate(fields, kind, *source, members);
@@ -182,10 +176,9 @@ class AbaqusReader {
         if (!field.empty()) resolve(field, kind, *source, members);
       }
     });
-    std::ranges::sort(members);
+    keep_distinct(members);
     NamedSet& set = scope.set(card.value(card.keyword));
-    set.members[kind].insert(set.members[kind].end(), members.begin(),
-                             std::unique(members.begin(), members.end()));
+    append(set.members[kind], members);
     set.internal = card.has("internal");
   }
 
@@ -201,10 +194,7 @@ class AbaqusReader {
       std::vector<Index> members;
       if (NamedSet* used = resolve(fields[0], type == "node" ? node : element, scope, members))
         used->in_surface = true;
-      if (type == "node") {
-        surface.members[node].insert(surface.members[node].end(), members.begin(), members.end());
-        return;
-      }
+      if (type == "node") return append(surface.members[node], members);
       if (fields.size() == 1) surface.surface.outer_faces_only = true;
       const std::string_view side = fields.size() > 1 ? fields[1] : "";
       for (const Index cell : members) {
@@ -232,8 +222,8 @@ class AbaqusReader {
       }
     }
     if (undefined_members_ == 0) return;
-    draft_.notes.push_back(fmt::format("left out {} that the file does not define",
-                                       counted(undefined_members_, "member of a set", "members of sets")));
+    draft_.note("left out {} that the file does not define",
+                counted(undefined_members_, "member of a set", "members of sets"));
   }
 
   Draft& draft_;

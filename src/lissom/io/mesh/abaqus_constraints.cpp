@@ -29,17 +29,17 @@ class ConstraintReader {
     const std::string& type = block.card->value("type");
     const std::string name = fmt::format("the {} elements", as_utf8(type.substr(0, 20)));
     if (dimension_of(draft_.shapes[block.begin]) == dimension_) {
-      if (const char* special = special_element(type))
+      if (const char* special = special_element(lower_case(type)))
         draft_.pass_over(fmt::format("the {} of {}", special, name));
       return;
     }
-    const SlenderKind kind = slender_kind(type);
+    const SlenderKind kind = slender_kind(lower_case(type));
     Constraint constraint{block.card->place, name, kind.remedy};
     bool is_anywhere = kind.is_link;
     for (Index cell = block.begin; cell < block.end; ++cell) {
       if (kind.needs_section && !has_section_[cell]) continue;
       is_anywhere = is_anywhere || draft_.corners(cell).empty();
-      append_corners(cell, constraint.vertices);
+      append(constraint.vertices, draft_.corners(cell));
     }
     if (is_anywhere) constraint.vertices.clear();
     if (!is_anywhere && constraint.vertices.empty()) return draft_.pass_over(name);
@@ -53,10 +53,6 @@ class ConstraintReader {
     const std::string_view line = card.place.rest();
     if (is_new) entry->second = as_utf8(trimmed(line.substr(0, std::min<std::size_t>(line.find(','), 40))));
     return entry->second;
-  }
-
-  void append_corners(Index cell, std::vector<Index>& vertices) const {
-    vertices.insert(vertices.end(), draft_.corners(cell).begin(), draft_.corners(cell).end());
   }
 
   // A name that is not known, such as that of an analytical surface, stands for nothing.
@@ -93,11 +89,11 @@ class ConstraintReader {
       is_whole = is_whole && fields.size() >= (of_nodes ? 3 : 2) &&
                  (kind == "tie" || (kind == "pin" && dimension_ == 3));
       if (!is_whole) return;
-      Tie tie{card.place, name_of(card)};
-      tie.secondary =
-          of_nodes ? DraftGroup{.vertices = members(fields[1], node, scope)} : surface(fields[0], scope);
-      tie.main =
-          of_nodes ? DraftGroup{.vertices = members(fields[2], node, scope)} : surface(fields[1], scope);
+      const auto side = [&](int k) {
+        return of_nodes ? DraftGroup{.vertices = members(fields[k + 1], node, scope)}
+                        : surface(fields[k], scope);
+      };
+      Tie tie{card.place, name_of(card), side(0), side(1)};
       if (card.has("positiontolerance")) tie.tolerance = to_real(card.value("positiontolerance"));
       if (card.has("tiednset")) keep_tied_nodes(members(card.value("tiednset"), node, scope), tie);
       draft_.ties.push_back(std::move(tie));
@@ -108,7 +104,7 @@ class ConstraintReader {
   // These are tied however far they lie from the main surface.
   void keep_tied_nodes(const std::vector<Index>& tied, Tie& tie) const {
     std::vector<Index> nodes = tie.secondary.vertices;
-    for (const Index cell : tie.secondary.cells) append_corners(cell, nodes);
+    for (const Index cell : tie.secondary.cells) append(nodes, draft_.corners(cell));
     const std::set<Index> listed(tied.begin(), tied.end());
     std::erase_if(nodes, [&](Index one) { return !listed.contains(one); });
     tie.secondary = {.vertices = std::move(nodes)};
@@ -121,7 +117,8 @@ class ConstraintReader {
     for (const auto& [parameter, value] : card.parameters) {
       if (parameter == "pinnset" || parameter == "tienset") find(value, node, scope, constraint.vertices);
       if (parameter != "elset") continue;
-      for (const Index cell : members(value, element, scope)) append_corners(cell, constraint.vertices);
+      for (const Index cell : members(value, element, scope))
+        append(constraint.vertices, draft_.corners(cell));
     }
     if (constraint.vertices.empty()) return draft_.pass_over(constraint.name);
     draft_.constraints.push_back(std::move(constraint));

@@ -32,8 +32,7 @@ bool holds_parameters(std::string_view line) {
   line = trimmed(line);
   if (line.starts_with('*')) return false;
   const std::string first = plain_name(line.substr(0, line.find(',')));
-  return line.find('=') != std::string_view::npos || first == "generate" || first == "internal" ||
-         first == "unsorted";
+  return line.find('=') != std::string_view::npos || is_one_of(first, {"generate", "internal", "unsorted"});
 }
 
 Card read_keyword(std::string_view line, Scanner& file) {
@@ -70,10 +69,8 @@ class DeckReader {
       const Card card = read_keyword(line, file);
       data = file.rest().data();
       if (card.keyword != "include") cards.push_back(card);
-      if (card.keyword == "include" ||
-          (card.has("input") && (card.keyword == "node" || card.keyword == "element"))) {
+      if (card.keyword == "include" || (card.has("input") && is_one_of(card.keyword, {"node", "element"})))
         card.place.locate_defects([&] { include(card, depth + 1); });
-      }
     }
     keep_data(file.rest().data());
   }

@@ -21,6 +21,7 @@ struct SlenderKind {
   bool is_link;        ///< it may name its nodes across instances, so it is not known where it acts
 };
 
+/// A type is given in lower case, here and below.
 SlenderKind slender_kind(std::string_view type);
 
 /// What else than an ordinary solid or shell this type of element is, or null.

@@ -1,5 +1,6 @@
 #include "lissom/io/mesh/abaqus_mesh.hpp"
 
+#include <charconv>
 #include <numbers>
 
 namespace lissom::mesh_io {
@@ -21,41 +22,34 @@ Vec3 direction(const Vec3& along) {
   return normalized(along);
 }
 
-// A family's name is followed by the number of nodes.
-bool is_family(std::string_view type, std::initializer_list<std::string_view> families, int& nodes) {
+// The number of nodes, which follows a family's name. 0 for a type of none of these families.
+int nodes_in_name(std::string_view type, std::initializer_list<std::string_view> families) {
   for (const std::string_view family : families) {
     if (!type.starts_with(family)) continue;
-    nodes = 0;
-    for (const char digit : type.substr(family.size(), 2)) {
-      if (digit < '0' || digit > '9') break;
-      nodes = 10 * nodes + (digit - '0');
-    }
-    if (nodes > 0) return true;
+    const std::string_view digits = type.substr(family.size(), 2);
+    int nodes = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), nodes);
+    if (nodes > 0) return nodes;
   }
-  return false;
+  return 0;
 }
 
 // A count of 0 leaves the number of nodes to the data.
 ElementType element_type(const std::string& name) {
   const std::string type = lower_case(name);
-  int nodes = 0;
-  if (is_family(type, {"c3d", "dc3d", "dcc3d", "ac3d", "q3d", "ec3d", "emc3d", "coh3d", "gk3d", "sc", "css"},
-                nodes)) {
-    if (nodes == 4 || nodes == 10) return {Shape::tet, nodes};
-    if (nodes == 5 || nodes == 13) return {Shape::pyramid, nodes};
-    if (nodes == 6 || nodes == 15) return {Shape::wedge, type.find('v') == std::string::npos ? nodes : 0};
-    if (nodes == 8 || nodes == 20 || nodes == 27) return {Shape::hex, nodes == 27 ? 0 : nodes};
-  } else if (is_family(type,
-                       {"s", "stri", "ds", "r3d", "m3d", "sfm3d", "f3d", "cps", "cpe", "cpeg", "cax", "dc2d",
-                        "dcax"},
-                       nodes)) {
-    if (nodes == 3 || nodes == 6 || nodes == 65) return {Shape::triangle, std::min(nodes, 6)};
-    if (nodes == 4 || nodes == 8 || nodes == 9) return {Shape::quad, nodes};
-  }
-  for (const char* start : {"t2d", "t3d", "b2", "b3", "pipe", "r2d", "rb", "conn", "spring", "dashpot", "gap",
-                            "mass", "rotaryi", "dcoup"}) {
-    if (type.starts_with(start)) return {Shape::point, 0};
-  }
+  const int solid = nodes_in_name(
+      type, {"c3d", "dc3d", "dcc3d", "ac3d", "q3d", "ec3d", "emc3d", "coh3d", "gk3d", "sc", "css"});
+  if (solid == 4 || solid == 10) return {Shape::tet, solid};
+  if (solid == 5 || solid == 13) return {Shape::pyramid, solid};
+  if (solid == 6 || solid == 15) return {Shape::wedge, type.find('v') == std::string::npos ? solid : 0};
+  if (solid == 8 || solid == 20 || solid == 27) return {Shape::hex, solid == 27 ? 0 : solid};
+  const int shell = nodes_in_name(
+      type, {"s", "stri", "ds", "r3d", "m3d", "sfm3d", "f3d", "cps", "cpe", "cpeg", "cax", "dc2d", "dcax"});
+  if (shell == 3 || shell == 6 || shell == 65) return {Shape::triangle, std::min(shell, 6)};
+  if (shell == 4 || shell == 8 || shell == 9) return {Shape::quad, shell};
+  if (starts_with_any(type, {"t2d", "t3d", "b2", "b3", "pipe", "r2d", "rb", "conn", "spring", "dashpot",
+                             "gap", "mass", "rotaryi", "dcoup"}))
+    return {Shape::point, 0};
   reject("the element type {} is not supported; mesh with C3D4, C3D10 or another solid type", shown(name));
 }
 
@@ -69,26 +63,8 @@ void add_slender_element(const Fields& fields, const Numbering& nodes, Index fir
     ends.push_back(first_vertex + node);
   }
   if (ends.size() > 2) ends = {ends.front(), ends.back()};  // Abaqus puts the middle node second
-  draft.add_cell(to_integer(fields[0]),
-                 ends.size() == 2 ? Shape::line
-                 : ends.empty()   ? Shape::none
-                                  : Shape::point,
-                 ends);
-}
-
-// The corners of S1, S2 and so on. A triangle ends in -1.
-using Face = std::array<int, 4>;
-constexpr Face tet_sides[]{{0, 1, 2, -1}, {0, 3, 1, -1}, {1, 3, 2, -1}, {2, 3, 0, -1}};
-constexpr Face pyramid_sides[]{{0, 1, 2, 3}, {0, 4, 1, -1}, {1, 4, 2, -1}, {2, 4, 3, -1}, {3, 4, 0, -1}};
-constexpr Face wedge_sides[]{{0, 1, 2, -1}, {3, 5, 4, -1}, {0, 3, 4, 1}, {1, 4, 5, 2}, {2, 5, 3, 0}};
-constexpr Face hex_sides[]{{0, 1, 2, 3}, {4, 7, 6, 5}, {0, 4, 5, 1},
-                           {1, 5, 6, 2}, {2, 6, 7, 3}, {3, 7, 4, 0}};
-
-std::span<const Face> sides_of(Shape shape) {
-  if (shape == Shape::tet) return tet_sides;
-  if (shape == Shape::pyramid) return pyramid_sides;
-  if (shape == Shape::wedge) return wedge_sides;
-  return hex_sides;
+  constexpr Shape shapes[]{Shape::none, Shape::point, Shape::line};
+  draft.add_cell(to_integer(fields[0]), shapes[ends.size()], ends);
 }
 
 // A shell's edges are E1 and so on, and those of a plane element S1. Each runs from that corner to the next.
@@ -196,7 +172,7 @@ void read_element_card(const Card& card, const Numbering& nodes, Index first_ver
 
 bool add_faces(Index cell, std::string_view name, DraftGroup& surface, Draft& draft) {
   if (dimension_of(draft.shapes[cell]) < 3) return add_shell_part(cell, lower_case(name), surface, draft);
-  std::span<const Face> sides = sides_of(draft.shapes[cell]);
+  std::span<const Face> sides = faces_of(draft.shapes[cell]);
   if (!name.empty()) {
     const std::size_t side =
         name.size() == 2 && (name[0] == 'S' || name[0] == 's') ? name[1] - '1' : sides.size();
@@ -205,11 +181,10 @@ bool add_faces(Index cell, std::string_view name, DraftGroup& surface, Draft& dr
              sides.size());
     sides = sides.subspan(side, 1);
   }
-  for (const Face& side : sides) {
-    std::vector<Index> corners;
-    for (const int corner : side) {
-      if (corner >= 0) corners.push_back(draft.corners(cell)[corner]);
-    }
+  for (const auto& [a, b, c, d] : sides) {
+    const auto all = draft.corners(cell);
+    std::vector<Index> corners{all[a], all[d], all[c], all[b]};  // Abaqus winds them inward
+    if (c == d) corners.erase(corners.begin() + 1);
     surface.cells.push_back(draft.add_cell(draft.cell_numbers[cell], Shape::polygon, corners));
   }
   return true;

@@ -27,6 +27,12 @@ struct ElementType {
   int nodes;
 };
 
+/// The corners of a volume's face, wound outward. A triangle repeats its last corner.
+using Face = std::array<int, 4>;
+
+/// In the order of Abaqus's S1, S2 and so on.
+std::span<const Face> faces_of(Shape shape);
+
 /// Appends the tets of a pyramid, wedge or hex, which may be wound either way or have repeated corners.
 /// Each quad face is cut through its lowest vertex, so that neighbours agree.
 void split_volume(Shape shape, std::span<const Index> corners, std::span<const Vec3> points,

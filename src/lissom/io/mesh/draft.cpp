@@ -29,7 +29,7 @@ void Draft::reserve_cells(std::int64_t count) {
   corners_.reserve(corners_.size() + 4 * count);
 }
 
-void Draft::add_vertex(std::int64_t number, const Vec3& point) {
+Index Draft::add_vertex(std::int64_t number, const Vec3& point) {
   if (!is_finite(point) || largest_magnitude(point) > max_coordinate) {
     reject("vertex {} is at ({}, {}, {}); coordinates must be finite and within {}", number, point.x, point.y,
            point.z, max_coordinate);
@@ -37,13 +37,13 @@ void Draft::add_vertex(std::int64_t number, const Vec3& point) {
   if (std::ssize(vertices) == max_items) reject("the vertices are over the limit of {}", max_items);
   vertices.push_back(point);
   vertex_numbers.add(number);
+  return Index(vertices.size() - 1);
 }
 
 void Draft::index_vertices() {
   vertex_numbers.index("nodes");
-  if (!vertex_numbers.is_consecutive()) {
-    notes.emplace_back("renumbered the nodes in the file's order, as their tags are shuffled or have gaps");
-  }
+  if (!vertex_numbers.is_consecutive())
+    note("renumbered the nodes in the file's order, as their tags are shuffled or have gaps");
 }
 
 Index Draft::add_cell(std::int64_t number, Shape shape, std::span<const Index> nodes) {

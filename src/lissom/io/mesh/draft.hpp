@@ -12,6 +12,10 @@
 
 namespace lissom::mesh_io {
 
+inline void append(std::vector<Index>& list, std::span<const Index> more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
 struct DraftGroup {
   std::vector<Index> cells;
   std::vector<Index> vertices;       ///< if empty, the group's vertices are those of its cells
@@ -64,13 +68,19 @@ class Draft {
   /// The highest of its cells'.
   int dimension() const { return shapes.empty() ? 0 : dimension_of(std::ranges::max(shapes)); }
 
+  template <class... Arguments>
+  void note(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
+    notes.push_back(fmt::format(format, arguments...));
+  }
+
   /// Names something that the file holds and that is not read. One note lists them all.
   void pass_over(std::string_view what);
   /// Does so for the cells of a lower dimension than the mesh, which only mark parts of it.
   void pass_over_lower_cells();
 
   void reserve_cells(std::int64_t count);
-  void add_vertex(std::int64_t number, const Vec3& point);
+  /// Returns its index.
+  Index add_vertex(std::int64_t number, const Vec3& point);
 
   /// Call after the vertices and before `vertex`, where the file chooses their numbers.
   void index_vertices();

@@ -71,8 +71,7 @@ class GmshReader {
     if (file_.more() && file_.rest().starts_with('(')) {
       reject(
           "this is ANSYS Fluent's format, not Gmsh's. meshio writes it for the extension .msh unless it is "
-          "given "
-          "file_format=\"gmsh\"; write it again so, or as .vtu");
+          "given file_format=\"gmsh\"; write it again so, or as .vtu");
     }
     if (!file_.rest().starts_with('$')) {
       reject("a Gmsh mesh starts with $MeshFormat, but this starts with {}; export it from Gmsh",
@@ -82,11 +81,7 @@ class GmshReader {
       const std::string section(file_.word());
       file_.line();
       if (!section.starts_with('$')) continue;  // Gmsh itself passes over text between sections
-      if (read_section(section)) {
-        file_.expect("$End" + section.substr(1));
-      } else {
-        skip_section(section);
-      }
+      read_section(section);
     }
     check_groups();
   }
@@ -94,7 +89,7 @@ class GmshReader {
  private:
   enum class Version : char { v1, v2, v4_0, v4_1 };
 
-  bool read_section(const std::string& section) {
+  void read_section(const std::string& section) {
     const bool in_blocks = version_ >= Version::v4_0;
     if (section == "$MeshFormat") {
       read_format();
@@ -108,18 +103,18 @@ class GmshReader {
     } else if (section == "$Elements" || section == "$ELM") {
       in_blocks ? read_element_blocks() : read_element_list();
     } else {
-      return false;
+      return skip_section(section);
     }
-    return true;
+    file_.expect("$End" + section.substr(1));
   }
 
   void skip_section(const std::string& section) {
-    constexpr std::string_view idle[]{"$Comments", "$Entities", "$GhostElements", "$InterpolationScheme",
-                                      "$Parametrizations"};
     Scanner header = file_;
     if (!file_.skip_past("$End" + section.substr(1)))
       reject("the section {} has no end; the file may have been cut short", shown(section));
-    if (std::ranges::count(idle, section) > 0) return;
+    if (is_one_of(section,
+                  {"$Comments", "$Entities", "$GhostElements", "$InterpolationScheme", "$Parametrizations"}))
+      return;
     // The first string of a section of data is its name.
     const bool has_name = section.ends_with("Data") && trimmed(header.line()) != "0";
     draft_.pass_over(as_utf8(section.substr(0, 40)) + (has_name ? ' ' + shown(unquoted(header.line())) : ""));
@@ -129,8 +124,7 @@ class GmshReader {
     if (version_ != Version::v2 || draft_.group_names.empty() || !draft_.numbered_groups.empty()) return;
     draft_.lost_groups = fmt::format(
         "the file names {} but puts no element in any, as Gmsh does when it saves version 2 with "
-        "Mesh.SaveAll "
-        "(-save_all); save it without that, or as version 4.1",
+        "Mesh.SaveAll (-save_all); save it without that, or as version 4.1",
         counted(std::ssize(draft_.group_names), "physical group"));
     draft_.group_names.clear();
   }

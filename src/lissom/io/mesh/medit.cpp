@@ -41,10 +41,9 @@ constexpr int dimension_code = 3, vertices_code = 4, end_code = 54;
 
 // Sections that hold cells, or reorder their nodes, must not be passed over like the others.
 void check_unknown(std::string_view keyword) {
-  const std::string name = lower_case(keyword);
-  for (const char* start : {"tetra", "hexa", "prism", "pyramid", "poly", "trianglesp", "quadrilateralsq"}) {
-    if (name.starts_with(start)) reject_elements(shown(keyword));
-  }
+  if (starts_with_any(lower_case(keyword),
+                      {"tetra", "hexa", "prism", "pyramid", "poly", "trianglesp", "quadrilateralsq"}))
+    reject_elements(shown(keyword));
 }
 
 void check_unknown(std::int64_t code) {
@@ -55,13 +54,10 @@ void check_unknown(std::int64_t code) {
 }
 
 std::string keyword_name(std::int64_t code) {
-  constexpr std::pair<int, const char*> names[]{
+  static const std::map<std::int64_t, std::string> names{
       {13, "Corners"},           {14, "Ridges"},   {15, "RequiredVertices"}, {16, "RequiredEdges"},
       {17, "RequiredTriangles"}, {59, "Tangents"}, {60, "Normals"},          {62, "SolAtVertices"}};
-  for (const auto& [number, name] : names) {
-    if (number == code) return name;
-  }
-  return fmt::format("keyword {}", code);
+  return names.contains(code) ? names.at(code) : fmt::format("keyword {}", code);
 }
 
 class MeditReader {
@@ -76,7 +72,7 @@ class MeditReader {
     // Many programs leave End out of a text file, but they do finish its last line.
     const bool ends_line = file_.rest().ends_with('\n');
     const bool ended = file_.is_binary() ? read_binary() : read_text() || ends_line;
-    if (!ended) draft_.notes.emplace_back("has no End keyword, so it may have been cut short");
+    if (!ended) draft_.note("has no End keyword, so it may have been cut short");
     for (auto& section : before_vertices_) {
       section.first.locate_defects([&] { read_elements(section.first, section.second); });
     }
@@ -123,8 +119,7 @@ class MeditReader {
     if (numbers % width != 0 || numbers / width != count) return;
     reject(
         "the {} have {} nodes each, not {}: this is a mesh of second or higher order, for which the keyword "
-        "is "
-        "wrong in MEDIT's format; save it as .msh, or mesh with Mesh.ElementOrder = 1",
+        "is wrong in MEDIT's format; save it as .msh, or mesh with Mesh.ElementOrder = 1",
         keyword, width - 1, type.nodes);
   }
 

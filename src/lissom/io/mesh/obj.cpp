@@ -36,16 +36,12 @@ std::string whole_name(Scanner& file) {
 
 // Whether a statement only says how the faces look.
 bool is_for_display(std::string_view keyword) {
-  constexpr std::string_view keywords[]{"vt",       "vn",         "s",        "mtllib", "mg",
-                                        "usemap",   "maplib",     "lod",      "bevel",  "c_interp",
-                                        "d_interp", "shadow_obj", "trace_obj"};
-  return std::ranges::find(keywords, keyword) != std::end(keywords);
+  return is_one_of(keyword, {"vt", "vn", "s", "mtllib", "mg", "usemap", "maplib", "lod", "bevel", "c_interp",
+                             "d_interp", "shadow_obj", "trace_obj"});
 }
 
 bool is_free_form(std::string_view keyword) {
-  constexpr std::string_view keywords[]{"curv", "curv2", "cstype", "deg", "parm",
-                                        "vp",   "bmat",  "step",   "end"};
-  return std::ranges::find(keywords, keyword) != std::end(keywords);
+  return is_one_of(keyword, {"curv", "curv2", "cstype", "deg", "parm", "vp", "bmat", "step", "end"});
 }
 
 template <class Read>

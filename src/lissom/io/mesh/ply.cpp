@@ -59,7 +59,7 @@ void read_items(Scanner& file, const Element& element, std::initializer_list<std
       file.promised(element.count, std::ssize(element.properties), shown(element.name) + " items");
   for (std::int64_t i = 0; i < count; ++i) {
     for (const Property& property : element.properties) {
-      if (std::ranges::find(wanted, property.name) != wanted.end()) {
+      if (is_one_of(property.name, wanted)) {
         read(property);
       } else {
         file.skip(property.is_list ? file.integer(property.length_type) : 1, property.type);
@@ -99,22 +99,18 @@ void read_faces(Scanner& file, const Element& element, Draft& draft) {
     const std::int64_t length = file.promised(file.integer(list.length_type), 1, "corners");
     if (element.name == "tristrips") return read_strips(file, list, length, draft);
     read_nodes(file, list.type, length, draft, corners);
-    draft.add_cell(std::ssize(draft.shapes),
-                   length == 1   ? Shape::point
-                   : length == 2 ? Shape::line
-                                 : Shape::polygon,
-                   corners);
+    const Shape shape = length == 1 ? Shape::point : length == 2 ? Shape::line : Shape::polygon;
+    draft.add_cell(std::ssize(draft.shapes), shape, corners);
   };
   read_items(file, element, {"vertex_indices", "vertex_index"}, read_list, [](std::int64_t) {});
 }
 
 // Whether a property is read, or only says how the mesh looks.
 bool is_shape_or_display(std::string_view property) {
-  constexpr std::string_view names[]{
-      "x", "y", "z", "vertex_indices", "vertex_index", "nx", "ny", "nz", "s", "t", "u", "v", "r",
-      "g", "b", "a", "alpha"};
-  return std::ranges::count(names, property) > 0 || property.starts_with("tex") ||
-         property.ends_with("red") || property.ends_with("green") || property.ends_with("blue");
+  return is_one_of(property, {"x", "y", "z", "vertex_indices", "vertex_index", "nx", "ny", "nz", "s", "t",
+                              "u", "v", "r", "g", "b", "a", "alpha"}) ||
+         property.starts_with("tex") || property.ends_with("red") || property.ends_with("green") ||
+         property.ends_with("blue");
 }
 
 void pass_over_rest(const Element& element, bool is_read, Draft& draft) {

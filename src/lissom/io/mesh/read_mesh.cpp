@@ -42,29 +42,14 @@ Draft read_draft(const std::filesystem::path& path) {
   return draft;
 }
 
-Mending read_and_mend(const std::filesystem::path& path, const MeshOptions& options, Notes& notes) {
-  try {
-    Draft draft = read_draft(path);
-    draft.options = options;
-    Mending mending = mend(draft);
-    for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
-    return mending;
-  } catch (const Defect& defect) {
-    throw InputError(path.string() + ": " + defect.what());
-  } catch (const std::bad_alloc&) {
-    throw InputError(path.string() + ": the mesh does not fit in memory; use a coarser one");
-  }
-}
-
-[[noreturn]] void refuse_surface(const std::filesystem::path& path, const Mesh& surface) {
+[[noreturn]] void refuse_surface(const Mesh& surface) {
   const Index open = count_edges(surface.triangles).open;
-  throw InputError(fmt::format(
-      "{}: a solid needs tets, but this is a surface of {} with {}. {} its volume, for example with Gmsh "
+  reject(
+      "a solid needs tets, but this is a surface of {} with {}. {} its volume, for example with Gmsh "
       "(gmsh -3, with the volume in a physical group), fTetWild or TetGen (tetgen -pq), and give that file; "
-      "or, for a thin "
-      "skin, give the body 'kind: film'",
-      path.string(), counted(std::ssize(surface.triangles), "triangle"), counted(open, "open edge"),
-      open == 0 ? "Mesh" : "Close it, then mesh"));
+      "or, for a thin skin, give the body 'kind: film'",
+      counted(std::ssize(surface.triangles), "triangle"), counted(open, "open edge"),
+      open == 0 ? "Mesh" : "Close it, then mesh");
 }
 
 }  // namespace
@@ -74,16 +59,23 @@ bool is_mesh_file(const std::filesystem::path& path) { return format_of(path) !=
 Mesh read_mesh(const std::filesystem::path& path, Notes& notes) { return read_body(path, {}, notes).mesh; }
 
 BodyMesh read_body(const std::filesystem::path& path, const MeshOptions& options, Notes& notes) {
-  Mending mending = read_and_mend(path, options, notes);
-  const bool is_solid = options.use == MeshOptions::Use::solid;
-  if (is_solid && mending.mesh.tets.empty()) refuse_surface(path, mending.mesh);
-  if (is_solid && !mending.flat_tets.empty()) {
-    throw InputError(
-        fmt::format("{}: {}; mesh the shape again, or optimise the mesh", path.string(), mending.flat_tets));
+  try {
+    Draft draft = read_draft(path);
+    draft.options = options;
+    Mending mending = mend(draft);
+    for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
+    const bool is_solid = options.use == MeshOptions::Use::solid;
+    if (is_solid && mending.mesh.tets.empty()) refuse_surface(mending.mesh);
+    if (is_solid && !mending.flat_tets.empty())
+      reject("{}; mesh the shape again, or optimise the mesh", mending.flat_tets);
+    if (!draft.is_film() && !mending.flat_tets.empty())
+      notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
+    return {std::move(mending.mesh), std::move(mending.details)};
+  } catch (const Defect& defect) {
+    throw InputError(path.string() + ": " + defect.what());
+  } catch (const std::bad_alloc&) {
+    throw InputError(path.string() + ": the mesh does not fit in memory; use a coarser one");
   }
-  if (options.use != MeshOptions::Use::film && !mending.flat_tets.empty())
-    notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
-  return {std::move(mending.mesh), std::move(mending.details)};
 }
 
 }  // namespace lissom

@@ -13,9 +13,7 @@ bool is_text(Scanner file) {
 }
 
 Index add_corner(Draft& draft, const Vec3& point) {
-  const auto index = Index(draft.vertices.size());
-  draft.add_vertex(index + 1, point);
-  return index;
+  return draft.add_vertex(std::ssize(draft.vertices) + 1, point);
 }
 
 void read_binary(Scanner& file, Draft& draft) {

@@ -26,8 +26,8 @@ void add_labels(Draft& draft, int dimension, const std::vector<double>& labels) 
   for (const double label : labels) {
     if (std::isfinite(label) && !is_whole(label)) fractions.insert(label);
     if (!std::isfinite(label) || fractions.size() > most_fractions) {
-      draft.notes.push_back(fmt::format("made no groups from the {}, which look like a field",
-                                        dimension == 0 ? "node markers" : "element attributes"));
+      draft.note("made no groups from the {}, which look like a field",
+                 dimension == 0 ? "node markers" : "element attributes");
       return;
     }
   }

@@ -1,6 +1,7 @@
 #include "lissom/io/mesh/text.hpp"
 
-#include <algorithm>
+#include <fmt/ranges.h>
+
 #include <charconv>
 #include <cmath>
 
@@ -18,10 +19,6 @@ bool parse(std::string_view text, Number& value) {
 }
 
 }  // namespace
-
-void throw_defect(fmt::string_view format, fmt::format_args arguments) {
-  throw Defect(fmt::vformat(format, arguments));
-}
 
 std::string_view unquoted(std::string_view text) {
   text = trimmed(text);
@@ -49,11 +46,10 @@ std::string counted(std::int64_t count, std::string_view one, std::string_view m
 }
 
 std::string listed(const std::vector<std::int64_t>& numbers) {
-  constexpr std::size_t most = 10;
-  std::string text;
-  for (std::size_t i = 0; i < std::min(most, numbers.size()); ++i)
-    text += (i > 0 ? ", " : "") + std::to_string(numbers[i]);
-  return numbers.size() > most ? fmt::format("{} and {} more", text, numbers.size() - most) : text;
+  constexpr std::ptrdiff_t most = 10;
+  if (std::ssize(numbers) <= most) return fmt::format("{}", fmt::join(numbers, ", "));
+  return fmt::format("{} and {} more", fmt::join(numbers.begin(), numbers.begin() + most, ", "),
+                     std::ssize(numbers) - most);
 }
 
 std::int64_t to_integer(std::string_view text) {

@@ -1,6 +1,7 @@
 // Small operations on the text of mesh files.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -19,15 +20,17 @@ class Defect : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-[[noreturn]] void throw_defect(fmt::string_view format, fmt::format_args arguments);
-
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<const Arguments&...> format, const Arguments&... arguments) {
-#if FMT_VERSION >= 100000
-  throw_defect(format.get(), fmt::make_format_args(arguments...));
-#else
-  throw_defect(format, fmt::make_format_args(arguments...));
-#endif
+  throw Defect(fmt::format(format, arguments...));
+}
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return text.starts_with(start); });
 }
 
 /// Trimmed, and without the double quotes around it.

@@ -13,14 +13,12 @@ class VtkReader {
     read_header();
     while (file_.more()) {
       const std::string_view keyword = file_.word();
-      const std::string name = lower_case(keyword);
-      if (name == "point_data" || name == "cell_data") {
+      if (is_one_of(lower_case(keyword), {"point_data", "cell_data"})) {
         file_ = file_.over({keyword.data(), keyword.size() + file_.rest().size()});
         read_vtk_attributes(file_, cells_, draft_);
         break;
       }
-      if (!read_section(name))
-        reject("expected a keyword, found {}; the last section's count may be wrong", shown(keyword));
+      read_section(keyword);
     }
     add_vtk_cells(cells_, 0, draft_);
     draft_.pass_over_lower_cells();
@@ -49,31 +47,25 @@ class VtkReader {
     }
   }
 
-  bool read_section(const std::string& name) {
-    constexpr std::pair<std::string_view, VtkCellType> polygonal[]{{"vertices", vtk_poly_vertex},
-                                                                   {"lines", vtk_poly_line},
-                                                                   {"polygons", vtk_polygon},
-                                                                   {"triangle_strips", vtk_strip}};
-    for (const auto& [section, type] : polygonal) {
-      if (name != section) continue;
-      read_cells();
-      cells_.types.resize(cells_.ends.size(), type);
-      skip_vtk_metadata(file_, 1);
-      return true;
-    }
+  void read_section(std::string_view keyword) {
+    static const std::map<std::string, VtkCellType> polygonal{{"vertices", vtk_poly_vertex},
+                                                              {"lines", vtk_poly_line},
+                                                              {"polygons", vtk_polygon},
+                                                              {"triangle_strips", vtk_strip}};
+    const std::string name = lower_case(keyword);
     if (name == "points") {
       read_points();
-    } else if (name == "cells") {
+    } else if (name == "cells" || polygonal.contains(name)) {
       read_cells();
+      if (name != "cells") cells_.types.resize(cells_.ends.size(), polygonal.at(name));
     } else if (name == "cell_types") {
       read_types();
     } else if (name == "field") {
       skip_vtk_field(file_, draft_);
     } else {
-      return false;
+      reject("expected a keyword, found {}; the last section's count may be wrong", shown(keyword));
     }
     skip_vtk_metadata(file_, name == "points" ? 3 : 1);
-    return true;
   }
 
   // Binary data starts on the line after its header.
@@ -121,7 +113,7 @@ class VtkReader {
   void read_types() {
     const std::int64_t count = file_.promised(file_.integer(), 1, "cell types");
     start_data();
-    for (std::int64_t i = 0; i < count; ++i) check_vtk_type(cells_.types.emplace_back(file_.integer(int32)));
+    for (std::int64_t i = 0; i < count; ++i) vtk_shape(cells_.types.emplace_back(file_.integer(int32)));
   }
 
   Scanner& file_;

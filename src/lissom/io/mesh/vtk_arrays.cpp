@@ -1,7 +1,5 @@
 #include "lissom/io/mesh/vtk_arrays.hpp"
 
-#include <algorithm>
-
 namespace lissom::mesh_io {
 namespace {
 
@@ -78,21 +76,21 @@ void for_each_field_array(Scanner& file, const Take& take) {
 }
 
 VtkArray read_attribute_header(Scanner& file, std::string_view keyword, std::int64_t tuples) {
-  constexpr std::pair<std::string_view, int> widths[]{{"scalars", 1},
-                                                      {"vectors", 3},
-                                                      {"normals", 3},
-                                                      {"tensors", 9},
-                                                      {"tensors6", 6},
-                                                      {"global_ids", 1},
-                                                      {"pedigree_ids", 1},
-                                                      {"edge_flags", 1},
-                                                      {"color_scalars", 0},
-                                                      {"lookup_table", 4},
-                                                      {"texture_coordinates", 0}};
+  // The file gives the width where this has 0.
+  static const std::map<std::string, int> widths{{"scalars", 1},
+                                                 {"vectors", 3},
+                                                 {"normals", 3},
+                                                 {"tensors", 9},
+                                                 {"tensors6", 6},
+                                                 {"global_ids", 1},
+                                                 {"pedigree_ids", 1},
+                                                 {"edge_flags", 1},
+                                                 {"color_scalars", 0},
+                                                 {"lookup_table", 4},
+                                                 {"texture_coordinates", 0}};
   const std::string kind = lower_case(keyword);
-  const auto* width = std::ranges::find(widths, kind, &std::pair<std::string_view, int>::first);
-  if (width == std::end(widths)) reject("expected an array, found {}", shown(keyword));
-  VtkArray array{.name = file.word(), .components = width->second, .tuples = tuples};
+  if (!widths.contains(kind)) reject("expected an array, found {}", shown(keyword));
+  VtkArray array{.name = file.word(), .components = widths.at(kind), .tuples = tuples};
   if (array.components == 0) array.components = array_size(file);
   if (kind == "lookup_table") array.tuples = array_size(file);
   array.is_colour = kind == "color_scalars" || kind == "lookup_table";
@@ -150,11 +148,10 @@ class AttributeReader {
   }
 
   void take(const VtkArray& array) {
-    const std::size_t rank = region_rank(array.name);
-    if (of_cells_ && rank < best_ && array.components == 1 && array.tuples == std::ssize(cells_.ends) &&
+    const bool is_preferred = region_rank(array.name) < region_rank(regions_ ? regions_->first.name : "");
+    if (of_cells_ && is_preferred && array.components == 1 && array.tuples == std::ssize(cells_.ends) &&
         array.is_numeric() && number_type(array.type).kind != NumberType::floating) {
       if (regions_) pass_over_vtk_array("cell", regions_->first.name, draft_);
-      best_ = rank;
       regions_.emplace(array, file_);
     } else {
       pass_over_vtk_array(of_cells_ ? "cell" : "point", array.name, draft_);
@@ -168,7 +165,6 @@ class AttributeReader {
   std::string_view data_;  // from the last POINT_DATA or CELL_DATA on
   bool of_cells_ = false;
   std::int64_t tuples_ = 0;
-  std::size_t best_ = std::size(region_arrays);
   std::optional<std::pair<VtkArray, Scanner>> regions_;
 };
 

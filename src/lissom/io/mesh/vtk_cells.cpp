@@ -7,67 +7,26 @@ namespace {
 
 constexpr int empty_cell = 0, pixel = 8, voxel = 11, last_linear = 14;
 
-Shape shape_of(std::int64_t type) {
-  const char* name = "";
-  switch (type) {
-    case empty_cell:
-    case 1:
-    case vtk_poly_vertex: return Shape::point;
-    case 3:
-    case vtk_poly_line:
-    case 21:
-    case 35:
-    case 68:
-    case 75: return Shape::line;
-    case 5:
-    case vtk_strip:
-    case 22:
-    case 34:
-    case 69:
-    case 76: return Shape::triangle;
-    case vtk_polygon: return Shape::polygon;
-    case pixel:
-    case 9:
-    case 23:
-    case 28:
-    case 30:
-    case 70:
-    case 77: return Shape::quad;
-    case 10:
-    case 24:
-    case 71:
-    case 78: return Shape::tet;
-    case voxel:
-    case 12:
-    case 25:
-    case 29:
-    case 33:
-    case 72:
-    case 79: return Shape::hex;
-    case 13:
-    case 26:
-    case 31:
-    case 32:
-    case 73:
-    case 80: return Shape::wedge;
-    case 14:
-    case 27:
-    case 37:
-    case 74:
-    case 81: return Shape::pyramid;
-    case 15: name = " (pentagonal prism)"; break;
-    case 16: name = " (hexagonal prism)"; break;
-    case 36: name = " (quadratic polygon)"; break;
-    case 41: name = " (convex point set)"; break;
-    case 42: name = " (polyhedron)"; break;
-    default: break;
-  }
-  reject("cell type {}{} is not supported; apply ParaView's Tetrahedralize filter, or mesh with tets", type,
-         name);
-}
+// By VTK's number. That of a type which cannot be read is `none`.
+constexpr auto vtk_shapes = [] {
+  std::array<Shape, 82> shapes{};
+  const auto assign = [&](Shape shape, std::initializer_list<int> types) {
+    for (const int type : types) shapes[type] = shape;
+  };
+  assign(Shape::point, {empty_cell, 1, vtk_poly_vertex});
+  assign(Shape::line, {3, vtk_poly_line, 21, 35, 68, 75});
+  assign(Shape::triangle, {5, vtk_strip, 22, 34, 69, 76});
+  assign(Shape::polygon, {vtk_polygon});
+  assign(Shape::quad, {pixel, 9, 23, 28, 30, 70, 77});
+  assign(Shape::tet, {10, 24, 71, 78});
+  assign(Shape::hex, {voxel, 12, 25, 29, 33, 72, 79});
+  assign(Shape::wedge, {13, 26, 31, 32, 73, 80});
+  assign(Shape::pyramid, {14, 27, 37, 74, 81});
+  return shapes;
+}();
 
 void add_cell(std::int64_t number, std::int64_t type, std::span<const Index> nodes, Draft& draft) {
-  const Shape shape = shape_of(type);
+  const Shape shape = vtk_shape(type);
   const std::size_t corners = corner_count(shape);
   if (type == vtk_strip) return draft.add_strip(number, nodes);
   if (type == empty_cell || type == vtk_poly_vertex || type == vtk_poly_line) {
@@ -100,7 +59,16 @@ void pass_over_vtk_array(std::string_view owner, std::string_view name, Draft& d
                               seems_regions ? " (groups come from one cell array of integers)" : ""));
 }
 
-void check_vtk_type(std::int64_t type) { shape_of(type); }
+Shape vtk_shape(std::int64_t type) {
+  if (type >= 0 && type < std::ssize(vtk_shapes) && vtk_shapes[type] != Shape::none) return vtk_shapes[type];
+  static const std::map<std::int64_t, const char*> names{{15, " (pentagonal prism)"},
+                                                         {16, " (hexagonal prism)"},
+                                                         {36, " (quadratic polygon)"},
+                                                         {41, " (convex point set)"},
+                                                         {42, " (polyhedron)"}};
+  reject("cell type {}{} is not supported; apply ParaView's Tetrahedralize filter, or mesh with tets", type,
+         names.contains(type) ? names.at(type) : "");
+}
 
 void add_vtk_cells(const VtkCells& cells, std::int64_t first_number, Draft& draft) {
   if (cells.types.size() != cells.ends.size())

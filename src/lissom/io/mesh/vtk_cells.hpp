@@ -27,7 +27,7 @@ std::size_t region_rank(std::string_view name);
 void pass_over_vtk_array(std::string_view owner, std::string_view name, Draft& draft);
 
 /// Throws Defect, with its name, for a type that cannot be read.
-void check_vtk_type(std::int64_t type);
+Shape vtk_shape(std::int64_t type);
 
 /// The cells are numbered from `first_number`.
 void add_vtk_cells(const VtkCells& cells, std::int64_t first_number, Draft& draft);

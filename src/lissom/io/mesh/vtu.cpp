@@ -52,8 +52,7 @@ class VtuReader {
     pass_over_arrays(root_.child("UnstructuredGrid").child("FieldData"), "field");
     draft_.pass_over_lower_cells();
     if (joined_ > 0)
-      draft_.notes.push_back(
-          fmt::format("joined its pieces at {}", counted(joined_, "shared vertex", "shared vertices")));
+      draft_.note("joined its pieces at {}", counted(joined_, "shared vertex", "shared vertices"));
   }
 
  private:
@@ -129,7 +128,7 @@ class VtuReader {
     };
     VtkCells cells;
     cells.types = read_integers(array("types"), "types", count);
-    std::ranges::for_each(cells.types, check_vtk_type);
+    std::ranges::for_each(cells.types, vtk_shape);
     cells.ends = read_integers(array("offsets"), "offsets", count);
     const std::int64_t size = count == 0 ? 0 : cells.ends.back();
     if (size < 0 || size > max_file_bytes) reject("the last offset is {}; the file is damaged", size);
@@ -181,12 +180,8 @@ class VtuReader {
       for (std::int64_t i = 0; i < count; ++i) {
         const Vec3 point = values.point(type);
         const auto twin = is_finite(point) ? earlier_.find({point.x, point.y, point.z}) : earlier_.end();
-        vertices.push_back(twin == earlier_.end() ? Index(draft_.vertices.size()) : twin->second);
-        if (twin == earlier_.end()) {
-          draft_.add_vertex(i, point);
-        } else {
-          ++joined_;
-        }
+        vertices.push_back(twin == earlier_.end() ? draft_.add_vertex(i, point) : twin->second);
+        if (twin != earlier_.end()) ++joined_;
       }
     });
     return vertices;

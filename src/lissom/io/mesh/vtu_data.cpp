@@ -76,20 +76,21 @@ std::vector<std::int64_t> take_sizes(ByteSource& source, std::int64_t count, con
   return sizes;
 }
 
-// zlib's and liblzma's streams have the same members. `step` returns 1 at the end, 0 before it, else -1.
+// zlib's and liblzma's streams have the same members, and `step` gives either's status.
+static_assert(Z_OK == int(LZMA_OK) && Z_STREAM_END == int(LZMA_STREAM_END));
 template <class Stream, class Step>
 void unpack(Stream& stream, std::string_view block, std::int64_t size, std::string& bytes, const Step& step) {
   stream.next_in = reinterpret_cast<const std::uint8_t*>(block.data());
   stream.avail_in = block.size();
   std::array<std::uint8_t, 1 << 14> chunk;
-  int state = 0;
-  while (state == 0 && std::int64_t(stream.total_out) <= size) {
+  int state = Z_OK;
+  while (state == Z_OK && std::int64_t(stream.total_out) <= size) {
     stream.next_out = chunk.data();
     stream.avail_out = chunk.size();
     state = step();
     bytes.append(reinterpret_cast<const char*>(chunk.data()), chunk.size() - stream.avail_out);
   }
-  if (state != 1 || std::int64_t(stream.total_out) != size) {
+  if (state != Z_STREAM_END || std::int64_t(stream.total_out) != size) {
     reject("a compressed block does not unpack to the {} bytes that its header promises; the file is damaged",
            size);
   }
@@ -99,10 +100,7 @@ void unpack_zlib(std::string_view block, std::int64_t size, std::string& bytes) 
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> release(&stream, inflateEnd);
-  unpack(stream, block, size, bytes, [&] {
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    return status == Z_STREAM_END ? 1 : status == Z_OK ? 0 : -1;
-  });
+  unpack(stream, block, size, bytes, [&] { return inflate(&stream, Z_NO_FLUSH); });
 }
 
 void unpack_lzma(std::string_view block, std::int64_t size, std::string& bytes) {
@@ -110,10 +108,7 @@ void unpack_lzma(std::string_view block, std::int64_t size, std::string& bytes) 
   lzma_stream stream = LZMA_STREAM_INIT;
   if (lzma_auto_decoder(&stream, most_memory, 0) != LZMA_OK) throw std::bad_alloc();
   const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> release(&stream, lzma_end);
-  unpack(stream, block, size, bytes, [&] {
-    const lzma_ret status = lzma_code(&stream, LZMA_FINISH);
-    return status == LZMA_STREAM_END ? 1 : status == LZMA_OK ? 0 : -1;
-  });
+  unpack(stream, block, size, bytes, [&] { return int(lzma_code(&stream, LZMA_FINISH)); });
 }
 
 std::string take_compressed(ByteSource& source, const VtuEncoding& encoding, std::int64_t size) {
@@ -139,7 +134,6 @@ std::string take_compressed(ByteSource& source, const VtuEncoding& encoding, std
 std::string decode_array(std::string_view stored, bool base64, const VtuEncoding& encoding,
                          std::int64_t size) {
   if (size > max_file_bytes) reject("{} bytes are over the limit of {}", size, max_file_bytes);
-  if (size == 0) return {};
   ByteSource source(stored, base64);
   std::string bytes = encoding.compressor == Compressor::none
                           ? source.take(take_sizes(source, 1, encoding)[0])

@@ -10,8 +10,7 @@ namespace {
 
 /// What a spreadsheet writes for a formula that fails is a bad value, not a comment.
 bool is_error(std::string_view text) {
-  constexpr std::string_view errors[]{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
-  return std::ranges::any_of(errors, [&](std::string_view error) { return text.starts_with(error); });
+  return mesh_io::starts_with_any(text, {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
 }
 
 class Cutter {
