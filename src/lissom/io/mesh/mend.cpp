@@ -2,7 +2,10 @@
 
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "lissom/io/mesh/text.hpp"
+#include "lissom/io/mesh/weld.hpp"
 
 namespace lissom::mesh_io {
 namespace {
@@ -15,9 +18,7 @@ void for_each_corner(Mesh& mesh, const Visit& visit) {
 
 // Faces, lines and points that lie on the mesh only mark parts of it. Those that do not are lost.
 void note_loose_cells(Draft& draft, const Mending& mending, int dimension, std::span<const Index> new_index) {
-  const auto is_unused = [&](Index vertex) {
-    return new_index[mending.welded_to.empty() ? vertex : mending.welded_to[vertex]] < 0;
-  };
+  const auto is_unused = [&](Index vertex) { return new_index[mending.welded_to[vertex]] < 0; };
   std::vector<std::int64_t> loose;
   for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
     if (dimension_of(draft.shapes[cell]) < dimension && std::ranges::any_of(draft.corners(cell), is_unused)) {
@@ -25,30 +26,25 @@ void note_loose_cells(Draft& draft, const Mending& mending, int dimension, std::
     }
   }
   if (loose.empty()) return;
-  draft.notes.push_back(
-      fmt::format("left out {} not on the {}: {}",
-                  counted(std::ssize(loose), "face, line or point", "faces, lines or points"),
-                  dimension == 3 ? "solid" : "surface", listed(loose)));
+  draft.note("left out {} not on the {}: {}",
+             counted(std::ssize(loose), "face, line or point", "faces, lines or points"),
+             dimension == 3 ? "solid" : "surface", listed(loose));
 }
 
 void note_stray_vertices(Draft& draft, const Mending& mending, std::span<const Index> new_index) {
   draft.is_midside.resize(new_index.size());
   Index stray = 0;
   for (Index vertex = 0; vertex < std::ssize(new_index); ++vertex) {
-    const bool welded = !mending.welded_to.empty() && mending.welded_to[vertex] != vertex;
-    if (new_index[vertex] < 0 && !welded && !draft.is_midside[vertex]) ++stray;
+    if (new_index[vertex] < 0 && mending.welded_to[vertex] == vertex && !draft.is_midside[vertex]) ++stray;
   }
   if (stray > 0)
-    draft.notes.push_back(
-        fmt::format("removed {} that no element uses", counted(stray, "stray vertex", "stray vertices")));
+    draft.note("removed {} that no element uses", counted(stray, "stray vertex", "stray vertices"));
 }
 
 void renumber(MeshGroup& group, std::span<const Index> new_index) {
   for (Index& vertex : group.vertices) vertex = new_index[vertex];
   std::erase(group.vertices, -1);
-  for (Triangle& triangle : group.triangles) {
-    for (Index& vertex : triangle) vertex = new_index[vertex];
-  }
+  move_corners(group.triangles, new_index);
   std::erase_if(group.triangles, [](const Triangle& triangle) { return std::ranges::min(triangle) < 0; });
 }
 
@@ -86,11 +82,6 @@ void note_passed_over(Draft& draft, const Mending& mending) {
 
 }  // namespace
 
-void Mending::add_welds(std::span<const Index> target) {
-  if (welded_to.empty()) welded_to.assign(target.begin(), target.end());
-  for (Index& vertex : welded_to) vertex = target[vertex];
-}
-
 std::string Mending::name_pieces(const Draft& draft, std::span<const Index> pieces) const {
   std::vector<std::int64_t> numbers;
   Index next_cell = 0;
@@ -108,20 +99,20 @@ Mending mend(Draft& draft) {
     reject("it has {} but no volume elements and no faces; mesh the shape before exporting it",
            counted(std::ssize(draft.vertices), "vertex", "vertices"));
   }
-  if (draft.higher_order_cells > 0) {
-    draft.notes.push_back(fmt::format("reduced {} of second or higher order to corners alone",
-                                      counted(draft.higher_order_cells, "element")));
-  }
-  Mending mending;
+  if (draft.higher_order_cells > 0)
+    draft.note("reduced {} of second or higher order to corners alone",
+               counted(draft.higher_order_cells, "element"));
+  Mending mending{.welded_to = std::vector<Index>(draft.vertices.size())};
+  std::iota(mending.welded_to.begin(), mending.welded_to.end(), 0);
   keep_constraints(draft, mending);
+  mending.mesh.vertices = std::move(draft.vertices);
   dimension == 3 ? mend_solid(draft, mending) : mend_surface(draft, mending);
   collect_groups(draft, mending);
   if (draft.is_film() && dimension == 2) mend_film(draft, mending);
   remove_unused_vertices(draft, mending, dimension);
   std::erase_if(mending.mesh.groups, [&](const MeshGroup& group) {
     if (group.vertices.empty())
-      draft.notes.push_back(
-          fmt::format("left out the group {}, which has no corner of the mesh", shown(group.name)));
+      draft.note("left out the group {}, which has no corner of the mesh", shown(group.name));
     return group.vertices.empty();
   });
   if (!draft.lost_groups.empty()) draft.notes.push_back(draft.lost_groups);

@@ -1,6 +1,7 @@
 // From a draft to a sound mesh. Each mend adds one line to the draft's notes.
 #pragma once
 
+#include "lissom/geometry/matching.hpp"
 #include "lissom/io/mesh/draft.hpp"
 
 namespace lissom::mesh_io {
@@ -15,7 +16,7 @@ struct Mending {
   std::vector<Index> first_piece;
   /// For each piece, the element of `mesh` that stands for it, or -1.
   std::vector<Index> element_of_piece;
-  /// For each vertex, the one that it was welded to, or itself. Empty if none was.
+  /// For each vertex, the one that it was welded to, or itself.
   std::vector<Index> welded_to;
   /// If a weld or a tie has changed the numbering, the vertices that it counted before. Else empty.
   std::vector<bool> is_numbered;
@@ -26,7 +27,9 @@ struct Mending {
   std::string flat_tets;
 
   /// Records that each vertex is now its target.
-  void add_welds(std::span<const Index> target);
+  void add_welds(std::span<const Index> target) {
+    for (Index& vertex : welded_to) vertex = target[vertex];
+  }
 
   /// "elements 4, 17": the file's own numbers for the cells from which ascending pieces were cut.
   std::string name_pieces(const Draft& draft, std::span<const Index> pieces) const;
@@ -44,11 +47,22 @@ inline bool is_collapsed(const Triangle& triangle) {
   return triangle[0] == triangle[1] || triangle[1] == triangle[2] || triangle[2] == triangle[0];
 }
 
-/// Whether no edge is open, collapsed triangles aside.
-bool is_closed(std::span<const Triangle> triangles);
-
-/// Keeps the first of the faces that have the same corners, and returns how many went.
-std::ptrdiff_t remove_repeats(std::vector<Triangle>& faces, std::size_t vertex_count);
+/// Keeps the first of the elements that have the same corners. Returns the new index of each that there was.
+template <class Element>
+std::vector<Index> remove_repeats(std::vector<Element>& elements, std::size_t vertex_count) {
+  std::vector<Index> kept_as(elements.size(), -1);
+  for_each_repeat(
+      Index(elements.size()), Index(vertex_count), [&](Index i) { return elements[i]; },
+      [&](Index i, Index first) { kept_as[i] = first; });
+  Index kept = 0;
+  for (std::size_t i = 0; i < kept_as.size(); ++i) {
+    const Index first = kept_as[i];
+    if (first < 0) elements[kept] = elements[i];
+    kept_as[i] = first < 0 ? kept++ : kept_as[first];
+  }
+  elements.resize(kept);
+  return kept_as;
+}
 
 /// It comes first, since it changes the draft's cells. Throws InputError for what a soft body cannot lack.
 void keep_constraints(Draft& draft, Mending& mending);

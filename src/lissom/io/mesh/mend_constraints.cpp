@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "lissom/geometry/box_tree.hpp"
-#include "lissom/geometry/distance.hpp"
+#include "lissom/geometry/cover.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 #include "lissom/math/lists.hpp"
@@ -13,8 +13,7 @@ namespace {
 
 constexpr const char* glue_remedy =
     "mesh both sides alike or merge the parts; or glue them with one of the scene's bonds, which may join a "
-    "body "
-    "to itself";
+    "body to itself";
 
 /// One side of a tie, as far as it lies on the mesh.
 class TiedSurface {
@@ -23,7 +22,7 @@ class TiedSurface {
       : nodes(side.vertices), points_(draft.vertices) {
     for (const Index cell : side.cells) {
       const auto corners = draft.corners(cell);
-      nodes.insert(nodes.end(), corners.begin(), corners.end());
+      append(nodes, corners);
       if (corners.size() == 2) faces_.push_back({corners[0], corners[1], corners[1]});
       if (corners.size() > 2) split_face(corners, faces_);
       has_area = has_area || corners.size() > 2;
@@ -49,12 +48,8 @@ class TiedSurface {
     const BoxTree tree(boxes);
     return std::ranges::any_of(vertices, [&](Index vertex) {
       const Vec3& point = points_[vertex];
-      return tree.find([&](const Bounds& box) { return holds(box, point); },
-                       [&](Index face) {
-                         const Triangle& at = faces_[face];
-                         const PairCorners pair{point, points_[at[0]], points_[at[1]], points_[at[2]]};
-                         return closest(Primitives::point_triangle, pair).distance <= reach(face);
-                       });
+      return tree.find([&](const Bounds& box) { return gap_to(box, point) <= 0; },
+                       [&](Index face) { return distance_to(points_, faces_[face], point) <= reach(face); });
     });
   }
 
@@ -66,7 +61,7 @@ class TiedSurface {
     const BoxTree tree(boxes);
     std::vector<Index> found(vertices.size(), -1);
     for (std::size_t i = 0; i < vertices.size(); ++i) {
-      tree.find([&](const Bounds& box) { return holds(box, points_[vertices[i]]); },
+      tree.find([&](const Bounds& box) { return gap_to(box, points_[vertices[i]]) <= 0; },
                 [&](Index item) {
                   found[i] = nodes[item];
                   return true;
@@ -81,11 +76,6 @@ class TiedSurface {
  private:
   static Bounds grown(const Bounds& box, double by) {
     return {box.min - Vec3{by, by, by}, box.max + Vec3{by, by, by}};
-  }
-
-  static bool holds(const Bounds& box, const Vec3& at) {
-    return box.min.x <= at.x && at.x <= box.max.x && box.min.y <= at.y && at.y <= box.max.y &&
-           box.min.z <= at.z && at.z <= box.max.z;
   }
 
   double shortest_edge(const Triangle& face) const {
@@ -210,10 +200,9 @@ class ConstraintKeeper {
     draft_.move_corners(target);
     mending.add_welds(target);
     mending.is_numbered = is_corner_;
-    draft_.notes.push_back(
-        fmt::format("honoured its ties by joining {} to the other side's, so those that "
-                    "follow have lower numbers",
-                    counted(count, "node")));
+    draft_.note(
+        "honoured its ties by joining {} to the other side's, so those that follow have lower numbers",
+        counted(count, "node"));
   }
 
   Draft& draft_;

@@ -1,7 +1,5 @@
 // A film's faces are its elements, so it needs more of them than a collider does: each has an area, none is
 // there twice, and each closed part has its own outside.
-#include <numeric>
-
 #include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/mesh/mend.hpp"
@@ -14,10 +12,6 @@ namespace {
 constexpr double least_quality = 1e-5;
 
 using Triangles = std::vector<Triangle>;
-
-bool is_flat(const Field& points, const Triangle& triangle) {
-  return triangle_quality(points, triangle) < least_quality;
-}
 
 /// The mesh's own, and each group's.
 std::vector<Triangles*> triangle_lists(Mesh& mesh) {
@@ -71,47 +65,30 @@ void remove_flat(Mending& mending, Triangle face) {
   split(mending.mesh, far, middle, near);
 }
 
-template <class Test>
-std::vector<Index> pieces_where(const Mending& mending, const Test& is_meant) {
-  std::vector<Index> pieces;
-  for (Index piece = 0; piece < std::ssize(mending.element_of_piece); ++piece) {
-    const Index face = mending.element_of_piece[piece];
-    if (face >= 0 && is_meant(mending.mesh.triangles[face])) pieces.push_back(piece);
-  }
-  return pieces;
-}
-
 void remove_flat_faces(Draft& draft, Mending& mending) {
   constexpr std::ptrdiff_t most = 1000;  // each takes a pass over the mesh
   Mesh& mesh = mending.mesh;
-  const auto flat = [&](const Triangle& face) { return is_flat(mesh.vertices, face); };
-  const std::vector<Index> pieces = pieces_where(mending, flat);
+  const auto flat = [&](const Triangle& face) {
+    return triangle_quality(mesh.vertices, face) < least_quality;
+  };
+  std::vector<Index> pieces;
+  for (Index piece = 0; piece < std::ssize(mending.element_of_piece); ++piece) {
+    const Index face = mending.element_of_piece[piece];
+    if (face >= 0 && flat(mesh.triangles[face])) pieces.push_back(piece);
+  }
   if (pieces.empty()) return;
   const std::string faces = counted(std::ssize(pieces), "zero-area face");
   const std::string names = mending.name_pieces(draft, pieces);
-  if (mending.welded_to.empty()) {
-    mending.welded_to.resize(mesh.vertices.size());
-    std::iota(mending.welded_to.begin(), mending.welded_to.end(), 0);
-  }
   for (std::ptrdiff_t tries = 0; std::ssize(pieces) <= most && tries <= 4 * std::ssize(pieces); ++tries) {
     const auto next = std::ranges::find_if(mesh.triangles, flat);
     if (next != mesh.triangles.end()) {
       remove_flat(mending, *next);
     } else if (!mesh.triangles.empty()) {
-      draft.notes.push_back(
-          fmt::format("removed {} with corners on a line, leaving no slit: {}", faces, names));
-      return;
+      return draft.note("removed {} with corners on a line, leaving no slit: {}", faces, names);
     }
   }
   reject("a film's faces need an area, and it has {} that cannot be mended: {}; mesh the shape again", faces,
          names);
-}
-
-/// A mesh for display often has each face once for each side.
-void remove_repeated_faces(Draft& draft, Mesh& mesh) {
-  const std::ptrdiff_t count = remove_repeats(mesh.triangles, mesh.vertices.size());
-  if (count == 0) return;
-  draft.notes.push_back(fmt::format("removed {}, which would count twice", counted(count, "repeated face")));
 }
 
 /// A closed part may have open ones beside it, or joined to it as a strap is to a bag.
@@ -131,29 +108,18 @@ void wind_closed_parts(Draft& draft, Mesh& mesh) {
       ++count;
     }
   }
-  if (count > 0)
-    draft.notes.push_back(
-        fmt::format("turned round {} with the opposite winding", counted(count, "triangle")));
+  if (count > 0) draft.note("turned round {} with the opposite winding", counted(count, "triangle"));
 }
 
 }  // namespace
 
-std::ptrdiff_t remove_repeats(std::vector<Triangle>& faces, std::size_t vertex_count) {
-  std::vector<bool> is_repeat(faces.size());
-  for_each_repeat(
-      Index(faces.size()), Index(vertex_count), [&](Index face) { return faces[face]; },
-      [&](Index face, Index) { is_repeat[face] = true; });
-  std::size_t kept = 0;
-  for (std::size_t face = 0; face < faces.size(); ++face) {
-    if (!is_repeat[face]) faces[kept++] = faces[face];
-  }
-  faces.resize(kept);
-  return std::ssize(is_repeat) - std::ssize(faces);
-}
-
 void mend_film(Draft& draft, Mending& mending) {
   remove_flat_faces(draft, mending);
-  remove_repeated_faces(draft, mending.mesh);
+  // A mesh for display often has each face once for each side.
+  const auto before = std::ssize(mending.mesh.triangles);
+  remove_repeats(mending.mesh.triangles, mending.mesh.vertices.size());
+  const auto repeats = before - std::ssize(mending.mesh.triangles);
+  if (repeats > 0) draft.note("removed {}, which would count twice", counted(repeats, "repeated face"));
   wind_closed_parts(draft, mending.mesh);
 }
 

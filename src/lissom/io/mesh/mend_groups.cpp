@@ -2,19 +2,11 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/io/mesh/text.hpp"
+#include "lissom/io/mesh/weld.hpp"
 #include "lissom/math/lists.hpp"
 
 namespace lissom::mesh_io {
 namespace {
-
-void merge_into(DraftGroup& whole, DraftGroup& part) {
-  if (whole.cells.empty() && whole.vertices.empty()) {
-    whole = std::move(part);
-    return;
-  }
-  whole.cells.insert(whole.cells.end(), part.cells.begin(), part.cells.end());
-  whole.vertices.insert(whole.vertices.end(), part.vertices.begin(), part.vertices.end());
-}
 
 // Files write 0 for "in no group". Only beside other regions is it a region of its own. A number that
 // every vertex carries marks nothing either.
@@ -41,12 +33,14 @@ void name_numbered_groups(Draft& draft) {
       name = fmt::format("{}_{}", kinds[dimension], number);
       if (example.empty()) example = name;
     }
-    merge_into(draft.named_groups[name], entry->second);
+    append(draft.named_groups[name].cells, entry->second.cells);
+    append(draft.named_groups[name].vertices, entry->second.vertices);
   }
   for (const auto& [number, name] : draft.group_names) draft.named_groups.try_emplace(name);
-  if (example.empty()) return;
-  draft.notes.push_back(fmt::format(
-      "groups of different dimensions share a number, so the lower ones have names such as {}", example));
+  draft.numbered_groups.clear();
+  if (!example.empty())
+    draft.note("groups of different dimensions share a number, so the lower ones have names such as {}",
+               example);
 }
 
 class GroupBuilder {
@@ -94,11 +88,8 @@ class GroupBuilder {
         split_polygon(draft_.corners(cell), mesh_.vertices, fronts);
     }
     for (const auto& [a, b, c] : backs) fronts.push_back({a, c, b});
-    for (Triangle& triangle : fronts) {
-      for (Index& corner : triangle)
-        corner = mending_.welded_to.empty() ? corner : mending_.welded_to[corner];
-      std::rotate(triangle.begin(), std::ranges::min_element(triangle), triangle.end());
-    }
+    move_corners(fronts, mending_.welded_to);
+    for (Triangle& triangle : fronts) std::ranges::rotate(triangle, std::ranges::min_element(triangle));
     std::erase_if(fronts, is_collapsed);
     keep_distinct(fronts);
     return fronts;
@@ -119,7 +110,7 @@ class GroupBuilder {
 
   void add_vertices(std::span<const Index> vertices, MeshGroup& group) {
     for (Index vertex : vertices) {
-      if (!mending_.welded_to.empty()) vertex = mending_.welded_to[vertex];
+      vertex = mending_.welded_to[vertex];
       if (taken_[vertex] == 0) group.vertices.push_back(vertex);
       taken_[vertex] = 1;
     }

@@ -41,15 +41,13 @@ Index join_corners(Mending& mending, std::span<const Index> target, bool renumbe
 void weld_film(Draft& draft, Mending& mending, std::span<const Index> target, Index rims) {
   const Index count = join_corners(mending, target, !draft.is_soup);
   if (count > 0 && !draft.is_soup) {
-    draft.notes.push_back(
-        fmt::format("welded {}, so those that follow have lower numbers; to keep the slit, give the mesh "
-                    "'weld: none'",
-                    counted(count, "repeated vertex", "repeated vertices")));
+    draft.note(
+        "welded {}, so those that follow have lower numbers; to keep the slit, give the mesh 'weld: none'",
+        counted(count, "repeated vertex", "repeated vertices"));
   }
   if (rims > 0 && !draft.options.welding) {
-    draft.notes.push_back(fmt::format(
-        "left {} open where layers lie on each other; to join them there, give the mesh 'weld: rims'",
-        counted(rims, "edge")));
+    draft.note("left {} open where layers lie on each other; to join them there, give the mesh 'weld: rims'",
+               counted(rims, "edge"));
   }
 }
 
@@ -58,17 +56,13 @@ void weld_whole(Draft& draft, Mending& mending, const Weld& equal, bool renumber
   if (renumbers && draft.is_film()) return weld_film(draft, mending, equal.target, 0);
   join_corners(mending, equal.target, renumbers);
   if (equal.widest_gap > 0) {
-    draft.notes.push_back(fmt::format("welded vertices up to {:.2g} apart", equal.widest_gap));
+    draft.note("welded vertices up to {:.2g} apart", equal.widest_gap);
   } else if (!draft.is_soup) {
-    draft.notes.emplace_back("welded equal vertices, which closes the surface");
+    draft.note("welded equal vertices, which closes the surface");
   }
 }
 
 }  // namespace
-
-bool is_closed(std::span<const Triangle> triangles) {
-  return census_without_collapsed({triangles.begin(), triangles.end()}).open == 0;
-}
 
 void weld_seams(Draft& draft, Mending& mending) {
   const Mesh& mesh = mending.mesh;
@@ -76,15 +70,14 @@ void weld_seams(Draft& draft, Mending& mending) {
   if (chosen == Welding::none && draft.is_soup) {
     reject(
         "under 'weld: none' it would fall apart, since STL gives each triangle its own vertices; cut the "
-        "slit "
-        "with a bond that has 'seam: true' and 'toughness: 0'");
+        "slit with a bond that has 'seam: true' and 'toughness: 0'");
   }
   if (chosen == Welding::none) return;
   // A face that is there once for each side would hide its open edges.
   std::vector<Triangle> faces = mesh.triangles;
-  const bool has_two_sides =
-      draft.is_film() && !draft.is_soup && remove_repeats(faces, mesh.vertices.size()) > 0;
-  if (!draft.is_soup && chosen != Welding::all && is_closed(faces)) return;
+  if (draft.is_film() && !draft.is_soup) remove_repeats(faces, mesh.vertices.size());
+  const bool has_two_sides = faces.size() < mesh.triangles.size();
+  if (!draft.is_soup && chosen != Welding::all && census_without_collapsed(faces).open == 0) return;
   std::vector<Triangle> welded = faces;
   const Weld equal = weld(mesh.vertices, welded);
   if (welded == faces) return;
@@ -109,8 +102,7 @@ void weld_seams(Draft& draft, Mending& mending) {
     if (draft.is_film()) {
       reject(
           "it has two layers that lie back to back; give the mesh 'weld: all' if they are the two sides of "
-          "one "
-          "sheet, 'weld: rims' if they are a pouch, or 'weld: seams' if they are loose sheets");
+          "one sheet, 'weld: rims' if they are a pouch, or 'weld: seams' if they are loose sheets");
     }
   }
   if (draft.is_film()) weld_film(draft, mending, seams.target, seams.rims);

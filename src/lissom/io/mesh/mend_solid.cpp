@@ -1,6 +1,3 @@
-#include <numeric>
-
-#include "lissom/geometry/matching.hpp"
 #include "lissom/io/mesh/limits.hpp"
 #include "lissom/io/mesh/mend.hpp"
 #include "lissom/io/mesh/text.hpp"
@@ -17,7 +14,7 @@ void note_split_cells(Draft& draft) {
     const auto count = std::ranges::count(draft.shapes, shape);
     if (count > 0) cells += (cells.empty() ? "" : ", ") + counted(count, one, many);
   }
-  if (!cells.empty()) draft.notes.push_back(fmt::format("split {} into tets", cells));
+  if (!cells.empty()) draft.note("split {} into tets", cells);
 }
 
 void cut_into_tets(const Draft& draft, Mending& mending) {
@@ -69,34 +66,20 @@ void wind_positive(Draft& draft, Mending& mending) {
 }
 
 void remove_duplicates(Draft& draft, Mending& mending) {
-  std::vector<Tet>& tets = mending.mesh.tets;
-  std::vector<Index>& element = mending.element_of_piece;
-  element.resize(tets.size());
-  std::iota(element.begin(), element.end(), 0);
-  for_each_repeat(
-      Index(tets.size()), Index(mending.mesh.vertices.size()), [&](Index tet) { return tets[tet]; },
-      [&](Index tet, Index first) { element[tet] = first; });
+  mending.element_of_piece = remove_repeats(mending.mesh.tets, mending.mesh.vertices.size());
   std::vector<Index> duplicates;
-  Index kept = 0;
-  for (Index piece = 0; piece < std::ssize(element); ++piece) {
-    if (element[piece] == piece) {
-      tets[kept] = tets[piece];
-      element[piece] = kept++;
-    } else {
-      element[piece] = element[element[piece]];
-      duplicates.push_back(piece);
-    }
+  for (Index piece = 0; piece < std::ssize(mending.element_of_piece); ++piece) {
+    const auto kept_before = piece - std::ssize(duplicates);
+    if (mending.element_of_piece[piece] < kept_before) duplicates.push_back(piece);
   }
-  tets.resize(kept);
   if (duplicates.empty()) return;
-  draft.notes.push_back(fmt::format("removed {}: {}", counted(std::ssize(duplicates), "duplicate tet"),
-                                    mending.name_pieces(draft, duplicates)));
+  draft.note("removed {}: {}", counted(std::ssize(duplicates), "duplicate tet"),
+             mending.name_pieces(draft, duplicates));
 }
 
 }  // namespace
 
 void mend_solid(Draft& draft, Mending& mending) {
-  mending.mesh.vertices = std::move(draft.vertices);
   cut_into_tets(draft, mending);
   note_split_cells(draft);
   wind_positive(draft, mending);

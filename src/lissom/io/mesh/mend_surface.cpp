@@ -18,9 +18,8 @@ void cut_into_triangles(Draft& draft, Mending& mending) {
     mending.first_piece.push_back(Index(triangles.size()));
   }
   if (quads + polygons == 0) return;
-  draft.notes.push_back(fmt::format("split {}{}{} into triangles", quads > 0 ? counted(quads, "quad") : "",
-                                    quads > 0 && polygons > 0 ? " and " : "",
-                                    polygons > 0 ? counted(polygons, "polygon") : ""));
+  draft.note("split {}{}{} into triangles", quads > 0 ? counted(quads, "quad") : "",
+             quads > 0 && polygons > 0 ? " and " : "", polygons > 0 ? counted(polygons, "polygon") : "");
 }
 
 // A flat triangle with three distinct corners stays: without it the surface would have a slit.
@@ -42,9 +41,8 @@ void remove_collapsed(Draft& draft, Mending& mending) {
   if (kept == 0) reject("none of its faces has three distinct corners; export it again");
   const auto note = [&](std::span<const Index> pieces, const char* verb, const char* reason) {
     if (pieces.empty()) return;
-    draft.notes.push_back(fmt::format("{} {} with {}: {}", verb,
-                                      counted(std::ssize(pieces), "zero-area face"), reason,
-                                      mending.name_pieces(draft, pieces)));
+    draft.note("{} {} with {}: {}", verb, counted(std::ssize(pieces), "zero-area face"), reason,
+               mending.name_pieces(draft, pieces));
   };
   note(collapsed, "removed", "a repeated corner");
   if (!draft.is_film()) note(flat, "kept", "corners on a line");
@@ -60,7 +58,7 @@ double volume_from_origin(const Mesh& mesh) {
 
 void wind_outward(Draft& draft, Mesh& mesh) {
   const double volume_before = volume_from_origin(mesh);
-  const bool closed = is_closed(mesh.triangles);
+  const bool closed = count_edges(mesh.triangles).open == 0;
   std::vector<bool> turned = patches_of(mesh.triangles).is_against;
   for (std::size_t i = 0; i < turned.size(); ++i) {
     if (turned[i]) std::swap(mesh.triangles[i][1], mesh.triangles[i][2]);
@@ -104,7 +102,6 @@ Patches patches_of(std::span<const Triangle> triangles) {
 }
 
 void mend_surface(Draft& draft, Mending& mending) {
-  mending.mesh.vertices = std::move(draft.vertices);
   cut_into_triangles(draft, mending);
   weld_seams(draft, mending);
   remove_collapsed(draft, mending);

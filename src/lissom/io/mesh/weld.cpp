@@ -8,12 +8,6 @@
 namespace lissom::mesh_io {
 namespace {
 
-void move_corners(std::vector<Triangle>& triangles, std::span<const Index> target) {
-  for (Triangle& triangle : triangles) {
-    for (Index& corner : triangle) corner = target[corner];
-  }
-}
-
 std::vector<Index> first_equal_points(std::span<const Vec3> points) {
   std::vector<Index> order(points.size()), first(points.size());
   std::iota(order.begin(), order.end(), 0);
@@ -62,6 +56,12 @@ class PointGrid {
 };
 
 }  // namespace
+
+void move_corners(std::vector<Triangle>& triangles, std::span<const Index> target) {
+  for (Triangle& triangle : triangles) {
+    for (Index& corner : triangle) corner = target[corner];
+  }
+}
 
 Weld weld(std::span<const Vec3> points, std::vector<Triangle>& triangles) {
   Weld result{first_equal_points(points)};
