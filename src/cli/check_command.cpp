@@ -1,12 +1,10 @@
-#include "cli/check_command.hpp"
-
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "cli/commands.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/scene/describe.hpp"
 #include "lissom/io/scene/load_scene.hpp"
-#include "lissom/io/scene/schema.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom::cli {

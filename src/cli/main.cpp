@@ -7,10 +7,7 @@
 #include <cstdio>
 #include <new>
 
-#include "cli/check_command.hpp"
-#include "cli/python_commands.hpp"
-#include "cli/run_command.hpp"
-#include "cli/view_command.hpp"
+#include "cli/commands.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/memory.hpp"
 #include "lissom/base/version.hpp"

@@ -1,11 +1,11 @@
-#include "cli/python_commands.hpp"
-
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
 #include <filesystem>
+
+#include "cli/commands.hpp"
 
 namespace lissom::cli {
 namespace {

@@ -1,5 +1,3 @@
-#include "cli/run_command.hpp"
-
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -8,8 +6,8 @@
 #include <csignal>
 #include <utility>
 
+#include "cli/commands.hpp"
 #include "cli/progress.hpp"
-#include "cli/summary.hpp"
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/io/scene/load_scene.hpp"
 

@@ -1,10 +1,9 @@
-#include "cli/summary.hpp"
-
 #include <fmt/ranges.h>
 
 #include <cstdio>
 #include <set>
 
+#include "cli/commands.hpp"
 #include "lissom/sim/outputs.hpp"
 
 namespace lissom::cli {

@@ -1,10 +1,9 @@
-#include "cli/view_command.hpp"
-
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "cli/commands.hpp"
 #include "lissom/base/text.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/viewer/page.hpp"

@@ -1,7 +1,7 @@
 // Bodies, selectors, fixtures, loads and doubts on units.
 #include <numeric>
 
-#include "lissom/io/scene/units.hpp"
+#include "lissom/io/scene/doubts.hpp"
 #include "scenes.hpp"
 
 namespace lissom::testing {

@@ -14,7 +14,6 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/hints.hpp"
-#include "lissom/io/scene/memory_need.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -242,6 +241,18 @@ Mesh surface_of(Mesh mesh) {
   }
   for (MeshGroup& group : surface.groups) keep_surface(group, renumbered);
   return surface;
+}
+
+std::string leak_note(const Node& entry, const Mesh& surface) {
+  const Node* path = entry.find("path");
+  const EdgeCensus edges = count_edges(surface.triangles);
+  return fmt::format(
+      "{}: the surface {} is not closed ({}), so its inside is taken from the winding number, which is "
+      "approximate near the leaks",
+      (path != nullptr ? *path : entry).origin.text(),
+      path != nullptr ? path->shown() : "of " + entry.label(),
+      edges.open > 0 ? fmt::format("{} open edges", edges.open)
+                     : fmt::format("{} edges with an odd number of faces", edges.odd));
 }
 
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes) {

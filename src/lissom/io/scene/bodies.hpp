@@ -46,6 +46,17 @@ void place_surface(Mesh& mesh, const Node& entry);
 /// A surface as it is, or a solid's boundary without the inner vertices.
 Mesh surface_of(Mesh mesh);
 
+/// Says that the inside of an entry's surface, from a file or given in place, is judged by its winding
+/// number.
+std::string leak_note(const Node& entry, const Mesh& surface);
+
+/// The elements of the mesh files that have been read so far, by their paths in the scene.
+using FileSizes = std::map<std::string, double>;
+
+/// Throws InputError if the scene cannot fit in memory. Counts boxes, sheets and arrays, and each body whose
+/// file is among `files`.
+void refuse_beyond_memory(const Node& root, const FileSizes& files);
+
 /// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
 std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
 

@@ -1,10 +1,8 @@
 // The last stage of loading: from a checked document to a Scene. Each function throws InputError.
 #pragma once
 
-#include "lissom/io/scene/materials.hpp"
 #include "lissom/io/scene/read_out_names.hpp"
 #include "lissom/io/scene/selectors.hpp"
-#include "lissom/io/scene/translate.hpp"
 #include "lissom/model/scene.hpp"
 
 namespace lissom::scene {
@@ -18,8 +16,22 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
 Body& build_film(const PlacedBody& placed, Scene& scene);
 Body& build_rigid_surface(const PlacedBody& placed, Scene& scene);
 
+/// A solid's constants, from its `material` key. An array gives the value of `tet`.
+Material solid_material(const Node& material, std::size_t tet = 0);
+
+/// That of a region within a body whose key is `of_body`, which gave `base`. What it leaves out is the
+/// body's.
+Material region_material(const Node& material, const Node& of_body, const Material& base);
+
+/// Whether only the laws that have constants of their own read this key.
+bool is_law_key(std::string_view name);
+
 /// The keys of a body's entry, and of its material, that its kind does not read.
 std::vector<const Node*> foreign_body_keys(const Node& body);
+
+/// A placed rigid body's mass, from its shape and its keys. It fills the surface if that is closed or only
+/// leaky, and else lies on it. Throws InputError.
+MassMoments rigid_mass(const PlacedBody& body, Notes& notes);
 
 /// The rigid bodies' masses and attachments, and the rigid regions. Call it after the bodies.
 void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,

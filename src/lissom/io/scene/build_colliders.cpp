@@ -4,9 +4,9 @@
 
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/box.hpp"
+#include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
-#include "lissom/io/scene/leaks.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/build.hpp"
-#include "lissom/io/scene/film_names.hpp"
+#include "lissom/io/scene/keys.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -5,7 +5,6 @@
 #include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
-#include "lissom/io/scene/rigid_mass.hpp"
 #include "lissom/math/decompose.hpp"
 
 namespace lissom::scene {

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "lissom/base/text.hpp"
 #include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {

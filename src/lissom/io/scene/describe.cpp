@@ -9,8 +9,8 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/summary.hpp"
-#include "lissom/io/scene/film_names.hpp"
-#include "lissom/io/scene/units.hpp"
+#include "lissom/io/scene/doubts.hpp"
+#include "lissom/io/scene/keys.hpp"
 #include "lissom/math/decompose.hpp"
 #include "lissom/model/carrier_metrics.hpp"
 

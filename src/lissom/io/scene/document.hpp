@@ -13,6 +13,9 @@
 
 namespace lissom::scene {
 
+/// How a scene was written: with a list of bodies, or with diff-vbd's one mesh and material.
+enum class Form : std::uint8_t { bodies, diff_vbd };
+
 /// A line of a file, or an override.
 struct Origin {
   std::shared_ptr<const std::string> source;

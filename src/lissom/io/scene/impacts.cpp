@@ -1,6 +1,6 @@
-#include "lissom/io/scene/impacts.hpp"
-
 #include <fmt/format.h>
+
+#include "lissom/io/scene/doubts.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -3,7 +3,6 @@
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/feature.hpp"
-#include "lissom/io/scene/film_names.hpp"
 #include "lissom/io/scene/key_makers.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/carrier.hpp"

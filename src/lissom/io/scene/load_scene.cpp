@@ -6,13 +6,10 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/doubts.hpp"
 #include "lissom/io/scene/feature.hpp"
-#include "lissom/io/scene/impacts.hpp"
 #include "lissom/io/scene/load_document.hpp"
-#include "lissom/io/scene/locking.hpp"
 #include "lissom/io/scene/read_document.hpp"
-#include "lissom/io/scene/settings.hpp"
-#include "lissom/io/scene/units.hpp"
 
 namespace lissom {
 namespace scene {

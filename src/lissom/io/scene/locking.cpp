@@ -1,10 +1,9 @@
-#include "lissom/io/scene/locking.hpp"
-
 #include <fmt/format.h>
 
 #include <map>
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/io/scene/doubts.hpp"
 
 namespace lissom::scene {
 namespace {

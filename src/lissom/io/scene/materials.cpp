@@ -1,8 +1,7 @@
-#include "lissom/io/scene/materials.hpp"
-
 #include <fmt/format.h>
 
 #include "lissom/energy/law_keys.hpp"
+#include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -1,10 +1,10 @@
-#include "lissom/io/scene/memory_need.hpp"
-
+// Refuses a scene that cannot fit in memory, before its meshes are made.
 #include <fmt/format.h>
 
 #include <utility>
 
 #include "lissom/base/memory.hpp"
+#include "lissom/io/scene/bodies.hpp"
 
 namespace lissom::scene {
 namespace {

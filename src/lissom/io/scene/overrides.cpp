@@ -1,9 +1,8 @@
-#include "lissom/io/scene/overrides.hpp"
-
 #include <fmt/format.h>
 
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
+#include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/material.hpp"
 

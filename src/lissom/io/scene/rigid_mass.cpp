@@ -1,11 +1,10 @@
-#include "lissom/io/scene/rigid_mass.hpp"
-
 #include <fmt/format.h>
 
 #include <map>
 
+#include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/scene/leaks.hpp"
+#include "lissom/io/scene/build.hpp"
 #include "lissom/math/decompose.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 

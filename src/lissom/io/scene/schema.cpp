@@ -1,7 +1,6 @@
-#include "lissom/io/scene/schema.hpp"
-
 #include <nlohmann/json.hpp>
 
+#include "lissom/io/scene/describe.hpp"
 #include "lissom/io/scene/keys.hpp"
 
 namespace lissom {

@@ -4,11 +4,11 @@
 
 #include <set>
 
+#include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/inside.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
-#include "lissom/io/scene/leaks.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 
 namespace lissom::scene {

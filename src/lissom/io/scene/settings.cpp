@@ -1,8 +1,7 @@
-#include "lissom/io/scene/settings.hpp"
-
 #include <fmt/ranges.h>
 
 #include "lissom/base/checksum.hpp"
+#include "lissom/io/scene/load_document.hpp"
 
 namespace lissom::scene {
 namespace {

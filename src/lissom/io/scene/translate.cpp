@@ -1,6 +1,4 @@
-#include "lissom/io/scene/translate.hpp"
-
-#include "lissom/base/text.hpp"
+#include "lissom/io/scene/load_document.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -1,8 +1,7 @@
-#include "lissom/io/scene/units.hpp"
-
 #include <fmt/format.h>
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/io/scene/doubts.hpp"
 
 namespace lissom::scene {
 namespace {
