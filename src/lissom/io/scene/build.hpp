@@ -1,9 +1,7 @@
 // The last stage of loading: from a checked document to a Scene. Each function throws InputError.
 #pragma once
 
-#include "lissom/io/scene/read_out_names.hpp"
-#include "lissom/io/scene/selectors.hpp"
-#include "lissom/model/scene.hpp"
+#include "lissom/io/scene/feature.hpp"
 
 namespace lissom::scene {
 
@@ -11,7 +9,7 @@ namespace lissom::scene {
 void build_options(const Node& root, Form form, Scene& scene);
 
 /// The bodies of every kind. Each is appended by the function of its kind, below.
-void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene);
+void build_bodies(const Site& site);
 Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene);
 Body& build_film(const PlacedBody& placed, Scene& scene);
 Body& build_rigid_surface(const PlacedBody& placed, Scene& scene);
@@ -34,31 +32,27 @@ std::vector<const Node*> foreign_body_keys(const Node& body);
 MassMoments rigid_mass(const PlacedBody& body, Notes& notes);
 
 /// The rigid bodies' masses and attachments, and the rigid regions. Call it after the bodies.
-void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
-                  ReadOutNames& names, Scene& scene);
+void build_rigids(const Site& site);
 
 /// Throws InputError at `key` if any of the body's vertices ride on a rigid. `what` is what they cannot do.
 void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what);
 
 /// Call it after all that a sensor can read.
-void build_sensors(const Node& root, ReadOutNames& names, Scene& scene);
+void build_sensors(const Site& site);
 
 /// A `rotate` key that follows the time.
 Turn turn_of(const Node& rotate);
 
 /// The `motion` key of a collider's entry.
-Motion motion_of(const Node& entry, const Collider& collider, const std::filesystem::path& folder,
-                 Scene& scene);
+Motion motion_of(const Node& entry, const Collider& collider, const Site& site);
 
-void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names, Scene& scene);
+void build_fixtures(const Site& site);
 
 /// The masses and forces.
-void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
-                 Scene& scene);
+void build_loads(const Site& site);
 
 /// The colliders that are enabled. One without a name takes one that is still free.
-void build_colliders(const Node& contact, const std::filesystem::path& folder, ReadOutNames& names,
-                     Scene& scene);
+void build_colliders(const Site& site);
 
 /// Of its rest shape. A plane's is its point nearest to the origin.
 Vec3 middle_of(const Collider& collider);
@@ -67,8 +61,7 @@ Vec3 middle_of(const Collider& collider);
 std::vector<const Node*> foreign_keys(const Node& collider);
 
 /// The contact options and colliders. Call it after the bodies and their fixtures.
-void build_contact(const Node& root, Form form, const std::filesystem::path& folder, ReadOutNames& names,
-                   Scene& scene);
+void build_contact(const Site& site);
 
 /// The bodies' `positions`, and velocities for each vertex. Call it after contact.
 void build_start(std::span<const PlacedBody> bodies, Scene& scene);
@@ -80,7 +73,7 @@ void refuse_overlap(const Node& key, const Model& model);
 void build_carriers(const Node& root, Scene& scene);
 
 /// The options of `Method::learned`. Call it after the carriers.
-void build_learned(const Node& solver, const std::filesystem::path& folder, Scene& scene);
+void build_learned(const Site& site);
 
 /// Refuses two motions for one corner of a carrier.
 void check_carried_fixtures(const Node& entries, const Scene& scene);

@@ -32,14 +32,6 @@ void refuse_unusable_mass(const Node& material, const Body& body, const Model& m
   }
 }
 
-Body& build_of_kind(const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
-  if (placed.kind == Body::Kind::rigid) return build_rigid_surface(placed, scene);
-  Body& body =
-      placed.kind == Body::Kind::film ? build_film(placed, scene) : build_solid(placed, selectors, scene);
-  refuse_unusable_mass((*placed.node)["material"], body, scene.model);
-  return body;
-}
-
 }  // namespace
 
 std::vector<const Node*> foreign_body_keys(const Node& body) {
@@ -53,10 +45,14 @@ std::vector<const Node*> foreign_body_keys(const Node& body) {
   return keys;
 }
 
-void build_bodies(std::span<const PlacedBody> bodies, std::span<const Selector> selectors, Scene& scene) {
-  for (const PlacedBody& placed : bodies) {
+void build_bodies(const Site& site) {
+  Scene& scene = site.scene;
+  for (const PlacedBody& placed : site.bodies) {
     const Node& node = *placed.node;
-    Body& body = build_of_kind(placed, selectors, scene);
+    Body& body = placed.kind == Body::Kind::rigid  ? build_rigid_surface(placed, scene)
+                 : placed.kind == Body::Kind::film ? build_film(placed, scene)
+                                                   : build_solid(placed, site.selectors, scene);
+    if (placed.kind != Body::Kind::rigid) refuse_unusable_mass(node["material"], body, scene.model);
     if (!scene.solver.is_static) {
       // Contact's default stiffness reads the mean of an array.
       const std::optional<Field> each = vertex_values(placed, "velocity");

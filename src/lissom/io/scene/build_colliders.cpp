@@ -48,13 +48,6 @@ Mesh unplaced_mesh(const Node& entry, const std::filesystem::path& folder, Notes
   return given_mesh(entry, rigid_shape, notes).mesh;
 }
 
-Mesh placed_mesh(const Node& entry, const std::filesystem::path& folder, Notes& notes) {
-  Mesh mesh =
-      entry["kind"].text == "box" ? collider_box(entry) : surface_of(unplaced_mesh(entry, folder, notes));
-  place_surface(mesh, entry);
-  return mesh;
-}
-
 /// That of the plane which lies just out of contact's range below all bodies.
 double touching_offset(const Node& entry, const Model& model) {
   if (const Node* offset = entry.given("offset"))
@@ -71,13 +64,13 @@ double touching_offset(const Node& entry, const Model& model) {
   return lowest - contact_range(model);
 }
 
-void read_shape(const Node& entry, const std::filesystem::path& folder, Collider& collider, Scene& scene) {
+void read_shape(const Node& entry, const Site& site, Collider& collider) {
   using Shape = Collider::Shape;
   const std::string& kind = entry["kind"].text;
   if (kind == "plane") {
     collider.normal = entry["normal"].direction();
     collider.offset =
-        entry["touching"].boolean() ? touching_offset(entry, scene.model) : entry["offset"].number();
+        entry["touching"].boolean() ? touching_offset(entry, site.scene.model) : entry["offset"].number();
   } else if (kind == "sphere") {
     collider.shape = entry["outside"].boolean() ? Shape::sphere : Shape::hollow_sphere;
     collider.center = entry["center"].vector();
@@ -89,11 +82,13 @@ void read_shape(const Node& entry, const std::filesystem::path& folder, Collider
     collider.shape = collider.center == collider.end ? Shape::sphere : Shape::capsule;
   } else {
     collider.shape = Shape::mesh;
-    collider.mesh = placed_mesh(entry, folder, scene.notes);
+    collider.mesh =
+        kind == "box" ? collider_box(entry) : surface_of(unplaced_mesh(entry, site.folder, site.scene.notes));
+    place_surface(collider.mesh, entry);
     collider.is_container = !entry["outside"].boolean();
     const Closure closure = closure_of(collider.mesh.vertices, collider.mesh.triangles);
     if (closure == Closure::leaky) {
-      scene.notes.push_back(leak_note(entry, collider.mesh));
+      site.scene.notes.push_back(leak_note(entry, collider.mesh));
     } else if (collider.is_container && closure != Closure::closed) {
       entry["outside"].fail(
           "the mesh is open, so it has no inside; leave this key out, since both of its sides stop bodies");
@@ -135,22 +130,22 @@ std::vector<const Node*> foreign_keys(const Node& collider) {
   return keys;
 }
 
-void build_colliders(const Node& contact, const std::filesystem::path& folder, ReadOutNames& names,
-                     Scene& scene) {
-  const Node& list = contact["colliders"];
+void build_colliders(const Site& site) {
+  const Node& list = site.root["contact"]["colliders"];
+  std::vector<Collider>& colliders = site.scene.model.contact.colliders;
   for (std::size_t index = 0; index < list.children.size(); ++index) {
     const Node& entry = list.children[index];
     if (!entry["enabled"].boolean()) continue;
     if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty()) {
       foreign.front()->fail("a collider without a kind is a plane, which has no such key; give its kind");
     }
-    Collider collider{.name = name_of(list, index, names), .origin = entry.origin.text()};
-    const auto place = Index(scene.model.contact.colliders.size());
-    names.claim(collider.name, "a collider", entry, {{Sensor::Source::Kind::collider, place}});
-    read_shape(entry, folder, collider, scene);
-    if (entry.find("motion") != nullptr) collider.motion = motion_of(entry, collider, folder, scene);
-    if (const Node* friction = entry.find("friction_mu")) collider.friction = friction->number();
-    scene.model.contact.colliders.push_back(std::move(collider));
+    Collider collider{.name = name_of(list, index, site.names), .origin = entry.origin.text()};
+    site.names.claim(collider.name, "a collider", entry,
+                     {{Sensor::Source::Kind::collider, Index(colliders.size())}});
+    read_shape(entry, site, collider);
+    if (entry.find("motion") != nullptr) collider.motion = motion_of(entry, collider, site);
+    collider.friction = entry.number_at("friction_mu");
+    colliders.push_back(std::move(collider));
   }
 }
 

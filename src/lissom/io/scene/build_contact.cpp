@@ -87,17 +87,16 @@ void separate(const Node& policy, Scene& scene) {
 
 }  // namespace
 
-void build_contact(const Node& root, Form form, const std::filesystem::path& folder, ReadOutNames& names,
-                   Scene& scene) {
-  const Node& contact = root["contact"];
-  ContactOptions& options = scene.model.contact;
-  options.enabled = contact["enabled"].boolean() && (form == Form::bodies || !contact.is_default);
+void build_contact(const Site& site) {
+  const Node& contact = site.root["contact"];
+  ContactOptions& options = site.scene.model.contact;
+  options.enabled = contact["enabled"].boolean() && (site.form == Form::bodies || !contact.is_default);
   if (!options.enabled) return;
-  read_law(contact, form, scene);
-  build_colliders(contact, folder, names, scene);
-  if (options.colliders.empty() && !options.self_collision && scene.model.bodies.size() == 1) return;
-  check_resolution(contact, form, scene);
-  separate(contact["initial_overlap"], scene);
+  read_law(contact, site.form, site.scene);
+  build_colliders(site);
+  if (options.colliders.empty() && !options.self_collision && site.bodies.size() == 1) return;
+  check_resolution(contact, site.form, site.scene);
+  separate(contact["initial_overlap"], site.scene);
 }
 
 }  // namespace lissom::scene

@@ -106,11 +106,10 @@ void check_carried_fixtures(const Node& entries, const Scene& scene) {
   }
 }
 
-void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadOutNames& names,
-                    Scene& scene) {
-  std::vector<Fixture>& fixtures = scene.model.fixtures;
-  for (const Node& entry : root["dirichlet"].children) {
-    const Selector& selector = selector_named(entry["selector"], selectors);
+void build_fixtures(const Site& site) {
+  std::vector<Fixture>& fixtures = site.scene.model.fixtures;
+  for (const Node& entry : site.root["dirichlet"].children) {
+    const Selector& selector = selector_named(entry["selector"], site.selectors);
     const auto first = std::ranges::find(fixtures, selector.name(), &Fixture::name);
     if (first != fixtures.end()) {
       entry["selector"].fail(
@@ -118,11 +117,11 @@ void build_fixtures(const Node& root, std::span<const Selector> selectors, ReadO
                       "the two, or define a second selector",
                       first->name, first->origin));
     }
-    names.claim(selector.name(), "a fixture", entry,
-                {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});
+    site.names.claim(selector.name(), "a fixture", entry,
+                     {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});
     fixtures.push_back(fixture_of(entry, selector));
   }
-  check_overlaps(root["dirichlet"], scene);
+  check_overlaps(site.root["dirichlet"], site.scene);
 }
 
 }  // namespace lissom::scene

@@ -5,7 +5,6 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
-#include "lissom/io/scene/feature.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -16,14 +15,14 @@ struct Target {
   IndexRange bodies;
 };
 
-Target target_of(const Node& entry, std::span<const PlacedBody> bodies, std::span<const Selector> selectors) {
+Target target_of(const Node& entry, const Site& site) {
   const Node* selector = entry.find("selector");
   const Node* body = entry.find("body");
   if (selector == nullptr && body == nullptr) entry.fail("it needs a selector or a body to act on");
-  Target target{.bodies = {0, Index(bodies.size())}};
-  if (selector != nullptr) target.selector = &selector_named(*selector, selectors);
+  Target target{.bodies = {0, Index(site.bodies.size())}};
+  if (selector != nullptr) target.selector = &selector_named(*selector, site.selectors);
   if (body != nullptr) {
-    const Index index = body_named(*body, bodies);
+    const Index index = body_named(*body, site.bodies);
     target.bodies = {index, index + 1};
   }
   return target;
@@ -98,7 +97,7 @@ std::vector<Triangle> pressed_faces(const Node& entry, const Selector* selector,
 }  // namespace
 
 std::vector<Triangle> Site::faces_of(const Node& entry, std::string_view what) const {
-  const Target target = target_of(entry, bodies, selectors);
+  const Target target = target_of(entry, *this);
   std::vector<Triangle> faces;
   for (Index body = target.bodies.begin; body < target.bodies.end; ++body) {
     std::ranges::copy(pressed_faces(entry, target.selector, bodies[body],
@@ -113,16 +112,13 @@ std::vector<Triangle> Site::faces_of(const Node& entry, std::string_view what) c
                   entry.find("body") != nullptr ? " of body " + entry["body"].shown() : "", what));
 }
 
-void build_loads(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
-                 Scene& scene) {
-  for (const Node& entry : root["loads"].children) {
+void build_loads(const Site& site) {
+  for (const Node& entry : site.root["loads"].children) {
     if (entry.find("pressure") != nullptr) continue;
-    const Target target = target_of(entry, bodies, selectors);
-    if (entry.find("mass") != nullptr || entry.find("force") != nullptr) {
-      scene.model.point_loads.push_back(point_load_of(entry, target, scene.model));
-    } else {
+    const Target target = target_of(entry, site);
+    if (entry.find("mass") == nullptr && entry.find("force") == nullptr)
       entry.fail("it needs a mass, a force or a pressure");
-    }
+    site.scene.model.point_loads.push_back(point_load_of(entry, target, site.scene.model));
   }
 }
 

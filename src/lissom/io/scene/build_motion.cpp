@@ -99,12 +99,11 @@ Turn turn_of(const Node& rotate) {
   return {rotate["axis"].direction(), rotate["center"].vector(), expression_of(rotate["degrees"])};
 }
 
-Motion motion_of(const Node& entry, const Collider& collider, const std::filesystem::path& folder,
-                 Scene& scene) {
+Motion motion_of(const Node& entry, const Collider& collider, const Site& site) {
   const Node& motion = entry["motion"];
   Motion built;
   if (motion.find("path") != nullptr) {
-    built.recorded = recorded_in(motion, folder, scene);
+    built.recorded = recorded_in(motion, site.folder, site.scene);
     if (motion["relative"].boolean()) built.recorded = relative_to_start(built, pivot_of(entry, collider));
   }
   std::ranges::for_each(motion["translate"].children, demand_start);

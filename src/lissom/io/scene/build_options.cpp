@@ -83,7 +83,9 @@ void build_options(const Node& root, Form form, Scene& scene) {
                  .step_sizes = step_sizes(solver["line_search"], form)};
 }
 
-void build_learned(const Node& solver, const std::filesystem::path& folder, Scene& scene) {
+void build_learned(const Site& site) {
+  const Node& solver = site.root["solver"];
+  Scene& scene = site.scene;
   if (scene.model.carriers.empty()) {
     solver["method"].fail(
         "'learned' moves the cells of carriers, and no body has one; give a solid 'carrier: {cells: 200}', "
@@ -93,7 +95,7 @@ void build_learned(const Node& solver, const std::filesystem::path& folder, Scen
   if (const Node* queries = solver.given("num_iterations")) options.queries = queries->integer();
   const Node* weights = solver.find("weights");
   if (weights == nullptr) return;
-  scene.tables.push_back(named_file(*weights, folder));
+  scene.tables.push_back(named_file(*weights, site.folder));
   try {
     options.network = std::make_shared<const Network>(WeightsFile::read(scene.tables.back()));
   } catch (const InputError& error) {

@@ -10,13 +10,23 @@
 namespace lissom::scene {
 namespace {
 
+void refuse_second_ride(const Node& name, std::span<const Index> vertices, const Model& model) {
+  for (const Rigid& rigid : model.rigids) {
+    const auto shared = std::ranges::count_if(
+        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); });
+    if (shared == 0) continue;
+    name.fail(fmt::format(
+        "{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
+        shared, name.shown(), rigid.name));
+  }
+}
+
 /// The vertices of soft bodies that a selector picks for a rigid. `own` is that rigid's body, or null.
-std::vector<Index> soft_vertices(const Node& name, std::span<const Selector> selectors, const Body* own,
-                                 Scene& scene) {
+std::vector<Index> soft_vertices(const Node& name, const Body* own, const Site& site) {
   std::vector<Index> soft;
   std::set<std::string> others;
-  for (const Index vertex : selector_named(name, selectors).vertices()) {
-    const Body& body = scene.model.body_of(vertex);
+  for (const Index vertex : selector_named(name, site.selectors).vertices()) {
+    const Body& body = site.scene.model.body_of(vertex);
     if (body.kind != Body::Kind::rigid)
       soft.push_back(vertex);
     else if (&body != own)
@@ -29,22 +39,12 @@ std::vector<Index> soft_vertices(const Node& name, std::span<const Selector> sel
                     name.shown()));
   }
   if (!others.empty()) {
-    scene.notes.push_back(
+    site.scene.notes.push_back(
         fmt::format("{}: {} also picks from the rigid {}, but only vertices of soft bodies are taken",
                     name.label(), name.shown(), listed({others.begin(), others.end()})));
   }
+  refuse_second_ride(name, soft, site.scene.model);
   return soft;
-}
-
-void refuse_second_ride(const Node& name, std::span<const Index> vertices, const Model& model) {
-  for (const Rigid& rigid : model.rigids) {
-    const auto shared = std::ranges::count_if(
-        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); });
-    if (shared == 0) continue;
-    name.fail(fmt::format(
-        "{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
-        shared, name.shown(), rigid.name));
-  }
 }
 
 void refuse_line(const Node& name, std::span<const Index> vertices, const Model& model) {
@@ -57,24 +57,6 @@ void refuse_line(const Node& name, std::span<const Index> vertices, const Model&
 
 Sensor::Source next_rigid(const Model& model) {
   return {Sensor::Source::Kind::rigid, Index(model.rigids.size())};
-}
-
-void add_body(Index index, const PlacedBody& placed, std::span<const Selector> selectors, Scene& scene) {
-  std::set<Index> attached;
-  for (const Node& name : (*placed.node)["attach"].children) {
-    const std::vector<Index> vertices = soft_vertices(name, selectors, &scene.model.bodies[index], scene);
-    refuse_second_ride(name, vertices, scene.model);
-    attached.insert(vertices.begin(), vertices.end());
-  }
-  scene.model.add_rigid(index, rigid_mass(placed, scene.notes),
-                        std::vector(attached.begin(), attached.end()));
-}
-
-void add_region(const Node& name, std::span<const Selector> selectors, Scene& scene) {
-  const std::vector<Index> vertices = soft_vertices(name, selectors, nullptr, scene);
-  refuse_second_ride(name, vertices, scene.model);
-  refuse_line(name, vertices, scene.model);
-  scene.model.add_rigid_region(name.text, vertices);
 }
 
 }  // namespace
@@ -100,17 +82,23 @@ void refuse_riders(const Node& key, const Body& body, const Model& model, std::s
   }
 }
 
-void build_rigids(const Node& root, std::span<const PlacedBody> bodies, std::span<const Selector> selectors,
-                  ReadOutNames& names, Scene& scene) {
-  for (Index index = 0; index < Index(bodies.size()); ++index) {
-    const PlacedBody& body = bodies[index];
+void build_rigids(const Site& site) {
+  Model& model = site.scene.model;
+  for (Index index = 0; index < Index(site.bodies.size()); ++index) {
+    const PlacedBody& body = site.bodies[index];
     if (body.kind != Body::Kind::rigid) continue;
-    names.claim(body.name, "a rigid body", *body.node, next_rigid(scene.model));
-    add_body(index, body, selectors, scene);
+    site.names.claim(body.name, "a rigid body", *body.node, next_rigid(model));
+    std::set<Index> attached;
+    for (const Node& name : (*body.node)["attach"].children) {
+      for (const Index vertex : soft_vertices(name, &model.bodies[index], site)) attached.insert(vertex);
+    }
+    model.add_rigid(index, rigid_mass(body, site.scene.notes), std::vector(attached.begin(), attached.end()));
   }
-  for (const Node& name : root["rigid"].children) {
-    names.claim(name.text, "a rigid region", name, next_rigid(scene.model));
-    add_region(name, selectors, scene);
+  for (const Node& name : site.root["rigid"].children) {
+    site.names.claim(name.text, "a rigid region", name, next_rigid(model));
+    const std::vector<Index> vertices = soft_vertices(name, nullptr, site);
+    refuse_line(name, vertices, model);
+    model.add_rigid_region(name.text, vertices);
   }
 }
 

@@ -63,10 +63,10 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
 
 }  // namespace
 
-void build_sensors(const Node& root, ReadOutNames& names, Scene& scene) {
-  for (const Node& entry : root["sensors"].children) {
-    names.claim(entry["name"].text, "a sensor", entry);
-    scene.model.sensors.push_back(sensor_of(entry, names, scene.model));
+void build_sensors(const Site& site) {
+  for (const Node& entry : site.root["sensors"].children) {
+    site.names.claim(entry["name"].text, "a sensor", entry);
+    site.scene.model.sensors.push_back(sensor_of(entry, site.names, site.scene.model));
   }
 }
 

@@ -8,10 +8,12 @@
 
 namespace lissom::scene {
 
-/// A scene that has its bodies, rigids and fixtures. For a kind that `joins`, it also has its colliders
-/// and its start.
+/// A scene that is being built. A feature finds it with its bodies, rigids and fixtures, and for a kind that
+/// `joins` also with its colliders and its start.
 struct Site {
   const Node& root;
+  Form form;
+  const std::filesystem::path& folder;  ///< in which its files lie
   std::span<const PlacedBody> bodies;
   std::span<const Selector> selectors;
   ReadOutNames& names;

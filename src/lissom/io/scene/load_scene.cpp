@@ -7,7 +7,6 @@
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/doubts.hpp"
-#include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/io/scene/read_document.hpp"
 
@@ -31,23 +30,24 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
   const std::vector<Selector> selectors = make_selectors(root, bodies, folder, scene.notes);
   reshape_bodies(bodies);
   ReadOutNames names;
-  build_bodies(bodies, selectors, scene);
-  build_rigids(root, bodies, selectors, names, scene);
-  build_fixtures(root, selectors, names, scene);
+  const Site site{root, form, folder, bodies, selectors, names, scene};
+  build_bodies(site);
+  build_rigids(site);
+  build_fixtures(site);
   const auto build_features = [&](bool that_join) {
     for (const Feature& feature : features()) {
-      if (feature.kind->joins == that_join) feature.build({root, bodies, selectors, names, scene});
+      if (feature.kind->joins == that_join) feature.build(site);
     }
   };
   build_features(false);  // contact is made stiff enough for their loads
-  build_loads(root, bodies, selectors, scene);
+  build_loads(site);
   scene.model.gravity = root["body_force"].vector();
-  build_contact(root, form, folder, names, scene);
+  build_contact(site);
   build_features(true);
-  build_sensors(root, names, scene);
+  build_sensors(site);
   build_start(bodies, scene);
   build_carriers(root, scene);
-  if (scene.solver.method == Method::learned) build_learned(root["solver"], folder, scene);
+  if (scene.solver.method == Method::learned) build_learned(site);
   for (const Selector& selector : selectors)
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;
