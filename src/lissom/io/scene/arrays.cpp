@@ -44,7 +44,7 @@ void unpack_array(Node& node, const Key& key) {
 void pack_array(Node& node) {
   if (node.is_array()) return;
   if (!node.is_list() || node.children.empty())
-    node.fail(fmt::format("expected a list of numbers or of rows, found {}", node.shown()));
+    node.fail("expected a list of numbers or of rows, found {}", node.shown());
   Numbers numbers;
   for (Node& row : node.children) {
     row.path = node.path;
@@ -57,7 +57,7 @@ void pack_array(Node& node) {
       numbers.values.push_back(row.number());
     }
     if (!numbers.shape.empty() && shape != numbers.shape)
-      row.fail(fmt::format("row {} differs in length from the first", &row - node.children.data()));
+      row.fail("row {} differs in length from the first", &row - node.children.data());
     numbers.shape = std::move(shape);
   }
   node.children.clear();
@@ -81,8 +81,8 @@ void tabulate_arrays(Node& node, double dt, int steps, bool is_velocity) {
 
 void expect_rows(const Node& node, std::size_t rows, std::string_view each) {
   if (node.array->shape[0] == rows) return;
-  node.fail(fmt::format("expected {} {}, one for each {}, found {}", rows,
-                        node.array->shape.size() == 1 ? "values" : "rows", each, node.shown()));
+  node.fail("expected {} {}, one for each {}, found {}", rows,
+            node.array->shape.size() == 1 ? "values" : "rows", each, node.shown());
 }
 
 Field points_of(const Node& node) {
@@ -98,7 +98,7 @@ std::vector<Index> indices_of(const Node& node, std::size_t count) {
   indices.reserve(node.array->values.size());
   for (const double value : node.array->values) {
     if (value < 0 || value >= double(count) || value != std::floor(value))
-      node.fail(fmt::format("{} is no vertex: they are numbered from 0 to {}", value, count - 1));
+      node.fail("{} is no vertex: they are numbered from 0 to {}", value, count - 1);
     indices.push_back(Index(value));
   }
   return indices;

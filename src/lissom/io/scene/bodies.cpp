@@ -20,15 +20,15 @@ namespace {
 
 void refuse_too_many(const Node& node, double tets) {
   if (tets <= max_scene_tets) return;
-  node.fail(fmt::format("this brings the scene to {:.0f} tets, but the limit is {:.0f}; use a coarser mesh",
-                        tets, max_scene_tets));
+  node.fail("this brings the scene to {:.0f} tets, but the limit is {:.0f}; use a coarser mesh", tets,
+            max_scene_tets);
 }
 
 void refuse_too_fine(const Node& cells) {
   const double triangles = 2 * cells.children[0].number() * cells.children[1].number();
   if (triangles <= max_sheet_triangles) return;
-  cells.fail(fmt::format("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells", triangles,
-                         max_sheet_triangles));
+  cells.fail("this makes {:.0f} triangles, but the limit is {:.0f}; use fewer cells", triangles,
+             max_sheet_triangles);
 }
 
 /// Holds all boxes and sheets to their limits before any is made, and counts the boxes' tets.
@@ -54,9 +54,8 @@ Mesh box_of(const Node& box) {
 void wrap(Mesh& sheet, double length, const Node& key) {
   const double radius = key.number(), round = 2 * std::numbers::pi * radius;
   if (length >= round) {
-    key.fail(
-        fmt::format("the sheet is {:g} long and the way round is {:g}, so its ends would meet; shorten it",
-                    length, round));
+    key.fail("the sheet is {:g} long and the way round is {:g}, so its ends would meet; shorten it", length,
+             round);
   }
   for (Vec3& point : sheet.vertices)
     point = {radius * std::cos(point.x / radius), radius * std::sin(point.x / radius), point.y};
@@ -76,9 +75,9 @@ void refuse_flat_faces(const Mesh& mesh, const Node& body) {
     const Vec3 area = area_vector(mesh.vertices, face);
     if (std::isnormal(squared_norm(area))) continue;
     body.fail(
-        fmt::format("at scale {:g} and translate {} a face's area rounds to {:g}; bring the body nearer to "
-                    "the origin and to unit size",
-                    body["scale"].number(), shown(body["translate"].vector()), norm(area)));
+        "at scale {:g} and translate {} a face's area rounds to {:g}; bring the body nearer to the origin "
+        "and to unit size",
+        body["scale"].number(), shown(body["translate"].vector()), norm(area));
   }
 }
 
@@ -87,9 +86,9 @@ void refuse_flat_tets(const Mesh& mesh, const Node& body) {
     const double volume = signed_volume(mesh.vertices, tet);
     if (volume > 0 && std::isnormal(volume)) continue;
     body.fail(
-        fmt::format("at scale {:g} and translate {} a tet's volume rounds to {:g}; bring the body nearer to "
-                    "the origin and to unit size",
-                    body["scale"].number(), shown(body["translate"].vector()), volume));
+        "at scale {:g} and translate {} a tet's volume rounds to {:g}; bring the body nearer to the origin "
+        "and to unit size",
+        body["scale"].number(), shown(body["translate"].vector()), volume);
   }
 }
 
@@ -145,11 +144,10 @@ void refuse_unwelded_rows(const Node& array, const PlacedBody& body) {
     is_taken[numbers[row]] = true;
   }
   array.fail(
-      fmt::format("its {} rows are for the mesh as it is given, but {} of those vertices were joined to "
-                  "others; leave out "
-                  "their rows ({}), or keep them apart with '{}: none' in the mesh",
-                  numbers.size(), repeats.size(), mesh_io::listed(repeats),
-                  body.mesh.tets.empty() ? "weld" : "constraints"));
+      "its {} rows are for the mesh as it is given, but {} of those vertices were joined to others; leave "
+      "out their rows ({}), or keep them apart with '{}: none' in the mesh",
+      numbers.size(), repeats.size(), mesh_io::listed(repeats),
+      body.mesh.tets.empty() ? "weld" : "constraints");
 }
 
 void add_markers(const Node& selectors, PlacedBody& body) {
@@ -158,12 +156,11 @@ void add_markers(const Node& selectors, PlacedBody& body) {
     if (points == nullptr || owner == nullptr || owner->text != body.name) continue;
     if (body.kind != Body::Kind::rigid) {
       points->fail(
-          fmt::format("only a rigid body can be marked anywhere, and '{}' is not rigid; pick its vertices "
-                      "with a box or a sphere",
-                      body.name));
+          "only a rigid body can be marked anywhere, and '{}' is not rigid; pick its vertices with a box or "
+          "a sphere",
+          body.name);
     }
-    Field& places = body.markers.emplace_back(selector.key, Field()).second;
-    std::ranges::transform(points->children, std::back_inserter(places), &Node::vector);
+    body.markers.emplace_back(selector.key, collected(points->children, &Node::vector));
   }
 }
 
@@ -185,7 +182,7 @@ std::string name_of(const Node& bodies, std::size_t index) {
   for (const Node& other : bodies.children) {
     const Node* taken = other.find("name");
     if (taken != nullptr && taken->text == name)
-      taken->fail(fmt::format("'{}' is also the default name of body {}; give that one a name", name, index));
+      taken->fail("'{}' is also the default name of body {}; give that one a name", name, index);
   }
   return name;
 }
@@ -195,12 +192,6 @@ std::string name_of(const Node& bodies, std::size_t index) {
 const MeshGroup* PlacedBody::group(std::string_view group_name) const {
   const auto found = std::ranges::find(mesh.groups, group_name, &MeshGroup::name);
   return found == mesh.groups.end() ? nullptr : &*found;
-}
-
-std::vector<std::string> PlacedBody::group_names() const {
-  std::vector<std::string> names;
-  std::ranges::transform(mesh.groups, std::back_inserter(names), &MeshGroup::name);
-  return names;
 }
 
 Pose placement_of(const Node& entry) {
@@ -222,8 +213,8 @@ void place_surface(Mesh& mesh, const Node& entry) {
   place(mesh.vertices, entry);
   const double size = squared_norm(bounds_of(mesh.vertices).size());
   if (!std::isnormal(size * size)) {
-    entry.fail(fmt::format("placed, its size comes to {:g}; bring it nearer to the origin and to unit size",
-                           std::sqrt(size)));
+    entry.fail("placed, its size comes to {:g}; bring it nearer to the origin and to unit size",
+               std::sqrt(size));
   }
 }
 
@@ -300,12 +291,12 @@ void reshape_bodies(std::span<PlacedBody> bodies) {
     for (const Tet& tet : mesh.tets) {
       const double volume = signed_volume(mesh.vertices, tet);
       if (volume > 0 && std::isnormal(volume)) continue;
-      node.fail(fmt::format("they give tet {} the volume {:g}; keep every tet the right way out",
-                            &tet - mesh.tets.data(), volume));
+      node.fail("they give tet {} the volume {:g}; keep every tet the right way out", &tet - mesh.tets.data(),
+                volume);
     }
     for (const Triangle& face : mesh.triangles) {
       if (!std::isnormal(squared_norm(area_vector(mesh.vertices, face))))
-        node.fail(fmt::format("they leave triangle {} without an area", &face - mesh.triangles.data()));
+        node.fail("they leave triangle {} without an area", &face - mesh.triangles.data());
     }
   }
 }
@@ -325,23 +316,16 @@ BodyMesh given_mesh(const Node& entry, const MeshOptions& options, Notes& notes)
   const Node& elements = entry["elements"];
   const std::vector<Index> corners = indices_of(elements, vertices.size());
   Notes mends;
-  BodyMesh mesh;
-  try {
-    mesh = mesh_from_arrays(vertices, corners, elements.array->shape[1], options, mends);
-  } catch (const InputError& error) {
-    entry.fail(error.what());
-  }
+  BodyMesh mesh = blaming(
+      entry, [&] { return mesh_from_arrays(vertices, corners, elements.array->shape[1], options, mends); });
   for (const std::string& mend : mends) notes.push_back(entry.label() + ": " + mend);
   return mesh;
 }
 
 Index body_named(const Node& name, std::span<const PlacedBody> bodies) {
-  std::vector<std::string> known;
-  for (const PlacedBody& body : bodies) {
-    if (body.name == name.text) return Index(known.size());
-    known.push_back(body.name);
-  }
-  name.fail(no_such("body", name.text, known));
+  const auto found = std::ranges::find(bodies, name.text, &PlacedBody::name);
+  if (found == bodies.end()) name.fail(no_such("body", name.text, collected(bodies, &PlacedBody::name)));
+  return Index(found - bodies.begin());
 }
 
 std::filesystem::path named_file(const Node& path, const std::filesystem::path& folder) {
@@ -354,11 +338,7 @@ std::filesystem::path named_file(const Node& path, const std::filesystem::path& 
 
 BodyMesh read_named_mesh(const Node& path, const std::filesystem::path& folder, const MeshOptions& options,
                          Notes& notes) {
-  try {
-    return read_body(named_file(path, folder), options, notes);
-  } catch (const InputError& error) {
-    path.fail(error.what());
-  }
+  return blaming(path, [&] { return read_body(named_file(path, folder), options, notes); });
 }
 
 }  // namespace lissom::scene

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <map>
 
-#include "lissom/base/error.hpp"
 #include "lissom/geometry/cut.hpp"
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/document.hpp"
@@ -29,7 +28,7 @@ struct PlacedBody {
   double margin = 0;       ///< a vertex this near to a selector lies on its boundary
 
   const MeshGroup* group(std::string_view group_name) const;
-  std::vector<std::string> group_names() const;
+  std::vector<std::string> group_names() const { return collected(mesh.groups, &MeshGroup::name); }
   /// What to add to the message for a group that it lacks.
   std::string group_hint() const { return details.lost_groups.empty() ? "" : "; " + details.lost_groups; }
 };

@@ -1,6 +1,4 @@
 // What bodies of all kinds share.
-#include <fmt/format.h>
-
 #include <map>
 #include <numeric>
 
@@ -27,8 +25,8 @@ bool reads(const std::string& kind, const std::string& key) {
 void refuse_unusable_mass(const Node& material, const Body& body, const Model& model) {
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
     if (std::isnormal(model.mass[vertex])) continue;
-    material["density"].fail(fmt::format("{} is out of range: it gives a vertex the mass {:g}",
-                                         material["density"].shown(), model.mass[vertex]));
+    material["density"].fail("{} is out of range: it gives a vertex the mass {:g}",
+                             material["density"].shown(), model.mass[vertex]);
   }
 }
 

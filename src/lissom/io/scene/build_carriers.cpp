@@ -30,9 +30,9 @@ CarrierOptions options_of(const Node& entry, const Model& model) {
           choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"], reconstruction_names),
       .inversion_factor = entry["inversion_factor"].number()};
   if (options.resets && options.energy != Energy::tets) {
-    entry["reset"].fail(fmt::format(
+    entry["reset"].fail(
         "a reset keeps the tets' energy, but would change that of '{}'; leave it out, or take energy: tets",
-        entry["energy"].text));
+        entry["energy"].text);
   }
   return options;
 }
@@ -48,8 +48,7 @@ CarrierGrid grid_of(const Node& body, Index index, Energy energy, const Model& m
   const Mat3 axes = placement_of(body).turn;
   if (const Node* grid = entry.find("grid")) {
     if (product_of(counts_of(*grid)) > most_cells)
-      grid->fail(
-          fmt::format("it has {:g} cells, and the most is {:g}", product_of(counts_of(*grid)), most_cells));
+      grid->fail("it has {:g} cells, and the most is {:g}", product_of(counts_of(*grid)), most_cells);
     return {axes, counts_of(*grid)};
   }
   const Node& cells = entry["cells"];
@@ -58,9 +57,9 @@ CarrierGrid grid_of(const Node& body, Index index, Energy energy, const Model& m
     return {axes, counts_of((*box)["cells"])};
   const Index vertices = model.bodies[index].vertices.size();
   if (energy != Energy::voxels && cells.integer() >= vertices) {
-    cells.fail(fmt::format(
+    cells.fail(
         "{} is too many: each cell holds a vertex, and body '{}' has {}; take fewer cells or a finer mesh",
-        cells.shown(), model.bodies[index].name, vertices));
+        cells.shown(), model.bodies[index].name, vertices);
   }
   return fit_grid(model, index, axes, energy, cells.integer());
 }
@@ -124,9 +123,9 @@ void prepare_voxel_law(const Node& law, Model& model) {
     const Carrier* carrier = model.carrier_of(body.vertices.begin);
     if (carrier == nullptr) {
       law.fail(
-          fmt::format("'voxel' acts on the faces of carriers, and body '{}' has none; make it a solid with a "
-                      "carrier, or take another law",
-                      body.name));
+          "'voxel' acts on the faces of carriers, and body '{}' has none; make it a solid with a carrier, or "
+          "take another law",
+          body.name);
     }
     least_size = std::min({least_size, carrier->cell_size.x, carrier->cell_size.y, carrier->cell_size.z});
   }

@@ -24,15 +24,14 @@ bool collider_reads(const std::string& kind, const std::string& key) {
 
 const Node& needed(const Node& entry, std::string_view key) {
   const Node* value = entry.given(key);
-  if (value == nullptr) entry.fail(fmt::format("a {} needs the key '{}'", entry["kind"].text, key));
+  if (value == nullptr) entry.fail("a {} needs the key '{}'", entry["kind"].text, key);
   return *value;
 }
 
 Mesh collider_box(const Node& entry) {
   const Vec3 low = needed(entry, "min").vector(), high = needed(entry, "max").vector();
-  if (low.x >= high.x || low.y >= high.y || low.z >= high.z) {
-    entry["max"].fail(fmt::format("{} must be above min, {}, on every axis", shown(high), shown(low)));
-  }
+  if (low.x >= high.x || low.y >= high.y || low.z >= high.z)
+    entry["max"].fail("{} must be above min, {}, on every axis", shown(high), shown(low));
   Mesh box = surface_of(make_box({1, 1, 1}, {1, 1, 1}));
   for (Vec3& corner : box.vertices) {
     for (int axis = 0; axis < 3; ++axis) corner[axis] = corner[axis] == 0 ? low[axis] : high[axis];
@@ -136,9 +135,8 @@ void build_colliders(const Site& site) {
   for (std::size_t index = 0; index < list.children.size(); ++index) {
     const Node& entry = list.children[index];
     if (!entry["enabled"].boolean()) continue;
-    if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty()) {
+    if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty())
       foreign.front()->fail("a collider without a kind is a plane, which has no such key; give its kind");
-    }
     Collider collider{.name = name_of(list, index, site.names), .origin = entry.origin.text()};
     site.names.claim(collider.name, "a collider", entry,
                      {{Sensor::Source::Kind::collider, Index(colliders.size())}});

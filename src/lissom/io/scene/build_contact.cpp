@@ -67,22 +67,17 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
   }
   const Node* given = contact.find("d_hat");
   (given != nullptr ? given->origin : contact.origin)
-      .fail(fmt::format(
-          "contact.d_hat: {}{:g} is finer than {} resolves at coordinates up to {:g}; {}raise it to "
-          "{:.3g} or more, or bring the bodies nearer to the origin",
+      .fail(
+          "contact.d_hat: {}{:g} is finer than {} resolves at coordinates up to {:g}; {}raise it to {:.3g} "
+          "or more, or bring the bodies nearer to the origin",
           given != nullptr ? "" : "the default of ", range, precision, reach,
-          is_single ? "use float64 (--precision float64), " : "", 1.005 * least));
+          is_single ? "use float64 (--precision float64), " : "", 1.005 * least);
 }
 
 void separate(const Node& policy, Scene& scene) {
-  try {
-    for (Warning& warning :
-         separate_start(scene.model, policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve)) {
-      scene.warnings.push_back(std::move(warning));
-    }
-  } catch (const InputError& error) {
-    policy.origin.fail(error.what());
-  }
+  const OnOverlap choice = policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve;
+  std::ranges::move(blaming(policy.origin, [&] { return separate_start(scene.model, choice); }),
+                    std::back_inserter(scene.warnings));
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ void refuse_law_keys(const Node& node) {
     const bool is_model = entry.key == "model";
     if (is_model ? keys_of(law_named(entry.text)).empty() : !is_law_key(entry.key)) continue;
     entry.fail(
-        fmt::format("'{}' is for solids, since a film has a law of its own; give young and poisson, or make "
-                    "the body a solid",
-                    is_model ? entry.text : entry.key));
+        "'{}' is for solids, since a film has a law of its own; give young and poisson, or make the body a "
+        "solid",
+        is_model ? entry.text : entry.key);
   }
 }
 
@@ -69,9 +69,8 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
   read_elasticity(node, film);
   if (!std::isnormal(film.stretch_stiffness() * film.stretch_stiffness()) ||
       !std::isfinite(film.rigidity())) {
-    node.fail(
-        fmt::format("young = {:g} and thickness = {:g} are out of range: the stiffness does not fit a number",
-                    film.young, film.thickness));
+    node.fail("young = {:g} and thickness = {:g} are out of range: the stiffness does not fit a number",
+              film.young, film.thickness);
   }
   if (const Node* limiter = body.find("limiter")) film.limiter = limiter_of(*limiter, film, notes);
   return film;

@@ -16,9 +16,8 @@ Fixture fixture_of(const Node& entry, const Selector& selector) {
                   .is_velocity = entry["mode"].text == "velocity",
                   .until = release_time(entry)};
   const Node& components = entry["components"];
-  if (std::ranges::all_of(components.children, &Node::is_null)) {
+  if (std::ranges::all_of(components.children, &Node::is_null))
     components.fail("all three are null, so the fixture holds nothing; give 0 for each axis to hold");
-  }
   for (int axis = 0; axis < 3; ++axis) {
     if (!components.children[axis].is_null())
       fixture.components[axis] = expression_of(components.children[axis]);
@@ -67,10 +66,10 @@ void check_overlaps(const Node& entries, Scene& scene) {
     for (const auto& [first, axis] : shared_axes) {
       if (agree(fixtures[first], fixture, axis)) continue;
       entries.children[later].fail(
-          fmt::format("'{}' and '{}' ({}) share {} vertices and hold their {} axis with a different motion "
-                      "or release; shrink one selector, or leave that axis null in one",
-                      fixture.name, fixtures[first].name, fixtures[first].origin,
-                      shared_vertices[first].size(), "xyz"[axis]));
+          "'{}' and '{}' ({}) share {} vertices and hold their {} axis with a different motion or release; "
+          "shrink one selector, or leave that axis null in one",
+          fixture.name, fixtures[first].name, fixtures[first].origin, shared_vertices[first].size(),
+          "xyz"[axis]);
     }
     for (const auto& [first, vertices] : shared_vertices) {
       scene.notes.push_back(fmt::format(
@@ -97,10 +96,10 @@ void check_carried_fixtures(const Node& entries, const Scene& scene) {
         if (first < 0) first = later;
         if (first == later || agree(model.fixtures[first], fixture, axis)) continue;
         entries.children[later].fail(
-            fmt::format("'{}' and '{}' ({}) give different motions to one corner of the carrier of body "
-                        "'{}', at {}; take more cells, or move the selectors apart",
-                        fixture.name, model.fixtures[first].name, model.fixtures[first].origin,
-                        model.body_of(corner).name, shown(model.rest[corner])));
+            "'{}' and '{}' ({}) give different motions to one corner of the carrier of body '{}', at {}; "
+            "take more cells, or move the selectors apart",
+            fixture.name, model.fixtures[first].name, model.fixtures[first].origin,
+            model.body_of(corner).name, shown(model.rest[corner]));
       }
     }
   }
@@ -113,9 +112,9 @@ void build_fixtures(const Site& site) {
     const auto first = std::ranges::find(fixtures, selector.name(), &Fixture::name);
     if (first != fixtures.end()) {
       entry["selector"].fail(
-          fmt::format("'{}' already has a fixture ({}), and its name is that of the force read-out; merge "
-                      "the two, or define a second selector",
-                      first->name, first->origin));
+          "'{}' already has a fixture ({}), and its name is that of the force read-out; merge the two, or "
+          "define a second selector",
+          first->name, first->origin);
     }
     site.names.claim(selector.name(), "a fixture", entry,
                      {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});

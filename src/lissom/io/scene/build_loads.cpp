@@ -36,8 +36,8 @@ PointLoad point_load_of(const Node& entry, const Target& target, const Model& mo
     std::ranges::copy_if(target.selector->vertices(), std::back_inserter(load.vertices),
                          [&](Index vertex) { return range.contains(vertex); });
     if (load.vertices.empty())
-      entry.fail(fmt::format("the selector {} picks no vertex of body {}", entry["selector"].shown(),
-                             entry["body"].shown()));
+      entry.fail("the selector {} picks no vertex of body {}", entry["selector"].shown(),
+                 entry["body"].shown());
     load.shares.assign(load.vertices.size(), 1.0);
   } else if (const auto rigid = std::ranges::find(model.rigids, target.bodies.begin, &Rigid::body);
              rigid != model.rigids.end()) {
@@ -106,10 +106,10 @@ std::vector<Triangle> Site::faces_of(const Node& entry, std::string_view what) c
   }
   if (!faces.empty()) return faces;
   entry.fail(
-      fmt::format("the selector {} picks no boundary face{}, so {} has nothing to act on; it must hold all "
-                  "three corners of a face",
-                  entry["selector"].shown(),
-                  entry.find("body") != nullptr ? " of body " + entry["body"].shown() : "", what));
+      "the selector {} picks no boundary face{}, so {} has nothing to act on; it must hold all three corners "
+      "of a face",
+      entry["selector"].shown(), entry.find("body") != nullptr ? " of body " + entry["body"].shown() : "",
+      what);
 }
 
 void build_loads(const Site& site) {

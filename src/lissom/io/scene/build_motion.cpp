@@ -83,13 +83,10 @@ void note_span(const Node& path, std::span<const RecordedPose> rows, Scene& scen
 
 std::vector<RecordedPose> recorded_in(const Node& motion, const std::filesystem::path& folder, Scene& scene) {
   const PoseOptions options = options_of(motion, scene);
-  std::vector<RecordedPose> rows;
-  try {
-    rows = read_poses(scene.tables.emplace_back(named_file(motion["path"], folder)), options, scene.notes);
-  } catch (const InputError& error) {
-    motion["path"].fail(error.what());
-  }
-  note_span(motion["path"], rows, scene);
+  const Node& path = motion["path"];
+  const std::filesystem::path& file = scene.tables.emplace_back(named_file(path, folder));
+  std::vector<RecordedPose> rows = blaming(path, [&] { return read_poses(file, options, scene.notes); });
+  note_span(path, rows, scene);
   return rows;
 }
 

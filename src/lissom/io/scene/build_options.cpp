@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "lissom/io/scene/build.hpp"
 #include "lissom/learned/network.hpp"
 
@@ -27,13 +25,13 @@ std::optional<double> chebyshev_rho(const Node& acceleration, Form form) {
 std::vector<double> step_sizes(const Node& search, Form form) {
   if (!search["enabled"].boolean()) return {};
   demand_setting(search, form, {"num_alphas", "alphas"});
-  std::vector<double> sizes;
   if (const Node* alphas = search.find("alphas")) {
-    std::ranges::transform(alphas->children, std::back_inserter(sizes), &Node::number);
+    std::vector<double> sizes = collected(alphas->children, &Node::number);
     if (std::ranges::max(sizes) == 0)
       alphas->fail("every step size is 0, so nothing could move; add one above 0");
     return sizes;
   }
+  std::vector<double> sizes;
   const int last = search["num_alphas"].integer() - 1;
   for (int i = last; i >= 0; --i) sizes.push_back(double(i) / last);
   return sizes;
@@ -95,12 +93,9 @@ void build_learned(const Site& site) {
   if (const Node* queries = solver.given("num_iterations")) options.queries = queries->integer();
   const Node* weights = solver.find("weights");
   if (weights == nullptr) return;
-  scene.tables.push_back(named_file(*weights, site.folder));
-  try {
-    options.network = std::make_shared<const Network>(WeightsFile::read(scene.tables.back()));
-  } catch (const InputError& error) {
-    weights->fail(error.what());
-  }
+  const std::filesystem::path& file = scene.tables.emplace_back(named_file(*weights, site.folder));
+  options.network =
+      blaming(*weights, [&] { return std::make_shared<const Network>(WeightsFile::read(file)); });
 }
 
 }  // namespace lissom::scene

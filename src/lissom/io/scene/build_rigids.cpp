@@ -15,9 +15,8 @@ void refuse_second_ride(const Node& name, std::span<const Index> vertices, const
     const auto shared = std::ranges::count_if(
         vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); });
     if (shared == 0) continue;
-    name.fail(fmt::format(
-        "{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
-        shared, name.shown(), rigid.name));
+    name.fail("{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
+              shared, name.shown(), rigid.name);
   }
 }
 
@@ -34,9 +33,9 @@ std::vector<Index> soft_vertices(const Node& name, const Body* own, const Site& 
   }
   if (soft.empty()) {
     name.fail(
-        fmt::format("{} picks no vertex of a soft body, and rigid bodies cannot be joined; move the "
-                    "selector, or put their meshes in one file",
-                    name.shown()));
+        "{} picks no vertex of a soft body, and rigid bodies cannot be joined; move the selector, or put "
+        "their meshes in one file",
+        name.shown());
   }
   if (!others.empty()) {
     site.scene.notes.push_back(
@@ -50,9 +49,8 @@ std::vector<Index> soft_vertices(const Node& name, const Body* own, const Site& 
 void refuse_line(const Node& name, std::span<const Index> vertices, const Model& model) {
   const Vec3 spread = eigenvalues(point_moments(model.rest, model.mass, vertices).spread);
   if (vertices.size() >= 3 && spread.y > 1e-12 * spread.z) return;
-  name.fail(fmt::format(
-      "{} picks {}, but a rigid region needs three that are not on a line; enlarge it", name.shown(),
-      vertices.size() == 1 ? "one vertex" : fmt::format("{} vertices on a line", vertices.size())));
+  name.fail("{} picks {}, but a rigid region needs three that are not on a line; enlarge it", name.shown(),
+            vertices.size() == 1 ? "one vertex" : fmt::format("{} vertices on a line", vertices.size()));
 }
 
 Sensor::Source next_rigid(const Model& model) {
@@ -77,8 +75,8 @@ void refuse_riders(const Node& key, const Body& body, const Model& model, std::s
   for (const Rigid& rigid : model.rigids) {
     if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
       continue;
-    key.fail(fmt::format("some vertices of body '{}' move as one with '{}', so they cannot {}", body.name,
-                         rigid.name, what));
+    key.fail("some vertices of body '{}' move as one with '{}', so they cannot {}", body.name, rigid.name,
+             what);
   }
 }
 

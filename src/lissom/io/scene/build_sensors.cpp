@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {
@@ -53,8 +51,8 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
   if (const Node* mount = entry.find("on")) {
     sensor.point = rest_middle(sensor.mount.emplace(names.source_named(*mount)), model);
     if (sensor.mount->kind == Source::Kind::batch) {
-      mount->fail(fmt::format("{} is a {}, which has no pose; name what it acts on", mount->shown(),
-                              lower_case(model.batches[sensor.mount->index].kind->title)));
+      mount->fail("{} is a {}, which has no pose; name what it acts on", mount->shown(),
+                  lower_case(model.batches[sensor.mount->index].kind->title));
     }
   }
   if (const Node* point = entry.find("at")) sensor.point = point->vector();

@@ -13,17 +13,16 @@ std::vector<Index> region_tets(const Node& region, const PlacedBody& body,
     std::vector<Index> tets = selector_named(*selector, selectors).tets_in(body);
     if (tets.empty()) {
       selector->fail(
-          fmt::format("{} takes no tet of body '{}'; a region needs a volume group, or a shape that holds "
-                      "the centres of tets",
-                      selector->shown(), body.name));
+          "{} takes no tet of body '{}'; a region needs a volume group, or a shape that holds the centres of "
+          "tets",
+          selector->shown(), body.name);
     }
     return tets;
   }
   const Node& name = region["group"];
   const MeshGroup* group = body.group(name.text);
   if (group == nullptr) name.fail(no_such("mesh group", name.text, body.group_names()) + body.group_hint());
-  if (group->tets.empty())
-    name.fail(fmt::format("the group {} has no tets; a region needs a volume group", name.shown()));
+  if (group->tets.empty()) name.fail("the group {} has no tets; a region needs a volume group", name.shown());
   return group->tets;
 }
 

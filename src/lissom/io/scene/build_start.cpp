@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "lissom/contact/overlap.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/io/scene/build.hpp"
@@ -23,7 +21,7 @@ void refuse_overlap(const Node& key, const Model& model) {
   try {
     separate_start(deformed, OnOverlap::refuse_given);
   } catch (const InputError& error) {
-    key.fail(fmt::format("a start that is given must be clear of all else: {}", error.what()));
+    key.fail("a start that is given must be clear of all else: {}", error.what());
   }
 }
 

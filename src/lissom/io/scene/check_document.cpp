@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "lissom/base/error.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 
@@ -37,11 +36,10 @@ void replace_infinity(Node& node) {
 void check_number(Node& node, const Key& key) {
   if (key.takes_infinity) replace_infinity(node);
   const double value = node.number();
-  if (key.type == Type::integer && value != std::floor(value)) {
-    node.fail(fmt::format("expected a whole number, found {}", node.shown()));
-  }
+  if (key.type == Type::integer && value != std::floor(value))
+    node.fail("expected a whole number, found {}", node.shown());
   if (!key.range.contains(value)) {
-    node.fail(fmt::format("{} is out of range: it must be {}", node.shown(), in_words(key.range)));
+    node.fail("{} is out of range: it must be {}", node.shown(), in_words(key.range));
   }
 }
 
@@ -50,26 +48,23 @@ void check_array(const Node& node, const Key& key) {
   const std::vector<std::size_t>& shape = node.array->shape;
   const bool has_rows = columns.low > 0;
   if (shape.size() != (has_rows ? 2 : 1) || shape[0] == 0 || !columns.contains(double(shape.back()))) {
-    node.fail(fmt::format("expected {}, found {}",
-                          has_rows ? "rows of length " + in_words(columns) : "one row of numbers",
-                          node.shown()));
+    node.fail("expected {}, found {}",
+              has_rows ? "rows of length " + in_words(columns) : "one row of numbers", node.shown());
   }
   const Range range = key.type == Type::number ? key.range : Range();
   const std::vector<double>& values = node.array->values;
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (std::isfinite(values[i]) && range.contains(values[i])) continue;
-    node.fail(fmt::format("{} in {} {} is out of range: it must be {}", values[i], has_rows ? "row" : "entry",
-                          has_rows ? i / shape[1] : i,
-                          std::isfinite(values[i]) ? in_words(range) : "finite"));
+    node.fail("{} in {} {} is out of range: it must be {}", values[i], has_rows ? "row" : "entry",
+              has_rows ? i / shape[1] : i, std::isfinite(values[i]) ? in_words(range) : "finite");
   }
 }
 
 bool is_control(unsigned char c) { return c < ' ' || c == 0x7F; }
 
 void check_text(const Node& node) {
-  if (!node.is_scalar() || node.text.empty() || std::ranges::any_of(node.text, is_control)) {
-    node.fail(fmt::format("expected one line of text, found {}", node.shown()));
-  }
+  if (!node.is_scalar() || node.text.empty() || std::ranges::any_of(node.text, is_control))
+    node.fail("expected one line of text, found {}", node.shown());
 }
 
 void check_name(const std::string& name, const Node& node) {
@@ -78,17 +73,16 @@ void check_name(const std::string& name, const Node& node) {
   if (is_index || name.size() > longest || name.find_first_of("./\\=") != std::string::npos ||
       std::ranges::any_of(name, is_control)) {
     node.origin.fail(
-        fmt::format("{} cannot be a name, since names stand in parameter paths and name result arrays: use "
-                    "up to {} printable characters, not only digits, and none of . / \\ =",
-                    in_quotes(name), longest));
+        "{} cannot be a name, since names stand in parameter paths and name result arrays: use up to {} "
+        "printable characters, not only digits, and none of . / \\ =",
+        in_quotes(name), longest);
   }
 }
 
 void check_choice(Node& node, const Key& key) {
   const std::string word = lower_case(node.text);
-  if (!node.is_scalar() || std::ranges::count(key.values, word) == 0) {
-    node.fail(fmt::format("expected {}, found {}", listed(key.values, "or"), node.shown()));
-  }
+  if (!node.is_scalar() || std::ranges::count(key.values, word) == 0)
+    node.fail("expected {}, found {}", listed(key.values, "or"), node.shown());
   node.text = word;
 }
 
@@ -101,7 +95,7 @@ void check_list(Node& node, const Key& key) {
     else if (key.item().type == Type::expression && node.children.size() > 3)
       hint = "; put a formula that holds a comma in quotes";
     const std::string length = key.range.low > 0 ? " of length " + in_words(key.range) : "";
-    node.fail(fmt::format("expected a list{}, found {}{}", length, node.shown(), hint));
+    node.fail("expected a list{}, found {}{}", length, node.shown(), hint);
   }
   std::map<std::string, Origin> names;
   for (std::size_t i = 0; i < node.children.size(); ++i) {
@@ -111,8 +105,8 @@ void check_list(Node& node, const Key& key) {
       check_name(name->text, *name);
       const auto [first, is_new] = names.emplace(name->text, name->origin);
       if (!is_new) {
-        name->origin.fail(fmt::format("the name {} is repeated in {} (first at {}); give each entry its own",
-                                      name->shown(), node.label(), first->second.text()));
+        name->origin.fail("the name {} is repeated in {} (first at {}); give each entry its own",
+                          name->shown(), node.label(), first->second.text());
       }
       give_path(entry, node, name->text);
     }
@@ -124,8 +118,8 @@ void check_list(Node& node, const Key& key) {
 void expect_map(const Node& node) {
   if (node.is_map()) return;
   const bool lacks_space = node.text.find_first_of(":=") != std::string::npos;
-  node.fail(fmt::format("expected a map of keys, found {}{}", node.shown(),
-                        lacks_space ? "; write 'key: value', with a space after the colon" : ""));
+  node.fail("expected a map of keys, found {}{}", node.shown(),
+            lacks_space ? "; write 'key: value', with a space after the colon" : "");
 }
 
 void check_named(Node& node, const Key& key) {
@@ -146,19 +140,19 @@ void check_rivals(const Node& node, const Key& key) {
     if (!key.rival_set(entry.key) || entry.is_default) continue;
     for (const std::string& earlier : given) {
       if (key.are_rivals(entry.key, earlier))
-        entry.fail(fmt::format("it cannot stand beside '{}'; give {}", earlier, choices));
+        entry.fail("it cannot stand beside '{}'; give {}", earlier, choices);
     }
     given.push_back(entry.key);
   }
   if (!key.needs_rival) return;
-  if (given.empty()) node.origin.fail(fmt::format("{} needs {}", node.label(), choices));
+  if (given.empty()) node.origin.fail("{} needs {}", node.label(), choices);
   // Sets may overlap. The user means the smallest of those that have the most of what was given.
   const Key::Names& meant = *std::ranges::max_element(key.rivals, {}, [&](const Key::Names& set) {
     const auto is_given = [&](const std::string& name) { return std::ranges::count(given, name) > 0; };
     return std::pair(std::ranges::count_if(set, is_given), -std::ssize(set));
   });
   for (const std::string& name : meant) {
-    if (node.find(name) == nullptr) node.fail(fmt::format("the key '{}' is missing; give {}", name, choices));
+    if (node.find(name) == nullptr) node.fail("the key '{}' is missing; give {}", name, choices);
   }
 }
 
@@ -172,8 +166,8 @@ void check_map(Node& node, const Key& key) {
   for (Node& entry : node.children) give_path(entry, node, entry.key);
   for (const Node& entry : node.children) {
     if (key.find(entry.key) != nullptr) continue;
-    entry.origin.fail(fmt::format("unknown key {} in {}; {}", in_quotes(entry.key), node.label(),
-                                  key_hint(entry.key, key)));
+    entry.origin.fail("unknown key {} in {}; {}", in_quotes(entry.key), node.label(),
+                      key_hint(entry.key, key));
   }
   for (const Key& child : key.children) {
     Node* entry = node.find(child.name);
@@ -183,16 +177,12 @@ void check_map(Node& node, const Key& key) {
     }
     if (entry != nullptr) check(*entry, child);
   }
-  if (double(node.children.size()) < key.range.low) {
-    Key::Names names;
-    std::ranges::transform(key.children, std::back_inserter(names), &Key::name);
-    node.origin.fail(fmt::format("{} needs {}", node.label(), listed(names, "or")));
-  }
+  if (double(node.children.size()) < key.range.low)
+    node.origin.fail("{} needs {}", node.label(), listed(collected(key.children, &Key::name), "or"));
   if (!key.rivals.empty()) check_rivals(node, key);
   for (const Key& child : key.children) {
-    if (child.is_required && node.find(child.name) == nullptr) {
-      node.fail(fmt::format("the key '{}' is missing", child.name));
-    }
+    if (child.is_required && node.find(child.name) == nullptr)
+      node.fail("the key '{}' is missing", child.name);
   }
 }
 
@@ -225,23 +215,17 @@ void check_document(Node& root) {
   // A later format may have keys that we do not know, so this comes before them.
   const Node* version = root.find("version");
   if (version != nullptr && parse_number(version->text).value_or(0) > format_version) {
-    version->origin.fail(
-        fmt::format("the scene is of version {}, but this release reads version {}; use a later Lissom",
-                    version->shown(), format_version));
+    version->origin.fail("the scene is of version {}, but this release reads version {}; use a later Lissom",
+                         version->shown(), format_version);
   }
   check(root, scene_keys());
 }
 
 Expression expression_of(const Node& node) {
   if (!node.is_scalar() && !node.is_array())
-    node.fail(fmt::format("expected a number or a formula in t, found {}", node.shown()));
+    node.fail("expected a number or a formula in t, found {}", node.shown());
   if (const std::optional<double> number = parse_number(node.text)) return *number;
-  Expression expression;
-  try {
-    expression = Expression::parse(node.text);
-  } catch (const InputError& error) {
-    node.fail(error.what());
-  }
+  Expression expression = blaming(node, [&] { return Expression::parse(node.text); });
   if (expression.is_constant() && !std::isfinite(expression(0)))
     node.fail(node.shown() + " is not a finite number");
   return expression;

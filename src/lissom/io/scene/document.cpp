@@ -5,8 +5,6 @@
 #include <charconv>
 #include <utility>
 
-#include "lissom/base/error.hpp"
-
 namespace lissom::scene {
 namespace {
 
@@ -42,7 +40,7 @@ const Node* Node::given(std::string_view name) const {
 
 const Node& Node::operator[](std::string_view name) const {
   const Node* entry = find(name);
-  if (entry == nullptr) fail(fmt::format("the key '{}' is missing", name));
+  if (entry == nullptr) fail("the key '{}' is missing", name);
   return *entry;
 }
 
@@ -71,7 +69,7 @@ double Node::number() const {
     hint = "; only a selector's box and 'until' can be infinite";
   else if (!text.empty() && is_digit(text[0]))
     hint = "; write a plain number, with no unit or formula";
-  fail(fmt::format("expected a finite number, found {}{}", shown(), hint));
+  fail("expected a finite number, found {}{}", shown(), hint);
 }
 
 std::optional<double> Node::number_at(std::string_view name) const {
@@ -81,7 +79,7 @@ std::optional<double> Node::number_at(std::string_view name) const {
 
 bool Node::boolean() const {
   const std::optional<bool> value = is_scalar() ? parse_boolean(text) : std::nullopt;
-  if (!value) fail(fmt::format("expected true or false, found {}", shown()));
+  if (!value) fail("expected true or false, found {}", shown());
   return *value;
 }
 

@@ -1,13 +1,17 @@
 // A scene as it was written: a tree of maps, lists and texts that remembers where each came from.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "lissom/base/error.hpp"
 #include "lissom/base/text.hpp"
 #include "lissom/math/vector.hpp"
 
@@ -24,6 +28,10 @@ struct Origin {
   std::string text() const;
   /// Throws InputError.
   [[noreturn]] void fail(std::string_view problem) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<First, Rest...> problem, First&& first, Rest&&... rest) const {
+    fail(fmt::format(problem, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
 };
 
 /// Many numbers at once, with the last axis running fastest. It has at least one axis.
@@ -84,7 +92,28 @@ struct Node {
   std::string shown() const;
   /// Throws InputError with the origin and the path.
   [[noreturn]] void fail(std::string_view problem) const;
+  template <class First, class... Rest>
+  [[noreturn]] void fail(fmt::format_string<First, Rest...> problem, First&& first, Rest&&... rest) const {
+    fail(fmt::format(problem, std::forward<First>(first), std::forward<Rest>(rest)...));
+  }
 };
+
+/// What `read` returns. Its InputError is thrown again at `place`, a node or an origin.
+auto blaming(const auto& place, const auto& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    place.fail(error.what());
+  }
+}
+
+/// What a function or a member gives for each item.
+template <class Items, class Get>
+auto collected(const Items& items, Get get) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<Get, decltype(*std::begin(items))>>> results;
+  for (const auto& item : items) results.push_back(std::invoke(get, item));
+  return results;
+}
 
 Node make_scalar(std::string text, Origin origin = {});
 

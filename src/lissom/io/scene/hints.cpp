@@ -128,10 +128,8 @@ std::string no_such(std::string_view what, std::string_view name, const std::vec
   const std::string problem = fmt::format("there is no {} {}", what, in_quotes(name));
   if (known.empty()) return problem + ", nor any other";
   if (known.size() == 1) return fmt::format("{}; the only one is {}", problem, in_quotes(known[0]));
-  std::vector<std::string> all;
-  std::ranges::transform(known, std::back_inserter(all), in_quotes);
   return fmt::format("{}; the nearest is {}, among {}", problem, in_quotes(nearest(name, known)),
-                     listed(all));
+                     listed(collected(known, in_quotes)));
 }
 
 }  // namespace lissom::scene

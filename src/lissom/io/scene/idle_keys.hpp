@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "lissom/base/error.hpp"
 #include "lissom/io/scene/document.hpp"
 
 namespace lissom::scene {

@@ -86,8 +86,7 @@ Node read_scene(const std::filesystem::path& file) {
 }  // namespace scene
 
 Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
-  std::vector<scene::Override> changes;
-  std::ranges::transform(overrides, std::back_inserter(changes), scene::parse_override);
+  const std::vector<scene::Override> changes = scene::collected(overrides, scene::parse_override);
   scene::Node root = scene::read_scene(file);
   Scene loaded = scene::load_document(root, file.parent_path(), changes);
   loaded.file = file;

@@ -28,28 +28,27 @@ void refuse_foreign_constants(const Node& node, Law law) {
     for (std::size_t other = 0; other < law_names.size(); ++other) {
       if (reads(Law(other), entry.key)) readers.emplace_back(law_names[other]);
     }
-    entry.fail(
-        fmt::format("{}; for '{}', give model: {}", what_it_takes(law), entry.key, listed(readers, "or")));
+    entry.fail("{}; for '{}', give model: {}", what_it_takes(law), entry.key, listed(readers, "or"));
   }
 }
 
 void refuse_unstable(const Node& node, const Material& material) {
   if (material.bulk_modulus() <= 0) {
     node.fail(
-        fmt::format("lam = {:g} is out of range: with mu = {:g} it must be above -2 mu / 3 = {:g}, or the "
-                    "material gives way to any pressure",
-                    material.lam, material.mu, -2 * material.mu / 3));
+        "lam = {:g} is out of range: with mu = {:g} it must be above -2 mu / 3 = {:g}, or the material gives "
+        "way to any pressure",
+        material.lam, material.mu, -2 * material.mu / 3);
   }
   if (!std::isnormal(material.mu * material.bulk_modulus())) {
-    node.fail(fmt::format("mu = {:g} and lam = {:g} are out of range: their product does not fit a number",
-                          material.mu, material.lam));
+    node.fail("mu = {:g} and lam = {:g} are out of range: their product does not fit a number", material.mu,
+              material.lam);
   }
   if (const double modulus = volume_modulus(material); modulus <= 0) {
     const Material least{.mu = material.mu, .lam = material.lam - modulus};
-    node.fail(fmt::format(
+    node.fail(
         "Poisson's ratio {:g} is out of range: with these constants model {} needs one above {:g}, or a "
         "bulk_modulus above {:g}",
-        material.poisson(), law_names[std::size_t(material.law)], least.poisson(), least.bulk_modulus()));
+        material.poisson(), law_names[std::size_t(material.law)], least.poisson(), least.bulk_modulus());
   }
 }
 
@@ -79,7 +78,7 @@ struct Reader {
     std::vector<double> values = law == base.law ? key_values(base) : std::vector(keys.size(), 0.0);
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (law != base.law && !has(keys[i].name))
-        node.fail(fmt::format("the key '{}' is missing; {}", keys[i].name, what_it_takes(law)));
+        node.fail("the key '{}' is missing; {}", keys[i].name, what_it_takes(law));
       values[i] = number(keys[i].name, values[i]);
     }
     Material material = material_with_keys(law, values);

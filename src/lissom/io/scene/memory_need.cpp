@@ -1,6 +1,4 @@
 // Refuses a scene that cannot fit in memory, before its meshes are made.
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "lissom/base/memory.hpp"
@@ -49,8 +47,8 @@ void refuse_beyond_memory(const Node& root, const FileSizes& files) {
     if (own > std::exchange(most, std::max(most, own))) largest = &body["mesh"];
   }
   if (const std::optional<std::string> shortfall = memory_shortfall(bytes)) {
-    largest->fail(fmt::format("the scene's {:.0f} elements need {}; use coarser meshes{}", elements,
-                              *shortfall, method == "newton" ? ", or solver.method: auto" : ""));
+    largest->fail("the scene's {:.0f} elements need {}; use coarser meshes{}", elements, *shortfall,
+                  method == "newton" ? ", or solver.method: auto" : "");
   }
 }
 

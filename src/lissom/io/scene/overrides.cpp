@@ -20,14 +20,13 @@ std::vector<std::string> split_path(const Override& change, Form form) {
       steps.back() += c;
   }
   if (std::ranges::count(steps, "") > 0 || change.path.find('[') < change.path.find('.')) {
-    change.value.origin.fail(fmt::format(
+    change.value.origin.fail(
         "{} is no parameter path; join keys, names and indices with dots, as in bodies.0.material.young",
-        in_quotes(change.path)));
+        in_quotes(change.path));
   }
   if (steps[0] == "mesh" || steps[0] == "material") {
     if (form != Form::diff_vbd)
-      change.value.origin.fail(
-          fmt::format("this scene lists its bodies, so write bodies.NAME.{}", change.path));
+      change.value.origin.fail("this scene lists its bodies, so write bodies.NAME.{}", change.path);
     steps.insert(steps.begin(), {"bodies", "0"});
   }
   return steps;
@@ -102,8 +101,7 @@ class Cursor {
  private:
   /// Makes the node the list or map that the table says it is.
   void prepare() {
-    if (key_->children.empty())
-      origin_.fail(fmt::format("{} is a single value, with nothing under it", path_));
+    if (key_->children.empty()) origin_.fail("{} is a single value, with nothing under it", path_);
     const Node::Kind kind = key_->type == Type::list ? Node::Kind::list : Node::Kind::map;
     expand_shorthand(*node_, *key_);
     unpack_array(*node_, *key_);
@@ -112,16 +110,16 @@ class Cursor {
       if (key_->fallback) node_->children = key_->fallback->children;
     }
     if (node_->kind != kind) {
-      node_->origin.fail(fmt::format("{}: expected a {}, found {}", path_,
-                                     key_->type == Type::list ? "list" : "map of keys", node_->shown()));
+      node_->origin.fail("{}: expected a {}, found {}", path_,
+                         key_->type == Type::list ? "list" : "map of keys", node_->shown());
     }
   }
 
   const Key& map_key(const std::string& step) const {
     if (key_->type == Type::named) return key_->item();
     if (const Key* child = key_->find(step)) return *child;
-    origin_.fail(fmt::format("unknown key {} in {}; {}", in_quotes(step), path_.empty() ? "the scene" : path_,
-                             key_hint(step, *key_)));
+    origin_.fail("unknown key {} in {}; {}", in_quotes(step), path_.empty() ? "the scene" : path_,
+                 key_hint(step, *key_));
   }
 
   void displace_rivals(const std::string& step) {
@@ -142,8 +140,7 @@ class Cursor {
       if (step == std::to_string(i) || (name != nullptr && name->text == step)) return entries[i];
       known.push_back(name != nullptr ? name->text : std::to_string(i));
     }
-    if (step != std::to_string(entries.size()))
-      origin_.fail(fmt::format("{}: {}", path_, no_such("entry", step, known)));
+    if (step != std::to_string(entries.size())) origin_.fail("{}: {}", path_, no_such("entry", step, known));
     return entries.emplace_back(Node{.origin = origin_});
   }
 

@@ -20,7 +20,7 @@ namespace lissom::scene {
 namespace {
 
 [[noreturn]] void fail_too_deep(const Origin& origin) {
-  origin.fail(fmt::format("lists and maps nest more than {} deep, which is the limit", max_document_depth));
+  origin.fail("lists and maps nest more than {} deep, which is the limit", max_document_depth);
 }
 
 /// Replaces a map's `<<` entry by the entries that it brings. The map's own win, and then the earlier.
@@ -32,7 +32,7 @@ void merge(Node& map) {
   std::set<std::string> present;
   for (const Node& child : map.children) present.insert(child.key);
   for (Node& source : sources) {
-    if (!source.is_map()) source.origin.fail(fmt::format("'<<' merges maps, but found {}", source.shown()));
+    if (!source.is_map()) source.origin.fail("'<<' merges maps, but found {}", source.shown());
     for (Node& child : source.children) {
       if (present.insert(child.key).second) map.children.push_back(std::move(child));
     }
@@ -44,8 +44,8 @@ void refuse_repeats(const Node& map) {
   for (const Node& child : map.children) {
     const auto [first, is_new] = seen.emplace(child.key, &child);
     if (is_new) continue;
-    child.origin.fail(fmt::format("the key {} is repeated (first at {}); keep one of them",
-                                  in_quotes(child.key), first->second->origin.text()));
+    child.origin.fail("the key {} is repeated (first at {}); keep one of them", in_quotes(child.key),
+                      first->second->origin.text());
   }
 }
 
@@ -111,18 +111,15 @@ class TreeBuilder : public YAML::EventHandler {
 
   Node start(Node::Kind kind, const YAML::Mark& mark, const std::string& tag) {
     Node node{.kind = kind, .origin = origin(mark)};
-    if (open_.empty() && !root_.is_null() && !node.is_null()) {
+    if (open_.empty() && !root_.is_null() && !node.is_null())
       node.origin.fail("a second document starts here, but a scene is one document");
-    }
     constexpr std::string_view prefix = "tag:yaml.org,2002:";
     constexpr std::array<std::string_view, 13> plain{"",      "?",    "!",           "str",       "int",
                                                      "float", "bool", "null",        "timestamp", "merge",
                                                      "seq",   "map",  "python/tuple"};
     const std::string name = tag.starts_with(prefix) ? tag.substr(prefix.size()) : tag;
-    if (std::ranges::count(plain, name) == 0) {
-      node.origin.fail(
-          fmt::format("the YAML tag {} has no meaning in a scene; write a plain value", in_quotes(name)));
-    }
+    if (std::ranges::count(plain, name) == 0)
+      node.origin.fail("the YAML tag {} has no meaning in a scene; write a plain value", in_quotes(name));
     charge(node, open_.size(), node.origin);
     return node;
   }
@@ -132,9 +129,8 @@ class TreeBuilder : public YAML::EventHandler {
     // A long text counts as the values whose memory it takes.
     values_ += 1 + (node.key.size() + node.text.size()) / sizeof(Node);
     if (values_ > max_document_values) {
-      where.fail(
-          fmt::format("the scene holds more than {} values with its aliases written out, which is the limit",
-                      max_document_values));
+      where.fail("the scene holds more than {} values with its aliases written out, which is the limit",
+                 max_document_values);
     }
     for (const Node& child : node.children) charge(child, depth + 1, where);
   }
@@ -161,7 +157,7 @@ class TreeBuilder : public YAML::EventHandler {
     Open& parent = open_.back();
     if (parent.node.is_map()) {
       if (!parent.key) {
-        if (!node.is_scalar()) node.origin.fail(fmt::format("expected a key, found {}", node.shown()));
+        if (!node.is_scalar()) node.origin.fail("expected a key, found {}", node.shown());
         parent.key = std::move(node);
         return;
       }
@@ -213,8 +209,7 @@ Node parse(const std::string& text, TreeBuilder builder) {
     }
   } catch (const YAML::Exception& error) {
     builder.origin(error.mark)
-        .fail(fmt::format("this is not valid YAML or JSON ({}); {}", in_quotes(error.msg),
-                          syntax_hint(text, error.mark)));
+        .fail("this is not valid YAML or JSON ({}); {}", in_quotes(error.msg), syntax_hint(text, error.mark));
   }
   return builder.take_root();
 }
@@ -231,10 +226,8 @@ std::string read_text(const std::filesystem::path& file) {
   while (stream) {
     stream.read(block.data(), block.size());
     text.append(block.data(), stream.gcount());
-    if (text.size() > max_document_bytes) {
-      origin.fail(
-          fmt::format("the scene is larger than {} MiB, which is the limit", max_document_bytes >> 20));
-    }
+    if (text.size() > max_document_bytes)
+      origin.fail("the scene is larger than {} MiB, which is the limit", max_document_bytes >> 20);
   }
   if (stream.bad()) origin.fail("cannot read the scene");
   return text;

@@ -13,9 +13,8 @@ void ReadOutNames::claim(const std::string& name, std::string_view what, const N
   if (is_new) return;
   const Node* own = entry.find("name");
   (own != nullptr && own->text == name ? *own : entry)
-      .fail(fmt::format(
-          "'{0}' is also {1}, and both would be read out by that name, as in force/{0}; rename one", name,
-          first->second.description));
+      .fail("'{0}' is also {1}, and both would be read out by that name, as in force/{0}; rename one", name,
+            first->second.description);
 }
 
 Sensor::Source ReadOutNames::source_named(const Node& name) const {

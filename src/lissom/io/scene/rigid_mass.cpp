@@ -76,13 +76,10 @@ MassMoments shape_moments(const PlacedBody& body, Notes& notes) {
 
 /// In the mesh's axes.
 Mat3 given_spread(const Node& inertia) {
-  std::vector<double> entries;
-  std::ranges::transform(inertia.children, std::back_inserter(entries), &Node::number);
+  std::vector<double> entries = collected(inertia.children, &Node::number);
   if (entries.size() == 3) entries = {entries[0], 0, 0, entries[1], 0, entries[2]};
-  if (entries.size() != 6) {
-    inertia.fail(fmt::format("expected ixx, iyy and izz, or ixx, ixy, ixz, iyy, iyz and izz, found {}",
-                             inertia.shown()));
-  }
+  if (entries.size() != 6)
+    inertia.fail("expected ixx, iyy and izz, or ixx, ixy, ixz, iyy, iyz and izz, found {}", inertia.shown());
   const Mat3 tensor{{entries[0], entries[1], entries[2]},
                     {entries[1], entries[3], entries[4]},
                     {entries[2], entries[4], entries[5]}};
@@ -90,10 +87,10 @@ Mat3 given_spread(const Node& inertia) {
   constexpr double rounding = 5e-3;
   const Vec3 moments = eigenvalues(tensor);
   if (!(moments.x > 0 && (1 - rounding) * moments.z <= moments.x + moments.y)) {
-    inertia.fail(fmt::format(
+    inertia.fail(
         "no mass has the principal moments {}: each must be positive, and none above the sum of the other "
         "two{}",
-        shown(moments), inertia.children.size() == 6 ? "; the order is ixx, ixy, ixz, iyy, iyz, izz" : ""));
+        shown(moments), inertia.children.size() == 6 ? "; the order is ixx, ixy, ixz, iyy, iyz, izz" : "");
   }
   return MassMoments::spread_for(tensor);
 }
@@ -130,10 +127,8 @@ MassMoments rigid_mass(const PlacedBody& body, Notes& notes) {
   const Node& amount = mass_key(node);
   const MassMoments shape = shape_moments(body, notes);
   MassMoments moments = with_mass(shape, amount.number() * (amount.key == "mass" ? 1 : shape.mass));
-  if (!std::isnormal(moments.mass * trace(moments.spread))) {
-    amount.fail(
-        fmt::format("{} is out of range: it gives the body the mass {:g}", amount.shown(), moments.mass));
-  }
+  if (!std::isnormal(moments.mass * trace(moments.spread)))
+    amount.fail("{} is out of range: it gives the body the mass {:g}", amount.shown(), moments.mass);
   const Pose placement = placement_of(node);
   if (const Node* center = node.find("center_of_mass")) moments.center = placement(center->vector());
   if (const Node* inertia = node.find("inertia"))

@@ -27,8 +27,8 @@ Bounds box_bounds(const Node& box) {
   const Bounds bounds{box["min"].vector(), box["max"].vector()};
   for (int axis = 0; axis < 3; ++axis) {
     if (bounds.min[axis] <= bounds.max[axis]) continue;
-    box.fail(fmt::format("min {} lies above max {} in {}; swap the two values", shown(bounds.min),
-                         shown(bounds.max), "xyz"[axis]));
+    box.fail("min {} lies above max {} in {}; swap the two values", shown(bounds.min), shown(bounds.max),
+             "xyz"[axis]);
   }
   return bounds;
 }
@@ -57,12 +57,10 @@ std::set<Index> listed_vertices(const Node& selector, std::span<const PlacedBody
   for (const Index index : indices_of(indices, numbered.size())) {
     if (numbering == nullptr && (index >= std::ssize(welded) || welded[index] != numbered[index])) {
       indices.fail(
-          fmt::format("{} is not the same vertex before and after the mesh's repeated or tied vertices were "
-                      "joined; give the "
-                      "selector 'numbering: given' to count as the file or the arrays do, or 'numbering: "
-                      "welded' to count as "
-                      "the scene's rest_positions do",
-                      index));
+          "{} is not the same vertex before and after the mesh's repeated or tied vertices were joined; give "
+          "the selector 'numbering: given' to count as the file or the arrays do, or 'numbering: welded' to "
+          "count as the scene's rest_positions do",
+          index);
     }
     picked.insert(numbered[index]);
   }
@@ -89,9 +87,9 @@ Mesh enclosing_surface(Mesh mesh, const Node& selector, Notes& notes) {
   const Closure closure = closure_of(mesh.vertices, mesh.triangles);
   if (closure == Closure::sheet) {
     path.fail(
-        fmt::format("the surface {} has {} open edges and surrounds nothing, so it has no inside; close it, "
-                    "or use a box or a sphere",
-                    path.shown(), count_edges(mesh.triangles).open));
+        "the surface {} has {} open edges and surrounds nothing, so it has no inside; close it, or use a box "
+        "or a sphere",
+        path.shown(), count_edges(mesh.triangles).open);
   }
   if (closure != Closure::closed) notes.push_back(leak_note(selector, mesh));
   return mesh;
@@ -195,9 +193,9 @@ void Selector::pick_cavity(const Node& point, std::span<const PlacedBody> bodies
   }
   if (vertices_.empty()) {
     point.fail(
-        fmt::format("{} lies in no closed chamber or film, once the bodies are placed; move it into one, and "
-                    "close any channel that leads out of that",
-                    shown(point.vector())));
+        "{} lies in no closed chamber or film, once the bodies are placed; move it into one, and close any "
+        "channel that leads out of that",
+        shown(point.vector()));
   }
 }
 
@@ -290,13 +288,13 @@ void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   const Node* group = node_->find("group");
   if (group != nullptr && std::ranges::count(groups, group->text) == 0)
     group->fail(no_such("mesh group", group->text, groups) + hint);
-  if (group != nullptr) group->fail(fmt::format("the group {} holds no vertex of the body", group->shown()));
-  node_->fail(fmt::format(
-      "it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, "
-      "and check its units{}",
+  if (group != nullptr) group->fail("the group {} holds no vertex of the body", group->shown());
+  node_->fail(
+      "it picks no vertex: it spans {} to {}, and {} {} to {} once placed; move or enlarge it, and check its "
+      "units{}",
       shown(bounds_.min), shown(bounds_.max),
       only_body_.empty() ? "the bodies span" : fmt::format("body '{}' spans", only_body_), shown(reached.min),
-      shown(reached.max), is_rigid ? "; or mark any place of a rigid body with 'body' and 'points'" : ""));
+      shown(reached.max), is_rigid ? "; or mark any place of a rigid body with 'body' and 'points'" : "");
 }
 
 const MeshGroup* Selector::group_in(const PlacedBody& body) const {
@@ -336,9 +334,7 @@ std::vector<Selector> make_selectors(const Node& root, std::span<const PlacedBod
 const Selector& selector_named(const Node& name, std::span<const Selector> selectors) {
   const auto found = std::ranges::find(selectors, name.text, &Selector::name);
   if (found != selectors.end()) return *found;
-  std::vector<std::string> known;
-  std::ranges::transform(selectors, std::back_inserter(known), &Selector::name);
-  name.fail(no_such("selector", name.text, known));
+  name.fail(no_such("selector", name.text, collected(selectors, &Selector::name)));
 }
 
 }  // namespace lissom::scene

@@ -16,9 +16,7 @@ std::string text_of(const Node& node) {
   }
   if (const std::optional<double> number = parse_number(node.text)) return fmt::format("{}", *number);
   if (!node.is_list()) return node.text;
-  std::vector<std::string> entries;
-  std::ranges::transform(node.children, std::back_inserter(entries), text_of);
-  return fmt::format("[{}]", fmt::join(entries, ", "));
+  return fmt::format("[{}]", fmt::join(collected(node.children, text_of), ", "));
 }
 
 bool holds_maps(const Node& node) { return node.is_map() || std::ranges::any_of(node.children, holds_maps); }

@@ -17,31 +17,34 @@ struct Evidence {
 
 using Doubt = std::optional<UnitDoubt>;
 
-Doubt doubt(bool is_likely, std::string message) {
-  return UnitDoubt{{.kind = "units", .message = std::move(message)}, is_likely};
+template <class... Values>
+Doubt doubt(bool is_likely, fmt::format_string<Values...> message, Values&&... values) {
+  return UnitDoubt{{.kind = "units", .message = fmt::format(message, std::forward<Values>(values)...)},
+                   is_likely};
 }
 
 Doubt length_in_millimetres(const Evidence& e) {
   if (!e.gravity_is(9.81) || !e.has_si_density() || e.size < 20) return {};
-  return doubt(e.size >= 50, fmt::format("is {:g} long, while gravity {:g} and density {:g} suggest metres; "
-                                         "if its mesh is in millimetres, give it scale: 0.001",
-                                         e.size, e.gravity, e.density));
+  return doubt(e.size >= 50,
+               "is {:g} long, while gravity {:g} and density {:g} suggest metres; if its mesh is in "
+               "millimetres, give it scale: 0.001",
+               e.size, e.gravity, e.density);
 }
 
 Doubt gravity_left_in_metres(const Evidence& e) {
   if (!e.gravity_is(9.81) || e.density >= 1e-4) return {};
   return doubt(
       true,
-      fmt::format(
-          "has density {:g}, which suggests millimetres, while gravity is {:g}; in mm/s^2 body_force is 9810",
-          e.density, e.gravity));
+      "has density {:g}, which suggests millimetres, while gravity is {:g}; in mm/s^2 body_force is 9810",
+      e.density, e.gravity);
 }
 
 Doubt density_left_in_metres(const Evidence& e) {
   if (!e.gravity_is(9810) || e.density < 0.1) return {};
-  return doubt(true, fmt::format("has density {:g}, while gravity {:g} suggests millimetres; water is 1e-9 "
-                                 "tonne/mm^3, which goes with moduli in MPa",
-                                 e.density, e.gravity));
+  return doubt(true,
+               "has density {:g}, while gravity {:g} suggests millimetres; water is 1e-9 tonne/mm^3, which "
+               "goes with moduli in MPa",
+               e.density, e.gravity);
 }
 
 Doubt modulus_in_megapascals(const Evidence& e) {
@@ -51,9 +54,9 @@ Doubt modulus_in_megapascals(const Evidence& e) {
   if (e.young >= 5000 && !is_metal) return {};
   if (e.young >= 1000 && !is_metal && e.density < 1100) return {};  // a soft gel
   return doubt(e.young < 500 || is_metal,
-               fmt::format("has Young's modulus {:g}, while density {:g} suggests SI, where that is hardly a "
-                           "solid; if it is in MPa, multiply it by 1e6, and if in GPa by 1e9",
-                           e.young, e.density));
+               "has Young's modulus {:g}, while density {:g} suggests SI, where that is hardly a solid; if "
+               "it is in MPa, multiply it by 1e6, and if in GPa by 1e9",
+               e.young, e.density);
 }
 
 Doubt density_in_grams(const Evidence& e) {
@@ -61,17 +64,19 @@ Doubt density_in_grams(const Evidence& e) {
   // No solid carries sound faster than diamond's 18 km/s.
   const bool is_impossible = std::sqrt(e.young / e.density) > 2e4;
   if (!is_impossible && (e.density > 10 || e.young < 1e5)) return {};
-  return doubt(is_impossible, fmt::format("has density {:g}, while gravity {:g} and Young's modulus {:g} "
-                                          "suggest SI; if it is in g/cm^3, multiply it by 1000",
-                                          e.density, e.gravity, e.young));
+  return doubt(is_impossible,
+               "has density {:g}, while gravity {:g} and Young's modulus {:g} suggest SI; if it is in "
+               "g/cm^3, multiply it by 1000",
+               e.density, e.gravity, e.young);
 }
 
 Doubt crushed_by_weight(const Evidence& e) {
   const double strain = e.density * e.gravity * e.size / e.young;
   if (strain < 10) return {};
-  return doubt(e.is_held, fmt::format("cannot carry its own weight: density x gravity x size / Young's "
-                                      "modulus is {:.3g}; check the units of these four",
-                                      strain));
+  return doubt(e.is_held,
+               "cannot carry its own weight: density x gravity x size / Young's modulus is {:.3g}; check the "
+               "units of these four",
+               strain);
 }
 
 void keep_stronger(Doubt& kept, Doubt other) {
@@ -95,9 +100,9 @@ Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
   const bool is_given_mass_in_si = evidence.gravity_is(9.81) && evidence.density < 1e-4 && size >= 5;
   if (is_given_mass_in_si) {
     return doubt(true,
-                 fmt::format("is {:g} long and has mass {:g}, while gravity {:g} suggests metres; if its "
-                             "mesh is in millimetres, give it scale: 0.001, or else body_force is 9810",
-                             size, mass, evidence.gravity));
+                 "is {:g} long and has mass {:g}, while gravity {:g} suggests metres; if its mesh is in "
+                 "millimetres, give it scale: 0.001, or else body_force is 9810",
+                 size, mass, evidence.gravity);
   }
   Doubt kept = length_in_millimetres(evidence);
   keep_stronger(kept, density_left_in_metres(evidence));
@@ -115,24 +120,22 @@ Doubt doubt_on_material(const Evidence& evidence) {
 
 Doubt doubt_on_thickness(double thickness, const Evidence& e) {
   if (thickness >= 0.02 * e.size) {
-    return doubt(
-        thickness >= 0.1 * e.size,
-        fmt::format("is {:g} long, which is no film at a thickness of {:g}; in a scene in metres, write "
-                    "{:g} for {:g} mm, or {:g} for {:g} micrometres",
-                    e.size, thickness, 1e-3 * thickness, thickness, 1e-6 * thickness, thickness));
+    return doubt(thickness >= 0.1 * e.size,
+                 "is {:g} long, which is no film at a thickness of {:g}; in a scene in metres, write {:g} "
+                 "for {:g} mm, or {:g} for {:g} micrometres",
+                 e.size, thickness, 1e-3 * thickness, thickness, 1e-6 * thickness, thickness);
   }
   if (!e.gravity_is(9810) || thickness >= 5e-4) return {};
-  return doubt(true, fmt::format("has thickness {:g}, while gravity {:g} suggests millimetres; if it is in "
-                                 "metres, multiply it by 1000",
-                                 thickness, e.gravity));
+  return doubt(
+      true,
+      "has thickness {:g}, while gravity {:g} suggests millimetres; if it is in metres, multiply it by 1000",
+      thickness, e.gravity);
 }
 
 Doubt doubt_on_yield(const FilmMaterial& film) {
   if (!film.yield_stress || *film.yield_stress >= 1e-5 * film.young) return {};
-  return doubt(true,
-               fmt::format("has yield_stress {:g} beside Young's modulus {:g}; if it is in MPa, multiply "
-                           "it by 1e6",
-                           *film.yield_stress, film.young));
+  return doubt(true, "has yield_stress {:g} beside Young's modulus {:g}; if it is in MPa, multiply it by 1e6",
+               *film.yield_stress, film.young);
 }
 
 Doubt doubt_on_film(const FilmMaterial& film, const Evidence& evidence) {
@@ -176,11 +179,9 @@ std::vector<UnitDoubt> unit_doubts(const Model& model) {
   }
   const auto [least, most] = std::ranges::minmax_element(sizes);
   if (!sizes.empty() && *most >= 100 * *least) {
-    add(doubt(
-            *most >= 500 * *least,
-            fmt::format(
-                "is {:g} long, but '{}' only {:g}; if their meshes are in different units, give one a scale",
-                *most, model.bodies[least - sizes.begin()].name, *least)),
+    add(doubt(*most >= 500 * *least,
+              "is {:g} long, but '{}' only {:g}; if their meshes are in different units, give one a scale",
+              *most, model.bodies[least - sizes.begin()].name, *least),
         model.bodies[most - sizes.begin()]);
   }
   return doubts;
