@@ -70,25 +70,27 @@ Mesh sheet_of(const Node& sheet, Body::Kind kind) {
   return mesh;
 }
 
-void refuse_flat_faces(const Mesh& mesh, const Node& body) {
-  for (const Triangle& face : mesh.triangles) {
-    const Vec3 area = area_vector(mesh.vertices, face);
-    if (std::isnormal(squared_norm(area))) continue;
-    body.fail(
-        "at scale {:g} and translate {} a face's area rounds to {:g}; bring the body nearer to the origin "
-        "and to unit size",
-        body["scale"].number(), shown(body["translate"].vector()), norm(area));
-  }
+bool is_flat(const Mesh& mesh, const Tet& tet) {
+  const double volume = signed_volume(mesh.vertices, tet);
+  return volume <= 0 || !std::isnormal(volume);
 }
 
-void refuse_flat_tets(const Mesh& mesh, const Node& body) {
-  for (const Tet& tet : mesh.tets) {
-    const double volume = signed_volume(mesh.vertices, tet);
-    if (volume > 0 && std::isnormal(volume)) continue;
+bool is_flat(const Mesh& mesh, const Triangle& face) {
+  return !std::isnormal(squared_norm(area_vector(mesh.vertices, face)));
+}
+
+void refuse_flat(const Mesh& mesh, const Node& body) {
+  const auto refuse = [&](std::string_view measure, double value) {
     body.fail(
-        "at scale {:g} and translate {} a tet's volume rounds to {:g}; bring the body nearer to the origin "
-        "and to unit size",
-        body["scale"].number(), shown(body["translate"].vector()), volume);
+        "at scale {:g} and translate {} a {} rounds to {:g}; bring the body nearer to the origin and to unit "
+        "size",
+        body["scale"].number(), shown(body["translate"].vector()), measure, value);
+  };
+  for (const Tet& tet : mesh.tets) {
+    if (is_flat(mesh, tet)) refuse("tet's volume", signed_volume(mesh.vertices, tet));
+  }
+  for (const Triangle& face : mesh.triangles) {
+    if (is_flat(mesh, face)) refuse("face's area", norm(area_vector(mesh.vertices, face)));
   }
 }
 
@@ -117,9 +119,9 @@ MeshOptions mesh_options(const Node& mesh, Body::Kind kind) {
   if (kind == Body::Kind::rigid) return rigid_shape;
   MeshOptions options{.use = kind == Body::Kind::film ? MeshOptions::Use::film : MeshOptions::Use::solid};
   if (const Node* weld = mesh.find("weld"); weld != nullptr && kind == Body::Kind::film)
-    options.welding = choice_of<Welding>(*weld, welding_names);
+    options.welding = choice_of<Welding>(*weld);
   if (const Node* constraints = mesh.find("constraints"))
-    options.constraints = choice_of<Constraints>(*constraints, constraints_names);
+    options.constraints = choice_of<Constraints>(*constraints);
   return options;
 }
 
@@ -255,7 +257,7 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
   Index vertices = 0;
   for (const Node& node : list.children) {
     PlacedBody body{.node = &node, .name = name_of(list, bodies.size()), .first_vertex = vertices};
-    body.kind = Body::Kind(std::ranges::find(body_kind_names, node["kind"].text) - body_kind_names.begin());
+    body.kind = choice_of<Body::Kind>(node["kind"]);
     BodyMesh shape = shape_of(node["mesh"], body.kind, folder, notes);
     body.mesh = body.kind == Body::Kind::solid ? std::move(shape.mesh) : surface_of(std::move(shape.mesh));
     body.details = std::move(shape.details);
@@ -267,11 +269,10 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
     }
     if (body.kind == Body::Kind::solid) {
       place(body.mesh.vertices, node);
-      refuse_flat_tets(body.mesh, node);
     } else {
       place_surface(body.mesh, node);
-      if (body.kind == Body::Kind::film) refuse_flat_faces(body.mesh, node);
     }
+    if (body.kind != Body::Kind::rigid) refuse_flat(body.mesh, node);
     body.margin = selector_margin(body.mesh);
     add_markers(root["selectors"], body);
     vertices += Index(body.mesh.vertices.size());
@@ -289,13 +290,12 @@ void reshape_bodies(std::span<PlacedBody> bodies) {
     body.drawn = std::exchange(mesh.vertices, std::move(*rest));
     const Node& node = (*body.node)["rest_positions"];
     for (const Tet& tet : mesh.tets) {
-      const double volume = signed_volume(mesh.vertices, tet);
-      if (volume > 0 && std::isnormal(volume)) continue;
+      if (!is_flat(mesh, tet)) continue;
       node.fail("they give tet {} the volume {:g}; keep every tet the right way out", &tet - mesh.tets.data(),
-                volume);
+                signed_volume(mesh.vertices, tet));
     }
     for (const Triangle& face : mesh.triangles) {
-      if (!std::isnormal(squared_norm(area_vector(mesh.vertices, face))))
+      if (is_flat(mesh, face))
         node.fail("they leave triangle {} without an area", &face - mesh.triangles.data());
     }
   }

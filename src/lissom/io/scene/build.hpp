@@ -24,9 +24,6 @@ Material region_material(const Node& material, const Node& of_body, const Materi
 /// Whether only the laws that have constants of their own read this key.
 bool is_law_key(std::string_view name);
 
-/// The keys of a body's entry, and of its material, that its kind does not read.
-std::vector<const Node*> foreign_body_keys(const Node& body);
-
 /// A placed rigid body's mass, from its shape and its keys. It fills the surface if that is closed or only
 /// leaky, and else lies on it. Throws InputError.
 MassMoments rigid_mass(const PlacedBody& body, Notes& notes);
@@ -81,9 +78,10 @@ void check_carried_fixtures(const Node& entries, const Scene& scene);
 /// Notes every key that the user wrote and that changes nothing in the built scene.
 void note_idle_keys(const Node& root, Scene& scene);
 
-/// The enum whose values have these names.
+/// The enum whose values are in the order of this key's choices.
 template <class Choice>
-Choice choice_of(const Node& node, std::span<const std::string_view> names) {
+Choice choice_of(const Node& node) {
+  const Key::Names& names = node.rule->values;
   return Choice(std::ranges::find(names, node.text) - names.begin());
 }
 

@@ -1,26 +1,10 @@
 // What bodies of all kinds share.
-#include <map>
 #include <numeric>
 
 #include "lissom/io/scene/build.hpp"
 
 namespace lissom::scene {
 namespace {
-
-/// Whether a kind reads a key of a body or of its material. A key that is not listed serves every kind.
-bool reads(const std::string& kind, const std::string& key) {
-  using Kinds = std::vector<std::string>;
-  static const Kinds soft{"solid", "film"}, solid{"solid"}, film{"film"}, rigid{"rigid"};
-  static const std::map<std::string, Kinds> readers{
-      {"young", soft},           {"poisson", soft},   {"mu", soft},       {"lam", soft},
-      {"damping", soft},         {"model", solid},    {"regions", solid}, {"mass", rigid},
-      {"center_of_mass", rigid}, {"inertia", rigid},  {"attach", rigid},  {"thickness", film},
-      {"yield_stress", film},    {"wrinkling", film}, {"bending", film},  {"limiter", film},
-      {"carrier", solid}};
-  if (is_law_key(key)) return kind == "solid";
-  const auto found = readers.find(key);
-  return found == readers.end() || std::ranges::count(found->second, kind) > 0;
-}
 
 void refuse_unusable_mass(const Node& material, const Body& body, const Model& model) {
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex) {
@@ -31,17 +15,6 @@ void refuse_unusable_mass(const Node& material, const Body& body, const Model& m
 }
 
 }  // namespace
-
-std::vector<const Node*> foreign_body_keys(const Node& body) {
-  std::vector<const Node*> keys;
-  for (const Node* map : {&body, body.find("material")}) {
-    if (map == nullptr) continue;
-    for (const Node& entry : map->children) {
-      if (!entry.is_default && !reads(body["kind"].text, entry.key)) keys.push_back(&entry);
-    }
-  }
-  return keys;
-}
 
 void build_bodies(const Site& site) {
   Scene& scene = site.scene;
@@ -58,7 +31,7 @@ void build_bodies(const Site& site) {
                            : node["velocity"].vector();
       body.spin = node["angular_velocity"].vector();
     }
-    if (const Node* friction = node.find("friction_mu")) body.friction = friction->number();
+    body.friction = node.number_at("friction_mu");
     scene.groups.push_back(placed.mesh.groups);
   }
 }

@@ -19,15 +19,14 @@ bool bears_contact(const Model& model) {
 double default_weight(const Model& model) { return bears_contact(model) ? 0.2 : 0.05; }
 
 CarrierOptions options_of(const Node& entry, const Model& model) {
-  const auto energy = choice_of<Energy>(entry["energy"], carrier_energy_names);
+  const auto energy = choice_of<Energy>(entry["energy"]);
   const Node* reset = entry.find("reset");
   const CarrierOptions options{
       .energy = energy,
       .resets = reset != nullptr
                     ? reset->boolean()
                     : energy == Energy::tets && entry.find("weight") == nullptr && !bears_contact(model),
-      .reconstruction =
-          choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"], reconstruction_names),
+      .reconstruction = choice_of<CarrierOptions::Reconstruction>(entry["reconstruction"]),
       .inversion_factor = entry["inversion_factor"].number()};
   if (options.resets && options.energy != Energy::tets) {
     entry["reset"].fail(

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <map>
-
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/box.hpp"
 #include "lissom/geometry/closure.hpp"
@@ -10,17 +8,6 @@
 
 namespace lissom::scene {
 namespace {
-
-bool collider_reads(const std::string& kind, const std::string& key) {
-  static const std::map<std::string, std::vector<std::string>> keys{
-      {"plane", {"normal", "offset", "touching"}},
-      {"sphere", {"center", "radius", "outside"}},
-      {"capsule", {"from", "to", "radius"}},
-      {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
-      {"mesh", {"path", "vertices", "elements", "outside", "scale", "rotate", "translate"}}};
-  return key == "name" || key == "kind" || key == "enabled" || key == "friction_mu" || key == "motion" ||
-         std::ranges::count(keys.at(kind), key) > 0;
-}
 
 const Node& needed(const Node& entry, std::string_view key) {
   const Node* value = entry.given(key);
@@ -119,14 +106,6 @@ Vec3 middle_of(const Collider& collider) {
   if (collider.shape != Shape::mesh) return collider.center;
   const Bounds bounds = bounds_of(collider.mesh.vertices);
   return 0.5 * (bounds.min + bounds.max);
-}
-
-std::vector<const Node*> foreign_keys(const Node& collider) {
-  std::vector<const Node*> keys;
-  for (const Node& entry : collider.children) {
-    if (!entry.is_default && !collider_reads(collider["kind"].text, entry.key)) keys.push_back(&entry);
-  }
-  return keys;
 }
 
 void build_colliders(const Site& site) {

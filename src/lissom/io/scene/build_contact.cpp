@@ -21,12 +21,10 @@ void read_law(const Node& contact, Form form, Scene& scene) {
   const Node* self_collision = contact.find("self_collision");
   options.self_collision = self_collision != nullptr ? self_collision->boolean() : form == Form::bodies;
   options.friction = contact["friction_mu"].number();
-  options.law = choice_of<ContactLaw>(contact["law"], contact_law_names);
+  options.law = choice_of<ContactLaw>(contact["law"]);
   const bool has_barrier = options.law == ContactLaw::barrier;
   const Node* guard = contact.find("guard");
-  options.guard = guard != nullptr ? choice_of<Guard>(*guard, guard_names)
-                  : has_barrier    ? Guard::ccd
-                                   : Guard::planes;
+  options.guard = guard != nullptr ? choice_of<Guard>(*guard) : has_barrier ? Guard::ccd : Guard::planes;
   options.final_rounds = contact["final_rounds"].integer();
   if (!has_barrier && !scene.solver.is_static)
     options.damping = contact.number_at("damping").value_or(scene.solver.dt / 4) / scene.solver.dt;

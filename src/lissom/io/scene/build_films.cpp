@@ -2,7 +2,6 @@
 
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/build.hpp"
-#include "lissom/io/scene/keys.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -43,7 +42,7 @@ double default_cap(const Node& limiter, const FilmMaterial& film, Notes& notes) 
 
 Limiter limiter_of(const Node& node, const FilmMaterial& film, Notes& notes) {
   const Node* cap = node.find("cap");
-  Limiter limiter{.kind = choice_of<Limiter::Kind>(node["kind"], limiter_names),
+  Limiter limiter{.kind = choice_of<Limiter::Kind>(node["kind"]),
                   .cap = cap != nullptr ? cap->number() : default_cap(node, film, notes),
                   .compress_cap = node.number_at("compress_cap"),
                   .softness = node["softness"].number()};
@@ -62,7 +61,7 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
   FilmMaterial film{.density = node["density"].number(),
                     .thickness = node["thickness"].number(),
                     .damping = node["damping"].number(),
-                    .wrinkling = choice_of<Wrinkling>(node["wrinkling"], wrinkling_names),
+                    .wrinkling = choice_of<Wrinkling>(node["wrinkling"]),
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
   refuse_law_keys(node);

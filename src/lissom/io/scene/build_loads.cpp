@@ -52,9 +52,8 @@ PointLoad point_load_of(const Node& entry, const Target& target, const Model& mo
   for (double& share : load.shares) share /= total;
 
   if (const Node* mass = entry.find("mass")) load.mass = mass->number();
-  if (const Node* force = entry.find("force")) {
+  if (const Node* force = entry.find("force"))
     std::ranges::transform(force->children, load.force.begin(), expression_of);
-  }
   return load;
 }
 

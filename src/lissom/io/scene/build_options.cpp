@@ -72,7 +72,7 @@ void build_options(const Node& root, Form form, Scene& scene) {
   SolverOptions& options = scene.solver;
   options.is_static = root["simulation"]["static"].boolean();
   options.dt = time_step(solver, options.is_static, scene.run.steps);
-  options.method = choice_of<Method>(solver["method"], method_names);
+  options.method = choice_of<Method>(solver["method"]);
   if (const Node* tolerance = solver.find("tolerance")) options.tolerance = tolerance->number();
   if (const Node* limit = solver.find("max_iterations")) options.max_iterations = limit->integer();
   options.precision = solver["precision"].text == "float32" ? Precision::float32 : Precision::float64;

@@ -137,7 +137,7 @@ void check_rivals(const Node& node, const Key& key) {
   const std::string choices = fmt::format("{}", fmt::join(sets, ", or "));
   Key::Names given;
   for (const Node& entry : node.children) {
-    if (!key.rival_set(entry.key) || entry.is_default) continue;
+    if (!key.has_rivals(entry.key) || entry.is_default) continue;
     for (const std::string& earlier : given) {
       if (key.are_rivals(entry.key, earlier))
         entry.fail("it cannot stand beside '{}'; give {}", earlier, choices);
@@ -163,8 +163,8 @@ void check_map(Node& node, const Key& key) {
     const Key* child = key.find(entry.key);
     return entry.is_null() && child != nullptr && child->null_is_absent();
   });
-  for (Node& entry : node.children) give_path(entry, node, entry.key);
-  for (const Node& entry : node.children) {
+  for (Node& entry : node.children) {
+    give_path(entry, node, entry.key);
     if (key.find(entry.key) != nullptr) continue;
     entry.origin.fail("unknown key {} in {}; {}", in_quotes(entry.key), node.label(),
                       key_hint(entry.key, key));
@@ -204,7 +204,7 @@ void check(Node& node, const Key& key) {
     case Type::list: check_list(node, key); break;
     case Type::map: check_map(node, key.variant_for(node)); break;
     case Type::named: check_named(node, key); break;
-    case Type::array: break;  // only an empty list gets here
+    case Type::array: break;  // checked above
   }
 }
 

@@ -15,26 +15,26 @@
 #include "lissom/model/carrier_metrics.hpp"
 
 namespace lissom {
+
+// nlohmann finds these by their second argument, so they cannot be in an unnamed namespace.
+static void to_json(nlohmann::ordered_json& json, const Vec3& vector) {
+  json = std::array{vector.x, vector.y, vector.z};
+}
+static void to_json(nlohmann::ordered_json& json, const Bounds& bounds) {
+  json = {{"min", bounds.min}, {"max", bounds.max}};
+}
+static void to_json(nlohmann::ordered_json& json, const Expression& expression) { json = expression.text(); }
+
 namespace {
 
 using Json = nlohmann::ordered_json;
+using scene::collected;
 
 constexpr int description_version = 1;
 
-Json json_of(const Vec3& vector) { return std::array{vector.x, vector.y, vector.z}; }
-
-Json json_of(const Bounds& bounds) { return {{"min", json_of(bounds.min)}, {"max", json_of(bounds.max)}}; }
-
-Json json_of(const GroupSummary& group) {
+Json group_json(const GroupSummary& group) {
   return {{"name", group.name}, {"vertices", group.vertices}, {"triangles", group.triangles},
           {"tets", group.tets}, {"area", group.area},         {"volume", group.volume}};
-}
-
-template <class Items, class Describe>
-Json list_of(const Items& items, Describe describe) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(describe(item));
-  return list;
 }
 
 void add_mesh(const Mesh& mesh, Json& json) {
@@ -44,14 +44,14 @@ void add_mesh(const Mesh& mesh, Json& json) {
   json["triangles"] = summary.triangles;
   json["volume"] = summary.volume;
   json["area"] = summary.area;
-  json["bounds"] = json_of(summary.bounds);
+  json["bounds"] = summary.bounds;
   json["parts"] = summary.parts;
   json["open_edges"] = summary.edges.open;
   json["non_manifold_edges"] = summary.edges.non_manifold;
   json["quality"] = {{"worst", summary.quality.worst},
                      {"median", summary.quality.median},
                      {"slivers", summary.quality.slivers}};
-  json["groups"] = list_of(summary.groups, [](const GroupSummary& group) { return json_of(group); });
+  json["groups"] = collected(summary.groups, group_json);
 }
 
 Mesh mesh_of(const Scene& scene, Index index) {
@@ -104,11 +104,6 @@ Json json_of(const Region& region, const Model& model) {
   return json;
 }
 
-Json json_of(const Mat3& symmetric) {
-  return std::array{symmetric(0, 0), symmetric(0, 1), symmetric(0, 2),
-                    symmetric(1, 1), symmetric(1, 2), symmetric(2, 2)};
-}
-
 /// A body's own mass lies at its corners, and a region's at its riders. Both are as placed.
 void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
   const Index first = rigid.first_corner;
@@ -124,9 +119,10 @@ void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
   Mat3 inertia = moments.inertia();
   for (int column = 0; column < 3; ++column) inertia[column] = tidy(inertia[column], trace(moments.spread));
   json["mass"] = moments.mass;
-  json["center_of_mass"] = json_of(tidy(model.rest[rigid.center()], norm(rigid.radii)));
-  json["inertia"] = json_of(inertia);
-  json["principal_moments"] = json_of(eigenvalues(inertia));
+  json["center_of_mass"] = tidy(model.rest[rigid.center()], norm(rigid.radii));
+  json["inertia"] =
+      std::array{inertia(0, 0), inertia(0, 1), inertia(0, 2), inertia(1, 1), inertia(1, 2), inertia(2, 2)};
+  json["principal_moments"] = eigenvalues(inertia);
   const Index own = rigid.body >= 0 ? model.bodies[rigid.body].vertices.size() : 0;
   json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = Index(rigid.riders.size()) - 1 - own;
 }
@@ -141,17 +137,8 @@ Json regions_json(const Model& model) {
 
 Json json_of(const Batch& batch) {
   Json json;
-  for (const auto& [key, fact] : batch.facts) {
-    std::visit(
-        [&, &entry = json[key]]<class Value>(const Value& value) {
-          if constexpr (std::is_same_v<Value, Vec3>) {
-            entry = json_of(value);
-          } else {
-            entry = value;
-          }
-        },
-        fact);
-  }
+  for (const auto& [key, fact] : batch.facts)
+    json[key] = std::visit([](const auto& value) { return Json(value); }, fact);
   if (batch.until != forever) json["until"] = batch.until;
   return json;
 }
@@ -163,21 +150,21 @@ Json json_of(const Sensor& sensor, const Model& model) {
     return source.kind == Sensor::Source::Kind::rigid ? model.rigids[source.index].name
                                                       : model.contact.colliders[source.index].name;
   };
-  Json json{{"name", sensor.name}, {"sum", list_of(sensor.sources, name_of)}, {"at", json_of(sensor.point)}};
+  Json json{{"name", sensor.name}, {"sum", collected(sensor.sources, name_of)}, {"at", sensor.point}};
   if (sensor.mount) json["on"] = name_of(*sensor.mount);
   json["axes"] = sensor.has_own_axes ? "own" : "world";
   return json;
 }
 
 Json json_of(const Motion& motion) {
-  Json json{{"translate", list_of(motion.translate, [](const Expression& part) { return part.text(); })}};
-  if (motion.turn) json["degrees"] = motion.turn->degrees.text();
+  Json json{{"translate", motion.translate}};
+  if (motion.turn) json["degrees"] = motion.turn->degrees;
   if (motion.recorded.empty()) return json;
   Bounds reach;
   for (const RecordedPose& row : motion.recorded) reach.include(row.position);
   json["poses"] = motion.recorded.size();
   json["times"] = {{"min", motion.recorded.front().time}, {"max", motion.recorded.back().time}};
-  json["positions"] = json_of(reach);
+  json["positions"] = reach;
   json["turned_degrees"] =
       Motion{.recorded = motion.recorded}.degrees_between(motion.recorded.front().time, forever);
   return json;
@@ -206,7 +193,7 @@ Json json_of(const Carrier& carrier, const Model& model) {
   const CarrierOptions& options = carrier.options;
   return {{"cells", carrier.cells.size()},
           {"corners", carrier.corners.size()},
-          {"cell_size", json_of(carrier.cell_size)},
+          {"cell_size", carrier.cell_size},
           {"null_space", summary.null_space},
           {"light_corners", summary.light_corners},
           {"least_corner_share", summary.least_corner_share},
@@ -247,48 +234,39 @@ Json json_of(const Selection& selection, const Model& model) {
   return {{"name", selection.name},
           {"vertices", selection.vertices.size()},
           {"bodies", bodies},
-          {"bounds", json_of(bounds)}};
+          {"bounds", bounds}};
 }
 
-Json json_of(const Fixture& fixture) {
+Json fixture_json(const Fixture& fixture) {
   Json json{{"name", fixture.name}, {"vertices", fixture.vertices.size()}};
-  json[fixture.is_velocity ? "velocity" : "displacement"] = list_of(
+  json[fixture.is_velocity ? "velocity" : "displacement"] = collected(
       fixture.components, [](const std::optional<Expression>& part) { return part ? part->text() : "free"; });
-  if (fixture.turn) json["degrees"] = fixture.turn->degrees.text();
+  if (fixture.turn) json["degrees"] = fixture.turn->degrees;
   if (fixture.until != forever) json["until"] = fixture.until;
   return json;
 }
 
-Json loads_json(const Model& model) {
-  Json loads = Json::array();
-  const auto add = [&](Json load, double until) {
-    if (until != forever) load["until"] = until;
-    loads.push_back(std::move(load));
-  };
-  for (const PointLoad& load : model.point_loads) {
-    add({{"at", load.origin},
-         {"vertices", load.vertices.size()},
-         {"mass", load.mass},
-         {"force", list_of(load.force, [](const Expression& part) { return part.text(); })}},
-        load.until);
-  }
-  return loads;
+Json load_json(const PointLoad& load) {
+  Json json{
+      {"at", load.origin}, {"vertices", load.vertices.size()}, {"mass", load.mass}, {"force", load.force}};
+  if (load.until != forever) json["until"] = load.until;
+  return json;
 }
 
-Json json_of(const Collider& collider) {
+Json collider_json(const Collider& collider) {
   using Shape = Collider::Shape;
   Json json{{"name", collider.name}, {"kind", shape_names[std::size_t(collider.shape)]}};
   if (collider.shape == Shape::plane) {
-    json["normal"] = json_of(collider.normal);
+    json["normal"] = collider.normal;
     json["offset"] = collider.offset;
   } else if (collider.shape == Shape::mesh) {
     json["triangles"] = collider.mesh.triangles.size();
     json["closed"] = count_edges(collider.mesh.triangles).open == 0;
     json["outside"] = !collider.is_container;
-    json["bounds"] = json_of(bounds_of(collider.mesh.vertices));
+    json["bounds"] = bounds_of(collider.mesh.vertices);
   } else {
-    json[collider.shape == Shape::capsule ? "from" : "center"] = json_of(collider.center);
-    if (collider.shape == Shape::capsule) json["to"] = json_of(collider.end);
+    json[collider.shape == Shape::capsule ? "from" : "center"] = collider.center;
+    if (collider.shape == Shape::capsule) json["to"] = collider.end;
     json["radius"] = collider.radius;
   }
   if (collider.friction) json["friction_mu"] = *collider.friction;
@@ -315,7 +293,7 @@ Json warnings_json(const Scene& scene) {
   for (scene::UnitDoubt& doubt : scene::unit_doubts(scene.model)) {
     if (!doubt.is_likely) warnings.push_back(std::move(doubt.warning));
   }
-  return list_of(warnings, [](const Warning& warning) {
+  return collected(warnings, [](const Warning& warning) {
     return Json{{"kind", warning.kind}, {"body", warning.body}, {"message", warning.message}};
   });
 }
@@ -397,7 +375,7 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["triangles"] = model.faces.size();
   json["volume"] = volume;
   json["mass"] = std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
-  json["body_force"] = json_of(model.gravity);
+  json["body_force"] = model.gravity;
   json["run"] = {{"steps", scene.run.steps},
                  {"dt", scene.solver.dt},
                  {"static", scene.solver.is_static},
@@ -405,16 +383,15 @@ std::string describe_scene(const Scene& scene, Style style) {
                  {"tolerance", scene.solver.tolerance}};
   json["bodies"] = std::move(bodies);
   json["selectors"] =
-      list_of(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
-  json["fixtures"] = list_of(model.fixtures, [](const Fixture& fixture) { return json_of(fixture); });
-  json["loads"] = loads_json(model);
+      collected(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
+  json["fixtures"] = collected(model.fixtures, fixture_json);
+  json["loads"] = collected(model.point_loads, load_json);
   json["rigid_regions"] = regions_json(model);
   for (const TermKind* kind : term_kinds()) json.emplace(std::string(kind->list), Json::array());
   for (const Batch& batch : model.batches) json[std::string(batch.kind->list)].push_back(json_of(batch));
-  json["sensors"] = list_of(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
+  json["sensors"] = collected(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
   json["contact"] = contact_json(model);
-  json["colliders"] =
-      list_of(model.contact.colliders, [](const Collider& collider) { return json_of(collider); });
+  json["colliders"] = collected(model.contact.colliders, collider_json);
   json["notes"] = scene.notes;
   json["warnings"] = warnings_json(scene);
   return render(json, style);

@@ -1,6 +1,7 @@
 // Every key that is accepted either changes the run or is named here, on one line for each reason.
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "lissom/io/scene/build.hpp"
@@ -9,24 +10,48 @@
 namespace lissom::scene {
 namespace {
 
+/// The keys that each kind reads. One that is not listed serves every kind.
+using KeysByKind = std::map<std::string, std::set<std::string>>;
+
+bool is_foreign(const Node& entry, const std::string& kind, const KeysByKind& keys) {
+  const auto reads = [&](const auto& row) { return row.second.contains(entry.key); };
+  return !entry.is_default && !keys.at(kind).contains(entry.key) && std::ranges::any_of(keys, reads);
+}
+
+/// Adds the keys of a body's entry, or of its material, that its kind does not read.
+void add_foreign(const Node& map, const std::string& kind, IdleKeys& idle) {
+  static const KeysByKind keys{
+      {"solid", {"young", "poisson", "mu", "lam", "damping", "model", "regions", "carrier"}},
+      {"film",
+       {"young", "poisson", "mu", "lam", "damping", "thickness", "yield_stress", "wrinkling", "bending",
+        "limiter"}},
+      {"rigid", {"mass", "center_of_mass", "inertia", "attach"}}};
+  for (const Node& entry : map.children) {
+    if (is_law_key(entry.key) ? kind != "solid" : is_foreign(entry, kind, keys)) idle.add(entry);
+  }
+}
+
+void note_idle(const Node& map, std::initializer_list<std::string_view> keys, std::string_view why,
+               Notes& notes) {
+  IdleKeys().add(map, keys).note(why, notes);
+}
+
 void note_solver(const Node& solver, Method method, Notes& notes) {
   IdleKeys idle;
   if (method == Method::learned) {
-    idle.add(solver, {"acceleration", "line_search", "eps"}).note("under method learned", notes);
+    note_idle(solver, {"acceleration", "line_search", "eps"}, "under method learned", notes);
     if (solver.given("num_iterations") != nullptr)
-      IdleKeys().add(solver, {"max_iterations"}).note("beside num_iterations", notes);
+      note_idle(solver, {"max_iterations"}, "beside num_iterations", notes);
     return;
   }
-  IdleKeys().add(solver, {"weights"}).note("without method learned", notes);
+  note_idle(solver, {"weights"}, "without method learned", notes);
   if (method != Method::vbd) {
     idle.add(solver, {"num_iterations", "acceleration", "line_search", "eps"});
     idle.note(fmt::format("under method {}, which iterates to the tolerance", solver["method"].text), notes);
     return;
   }
-  IdleKeys()
-      .add(solver, {"max_iterations"})
-      .note("under method vbd, which makes num_iterations sweeps", notes);
-  IdleKeys().add(solver, {"eps"}).note("here: the vertex blocks are positive definite as they are", notes);
+  note_idle(solver, {"max_iterations"}, "under method vbd, which makes num_iterations sweeps", notes);
+  note_idle(solver, {"eps"}, "here: the vertex blocks are positive definite as they are", notes);
   if (!solver["acceleration"]["enabled"].boolean()) idle.add(solver["acceleration"], {"rho"});
   if (!solver["line_search"]["enabled"].boolean()) idle.add(solver["line_search"], {"num_alphas", "alphas"});
   idle.note("without 'enabled: true' in the same block", notes);
@@ -35,33 +60,35 @@ void note_solver(const Node& solver, Method method, Notes& notes) {
 void note_bodies(const Node& root, Notes& notes) {
   for (const Node& body : root["bodies"].children) {
     IdleKeys idle;
-    for (const Node* entry : foreign_body_keys(body)) idle.add(*entry);
-    const bool is_rigid = body["kind"].text == "rigid";
+    const std::string& kind = body["kind"].text;
+    const Node* material = body.find("material");
+    add_foreign(body, kind, idle);
+    if (material != nullptr) add_foreign(*material, kind, idle);
+    const bool is_rigid = kind == "rigid";
     const Node& mesh = body["mesh"];
     const bool is_file = mesh.find("path") != nullptr;
-    if (body["kind"].text != "film") {
+    if (kind != "film") {
       idle.add(mesh, {"weld"});
     } else if (!is_file && mesh.find("elements") == nullptr) {
-      IdleKeys().add(mesh, {"weld"}).note("on a box or a sheet", notes);
+      note_idle(mesh, {"weld"}, "on a box or a sheet", notes);
     }
     if (is_rigid) {
       idle.add(mesh, {"constraints"});
     } else if (!is_file) {
-      IdleKeys().add(mesh, {"constraints"}).note("without a mesh file", notes);
+      note_idle(mesh, {"constraints"}, "without a mesh file", notes);
     }
-    idle.note(fmt::format("on a {}{}", body["kind"].text, is_rigid ? " body" : ""), notes);
-    if (const Node* material = body.find("material");
-        material != nullptr && is_rigid && body.find("mass") != nullptr)
-      IdleKeys().add(*material, {"density"}).note("beside a mass", notes);
+    idle.note(fmt::format("on a {}{}", kind, is_rigid ? " body" : ""), notes);
+    if (material != nullptr && is_rigid && body.find("mass") != nullptr)
+      note_idle(*material, {"density"}, "beside a mass", notes);
   }
 }
 
 void note_carriers(const Node& root, const Model& model, Notes& notes) {
   for (const Carrier& carrier : model.carriers) {
     const Node& entry = root["bodies"].children[carrier.body]["carrier"];
-    if (!carrier.options.resets) IdleKeys().add(entry, {"reconstruction"}).note("without a reset", notes);
+    if (!carrier.options.resets) note_idle(entry, {"reconstruction"}, "without a reset", notes);
     if (carrier.options.energy == CarrierOptions::Energy::voxels)
-      IdleKeys().add(entry, {"weight"}).note("under energy voxels", notes);
+      note_idle(entry, {"weight"}, "under energy voxels", notes);
   }
 }
 
@@ -75,12 +102,11 @@ void note_sensors(const Node& root, const Model& model, Notes& notes) {
 
 void note_motion(const Node& motion, Notes& notes) {
   if (motion.find("path") == nullptr) {
-    IdleKeys()
-        .add(motion,
-             {"columns", "length_scale", "time_unit", "rate", "start", "degrees", "relative", "center"})
-        .note("without a path to recorded poses", notes);
+    note_idle(motion,
+              {"columns", "length_scale", "time_unit", "rate", "start", "degrees", "relative", "center"},
+              "without a path to recorded poses", notes);
   } else if (!motion["relative"].boolean()) {
-    IdleKeys().add(motion, {"center"}).note("without 'relative: true'", notes);
+    note_idle(motion, {"center"}, "without 'relative: true'", notes);
   }
 }
 
@@ -108,17 +134,15 @@ void note_contact(const Node& root, const ContactOptions& options, Notes& notes)
     idle.note("while contact is not enabled", notes);
     return;
   }
-  IdleKeys()
-      .add(contact, {"capacity", "max_per_vertex"})
-      .note("here: the lists of pairs grow as needed", notes);
-  IdleKeys().add(contact, {"self_collision_ccd"}).note("here: every move is checked for collisions", notes);
+  note_idle(contact, {"capacity", "max_per_vertex"}, "here: the lists of pairs grow as needed", notes);
+  note_idle(contact, {"self_collision_ccd"}, "here: every move is checked for collisions", notes);
   IdleKeys idle;
   idle.add(contact, {options.law == ContactLaw::barrier ? "damping" : "use_barrier"});
   if (options.law == ContactLaw::voxel)
     idle.add(contact, {"guard", "final_rounds", "ccd_slack", "self_collision"});
   idle.note("under law " + contact["law"].text, notes);
   if (options.guard == Guard::ccd && options.law != ContactLaw::voxel)
-    IdleKeys().add(contact, {"final_rounds"}).note("under guard ccd", notes);
+    note_idle(contact, {"final_rounds"}, "under guard ccd", notes);
   note_colliders(contact["colliders"], notes);
 }
 
@@ -146,10 +170,9 @@ void note_selectors(const Node& root, Notes& notes) {
   }
   unused.note("without a fixture, load or region that names it", notes);
   const Node& classification = root["selector_classification"];
-  IdleKeys()
-      .add(classification, {"grid_resolution", "atol"})
-      .note("here: the inside test is exact, with a margin that follows the body's size", notes);
-  if (!has_path) IdleKeys().add(classification, {"mode"}).note("without a selector that has a path", notes);
+  note_idle(classification, {"grid_resolution", "atol"},
+            "here: the inside test is exact, with a margin that follows the body's size", notes);
+  if (!has_path) note_idle(classification, {"mode"}, "without a selector that has a path", notes);
 }
 
 bool depends_on_time(const Model& model) {
@@ -214,6 +237,20 @@ void note_releases(const Node& root, Scene& scene) {
 }
 
 }  // namespace
+
+std::vector<const Node*> foreign_keys(const Node& collider) {
+  static const KeysByKind keys{
+      {"plane", {"normal", "offset", "touching"}},
+      {"sphere", {"center", "radius", "outside"}},
+      {"capsule", {"from", "to", "radius"}},
+      {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},
+      {"mesh", {"path", "vertices", "elements", "outside", "scale", "rotate", "translate"}}};
+  std::vector<const Node*> foreign;
+  for (const Node& entry : collider.children) {
+    if (is_foreign(entry, collider["kind"].text, keys)) foreign.push_back(&entry);
+  }
+  return foreign;
+}
 
 void note_idle_keys(const Node& root, Scene& scene) {
   note_solver(root["solver"], scene.solver.method, scene.notes);

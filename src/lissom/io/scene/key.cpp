@@ -10,18 +10,15 @@ const Key* Key::find(std::string_view child) const {
   return found == children.end() ? nullptr : &*found;
 }
 
-std::optional<std::size_t> Key::rival_set(std::string_view child) const {
-  for (std::size_t set = 0; set < rivals.size(); ++set) {
-    if (std::ranges::count(rivals[set], child) > 0) return set;
-  }
-  return std::nullopt;
+bool Key::has_rivals(std::string_view child) const {
+  return std::ranges::any_of(rivals, [&](const Names& set) { return std::ranges::count(set, child) > 0; });
 }
 
 bool Key::are_rivals(std::string_view one, std::string_view other) const {
   const auto holds_both = [&](const Names& set) {
     return std::ranges::count(set, one) > 0 && std::ranges::count(set, other) > 0;
   };
-  return rival_set(one) && rival_set(other) && std::ranges::none_of(rivals, holds_both);
+  return has_rivals(one) && has_rivals(other) && std::ranges::none_of(rivals, holds_both);
 }
 
 const Key& Key::variant_for(const Node& map) const {

@@ -50,8 +50,8 @@ struct Key {
   const Key& item() const { return children.front(); }
   /// A map's key, or null.
   const Key* find(std::string_view child) const;
-  /// The index of the first set of `rivals` that holds a key.
-  std::optional<std::size_t> rival_set(std::string_view child) const;
+  /// Whether a set of `rivals` holds a key.
+  bool has_rivals(std::string_view child) const;
   /// Whether both are in sets of `rivals`, but in none together.
   bool are_rivals(std::string_view one, std::string_view other) const;
   /// The variant that a map's `kind` asks for, or else this key.

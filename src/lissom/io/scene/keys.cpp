@@ -13,6 +13,8 @@ namespace lissom::scene {
 namespace keys {
 namespace {
 
+Key::Names names_of(std::span<const std::string_view> names) { return {names.begin(), names.end()}; }
+
 Key elements() {
   return make(Type::array, "elements", "Beside vertices: the corners of each tet or triangle, from 0.",
               {3, 4});
@@ -36,9 +38,9 @@ Key mesh() {
               elements(),
               choice("weld",
                      "Which of a film's repeated vertices are joined; by default those along its seams.",
-                     {welding_names.begin(), welding_names.end()}),
+                     names_of(welding_names)),
               choice("constraints", "Which of the file's constraints must be honoured; by default all.",
-                     {constraints_names.begin(), constraints_names.end()})})
+                     names_of(constraints_names))})
       .one_of({{"path"}, {"box"}, {"sheet"}, {"vertices", "elements"}})
       .short_for("path");
 }
@@ -73,7 +75,7 @@ Key material_changes() {
        number("density", positive, "Mass per volume."),
        number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
        choice("model", "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
-              {law_names.begin(), law_names.end()})});
+              names_of(law_names))});
   return with_law_keys(std::move(key).at_most_one_of({{"young", "poisson"}, {"mu", "lam"}}));
 }
 
@@ -83,7 +85,7 @@ Key with_film_keys(Key material) {
       {number("thickness", positive, "A film's; scale does not change it."),
        number("yield_stress", positive, "The von Mises stress past which a film raises a warning."),
        choice("wrinkling", "Whether a film under compression gives way in wrinkles finer than its mesh.",
-              {wrinkling_names.begin(), wrinkling_names.end()})
+              names_of(wrinkling_names))
            .or_else("auto"),
        number("bending", not_negative, "A film's rigidity, in place of the plate's; 0 for none.")});
   return material;
@@ -92,7 +94,7 @@ Key with_film_keys(Key material) {
 Key limiter() {
   return map("limiter", "Makes a film soft up to a strain, and stiff beyond.",
              {choice("kind", "The real modulus past the cap, or a move back to the cap after each solve.",
-                     {limiter_names.begin(), limiter_names.end()})
+                     names_of(limiter_names))
                   .or_else("stress"),
               number("cap", positive,
                      "The stretch less one; by default yield_stress / young, or else 0.037."),
@@ -110,7 +112,7 @@ Key carrier() {
                      integer("", {1, 1e6}, "")),
               choice("energy",
                      "The tets' own, that of whole cells, or the cells' strain at the tets' centroids.",
-                     {carrier_energy_names.begin(), carrier_energy_names.end()})
+                     names_of(carrier_energy_names))
                   .or_else("tets"),
               number("weight", not_negative,
                      "The share of the whole cells' elastic energy that is added; by default 0.05, or 0.2 "
@@ -120,7 +122,7 @@ Key carrier() {
                       "energy tets without a weight."),
               choice("reconstruction",
                      "Whether a reset makes the corners smooth, or as near to a rigid pose as can be.",
-                     {reconstruction_names.begin(), reconstruction_names.end()})
+                     names_of(reconstruction_names))
                   .or_else("smooth"),
               number("inversion_factor", not_negative,
                      "Stiffens material that is inside out; 0 for not at all.")
@@ -137,11 +139,9 @@ Key material() {
   key.description =
       "Elasticity, as young and poisson, as mu and lam or as a law's own constants, with density.";
   key.needs_rival = true;
-  for (Key& child : key.children) {
-    if (child.name == "density") child.is_required = true;
-    if (child.name == "damping") child.fallback = make_scalar("0");
-    if (child.name == "model") child.fallback = make_scalar("neo_hookean");
-  }
+  child_of(key, "density").is_required = true;
+  child_of(key, "damping").fallback = make_scalar("0");
+  child_of(key, "model").fallback = make_scalar("neo_hookean");
   return key;
 }
 
@@ -185,7 +185,7 @@ Key film_variant(Key body) {
 Key bodies() {
   Key body = map(
       "", "A body.",
-      {entry_name(), choice("kind", "What the body is.", {"solid", "film", "rigid"}).or_else("solid"),
+      {entry_name(), choice("kind", "What the body is.", names_of(body_kind_names)).or_else("solid"),
        mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
        placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
        points("rest_positions", "Replaces the placed rest shape, once the selectors have picked from it."),
@@ -353,10 +353,10 @@ Key contact() {
               number("friction_mu", not_negative, "Coulomb's coefficient.").or_else("0"),
               number("eps_v", positive, "The sliding speed below which a contact counts as stuck."),
               choice("law", "The contact law. All but voxel keep surfaces from crossing.",
-                     {contact_law_names.begin(), contact_law_names.end()})
+                     names_of(contact_law_names))
                   .or_else("barrier"),
               choice("guard", "What shortens a move: ccd by default under the barrier, and else planes.",
-                     {guard_names.begin(), guard_names.end()}),
+                     names_of(guard_names)),
               integer("final_rounds", {0, 100},
                       "How often division planes are rebuilt for what they cut from a move.")
                   .or_else("3"),
@@ -400,7 +400,7 @@ Key solver() {
               choice("method",
                      "auto and newton iterate to the tolerance; vbd makes num_iterations sweeps; learned "
                      "queries a network.",
-                     {method_names.begin(), method_names.end()})
+                     names_of(method_names))
                   .or_else("auto"),
               number("tolerance", open_fraction,
                      "The bound on a step's residual; the default gives reactions to 0.1 %."),

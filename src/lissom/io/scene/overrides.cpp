@@ -123,7 +123,7 @@ class Cursor {
   }
 
   void displace_rivals(const std::string& step) {
-    if (!key_->rival_set(step) || path_.empty()) return;
+    if (!key_->has_rivals(step) || path_.empty()) return;
     const bool is_material = key_->name == "material";
     if (is_material) restate_material(*node_, step, origin_, notes_);
     std::erase_if(node_->children, [&](const Node& entry) {

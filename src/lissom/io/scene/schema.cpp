@@ -79,7 +79,7 @@ void describe_map(const Key& key, Json& schema) {
   if (!key.rivals.empty()) schema["anyOf"] = rivals_of(key);
   for (const Key& child : key.children) {
     Json property = schema_of(child);
-    const bool may_be_needed = key.needs_rival && key.rival_set(child.name);
+    const bool may_be_needed = key.needs_rival && key.has_rivals(child.name);
     if (child.null_is_absent() && !may_be_needed && property.contains("type"))
       property["type"].push_back("null");
     schema["properties"][child.name] = std::move(property);

@@ -14,11 +14,10 @@
 namespace lissom::scene {
 namespace {
 
-template <class Test>
-std::vector<Index> indices_where(std::span<const Vec3> points, Test test) {
+std::vector<Index> indices_where(const auto& items, const auto& test) {
   std::vector<Index> indices;
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    if (test(points[i])) indices.push_back(Index(i));
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (test(items[i])) indices.push_back(Index(i));
   }
   return indices;
 }
@@ -123,31 +122,27 @@ std::vector<double> slack_along(int axis, const PlacedBody& body) {
 Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBody> bodies,
                    const std::filesystem::path& folder, Notes& notes)
     : node_(&node) {
-  if (const Node* body = node.find("body")) only_body_ = bodies[body_named(*body, bodies)].name;
+  if (const Node* body = node.find("body")) {
+    bodies = bodies.subspan(body_named(*body, bodies), 1);
+    only_body_ = body->text;
+  }
   if (const Node* points = node.find("points"); points != nullptr && only_body_.empty())
     points->fail("points mark a rigid body; name it with the key 'body'");
   if (const Node* numbering = node.find("numbering"); numbering != nullptr && node.find("indices") == nullptr)
     numbering->fail("it says how indices count, and the selector has none; remove it");
   if (node.find("indices") != nullptr) {
-    vertices_ = indexed_vertices(
-        node, only_body_.empty() ? bodies : bodies.subspan(body_named(node["body"], bodies), 1));
-    return;
-  }
-  if (const Node* side = node.find("side")) {
+    vertices_ = indexed_vertices(node, bodies);
+  } else if (const Node* side = node.find("side")) {
     pick_side(side->text, bodies);
-    return;
-  }
-  if (const Node* point = node.find("cavity")) {
+  } else if (const Node* point = node.find("cavity")) {
     pick_cavity(*point, bodies);
-    return;
+  } else {
+    is_whole_ = node.children.size() == 1 && !only_body_.empty();
+    read_shape(root, folder, notes);
+    for (const PlacedBody& body : bodies) pick_from(body);
+    if (vertices_.empty()) fail_empty(bodies);
+    if (node.find("box") != nullptr) note_near_misses(bodies, notes);
   }
-  is_whole_ = node.children.size() == 1 && !only_body_.empty();
-  read_shape(root, folder, notes);
-  for (const PlacedBody& body : bodies) {
-    if (reaches(body)) pick_from(body);
-  }
-  if (vertices_.empty()) fail_empty(bodies);
-  if (node.find("box") != nullptr) note_near_misses(bodies, notes);
 }
 
 void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bodies) {
@@ -155,11 +150,9 @@ void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bo
   const double sign = side[0] == '-' ? -1 : 1;
   double furthest = -forever;
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body)) continue;
     for (const Vec3& point : body.mesh.vertices) furthest = std::max(furthest, sign * point[axis]);
   }
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body)) continue;
     const std::vector<double> slack = slack_along(axis, body);
     for (Index vertex = 0; vertex < Index(slack.size()); ++vertex) {
       if (furthest - sign * body.mesh.vertices[vertex][axis] <= slack[vertex])
@@ -172,7 +165,6 @@ void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bo
 void Selector::pick_cavity(const Node& point, std::span<const PlacedBody> bodies) {
   double least = forever;
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body)) continue;
     const Mesh& mesh = body.mesh;
     const auto count = Index(mesh.vertices.size());
     const std::vector<Triangle> faces = mesh.tets.empty() ? mesh.triangles : boundary_faces(mesh.tets, count);
@@ -202,7 +194,7 @@ void Selector::pick_cavity(const Node& point, std::span<const PlacedBody> bodies
 // Only a box that has picked a flat face of a solid is in doubt: any other passes close to some vertex.
 void Selector::note_near_misses(std::span<const PlacedBody> bodies, Notes& notes) const {
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body) || body.kind != Body::Kind::solid) continue;
+    if (body.kind != Body::Kind::solid) continue;
     const Field& points = body.mesh.vertices;
     const std::vector<Index> picked = inside(points, body.margin);
     Bounds face;
@@ -279,7 +271,6 @@ void Selector::fail_empty(std::span<const PlacedBody> bodies) const {
   std::string hint;
   bool is_rigid = true;
   for (const PlacedBody& body : bodies) {
-    if (!reaches(body)) continue;
     is_rigid = is_rigid && body.kind == Body::Kind::rigid;
     for (const Vec3& vertex : body.mesh.vertices) reached.include(vertex);
     std::ranges::copy(body.group_names(), std::back_inserter(groups));
@@ -309,11 +300,7 @@ std::vector<Index> Selector::tets_in(const PlacedBody& body) const {
     const auto is_picked = [&](Index corner) {
       return std::ranges::binary_search(vertices_, body.first_vertex + corner);
     };
-    std::vector<Index> tets;
-    for (Index tet = 0; tet < Index(body.mesh.tets.size()); ++tet) {
-      if (std::ranges::all_of(body.mesh.tets[tet], is_picked)) tets.push_back(tet);
-    }
-    return tets;
+    return indices_where(body.mesh.tets, [&](const Tet& tet) { return std::ranges::all_of(tet, is_picked); });
   }
   const Field& points = body.drawn.empty() ? body.mesh.vertices : body.drawn;
   Field centers;

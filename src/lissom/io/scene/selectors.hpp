@@ -22,6 +22,7 @@ class Selector {
 
  private:
   bool reaches(const PlacedBody& body) const { return only_body_.empty() || only_body_ == body.name; }
+  // The `bodies` of these are only those that it reaches.
   void pick_from(const PlacedBody& body);
   void note_near_misses(std::span<const PlacedBody> bodies, Notes& notes) const;
   void pick_side(const std::string& side, std::span<const PlacedBody> bodies);

@@ -83,10 +83,6 @@ void keep_stronger(Doubt& kept, Doubt other) {
   if (other && (!kept || (other->is_likely && !kept->is_likely))) kept = std::move(other);
 }
 
-double size_of(const Body& body, const Model& model) {
-  return largest_magnitude(bounds_of(model.rest_of(body)).size());
-}
-
 /// It has no modulus, and its density is its mass over the volume inside it.
 Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
   const Rigid& rigid = *std::ranges::find(model.rigids, Index(&body - model.bodies.data()), &Rigid::body);
@@ -174,7 +170,7 @@ std::vector<UnitDoubt> unit_doubts(const Model& model) {
   };
   std::vector<double> sizes;
   for (const Body& body : model.bodies) {
-    sizes.push_back(size_of(body, model));
+    sizes.push_back(largest_magnitude(bounds_of(model.rest_of(body)).size()));
     add(doubt_on_body(body, model, sizes.back()), body);
   }
   const auto [least, most] = std::ranges::minmax_element(sizes);
