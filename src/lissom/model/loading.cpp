@@ -36,15 +36,6 @@ double formula_at(const Batch& batch, std::size_t i, double time) {
                              key, batch.formulas[i].text(), value, time, why_not_negative));
 }
 
-template <class Use>
-void for_held_axes(const Model& model, const Loading& loading, const Use& use) {
-  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
-    for (int axis = 0; axis < 3; ++axis) {
-      if (loading.fixtures[i].holds && model.fixtures[i].components[axis]) use(i, axis);
-    }
-  }
-}
-
 // `step` is the length beside which a release is taken to be on time.
 Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step) {
   const double end = time + dt;
@@ -125,11 +116,15 @@ void hold_axes(const Model& model, const Loading& loading, Field& free) {
 }
 
 void place_fixtures(const Model& model, const Loading& loading, Field& position) {
-  for_held_axes(model, loading, [&](std::size_t fixture, int axis) {
-    const Placement place(model.fixtures[fixture], loading.fixtures[fixture]);
-    for (const Index vertex : model.fixtures[fixture].held())
-      position[vertex][axis] = place(model.rest[vertex])[axis];
-  });
+  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
+    if (!loading.fixtures[i].holds) continue;
+    const Fixture& fixture = model.fixtures[i];
+    const Placement place(fixture, loading.fixtures[i]);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!fixture.components[axis]) continue;
+      for (const Index vertex : fixture.held()) position[vertex][axis] = place(model.rest[vertex])[axis];
+    }
+  }
 }
 
 }  // namespace lissom

@@ -6,12 +6,13 @@
 namespace lissom {
 namespace {
 
-Body& add_surface(Model& model, std::string name, const Mesh& mesh, Body::Kind kind) {
+Body& add_surface(Model& model, std::string name, const Field& vertices, std::span<const Triangle> faces,
+                  Body::Kind kind) {
   const Index first_vertex = model.vertex_count();
   const auto tets = Index(model.tets.size()), first_face = Index(model.faces.size());
-  model.rest.insert(model.rest.end(), mesh.vertices.begin(), mesh.vertices.end());
+  model.rest.insert(model.rest.end(), vertices.begin(), vertices.end());
   model.mass.resize(model.rest.size(), 0.0);
-  for (const auto& [a, b, c] : mesh.triangles)
+  for (const auto& [a, b, c] : faces)
     model.faces.push_back({a + first_vertex, b + first_vertex, c + first_vertex});
   return model.bodies.emplace_back(Body{.name = std::move(name),
                                         .vertices = {first_vertex, model.vertex_count()},
@@ -71,35 +72,23 @@ bool Model::bears_energy(Index tet) const {
 
 Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,
                        std::span<const Index> mesh_tet_material) {
-  const Index first_vertex = vertex_count();
-  const auto first_tet = Index(tets.size());
-  const auto first_face = Index(faces.size());
+  const std::vector<Triangle> boundary = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
+  Body& body = add_surface(*this, std::move(name), mesh.vertices, boundary, Body::Kind::solid);
   const auto first_material = Index(materials.size());
-  const auto shifted = [&](auto corners) {
-    for (Index& corner : corners) corner += first_vertex;
-    return corners;
-  };
-
-  rest.insert(rest.end(), mesh.vertices.begin(), mesh.vertices.end());
   materials.insert(materials.end(), body_materials.begin(), body_materials.end());
-  mass.resize(rest.size(), 0.0);
   for (std::size_t i = 0; i < mesh.tets.size(); ++i) {
-    tets.push_back(shifted(mesh.tets[i]));
+    Tet& tet = tets.emplace_back(mesh.tets[i]);
+    for (Index& corner : tet) corner += body.vertices.begin;
     tet_material.push_back(first_material + (mesh_tet_material.empty() ? 0 : mesh_tet_material[i]));
-    const double share = materials[tet_material.back()].density * signed_volume(rest, tets.back()) / 4;
-    for (const Index corner : tets.back()) mass[corner] += share;
+    const double share = materials[tet_material.back()].density * signed_volume(rest, tet) / 4;
+    for (const Index corner : tet) mass[corner] += share;
   }
-  for (const Triangle& face : boundary_faces(mesh.tets, Index(mesh.vertices.size()))) {
-    faces.push_back(shifted(face));
-  }
-  return bodies.emplace_back(Body{.name = std::move(name),
-                                  .vertices = {first_vertex, vertex_count()},
-                                  .tets = {first_tet, Index(tets.size())},
-                                  .faces = {first_face, Index(faces.size())}});
+  body.tets.end = Index(tets.size());
+  return body;
 }
 
 Body& Model::add_film(std::string name, const Mesh& mesh, const FilmMaterial& material) {
-  Body& body = add_surface(*this, std::move(name), mesh, Body::Kind::film);
+  Body& body = add_surface(*this, std::move(name), mesh.vertices, mesh.triangles, Body::Kind::film);
   body.film = material;
   for (Index face = body.faces.begin; face < body.faces.end; ++face) {
     const double share = material.density * material.thickness * norm(area_vector(rest, faces[face])) / 3;
@@ -109,7 +98,7 @@ Body& Model::add_film(std::string name, const Mesh& mesh, const FilmMaterial& ma
 }
 
 Body& Model::add_rigid_surface(std::string name, const Mesh& mesh) {
-  return add_surface(*this, std::move(name), mesh, Body::Kind::rigid);
+  return add_surface(*this, std::move(name), mesh.vertices, mesh.triangles, Body::Kind::rigid);
 }
 
 Rigid& Model::add_rigid(Index body, const MassMoments& moments, std::span<const Index> attached) {

@@ -20,28 +20,25 @@ State initial_state(const Model& model) {
               .velocity = Field(model.rest.size()),
               .travel = Field(model.fixtures.size()),
               .history = std::vector(model.counts.history, 0.0)};
-  for (const Body& body : model.bodies) {
-    if (body.kind == Body::Kind::rigid) continue;
-    const Vec3 center = center_of(model, body, state.position);
-    for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
+  const auto set_moving = [&](IndexRange vertices, const Body& body, const Vec3& center) {
+    for (Index vertex = vertices.begin; vertex < vertices.end; ++vertex)
       state.velocity[vertex] = body.velocity + cross(body.spin, state.position[vertex] - center);
+  };
+  for (const Body& body : model.bodies) {
+    if (body.kind != Body::Kind::rigid)
+      set_moving(body.vertices, body, center_of(model, body, state.position));
   }
   for (const Rigid& rigid : model.rigids) {
     // A rigid takes its body's motion, and so does all that rides on it.
     const Body& body = model.body_of(rigid.first_corner);
     const Vec3 center =
         rigid.body >= 0 ? state.position[rigid.center()] : center_of(model, body, state.position);
-    const auto set = [&](Index vertex) {
-      state.velocity[vertex] = body.velocity + cross(body.spin, state.position[vertex] - center);
-    };
-    for (int corner = 0; corner < 4; ++corner) set(rigid.first_corner + corner);
-    std::ranges::for_each(rigid.riders, set);
+    set_moving({rigid.first_corner, rigid.center()}, body, center);
+    for (const Index rider : rigid.riders) set_moving({rider, rider + 1}, body, center);
   }
   for (const Carrier& carrier : model.carriers) {
     const Body& body = model.bodies[carrier.body];
-    const Vec3 center = center_of(model, body, state.position);
-    for (Index vertex = carrier.corners.begin; vertex < carrier.samples.end; ++vertex)
-      state.velocity[vertex] = body.velocity + cross(body.spin, state.position[vertex] - center);
+    set_moving({carrier.corners.begin, carrier.samples.end}, body, center_of(model, body, state.position));
   }
   return state;
 }
