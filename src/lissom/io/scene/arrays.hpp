@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lissom/io/scene/keys.hpp"
-#include "lissom/model/options.hpp"
 
 namespace lissom::scene {
 

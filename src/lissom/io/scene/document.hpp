@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -111,6 +112,7 @@ auto blaming(const auto& place, const auto& read) {
 template <class Items, class Get>
 auto collected(const Items& items, Get get) {
   std::vector<std::remove_cvref_t<std::invoke_result_t<Get, decltype(*std::begin(items))>>> results;
+  results.reserve(std::size(items));
   for (const auto& item : items) results.push_back(std::invoke(get, item));
   return results;
 }
@@ -131,5 +133,16 @@ std::string listed(const std::vector<std::string>& words, std::string_view last 
 
 /// "(1, 2, 3)", to six digits.
 std::string shown(const Vec3& vector);
+
+inline constexpr std::size_t max_document_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t max_document_values = 200'000;  ///< with every alias written out
+inline constexpr std::size_t max_document_depth = 32;
+
+/// Reads one YAML or JSON document in UTF-8, UTF-16 or UTF-32, with its aliases and merge keys written out.
+/// Throws InputError, also for a repeated key and past the limits above.
+Node read_document(const std::filesystem::path& file);
+
+/// The same for a value that comes from no file. Its nodes name `source`, without a line.
+Node parse_value(const std::string& text, std::string source);
 
 }  // namespace lissom::scene

@@ -1,12 +1,32 @@
 // How a kind of term comes into a scene.
 #pragma once
 
-#include "lissom/io/scene/key.hpp"
-#include "lissom/io/scene/read_out_names.hpp"
+#include "lissom/io/scene/keys.hpp"
 #include "lissom/io/scene/selectors.hpp"
 #include "lissom/model/scene.hpp"
 
 namespace lissom::scene {
+
+/// The one namespace of all that a result reads out by name.
+class ReadOutNames {
+ public:
+  /// Gives `name` to the thing that `entry` defines, which `what` describes, as in "a fixture". It has a
+  /// `source` if a sensor can read it. Throws InputError if the name is taken.
+  void claim(const std::string& name, std::string_view what, const Node& entry,
+             std::optional<Sensor::Source> source = {});
+
+  bool has(const std::string& name) const { return owners_.contains(name); }
+
+  /// What a sensor's `name` names. Throws InputError.
+  Sensor::Source source_named(const Node& name) const;
+
+ private:
+  struct Owner {
+    std::string description;
+    std::optional<Sensor::Source> source;
+  };
+  std::map<std::string, Owner> owners_;
+};
 
 /// A scene that is being built. A feature finds it with its bodies, rigids and fixtures, and for a kind that
 /// `joins` also with its colliders and its start.

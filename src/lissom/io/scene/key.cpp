@@ -1,6 +1,4 @@
-#include "lissom/io/scene/key.hpp"
-
-#include "lissom/io/scene/read_document.hpp"
+#include "lissom/io/scene/keys.hpp"
 
 namespace lissom::scene {
 

@@ -1,7 +1,7 @@
 // The words in which a table of keys is written.
 #pragma once
 
-#include "lissom/io/scene/key.hpp"
+#include "lissom/io/scene/keys.hpp"
 
 namespace lissom::scene::keys {
 

@@ -4,7 +4,6 @@
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/key_makers.hpp"
-#include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/options.hpp"

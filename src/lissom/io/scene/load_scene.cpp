@@ -8,7 +8,6 @@
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/doubts.hpp"
 #include "lissom/io/scene/load_document.hpp"
-#include "lissom/io/scene/read_document.hpp"
 
 namespace lissom {
 namespace scene {

@@ -3,7 +3,6 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/load_document.hpp"
-#include "lissom/io/scene/read_document.hpp"
 #include "lissom/model/material.hpp"
 
 namespace lissom::scene {

@@ -1,5 +1,3 @@
-#include "lissom/io/scene/read_document.hpp"
-
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -15,6 +13,7 @@
 #include <sstream>
 
 #include "lissom/base/unicode.hpp"
+#include "lissom/io/scene/document.hpp"
 
 namespace lissom::scene {
 namespace {

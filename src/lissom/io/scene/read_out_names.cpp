@@ -1,7 +1,6 @@
-#include "lissom/io/scene/read_out_names.hpp"
-
 #include <fmt/format.h>
 
+#include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/hints.hpp"
 
 namespace lissom::scene {
