@@ -44,13 +44,10 @@ RunOptions run_options(const Node& root) {
     simulation.origin.fail(
         "simulation.steps is missing; give the number of steps, as in 'simulation: {steps: 100}'");
   }
-  const std::string& frames = simulation["element_frames"].text;
   return {.steps = steps != nullptr ? steps->integer() : 1,
           .save_every = simulation["save_every"].integer(),
           .stop_when_unconverged = root["solver"]["on_unconverged"].text == "stop",
-          .element_frames = frames == "all"    ? ElementFrames::all
-                            : frames == "none" ? ElementFrames::none
-                                               : ElementFrames::last};
+          .element_frames = choice_of<ElementFrames>(simulation["element_frames"])};
 }
 
 double time_step(const Node& solver, bool is_static, int steps) {

@@ -38,9 +38,8 @@ void check_number(Node& node, const Key& key) {
   const double value = node.number();
   if (key.type == Type::integer && value != std::floor(value))
     node.fail("expected a whole number, found {}", node.shown());
-  if (!key.range.contains(value)) {
+  if (!key.range.contains(value))
     node.fail("{} is out of range: it must be {}", node.shown(), in_words(key.range));
-  }
 }
 
 void check_array(const Node& node, const Key& key) {

@@ -430,7 +430,7 @@ Key simulation() {
               boolean("static", "Whether each step finds the equilibrium under the loads at its time.")
                   .or_else("false"),
               choice("element_frames", "The frames for which an NPZ keeps each element's stress and strain.",
-                     {"last", "all", "none"})
+                     {"last", "all", "none"})  // in the order of `ElementFrames`
                   .or_else("last")})
       .or_else("{}");
 }

@@ -19,7 +19,17 @@ void drop_repeats(Notes& notes) {
   std::erase_if(notes, [&](const std::string& note) { return !seen.insert(note).second; });
 }
 
-void build(Node& root, Form form, const std::filesystem::path& folder, Scene& scene) {
+}  // namespace
+
+Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides) {
+  if (!root.is_map())
+    root.fail("a scene is a map of keys, such as bodies and solver, but this holds " + root.shown());
+  Scene scene;
+  const Form form = translate(root);
+  for (const Override& change : overrides) apply_override(root, form, change, scene.notes);
+  check_document(root);
+  scene.settings = settings_of(root);
+
   build_options(root, form, scene);
   tabulate_arrays(root, scene.solver.dt, scene.run.steps);
   std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
@@ -58,19 +68,6 @@ void build(Node& root, Form form, const std::filesystem::path& folder, Scene& sc
     if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));
   }
   std::ranges::move(locking_warnings(scene.model), std::back_inserter(scene.warnings));
-}
-
-}  // namespace
-
-Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides) {
-  if (!root.is_map())
-    root.fail("a scene is a map of keys, such as bodies and solver, but this holds " + root.shown());
-  Scene scene;
-  const Form form = translate(root);
-  for (const Override& change : overrides) apply_override(root, form, change, scene.notes);
-  check_document(root);
-  scene.settings = settings_of(root);
-  build(root, form, folder, scene);
   return scene;
 }
 

@@ -137,7 +137,6 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
   } else if (const Node* point = node.find("cavity")) {
     pick_cavity(*point, bodies);
   } else {
-    is_whole_ = node.children.size() == 1 && !only_body_.empty();
     read_shape(root, folder, notes);
     for (const PlacedBody& body : bodies) pick_from(body);
     if (vertices_.empty()) fail_empty(bodies);
@@ -251,7 +250,8 @@ void Selector::read_shape(const Node& root, const std::filesystem::path& folder,
 }
 
 std::vector<Index> Selector::inside(std::span<const Vec3> points, double margin) const {
-  if (is_whole_) return indices_where(points, [](const Vec3&) { return true; });
+  const bool is_whole_body = node_->children.size() == 1 && !only_body_.empty();
+  if (is_whole_body) return indices_where(points, [](const Vec3&) { return true; });
   if (!surface_.triangles.empty()) return points_inside(surface_, points, margin);
   if (const Node* sphere = node_->find("sphere")) {
     const Vec3 center = (*sphere)["center"].vector();

@@ -33,9 +33,8 @@ class Selector {
 
   const Node* node_;
   std::string only_body_;
-  bool is_whole_ = false;  ///< it names a body and nothing else
-  Bounds bounds_;          ///< of its shape
-  Mesh surface_;           ///< empty unless the shape is the inside of one
+  Bounds bounds_;  ///< of its shape
+  Mesh surface_;   ///< empty unless the shape is the inside of one
   std::vector<Index> vertices_;
 };
 

@@ -134,20 +134,17 @@ Doubt doubt_on_yield(const FilmMaterial& film) {
                *film.yield_stress, film.young);
 }
 
-Doubt doubt_on_film(const FilmMaterial& film, const Evidence& evidence) {
-  Doubt kept = doubt_on_material(evidence);
-  keep_stronger(kept, doubt_on_thickness(film.thickness, evidence));
-  keep_stronger(kept, doubt_on_yield(film));
-  return kept;
-}
-
 Doubt doubt_on_body(const Body& body, const Model& model, double size) {
   if (body.kind == Body::Kind::rigid) return doubt_on_rigid(body, model, size);
   const bool is_held = model.is_held(body);
-  if (body.kind == Body::Kind::film)
-    return doubt_on_film(body.film, {size, norm(model.gravity), body.film.young, body.film.density, is_held});
-  std::vector<bool> seen(model.materials.size());
   Doubt kept;
+  if (body.kind == Body::Kind::film) {
+    const Evidence evidence{size, norm(model.gravity), body.film.young, body.film.density, is_held};
+    kept = doubt_on_material(evidence);
+    keep_stronger(kept, doubt_on_thickness(body.film.thickness, evidence));
+    keep_stronger(kept, doubt_on_yield(body.film));
+  }
+  std::vector<bool> seen(model.materials.size());
   for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
     if (seen[model.tet_material[tet]]) continue;
     seen[model.tet_material[tet]] = true;
