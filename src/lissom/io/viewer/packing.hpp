@@ -12,11 +12,6 @@ namespace lissom {
 /// Gathers the items' first bytes, then their second and so on, deflates them and writes them in base64.
 std::string pack_bytes(std::span<const std::byte> bytes, std::size_t item_size);
 
-template <class T>
-std::string pack(const std::vector<T>& values) {
-  return pack_bytes(std::as_bytes(std::span(values)), sizeof(T));
-}
-
 /// The least and the greatest of some finite numbers; `low > high` while there are none.
 struct ValueRange {
   double low = std::numeric_limits<double>::infinity();

@@ -24,15 +24,17 @@ constexpr int motion_steps = 65534;
 constexpr int field_steps = 4095;
 constexpr auto any = NpyArray::any;
 
-Json packed(const std::vector<float>& values) { return {{"type", "float32"}, {"packed", pack(values)}}; }
-Json packed(const std::vector<double>& values) { return {{"type", "float64"}, {"packed", pack(values)}}; }
-Json packed(const std::vector<Index>& values) { return {{"type", "int32"}, {"packed", pack(values)}}; }
-Json packed_floats(const std::vector<double>& values) {
-  return packed(std::vector<float>(values.begin(), values.end()));
+template <class Number>
+Json packed(const std::vector<Number>& values) {
+  const char* kind = std::is_floating_point_v<Number> ? "float" : std::is_signed_v<Number> ? "int" : "uint";
+  return {{"type", fmt::format("{}{}", kind, 8 * sizeof(Number))},
+          {"packed", pack_bytes(std::as_bytes(std::span(values)), sizeof(Number))}};
 }
 Json packed(const FramePacker& frames) {
-  return {{"codes", {{"type", "uint16"}, {"packed", pack(frames.codes())}}},
-          {"scales", packed(frames.scales())}};
+  return {{"codes", packed(frames.codes())}, {"scales", packed(frames.scales())}};
+}
+Json packed_floats(const std::vector<double>& values) {
+  return packed(std::vector<float>(values.begin(), values.end()));
 }
 
 std::vector<double> finite_numbers(NpyArray array) {
@@ -45,6 +47,13 @@ std::vector<double> finite_numbers(NpyArray array) {
 
 Vec3 row(const std::vector<double>& values, std::size_t index) {
   return {values[3 * index], values[3 * index + 1], values[3 * index + 2]};
+}
+
+Field finite_points(NpyArray array) {
+  const std::vector<double> values = finite_numbers(std::move(array));
+  Field points(values.size() / 3);
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = row(values, i);
+  return points;
 }
 
 Pose pose_in(const std::vector<double>& positions, const std::vector<double>& orientations,
@@ -119,7 +128,7 @@ class Converter {
     data["time"] = packed(time);
     data["stored"] = packed(stored_);
     data["centre"] = {centre_.x, centre_.y, centre_.z};
-    data["meshes"].push_back(mesh());
+    data["mesh"] = mesh();
     data["fixtures"] = fixtures();
     data["colliders"] = colliders();
     data["carriers"] = Json::array();
@@ -149,11 +158,10 @@ class Converter {
 
  private:
   void read_rest_shape() {
-    rest_ = finite_numbers(file_.open("rest_positions", {any, 3}));
-    vertices_ = std::ssize(rest_) / 3;
+    rest_ = finite_points(file_.open("rest_positions", {any, 3}));
+    vertices_ = std::ssize(rest_);
     if (vertices_ == 0) file_.refuse("array 'rest_positions' is empty, so there is nothing to show");
-    Bounds bounds;
-    for (std::int64_t v = 0; v < vertices_; ++v) bounds.include(row(rest_, v));
+    const Bounds bounds = bounds_of(rest_);
     centre_ = 0.5 * (bounds.min + bounds.max);
     bodies_ = {"body"};
     vertex_body_.assign(vertices_, 0);
@@ -197,14 +205,13 @@ class Converter {
   bool is_stored(std::int64_t frame) const { return std::ranges::binary_search(stored_, frame); }
 
   /// Single precision is enough once the centre is taken off.
-  void append_centred(std::vector<float>& points, const Vec3& point) const {
-    for (int axis = 0; axis < 3; ++axis) points.push_back(static_cast<float>(point[axis] - centre_[axis]));
-  }
-
-  Json packed_centred(const std::vector<double>& coordinates) const {
-    std::vector<float> points;
-    for (std::size_t i = 0; i < coordinates.size() / 3; ++i) append_centred(points, row(coordinates, i));
-    return packed(points);
+  Json packed_centred(const Field& points) const {
+    std::vector<float> coordinates;
+    for (const Vec3& point : points) {
+      for (int axis = 0; axis < 3; ++axis)
+        coordinates.push_back(static_cast<float>(point[axis] - centre_[axis]));
+    }
+    return packed(coordinates);
   }
 
   Json mesh() {
@@ -213,28 +220,23 @@ class Converter {
     result["faces"] = packed(file_.open("faces", {any, 3}).indices(vertices_));
     result["bodies"] = bodies_;
     result["vertexBody"] = packed(vertex_body_);
-    result["motion"] = motion();
+    FramePacker packer(vertex_body_, bodies_.size(), 3, motion_steps);
+    largest_displacement_ = pack_motion("positions", rest_, packer);
+    result["motion"] = packed(packer);
     result["fields"] = Json::array();
     for (const std::string& name : file_.names_under("surface/")) result["fields"].push_back(field(name));
     return result;
   }
 
-  Json motion() {
-    FramePacker packer(vertex_body_, bodies_.size(), 3, motion_steps);
-    largest_displacement_ = pack_motion("positions", rest_, packer);
-    return packed(packer);
-  }
-
   /// Returns each frame's largest displacement.
-  std::vector<double> pack_motion(const std::string& name, const std::vector<double>& rest,
-                                  FramePacker& packer) {
-    const std::int64_t points = std::ssize(rest) / 3;
+  std::vector<double> pack_motion(const std::string& name, const Field& rest, FramePacker& packer) {
+    const std::int64_t points = std::ssize(rest);
     NpyArray positions = file_.open(name, {frames_, points, 3});
     std::vector<double> largest;
     std::int64_t broken_frames = 0;
     for (std::int64_t frame = 0; frame < frames_; ++frame) {
       std::vector<double> displacement = positions.numbers(3 * points);
-      for (std::size_t i = 0; i < rest.size(); ++i) displacement[i] -= rest[i];
+      for (std::size_t i = 0; i < displacement.size(); ++i) displacement[i] -= rest[i / 3][int(i % 3)];
       ValueRange length;
       for (std::int64_t v = 0; v < points; ++v) length.include(norm(row(displacement, v)));
       largest.push_back(length.high);
@@ -249,10 +251,10 @@ class Converter {
   }
 
   Json carrier(const std::string& prefix) {
-    const std::vector<double> rest = finite_numbers(file_.open(prefix + "rest_positions", {any, 3}));
+    const Field rest = finite_points(file_.open(prefix + "rest_positions", {any, 3}));
     if (rest.empty())
       file_.refuse(fmt::format("array '{}rest_positions' is empty; expected corners", prefix));
-    const std::vector<Index> one_body(rest.size() / 3, 0);
+    const std::vector<Index> one_body(rest.size(), 0);
     const std::vector<Index> cells = file_.open(prefix + "cells", {any, 8}).indices(std::ssize(one_body));
     FramePacker packer(one_body, 1, 3, motion_steps);
     pack_motion(prefix + "positions", rest, packer);
@@ -284,21 +286,21 @@ class Converter {
     Json list = Json::array();
     const std::vector<std::string> names = file_.names_under("fixture/");
     if (names.empty()) return list;
-    const std::vector<double> points = finite_numbers(file_.open("tet_positions", {any, 3}));
-    const std::int64_t count = std::ssize(points) / 3;
+    const Field points = finite_points(file_.open("tet_positions", {any, 3}));
+    const std::int64_t count = std::ssize(points);
     std::vector<Index> surface_row(count, -1);
     Index next = 0;
     for (const Index v : file_.open("surface_vertex_indices", {vertices_}).indices(count))
       surface_row[v] = next++;
     for (const std::string& name : names) {
       std::vector<Index> outside;
-      std::vector<float> inside;
+      Field inside;
       for (const Index v : file_.open("fixture/" + name, {any}).indices(count)) {
         if (surface_row[v] >= 0) outside.push_back(surface_row[v]);
-        append_centred(inside, row(points, v));
+        inside.push_back(points[v]);
       }
       if (!outside.empty()) inside.clear();
-      list.push_back({{"name", name}, {"vertices", packed(outside)}, {"inside", packed(inside)}});
+      list.push_back({{"name", name}, {"vertices", packed(outside)}, {"inside", packed_centred(inside)}});
     }
     return list;
   }
@@ -322,17 +324,15 @@ class Converter {
   /// Where it starts. A plane as its normal and its offset from the centre; anything else as triangles.
   Json collider_shape(const std::string& prefix, const Pose& start) const {
     if (file_.has(prefix + "normal")) {
-      const Vec3 normal = start.turn * row(finite_numbers(file_.open(prefix + "normal", {3})), 0);
+      const Vec3 normal = start.turn * finite_points(file_.open(prefix + "normal", {3}))[0];
       const double offset = finite_numbers(file_.open(prefix + "offset", {}))[0];
       return {{"normal", {normal.x, normal.y, normal.z}},
               {"offset", offset + dot(normal, start.shift - centre_)}};
     }
-    const std::vector<double> vertices = finite_numbers(file_.open(prefix + "vertices", {any, 3}));
-    const std::int64_t count = std::ssize(vertices) / 3;
-    std::vector<float> rest;
-    for (std::int64_t v = 0; v < count; ++v) append_centred(rest, start(row(vertices, v)));
-    return {{"rest", packed(rest)},
-            {"faces", packed(file_.open(prefix + "faces", {any, 3}).indices(count))},
+    Field vertices = finite_points(file_.open(prefix + "vertices", {any, 3}));
+    std::ranges::transform(vertices, vertices.begin(), start);
+    return {{"rest", packed_centred(vertices)},
+            {"faces", packed(file_.open(prefix + "faces", {any, 3}).indices(std::ssize(vertices)))},
             {"round", file_.has(prefix + "radius")},
             {"outside", file_.open(prefix + "outside", {}).numbers()[0] != 0}};
   }
@@ -365,7 +365,8 @@ class Converter {
   Notes& notes_;
   std::int64_t frames_ = 0, vertices_ = 0;
   std::vector<Index> stored_;  // the frames that the 3D view holds, ascending
-  std::vector<double> rest_, largest_displacement_;
+  Field rest_;
+  std::vector<double> largest_displacement_;
   Vec3 centre_;
   std::vector<std::string> bodies_, kinds_;
   std::vector<Index> vertex_body_;

@@ -84,23 +84,30 @@ function addReactionChart(result, state) {
   state.watch(["plot", "fixture"], show);
 }
 
-/** One of several read-outs over time. `kinds` lists each one's key in `vectors`, its label and its components. */
-function addChoiceChart(id, title, kinds, { time, vectors }, state) {
-  const names = vectors[kinds[0][0]].map(({ name }) => [name, name]);
+/** One of several plots, of one of several owners. `contentOf(key, name)` gives nothing for a plot that one lacks. */
+function addChoiceChart(id, title, kinds, names, contentOf, state) {
   if (names.length === 0) return;
   const kind = offer(html("select", { "aria-label": "Plot" }), kinds);
-  const owner = offer(html("select", { "aria-label": "Of" }), names);
+  const owner = offer(html("select", { "aria-label": "Of" }), names.map((name) => [name, name]));
   const caption = html("div", { class: "caption" }, "of", owner);
   const plot = addChart(id, title, state, { controls: [kind], caption });
   const show = () => {
-    for (const option of kind.options) option.hidden = !named(vectors[option.value], owner.value);
+    for (const option of kind.options) option.hidden = !contentOf(option.value, owner.value);
     if (kind.selectedOptions[0].hidden) kind.selectedIndex = 0;
-    const [key, label, parts] = kinds[kind.selectedIndex], { values } = named(vectors[key], owner.value);
-    const single = { name: label.toLowerCase(), colour: "var(--first)", values };
-    plot.show({ x: time, curves: parts ? componentCurves(values, parts) : [single] });
+    plot.show(contentOf(kind.value, owner.value));
   };
   kind.onchange = owner.onchange = show;
   show();
+}
+
+/** Read-outs over time. `kinds` lists each one's key in `vectors`, its label and its components. */
+function addReadoutChart(title, kinds, { time, vectors }, state) {
+  const contentOf = (key, name) => {
+    const [, label, parts] = kinds.find(([own]) => own === key), values = named(vectors[key], name)?.values;
+    const single = { name: label.toLowerCase(), colour: "var(--first)", values };
+    return values && { x: time, curves: parts ? componentCurves(values, parts) : [single] };
+  };
+  addChoiceChart(title.toLowerCase(), title, kinds, vectors[kinds[0][0]].map(({ name }) => name), contentOf, state);
 }
 
 /** Two curves, of which a result may lack either. */
@@ -112,18 +119,12 @@ const curvePair = (...pair) => pair
 function addCarrierChart({ time, vectors }, state) {
   const keys = { ratio: ["tet_edge_ratio", "carrier_edge_ratio"], inverted: ["inverted_tets", "inverted_cells"] };
   const names = new Set(Object.values(keys).flat().flatMap((key) => vectors[key].map(({ name }) => name)));
-  if (names.size === 0) return;
   const kinds = [["ratio", "Largest edge ratio"], ["inverted", "Inverted"]];
-  const kind = offer(html("select", { "aria-label": "Plot" }), kinds);
-  const owner = offer(html("select", { "aria-label": "Of" }), [...names].map((name) => [name, name]));
-  const caption = html("div", { class: "caption" }, "of", owner);
-  const plot = addChart("carrier", "Carrier", state, { controls: [kind], caption });
-  const show = () => {
-    const [tets, cells] = keys[kind.value].map((key) => named(vectors[key], owner.value)?.values);
-    plot.show({ x: time, curves: curvePair(["tets", tets], ["cells", cells]), base: kind.value === "ratio" ? 1 : 0 });
+  const contentOf = (kind, name) => {
+    const [tets, cells] = keys[kind].map((key) => named(vectors[key], name)?.values);
+    return { x: time, curves: curvePair(["tets", tets], ["cells", cells]), base: kind === "ratio" ? 1 : 0 };
   };
-  kind.onchange = owner.onchange = show;
-  show();
+  addChoiceChart("carrier", "Carrier", kinds, [...names], contentOf, state);
 }
 
 function addContactChart({ time, series }, state) {
@@ -161,11 +162,9 @@ function addCharts(result, state) {
   const { time, series, vectors } = result;
   if (result.frameCount === 0) return;
   if (vectors.force.length > 0) addReactionChart(result, state);
-  for (const [title, kinds] of Object.entries(result.charts)) {
-    addChoiceChart(title.toLowerCase(), title, kinds, result, state);
-  }
+  for (const [title, kinds] of Object.entries(result.charts)) addReadoutChart(title, kinds, result, state);
   const pose = [["position", "Position", AXES], ["orientation", "Orientation", ["w", ...AXES]]];
-  addChoiceChart("pose", "Pose", pose, result, state);
+  addReadoutChart("Pose", pose, result, state);
   addCarrierChart(result, state);
   addEnergyChart(result, state);
   addContactChart(result, state);

@@ -99,6 +99,6 @@ function samplePoints(points) {
 
 /** The share of a pose's points that lie within the bounds, as in a cup. */
 function shareWithin({ low, high }, pose) {
-  const points = pose.flatMap(samplePoints);
+  const points = samplePoints(pose);
   return points.filter((point) => point.every((x, axis) => low[axis] < x && x < high[axis])).length / points.length;
 }

@@ -58,11 +58,9 @@ class Frames {
 
 async function loadResult() {
   const { run, ...arrays } = JSON.parse(byId("data").textContent);
-  const result = await unpackTree(arrays);
-  for (const mesh of result.meshes) {
-    mesh.motion = new Frames(mesh.motion, 3, mesh);
-    for (const field of mesh.fields) field.frames = new Frames(field.frames, 1, mesh);
-  }
+  const result = await unpackTree(arrays), { mesh } = result;
+  mesh.motion = new Frames(mesh.motion, 3, mesh);
+  for (const field of mesh.fields) field.frames = new Frames(field.frames, 1, mesh);
   for (const carrier of result.carriers) {
     const oneBody = { vertexBody: new Int32Array(carrier.rest.length / 3), bodies: [""] };
     carrier.motion = new Frames(carrier.motion, 3, oneBody);

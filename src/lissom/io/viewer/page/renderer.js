@@ -12,30 +12,28 @@ class Renderer {
     this.shadows = [createTarget(gl, SHADOW_SIZE), createTarget(gl, SHADOW_SIZE)];
     this.square = Object.assign(new Geometry(gl), { vertexCount: 4 });
     const geometry = ({ surface: { triangles, edges, creases } }) => new Geometry(gl, { triangles, edges, creases });
-    this.bodies = scene.meshes.map(geometry);
-    this.ghosts = scene.meshes.map(geometry);
+    this.body = geometry(scene);
+    this.ghost = geometry(scene);
     this.beads = scene.result.fixtures.map(() => new Geometry(gl));
     this.carriers = scene.result.carriers.map(({ edges }) => new Geometry(gl, { edges }));
-    this.#shape(this.ghosts, scene.meshes.map((mesh) => mesh.restPoints));
+    this.#shape(this.ghost, scene.restPoints, scene.surface);
     const { planes, solids } = scene.colliders;
     this.planes = planes.map(() => new Geometry(gl));
     this.solids = solids.map(geometry);
-    this.#shape(this.solids, solids.map(({ points }) => points), solids);
+    solids.forEach(({ points, surface }, i) => this.#shape(this.solids[i], points, surface));
   }
 
-  #shape(geometries, pose, meshes = this.scene.meshes) {
-    meshes.forEach(({ surface }, i) => {
-      const points = gather(pose[i], surface.source, 3);
-      geometries[i].setAttribute(0, 3, points);
-      geometries[i].setAttribute(1, 3, vertexNormals(points, surface.triangles));
-    });
+  #shape(geometry, pose, { source, triangles }) {
+    const points = gather(pose, source, 3);
+    geometry.setAttribute(0, 3, points);
+    geometry.setAttribute(1, 3, vertexNormals(points, triangles));
   }
 
   /** `ground` is a square: its centre, half its side as `radius`, the `spacing` of its grid, and the `planes`. */
   setPose(pose, fixturePoints, solids, ground) {
     this.ground = ground;
-    this.#shape(this.bodies, pose);
-    solids.forEach((solid, i) => solid.poses && this.#shape([this.solids[i]], [solid.points], [solid]));
+    this.#shape(this.body, pose, this.scene.surface);
+    solids.forEach((solid, i) => solid.poses && this.#shape(this.solids[i], solid.points, solid.surface));
     this.beads.forEach((beads, i) => beads.setAttribute(0, 3, fixturePoints[i]));
     this.planes.forEach((plane, i) => plane.setAttribute(0, 3, Float32Array.from(ground.planes[i].corners.flat())));
     this.#castShadow();
@@ -45,13 +43,12 @@ class Renderer {
     this.carriers.forEach((carrier, i) => carrier.setAttribute(0, 3, corners[i]));
   }
 
-  /** `shades` holds, for each mesh, each vertex's place on the ramp of `stops`. */
+  /** `shades` holds each vertex's place on the ramp of `stops`. */
   setColours(stops, shades) {
     const pixels = Uint8ClampedArray.from(stops.flatMap((stop) => [...channels(stop), 1]), (part) => 255 * part);
     this.gl.deleteTexture(this.ramp ?? null);
     this.ramp = createTexture(this.gl, stops.length, 1, pixels);
-    this.scene.meshes.forEach(({ surface }, i) =>
-      this.bodies[i].setAttribute(2, 1, gather(shades[i], surface.source, 1)));
+    this.body.setAttribute(2, 1, gather(shades, this.scene.surface.source, 1));
   }
 
   #castShadow() {
@@ -63,7 +60,7 @@ class Renderer {
     gl.blendEquation(gl.MAX);
     const matrix = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, -x, -y, 0, radius];
     use.occluder({ matrix, ground: z, reach: radius });
-    for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
+    this.body.draw(gl.TRIANGLES, "triangles");
     gl.disable(gl.BLEND);
     [[1.3 / SHADOW_SIZE, 0], [0, 1.3 / SHADOW_SIZE]].forEach((stride, pass) => {
       gl.bindFramebuffer(gl.FRAMEBUFFER, shadows[1 - pass].framebuffer);
@@ -92,13 +89,13 @@ class Renderer {
     gl.depthMask(true);
     gl.bindTexture(gl.TEXTURE_2D, this.ramp);
     use.body(view);
-    for (const body of this.bodies) body.draw(gl.TRIANGLES, "triangles");
+    this.body.draw(gl.TRIANGLES, "triangles");
     gl.depthMask(false);
     use.line({ ...view, ink: [0.02, 0.03, 0.08], opacity: wireframe ? 0.55 : 0.3 });
-    for (const body of this.bodies) body.draw(gl.LINES, wireframe ? "edges" : "creases");
+    this.body.draw(gl.LINES, wireframe ? "edges" : "creases");
     if (carriers) this.#drawCarriers(view);
     if (colliders) this.#drawColliders(view, true);
-    if (ghost) this.#drawGhosts(view);
+    if (ghost) this.#drawGhost(view);
     if (fixtures) this.#drawBeads(view, camera);
   }
 
@@ -146,21 +143,21 @@ class Renderer {
     }
   }
 
-  #drawGhosts(view) {
+  #drawGhost(view) {
     const { gl, use } = this;
     gl.enable(gl.POLYGON_OFFSET_FILL);
     gl.polygonOffset(2, 64); // where the two coincide, the body wins
     use.ghost(view);
-    for (const ghost of this.ghosts) ghost.draw(gl.TRIANGLES, "triangles");
+    this.ghost.draw(gl.TRIANGLES, "triangles");
     gl.disable(gl.POLYGON_OFFSET_FILL);
     use.line({ ...view, opacity: 0.4 });
-    for (const ghost of this.ghosts) ghost.draw(gl.LINES, "creases");
+    this.ghost.draw(gl.LINES, "creases");
   }
 
   /** Hidden beads show faintly through the body, so that a fixture can be found from any side. */
   #drawBeads(view, camera) {
     const { gl, use } = this;
-    const size = clamp(0.42 * this.scene.meshes[0].surface.spacing * camera.pixelsPerUnit, 3, 9);
+    const size = clamp(0.42 * this.scene.surface.spacing * camera.pixelsPerUnit, 3, 9);
     const pixels = (size * gl.drawingBufferHeight) / camera.height, lift = size / camera.pixelsPerUnit;
     for (const [test, opacity] of [[gl.GREATER, 0.22], [gl.LESS, 1]]) {
       gl.depthFunc(test);

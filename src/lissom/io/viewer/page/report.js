@@ -9,13 +9,13 @@ function healthOf({ run, series, frameCount, unconverged, warnings }) {
 }
 
 function showHeading(result) {
-  const { run, meshes, title } = result, [mood, health] = healthOf(result);
+  const { run, mesh, title } = result, [mood, health] = healthOf(result);
   document.title = `${title} · Lissom`;
   byId("title").textContent = title;
   byId("facts").textContent = [
     run.scene?.split("/").pop(),
-    meshes[0].bodies.length > 1 && counted(meshes[0].bodies.length, "body", "bodies"),
-    run.num_tets === 0 ? counted(meshes[0].faces.length / 3, "triangle") : run.num_tets && counted(run.num_tets, "tet"),
+    mesh.bodies.length > 1 && counted(mesh.bodies.length, "body", "bodies"),
+    run.num_tets === 0 ? counted(mesh.faces.length / 3, "triangle") : run.num_tets && counted(run.num_tets, "tet"),
     run.static ? "static" : run.dt && `dt ${formatNumber(run.dt)}`,
     run.method && `method ${run.method}`,
   ].filter(Boolean).join("  ·  ");

@@ -1,4 +1,4 @@
-// The meshes and fixtures in stage coordinates: z is up, and the rest shape is centred and one unit across.
+// The mesh and fixtures in stage coordinates: z is up, and the rest shape is centred and one unit across.
 
 /** The stage's axes in the user's coordinates. Up is the axis that is most opposed to gravity. */
 function stageBasis(gravity) {
@@ -25,11 +25,9 @@ class Scene {
   constructor(result) {
     this.result = result;
     this.basis = stageBasis(result.run.gravity);
-    this.size = boundsOf(result.meshes.map((mesh) => mesh.rest)).diagonal;
-    this.meshes = result.meshes.map((mesh) => {
-      const restPoints = this.place(mesh.rest);
-      return { ...mesh, restPoints, surface: splitAtCreases(restPoints, mesh.faces) };
-    });
+    this.size = boundsOf([result.mesh.rest]).diagonal;
+    this.restPoints = this.place(result.mesh.rest);
+    this.surface = splitAtCreases(this.restPoints, result.mesh.faces);
     this.solids = result.colliders.filter(({ rest }) => rest?.length).map((solid) => {
       const points = this.place(solid.rest);
       return { ...solid, points, bounds: boundsOf([points]), surface: splitAtCreases(points, solid.faces) };
@@ -52,9 +50,9 @@ class Scene {
     return points;
   }
 
-  /** The points of each mesh in a stored frame. */
+  /** The points of the mesh in a stored frame. */
   pose(slot, scale) {
-    return this.meshes.map((mesh) => this.place(mesh.rest, mesh.motion.read(slot), scale));
+    return this.place(this.result.mesh.rest, this.result.mesh.motion.read(slot), scale);
   }
 
   /** The corners of each carrier in a stored frame. */
@@ -65,7 +63,7 @@ class Scene {
   /** The points of each fixture. A result has no motion for interior vertices, so they follow their mean. */
   fixturePoints(pose, slot, scale) {
     return this.result.fixtures.map(({ name, vertices, inside }) => {
-      if (vertices.length > 0) return gather(pose[0], vertices, 3);
+      if (vertices.length > 0) return gather(pose, vertices, 3);
       const mean = this.result.vectors.displacement.find((entry) => entry.name === name)?.values;
       return this.place(inside, inside.map((_, i) => mean?.[3 * this.result.stored[slot] + (i % 3)] ?? 0), scale);
     });
@@ -80,10 +78,10 @@ class Scene {
     const boxes = [], points = [];
     for (let i = -1; i < samples; i++) {
       const slot = Math.round((i * (slots - 1)) / Math.max(1, samples - 1));
-      const pose = i < 0 ? this.meshes.map((mesh) => mesh.restPoints) : this.pose(slot, scale);
-      const { low, high, centre, diagonal } = boundsOf(pose);
+      const pose = i < 0 ? this.restPoints : this.pose(slot, scale);
+      const { low, high, centre, diagonal } = boundsOf([pose]);
       boxes.push(low, high);
-      for (const all of i < 0 ? pose : [...pose, ...this.corners(slot, scale)]) {
+      for (const all of i < 0 ? [pose] : [pose, ...this.corners(slot, scale)]) {
         const count = all.length / 3, stride = Math.ceil(count / 1000);
         for (let v = (i + 1) % stride; v < count; v += stride) {
           const point = pointAt(all, v);

@@ -2,7 +2,7 @@
 
 /** From the front, or from the side if that shows the scene much better. */
 function homeAngles(scene) {
-  const [x, y] = boundsOf(scene.meshes.map((mesh) => mesh.restPoints)).size;
+  const [x, y] = boundsOf([scene.restPoints]).size;
   return { yaw: y > 1.5 * x ? 62 : 28, pitch: 22 };
 }
 
@@ -96,13 +96,13 @@ class Stage {
       renderer.setCorners(scene.corners(slot, state.scale));
     }
     if (stale.has("colours")) {
-      const colouring = colourBy(field, scene.meshes, slot, state.range === "frame");
+      const colouring = colourBy(field, scene.result.mesh, slot, state.range === "frame");
       renderer.setColours(colouring.stops, colouring.shades);
       this.legend.show(field, colouring);
     }
     camera.aim(state.yaw, state.pitch);
     if (stale.has("fit")) this.#fit();
-    showProbe(state.playing ? null : this.pointer, camera, scene.meshes, this.pose, field, slot);
+    showProbe(state.playing ? null : this.pointer, camera, scene.result.mesh, this.pose, field, slot);
     renderer.draw(camera, state);
     drawAxes(camera, scene.basis);
     this.labels.place(camera, [
