@@ -159,10 +159,4 @@ void serialise_report(Archive& archive, int format, const Model& model, StepRepo
   }));
 }
 
-void CheckpointSchedule::note_checkpoint(double seconds) {
-  constexpr double longest_wait = 1, work_per_cost = 500;
-  const std::chrono::duration<double> wait(std::min(longest_wait, work_per_cost * seconds));
-  due_ = std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::nanoseconds>(wait);
-}
-
 }  // namespace lissom

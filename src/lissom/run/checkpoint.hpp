@@ -1,8 +1,6 @@
 // The parts of a checkpoint that belong to no one class. `Run` puts them together.
 #pragma once
 
-#include <chrono>
-
 #include "lissom/base/archive.hpp"
 #include "lissom/model/scene.hpp"
 #include "lissom/sim/report.hpp"
@@ -30,15 +28,5 @@ void refuse_changes(const Origin& stored, const Origin& present);
 
 /// All that frames and the summary read.
 void serialise_report(Archive& archive, int format, const Model& model, StepReport& report);
-
-/// A checkpoint is due after the first step, and then after a second of work. One that is cheap comes sooner.
-class CheckpointSchedule {
- public:
-  bool is_due() const { return std::chrono::steady_clock::now() >= due_; }
-  void note_checkpoint(double seconds);
-
- private:
-  std::chrono::steady_clock::time_point due_;
-};
 
 }  // namespace lissom

@@ -33,6 +33,13 @@ std::string centroid(const Field& points, std::span<const Index> corners) {
   return fmt::format("({:.4g}, {:.4g}, {:.4g})", mean.x, mean.y, mean.z);
 }
 
+std::string time_and_place(const Model& model, const State& state, const Overload& overload) {
+  const Triangle& face = model.faces[overload.face];
+  return fmt::format("at step {} (t = {:g}) in face {} at {}, which rests at {}", state.step, state.time,
+                     overload.face - model.bodies[overload.body].faces.begin, centroid(state.position, face),
+                     centroid(model.rest, face));
+}
+
 Warning inverted_warning(const Model& model, const Body& body, const State& state,
                          std::span<const Index> tets) {
   const Tet& first = model.tets[tets.front()];
@@ -80,13 +87,10 @@ Warning overstretched_warning(const Model& model, const State& state, const Over
   const Triangle& face = model.faces[overload.face];
   const PlaneTensor<double> strain = deformed(rest_triangle(model, face), state.position, face).strain();
   const double stretch = std::sqrt(1 + 2 * (strain.mean + strain.radius()));
-  return {
-      "overstretched", state.time, body.name,
-      fmt::format(
-          "film '{}' is stretched by {:.3g} % at step {} (t = {:g}) in face {} at {}, which rests at {}. Its "
-          "law suits about 10 %, and is far too stiff there: check its modulus, its thickness and the load",
-          body.name, 100 * (stretch - 1), state.step, state.time, overload.face - body.faces.begin,
-          centroid(state.position, face), centroid(model.rest, face))};
+  return {"overstretched", state.time, body.name,
+          fmt::format("film '{}' is stretched by {:.3g} % {}. Its law suits about 10 %, and is far too stiff "
+                      "there: check its modulus, its thickness and the load",
+                      body.name, 100 * (stretch - 1), time_and_place(model, state, overload))};
 }
 
 }  // namespace
@@ -127,15 +131,11 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
 }
 
 void Health::observe_yield(const State& state, const Overload& overload, std::vector<Warning>& fresh) {
-  const Model& model = scene_.model;
-  const Body& body = model.bodies[overload.body];
-  const Triangle& face = model.faces[overload.face];
+  const Body& body = scene_.model.bodies[overload.body];
   Yield& yield = yields_[overload.body];
   if (++yield.steps > 1 && overload.stress <= yield.worst_stress) return;
   yield.worst_stress = overload.stress;
-  yield.worst_place = fmt::format("at step {} (t = {:g}) in face {} at {}, which rests at {}", state.step,
-                                  state.time, overload.face - body.faces.begin,
-                                  centroid(state.position, face), centroid(model.rest, face));
+  yield.worst_place = time_and_place(scene_.model, state, overload);
   if (yield.steps > 1) return;
   yield.first = fresh.emplace_back(Warning{
       "yield", state.time, body.name,

@@ -121,6 +121,9 @@ class Run {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
+
   /// The simulation ends with this call, so that making the output does not add to the solver's memory.
   void simulate() {
     if (setup_.keeper != nullptr) origin_ = origin_of(scene_, setup_.caller);
@@ -210,7 +213,9 @@ class Run {
       });
     });
     summary_.output_seconds += seconds;
-    schedule_.note_checkpoint(seconds);
+    // One is due after the first step, and then after a second of work. One that is cheap comes sooner.
+    constexpr double longest_wait = 1, work_per_cost = 500;
+    checkpoint_due_ = Clock::now() + Seconds(std::min(longest_wait, work_per_cost * seconds));
   }
 
   void warn(const Warning& warning) {
@@ -237,7 +242,7 @@ class Run {
                       "and solver.on_unconverged is stop",
                       state.step, state.time, last_report_.residual, scene_.solver.tolerance));
     }
-    if (schedule_.is_due()) write_checkpoint();
+    if (Clock::now() >= checkpoint_due_) write_checkpoint();
   }
 
   void count(const State& state, const StepReport& report) {
@@ -273,7 +278,7 @@ class Run {
   Health health_;
   std::vector<Output> forces_ = outputs_of(scene_.model);
   Origin origin_;
-  CheckpointSchedule schedule_;
+  std::chrono::time_point<Clock, Seconds> checkpoint_due_;
   std::optional<LeanStepping> own_;
   RunSummary summary_;
   StepReport last_report_;
