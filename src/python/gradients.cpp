@@ -10,13 +10,14 @@
 
 namespace lissom::python {
 
-void Tape::begin(int threads) {
+Tape& Tape::begin(int threads) {
   const Scene& scene = loaded_->scene;
   SolverOptions options = scene.solver;
   options.threads = threads;
   recording_ =
       std::make_unique<Recording>(scene.model, options, scene.run.steps, storage_,
                                   scene.added_velocity.empty() ? std::nullopt : std::optional(scene.start()));
+  return *this;
 }
 
 namespace {

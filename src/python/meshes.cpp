@@ -1,6 +1,4 @@
 // What `lissom mesh` shares with the program: the descriptions of `lissom check`, and safe writing.
-#include <nanobind/stl/vector.h>
-
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/result/atomic_file.hpp"
@@ -18,12 +16,8 @@ Mesh mesh_of(const Points& vertices, const Elements& elements) {
   if ((width != 3 && width != 4) ||
       std::ranges::any_of(std::span(elements.data(), elements.size()), is_stray))
     throw InputError("each element of a mesh must be three or four of its vertices");
-  Mesh mesh{.vertices = field_of(vertices)};
-  for (std::size_t i = 0; i < elements.shape(0); ++i) {
-    if (width == 3) mesh.triangles.push_back({elements(i, 0), elements(i, 1), elements(i, 2)});
-    if (width == 4) mesh.tets.push_back({elements(i, 0), elements(i, 1), elements(i, 2), elements(i, 3)});
-  }
-  return mesh;
+  if (width == 3) return {.vertices = field_of(vertices), .triangles = items_of<Triangle>(elements)};
+  return {.vertices = field_of(vertices), .tets = items_of<Tet>(elements)};
 }
 
 void check_output(const nb::bytes& file, const std::vector<nb::bytes>& inputs) {

@@ -24,12 +24,6 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 }  // namespace
 
-Field field_of(const Points& points) {
-  Field field(points.shape(0));
-  for (std::size_t i = 0; i < field.size(); ++i) field[i] = {points(i, 0), points(i, 1), points(i, 2)};
-  return field;
-}
-
 nb::str text_of(std::string_view text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
 }

@@ -4,9 +4,11 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "lissom/io/scene/document.hpp"
 #include "lissom/model/scene.hpp"
@@ -58,7 +60,15 @@ nb::object array_of(std::vector<Item> items) {
   return view_of<Number>(*kept, kept);
 }
 
-Field field_of(const Points& points);
+/// The way back: a copy of a contiguous array's numbers, as whole items.
+template <class Item>
+std::vector<Item> items_of(const auto& array) {
+  const auto* const first = reinterpret_cast<const Item*>(array.data());
+  const std::size_t count = array.nbytes() / sizeof(Item);
+  return {first, first + count};
+}
+
+inline Field field_of(const Points& points) { return items_of<Vec3>(points); }
 
 /// A file's name, which messages quote, need not be UTF-8.
 nb::str text_of(std::string_view text);

@@ -136,11 +136,7 @@ class Trainee {
         [&](Queries& queries) { return name == "lbfgs" ? queries.take_lbfgs() : queries.take_analytic(); });
   }
 
-  nb::object position() {
-    Field field;
-    work([&](Learned& learned) { field = learned.queries().iterate().position; });
-    return array_of(std::move(field));
-  }
+  nb::object position() { return array_of(rollout.learned().queries().iterate().position); }
 
   double imbalance(const std::optional<Points>& position) {
     const Field field = position ? whole_field(*position) : Field();
@@ -202,10 +198,8 @@ class Trainee {
   }
 
   void refuse_deferred() {
-    work([](Learned& learned) {
-      if (learned.queries().is_deferred())
-        throw InputError("a move was deferred; guard it first, by an accept without a fallback");
-    });
+    if (rollout.learned().queries().is_deferred())
+      throw InputError("a move was deferred; guard it first, by an accept without a fallback");
   }
 
   bool query(const std::function<bool(Queries&)>& body) {
@@ -234,26 +228,18 @@ class Trainee {
   Rollout rollout;
 };
 
-struct HeldWeights {
-  explicit HeldWeights(const std::optional<nb::bytes>& file)
-      : network(file ? std::make_shared<const Network>(WeightsFile::read(path_of(*file)))
-                     : Network::standard()) {}
-
-  Weights network;
-};
-
 }  // namespace
 
 void bind_rollouts(nb::module_& module) {
-  nb::class_<HeldWeights>(module, "Weights")
-      .def(nb::init<const std::optional<nb::bytes>&>(), nb::arg("file").none())
-      .def("metadata",
-           [](const HeldWeights& self) {
-             nb::dict map;
-             for (const auto& [key, text] : self.network->metadata()) map[text_of(key)] = text_of(text);
-             return map;
-           })
-      .def("infer", [](const HeldWeights& self, Trainee& trainee) { return trainee.infer(*self.network); });
+  nb::class_<Network>(module, "Weights")
+      .def(
+          "__init__",
+          [](Network* self, const std::optional<nb::bytes>& file) {
+            new (self) Network(file ? WeightsFile::read(path_of(*file)) : WeightsFile::standard());
+          },
+          nb::arg("file").none())
+      .def("metadata", &Network::metadata)
+      .def("infer", [](const Network& self, Trainee& trainee) { return trainee.infer(self); });
   nb::class_<Trainee>(module, "Rollout")
       .def(nb::init<std::shared_ptr<const Loaded>, const std::string&, int>())
       .def("carriers", &Trainee::carriers)
@@ -268,7 +254,7 @@ void bind_rollouts(nb::module_& module) {
       .def("attempt", &Trainee::attempt, nb::arg("output"), nb::arg("anchor_penalty") = 0.0)
       .def("accept", &Trainee::accept, nb::arg("falls_back"), nb::arg("is_guarded") = true)
       .def("defer", &Trainee::defer)
-      .def("take", [](Trainee& self, const HeldWeights& weights) { return self.take(weights.network); })
+      .def("take", &Trainee::take)
       .def("take", &Trainee::take_named)
       .def("position", &Trainee::position)
       .def("imbalance", &Trainee::imbalance, nb::arg("position") = nb::none())

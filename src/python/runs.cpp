@@ -29,11 +29,9 @@ nb::list Store::contents() {
   visit([&](std::span<const Array> arrays) {
     constexpr std::array types{"?", "u1", "i4", "f4", "f8"};
     for (const Array& array : arrays) {
-      nb::list shape;
-      for (const std::size_t size : array.shape) shape.append(size);
       const std::string type = array.type == Scalar::text ? fmt::format("U{}", array.text_length)
                                                           : types.at(std::size_t(array.type));
-      list.append(nb::make_tuple(array.name, type, shape));
+      list.append(nb::make_tuple(array.name, type, array.shape));
     }
   });
   return list;
@@ -84,12 +82,7 @@ std::shared_ptr<Store> run(const std::shared_ptr<const Loaded>& loaded, int thre
       if (tape == nullptr) setup.keeper = &*file;
       setup.caller = has_all_vertices ? "lissom.run with all_vertices" : "lissom.run";
     }
-    if (tape != nullptr) {
-      setup.start = [&]() -> Stepping& {
-        tape->begin(threads);
-        return *tape;
-      };
-    }
+    if (tape != nullptr) setup.start = [&]() -> Stepping& { return tape->begin(threads); };
     store->outcome = run_into(scene, setup, observer).outcome;
     return store;
   });

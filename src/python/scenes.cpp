@@ -30,9 +30,8 @@ Node node_of(nb::handle value, const scene::Origin& origin) {
     node = scene::make_scalar(nb::cast<std::string>(value), origin);
   } else if (!value.is_none()) {
     const auto array = nb::cast<Doubles>(value);
-    node = scene::make_array(
-        {{array.shape_ptr(), array.shape_ptr() + array.ndim()}, {array.data(), array.data() + array.size()}},
-        origin);
+    node = scene::make_array({{array.shape_ptr(), array.shape_ptr() + array.ndim()}, items_of<double>(array)},
+                             origin);
   }
   return node;
 }
@@ -195,12 +194,10 @@ nb::tuple mesh_in(const nb::bytes& file) {
 }
 
 nb::object inside(const Points& vertices, const Indices& triangles, const Points& points, double margin) {
-  Mesh surface{.vertices = field_of(vertices)};
   const std::span corners(triangles.data(), triangles.size());
   if (std::ranges::any_of(corners, [&](Index corner) { return std::size_t(corner) >= vertices.shape(0); }))
     throw InputError("a triangle of the surface has a corner that is no vertex");
-  for (std::size_t i = 0; i + 2 < corners.size(); i += 3)
-    surface.triangles.push_back({corners[i], corners[i + 1], corners[i + 2]});
+  const Mesh surface{.vertices = field_of(vertices), .triangles = items_of<Triangle>(triangles)};
   return array_of<Index>(points_inside(surface, field_of(points), margin));
 }
 

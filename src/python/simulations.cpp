@@ -52,7 +52,7 @@ class Session {
       : scene_(loaded->scene),
         simulation_(scene_.model, with_threads(scene_.solver, threads)),
         health_(scene_),
-        readouts_(readouts_of(scene_)) {
+        readouts_(scene_) {
     check_solvable(scene_.model, scene_.solver, 1);
     if (!scene_.added_velocity.empty()) simulation_.set_state(scene_.start());
     if (is_recorded) store_ = std::make_unique<Store>(loaded, scene_, has_all_vertices);
@@ -66,19 +66,15 @@ class Session {
       const InterruptScope shield(nullptr);  // the step is taken, and must be recorded
       const State& state = simulation_.state();
       warnings = health_.observe(state, report);
-      for (const BodyContact& contact : report.body_contacts) {
-        if (touched_.emplace(contact.from, contact.on).second)
-          add_body_contact(scene_.model, contact.from, contact.on, readouts_);
-      }
       if (store_) record(state, report);
-      return readout_row(readouts_, {state, report, report.converged});
+      return readouts_.row({state, report, report.converged});
     });
     return nb::make_tuple(array_of(std::move(row)), list_of(warnings));
   }
 
   nb::list columns() const {
     nb::list list;
-    for (const Readout& readout : readouts_) {
+    for (const Readout& readout : readouts_.all()) {
       const char* type = readout.type == Scalar::boolean ? "bool"
                          : readout.type == Scalar::int32 ? "int"
                                                          : "float";
@@ -125,14 +121,12 @@ class Session {
                 .time = nb::cast<double>(map["time"]),
                 .step = nb::cast<int>(map["step"])};
     for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
-    const auto history = nb::cast<Doubles>(map["history"]);
-    state.history.assign(history.data(), history.data() + history.size());
+    state.history = items_of<double>(nb::cast<Doubles>(map["history"]));
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
     if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");
-    for (std::size_t i = 0; i < slips.size(); ++i)
-      std::copy_n(pairs.data() + 6 * i, 6,
-                  state.friction_states.emplace_back(FrictionState{.slip = slips[i]}).pair.begin());
+    for (const auto& pair : items_of<std::array<Index, 6>>(pairs))
+      state.friction_states.push_back({.pair = pair, .slip = slips[state.friction_states.size()]});
     Formulas formulas;
     for (const nb::handle one : map["formulas"]) {
       formulas[{nb::cast<std::string>(one[0]), nb::cast<std::size_t>(one[1]),
@@ -214,8 +208,7 @@ class Session {
   Scene scene_;
   Simulation simulation_;
   Health health_;
-  std::vector<Readout> readouts_;
-  std::set<std::pair<Index, Index>> touched_;
+  Readouts readouts_;
   Formulas originals_;  // of the slots that were replaced
   std::unique_ptr<Store> store_;
   bool has_converged_ = true;  // in every step since the last frame

@@ -1,7 +1,5 @@
 // Tables of measurements.
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
 
 #include "lissom/io/table/table.hpp"
 #include "python/module.hpp"

@@ -12,7 +12,7 @@ class Tape : public Stepping {
   Tape(std::shared_ptr<const Loaded> loaded, bool has_checkpoints)
       : loaded_(std::move(loaded)), storage_(has_checkpoints ? Storage::checkpoints : Storage::states) {}
 
-  void begin(int threads);
+  Tape& begin(int threads);
   StepReport step() override { return recording_->step(); }
   const State& state() const override { return recording_->state(); }
 

@@ -99,8 +99,6 @@ Fusion::Fusion(const Model& model, const Carrier& carrier, const Field& free) : 
   }
 }
 
-Fusion::~Fusion() = default;
-
 void Fusion::fuse(std::span<const Modes> changes, Field& move) const {
   const auto corners = std::span(move).subspan(carrier_.corners.begin, carrier_.corners.size());
   const std::array<double, 7> scales = inverse_lengths(carrier_);

@@ -19,7 +19,6 @@ class Fusion {
  public:
   /// `free` is 0 on held axes, which do not move. The carrier must outlive the fusion.
   Fusion(const Model& model, const Carrier& carrier, const Field& free);
-  ~Fusion();
 
   /// Sets the corners' entries of `move`. A group of cells that nothing holds along an axis has no
   /// translation of its own: its centre of mass goes as far as `move` had it.

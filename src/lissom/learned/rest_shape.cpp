@@ -1,5 +1,7 @@
 #include "lissom/learned/rest_shape.hpp"
 
+#include <tuple>
+
 #include "lissom/math/lists.hpp"
 
 namespace lissom {
@@ -45,13 +47,6 @@ std::vector<double> fills_of(const Model& model, const Carrier& carrier) {
 }
 
 void add_triangle_tokens(const Model& model, const Carrier& carrier, Index first_cell, Tokens& tokens) {
-  struct Crossing {
-    Index cell;
-    double smallness;
-    Index face;
-
-    auto operator<=>(const Crossing&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
-  };
   const auto corners_of = [&](Index face) {
     const auto& [a, b, c] = model.faces[face];
     return Mat3{in_grid(carrier, a), in_grid(carrier, b), in_grid(carrier, c)};
@@ -59,21 +54,22 @@ void add_triangle_tokens(const Model& model, const Carrier& carrier, Index first
   const auto area_of = [](const Mat3& corners) {
     return 0.5 * cross(corners.y - corners.x, corners.z - corners.x);
   };
-  std::vector<Crossing> crossings;
+  std::vector<std::tuple<Index, double, Index>> crossings;  // the cell, the smallness and the face
   const IndexRange faces = model.bodies[carrier.body].faces;
   for (Index face = faces.begin; face < faces.end; ++face) {
     const Mat3 corners = corners_of(face);
     const Vec3 area = area_of(corners);
     for (const Vec3& shares : {Vec3{6, 6, 6}, {16, 1, 1}, {1, 16, 1}, {1, 1, 16}}) {
       const Index cell = cell_around(carrier, corners * shares / 18 - 1e-4 * normalized(area));
-      if (cell >= 0) crossings.push_back({cell, -std::round(1e6 * norm(area)), face});
+      if (cell >= 0) crossings.emplace_back(cell, -std::round(1e6 * norm(area)), face);
     }
   }
   keep_distinct(crossings);
   for (std::size_t i = 0; i < crossings.size(); ++i) {
-    const Index cell = crossings[i].cell;
-    if (i >= Features::most_triangles && crossings[i - Features::most_triangles].cell == cell) continue;
-    const Mat3 corners = corners_of(crossings[i].face);
+    const auto [cell, smallness, face] = crossings[i];
+    if (i >= Features::most_triangles && std::get<0>(crossings[i - Features::most_triangles]) == cell)
+      continue;
+    const Mat3 corners = corners_of(face);
     const Vec3 centre = low_corner_of(carrier.cells[cell]) + Vec3{0.5, 0.5, 0.5}, area = area_of(corners);
     for (const Vec3& part : {corners.x - centre, corners.y - centre, corners.z - centre, normalized(area)}) {
       for (int axis = 0; axis < 3; ++axis)

@@ -56,9 +56,13 @@ void Rollout::begin_step() {
   });
 }
 
-void Rollout::within_step(const std::function<void(Learned&)>& work) {
+Learned& Rollout::learned() {
   if (learned_ == nullptr) throw InputError("no step was begun");
-  pool_.run([&] { work(*learned_); });
+  return *learned_;
+}
+
+void Rollout::within_step(const std::function<void(Learned&)>& work) {
+  pool_.run([&] { work(learned()); });
 }
 
 StepReport Rollout::end_step() {

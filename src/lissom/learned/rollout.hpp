@@ -20,7 +20,9 @@ class Rollout {
   void begin_step();
   StepReport end_step();
 
-  /// Calls `work(learned)` within a step.
+  /// Throws InputError outside a step.
+  Learned& learned();
+  /// Calls `work(learned())` on the rollout's thread.
   void within_step(const std::function<void(Learned&)>& work);
 
   Vec3 momentum() const;

@@ -68,6 +68,14 @@ Array computed_array(std::string name, Scalar type, std::vector<std::size_t> out
   return {std::move(name), type, std::move(outer), pieces_of(rows), std::move(append_piece)};
 }
 
+Array value_array(std::string name, Scalar type, std::vector<std::size_t> outer, std::size_t width,
+                  std::vector<double> values) {
+  return computed_array(std::move(name), type, std::move(outer), width,
+                        [all = std::move(values)](std::size_t row, std::span<double> one) {
+                          std::copy_n(&all[row * one.size()], one.size(), one.begin());
+                        });
+}
+
 Array point_array(std::string name, Scalar type, std::span<const Vec3> points) {
   return computed_array(std::move(name), type, {points.size()}, 3,
                         [points](std::size_t row, std::span<double> values) {

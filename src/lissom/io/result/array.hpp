@@ -47,6 +47,10 @@ using RowMaker = std::function<void(std::size_t row, std::span<double> values)>;
 Array computed_array(std::string name, Scalar type, std::vector<std::size_t> outer, std::size_t width,
                      RowMaker make_row);
 
+/// Likewise, of the rows that lie one after another in `values`.
+Array value_array(std::string name, Scalar type, std::vector<std::size_t> outer, std::size_t width,
+                  std::vector<double> values);
+
 /// A view of points, which must outlive it.
 Array point_array(std::string name, Scalar type, std::span<const Vec3> points);
 

@@ -37,31 +37,33 @@ fs::path follow_links(const fs::path& target) {
   return path;
 }
 
+void refuse_output(const fs::path& output, std::string_view reason) {
+  throw InputError(fmt::format("cannot write '{}': {}", output.string(), reason));
+}
+
 void check_writable(const fs::path& target, std::span<const fs::path> inputs) {
-  const auto refuse = [&](const std::string& reason) {
-    throw InputError(fmt::format("cannot write '{}': {}", target.string(), reason));
-  };
   const fs::path file = follow_links(target);
   const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
-  if (!fs::status_known(status)) refuse(error.message());
-  if (fs::is_directory(status)) refuse("it is a folder; name a file");
+  if (!fs::status_known(status)) refuse_output(target, error.message());
+  if (fs::is_directory(status)) refuse_output(target, "it is a folder; name a file");
   if (!fs::is_directory(folder, error)) {
-    refuse(fmt::format("there is no folder '{}'; create it first", folder.string()));
+    refuse_output(target, fmt::format("there is no folder '{}'; create it first", folder.string()));
   }
-  if (!file.has_filename()) refuse("it has no file name; add one");
+  if (!file.has_filename()) refuse_output(target, "it has no file name; add one");
   if (::access(folder.c_str(), W_OK | X_OK) != 0) {
-    refuse(fmt::format("the folder '{}' is not writable; choose another", folder.string()));
+    refuse_output(target, fmt::format("the folder '{}' is not writable; choose another", folder.string()));
   }
   if (!fs::exists(status)) return;
-  if (!fs::is_regular_file(status)) refuse("it is not a regular file; choose another name");
+  if (!fs::is_regular_file(status)) refuse_output(target, "it is not a regular file; choose another name");
   for (const fs::path& input : inputs) {
     if (fs::equivalent(input, file, error)) {
-      refuse(fmt::format("it is the input '{}'; choose another name", input.string()));
+      refuse_output(target, fmt::format("it is the input '{}'; choose another name", input.string()));
     }
   }
-  if (::access(file.c_str(), W_OK) != 0) refuse("it is read-only; remove it or choose another name");
+  if (::access(file.c_str(), W_OK) != 0)
+    refuse_output(target, "it is read-only; remove it or choose another name");
 }
 
 AtomicFile::AtomicFile(const fs::path& target)
@@ -69,7 +71,7 @@ AtomicFile::AtomicFile(const fs::path& target)
 
 AtomicFile::~AtomicFile() {
   std::error_code ignored;
-  if (!is_committed_ && !name_.empty()) fs::remove(name_, ignored);
+  if (!name_.empty()) fs::remove(name_, ignored);
 }
 
 void AtomicFile::write(std::string_view bytes) {
@@ -104,7 +106,7 @@ void AtomicFile::commit() {
   if (fs::exists(earlier)) fs::permissions(name_, earlier.permissions(), error);
   fs::rename(name_, target_, error);
   if (error) throw WriteError(fmt::format("cannot replace '{}': {}", target_.string(), error.message()));
-  is_committed_ = true;
+  name_.clear();
 }
 
 }  // namespace lissom

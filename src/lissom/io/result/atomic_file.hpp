@@ -6,6 +6,9 @@
 
 namespace lissom {
 
+/// Throws the InputError of an output that cannot be made.
+[[noreturn]] void refuse_output(const std::filesystem::path& output, std::string_view reason);
+
 /// Throws InputError unless `target` can be made or replaced: its folder exists and is writable, and it is
 /// no folder, device or read-only file, nor the same file as one of `inputs`.
 void check_writable(const std::filesystem::path& target, std::span<const std::filesystem::path> inputs = {});
@@ -37,11 +40,10 @@ class AtomicFile {
   void flush();
 
   std::filesystem::path target_;
-  std::filesystem::path name_;  // the file's own, if it has one yet
+  std::filesystem::path name_;  // the file's own, while it has one
   File file_;
   std::string buffer_;
   std::uint64_t flushed_ = 0;
-  bool is_committed_ = false;
 };
 
 }  // namespace lissom

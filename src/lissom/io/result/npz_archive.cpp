@@ -36,10 +36,9 @@ std::string npy_header(const Array& array) {
 }
 
 /// One end of libzip's work. No exception may cross the C library, so the first is kept for afterwards.
-class Source {
- public:
-  explicit Source(std::exception_ptr& failure) : failure_(failure) {}
-  virtual ~Source() = default;
+struct Source {
+  std::function<zip_int64_t(zip_source_cmd_t command, void* data, zip_uint64_t length)> serve;
+  std::exception_ptr& failure;
 
   static zip_int64_t call(void* self, void* data, zip_uint64_t length, zip_source_cmd_t command) {
     auto& source = *static_cast<Source*>(self);
@@ -51,95 +50,77 @@ class Source {
     try {
       return source.serve(command, data, length);
     } catch (...) {
-      if (!source.failure_) source.failure_ = std::current_exception();
+      if (!source.failure) source.failure = std::current_exception();
       return -1;
     }
   }
-
- protected:
-  virtual zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) = 0;
-
-  static zip_int64_t describe(void* data, std::uint64_t size) {
-    auto& status = *static_cast<zip_stat_t*>(data);
-    zip_stat_init(&status);
-    status.valid = ZIP_STAT_SIZE;
-    status.size = size;
-    return sizeof status;
-  }
-
- private:
-  std::exception_ptr& failure_;
 };
 
-/// An array, read as an NPY file.
-class Member : public Source {
- public:
-  Member(Array array, std::exception_ptr& failure)
-      : Source(failure),
-        array_(std::move(array)),
-        bytes_(npy_header(array_)),
-        size_(bytes_.size() + array_.byte_count()) {}
+zip_int64_t report_size(void* data, std::uint64_t size) {
+  auto& status = *static_cast<zip_stat_t*>(data);
+  zip_stat_init(&status);
+  status.valid = ZIP_STAT_SIZE;
+  status.size = size;
+  return sizeof status;
+}
 
- private:
-  zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+/// An array, read as an NPY file.
+struct Member {
+  Array array;
+  std::string bytes = npy_header(array);
+  std::uint64_t size = bytes.size() + array.byte_count();
+  std::size_t taken = 0, next_piece = 0;
+
+  zip_int64_t operator()(zip_source_cmd_t command, void* data, zip_uint64_t length) {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
-      case ZIP_SOURCE_STAT: return describe(data, size_);
+      case ZIP_SOURCE_STAT: return report_size(data, size);
       case ZIP_SOURCE_READ: return read(static_cast<char*>(data), length);
       case ZIP_SOURCE_CLOSE:
-        std::string().swap(bytes_);
-        array_.append_piece = nullptr;
+        std::string().swap(bytes);
+        array.append_piece = nullptr;
         return 0;
       default: return 0;
     }
   }
 
   zip_int64_t read(char* target, std::size_t length) {
-    while (taken_ == bytes_.size() && next_piece_ < array_.pieces) {
-      bytes_.clear();
-      taken_ = 0;
-      array_.append_piece(next_piece_++, bytes_);
+    while (taken == bytes.size() && next_piece < array.pieces) {
+      bytes.clear();
+      taken = 0;
+      array.append_piece(next_piece++, bytes);
     }
-    const std::size_t count = bytes_.copy(target, length, taken_);
-    taken_ += count;
+    const std::size_t count = bytes.copy(target, length, taken);
+    taken += count;
     return zip_int64_t(count);
   }
-
-  Array array_;
-  std::string bytes_;
-  std::uint64_t size_;
-  std::size_t taken_ = 0, next_piece_ = 0;
 };
 
 /// The archive, which starts empty. libzip goes back to a member's header once it knows the checksum.
-class Destination : public Source {
- public:
-  Destination(AtomicFile& file, std::exception_ptr& failure) : Source(failure), file_(file) {}
+struct Destination {
+  AtomicFile& file;
+  zip_int64_t position = 0;
 
- private:
-  zip_int64_t serve(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
+  zip_int64_t operator()(zip_source_cmd_t command, void* data, zip_uint64_t length) {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_WRITABLE;
-      case ZIP_SOURCE_STAT: return describe(data, 0);
-      case ZIP_SOURCE_TELL_WRITE: return position_;
+      case ZIP_SOURCE_STAT: return report_size(data, 0);
+      case ZIP_SOURCE_TELL_WRITE: return position;
       case ZIP_SOURCE_SEEK_WRITE:
-        position_ = zip_source_seek_compute_offset(position_, file_.size(), data, length, nullptr);
-        return position_ < 0 ? -1 : 0;
+        position = zip_source_seek_compute_offset(position, file.size(), data, length, nullptr);
+        return position < 0 ? -1 : 0;
       case ZIP_SOURCE_WRITE: return write({static_cast<const char*>(data), length});
       default: return 0;
     }
   }
 
   zip_int64_t write(std::string_view bytes) {
-    const std::string_view overlap = bytes.substr(0, file_.size() - position_);
-    if (!overlap.empty()) file_.patch(position_, overlap);
-    file_.write(bytes.substr(overlap.size()));
-    position_ += zip_int64_t(bytes.size());
+    const std::string_view overlap = bytes.substr(0, file.size() - position);
+    if (!overlap.empty()) file.patch(position, overlap);
+    file.write(bytes.substr(overlap.size()));
+    position += zip_int64_t(bytes.size());
     return zip_int64_t(bytes.size());
   }
-
-  AtomicFile& file_;
-  zip_int64_t position_ = 0;
 };
 
 using Zip = std::unique_ptr<zip_t, decltype(&zip_discard)>;
@@ -166,11 +147,12 @@ bool add_member(zip_t* archive, const std::string& name, Source& member) {
 void write_npz(const std::filesystem::path& output, std::span<const Array> arrays) {
   AtomicFile file(output);
   std::exception_ptr failure;
-  Destination destination(file, failure);
-  std::deque<Member> members;
+  Source destination{Destination{file}, failure};
+  std::deque<Source> members;
   Zip archive = open_archive(destination);
   const bool is_listed = std::ranges::all_of(arrays, [&](const Array& array) {
-    return add_member(archive.get(), array.name + ".npy", members.emplace_back(array, failure));
+    return add_member(archive.get(), array.name + ".npy",
+                      members.emplace_back(Source{Member{array}, failure}));
   });
   const bool is_closed = is_listed && zip_close(archive.get()) == 0;
   if (is_closed) std::ignore = archive.release();  // closing has freed it

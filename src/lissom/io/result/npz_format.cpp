@@ -12,33 +12,28 @@ namespace {
 /// The pose at time 0 of a collider that moves, and the exact shape of one that is no mesh.
 void add_collider_shape(const Collider& collider, const std::string& prefix, std::vector<Array>& arrays) {
   using Shape = Collider::Shape;
-  const auto add_number = [&](const char* name, Scalar type, double value) {
-    arrays.push_back(computed_array(prefix + name, type, {}, 1,
-                                    [=](std::size_t, std::span<double> one) { one[0] = value; }));
+  const auto add = [&](const char* name, const std::vector<double>& values, Scalar type = Scalar::float64) {
+    arrays.push_back(value_array(prefix + name, type, {}, values.size(), values));
   };
   const auto add_vector = [&](const char* name, const Vec3& value) {
-    arrays.push_back(
-        computed_array(prefix + name, Scalar::float64, {3}, 1,
-                       [=](std::size_t axis, std::span<double> one) { one[0] = value[int(axis)]; }));
+    add(name, {value.x, value.y, value.z});
   };
   if (collider.motion) {
     const Pose start = collider.pose_at(0);
+    const Quaternion turn = quaternion_of(start.turn);
     add_vector("start_position", start.shift);
-    arrays.push_back(computed_array(
-        prefix + "start_orientation", Scalar::float64, {4}, 1,
-        [turn = quaternion_of(start.turn)](std::size_t i, std::span<double> one) { one[0] = turn[i]; }));
+    add("start_orientation", {turn.begin(), turn.end()});
   }
   if (collider.shape == Shape::plane) {
     add_vector("normal", collider.normal);
-    add_number("offset", Scalar::float64, collider.offset);
+    add("offset", {collider.offset});
     return;
   }
-  add_number("outside", Scalar::boolean,
-             double(!collider.is_container && collider.shape != Shape::hollow_sphere));
+  add("outside", {double(!collider.is_container && collider.shape != Shape::hollow_sphere)}, Scalar::boolean);
   if (collider.shape == Shape::mesh) return;
   add_vector(collider.shape == Shape::capsule ? "from" : "center", collider.center);
   if (collider.shape == Shape::capsule) add_vector("to", collider.end);
-  add_number("radius", Scalar::float64, collider.radius);
+  add("radius", {collider.radius});
 }
 
 Array readout_array(const PartialFile& partial, const Readout& readout) {
@@ -140,8 +135,8 @@ class NpzFormat : public Format {
     arrays.push_back(text_array("metadata_json", {}, {metadata_json(run)}));
     add_parts(arrays);
     add_carriers(arrays);
-    std::vector<Mesh> collider_meshes;
-    add_colliders(collider_meshes, arrays);
+    const std::vector<Mesh> meshes = collider_meshes(model_.contact.colliders, bounds_of(model_.rest));
+    if (!meshes.empty()) add_colliders(meshes, arrays);
     for (const Readout& readout : run.readouts.subspan(1))
       arrays.push_back(readout_array(run.partial, readout));
     for (std::size_t i = 0; i < fields_.size(); ++i)
@@ -220,12 +215,9 @@ class NpzFormat : public Format {
   }
 
   /// The arrays are views of `meshes`.
-  void add_colliders(std::vector<Mesh>& meshes, std::vector<Array>& arrays) const {
-    const std::vector<Collider>& colliders = model_.contact.colliders;
-    if (colliders.empty()) return;
-    meshes = collider_meshes(colliders, bounds_of(model_.rest));
+  void add_colliders(std::span<const Mesh> meshes, std::vector<Array>& arrays) const {
     std::vector<std::string> names, kinds;
-    for (const Collider& collider : colliders) {
+    for (const Collider& collider : model_.contact.colliders) {
       const Mesh& mesh = meshes[names.size()];
       names.push_back(collider.name);
       kinds.emplace_back(shape_names[std::size_t(collider.shape)]);
@@ -282,11 +274,10 @@ std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::pa
 }
 
 std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use) {
-  std::vector<KeptField> kept{{"velocities", &State::velocity, false}};
-  if (has_all_vertices) {
-    kept.push_back({"all_positions", &State::position, true});
-    kept.push_back({"all_velocities", &State::velocity, true});
-  }
+  std::vector<KeptField> kept{{"velocities", &State::velocity, false},
+                              {"all_positions", &State::position, true},
+                              {"all_velocities", &State::velocity, true}};
+  if (!has_all_vertices) std::erase_if(kept, std::mem_fn(&KeptField::is_of_all));
   return std::make_unique<NpzFormat>(scene, std::move(kept), std::move(use));
 }
 

@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "lissom/base/checksum.hpp"
+#include "lissom/io/result/atomic_file.hpp"
 
 namespace lissom {
 namespace {
@@ -20,9 +21,6 @@ constexpr std::chrono::seconds sync_interval(60);
 
 File claim(const std::filesystem::path& output) {
   const std::filesystem::path path = output.string() + ".partial";
-  const auto refusal = [&](std::string_view reason) {
-    return InputError(fmt::format("cannot write '{}': {}", output.string(), reason));
-  };
   std::optional<File> file = [&] {
     try {
       std::optional<File> created = File::create(path);
@@ -32,11 +30,13 @@ File claim(const std::filesystem::path& output) {
     }
   }();
   if (file && !file->try_lock()) {
-    throw refusal(
+    refuse_output(
+        output,
         fmt::format("another run is writing it and holds '{}'; wait, or choose another name", path.string()));
   }
   if (!file || (file->size() > 0 && !file->starts_with(signature))) {
-    throw refusal(fmt::format("the frames go to '{}' first, and something else has that name; move it away",
+    refuse_output(output,
+                  fmt::format("the frames go to '{}' first, and something else has that name; move it away",
                               path.string()));
   }
   return std::move(*file);

@@ -41,7 +41,7 @@ class PartialFile {
   std::vector<double> row(std::size_t frame) const;  ///< as wide as the widest
   void read_payload(std::size_t frame, std::size_t offset, std::span<char> bytes) const;
 
-  /// `keep` is called twice, and must write the same both times.
+  /// `serialise` is called twice, and must write the same both times.
   void write_checkpoint(const std::function<void(Archive&)>& serialise);
   bool has_checkpoint() const { return last_.has_value(); }
   /// Whether there were checkpoints to resume from, and none was whole.

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <set>
 
+#include "lissom/base/text.hpp"
 #include "lissom/base/unicode.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/result/collider_mesh.hpp"
@@ -22,23 +23,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view colliders_part = "_colliders", carriers_part = "_carriers";
-
 /// "runG" for a name of the form of a frame's, and otherwise empty.
 std::string generation_of(const fs::path& file) {
-  std::string name = file.filename().string();
-  const std::size_t split = name.find('_');
-  const bool is_colliders = split != std::string::npos && name.find(colliders_part) == split;
-  const bool is_carriers = split != std::string::npos && name.find(carriers_part) == split;
-  if (is_colliders || is_carriers) name.erase(split, (is_colliders ? colliders_part : carriers_part).size());
-  const auto is_number = [&](std::size_t begin, std::size_t end) {
-    return begin < end && name.find_first_not_of("0123456789", begin) == end;
-  };
-  const bool is_frame = name.starts_with("run") && name.ends_with(".vtu") && split != std::string::npos &&
-                        is_number(3, split) &&
-                        ((name[split] == '_' && is_number(split + 1, name.size() - 4)) ||
-                         (is_colliders && name.substr(split) == ".vtu"));
-  return is_frame ? name.substr(0, split) : "";
+  constexpr std::array forms{"run0_0.vtu", "run0_carriers_0.vtu", "run0_colliders_0.vtu",
+                             "run0_colliders.vtu"};
+  const std::string name = file.filename().string();
+  std::string form;  // with a zero for each number
+  for (const char letter : name) {
+    if (!is_digit(letter) || !form.ends_with('0')) form += is_digit(letter) ? '0' : letter;
+  }
+  return std::ranges::count(forms, form) > 0 ? name.substr(0, name.find('_')) : "";
 }
 
 std::string generation_named(unsigned number) { return fmt::format("run{}", number); }
@@ -75,27 +69,8 @@ std::string frame_name(const std::string& generation, std::size_t frame) {
 }
 
 std::string carriers_name(const std::string& generation, std::size_t frame) {
-  return frame_name(generation + std::string(carriers_part), frame);
+  return frame_name(generation + "_carriers", frame);
 }
-
-/// All carriers as one mesh.
-struct CarrierMesh {
-  explicit CarrierMesh(const Model& model) {
-    for (const Carrier& carrier : model.carriers) {
-      for (const Carrier::Cell& cell : carrier.cells) {
-        std::ranges::transform(std::array{0, 1, 3, 2, 4, 5, 7, 6}, cells.emplace_back().begin(),
-                               [&](int k) { return Index(vertices.size()) + cell.corners[k]; });
-      }
-      bodies.resize(cells.size(), carrier.body);
-      for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
-        vertices.push_back(corner);
-    }
-  }
-
-  std::vector<Index> vertices;  ///< in the model
-  std::vector<std::array<Index, 8>> cells;
-  std::vector<Index> bodies;  ///< of the cells
-};
 
 /// All tets, and the faces of the bodies that have none.
 Elements cells_of(const Model& model) {
@@ -111,10 +86,9 @@ std::vector<Array> field_data(std::span<const Readout> readouts, const std::vect
   std::vector<Array> arrays;
   for (const Readout& readout : readouts) {
     if (readout.is_timing) continue;
-    arrays.push_back(computed_array(readout.name, readout.type, {1}, readout.width,
-                                    [&](std::size_t /*row*/, std::span<double> values) {
-                                      std::copy_n(&row[readout.column], values.size(), values.begin());
-                                    }));
+    const auto values = std::span(row).subspan(readout.column, readout.width);
+    arrays.push_back(
+        value_array(readout.name, readout.type, {1}, readout.width, {values.begin(), values.end()}));
   }
   return arrays;
 }
@@ -127,7 +101,6 @@ class PvdFormat : public Format {
         folder_(output.parent_path() / (output.stem().string() + "_frames")),
         real_(real_type(scene.solver.precision)),
         cells_(cells_of(model_)),
-        carriers_(model_),
         vertex_fields_(vertex_fields_of(model_)),
         vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
@@ -192,21 +165,20 @@ class PvdFormat : public Format {
   }
 
   std::string colliders_name(const std::string& generation, std::size_t frame) const {
-    const std::string stem = generation + std::string(colliders_part);
+    const std::string stem = generation + "_colliders";
     return colliders_move() ? frame_name(stem, frame) : stem + ".vtu";
   }
 
   void check_folder() const {
-    const auto refuse = [&](const std::string& reason) {
-      throw InputError(fmt::format("cannot write '{}': {}", output_.string(), reason));
-    };
     if (!is_plain_text(folder_.filename().string())) {
-      refuse("its name is not UTF-8 or has a control character, which XML cannot hold; choose another");
+      refuse_output(
+          output_, "its name is not UTF-8 or has a control character, which XML cannot hold; choose another");
     }
     std::error_code ignored;
     if (fs::is_directory(folder_, ignored)) return check_writable(folder_ / frame_name("run0", 0));
     if (fs::exists(fs::symlink_status(folder_, ignored))) {
-      refuse(fmt::format("its frames go into '{}', which is not a folder; move it away", folder_.string()));
+      refuse_output(output_, fmt::format("its frames go into '{}', which is not a folder; move it away",
+                                         folder_.string()));
     }
   }
 
@@ -242,28 +214,33 @@ class PvdFormat : public Format {
       std::vector<double> all(field.width * points);
       run.partial.read_payload(frame, offset, {reinterpret_cast<char*>(all.data()), bytes_of(all).size()});
       offset += bytes_of(all).size();
-      arrays.push_back(computed_array(std::string(field.name), real_, {points}, field.width,
-                                      [all = std::move(all)](std::size_t vertex, std::span<double> values) {
-                                        std::copy_n(&all[vertex * values.size()], values.size(),
-                                                    values.begin());
-                                      }));
+      arrays.push_back(value_array(std::string(field.name), real_, {points}, field.width, std::move(all)));
     }
   }
 
+  /// All as one mesh.
   void write_carriers(const StoredRun& run, std::size_t frame, const fs::path& path) const {
     const Field position = run.field(frame, 0), velocity = run.field(frame, field_size());
     Field points, displacements, velocities;
-    for (const Index vertex : carriers_.vertices) {
-      points.push_back(position[vertex]);
-      displacements.push_back(position[vertex] - model_.rest[vertex]);
-      velocities.push_back(velocity[vertex]);
+    std::vector<std::array<Index, 8>> cells;
+    std::vector<Index> bodies;  // of the cells
+    for (const Carrier& carrier : model_.carriers) {
+      for (const Carrier::Cell& cell : carrier.cells) {
+        std::ranges::transform(std::array{0, 1, 3, 2, 4, 5, 7, 6}, cells.emplace_back().begin(),
+                               [&](int k) { return Index(points.size()) + cell.corners[k]; });
+      }
+      bodies.resize(cells.size(), carrier.body);
+      for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner) {
+        points.push_back(position[corner]);
+        displacements.push_back(position[corner] - model_.rest[corner]);
+        velocities.push_back(velocity[corner]);
+      }
     }
-    write_vtu(path,
-              {.points = point_array("points", real_, points),
-               .hexahedra = carriers_.cells,
-               .point_data = {point_array("displacement", real_, displacements),
-                              point_array("velocity", real_, velocities)},
-               .cell_data = {index_array("body", {carriers_.bodies.size()}, bytes_of(carriers_.bodies))}});
+    write_vtu(path, {.points = point_array("points", real_, points),
+                     .hexahedra = cells,
+                     .point_data = {point_array("displacement", real_, displacements),
+                                    point_array("velocity", real_, velocities)},
+                     .cell_data = {index_array("body", {bodies.size()}, bytes_of(bodies))}});
   }
 
   void write_colliders(const StoredRun& run, const std::string& generation) const {
@@ -321,7 +298,6 @@ class PvdFormat : public Format {
   fs::path output_, folder_;
   Scalar real_;
   Elements cells_;
-  CarrierMesh carriers_;
   std::vector<VertexField> vertex_fields_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1

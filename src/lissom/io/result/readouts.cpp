@@ -18,8 +18,6 @@ void append(const std::vector<Output>& outputs, std::vector<Readout>& readouts) 
   }
 }
 
-}  // namespace
-
 std::vector<Readout> readouts_of(const Scene& scene) {
   using enum Scalar;
   std::vector<Readout> all;
@@ -41,13 +39,28 @@ std::vector<Readout> readouts_of(const Scene& scene) {
   return all;
 }
 
-void add_body_contact(const Model& model, Index first, Index second, std::vector<Readout>& readouts) {
-  append(contact_outputs_of(model, first, second), readouts);
+}  // namespace
+
+Readouts::Readouts(const Scene& scene) : model_(scene.model), all_(readouts_of(scene)) {}
+
+void Readouts::add_pair(Index first, Index second) {
+  if (!touched_.emplace(first, second).second) return;
+  pairs_.emplace_back(first, second);
+  append(contact_outputs_of(model_, first, second), all_);
 }
 
-std::vector<double> readout_row(std::span<const Readout> readouts, const Frame& frame) {
+void Readouts::serialise(Archive& archive) {
+  for (const auto& [first, second] : archive.exchange(pairs_)) {
+    archive.expect(first >= 0 && first < second && second < Index(model_.bodies.size()));
+    add_pair(first, second);
+  }
+  for (const Readout& readout : all_) archive.expect(archive.exchange(readout.name) == readout.name);
+}
+
+std::vector<double> Readouts::row(const Frame& frame) {
+  for (const BodyContact& contact : frame.report.body_contacts) add_pair(contact.from, contact.on);
   std::vector<double> row;
-  for (const Readout& readout : readouts) {
+  for (const Readout& readout : all_) {
     const Readout::Values value = readout.read(frame);
     std::copy_n(value.begin(), readout.width, std::back_inserter(row));
   }

@@ -1,6 +1,9 @@
 // The numbers that every format stores for each frame: a step's health, and the model's outputs.
 #pragma once
 
+#include <set>
+
+#include "lissom/base/archive.hpp"
 #include "lissom/io/result/array.hpp"
 #include "lissom/model/scene.hpp"
 #include "lissom/model/state.hpp"
@@ -25,13 +28,27 @@ struct Readout {
   std::size_t column = 0;                    ///< where it starts in a row of all read-outs
 };
 
-/// The first is always the time. The scene must outlive them.
-std::vector<Readout> readouts_of(const Scene& scene);
+/// Those of a run. The first is always the time. Two bodies get theirs when they first touch.
+class Readouts {
+ public:
+  /// The scene must outlive them.
+  explicit Readouts(const Scene& scene);
 
-/// Appends the read-outs of the contact between two bodies, `first` being the earlier in the scene.
-void add_body_contact(const Model& model, Index first, Index second, std::vector<Readout>& readouts);
+  const std::vector<Readout>& all() const { return all_; }
+  std::size_t row_width() const { return all_.back().column + all_.back().width; }
 
-/// The values of all read-outs, one after another.
-std::vector<double> readout_row(std::span<const Readout> readouts, const Frame& frame);
+  /// The values of all, one after another, once those of the frame's new contacts have joined.
+  std::vector<double> row(const Frame& frame);
+
+  void serialise(Archive& archive);
+
+ private:
+  void add_pair(Index first, Index second);
+
+  const Model& model_;
+  std::vector<Readout> all_;
+  std::set<std::pair<Index, Index>> touched_;   ///< the pairs of bodies that have read-outs
+  std::vector<std::pair<Index, Index>> pairs_;  ///< the same, in the order of their read-outs
+};
 
 }  // namespace lissom

@@ -64,31 +64,27 @@ void check_result_path(const std::filesystem::path& output, std::span<const std:
   if (is_result_file(output)) {
     const std::filesystem::path target = follow_links(output);
     if (!is_mesh_file(target)) return;
-    throw InputError(fmt::format("cannot write '{}': it is a link to the mesh '{}'; choose another name",
-                                 output.string(), target.string()));
+    refuse_output(output, fmt::format("it is a link to the mesh '{}'; choose another name", target.string()));
   }
   std::string choices;
   for (const KnownFormat& format : known_formats) {
     choices += fmt::format("{}{} ({})", choices.empty() ? "" : ", ", format.extension, format.purpose);
   }
-  throw InputError(fmt::format("cannot write '{}': the extension '{}' is unknown; use one of {}",
-                               output.string(), output.extension().string(), choices));
+  refuse_output(output, fmt::format("the extension '{}' is unknown; use one of {}",
+                                    output.extension().string(), choices));
 }
 
 ResultWriter::ResultWriter(const Scene& scene, const std::filesystem::path& output, Start start,
                            ResultWriter* companion)
     : scene_(scene),
-      readouts_(readouts_of(scene)),
+      readouts_(scene),
       companion_(companion),
-      format_(checked_format(scene, readouts_, output)),
+      format_(checked_format(scene, readouts_.all(), output)),
       partial_(follow_links(output), payload_size(), start) {}
 
 ResultWriter::ResultWriter(const Scene& scene, std::unique_ptr<Format> format)
-    : scene_(scene),
-      readouts_(readouts_of(scene)),
-      format_(std::move(format)),
-      partial_(format_->payload_size()) {
-  check_names(scene, readouts_);
+    : scene_(scene), readouts_(scene), format_(std::move(format)), partial_(format_->payload_size()) {
+  check_names(scene, readouts_.all());
 }
 
 ResultWriter::~ResultWriter() {
@@ -99,29 +95,17 @@ std::size_t ResultWriter::payload_size() const {
   return format_->payload_size() + (companion_ != nullptr ? companion_->payload_size() : 0);
 }
 
-void ResultWriter::add_pair(const std::pair<Index, Index>& bodies) {
-  if (!touched_.insert(bodies).second) return;
-  pairs_.push_back(bodies);
-  add_body_contact(scene_.model, bodies.first, bodies.second, readouts_);
-}
-
 void ResultWriter::add(const Frame& frame) {
-  for (const BodyContact& contact : frame.report.body_contacts) add_pair({contact.from, contact.on});
   payload_.clear();
   format_->append_payload(frame, payload_);
   if (companion_ != nullptr) payload_ += companion_->payload_;
-  partial_.append(readout_row(readouts_, frame), payload_);
+  partial_.append(readouts_.row(frame), payload_);
 }
 
 void ResultWriter::serialise(Archive& archive) {
-  for (const std::pair<Index, Index>& bodies : archive.exchange(pairs_)) {
-    archive.expect(bodies.first >= 0 && bodies.first < bodies.second &&
-                   bodies.second < Index(scene_.model.bodies.size()));
-    add_pair(bodies);
-  }
-  for (const Readout& readout : readouts_) archive.expect(archive.exchange(readout.name) == readout.name);
+  readouts_.serialise(archive);
   archive.expect(partial_.payload_size() == payload_size() &&
-                 (frames() == 0 || partial_.row_width() == readouts_.back().column + readouts_.back().width));
+                 (frames() == 0 || partial_.row_width() == readouts_.row_width()));
   format_->serialise(archive);
   if (companion_ != nullptr) companion_->serialise(archive);
 }
@@ -137,7 +121,7 @@ void ResultWriter::resume() {
 }
 
 void ResultWriter::finish(const Outcome& outcome) {
-  format_->write({scene_, readouts_, partial_, outcome});
+  format_->write({scene_, readouts_.all(), partial_, outcome});
   partial_.remove();
   is_finished_ = true;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "lissom/io/result/format.hpp"
 
 namespace lissom {
@@ -47,12 +45,9 @@ class ResultWriter {
 
  private:
   std::size_t payload_size() const;
-  void add_pair(const std::pair<Index, Index>& bodies);
 
   const Scene& scene_;
-  std::vector<Readout> readouts_;
-  std::set<std::pair<Index, Index>> touched_;   ///< the pairs of bodies that have read-outs
-  std::vector<std::pair<Index, Index>> pairs_;  ///< the same, in the order of their read-outs
+  Readouts readouts_;
   ResultWriter* companion_ = nullptr;
   std::unique_ptr<Format> format_;
   PartialFile partial_;

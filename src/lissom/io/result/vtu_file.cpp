@@ -41,17 +41,14 @@ void write_section(AtomicFile& file, std::string_view tag, const std::vector<Arr
 }
 
 /// The indices of one array, and then those of another.
-Array joined(const Array& first, const Array& second) {
-  return {.name = first.name,
-          .type = first.type,
-          .shape = {first.shape[0] + second.shape[0]},
-          .pieces = first.pieces + second.pieces,
-          .append_piece = [=](std::size_t piece, std::string& bytes) {
-            if (piece < first.pieces)
-              first.append_piece(piece, bytes);
-            else
-              second.append_piece(piece - first.pieces, bytes);
-          }};
+Array joined(Array first, const Array& second) {
+  first.append_piece = [first, second](std::size_t piece, std::string& bytes) {
+    if (piece < first.pieces) return first.append_piece(piece, bytes);
+    second.append_piece(piece - first.pieces, bytes);
+  };
+  first.shape[0] += second.shape[0];
+  first.pieces += second.pieces;
+  return first;
 }
 
 std::vector<Array> cell_arrays(const VtuGrid& grid) {
