@@ -46,6 +46,9 @@ class RunFunction:
         frames = -(-self.scene.steps // self.scene["simulation.save_every"])
         surface, every = (len(np.unique(self.scene.faces)), 3), self.scene.rest_positions.shape
         rows = {"positions": surface, "velocities": surface, "all_positions": every, "all_velocities": every}
+        for name, body in self.scene.bodies.items():
+            if body.carrier:
+                rows[f"carrier/{name}/positions"] = body.carrier.rest_positions.shape
         return [
             (frames, *rows.get(name, () if name.partition("/")[0] in _core.term_outputs() else (3,)))
             for name in self.outputs

@@ -100,6 +100,20 @@ def test_the_shapes_are_known_before_the_run():
     assert function.shapes() == [result[name].shape for name in names]
 
 
+def test_jax_compiles_a_loss_on_a_carriers_corners():
+    scene = lissom.load(beam(), {"bodies.beam.carrier": {"grid": [3, 1, 1]}})
+    name = "carrier/beam/positions"
+
+    def sag(young):
+        return lissom.jax.run(scene, {YOUNG: young}, name)[name][-1, -1, 2]
+
+    result = lissom.run(scene, {YOUNG: 1e6}, differentiable=True)
+    seed = np.zeros_like(result[name])
+    seed[-1, -1, 2] = 1
+    wanted = result[name][-1, -1, 2], result.backward({name: seed})[YOUNG]
+    np.testing.assert_allclose(jax.jit(jax.value_and_grad(sag))(1e6), wanted, rtol=1e-9)
+
+
 def test_what_has_no_gradient_is_refused():
     step = torch.tensor(0.01, dtype=torch.float64, requires_grad=True)
     with pytest.raises(lissom.PathError, match=r"no gradient by solver\.dt"):
