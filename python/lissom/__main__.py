@@ -6,23 +6,17 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from lissom import _core
 from lissom.errors import InputError, RunError
 
-
-class Subcommand(NamedTuple):
-    module: str  # whose main(arguments) gives the exit status
-    extra: str  # of the package, which brings what that module imports
-
-
-# src/cli/python_commands.cpp lists the same names, for the program's help.
+# For each, the module whose main(arguments) gives the exit status, and the package's extra that brings what
+# that module imports. src/cli/python_commands.cpp lists the same names, for the program's help.
 SUBCOMMANDS = {
-    "fit": Subcommand("lissom.fit", "fit"),
-    "mesh": Subcommand("lissom.mesh", "mesh"),
-    "train": Subcommand("lissom.learn.train", "learn"),
-    "evaluate": Subcommand("lissom.learn.evaluate", "learn"),
+    "fit": ("lissom.fit", "fit"),
+    "mesh": ("lissom.mesh.command", "mesh"),
+    "train": ("lissom.learn.train", "learn"),
+    "evaluate": ("lissom.learn.evaluate", "learn"),
 }
 
 PROGRAM = Path(_core.__file__).parent / "bin" / "lissom"

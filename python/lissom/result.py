@@ -8,6 +8,7 @@ import tempfile
 import threading
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -130,16 +131,13 @@ class Result(Mapping[str, NDArray[Any]]):
             raise InputError(
                 f"cannot write '{target}': save takes .npz or .html; for .pvd or .csv, give run an `out`"
             )
-        final = target.resolve()
-        if not final.parent.is_dir():
-            raise InputError(f"cannot write '{target}': there is no folder '{final.parent}'; create it first")
-        with tempfile.TemporaryDirectory(dir=final.parent, prefix=".lissom-") as folder:
-            draft = Path(folder) / f"draft{kind}"
+        if not (folder := target.resolve().parent).is_dir():
+            raise InputError(f"cannot write '{target}': there is no folder '{folder}'; create it first")
+        with replacing(target) as draft:
             if kind == ".npz":
                 np.savez(draft, **dict[str, Any](self))
             else:
                 draft.write_text(self.html(target.stem), encoding="utf-8")
-            draft.replace(final)
         return target
 
     def html(self, title: str = "result", *, frame_megabytes: float = 40) -> str:
@@ -154,6 +152,15 @@ class Result(Mapping[str, NDArray[Any]]):
         return (
             f'<iframe srcdoc="{page}" style="width: 100%; height: 640px; border: 0" allowfullscreen></iframe>'
         )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the file's place atomically unless the block raises."""
+    with tempfile.TemporaryDirectory(dir=path.resolve().parent, prefix=".lissom-") as folder:
+        draft = Path(folder) / f"draft{path.suffix.lower()}"
+        yield draft
+        draft.replace(path.resolve())
 
 
 def read_result(path: FileName) -> Result:

@@ -3,7 +3,6 @@
 import argparse
 import logging
 import os
-import tempfile
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 
 from lissom._core import Table
 from lissom.errors import LissomWarning, RunError
-from lissom.fit.console import Console, value_text
+from lissom.fit.console import Console
 from lissom.fit.matching import Matcher, scene_units, split_match
 from lissom.fit.misfit import MISSED, Misfit
 from lissom.fit.parameters import free_parameters
@@ -21,16 +20,16 @@ from lissom.fit.scene_text import parse_setting, text_of
 from lissom.fit.search import Search
 from lissom.fit.verdict import Verdict
 from lissom.flags import Parser, check_output
+from lissom.result import replacing
 from lissom.runs import run
 from lissom.scene import Scene, load, log
 
 
 def _options_of(arguments: list[str]) -> argparse.Namespace:
     parser = Parser(
-        "lissom fit",
-        "%(prog)s SCENE --data CSV --free PATH... [options]",
-        "Finds the parameters with which a scene gives measured curves.",
-        allow_abbrev=False,
+        "fit",
+        usage="%(prog)s SCENE --data CSV --free PATH... [options]",
+        description="Finds the parameters with which a scene gives measured curves.",
     )
     add = parser.add_argument
     add("scene", type=Path, metavar="SCENE")
@@ -149,13 +148,6 @@ def _write(search: Search, verdict: Verdict, options: argparse.Namespace, consol
     text, is_kept = text_of(search.scene.with_overrides(values), options.out)
     if not is_kept:
         console.note(f"{options.out} is written anew, without the scene's comments and anchors")
-    title = "\n".join(f"{one} = {value_text(search, verdict, i)}" for i, one in enumerate(search.parameters))
-    with ExitStack() as stack:
-        drafts = {}
-        for file in (options.out, options.plot):
-            folder = tempfile.TemporaryDirectory(dir=file.resolve().parent, prefix=".lissom-")
-            drafts[file] = Path(stack.enter_context(folder)) / file.name
-        drafts[options.out].write_bytes(text.encode())
-        plot(search, title, drafts[options.plot])
-        for file, draft in drafts.items():
-            draft.replace(file.resolve())
+    with replacing(options.plot) as picture, replacing(options.out) as fitted:
+        fitted.write_bytes(text.encode())
+        plot(search, "\n".join(f"{one} = {value}" for one, value in verdict.values()), picture)

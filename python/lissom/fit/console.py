@@ -5,7 +5,7 @@ import time
 
 from lissom.fit.parameters import Parameter
 from lissom.fit.search import Search, Trial
-from lissom.fit.verdict import Verdict, relative_error
+from lissom.fit.verdict import Verdict
 from lissom.values import Floats
 
 
@@ -37,15 +37,14 @@ class Console:
         if isinstance(outcome, str):
             self.warn("failed_run", f"run {number}, at {' '.join(values.split())}, is set aside: {outcome}")
         elif not self._is_quiet:
-            error, seconds = 100 * relative_error(outcome.residuals), time.monotonic() - self._began
+            error, seconds = 100 * outcome.error, time.monotonic() - self._began
             verb = "probe" if outcome.gradient is None else "run"
             self._say(f"{verb:<5} {number:>3}  {seconds:5.0f} s  misfit {error:8.3f} %  {values}")
 
     def summarise(self, search: Search, verdict: Verdict, files: dict[str, object]) -> None:
-        lines = [f"{one}: {value_text(search, verdict, i)}" for i, one in enumerate(search.parameters)]
-        first, best = (100 * relative_error(trial.residuals) for trial in (search.first, search.best))
-        lines += [
-            f"misfit: {best:.3g} %, from {first:.3g} %",
+        lines = [
+            *(f"{parameter}: {value}" for parameter, value in verdict.values()),
+            f"misfit: {100 * search.best.error:.3g} %, from {100 * search.first.error:.3g} %",
             f"rows: {len(search.misfit.rows)} of {len(search.misfit.abscissa.values)}",
             f"runs: {search.runs}",
             f"settled: {'yes' if search.is_settled else 'NO'}",
@@ -54,19 +53,6 @@ class Console:
         if self.kinds:
             lines.append(f"warnings: {len(self.kinds)} ({', '.join(dict.fromkeys(self.kinds))})")
         print("\n".join(lines))
-
-
-def value_text(search: Search, verdict: Verdict, index: int) -> str:
-    parameter, at = search.parameters[index], search.best.point[index]
-    value = f"{parameter.value(at):.6g}"
-    if verdict.is_undetermined[index]:
-        return f"{value} (not determined)"
-    if verdict.is_at_bound[index]:
-        return f"{value} (at its bound)"
-    if verdict.errors is None:
-        return value
-    error = float(f"{verdict.errors[index] * parameter.slope(at):.2g}")
-    return f"{value} +- {error:g}"
 
 
 def _short_name(parameter: Parameter) -> str:

@@ -35,9 +35,10 @@ class Trial:
     def loss(self) -> float:
         return float(np.sum(self.residuals**2) / 2)
 
-
-class _Failed(Exception):
-    """A trial has no converged run, or its scene is refused."""
+    @property
+    def error(self) -> float:
+        """The root mean square of the errors over that of the data."""
+        return float(np.linalg.norm(self.residuals))
 
 
 class _Settled(Exception):
@@ -84,10 +85,9 @@ class Search:
         guess = np.zeros(len(self.parameters))
         try:
             return self._trial(guess, True)
-        except RunError as error:
-            self.on_trial(self.runs, guess, str(error))
+        except RunError:
             for point in self._neighbours(guess)[: self.max_runs - 1]:
-                with contextlib.suppress(_Failed):
+                with contextlib.suppress(RunError):
                     return self._trial(point, True)
             raise
 
@@ -103,14 +103,14 @@ class Search:
         """Whether a neighbour is better, as one is where too high a friction has let nothing slide."""
         loss = self.best.loss
         for point in self._neighbours(self.best.point):
-            with contextlib.suppress(_Failed):
+            with contextlib.suppress(RunError):
                 if self._try(point).loss < loss:
                     return True
         return False
 
     def _settle(self) -> None:
         self.is_settled = False
-        with contextlib.suppress(_Failed):
+        with contextlib.suppress(RunError):
             while not self.is_settled:
                 self._descend()
                 self.is_settled = not self._leap()
@@ -122,12 +122,12 @@ class Search:
             centre = self.best.point
             try:
                 self._minimise(np.maximum(self.low, centre - radius), np.minimum(self.high, centre + radius))
-            except _Failed:
+            except RunError:
                 radius = min(radius, float(np.abs(self._latest - self.best.point).max())) / 2
             else:
                 if np.abs(self.best.point - centre).max() < 0.99 * radius:
                     return
-        raise _Failed
+        raise RunError("the runs nearby fail")
 
     def _minimise(self, low: Floats, high: Floats) -> None:
         start = self.best
@@ -167,7 +167,7 @@ class Search:
         if np.abs(step).max() < 5 * PRECISION or gain < 1e-3 * best.loss:
             return False
         for share in (1, 0.5, 0.2):
-            with contextlib.suppress(_Failed):
+            with contextlib.suppress(RunError):
                 if self._try(best.point + share * step).loss < best.loss:
                     return True
         return False
@@ -179,10 +179,10 @@ class Search:
             point = self.best.point.copy()
             point[index] = np.clip(point[index] + offset, self.low[index], self.high[index])
             if abs(point[index] - self.best.point[index]) > PRECISION:
-                with contextlib.suppress(_Failed):
+                with contextlib.suppress(RunError):
                     ends.append(self._trial(point, False))
         if not ends:
-            raise _Failed
+            raise RunError("the runs on both sides fail")
         one, other = [*ends, self.best][:2]
         return np.ravel((one.residuals - other.residuals) / (one.point[index] - other.point[index]))
 
@@ -195,17 +195,15 @@ class Search:
         return trial
 
     def _trial(self, point: Floats, needs_gradient: bool) -> Trial:
-        """What goes wrong in the first is the user's to mend; later it is a step too far."""
+        """Raises RunError if it has no converged run, or its scene is refused."""
         self.runs, self._latest = self.runs + 1, point
         try:
             result = self._run(point)
             residuals = self.misfit.residuals(result)
             gradient, doubts = self._gradient(result, residuals, point) if needs_gradient else (None, [])
         except RunError as error:
-            if self.runs == 1:
-                raise
             self.on_trial(self.runs, point, str(error))
-            raise _Failed from None
+            raise
         fitted = [self.misfit.at_rows(curve, result) for curve in self.misfit.curves]
         trial = Trial(point, residuals, fitted, result.warnings + doubts, gradient)
         self.on_trial(self.runs, point, trial)
@@ -224,7 +222,7 @@ class Search:
                 progress=self.on_step,
             )
         except InputError as error:
-            if self.runs == 1:
+            if self.runs == 1:  # then it is the user's to mend; later it is a step too far
                 raise
             raise RunError(str(error)) from None
         if not self.accept_unconverged and not result["converged"].all():

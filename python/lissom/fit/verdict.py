@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lissom.fit.misfit import MISSED, beyond_noise
+from lissom.fit.parameters import Parameter
 from lissom.fit.search import PRECISION, Search
 from lissom.values import Floats
 
@@ -12,11 +13,6 @@ from lissom.values import Floats
 SOLVER_ERROR = 1e-3
 # A parameter whose coordinate is less certain than this is not determined.
 UNDETERMINED = 0.25
-
-
-def relative_error(residuals: Floats) -> float:
-    """The root mean square of the errors over that of the data."""
-    return float(np.linalg.norm(residuals))
 
 
 class Verdict:
@@ -32,6 +28,19 @@ class Verdict:
             widths, noise = np.sqrt(np.diag(self._spread)), _noise_of(best.residuals, len(normal))
             self.errors = noise * widths
             self.is_undetermined = max(noise, SOLVER_ERROR) * widths > UNDETERMINED
+
+    def values(self) -> Iterator[tuple[Parameter, str]]:
+        """Each parameter, and its value with what is known of its error."""
+        for i, parameter in enumerate(self._search.parameters):
+            at, remark = self._search.best.point[i], ""
+            if self.is_undetermined[i]:
+                remark = " (not determined)"
+            elif self.is_at_bound[i]:
+                remark = " (at its bound)"
+            elif self.errors is not None:
+                error = float(f"{self.errors[i] * parameter.slope(at):.2g}")
+                remark = f" +- {error:g}"
+            yield parameter, f"{parameter.value(at):.6g}{remark}"
 
     def warnings(self) -> Iterator[tuple[str, str]]:
         """The kind and the message of each."""

@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 
 from lissom.errors import InputError
-from lissom.learn.flags import Parser, count
+from lissom.flags import Parser, count
 from lissom.learn.settings import Settings, presets, read_settings
 
 
 def main(arguments: list[str]) -> int:
-    parser = Parser("lissom train", description="Trains the network of method: learned.", allow_abbrev=False)
+    parser = Parser("train", description="Trains the network of method: learned.")
     add = parser.add_argument
     add("config", metavar="CONFIG", help=f"a YAML file, or a preset: {', '.join(presets())}")
     add(

@@ -70,7 +70,7 @@ def _between(kind: Callable[[str], float], least: float, most: float) -> Callabl
 
 
 def _parser() -> Parser:
-    parser = Parser("lissom mesh", USAGE, argument_default=argparse.SUPPRESS, allow_abbrev=False)
+    parser = Parser("mesh", usage=USAGE, argument_default=argparse.SUPPRESS)
     length = _between(float, 1e-30, 1e30)
     add = parser.add_argument
     add("input", type=Path, help=argparse.SUPPRESS)

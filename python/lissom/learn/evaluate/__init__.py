@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lissom import _core
+from lissom.flags import Parser, count
 from lissom.learn.evaluate import accuracy, costs, wells
 from lissom.learn.evaluate.sets import SETS, Plan
 from lissom.learn.evaluate.tables import finite, text_of
-from lissom.learn.flags import Parser, count
 from lissom.learn.scenes import LAWS
 from lissom.learn.trajectories import Proposer, Unchecked
 
@@ -18,9 +18,7 @@ VERSION = 1  # of the JSON
 
 
 def main(arguments: list[str]) -> int:
-    parser = Parser(
-        "lissom evaluate", description="Measures networks on held-out scenes.", allow_abbrev=False
-    )
+    parser = Parser("evaluate", description="Measures networks on held-out scenes.")
     add = parser.add_argument
     add(
         "weights",
@@ -60,10 +58,11 @@ def main(arguments: list[str]) -> int:
     proposers: dict[str, Proposer] = {
         name: one if options.falls_back else Unchecked(one) for name, one in networks.items()
     }
-    plan = Plan(proposers, **{key: getattr(options, key) for key in Plan._fields[1:]})
+    flags = {key: getattr(options, key) for key in Plan._fields[1:]}
+    plan = Plan(proposers, **flags)
     report: dict[str, Any] = {
         "version": VERSION,
-        "plan": {key: getattr(plan, key) for key in Plan._fields[1:]},
+        "plan": flags,
         "weights": {
             name: {
                 key: json.loads(weights.metadata().get(key, "null"))
