@@ -23,11 +23,8 @@ FORMAT, VERSION = "lissom-training", 1
 class Folder:
     def __init__(self, path: Path, resumes: bool) -> None:
         self.path, self.resumes = path, resumes
-        self.best, self.last, self._state = (
-            path / "best.safetensors",
-            path / "last.safetensors",
-            path / "state.pt",
-        )
+        self.best, self.last = path / "best.safetensors", path / "last.safetensors"
+        self._state = path / "state.pt"
         if resumes and not self._state.exists():
             raise InputError(f"{path}: it holds no training to resume; leave --resume out to begin one")
         if not resumes and any(file.exists() for file in (self.best, self.last, self._state)):

@@ -54,13 +54,9 @@ def meet(rank: int, count: int) -> tuple[TCPStore, TCPStore]:
         interface = next(name for _, name in socket.if_nameindex() if name in ("lo", "lo0"))
         os.environ.update(GLOO_SOCKET_IFNAME=interface, NCCL_SOCKET_IFNAME=f"={interface}")
         address = address if is_hosted else LOOPBACK
-
-    def connect(hosts: bool = False) -> TCPStore:
-        patience = timedelta(seconds=START)
-        return TCPStore(address, port, is_master=hosts, wait_for_workers=False, timeout=patience)
-
     hosts = rank == 0 and not is_hosted
-    return _host_store(port) if hosts and is_local else connect(hosts), connect()
+    first = _host_store(port) if hosts and is_local else _store(address, port, is_master=hosts)
+    return first, _store(address, port, is_master=False)
 
 
 def _is_one_machine(address: str, count: int) -> bool:
@@ -77,12 +73,10 @@ def _host_store(port: int) -> TCPStore:
         raise InputError(
             f"port {port} cannot be opened ({error.strerror}); set another MASTER_PORT"
         ) from None
-    return TCPStore(
-        LOOPBACK,
-        listener.getsockname()[1],
-        is_master=True,
-        wait_for_workers=False,
-        timeout=timedelta(seconds=START),
-        master_listen_fd=listener.detach(),
-        use_libuv=False,  # which takes no socket in older releases
-    )
+    port = listener.getsockname()[1]
+    # libuv takes no socket in older releases.
+    return _store(LOOPBACK, port, is_master=True, master_listen_fd=listener.detach(), use_libuv=False)
+
+
+def _store(address: str, port: int, **options: object) -> TCPStore:
+    return TCPStore(address, port, wait_for_workers=False, timeout=timedelta(seconds=START), **options)

@@ -127,11 +127,8 @@ class Network(nn.Module):
         return free + (gains[:, :, None] * features["bases"].unflatten(1, (3, MODES))).sum(1)
 
     def _messages(self, state: Tensor, features: Mapping[str, Tensor]) -> Tensor:
-        heads, source, target = (
-            self.configuration.heads,
-            features["edge_source"],
-            features["edge_target"].long(),
-        )
+        heads = self.configuration.heads
+        source, target = features["edge_source"], features["edge_target"].long()
         edges = self.edges(features["edges"])
         queries, keys, values = self.attend(state).unflatten(1, (3, heads, -1)).unbind(1)
 

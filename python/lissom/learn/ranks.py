@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
@@ -21,19 +22,14 @@ from lissom.learn.watch import Watch
 Value = TypeVar("Value")
 
 
+@dataclass(frozen=True)
 class Ranks:
     """If there is only one, nothing is exchanged."""
 
-    def __init__(
-        self,
-        device: torch.device,
-        rank: int = 0,
-        count: int = 1,
-        watch: Watch | None = None,
-        patience: float = 0,
-    ) -> None:
-        self.device, self.rank, self.count = device, rank, count
-        self._watch, self._patience = watch, patience
+    device: torch.device
+    rank: int = 0
+    count: int = 1
+    _watch: Watch | None = None
 
     def tick(self) -> None:
         """Says that this rank is not hung."""
@@ -86,7 +82,7 @@ class Ranks:
                 torch.cuda.synchronize()
         except RuntimeError:
             # A broken connection means that another rank has gone, and the watch will name it.
-            time.sleep(self._patience + 2)
+            time.sleep(self._watch.patience + 2)
             raise
         finally:
             self._watch.is_waiting = False
@@ -116,7 +112,7 @@ def joined_ranks(device_name: str, patience: float, on_loss: Callable[[str], Non
     # torchrun keeps its store when it restarts a job.
     prefix = f"lissom/{os.environ.get('TORCHELASTIC_RESTART_COUNT', '0')}"
     watch = Watch(distributed.PrefixStore(f"{prefix}/watch", own_store), rank, count, patience, on_loss)
-    ranks = Ranks(device, rank, count, watch, patience)
+    ranks = Ranks(device, rank, count, watch)
     try:
         with ranks._waiting():
             # One rank's validation may take long. The watch tells that from a hang.

@@ -192,11 +192,9 @@ class Drawer:
             "energy": carriers.energy,
             "weight": carriers.weight,
             "reset": carriers.reset,
+            "inversion_factor": carriers.inversion_factor,
         }
-        keys = {
-            "mesh": {"vertices": points, "elements": mesh.elements},
-            "carrier": carrier | {"inversion_factor": carriers.inversion_factor},
-        }
+        keys = {"mesh": {"vertices": points, "elements": mesh.elements}, "carrier": carrier}
         return Solid(keys, points, self._end_of(points, int(np.ptp(points, axis=0).argmax())))
 
     def _end_of(self, points: Floats, axis: int) -> list[int]:

@@ -68,11 +68,9 @@ class Trainer:
     def share(self) -> float:
         """Of the budget that is spent: of the updates or of the time, whichever is further on."""
         settings, progress = self.settings, self.progress
-        shares = (
-            progress.updates / (settings.updates or math.inf),
-            progress.seconds / 60 / (settings.minutes or math.inf),
-        )
-        return min(1.0, max(shares))
+        of_updates = progress.updates / (settings.updates or math.inf)
+        of_time = progress.seconds / 60 / (settings.minutes or math.inf)
+        return min(1.0, max(of_updates, of_time))
 
     def epochs(self) -> Iterator[dict[str, float]]:
         """Trains to the end of the budget. Yields the figures of each epoch, once that is saved."""
@@ -80,10 +78,8 @@ class Trainer:
             raise InputError("the training has spent its budget; give more with --minutes or --set updates=N")
         if self.folder:
             self.folder.open(self.settings, self.progress.updates)
-        self._began = (
-            time.monotonic() - self.progress.seconds,
-            time.process_time() - self.progress.processor_seconds,
-        )
+        self._began = time.monotonic() - self.progress.seconds
+        self._processor_began = time.process_time() - self.progress.processor_seconds
         try:
             while self.share < 1:
                 yield self._epoch()
@@ -110,7 +106,7 @@ class Trainer:
         has_ended = False
         while not has_ended:
             self._update(tally)
-            progress.seconds = self.ranks.largest(time.monotonic() - self._began[0])
+            progress.seconds = self.ranks.largest(time.monotonic() - self._began)
             has_ended = int(self.share * settings.epochs) > epoch
             if has_ended or progress.updates % LOG_EVERY == 0:
                 losses += tally["loss"]
@@ -128,22 +124,17 @@ class Trainer:
         slopes = self.pool.answer(output.detach().cpu().numpy(), tally)
         self.optimiser.zero_grad()
         self.ranks.backward(output, torch.from_numpy(slopes).to(device))
-        norm = float(
-            torch.nn.utils.clip_grad_norm_(
-                self.optimiser.param_groups[0]["params"], options.clip, foreach=True
-            )
-        )
-        rate = (
-            options.final_rate
-            + (options.rate - options.final_rate) * (1 + math.cos(math.pi * self.share)) / 2
-        )
+        group = self.optimiser.param_groups[0]
+        norm = float(torch.nn.utils.clip_grad_norm_(group["params"], options.clip, foreach=True))
+        fall = options.rate - options.final_rate
+        rate = options.final_rate + fall * (1 + math.cos(math.pi * self.share)) / 2
         self.progress.updates += 1
         rate *= min(1.0, self.progress.updates / max(options.warm_up, 1))
         tally["rate"].append(rate)
         tally["skipped"].append(not math.isfinite(norm))
         if math.isfinite(norm):
             tally["gradient_norm"].append(norm)
-            self.optimiser.param_groups[0]["lr"], self._skips = rate, 0
+            group["lr"], self._skips = rate, 0
             self.optimiser.step()
             return
         self._skips += 1
@@ -163,8 +154,8 @@ class Trainer:
         is_best = (figures["lost"], figures["residual"]) <= progress.best
         if is_best:
             progress.best = figures["lost"], figures["residual"]
-        progress.seconds = self.ranks.largest(time.monotonic() - self._began[0])
-        progress.processor_seconds = self.ranks.largest(time.process_time() - self._began[1])
+        progress.seconds = self.ranks.largest(time.monotonic() - self._began)
+        progress.processor_seconds = self.ranks.largest(time.process_time() - self._processor_began)
         self._log("validation", figures | {"cap": self.network.cap})
         if self.folder:
             provenance = {

@@ -18,27 +18,25 @@ class Watch:
     def __init__(
         self, store: Store, rank: int, count: int, patience: float, on_loss: Callable[[str], None]
     ) -> None:
-        self.ticks, self.is_waiting = 0, False
-        self._store, self._rank, self._count, self._patience = store, rank, count, patience
+        self._beats, self.ticks, self.is_waiting = 0, 0, False
+        self._store, self._rank, self._count, self.patience = store, rank, count, patience
         self._on_loss, self._has_ended = on_loss, threading.Event()
         self._seen: dict[tuple[int, str], tuple[int, float]] = {}
-        self._beat(1)
+        self._beat()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def end(self, failure: str | None = None) -> None:
         self._has_ended.set()
-        self._thread.join(self._patience)
+        self._thread.join(self.patience)
         if failure is not None:
             with suppress(RuntimeError):  # the store may be what has failed
                 self._store.compare_set("failure", "", failure)
 
     def _run(self) -> None:
-        beats = 1
         while not self._has_ended.wait(BEAT):
-            beats += 1
             try:
-                self._beat(beats)
+                self._beat()
                 if (verdict := self._verdict()) is not None:
                     verdict = self._store.compare_set("failure", "", verdict).decode()
             except RuntimeError as error:
@@ -46,8 +44,9 @@ class Watch:
             if verdict is not None and not self._has_ended.is_set():
                 return self._on_loss(verdict)
 
-    def _beat(self, beats: int) -> None:
-        self._store.set(f"rank/{self._rank}", json.dumps([beats, self.ticks, self.is_waiting]))
+    def _beat(self) -> None:
+        self._beats += 1
+        self._store.set(f"rank/{self._rank}", json.dumps([self._beats, self.ticks, self.is_waiting]))
 
     def _verdict(self) -> str | None:
         if self._store.check(["failure"]):
@@ -58,12 +57,10 @@ class Watch:
             beats, ticks, is_waiting = (
                 json.loads(self._store.get(key)) if self._store.check([key]) else (0, 0, False)
             )
-            patience = self._patience if beats else max(self._patience, START)
+            patience = self.patience if beats else max(self.patience, START)
             # Waiting counts as progress, or a rank would be blamed the moment that a long wait ends.
-            silent, idle = (
-                self._age(rank, "beats", beats),
-                self._age(rank, "work", beats if is_waiting else -ticks),
-            )
+            silent = self._age(rank, "beats", beats)
+            idle = self._age(rank, "work", beats if is_waiting else -ticks)
             # A frozen rank's last work comes a little before its last beat.
             if silent > patience or (idle > patience and silent > patience / 2):
                 return f"rank {rank} has not answered for {patience:g} s"
@@ -72,11 +69,9 @@ class Watch:
                     f"rank {rank} has made no progress for {patience:g} s; if it is just slow, raise patience"
                 )
             stuck.append(self._age(rank, "ticks", ticks) > patience + 10 * BEAT)
-        return (
-            f"all {self._count} ranks wait for one another; check the network between them"
-            if all(stuck)
-            else None
-        )
+        if all(stuck):
+            return f"all {self._count} ranks wait for one another; check the network between them"
+        return None
 
     def _age(self, rank: int, name: str, value: int) -> float:
         """For how many seconds it has had this value."""

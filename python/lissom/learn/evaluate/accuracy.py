@@ -54,11 +54,8 @@ def table(plan: Plan) -> Table:
         unconverged += (missed := sum(one.unconverged for one in references))
         shared = {"set": name, "cells": cells_of(cases), "unconverged_reference_steps": missed}
         for solver, proposer in plan.proposers.items():
-            rows.append(
-                shared
-                | {"solver": solver}
-                | _summary([one.judge(proposer, plan.queries) for one in references])
-            )
+            verdicts = [one.judge(proposer, plan.queries) for one in references]
+            rows.append(shared | {"solver": solver} | _summary(verdicts))
     caption = (
         f"Without contact: medians and 90th percentiles of {plan.scenes} scenes, at {plan.queries} queries.\n"
         f"fresh, mid: the residual ratio from a random start, and after {MID} converged steps.\n"
@@ -87,10 +84,8 @@ def _summary(verdicts: list[dict[str, float]]) -> dict[str, Any]:
     values = {key: [verdict[key] for verdict in verdicts] for key in verdicts[0]}
     row: dict[str, Any] = {}
     for key in ("fresh", "mid", "error"):
-        row |= {
-            key: float(np.median(values[key])),
-            f"{key}_90": float(np.quantile(values[key], 0.9, method="higher")),
-        }
+        row[key] = float(np.median(values[key]))
+        row[f"{key}_90"] = float(np.quantile(values[key], 0.9, method="higher"))
     return row | {
         "survivors": int(sum(values["survived"])),
         "rejected": float(np.mean(values["rejected"])),

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,7 +130,7 @@ def _curve(
 
     @cache
     def usual_outcome(count: int) -> Outcome:
-        outcomes = np.array(list(map(partial(attempt, count), steps)))
+        outcomes = np.array([attempt(count, step) for step in steps])
         ratio, error, milliseconds, _ = np.median(outcomes, axis=0).tolist()
         return Outcome(ratio, error, milliseconds, float(outcomes[:, -1].mean()))
 

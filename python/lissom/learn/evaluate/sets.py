@@ -56,10 +56,5 @@ def distance(first: Floats, second: Floats) -> float:
 
 def cells_of(cases: list[Case]) -> int:
     """The median."""
-    return int(np.median([_cell_count(case) for case in cases]))
-
-
-def _cell_count(case: Case) -> int:
-    rollout = case.rollout()
-    rollout.begin_step()
-    return len(rollout.features()["body"])
+    carriers = [[body.carrier for body in case.scene.bodies.values()] for case in cases]
+    return int(np.median([sum(len(one.cells) for one in own if one) for own in carriers]))
