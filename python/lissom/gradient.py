@@ -8,7 +8,7 @@ import numpy as np
 
 from lissom import _core, paths
 from lissom.errors import Doubt, InputError, PathError, doubts_of
-from lissom.scene import Body, Scene
+from lissom.scene import Scene
 from lissom.values import Floats
 
 # The share of its scale by which a parameter is moved to see how the model follows. No run is repeated,
@@ -123,20 +123,18 @@ class Gradient(Mapping[str, Any]):
             keys = keys[:-1]
             vector = self.scene._value(".".join(map(str, keys)))
             numbers = [part for part in vector if isinstance(part, float)]
-        least = {"degrees": 10.0, "poisson": 0.1}.get(str(keys[-1]), 0.0)
+        return max(self._least_scale(keys), *map(abs, numbers)) or 1.0
+
+    def _least_scale(self, keys: paths.Keys) -> float:
         if keys[-1] in PLACES or (
             paths.control_of(self.scene._tree, keys) and keys[-1] in ("components", "distance")
         ):
-            rows = self._body(keys).vertices if keys[0] == "bodies" else slice(None)
-            least = float(np.abs(self.scene.rest_positions[rows]).max())
-        return max(least, self._least_of_extra(keys), *map(abs, numbers)) or 1.0
-
-    def _least_of_extra(self, keys: paths.Keys) -> float:
-        """A law's constant that may be zero is added to the shear modulus."""
-        if not paths.LAW_KEYS.get(str(keys[-1])):
-            return 0.0
-        moduli = self.scene._loaded.materials()[self._body(keys).tets, 0]
-        return float(moduli.min()) if len(moduli) else 0.0
+            rows = self.scene._body_at(keys).vertices if keys[0] == "bodies" else slice(None)
+            return float(np.abs(self.scene.rest_positions[rows]).max())
+        if paths.LAW_KEYS.get(str(keys[-1])):  # a constant that may be zero is added to the shear modulus
+            moduli = self.scene._loaded.materials()[self.scene._body_at(keys).tets, 0]
+            return float(moduli.min()) if len(moduli) else 0.0
+        return {"degrees": 10.0, "poisson": 0.1}.get(str(keys[-1]), 0.0)
 
     def _by_number(self, path: str, value: float, nudge: float) -> float:
         """Loads the scene with the number moved either way, or at a bound of its range one way."""
@@ -183,9 +181,6 @@ class Gradient(Mapping[str, Any]):
         triples = zip(self._sensitivity.start(), minus.start(), plus.start(), strict=True)
         return sum(float(np.vdot(slopes, high - low)) for slopes, low, high in triples)
 
-    def _body(self, keys: paths.Keys) -> Body:
-        return list(self.scene.bodies.values())[int(keys[1])]
-
     def _by_array(self, path: str, keys: paths.Keys) -> Floats:
         try:
             values = self.scene.array(path)
@@ -220,13 +215,11 @@ class Gradient(Mapping[str, Any]):
         """A tet's constants follow its own value alone, so one pair of loads shows how all of them do."""
         if keys[-1] == "density":
             self._refuse_mass_weights(keys)
-            if (carrier := self._body(keys).carrier) and carrier._resets:
+            if (carrier := self.scene._body_at(keys).carrier) and carrier._resets:
                 raise _Refusal(
                     "the carrier's reset follows each tet's mass; give one density, or reset: false"
                 )
-        largest = (
-            max(np.abs(values).max(), 0.1 if keys[-1] == "poisson" else self._least_of_extra(keys)) or 1.0
-        )
+        largest = max(np.abs(values).max(), self._least_scale(keys)) or 1.0
         may_be_zero = paths.LAW_KEYS.get(str(keys[-1]), keys[-1] in ("poisson", "lam", "damping"))
         nudges = NUDGE * (largest if may_be_zero else values)
         low, high = values - nudges, values + nudges
@@ -237,11 +230,11 @@ class Gradient(Mapping[str, Any]):
         except InputError as error:
             raise _Refusal(f"it cannot be moved: {error}") from None
         changes = np.stack(self._sensitivity.elements(), axis=1) * (plus - minus)
-        return np.asarray(changes[self._body(keys).tets].sum(axis=1) / (high - low))
+        return np.asarray(changes[self.scene._body_at(keys).tets].sum(axis=1) / (high - low))
 
     def _refuse_mass_weights(self, keys: paths.Keys) -> None:
         """What is weighted by the vertices' masses follows each tet's, which the adjoint does not trace."""
-        tree, name = self.scene._tree, self._body(keys).name
+        tree, name = self.scene._tree, self.scene._body_at(keys).name
         if any(
             load.get("body") == name and not load.keys() & {"selector", "pressure"} for load in tree["loads"]
         ):
@@ -255,15 +248,15 @@ class Gradient(Mapping[str, Any]):
             )
 
     def _by_start(self, keys: paths.Keys) -> Floats:
-        if self._body(keys).carrier:
+        body = self.scene._body_at(keys)
+        if body.carrier:
             raise _Refusal("the body's vertices ride on a carrier, which is only fitted to them")
-        rows = self._body(keys).vertices
         for _, riders in self.scene._loaded.rigids():
-            if ((rows.start <= riders) & (riders < rows.stop)).any():
+            if ((body.vertices.start <= riders) & (riders < body.vertices.stop)).any():
                 raise _Refusal("some of the body's vertices move as one")
         if keys[2] == "positions":
             self._refuse_spin(keys)
-        return self._sensitivity.start()[keys[2] == "velocity"][rows].copy()
+        return self._sensitivity.start()[keys[2] == "velocity"][body.vertices].copy()
 
     def _by_rest(self, keys: paths.Keys) -> Floats:
         self._refuse_mass_weights(keys)
@@ -274,7 +267,7 @@ class Gradient(Mapping[str, Any]):
         # A body starts at rest unless it has `positions`. The sensitivity assumes so unless given a start.
         follows = "positions" not in self.scene._tree["bodies"][keys[1]]
         share = int(follows) - int(not self._was_given_its_start)
-        return slopes + share * self._sensitivity.start()[0][self._body(keys).vertices]
+        return slopes + share * self._sensitivity.start()[0][self.scene._body_at(keys).vertices]
 
 
 def _rotation_of(body: paths.Tree) -> Floats:

@@ -86,7 +86,7 @@ class Scene:
                 return np.stack([_values_at(part, times) for part in value], axis=1)
             return _values_at(value, times)
         if len(keys) > 2 and keys[0] == "bodies":
-            body = list(self.bodies.values())[int(keys[1])]
+            body = self._body_at(keys)
             match keys[2:]:
                 case ("material", key) if key in paths.PER_ELEMENT and body.kind == "solid":
                     return np.full(body.tets.stop - body.tets.start, self._value(path))
@@ -184,6 +184,9 @@ class Scene:
             tree["contact"]["enabled"] = False
         return tree
 
+    def _body_at(self, keys: paths.Keys) -> Body:
+        return list(self.bodies.values())[int(keys[1])]
+
     def _value(self, path: str) -> Any:
         keys = paths.keys_of(self._tree, path)
         try:
@@ -192,7 +195,7 @@ class Scene:
             if keys == ("contact", "d_hat"):
                 return self._loaded.contact_range()
             if keys[0] == "bodies" and keys[2:] == ("carrier", "weight"):
-                if carrier := list(self.bodies.values())[int(keys[1])].carrier:
+                if carrier := self._body_at(keys).carrier:
                     return carrier._energy_weight
             elif len(keys) == 3 and keys[0] == "bodies" and keys[2] in paths.PER_VERTEX:
                 if self._tree["bodies"][keys[1]]["kind"] != "rigid":

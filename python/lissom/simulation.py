@@ -109,9 +109,8 @@ class Simulation:
         kept, with a warning, or under `solver.on_unconverged: stop` with a RunError.
         """
         with self._lock:
-            if controls:
-                for path, value in controls.items():
-                    self.set(path, value)
+            for path, value in (controls or {}).items():
+                self.set(path, value)
             self._state = None
             row, doubts = self._session.step()
             if len(row) != self._width:  # two bodies have met
@@ -211,14 +210,11 @@ class Simulation:
             velocity[:count] = finite_array("velocities", velocities, (count, 3))
         for first, riders in self.scene._loaded.rigids():
             move_rigidly(rest, position, velocity, riders[:-1], np.arange(first, first + 5))
+        last_position, last_velocity = whole["position"], whole["velocity"]
         if positions is not None:
-            position = fit_carriers(
-                self.scene, position, [(rest, rest), (whole["position"], whole["position"])]
-            )
+            position = fit_carriers(self.scene, position, [(rest, rest), (last_position, last_position)])
         if velocities is not None:
-            velocity = fit_carriers(
-                self.scene, velocity, [(0 * rest, position), (whole["velocity"], position)]
-            )
+            velocity = fit_carriers(self.scene, velocity, [(0 * rest, position), (last_velocity, position)])
         self._session.set_state(whole | {"position": position, "velocity": velocity, "accelerations": []})
         self._state = None
 

@@ -63,12 +63,11 @@ def travel_of(spec: DirichletSpec, time: float, dt: float) -> Floats:
         raise InputError(
             f"the mode of '{spec.selector_name}' is {spec.mode!r}; give 'position' or 'velocity'"
         )
-    times, weight = (
-        (np.array([time], float), 1.0) if spec.mode == "position" else (dt * np.arange(round(time / dt)), dt)
-    )
-    return np.array(
-        [weight * _core.evaluate(str(part), times.astype(float)).sum() for part in spec.components]
-    )
+    if spec.mode == "position":
+        times, weight = np.array([time], float), 1.0
+    else:
+        times, weight = dt * np.arange(round(time / dt), dtype=float), dt
+    return np.array([weight * _core.evaluate(str(part), times).sum() for part in spec.components])
 
 
 def evaluate_dirichlet_targets(

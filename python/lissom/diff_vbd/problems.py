@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from lissom.diff_vbd.boundary import assemble_dirichlet_boundary_conditions, conditions_of
+from lissom.diff_vbd.boundary import conditions_of
 from lissom.diff_vbd.records import (
     AccelerationOptions,
     BoundaryConditions,
@@ -202,10 +202,8 @@ def build_cantilever_problem(
     picked = classify_selector_vertices(
         positions, parse_binary_stl_mesh(selector_path), options=selector_classification
     )
-    picked = dataclasses.replace(picked, selector_name="clamp")
-    conditions = assemble_dirichlet_boundary_conditions(
-        positions, [picked], [DirichletSpec("clamp", "position", STILL)]
-    )
+    clamp = DirichletSpec("clamp", "position", STILL)
+    conditions = conditions_of(positions, {"clamp": picked.vertex_indices}, (clamp,), ())
     return dataclasses.replace(assemble_problem(positions, tets, conditions, **options), dtype=dtype)
 
 
