@@ -11,6 +11,7 @@
 #include "lissom/adjoint/recording.hpp"
 #include "lissom/base/stopwatch.hpp"
 #include "lissom/io/scene/load_scene.hpp"
+#include "lissom/sim/outputs.hpp"
 #include "lissom/sim/simulation.hpp"
 
 namespace lissom {
@@ -29,12 +30,15 @@ nlohmann::json measure(const Scene& scene, Storage storage) {
 
   Recording recording(model, scene.solver, steps, storage);
   for (int step = 0; step < steps; ++step) recording.step();
+  const OutputLayout layout(model);
   std::optional<Sensitivity> slopes;
   line["backward"] = seconds_of([&] {
     slopes = recording.backward([&](int /*step*/, Seed& seed) {
       seed.position.assign(model.rest.size(), Vec3{0.3, 0, 1} / double(model.rest.size()));
       seed.reactions.assign(model.fixtures.size(), {{0, 0, 1e-4}});
-      seed.colliders.assign(model.contact.colliders.size(), {{1e-4, 0, 1e-4}});
+      seed.outputs.resize(layout.size());
+      for (std::size_t i = 0; i < model.contact.colliders.size(); ++i)
+        row_at<Wrench>(seed.outputs, layout.collider(i)) = {{1e-4, 0, 1e-4}};
     });
   });
   line["arrays"] = seconds_of([&] {

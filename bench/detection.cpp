@@ -184,7 +184,7 @@ Json cold_cost(const Scene& scene, const Field& from, const Field& to, const Fol
   write(folder / "faces", scene.surface.faces);
   std::vector<Impact> impacts;
   std::vector<ActivePair> active_pairs;
-  double hitting = forever, touching = forever, share = 1;
+  double hitting = forever, touching = forever, fraction = 1;
   for (int repeat = 0; repeat < 5; ++repeat) {
     hitting = std::min(hitting, milliseconds([&] {
                          Detector(scene.surface, scene.range).find_impacts(from, to, kept, impacts);
@@ -193,11 +193,11 @@ Json cold_cost(const Scene& scene, const Field& from, const Field& to, const Fol
                           Detector(scene.surface, scene.range).find_active_pairs(from, active_pairs);
                         }));
   }
-  for (const Impact& impact : impacts) share = std::min(share, impact.time);
+  for (const Impact& impact : impacts) fraction = std::min(fraction, impact.time);
   return {{"range", scene.range},
           {"hits_ms", hitting},
           {"touches_ms", touching},
-          {"share", share},
+          {"share", fraction},
           {"hits", impacts.size()}};
 }
 

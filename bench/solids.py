@@ -157,7 +157,7 @@ def mesh(bench: Bench) -> Report:
     ours, theirs = (figure(found[f"{version}/{key}"], 2) for key in ("check_seconds", "meshio_seconds"))
     return Report(
         table_of_columns(f"{found['tets']:,} tets, ASCII", columns),
-        f"{ours} s to read, mend and check a million tets of ASCII Gmsh; meshio reads them in {theirs} s.",
+        f"{ours} s to read, repair and check a million tets of ASCII Gmsh; meshio reads them in {theirs} s.",
         [Target(miss, False) for miss in read_mesh.missed_targets(found)]
         or [Target("less time than meshio, and growth within the bounds", True)],
     )

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 
 class InputError(ValueError):
-    """Bad input. The message names the key, the value and the mend."""
+    """Bad input. The message names the key, the value and the remedy."""
 
 
 class PathError(InputError, KeyError):

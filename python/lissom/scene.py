@@ -161,7 +161,7 @@ class Scene:
 
     @property
     def notes(self) -> list[str]:
-        """Remarks on input that was accepted: a mend that was made, a key without effect."""
+        """Remarks on input that was accepted: a repair that was made, a key without effect."""
         return self._loaded.notes()
 
     @property
@@ -239,7 +239,7 @@ class Mesh(NamedTuple):
 
 
 def read_mesh(path: FileName) -> Mesh:
-    """Reads and mends a mesh of any format that a scene may name."""
+    """Reads and repairs a mesh of any format that a scene may name."""
     vertices, tets, triangles, notes = _core.read_mesh(os.fsencode(path))
     for note in notes:
         log.warning("note: %s", note)

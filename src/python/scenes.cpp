@@ -177,7 +177,7 @@ void bind_loaded(nb::module_& module) {
            [](const Shared& self) {
              nb::list list;
              for (const Rigid& rigid : self->scene.model.rigids)
-               list.append(nb::make_tuple(rigid.first_corner, view_of<Index>(rigid.riders, self)));
+               list.append(nb::make_tuple(rigid.first_control, view_of<Index>(rigid.embedded, self)));
              return list;
            })
       .def("carriers", carriers_of)

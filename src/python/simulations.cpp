@@ -24,11 +24,11 @@ using Formulas = std::map<Slot, Expression>;
 Expression& formula_in(Model& model, const Slot& slot) {
   const auto& [kind, index, axis] = slot;
   if (kind == "fixture_components") return present(model.fixtures.at(index).components.at(axis));
-  if (kind == "fixture_degrees") return present(model.fixtures.at(index).turn).degrees;
+  if (kind == "fixture_degrees") return present(model.fixtures.at(index).rotation).degrees;
   if (kind == "collider_translations")
     return present(model.contact.colliders.at(index).motion).translate.at(axis);
   if (kind == "collider_degrees")
-    return present(present(model.contact.colliders.at(index).motion).turn).degrees;
+    return present(present(model.contact.colliders.at(index).motion).rotation).degrees;
   if (kind == "forces") return model.point_loads.at(index).force.at(axis);
   std::size_t count = 0;
   for (Batch& batch : model.batches) {
@@ -89,9 +89,9 @@ class Session {
     const State& state = simulation_.state();
     std::vector<std::array<Index, 6>> pairs;
     Field slips;
-    for (const FrictionState& grip : state.friction_states) {
-      pairs.push_back(grip.pair);
-      slips.push_back(grip.slip);
+    for (const FrictionState& friction : state.friction_states) {
+      pairs.push_back(friction.pair);
+      slips.push_back(friction.slip);
     }
     nb::list accelerations;
     for (const Field& one : state.accelerations) accelerations.append(array_of(one));

@@ -129,7 +129,7 @@ TEST_F(Recordings, HaveGradientsByWhatIsPrescribedInEachStep) {
         [](Model & model) -> auto& { return model.fixtures[1].components[0].value(); });
     expect(
         steps[3].fixture_degrees[0], 1e-3,
-        [](Model & model) -> auto& { return model.fixtures[0].turn.value().degrees; });
+        [](Model & model) -> auto& { return model.fixtures[0].rotation.value().degrees; });
     expect(
         steps[3].forces[0].y, 2e-3, [](Model & model) -> auto& { return model.point_loads[0].force[1]; });
     expect(
@@ -139,7 +139,7 @@ TEST_F(Recordings, HaveGradientsByWhatIsPrescribedInEachStep) {
         2e-6, [&](Model & model) -> auto& { return motion(model).translate[2]; });
     expect(
         steps[3].collider_degrees[0],
-        3e-3, [&](Model & model) -> auto& { return motion(model).turn.value().degrees; });
+        3e-3, [&](Model & model) -> auto& { return motion(model).rotation.value().degrees; });
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace lissom::testing {
 
-inline constexpr double kept = 0.1;  ///< the share of a gap that a move must leave
+inline constexpr double kept = 0.1;  ///< the fraction of a gap that a move must leave
 inline constexpr Vec3 unit{1, 1, 1};
 
 /// A strip that can fold, two blocks, and a collider of every kind.

@@ -104,10 +104,10 @@ TEST(Detector, DoesNotDependOnItsHistoryWhileABarIsCrushedAndCoiled) {
   std::vector<Impact> warm, cold;
   std::size_t touch_count = 0, impact_count = 0;
   for (int step = 1; step <= 150; ++step) {
-    const double share = step / 150.0, curvature = 3.3 * share;
+    const double fraction = step / 150.0, curvature = 3.3 * fraction;
     const Field to = scene.moved(scene.surface.rest, [&](const Vec3& point, Index) {
-      const double radius = 1 / curvature + point.z * (1 - 0.9 * share), angle = curvature * point.x;
-      return rotation(normalized(unit), 9 * share) *
+      const double radius = 1 / curvature + point.z * (1 - 0.9 * fraction), angle = curvature * point.x;
+      return rotation(normalized(unit), 9 * fraction) *
              Vec3{radius * std::sin(angle), point.y, radius * std::cos(angle) - 1 / curvature};
     });
     Detector fresh(scene.surface, 0.02);

@@ -431,7 +431,7 @@ Vec3 common_shift(Model& model) {
 
 TEST(Overlap, TakesEachColliderInItsPoseAtTheStart) {
   // Half a turn about x, and a lift: each of these then has its top at z = 0.25.
-  const Motion motion{.turn = Turn{{1, 0, 0}, {}, 180.0}, .translate = {0.0, 0.0, 5.25}};
+  const Motion motion{.rotation = Rotation{{1, 0, 0}, {}, 180.0}, .translate = {0.0, 0.0, 5.25}};
   const Collider ball{.shape = Shape::sphere, .center = {0.5, -0.5, 7}, .radius = 2};
   const Collider rod{.shape = Shape::capsule, .center = {-3, -0.5, 7}, .end = {3, -0.5, 7}, .radius = 2};
   for (Collider collider : {plane({0, 0, -1}, -5), box({-9, -9, 5}, {9, 9, 9}), ball, rod}) {
@@ -443,7 +443,8 @@ TEST(Overlap, TakesEachColliderInItsPoseAtTheStart) {
 
 TEST(Overlap, TellsAPosedCupsCavityFromItsWall) {
   Collider collider{.shape = Shape::mesh, .mesh = cup()};
-  collider.motion = Motion{.turn = Turn{normalized({1, 2, 3}), {}, 70.0}, .translate = {0.4, 0.0, -1.0}};
+  collider.motion =
+      Motion{.rotation = Rotation{normalized({1, 2, 3}), {}, 70.0}, .translate = {0.4, 0.0, -1.0}};
   for (const auto& [at, is_buried] :
        {std::pair{Vec3{0, 0, 1}, false}, {{0.85, 0, 1}, true}, {{0, 0, 0.15}, true}}) {
     Model model = model_of({cube(collider.pose_at(0)(at), 0.01)}, {collider});
@@ -452,8 +453,8 @@ TEST(Overlap, TellsAPosedCupsCavityFromItsWall) {
 }
 
 TEST(Overlap, EmptiesALeakyColliderButNotABowl) {
-  for (const auto& [share, has_inside] : {std::pair{0.99, true}, {0.8, false}, {0.5, false}}) {
-    Model model = model_of({cube({0, 0, -0.7}, 0.1)}, {{.shape = Shape::mesh, .mesh = globe(8, share)}});
+  for (const auto& [fraction, has_inside] : {std::pair{0.99, true}, {0.8, false}, {0.5, false}}) {
+    Model model = model_of({cube({0, 0, -0.7}, 0.1)}, {{.shape = Shape::mesh, .mesh = globe(8, fraction)}});
     const Vec3 shift = common_shift(model);
     EXPECT_EQ(norm(Vec3{0.05, 0.05, -0.65} + shift) > 1, has_inside);
     EXPECT_EQ(shift != Vec3{}, has_inside);

@@ -85,8 +85,8 @@ TEST(Truncation, IsExactOnALattice) {
     contact.filter_step(model.rest, made, FilterScope::points);
     for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
       const Vec3 move = wanted[vertex] - model.rest[vertex];
-      const double share = move.z < 0 ? std::min(1.0, 0.81 * model.rest[vertex].z / -move.z) : 1;
-      EXPECT_LT(norm(made[vertex] - model.rest[vertex] - share * move), 1e-14);
+      const double fraction = move.z < 0 ? std::min(1.0, 0.81 * model.rest[vertex].z / -move.z) : 1;
+      EXPECT_LT(norm(made[vertex] - model.rest[vertex] - fraction * move), 1e-14);
     }
   }
 }

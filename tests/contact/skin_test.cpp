@@ -33,7 +33,7 @@ Mesh joined(Mesh first, const Mesh& second) {
   return first;
 }
 
-/// The share of the move that may be made before any gap is gone.
+/// The fraction of the move that may be made before any gap is gone.
 double first_impact(const DetectionScene& scene, const Field& from, const Field& to) {
   std::vector<Impact> impacts;
   Detector(scene.surface, range).find_impacts(from, to, 0, impacts);
@@ -121,8 +121,8 @@ TEST(FilmSkin, HasABarrierThatItsLoadsCompressButDoNotCrush) {
       model.add_film("film", make_sheet({0.04, 0.08}, {8, 16}), material);
       model.point_loads.push_back({.vertices = {0}, .shares = {1}, .force = {0.0, 0.0, -load}});
       const double borne = load + 9.81 * std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
-      const auto force_at = [&](double share) {
-        return force_on(model, {0, 0, share * contact_range(model)}).z;
+      const auto force_at = [&](double fraction) {
+        return force_on(model, {0, 0, fraction * contact_range(model)}).z;
       };
       EXPECT_LT(force_at(0.95), borne);      // on the whole film
       EXPECT_GT(force_at(0.1) / 64, borne);  // on one square of two vertices' area

@@ -31,8 +31,8 @@ void expect_no_crossing(const Scene& scene) {
       }
       for (const Pair& pair : pairs) ASSERT_GT(separation(scene.surface, pair, to).gap, 0) << move;
       for (std::size_t i = 0; i < to.size(); ++i) {
-        const double share = impacts.empty() ? 1 : shares[i];
-        ASSERT_EQ(to[i], share == 1 ? proposed[i] : from[i] + share * (proposed[i] - from[i]));
+        const double fraction = impacts.empty() ? 1 : shares[i];
+        ASSERT_EQ(to[i], fraction == 1 ? proposed[i] : from[i] + fraction * (proposed[i] - from[i]));
       }
       from = to;
     }

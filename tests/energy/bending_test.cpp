@@ -236,7 +236,7 @@ TEST(Bending, SliversDoNotStiffenAPlate) {
       }
       const double ratio = volume_of(mesh) / volume_of(even);
       EXPECT_GT(ratio, 0.99) << is_needle << " " << thinness;
-      EXPECT_LT(ratio, thinness > sliver_share ? 1.01 : 1.05) << "a few slits soften it a little";
+      EXPECT_LT(ratio, thinness > sliver_fraction ? 1.01 : 1.05) << "a few slits soften it a little";
     }
   }
 }

@@ -52,9 +52,9 @@ TEST(MembraneLaw, BearsCompressionUpToEulersLoad) {
   FilmMaterial paper{.young = 3e9, .density = 800, .thickness = 1e-4};
   const double edge = 5e-3, stiffness = paper.young * paper.thickness;
   const double euler = std::pow(std::numbers::pi / edge, 2) * stiffness * std::pow(paper.thickness, 2) / 12;
-  for (const double share : {0.5, 0.99, 1.01, 100.0}) {
-    const Tensor stress = membrane_stress(paper, edge * edge / 2, tensor(-share * euler / stiffness, 0));
-    EXPECT_NEAR(along_x(stress) / euler, -std::min(share, 1.0), 1e-12);
+  for (const double fraction : {0.5, 0.99, 1.01, 100.0}) {
+    const Tensor stress = membrane_stress(paper, edge * edge / 2, tensor(-fraction * euler / stiffness, 0));
+    EXPECT_NEAR(along_x(stress) / euler, -std::min(fraction, 1.0), 1e-12);
   }
 }
 

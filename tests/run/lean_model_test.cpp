@@ -49,8 +49,8 @@ TEST(LeanModel, MovesAFineRigidBodyAsAPlainOne) {
       ASSERT_LT(norm(before[i] + 0.01 * state.velocity[i] - state.position[i]), 1e-12);
   }
   const Pose pose = plain.pose_of(plain.rigids[0], first.state().position);
-  EXPECT_GT(std::abs(pose.turn.x.z), 0.01);
-  for (const Index vertex : fine.rigids[0].riders)
+  EXPECT_GT(std::abs(pose.rotation.x.z), 0.01);
+  for (const Index vertex : fine.rigids[0].embedded)
     EXPECT_LT(norm(state.position[vertex] - pose(fine.rest[vertex])), 1e-6);
   for (int fixture = 0; fixture < 2; ++fixture)
     EXPECT_LT(norm(report.reactions[fixture].force - expected.reactions[fixture].force), 1e-3);

@@ -1,7 +1,7 @@
 // Bodies, selectors, fixtures, loads and doubts on units.
 #include <numeric>
 
-#include "lissom/io/scene/doubts.hpp"
+#include "lissom/io/scene/warnings.hpp"
 #include "scenes.hpp"
 
 namespace lissom::testing {
@@ -138,9 +138,9 @@ TEST_F(Fixtures, CarryTheirMotion) {
   EXPECT_EQ(fixture.components[1].value()(3), 6);
   EXPECT_FALSE(fixture.components[2]);
   EXPECT_EQ(fixture.until, 0.05);
-  EXPECT_EQ(fixture.turn.value().axis, (Vec3{0, 1, 0}));
-  EXPECT_EQ(fixture.turn.value().center, (Vec3{1, 2, 3}));
-  EXPECT_EQ(fixture.turn.value().degrees(2), 180);
+  EXPECT_EQ(fixture.rotation.value().axis, (Vec3{0, 1, 0}));
+  EXPECT_EQ(fixture.rotation.value().center, (Vec3{1, 2, 3}));
+  EXPECT_EQ(fixture.rotation.value().degrees(2), 180);
 }
 
 TEST_F(Fixtures, ShareVerticesOnlyWithoutConflict) {
@@ -230,7 +230,7 @@ TEST_F(Units, ThatAgreeRaiseNoDoubt) {
                          with_units(1e3, 9810, 1e3, 1e-6), with_units(1e3, 9.81e-3, 1, 1e-3),
                          with_units(100, 981, 1e7, 1),     with_units(1e3, 0, 1, 1e-9)};
   for (const Texts& overrides : cases) {
-    EXPECT_TRUE(scene::unit_doubts(load(beam, overrides).model).empty()) << overrides.back();
+    EXPECT_TRUE(scene::unit_warnings(load(beam, overrides).model).empty()) << overrides.back();
   }
 }
 
@@ -256,7 +256,7 @@ TEST_F(Units, ThatClashAreWarnedOf) {
 TEST_F(Units, ThatAreOnlyUnusualDoNotWarnARun) {
   const Scene loaded = load(beam, with_units(1, 9.81, 1e6, 1.1));
   EXPECT_THAT(loaded.warnings, IsEmpty());
-  EXPECT_EQ(scene::unit_doubts(loaded.model).size(), 1);
+  EXPECT_EQ(scene::unit_warnings(loaded.model).size(), 1);
 }
 
 }  // namespace

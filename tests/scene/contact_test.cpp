@@ -36,7 +36,7 @@ TEST_F(Contact, ReadsItsKeys) {
   EXPECT_EQ(model.contact.friction, 0.3);
   EXPECT_EQ(model.contact.slip, 0.005);
   EXPECT_TRUE(model.contact.penalty);
-  EXPECT_EQ(model.contact.gap_share, 0.7);
+  EXPECT_EQ(model.contact.gap_fraction, 0.7);
   EXPECT_EQ(model.bodies[0].friction, 0.8);
   // diff-vbd's is for each contact: the beam has 20 surface vertices on an area of 0.18.
   EXPECT_NEAR(load(diff_vbd_beam, {block}).model.contact.stiffness.value_or(0), 50 * 2e-4 / (0.18 / 20),

@@ -343,11 +343,11 @@ std::string content_of(Scene scene) {
   }
   for (const Collider& collider : scene.model.contact.colliders) add_vector(collider.pose_at(0.5)({1, 2, 3}));
   for (const Fixture& fixture : scene.model.fixtures) {
-    add_vector(fixture.turn.value_or(Turn{}).axis);
-    add_vector(fixture.turn.value_or(Turn{}).center);
+    add_vector(fixture.rotation.value_or(Rotation{}).axis);
+    add_vector(fixture.rotation.value_or(Rotation{}).center);
   }
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
-  add(scene.model.contact.penalty, scene.model.contact.gap_share, scene.model.contact.final_rounds,
+  add(scene.model.contact.penalty, scene.model.contact.gap_fraction, scene.model.contact.final_rounds,
       scene.model.contact.damping);
   for (const Carrier& carrier : scene.model.carriers) add(carrier.options.inversion_factor);
   std::ranges::for_each(scene.added_velocity, add_vector);

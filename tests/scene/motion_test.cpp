@@ -29,7 +29,7 @@ TEST(Quaternions, AgreeWithRodriguesUpToAHalfTurn) {
 }
 
 TEST(Motion, TurnsThenFollowsItsRecordThenTranslates) {
-  const Motion motion{.turn = Turn{{0, 0, 1}, {1, 0, 0}, Expression::parse("90*t")},
+  const Motion motion{.rotation = Rotation{{0, 0, 1}, {1, 0, 0}, Expression::parse("90*t")},
                       .recorded = {{0, {0, 0, 5}, about({1, 0, 0}, pi / 2)}},
                       .translate = {Expression::parse("10*t"), 0, 0}};
   EXPECT_TRUE(is_near(motion.at(1)({2, 0, 0}), {11, 0, 6}));
@@ -40,7 +40,7 @@ TEST(Motion, GoesEvenlyAndTheShortWayBetweenRowsAndRestsBeyondThem) {
   const Vec3 up{0, 0, 1};
   const Motion motion{.recorded = {{1, {}, about(up, 0)}, {3, {4, 0, 0}, about(up, 1.5 * pi)}}};
   EXPECT_TRUE(is_near(motion.at(1.5).shift, {1, 0, 0}));
-  EXPECT_TRUE(is_near(motion.at(1.5).turn, rotation(up, -pi / 8)));
+  EXPECT_TRUE(is_near(motion.at(1.5).rotation, rotation(up, -pi / 8)));
   EXPECT_TRUE(is_near(motion.at(0)({1, 0, 0}), {1, 0, 0}));
   EXPECT_TRUE(is_near(motion.at(9)({1, 0, 0}), {4, -1, 0}));
   EXPECT_NEAR(motion.degrees_between(0, 2), 45, 1e-12);

@@ -31,7 +31,7 @@ simulation: {steps: 10}
 )";
 
 MassMoments moments_of(const Scene& scene) {
-  const Index first = scene.model.rigids.at(0).first_corner;
+  const Index first = scene.model.rigids.at(0).first_control;
   return point_moments(scene.model.rest, scene.model.mass,
                        std::array{first, first + 1, first + 2, first + 3});
 }
@@ -123,10 +123,10 @@ TEST_F(Rigids, AreMarkedHeldAndLoadedAnywhere) {
 }
 
 TEST_F(Rigids, CarrySoftVerticesButShareNone) {
-  EXPECT_EQ(load(gripper, {"bodies.left.attach=[back, top]"}).model.rigids[0].riders.size(), 10 + 15 + 1);
+  EXPECT_EQ(load(gripper, {"bodies.left.attach=[back, top]"}).model.rigids[0].embedded.size(), 10 + 15 + 1);
   const Scene region = load(gripper, {"rigid=[top]"});
   EXPECT_EQ(region.model.rigids[2].body, -1);
-  EXPECT_EQ(region.model.rigids[2].riders.size(), 9 + 1);
+  EXPECT_EQ(region.model.rigids[2].embedded.size(), 9 + 1);
   EXPECT_THAT(refusal(gripper, {"bodies.left.attach=[back]", "rigid=[top]"}),
               HasSubstr("3 vertices of 'top' already move with 'left'"));
   EXPECT_THAT(refusal(gripper, {"bodies.right.attach=[slide]"}), HasSubstr("no vertex of a soft body"));

@@ -57,7 +57,7 @@ TEST(BondState, RefusesDamageThatDoesNotFit) {
 // The turn makes the step take two increments. The first tears the patch off, and the second meets a lid.
 TEST(BondState, AStepThatThrowsLeavesNoDamage) {
   Model model = lifted_patch("0.004*t");
-  model.fixtures[0].turn = Turn{.degrees = Expression::parse("60*t")};
+  model.fixtures[0].rotation = Rotation{.degrees = Expression::parse("60*t")};
   model.contact.colliders.push_back({.name = "lid", .normal = {0, 0, -1}, .offset = -0.003});
   Simulation simulation(model, {.dt = 1, .is_static = true});
   EXPECT_THROW(simulation.step(), RunError);

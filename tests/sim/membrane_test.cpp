@@ -274,8 +274,9 @@ TEST(Projection, DoesNotPullAFilmThroughWhatItIsDrapedOver) {
       for (int i = 0; i < 3; ++i) {
         const Vec3 from = times({0, 1, 1}, position[face[i]] - bar);
         const Vec3 edge = times({0, 1, 1}, position[face[(i + 1) % 3]] - bar) - from;
-        const double share = edge == Vec3() ? 0 : std::clamp(-dot(from, edge) / squared_norm(edge), 0.0, 1.0);
-        least_gap = std::min(least_gap, norm(from + share * edge) - radius);
+        const double fraction =
+            edge == Vec3() ? 0 : std::clamp(-dot(from, edge) / squared_norm(edge), 0.0, 1.0);
+        least_gap = std::min(least_gap, norm(from + fraction * edge) - radius);
       }
     }
   }

@@ -62,7 +62,7 @@ class Recovery : public ::testing::TestWithParam<std::tuple<Method, Law>> {
   static constexpr Vec3 size{0.4, 0.1, 0.1}, middle{0, 0.05, 0.05};
   std::array<Index, 3> cells{12, 3, 3};
 
-  /// Expects converged steps that end with no tet inverted. Returns the share of the displacement that is
+  /// Expects converged steps that end with no tet inverted. Returns the fraction of the displacement that is
   /// left.
   template <class Shape>
   double left_of(const Shape& shape) const {

@@ -73,7 +73,7 @@ double dot(const Field& a, const Field& b) {
 
 TEST(DofMap, TheCornersHaveTheBodysInertia) {
   const Model model = block_with_rigids();
-  const Index first = model.rigids[0].first_corner;
+  const Index first = model.rigids[0].first_control;
   const MassMoments moments =
       point_moments(model.rest, model.mass, std::array{first, first + 1, first + 2, first + 3});
   const double mass = 500 * 1.2 * std::pow(cell, 3), unit = mass * cell * cell / 12;

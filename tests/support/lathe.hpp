@@ -36,12 +36,12 @@ inline Mesh cup(Index sides = 16) {
   return lathe({{0, 0}, {1, 0}, {1, 2}, {0.7, 2}, {0.7, 0.3}, {0, 0.3}}, sides);
 }
 
-/// The unit sphere, from its south pole up to this share of the way to the north pole.
-inline Mesh globe(Index rings, double share = 1) {
+/// The unit sphere, from its south pole up to this fraction of the way to the north pole.
+inline Mesh globe(Index rings, double fraction = 1) {
   std::vector<std::array<double, 2>> profile;
   for (Index ring = 0; ring <= rings; ++ring) {
-    const double angle = share * std::numbers::pi * ring / rings;
-    profile.push_back({ring == rings && share == 1 ? 0 : std::sin(angle), -std::cos(angle)});
+    const double angle = fraction * std::numbers::pi * ring / rings;
+    profile.push_back({ring == rings && fraction == 1 ? 0 : std::sin(angle), -std::cos(angle)});
   }
   return lathe(profile, 2 * rings);
 }

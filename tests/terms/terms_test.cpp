@@ -131,7 +131,7 @@ void expect_derivatives(const Scene& scene) {
   const Constants constants(model, potential.terms());
   Cotangents cotangents{.model = model, .constants = constants};
   Schedule schedule(model, loading, start.time), by_schedule = schedule;
-  StateSlopes slopes{start.position, start.velocity, start.friction_states, start.history};
+  StateCotangents slopes{start.position, start.velocity, start.friction_states, start.history};
   for (const auto& term : potential.terms()) term->replay(simulation.state());
   check_at({simulation.state().position}, [&](const Summand& summand, const Field& position) {
     expect_recorded_forces(summand, {potential, integrator, start, position, constants, schedule,

@@ -103,7 +103,7 @@ struct Cotangents {
 
   struct Solve {
     int step;
-    double share, start_share;  ///< of the way through its step's loading
+    double fraction, start_fraction;  ///< of the way through its step's loading
     Schedule schedule;
   };
   std::vector<Solve> solves;

@@ -19,13 +19,13 @@ void require_same_structure(const Model& base, const Model& other) {
               std::ranges::equal(base.point_loads, other.point_loads, {}, &PointLoad::vertices,
                                  &PointLoad::vertices) &&
               std::ranges::equal(base.batches, other.batches, same_picks) &&
-              std::ranges::equal(base.rigids, other.rigids, {}, &Rigid::riders, &Rigid::riders),
+              std::ranges::equal(base.rigids, other.rigids, {}, &Rigid::embedded, &Rigid::embedded),
           "changes what a selector picks");
 }
 
 // A rigid's corners lie along its principal axes, which rounding chooses for a cube. So they are put where
 // the recorded ones would be.
-Model with_recorded_corners(const Model& base, Model other) {
+Model with_recorded_controls(const Model& base, Model other) {
   for (std::size_t i = 0; i < base.rigids.size(); ++i) {
     const Rigid& recorded = base.rigids[i];
     Rigid& rigid = other.rigids[i];
@@ -36,14 +36,14 @@ Model with_recorded_corners(const Model& base, Model other) {
       return scaled * transposed(scaled);
     };
     const double size = recorded.radii.x;
-    const auto keeps_its_place = [&](Index rider) {
-      return norm(other.rest[rider] - base.rest[rider] - shift) < 1e-10 * size;
+    const auto keeps_its_place = [&](Index embedded_vertex) {
+      return norm(other.rest[embedded_vertex] - base.rest[embedded_vertex] - shift) < 1e-10 * size;
     };
-    require(std::ranges::all_of(rigid.riders, keeps_its_place) &&
+    require(std::ranges::all_of(rigid.embedded, keeps_its_place) &&
                 std::sqrt(squared_norm(spread(rigid) - spread(recorded))) < 1e-10 * size * size,
             fmt::format("changes the shape, the attitude or the inertia of rigid '{}'", rigid.name));
     const Field& base_start = base.start_or_rest();
-    for (Index corner = recorded.first_corner; corner < center; ++corner) {
+    for (Index corner = recorded.first_control; corner < center; ++corner) {
       other.rest[corner] = base.rest[corner] + shift;
       if (!other.start.empty())
         other.start[corner] = base_start[corner] + (other.start[center] - base_start[center]);
@@ -57,7 +57,7 @@ Model with_recorded_corners(const Model& base, Model other) {
 // A model as the laws read it.
 struct Reading {
   Reading(const Cotangents& found, const Model& other)
-      : model(with_recorded_corners(found.model, other)),
+      : model(with_recorded_controls(found.model, other)),
         topology(model),
         terms(make_terms(model, topology)),
         constants(model, terms),
@@ -66,7 +66,7 @@ struct Reading {
 
   Schedule schedule_of(const Cotangents::Solve& solve) const {
     const Loading &from = loadings[solve.step - 1], &to = loadings[solve.step];
-    return {model, blend(from, to, solve.share), from.time + solve.start_share * (to.time - from.time)};
+    return {model, blend(from, to, solve.fraction), from.time + solve.start_fraction * (to.time - from.time)};
   }
 
   // These reach the loss only through the pairs that touched, if any did.
@@ -86,14 +86,14 @@ struct Reading {
   std::vector<Loading> loadings;
 };
 
-void add_vectors(const Field& slopes, const Field& minus, const Field& plus, LossChange& change) {
-  for (std::size_t i = 0; i < 3 * slopes.size(); ++i)
-    change.add(slopes[i / 3][i % 3], minus[i / 3][i % 3], plus[i / 3][i % 3]);
+void add_vectors(const Field& derivatives, const Field& minus, const Field& plus, LossChange& change) {
+  for (std::size_t i = 0; i < 3 * derivatives.size(); ++i)
+    change.add(derivatives[i / 3][i % 3], minus[i / 3][i % 3], plus[i / 3][i % 3]);
 }
 
 template <class Numbers>
-void add_numbers(Numbers slopes, Numbers minus, Numbers plus, LossChange& change) {
-  const auto weights = slopes.numbers(), low = minus.numbers(), high = plus.numbers();
+void add_numbers(Numbers derivatives, Numbers minus, Numbers plus, LossChange& change) {
+  const auto weights = derivatives.numbers(), low = minus.numbers(), high = plus.numbers();
   const auto is_alike = [&](const auto& other) {
     return std::ranges::equal(weights, other, {}, std::ranges::size, std::ranges::size);
   };

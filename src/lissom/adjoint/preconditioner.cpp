@@ -30,8 +30,8 @@ bool Preconditioner::begin_step(const Iterate& iterate) {
   std::vector<Mat3> turns;
   for (const Rigid& rigid : potential_.model().rigids) turns.push_back(rigid.deformation(iterate.position));
   const auto is_near = [](const Mat3& a, const Mat3& b) { return squared_norm(a - b) < 1e-8; };
-  if (!std::ranges::equal(turns, rigid_turns_, is_near)) {
-    rigid_turns_ = std::move(turns);
+  if (!std::ranges::equal(turns, rigid_rotations_, is_near)) {
+    rigid_rotations_ = std::move(turns);
     policy_->invalidate();
   }
   return spend(1);

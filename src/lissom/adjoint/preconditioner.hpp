@@ -18,7 +18,7 @@ class Preconditioner {
   /// Tells it of iterations that were not enough, so that it may buy a better factor. False as above.
   bool spend(int iterations);
 
-  /// The move, of riders too, that a load on the free unknowns causes.
+  /// The move, of embedded vertices too, that a load on the free unknowns causes.
   void solve(const Field& load, Field& move);
 
  private:
@@ -28,7 +28,7 @@ class Preconditioner {
   FactoredHessian* hessian_ = nullptr;
   const Iterate* iterate_ = nullptr;
   double reach_;  // of the sweeps' moves
-  std::vector<Mat3> rigid_turns_;
+  std::vector<Mat3> rigid_rotations_;
   Field forces_, swept_;
 };
 

@@ -29,21 +29,21 @@ void move_mount(const Sensor& sensor, const Sensor::Source& mount, const Model& 
                 Schedule& by_schedule, Field& by_rest) {
   using enum Sensor::Source::Kind;
   if (mount.kind == collider) {
-    by_schedule.colliders[mount.index].turn += by_turn + outer(by_place, sensor.point);
+    by_schedule.colliders[mount.index].rotation += by_turn + outer(by_place, sensor.point);
     by_schedule.colliders[mount.index].shift += by_place;
     return;
   }
   // It is carried by the mean of some vertices.
   const std::vector<Index> carriers = mount.kind == rigid ? std::vector{model.rigids[mount.index].center()}
                                                           : model.fixtures[mount.index].vertices;
-  const Vec3 share = by_place / double(carriers.size());
+  const Vec3 fraction = by_place / double(carriers.size());
   for (const Index vertex : carriers) {
-    by_position[vertex] += share;
-    by_rest[vertex] -= transposed(turn) * share;
-    by_turn += outer(share, sensor.point - model.rest[vertex]);
+    by_position[vertex] += fraction;
+    by_rest[vertex] -= transposed(turn) * fraction;
+    by_turn += outer(fraction, sensor.point - model.rest[vertex]);
   }
   if (mount.kind == fixture) {
-    by_schedule.fixtures[mount.index].turn += by_turn;
+    by_schedule.fixtures[mount.index].rotation += by_turn;
     return;
   }
   const Rigid& body = model.rigids[mount.index];
@@ -57,8 +57,8 @@ void move_mount(const Sensor& sensor, const Sensor::Source& mount, const Model& 
   tape.deposit();
   for (int corner = 0; corner < 4; ++corner) {
     for (int axis = 0; axis < 3; ++axis)
-      by_position[body.first_corner + corner] +=
-          corner_signs[corner][axis] / (4 * body.radii[axis]) * by_images[axis];
+      by_position[body.first_control + corner] +=
+          control_signs[corner][axis] / (4 * body.radii[axis]) * by_images[axis];
   }
 }
 
@@ -78,7 +78,7 @@ void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model
     const Sensor& sensor = model.sensors[i];
     const auto& reading = row_at<SensorReading>(report.outputs, layout.sensor(i));
     const Mat3 turn =
-        sensor.mount ? mount_pose(*sensor.mount, model, position, schedule).turn : Mat3::identity();
+        sensor.mount ? mount_pose(*sensor.mount, model, position, schedule).rotation : Mat3::identity();
     const Mat3 axes = sensor.has_own_axes ? turn : Mat3::identity();
     const Vec3 by_torque = axes * own.torque, force = axes * reading.load.force;
     const Wrench by_sum{axes * own.force - cross(by_torque, reading.place), by_torque};

@@ -51,25 +51,25 @@ class Reversal {
         adjoint_(model, options),
         loadings_(loadings_of(model, first, options.dt, steps)),
         found_(new Cotangents{model, options.dt, steps, {}, zeroed(adjoint_.constants())}),
-        slopes_{
+        derivatives_{
             Field(model.rest.size()), Field(model.rest.size()), {}, std::vector(first.history.size(), 0.0)} {}
 
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
     refuse_without_gradient(seed);
-    add_field("positions", seed.position, slopes_.position);
-    add_field("velocities", seed.velocity, slopes_.velocity);
+    add_field("positions", seed.position, derivatives_.position);
+    add_field("velocities", seed.velocity, derivatives_.velocity);
     const Field& solved =
         taken.increments.empty() ? taken.end.position : taken.increments.back().reached.position;
     if (options_.is_static) {
-      adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
+      adjoint_.reverse_resets(loadings_[step], solved, derivatives_.position);
       return reverse_statics(step, start, taken, seed);
     }
     const Integrator integrator = Integrator::euler(options_.dt);
-    const Field by_velocity = slopes_.velocity;
-    add_scaled(integrator.rate, by_velocity, slopes_.position);
-    adjoint_.reverse_resets(loadings_[step], solved, slopes_.position);
+    const Field by_velocity = derivatives_.velocity;
+    add_scaled(integrator.rate, by_velocity, derivatives_.position);
+    adjoint_.reverse_resets(loadings_[step], solved, derivatives_.position);
     reverse_solve({step, 1, 0}, {start, taken.end, solved, loadings_[step], integrator, seed}, taken);
-    add_scaled(-integrator.rate, by_velocity, slopes_.position);
+    add_scaled(-integrator.rate, by_velocity, derivatives_.position);
   }
 
   void warn(const std::string& kind, double time, const std::string& body, const std::string& message) {
@@ -80,9 +80,10 @@ class Reversal {
   std::shared_ptr<Cotangents> finish() {
     adjoint_.deposit(*found_);
     const DofMap& dofs = adjoint_.dofs();
-    for (Field* slopes : {&slopes_.position, &slopes_.velocity}) dofs.gather_riders(*slopes);
-    found_->initial_position = std::move(slopes_.position);
-    found_->initial_velocity = std::move(slopes_.velocity);
+    for (Field* derivatives : {&derivatives_.position, &derivatives_.velocity})
+      dofs.gather_embedded(*derivatives);
+    found_->initial_position = std::move(derivatives_.position);
+    found_->initial_velocity = std::move(derivatives_.velocity);
     return found_;
   }
 
@@ -101,8 +102,8 @@ class Reversal {
     const Seed none;
     for (std::size_t i = increments.size(); i-- > 0;) {
       const LoadIncrement& increment = increments[i];
-      const Loading loading = blend(loadings_[step - 1], loadings_[step], increment.share);
-      reverse_solve({step, increment.share, i > 0 ? increments[i - 1].share : 0},
+      const Loading loading = blend(loadings_[step - 1], loadings_[step], increment.fraction);
+      reverse_solve({step, increment.fraction, i > 0 ? increments[i - 1].fraction : 0},
                     {i > 0 ? increments[i - 1].reached : start, increment.reached, increment.reached.position,
                      loading, increment.integrator, i + 1 == increments.size() ? seed : none},
                     taken);
@@ -111,7 +112,7 @@ class Reversal {
 
   void reverse_solve(Cotangents::Solve place, const StepAdjoint::Solve& solve, const Taken& taken) {
     const int before = found_->iterations;
-    const double error = adjoint_.reverse(solve, slopes_, place.schedule, *found_);
+    const double error = adjoint_.reverse(solve, derivatives_, place.schedule, *found_);
     const double time = taken.end.time;
     if (!std::isfinite(error)) {
       throw RunError(
@@ -144,7 +145,7 @@ class Reversal {
   StepAdjoint adjoint_;
   std::vector<Loading> loadings_;
   std::shared_ptr<Cotangents> found_;
-  StateSlopes slopes_;
+  StateCotangents derivatives_;
 };
 
 }  // namespace

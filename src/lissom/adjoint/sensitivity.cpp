@@ -8,51 +8,53 @@
 namespace lissom {
 namespace {
 
-double contract(const Pose& slopes, const Pose& minus, const Pose& plus) {
-  return trace(transposed(slopes.turn) * (plus.turn - minus.turn)) +
-         dot(slopes.shift, plus.shift - minus.shift);
+double contract(const Pose& derivatives, const Pose& minus, const Pose& plus) {
+  return trace(transposed(derivatives.rotation) * (plus.rotation - minus.rotation)) +
+         dot(derivatives.shift, plus.shift - minus.shift);
 }
 
 // The derivative by the angle of a pose that is a function of its degrees.
 template <class PoseAt>
-double by_degrees(const Pose& slopes, double degrees, const PoseAt& pose_at) {
+double by_degrees(const Pose& derivatives, double degrees, const PoseAt& pose_at) {
   constexpr double step = 1e-3;
-  return contract(slopes, pose_at(degrees - step), pose_at(degrees + step)) / (2 * step);
+  return contract(derivatives, pose_at(degrees - step), pose_at(degrees + step)) / (2 * step);
 }
 
-void add_colliders(const Model& model, const std::vector<Pose>& slopes, double time, double weight,
+void add_colliders(const Model& model, const std::vector<Pose>& derivatives, double time, double weight,
                    Sensitivity::Step& step) {
-  for (std::size_t i = 0; i < slopes.size() && weight != 0; ++i) {
-    step.collider_translations[i] += weight * slopes[i].shift;
+  for (std::size_t i = 0; i < derivatives.size() && weight != 0; ++i) {
+    step.collider_translations[i] += weight * derivatives[i].shift;
     const std::optional<Motion>& motion = model.contact.colliders[i].motion;
-    if (!motion || !motion->turn) continue;
+    if (!motion || !motion->rotation) continue;
     Motion turned = *motion;
     step.collider_degrees[i] +=
-        weight * by_degrees(slopes[i], motion->turn->degrees(time), [&](double degrees) {
-          turned.turn = Turn{motion->turn->axis, motion->turn->center, degrees};
+        weight * by_degrees(derivatives[i], motion->rotation->degrees(time), [&](double degrees) {
+          turned.rotation = Rotation{motion->rotation->axis, motion->rotation->center, degrees};
           return turned.at(time);
         });
   }
 }
 
-void add_loading(const Model& model, const Schedule& slopes, const Loading& loading, double weight,
+void add_loading(const Model& model, const Schedule& derivatives, const Loading& loading, double weight,
                  Sensitivity::Step& step) {
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
-    step.fixture_components[i] += weight * slopes.fixtures[i].shift;
+    step.fixture_components[i] += weight * derivatives.fixtures[i].shift;
     step.fixture_degrees[i] +=
-        weight * by_degrees(slopes.fixtures[i], loading.fixtures[i].degrees,
+        weight * by_degrees(derivatives.fixtures[i], loading.fixtures[i].degrees,
                             [&](double degrees) { return pose_of(model.fixtures[i], {.degrees = degrees}); });
   }
-  for (std::size_t i = 0; i < slopes.forces.size(); ++i) step.forces[i] += weight * slopes.forces[i];
-  for (std::size_t i = 0; i < slopes.formulas.size(); ++i) step.formulas[i] += weight * slopes.formulas[i];
-  add_colliders(model, slopes.colliders, loading.time, weight, step);
+  for (std::size_t i = 0; i < derivatives.forces.size(); ++i)
+    step.forces[i] += weight * derivatives.forces[i];
+  for (std::size_t i = 0; i < derivatives.formulas.size(); ++i)
+    step.formulas[i] += weight * derivatives.formulas[i];
+  add_colliders(model, derivatives.colliders, loading.time, weight, step);
 }
 
 // What has let go reads no formula.
 void drop_released(const Model& model, double time, double dt, Sensitivity::Step& step) {
-  const auto drop = [&](const auto& things, auto&... slopes) {
+  const auto drop = [&](const auto& things, auto&... derivatives) {
     for (std::size_t i = 0; i < things.size(); ++i) {
-      if (!still_acts(things[i].until, time, dt)) ((slopes[i] = {}), ...);
+      if (!still_acts(things[i].until, time, dt)) ((derivatives[i] = {}), ...);
     }
   };
   drop(model.fixtures, step.fixture_components, step.fixture_degrees);
@@ -69,18 +71,18 @@ double sum_over(const std::vector<double>& values, std::span<const Index> corner
 }
 
 // The rest shape sets the lumped masses.
-void add_through_masses(const Cotangents& found, const Body& body, Field& slopes) {
+void add_through_masses(const Cotangents& found, const Body& body, Field& derivatives) {
   const Model& model = found.model;
   for (Index index = body.tets.begin; index < body.tets.end; ++index) {
     const Tet& tet = model.tets[index];
     const double by_volume = model.material_of(index).density / 4 * sum_over(found.constants.mass, tet);
     const Mat3 by_edges = by_volume / 6 * cofactor(edge_matrix(model.rest, tet));
-    for (int edge = 0; edge < 3; ++edge) slopes[tet[edge + 1]] += by_edges[edge];
-    slopes[tet[0]] -= by_edges.x + by_edges.y + by_edges.z;
+    for (int edge = 0; edge < 3; ++edge) derivatives[tet[edge + 1]] += by_edges[edge];
+    derivatives[tet[0]] -= by_edges.x + by_edges.y + by_edges.z;
   }
   const double film_density = body.film.density * body.film.thickness;
   for (const Triangle& face : model.faces_of(body))
-    add_area_gradient(model.rest, face, film_density / 3 * sum_over(found.constants.mass, face), slopes);
+    add_area_gradient(model.rest, face, film_density / 3 * sum_over(found.constants.mass, face), derivatives);
 }
 
 }  // namespace
@@ -89,17 +91,17 @@ Sensitivity::Sensitivity(std::shared_ptr<const Cotangents> cotangents) : cotange
 
 Sensitivity::Elements Sensitivity::elements() const {
   const Model& model = cotangents_->model;
-  Elements slopes;
+  Elements derivatives;
   for (std::size_t i = 0; i < model.tets.size(); ++i) {
     const TetConstants& tet = cotangents_->constants.tets[i];
-    slopes.mu.push_back(tet.mu);
-    slopes.lam.push_back(tet.lam);
-    slopes.damping.push_back(tet.damping);
-    for (std::size_t k = 0; k < most_extras; ++k) slopes.extras[k].push_back(tet.extras[k]);
-    slopes.density.push_back(signed_volume(model.rest, model.tets[i]) / 4 *
-                             sum_over(cotangents_->constants.mass, model.tets[i]));
+    derivatives.mu.push_back(tet.mu);
+    derivatives.lam.push_back(tet.lam);
+    derivatives.damping.push_back(tet.damping);
+    for (std::size_t k = 0; k < most_extras; ++k) derivatives.extras[k].push_back(tet.extras[k]);
+    derivatives.density.push_back(signed_volume(model.rest, model.tets[i]) / 4 *
+                                  sum_over(cotangents_->constants.mass, model.tets[i]));
   }
-  return slopes;
+  return derivatives;
 }
 
 Field Sensitivity::rest(Index index) const {
@@ -111,13 +113,13 @@ Field Sensitivity::rest(Index index) const {
   };
   if (found.without_rest.contains(index)) refuse(found.without_rest.at(index));
   if (body.spin != Vec3()) refuse("begins with a spin; give its initial velocities instead");
-  Field slopes = found.constants.rest;
+  Field derivatives = found.constants.rest;
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
-    slopes[vertex] += found.derived_rest[vertex];
-  add_through_masses(found, body, slopes);
+    derivatives[vertex] += found.derived_rest[vertex];
+  add_through_masses(found, body, derivatives);
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end && !found.given_start; ++vertex)
-    slopes[vertex] += found.initial_position[vertex];
-  return {slopes.begin() + body.vertices.begin, slopes.begin() + body.vertices.end};
+    derivatives[vertex] += found.initial_position[vertex];
+  return {derivatives.begin() + body.vertices.begin, derivatives.begin() + body.vertices.end};
 }
 
 const Field& Sensitivity::initial_position() const { return cotangents_->initial_position; }
@@ -134,14 +136,14 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
   std::vector steps(found.steps + 1, Step{Field(fixtures), std::vector<double>(fixtures), Field(colliders),
                                           std::vector<double>(colliders), Field(model.point_loads.size()),
                                           std::vector<double>(model.counts.formulas)});
-  for (const auto& [step, share, start_share, slopes] : found.solves) {
+  for (const auto& [step, fraction, start_fraction, derivatives] : found.solves) {
     const Loading &from = loadings[step - 1], &to = loadings[step];
-    const Loading loading = blend(from, to, share);
-    add_loading(model, slopes, loading, share, steps[step]);
-    if (share < 1) add_loading(model, slopes, loading, 1 - share, steps[step - 1]);
-    const double start_time = from.time + start_share * (to.time - from.time);
-    add_colliders(model, slopes.colliders_before, start_time, start_share, steps[step]);
-    add_colliders(model, slopes.colliders_before, start_time, 1 - start_share, steps[step - 1]);
+    const Loading loading = blend(from, to, fraction);
+    add_loading(model, derivatives, loading, fraction, steps[step]);
+    if (fraction < 1) add_loading(model, derivatives, loading, 1 - fraction, steps[step - 1]);
+    const double start_time = from.time + start_fraction * (to.time - from.time);
+    add_colliders(model, derivatives.colliders_before, start_time, start_fraction, steps[step]);
+    add_colliders(model, derivatives.colliders_before, start_time, 1 - start_fraction, steps[step - 1]);
   }
   for (int step = 1; step <= found.steps; ++step)
     drop_released(model, loadings[step].time, found.dt, steps[step]);

@@ -32,7 +32,7 @@ class Sensitivity {
   /// first position moves with it. Throws InputError for a body whose shape is not differentiated.
   Field rest(Index index) const;
 
-  /// By the first state. What rides on a rigid has none of its own: it is on that rigid's corners.
+  /// By the first state. What is embedded in a rigid has none of its own: it is on its control points.
   const Field& initial_position() const;
   const Field& initial_velocity() const;
 

@@ -10,19 +10,19 @@ namespace {
 
 constexpr int cycle_length = 30, most_iterations = 600;
 
-bool is_zero(const StateSlopes& slopes) {
-  return largest_magnitude(slopes.position) == 0 &&
+bool is_zero(const StateCotangents& derivatives) {
+  return largest_magnitude(derivatives.position) == 0 &&
          std::ranges::all_of(
-             slopes.friction_states,
+             derivatives.friction_states,
              [](const FrictionState& friction_state) { return friction_state.slip == Vec3(); }) &&
-         std::ranges::all_of(slopes.history, [](double slope) { return slope == 0; });
+         std::ranges::all_of(derivatives.history, [](double slope) { return slope == 0; });
 }
 
-StateSlopes zero_slopes(const State& state) {
+StateCotangents zero_cotangents(const State& state) {
   const Field zeros(state.position.size());
-  StateSlopes slopes{zeros, zeros, state.friction_states, std::vector(state.history.size(), 0.0)};
-  for (FrictionState& friction_state : slopes.friction_states) friction_state.slip = {};
-  return slopes;
+  StateCotangents derivatives{zeros, zeros, state.friction_states, std::vector(state.history.size(), 0.0)};
+  for (FrictionState& friction_state : derivatives.friction_states) friction_state.slip = {};
+  return derivatives;
 }
 
 }  // namespace
@@ -77,20 +77,20 @@ void StepAdjoint::weigh_reactions(const Loading& loading, const ReadOutWeights& 
 }
 
 // The derivative by the positions of the loss plus adjoint . R.
-void StepAdjoint::find_slopes(const Field& by_position) {
+void StepAdjoint::find_cotangents(const Field& by_position) {
   smooth_adjoint_ = adjoint_;
   for (std::size_t i = 0; i < attached_adjoints_.size(); ++i)
     smooth_adjoint_[potential_.attached()[i]] += attached_adjoints_[i];
-  jacobian_.apply(adjoint_, smooth_adjoint_, true, slopes_);
-  add_scaled(1, by_position, slopes_);
+  jacobian_.apply(adjoint_, smooth_adjoint_, true, derivatives_);
+  add_scaled(1, by_position, derivatives_);
 }
 
 // The preconditioner's answer to the part of the slopes that lies on the free unknowns.
-void StepAdjoint::correct(Field& slopes, Field& move) {
-  potential_.dofs().restrict(slopes);
-  load_.resize(slopes.size());
-  parallel_for(slopes.size(), light_grain,
-               [&](std::size_t i) { load_[i] = times(potential_.inertia.free[i], slopes[i]); });
+void StepAdjoint::correct(Field& derivatives, Field& move) {
+  potential_.dofs().restrict(derivatives);
+  load_.resize(derivatives.size());
+  parallel_for(derivatives.size(), light_grain,
+               [&](std::size_t i) { load_[i] = times(potential_.inertia.free[i], derivatives[i]); });
   preconditioner_->solve(load_, move);
 }
 
@@ -114,8 +114,8 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
   };
   double error = forever;
   for (int spent = 0;;) {
-    find_slopes(by_position);
-    correct(slopes_, correction_);
+    find_cotangents(by_position);
+    correct(derivatives_, correction_);
     for (Vec3& one : correction_) one = -one;
     guess = adjoint_;
     add_scaled(1, correction_, guess);
@@ -146,13 +146,13 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
       break;
     }
   }
-  find_slopes(by_position);
-  potential_.dofs().restrict(slopes_);
+  find_cotangents(by_position);
+  potential_.dofs().restrict(derivatives_);
   return std::isnan(error) ? forever : error;
 }
 
 // R = stiffness x (x - target) - force, with the stiffness and the target of `Integrator`.
-void StepAdjoint::reverse_inertia(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+void StepAdjoint::reverse_inertia(const Solve& solve, StateCotangents& by_start, Schedule& by_schedule,
                                   Constants& by_constants) const {
   const InertiaTerm& inertia = potential_.inertia;
   const Loading& loading = solve.loading;
@@ -206,11 +206,11 @@ void StepAdjoint::deposit(Cotangents& cotangents) const {
   for (const auto& term : potential_.terms()) term->end_backward(cotangents);
 }
 
-double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule,
+double StepAdjoint::reverse(const Solve& solve, StateCotangents& derivatives, Schedule& by_schedule,
                             Cotangents& cotangents) {
   const Schedule schedule(model_, solve.loading, solve.start.time);
   by_schedule = zeroed(schedule);
-  StateSlopes by_end = std::exchange(slopes, zero_slopes(solve.start));
+  StateCotangents by_end = std::exchange(derivatives, zero_cotangents(solve.start));
   ReadOutWeights weights(model_);
   StepReport report;
   const bool has_sensors = !model_.sensors.empty() && !solve.seed.outputs.empty();
@@ -228,7 +228,7 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
 
   const SolveView view{
       potential_, solve.integrator,           solve.start, solve.position, constants_, schedule, weights,
-      by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    slopes};
+      by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    derivatives};
   jacobian_.begin_step(view);
   weigh_reactions(solve.loading, weights, by_end.position);
   const double error = solve_adjoint(by_end.position, cotangents.iterations);
@@ -236,14 +236,15 @@ double StepAdjoint::reverse(const Solve& solve, StateSlopes& slopes, Schedule& b
   history_.push(adjoint_);
 
   jacobian_.deposit(smooth_adjoint_);
-  reverse_inertia(solve, slopes, by_schedule, cotangents.constants);
+  reverse_inertia(solve, derivatives, by_schedule, cotangents.constants);
   // What is left on the held axes is the derivative by their prescribed places.
   for_each_hold(model_, solve.loading, potential_.inertia.free,
                 [&](std::size_t fixture, Index vertex, const Vec3& axes) {
-                  const Vec3 by_place = times(axes, slopes_[vertex]);
+                  const Vec3 by_place = times(axes, derivatives_[vertex]);
                   by_schedule.fixtures[fixture].shift += by_place;
-                  by_schedule.fixtures[fixture].turn += outer(by_place, model_.rest[vertex]);
-                  cotangents.constants.rest[vertex] += transposed(schedule.fixtures[fixture].turn) * by_place;
+                  by_schedule.fixtures[fixture].rotation += outer(by_place, model_.rest[vertex]);
+                  cotangents.constants.rest[vertex] +=
+                      transposed(schedule.fixtures[fixture].rotation) * by_place;
                 });
   return error;
 }

@@ -32,7 +32,8 @@ class StepAdjoint {
 
   /// Replaces the derivatives by the solve's end with those by its start, and adds to the others. Returns the
   /// linear solve's error as a multiple of its tolerance.
-  double reverse(const Solve& solve, StateSlopes& slopes, Schedule& by_schedule, Cotangents& cotangents);
+  double reverse(const Solve& solve, StateCotangents& derivatives, Schedule& by_schedule,
+                 Cotangents& cotangents);
 
   /// Takes the derivatives by a step's end back through the terms' resets, to where its solve ended.
   void reverse_resets(const Loading& loading, const Field& solved, Field& by_position);
@@ -43,10 +44,10 @@ class StepAdjoint {
  private:
   void replay(const Solve& solve);
   void weigh_reactions(const Loading& loading, const ReadOutWeights& weights, Field& by_position);
-  void find_slopes(const Field& by_position);
-  void correct(Field& slopes, Field& move);
+  void find_cotangents(const Field& by_position);
+  void correct(Field& derivatives, Field& move);
   double solve_adjoint(const Field& by_position, int& iterations);
-  void reverse_inertia(const Solve& solve, StateSlopes& by_start, Schedule& by_schedule,
+  void reverse_inertia(const Solve& solve, StateCotangents& by_start, Schedule& by_schedule,
                        Constants& by_constants) const;
 
   const Model& model_;
@@ -61,7 +62,7 @@ class StepAdjoint {
   Iterate iterate_;
   Field adjoint_, held_adjoint_;
   Field attached_adjoints_;  // what the read-outs of rigids add, for each attached vertex
-  Field smooth_adjoint_, slopes_, load_, correction_;
+  Field smooth_adjoint_, derivatives_, load_, correction_;
 };
 
 }  // namespace lissom

@@ -21,12 +21,12 @@ void StepJacobian::begin_step(const SolveView& view) {
 }
 
 // The inertia term, and the swept terms if they are differenced.
-void StepJacobian::apply_sweep(const Field& adjoint, Field& slopes) {
+void StepJacobian::apply_sweep(const Field& adjoint, Field& derivatives) {
   const double largest = reach_ > 0 ? largest_magnitude(adjoint) : 0;
-  slopes.resize(adjoint.size());
+  derivatives.resize(adjoint.size());
   if (largest == 0) {
     parallel_for(adjoint.size(), light_grain,
-                 [&](std::size_t i) { slopes[i] = potential_.inertia.stiffness[i] * adjoint[i]; });
+                 [&](std::size_t i) { derivatives[i] = potential_.inertia.stiffness[i] * adjoint[i]; });
     return;
   }
   const double step = reach_ / largest;
@@ -34,15 +34,16 @@ void StepJacobian::apply_sweep(const Field& adjoint, Field& slopes) {
   parallel_for(adjoint.size(), light_grain,
                [&](std::size_t i) { moved_[i] = view_->position[i] + step * adjoint[i]; });
   potential_.sweep().load(moved_);
-  potential_.sweep().evaluate(slopes);
+  potential_.sweep().evaluate(derivatives);
   parallel_for(adjoint.size(), light_grain,
-               [&](std::size_t i) { slopes[i] = 1 / step * (slopes[i] - gradient_[i]); });
+               [&](std::size_t i) { derivatives[i] = 1 / step * (derivatives[i] - gradient_[i]); });
 }
 
-void StepJacobian::apply(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& slopes) {
-  apply_sweep(of_smooth, slopes);
-  for (const auto& term : potential_.terms()) term->add_product(of_smooth, slopes);
-  if (!taped_.empty()) taped_.add_slopes(of_constraints, of_smooth, with_loss, slopes);
+void StepJacobian::apply(const Field& of_constraints, const Field& of_smooth, bool with_loss,
+                         Field& derivatives) {
+  apply_sweep(of_smooth, derivatives);
+  for (const auto& term : potential_.terms()) term->add_product(of_smooth, derivatives);
+  if (!taped_.empty()) taped_.add_cotangents(of_constraints, of_smooth, with_loss, derivatives);
 }
 
 void StepJacobian::deposit(const Field& of_smooth) {

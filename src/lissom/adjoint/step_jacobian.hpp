@@ -18,13 +18,13 @@ class StepJacobian {
 
   /// slopes = the derivative of `of_constraints` . (the gradient of constraints) + `of_smooth` . (that of all
   /// else), and of the loss that the tape holds if `with_loss`.
-  void apply(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& slopes);
+  void apply(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& derivatives);
 
   /// Adds the other derivatives of the last such sum, but for those of the inertia term, to the view's.
   void deposit(const Field& of_smooth);
 
  private:
-  void apply_sweep(const Field& adjoint, Field& slopes);
+  void apply_sweep(const Field& adjoint, Field& derivatives);
 
   Potential& potential_;
   const SolveView* view_ = nullptr;

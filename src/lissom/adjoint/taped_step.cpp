@@ -40,8 +40,8 @@ void TapedStep::begin(const SolveView& view) {
   vertices_.reserve(view.position.size());  // so that references to them last
 }
 
-void TapedStep::add_slopes(const Field& of_constraints, const Field& of_smooth, bool with_loss,
-                           Field& slopes) {
+void TapedStep::add_cotangents(const Field& of_constraints, const Field& of_smooth, bool with_loss,
+                               Field& derivatives) {
   tape_.begin_sum();
   for (const Vertex& vertex : vertices_) {
     tape_.weigh(vertex.of_constraints, of_constraints[vertex.index]);
@@ -49,7 +49,7 @@ void TapedStep::add_slopes(const Field& of_constraints, const Field& of_smooth, 
   }
   if (with_loss) tape_.weigh(loss_, 1);
   tape_.reverse();
-  for (const Vertex& vertex : vertices_) slopes[vertex.index] += tape_.slope_by(vertex.position);
+  for (const Vertex& vertex : vertices_) derivatives[vertex.index] += tape_.slope_by(vertex.position);
 }
 
 Field TapedStep::gradient() const {

@@ -11,7 +11,7 @@
 namespace lissom {
 
 /// The loss's derivatives by a state.
-struct StateSlopes {
+struct StateCotangents {
   Field position, velocity;
   std::vector<FrictionState> friction_states;  ///< with the derivative in place of each slip
   std::vector<double> history;
@@ -26,13 +26,13 @@ struct SolveView {
   const Constants& constants;
   const Schedule& schedule;
   const ReadOutWeights& weights;
-  const StateSlopes& by_end;  ///< of which only the friction states and the history are read
-  bool is_differenced;        ///< whether a difference of the sweep stands in for the swept terms' products
+  const StateCotangents& by_end;  ///< of which only the friction states and the history are read
+  bool is_differenced;  ///< whether a difference of the sweep stands in for the swept terms' products
 
   // These are added to.
   Cotangents& cotangents;
   Schedule& by_schedule;
-  StateSlopes& by_start;
+  StateCotangents& by_start;
 };
 
 using TapedPose = BasicPose<Taped>;
@@ -51,7 +51,8 @@ class TapedStep {
 
   /// Adds the derivative by the positions of: `of_constraints` . the gradient of constraints, plus
   /// `of_smooth` . that of the rest, plus the direct loss if `with_loss`.
-  void add_slopes(const Field& of_constraints, const Field& of_smooth, bool with_loss, Field& slopes);
+  void add_cotangents(const Field& of_constraints, const Field& of_smooth, bool with_loss,
+                      Field& derivatives);
 
   /// The sum of the gradients that were recorded.
   Field gradient() const;

@@ -9,11 +9,11 @@ namespace {
 // The width beyond the range, in edge lengths. A cache starts narrow, and widens if it does not last.
 constexpr double first_width = 0.15, later_width = 0.5;
 
-// The share of the width that the patches drift before they are compared with the snapshot again.
-constexpr double stale_share = 0.25;
+// The fraction of the width that the patches drift before they are compared with the snapshot again.
+constexpr double stale_fraction = 0.25;
 
-double range_for(double range, double rest_share, double rest_gap) {
-  return rest_share < forever ? std::min(range, rest_share * rest_gap) : range;
+double range_for(double range, double rest_fraction, double rest_gap) {
+  return rest_fraction < forever ? std::min(range, rest_fraction * rest_gap) : range;
 }
 
 double distance_along(const Vec3& direction, const Pair& pair, const Field& points) {
@@ -23,14 +23,14 @@ double distance_along(const Vec3& direction, const Pair& pair, const Field& poin
 }  // namespace
 
 void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
-  test_close(query, query.rest_share, [&](Candidate& candidate) {
+  test_close(query, query.rest_fraction, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
     Separation apart =
         less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), candidate.radius);
     candidate.normal = apart.normal;
     candidate.bound = stored(apart.gap);
     apart.rest_gap = candidate.rest_gap;
-    if (apart.gap < range_for(query.range, query.rest_share, apart.rest_gap))
+    if (apart.gap < range_for(query.range, query.rest_fraction, apart.rest_gap))
       active_pairs.push_back({pair, apart});
   });
 }
@@ -52,7 +52,7 @@ void CandidateCache::add(const Query& query, std::vector<Impact>& impacts) {
 
 // Calls `test` for the candidates that three bounds, each dearer than the last, all fail to rule out.
 template <class Test>
-void CandidateCache::test_close(const Query& query, double rest_share, const Test& test) {
+void CandidateCache::test_close(const Query& query, double rest_fraction, const Test& test) {
   renew(query);
   const double gap = query.gap_of_interest(), level = gap + drift_;
   // Those just beyond the level get bounds of their own too, or the next small drift would wake the cache.
@@ -64,7 +64,8 @@ void CandidateCache::test_close(const Query& query, double rest_share, const Tes
       least_bound_ = std::min(least_bound_, by_shape);
       break;
     }
-    const double own_level = level - (query.range - range_for(query.range, rest_share, candidate.rest_gap));
+    const double own_level =
+        level - (query.range - range_for(query.range, rest_fraction, candidate.rest_gap));
     if (!(candidate.bound > own_level)) {
       candidate.bound = stored(bound_along_normal(candidate, query.path));
       if (!(candidate.bound > own_level) && admit(query, candidate)) test(candidate);
@@ -104,13 +105,13 @@ void CandidateCache::compare(const Query& query) {
   scale_ = change.scale;
   offset_ = drift_ - change.spread - radius_;
   others_bound_ = std::max(others_bound_, bound_by_shape(width_));
-  stale_at_ = drift_ + stale_share * (width_ - radius_) - (change.spread - change.end_spread);
+  stale_at_ = drift_ + stale_fraction * (width_ - radius_) - (change.spread - change.end_spread);
 }
 
 void CandidateCache::detect(const Query& query) {
   const Patch &first = *first_, &second = *second_;
-  const double share = width_ == 0 ? first_width : later_width;
-  const double gap = query.narrowest_band() + share * std::min(first.edge_length, second.edge_length);
+  const double fraction = width_ == 0 ? first_width : later_width;
+  const double gap = query.narrowest_margin() + fraction * std::min(first.edge_length, second.edge_length);
   width_ = gap + radius_;
   drift_ = 0;
   others_bound_ = gap;

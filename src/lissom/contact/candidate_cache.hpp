@@ -10,9 +10,9 @@ struct Query {
   const ContactSurface& surface;
   Path path;
   double range;
-  double rounding;              ///< a length that covers the rounding of the coordinates
-  double kept = 1;              ///< for impacts
-  double rest_share = forever;  ///< for active pairs, as the detector has it
+  double rounding;                 ///< a length that covers the rounding of the coordinates
+  double kept = 1;                 ///< for impacts
+  double rest_fraction = forever;  ///< for active pairs, as the detector has it
 
   /// No pair is a result if its gap stays above this.
   double gap_of_interest() const { return above(kept * range); }
@@ -20,7 +20,7 @@ struct Query {
   /// A gap that the tests of a pair are sure to find larger than `gap`.
   double above(double gap) const { return 1.05 * gap + rounding; }
 
-  double narrowest_band() const { return 1.5 * above(range); }
+  double narrowest_margin() const { return 1.5 * above(range); }
 };
 
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
@@ -33,7 +33,7 @@ class CandidateCache {
       : radius_(radius), first_(&first), second_(&second) {}
 
   /// Takes note that each distance between the patches is now no less than one on the last path, less the
-  /// share `shrink` of it, less `distance`. No bound is above the width, so that limits the share.
+  /// fraction `shrink` of it, less `distance`. No bound is above the width, so that limits the fraction.
   void drift(double distance, double shrink) {
     distance += shrink * width_;
     if (distance > 0) drift_ = (drift_ + distance) * (1 + 1e-15);  // rounded up
@@ -57,7 +57,7 @@ class CandidateCache {
   };
 
   template <class Test>
-  void test_close(const Query& query, double rest_share, const Test& test);
+  void test_close(const Query& query, double rest_fraction, const Test& test);
   static bool admit(const Query& query, Candidate& candidate);
   void renew(const Query& query);
   void compare(const Query& query);

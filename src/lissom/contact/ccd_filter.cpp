@@ -39,7 +39,7 @@ class Brakes {
 
   void hold_all(std::span<const Impact> impacts) {
     const double time = std::ranges::min(impacts, {}, &Impact::time).time;
-    for (double& share : shares_) share *= time;
+    for (double& fraction : shares_) fraction *= time;
   }
 
   void hold_objects(std::span<const Impact> impacts) {
@@ -96,12 +96,12 @@ class Brakes {
     return {least, most};
   }
 
-  // How much the points that have this share widen the gap.
-  double opening(const Impact& impact, double share, const Field& from, const Field& to) const {
+  // How much the points that have this fraction widen the gap.
+  double opening(const Impact& impact, double fraction, const Field& from, const Field& to) const {
     Vec3 move;
     for (int i = 0; i < 4; ++i) {
       const Index point = impact.pair.points[i];
-      if (share_of(point) == share) move += impact.separation.weights[i] * (to[point] - from[point]);
+      if (share_of(point) == fraction) move += impact.separation.weights[i] * (to[point] - from[point]);
     }
     return dot(impact.separation.normal, move);
   }
@@ -135,9 +135,9 @@ void filter_move(const ContactSurface& surface, Detector& detector, FilterScope 
       brakes.hold_pairs(left, from, to, round >= stopping_round);
     }
     for (Index point = 0; point < surface.moving_points; ++point) {
-      const double share = shares[point] = brakes.share_of(point);
-      if (share < 1)
-        to[point] = share > 0 ? from[point] + share * (proposed[point] - from[point]) : from[point];
+      const double fraction = shares[point] = brakes.share_of(point);
+      if (fraction < 1)
+        to[point] = fraction > 0 ? from[point] + fraction * (proposed[point] - from[point]) : from[point];
     }
     if (last) return;
     detector.find_impacts(from, to, leniency * kept, left);

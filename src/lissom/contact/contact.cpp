@@ -64,7 +64,7 @@ Contact::Contact(const Model& model, const Topology& topology)
       point_of_(model.rest.size(), -1),
       scales_(surface_, topology),
       regions_(surface_),
-      detector_(surface_, near_ranges * scales_.widest_range(), near_ranges * ContactScales::rest_share) {
+      detector_(surface_, near_ranges * scales_.widest_range(), near_ranges * ContactScales::rest_fraction) {
   for (Index point = 0; point < Index(surface_.vertex_of.size()); ++point)
     point_of_[surface_.vertex_of[point]] = point;
   collider_goals_ = surface_.collider_points;
@@ -276,7 +276,7 @@ void Contact::lump() {
   loose_forces_.insert(loose_forces_.end(), missing.begin(), missing.end());
 }
 
-double Contact::lag_friction(double share, const Field& position, Field& gradient) {
+double Contact::lag_friction(double fraction, const Field& position, Field& gradient) {
   double change = 0;
   bool has_changed = false;
   for (std::size_t i = 0; i < lagged_.size(); ++i) {
@@ -285,7 +285,7 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
     const double plausible = most_growth * std::max(last_limits_[i], scales_.friction_of(lagged_[i].pair) *
                                                                          usual_force(constraint.barrier));
     const double limit =
-        share * last_limits_[i] + (1 - share) * std::min(constraint.friction.limit, plausible);
+        fraction * last_limits_[i] + (1 - fraction) * std::min(constraint.friction.limit, plausible);
     if (limit == constraint.friction.limit) continue;
     has_changed = true;
     change += add_friction_force(constraint, position, -1, gradient);
@@ -298,7 +298,7 @@ double Contact::lag_friction(double share, const Field& position, Field& gradien
   for (std::size_t i = 0; i < penalties_.size(); ++i) {
     FrozenPenalty& penalty = penalties_[i];
     const double plausible = most_growth * std::max(penalty.last_force, usual_force(constraints_[i].barrier));
-    penalty.force = share * penalty.last_force + (1 - share) * std::min(penalty.force, plausible);
+    penalty.force = fraction * penalty.last_force + (1 - fraction) * std::min(penalty.force, plausible);
   }
   shift_forces();
   return change + add_shifts(position, gradient);

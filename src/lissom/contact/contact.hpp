@@ -48,14 +48,14 @@ class Contact final : public StepFilter {
   double update_lagged(const Field& position, Field& gradient);
 
   /// It lags friction's limits and the forces that penalties shift, and bounds their growth.
-  double lag_friction(double share, const Field& position, Field& gradient) override;
+  double lag_friction(double fraction, const Field& position, Field& gradient) override;
 
   /// Under `FilterScope::points`, a pair that is hit when its gap is already tight stays where it is, so that
   /// repeated cuts cannot close the gap.
-  double filter_step(const Field& from, Field& to, FilterScope scope, double collider_share = 0) override;
+  double filter_step(const Field& from, Field& to, FilterScope scope, double collider_fraction = 0) override;
   bool is_clear(const Field& from, const Field& to) override;
 
-  /// The share of the lengths of all moves of the surface in this step that the filter has cut off.
+  /// The fraction of the lengths of all moves of the surface in this step that the filter has cut off.
   double truncation() const { return proposed_length_ > 0 ? cut_length_ / proposed_length_ : 0; }
 
   /// The most that a pair has used of its range.
@@ -108,7 +108,8 @@ class Contact final : public StepFilter {
 
   struct Source;
 
-  static constexpr double tight = 0.02;  // the share of a gap, or of its range, that counts as nearly closed
+  static constexpr double tight =
+      0.02;  // the fraction of a gap, or of its range, that counts as nearly closed
 
   bool has_barrier() const { return surface_.model.contact.law == ContactLaw::barrier; }
   Pair name_of(const Pair& pair) const { return samples_ ? pair : regions_.name_of(pair); }

@@ -5,7 +5,7 @@
 namespace lissom {
 namespace {
 
-// A pair that is hit at this share of the range stops under any scope, well clear of rounding.
+// A pair that is hit at this fraction of the range stops under any scope, well clear of rounding.
 constexpr double shut = 1e-7;
 
 // Moves that each keep enough of a gap to be no impact could still wear it down to rounding. These are the
@@ -66,17 +66,17 @@ void Contact::expect_impacts(const Field& proposed) {
   }
 }
 
-double Contact::filter_step(const Field& from, Field& to, FilterScope scope, double collider_share) {
+double Contact::filter_step(const Field& from, Field& to, FilterScope scope, double collider_fraction) {
   const bool is_first_move =
       has_barrier() && !friction_states_.empty() && lagged_.empty() && proposed_length_ == 0;
   if (is_first_move) find_active_pairs(from);
   surface_.gather(from, from_);
   surface_.gather(to, to_);
   const auto colliders = to_.begin() + surface_.vertex_of.size();
-  const bool moves_colliders = collider_share > 0 && surface_.collider_points != collider_goals_;
+  const bool moves_colliders = collider_fraction > 0 && surface_.collider_points != collider_goals_;
   if (moves_colliders) {
     for (std::size_t i = 0; i < collider_goals_.size(); ++i)
-      colliders[i] = collider_goals_[i] - (1 - collider_share) * (collider_goals_[i] - colliders[i]);
+      colliders[i] = collider_goals_[i] - (1 - collider_fraction) * (collider_goals_[i] - colliders[i]);
     expected_.clear();
   }
   const Field proposed = to_;
@@ -86,8 +86,8 @@ double Contact::filter_step(const Field& from, Field& to, FilterScope scope, dou
     least = planes_->truncate(scope, from, to, from_, to_, impacts);
   } else if (!samples_) {
     std::vector<double> shares;
-    filter_move(surface_, detector_, scope, 1 - surface_.model.contact.gap_share, from_, to_, impacts, shares,
-                (scope == FilterScope::points ? tight : shut) * scales_.range());
+    filter_move(surface_, detector_, scope, 1 - surface_.model.contact.gap_fraction, from_, to_, impacts,
+                shares, (scope == FilterScope::points ? tight : shut) * scales_.range());
     std::vector<Impact> worn = worn_gaps(surface_, is_first_move ? active_pairs_ : lagged_,
                                          has_barrier() ? 0.1 * shut * scales_.range() : -forever, to_);
     if (!worn.empty()) {
@@ -123,10 +123,11 @@ void Contact::hold_back(std::span<const double> shares, FilterScope scope, const
   }
   parallel_for(to.size(), light_grain, [&](std::size_t vertex) {
     const Index point = point_of_[vertex], block = topology_.block_of(model, Index(vertex));
-    const double share = point >= 0
-                             ? shares[point]
-                             : std::min(of_part[topology_.part_of[vertex]], block >= 0 ? of_block[block] : 1);
-    if (share < 1) to[vertex] = share > 0 ? from[vertex] + share * (to[vertex] - from[vertex]) : from[vertex];
+    const double fraction =
+        point >= 0 ? shares[point]
+                   : std::min(of_part[topology_.part_of[vertex]], block >= 0 ? of_block[block] : 1);
+    if (fraction < 1)
+      to[vertex] = fraction > 0 ? from[vertex] + fraction * (to[vertex] - from[vertex]) : from[vertex];
   });
 }
 

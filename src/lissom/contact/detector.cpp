@@ -11,7 +11,7 @@
 namespace lissom {
 namespace {
 
-constexpr std::size_t bands_in_a_task = 16, points_in_a_task = 4096;
+constexpr std::size_t caches_in_a_task = 16, points_in_a_task = 4096;
 
 // Joins the parts in the order of their pairs. Buckets by kind and first point leave little to compare.
 template <class Result>
@@ -64,16 +64,16 @@ template <class Result>
 void test(const Query& query, std::span<CandidateCache* const> caches, std::vector<Result>& results) {
   const ContactSurface& surface = query.surface;
   const std::size_t vertices = surface.vertex_of.size();
-  const std::size_t band_tasks = (caches.size() + bands_in_a_task - 1) / bands_in_a_task;
+  const std::size_t cache_tasks = (caches.size() + caches_in_a_task - 1) / caches_in_a_task;
   const std::size_t wall_tasks = surface.walls.empty() ? 0 : vertices / points_in_a_task + 1;
-  std::vector<std::vector<Result>> parts(band_tasks + wall_tasks);
+  std::vector<std::vector<Result>> parts(cache_tasks + wall_tasks);
   parallel_tasks(parts.size(), [&](std::size_t task) {
-    if (task < band_tasks) {
-      const std::size_t end = std::min(caches.size(), (task + 1) * bands_in_a_task);
-      for (std::size_t i = task * bands_in_a_task; i < end; ++i) caches[i]->add(query, parts[task]);
+    if (task < cache_tasks) {
+      const std::size_t end = std::min(caches.size(), (task + 1) * caches_in_a_task);
+      for (std::size_t i = task * caches_in_a_task; i < end; ++i) caches[i]->add(query, parts[task]);
       return;
     }
-    const std::size_t begin = (task - band_tasks) * points_in_a_task;
+    const std::size_t begin = (task - cache_tasks) * points_in_a_task;
     const IndexRange points{Index(begin), Index(std::min(vertices, begin + points_in_a_task))};
     for (const Index wall : surface.walls) add_at_wall(query, wall, points, parts[task]);
   });
@@ -93,10 +93,10 @@ Bounds swept(const MovingBox& box, double margin) {
 // Every bound holds on the whole of the last path. A new path is compared with it end by end, or with its
 // end alone, and the bounds are lowered by the most that two points have drifted relative to each other.
 struct Detector::Cache {
-  Cache(const ContactSurface& whole, double reach, double share)
+  Cache(const ContactSurface& whole, double reach, double fraction)
       : surface(whole),
         range(reach),
-        rest_share(share),
+        rest_fraction(fraction),
         from(whole.rest.begin(), whole.rest.begin() + whole.moving_points) {
     for (PatchTree& tree : PatchTree::of(surface)) objects.emplace_back(surface, std::move(tree));
     for (const Vec3& point : surface.rest) size = std::max(size, largest_magnitude(point));
@@ -106,17 +106,17 @@ struct Detector::Cache {
   template <class Result>
   void find(const Path& path, double kept, std::vector<Result>& results) {
     results.clear();
-    if (to.empty() || !update_lagged(path)) return;
-    const Query query{surface, path, range, 1e-13 * size, kept, rest_share};
+    if (to.empty() || !take_path(path)) return;
+    const Query query{surface, path, range, 1e-13 * size, kept, rest_fraction};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
-    find_bands(query);
+    find_caches(query);
     awake.clear();
     for (Neighbours& pair : neighbours) pair.wake(query, awake);
     test(query, awake, results);
   }
 
   // Makes this the last path, unless it is not finite.
-  bool update_lagged(const Path& path) {
+  bool take_path(const Path& path) {
     if (path.is_still() || std::memcmp(from.data(), path.from.data(), from.size() * sizeof(Vec3)) != 0) {
       if (!move_end(path.from, true)) return false;
       from = to;
@@ -155,7 +155,7 @@ struct Detector::Cache {
       if (!surface.objects[object.tree().object()].is_round)
         least_size = std::min(least_size, norm(object.tree().box().from.size()));
     }
-    far_bound = query.narrowest_band() + 0.1 * least_size;
+    far_bound = query.narrowest_margin() + 0.1 * least_size;
     std::vector<Neighbours> next;
     auto old = neighbours.begin();
     for (const auto& pair : near_objects()) {
@@ -189,7 +189,7 @@ struct Detector::Cache {
     return pairs;
   }
 
-  void find_bands(const Query& query) {
+  void find_caches(const Query& query) {
     std::vector<Neighbours*> incomplete;
     std::vector<TrackedObject*> unfitted;
     for (Neighbours& pair : neighbours) {
@@ -201,11 +201,11 @@ struct Detector::Cache {
     }
     keep_distinct(unfitted);
     parallel_tasks(unfitted.size(), [&](std::size_t i) { unfitted[i]->refit(query.path); });
-    parallel_tasks(incomplete.size(), [&](std::size_t i) { incomplete[i]->find_bands(query); });
+    parallel_tasks(incomplete.size(), [&](std::size_t i) { incomplete[i]->find_caches(query); });
   }
 
   const ContactSurface& surface;
-  double range, rest_share;
+  double range, rest_fraction;
   Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same
   double size = 0;        // no coordinate is larger
@@ -215,8 +215,8 @@ struct Detector::Cache {
   std::vector<CandidateCache*> awake;
 };
 
-Detector::Detector(const ContactSurface& surface, double range, double rest_share)
-    : cache_(std::make_unique<Cache>(surface, range, rest_share)) {}
+Detector::Detector(const ContactSurface& surface, double range, double rest_fraction)
+    : cache_(std::make_unique<Cache>(surface, range, rest_fraction)) {}
 
 Detector::~Detector() = default;
 

@@ -14,7 +14,7 @@ struct ActivePair {
 /// A pair whose gap a move would use up.
 struct Impact {
   Pair pair;
-  double time;            ///< the share of the move that is safe
+  double time;            ///< the fraction of the move that is safe
   Separation separation;  ///< at that time
 };
 
@@ -26,9 +26,9 @@ struct Impact {
 /// finite there are no results.
 class Detector {
  public:
-  /// `range` bounds the gaps that `find_active_pairs` reports. So does, within one surface, `rest_share`
+  /// `range` bounds the gaps that `find_active_pairs` reports. So does, within one surface, `rest_fraction`
   /// times a pair's gap at rest. The surface must outlive the detector.
-  Detector(const ContactSurface& surface, double range, double rest_share = forever);
+  Detector(const ContactSurface& surface, double range, double rest_fraction = forever);
   ~Detector();
 
   /// The pairs whose gap is below the range.

@@ -52,11 +52,11 @@ void truncate_harmful(std::span<const Approach> approaches, double room, std::sp
 // A brake is the number of a vertex, or that of a group of objects after those.
 class DivisionPlanes::Move {
  public:
-  Move(const DivisionPlanes& guard, FilterScope scope, const Field& from, const Field& to,
+  Move(const DivisionPlanes& filter, FilterScope scope, const Field& from, const Field& to,
        const Field& from_points, const Field& to_points)
       : points(from_points),
-        guard_(guard),
-        surface_(guard.surface_),
+        filter_(filter),
+        surface_(filter.surface_),
         scope_(scope),
         from_points_(from_points),
         done_(from.size() + surface_.objects.size(), 0.0),
@@ -66,8 +66,8 @@ class DivisionPlanes::Move {
         if (move != Vec3()) terms_.push_back({brake, move});
       };
       const Index vertex = surface_.is_vertex(point) ? surface_.vertex_of[point] : -1;
-      if (vertex >= 0 && scope == FilterScope::points && guard.topology_.carrier_of[vertex] >= 0) {
-        const Carrier& carrier = surface_.model.carriers[guard.topology_.carrier_of[vertex]];
+      if (vertex >= 0 && scope == FilterScope::points && filter.topology_.carrier_of[vertex] >= 0) {
+        const Carrier& carrier = surface_.model.carriers[filter.topology_.carrier_of[vertex]];
         carrier.for_corners(carrier.site_of(vertex), [&](Index corner, double weight) {
           add(corner, weight * (to[corner] - from[corner]));
         });
@@ -91,7 +91,7 @@ class DivisionPlanes::Move {
     return most;
   }
 
-  // Tries this share of what is left. Returns the pairs that have cut it.
+  // Tries this fraction of what is left. Returns the pairs that have cut it.
   std::vector<Pair> advance(double pace) {
     pace_ = pace;
     shares_.assign(done_.size(), 1.0);
@@ -101,8 +101,8 @@ class DivisionPlanes::Move {
     truncate(std::move(planes));
     const double common = share_for_walls();
     for (std::size_t brake = 0; brake < done_.size(); ++brake) {
-      const double share = common * pace * shares_[brake];
-      done_[brake] = share == 1 ? 1 : done_[brake] + share * (1 - done_[brake]);
+      const double fraction = common * pace * shares_[brake];
+      done_[brake] = fraction == 1 ? 1 : done_[brake] + fraction * (1 - done_[brake]);
     }
     for (Index point = 0; point < surface_.moving_points; ++point) {
       points[point] = from_points_[point];
@@ -111,14 +111,14 @@ class DivisionPlanes::Move {
     return cutting_;
   }
 
-  // Returns the least share.
+  // Returns the least fraction.
   double finish(const Field& from, Field& to, Field& to_points) const {
     double least = 1;
     for (const Term& term : terms_) least = std::min(least, done_[term.brake]);
     if (least == 1) return 1;
     for (Index vertex = 0; vertex < Index(to.size()); ++vertex) {
-      if (const double share = done_[brake_of(vertex)]; share < 1)
-        to[vertex] = from[vertex] + share * (to[vertex] - from[vertex]);
+      if (const double fraction = done_[brake_of(vertex)]; fraction < 1)
+        to[vertex] = from[vertex] + fraction * (to[vertex] - from[vertex]);
     }
     for (const Carrier& carrier : surface_.model.carriers) carrier.carry(to);
     for (Index point = 0; point < surface_.moving_points; ++point) {
@@ -144,9 +144,9 @@ class DivisionPlanes::Move {
   }
   Index brake_of_object(Index object) const { return brake_of_group(surface_.objects[object].group); }
   Index brake_of(Index vertex) const {
-    if (scope_ != FilterScope::points) return brake_of_group(guard_.topology_.part_of[vertex]);
-    const Index rigid = guard_.topology_.rigid_of[vertex];
-    return rigid < 0 ? vertex : surface_.model.rigids[rigid].first_corner;
+    if (scope_ != FilterScope::points) return brake_of_group(filter_.topology_.part_of[vertex]);
+    const Index rigid = filter_.topology_.rigid_of[vertex];
+    return rigid < 0 ? vertex : surface_.model.rigids[rigid].first_control;
   }
   std::span<const Term> terms_of(Index point) const {
     return {terms_.data() + first_term_[point], terms_.data() + first_term_[point + 1]};
@@ -179,9 +179,9 @@ class DivisionPlanes::Move {
 
   // All rounds together leave a pair its share of the gap with which the move began.
   double clearance_of(const Pair& pair, double gap) const {
-    const double range = guard_.range_;
+    const double range = filter_.range_;
     const double first = gap < range ? std::min(separation(surface_, pair, from_points_).gap, range) : range;
-    return std::max(gap - std::max(guard_.kept_ * first, least_gap * range), 0.0);
+    return std::max(gap - std::max(filter_.kept_ * first, least_gap * range), 0.0);
   }
 
   std::optional<Plane> plane_of(const ActivePair& found) const {
@@ -191,9 +191,9 @@ class DivisionPlanes::Move {
     for (int i = 0; i < 4; ++i) {
       const int side = int(i >= plane.split());
       lengths[side] = std::max(lengths[side], pace_ * lengths_[corners[i]]);
-      reaches[side] = std::max(reaches[side], guard_.drift_[corners[i]] + pace_ * lengths_[corners[i]]);
+      reaches[side] = std::max(reaches[side], filter_.drift_[corners[i]] + pace_ * lengths_[corners[i]]);
     }
-    const double widest_margin = guard_.kept_ * guard_.range_;
+    const double widest_margin = filter_.kept_ * filter_.range_;
     if (lengths[0] + lengths[1] == 0 || found.separation.gap - reaches[0] - reaches[1] > widest_margin)
       return {};
     const Separation apart = separation(surface_, found.pair, points);
@@ -213,7 +213,7 @@ class DivisionPlanes::Move {
   }
 
   std::vector<Plane> planes_of_pairs() const {
-    const std::vector<ActivePair>& pairs = guard_.pairs_;
+    const std::vector<ActivePair>& pairs = filter_.pairs_;
     std::vector<std::vector<Plane>> parts((pairs.size() + sum_chunk - 1) / sum_chunk);
     parallel_for(parts.size(), 2, [&](std::size_t part) {
       for (std::size_t i = part * sum_chunk; i < std::min(pairs.size(), (part + 1) * sum_chunk); ++i) {
@@ -234,7 +234,8 @@ class DivisionPlanes::Move {
         const Separation apart = wall_separation(wall, points[point], skin);
         Plane plane{Pair::at_wall(point, index), apart.normal};
         plane.wall_approach = apart.gap - wall_separation(moved, points[point], skin).gap;
-        if (apart.gap - length - std::max(plane.wall_approach, 0.0) > guard_.kept_ * guard_.range_) continue;
+        if (apart.gap - length - std::max(plane.wall_approach, 0.0) > filter_.kept_ * filter_.range_)
+          continue;
         plane.clearance = clearance_of(plane.pair, apart.gap);
         plane.bend = wall.is_plane ? 0 : length / wall.radius;
         planes.push_back(plane);
@@ -242,23 +243,24 @@ class DivisionPlanes::Move {
     }
   }
 
-  // What one brake moves may take its plane along. Returns the share of the round for which one that does so
-  // divides the pair.
+  // What one brake moves may take its plane along. Returns the fraction of the round for which one that does
+  // so divides the pair.
   double share_together(const Plane& plane, const std::array<Approaches, 4>& corners) const {
-    double share = 1;
+    double fraction = 1;
     for (int first = 0; first < plane.split(); ++first) {
       for (int second = plane.split(); second < plane.count(); ++second) {
         const double closing = corners[first].net + corners[second].net;
-        const double room = (1 - guard_.kept_) * (plane.clearance + plane.slack[first] + plane.slack[second]);
-        if (closing > room) share = std::min(share, room / closing);
+        const double room =
+            (1 - filter_.kept_) * (plane.clearance + plane.slack[first] + plane.slack[second]);
+        if (closing > room) fraction = std::min(fraction, room / closing);
       }
     }
-    return share;
+    return fraction;
   }
 
   // The plane parts the clearance as the two sides need it.
   bool hold_at_fixed_plane(const Plane& plane, const std::array<Approaches, 4>& corners) {
-    const double usable = 1 - guard_.kept_;
+    const double usable = 1 - filter_.kept_;
     std::array<double, 2> needs{};
     for (int i = 0; i < plane.count(); ++i) {
       double& need = needs[int(i >= plane.split())];
@@ -304,7 +306,7 @@ class DivisionPlanes::Move {
   // A wall that is curved or moves has a plane only to first order, so the path is tested against the wall
   // itself.
   double share_for_walls() {
-    double share = 1;
+    double fraction = 1;
     Field next;
     for (const Index wall : surface_.walls) {
       if (collider_of(surface_, wall).shape == Collider::Shape::plane &&
@@ -313,16 +315,16 @@ class DivisionPlanes::Move {
       if (next.empty()) next = ahead();
       for (Index point = 0; surface_.is_vertex(point); ++point) {
         const Pair pair = Pair::at_wall(point, wall);
-        const auto impact = impact_of(surface_, pair, points, next, guard_.kept_ / 2, guard_.range_);
+        const auto impact = impact_of(surface_, pair, points, next, filter_.kept_ / 2, filter_.range_);
         if (!impact) continue;
-        share = std::min(share, impact->time);
+        fraction = std::min(fraction, impact->time);
         cutting_.push_back(pair);
       }
     }
-    return share;
+    return fraction;
   }
 
-  const DivisionPlanes& guard_;
+  const DivisionPlanes& filter_;
   const ContactSurface& surface_;
   FilterScope scope_;
   const Field& from_points_;
@@ -335,7 +337,7 @@ class DivisionPlanes::Move {
 };
 
 DivisionPlanes::DivisionPlanes(const ContactSurface& surface, const Topology& topology, double range)
-    : surface_(surface), topology_(topology), range_(range), kept_(1 - surface.model.contact.gap_share) {
+    : surface_(surface), topology_(topology), range_(range), kept_(1 - surface.model.contact.gap_fraction) {
   // A wider reach would hold ever more pairs of each surface with itself.
   double lengths = 0, count = 0;
   for (const auto& [a, b] : surface.edges) {

@@ -14,9 +14,9 @@ struct Approach {
   double distance;  ///< positive if it is harmful
 };
 
-/// The rule of truncation. If the harmful approaches add up to more than `room`, their brakes get the share
-/// that leaves just that. The others are left alone. The vertex then stays within `room` under these shares
-/// and under any smaller ones.
+/// The rule of truncation. If the harmful approaches add up to more than `room`, their brakes get the
+/// fraction that leaves just that. The others are left alone. The vertex then stays within `room` under these
+/// shares and under any smaller ones.
 void truncate_harmful(std::span<const Approach> approaches, double room, std::span<double> shares);
 
 /// Takes a move in rounds. Each starts from an anchor that is free of intersections, puts a plane through the

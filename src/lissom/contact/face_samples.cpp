@@ -17,10 +17,10 @@ Separation signed_separation(const ContactSurface& surface, const Pair& pair, co
   if (area == Vec3()) return {forever, area, apart.weights};
   apart.normal = normalized(area);
   // The foot on the face's plane, also beyond its rim, so that the weights give the gap's true gradient.
-  const auto share = [&](Index from, Index to) {
+  const auto fraction = [&](Index from, Index to) {
     return dot(area_vector(points, {sample, from, to}), area) / squared_norm(area);
   };
-  apart.weights = {1, -share(b, c), -share(c, a), -share(a, b)};
+  apart.weights = {1, -fraction(b, c), -fraction(c, a), -fraction(a, b)};
   apart.gap = dot(apart.normal, points[sample] - points[a]) - radius_of(surface, pair);
   return apart;
 }

@@ -7,9 +7,9 @@
 namespace lissom {
 namespace {
 
-constexpr double curved_share = 0.2;  // of the range: the skin of a finely curved mesh
-constexpr double flat_share = 1e-3;   // and of any other, which covers coordinates of seven digits
-constexpr Index few_edges = 500;      // no skin is worth saving so few
+constexpr double curved_fraction = 0.2;  // of the range: the skin of a finely curved mesh
+constexpr double flat_fraction = 1e-3;   // and of any other, which covers coordinates of seven digits
+constexpr Index few_edges = 500;         // no skin is worth saving so few
 
 // Calls `visit(side, radians, width)` for each edge of two faces, with the angle between them, whatever their
 // winding, and the height of the narrower.
@@ -34,7 +34,7 @@ void for_each_hinge(std::span<const Vec3> vertices, std::span<const Triangle> tr
 bool is_finely_curved(std::span<const Vec3> vertices, std::span<const Triangle> triangles, double range) {
   Index count = 0;
   for_each_hinge(vertices, triangles, [&](Index, double radians, double width) {
-    count += Index(radians > 1e-3 && radians < 0.5 && radians * width / 2 < curved_share * range);
+    count += Index(radians > 1e-3 && radians < 0.5 && radians * width / 2 < curved_fraction * range);
   });
   return count > few_edges;
 }
@@ -44,14 +44,14 @@ bool is_finely_curved(std::span<const Vec3> vertices, std::span<const Triangle> 
 CoarseSurface hard_surface(std::span<const Vec3> vertices, std::span<const Triangle> triangles,
                            double range) {
   if (is_finely_curved(vertices, triangles, range)) {
-    CoarseSurface coarse = coarsen(vertices, triangles, curved_share * range);
+    CoarseSurface coarse = coarsen(vertices, triangles, curved_fraction * range);
     if (coarse.triangles.size() < 3 * triangles.size() / 4) return coarse;
   }
-  return coarsen(vertices, triangles, flat_share * range);
+  return coarsen(vertices, triangles, flat_fraction * range);
 }
 
 double skin_reach(std::span<const Vec3> vertices, std::span<const Triangle> triangles, double range) {
-  return is_finely_curved(vertices, triangles, range) ? 2 * curved_share * range : 0;
+  return is_finely_curved(vertices, triangles, range) ? 2 * curved_fraction * range : 0;
 }
 
 std::vector<std::array<Index, 2>> flat_edges(std::span<const Vec3> vertices,

@@ -7,7 +7,7 @@
 namespace lissom {
 
 /// What meets other objects in place of a hard mesh. Flat regions lose their inner vertices. A mesh that is
-/// finely curved beside the contact range is coarsened too, within a skin of a small share of that range.
+/// finely curved beside the contact range is coarsened too, within a skin of a small fraction of that range.
 CoarseSurface hard_surface(std::span<const Vec3> vertices, std::span<const Triangle> triangles, double range);
 
 /// How far outside the mesh that skin may reach, if the mesh is finely curved; otherwise 0.

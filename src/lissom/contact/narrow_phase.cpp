@@ -5,7 +5,7 @@
 namespace lissom {
 namespace {
 
-// A pair that passes closer than this share of the gap that it should keep counts as colliding.
+// A pair that passes closer than this fraction of the gap that it should keep counts as colliding.
 constexpr double grazing = 1e-6;
 
 Wall wall_between(Wall first, const Wall& last, double time) {
@@ -62,8 +62,8 @@ bool shares_a_rigid(const ContactSurface& surface, const Pair& pair) {
   if (surface.model.rigids.empty() || pair.kind == Pair::Kind::vertex_wall) return false;
   const auto carries = [&](std::span<const Index> whole, std::span<const Index> other) {
     const Index rigid = surface.rigid_of[whole[0]];
-    const auto rides = [&](Index point) { return surface.rigid_of[point] == rigid; };
-    return rigid >= 0 && std::ranges::all_of(whole, rides) && std::ranges::any_of(other, rides);
+    const auto is_embedded = [&](Index point) { return surface.rigid_of[point] == rigid; };
+    return rigid >= 0 && std::ranges::all_of(whole, is_embedded) && std::ranges::any_of(other, is_embedded);
   };
   const std::size_t split = pair.split();
   const std::span<const Index> points = pair.points;
@@ -86,7 +86,7 @@ Wall::Wall(const ContactSurface& surface, Index object, const Field& points)
   if (origin < 0) return;
   center = points[origin];
   if (!is_plane) return;
-  const Vec3 turned = surface.pose_of(object, points).turn * normal;
+  const Vec3 turned = surface.pose_of(object, points).rotation * normal;
   length = norm(turned);
   normal = turned / length;
   offset = dot(normal, center);

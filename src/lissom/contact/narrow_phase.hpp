@@ -68,7 +68,7 @@ BasicSeparation<S> wall_separation(const auto& wall, const Vector3<S>& point, co
 bool can_meet(const ContactSurface& surface, Index first, Index second);
 
 /// Whether the pair is left out: it lies in one surface and has no gap at rest, as at a seam or a pinch, or
-/// one primitive rides on a rigid on which a vertex of the other rides too.
+/// one primitive is embedded in a rigid in which a vertex of the other is embedded too.
 bool is_joined(const ContactSurface& surface, const Pair& pair);
 
 /// The pair's impact, if it has one: see `Detector::find_impacts`.

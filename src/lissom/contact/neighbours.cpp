@@ -6,7 +6,7 @@ namespace lissom {
 namespace {
 
 // How far beyond the range patches count as near, in edge lengths.
-constexpr double near_share = 0.4;
+constexpr double near_fraction = 0.4;
 
 }  // namespace
 
@@ -23,13 +23,13 @@ void Neighbours::drift() {
   });
 }
 
-void Neighbours::find_bands(const Query& query) {
+void Neighbours::find_caches(const Query& query) {
   const PatchTree &first = objects_[0]->tree(), &second = objects_[1]->tree();
   const PatchTree& softer =
       query.surface.objects[first.object()].is_hard && second.edge_length() < first.edge_length() ? second
                                                                                                   : first;
   const double radius = objects_[0]->radius() + objects_[1]->radius();
-  far_bound_ = query.narrowest_band() + near_share * softer.edge_length();
+  far_bound_ = query.narrowest_margin() + near_fraction * softer.edge_length();
   std::vector<PatchPair> pairs = first.near_pairs(second, far_bound_ + radius);
   std::vector<CandidateCache> caches;
   caches.reserve(pairs.size());

@@ -20,7 +20,7 @@ class Neighbours {
   bool is_complete(const Query& query) const { return far_bound_ > query.gap_of_interest(); }
 
   /// Finds the near patches, whose boxes must be fitted. Those that were near before keep their cache.
-  void find_bands(const Query& query);
+  void find_caches(const Query& query);
 
   /// Appends the caches that may give a result.
   void wake(const Query& query, std::vector<CandidateCache*>& awake);

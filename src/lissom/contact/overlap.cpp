@@ -44,12 +44,12 @@ class Untangler {
 
   std::vector<Warning> run() {
     for (Piece& piece : pieces_) {
-      if (piece.body != nullptr && model_.contact.self_collision) mend_flaws(piece);
+      if (piece.body != nullptr && model_.contact.self_collision) repair_flaws(piece);
     }
-    const std::size_t mended = warnings_.size();
+    const std::size_t repaired = warnings_.size();
     for (const Couple& couple : near_couples()) {
-      const Gap gap = gap_of(couple, touching_share * range_);
-      if (gap.width < touching_share * range_) clashes_[couple] = {gap.place, range_};
+      const Gap gap = gap_of(couple, touching_fraction * range_);
+      if (gap.width < touching_fraction * range_) clashes_[couple] = {gap.place, range_};
     }
     if (clashes_.empty()) return warnings_;
     check_policy(problem_of(clashes_.begin()->first), ", and it is never mended; leave a gap",
@@ -58,7 +58,7 @@ class Untangler {
     for (auto& [couple, clash] : clashes_) free_wedged(couple, clash);
     verify();
     store_shifts();
-    report(mended);
+    report(repaired);
     return warnings_;
   }
 
@@ -68,13 +68,13 @@ class Untangler {
   }
 
   /// Throws unless repairs are allowed. A start that was given has its own ending, which names no policy.
-  void check_policy(std::string_view problem, std::string_view if_given, std::string_view mend) const {
+  void check_policy(std::string_view problem, std::string_view if_given, std::string_view remedy) const {
     if (policy_ == OnOverlap::refuse_given) throw InputError(fmt::format("{}{}", problem, if_given));
     if (policy_ == OnOverlap::refuse)
-      throw InputError(fmt::format("{}, and contact.initial_overlap is error; {}", problem, mend));
+      throw InputError(fmt::format("{}, and contact.initial_overlap is error; {}", problem, remedy));
   }
 
-  void mend_flaws(Piece& part) {
+  void repair_flaws(Piece& part) {
     const std::vector<Flaw> flaws = find_flaws(part);
     if (flaws.empty()) return;
     const Flaw& flaw = flaws.front();
@@ -276,7 +276,7 @@ class Untangler {
 
   void verify() {
     // A gap that was just above touching may have lost a hundredth.
-    const double least = 0.9 * touching_share * range_;
+    const double least = 0.9 * touching_fraction * range_;
     for (const Couple& couple : near_couples()) {
       const Gap gap = gap_of(couple, least);
       if (gap.width >= least) continue;

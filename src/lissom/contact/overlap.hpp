@@ -9,13 +9,13 @@ namespace lissom {
 /// `refuse_given` is for a start that was given vertex by vertex, which no key could have mended.
 enum class OnOverlap : std::uint8_t { resolve, refuse, refuse_given };
 
-/// Two objects touch when their gap is under this share of the contact range.
-inline constexpr double touching_share = 0.1;
+/// Two objects touch when their gap is under this fraction of the contact range.
+inline constexpr double touching_fraction = 0.1;
 
 /// Makes the start one from which contact can run: no two objects touch, no edge pierces a face, and no body
 /// lies inside another, or on the wrong side of a collider in its pose at time 0. A film has a skin of half
-/// its thickness and no inside. Pieces that share a rigid move as one, and may overlap as far as its riders
-/// reach.
+/// its thickness and no inside. Pieces that share a rigid move as one, and may overlap as far as its embedded
+/// vertices reach.
 ///
 /// Objects that touch end one range apart, where the barrier exerts nothing. Connected parts are translated
 /// along the axes that no fixture holds, into `model.start`. Where that cannot serve and the overlap is

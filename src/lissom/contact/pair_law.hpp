@@ -15,9 +15,9 @@ namespace lissom {
 template <class S>
 struct ColliderMove {
   ColliderMove(const BasicPose<S>& now, const BasicPose<S>& before)
-      : into_rest(inverse(now.turn)),
+      : into_rest(inverse(now.rotation)),
         shift(now.shift),
-        change{now.turn - before.turn, now.shift - before.shift} {}
+        change{now.rotation - before.rotation, now.shift - before.shift} {}
 
   Vector3<S> at(const Vector3<S>& place) const { return change(into_rest * (place - shift)); }
 

@@ -15,7 +15,7 @@ double diagonal_of(const Model& model, const Body& body) {
 
 double mass_of(const Model& model, const Body& body) {
   for (const Rigid& rigid : model.rigids) {
-    if (rigid.body >= 0 && &model.bodies[rigid.body] == &body) return 4 * model.mass[rigid.first_corner];
+    if (rigid.body >= 0 && &model.bodies[rigid.body] == &body) return 4 * model.mass[rigid.first_control];
   }
   return std::accumulate(model.mass.begin() + body.vertices.begin, model.mass.begin() + body.vertices.end,
                          0.0);
@@ -64,7 +64,7 @@ double applied_pressure(const Model& model) {
 
 bool has_motion(const Model& model) {
   const auto moves = [](const Fixture& fixture) {
-    return fixture.turn || std::ranges::any_of(fixture.components, [](const auto& axis) {
+    return fixture.rotation || std::ranges::any_of(fixture.components, [](const auto& axis) {
              return axis && (!axis->is_constant() || (*axis)(0) != 0);
            });
   };
@@ -97,7 +97,7 @@ double force_borne(const Model& model, const Rigid& rigid, double weight) {
   double speed = 0;
   for (const Body& body : model.bodies)
     speed = std::max(speed, norm(body.velocity) + norm(body.spin) * rigid.radii.x);
-  const double mass = 4 * model.mass[rigid.first_corner], size = 2 * rigid.radii.x;
+  const double mass = 4 * model.mass[rigid.first_control], size = 2 * rigid.radii.x;
   // Where nothing else sets a scale: the force that moves it by its size in a unit of time.
   return std::max(weight + applied_force(model) + mass * speed * speed / size, mass * size);
 }
@@ -136,7 +136,7 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     if (surface.objects[surface.object_of[point]].is_round) areas_[point] = forever;
   }
   const Model& model = surface.model;
-  // Under a pressure far above the stiffness the gap is a tiny share of the range, and far below it the
+  // Under a pressure far above the stiffness the gap is a tiny fraction of the range, and far below it the
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
   const bool is_pushed = has_motion(model) || !model.point_loads.empty() || model.gravity == Vec3() ||
@@ -180,7 +180,7 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   }
   for (const Rigid& rigid : model.rigids) {
     if (rigid.body < 0) continue;
-    const Index piece = topology.piece_of[rigid.first_corner];
+    const Index piece = topology.piece_of[rigid.first_control];
     stiffness_[piece] = model.contact.stiffness.value_or(forever);
     hard_forces_[piece] = reserve * force_borne(model, rigid, weight) / 2;
   }
@@ -217,13 +217,13 @@ void ContactScales::spare_joints(const Pair& pair, double gap) {
 double ContactScales::range_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   if (!are_one_surface(surface_, first, second)) return range_between(first, second);
-  return std::min(widest_range(), rest_share * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
+  return std::min(widest_range(), rest_fraction * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
 }
 
 // A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
-// takes a share. Of two soft meshes the finer decides how many pairs there are. Against a hard mesh, a soft
-// vertex always stands for its own area, and an edge for a strip as wide as the hard edges lie apart. A hard
-// tip bears as much as a soft vertex, however small its faces.
+// takes a fraction. Of two soft meshes the finer decides how many pairs there are. Against a hard mesh, a
+// soft vertex always stands for its own area, and an edge for a strip as wide as the hard edges lie apart. A
+// hard tip bears as much as a soft vertex, however small its faces.
 double ContactScales::area_of(const Pair& pair, const std::array<double, 4>& areas) const {
   const auto area = [&](int corner) { return areas[corner]; };
   if (pair.kind == Pair::Kind::vertex_wall) return area(0);

@@ -25,7 +25,7 @@ class ContactScales {
 
   /// Less than `range` for two primitives of one surface that are close at rest, which must not repel there.
   /// A `rest_gap` from a `Separation` saves finding it again.
-  static constexpr double rest_share = 0.5;
+  static constexpr double rest_fraction = 0.5;
   double range_of(const Pair& pair, double rest_gap = -1) const;
 
   /// Takes note of a pair that starts with this gap. If a batch joins its two sides, their range is no wider,

@@ -168,9 +168,9 @@ Pose ContactSurface::pose_of(Index object, const Field& points) const {
   Pose pose;
   if (first < 0) return pose;
   for (int axis = 0; axis < 3; ++axis)
-    pose.turn[axis] =
+    pose.rotation[axis] =
         (points[first + 1 + axis] - points[first]) / (rest[first + 1 + axis] - rest[first])[axis];
-  pose.shift = points[first] - pose.turn * rest[first];
+  pose.shift = points[first] - pose.rotation * rest[first];
   return pose;
 }
 

@@ -42,7 +42,7 @@ struct ContactSurface {
   std::vector<Triangle> faces;   ///< a capsule's axis is also a face, with a repeated corner
   std::vector<Index> walls;      ///< into `objects`
 
-  std::vector<Index> rigid_of;  ///< for each point, the rigid on which it rides, or -1
+  std::vector<Index> rigid_of;  ///< for each point, the rigid in which it is embedded, or -1
   std::vector<Index> block_of;  ///< likewise, its `Topology::block_of`
   Index moving_points = 0;      ///< no point from here on ever moves
   Field collider_points;        ///< where those after the vertices are now; at first, at time 0

@@ -25,7 +25,8 @@ class TrackedObject {
   bool has_moved() const { return has_moved_; }
   const Shifts& shifts() const { return shifts_; }
 
-  /// The moves less an affine map of the whole, which shortens no distance by more than the share `shrink`.
+  /// The moves less an affine map of the whole, which shortens no distance by more than the fraction
+  /// `shrink`.
   const Shifts& own_shifts() const { return shrink_ > 0 ? own_shifts_ : shifts_; }
   double shrink() const { return shrink_; }
 

@@ -8,11 +8,11 @@
 namespace lissom {
 
 /// The force rises in a line to `peak` at the onset, and falls in a line to nothing at `end`. The area under
-/// it is peak x end / 2. Damage is the share of that work which has been spent: it follows the largest
+/// it is peak x end / 2. Damage is the fraction of that work which has been spent: it follows the largest
 /// opening so far, and below that the bond is a spring through the origin.
 template <class S = double>
 struct Cohesion {
-  static constexpr double onset_share = 0.01;  ///< of `end`
+  static constexpr double onset_fraction = 0.01;  ///< of `end`
 
   S peak{0};    ///< the strength times the area
   S end{1};     ///< twice the toughness over the strength
@@ -23,14 +23,14 @@ struct Cohesion {
   }
 
   /// The opening beyond which damage grows.
-  LISSOM_HD S reached() const { return end * (S(onset_share) + S(1 - onset_share) * damage); }
+  LISSOM_HD S reached() const { return end * (S(onset_fraction) + S(1 - onset_fraction) * damage); }
 
   /// Of the spring below that.
   LISSOM_HD S stiffness() const { return peak * (S(1) - damage) / reached(); }
 
   LISSOM_HD S damage_at(const S& opening) const {
     if (!(reached() < opening)) return damage;
-    return std::clamp((opening / end - S(onset_share)) / S(1 - onset_share), damage, S(1));
+    return std::clamp((opening / end - S(onset_fraction)) / S(1 - onset_fraction), damage, S(1));
   }
 
   /// The law that is left after this opening.

@@ -97,7 +97,7 @@ template <class S>
 struct StressFloor {
   S depth;
 
-  LISSOM_INLINE StressFloor for_stiffness_over(const S& share) const { return {share * depth}; }
+  LISSOM_INLINE StressFloor for_stiffness_over(const S& fraction) const { return {fraction * depth}; }
 
   LISSOM_INLINE Principal<S> at(const S& first, const S& second, const S& poisson) const {
     const S narrowing = S(1) - poisson * poisson, taut = second + poisson * first;
@@ -117,7 +117,7 @@ template <class S>
 struct StrainCaps {
   S lower, upper;
 
-  LISSOM_INLINE StrainCaps for_stiffness_over(const S& /*share*/) const { return *this; }
+  LISSOM_INLINE StrainCaps for_stiffness_over(const S& /*fraction*/) const { return *this; }
 
   LISSOM_INLINE S clamped(const S& strain) const {
     return choose(strain < lower, lower, choose(upper < strain, upper, strain));
@@ -189,10 +189,11 @@ struct DampedMembrane {
   template <class Bounds>
   LISSOM_INLINE static DampedMembrane at(const PlaneTensor<S>& strain, const PlaneTensor<S>& start,
                                          const S& poisson, const Bounds& bounds, const S& ratio) {
-    const S gain = S(1) + ratio, share = S(1) / gain;
+    const S gain = S(1) + ratio, fraction = S(1) / gain;
     const PlaneTensor<S> stress = membrane_state(start, poisson, bounds).stress;
-    const PlaneTensor<S> shift = ratio * share * elastic_strain(stress, poisson);
-    const MembraneState<S> state = membrane_state(strain - shift, poisson, bounds.for_stiffness_over(share));
+    const PlaneTensor<S> shift = ratio * fraction * elastic_strain(stress, poisson);
+    const MembraneState<S> state =
+        membrane_state(strain - shift, poisson, bounds.for_stiffness_over(fraction));
     return {state, gain, gain * state.principal.energy + S(0.5) * contract(stress, shift)};
   }
 };

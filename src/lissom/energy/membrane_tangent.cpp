@@ -92,11 +92,12 @@ void MembraneTangent::Layer::brake_swings(const Tangents<double>& change) {
 
 // Each triangle stays inside its cones by itself. One step length for all would be tiny. True if it was held
 // back.
-bool MembraneTangent::Layer::advance_softly(double share, double softening) {
+bool MembraneTangent::Layer::advance_softly(double fraction, double softening) {
   constexpr double kept = 0.05, least_product = 0.3;
   const Vec3 stress_change = modulus * (miss + strain_change);
   const Vec3 wrinkle_change = elastic_strain_of(stress + stress_change) - (strain + strain_change) - wrinkle;
-  const Vec3 next_tension = tension + share * stress_change, next_wrinkle = wrinkle + share * wrinkle_change;
+  const Vec3 next_tension = tension + fraction * stress_change,
+             next_wrinkle = wrinkle + fraction * wrinkle_change;
   tension = cone::stepped(tension, next_tension, kept);
   wrinkle = cone::stepped(wrinkle, next_wrinkle, kept);
   // Back towards the central path, where each product of principal values is the softening.
@@ -229,14 +230,14 @@ double MembraneTangent::predict(const Field& from, const Field& to) {
                    }).value);
 }
 
-MembraneTangent::Rise MembraneTangent::excess(const Field& from, const Field& to, double share) const {
+MembraneTangent::Rise MembraneTangent::excess(const Field& from, const Field& to, double fraction) const {
   return parallel_total(layers_.size(), [&](std::size_t i) {
     const Layer& layer = layers_[i];
     const Tangents<double> end = deformed(layer.rest, to, layer.face),
                            change = change_of(layer.rest, layer.face, from, to);
     const MembraneState<double> state = layer.state_at(vector_of(end.strain()) - layer.shift);
     const Vec3 last_rate = strain_rate(end, change), first_rate = last_rate - strain_rate(change, change);
-    const Vec3 rate = share * layer.strain_change;
+    const Vec3 rate = fraction * layer.strain_change;
     const Vec3 first = layer.stress + layer.modulus * layer.miss, gained = layer.modulus * rate;
     const double work = dot(first, first_rate + last_rate) + dot(gained, rate + last_rate - first_rate);
     return Rise{layer.weight() * (work - (state.principal.energy - layer.true_energy)),
@@ -245,7 +246,7 @@ MembraneTangent::Rise MembraneTangent::excess(const Field& from, const Field& to
   });
 }
 
-void MembraneTangent::advance(const Field& from, const Field& to, double share) {
+void MembraneTangent::advance(const Field& from, const Field& to, double fraction) {
   struct Sums {
     double soft = 0, held_back = 0, products = 0, disturbances = 0;
     void operator+=(const Sums& other) {
@@ -258,17 +259,17 @@ void MembraneTangent::advance(const Field& from, const Field& to, double share) 
     const Tangents<double> change = change_of(layer.rest, layer.face, from, to);
     layer.brake_swings(change);
     if (!layer.is_soft) {
-      layer.own_strain += share * (layer.miss + layer.strain_change);
+      layer.own_strain += fraction * (layer.miss + layer.strain_change);
       return Sums();
     }
-    const bool was_held_back = layer.advance_softly(share, softening_);
+    const bool was_held_back = layer.advance_softly(fraction, softening_);
     return Sums{1, double(was_held_back), dot(layer.tension, layer.wrinkle),
                 contract(change, change) * layer.tension.x};
   });
   if (sums.soft == 0) return;
   // The less of the step was taken, the less the corner may sharpen. Nor may it get sharper than the strains
   // that the move itself has caused.
-  const double left = std::max(1 - share, 3 * sums.held_back / sums.soft);
+  const double left = std::max(1 - fraction, 3 * sums.held_back / sums.soft);
   softening_ = std::max({sums.products / sums.soft * std::clamp(left * left, 0.1, 0.9),
                          0.3 * sums.disturbances / sums.soft, 1e-10 * first_softening_});
 }

@@ -45,10 +45,10 @@ class MembraneTangent {
       of_slopes += other.of_slopes;
     }
   };
-  Rise excess(const Field& from, const Field& to, double share) const;
+  Rise excess(const Field& from, const Field& to, double fraction) const;
 
   /// Goes that share of the way to the predicted stresses.
-  void advance(const Field& from, const Field& to, double share);
+  void advance(const Field& from, const Field& to, double fraction);
 
  private:
   // One triangle's share of a membrane or of a limiter. Tensors are those of `tension_cone.hpp`, and stresses
@@ -85,7 +85,7 @@ class MembraneTangent {
     Vec3 elastic_strain_of(const Vec3& some_stress) const;
     void linearise(const Field& position, double softening);
     void brake_swings(const Tangents<double>& change);
-    bool advance_softly(double share, double softening);
+    bool advance_softly(double fraction, double softening);
   };
 
   std::vector<Layer> layers_;

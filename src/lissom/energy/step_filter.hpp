@@ -20,17 +20,18 @@ class StepFilter {
   virtual ~StepFilter() = default;
 
   /// Shortens the move from the last accepted iterate, or from the step's start, until it is safe. Returns
-  /// the least share of it that is left to any vertex. The colliders try to go `collider_share` of the way
-  /// that they have left, and stay where they get to.
-  virtual double filter_step(const Field& from, Field& to, FilterScope scope, double collider_share = 0) = 0;
+  /// the least fraction of it that is left to any vertex. The colliders try to go `collider_fraction` of the
+  /// way that they have left, and stay where they get to.
+  virtual double filter_step(const Field& from, Field& to, FilterScope scope,
+                             double collider_fraction = 0) = 0;
   /// Whether a move keeps half of every gap.
   virtual bool is_clear(const Field& from, const Field& to) = 0;
 
   /// Adds to the gradient and returns the energy, which is infinite if a barrier's gap is not positive.
   virtual double evaluate(const Field& position, Field& gradient) = 0;
-  /// Takes its lagged forces this share of the way back to what they were before the last iterate was
+  /// Takes its lagged forces this fraction of the way back to what they were before the last iterate was
   /// accepted. Adds the change of the gradient, and returns that of the energy.
-  virtual double lag_friction(double share, const Field& position, Field& gradient) = 0;
+  virtual double lag_friction(double fraction, const Field& position, Field& gradient) = 0;
 
   /// What a minimiser solves for, and the forces that those leave out, each with its vertex.
   virtual std::span<const Constraint> lumped_constraints() const = 0;
@@ -42,7 +43,7 @@ class StepFilter {
   /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
   virtual bool has_met() const = 0;
   virtual std::size_t pair_count() const = 0;
-  /// The smallest gap, as a share of its range.
+  /// The smallest gap, as a fraction of its range.
   virtual double tightest() const = 0;
 };
 

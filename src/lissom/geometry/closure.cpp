@@ -7,7 +7,7 @@
 namespace lissom {
 namespace {
 
-constexpr double pinhole_share = 0.01;
+constexpr double pinhole_fraction = 0.01;
 
 // 1 for a closed surface and 0 for a flat one, from points spread evenly over the area.
 double filled_view(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
@@ -70,7 +70,7 @@ Closure closure_of(std::span<const Vec3> vertices, std::span<const Triangle> tri
   if (count_edges(triangles).odd == 0) return Closure::closed;
   if (filled_view(vertices, triangles) <= 0.5) return Closure::sheet;
   const double side = std::cbrt(enclosed_volume(vertices, triangles));
-  return widest_opening(vertices, without_seams(vertices, triangles)) < pinhole_share * side * side
+  return widest_opening(vertices, without_seams(vertices, triangles)) < pinhole_fraction * side * side
              ? Closure::leaky
              : Closure::vessel;
 }

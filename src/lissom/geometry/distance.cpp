@@ -42,12 +42,12 @@ class Rim {
   void add(const Vec3& offset, const Vec3& end_offset, const Vec3& side, double u, double v, double du,
            double dv) {
     const double along = dot(offset, side), length = squared_norm(side);
-    const double share = along <= 0 ? 0 : along >= length ? 1 : along / length;
-    Vec3 rest = share == 1 ? end_offset : offset - share * side;
+    const double fraction = along <= 0 ? 0 : along >= length ? 1 : along / length;
+    Vec3 rest = fraction == 1 ? end_offset : offset - fraction * side;
     // Rounding leaves a part along the side, which would tilt the normal of a small gap.
-    if (share > 0 && share < 1) rest -= (dot(rest, side) / length) * side;
+    if (fraction > 0 && fraction < 1) rest -= (dot(rest, side) / length) * side;
     const double squared = squared_norm(rest);
-    if (!(squared >= nearest_.distance)) nearest_ = {u + share * du, v + share * dv, squared, rest};
+    if (!(squared >= nearest_.distance)) nearest_ = {u + fraction * du, v + fraction * dv, squared, rest};
   }
 
   Foot foot() const {

@@ -213,8 +213,9 @@ std::vector<CellGraph::WorldEdge> CellGraph::observe_contacts(const Field& posit
       const Carrier& carrier = model.carriers[index];
       const Index vertex = constraint.vertices[heaviest];
       // Under the voxel law a face is a sample and its corners, and the sample comes first.
-      const Index rider = carrier.corners.contains(vertex) ? surface.vertex_of[pair.points[1]] : vertex;
-      const Index cell = owners[side] = first_cell_[index] + carrier.site_of(rider).cell;
+      const Index embedded_vertex =
+          carrier.corners.contains(vertex) ? surface.vertex_of[pair.points[1]] : vertex;
+      const Index cell = owners[side] = first_cell_[index] + carrier.site_of(embedded_vertex).cell;
       const double spacing = carrier.spacing();
       const ContactSurface::Object& partner = surface.objects[objects[1 - side]];
       const bool is_wall = pair.kind == Pair::Kind::vertex_wall, is_body = partner.body >= 0;

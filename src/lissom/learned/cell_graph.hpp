@@ -66,7 +66,7 @@ class CellGraph {
   std::vector<Index> first_cell_{0};
   std::vector<Material> materials_;
   Lists neighbours_;           // for each cell, itself and those that share a corner with it
-  std::vector<double> fills_;  // for each cell, the share that the body takes up
+  std::vector<double> fills_;  // for each cell, the fraction that the body takes up
   std::vector<Modes> modes_;
   std::vector<Mat3> frames_;
   Field centres_;

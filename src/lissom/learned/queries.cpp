@@ -73,7 +73,7 @@ void Queries::find_direction() {
   stepped_ = iterate_->position;
   is_factored_ = (is_factored_ || analytic_.factor(stepped_, Curvature::isotropic)) &&
                  analytic_.find_direction(*iterate_, constraint_rounds);
-  if (is_factored_) analytic_.move(iterate_->position, analytic_.best_share(), stepped_);
+  if (is_factored_) analytic_.move(iterate_->position, analytic_.best_fraction(), stepped_);
 }
 
 void Queries::measure_products() {

@@ -9,7 +9,7 @@ namespace lissom {
 /// The cell at a place of the grid, or -1.
 Index cell_at(const Carrier& carrier, const Carrier::Place& place);
 
-/// For each cell, about the share of it that the tets take up; 1 where the cells have the energy in their
+/// For each cell, about the fraction of it that the tets take up; 1 where the cells have the energy in their
 /// place.
 std::vector<double> fills_of(const Model& model, const Carrier& carrier);
 

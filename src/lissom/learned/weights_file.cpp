@@ -62,17 +62,17 @@ WeightsFile WeightsFile::read(const std::filesystem::path& file) {
 // Eight bytes of length, a header of JSON, and the tensors' bytes.
 WeightsFile WeightsFile::parse(std::string_view bytes, std::string name) {
   WeightsFile file{std::move(name)};
-  constexpr const char* mend = "give a file that 'lissom train' wrote";
+  constexpr const char* remedy = "give a file that 'lissom train' wrote";
   std::uint64_t length = 0;
   if (bytes.size() >= sizeof length) std::memcpy(&length, bytes.data(), sizeof length);
   if (length == 0 || length > bytes.size() - sizeof length)
-    file.fail(fmt::format("it is no safetensors file, or is cut short; {}", mend));
+    file.fail(fmt::format("it is no safetensors file, or is cut short; {}", remedy));
   try {
     const auto is_shallow = [](int depth, Json::parse_event_t, Json&) { return depth < 5; };
     const Json header = Json::parse(bytes.substr(sizeof length, length), is_shallow);
     file.metadata = header.value("__metadata__", Json::object());
     if (file.metadata["format"] != "lissom-weights")
-      file.fail(fmt::format("its metadata lack 'format: lissom-weights'; {}", mend));
+      file.fail(fmt::format("its metadata lack 'format: lissom-weights'; {}", remedy));
     if (file.metadata["version"] != std::to_string(version)) {
       file.fail(
           fmt::format("the weights are of version '{}', but this release reads version {}; use the Lissom "
@@ -85,7 +85,7 @@ WeightsFile WeightsFile::parse(std::string_view bytes, std::string name) {
             tensor_of(file, item.key(), item.value(), bytes.substr(sizeof length + length));
     }
   } catch (const Json::exception&) {
-    file.fail(fmt::format("its header is damaged; {}", mend));
+    file.fail(fmt::format("its header is damaged; {}", remedy));
   }
   return file;
 }

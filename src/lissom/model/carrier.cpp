@@ -10,7 +10,7 @@ void Carrier::carry(Field& values) const {
     const Cell& cell = cells[sites[site].cell];
     Vec3 sum;
     for (int k = 0; k < 8; ++k) sum += weights[k] * values[corners.begin + cell.corners[k]];
-    values[rider(Index(site))] = sum;
+    values[embedded_vertex(Index(site))] = sum;
   });
 }
 

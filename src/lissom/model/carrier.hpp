@@ -42,8 +42,8 @@ LISSOM_INLINE std::array<double, 8> trilinear_weights(const Vec3& at) {
           (1 - at.x) * low_high, at.x * low_high, (1 - at.x) * high_high, at.x * high_high};
 }
 
-/// Its corners are further vertices of the model. Each rider, which is a vertex of the body or the sample of
-/// an exposed face, is a fixed trilinear sum of one cell's corners: riders = J corners.
+/// Its corners are further vertices of the model. Each embedded vertex, which is a vertex of the body or the
+/// sample of an exposed face, is a fixed trilinear sum of one cell's corners: embedded = J corners.
 struct Carrier {
   using Place = std::array<Index, 3>;  ///< in the grid
   struct Cell {
@@ -68,12 +68,13 @@ struct Carrier {
   std::vector<Site> sites;      ///< of the body's vertices, and then of the samples
   std::vector<Site> centroids;  ///< of the tets, under `Energy::hex_at_tets`
 
-  Index rider_count() const { return Index(sites.size()); }
-  Index rider(Index site) const {
+  Index embedded_count() const { return Index(sites.size()); }
+  Index embedded_vertex(Index site) const {
     return site < vertices.size() ? vertices.begin + site : samples.begin + site - vertices.size();
   }
-  const Site& site_of(Index rider) const {
-    return sites[rider < vertices.end ? rider - vertices.begin : vertices.size() + rider - samples.begin];
+  const Site& site_of(Index embedded_vertex) const {
+    return sites[embedded_vertex < vertices.end ? embedded_vertex - vertices.begin
+                                                : vertices.size() + embedded_vertex - samples.begin];
   }
   double cell_volume() const { return cell_size.x * cell_size.y * cell_size.z; }
   double spacing() const { return std::cbrt(cell_volume()); }
@@ -88,14 +89,14 @@ struct Carrier {
     }
   }
 
-  /// riders = J corners, in a field of the whole model
+  /// embedded = J corners, in a field of the whole model
   void carry(Field& values) const;
 
-  /// corners += J^T riders, and riders = 0
+  /// corners += J^T embedded, and embedded = 0
   template <class Value>
   void gather(std::vector<Value>& values) const {
-    for (Index site = 0; site < rider_count(); ++site) {
-      Value& own = values[rider(site)];
+    for (Index site = 0; site < embedded_count(); ++site) {
+      Value& own = values[embedded_vertex(site)];
       if (own == Value()) continue;
       for_corners(sites[site], [&](Index corner, double weight) { values[corner] += weight * own; });
       own = {};

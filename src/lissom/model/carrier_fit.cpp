@@ -91,12 +91,12 @@ struct Correlation {
       moments += outer(model.mass[vertex] * (position[vertex] - center), model.rest[vertex] - rest_center);
     // M + cof M / |M| has the rotation of M, and the rank that a plate's moments nearly lack.
     const Mat3 unit = 1 / std::sqrt(squared_norm(moments)) * moments;
-    turn = nearest_rotation(unit + cofactor(unit));
+    rotation = nearest_rotation(unit + cofactor(unit));
   }
 
   double mass = 0;
   Vec3 center, rest_center;
-  Mat3 moments, turn;
+  Mat3 moments, rotation;
 };
 
 // The moves of free corners that move no vertex. With S the measure of a move and A = J^T J + tiny S,
@@ -145,7 +145,7 @@ class NullSpace {
 
 Pose best_pose(const Model& model, const Carrier& carrier, const Field& position) {
   const Correlation fit(model, carrier, position);
-  return {fit.turn, fit.center - fit.turn * fit.rest_center};
+  return {fit.rotation, fit.center - fit.rotation * fit.rest_center};
 }
 
 // Three rounds of damped least squares, which leave alone a corner that has next to no weight.
@@ -234,15 +234,15 @@ void CarrierReset::reverse(const Field& position, Field& slopes) const {
     const Vec3& own = by_posed[corner - corners.begin];
     slopes[corner] -= own;
     force += own;
-    torque += cross(fit.turn * (model_.rest[corner] - fit.rest_center), own);
+    torque += cross(fit.rotation * (model_.rest[corner] - fit.rest_center), own);
   }
-  // The pose turns by w where (trace T - T) w = the sum of mass x arm x move, with T = moments x turn^T.
-  const Mat3 spread = fit.moments * transposed(fit.turn);
+  // The pose turns by w where (trace T - T) w = the sum of mass x arm x move, with T = moments x rotation^T.
+  const Mat3 spread = fit.moments * transposed(fit.rotation);
   const Vec3 by_moment = inverse(Mat3::diagonal(trace(spread)) - spread) * torque;
   for (Index vertex = vertices.begin; vertex < vertices.end; ++vertex) {
     slopes[vertex] +=
         model_.mass[vertex] *
-        (force / fit.mass + cross(by_moment, fit.turn * (model_.rest[vertex] - fit.rest_center)));
+        (force / fit.mass + cross(by_moment, fit.rotation * (model_.rest[vertex] - fit.rest_center)));
   }
 }
 

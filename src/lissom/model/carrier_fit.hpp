@@ -10,8 +10,8 @@ namespace lissom {
 /// The rigid motion that takes the body's vertices nearest to `position`, weighted by their masses.
 Pose best_pose(const Model& model, const Carrier& carrier, const Field& position);
 
-/// Corrects the corners' entries smoothly until they give nearly the riders', and then carries the riders.
-/// Returns the largest change of a rider.
+/// Corrects the corners' entries smoothly until they give nearly the embedded vertices', and then carries the
+/// embedded vertices. Returns the largest change of an embedded vertex.
 double fit_corners(const Carrier& carrier, Field& values);
 
 /// The dimension of ker J, three for each independent way in which corners move and no vertex does.

@@ -11,7 +11,7 @@ using Place = Carrier::Place;
 using Energy = CarrierOptions::Energy;
 
 constexpr double on_face = 1e-5;  // in cells; above the rounding of a file in single precision
-constexpr double least_mass_share = 1e-6;
+constexpr double least_mass_fraction = 1e-6;
 
 Vec3 vector_of(const Place& place) { return {double(place[0]), double(place[1]), double(place[2])}; }
 
@@ -162,7 +162,7 @@ void add_lm_damping(const Carrier& carrier, std::vector<double>& mass) {
   carrier.gather(lumped);
   const auto corners = std::span(lumped).subspan(carrier.corners.begin, carrier.corners.size());
   const double least =
-      least_mass_share * std::reduce(corners.begin(), corners.end()) / double(corners.size());
+      least_mass_fraction * std::reduce(corners.begin(), corners.end()) / double(corners.size());
   for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
     mass[corner] = std::max(least - lumped[corner], 0.0);
 }
@@ -206,7 +206,7 @@ Carrier& add_carrier(Model& model, Index body, const CarrierGrid& grid, const Ca
 
   carrier.corners = {model.vertex_count(), model.vertex_count() + Index(corners.size())};
   carrier.samples = {carrier.corners.end,
-                     carrier.corners.end + carrier.rider_count() - carrier.vertices.size()};
+                     carrier.corners.end + carrier.embedded_count() - carrier.vertices.size()};
   for (const Place& corner : corners)
     model.rest.push_back(grid.axes * (gridded.origin + times(vector_of(corner), gridded.cell_size)));
   model.rest.resize(carrier.samples.end);

@@ -15,8 +15,8 @@ struct CarrierGrid {
 CarrierGrid fit_grid(const Model& model, Index body, const Mat3& axes, CarrierOptions::Energy energy,
                      Index cells);
 
-/// Puts a solid on a carrier, after all bodies and rigids were added. None of its vertices may ride on a
-/// rigid.
+/// Puts a solid on a carrier, after all bodies and rigids were added. None of its vertices may be embedded in
+/// a rigid.
 ///
 /// The carrier keeps the cells that hold a vertex, and under a hex energy those that the body fills. A vertex
 /// within 1e-5 cells of a face is moved onto it, and is held by each cell into which its tets reach. A corner

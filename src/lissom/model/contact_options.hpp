@@ -57,8 +57,8 @@ struct ContactOptions {
   std::optional<double> range;      ///< d_hat: the gap below which surfaces repel
   std::optional<double> stiffness;  ///< kappa: the barrier's scale, a pressure
   std::optional<double> slip;       ///< how far a stuck contact gives before it slides
-  bool penalty = false;    ///< a quadratic in place of the barrier, which then guards only its last tenth
-  double gap_share = 0.9;  ///< the share of a gap that one move may use up
+  bool penalty = false;       ///< a quadratic in place of the barrier, which then guards only its last tenth
+  double gap_fraction = 0.9;  ///< the fraction of a gap that one move may use up
 
   ContactLaw law = ContactLaw::barrier;
   Guard guard = Guard::ccd;  ///< the voxel law has none

@@ -23,7 +23,7 @@ struct Limiter {
   Kind kind = Kind::stress;
   double cap = 0;                      ///< the stretch less one
   std::optional<double> compress_cap;  ///< one less the stretch
-  double softness = 1e-4;              ///< the share of the modulus that acts within the caps
+  double softness = 1e-4;              ///< the fraction of the modulus that acts within the caps
 };
 
 struct FilmMaterial {

@@ -24,7 +24,7 @@ FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, 
     pose.travel[axis] = fixture.is_velocity ? travel[axis] + dt * value_at(*component, time, fixture.origin)
                                             : value_at(*component, time + dt, fixture.origin);
   }
-  if (fixture.turn) pose.degrees = value_at(fixture.turn->degrees, time + dt, fixture.origin);
+  if (fixture.rotation) pose.degrees = value_at(fixture.rotation->degrees, time + dt, fixture.origin);
   return pose;
 }
 
@@ -63,7 +63,7 @@ Loading loading_from(const Model& model, double time, const Field& travel, doubl
   for (const Collider& collider : model.contact.colliders) {
     if (!collider.motion) continue;
     for (const Expression& component : collider.motion->translate) value_at(component, end, collider.origin);
-    if (collider.motion->turn) value_at(collider.motion->turn->degrees, end, collider.origin);
+    if (collider.motion->rotation) value_at(collider.motion->rotation->degrees, end, collider.origin);
   }
   return loading;
 }
@@ -86,9 +86,9 @@ Loading loading_of(const Model& model, const State& state, double dt) {
   return state.step > 0 ? loading_from(model, state.time, state.travel, 0, dt) : unloaded(model);
 }
 
-Loading blend(const Loading& from, const Loading& to, double share) {
+Loading blend(const Loading& from, const Loading& to, double fraction) {
   Loading result = to;
-  const auto mix = [&](const auto& start, auto& end) { end = end + (1 - share) * (start - end); };
+  const auto mix = [&](const auto& start, auto& end) { end = end + (1 - fraction) * (start - end); };
   mix(from.gravity, result.gravity);
   for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
     mix(from.fixtures[i].travel, result.fixtures[i].travel);
@@ -104,9 +104,9 @@ Loading blend(const Loading& from, const Loading& to, double share) {
 }
 
 Placement::Placement(const Fixture& fixture, const FixturePose& pose) : travel_(pose.travel) {
-  if (!fixture.turn) return;
-  turn_ = lissom::rotation(fixture.turn->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
-  center_ = fixture.turn->center;
+  if (!fixture.rotation) return;
+  turn_ = lissom::rotation(fixture.rotation->axis, pose.degrees * std::numbers::pi / 180) - Mat3::identity();
+  center_ = fixture.rotation->center;
 }
 
 void hold_axes(const Model& model, const Loading& loading, Field& free) {

@@ -36,7 +36,7 @@ Loading loading_after(const Model& model, double time, const Field& travel, doub
 Loading loading_of(const Model& model, const State& state, double dt);
 
 /// The loading that lies `share` of the way from one to the other. Fixtures hold as in `to`.
-Loading blend(const Loading& from, const Loading& to, double share);
+Loading blend(const Loading& from, const Loading& to, double fraction);
 
 /// Where a fixture in this pose puts a point of the rest shape.
 class Placement {

@@ -29,19 +29,19 @@ Rigid& add_corners(Model& model, Rigid rigid, const MassMoments& moments, double
     rigid.radii[axis] = std::sqrt(std::max(pairs.values[2 - axis], thinnest * thinnest * pairs.values.z));
   // A point far above a plate, such as a hinge's, would shear so flat a tet by a long lever. A thicker one
   // adds under a thousandth to the inertia.
-  const auto is_far_above = [&](Index rider) {
-    return std::abs(dot(rigid.axes.z, model.rest[rider] - moments.center)) > 10 * rigid.radii.z;
+  const auto is_far_above = [&](Index embedded_vertex) {
+    return std::abs(dot(rigid.axes.z, model.rest[embedded_vertex] - moments.center)) > 10 * rigid.radii.z;
   };
-  if (std::ranges::any_of(rigid.riders, is_far_above))
+  if (std::ranges::any_of(rigid.embedded, is_far_above))
     rigid.radii.z = std::max(rigid.radii.z, 0.03 * rigid.radii.y);
-  rigid.first_corner = model.vertex_count();
-  for (const Vec3& signs : corner_signs)
+  rigid.first_control = model.vertex_count();
+  for (const Vec3& signs : control_signs)
     model.rest.push_back(moments.center + rigid.axes * times(signs, rigid.radii));
   model.mass.resize(model.rest.size(), mass / 4);
   model.rest.push_back(moments.center);
   model.mass.push_back(0);
-  rigid.riders.push_back(rigid.center());
-  std::ranges::sort(rigid.riders);
+  rigid.embedded.push_back(rigid.center());
+  std::ranges::sort(rigid.embedded);
   return model.rigids.emplace_back(std::move(rigid));
 }
 
@@ -51,7 +51,7 @@ Index Model::body_index_of(Index vertex) const {
   if (vertex >= body_vertex_count()) {
     if (const Carrier* carrier = carrier_of(vertex)) return carrier->body;
     const Rigid& rigid = rigids[(vertex - body_vertex_count()) / 5];
-    return rigid.body >= 0 ? rigid.body : body_index_of(rigid.riders.front());
+    return rigid.body >= 0 ? rigid.body : body_index_of(rigid.embedded.front());
   }
   const auto is_before = [&](const Body& body) { return body.vertices.end <= vertex; };
   return Index(std::partition_point(bodies.begin(), bodies.end(), is_before) - bodies.begin());
@@ -80,8 +80,8 @@ Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Mater
     Tet& tet = tets.emplace_back(mesh.tets[i]);
     for (Index& corner : tet) corner += body.vertices.begin;
     tet_material.push_back(first_material + (mesh_tet_material.empty() ? 0 : mesh_tet_material[i]));
-    const double share = materials[tet_material.back()].density * signed_volume(rest, tet) / 4;
-    for (const Index corner : tet) mass[corner] += share;
+    const double fraction = materials[tet_material.back()].density * signed_volume(rest, tet) / 4;
+    for (const Index corner : tet) mass[corner] += fraction;
   }
   body.tets.end = Index(tets.size());
   return body;
@@ -91,8 +91,8 @@ Body& Model::add_film(std::string name, const Mesh& mesh, const FilmMaterial& ma
   Body& body = add_surface(*this, std::move(name), mesh.vertices, mesh.triangles, Body::Kind::film);
   body.film = material;
   for (Index face = body.faces.begin; face < body.faces.end; ++face) {
-    const double share = material.density * material.thickness * norm(area_vector(rest, faces[face])) / 3;
-    for (const Index corner : faces[face]) mass[corner] += share;
+    const double fraction = material.density * material.thickness * norm(area_vector(rest, faces[face])) / 3;
+    for (const Index corner : faces[face]) mass[corner] += fraction;
   }
   return body;
 }
@@ -102,14 +102,14 @@ Body& Model::add_rigid_surface(std::string name, const Mesh& mesh) {
 }
 
 Rigid& Model::add_rigid(Index body, const MassMoments& moments, std::span<const Index> attached) {
-  Rigid rigid{.name = bodies[body].name, .body = body, .riders = {attached.begin(), attached.end()}};
+  Rigid rigid{.name = bodies[body].name, .body = body, .embedded = {attached.begin(), attached.end()}};
   for (Index vertex = bodies[body].vertices.begin; vertex < bodies[body].vertices.end; ++vertex)
-    rigid.riders.push_back(vertex);
+    rigid.embedded.push_back(vertex);
   return add_corners(*this, std::move(rigid), moments, moments.mass, 1e-3);
 }
 
 Rigid& Model::add_rigid_region(std::string name, std::span<const Index> vertices) {
-  return add_corners(*this, {.name = std::move(name), .riders = {vertices.begin(), vertices.end()}},
+  return add_corners(*this, {.name = std::move(name), .embedded = {vertices.begin(), vertices.end()}},
                      point_moments(rest, mass, vertices), 0, 0.3);
 }
 

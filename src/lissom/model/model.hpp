@@ -39,9 +39,9 @@ struct Fixture {
   /// hold the same axis of a vertex they must agree, and the reaction goes to the first.
   std::array<std::optional<Expression>, 3> components;
   bool is_velocity = false;
-  std::optional<Turn> turn;
+  std::optional<Rotation> rotation;
   double until = forever;  ///< it holds in the steps that end at or before this time
-  /// Empty unless some of `vertices` ride on a carrier. Then it has their corners in their place.
+  /// Empty unless some of `vertices` are embedded in a carrier. Then it has their corners in their place.
   std::vector<Index> stand_ins;
 
   /// What it moves, and where its reaction is.
@@ -76,7 +76,7 @@ struct Model {
   std::vector<PointLoad> point_loads;
   ContactOptions contact;
   Vec3 gravity{0, 0, -9.81};  ///< an acceleration
-  std::vector<Rigid> rigids;  ///< no vertex rides on two
+  std::vector<Rigid> rigids;  ///< no vertex is embedded in two
   std::vector<Sensor> sensors;
   std::vector<Carrier> carriers;  ///< by ascending body
   std::vector<Batch> batches;
@@ -106,9 +106,9 @@ struct Model {
   }
   const Material& material_of(Index tet) const { return materials[tet_material[tet]]; }
   const Body& body_of(Index vertex) const { return bodies[body_index_of(vertex)]; }
-  /// A region's corners count to the body of its first rider.
+  /// A region's corners count to the body of its first embedded vertex.
   Index body_index_of(Index vertex) const;
-  /// The carrier of which a vertex is a rider or a corner, or null.
+  /// The carrier of which a vertex is an embedded vertex or a corner, or null.
   const Carrier* carrier_of(Index vertex) const;
   /// False where a carrier's cells have the energy in place of the tets.
   bool bears_energy(Index tet) const;

@@ -20,10 +20,10 @@ Pose recorded_at(const std::vector<RecordedPose>& rows, double time) {
   const RecordedPose& last = next == rows.begin() ? *next : next[-1];
   Pose pose{rotation_of(last.orientation), last.position};
   if (next == rows.begin() || next == rows.end()) return pose;
-  const double share = (time - last.time) / (next->time - last.time);
-  pose.shift += share * (next->position - last.position);
+  const double fraction = (time - last.time) / (next->time - last.time);
+  pose.shift += fraction * (next->position - last.position);
   if (const Vec3 turn = turn_between(last.orientation, next->orientation); turn != Vec3())
-    pose.turn = rotation(normalized(turn), share * norm(turn)) * pose.turn;
+    pose.rotation = lissom::rotation(normalized(turn), fraction * norm(turn)) * pose.rotation;
   return pose;
 }
 
@@ -55,26 +55,26 @@ Quaternion quaternion_of(const Mat3& rotation) {
 
 Pose Motion::at(double time) const {
   Pose pose;
-  if (turn) {
-    pose.turn = rotation(turn->axis, turn->degrees(time) * radians_per_degree);
-    pose.shift = turn->center - pose.turn * turn->center;
+  if (rotation) {
+    pose.rotation = lissom::rotation(rotation->axis, rotation->degrees(time) * radians_per_degree);
+    pose.shift = rotation->center - pose.rotation * rotation->center;
   }
   if (!recorded.empty()) {
     const Pose outer_pose = recorded_at(recorded, time);
-    pose = {outer_pose.turn * pose.turn, outer_pose(pose.shift)};
+    pose = {outer_pose.rotation * pose.rotation, outer_pose(pose.shift)};
   }
   pose.shift += Vec3{translate[0](time), translate[1](time), translate[2](time)};
   return pose;
 }
 
 double Motion::degrees_between(double from, double to) const {
-  double degrees = turn ? std::abs(turn->degrees(to) - turn->degrees(from)) : 0;
+  double degrees = rotation ? std::abs(rotation->degrees(to) - rotation->degrees(from)) : 0;
   auto row = std::ranges::upper_bound(recorded, from, {}, &RecordedPose::time);
   if (row == recorded.begin() && row != recorded.end()) ++row;
   for (; row != recorded.end() && row[-1].time < to; ++row) {
-    const double share =
+    const double fraction =
         (std::min(to, row->time) - std::max(from, row[-1].time)) / (row->time - row[-1].time);
-    degrees += share * norm(turn_between(row[-1].orientation, row->orientation)) / radians_per_degree;
+    degrees += fraction * norm(turn_between(row[-1].orientation, row->orientation)) / radians_per_degree;
   }
   return degrees;
 }

@@ -10,22 +10,22 @@
 namespace lissom {
 
 /// A rotation about a fixed line.
-struct Turn {
+struct Rotation {
   Vec3 axis{0, 0, 1};  ///< unit
   Vec3 center;
   Expression degrees;
 };
 
-/// Takes a point of the rest shape to turn x point + shift.
+/// Takes a point of the rest shape to rotation x point + shift.
 template <class S>
 struct BasicPose {
-  Matrix3<S> turn = Matrix3<S>::identity();
+  Matrix3<S> rotation = Matrix3<S>::identity();
   Vector3<S> shift;
 
-  Vector3<S> operator()(const Vector3<S>& rest) const { return turn * rest + shift; }
+  Vector3<S> operator()(const Vector3<S>& rest) const { return rotation * rest + shift; }
   /// What takes a point from where this pose has it to where the other one does.
   BasicPose motion_to(const BasicPose& other) const {
-    const Matrix3<S> relative = other.turn * transposed(turn);
+    const Matrix3<S> relative = other.rotation * transposed(rotation);
     return {relative, other.shift - relative * shift};
   }
 };
@@ -48,7 +48,7 @@ struct RecordedPose {
 
 /// How a collider moves: it is turned, then put in its recorded pose, then translated.
 struct Motion {
-  std::optional<Turn> turn;
+  std::optional<Rotation> rotation;
   /// By rising time. Between two rows it moves straight and turns evenly, the short way; beyond the ends it
   /// rests.
   std::vector<RecordedPose> recorded;

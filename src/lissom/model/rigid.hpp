@@ -9,27 +9,27 @@
 
 namespace lissom {
 
-/// The signs of a rigid's four corners along its three principal axes.
-inline constexpr std::array<Vec3, 4> corner_signs{{{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}};
+/// The signs of a rigid's four control points along its three principal axes.
+inline constexpr std::array<Vec3, 4> control_signs{{{1, 1, 1}, {1, -1, -1}, {-1, 1, -1}, {-1, -1, 1}}};
 
-/// Vertices that move as one.
+/// Vertices that move as one: an affine body (Lan et al. 2022).
 ///
-/// Its unknowns are four further vertices, the corners of a tet. With a quarter of the mass each, they have
-/// the body's own centre and inertia. Its riders are fixed affine sums of the corners, so a straight move of
-/// those is a straight move of every rider. A stiff energy keeps the tet's shape.
+/// Its unknowns are four further vertices, its control points, which form a tet. With a quarter of the mass
+/// each, they have the body's own centre and inertia. Its embedded vertices are fixed affine sums of them, so
+/// a straight move of those is a straight move of every vertex. A stiff energy keeps the tet's shape.
 struct Rigid {
   std::string name;
-  Index body = -1;  ///< the rigid body, or -1 for a region of soft ones, whose corners have no mass
-  Index first_corner = 0;
+  Index body = -1;  ///< the rigid body, or -1 for a region of soft ones, whose control points have no mass
+  Index first_control = 0;
   /// Ascending: the body's own vertices, those attached to it, and last the centre.
-  std::vector<Index> riders;
+  std::vector<Index> embedded;
   Mat3 axes = Mat3::identity();  ///< principal, at rest
   Vec3 radii;                    ///< along those: the root of the mass's mean squared coordinate
 
   /// A vertex of its own at the centre of mass.
-  Index center() const { return first_corner + 4; }
+  Index center() const { return first_control + 4; }
 
-  /// The shares of the corners in a point that lies `offset` from the centre at rest.
+  /// The shares of the control points in a point that lies `offset` from the centre at rest.
   std::array<double, 4> weights_at(const Vec3& offset) const;
 
   /// The linear part of its motion since rest: a rotation, but for the strain that its stiffness allows.

@@ -29,12 +29,13 @@ State initial_state(const Model& model) {
       set_moving(body.vertices, body, center_of(model, body, state.position));
   }
   for (const Rigid& rigid : model.rigids) {
-    // A rigid takes its body's motion, and so does all that rides on it.
-    const Body& body = model.body_of(rigid.first_corner);
+    // A rigid takes its body's motion, and so does all that is embedded in it.
+    const Body& body = model.body_of(rigid.first_control);
     const Vec3 center =
         rigid.body >= 0 ? state.position[rigid.center()] : center_of(model, body, state.position);
-    set_moving({rigid.first_corner, rigid.center()}, body, center);
-    for (const Index rider : rigid.riders) set_moving({rider, rider + 1}, body, center);
+    set_moving({rigid.first_control, rigid.center()}, body, center);
+    for (const Index embedded_vertex : rigid.embedded)
+      set_moving({embedded_vertex, embedded_vertex + 1}, body, center);
   }
   for (const Carrier& carrier : model.carriers) {
     const Body& body = model.bodies[carrier.body];

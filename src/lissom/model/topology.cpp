@@ -22,8 +22,8 @@ Topology::Topology(const Model& model) {
   });
   rigid_of.assign(count, -1);
   for (Index rigid = 0; rigid < Index(model.rigids.size()); ++rigid) {
-    for (const Index rider : model.rigids[rigid].riders) rigid_of[rider] = rigid;
-    std::fill_n(rigid_of.begin() + model.rigids[rigid].first_corner, 4, rigid);
+    for (const Index embedded_vertex : model.rigids[rigid].embedded) rigid_of[embedded_vertex] = rigid;
+    std::fill_n(rigid_of.begin() + model.rigids[rigid].first_control, 4, rigid);
   }
   carrier_of.assign(count, -1);
   for (Index index = 0; index < Index(model.carriers.size()); ++index) {
@@ -63,7 +63,7 @@ Topology::Topology(const Model& model) {
       return;
     }
     const Rigid& rigid = model.rigids[rigid_of[vertex]];
-    for (int corner = 0; corner < 4 && vertex != rigid.center(); ++corner) add(rigid.first_corner + corner);
+    for (int corner = 0; corner < 4 && vertex != rigid.center(); ++corner) add(rigid.first_control + corner);
   });
 
   DisjointSets sets(count);
@@ -74,9 +74,10 @@ Topology::Topology(const Model& model) {
     for (const Index corner : face) sets.join(face[0], corner);
   }
   for (const Rigid& rigid : model.rigids) {
-    const IndexRange own = rigid.body >= 0 ? model.bodies[rigid.body].vertices : IndexRange{rigid.riders[0]};
+    const IndexRange own =
+        rigid.body >= 0 ? model.bodies[rigid.body].vertices : IndexRange{rigid.embedded[0]};
     for (Index vertex = own.begin; vertex < own.end; ++vertex) sets.join(own.begin, vertex);
-    for (Index vertex = rigid.first_corner; vertex <= rigid.center(); ++vertex) sets.join(own.begin, vertex);
+    for (Index vertex = rigid.first_control; vertex <= rigid.center(); ++vertex) sets.join(own.begin, vertex);
   }
   for (Index vertex = 0; vertex < count; ++vertex) {
     if (carrier_of[vertex] >= 0) sets.join(model.carriers[carrier_of[vertex]].vertices.begin, vertex);
@@ -84,7 +85,7 @@ Topology::Topology(const Model& model) {
   const Index piece_count = sets.label(piece_of);
   pieces = Lists::by_label(piece_count, piece_of);
   for (const Rigid& rigid : model.rigids) {
-    for (const Index rider : rigid.riders) sets.join(rigid.first_corner, rider);
+    for (const Index embedded_vertex : rigid.embedded) sets.join(rigid.first_control, embedded_vertex);
   }
   const Index part_count = sets.label(part_of);
   parts = Lists::by_label(part_count, part_of);

@@ -15,11 +15,13 @@ struct Topology {
   /// For each vertex, itself and those that share an element, a rigid's tet or a cell with it, ascending.
   Lists neighbours;
   /// The vertices of each connected piece of a soft body and of each rigid body, ascending. A rigid's corners
-  /// and centre are in its body's piece, or in that of its first rider. A carrier and its body are one piece.
+  /// and centre are in its body's piece, or in that of its first embedded vertex. A carrier and its body are
+  /// one piece.
   Lists pieces;
   Lists parts;  ///< likewise, where pieces that share a rigid are one part
   std::vector<Index> piece_of, part_of;
-  std::vector<Index> rigid_of;    ///< for each vertex, the rigid of which it is a rider or a corner, or -1
+  std::vector<Index>
+      rigid_of;  ///< for each vertex, the rigid of which it is an embedded vertex or a corner, or -1
   std::vector<Index> carrier_of;  ///< likewise
 
   /// Numbers the rigids and then the carriers, each of which moves many vertices; -1 for a vertex on its own.

@@ -8,7 +8,7 @@
 namespace lissom {
 namespace {
 
-std::string convergence_mend(const SolverOptions& solver) {
+std::string convergence_remedy(const SolverOptions& solver) {
   if (solver.method == Method::vbd) {
     return fmt::format(
         "set solver.method to auto, which iterates until a step converges, or raise "
@@ -70,9 +70,10 @@ Warning cut_warning(const Scene& scene, const State& state, const StepReport& re
 }
 
 Warning strained_warning(const Model& model, const State& state, const Rigid& rigid) {
-  const auto rides = [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); };
-  const bool is_held = std::ranges::any_of(
-      model.fixtures, [&](const Fixture& fixture) { return std::ranges::any_of(fixture.vertices, rides); });
+  const auto is_embedded = [&](Index vertex) { return std::ranges::binary_search(rigid.embedded, vertex); };
+  const bool is_held = std::ranges::any_of(model.fixtures, [&](const Fixture& fixture) {
+    return std::ranges::any_of(fixture.vertices, is_embedded);
+  });
   const char* cause = is_held
                           ? "no rigid motion meets all its fixtures. Give them one motion, or leave axes null"
                           : "it is crushed, or a step has not converged. Give it room, or lower solver.dt";
@@ -168,7 +169,7 @@ Warning Health::unconverged(const std::string& which_steps, std::string_view res
           fmt::format("{}: {} is {:.3g} in body '{}', against a tolerance of {:g}. Motion and forces may be "
                       "wrong from there on: {}",
                       which_steps, residual_is, shortfall_.worst_residual, body, scene_.solver.tolerance,
-                      convergence_mend(scene_.solver))};
+                      convergence_remedy(scene_.solver))};
 }
 
 std::vector<Warning> Health::warnings() const {

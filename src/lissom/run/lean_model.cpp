@@ -103,8 +103,8 @@ LeanModel::LeanModel(const Model& whole) : whole_(whole) {
   }
   if (kept_.size() == whole.rest.size()) return;
   for (const Rigid& rigid : whole.rigids) {
-    std::ranges::copy_if(rigid.riders, std::back_inserter(idle_.emplace_back()),
-                         [&](Index rider) { return !is_needed[rider]; });
+    std::ranges::copy_if(rigid.embedded, std::back_inserter(idle_.emplace_back()),
+                         [&](Index embedded_vertex) { return !is_needed[embedded_vertex]; });
   }
   renumber(lean);
   lean_ = std::move(lean);
@@ -134,8 +134,8 @@ void LeanModel::renumber(Model& lean) const {
     }
   }
   for (Rigid& rigid : lean.rigids) {
-    thin_out(rigid.riders);
-    shift(rigid.first_corner);
+    thin_out(rigid.embedded);
+    shift(rigid.first_control);
   }
   lean.rest = narrowed(lean.rest, kept_);
   lean.mass = narrowed(lean.mass, kept_);

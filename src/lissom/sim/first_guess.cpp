@@ -8,7 +8,7 @@
 namespace lissom {
 namespace {
 
-// Along edges. A rigid is crossed at no cost, once its riders are reached.
+// Along edges. A rigid is crossed at no cost, once its embedded vertices are reached.
 std::vector<float> distances_from(std::span<const Index> sources, const Model& model,
                                   const Topology& topology) {
   const Field& rest = model.rest;
@@ -29,8 +29,8 @@ std::vector<float> distances_from(std::span<const Index> sources, const Model& m
     if (const Index index = topology.rigid_of[vertex]; index >= 0 && !is_crossed[index]) {
       is_crossed[index] = true;
       const Rigid& rigid = model.rigids[index];
-      for (const Index rider : rigid.riders) reach(rider, 1e-3 * rigid.radii.x);
-      for (int corner = 0; corner < 4; ++corner) reach(rigid.first_corner + corner, 1e-3 * rigid.radii.x);
+      for (const Index embedded_vertex : rigid.embedded) reach(embedded_vertex, 1e-3 * rigid.radii.x);
+      for (int corner = 0; corner < 4; ++corner) reach(rigid.first_control + corner, 1e-3 * rigid.radii.x);
     }
   }
   return distance;
@@ -43,13 +43,13 @@ struct Catch {
 
   Catch(const Model& model, const Fixture& fixture, const FixturePose& pose, const Field& guess) {
     const Placement place(fixture, pose);
-    const double share = 1.0 / double(fixture.held().size());
+    const double fraction = 1.0 / double(fixture.held().size());
     for (const Index vertex : fixture.held()) {
-      center += share * guess[vertex];
-      shift += share * (place(model.rest[vertex]) - guess[vertex]);
+      center += fraction * guess[vertex];
+      shift += fraction * (place(model.rest[vertex]) - guess[vertex]);
     }
-    if (!fixture.turn) return;
-    const Vec3& axis = fixture.turn->axis;
+    if (!fixture.rotation) return;
+    const Vec3& axis = fixture.rotation->axis;
     double sine = 0, cosine = 0;
     for (const Index vertex : fixture.held()) {
       const Vec3 from = cross(axis, guess[vertex] - center),

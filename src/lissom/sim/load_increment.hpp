@@ -7,7 +7,7 @@ namespace lissom {
 /// One of the solves that a static step took on the way to its equilibrium, or a dynamic step's
 /// solve before a term's reset.
 struct LoadIncrement {
-  double share;  ///< of the way from the last step's loading to this one's
+  double fraction;  ///< of the way from the last step's loading to this one's
   Integrator integrator;
   State reached;  ///< its positions, friction states, history and time
 };

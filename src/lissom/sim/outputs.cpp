@@ -74,7 +74,7 @@ class OutputList {
     all.push_back(derived_vector(
         "position/" + owner, [=](const State& state, const StepReport&) { return pose_in(state).shift; }));
     all.push_back({"orientation/" + owner, 4, [=](const State& state, const StepReport&) {
-                     return quaternion_of(pose_in(state).turn);
+                     return quaternion_of(pose_in(state).rotation);
                    }});
   }
 
@@ -110,7 +110,7 @@ class OutputList {
     add("collider_force/" + rigid.name, layout_.rigid(i, true), 3, mean);
     add("collider_torque/" + rigid.name, layout_.rigid(i, true) + 3, 3, mean);
     add_pose(rigid.name, [&rigid, &model = model_](const State& state) {
-      return Pose{model.pose_of(rigid, state.position).turn, state.position[rigid.center()]};
+      return Pose{model.pose_of(rigid, state.position).rotation, state.position[rigid.center()]};
     });
     all[all.size() - 2].add_to_seed = [&rigid, count = model_.rest.size()](const double* by, Seed& seed) {
       seed.position.resize(count);

@@ -45,7 +45,7 @@ struct SensorReading {
 
 struct ContactHealth {
   double penetration = 0;  ///< the most that a contact has used of its range
-  double truncation = 0;   ///< the share of the surface's proposed moves that the filter cut off
+  double truncation = 0;   ///< the fraction of the surface's proposed moves that the filter cut off
 };
 
 /// Where each row begins in the `outputs` of a report or a seed. The batches' own come first.

@@ -28,14 +28,14 @@ double soft_stiffness(const Model& model, double size) {
   return most;
 }
 
-// A rider that lies n radii out along an axis gives n^2 times as much as one within the body. This factor on
-// the stiffness makes up for what is beyond ten radii, as far as rounding allows.
+// An embedded vertex that lies n radii out along an axis gives n^2 times as much as one within the body. This
+// factor on the stiffness makes up for what is beyond ten radii, as far as rounding allows.
 double leverage_of(const Model& model, const Rigid& rigid) {
   const Mat3 into_axes = transposed(rigid.axes);
   const Vec3 scales{1 / rigid.radii.x, 1 / rigid.radii.y, 1 / rigid.radii.z};
   double farthest = 0;
-  for (const Index rider : rigid.riders) {
-    const Vec3 offset = into_axes * (model.rest[rider] - model.rest[rigid.center()]);
+  for (const Index embedded_vertex : rigid.embedded) {
+    const Vec3 offset = into_axes * (model.rest[embedded_vertex] - model.rest[rigid.center()]);
     farthest = std::max(farthest, squared_norm(times(scales, offset)));
   }
   return std::clamp(farthest / 100, 1.0, 1e4);
@@ -49,12 +49,13 @@ void stiffen_rigids(const Loading& loading, Potential& potential) {
   const double load = total_load(loading, potential);
   for (std::size_t i = 0; i < model.rigids.size(); ++i) {
     const Rigid& rigid = model.rigids[i];
-    double inertia = 4 * potential.inertia.stiffness[rigid.first_corner];
-    for (const Index rider : rigid.riders) inertia += potential.inertia.stiffness[rider];
+    double inertia = 4 * potential.inertia.stiffness[rigid.first_control];
+    for (const Index embedded_vertex : rigid.embedded)
+      inertia += potential.inertia.stiffness[embedded_vertex];
     const double size = 2 * rigid.radii.x;
     const double wanted =
         leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size,
-                                              1e5 * inertia, model.mass[rigid.first_corner]});
+                                              1e5 * inertia, model.mass[rigid.first_control]});
     // In steps of four, so that a load which varies seldom costs a new factor.
     potential.rigidity[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
   }

@@ -29,7 +29,7 @@ Pose pose_of(const Sensor::Source& mount, const Model& model, const Loading& loa
   const Fixture& held = model.fixtures[mount.index];
   Pose pose{Placement(held, loading.fixtures[mount.index]).rotation()};
   for (const Index vertex : held.vertices)
-    pose.shift += (position[vertex] - pose.turn * model.rest[vertex]) / double(held.vertices.size());
+    pose.shift += (position[vertex] - pose.rotation * model.rest[vertex]) / double(held.vertices.size());
   return pose;
 }
 
@@ -41,10 +41,11 @@ void read_rigids(const Potential& potential, const Iterate& iterate, StepReport&
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
     const Pose pose = model.pose_of(rigid, iterate.position);
-    const auto is_astray = [&](Index rider) {
-      return norm(pose(model.rest[rider]) - iterate.position[rider]) > most_strain * rigid.radii.x;
+    const auto is_astray = [&](Index embedded_vertex) {
+      return norm(pose(model.rest[embedded_vertex]) - iterate.position[embedded_vertex]) >
+             most_strain * rigid.radii.x;
     };
-    if (std::ranges::any_of(rigid.riders, is_astray)) report.strained_rigids.push_back(index);
+    if (std::ranges::any_of(rigid.embedded, is_astray)) report.strained_rigids.push_back(index);
   }
 }
 
@@ -56,7 +57,8 @@ void read_sensors(const Model& model, const Loading& loading, const Field& posit
     Wrench& load = reading.load;
     for_each_summed(model, sensor, report, [&](const Wrench& part) { load += part; });
     load.torque -= cross(reading.place, load.force);
-    if (sensor.has_own_axes) load = {transposed(pose.turn) * load.force, transposed(pose.turn) * load.torque};
+    if (sensor.has_own_axes)
+      load = {transposed(pose.rotation) * load.force, transposed(pose.rotation) * load.torque};
     row_at<SensorReading>(report.outputs, OutputLayout(model).sensor(i)) = reading;
   }
 }

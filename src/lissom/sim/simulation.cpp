@@ -123,7 +123,7 @@ class Simulation::Stepper {
     Substeps substeps(model_, report_);
     try {
       while (!substeps.is_complete()) {
-        set_dt(substeps.next_share() * options_.dt);
+        set_dt(substeps.next_fraction() * options_.dt);
         prepare();
         if (attempt(substeps.may_cut() ? Effort::hasty : Effort::full)) {
           substeps.accept(finish());

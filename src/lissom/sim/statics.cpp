@@ -36,17 +36,17 @@ double loose_acceleration(const Potential& potential, bool all_loose) {
   return largest;
 }
 
-// Whether the tethers' pull on each part is below this share of its loads and contact forces.
-bool tethers_are_slack(const Potential& potential, const Field& position, double share) {
+// Whether the tethers' pull on each part is below this fraction of its loads and contact forces.
+bool tethers_are_slack(const Potential& potential, const Field& position, double fraction) {
   const InertiaTerm& inertia = potential.inertia;
   std::vector<double> excess = potential.topology().sum_by_part<double>([&](Index vertex, double& sum) {
     sum += inertia.stiffness[vertex] * norm(position[vertex] - inertia.target[vertex]) -
-           share * norm(inertia.force[vertex]);
+           fraction * norm(inertia.force[vertex]);
   });
   for (const Constraint& constraint : potential.constraints()) {
     for (int i = 0; i < constraint.count; ++i) {
       excess[potential.topology().part_of[constraint.vertices[i]]] -=
-          share * std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
+          fraction * std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
     }
   }
   return std::ranges::max(excess) <= 0;
@@ -55,8 +55,8 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
 // One increment, after which `state` is where it led.
 class Increment {
  public:
-  Increment(StepSolver& solver, const Loading& loading, double share, double time, StepReport& report)
-      : solver_(solver), loading_(loading), share_(share), time_(time), report_(report) {}
+  Increment(StepSolver& solver, const Loading& loading, double fraction, double time, StepReport& report)
+      : solver_(solver), loading_(loading), fraction_(fraction), time_(time), report_(report) {}
 
   std::vector<LoadIncrement> increments;
 
@@ -73,7 +73,7 @@ class Increment {
     state.position = solver_.iterate().position;
     solver_.finish(state);
     state.time = loading_.time;
-    increments.push_back({share_, integrator, state});
+    increments.push_back({fraction_, integrator, state});
     return obstacle;
   }
 
@@ -118,19 +118,19 @@ class Increment {
 
   StepSolver& solver_;
   const Loading& loading_;
-  double share_, time_;
+  double fraction_, time_;
   StepReport& report_;
 };
 
-constexpr double smallest_share = 1.0 / 1024;
+constexpr double smallest_fraction = 1.0 / 1024;
 
 // A fixture or a collider that turned too far at once would not drag the material round with it.
-double largest_share_for(const Model& model, const Loading& from, const Loading& to) {
+double largest_fraction_for(const Model& model, const Loading& from, const Loading& to) {
   constexpr double most_degrees = 30;
-  double share = 1;
+  double fraction = 1;
   const auto limit = [&](double degrees) {
     if (degrees > most_degrees)
-      share = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_share, share);
+      fraction = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_fraction, fraction);
   };
   for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
     if (to.fixtures[i].holds) limit(std::abs(to.fixtures[i].degrees - from.fixtures[i].degrees));
@@ -138,7 +138,7 @@ double largest_share_for(const Model& model, const Loading& from, const Loading&
   for (const Collider& collider : model.contact.colliders) {
     if (collider.motion) limit(collider.motion->degrees_between(from.time, to.time));
   }
-  return share;
+  return fraction;
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
   const Model& model = solver.potential().model();
   const double time = state.time + solver.options().dt;
   const bool cuts_back = !solver.options().is_fixed_work();
-  const double largest_share = cuts_back ? largest_share_for(model, from, to) : 1;
+  const double largest_fraction = cuts_back ? largest_fraction_for(model, from, to) : 1;
 
   State reached{.position = state.position,
                 .velocity = Field(state.position.size()),
@@ -157,11 +157,11 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
                 .history = state.history,
                 .time = state.time};
   std::vector<LoadIncrement> increments;
-  double done = 0, share = largest_share;
+  double done = 0, fraction = largest_fraction;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   bool all_loose = false;
   for (report.increments = 0; done < 1;) {
-    const double goal = done + share > 1 - 1e-9 ? 1 : done + share;
+    const double goal = done + fraction > 1 - 1e-9 ? 1 : done + fraction;
     State trial = reached;
     const Loading partial = blend(from, to, goal);
     Increment increment(solver, partial, goal, time, report);
@@ -169,12 +169,12 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
     if (cuts_back &&
         (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
-      share = (goal - done) / 2;
+      fraction = (goal - done) / 2;
       solver.invalidate();
-      if (share >= smallest_share * largest_share) continue;
+      if (fraction >= smallest_fraction * largest_fraction) continue;
       // A rigid on a joint has no stiffness against turning until it is loaded, however small the increment.
       if (!model.rigids.empty() && !std::exchange(all_loose, true)) {
-        share = largest_share;
+        fraction = largest_fraction;
         continue;
       }
       throw RunError(fmt::format(
@@ -187,7 +187,7 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
     std::ranges::move(increment.increments, std::back_inserter(increments));
     was_inverted = inverted;
     done = goal;
-    share = std::min(largest_share, 2 * share);
+    fraction = std::min(largest_fraction, 2 * fraction);
     ++report.increments;
   }
   return increments;

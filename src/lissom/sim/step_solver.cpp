@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lissom/contact/contact.hpp"
-#include "lissom/solve/rigid_turn.hpp"
+#include "lissom/solve/rigid_motion.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -202,16 +202,17 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     before = position;
     potential_.dofs().prolong_rigidly(before, next);
     Field goal = next;
-    const double share = potential_.filter_step(position, next, FilterScope::objects, wanted / lag.distance);
+    const double fraction =
+        potential_.filter_step(position, next, FilterScope::objects, wanted / lag.distance);
     position.swap(next);
     potential_.evaluate(iterate_);
     potential_.update_lagged(iterate_);
-    if (share < 1 && options_.method != Method::vbd) free_fixtures(loading, std::move(goal));
+    if (fraction < 1 && options_.method != Method::vbd) free_fixtures(loading, std::move(goal));
 
     const Lag left = lag_of(model_, contact, loading, position);
     advance = lag.distance - left.distance;
     lag = left;
-    if (lag.distance == 0 || (share == 1 && round < most_rounds)) continue;
+    if (lag.distance == 0 || (fraction == 1 && round < most_rounds)) continue;
     if (round < most_rounds && contact.tightest() >= least_gap) continue;
     if (contact.last_impacts().empty()) continue;  // division planes have only run out of rounds
     const Impact tightest = *std::ranges::min_element(

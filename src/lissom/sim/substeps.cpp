@@ -8,12 +8,12 @@ namespace {
 
 constexpr int most_iterations = 5000, easy_iterations = 20;
 
-// Moves the forces of a substep by a share of the way to those of the substeps before it.
+// Moves the forces of a substep by a fraction of the way to those of the substeps before it.
 struct Blend {
-  double share;
+  double fraction;
 
-  void operator()(double& own, double earlier) const { own += share * (earlier - own); }
-  void operator()(Vec3& own, const Vec3& earlier) const { own += share * (earlier - own); }
+  void operator()(double& own, double earlier) const { own += fraction * (earlier - own); }
+  void operator()(Vec3& own, const Vec3& earlier) const { own += fraction * (earlier - own); }
   void operator()(Wrench& own, const Wrench& earlier) const {
     (*this)(own.force, earlier.force);
     (*this)(own.torque, earlier.torque);
@@ -49,8 +49,8 @@ Substeps::Substeps(const Model& model, const StepReport& failure)
   reject(failure);
 }
 
-void Substeps::join(StepReport& substep, const StepReport& earlier, double share) const {
-  const Blend blend{share};
+void Substeps::join(StepReport& substep, const StepReport& earlier, double fraction) const {
+  const Blend blend{fraction};
   for (std::size_t i = 0; i < substep.reactions.size(); ++i)
     blend(substep.reactions[i], earlier.reactions[i]);
   blend(substep.body_contacts, earlier.body_contacts);

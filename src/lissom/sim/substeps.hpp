@@ -16,7 +16,7 @@ class Substeps {
   bool is_complete() const { return left_ == 0; }
 
   /// Of the whole step.
-  double next_share() const { return double(next_) / whole; }
+  double next_fraction() const { return double(next_) / whole; }
 
   /// Whether the next substep may be rejected.
   bool may_cut() const;
@@ -32,7 +32,7 @@ class Substeps {
   static constexpr int whole = 65536;
 
   void spend(const StepReport& report, int next);
-  void join(StepReport& substep, const StepReport& earlier, double share) const;
+  void join(StepReport& substep, const StepReport& earlier, double fraction) const;
 
   std::vector<Output> outputs_;
   std::vector<VertexField> fields_;

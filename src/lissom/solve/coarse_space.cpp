@@ -61,9 +61,9 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
     const Cell apart{-4 * (index + 1), 0, 0};
-    for (const Index rider : rigid.riders) cell_of[rider] = apart;
-    std::fill_n(cell_of.begin() + rigid.first_corner, 4, apart);
-    for (int axis = 0; axis < 3; ++axis) fraction_[rigid.first_corner + 1 + axis][axis] = 1;
+    for (const Index embedded_vertex : rigid.embedded) cell_of[embedded_vertex] = apart;
+    std::fill_n(cell_of.begin() + rigid.first_control, 4, apart);
+    for (int axis = 0; axis < 3; ++axis) fraction_[rigid.first_control + 1 + axis][axis] = 1;
   }
   for (const Carrier& carrier : model.carriers) {
     for (Index corner = carrier.corners.begin; corner < carrier.corners.end; ++corner)
@@ -116,8 +116,9 @@ void CoarseSpace::link_patches(const Model& model, const Topology& topology, std
     }
   }
   for (const Rigid& rigid : model.rigids) {
-    for (const Index rider : rigid.riders) {
-      if (cell_of[rider] == cell_of[rigid.first_corner]) in_cell.join(rider, rigid.first_corner);
+    for (const Index embedded_vertex : rigid.embedded) {
+      if (cell_of[embedded_vertex] == cell_of[rigid.first_control])
+        in_cell.join(embedded_vertex, rigid.first_control);
     }
   }
   Index patch_count = 0;

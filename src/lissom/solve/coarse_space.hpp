@@ -9,8 +9,8 @@ namespace lissom {
 ///
 /// Each connected piece has a grid of its own, some cells wider than its tets. Vertices share a node only
 /// where the mesh joins them nearby, so two fingers in one cell move apart freely. A rigid is
-/// one cell, with a node for each of its corners. A carrier's corners are nodes themselves, and its riders
-/// have no row.
+/// one cell, with a node for each of its corners. A carrier's corners are nodes themselves, and its embedded
+/// vertices have no row.
 class CoarseSpace {
  public:
   CoarseSpace(const Model& model, const Topology& topology);
@@ -77,7 +77,7 @@ class CoarseSpace {
                     std::span<const std::array<Index, 3>> cell_of);
 
   Field fraction_;               // each vertex's place in its cell, from 0 to 1
-  std::vector<Index> patch_of_;  // -1 for a carrier's rider
+  std::vector<Index> patch_of_;  // -1 for a carrier's embedded vertex
   Lists members_;
   std::vector<std::array<Index, 8>> nodes_of_;  // for each patch
   Lists corners_at_;                            // for each node, 8 x patch + corner

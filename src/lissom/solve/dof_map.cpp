@@ -35,14 +35,14 @@ void DofMap::for_movers(Index vertex, const Use& use) const {
     return carrier->for_corners(carrier->site_of(vertex), [&](Index corner, double) { use(corner); });
   const Index rigid = topology_.rigid_of[vertex];
   if (rigid < 0) return use(vertex);
-  for (int corner = 0; corner < 4; ++corner) use(model_.rigids[rigid].first_corner + corner);
+  for (int corner = 0; corner < 4; ++corner) use(model_.rigids[rigid].first_control + corner);
 }
 
 DofMap::DofMap(const Model& model, const Topology& topology) : model_(model), topology_(topology) {
   for (const Rigid& rigid : model.rigids) {
     Group& group = groups_.emplace_back();
-    for (const Index rider : rigid.riders)
-      group.weights.push_back(rigid.weights_at(model.rest[rider] - model.rest[rigid.center()]));
+    for (const Index embedded_vertex : rigid.embedded)
+      group.weights.push_back(rigid.weights_at(model.rest[embedded_vertex] - model.rest[rigid.center()]));
   }
   if (is_identity()) return;
   hold(Field(model.rest.size(), {1, 1, 1}));
@@ -69,12 +69,12 @@ void DofMap::hold(const Field& free) {
   if (is_identity() || free == free_) return;
   free_ = free;
   for (std::size_t index = 0; index < groups_.size(); ++index) {
-    const std::vector<Index>& riders = model_.rigids[index].riders;
+    const std::vector<Index>& embedded = model_.rigids[index].embedded;
     for (int axis = 0; axis < 3; ++axis) {
       Constraint& constraint = groups_[index].axes[axis] = {};
       Matrix4 sum{};
-      for (Index i = 0; i < Index(riders.size()); ++i) {
-        if (free[riders[i]][axis] != 0) continue;
+      for (Index i = 0; i < Index(embedded.size()); ++i) {
+        if (free[embedded[i]][axis] != 0) continue;
         constraint.held.push_back(i);
         const Weights& weights = groups_[index].weights[i];
         for (int entry = 0; entry < 16; ++entry) sum[entry] += weights[entry / 4] * weights[entry % 4];
@@ -89,7 +89,7 @@ std::array<Vec3, 4> DofMap::shares_of(Index vertex) const {
   const Index index = topology_.rigid_of[vertex];
   const Rigid& rigid = model_.rigids[index];
   Weights weights{};
-  if (const Index corner = vertex - rigid.first_corner; corner >= 0 && corner < 4) {
+  if (const Index corner = vertex - rigid.first_control; corner >= 0 && corner < 4) {
     weights[corner] = 1;
   } else {
     weights = rigid.weights_at(model_.rest[vertex] - model_.rest[rigid.center()]);
@@ -105,14 +105,14 @@ std::array<Vec3, 4> DofMap::shares_of(Index vertex) const {
 void DofMap::fit_held(Index index, Field& position) const {
   const Rigid& rigid = model_.rigids[index];
   const Group& group = groups_[index];
-  Vec3* const corners = &position[rigid.first_corner];
+  Vec3* const corners = &position[rigid.first_control];
   const double rounding = 32 * std::numeric_limits<double>::epsilon() * (norm(corners[0]) + rigid.radii.x);
   for (int axis = 0; axis < 3; ++axis) {
     // Twice, as the normal equations of a narrow hold lose digits.
     for (int round = 0; round < 2; ++round) {
       Weights miss{};
       for (const Index i : group.axes[axis].held) {
-        const double lag = position[rigid.riders[i]][axis] - sum_of(group.weights[i], corners)[axis];
+        const double lag = position[rigid.embedded[i]][axis] - sum_of(group.weights[i], corners)[axis];
         for (int corner = 0; corner < 4; ++corner) miss[corner] += group.weights[i][corner] * lag;
       }
       const Weights move = product(group.axes[axis].inverse, miss);
@@ -125,11 +125,11 @@ void DofMap::fit_held(Index index, Field& position) const {
 void DofMap::prolong(Index index, Field& position) const {
   fit_held(index, position);
   const Rigid& rigid = model_.rigids[index];
-  parallel_for(rigid.riders.size(), light_grain, [&](std::size_t i) {
-    const Index rider = rigid.riders[i];
-    const Vec3 place = sum_of(groups_[index].weights[i], &position[rigid.first_corner]);
+  parallel_for(rigid.embedded.size(), light_grain, [&](std::size_t i) {
+    const Index embedded_vertex = rigid.embedded[i];
+    const Vec3 place = sum_of(groups_[index].weights[i], &position[rigid.first_control]);
     for (int axis = 0; axis < 3; ++axis) {
-      if (free_[rider][axis] != 0) position[rider][axis] = place[axis];
+      if (free_[embedded_vertex][axis] != 0) position[embedded_vertex][axis] = place[axis];
     }
   });
 }
@@ -143,15 +143,15 @@ void DofMap::prolong(Field& position) const {
 void DofMap::reshape(Index index, const Mat3& stretch, Field& position) const {
   const Rigid& rigid = model_.rigids[index];
   const Group& group = groups_[index];
-  Vec3* const corners = &position[rigid.first_corner];
+  Vec3* const corners = &position[rigid.first_control];
   const Mat3 deformation = rigid.deformation(position);
   const Mat3 change = (nearest_rotation(deformation) * stretch - deformation) * rigid.axes;
   for (int corner = 0; corner < 4; ++corner)
-    corners[corner] += change * times(corner_signs[corner], rigid.radii);
+    corners[corner] += change * times(control_signs[corner], rigid.radii);
   Vec3 shift;
   for (int axis = 0; axis < 3; ++axis) {
     for (const Index i : group.axes[axis].held) {
-      shift[axis] += (position[rigid.riders[i]][axis] - sum_of(group.weights[i], corners)[axis]) /
+      shift[axis] += (position[rigid.embedded[i]][axis] - sum_of(group.weights[i], corners)[axis]) /
                      double(group.axes[axis].held.size());
     }
   }
@@ -183,14 +183,14 @@ void DofMap::retract(const Field& from, Field& to) const {
   carry(to);
 }
 
-void DofMap::gather_riders(Field& gradient) const {
+void DofMap::gather_embedded(Field& gradient) const {
   for (const Carrier& carrier : model_.carriers) carrier.gather(gradient);
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
-    Vec3* const corners = &gradient[rigid.first_corner];
-    for (std::size_t i = 0; i < rigid.riders.size(); ++i) {
-      Vec3& own = gradient[rigid.riders[i]];
+    Vec3* const corners = &gradient[rigid.first_control];
+    for (std::size_t i = 0; i < rigid.embedded.size(); ++i) {
+      Vec3& own = gradient[rigid.embedded[i]];
       if (own == Vec3()) continue;
       for (int corner = 0; corner < 4; ++corner) corners[corner] += group.weights[i][corner] * own;
       own = {};
@@ -203,38 +203,38 @@ void DofMap::prolong_move(Field& move) const {
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
-    Vec3* const corners = &move[rigid.first_corner];
+    Vec3* const corners = &move[rigid.first_control];
     for (int axis = 0; axis < 3; ++axis) {
       const Constraint& constraint = group.axes[axis];
       if (constraint.held.empty()) continue;
       Weights held{};
       for (const Index i : constraint.held) {
         for (int corner = 0; corner < 4; ++corner)
-          held[corner] += group.weights[i][corner] * move[rigid.riders[i]][axis];
+          held[corner] += group.weights[i][corner] * move[rigid.embedded[i]][axis];
       }
       const Weights fitted = product(constraint.inverse, held),
                     left = product(constraint.freedom,
                                    {corners[0][axis], corners[1][axis], corners[2][axis], corners[3][axis]});
       for (int corner = 0; corner < 4; ++corner) corners[corner][axis] = fitted[corner] + left[corner];
     }
-    for (std::size_t i = 0; i < rigid.riders.size(); ++i)
-      move[rigid.riders[i]] = sum_of(group.weights[i], corners);
+    for (std::size_t i = 0; i < rigid.embedded.size(); ++i)
+      move[rigid.embedded[i]] = sum_of(group.weights[i], corners);
   }
 }
 
 void DofMap::restrict(Field& gradient) const {
-  gather_riders(gradient);
+  gather_embedded(gradient);
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     const Rigid& rigid = model_.rigids[index];
     const Group& group = groups_[index];
-    Vec3* const corners = &gradient[rigid.first_corner];
+    Vec3* const corners = &gradient[rigid.first_control];
     for (int axis = 0; axis < 3; ++axis) {
       const Constraint& constraint = group.axes[axis];
       if (constraint.held.empty()) continue;
       const Weights whole{corners[0][axis], corners[1][axis], corners[2][axis], corners[3][axis]};
       const Weights spread = product(constraint.inverse, whole), left = product(constraint.freedom, whole);
       for (const Index i : constraint.held) {
-        gradient[rigid.riders[i]][axis] =
+        gradient[rigid.embedded[i]][axis] =
             std::inner_product(spread.begin(), spread.end(), group.weights[i].begin(), 0.0);
       }
       for (int corner = 0; corner < 4; ++corner) corners[corner][axis] = left[corner];
@@ -279,7 +279,7 @@ BlockMatrix DofMap::restrict(const BlockMatrix& hessian, const Lists& pattern,
     }
   });
   for (std::size_t index = 0; index < groups_.size(); ++index) {
-    const Index first = model_.rigids[index].first_corner;
+    const Index first = model_.rigids[index].first_control;
     for (int entry = 0; entry < 16; ++entry) {
       Mat3& block = result(first + entry / 4, first + entry % 4);
       for (int axis = 0; axis < 3; ++axis)

@@ -7,9 +7,10 @@ namespace lissom {
 
 /// The map from a step's degrees of freedom to the vertices: a sparse prolongation, with a retraction.
 ///
-/// A vertex is its own unknown, unless it rides on a rigid or
-/// a carrier: then it is an affine sum of some corners. A fixture on a rigid's rider is a linear constraint
-/// on the corners, axis by axis, and is met exactly. On a carrier, fixtures hold the corners themselves.
+/// A vertex is its own unknown, unless it is embedded in a rigid or
+/// a carrier: then it is an affine sum of some corners. A fixture on a rigid's embedded vertex is a linear
+/// constraint on the corners, axis by axis, and is met exactly. On a carrier, fixtures hold the corners
+/// themselves.
 class DofMap {
  public:
   /// The model and the topology must outlive the map.
@@ -20,8 +21,8 @@ class DofMap {
   /// Takes note of the axes that fixtures hold, which are 0 in `free`.
   void hold(const Field& free);
 
-  /// Moves the corners as little as will suit the held axes of their riders, and has all other axes follow.
-  /// A position that it made keeps its bits.
+  /// Moves the corners as little as will suit the held axes of their embedded vertices, and has all other
+  /// axes follow. A position that it made keeps its bits.
   void prolong(Field& position) const;
 
   /// Likewise, but first gives each rigid the shape that it has in `reference`, at the nearest rotation.
@@ -30,12 +31,12 @@ class DofMap {
   /// Likewise, but first bends the linear step of each rigid into a true rotation, and keeps its strain.
   void retract(const Field& from, Field& to) const;
 
-  /// Passes the riders' gradients on to the corners. What the fixtures supply is left on the held riders,
-  /// spread as evenly as the balance allows. Restricting twice changes nothing.
+  /// Passes the embedded vertices' gradients on to the corners. What the fixtures supply is left on the held
+  /// embedded vertices, spread as evenly as the balance allows. Restricting twice changes nothing.
   void restrict(Field& gradient) const;
 
-  /// The first half of that: the riders' entries go to the corners, whatever is held.
-  void gather_riders(Field& gradient) const;
+  /// The first half of that: the embedded vertices' entries go to the corners, whatever is held.
+  void gather_embedded(Field& gradient) const;
 
   /// The transpose of `restrict`: from moves of the unknowns and of held axes to those of all vertices.
   void prolong_move(Field& move) const;
@@ -58,7 +59,7 @@ class DofMap {
     if (rigid < 0) return use(vertex, Vec3{1, 1, 1});
     const std::array<Vec3, 4> shares = shares_of(vertex);
     for (int corner = 0; corner < 4; ++corner) {
-      if (shares[corner] != Vec3()) use(model_.rigids[rigid].first_corner + corner, shares[corner]);
+      if (shares[corner] != Vec3()) use(model_.rigids[rigid].first_control + corner, shares[corner]);
     }
   }
 
@@ -66,14 +67,14 @@ class DofMap {
   using Weights = std::array<double, 4>;
   using Matrix4 = std::array<double, 16>;
 
-  // With C the sum of w w^T over the held riders' weights.
+  // With C the sum of w w^T over the held embedded vertices' weights.
   struct Constraint {
-    std::vector<Index> held;  // into the rigid's riders
+    std::vector<Index> held;  // into the rigid's embedded vertices
     Matrix4 inverse{};        // C^+
     Matrix4 freedom{};        // the projector on the moves of the corners that C leaves
   };
   struct Group {
-    std::vector<Weights> weights;  // for each rider
+    std::vector<Weights> weights;  // for each embedded vertex
     std::array<Constraint, 3> axes;
   };
 

@@ -70,11 +70,11 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
 }
 
 // A rigid is so stiff that its turn must be exact.
-void FactoredHessian::turn_rigids(const Field& position) {
+void FactoredHessian::rotate_rigids(const Field& position) {
   const Model& model = potential_.model();
   for (std::size_t i = 0; i < model.rigids.size(); ++i) {
-    const Mat3 turn = model.pose_of(model.rigids[i], position).turn * transposed(factored_poses_[i]);
-    std::fill_n(turns_.begin() + model.rigids[i].first_corner, 4, turn);
+    const Mat3 turn = model.pose_of(model.rigids[i], position).rotation * transposed(factored_poses_[i]);
+    std::fill_n(turns_.begin() + model.rigids[i].first_control, 4, turn);
   }
 }
 
@@ -121,9 +121,9 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try, double 
   turn_to(factored_rotations_);
   factored_poses_.clear();
   for (const Rigid& rigid : potential_.model().rigids)
-    factored_poses_.push_back(potential_.model().pose_of(rigid, position).turn);
+    factored_poses_.push_back(potential_.model().pose_of(rigid, position).rotation);
   factored_rigidity_ = potential_.rigidity;
-  turn_rigids(position);
+  rotate_rigids(position);
   map_constraints();
   factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
   bare_.reset();
@@ -173,8 +173,8 @@ bool FactoredHessian::solve_constraints(int rounds) {
   return true;
 }
 
-// The share of the step that is best for the quadratic plus the constraints, or all of it if that is nearly
-// so.
+// The fraction of the step that is best for the quadratic plus the constraints, or all of it if that is
+// nearly so.
 double FactoredHessian::size_of_step() const {
   const std::span<const Constraint> constraints = potential_.constraints();
   Field product(step_.size()), offsets(constraints.size());
@@ -217,7 +217,7 @@ bool FactoredHessian::update(const Field& position) {
     return squared_norm(a - b) < tuning::stale_rotation;
   };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
-  turn_rigids(position);
+  rotate_rigids(position);
   map_constraints();
   return true;
 }
@@ -262,14 +262,14 @@ bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double 
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, lm_damping) &&
            find_direction(iterate, rounds, lm_damping);
   }
-  best_share_ = 1;
+  best_fraction_ = 1;
   if (rounds > 1 && !responses_.empty()) {
-    best_share_ = size_of_step();
-    if (best_share_ == 0) {
+    best_fraction_ = size_of_step();
+    if (best_fraction_ == 0) {
       // The rounds went astray. Newton's own step always leads downhill.
       map_constraints();
       if (!solve_constraints(1)) return false;
-      best_share_ = size_of_step();
+      best_fraction_ = size_of_step();
     }
   }
   return true;

@@ -29,8 +29,9 @@ class FactoredHessian {
   /// is not finite.
   bool find_direction(const Iterate& iterate, int rounds, double lm_damping = 0);
 
-  /// The share of that step which is best for the quadratic plus the constraints, or 1 if that is nearly so.
-  double best_share() const { return best_share_; }
+  /// The fraction of that step which is best for the quadratic plus the constraints, or 1 if that is nearly
+  /// so.
+  double best_fraction() const { return best_fraction_; }
 
   /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
@@ -52,7 +53,7 @@ class FactoredHessian {
   void spread_step(const Set& set) const;
   void measure_frames(const Field& position, std::vector<Mat3>& rotations);
   void turn_to(std::vector<Mat3> rotations);
-  void turn_rigids(const Field& position);
+  void rotate_rigids(const Field& position);
   void map_constraints();
   BlockMatrix restricted(BlockMatrix hessian) const;
   void load_lm_damping(double lm_damping);
@@ -79,7 +80,7 @@ class FactoredHessian {
   Woodbury woodbury_;
   std::vector<Response> responses_;  // of the constraints, where they are linearised
   Field gradient_, step_;            // on the nodes
-  double best_share_ = 1;
+  double best_fraction_ = 1;
 };
 
 }  // namespace lissom

@@ -15,11 +15,11 @@ class LmDamping {
   /// In multiples of the true inertia.
   double weight() const { return weight_; }
 
-  /// Learns from the share of its step that an iteration could take.
-  void adapt(double share, bool may_grow) {
-    if (share < tuning::damp_below && may_grow)
+  /// Learns from the fraction of its step that an iteration could take.
+  void adapt(double fraction, bool may_grow) {
+    if (fraction < tuning::damp_below && may_grow)
       weight_ = std::min(4 * (1 + weight_) - 1, tuning::most_damping);
-    if (share >= tuning::undamp_above) weight_ = std::max((1 + weight_) / 2 - 1, 0.0);
+    if (fraction >= tuning::undamp_above) weight_ = std::max((1 + weight_) / 2 - 1, 0.0);
   }
 
  private:

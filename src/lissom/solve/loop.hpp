@@ -42,7 +42,7 @@ bool run_loop(Iteration& method, Potential& potential, const ResidualMeter& mete
 void trace_iteration(const Potential& potential, std::string_view method, const Progress& progress,
                      const Field& from, const Field& to);
 
-/// The share of the way by which friction stays behind its normal forces, after so many iterations.
+/// The fraction of the way by which friction stays behind its normal forces, after so many iterations.
 double friction_lag(int iterations);
 
 /// Lets gaps that the filter has left tight open again, by sweeps alone. A long move along a curved surface

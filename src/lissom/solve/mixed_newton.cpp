@@ -8,9 +8,9 @@ MixedNewton::MixedNewton(Potential& potential, const ResidualMeter& meter)
       tangent_(potential.model()),
       hessian_(potential, FactoredHessian::Space::full, &tangent_) {}
 
-double MixedNewton::linearised_rise(const Iterate& iterate, double share) const {
+double MixedNewton::linearised_rise(const Iterate& iterate, double fraction) const {
   if (!std::isfinite(other_.energy.total)) return forever;
-  const MembraneTangent::Rise excess = tangent_.excess(iterate.position, other_.position, share);
+  const MembraneTangent::Rise excess = tangent_.excess(iterate.position, other_.position, fraction);
   const double rise = other_.energy.total - iterate.energy.total + excess.of_energies;
   if (std::abs(rise) > potential_.rounding_of(other_) + potential_.rounding_of(iterate)) return rise;
   return trapezoid_rise(iterate, other_) + excess.of_slopes;
@@ -22,17 +22,18 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
   tangent_.correct(other_.gradient);
   potential_.dofs().restrict(other_.gradient);
   if (!hessian_.find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight())) return {};
-  if (hessian_.best_share() < tuning::short_step && !hessian_.find_direction(other_, 1, lm_damping_.weight()))
+  if (hessian_.best_fraction() < tuning::short_step &&
+      !hessian_.find_direction(other_, 1, lm_damping_.weight()))
     return {};
   hessian_.move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
   if (!std::isfinite(move.turn)) return {};
-  move.share = std::min(hessian_.best_share(), tuning::largest_turn / move.turn);
+  move.fraction = std::min(hessian_.best_fraction(), tuning::largest_turn / move.turn);
   FilterScope scope = FilterScope::points;
   for (int cut = 0;; ++cut) {
-    if (move.share < 1 || cut > 0) hessian_.move(iterate.position, move.share, other_.position);
+    if (move.fraction < 1 || cut > 0) hessian_.move(iterate.position, move.fraction, other_.position);
     const double safe = potential_.filter_step(iterate.position, other_.position, scope);
-    if (scope == FilterScope::all) move.share *= safe;
+    if (scope == FilterScope::all) move.fraction *= safe;
     move.safe = safe;
     // Holding some points far back tears at the film, which the linearised laws would not notice.
     if (scope == FilterScope::points && safe < tuning::far_back) {
@@ -40,17 +41,17 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
       continue;
     }
     potential_.evaluate(other_);
-    const double rise = linearised_rise(iterate, move.share);
+    const double rise = linearised_rise(iterate, move.fraction);
     // Even a move that no cut makes fall changes the stresses, and with them the next one.
     if (rise <= 0 || (cut == tuning::most_cuts && std::isfinite(rise))) break;
     if (cut == tuning::most_cuts) return {};
     if (safe < 1 && scope == FilterScope::points) {
       scope = FilterScope::all;
     } else {
-      move.share /= 2;
+      move.fraction /= 2;
     }
   }
-  tangent_.advance(iterate.position, other_.position, move.share);
+  tangent_.advance(iterate.position, other_.position, move.fraction);
   std::swap(iterate, other_);
   potential_.update_lagged(iterate);
   return move;
@@ -66,12 +67,12 @@ Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progres
   potential_.lag_friction(friction_lag(attempt_.count++), iterate);
   const Move move = attempt_.move =
       hessian_.factor(iterate.position, attempt_.curvature, lm_damping_.weight()) ? search(iterate) : Move();
-  if (move.share == 0) {
+  if (move.fraction == 0) {
     potential_.update_lagged(iterate);
     return {Result::stuck, "mixed", true};
   }
   if (potential_.inverse_dt() > 0 && potential_.has_met()) {
-    lm_damping_.adapt(move.share * (move.safe < tuning::far_back ? 0.25 : 1),
+    lm_damping_.adapt(move.fraction * (move.safe < tuning::far_back ? 0.25 : 1),
                       progress.iterations + 1 >= tuning::mixed_damped_from);
   }
   return {Result::moved, "mixed", true, 1 + attempt_.creeping};
@@ -81,14 +82,14 @@ bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
   if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
   if (is_hopeless(progress)) return false;
   auto& [patience, count, idle, creeping, move, least_residual, last_turn, curvature] = attempt_;
-  const bool creeps = move.share == 1 && iterate.energy.total < other_.energy.total &&
+  const bool creeps = move.fraction == 1 && iterate.energy.total < other_.energy.total &&
                       move.turn > tuning::least_creep * last_turn &&
                       move.turn < tuning::most_creep * last_turn;
   creeping = creeps ? creeping + 1 : 0;
   // Compression softens a film, which counts soonest where no inertia holds it.
   if (creeping >= (potential_.inverse_dt() > 0 ? tuning::dynamic_creeps : tuning::static_creeps))
     curvature = Curvature::exact;
-  if (move.share < 1) curvature = Curvature::positive;
+  if (move.fraction < 1) curvature = Curvature::positive;
   last_turn = move.turn;
   if (!creeps) ++idle;
   if (progress.residual.value < 0.5 * least_residual) least_residual = progress.residual.value, idle = 0;

@@ -34,7 +34,7 @@ class MixedNewton final : Iteration {
 
  private:
   struct Move {
-    double share = 0, turn = 0, safe = 1;
+    double fraction = 0, turn = 0, safe = 1;
   };
   // One form of the laws, until it stalls.
   struct Attempt {
@@ -45,7 +45,7 @@ class MixedNewton final : Iteration {
     double least_residual = forever, last_turn = forever;
     Curvature curvature = Curvature::positive;
   };
-  double linearised_rise(const Iterate& iterate, double share) const;
+  double linearised_rise(const Iterate& iterate, double fraction) const;
   Move search(Iterate& iterate);
   bool is_hopeless(Progress progress);
   bool must_widen() const { return stops_creeping_ && attempt_.creeping >= tuning::dynamic_creeps; }

@@ -6,15 +6,15 @@ namespace lissom {
 bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
              int constraint_rounds) {
   const bool has_direction = hessian.find_direction(iterate, constraint_rounds);
-  double size = hessian.best_share();
-  bool guarded = false;
+  double size = hessian.best_fraction();
+  bool is_filtered = false;
   for (int halving = 0; has_direction && halving < tuning::most_halvings; ++halving, size /= 2) {
     hessian.move(iterate.position, size, other.position);
     potential.evaluate_unfiltered(other);
     if (potential.is_clearly_above(other, iterate)) continue;  // and contact only adds to that
     const double safe =
-        guarded ? 1 : potential.filter_step(iterate.position, other.position, FilterScope::all);
-    guarded = potential.model().rigids.empty();  // a shorter turn is not on the chord of a longer
+        is_filtered ? 1 : potential.filter_step(iterate.position, other.position, FilterScope::all);
+    is_filtered = potential.model().rigids.empty();  // a shorter turn is not on the chord of a longer
     size *= safe;
     if (safe < 1) potential.evaluate_unfiltered(other);
     potential.add_contact(other);

@@ -13,7 +13,7 @@ Twist twist_of(const Vec3& a, const Vec3& b) { return {a.x, a.y, a.z, b.x, b.y, 
 double dot(const Twist& a, const Twist& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
 
 // The twists that held axes forbid.
-class Scopes {
+class HeldTwists {
  public:
   Twist allowed(Twist twist) const {
     for (int i = 0; i < count_; ++i) {
@@ -83,7 +83,7 @@ class Block {
 
   Vec3 arm_of(const Vec3& place) const { return (place - origin_) / size_; }
 
-  void add_anchor(const Vec3& place, double stiffness, const Vec3& gradient) {
+  void add_inertia(const Vec3& place, double stiffness, const Vec3& gradient) {
     const Vec3 arm = arm_of(place);
     stiffness_ += size_ * stiffness;
     moment_ += size_ * stiffness * arm;
@@ -97,14 +97,14 @@ class Block {
   }
   bool has_constraints() const { return !ends_.empty(); }
 
-  Move least(const Scopes& scopes) const {
+  Move least(const HeldTwists& held_twists) const {
     constexpr int most_steps = 6, most_trials = 12;
     constexpr double most_turn = 0.1;  // in a step; beyond it, the frozen normals mean little
     Move move;
     double energy = energy_of(move), first_gain = 0;
     for (int round = 0; round < most_steps; ++round) {
       Matrix6 hessian{};
-      const Twist gradient = slopes_at(move, hessian), step = scopes.step(gradient, hessian);
+      const Twist gradient = slopes_at(move, hessian), step = held_twists.step(gradient, hessian);
       const Vec3 velocity{step[0], step[1], step[2]}, turn{step[3], step[4], step[5]};
       const double gain = -dot(gradient, step);
       if (!(gain > std::max(1e-12 * std::abs(energy), 1e-3 * first_gain))) break;
@@ -186,7 +186,7 @@ class Block {
 }  // namespace
 
 PartSweep::PartSweep(const Model& model, const Topology& topology, const InertiaTerm& inertia)
-    : topology_(topology), anchors_(inertia) {
+    : topology_(topology), inertia_(inertia) {
   for (Index part = 0; part < topology.parts.size(); ++part) {
     Bounds bounds;
     bool has_block = false;
@@ -201,12 +201,12 @@ PartSweep::PartSweep(const Model& model, const Topology& topology, const Inertia
 void PartSweep::begin_step(const Field& start) {
   for (Part& part : parts_) {
     part.holds.clear();
-    Scopes scopes;
+    HeldTwists held_twists;
     const std::span<const Index> vertices = topology_.parts[part.index];
     for (const Index vertex : vertices) {
       for (int axis = 0; axis < 3 && part.holds.size() < 6; ++axis) {
-        if (anchors_.free[vertex][axis] == 0 &&
-            scopes.hold((start[vertex] - start[vertices.back()]) / part.size, axis))
+        if (inertia_.free[vertex][axis] == 0 &&
+            held_twists.hold((start[vertex] - start[vertices.back()]) / part.size, axis))
           part.holds.push_back({vertex, axis});
       }
     }
@@ -215,7 +215,7 @@ void PartSweep::begin_step(const Field& start) {
 
 void PartSweep::relax(std::span<const Constraint> constraints, const Field& force, Field& position) const {
   if (parts_.empty()) return;
-  const Lists links_of = Lists::collect(topology_.parts.size(), [&](const auto& add) {
+  const Lists constraints_of = Lists::collect(topology_.parts.size(), [&](const auto& add) {
     for (Index index = 0; index < Index(constraints.size()); ++index) {
       const Constraint& constraint = constraints[index];
       const Index first = topology_.part_of[constraint.vertices[0]],
@@ -228,7 +228,7 @@ void PartSweep::relax(std::span<const Constraint> constraints, const Field& forc
     if (part.holds.size() == 6) continue;
     const std::span<const Index> vertices = topology_.parts[part.index];
     Block block(position[vertices.back()], part.size);
-    for (const Index index : links_of[part.index]) {
+    for (const Index index : constraints_of[part.index]) {
       const Constraint& constraint = constraints[index];
       double weight = 0;
       Vec3 arm;
@@ -248,16 +248,16 @@ void PartSweep::relax(std::span<const Constraint> constraints, const Field& forc
     }
     if (!block.has_constraints()) continue;
     for (const Index vertex : vertices) {
-      const double stiffness = anchors_.stiffness[vertex];
-      block.add_anchor(position[vertex], stiffness,
-                       stiffness * (position[vertex] - anchors_.target[vertex]) - force[vertex]);
+      const double stiffness = inertia_.stiffness[vertex];
+      block.add_inertia(position[vertex], stiffness,
+                        stiffness * (position[vertex] - inertia_.target[vertex]) - force[vertex]);
     }
-    Scopes scopes;
-    for (const auto& [vertex, axis] : part.holds) scopes.hold(block.arm_of(position[vertex]), axis);
-    const Move move = block.least(scopes);
+    HeldTwists held_twists;
+    for (const auto& [vertex, axis] : part.holds) held_twists.hold(block.arm_of(position[vertex]), axis);
+    const Move move = block.least(held_twists);
     for (const Index vertex : vertices) {
       position[vertex] +=
-          part.size * times(anchors_.free[vertex], move.shift + move.bend * block.arm_of(position[vertex]));
+          part.size * times(inertia_.free[vertex], move.shift + move.bend * block.arm_of(position[vertex]));
     }
   }
 }

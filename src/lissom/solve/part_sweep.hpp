@@ -35,7 +35,7 @@ class PartSweep {
   };
 
   const Topology& topology_;
-  const InertiaTerm& anchors_;
+  const InertiaTerm& inertia_;
   std::vector<Part> parts_;
 };
 

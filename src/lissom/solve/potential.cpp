@@ -160,22 +160,22 @@ void Potential::add_contact(Iterate& iterate) {
   dofs_.restrict(iterate.gradient);
 }
 
-void Potential::lag_friction(double share, Iterate& iterate) {
+void Potential::lag_friction(double fraction, Iterate& iterate) {
   if (filter_ == nullptr) return;
-  iterate.energy.total += filter_->lag_friction(share, iterate.position, iterate.gradient);
+  iterate.energy.total += filter_->lag_friction(fraction, iterate.position, iterate.gradient);
   dofs_.restrict(iterate.gradient);
   gather_constraints();
 }
 
-double Potential::filter_step(const Field& from, Field& to, FilterScope scope, double collider_share) {
+double Potential::filter_step(const Field& from, Field& to, FilterScope scope, double collider_fraction) {
   dofs_.prolong(to);
   if (filter_ == nullptr) return 1;
   const Profile::Scope timed(profile, Profile::Part::contact);
-  double share = filter_->filter_step(from, to, scope, collider_share);
-  if (share == 1 || dofs_.is_identity()) return share;
+  double fraction = filter_->filter_step(from, to, scope, collider_fraction);
+  if (fraction == 1 || dofs_.is_identity()) return fraction;
   if (model_.rigids.empty()) {
     dofs_.prolong(to);
-    return share;
+    return fraction;
   }
   // Part of the way along the chord of a turn, a rigid has shrunk. Its shape is put back if there is room,
   // and else the way to that shape is filtered in its turn, which leaves a shorter chord.
@@ -183,13 +183,13 @@ double Potential::filter_step(const Field& from, Field& to, FilterScope scope, d
     Field reshaped = to;
     dofs_.prolong_rigidly(from, reshaped);
     const bool is_clear = filter_->is_clear(to, reshaped);
-    if (!is_clear && collider_share > 0) break;
+    if (!is_clear && collider_fraction > 0) break;
     to.swap(reshaped);
     const double left = is_clear ? 1 : filter_->filter_step(from, to, scope);
     if (left == 1) break;
-    share *= left;
+    fraction *= left;
   }
-  return share;
+  return fraction;
 }
 
 double Potential::rise(const Iterate& from, const Iterate& to) const {

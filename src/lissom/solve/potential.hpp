@@ -44,7 +44,7 @@ class Potential {
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
   const DofMap& dofs() const { return dofs_; }
-  /// The vertices of soft bodies that ride on rigids.
+  /// The vertices of soft bodies that are embedded in rigids.
   std::span<const Index> attached() const { return attached_; }
   bool is_in_region(Index vertex) const {
     return topology_.rigid_of[vertex] >= 0 && model_.rigids[topology_.rigid_of[vertex]].body < 0;
@@ -59,7 +59,7 @@ class Potential {
   /// At the end of the step.
   double time() const { return time_; }
 
-  /// Computes the energy and the gradient at the iterate's position, after putting all riders in
+  /// Computes the energy and the gradient at the iterate's position, after putting all embedded vertices in
   /// place.
   void evaluate(Iterate& iterate) {
     evaluate_unfiltered(iterate);
@@ -102,14 +102,14 @@ class Potential {
   /// Has the terms revise their laws at a balance. If any does, the iterate is evaluated and accepted again.
   bool revise(Iterate& iterate);
 
-  /// Takes friction's limits this share of the way back to what they were before the last `update_lagged`,
+  /// Takes friction's limits this fraction of the way back to what they were before the last `update_lagged`,
   /// and brings the iterate up to date.
-  void lag_friction(double share, Iterate& iterate);
+  void lag_friction(double fraction, Iterate& iterate);
 
-  /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least share
-  /// of it that is left to any vertex. `from` is the last accepted iterate, or the start.
-  /// Moving colliders go `collider_share` of the way that they have left, through the same filter.
-  double filter_step(const Field& from, Field& to, FilterScope scope, double collider_share = 0);
+  /// Every move must pass here. Shortens it until no surfaces cross on the way, and returns the least
+  /// fraction of it that is left to any vertex. `from` is the last accepted iterate, or the start. Moving
+  /// colliders go `collider_fraction` of the way that they have left, through the same filter.
+  double filter_step(const Field& from, Field& to, FilterScope scope, double collider_fraction = 0);
 
   /// Null if nothing can collide.
   StepFilter* filter() const { return filter_; }
@@ -143,7 +143,7 @@ class Potential {
   }
 
   /// The sparse part of the Hessian, without the constraints, by the unknowns; the rows and columns of held
-  /// axes and of riders are zero. A `tangent` stands in for the terms that have a mixed form.
+  /// axes and of embedded vertices are zero. A `tangent` stands in for the terms that have a mixed form.
   BlockMatrix hessian(const Field& position, Curvature curvature, MembraneTangent* tangent = nullptr) const;
   const Lists& pattern() const { return dofs_.is_identity() ? vertex_pattern() : restricted_pattern_; }
 

@@ -17,15 +17,15 @@ constexpr double move_per_error = 10;
 constexpr double quick_iterations = 5, most_slowness = 10;
 constexpr double resting_motion = 0.01;  ///< of a resting body's displacement, which stands for its motion
 /// A solve without contact that takes more iterations has a soft mode that the coarse space lacks, such as a
-/// flap on a hinge. Its residual must reach this share of the tolerance.
+/// flap on a hinge. Its residual must reach this fraction of the tolerance.
 constexpr int slow_iterations = 12;
 constexpr double slow_tolerance = 0.2;
-/// Newton's error falls with its square, so this share of the tolerance vouches for the position.
+/// Newton's error falls with its square, so this fraction of the tolerance vouches for the position.
 constexpr double newton_tolerance = 0.01;
 /// A rough solve only prepares the way for another, and ends at either of these.
 constexpr double rough_residual = 0.01;
 constexpr int rough_iterations = 12;
-/// Multipliers are updated below the first residual, once the second share is left of what the last update
+/// Multipliers are updated below the first residual, once the second fraction is left of what the last update
 /// caused.
 constexpr double multiplier_residual = 0.02, multiplier_progress = 0.3;
 /// An update that raises the residual by less than this factor leaves a method its history.
@@ -58,9 +58,9 @@ constexpr double friction_pace = 20, slowest_friction = 0.05, fastest_friction =
 
 constexpr int sweeps = 3;  ///< in a two-level iteration
 constexpr double over_relaxation = 1.25;
-/// The forces of a term with springs are renewed so often that a sweep leaves this share of their error.
+/// The forces of a term with springs are renewed so often that a sweep leaves this fraction of their error.
 constexpr double frozen_error = 0.7, most_frozen_sweeps = 10;
-/// A gap below this share of its range is opened by sweeps alone, in rounds that must each double it.
+/// A gap below this fraction of its range is opened by sweeps alone, in rounds that must each double it.
 constexpr double tight_gap = 0.1;
 constexpr int easing_rounds = 4;
 
@@ -71,7 +71,7 @@ constexpr int easing_rounds = 4;
 constexpr int constraint_rounds = 8, damped_constraint_rounds = 24, mixed_constraint_rounds = 3,
               block_constraint_rounds = 4;
 constexpr double constraint_error = 0.2;
-/// A step below this share is short: whole parts are no longer swept, tight gaps are eased, and the mixed
+/// A step below this fraction is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;
 constexpr double least_step = 1e-6;  ///< of a two-level iteration, whose trials are quartered
@@ -99,8 +99,8 @@ constexpr double guessed_entries = 150;          ///< a vertex, in a whole facto
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
 constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
-/// Constraints are refactored when their stiffness has changed by the first share of itself and the second of
-/// inertia.
+/// Constraints are refactored when their stiffness has changed by the first fraction of itself and the second
+/// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
@@ -115,7 +115,7 @@ constexpr int most_newton_vertices = 50'000;
 /// A term's springs over the inertia, from which its Hessian is narrow, and full.
 constexpr double narrow_from = 0.2, full_from = 6;
 constexpr double largest_turn = 0.7;  ///< of a triangle in one move, in radians
-constexpr double far_back = 0.7;  ///< the least share of a move that the filter may leave to single points
+constexpr double far_back = 0.7;  ///< the least fraction of a move that the filter may leave to single points
 constexpr int most_cuts = 6;      ///< in the mixed line search
 /// The iterations in which the true laws, and the softened ones, must halve the residual.
 constexpr int true_patience = 5, soft_patience = 15;

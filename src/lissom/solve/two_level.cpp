@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "lissom/solve/rigid_turn.hpp"
+#include "lissom/solve/rigid_motion.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -69,11 +69,11 @@ bool TwoLevel::take_shorter(const Iterate& iterate) {
   return false;
 }
 
-void TwoLevel::adjust_lm_damping(double best_share, int iterations) {
+void TwoLevel::adjust_lm_damping(double best_fraction, int iterations) {
   if (potential_.inverse_dt() == 0 || potential_.filter() == nullptr) return;
   const double last = lm_damping_.weight();
   // A step that only the materials have shortened needs no damping.
-  lm_damping_.adapt(best_share * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
+  lm_damping_.adapt(best_fraction * (was_cut_ ? step_size_ / 2 : 1), iterations >= tuning::damped_from);
   if (lm_damping_.weight() != last) anderson_.reset();
   if (lm_damping_.weight() > last) step_size_ *= 2;
 }
@@ -85,7 +85,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
       iterate, lm_damping_.weight() == 0 ? tuning::constraint_rounds : tuning::damped_constraint_rounds,
       lm_damping_.weight());
   for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
-    hessian.move(iterate.position, step_size_ * hessian.best_share(), swept_);
+    hessian.move(iterate.position, step_size_ * hessian.best_fraction(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
     // Whole parts would move without their damping.
     if (step_size_ > tuning::short_step && lm_damping_.weight() == 0) potential_.relax_parts(swept_);
@@ -93,7 +93,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
     const bool lower = take_swept(iterate) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     if (lower) {
-      adjust_lm_damping(hessian.best_share(), iterations);
+      adjust_lm_damping(hessian.best_fraction(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
       std::swap(iterate, other_);
       potential_.update_lagged(iterate);

@@ -23,7 +23,7 @@ class TwoLevel final : public Minimiser, Iteration {
  private:
   bool take_swept(const Iterate& iterate);
   bool take_shorter(const Iterate& iterate);
-  void adjust_lm_damping(double best_share, int iterations);
+  void adjust_lm_damping(double best_fraction, int iterations);
   bool cycle(FactoredHessian& hessian, Iterate& iterate, int iterations);
   Result improve(Iterate& iterate, const Progress& progress) override;
   const Iterate& previous() const override { return other_; }

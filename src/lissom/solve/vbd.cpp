@@ -47,8 +47,8 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
         position[vertex] += (weight - 1) * (position[vertex] - before_last[vertex]);
       });
     }
-    const Index first_corner = potential_.model().body_vertex_count();
-    std::copy(last.begin() + first_corner, last.end(), position.begin() + first_corner);
+    const Index first_control = potential_.model().body_vertex_count();
+    std::copy(last.begin() + first_control, last.end(), position.begin() + first_control);
     potential_.filter_step(last, position, FilterScope::points);
     if (rigids_) {
       move_rigids(iterate);

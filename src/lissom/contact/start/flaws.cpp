@@ -7,7 +7,7 @@
 namespace lissom::start {
 namespace {
 
-/// What is left of a zero gap by coordinates of seven digits, as a share of the edges there.
+/// What is left of a zero gap by coordinates of seven digits, as a fraction of the edges there.
 constexpr double flat = 1e-5;
 
 bool has(const Triangle& face, Index point) {
@@ -52,9 +52,9 @@ bool is_mismatch(const Corners& first, const Corners& second, double margin) {
 /// Whether the first face lies wholly on a rigid on which the second has a corner.
 bool is_held_as_one(const Piece& part, Index first, Index second) {
   const Index rigid = part.rigid_of[part.faces[first][0]];
-  const auto rides = [&](Index point) { return part.rigid_of[point] == rigid; };
-  return rigid >= 0 && std::ranges::all_of(part.faces[first], rides) &&
-         std::ranges::any_of(part.faces[second], rides);
+  const auto is_embedded = [&](Index point) { return part.rigid_of[point] == rigid; };
+  return rigid >= 0 && std::ranges::all_of(part.faces[first], is_embedded) &&
+         std::ranges::any_of(part.faces[second], is_embedded);
 }
 
 std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index first, Index second) {
@@ -73,7 +73,7 @@ std::optional<Flaw> flaw_between(const Piece& part, const Field& normals, Index 
   if (place) return Flaw{Flaw::Kind::crossing, {first, second}, *place};
   if (!are_opposed || are_joined) return {};
   const Nearness near = nearness(ours, theirs);
-  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::active, {first, second}, near.place})
+  return near.distance <= margin ? std::optional(Flaw{Flaw::Kind::touching, {first, second}, near.place})
                                  : std::nullopt;
 }
 

@@ -9,7 +9,7 @@ struct Flaw {
   enum class Kind : std::uint8_t {
     mismatch,  ///< faces of neighbouring tets lie on each other without being the same face
     crossing,  ///< an edge pierces a face
-    active,    ///< faces that share no vertex have no gap, as in a cut
+    touching,  ///< faces that share no vertex have no gap, as in a cut
   };
 
   Kind kind;

@@ -7,7 +7,7 @@
 namespace lissom::start {
 namespace {
 
-/// The hull of the corners that do not ride on the rigid, if there are any.
+/// The hull of the corners that are not embedded in the rigid, if there are any.
 std::optional<Corners> free_corners(const Facet& facet, Index rigid) {
   const auto free = std::ranges::find_if(facet.rigids, [&](Index other) { return other != rigid; });
   if (free == facet.rigids.end()) return {};
@@ -18,7 +18,7 @@ std::optional<Corners> free_corners(const Facet& facet, Index rigid) {
   return corners;
 }
 
-/// The edge that leaves a corner, if not both of its ends ride on the rigid.
+/// The edge that leaves a corner, if not both of its ends are embedded in the rigid.
 std::optional<Corners> loose_edge(const Facet& facet, int corner, Index rigid) {
   const int next = (corner + 1) % 3;
   if (facet.rigids[corner] == rigid && facet.rigids[next] == rigid) return {};
@@ -29,9 +29,9 @@ std::optional<Corners> loose_edge(const Facet& facet, int corner, Index rigid) {
 
 /// A point of the first piece that lies in the second. Attached pieces may cross, so every free point counts.
 std::optional<Vec3> buried_point(const Piece& piece, const Piece& holder, const Vec3& offset) {
-  if (std::ranges::any_of(piece.rigids, [&](Index rigid) { return holder.rides_on(rigid); })) {
+  if (std::ranges::any_of(piece.rigids, [&](Index rigid) { return holder.is_embedded_in(rigid); })) {
     for (std::size_t point = 0; point < piece.points.size(); ++point) {
-      if (!holder.rides_on(piece.rigid_of[point]) && holder.holds(piece.points[point] + offset))
+      if (!holder.is_embedded_in(piece.rigid_of[point]) && holder.holds(piece.points[point] + offset))
         return piece.points[point];
     }
     return {};

@@ -33,7 +33,7 @@ Vec3 unit_normal(const Corners& corners);
 /// The distance between two boxes.
 double distance(const Bounds& first, const Bounds& second);
 
-/// A triangle of a piece, with the rigid on which each corner rides, or -1.
+/// A triangle of a piece, with the rigid in which each corner is embedded, or -1.
 struct Facet {
   Corners corners;
   std::array<Index, 3> rigids;
@@ -54,8 +54,8 @@ struct Piece {
   std::vector<Index> vertex_of;  ///< a body's: the model's vertex for each point
   std::vector<Index> tets;       ///< a solid's
   Field points;
-  std::vector<Index> rigid_of;  ///< for each point, the rigid on which it rides, or -1
-  std::vector<Index> rigids;    ///< all on which its vertices ride, ascending
+  std::vector<Index> rigid_of;  ///< for each point, the rigid in which it is embedded, or -1
+  std::vector<Index> rigids;    ///< all in which its vertices are embedded, ascending
   std::vector<Triangle> faces;
   double radius = 0;
   bool has_inside = false;
@@ -76,7 +76,7 @@ struct Piece {
   bool surrounds() const { return is_wall() || (collider != nullptr && collider->is_container); }
   bool is(Body::Kind kind) const { return body != nullptr && body->kind == kind; }
   bool is_soft() const { return is(Body::Kind::solid) || is(Body::Kind::film); }
-  bool rides_on(Index rigid) const { return std::ranges::binary_search(rigids, rigid); }
+  bool is_embedded_in(Index rigid) const { return std::ranges::binary_search(rigids, rigid); }
   Corners corners(Index face) const;
   Facet facet(Index face) const;
 

@@ -29,7 +29,7 @@ Piece posed_piece(const Collider& collider, double range) {
     piece.faces = {{0, 1, 1}};
     piece.radius = collider.radius;
   } else {
-    const Vec3 normal = pose.turn * collider.normal;
+    const Vec3 normal = pose.rotation * collider.normal;
     piece.wall = {.shape = collider.shape,
                   .normal = normal,
                   .offset = collider.offset + dot(normal, pose.shift),
@@ -88,10 +88,10 @@ void describe_bodies(const Model& model, double range, std::span<const Index> pi
 void join_by_rigids(const Model& model, std::span<const Index> piece_of, std::span<Piece> pieces) {
   DisjointSets parts(pieces.size());
   for (Index rigid = 0; rigid < Index(model.rigids.size()); ++rigid) {
-    for (const Index rider : model.rigids[rigid].riders) {
-      Piece& piece = pieces[piece_of[rider]];
-      if (!piece.rides_on(rigid)) piece.rigids.push_back(rigid);
-      parts.join(piece_of[rider], piece_of[model.rigids[rigid].first_corner]);
+    for (const Index embedded_vertex : model.rigids[rigid].embedded) {
+      Piece& piece = pieces[piece_of[embedded_vertex]];
+      if (!piece.is_embedded_in(rigid)) piece.rigids.push_back(rigid);
+      parts.join(piece_of[embedded_vertex], piece_of[model.rigids[rigid].first_control]);
     }
   }
   for (Index index = 0; index < Index(pieces.size()); ++index) pieces[index].leader = parts.find(index);

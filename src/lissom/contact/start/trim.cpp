@@ -6,8 +6,8 @@
 namespace lissom::start {
 namespace {
 
-constexpr double shallow_share = 0.2;  // of the edges at a point
-constexpr double least_volume = 0.5;   // of a tet's own
+constexpr double shallow_fraction = 0.2;  // of the edges at a point
+constexpr double least_volume = 0.5;      // of a tet's own
 
 /// Moves all corners of each tet that shrinks too much like the one that moves most. Says whether any did.
 bool carry_slivers(const Model& model, const Piece& part, Trim& trim) {
@@ -47,7 +47,7 @@ bool add_offenders(const Piece& part, Index index, const Inset& inset, const Pie
   const double reach = gap + part.radius + other.radius;
   const std::size_t before = offenders.size();
   for (int i = 0; i < 3; ++i) {
-    if (other.rides_on(facet.rigids[i]) || !other.holds(corners[i])) continue;
+    if (other.is_embedded_in(facet.rigids[i]) || !other.holds(corners[i])) continue;
     if (inset.depth(face[i]) == 0 && other.distance_to(corners[i]) > inset.limit(face[i])) return false;
     offenders.push_back(face[i]);
   }
@@ -91,7 +91,7 @@ bool clear_surface(const Piece& part, const Piece& other, const Vec3& offset, do
   return std::ranges::none_of(other.seeds, [&](Index seed) {
     // No trim frees a small object that lies wholly under the surface.
     const Vec3 point = other.points[seed] - offset;
-    return !part.rides_on(other.rigid_of[seed]) && part.holds(point) &&
+    return !part.is_embedded_in(other.rigid_of[seed]) && part.holds(point) &&
            Enclosure(inset.points(), part.faces).contains(point, 0);
   });
 }
@@ -130,7 +130,7 @@ Inset::Inset(const Piece& part, double side)
   };
   each_corner([&](Index point, const Vec3& normal, const Vec3& ahead, const Vec3& behind) {
     inward_[point] -= std::atan2(norm(cross(ahead, behind)), dot(ahead, behind)) * normal;
-    limits_[point] += shallow_share * norm(ahead);
+    limits_[point] += shallow_fraction * norm(ahead);
     ++edges[point];
   });
   for (Vec3& inward : inward_) inward = norm(inward) > 0 ? normalized(inward) : Vec3{};

@@ -133,14 +133,14 @@ class ConstraintReader {
 
 }  // namespace
 
-void read_constraints(std::span<Scope> scopes, const Resolve& resolve, Draft& draft) {
+void read_constraints(std::span<Scope> held_twists, const Resolve& resolve, Draft& draft) {
   ConstraintReader reader(resolve, draft);
   // The instances come first, as they do in the file.
-  for (std::size_t i = 1; i <= scopes.size(); ++i) {
-    Scope& scope = scopes[i % scopes.size()];
+  for (std::size_t i = 1; i <= held_twists.size(); ++i) {
+    Scope& scope = held_twists[i % held_twists.size()];
     for (const Card* card : scope.cards) card->place.locate_defects([&] { reader.read_card(*card, scope); });
   }
-  for (const Scope& scope : scopes) {
+  for (const Scope& scope : held_twists) {
     for (const Block& block : scope.blocks) reader.read_block(block);
   }
 }

@@ -42,6 +42,6 @@ struct Scope {
 using Resolve = std::function<NamedSet*(std::string_view, Kind, Scope&, std::vector<Index>&)>;
 
 /// Gives the draft the ties and constraints of all scopes, and the names of all else that is not read.
-void read_constraints(std::span<Scope> scopes, const Resolve& resolve, Draft& draft);
+void read_constraints(std::span<Scope> held_twists, const Resolve& resolve, Draft& draft);
 
 }  // namespace lissom::mesh_io::abaqus

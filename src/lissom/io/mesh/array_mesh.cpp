@@ -1,6 +1,6 @@
 #include "lissom/io/mesh/array_mesh.hpp"
 
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/text.hpp"
 
 namespace lissom {
@@ -17,17 +17,16 @@ BodyMesh mesh_from_arrays(const Field& vertices, std::span<const Index> corners,
       draft.add_cell(std::ssize(draft.shapes), width == 4 ? Shape::tet : Shape::triangle,
                      corners.subspan(first, width));
     }
-    Mending mending = mend(draft);
-    if (!mending.flat_tets.empty())
-      reject("{}; mesh the shape again, or optimise the mesh", mending.flat_tets);
-    const std::size_t used = std::max(mending.mesh.vertices.size(), mending.details.welded_numbers.size());
+    Repair repair = remedy(draft);
+    if (!repair.flat_tets.empty()) reject("{}; mesh the shape again, or optimise the mesh", repair.flat_tets);
+    const std::size_t used = std::max(repair.mesh.vertices.size(), repair.details.welded_numbers.size());
     if (used != vertices.size()) {
       reject(
           "only {} of its {} vertices are corners of elements; remove the others, and renumber the elements",
           used, vertices.size());
     }
     notes.insert(notes.end(), draft.notes.begin(), draft.notes.end());
-    return {std::move(mending.mesh), std::move(mending.details)};
+    return {std::move(repair.mesh), std::move(repair.details)};
   } catch (const Defect& defect) {
     throw InputError(defect.what());
   }

@@ -2,7 +2,7 @@
 
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/formats.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 
 namespace lissom {
 namespace {
@@ -62,15 +62,15 @@ BodyMesh read_body(const std::filesystem::path& path, const MeshOptions& options
   try {
     Draft draft = read_draft(path);
     draft.options = options;
-    Mending mending = mend(draft);
+    Repair repair = remedy(draft);
     for (const std::string& note : draft.notes) notes.push_back(path.string() + ": " + note);
     const bool is_solid = options.use == MeshOptions::Use::solid;
-    if (is_solid && mending.mesh.tets.empty()) refuse_surface(mending.mesh);
-    if (is_solid && !mending.flat_tets.empty())
-      reject("{}; mesh the shape again, or optimise the mesh", mending.flat_tets);
-    if (!draft.is_film() && !mending.flat_tets.empty())
-      notes.push_back(path.string() + ": cannot be simulated with its " + mending.flat_tets);
-    return {std::move(mending.mesh), std::move(mending.details)};
+    if (is_solid && repair.mesh.tets.empty()) refuse_surface(repair.mesh);
+    if (is_solid && !repair.flat_tets.empty())
+      reject("{}; mesh the shape again, or optimise the mesh", repair.flat_tets);
+    if (!draft.is_film() && !repair.flat_tets.empty())
+      notes.push_back(path.string() + ": cannot be simulated with its " + repair.flat_tets);
+    return {std::move(repair.mesh), std::move(repair.details)};
   } catch (const Defect& defect) {
     throw InputError(path.string() + ": " + defect.what());
   } catch (const std::bad_alloc&) {

@@ -14,7 +14,7 @@ Mat3 basis_around(const Vec3& axis) {
 
 Mesh square(const Collider& plane, const Bounds& view) {
   const Pose start = plane.pose_at(0);
-  const Vec3 middle = transposed(start.turn) * (0.5 * (view.min + view.max) - start.shift);
+  const Vec3 middle = transposed(start.rotation) * (0.5 * (view.min + view.max) - start.shift);
   const Vec3 center = middle - (dot(plane.normal, middle) - plane.offset) * plane.normal;
   const Mat3 axes = norm(view.size()) * basis_around(plane.normal);
   return {.vertices = {center - axes.x - axes.y, center + axes.x - axes.y, center + axes.x + axes.y,

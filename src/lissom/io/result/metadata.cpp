@@ -19,7 +19,7 @@ std::ptrdiff_t held_vertex_count(const Model& model) {
 
 std::size_t riding_vertex_count(const Model& model) {
   std::size_t count = 0;
-  for (const Rigid& rigid : model.rigids) count += rigid.riders.size() - 1;  // the last is its centre
+  for (const Rigid& rigid : model.rigids) count += rigid.embedded.size() - 1;  // the last is its centre
   return count;
 }
 

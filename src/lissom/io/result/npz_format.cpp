@@ -20,7 +20,7 @@ void add_collider_shape(const Collider& collider, const std::string& prefix, std
   };
   if (collider.motion) {
     const Pose start = collider.pose_at(0);
-    const Quaternion turn = quaternion_of(start.turn);
+    const Quaternion turn = quaternion_of(start.rotation);
     add_vector("start_position", start.shift);
     add("start_orientation", {turn.begin(), turn.end()});
   }

@@ -200,7 +200,7 @@ Pose placement_of(const Node& entry) {
   Pose pose{.shift = entry["translate"].vector()};
   if (const Node* rotate = entry.find("rotate")) {
     const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
-    pose.turn = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
+    pose.rotation = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
   }
   return pose;
 }
@@ -318,7 +318,7 @@ BodyMesh given_mesh(const Node& entry, const MeshOptions& options, Notes& notes)
   Notes mends;
   BodyMesh mesh = blaming(
       entry, [&] { return mesh_from_arrays(vertices, corners, elements.array->shape[1], options, mends); });
-  for (const std::string& mend : mends) notes.push_back(entry.label() + ": " + mend);
+  for (const std::string& remedy : mends) notes.push_back(entry.label() + ": " + remedy);
   return mesh;
 }
 

@@ -31,14 +31,15 @@ MassMoments rigid_mass(const PlacedBody& body, Notes& notes);
 /// The rigid bodies' masses and attachments, and the rigid regions. Call it after the bodies.
 void build_rigids(const Site& site);
 
-/// Throws InputError at `key` if any of the body's vertices ride on a rigid. `what` is what they cannot do.
-void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what);
+/// Throws InputError at `key` if any of the body's vertices are embedded in a rigid. `what` is what they
+/// cannot do.
+void refuse_embedded(const Node& key, const Body& body, const Model& model, std::string_view what);
 
 /// Call it after all that a sensor can read.
 void build_sensors(const Site& site);
 
 /// A `rotate` key that follows the time.
-Turn turn_of(const Node& rotate);
+Rotation turn_of(const Node& rotate);
 
 /// The `motion` key of a collider's entry.
 Motion motion_of(const Node& entry, const Collider& collider, const Site& site);

@@ -44,7 +44,7 @@ double product_of(const Carrier::Place& counts) { return double(counts[0]) * cou
 
 CarrierGrid grid_of(const Node& body, Index index, Energy energy, const Model& model) {
   const Node& entry = body["carrier"];
-  const Mat3 axes = placement_of(body).turn;
+  const Mat3 axes = placement_of(body).rotation;
   if (const Node* grid = entry.find("grid")) {
     if (product_of(counts_of(*grid)) > most_cells)
       grid->fail("it has {:g} cells, and the most is {:g}", product_of(counts_of(*grid)), most_cells);
@@ -95,7 +95,7 @@ void fit_velocities(const Node& entry, const Carrier& carrier, Scene& scene) {
 bool build_carrier(const Node& body, Index index, Scene& scene) {
   Model& model = scene.model;
   const Node& entry = body["carrier"];
-  refuse_riders(entry, model.bodies[index], model, "ride on a carrier too; join the two with a bond");
+  refuse_embedded(entry, model.bodies[index], model, "ride on a carrier too; join the two with a bond");
   const CarrierOptions options = options_of(entry, model);
   const Field drawn = model.rest;
   Carrier& carrier = add_carrier(model, index, grid_of(body, index, options.energy, model), options);

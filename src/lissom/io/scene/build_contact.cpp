@@ -29,7 +29,7 @@ void read_law(const Node& contact, Form form, Scene& scene) {
   if (!has_barrier && !scene.solver.is_static)
     options.damping = contact.number_at("damping").value_or(scene.solver.dt / 4) / scene.solver.dt;
   options.penalty = has_barrier && !contact["use_barrier"].boolean();
-  options.gap_share = contact["ccd_slack"].number();
+  options.gap_fraction = contact["ccd_slack"].number();
   options.range = contact.number_at("d_hat");
   options.stiffness = contact.number_at("kappa");
   std::optional<double> stick_speed = contact.number_at("eps_v");

@@ -22,7 +22,7 @@ Fixture fixture_of(const Node& entry, const Selector& selector) {
     if (!components.children[axis].is_null())
       fixture.components[axis] = expression_of(components.children[axis]);
   }
-  if (const Node* rotate = entry.find("rotate")) fixture.turn = turn_of(*rotate);
+  if (const Node* rotate = entry.find("rotate")) fixture.rotation = turn_of(*rotate);
   return fixture;
 }
 
@@ -34,7 +34,7 @@ bool is_same(const Expression& a, const Expression& b) {
   return first == second;
 }
 
-bool is_same(const std::optional<Turn>& a, const std::optional<Turn>& b) {
+bool is_same(const std::optional<Rotation>& a, const std::optional<Rotation>& b) {
   if (!a || !b) return !a && !b;
   return a->axis == b->axis && a->center == b->center && is_same(a->degrees, b->degrees);
 }
@@ -42,7 +42,7 @@ bool is_same(const std::optional<Turn>& a, const std::optional<Turn>& b) {
 bool agree(const Fixture& a, const Fixture& b, int axis) {
   const Expression first = a.components[axis].value_or(0), second = b.components[axis].value_or(0);
   const bool same_mode = a.is_velocity == b.is_velocity || is_same(first, 0);
-  return is_same(first, second) && same_mode && is_same(a.turn, b.turn) && a.until == b.until;
+  return is_same(first, second) && same_mode && is_same(a.rotation, b.rotation) && a.until == b.until;
 }
 
 /// Refuses two different motions for one axis of a vertex, and notes where two fixtures give the same.

@@ -47,7 +47,7 @@ std::vector<RecordedPose> relative_to_start(const Motion& record, const Vec3& pi
   std::vector<RecordedPose> rows;
   const auto add = [&](double time) {
     const Pose pose = record.at(time);
-    const Mat3 turn = pose.turn * transposed(start.turn);
+    const Mat3 turn = pose.rotation * transposed(start.rotation);
     if (rows.empty() || time > rows.back().time)
       rows.push_back({time, pose.shift - start.shift + pivot - turn * pivot, quaternion_of(turn)});
   };
@@ -92,7 +92,7 @@ std::vector<RecordedPose> recorded_in(const Node& motion, const std::filesystem:
 
 }  // namespace
 
-Turn turn_of(const Node& rotate) {
+Rotation turn_of(const Node& rotate) {
   return {rotate["axis"].direction(), rotate["center"].vector(), expression_of(rotate["degrees"])};
 }
 
@@ -107,7 +107,7 @@ Motion motion_of(const Node& entry, const Collider& collider, const Site& site) 
   std::ranges::transform(motion["translate"].children, built.translate.begin(), expression_of);
   if (const Node* rotate = motion.find("rotate")) {
     demand_start((*rotate)["degrees"]);
-    built.turn = turn_of(*rotate);
+    built.rotation = turn_of(*rotate);
   }
   return built;
 }

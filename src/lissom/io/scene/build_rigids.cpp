@@ -10,10 +10,10 @@
 namespace lissom::scene {
 namespace {
 
-void refuse_second_ride(const Node& name, std::span<const Index> vertices, const Model& model) {
+void refuse_second_embedding(const Node& name, std::span<const Index> vertices, const Model& model) {
   for (const Rigid& rigid : model.rigids) {
     const auto shared = std::ranges::count_if(
-        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.riders, vertex); });
+        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.embedded, vertex); });
     if (shared == 0) continue;
     name.fail("{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
               shared, name.shown(), rigid.name);
@@ -42,7 +42,7 @@ std::vector<Index> soft_vertices(const Node& name, const Body* own, const Site& 
         fmt::format("{}: {} also picks from the rigid {}, but only vertices of soft bodies are taken",
                     name.label(), name.shown(), listed({others.begin(), others.end()})));
   }
-  refuse_second_ride(name, soft, site.scene.model);
+  refuse_second_embedding(name, soft, site.scene.model);
   return soft;
 }
 
@@ -71,9 +71,9 @@ Body& build_rigid_surface(const PlacedBody& placed, Scene& scene) {
   return scene.model.add_rigid_surface(placed.name, marked);
 }
 
-void refuse_riders(const Node& key, const Body& body, const Model& model, std::string_view what) {
+void refuse_embedded(const Node& key, const Body& body, const Model& model, std::string_view what) {
   for (const Rigid& rigid : model.rigids) {
-    if (std::ranges::none_of(rigid.riders, [&](Index vertex) { return body.vertices.contains(vertex); }))
+    if (std::ranges::none_of(rigid.embedded, [&](Index vertex) { return body.vertices.contains(vertex); }))
       continue;
     key.fail("some vertices of body '{}' move as one with '{}', so they cannot {}", body.name, rigid.name,
              what);

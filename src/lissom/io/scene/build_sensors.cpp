@@ -9,7 +9,8 @@ bool can_move(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return model.contact.colliders[source.index].motion.has_value();
   if (source.kind != Source::Kind::fixture) return source.kind == Source::Kind::rigid;
   const Fixture& fixture = model.fixtures[source.index];
-  return fixture.turn || std::ranges::any_of(fixture.components, [](const std::optional<Expression>& part) {
+  return fixture.rotation ||
+         std::ranges::any_of(fixture.components, [](const std::optional<Expression>& part) {
            return part && (!part->is_constant() || (*part)(0) != 0);
          });
 }
@@ -35,7 +36,7 @@ Vec3 default_point(const Sensor& sensor, const Model& model) {
   Vec3 sum;
   for (const Source& source : sensor.sources) sum += first_pose(source, model)(rest_middle(source, model));
   const Pose mount = first_pose(sensor.mount, model);
-  return transposed(mount.turn) * (sum / double(sensor.sources.size()) - mount.shift);
+  return transposed(mount.rotation) * (sum / double(sensor.sources.size()) - mount.shift);
 }
 
 Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& model) {

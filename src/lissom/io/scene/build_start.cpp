@@ -32,13 +32,13 @@ void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
     const Body& body = model.bodies[i];
     if (const std::optional<Field> positions = vertex_values(bodies[i], "positions")) {
       moved = bodies[i].node->find("positions");
-      refuse_riders(*moved, body, model, "each have their own");
+      refuse_embedded(*moved, body, model, "each have their own");
       if (model.start.empty()) model.start = model.rest;
       std::ranges::copy(*positions, model.start.begin() + body.vertices.begin);
     }
     const std::optional<Field> velocities = vertex_values(bodies[i], "velocity");
     if (!velocities || scene.solver.is_static) continue;
-    refuse_riders((*bodies[i].node)["velocity"], body, model, "each have their own");
+    refuse_embedded((*bodies[i].node)["velocity"], body, model, "each have their own");
     scene.added_velocity.resize(model.rest.size());
     for (Index vertex = 0; vertex < body.vertices.size(); ++vertex)
       scene.added_velocity[body.vertices.begin + vertex] = (*velocities)[vertex] - body.velocity;

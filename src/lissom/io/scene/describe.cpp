@@ -9,8 +9,8 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/summary.hpp"
-#include "lissom/io/scene/doubts.hpp"
 #include "lissom/io/scene/keys.hpp"
+#include "lissom/io/scene/warnings.hpp"
 #include "lissom/math/decompose.hpp"
 #include "lissom/model/carrier_metrics.hpp"
 
@@ -104,12 +104,12 @@ Json json_of(const Region& region, const Model& model) {
   return json;
 }
 
-/// A body's own mass lies at its corners, and a region's at its riders. Both are as placed.
+/// A body's own mass lies at its corners, and a region's at its embedded vertices. Both are as placed.
 void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
-  const Index first = rigid.first_corner;
+  const Index first = rigid.first_control;
   const MassMoments moments =
       point_moments(model.rest, model.mass,
-                    rigid.body >= 0 ? std::vector{first, first + 1, first + 2, first + 3} : rigid.riders);
+                    rigid.body >= 0 ? std::vector{first, first + 1, first + 2, first + 3} : rigid.embedded);
   // What rounding leaves of a zero would hide the entries that matter.
   const auto tidy = [](Vec3 vector, double scale) {
     for (int axis = 0; axis < 3; ++axis)
@@ -124,7 +124,7 @@ void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
       std::array{inertia(0, 0), inertia(0, 1), inertia(0, 2), inertia(1, 1), inertia(1, 2), inertia(2, 2)};
   json["principal_moments"] = eigenvalues(inertia);
   const Index own = rigid.body >= 0 ? model.bodies[rigid.body].vertices.size() : 0;
-  json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = Index(rigid.riders.size()) - 1 - own;
+  json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = Index(rigid.embedded.size()) - 1 - own;
 }
 
 Json regions_json(const Model& model) {
@@ -158,7 +158,7 @@ Json json_of(const Sensor& sensor, const Model& model) {
 
 Json json_of(const Motion& motion) {
   Json json{{"translate", motion.translate}};
-  if (motion.turn) json["degrees"] = motion.turn->degrees;
+  if (motion.rotation) json["degrees"] = motion.rotation->degrees;
   if (motion.recorded.empty()) return json;
   Bounds reach;
   for (const RecordedPose& row : motion.recorded) reach.include(row.position);
@@ -241,7 +241,7 @@ Json fixture_json(const Fixture& fixture) {
   Json json{{"name", fixture.name}, {"vertices", fixture.vertices.size()}};
   json[fixture.is_velocity ? "velocity" : "displacement"] = collected(
       fixture.components, [](const std::optional<Expression>& part) { return part ? part->text() : "free"; });
-  if (fixture.turn) json["degrees"] = fixture.turn->degrees;
+  if (fixture.rotation) json["degrees"] = fixture.rotation->degrees;
   if (fixture.until != forever) json["until"] = fixture.until;
   return json;
 }
@@ -290,7 +290,7 @@ Json contact_json(const Model& model) {
 
 Json warnings_json(const Scene& scene) {
   std::vector<Warning> warnings = scene.warnings;
-  for (scene::UnitDoubt& doubt : scene::unit_doubts(scene.model)) {
+  for (scene::UnitWarning& doubt : scene::unit_warnings(scene.model)) {
     if (!doubt.is_likely) warnings.push_back(std::move(doubt.warning));
   }
   return collected(warnings, [](const Warning& warning) {

@@ -182,7 +182,7 @@ bool depends_on_time(const Model& model) {
       return part && (varies(*part) || (fixture.is_velocity && (*part)(0) != 0));
     };
     return fixture.until != forever || std::ranges::any_of(fixture.components, moves) ||
-           (fixture.turn && varies(fixture.turn->degrees));
+           (fixture.rotation && varies(fixture.rotation->degrees));
   };
   const auto batch_varies = [&](const Batch& batch) {
     return batch.until != forever || std::ranges::any_of(batch.formulas, varies);
@@ -190,7 +190,7 @@ bool depends_on_time(const Model& model) {
   const auto collider_varies = [&](const Collider& collider) {
     const std::optional<Motion>& motion = collider.motion;
     return motion && (std::ranges::any_of(motion->translate, varies) || motion->recorded.size() > 1 ||
-                      (motion->turn && varies(motion->turn->degrees)));
+                      (motion->rotation && varies(motion->rotation->degrees)));
   };
   return std::ranges::any_of(model.fixtures, fixture_varies) ||
          std::ranges::any_of(model.batches, batch_varies) ||

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "lissom/io/scene/doubts.hpp"
+#include "lissom/io/scene/warnings.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -6,8 +6,8 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
-#include "lissom/io/scene/doubts.hpp"
 #include "lissom/io/scene/load_document.hpp"
+#include "lissom/io/scene/warnings.hpp"
 
 namespace lissom {
 namespace scene {
@@ -64,7 +64,7 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   note_idle_keys(root, scene);
   note_blunt_impacts(scene);
   drop_repeats(scene.notes);
-  for (UnitDoubt& doubt : unit_doubts(scene.model)) {
+  for (UnitWarning& doubt : unit_warnings(scene.model)) {
     if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));
   }
   std::ranges::move(locking_warnings(scene.model), std::back_inserter(scene.warnings));

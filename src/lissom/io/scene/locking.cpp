@@ -3,7 +3,7 @@
 #include <map>
 
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/scene/doubts.hpp"
+#include "lissom/io/scene/warnings.hpp"
 
 namespace lissom::scene {
 namespace {

@@ -132,7 +132,7 @@ MassMoments rigid_mass(const PlacedBody& body, Notes& notes) {
   const Pose placement = placement_of(node);
   if (const Node* center = node.find("center_of_mass")) moments.center = placement(center->vector());
   if (const Node* inertia = node.find("inertia"))
-    moments.spread = placement.turn * given_spread(*inertia) * transposed(placement.turn);
+    moments.spread = placement.rotation * given_spread(*inertia) * transposed(placement.rotation);
   note_strays(body, moments, notes);
   return moments;
 }

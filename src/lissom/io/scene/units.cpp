@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/scene/doubts.hpp"
+#include "lissom/io/scene/warnings.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -15,12 +15,12 @@ struct Evidence {
   bool has_si_density() const { return density >= 100 && density <= 25'000; }
 };
 
-using Doubt = std::optional<UnitDoubt>;
+using Doubt = std::optional<UnitWarning>;
 
 template <class... Values>
 Doubt doubt(bool is_likely, fmt::format_string<Values...> message, Values&&... values) {
-  return UnitDoubt{{.kind = "units", .message = fmt::format(message, std::forward<Values>(values)...)},
-                   is_likely};
+  return UnitWarning{{.kind = "units", .message = fmt::format(message, std::forward<Values>(values)...)},
+                     is_likely};
 }
 
 Doubt length_in_millimetres(const Evidence& e) {
@@ -84,9 +84,9 @@ void keep_stronger(Doubt& kept, Doubt other) {
 }
 
 /// It has no modulus, and its density is its mass over the volume inside it.
-Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
+Doubt warning_on_rigid(const Body& body, const Model& model, double size) {
   const Rigid& rigid = *std::ranges::find(model.rigids, Index(&body - model.bodies.data()), &Rigid::body);
-  const double mass = 4 * model.mass[rigid.first_corner];
+  const double mass = 4 * model.mass[rigid.first_control];
   const auto faces = model.faces_of(body);
   // An open surface is taken for a shell that is a hundredth of its size thick.
   const double volume = count_edges(faces).open == 0 ? enclosed_volume(model.rest, faces)
@@ -105,7 +105,7 @@ Doubt doubt_on_rigid(const Body& body, const Model& model, double size) {
   return kept;
 }
 
-Doubt doubt_on_material(const Evidence& evidence) {
+Doubt warning_on_material(const Evidence& evidence) {
   Doubt kept;
   for (const auto rule : {length_in_millimetres, gravity_left_in_metres, density_left_in_metres,
                           modulus_in_megapascals, density_in_grams, crushed_by_weight}) {
@@ -114,7 +114,7 @@ Doubt doubt_on_material(const Evidence& evidence) {
   return kept;
 }
 
-Doubt doubt_on_thickness(double thickness, const Evidence& e) {
+Doubt warning_on_thickness(double thickness, const Evidence& e) {
   if (thickness >= 0.02 * e.size) {
     return doubt(thickness >= 0.1 * e.size,
                  "is {:g} long, which is no film at a thickness of {:g}; in a scene in metres, write {:g} "
@@ -128,21 +128,21 @@ Doubt doubt_on_thickness(double thickness, const Evidence& e) {
       thickness, e.gravity);
 }
 
-Doubt doubt_on_yield(const FilmMaterial& film) {
+Doubt warning_on_yield(const FilmMaterial& film) {
   if (!film.yield_stress || *film.yield_stress >= 1e-5 * film.young) return {};
   return doubt(true, "has yield_stress {:g} beside Young's modulus {:g}; if it is in MPa, multiply it by 1e6",
                *film.yield_stress, film.young);
 }
 
-Doubt doubt_on_body(const Body& body, const Model& model, double size) {
-  if (body.kind == Body::Kind::rigid) return doubt_on_rigid(body, model, size);
+Doubt warning_on_body(const Body& body, const Model& model, double size) {
+  if (body.kind == Body::Kind::rigid) return warning_on_rigid(body, model, size);
   const bool is_held = model.is_held(body);
   Doubt kept;
   if (body.kind == Body::Kind::film) {
     const Evidence evidence{size, norm(model.gravity), body.film.young, body.film.density, is_held};
-    kept = doubt_on_material(evidence);
-    keep_stronger(kept, doubt_on_thickness(body.film.thickness, evidence));
-    keep_stronger(kept, doubt_on_yield(body.film));
+    kept = warning_on_material(evidence);
+    keep_stronger(kept, warning_on_thickness(body.film.thickness, evidence));
+    keep_stronger(kept, warning_on_yield(body.film));
   }
   std::vector<bool> seen(model.materials.size());
   for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
@@ -150,15 +150,15 @@ Doubt doubt_on_body(const Body& body, const Model& model, double size) {
     seen[model.tet_material[tet]] = true;
     const Material& material = model.material_of(tet);
     keep_stronger(
-        kept, doubt_on_material({size, norm(model.gravity), material.young(), material.density, is_held}));
+        kept, warning_on_material({size, norm(model.gravity), material.young(), material.density, is_held}));
   }
   return kept;
 }
 
 }  // namespace
 
-std::vector<UnitDoubt> unit_doubts(const Model& model) {
-  std::vector<UnitDoubt> doubts;
+std::vector<UnitWarning> unit_warnings(const Model& model) {
+  std::vector<UnitWarning> doubts;
   const auto add = [&](Doubt found, const Body& body) {
     if (!found) return;
     found->warning.body = body.name;
@@ -168,7 +168,7 @@ std::vector<UnitDoubt> unit_doubts(const Model& model) {
   std::vector<double> sizes;
   for (const Body& body : model.bodies) {
     sizes.push_back(largest_magnitude(bounds_of(model.rest_of(body)).size()));
-    add(doubt_on_body(body, model, sizes.back()), body);
+    add(warning_on_body(body, model, sizes.back()), body);
   }
   const auto [least, most] = std::ranges::minmax_element(sizes);
   if (!sizes.empty() && *most >= 100 * *least) {

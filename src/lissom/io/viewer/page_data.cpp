@@ -324,7 +324,7 @@ class Converter {
   /// Where it starts. A plane as its normal and its offset from the centre; anything else as triangles.
   Json collider_shape(const std::string& prefix, const Pose& start) const {
     if (file_.has(prefix + "normal")) {
-      const Vec3 normal = start.turn * finite_points(file_.open(prefix + "normal", {3}))[0];
+      const Vec3 normal = start.rotation * finite_points(file_.open(prefix + "normal", {3}))[0];
       const double offset = finite_numbers(file_.open(prefix + "offset", {}))[0];
       return {{"normal", {normal.x, normal.y, normal.z}},
               {"offset", offset + dot(normal, start.shift - centre_)}};
@@ -345,7 +345,7 @@ class Converter {
     std::vector<double> numbers;
     for (const Index frame : stored_) {
       const Pose pose = pose_in(positions, orientations, frame);
-      const Mat3 turn = pose.turn * transposed(start.turn);
+      const Mat3 turn = pose.rotation * transposed(start.rotation);
       for (const Vec3& part : {turn.x, turn.y, turn.z, pose.shift + turn * (centre_ - start.shift) - centre_})
         numbers.insert(numbers.end(), {part.x, part.y, part.z});
     }

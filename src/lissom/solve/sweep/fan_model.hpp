@@ -49,7 +49,7 @@ struct FanModel {
     }
   }
 
-  /// The share of a Newton step that lowers the energy. `descent` is minus the gradient times the step.
+  /// The fraction of a Newton step that lowers the energy. `descent` is minus the gradient times the step.
   LISSOM_INLINE P safe_size(const V& step, const P& descent) const {
     using std::sqrt;
     const P least(std::numeric_limits<Real>::min());

@@ -25,7 +25,7 @@ Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet 
           set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(needs_general_kernels(model)); })),
       layout_(model, topology, kernels_.lanes),
       position_(4 * layout_.vertex_in.size()),
-      anchors_(InertiaPacks::count * layout_.vertex_in.size()),
+      inertia_packs_(InertiaPacks::count * layout_.vertex_in.size()),
       block_of_(layout_.batch_count(), -1) {
   if (std::ranges::any_of(layout_.strips, &Strip::viscous)) start_.resize(position_.size());
 }
@@ -34,7 +34,7 @@ template <class Real>
 SweepArrays<Real> Sweep<Real>::arrays() {
   return {position_.data(),
           start_.data(),
-          anchors_.data(),
+          inertia_packs_.data(),
           layout_.first_strip.data(),
           layout_.strips.data(),
           layout_.neighbours.data(),
@@ -51,7 +51,7 @@ template <class Real>
 void Sweep<Real>::set_inertia_vectors(int first_pack, const Field& values, const Vec3& origin) {
   const std::size_t lanes = kernels_.lanes;
   parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
-    Real* const packs = anchors_.data() + (batch * InertiaPacks::count + first_pack) * lanes;
+    Real* const packs = inertia_packs_.data() + (batch * InertiaPacks::count + first_pack) * lanes;
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const Index vertex = layout_.vertex_in[batch * lanes + lane];
       if (vertex < 0) continue;
@@ -84,7 +84,8 @@ template <class Real>
 void Sweep<Real>::set_stiffness(std::span<const double> stiffness) {
   const std::size_t lanes = kernels_.lanes;
   parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
-    Real* const pack = anchors_.data() + (batch * InertiaPacks::count + InertiaPacks::stiffness) * lanes;
+    Real* const pack =
+        inertia_packs_.data() + (batch * InertiaPacks::count + InertiaPacks::stiffness) * lanes;
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const Index vertex = layout_.vertex_in[batch * lanes + lane];
       if (vertex >= 0) pack[lane] = Real(stiffness[vertex]);

@@ -54,7 +54,7 @@ class Sweep {
 
   SweepKernels<Real> kernels_;
   SweepLayout<Real> layout_;
-  AlignedVector<Real> position_, start_, gradient_, anchors_;
+  AlignedVector<Real> position_, start_, gradient_, inertia_packs_;
   std::vector<Real> step_sizes_;
   ConstrainedVertices* constrained_ = nullptr;
   Lists constrained_by_colour_;

@@ -47,10 +47,10 @@ struct VertexModel {
   FanModel<Real, WithHessian, WithEnergy> fans;  ///< all but their energies are part of the sums above
 
   LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
-    const Real* anchor = arrays.inertia + batch * InertiaPacks::count * width;
-    const V offset = position - load_vector(anchor + InertiaPacks::target * width);
-    const V force = load_vector(anchor + InertiaPacks::force * width);
-    isotropic = load(anchor + InertiaPacks::stiffness * width);
+    const Real* inertia = arrays.inertia + batch * InertiaPacks::count * width;
+    const V offset = position - load_vector(inertia + InertiaPacks::target * width);
+    const V force = load_vector(inertia + InertiaPacks::force * width);
+    isotropic = load(inertia + InertiaPacks::stiffness * width);
     gradient = isotropic * offset - force;
     inertia_energy = dot(offset, P(0.5) * isotropic * offset - force);
 

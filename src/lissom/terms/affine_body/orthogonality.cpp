@@ -16,7 +16,7 @@ struct Shape {
       for (int j = 0; j < 3; ++j) weights[i][j] = std::pow(std::min(rigid.radii[i], rigid.radii[j]), 2);
       stress[i] = times(weights[i], strain[i]);
       for (int corner = 0; corner < 4; ++corner)
-        shares[corner][i] = corner_signs[corner][i] / (4 * rigid.radii[i]);
+        shares[corner][i] = control_signs[corner][i] / (4 * rigid.radii[i]);
     }
   }
 
@@ -44,7 +44,7 @@ class Orthogonality final : public BodyTerm {
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override;
   void add_stiffness(std::span<double> of_parts) const override {
     for (std::size_t i = 0; i < stiffness_.size(); ++i)
-      of_parts[topology_.part_of[model_.rigids[i].first_corner]] += stiffness_[i];
+      of_parts[topology_.part_of[model_.rigids[i].first_control]] += stiffness_[i];
   }
   // At the strain that it may have.
   double cancelled(const EnergySums& /*sums*/) const override {
@@ -59,8 +59,8 @@ class Orthogonality final : public BodyTerm {
   }
   void end_backward(Cotangents& cotangents) const override {
     for (const Rigid& rigid : model_.rigids) {
-      for (const Index rider : rigid.riders)
-        cotangents.without_rest.emplace(model_.body_index_of(rider), "is rigid, or partly so");
+      for (const Index embedded_vertex : rigid.embedded)
+        cotangents.without_rest.emplace(model_.body_index_of(embedded_vertex), "is rigid, or partly so");
     }
   }
 
@@ -76,7 +76,7 @@ void Orthogonality::evaluate(const Field& position, Field& gradient, EnergySums&
     const Shape shape(rigid, position);
     energy += stiffness_[index] * shape.energy();
     for (int corner = 0; corner < 4; ++corner)
-      gradient[rigid.first_corner + corner] +=
+      gradient[rigid.first_control + corner] +=
           stiffness_[index] * (shape.images * (shape.stress * shape.shares[corner]));
   }
   sums.total += energy;
@@ -88,7 +88,7 @@ void Orthogonality::add_hessian(const Field& position, Curvature curvature, Bloc
     const Shape shape(rigid, position);
     const Mat3 stress = curvature == Curvature::exact ? shape.stress : positive_part(shape.stress);
     for (int a = 0; a < 4; ++a) {
-      stencil.vertices[a] = rigid.first_corner + a;
+      stencil.vertices[a] = rigid.first_control + a;
       for (int b = 0; b < 4; ++b) {
         const Vec3 &left = shape.shares[a], &right = shape.shares[b];
         Mat3 block = Mat3::diagonal(dot(left, stress * right));

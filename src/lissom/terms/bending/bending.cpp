@@ -13,7 +13,7 @@ double crush_of(const Field& rest, const Triangle& face) {
   double longest = 0;
   for (int i = 0; i < 3; ++i)
     longest = std::max(longest, squared_norm(rest[face[i]] - rest[face[(i + 1) % 3]]));
-  const double normal = std::max(0.1 * 2 * norm(area_vector(rest, face)), sliver_share * longest);
+  const double normal = std::max(0.1 * 2 * norm(area_vector(rest, face)), sliver_fraction * longest);
   return 1 / (normal * normal);
 }
 

@@ -29,7 +29,7 @@ class Bending {
   bool empty() const { return mesh_.hinges.empty(); }
 
   /// `free` is 1 on each axis that no fixture holds. Two or more adjoining faces that one fixture holds along
-  /// their normals, or that ride on one rigid, are a clamp, which acts at its very edge.
+  /// their normals, or that are embedded in one rigid, are a clamp, which acts at its very edge.
   void hold(const Field& free);
 
   /// `inverse_dt` is zero in statics, which have no viscosity.

@@ -61,11 +61,11 @@ LISSOM_INLINE P weighted_pair(const HingeTable<std::uint32_t, 4>& places,
 LISSOM_KERNEL void tilt(const PlateTables& plate, int begin, int end, const double* turns, double* tilts) {
   for (int first = begin; first < end; first += width) {
     const P turn = load(turns + first);
-    const P share = load(&plate.shares(first, PlateTables::own)) * turn +
-                    weighted_pair(plate.neighbours, plate.shares, first, 0, turns) +
-                    weighted_pair(plate.neighbours, plate.shares, first, 2, turns);
-    store(tilts + first, share);
-    store(tilts + plate.padded_count + first, turn - share);
+    const P fraction = load(&plate.shares(first, PlateTables::own)) * turn +
+                       weighted_pair(plate.neighbours, plate.shares, first, 0, turns) +
+                       weighted_pair(plate.neighbours, plate.shares, first, 2, turns);
+    store(tilts + first, fraction);
+    store(tilts + plate.padded_count + first, turn - fraction);
   }
 }
 

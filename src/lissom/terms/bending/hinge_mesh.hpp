@@ -4,9 +4,9 @@
 
 namespace lissom {
 
-/// A face whose height is under this share of its length is a sliver, which bends as a slit would. Its
+/// A face whose height is under this fraction of its length is a sliver, which bends as a slit would. Its
 /// stiffness grows as 1 / height^3, and would else drown its neighbours' in rounding.
-inline constexpr double sliver_share = 1e-4;
+inline constexpr double sliver_fraction = 1e-4;
 
 /// An edge of a film between two faces, its sides.
 struct Hinge {

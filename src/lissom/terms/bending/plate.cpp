@@ -101,7 +101,8 @@ class PlateBuilder {
     Matrix3<S> stiffness;
     for (int i = 0; i < 3; ++i)
       edges[i] = model_.rest[corners[(i + 2) % 3]] - model_.rest[corners[(i + 1) % 3]];
-    const double area = std::max(norm(cross(edges.x, edges.y)), sliver_share * squared_norm(edges) / 2) / 2;
+    const double area =
+        std::max(norm(cross(edges.x, edges.y)), sliver_fraction * squared_norm(edges) / 2) / 2;
     for (int i = 0; i < 3; ++i) {
       for (int j = 0; j < 3; ++j) {
         const double lengths = norm(edges[i]) * norm(edges[j]), cosine = dot(edges[i], edges[j]) / lengths;
@@ -145,7 +146,7 @@ class PlateBuilder {
     const Vec3 wing = model_.rest[vertices[2 + side % 2]] - model_.rest[vertices[0]];
     const double length = norm(edge);
     return {length, dot(wing, edge) / length - length / 2,
-            std::max(norm(cross(edge, wing)) / length, sliver_share * length)};
+            std::max(norm(cross(edge, wing)) / length, sliver_fraction * length)};
   }
 
   // The row of an edge beside `side`, whose hinge is unfolded along x with its first side towards +y.

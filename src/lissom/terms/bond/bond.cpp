@@ -187,12 +187,12 @@ void check_limiters(const Node& entry, const Bond& bond, Scene& scene) {
   }
 }
 
-// Two places that ride on one rigid never part, and the rigid bears their load in the bond's place.
-void check_riders(const Node& entry, const Bond& bond, Scene& scene) {
+// Two places that are embedded in one rigid never part, and the rigid bears their load in the bond's place.
+void check_embedded(const Node& entry, const Bond& bond, Scene& scene) {
   for (const Rigid& rigid : scene.model.rigids) {
     const auto moves_with_it = [&](Index vertex) {
-      return IndexRange{rigid.first_corner, rigid.center()}.contains(vertex) ||
-             std::ranges::binary_search(rigid.riders, vertex);
+      return IndexRange{rigid.first_control, rigid.center()}.contains(vertex) ||
+             std::ranges::binary_search(rigid.embedded, vertex);
     };
     const auto shut = std::ranges::count_if(bond.points, [&](const BondPoint& point) {
       return !bond.collider &&
@@ -276,7 +276,7 @@ void build_bonds(const Site& site) {
       add_glue(entry, selector, bond, scene);
     }
     check_limiters(entry, bond, scene);
-    check_riders(entry, bond, scene);
+    check_embedded(entry, bond, scene);
     model.add(batch_of(bond, model));
     model.batches.back().facts = facts_of(bond, model);
     bonds.push_back(std::move(bond));

@@ -48,7 +48,7 @@ struct Bond {
 
 const TermKind& bond_kind();
 
-/// As the model keeps it. Its history is each point's damage: the share of its toughness that is spent.
+/// As the model keeps it. Its history is each point's damage: the fraction of its toughness that is spent.
 Batch batch_of(const Bond& bond, const Model& model);
 
 }  // namespace lissom

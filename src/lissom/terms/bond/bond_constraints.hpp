@@ -50,7 +50,7 @@ BasicConstraint<S> point_constraint(Step& step, const Batch& bond, std::size_t i
   constraint.count = int(settings_of(bond, index).count);
   std::copy_n(nodes.begin(), constraint.count, constraint.vertices.begin());
   constraint.weights = own.weights;
-  constraint.normal = pose.turn * own.normal;
+  constraint.normal = pose.rotation * own.normal;
   constraint.slip = -pose(own.offset);
   for (int i = 0; i < constraint.count; ++i)
     constraint.slip += constraint.weights[i] * step.position(constraint.vertices[i]);

@@ -153,9 +153,9 @@ class Gluer {
     const auto any = [](const Foot&) { return true; };
     if (substrate_.collider >= 0) {
       const Pose pose = collider().pose_at(0);
-      const Vec3 place = transposed(pose.turn) * (start_[vertex] - pose.shift);
+      const Vec3 place = transposed(pose.rotation) * (start_[vertex] - pose.shift);
       Foot foot = finder_ ? finder_->nearest(place, any) : foot_on(collider(), place);
-      foot.normal = pose.turn * foot.normal;
+      foot.normal = pose.rotation * foot.normal;
       return foot;
     }
     Foot foot = finder_->nearest(start_[vertex], [&](const Foot& one) {
@@ -186,7 +186,7 @@ class Gluer {
   // The tet whose affine motion the substrate has at a face, if there is one.
   std::optional<Tet> carrier_of(const Triangle& face) const {
     for (const Rigid& rigid : model_.rigids) {
-      const Index first = rigid.first_corner;
+      const Index first = rigid.first_control;
       if (rigid.body == substrate_.body) return Tet{first, first + 1, first + 2, first + 3};
     }
     for (auto [at, last] = tets_at_.equal_range(face[0]); at != last; ++at) {

@@ -11,7 +11,7 @@ namespace {
 struct Lip {
   Triangle corners;      // the edge's ends, in the same order on both lips, and the far corner
   Vec3 inward;           // unit, in the face and across the edge
-  double height, along;  // of the far corner: from the edge, and as a share of it
+  double height, along;  // of the far corner: from the edge, and as a fraction of it
 };
 using CutEdge = std::array<Lip, 2>;  // the bonded side, then the substrate
 

@@ -209,8 +209,8 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
 
 // With D the adjoint's gradient, adjoint . gradient is the sum of volume x stress : D. Every law is linear in
 // its moduli.
-void CarrierEnergy::add_slopes(const Field& position, const Field& start, double inverse_dt,
-                               const Field& adjoint, const Sinks& sinks) const {
+void CarrierEnergy::add_cotangents(const Field& position, const Field& start, double inverse_dt,
+                                   const Field& adjoint, const Sinks& sinks) const {
   for (std::size_t index = 0; index < model_.carriers.size(); ++index) {
     const Carrier& carrier = model_.carriers[index];
     const double factor = carrier.options.inversion_factor;

@@ -38,8 +38,8 @@ class CarrierEnergy {
     std::span<CarrierConstants> carriers;
   };
   /// Adds the derivatives of adjoint . gradient.
-  void add_slopes(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
-                  const Sinks& sinks) const;
+  void add_cotangents(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
+                      const Sinks& sinks) const;
 
   /// The tets on which the inversion rule acts. Without any, the Hessian has blocks among corners alone.
   std::vector<Index> inverted_tets(const Field& position) const;

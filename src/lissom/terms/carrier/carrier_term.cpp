@@ -70,8 +70,8 @@ class CarrierTerm final : public BodyTerm {
   }
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
     Constants& sinks = view.cotangents.constants;
-    energy_.add_slopes(view.position, *start_, inverse_dt_, adjoint,
-                       {view.by_start.position, sinks.tets, sinks.of_terms.rows<CarrierConstants>()});
+    energy_.add_cotangents(view.position, *start_, inverse_dt_, adjoint,
+                           {view.by_start.position, sinks.tets, sinks.of_terms.rows<CarrierConstants>()});
   }
   void end_backward(Cotangents& cotangents) const override {
     for (const Carrier& carrier : model_.carriers)

@@ -48,9 +48,9 @@ TapedSeparation closest_on(const Features& features, const Corners& corners, con
   apart.weights[features.bases[1]] = -1;
   const TapedVector offset = corners[features.bases[0]] - corners[features.bases[1]];
   const auto way = [&](int i) { return corners[features.ways[i][1]] - corners[features.ways[i][0]]; };
-  const auto slide = [&](int i, const Taped& share) {
-    apart.weights[features.ways[i][0]] = apart.weights[features.ways[i][0]] - share;
-    apart.weights[features.ways[i][1]] = apart.weights[features.ways[i][1]] + share;
+  const auto slide = [&](int i, const Taped& fraction) {
+    apart.weights[features.ways[i][0]] = apart.weights[features.ways[i][0]] - fraction;
+    apart.weights[features.ways[i][1]] = apart.weights[features.ways[i][1]] + fraction;
   };
   if (features.count == 2) {
     const TapedVector first = way(0), second = way(1), across = cross(first, second);
@@ -65,9 +65,9 @@ TapedSeparation closest_on(const Features& features, const Corners& corners, con
   TapedVector between = offset;
   if (features.count == 1) {
     const TapedVector along = way(0);
-    const Taped share = -dot(offset, along) / squared_norm(along);
-    slide(0, share);
-    between += share * along;
+    const Taped fraction = -dot(offset, along) / squared_norm(along);
+    slide(0, fraction);
+    between += fraction * along;
   }
   apart.gap = norm(between);
   apart.normal = between / apart.gap;
@@ -99,7 +99,7 @@ class TapedSource {
       const TapedPose& pose = poses_.emplace_back(step.pose(i));
       moves_.emplace_back(pose, step.start_pose(i));
       const WallConstants<Taped> wall = step.row<WallConstants>(i);
-      const TapedVector center = pose(wall.center), normal = pose.turn * wall.normal;
+      const TapedVector center = pose(wall.center), normal = pose.rotation * wall.normal;
       walls_.push_back({rest.is_plane, center, normal, dot(normal, center), wall.radius});
     }
   }

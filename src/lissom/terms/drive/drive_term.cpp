@@ -5,7 +5,7 @@
 namespace lissom {
 namespace {
 
-// A drive lags by up to this share of its body's largest radius before it pushes with all its force.
+// A drive lags by up to this fraction of its body's largest radius before it pushes with all its force.
 constexpr double servo_lag = 1e-4;
 
 class DriveTerm final : public TieTerm {

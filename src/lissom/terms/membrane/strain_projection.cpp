@@ -148,10 +148,10 @@ void StrainProjection::project_within_friction(Film& film, const Field& solved) 
   for (Index vertex = begin; vertex < end; ++vertex) position_[vertex] = solved[vertex], forces_[vertex] = {};
   find_mobilities(film, {});
   project(film);
-  const double share = pinch.friction / norm(pull);
+  const double fraction = pinch.friction / norm(pull);
   for (Index vertex = begin; vertex < end; ++vertex) {
-    position_[vertex] += share * (held[vertex] - position_[vertex]);
-    forces_[vertex] += share * (held_forces[vertex] - forces_[vertex]);
+    position_[vertex] += fraction * (held[vertex] - position_[vertex]);
+    forces_[vertex] += fraction * (held_forces[vertex] - forces_[vertex]);
   }
 }
 

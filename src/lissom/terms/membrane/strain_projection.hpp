@@ -10,7 +10,7 @@ namespace lissom {
 ///
 /// Each correction is a set of impulses without a net force or torque, which moves the free axes by their
 /// inverse masses and leaves the rest to the pins. A light film between a pin and a heavy load would pass
-/// those on far too slowly, so each vertex is also tethered to its nearest pin. Riders of rigids count as
+/// those on far too slowly, so each vertex is also tethered to its nearest pin. Vertices in rigids count as
 /// pinned, and so do bonded vertices: a move that is no force must not open a bond. Those in a pinch do as
 /// far as its friction can hold them.
 class StrainProjection {

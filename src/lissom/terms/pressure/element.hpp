@@ -13,8 +13,8 @@ struct PressedFace {
   template <class S>
   LISSOM_HD static Nodes<S, nodes> residual(const Nodes<S, nodes>& x,
                                             const std::array<S, parameters>& pressure) {
-    const Vector3<S> share = pressure[0] / S(6) * cross(x[1] - x[0], x[2] - x[0]);
-    return {share, share, share};
+    const Vector3<S> fraction = pressure[0] / S(6) * cross(x[1] - x[0], x[2] - x[0]);
+    return {fraction, fraction, fraction};
   }
 };
 

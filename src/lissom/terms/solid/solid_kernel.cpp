@@ -13,8 +13,8 @@ using Matrix = Matrix3<Real>;
 // slope along D. That depends only on F^T F and on its rate G = F^T D + D^T F, and on the determinant and its
 // rate.
 template <class Law>
-LISSOM_INLINE void add_slopes(Law law, TetBlock& block, int first, const TetPoints& points, double inverse_dt,
-                              Mat3* by_start) {
+LISSOM_INLINE void add_cotangents(Law law, TetBlock& block, int first, const TetPoints& points,
+                                  double inverse_dt, Mat3* by_start) {
   const auto at = [&](const TetBlock::Row& row) { return load(row.data() + first); };
   const Real volume = at(block.volume);
   const auto add = [&](TetBlock::Row& row, const Real& density) {
@@ -93,14 +93,14 @@ LISSOM_INLINE void add_slopes(Law law, TetBlock& block, int first, const TetPoin
 LISSOM_KERNEL void add_block(TetBlock& block, const TetPoints& points, double inverse_dt, Mat3* by_start) {
   with_law(block.law, [&](auto law) {
     for (int first = 0; first < TetBlock::size; first += lanes<double>)
-      add_slopes(law, block, first, points, inverse_dt, by_start);
+      add_cotangents(law, block, first, points, inverse_dt, by_start);
   });
 }
 
 }  // namespace
 
 template <>
-TetSlopesKernel tet_slopes_kernel<compiled_set>() {
+TetAdjointKernel tet_adjoint_kernel<compiled_set>() {
   return add_block;
 }
 

@@ -32,9 +32,10 @@ struct TetPoints {
 
 /// Adds to a block's sums. If `by_start` is not null it gets, for each tet, the derivative by the three edges
 /// at the start.
-using TetSlopesKernel = void (*)(TetBlock& block, const TetPoints& points, double inverse_dt, Mat3* by_start);
+using TetAdjointKernel = void (*)(TetBlock& block, const TetPoints& points, double inverse_dt,
+                                  Mat3* by_start);
 
 template <InstructionSet Set>
-TetSlopesKernel tet_slopes_kernel();
+TetAdjointKernel tet_adjoint_kernel();
 
 }  // namespace lissom

@@ -1,7 +1,7 @@
 // Linear tets under the elastic laws, with their viscosity.
 #include "lissom/adjoint/taped_step.hpp"
 #include "lissom/sim/read_outs.hpp"
-#include "lissom/terms/solid/solid_slopes.hpp"
+#include "lissom/terms/solid/solid_adjoint.hpp"
 #include "lissom/terms/terms.hpp"
 
 namespace lissom {
@@ -39,15 +39,15 @@ class SolidTerm final : public BodyTerm {
       add_hessian(step.view().position, Curvature::exact, hessian_.emplace(topology_.neighbours));
   }
   void add_cotangents(const SolveView& view, const Field& adjoint) override {
-    if (!slopes_) slopes_.emplace(model_);
-    slopes_->add(view.position, *start_, inverse_dt_, adjoint, view.by_start.position);
+    if (!adjoint_) adjoint_.emplace(model_);
+    adjoint_->add(view.position, *start_, inverse_dt_, adjoint, view.by_start.position);
   }
   void end_backward(Cotangents& cotangents) const override {
-    if (slopes_) slopes_->deposit(cotangents.constants);
+    if (adjoint_) adjoint_->deposit(cotangents.constants);
   }
 
  private:
-  std::optional<SolidSlopes> slopes_;
+  std::optional<SolidAdjoint> adjoint_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace lissom::mesh_io {
 inline constexpr double flat_quality = 1e-12;
 
 /// A mesh on its way from a draft. It still has all the draft's vertices, under the same indices.
-struct Mending {
+struct Repair {
   Mesh mesh;
   /// The pieces (tets or triangles) cut from cell c are first_piece[c] to first_piece[c + 1], exclusive.
   std::vector<Index> first_piece;
@@ -65,16 +65,16 @@ std::vector<Index> remove_repeats(std::vector<Element>& elements, std::size_t ve
 }
 
 /// It comes first, since it changes the draft's cells. Throws InputError for what a soft body cannot lack.
-void keep_constraints(Draft& draft, Mending& mending);
-void mend_solid(Draft& draft, Mending& mending);
-void mend_surface(Draft& draft, Mending& mending);
-/// A part of `mend_surface`. Any surface is welded where that closes it, and a film along every seam.
-void weld_seams(Draft& draft, Mending& mending);
-void collect_groups(Draft& draft, Mending& mending);
+void keep_constraints(Draft& draft, Repair& repair);
+void repair_solid(Draft& draft, Repair& repair);
+void repair_surface(Draft& draft, Repair& repair);
+/// A part of `repair_surface`. Any surface is welded where that closes it, and a film along every seam.
+void weld_seams(Draft& draft, Repair& repair);
+void collect_groups(Draft& draft, Repair& repair);
 /// It comes last, since it leaves `element_of_piece` behind.
-void mend_film(Draft& draft, Mending& mending);
+void repair_film(Draft& draft, Repair& repair);
 
 /// All of the above, as the draft needs, and then the removal of unused vertices. Throws Defect.
-Mending mend(Draft& draft);
+Repair remedy(Draft& draft);
 
 }  // namespace lissom::mesh_io

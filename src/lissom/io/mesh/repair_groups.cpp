@@ -1,6 +1,6 @@
 #include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/text.hpp"
 #include "lissom/io/mesh/weld.hpp"
 #include "lissom/math/lists.hpp"
@@ -45,8 +45,8 @@ void name_numbered_groups(Draft& draft) {
 
 class GroupBuilder {
  public:
-  GroupBuilder(const Draft& draft, const Mending& mending)
-      : draft_(draft), mending_(mending), mesh_(mending.mesh), taken_(mesh_.vertices.size()) {}
+  GroupBuilder(const Draft& draft, const Repair& repair)
+      : draft_(draft), repair_(repair), mesh_(repair.mesh), taken_(mesh_.vertices.size()) {}
 
   MeshGroup build(const std::string& name, DraftGroup& source) {
     MeshGroup group{as_utf8(name)};
@@ -88,7 +88,7 @@ class GroupBuilder {
         split_polygon(draft_.corners(cell), mesh_.vertices, fronts);
     }
     for (const auto& [a, b, c] : backs) fronts.push_back({a, c, b});
-    move_corners(fronts, mending_.welded_to);
+    move_corners(fronts, repair_.welded_to);
     for (Triangle& triangle : fronts) std::ranges::rotate(triangle, std::ranges::min_element(triangle));
     std::erase_if(fronts, is_collapsed);
     keep_distinct(fronts);
@@ -98,8 +98,8 @@ class GroupBuilder {
   void add_cell(Index cell, MeshGroup& group) const {
     const bool solid = !mesh_.tets.empty();
     if (solid && dimension_of(draft_.shapes[cell]) == 2) split_face(draft_.corners(cell), group.triangles);
-    for (Index piece = mending_.first_piece[cell]; piece < mending_.first_piece[cell + 1]; ++piece) {
-      const Index element = mending_.element_of_piece[piece];
+    for (Index piece = repair_.first_piece[cell]; piece < repair_.first_piece[cell + 1]; ++piece) {
+      const Index element = repair_.element_of_piece[piece];
       if (solid) {
         group.tets.push_back(element);
       } else if (element >= 0) {
@@ -110,7 +110,7 @@ class GroupBuilder {
 
   void add_vertices(std::span<const Index> vertices, MeshGroup& group) {
     for (Index vertex : vertices) {
-      vertex = mending_.welded_to[vertex];
+      vertex = repair_.welded_to[vertex];
       if (taken_[vertex] == 0) group.vertices.push_back(vertex);
       taken_[vertex] = 1;
     }
@@ -136,7 +136,7 @@ class GroupBuilder {
   }
 
   const Draft& draft_;
-  const Mending& mending_;
+  const Repair& repair_;
   const Mesh& mesh_;
   std::vector<char> taken_;            // by vertex, for the group at hand
   std::vector<Triangle> outer_faces_;  // found when first needed
@@ -144,13 +144,13 @@ class GroupBuilder {
 
 }  // namespace
 
-void collect_groups(Draft& draft, Mending& mending) {
-  remove_default_numbers(draft, mending.mesh.tets.empty() ? 2 : 3, mending.mesh.vertices.size());
+void collect_groups(Draft& draft, Repair& repair) {
+  remove_default_numbers(draft, repair.mesh.tets.empty() ? 2 : 3, repair.mesh.vertices.size());
   name_numbered_groups(draft);
-  GroupBuilder builder(draft, mending);
+  GroupBuilder builder(draft, repair);
   for (auto& [name, source] : draft.named_groups) {
-    const MeshGroup& group = mending.mesh.groups.emplace_back(builder.build(name, source));
-    if (builder.is_sided(source)) mending.details.sided_groups.push_back(group.name);
+    const MeshGroup& group = repair.mesh.groups.emplace_back(builder.build(name, source));
+    if (builder.is_sided(source)) repair.details.sided_groups.push_back(group.name);
   }
 }
 

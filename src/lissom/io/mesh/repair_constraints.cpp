@@ -4,7 +4,7 @@
 
 #include "lissom/geometry/box_tree.hpp"
 #include "lissom/geometry/cover.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/math/disjoint_sets.hpp"
 #include "lissom/math/lists.hpp"
 
@@ -105,7 +105,7 @@ class ConstraintKeeper {
     }
   }
 
-  void keep(Mending& mending) {
+  void keep(Repair& repair) {
     const MeshOptions& options = draft_.options;
     const bool is_wanted = options.use != MeshOptions::Use::rigid && options.constraints != Constraints::none;
     for (const Tie& tie : draft_.ties) is_wanted ? add_tie(tie) : draft_.pass_over(tie.name);
@@ -115,8 +115,8 @@ class ConstraintKeeper {
           std::ranges::any_of(constraint.vertices, [&](Index vertex) { return is_corner_[vertex]; }))
         add_unmet(constraint.place, constraint.name, "Lissom cannot honour it", constraint.remedy);
     }
-    if (is_wanted && options.constraints == Constraints::all && !unmet_.empty()) refuse(mending);
-    join_nodes(mending);
+    if (is_wanted && options.constraints == Constraints::all && !unmet_.empty()) refuse(repair);
+    join_nodes(repair);
   }
 
  private:
@@ -168,12 +168,12 @@ class ConstraintKeeper {
     return nullptr;
   }
 
-  void refuse(Mending& mending) const {
+  void refuse(Repair& repair) const {
     std::vector<std::string_view> names;
     names.reserve(unmet_.size());
     for (const Unmet& unmet : unmet_) names.emplace_back(unmet.name);
     if (draft_.options.use == MeshOptions::Use::any) {
-      mending.unmet_constraints = fmt::format("{}", fmt::join(names, ", "));
+      repair.unmet_constraints = fmt::format("{}", fmt::join(names, ", "));
       return;
     }
     const Unmet& first = unmet_.front();
@@ -189,7 +189,7 @@ class ConstraintKeeper {
   }
 
   // Before the cells are split, so that both sides cut a quad face alike.
-  void join_nodes(Mending& mending) {
+  void join_nodes(Repair& repair) {
     std::vector<Index> target(is_corner_.size());
     Index count = 0;
     for (Index vertex = 0; vertex < std::ssize(target); ++vertex) {
@@ -198,8 +198,8 @@ class ConstraintKeeper {
     }
     if (count == 0) return;
     draft_.move_corners(target);
-    mending.add_welds(target);
-    mending.is_numbered = is_corner_;
+    repair.add_welds(target);
+    repair.is_numbered = is_corner_;
     draft_.note(
         "honoured its ties by joining {} to the other side's, so those that follow have lower numbers",
         counted(count, "node"));
@@ -215,9 +215,9 @@ class ConstraintKeeper {
 
 }  // namespace
 
-void keep_constraints(Draft& draft, Mending& mending) {
+void keep_constraints(Draft& draft, Repair& repair) {
   if (!draft.ties.empty() || !draft.constraints.empty())
-    ConstraintKeeper(draft, draft.dimension()).keep(mending);
+    ConstraintKeeper(draft, draft.dimension()).keep(repair);
 }
 
 }  // namespace lissom::mesh_io

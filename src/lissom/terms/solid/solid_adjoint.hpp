@@ -7,10 +7,10 @@
 namespace lissom {
 
 /// Sums the derivatives of adjoint . (the solids' gradient) by each tet's material and rest shape.
-class SolidSlopes {
+class SolidAdjoint {
  public:
   /// The model must outlive it.
-  explicit SolidSlopes(const Model& model);
+  explicit SolidAdjoint(const Model& model);
 
   /// Takes one solve. Damping also adds to `by_start`.
   void add(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
@@ -21,7 +21,7 @@ class SolidSlopes {
 
  private:
   const Model& model_;
-  TetSlopesKernel kernel_;
+  TetAdjointKernel kernel_;
   std::vector<TetBlock> blocks_;
   std::vector<Index> tet_in_;   // each lane of the blocks, or -1
   std::vector<Mat3> by_edges_;  // likewise; empty without damping

@@ -1,4 +1,4 @@
-#include "lissom/solve/rigid_turn.hpp"
+#include "lissom/solve/rigid_motion.hpp"
 
 namespace lissom {
 namespace {
@@ -66,9 +66,9 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
                             ? constraint.cohesion.stiffness()
                             : constraint.pressing(constraint.gap).curvature;
     for (int i = 0; i < constraint.count; ++i) {
-      const double share = std::abs(constraint.weights[i]) * hold;
-      pulls[part_of[constraint.vertices[i]]] += share * from[constraint.vertices[i]];
-      stiffness[part_of[constraint.vertices[i]]] += share;
+      const double fraction = std::abs(constraint.weights[i]) * hold;
+      pulls[part_of[constraint.vertices[i]]] += fraction * from[constraint.vertices[i]];
+      stiffness[part_of[constraint.vertices[i]]] += fraction;
     }
   }
   std::vector<Mat3> bends(twists.size());

@@ -1,5 +1,5 @@
 #include "lissom/io/mesh/limits.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/text.hpp"
 
 namespace lissom::mesh_io {
@@ -17,25 +17,25 @@ void note_split_cells(Draft& draft) {
   if (!cells.empty()) draft.note("split {} into tets", cells);
 }
 
-void cut_into_tets(const Draft& draft, Mending& mending) {
-  std::vector<Tet>& tets = mending.mesh.tets;
+void cut_into_tets(const Draft& draft, Repair& repair) {
+  std::vector<Tet>& tets = repair.mesh.tets;
   tets.reserve(std::ranges::count(draft.shapes, Shape::tet));
-  mending.first_piece.reserve(draft.shapes.size() + 1);
-  mending.first_piece.push_back(0);
+  repair.first_piece.reserve(draft.shapes.size() + 1);
+  repair.first_piece.push_back(0);
   for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
     const auto corners = draft.corners(cell);
     if (draft.shapes[cell] == Shape::tet) {
       tets.push_back({corners[0], corners[1], corners[2], corners[3]});
     } else if (dimension_of(draft.shapes[cell]) == 3) {
-      split_volume(draft.shapes[cell], corners, mending.mesh.vertices, tets);
+      split_volume(draft.shapes[cell], corners, repair.mesh.vertices, tets);
     }
     if (std::ssize(tets) > max_items) reject("the tets are over the limit of {}", max_items);
-    mending.first_piece.push_back(Index(tets.size()));
+    repair.first_piece.push_back(Index(tets.size()));
   }
 }
 
-void wind_positive(Draft& draft, Mending& mending) {
-  Mesh& mesh = mending.mesh;
+void wind_positive(Draft& draft, Repair& repair) {
+  Mesh& mesh = repair.mesh;
   enum Winding : char { positive, negative, flat };
   std::vector<Winding> windings(mesh.tets.size());
   for (std::size_t i = 0; i < mesh.tets.size(); ++i) {
@@ -50,10 +50,10 @@ void wind_positive(Draft& draft, Mending& mending) {
     for (Index i = 0; i < std::ssize(windings); ++i) {
       if (windings[i] == winding) pieces.push_back(i);
     }
-    return mending.name_pieces(draft, pieces);
+    return repair.name_pieces(draft, pieces);
   };
   if (count(flat) > 0)
-    mending.flat_tets =
+    repair.flat_tets =
         fmt::format("{} without volume: {}", counted(count(flat), "degenerate tet"), name(flat));
   if (count(negative) == 0) return;
   std::string note =
@@ -65,25 +65,25 @@ void wind_positive(Draft& draft, Mending& mending) {
   draft.notes.push_back(note);
 }
 
-void remove_duplicates(Draft& draft, Mending& mending) {
-  mending.element_of_piece = remove_repeats(mending.mesh.tets, mending.mesh.vertices.size());
+void remove_duplicates(Draft& draft, Repair& repair) {
+  repair.element_of_piece = remove_repeats(repair.mesh.tets, repair.mesh.vertices.size());
   std::vector<Index> duplicates;
-  for (Index piece = 0; piece < std::ssize(mending.element_of_piece); ++piece) {
+  for (Index piece = 0; piece < std::ssize(repair.element_of_piece); ++piece) {
     const auto kept_before = piece - std::ssize(duplicates);
-    if (mending.element_of_piece[piece] < kept_before) duplicates.push_back(piece);
+    if (repair.element_of_piece[piece] < kept_before) duplicates.push_back(piece);
   }
   if (duplicates.empty()) return;
   draft.note("removed {}: {}", counted(std::ssize(duplicates), "duplicate tet"),
-             mending.name_pieces(draft, duplicates));
+             repair.name_pieces(draft, duplicates));
 }
 
 }  // namespace
 
-void mend_solid(Draft& draft, Mending& mending) {
-  cut_into_tets(draft, mending);
+void repair_solid(Draft& draft, Repair& repair) {
+  cut_into_tets(draft, repair);
   note_split_cells(draft);
-  wind_positive(draft, mending);
-  remove_duplicates(draft, mending);
+  wind_positive(draft, repair);
+  remove_duplicates(draft, repair);
 }
 
 }  // namespace lissom::mesh_io

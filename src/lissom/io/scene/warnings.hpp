@@ -6,14 +6,14 @@
 namespace lissom::scene {
 
 /// Values that seem to be in different systems of units.
-struct UnitDoubt {
+struct UnitWarning {
   Warning warning;
   bool is_likely = false;  ///< otherwise an unusual scene that is right may look the same
 };
 
 /// At most one doubt for each body, and one on their sizes. Units are the user's own, so the only evidence is
 /// the size of gravity and what real materials are like.
-std::vector<UnitDoubt> unit_doubts(const Model& model);
+std::vector<UnitWarning> unit_warnings(const Model& model);
 
 /// A warning of kind `locking` for each body whose tets are too coarse for its Poisson's ratio.
 /// It reads no loads, since whether a body bends shows only in the run. docs/validation.md has the

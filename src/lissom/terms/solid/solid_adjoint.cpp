@@ -1,4 +1,4 @@
-#include "lissom/terms/solid/solid_slopes.hpp"
+#include "lissom/terms/solid/solid_adjoint.hpp"
 
 namespace lissom {
 namespace {
@@ -10,9 +10,9 @@ void add_edges(const Tet& tet, const Mat3& by_edges, Field& slopes) {
 
 }  // namespace
 
-SolidSlopes::SolidSlopes(const Model& model)
+SolidAdjoint::SolidAdjoint(const Model& model)
     : model_(model), kernel_(with_instruction_set(preferred_instruction_set(), [](auto set) {
-        return tet_slopes_kernel<set()>();
+        return tet_adjoint_kernel<set()>();
       })) {
   blocks_.reserve(model.tets.size() / TetBlock::size + law_names.size());
   for (std::size_t law = 0; law < law_names.size(); ++law) {
@@ -39,8 +39,8 @@ SolidSlopes::SolidSlopes(const Model& model)
   for (AlignedVector<double>& points : points_) points.resize(4 * model.rest.size());
 }
 
-void SolidSlopes::add(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
-                      Field& by_start) {
+void SolidAdjoint::add(const Field& position, const Field& start, double inverse_dt, const Field& adjoint,
+                       Field& by_start) {
   if (blocks_.empty()) return;
   parallel_for(position.size(), light_grain, [&](std::size_t i) {
     for (int axis = 0; axis < 3; ++axis) {
@@ -59,7 +59,7 @@ void SolidSlopes::add(const Field& position, const Field& start, double inverse_
   }
 }
 
-void SolidSlopes::deposit(Constants& by_constants) const {
+void SolidAdjoint::deposit(Constants& by_constants) const {
   for (std::size_t i = 0; i < tet_in_.size(); ++i) {
     if (tet_in_[i] < 0) continue;
     const TetBlock& block = blocks_[i / TetBlock::size];

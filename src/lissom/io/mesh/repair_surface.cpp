@@ -1,21 +1,21 @@
 #include "lissom/geometry/summary.hpp"
 #include "lissom/io/mesh/limits.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/text.hpp"
 
 namespace lissom::mesh_io {
 namespace {
 
-void cut_into_triangles(Draft& draft, Mending& mending) {
-  std::vector<Triangle>& triangles = mending.mesh.triangles;
+void cut_into_triangles(Draft& draft, Repair& repair) {
+  std::vector<Triangle>& triangles = repair.mesh.triangles;
   Index quads = 0, polygons = 0;
-  mending.first_piece.push_back(0);
+  repair.first_piece.push_back(0);
   for (Index cell = 0; cell < std::ssize(draft.shapes); ++cell) {
     const auto corners = draft.corners(cell);
-    if (corners.size() >= 3) split_polygon(corners, mending.mesh.vertices, triangles);
+    if (corners.size() >= 3) split_polygon(corners, repair.mesh.vertices, triangles);
     if (corners.size() > 3) ++(corners.size() == 4 ? quads : polygons);
     if (std::ssize(triangles) > max_items) reject("the triangles are over the limit of {}", max_items);
-    mending.first_piece.push_back(Index(triangles.size()));
+    repair.first_piece.push_back(Index(triangles.size()));
   }
   if (quads + polygons == 0) return;
   draft.note("split {}{}{} into triangles", quads > 0 ? counted(quads, "quad") : "",
@@ -23,13 +23,13 @@ void cut_into_triangles(Draft& draft, Mending& mending) {
 }
 
 // A flat triangle with three distinct corners stays: without it the surface would have a slit.
-void remove_collapsed(Draft& draft, Mending& mending) {
-  Mesh& mesh = mending.mesh;
+void remove_collapsed(Draft& draft, Repair& repair) {
+  Mesh& mesh = repair.mesh;
   std::vector<Index> collapsed, flat;
   Index kept = 0;
   for (Index piece = 0; piece < std::ssize(mesh.triangles); ++piece) {
     const Triangle triangle = mesh.triangles[piece];
-    mending.element_of_piece.push_back(is_collapsed(triangle) ? -1 : kept);
+    repair.element_of_piece.push_back(is_collapsed(triangle) ? -1 : kept);
     if (is_collapsed(triangle)) {
       collapsed.push_back(piece);
       continue;
@@ -42,7 +42,7 @@ void remove_collapsed(Draft& draft, Mending& mending) {
   const auto note = [&](std::span<const Index> pieces, const char* verb, const char* reason) {
     if (pieces.empty()) return;
     draft.note("{} {} with {}: {}", verb, counted(std::ssize(pieces), "zero-area face"), reason,
-               mending.name_pieces(draft, pieces));
+               repair.name_pieces(draft, pieces));
   };
   note(collapsed, "removed", "a repeated corner");
   if (!draft.is_film()) note(flat, "kept", "corners on a line");
@@ -101,11 +101,11 @@ Patches patches_of(std::span<const Triangle> triangles) {
   return {std::move(patches), std::move(against)};
 }
 
-void mend_surface(Draft& draft, Mending& mending) {
-  cut_into_triangles(draft, mending);
-  weld_seams(draft, mending);
-  remove_collapsed(draft, mending);
-  if (!draft.is_film()) wind_outward(draft, mending.mesh);
+void repair_surface(Draft& draft, Repair& repair) {
+  cut_into_triangles(draft, repair);
+  weld_seams(draft, repair);
+  remove_collapsed(draft, repair);
+  if (!draft.is_film()) wind_outward(draft, repair.mesh);
 }
 
 }  // namespace lissom::mesh_io

@@ -2,7 +2,7 @@
 // there twice, and each closed part has its own outside.
 #include "lissom/geometry/matching.hpp"
 #include "lissom/geometry/summary.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/text.hpp"
 
 namespace lissom::mesh_io {
@@ -21,19 +21,19 @@ std::vector<Triangles*> triangle_lists(Mesh& mesh) {
 }
 
 /// Vertex `from` becomes `to`, and the faces between the two go.
-void join(Mending& mending, Index from, Index to) {
-  for (Triangles* list : triangle_lists(mending.mesh)) {
+void join(Repair& repair, Index from, Index to) {
+  for (Triangles* list : triangle_lists(repair.mesh)) {
     std::erase_if(*list, [&](const Triangle& face) {
       return std::ranges::count(face, from) > 0 && std::ranges::count(face, to) > 0;
     });
     for (Triangle& face : *list) std::ranges::replace(face, from, to);
   }
-  for (MeshGroup& group : mending.mesh.groups) {
+  for (MeshGroup& group : repair.mesh.groups) {
     if (std::erase(group.vertices, from) > 0 && !std::ranges::binary_search(group.vertices, to))
       group.vertices.insert(std::ranges::lower_bound(group.vertices, to), to);
   }
-  std::ranges::replace(mending.welded_to, from, to);
-  if (!mending.is_numbered.empty()) mending.is_numbered[from] = false;
+  std::ranges::replace(repair.welded_to, from, to);
+  if (!repair.is_numbered.empty()) repair.is_numbered[from] = false;
 }
 
 /// The other faces on the edge from `first` to `last` are cut in two at `middle`, and the flat one goes.
@@ -52,37 +52,36 @@ void split(Mesh& mesh, Index first, Index middle, Index last) {
 }
 
 /// Either two of its corners are one point, or one lies on the edge between the others.
-void remove_flat(Mending& mending, Triangle face) {
-  const Field& points = mending.mesh.vertices;
+void remove_flat(Repair& repair, Triangle face) {
+  const Field& points = repair.mesh.vertices;
   const auto opposite_length = [&, all = face](Index corner) {
     const auto at = std::size_t(std::ranges::find(all, corner) - all.begin());
     return norm(points[all[(at + 1) % 3]] - points[all[(at + 2) % 3]]);
   };
   std::ranges::sort(face, {}, opposite_length);
   const auto [far, near, middle] = face;
-  if (opposite_length(far) <= 10 * least_quality * opposite_length(middle))
-    return join(mending, middle, near);
-  split(mending.mesh, far, middle, near);
+  if (opposite_length(far) <= 10 * least_quality * opposite_length(middle)) return join(repair, middle, near);
+  split(repair.mesh, far, middle, near);
 }
 
-void remove_flat_faces(Draft& draft, Mending& mending) {
+void remove_flat_faces(Draft& draft, Repair& repair) {
   constexpr std::ptrdiff_t most = 1000;  // each takes a pass over the mesh
-  Mesh& mesh = mending.mesh;
+  Mesh& mesh = repair.mesh;
   const auto flat = [&](const Triangle& face) {
     return triangle_quality(mesh.vertices, face) < least_quality;
   };
   std::vector<Index> pieces;
-  for (Index piece = 0; piece < std::ssize(mending.element_of_piece); ++piece) {
-    const Index face = mending.element_of_piece[piece];
+  for (Index piece = 0; piece < std::ssize(repair.element_of_piece); ++piece) {
+    const Index face = repair.element_of_piece[piece];
     if (face >= 0 && flat(mesh.triangles[face])) pieces.push_back(piece);
   }
   if (pieces.empty()) return;
   const std::string faces = counted(std::ssize(pieces), "zero-area face");
-  const std::string names = mending.name_pieces(draft, pieces);
+  const std::string names = repair.name_pieces(draft, pieces);
   for (std::ptrdiff_t tries = 0; std::ssize(pieces) <= most && tries <= 4 * std::ssize(pieces); ++tries) {
     const auto next = std::ranges::find_if(mesh.triangles, flat);
     if (next != mesh.triangles.end()) {
-      remove_flat(mending, *next);
+      remove_flat(repair, *next);
     } else if (!mesh.triangles.empty()) {
       return draft.note("removed {} with corners on a line, leaving no slit: {}", faces, names);
     }
@@ -113,14 +112,14 @@ void wind_closed_parts(Draft& draft, Mesh& mesh) {
 
 }  // namespace
 
-void mend_film(Draft& draft, Mending& mending) {
-  remove_flat_faces(draft, mending);
+void repair_film(Draft& draft, Repair& repair) {
+  remove_flat_faces(draft, repair);
   // A mesh for display often has each face once for each side.
-  const auto before = std::ssize(mending.mesh.triangles);
-  remove_repeats(mending.mesh.triangles, mending.mesh.vertices.size());
-  const auto repeats = before - std::ssize(mending.mesh.triangles);
+  const auto before = std::ssize(repair.mesh.triangles);
+  remove_repeats(repair.mesh.triangles, repair.mesh.vertices.size());
+  const auto repeats = before - std::ssize(repair.mesh.triangles);
   if (repeats > 0) draft.note("removed {}, which would count twice", counted(repeats, "repeated face"));
-  wind_closed_parts(draft, mending.mesh);
+  wind_closed_parts(draft, repair.mesh);
 }
 
 }  // namespace lissom::mesh_io

@@ -1,6 +1,6 @@
 // Exporters repeat a vertex wherever its normal or its place in a texture jumps, and STL repeats them all.
 #include "lissom/geometry/surface.hpp"
-#include "lissom/io/mesh/mend.hpp"
+#include "lissom/io/mesh/repair.hpp"
 #include "lissom/io/mesh/seams.hpp"
 #include "lissom/io/mesh/weld.hpp"
 
@@ -21,8 +21,8 @@ bool is_planar(const Field& points, std::span<const Triangle> faces) {
 }
 
 /// Returns how many of the corners are joined to another vertex.
-Index join_corners(Mending& mending, std::span<const Index> target, bool renumbers) {
-  std::vector<Triangle>& triangles = mending.mesh.triangles;
+Index join_corners(Repair& repair, std::span<const Index> target, bool renumbers) {
+  std::vector<Triangle>& triangles = repair.mesh.triangles;
   std::vector<bool> is_corner(target.size());
   for (Triangle& triangle : triangles) {
     for (Index& corner : triangle) {
@@ -33,13 +33,13 @@ Index join_corners(Mending& mending, std::span<const Index> target, bool renumbe
   Index count = 0;
   for (Index vertex = 0; vertex < std::ssize(target); ++vertex)
     count += Index(is_corner[vertex] && target[vertex] != vertex);
-  if (count > 0 && renumbers && mending.is_numbered.empty()) mending.is_numbered = std::move(is_corner);
-  mending.add_welds(target);
+  if (count > 0 && renumbers && repair.is_numbered.empty()) repair.is_numbered = std::move(is_corner);
+  repair.add_welds(target);
   return count;
 }
 
-void weld_film(Draft& draft, Mending& mending, std::span<const Index> target, Index rims) {
-  const Index count = join_corners(mending, target, !draft.is_soup);
+void weld_film(Draft& draft, Repair& repair, std::span<const Index> target, Index rims) {
+  const Index count = join_corners(repair, target, !draft.is_soup);
   if (count > 0 && !draft.is_soup) {
     draft.note(
         "welded {}, so those that follow have lower numbers; to keep the slit, give the mesh 'weld: none'",
@@ -52,9 +52,9 @@ void weld_film(Draft& draft, Mending& mending, std::span<const Index> target, In
 }
 
 // A file's vertices are numbered after this weld, which it gets whatever it is read for.
-void weld_whole(Draft& draft, Mending& mending, const Weld& equal, bool renumbers) {
-  if (renumbers && draft.is_film()) return weld_film(draft, mending, equal.target, 0);
-  join_corners(mending, equal.target, renumbers);
+void weld_whole(Draft& draft, Repair& repair, const Weld& equal, bool renumbers) {
+  if (renumbers && draft.is_film()) return weld_film(draft, repair, equal.target, 0);
+  join_corners(repair, equal.target, renumbers);
   if (equal.widest_gap > 0) {
     draft.note("welded vertices up to {:.2g} apart", equal.widest_gap);
   } else if (!draft.is_soup) {
@@ -64,8 +64,8 @@ void weld_whole(Draft& draft, Mending& mending, const Weld& equal, bool renumber
 
 }  // namespace
 
-void weld_seams(Draft& draft, Mending& mending) {
-  const Mesh& mesh = mending.mesh;
+void weld_seams(Draft& draft, Repair& repair) {
+  const Mesh& mesh = repair.mesh;
   const Welding chosen = draft.options.welding.value_or(Welding::seams);
   if (chosen == Welding::none && draft.is_soup) {
     reject(
@@ -81,31 +81,31 @@ void weld_seams(Draft& draft, Mending& mending) {
   std::vector<Triangle> welded = faces;
   const Weld equal = weld(mesh.vertices, welded);
   if (welded == faces) return;
-  if (draft.is_soup && !draft.is_film()) return weld_whole(draft, mending, equal, false);
+  if (draft.is_soup && !draft.is_film()) return weld_whole(draft, repair, equal, false);
 
   const EdgeCensus edges = census_without_collapsed(std::move(welded));
   const bool closes = draft.is_soup || edges.open == 0;
   const bool renumbers = draft.keeps_numbers || has_two_sides;
-  if (chosen == Welding::all) return weld_film(draft, mending, equal.target, 0);
+  if (chosen == Welding::all) return weld_film(draft, repair, equal.target, 0);
   // Layers that cannot move apart may as well be one.
   const bool is_rigid = draft.options.use == MeshOptions::Use::rigid;
-  if (closes && (edges.non_manifold == 0 || is_rigid)) return weld_whole(draft, mending, equal, renumbers);
+  if (closes && (edges.non_manifold == 0 || is_rigid)) return weld_whole(draft, repair, equal, renumbers);
   if (!closes && !draft.is_film()) return;
 
   std::erase_if(faces, is_collapsed);
   const Seams seams =
       find_seams(mesh.vertices, faces, equal.target, draft.instances, chosen == Welding::rims);
-  if (closes && !seams.is_layered) return weld_whole(draft, mending, equal, renumbers);
+  if (closes && !seams.is_layered) return weld_whole(draft, repair, equal, renumbers);
   if (closes && seams.is_back_to_back && !draft.options.welding) {
     // Only a mesh for display has two curved layers in one place.
-    if (!is_planar(mesh.vertices, faces)) return weld_whole(draft, mending, equal, renumbers);
+    if (!is_planar(mesh.vertices, faces)) return weld_whole(draft, repair, equal, renumbers);
     if (draft.is_film()) {
       reject(
           "it has two layers that lie back to back; give the mesh 'weld: all' if they are the two sides of "
           "one sheet, 'weld: rims' if they are a pouch, or 'weld: seams' if they are loose sheets");
     }
   }
-  if (draft.is_film()) weld_film(draft, mending, seams.target, seams.rims);
+  if (draft.is_film()) weld_film(draft, repair, seams.target, seams.rims);
 }
 
 }  // namespace lissom::mesh_io
