@@ -157,8 +157,9 @@ std::vector<Output> contact_outputs_of(const Model& model, Index first, Index se
         [=](const State& /*state*/, const StepReport& report) {
           const auto key = [](const BodyContact& contact) { return std::pair(contact.from, contact.on); };
           const auto found =
-              std::ranges::equal_range(report.body_contacts, std::pair(first, second), {}, key);
-          return found.empty() ? Vec3() : Vec3() - of(found[0].load);  // a unary minus would write -0
+              std::ranges::lower_bound(report.body_contacts, std::pair(first, second), {}, key);
+          if (found == report.body_contacts.end() || key(*found) != std::pair(first, second)) return Vec3();
+          return Vec3() - of(found->load);  // a unary minus would write -0
         });
   };
   return {part("force/", [](const ContactLoad& load) { return load.total.force; }),

@@ -89,7 +89,8 @@ class GroupBuilder {
     }
     for (const auto& [a, b, c] : backs) fronts.push_back({a, c, b});
     move_corners(fronts, repair_.welded_to);
-    for (Triangle& triangle : fronts) std::ranges::rotate(triangle, std::ranges::min_element(triangle));
+    for (Triangle& triangle : fronts)
+      std::rotate(triangle.begin(), std::ranges::min_element(triangle), triangle.end());
     std::erase_if(fronts, is_collapsed);
     keep_distinct(fronts);
     return fronts;
