@@ -57,7 +57,8 @@ struct Wall {
 
 /// From a point with a skin, to a `Wall` or one like it in other numbers.
 template <class S>
-BasicSeparation<S> wall_separation(const auto& wall, const Vector3<S>& point, const S& skin) {
+[[gnu::always_inline]] inline BasicSeparation<S> wall_separation(const auto& wall, const Vector3<S>& point,
+                                                                 const S& skin) {
   if (wall.is_plane) return {dot(wall.normal, point) - wall.offset - skin, wall.normal, {1}};
   const Vector3<S> inward = wall.center - point;
   const S distance = norm(inward);

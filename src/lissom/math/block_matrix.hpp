@@ -60,11 +60,11 @@ class BlockMatrix {
       *block++ = place < columns.size() && columns[place] == column ? narrow.row(index)[place++] : Mat3();
   }
 
-  /// Adds the stencils that `make(i, stencil)` fills in, for i in [0, count), in that order.
+  /// Adds the stencils that `make(i, stencil)` fills in whole, for i in [0, count), in that order.
   template <int N, class Make>
   void add_stencils(std::size_t count, const Make& make) {
     constexpr std::size_t round_length = N > 4 ? 128 : 512;  // to stay in the cache
-    std::vector<Stencil<N>> stencils;
+    BareVector<Stencil<N>> stencils;
     for (std::size_t first = 0; first < count; first += round_length) {
       stencils.resize(std::min(round_length, count - first));
       parallel_for(stencils.size(), 64, [&](std::size_t i) { make(first + i, stencils[i]); });

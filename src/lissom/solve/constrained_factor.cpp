@@ -43,14 +43,16 @@ std::vector<ConstrainedFactor::NodeStiffness> ConstrainedFactor::stiffness_of(
     const Mat3& hessian = responses[constraint].hessian;
     if (trace(hessian) == 0) continue;
     const Vec3& normal = potential_.constraints()[constraint].normal;
-    const Mat3 along = outer(hessian * normal, normal);
+    const Vec3 pushed = hessian * normal;
+    const Mat3 across = hessian - outer(pushed, normal);
     for (const auto& [node, vertex, block] : map[constraint]) {
       if (place_of[node] < 0) {
         place_of[node] = Index(nodes.size());
         nodes.push_back({node, potential_.topology().part_of[vertex]});
       }
-      nodes[place_of[node]].blocks[0] += transposed(block) * along * block;
-      nodes[place_of[node]].blocks[1] += transposed(block) * (hessian - along) * block;
+      const Mat3 back = transposed(block);
+      nodes[place_of[node]].blocks[0] += outer(back * pushed, back * normal);
+      nodes[place_of[node]].blocks[1] += back * across * block;
     }
   }
   std::ranges::sort(nodes, {}, &NodeStiffness::node);

@@ -24,6 +24,9 @@ RefactoringPolicy::Level::Level(const Potential& potential, FactoredHessian::Spa
       short_step(iterations) {}
 
 void RefactoringPolicy::begin_step() {
+  // What a whole step takes on a new factor is no excess: another factor would not shorten it.
+  if (level().age++ == 1)
+    level().usual_step = std::max(level().short_step, tuning::usual_margin * iterations_);
   iterations_ = 0;
   if (steps_on_full_ > 0 && --steps_on_full_ == 0) coarse_.factored = false;
 }
@@ -57,10 +60,10 @@ bool RefactoringPolicy::prepare(const Field& position) {
     full_->factored = false;
   }
   Level& used = level();
-  if (++iterations_ > used.short_step) used.excess += used.costs.iteration;
+  if (++iterations_ > used.usual_step) used.excess += used.costs.iteration;
   if (used.factored && used.excess < used.costs.factoring) return false;
   used.factored = used.hessian.factor(position);
-  used.excess = 0;
+  used.excess = used.age = 0;
   return true;
 }
 
@@ -71,7 +74,7 @@ void RefactoringPolicy::serialise(Archive& archive) {
   archive.expect(steps_on_full_ >= 0 && (steps_on_full_ == 0 || full_) && next_stay_ > 0 &&
                  next_stay_ <= tuning::longest_stay);
   const auto serialise_level = [&](Level& one) {
-    archive(one.excess, one.factored);
+    archive(one.usual_step, one.excess, one.factored, one.age);
     // The other level is factored anew when its turn comes.
     one.hessian.serialise(archive, one.factored && &one == &level());
   };

@@ -46,8 +46,10 @@ class RefactoringPolicy {
     FactoredHessian hessian;
     Costs costs;
     double short_step;  // the iterations that a step may take without excess
+    double usual_step = short_step;
     double excess = 0;
     bool factored = false;
+    int age = 0;  // steps begun since it was factored
   };
 
   Level& level() { return steps_on_full_ > 0 ? *full_ : coarse_; }

@@ -94,7 +94,8 @@ struct Cost {
 };
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
-constexpr double guessed_entries = 150;          ///< a vertex, in a whole factor that is not planned yet
+constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
+constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet
 /// The factorings of the whole mesh that a step needs, without contacts and with them.
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
