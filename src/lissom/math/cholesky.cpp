@@ -71,7 +71,7 @@ void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) 
   }
 }
 
-// Subtracts the fraction of all earlier panels from some of this panel's rows.
+// Subtracts the contributions of all earlier panels from some of this panel's rows.
 void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
   const std::span<const Index> rows = plan_.rows[index];
   std::vector<int> place(3 * rows.size());

@@ -16,11 +16,11 @@ struct Rows {
   int stride;
 };
 
-// The dot products, over the first `depth` columns, of `tile_rows` rows with `Count` others. Each is summed
-// in column order, so its bits do not depend on how the rows were tiled.
-template <int Count>
-LISSOM_INLINE void multiply_tile(int depth, Rows rows, Rows others, double (&products)[Count][tile_rows]) {
-  P sums[Count][tile_packs];
+// The dot products, over the first `depth` columns, of `Packs` packs of rows with `Count` others. Each is
+// summed in column order, so its bits do not depend on how the rows were tiled.
+template <int Packs, int Count>
+LISSOM_INLINE void multiply_packs(int depth, Rows rows, Rows others, double (&products)[Count][tile_rows]) {
+  P sums[Count][Packs];
   for (auto& line : sums) {
     for (P& sum : line) sum = P(0.0);
   }
@@ -29,19 +29,28 @@ LISSOM_INLINE void multiply_tile(int depth, Rows rows, Rows others, double (&pro
     for (int j = 0; j < Count; ++j) {
       const P factor(others.values[j]);
 #pragma GCC unroll 3
-      for (int i = 0; i < tile_packs; ++i) sums[j][i] += load(rows.values + i * width) * factor;
+      for (int i = 0; i < Packs; ++i) sums[j][i] += load(rows.values + i * width) * factor;
     }
   }
   for (int j = 0; j < Count; ++j) {
-    for (int i = 0; i < tile_packs; ++i) store(products[j] + i * width, sums[j][i]);
+    for (int i = 0; i < Packs; ++i) store(products[j] + i * width, sums[j][i]);
   }
+}
+
+// Likewise for `rows` rows, of at most a tile.
+template <int Count>
+LISSOM_INLINE void multiply_tile(int depth, int rows, Rows own, Rows others,
+                                 double (&products)[Count][tile_rows]) {
+  if (rows > 2 * width) return multiply_packs<tile_packs>(depth, own, others, products);
+  if (rows > width) return multiply_packs<2>(depth, own, others, products);
+  multiply_packs<1>(depth, own, others, products);
 }
 
 template <int Count>
 LISSOM_INLINE void subtract_tile(int depth, Rows own, Rows others, int rows, const int* row_place,
                                  const int* other_place, const DensePanel& target) {
   double products[Count][tile_rows];
-  multiply_tile(depth, own, others, products);
+  multiply_tile(depth, rows, own, others, products);
   const bool contiguous = rows == tile_rows && row_place[rows - 1] - row_place[0] == rows - 1;
   for (int j = 0; j < Count; ++j) {
     double* column = target.values + std::size_t(other_place[j]) * target.stride;
@@ -49,7 +58,11 @@ LISSOM_INLINE void subtract_tile(int depth, Rows own, Rows others, int rows, con
       column += row_place[0];
       for (int i = 0; i < tile_rows; i += width) store(column + i, load(column + i) - load(products[j] + i));
     } else {
-      for (int i = 0; i < rows; ++i) column[row_place[i]] -= products[j][i];
+      // A node's three rows stay together.
+      for (int i = 0; i < rows; i += 3) {
+        double* const node = column + row_place[i];
+        for (int axis = 0; axis < 3; ++axis) node[axis] -= products[j][i + axis];
+      }
     }
   }
 }
@@ -90,9 +103,9 @@ LISSOM_KERNEL bool factor(const DensePanel& panel) {
     double* const columns = panel.values + std::size_t(first) * panel.stride;
     for (int row = first; first > 0 && row < panel.rows; row += tile_rows) {
       double products[3][tile_rows];
-      multiply_tile(first, {panel.values + row, panel.stride}, {panel.values + first, panel.stride},
-                    products);
       const int rows = std::min(tile_rows, panel.rows - row);
+      multiply_tile(first, rows, {panel.values + row, panel.stride}, {panel.values + first, panel.stride},
+                    products);
       for (int j = 0; j < 3; ++j) {
         for (int i = 0; i < rows; ++i) columns[j * panel.stride + row + i] -= products[j][i];
       }
