@@ -7,6 +7,7 @@
 #include "lissom/base/error.hpp"
 #include "lissom/contact/contact.hpp"
 #include "lissom/sim/read_outs.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -86,9 +87,8 @@ class Increment {
         bounds_of(potential.filter() != nullptr ? contact_of(potential.filter())->surface().rest : model.rest)
             .size());
     const Field first = state.position;
-    constexpr int most_rounds = 200;
-    double drop = 0.003 * size;  // of a loose part, in one round
-    for (int round = 0; round < most_rounds; ++round) {
+    double drop = tuning::first_drop * size;  // of a loose part, in one round
+    for (int round = 0; round < tuning::most_drops; ++round) {
       const Field before = state.position;
       const Integrator tethered = Integrator::tethered(std::sqrt(drop / acceleration));
       solver_.set_stage(tethered, state, loading_);
@@ -97,13 +97,13 @@ class Increment {
       double furthest = 0;
       for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
         furthest = std::max(furthest, norm(state.position[vertex] - before[vertex]));
-        if (norm(state.position[vertex] - first[vertex]) > 100 * size)
+        if (norm(state.position[vertex] - first[vertex]) > tuning::longest_fall * size)
           throw RunError(falls(model.body_of(vertex)));
       }
-      if (!report_.converged || furthest < 0.1 * solver_.options().tolerance * drop ||
-          tethers_are_slack(potential, state.position, 0.1 * solver_.options().tolerance))
+      if (!report_.converged || furthest < tuning::slack_tether * solver_.options().tolerance * drop ||
+          tethers_are_slack(potential, state.position, tuning::slack_tether * solver_.options().tolerance))
         return std::nullopt;
-      drop *= furthest < 0.1 * drop ? 16 : 2;
+      drop *= furthest < tuning::landed * drop ? tuning::landed_growth : 2;
     }
     report_.converged = false;
     return std::nullopt;
@@ -122,15 +122,13 @@ class Increment {
   StepReport& report_;
 };
 
-constexpr double smallest_fraction = 1.0 / 1024;
-
 // A fixture or a collider that turned too far at once would not drag the material round with it.
 double largest_fraction_for(const Model& model, const Loading& from, const Loading& to) {
-  constexpr double most_degrees = 30;
   double fraction = 1;
   const auto limit = [&](double degrees) {
-    if (degrees > most_degrees)
-      fraction = std::clamp(1 / std::ceil(degrees / most_degrees), smallest_fraction, fraction);
+    if (degrees > tuning::increment_degrees)
+      fraction =
+          std::clamp(1 / std::ceil(degrees / tuning::increment_degrees), tuning::least_increment, fraction);
   };
   for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
     if (to.fixtures[i].holds) limit(std::abs(to.fixtures[i].degrees - from.fixtures[i].degrees));
@@ -145,7 +143,6 @@ double largest_fraction_for(const Model& model, const Loading& from, const Loadi
 
 std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& state, const Loading& from,
                                             const Loading& to, StepReport& report) {
-  constexpr double smallest_for_inversion = 1.0 / 16;
   const Model& model = solver.potential().model();
   const double time = state.time + solver.options().dt;
   const bool cuts_back = !solver.options().is_fixed_work();
@@ -167,11 +164,11 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
     Increment increment(solver, partial, goal, time, report);
     if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
-    if (cuts_back &&
-        (!report.converged || (inverted && !was_inverted && goal - done > smallest_for_inversion))) {
+    if (cuts_back && (!report.converged ||
+                      (inverted && !was_inverted && goal - done > tuning::least_inverting_increment))) {
       fraction = (goal - done) / 2;
       solver.invalidate();
-      if (fraction >= smallest_fraction * largest_fraction) continue;
+      if (fraction >= tuning::least_increment * largest_fraction) continue;
       // A rigid on a joint has no stiffness against turning until it is loaded, however small the increment.
       if (!model.rigids.empty() && !std::exchange(all_loose, true)) {
         fraction = largest_fraction;

@@ -117,7 +117,8 @@ void StepSolver::start_from_guess(const Loading& loading) {
   // squeezed body along does not, and these energies lack the contacts that lift it.
   if (chooses && potential_.is_distorted(iterate_)) {
     Iterate still = evaluated(potential_.start());
-    if (iterate_.energy.inverted_corners > 0 || iterate_.energy.elastic > 1.1 * still.energy.elastic)
+    if (iterate_.energy.inverted_corners > 0 ||
+        iterate_.energy.elastic > tuning::strained_guess * still.energy.elastic)
       take_if_lower(std::move(still));
   }
 
@@ -177,8 +178,7 @@ void StepSolver::minimise_in_rounds(Effort last, StepReport& report) {
 // in between. Each round carries on the motion of the last one, so the advance soon outgrows the gap.
 std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report,
                                                    Effort effort) {
-  const int most_rounds = effort == Effort::full ? 300 : 100;
-  constexpr double largest_growth = 4, least_gap = 1e-6;
+  const int most_rounds = effort == Effort::full ? tuning::most_advances : tuning::most_hasty_advances;
   const Contact& contact = *contact_of(potential_.filter());
   Field& position = iterate_.position;
   Field before, next;
@@ -187,11 +187,13 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
   Lag lag = lag_of(model_, contact, loading, position);
   for (int round = 0; lag.distance > 0; ++round) {
     minimise(Effort::rough, report);
-    const double first_advance =
-        lag.vertex >= 0 ? 0.1 * topology_.spacing_at(model_, lag.vertex) : 10 * contact.scales().range();
-    const double wanted = std::min(lag.distance, advance > 0 ? largest_growth * advance : first_advance);
+    const double first_advance = lag.vertex >= 0
+                                     ? tuning::first_spacings * topology_.spacing_at(model_, lag.vertex)
+                                     : tuning::first_ranges * contact.scales().range();
+    const double wanted =
+        std::min(lag.distance, advance > 0 ? tuning::advance_growth * advance : first_advance);
     // Only the move from one balance to the next is a response to the advance, and worth carrying on.
-    const bool was_balanced = std::exchange(is_balanced, report.residual < 0.1);
+    const bool was_balanced = std::exchange(is_balanced, report.residual < tuning::carried_residual);
     const double carried = was_balanced && is_balanced && advance > 0 ? wanted / advance : 0;
     next = position;
     place_fixtures(model_, loading, next);
@@ -213,14 +215,14 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     advance = lag.distance - left.distance;
     lag = left;
     if (lag.distance == 0 || (fraction == 1 && round < most_rounds)) continue;
-    if (round < most_rounds && contact.tightest() >= least_gap) continue;
+    if (round < most_rounds && contact.tightest() >= tuning::shut_gap) continue;
     if (contact.last_impacts().empty()) continue;  // division planes have only run out of rounds
     const Impact tightest = *std::ranges::min_element(
         contact.last_impacts(), {}, [](const Impact& impact) { return impact.separation.gap; });
     // Only a gap that stays shut when all else has made way is an obstacle.
     minimise(Effort::rough, report);
     minimise(Effort::rough, report);
-    const bool is_shut = contact.tightest() < 10 * least_gap;
+    const bool is_shut = contact.tightest() < 10 * tuning::shut_gap;
     if (!is_shut && round < most_rounds) continue;
     Obstacle obstacle = obstacle_at(contact, tightest.pair, lag, position);
     obstacle.is_shut = is_shut;

@@ -3,10 +3,10 @@
 #include <map>
 #include <utility>
 
+#include "lissom/solve/tuning.hpp"
+
 namespace lissom {
 namespace {
-
-constexpr int most_iterations = 5000, easy_iterations = 20;
 
 // Moves the forces of a substep by a fraction of the way to those of the substeps before it.
 struct Blend {
@@ -72,12 +72,12 @@ void Substeps::join(StepReport& substep, const StepReport& earlier, double fract
   substep.worst_body = earlier.worst_body;
 }
 
-bool Substeps::may_cut() const { return next_ > 1 && iterations_ < most_iterations; }
+bool Substeps::may_cut() const { return next_ > 1 && iterations_ < tuning::substeps_iterations; }
 
 void Substeps::spend(const StepReport& report, int next) {
   iterations_ += report.iterations;
   newton_iterations_ += report.newton_iterations;
-  next_ = iterations_ < most_iterations ? std::min(next, left_) : left_;
+  next_ = iterations_ < tuning::substeps_iterations ? std::min(next, left_) : left_;
 }
 
 void Substeps::reject(const StepReport& failure) { spend(failure, std::max(next_ / 4, 1)); }
@@ -87,7 +87,7 @@ void Substeps::accept(StepReport substep) {
   if (done > 0) join(substep, joint_, double(done) / (done + next_));
   joint_ = std::move(substep);
   left_ -= next_;
-  spend(joint_, joint_.iterations < easy_iterations ? 2 * next_ : next_);
+  spend(joint_, joint_.iterations < tuning::easy_iterations ? 2 * next_ : next_);
 }
 
 StepReport Substeps::report() const {

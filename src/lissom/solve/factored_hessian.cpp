@@ -198,9 +198,12 @@ double FactoredHessian::size_of_step() const {
   };
   const double first_slope = along(0).slope;
   if (!(first_slope < 0)) return 0;
-  if (const Curve end = along(1); end.slope < -0.5 * first_slope || end.value < 0.2 * first_slope) return 1;
+  if (const Curve end = along(1);
+      end.slope < -tuning::wolfe_curvature * first_slope || end.value < tuning::armijo * first_slope)
+    return 1;
   double low = 0, high = 1;
-  for (int halving = 0; halving < 30 && high - low > 0.02 * high; ++halving) {
+  for (int halving = 0; halving < tuning::most_bisections && high - low > tuning::bisection_error * high;
+       ++halving) {
     const double middle = (low + high) / 2;
     (along(middle).slope < 0 ? low : high) = middle;
   }

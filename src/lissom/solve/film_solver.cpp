@@ -39,12 +39,14 @@ void FilmSolver::serialise(Archive& archive) {
 // Contact adds much the same to both.
 int FilmSolver::sweeping_budget() const {
   const Model& model = potential_.model();
-  const double vertices = model.vertex_count(), constraints = 2.0 * double(potential_.constraints().size());
-  const double multiplications = mixed_ ? mixed_->cholesky().multiplications() : 12e3 * vertices;
-  // In microseconds, roughly.
-  const double swept = 0.25 * vertices + 0.03 * double(model.tets.size()) + constraints;
-  const double mixed =
-      swept + 0.5 * (vertices + double(model.tets.size())) + 4e-5 * multiplications + constraints;
+  const double vertices = model.vertex_count(),
+               constraints = tuning::constraint_cost * double(potential_.constraints().size());
+  const double multiplications =
+      mixed_ ? mixed_->cholesky().multiplications() : tuning::guessed_multiplications * vertices;
+  const double swept =
+      tuning::swept_vertex_cost * vertices + tuning::swept_tet_cost * double(model.tets.size()) + constraints;
+  const double mixed = swept + tuning::mixed_element_cost * (vertices + double(model.tets.size())) +
+                       tuning::multiplication_cost * multiplications + constraints;
   return int(std::clamp(mixed_iterations_ * mixed / swept, tuning::least_sweeping, tuning::most_sweeping));
 }
 
@@ -60,7 +62,9 @@ bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   Progress made{progress.residual};
   const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);
   progress.add(made);
-  if (effort != Effort::rough) mixed_iterations_ += 0.3 * (std::min(made.iterations, 20) - mixed_iterations_);
+  if (effort != Effort::rough)
+    mixed_iterations_ +=
+        tuning::mixed_memory * (std::min(made.iterations, tuning::longest_remembered) - mixed_iterations_);
   if (outcome == MixedNewton::Outcome::done || width_ == widest_)
     return outcome == MixedNewton::Outcome::done;
   // Hinges are nearly as good as the plate, so they are not to blame where contacts will not settle.

@@ -78,6 +78,9 @@ constexpr double least_step = 1e-6;  ///< of a two-level iteration, whose trials
 constexpr int most_quarterings = 8;  ///< of the sweeps' own move
 constexpr int most_halvings = 50;    ///< of Newton's step
 constexpr int most_chords = 8;       ///< along which an affine body's turn is filtered
+/// A whole step is taken if it meets either of Wolfe's conditions, and else its best fraction is bisected.
+constexpr double armijo = 0.2, wolfe_curvature = 0.5, bisection_error = 0.02;
+constexpr int most_bisections = 30;
 
 // Levenberg-Marquardt damping, in multiples of the inertia. It is quadrupled after a step below the first
 // share, and halved after one above the second.
@@ -128,5 +131,33 @@ constexpr int dynamic_creeps = 10, static_creeps = 3;
 constexpr int longest_without_sweeps = 64;
 /// Sweeps get as many iterations as a mixed solve would cost, within these bounds.
 constexpr double least_sweeping = 8, most_sweeping = 200;
+/// That follows from these costs, in about microseconds, and from a running mean of its iterations.
+constexpr double swept_vertex_cost = 0.25, swept_tet_cost = 0.03, constraint_cost = 2,
+                 mixed_element_cost = 0.5, multiplication_cost = 4e-5;
+constexpr double guessed_multiplications = 12e3;  ///< a vertex, before there is a factor
+constexpr double mixed_memory = 0.3;              ///< the weight of the newest solve
+constexpr int longest_remembered = 20;
+
+// A step around its solves.
+
+constexpr double strained_guess = 1.1;  ///< times the start's elastic energy, beyond which the start is tried
+/// Fixtures and colliders that the filter holds back advance in rounds: first by so many spacings of the mesh
+/// or contact ranges, and then by a multiple of the last round. A balance within the residual is
+/// extrapolated.
+constexpr int most_advances = 300, most_hasty_advances = 100;
+constexpr double first_spacings = 0.1, first_ranges = 10, advance_growth = 4, carried_residual = 0.1;
+constexpr double shut_gap = 1e-6;  ///< of its range, at which a gap may be an obstacle
+/// All substeps of a step share the first. One that takes fewer than the second is followed by a longer one.
+constexpr int substeps_iterations = 5000, easy_iterations = 20;
+
+// Statics.
+
+/// Of a load step. An increment that inverts tets is halved only down to the second.
+constexpr double least_increment = 1.0 / 1024, least_inverting_increment = 1.0 / 16;
+constexpr double increment_degrees = 30;  ///< the most that a fixture or a collider turns in one
+/// A loose part is let down on tethers, in sizes of the scene. Its drop doubles in each round, and grows
+/// faster once it uses less than `landed` of it. The tethers are slack below a fraction of the tolerance.
+constexpr double first_drop = 0.003, longest_fall = 100, landed = 0.1, landed_growth = 16, slack_tether = 0.1;
+constexpr int most_drops = 200;
 
 }  // namespace lissom::tuning
