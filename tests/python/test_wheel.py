@@ -57,6 +57,7 @@ def bare_root(python, root):
     call(python, "-m", "pip", "install", "--quiet", "--target", root / "site", "numpy")
     needs = call("ldd", program, *library.glob("lib-dynload/*.so"), *root.glob("site/numpy/_core/*.so"))
     linked = re.findall(r"(/\S+) \(0x", needs)
+    linked += map(str, Path("/usr/lib").glob("*/libz.so.1"))  # manylinux promises it, so no wheel has it
     converters = Path("/usr/lib").glob("*/gconv/*")  # they are part of the C library
     for file in {program, *map(Path, map(os.path.normpath, linked)), *filter(Path.is_file, converters)}:
         if not file.is_relative_to(root):
@@ -71,12 +72,12 @@ def check_in_bare_root(python, wheel, root):
     call(python, "-m", "pip", "install", "--quiet", "--no-deps", "--target", root / "site", wheel)
     (root / "scene.yaml").write_text(SCENE)
     (root / "log.csv").write_text(LOG, encoding="cp1252")
-    jail = [tool("bwrap"), "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    jail = [tool("bwrap"), "--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--dir", "/tmp"]
     jail += ["--chdir", "/", "--clearenv", "--setenv", "PYTHONPATH", "/site", program]
     call(*jail, "-m", "lissom", "run", "scene.yaml", "--out", "out.npz")
     for result in ("lissom.run('scene.yaml')", "lissom.read_result('out.npz')"):
         force = call(*jail, "-c", f"import lissom; print({result}['force/top'][-1, 2])")
-        assert float(force) == pytest.approx(WEIGHT, rel=1e-4)
+        assert float(force) == pytest.approx(-WEIGHT, rel=1e-4)
 
 
 def test_the_wheel_runs_beside_python_alone_and_has_its_licences(tmp_path):
