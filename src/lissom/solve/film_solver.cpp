@@ -4,11 +4,6 @@
 
 namespace lissom {
 
-void Backoff::serialise(Archive& archive) {
-  archive(left_, next_);
-  archive.expect(next_ > 0 && next_ <= longest_);
-}
-
 FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
                        Bandwidth widest)
     : potential_(potential),

@@ -5,24 +5,6 @@
 
 namespace lissom {
 
-/// A choice that is made for ever more steps while the alternative keeps failing.
-class Backoff {
- public:
-  explicit Backoff(int longest) : longest_(longest) {}
-
-  /// Counts a step, and tells whether the alternative is still to be left alone.
-  bool holds() { return left_ > 0 && left_-- > 0; }
-  void failed() {
-    left_ = next_;
-    next_ = std::min(2 * next_, longest_);
-  }
-  void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
-  void serialise(Archive& archive);
-
- private:
-  int longest_, left_ = 0, next_ = 1;
-};
-
 /// The default minimiser of a model with films. Soft cloth and short steps suit the two-level method, and
 /// stiff or slack film needs the mixed one. A step gives the first as many iterations as the second would
 /// cost, and after a miss it is left out for ever more steps. What the second cannot finish goes back to the

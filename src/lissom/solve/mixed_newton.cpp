@@ -1,6 +1,13 @@
 #include "lissom/solve/mixed_newton.hpp"
 
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
+
+void Backoff::serialise(Archive& archive) {
+  archive(left_, next_);
+  archive.expect(next_ > 0 && next_ <= longest_);
+}
 
 MixedNewton::MixedNewton(Potential& potential, const ResidualMeter& meter)
     : potential_(potential),
@@ -110,10 +117,15 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   effort_ = effort;
   stops_creeping_ = stops_creeping;
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
-  for (bool is_soft = false; progress.iterations < max_iterations; is_soft = !is_soft) {
+  const bool starts_soft = starts_soft_.holds();
+  for (bool is_soft = starts_soft; progress.iterations < max_iterations; is_soft = !is_soft) {
     if (is_soft) tangent_.soften();
     attempt_ = {.patience = is_soft ? tuning::soft_patience : tuning::true_patience};
-    if (run_loop(*this, potential_, meter_, effort, max_iterations, iterate, progress)) return Outcome::done;
+    if (run_loop(*this, potential_, meter_, effort, max_iterations, iterate, progress)) {
+      if (!is_soft) starts_soft_.succeeded();
+      if (is_soft && !starts_soft) starts_soft_.failed();
+      return Outcome::done;
+    }
     if (must_widen()) return Outcome::creeping;
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
@@ -124,6 +136,11 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   potential_.update_lagged(iterate);
   progress.residual = meter_.measure(iterate);
   return Outcome::failed;
+}
+
+void MixedNewton::serialise(Archive& archive) {
+  starts_soft_.serialise(archive);
+  hessian_.serialise(archive, false);
 }
 
 }  // namespace lissom

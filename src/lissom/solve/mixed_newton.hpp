@@ -7,6 +7,24 @@
 
 namespace lissom {
 
+/// A choice that is made for ever more steps while the alternative keeps failing.
+class Backoff {
+ public:
+  explicit Backoff(int longest) : longest_(longest) {}
+
+  /// Counts a step, and tells whether the alternative is still to be left alone.
+  bool holds() { return left_ > 0 && left_-- > 0; }
+  void failed() {
+    left_ = next_;
+    next_ = std::min(2 * next_, longest_);
+  }
+  void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
+  void serialise(Archive& archive);
+
+ private:
+  int longest_, left_ = 0, next_ = 1;
+};
+
 /// Newton's method on the whole mesh, with the membranes' stresses as unknowns of their own. Its iterates
 /// may raise the potential: the line search judges them with the membranes linearised.
 ///
@@ -30,7 +48,7 @@ class MixedNewton final : Iteration {
   const Cholesky& cholesky() const { return hessian_.cholesky(); }
 
   /// As `Minimiser::serialise`.
-  void serialise(Archive& archive) { hessian_.serialise(archive, false); }
+  void serialise(Archive& archive);
 
  private:
   struct Move {
@@ -62,6 +80,7 @@ class MixedNewton final : Iteration {
   Iterate lowest_;
   double least_residual_ = forever;
   LmDamping lm_damping_;
+  Backoff starts_soft_{tuning::longest_soft};
   Effort effort_ = Effort::full;
   bool stops_creeping_ = false;
   Attempt attempt_;

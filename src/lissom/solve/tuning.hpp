@@ -127,8 +127,8 @@ constexpr int true_patience = 5, soft_patience = 15;
 /// wider.
 constexpr double least_creep = 0.6, most_creep = 1.3;
 constexpr int dynamic_creeps = 10, static_creeps = 3;
-/// The most steps for which sweeps are left out after a miss.
-constexpr int longest_without_sweeps = 64;
+/// The most steps for which sweeps, or the true laws, are left out after a miss.
+constexpr int longest_without_sweeps = 64, longest_soft = 32;
 /// Sweeps get as many iterations as a mixed solve would cost, within these bounds.
 constexpr double least_sweeping = 8, most_sweeping = 200;
 /// That follows from these costs, in about microseconds, and from a running mean of its iterations.
