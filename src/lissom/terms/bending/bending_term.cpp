@@ -1,4 +1,5 @@
 #include "lissom/adjoint/taped_step.hpp"
+#include "lissom/energy/membrane.hpp"
 #include "lissom/solve/tuning.hpp"
 #include "lissom/terms/bending/bending_adjoint.hpp"
 #include "lissom/terms/terms.hpp"
