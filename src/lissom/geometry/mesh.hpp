@@ -21,12 +21,19 @@ struct MeshGroup {
   std::vector<Index> tets;          ///< ascending, if it names a volume
 };
 
+/// An edge of a quadratic tet whose middle node lies off the middle of its chord.
+struct CurvedEdge {
+  std::array<Index, 2> ends;  ///< ascending
+  Vec3 middle;
+};
+
 /// A solid (tets, no triangles) or a surface (triangles, no tets).
 struct Mesh {
   Field vertices;
   std::vector<Tet> tets;
   std::vector<Triangle> triangles;
   std::vector<MeshGroup> groups;
+  std::vector<CurvedEdge> curved;  ///< of a solid, by ascending ends
 };
 
 /// An axis-aligned box, empty until it is given a point.
