@@ -1,6 +1,6 @@
-"""The extension, from src/python. Its arrays are read-only, and count through the whole model: the bodies'
-vertices, then five for each rigid, and then each carrier's corners and samples. A tree is made of dicts,
-lists, None, texts and arrays of float64."""
+"""The extension, from src/python. Its arrays are read-only, and count through the whole model: each body's
+vertices and edge nodes, then five for each rigid, and then each carrier's corners and samples. A tree is made
+of dicts, lists, None, texts and arrays of float64."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -30,16 +30,21 @@ class Loaded:
     def steps(self) -> int: ...
     def contact_range(self) -> float: ...
     def bodies(self) -> list[tuple[str, str, int, int, int, int]]:
-        """The name and kind of each, and where its vertices and its tets begin and end."""
+        """The name and kind of each, and where its given vertices and its tets begin and end."""
     def materials(self) -> Floats:
         """The mu, lam, density, damping and law's extras of each tet."""
     def rest(self) -> Floats: ...
     def mass(self) -> Floats: ...
-    def tets(self) -> Indices: ...
-    def faces(self) -> Indices: ...
+    def given_mesh(self) -> tuple[Indices, Floats, Floats, Indices, Indices, dict[str, Indices]]:
+        """The row of each given vertex. In that numbering: rest positions, masses, tets, faces, selections."""
+    def edge_nodes(self) -> list[tuple[int, int]]:
+        """Where those of each body begin and end."""
+    def with_edge_nodes(self, values: Floats, /) -> Floats:
+        """Gives each edge node the value that follows from its tet's corners."""
+    def without_edge_nodes(self, values: Floats, /) -> Floats:
+        """The transpose: adds theirs to the corners'."""
     def start(self) -> tuple[Floats, Floats]:
         """The first positions and velocities."""
-    def selections(self) -> dict[str, Indices]: ...
     def rigids(self) -> list[tuple[int, Indices]]:
         """The first of each one's four corners, and its riders, of which the last is its centre."""
     def carriers(self) -> list[tuple[int, int, int, Indices, Indices, Floats, float, bool]]:
@@ -106,9 +111,25 @@ def unit_size(unit: str, kind: str, /) -> float:
 
 def read_document(file: bytes, /) -> Document: ...
 def make_document(tree: dict[str, Any], source: bytes, /) -> Document: ...
-def load(document: Document, folder: bytes, file: bytes, overrides: list[tuple[str, Any]], /) -> Loaded: ...
-def law_keys() -> dict[str, bool]:
-    """The constants of the laws that have their own, and whether each may be zero."""
+def load(
+    document: Document,
+    folder: bytes,
+    file: bytes,
+    overrides: list[tuple[str, Any]],
+    is_of_first_release: bool,
+    /,
+) -> Loaded: ...
+def is_of_first_release(out: bytes, /) -> bool:
+    """Whether release 0.1.0 began the run that would be resumed."""
+
+def law_keys() -> dict[str, str]:
+    """The constants of the laws that have their own, each with its sign: positive, not_negative or any."""
+
+def nominal_stresses(law: str, constants: Floats, first: Floats, second: Floats, /) -> Floats:
+    """Along the first stretch of a rubber that keeps its volume and is free along its third axis."""
+
+def instability(law: str, constants: Floats, /) -> tuple[str, float] | None:
+    """The test and the stretch, up to 10, at which a rubber's force first stops rising."""
 
 def term_formulas() -> list[str]:
     """Those of all kinds of term, each as LIST.KEY."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from lissom import _core, paths
 from lissom.errors import Doubt, InputError, PathError, doubts_of
-from lissom.scene import Scene
+from lissom.scene import Body, Scene
 from lissom.values import Floats
 
 # The share of its scale by which a parameter is moved to see how the model follows. No run is repeated,
@@ -131,7 +131,8 @@ class Gradient(Mapping[str, Any]):
         ):
             rows = self.scene._body_at(keys).vertices if keys[0] == "bodies" else slice(None)
             return float(np.abs(self.scene.rest_positions[rows]).max())
-        if paths.LAW_KEYS.get(str(keys[-1])):  # a constant that may be zero is added to the shear modulus
+        if paths.LAW_KEYS.get(str(keys[-1]), "positive") != "positive":
+            # a constant that may be zero is added to the shear modulus
             moduli = self.scene._loaded.materials()[self.scene._body_at(keys).tets, 0]
             return float(moduli.min()) if len(moduli) else 0.0
         return {"degrees": 10.0, "poisson": 0.1}.get(str(keys[-1]), 0.0)
@@ -220,10 +221,13 @@ class Gradient(Mapping[str, Any]):
                     "the carrier's reset follows each tet's mass; give one density, or reset: false"
                 )
         largest = max(np.abs(values).max(), self._least_scale(keys)) or 1.0
-        may_be_zero = paths.LAW_KEYS.get(str(keys[-1]), keys[-1] in ("poisson", "lam", "damping"))
+        sign = {"poisson": "any", "lam": "any", "damping": "not_negative", **paths.LAW_KEYS}.get(
+            str(keys[-1])
+        )
+        may_be_zero = sign in ("any", "not_negative")
         nudges = NUDGE * (largest if may_be_zero else values)
         low, high = values - nudges, values + nudges
-        if keys[-1] == "damping" or keys[-1] in paths.LAW_KEYS:
+        if sign == "not_negative":
             low = np.maximum(low, 0)
         try:
             minus, plus = (self.scene.with_overrides({path: end})._loaded.materials() for end in (low, high))
@@ -252,11 +256,14 @@ class Gradient(Mapping[str, Any]):
         if body.carrier:
             raise _Refusal("the body's vertices ride on a carrier, which is only fitted to them")
         for _, riders in self.scene._loaded.rigids():
-            if ((body.vertices.start <= riders) & (riders < body.vertices.stop)).any():
+            if ((body._nodes.start <= riders) & (riders < body._nodes.stop)).any():
                 raise _Refusal("some of the body's vertices move as one")
         if keys[2] == "positions":
             self._refuse_spin(keys)
-        return self._sensitivity.start()[keys[2] == "velocity"][body.vertices].copy()
+        return self._by_given_start(keys[2] == "velocity", body).copy()
+
+    def _by_given_start(self, is_velocity: bool, body: Body) -> Floats:
+        return self.scene._loaded.without_edge_nodes(self._sensitivity.start()[is_velocity])[body._nodes]
 
     def _by_rest(self, keys: paths.Keys) -> Floats:
         self._refuse_mass_weights(keys)
@@ -267,7 +274,7 @@ class Gradient(Mapping[str, Any]):
         # A body starts at rest unless it has `positions`. The sensitivity assumes so unless given a start.
         follows = "positions" not in self.scene._tree["bodies"][keys[1]]
         share = int(follows) - int(not self._was_given_its_start)
-        return slopes + share * self._sensitivity.start()[0][self.scene._body_at(keys).vertices]
+        return slopes + share * self._by_given_start(False, self.scene._body_at(keys))
 
 
 def _rotation_of(body: paths.Tree) -> Floats:

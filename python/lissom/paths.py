@@ -14,10 +14,11 @@ Tree: TypeAlias = dict[str, Any]
 Keys: TypeAlias = tuple[str | int, ...]
 
 ELASTIC = ("young", "poisson", "mu", "lam")
-LAW_KEYS = _core.law_keys()  # whether each may be zero
+LAW_KEYS = _core.law_keys()  # the sign that each may have
+RUBBER = {*LAW_KEYS, "terms"}
 PER_ELEMENT = (*ELASTIC, *LAW_KEYS, "bulk_modulus", "density", "damping")
 # A material's constants are all from one of these.
-ELASTIC_SETS = ({"young", "poisson"}, {"mu", "lam"}, {*LAW_KEYS, "poisson"}, {*LAW_KEYS, "bulk_modulus"})
+ELASTIC_SETS = ({"young", "poisson"}, {"mu", "lam"}, {*RUBBER, "poisson"}, {*RUBBER, "bulk_modulus"})
 PER_VERTEX = ("rest_positions", "positions", "velocity")
 TERM_FORMULAS = _core.term_formulas()
 FORMULA_KEYS = (
@@ -94,7 +95,7 @@ def elastic_constants(material: Tree, base: Tree | None = None) -> Tree:
     Where a law's own constants are involved, there are only those that are written or inherited.
     """
     known = (base or {}) | material
-    if known.keys() & LAW_KEYS:
+    if known.keys() & RUBBER:
         keeps_law = base is not None and known["model"] == base["model"]
         return material | {
             key: value

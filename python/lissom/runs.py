@@ -43,6 +43,8 @@ def run(
             "a differentiable run keeps its states in memory and cannot resume; leave one of the two out"
         )
     loaded = load(scene, overrides)
+    if resume and out and _core.is_of_first_release(os.fsencode(out)):
+        loaded = loaded._as_first_release()
     tape = _core.Tape(loaded._loaded, bool(checkpoints)) if differentiable else None
     store = _core.run(
         loaded._loaded,

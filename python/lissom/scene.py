@@ -30,19 +30,40 @@ class Body:
     vertices: slice
     tets: slice
     carrier: Carrier | None = field(default=None, compare=False)
+    _nodes: slice = field(
+        default_factory=lambda: slice(0), compare=False, repr=False
+    )  # its rows in the model
+
+
+class _GivenMesh(NamedTuple):
+    """The bodies without the edge nodes of quadratic tets."""
+
+    nodes: Indices
+    rest: Floats
+    masses: Floats
+    tets: Indices
+    faces: Indices
+    selections: dict[str, Indices]
 
 
 class Scene:
     """A checked scene with its meshes, as `load` gives it. It never changes, so threads may share it."""
 
     def __init__(
-        self, document: _core.Document, folder: Path, file: Path | None, overrides: list[tuple[str, Any]]
+        self,
+        document: _core.Document,
+        folder: Path,
+        file: Path | None,
+        overrides: list[tuple[str, Any]],
+        is_of_first_release: bool = False,
     ) -> None:
         self._document, self._overrides = document, overrides
         self.folder = folder  #: from which its paths start
         self.file = file
         try:
-            self._loaded = _core.load(document, os.fsencode(folder), os.fsencode(file or "scene"), overrides)
+            self._loaded = _core.load(
+                document, os.fsencode(folder), os.fsencode(file or "scene"), overrides, is_of_first_release
+            )
         except InputError as error:
             if "found a list of" in str(error):
                 error.add_note("Values for each tet, vertex or step must be a NumPy array, and not a list.")
@@ -92,7 +113,7 @@ class Scene:
                     return np.full(body.tets.stop - body.tets.start, self._value(path))
                 case (key,) if key in paths.PER_VERTEX and body.kind != "rigid":
                     fields = (self._loaded.rest(), *self._loaded.start())
-                    return fields[paths.PER_VERTEX.index(str(key))][body.vertices].copy()
+                    return fields[paths.PER_VERTEX.index(str(key))][body._nodes].copy()
                 case ("mesh", "vertices"):
                     return np.array(self._value(path))
         self._value(path)
@@ -131,33 +152,34 @@ class Scene:
             )
             for body, first, end, cells, indices, weights, weight, resets in self._loaded.carriers()
         }
-        return {
-            name: Body(name, kind, slice(*ends[:2]), slice(*ends[2:]), carriers.get(i))
-            for i, (name, kind, *ends) in enumerate(self._loaded.bodies())
-        }
+        bodies, count = {}, 0
+        for i, (name, kind, first, end, *tets) in enumerate(self._loaded.bodies()):
+            rows = slice(count, count := count + end - first)
+            bodies[name] = Body(name, kind, rows, slice(*tets), carriers.get(i), slice(first, end))
+        return bodies
 
     @property
     def rest_positions(self) -> Floats:
-        """Of all bodies, placed. This and the next four are read-only views."""
-        return self._loaded.rest()[: self._vertex_count]
+        """Of all bodies, placed. This and the next four are read-only."""
+        return self._given.rest
 
     @property
     def masses(self) -> Floats:
         """Lumped at the vertices of soft bodies."""
-        return self._loaded.mass()[: self._vertex_count]
+        return self._given.masses
 
     @property
     def tets(self) -> Indices:
-        return self._loaded.tets()
+        return self._given.tets
 
     @property
     def faces(self) -> Indices:
-        return self._loaded.faces()
+        return self._given.faces
 
     @property
     def selectors(self) -> dict[str, Indices]:
         """The rows of `rest_positions` that each picks."""
-        return self._loaded.selections()
+        return dict(self._given.selections)
 
     @property
     def notes(self) -> list[str]:
@@ -170,8 +192,17 @@ class Scene:
         return doubts_of(self._loaded.warnings())
 
     @cached_property
-    def _vertex_count(self) -> int:
-        return self._loaded.bodies()[-1][3]
+    def _given(self) -> _GivenMesh:
+        return _GivenMesh(*self._loaded.given_mesh())
+
+    @cached_property
+    def _given_rows(self) -> slice | Indices:
+        """Of the model's. A slice, where it will do, keeps a state's positions a view."""
+        nodes = self._given.nodes
+        return slice(len(nodes)) if nodes[-1] == len(nodes) - 1 else nodes
+
+    def _as_first_release(self) -> "Scene":
+        return Scene(self._document, self.folder, self.file, self._overrides, is_of_first_release=True)
 
     @cached_property
     def _is_diff_vbd(self) -> bool:

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from lissom import _core, paths
 from lissom.errors import Doubt, InputError, PathError, RunError, doubts_of, warn
-from lissom.placing import fit_carriers, move_rigidly
+from lissom.placing import fit_carriers, fit_edge_nodes, move_rigidly
 from lissom.result import Result
 from lissom.scene import Overrides, SceneSource, load
-from lissom.values import Floats, choices, finite_array, thread_count
+from lissom.values import Floats, Indices, choices, finite_array, thread_count
 
 Columns: TypeAlias = dict[str, tuple[int, int, type]]
 
@@ -51,15 +51,15 @@ class State:
     """
 
     _whole: dict[str, Any]
-    _vertex_count: int
+    _rows: slice | Indices  # of the vertices that were given
 
     @property
     def positions(self) -> Floats:
-        return np.asarray(self._whole["position"][: self._vertex_count])
+        return self._given("position")
 
     @property
     def velocities(self) -> Floats:
-        return np.asarray(self._whole["velocity"][: self._vertex_count])
+        return self._given("velocity")
 
     @property
     def time(self) -> float:
@@ -71,6 +71,11 @@ class State:
 
     def __repr__(self) -> str:
         return f"<State after step {self.step}, at t = {self.time:g}>"
+
+    def _given(self, name: str) -> Floats:
+        values: Floats = self._whole[name][self._rows]
+        values.flags.writeable = False
+        return values
 
 
 class Simulation:
@@ -150,7 +155,7 @@ class Simulation:
         """A snapshot. Assign one to go back to it, also in another simulation of the same scene."""
         with self._lock:
             if self._state is None:
-                self._state = State(self._session.state(), self.scene._vertex_count)
+                self._state = State(self._session.state(), self.scene._given_rows)
             return self._state
 
     @state.setter
@@ -201,16 +206,18 @@ class Simulation:
     def _place(
         self, whole: dict[str, Any], positions: ArrayLike | None, velocities: ArrayLike | None
     ) -> None:
-        rest, count = self.scene._loaded.rest(), self.scene._vertex_count
-        position, velocity = whole["position"].copy(), whole["velocity"].copy()
+        rest, rows = self.scene._loaded.rest(), self.scene._given.nodes
+        last_position, last_velocity = whole["position"], whole["velocity"]
+        position, velocity = last_position.copy(), last_velocity.copy()
         if positions is not None:
-            position[:count] = finite_array("positions", positions, (count, 3))
+            position[rows] = finite_array("positions", positions, (len(rows), 3))
+            fit_edge_nodes(self.scene, position, [(rest, rest), (last_position, last_position)])
             whole |= {"pairs": whole["pairs"][:0], "slips": whole["slips"][:0]}
         if velocities is not None:
-            velocity[:count] = finite_array("velocities", velocities, (count, 3))
+            velocity[rows] = finite_array("velocities", velocities, (len(rows), 3))
+            fit_edge_nodes(self.scene, velocity, [(0 * position, position), (last_velocity, position)])
         for first, riders in self.scene._loaded.rigids():
             move_rigidly(rest, position, velocity, riders[:-1], np.arange(first, first + 5))
-        last_position, last_velocity = whole["position"], whole["velocity"]
         if positions is not None:
             position = fit_carriers(self.scene, position, [(rest, rest), (last_position, last_position)])
         if velocities is not None:

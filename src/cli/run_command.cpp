@@ -10,6 +10,7 @@
 #include "cli/progress.hpp"
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/io/scene/load_scene.hpp"
+#include "lissom/run/checkpoint.hpp"
 
 namespace lissom::cli {
 namespace {
@@ -54,7 +55,7 @@ void print_trace(const IterationTrace& trace) {
                   fmt::join(milliseconds, " ")));
 }
 
-Scene requested_scene(const RunRequest& request) {
+Scene requested_scene(const RunRequest& request, Defaults defaults = Defaults::present) {
   const int threads = request.threads ? whole_number("--threads", *request.threads, 0, most_threads) : 0;
   std::vector<std::string> overrides = request.overrides;
   if (request.steps) {
@@ -62,7 +63,7 @@ Scene requested_scene(const RunRequest& request) {
     overrides.push_back(fmt::format("simulation.steps={}", steps));
   }
   if (request.precision) overrides.push_back("solver.precision=" + *request.precision);
-  Scene scene = load_scene(request.scene, overrides);
+  Scene scene = load_scene(request.scene, overrides, defaults);
   if (request.threads) scene.solver.threads = threads;
   if (request.traces) scene.solver.trace = print_trace;
   if (request.has_gpu_flag) scene.notes.emplace_back("the GPU flags have no effect: the run is on the CPU");
@@ -131,6 +132,8 @@ void perform(const RunRequest& request) {
   const fs::path output =
       completed(request.output ? fs::path(*request.output) : scene.output.value_or("simulation_export.npz"),
                 request.is_diff_vbd_form);
+  if (request.resume && defaults_to_resume(output) == Defaults::first_release)
+    scene = requested_scene(request, Defaults::first_release);
   if (!request.quiet) {
     for (const std::string& note : scene.notes) say("note: " + note);
   }

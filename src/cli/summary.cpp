@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/commands.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/sim/outputs.hpp"
 
 namespace lissom::cli {
@@ -76,9 +77,10 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("final_time", fmt::format("{:.6f}", summary.final_time));
   print("output", output.string());
   print("frames", summary.frames);
-  print("vertices", scene.model.body_vertex_count());
+  print("vertices", given_vertex_count(scene.model));
 
   print("tets", scene.model.tets.size());
+  if (!scene.model.edge_nodes.empty()) print("edge_nodes", scene.model.edge_nodes.size());
   print_film_triangles(scene.model);
   print("method", name_in_scene(scene.solver.method));
   print("converged", convergence(scene, summary));
@@ -88,6 +90,8 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));
   print_forces(scene.model, summary);
   print_film_peaks(scene.model, summary.films);
+  for (const auto& [body, share] : outcome.mesh_errors)
+    print("mesh_error/" + body, fmt::format("{:.2g}", share));
   if (!outcome.warnings.empty()) print("warnings", warning_kinds(outcome.warnings));
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "lissom/io/result/element_fields.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "python/interrupts.hpp"
 #include "python/tape.hpp"
@@ -42,12 +43,14 @@ Sower field_sower(const Model& model, Field Seed::*field, std::vector<Index> ver
 
 /// For each array of a result that a loss may read.
 Sowers sowers_of(const Model& model) {
-  const std::vector<Index> surface = SurfaceFields(model).vertices(),
-                           all = all_indices(model.body_vertex_count());
+  const std::vector<Index> fine = SurfaceFields(model).vertices(), all = GivenMesh(model).nodes;
+  std::vector<Index> surface;
+  std::ranges::set_intersection(fine, all, std::back_inserter(surface));
   Sowers sowers{{"positions", field_sower(model, &Seed::position, surface)},
                 {"velocities", field_sower(model, &Seed::velocity, surface)},
                 {"all_positions", field_sower(model, &Seed::position, all)},
                 {"all_velocities", field_sower(model, &Seed::velocity, all)}};
+  if (!model.edge_nodes.empty()) sowers["fine/positions"] = field_sower(model, &Seed::position, fine);
   for (const Output& output : outputs_of(model)) {
     if (output.add_to_seed) sowers[output.name] = {output.width, output.add_to_seed};
   }

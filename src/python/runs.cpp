@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lissom/io/viewer/page.hpp"
+#include "lissom/run/checkpoint.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "python/interrupts.hpp"
 #include "python/store.hpp"
@@ -94,6 +95,9 @@ void bind_runs(nb::module_& module) {
   nb::class_<Store>(module, "Store").def("contents", &Store::contents).def("read", &Store::read);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg().none());
+  module.def("is_of_first_release", [](const nb::bytes& out) {
+    return defaults_to_resume(path_of(out)) == Defaults::first_release;
+  });
   module.def("make_page", [](const nb::bytes& result, double frame_megabytes) {
     const std::filesystem::path path = path_of(result);
     return text_of(interruptibly([&] { return make_page(path, {frame_megabytes}).html; }));

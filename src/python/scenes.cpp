@@ -6,6 +6,7 @@
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/model/carrier_fit.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/solve/potential.hpp"
 #include "python/interrupts.hpp"
 
@@ -65,7 +66,7 @@ scene::Origin origin_of(std::string source) {
 }
 
 std::shared_ptr<Loaded> load(const Node& document, const nb::bytes& folder, const nb::bytes& file,
-                             const nb::list& overrides) {
+                             const nb::list& overrides, bool is_of_first_release) {
   std::vector<scene::Override> changes;
   for (const nb::handle change : overrides) {
     const auto path = nb::cast<std::string>(change[0]);
@@ -73,7 +74,10 @@ std::shared_ptr<Loaded> load(const Node& document, const nb::bytes& folder, cons
   }
   auto loaded = std::make_shared<Loaded>(Loaded{.root = document});
   const std::filesystem::path from = path_of(folder);
-  interruptibly([&] { loaded->scene = scene::load_document(loaded->root, from, changes); });
+  interruptibly([&] {
+    loaded->scene = scene::load_document(loaded->root, from, changes,
+                                         is_of_first_release ? Defaults::first_release : Defaults::present);
+  });
   loaded->scene.file = path_of(file);
   return loaded;
 }
@@ -82,7 +86,8 @@ nb::list bodies_of(const Loaded& loaded) {
   nb::list list;
   for (const Body& body : loaded.scene.model.bodies) {
     list.append(nb::make_tuple(body.name, text_of(body_kind_names[std::size_t(body.kind)]),
-                               body.vertices.begin, body.vertices.end, body.tets.begin, body.tets.end));
+                               body.vertices.begin, body.mesh_vertices().end, body.tets.begin,
+                               body.tets.end));
   }
   return list;
 }
@@ -113,6 +118,29 @@ nb::list carriers_of(const Loaded& loaded) {
                                array_of(std::move(weights)), carrier.options.weight, carrier.options.resets));
   }
   return list;
+}
+
+nb::tuple given_mesh_of(const Loaded& loaded) {
+  const Model& model = loaded.scene.model;
+  GivenMesh given(model);
+  std::vector<double> masses = model.mass;
+  for (const EdgeNode& node : model.edge_nodes) {
+    for (const Index end : node.ends) masses[end] += model.mass[node.vertex] / 2;
+  }
+  nb::dict selections;
+  for (const Selection& one : loaded.scene.selections)
+    selections[text_of(one.name)] = array_of<Index>(given.vertices_among(one.vertices));
+  return nb::make_tuple(array_of<Index>(given.nodes), array_of(given.picked(model.rest)),
+                        array_of(given.picked(masses)), array_of<Index>(std::move(given.tets)),
+                        array_of<Index>(std::move(given.faces)), selections);
+}
+
+nb::object for_bodies(const Loaded& loaded, const Points& values, decltype(fill_edge_nodes)* change) {
+  const Model& model = loaded.scene.model;
+  Field field = field_of(values);
+  if (field.size() != model.rest.size()) throw InputError("the values must have a row for each vertex");
+  for (const Body& body : model.bodies) change(model, body, field);
+  return array_of(std::move(field));
 }
 
 nb::object with_fitted_corners(const Loaded& loaded, const Points& values) {
@@ -159,19 +187,24 @@ void bind_loaded(nb::module_& module) {
       .def("materials", materials_of)
       .def("rest", [](const Shared& self) { return view_of<double>(self->scene.model.rest, self); })
       .def("mass", [](const Shared& self) { return view_of<double>(self->scene.model.mass, self); })
-      .def("tets", [](const Shared& self) { return view_of<Index>(self->scene.model.tets, self); })
-      .def("faces", [](const Shared& self) { return view_of<Index>(self->scene.model.faces, self); })
+      .def("edge_nodes",
+           [](const Loaded& self) {
+             nb::list list;
+             for (const Body& body : self.scene.model.bodies)
+               list.append(nb::make_tuple(body.mesh_vertices().end, body.vertices.end));
+             return list;
+           })
+      .def("given_mesh", given_mesh_of)
+      .def("with_edge_nodes",
+           [](const Loaded& self, const Points& values) { return for_bodies(self, values, fill_edge_nodes); })
+      .def("without_edge_nodes",
+           [](const Loaded& self, const Points& values) {
+             return for_bodies(self, values, gather_edge_nodes);
+           })
       .def("start",
            [](const Loaded& self) {
              State state = self.scene.start();
              return nb::make_tuple(array_of(std::move(state.position)), array_of(std::move(state.velocity)));
-           })
-      .def("selections",
-           [](const Shared& self) {
-             nb::dict map;
-             for (const Selection& one : self->scene.selections)
-               map[text_of(one.name)] = view_of<Index>(one.vertices, self);
-             return map;
            })
       .def("rigids",
            [](const Shared& self) {
@@ -201,6 +234,20 @@ nb::object inside(const Points& vertices, const Indices& triangles, const Points
   return array_of<Index>(points_inside(surface, field_of(points), margin));
 }
 
+Material rubber_of(const std::string& law, const Doubles& constants) {
+  return material_with_keys(law_named(law), {constants.data(), constants.size()});
+}
+
+nb::object nominal_stresses(const std::string& law, const Doubles& constants, const Doubles& first,
+                            const Doubles& second) {
+  if (first.size() != second.size()) throw InputError("there must be as many second stretches as first ones");
+  const Material material = rubber_of(law, constants);
+  std::vector<double> stresses(first.size());
+  for (std::size_t i = 0; i < stresses.size(); ++i)
+    stresses[i] = nominal_stress(material, first.data()[i], second.data()[i]);
+  return array_of(std::move(stresses));
+}
+
 nb::object values_at(const std::string& formula, const Doubles& times) {
   std::vector<double> values(times.size());
   std::transform(times.data(), times.data() + times.size(), values.begin(), Expression::parse(formula));
@@ -219,8 +266,14 @@ void bind_scenes(nb::module_& module) {
   module.def("load", load);
   module.def("law_keys", [] {
     nb::dict map;
-    for (const SharedLawKey& key : all_law_keys()) map[key.name] = key.may_be_zero;
+    for (const LawKey& key : all_law_keys())
+      map[key.name] = std::array{"positive", "not_negative", "any"}[std::size_t(key.sign)];
     return map;
+  });
+  module.def("nominal_stresses", nominal_stresses);
+  module.def("instability", [](const std::string& law, const Doubles& constants) -> nb::object {
+    const auto found = find_instability(rubber_of(law, constants));
+    return found ? nb::object(nb::make_tuple(text_of(found->test), found->stretch)) : nb::none();
   });
   module.def("term_formulas", [] {
     nb::list paths;

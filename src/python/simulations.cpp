@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lissom/run/health.hpp"
+#include "lissom/run/mesh_errors.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "python/interrupts.hpp"
 #include "python/store.hpp"
@@ -66,6 +67,8 @@ class Session {
       const InterruptScope shield(nullptr);  // the step is taken, and must be recorded
       const State& state = simulation_.state();
       warnings = health_.observe(state, report);
+      mesh_errors_.observe(state, report.elastic_energy);
+      outcome_.reset();
       if (store_) record(state, report);
       return readouts_.row({state, report, report.converged});
     });
@@ -164,11 +167,12 @@ class Session {
     }
   }
 
-  nb::list warnings() const { return list_of(all_warnings()); }
+  nb::list warnings() { return list_of(outcome().warnings); }
 
   Store* store() {
     if (store_) {
-      store_->outcome.warnings = all_warnings();
+      store_->outcome.warnings = outcome().warnings;
+      store_->outcome.mesh_errors = outcome().mesh_errors;
       store_->outcome.threads = simulation_.threads();
     }
     return store_.get();
@@ -192,10 +196,12 @@ class Session {
     for (const auto& [slot, formula] : formulas) replace(slot, formula);
   }
 
-  std::vector<Warning> all_warnings() const {
-    std::vector<Warning> all = scene_.warnings;
-    std::ranges::move(health_.warnings(), std::back_inserter(all));
-    return all;
+  const Outcome& outcome() {
+    if (outcome_) return *outcome_;
+    Outcome so_far{.warnings = scene_.warnings};
+    mesh_errors_.report(simulation_.state(), so_far);
+    std::ranges::move(health_.warnings(), std::back_inserter(so_far.warnings));
+    return outcome_.emplace(std::move(so_far));
   }
 
   void record(const State& state, const StepReport& report) {
@@ -208,6 +214,8 @@ class Session {
   Scene scene_;
   Simulation simulation_;
   Health health_;
+  MeshErrors mesh_errors_{scene_.model};
+  std::optional<Outcome> outcome_;  // kept until the next step
   Readouts readouts_;
   Formulas originals_;  // of the slots that were replaced
   std::unique_ptr<Store> store_;

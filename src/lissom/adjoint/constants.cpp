@@ -24,7 +24,7 @@ Constants::Constants(const Model& model, const TermList& terms)
     load_shares.insert(load_shares.end(), load.shares.begin(), load.shares.end());
   for (const Index index : model.tet_material) {
     const Material& material = model.materials[index];
-    tets.push_back({material.mu, material.lam, material.damping, material.extras});
+    tets.push_back({material.mu, material.lam, material.damping, material.extras, material.density});
   }
   for (const Collider& collider : model.contact.colliders) first_poses.push_back(collider.pose_at(0));
   for (const Batch& batch : model.batches) std::ranges::copy(batch.constants, std::back_inserter(batches));

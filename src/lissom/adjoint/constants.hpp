@@ -15,11 +15,13 @@ namespace lissom {
 struct TetConstants {
   double mu, lam, damping;
   Extras<double> extras{};
+  double density = 0;  ///< as it acts beside the lumped masses
 
   void operator+=(const TetConstants& other) {
     mu += other.mu;
     lam += other.lam;
     damping += other.damping;
+    density += other.density;
     for (std::size_t i = 0; i < most_extras; ++i) extras[i] += other.extras[i];
   }
 };

@@ -4,6 +4,9 @@
 
 #include "lissom/adjoint/constants.hpp"
 #include "lissom/geometry/surface.hpp"
+#include "lissom/geometry/tet_shape.hpp"
+#include "lissom/model/given_mesh.hpp"
+#include "lissom/model/load_shares.hpp"
 
 namespace lissom {
 namespace {
@@ -70,15 +73,21 @@ double sum_over(const std::vector<double>& values, std::span<const Index> corner
   return sum;
 }
 
+double by_tet_mass(const Cotangents& found, Index tet) {
+  return found.model.with_nodes(tet, [&]<std::size_t N>(const std::array<Index, N>& nodes) {
+    double sum = 0;
+    for (int i = 0; i < int(N); ++i) sum += TetShape<N>::lumped_mass(i) * found.constants.mass[nodes[i]];
+    return sum;
+  });
+}
+
 // The rest shape sets the lumped masses.
 void add_through_masses(const Cotangents& found, const Body& body, Field& derivatives) {
   const Model& model = found.model;
   for (Index index = body.tets.begin; index < body.tets.end; ++index) {
-    const Tet& tet = model.tets[index];
-    const double by_volume = model.material_of(index).density / 4 * sum_over(found.constants.mass, tet);
-    const Mat3 by_edges = by_volume / 6 * cofactor(edge_matrix(model.rest, tet));
-    for (int edge = 0; edge < 3; ++edge) derivatives[tet[edge + 1]] += by_edges[edge];
-    derivatives[tet[0]] -= by_edges.x + by_edges.y + by_edges.z;
+    const double by_volume = model.material_of(index).density * by_tet_mass(found, index);
+    model.with_nodes(
+        index, [&](const auto& nodes) { add_volume_gradient(model.rest, nodes, by_volume, derivatives); });
   }
   const double film_density = body.film.density * body.film.thickness;
   for (const Triangle& face : model.faces_of(body))
@@ -98,8 +107,8 @@ Sensitivity::Elements Sensitivity::elements() const {
     derivatives.lam.push_back(tet.lam);
     derivatives.damping.push_back(tet.damping);
     for (std::size_t k = 0; k < most_extras; ++k) derivatives.extras[k].push_back(tet.extras[k]);
-    derivatives.density.push_back(signed_volume(model.rest, model.tets[i]) / 4 *
-                                  sum_over(cotangents_->constants.mass, model.tets[i]));
+    derivatives.density.push_back(tet.density +
+                                  model.volume_of(Index(i)) * by_tet_mass(*cotangents_, Index(i)));
   }
   return derivatives;
 }
@@ -117,9 +126,15 @@ Field Sensitivity::rest(Index index) const {
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
     derivatives[vertex] += found.derived_rest[vertex];
   add_through_masses(found, body, derivatives);
+  std::span<const double> by_shares = found.constants.load_shares;
+  for (const PointLoad& load : model.point_loads) {
+    add_through_shares(model, load, by_shares, derivatives);
+    by_shares = by_shares.subspan(load.shares.size());
+  }
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end && !found.given_start; ++vertex)
     derivatives[vertex] += found.initial_position[vertex];
-  return {derivatives.begin() + body.vertices.begin, derivatives.begin() + body.vertices.end};
+  gather_edge_nodes(model, body, derivatives);
+  return {derivatives.begin() + body.vertices.begin, derivatives.begin() + body.mesh_vertices().end};
 }
 
 const Field& Sensitivity::initial_position() const { return cotangents_->initial_position; }

@@ -28,8 +28,8 @@ class Sensitivity {
   };
   Elements elements() const;
 
-  /// By the placed rest position of each vertex of one body. Unless the recording was given its start, the
-  /// first position moves with it. Throws InputError for a body whose shape is not differentiated.
+  /// By the placed rest position of each vertex of one body's mesh. Unless the recording was given its start,
+  /// the first position moves with it. Throws InputError for a body whose shape is not differentiated.
   Field rest(Index index) const;
 
   /// By the first state. What is embedded in a rigid has none of its own: it is on its control points.

@@ -12,6 +12,7 @@ struct InertiaTerm {
   Field target;   ///< where the vertex would coast to
   Field force;    ///< its weight and its share of the point loads
   Field free;     ///< 1 for an axis that is an unknown, 0 for one that a fixture holds
+  double per_mass = 0;  ///< the stiffness of a unit of mass
 };
 
 }  // namespace lissom

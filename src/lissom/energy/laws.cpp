@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
 #include "lissom/base/error.hpp"
 
 namespace lissom {
@@ -9,24 +10,31 @@ namespace {
 
 constexpr auto names = std::apply([](auto... laws) { return std::array{laws.name...}; }, Laws());
 
-static_assert(names[std::size_t(NeoHookean::id)] == NeoHookean::name &&
-              names[std::size_t(Smith::id)] == Smith::name);
+static_assert(std::apply([](auto... laws) { return ((names[std::size_t(laws.id)] == laws.name) && ...); },
+                         std::tuple<NeoHookean, StableNeoHookean, Smith>()));
 
-std::vector<SharedLawKey> gather_keys() {
-  std::vector<SharedLawKey> all;
+std::vector<LawKey> gather_keys() {
+  std::vector<LawKey> all;
   for (std::size_t law = 0; law < law_count; ++law) {
-    const std::span<const LawKey> keys = keys_of(Law(law));
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (std::ranges::count(all, std::string_view(keys[i].name), &LawKey::name) == 0)
-        all.push_back({keys[i], i > 0});
+    for (const LawKey& key : keys_of(Law(law))) {
+      if (key.term < 0 && std::ranges::count(all, std::string_view(key.name), &LawKey::name) == 0)
+        all.push_back(key);
     }
   }
   return all;
 }
 
+Invariants<double> invariants_of(const Mat3& deformation) {
+  return {squared_norm(deformation) - 3, second_invariant(deformation) - 3, determinant(deformation) - 1};
+}
+
 }  // namespace
 
 constinit const std::span<const std::string_view> law_names = names;
+
+bool is_rubber_law(Law law) {
+  return with_law(law, [](auto one) { return is_rubber<decltype(one)>; });
+}
 
 Law law_named(std::string_view name) {
   const auto* const found = std::ranges::find(names, name);
@@ -45,9 +53,18 @@ std::span<const LawKey> keys_of(Law law) {
   });
 }
 
-const std::vector<SharedLawKey>& all_law_keys() {
-  static const std::vector<SharedLawKey> all = gather_keys();
+const std::vector<LawKey>& all_law_keys() {
+  static const std::vector<LawKey> all = gather_keys();
   return all;
+}
+
+std::vector<std::string_view> key_names(Law law) {
+  std::vector<std::string_view> found;
+  for (const LawKey& key : keys_of(law)) {
+    if (key.term >= 0) return {"terms"};
+    found.emplace_back(key.name);
+  }
+  return found;
 }
 
 std::vector<double> key_values(const Material& material) {
@@ -76,9 +93,78 @@ Material material_with_keys(Law law, std::span<const double> values) {
   return material;
 }
 
-double volume_modulus(const Material& material) {
-  return with_law(material.law,
-                  [&](auto law) { return law.volume_slopes(moduli_of<double>(law, material), 0.0).second; });
+double nominal_stress(const Material& material, double first_stretch, double second_stretch) {
+  const double third = 1 / (first_stretch * second_stretch);
+  const Mat3 stress =
+      elastic_response(material, {{first_stretch, 0, 0}, {0, second_stretch, 0}, {0, 0, third}}).stress;
+  return stress.x.x - stress.z.z * third / first_stretch;
+}
+
+// Each test's second stretch is a power of its first. Equibiaxial tension is uniaxial compression.
+std::optional<Instability> find_instability(const Material& material) {
+  constexpr std::array<std::pair<std::string_view, double>, 3> tests{
+      {{"uniaxial", -0.5}, {"planar", 0}, {"equibiaxial", 1}}};
+  constexpr int samples = 100;
+  std::array<double, tests.size()> last{};
+  for (int sample = 1; sample <= samples; ++sample) {
+    const double stretch = std::pow(10.0, double(sample) / samples);
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+      const double stress = nominal_stress(material, stretch, std::pow(stretch, tests[i].second));
+      if (!(stress > std::exchange(last[i], stress))) return Instability{tests[i].first, stretch};
+    }
+  }
+  return std::nullopt;
+}
+
+Stressed elastic_response(const Material& material, const Mat3& deformation) {
+  return with_law(material.law, [&](auto law) {
+    return elastic_response(law, moduli_of<double>(law, material), deformation, cofactor(deformation), 0.0);
+  });
+}
+
+LawSlopes law_slopes(const Material& material, const Mat3& deformation) {
+  const Invariants<double> at = invariants_of(deformation);
+  return with_law(material.law, [&]<class ElasticLaw>(ElasticLaw law) -> LawSlopes {
+    if constexpr (is_rubber<ElasticLaw>) {
+      using Number = Jet<double, 3>;
+      Invariants<Number> seeded{at.stretch, at.area, at.dilation};
+      seeded.stretch.slopes[0] = seeded.area.slopes[1] = seeded.dilation.slopes[2] = 1;
+      const Invariants<Number> by = law_response(law, moduli_of<Number>(law, material), seeded).by;
+      const auto row = [](const Number& one) { return Vec3{one.slopes[0], one.slopes[1], one.slopes[2]}; };
+      return {{by.stretch.value, by.area.value, by.dilation.value},
+              {row(by.stretch), row(by.area), row(by.dilation)}};
+    } else {
+      const Moduli<double> moduli = moduli_of<double>(law, material);
+      const Slopes<double> stretch = law.stretch_slopes(moduli, at.stretch),
+                           volume = law.volume_slopes(moduli, at.dilation);
+      return {{stretch.first, 0, volume.first}, {{stretch.second, 0, 0}, {}, {0, 0, volume.second}}};
+    }
+  });
+}
+
+ConstantSlopes work_slopes(const Material& material, const Mat3& deformation, const Mat3& rate) {
+  const Invariants<double> at = invariants_of(deformation);
+  return with_law(material.law, [&]<class ElasticLaw>(ElasticLaw law) {
+    constexpr int extras = extra_count<ElasticLaw>();
+    using Number = Jet<double, 2 + extras>;
+    const auto seeded = [](double value, int direction) {
+      Number number(value);
+      number.slopes[direction] = 1;
+      return number;
+    };
+    Extras<Number> constants;
+    for (int i = 0; i < extras; ++i) constants[i] = seeded(material.extras[i], 2 + i);
+    const Invariants<Number> by =
+        law_response(law, moduli_of(law, seeded(material.mu, 0), seeded(material.lam, 1), constants),
+                     Invariants<Number>{at.stretch, at.area, at.dilation})
+            .by;
+    Number work =
+        by.stretch * (2 * contract(deformation, rate)) + by.dilation * contract(cofactor(deformation), rate);
+    if (is_rubber<ElasticLaw>) work = work + by.area * (2 * contract(area_direction(deformation), rate));
+    ConstantSlopes slopes{work.slopes[0], work.slopes[1]};
+    for (int i = 0; i < extras; ++i) slopes.extras[i] = work.slopes[2 + i];
+    return slopes;
+  });
 }
 
 }  // namespace lissom

@@ -1,20 +1,21 @@
 // The table of elastic laws. CONTRIBUTING.md shows how to add one.
 //
-// A law is an energy per rest volume, zero at rest, in parts: `stretch_energy` of |F|^2 - 3, `volume_energy`
-// of det F - 1 and, if it likes, `area_energy` of |cof F|^2 - 3. Each is templated on its scalar. Hessians
-// differentiate them with dual numbers; stresses and the sweep use the law's closed-form slopes, which the
-// tests hold to the duals.
+// A law is an energy per rest volume, zero at rest, and is templated on its scalar. It is either a rubber's
+// `distortion_energy`, or the sum of a `stretch_energy` of |F|^2 - 3 and a `volume_energy` of det F - 1. Laws
+// of the second kind go into the sweep's kernel, and so give their slopes in closed form too, which the tests
+// hold to dual numbers. In every law, a larger lam only adds to the factor of (det F - 1)^2 / 2.
 #pragma once
 
 #include <tuple>
 
-#include "lissom/energy/mooney_rivlin.hpp"
 #include "lissom/energy/neo_hookean.hpp"
+#include "lissom/energy/ogden.hpp"
+#include "lissom/energy/rubber.hpp"
 #include "lissom/energy/smith.hpp"
 
 namespace lissom {
 
-using Laws = std::tuple<NeoHookean, Smith, MooneyRivlin>;
+using Laws = std::tuple<NeoHookean, StableNeoHookean, Smith, MooneyRivlin, Yeoh, Ogden>;
 
 inline constexpr std::size_t law_count = std::tuple_size_v<Laws>;
 
@@ -27,27 +28,86 @@ LISSOM_INLINE auto with_law([[maybe_unused]] Law law, const Use& use) {
   return use(std::tuple_element_t<Row, Laws>());
 }
 
-/// An energy per rest volume, and its derivative by F, the first Piola stress.
-struct Stressed {
-  double energy;
-  Mat3 stress;
+/// |F|^2 - 3, |cof F|^2 - 3 and det F - 1, or derivatives by them.
+template <class S>
+struct Invariants {
+  S stretch, area, dilation;
 };
 
-inline Stressed elastic_response(const Material& material, const Mat3& deformation) {
-  const Mat3 areas = cofactor(deformation);
-  const double stretch = squared_norm(deformation) - 3, growth = dot(areas.x, deformation.x) - 1;
-  return with_law(material.law, [&](auto law) {
-    const Moduli<double> moduli = moduli_of<double>(law, material);
-    Stressed sum{law.stretch_energy(moduli, stretch) + law.volume_energy(moduli, growth),
-                 2 * law.stretch_slopes(moduli, stretch).first * deformation +
-                     law.volume_slopes(moduli, growth).first * areas};
-    if constexpr (has_area<decltype(law)>) {
-      const double area = squared_norm(areas) - 3;
-      sum.energy += law.area_energy(moduli, area);
-      sum.stress += 2 * law.area_slopes(moduli, area).first * area_direction(deformation);
-    }
-    return sum;
-  });
+template <class S>
+struct LawResponse {
+  S energy;
+  Invariants<S> by;
+};
+
+template <class ElasticLaw, class S>
+LISSOM_INLINE LawResponse<S> law_response(ElasticLaw law, const Moduli<S>& moduli, const Invariants<S>& at) {
+  if constexpr (is_rubber<ElasticLaw>) {
+    using std::cbrt;
+    // `scale` is J^(-2/3), and `growth` its slope over itself.
+    const S kept = greater(at.dilation, S(crushed_volume - 1)), inverse = S(1) / (S(1) + kept);
+    const S below = (at.dilation - kept) * inverse, reciprocal = S(1) - below + below * below;
+    const S root = cbrt(inverse * reciprocal), scale = root * root;
+    const S growth = S(2.0 / 3) * inverse * (below + below - S(1)) / reciprocal;
+    const S first = scale * (at.stretch + S(3)), second = scale * scale * (at.area + S(3));
+
+    using Number = Jet<S, 2>;
+    Moduli<Number> constants{Number(moduli.shear), Number(moduli.bulk)};
+    for (int i = 0; i < extra_count<ElasticLaw>(); ++i) constants.extras[i] = Number(moduli.extras[i]);
+    Number of_first(first - S(3)), of_second(second - S(3));
+    of_first.slopes[0] = of_second.slopes[1] = S(1);
+    const Number distortion = law.distortion_energy(constants, of_first, of_second);
+    const S by_first = distortion.slopes[0], by_second = distortion.slopes[1];
+    return {distortion.value + S(0.5) * moduli.bulk * at.dilation * at.dilation,
+            {scale * by_first, scale * scale * by_second,
+             growth * (first * by_first + S(2) * second * by_second) + moduli.bulk * at.dilation}};
+  } else {
+    return {
+        law.stretch_energy(moduli, at.stretch) + law.volume_energy(moduli, at.dilation),
+        {law.stretch_slopes(moduli, at.stretch).first, S(0), law.volume_slopes(moduli, at.dilation).first}};
+  }
 }
+
+/// An energy per rest volume, and its derivative by F, the first Piola stress.
+template <class S>
+struct BasicStressed {
+  S energy;
+  Matrix3<S> stress;
+};
+using Stressed = BasicStressed<double>;
+
+/// `areas` is cof F. `tension` is added to the slope by det F, without an energy.
+template <class ElasticLaw, class S>
+LISSOM_INLINE BasicStressed<S> elastic_response(ElasticLaw law, const Moduli<S>& moduli,
+                                                const Matrix3<S>& deformation, const Matrix3<S>& areas,
+                                                const S& tension) {
+  const LawResponse<S> response =
+      law_response(law, moduli,
+                   Invariants<S>{squared_norm(deformation) - S(3), squared_norm(areas) - S(3),
+                                 dot(areas.x, deformation.x) - S(1)});
+  Matrix3<S> stress =
+      (response.by.stretch + response.by.stretch) * deformation + (response.by.dilation + tension) * areas;
+  if constexpr (is_rubber<ElasticLaw>)
+    stress += (response.by.area + response.by.area) * area_direction(deformation);
+  return {response.energy, stress};
+}
+
+Stressed elastic_response(const Material& material, const Mat3& deformation);
+
+/// The derivatives of a law by |F|^2, |cof F|^2 and det F, in that order.
+struct LawSlopes {
+  Vec3 first;
+  Mat3 second;
+};
+
+LawSlopes law_slopes(const Material& material, const Mat3& deformation);
+
+/// The derivatives of stress : rate by a material's constants, each with the others fixed.
+struct ConstantSlopes {
+  double mu = 0, lam = 0;
+  Extras<double> extras{};
+};
+
+ConstantSlopes work_slopes(const Material& material, const Mat3& deformation, const Mat3& rate);
 
 }  // namespace lissom

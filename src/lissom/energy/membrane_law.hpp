@@ -8,18 +8,10 @@
 
 #include <type_traits>
 
+#include "lissom/math/choose.hpp"
 #include "lissom/math/vector.hpp"
 
 namespace lissom {
-
-template <class Mask, class S>
-LISSOM_INLINE S choose(const Mask& condition, const S& chosen, const S& otherwise) {
-  if constexpr (std::is_integral_v<Mask>) {
-    return condition ? chosen : otherwise;
-  } else {
-    return select(condition, chosen, otherwise);
-  }
-}
 
 /// A symmetric tensor of the plane: mean x identity + [[skew, shear], [shear, -skew]].
 template <class S>

@@ -19,14 +19,20 @@ inline constexpr bool has_keys = requires {
   ElasticLaw::keys;
 };
 
+/// A law of the isochoric invariants. Any other is a sum of a stretch part and a volume part.
 template <class ElasticLaw>
-inline constexpr bool has_area = requires(const Moduli<double>& moduli) {
-  ElasticLaw::area_energy(moduli, 0.0);
+inline constexpr bool is_rubber = requires(const Moduli<double>& moduli) {
+  ElasticLaw::distortion_energy(moduli, 0.0, 0.0);
 };
 
 /// All but the volume part is then a sum over edges.
 template <class ElasticLaw>
-inline constexpr bool is_laplacian = ElasticLaw::linear_in_stretch && !has_area<ElasticLaw>;
+inline constexpr bool is_laplacian = requires {
+  requires ElasticLaw::linear_in_stretch;
+};
+
+/// Below this J a law's logarithms and negative powers go on as quadratics, so a tet may be inside out.
+inline constexpr double crushed_volume = 0.05;
 
 template <class ElasticLaw>
 constexpr int extra_count() {
@@ -55,7 +61,8 @@ LISSOM_INLINE Moduli<S> moduli_of(ElasticLaw law, const Material& material) {
 inline double second_invariant(const Mat3& deformation) { return squared_norm(cofactor(deformation)); }
 
 /// Half its derivative by F.
-inline Mat3 area_direction(const Mat3& deformation) {
+template <class S>
+LISSOM_INLINE Matrix3<S> area_direction(const Matrix3<S>& deformation) {
   return squared_norm(deformation) * deformation - deformation * (transposed(deformation) * deformation);
 }
 

@@ -1,40 +1,52 @@
-// The stable Neo-Hookean law without the log term:
-//   psi = mu/2 (I - 3) - mu (J - 1) + (lam + mu)/2 (J - 1)^2,   I = |F|^2,   J = det F.
+// The compressible neo-Hookean law (Ciarlet 1988):
+//   psi = mu/2 (I - 3) - mu ln J + lam/2 (J - 1)^2,   I = |F|^2,   J = det F.
+// It is written as the stable law less mu (ln J - (J - 1) + (J - 1)^2/2). Under a negative lam that part has
+// the factor mu + lam, which keeps the energy bounded below.
 #pragma once
 
-#include "lissom/energy/moduli.hpp"
+#include <cmath>
+
+#include "lissom/energy/stable_neo_hookean.hpp"
+#include "lissom/math/choose.hpp"
 
 namespace lissom {
 
-struct NeoHookean {
+struct NeoHookean : StableNeoHookean {
   static constexpr Law id = Law::neo_hookean;
   static constexpr std::string_view name = "neo_hookean";
-  /// The stretch part is then a Laplacian, and the energy is exactly quadratic in any one vertex.
-  static constexpr bool linear_in_stretch = true;
-
-  template <class S>
-  LISSOM_HD static Moduli<S> moduli(const S& mu, const S& lam) {
-    return {mu, lam + mu};
-  }
-
-  template <class S>
-  LISSOM_INLINE static S stretch_energy(const Moduli<S>& moduli, const S& stretch) {
-    return S(0.5) * moduli.shear * stretch;
-  }
+  static constexpr bool quadratic_in_volume = false;
 
   template <class S>
   LISSOM_INLINE static S volume_energy(const Moduli<S>& moduli, const S& dilation) {
-    return dilation * (S(0.5) * moduli.bulk * dilation - moduli.shear);
-  }
-
-  template <class S>
-  LISSOM_INLINE static Slopes<S> stretch_slopes(const Moduli<S>& moduli, const S& /*stretch*/) {
-    return {S(0.5) * moduli.shear, S(0)};
+    return StableNeoHookean::volume_energy(moduli, dilation) -
+           lesser(moduli.shear, moduli.bulk) * log_remainder(dilation);
   }
 
   template <class S>
   LISSOM_INLINE static Slopes<S> volume_slopes(const Moduli<S>& moduli, const S& dilation) {
-    return {moduli.bulk * dilation - moduli.shear, moduli.bulk};
+    const S kept = greater(dilation, S(crushed_volume - 1)), inverse = S(1) / (S(1) + kept);
+    const S weight = lesser(moduli.shear, moduli.bulk), curvature = weight - weight * inverse * inverse;
+    return {moduli.bulk * dilation - moduli.shear - weight * kept * kept * inverse -
+                curvature * (dilation - kept),
+            moduli.bulk - curvature};
+  }
+
+ private:
+  // ln(1 + d) - d + d^2/2. Its series is right to 2e-14 up to an eighth, at a fraction of a logarithm's cost.
+  template <class S>
+  LISSOM_INLINE static S log_remainder(const S& d) {
+    using std::log;
+    const S square = d * d;
+    if (in_any_lane(S(1.0 / 64) < square)) {
+      const S volume = greater(S(1) + d, S(crushed_volume)), below = (S(1) + d - volume) / volume;
+      return log(volume) + below - d + S(0.5) * (square - below * below);
+    }
+    S odd(1.0 / 13), even(0);
+    for (int power = 11; power >= 3; power -= 2) {
+      odd = odd * square + S(1.0 / power);
+      even = even * square + S(1.0 / (power + 1));
+    }
+    return square * (d * odd - square * even);
   }
 };
 

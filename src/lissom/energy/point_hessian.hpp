@@ -7,29 +7,6 @@
 
 namespace lissom {
 
-/// The derivatives of a law by |F|^2, by det F and by |cof F|^2.
-struct LawSlopes {
-  Slopes<double> stretch, volume, area{};
-
-  bool has_area() const { return area.first != 0 || area.second != 0; }
-};
-
-inline LawSlopes law_slopes(const Material& material, const Mat3& deformation) {
-  return with_law(material.law, [&](auto law) {
-    using Number = Dual<Dual<double>>;
-    const Moduli<Number> moduli = moduli_of<Number>(law, material);
-    LawSlopes slopes{slopes_of([&](const Number& at) { return law.stretch_energy(moduli, at); },
-                               squared_norm(deformation) - 3),
-                     slopes_of([&](const Number& at) { return law.volume_energy(moduli, at); },
-                               determinant(deformation) - 1)};
-    if constexpr (has_area<decltype(law)>) {
-      slopes.area = slopes_of([&](const Number& at) { return law.area_energy(moduli, at); },
-                              second_invariant(deformation) - 3);
-    }
-    return slopes;
-  });
-}
-
 inline Mat3 metric_change(const Mat3& deformation, const Mat3& start) {
   return transposed(deformation) * deformation - transposed(start) * start;
 }
@@ -77,12 +54,12 @@ class PointHessian {
   void add_elastic(const LawSlopes& law, Curvature curvature) {
     const Shapes normal = mapped(cofactor(deformation_));
     add([&](int i, int j) {
-      return Mat3::diagonal(2 * law.stretch.first * dot(shape_[i], shape_[j])) +
-             outer(4 * law.stretch.second * stretched_[i], stretched_[j]) +
-             outer(law.volume.second * normal[i], normal[j]) -
-             cross_matrix(law.volume.first * (deformation_ * cross(shape_[i], shape_[j])));
+      return Mat3::diagonal(2 * law.first.x * dot(shape_[i], shape_[j])) +
+             outer(4 * law.second.x.x * stretched_[i], stretched_[j]) +
+             outer(law.second.z.z * normal[i], normal[j]) -
+             cross_matrix(law.first.z * (deformation_ * cross(shape_[i], shape_[j])));
     });
-    if (law.has_area()) add_area(law.area);
+    if (!is_separable(law)) add_coupled(law, normal);
     if (curvature != Curvature::exact) cancel_negative_modes(law);
   }
 
@@ -96,26 +73,24 @@ class PointHessian {
     });
   }
 
-  void add_area(const Slopes<double>& area) {
-    const Shapes pulled = mapped(area_direction(deformation_));
-    const Mat3 across = Mat3::diagonal(squared_norm(deformation_)) - deformation_ * transposed(deformation_);
-    add([&](int i, int j) {
-      const Vec3 &first = stretched_[i], &second = stretched_[j];
-      return 2 * area.first *
-                 (outer(2 * first, second) - outer(second, first) - Mat3::diagonal(dot(first, second)) +
-                  dot(shape_[i], shape_[j]) * across) +
-             outer(4 * area.second * pulled[i], pulled[j]);
-    });
+  static bool is_separable(const LawSlopes& law) {
+    return law.first.y == 0 && law.second.y == Vec3() && law.second.x.z == 0;
   }
 
-  // The area part's second derivatives by the singular values, whose products in pairs are `areas`.
-  static Mat3 area_scalings(const Slopes<double>& area, const Vec3& values, const Vec3& areas) {
-    const Vec3 others = squared_norm(values) * Vec3{1, 1, 1} - times(values, values);
-    const Vec3 pulled = times(values, others), twice = 2 * areas;
-    return 2 * area.first *
-               Mat3{
-                   {others.x, twice.z, twice.y}, {twice.z, others.y, twice.x}, {twice.y, twice.x, others.z}} +
-           outer(4 * area.second * pulled, pulled);
+  // The part of |cof F|^2, and those that join two invariants.
+  void add_coupled(const LawSlopes& law, const Shapes& normal) {
+    const Shapes pulled = mapped(area_direction(deformation_));
+    const Mat3 across = Mat3::diagonal(squared_norm(deformation_)) - deformation_ * transposed(deformation_);
+    Mat3 coupling = law.second;
+    coupling.x.x = coupling.z.z = 0;
+    const auto slopes = [&](int i) { return Mat3{2 * stretched_[i], 2 * pulled[i], normal[i]}; };
+    add([&](int i, int j) {
+      const Vec3 &first = stretched_[i], &second = stretched_[j];
+      return 2 * law.first.y *
+                 (outer(2 * first, second) - outer(second, first) - Mat3::diagonal(dot(first, second)) +
+                  dot(shape_[i], shape_[j]) * across) +
+             slopes(i) * coupling * transposed(slopes(j));
+    });
   }
 
   // In the singular frame of F the Hessian splits into three twists, three shears and a 3x3 of scalings.
@@ -129,19 +104,21 @@ class PointHessian {
       const int a = (axis + 1) % 3, b = (axis + 2) % 3;
       for (const double sign : {1.0, -1.0}) {
         const double eigenvalue =
-            2 * law.stretch.first + sign * law.volume.first * values[axis] +
-            2 * law.area.first * (values[axis] * values[axis] + sign * values[a] * values[b]);
+            2 * law.first.x + sign * law.first.z * values[axis] +
+            2 * law.first.y * (values[axis] * values[axis] + sign * values[a] * values[b]);
         if (eigenvalue < 0)
           cancel(eigenvalue / 2, outer(left[a], right[b]) - sign * outer(left[b], right[a]));
       }
     }
-    const Vec3 areas{values.y * values.z, values.z * values.x, values.x * values.y};
-    const Mat3 swaps{{0, values.z, values.y}, {values.z, 0, values.x}, {values.y, values.x, 0}};
-    const bool is_dominant = 2 * law.stretch.first >= 2 * std::abs(law.volume.first) * values.x;
-    if (is_dominant && !law.has_area()) return;
-    Mat3 block = Mat3::diagonal(2 * law.stretch.first) + outer(4 * law.stretch.second * values, values) +
-                 outer(law.volume.second * areas, areas) + law.volume.first * swaps;
-    if (law.has_area()) block += area_scalings(law.area, values, areas);
+    if (is_separable(law) && law.first.x >= std::abs(law.first.z) * values.x) return;
+    const Vec3 areas{values.y * values.z, values.z * values.x, values.x * values.y}, twice = 2 * areas;
+    const Vec3 others = squared_norm(values) * Vec3{1, 1, 1} - times(values, values);
+    const Mat3 slopes{2 * values, 2 * times(values, others), areas};
+    const Mat3 of_area{
+        {others.x, twice.z, twice.y}, {twice.z, others.y, twice.x}, {twice.y, twice.x, others.z}};
+    const Mat3 of_volume{{0, values.z, values.y}, {values.z, 0, values.x}, {values.y, values.x, 0}};
+    const Mat3 block = Mat3::diagonal(2 * law.first.x) + 2 * law.first.y * of_area + law.first.z * of_volume +
+                       slopes * law.second * transposed(slopes);
     const Eigenpairs scalings = eigenpairs(block);
     for (int i = 0; i < 3 && scalings.values[i] < 0; ++i) {
       const Vec3& mode = scalings.vectors[i];

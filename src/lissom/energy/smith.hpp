@@ -10,6 +10,7 @@ struct Smith {
   static constexpr Law id = Law::smith;
   static constexpr std::string_view name = "smith";
   static constexpr bool linear_in_stretch = false;
+  static constexpr bool quadratic_in_volume = true;
 
   template <class S>
   LISSOM_HD static Moduli<S> moduli(const S& mu, const S& lam) {

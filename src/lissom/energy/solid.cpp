@@ -9,7 +9,7 @@ void add_solid_hessian(const Model& model, const Field& position, const Field& s
   hessian.add_stencils<4>(model.tets.size(), [&](std::size_t index, Stencil<4>& stencil) {
     const Tet& tet = stencil.vertices = model.tets[index];
     stencil.blocks = {};
-    if (!model.bears_energy(Index(index))) return;
+    if (!model.is_swept(Index(index))) return;
     const Material& material = model.material_of(Index(index));
     const Mat3 rest = edge_matrix(model.rest, tet), rest_inverse = inverse(rest);
     const Mat3 deformation = edge_matrix(position, tet) * rest_inverse;

@@ -53,6 +53,11 @@ struct Jet {
     const S root = sqrt(a.value);
     return chain(root, a, root + root);
   }
+  LISSOM_HD friend Jet cbrt(const Jet& a) {
+    using std::cbrt;
+    const S root = cbrt(a.value);
+    return chain(root, a, S(3) * root * root);
+  }
   LISSOM_HD friend Jet log(const Jet& a) {
     using std::log;
     return chain(log(a.value), a, a.value);

@@ -7,14 +7,16 @@
 
 namespace lissom {
 
-/// A row of the table in energy/laws.hpp. The first two have names here; `law_named` gives any.
-enum class Law : std::uint8_t { neo_hookean, smith };
+/// A row of the table in energy/laws.hpp. The first three have names here; `law_named` gives any.
+enum class Law : std::uint8_t { neo_hookean, stable_neo_hookean, smith };
 
 /// The name of each law in a scene, in the order of that table, which defines it.
 extern const std::span<const std::string_view> law_names;
+/// Whether it is one of the isochoric laws of data sheets.
+bool is_rubber_law(Law law);
 
 /// A law's constants beyond the small-strain moduli. Those that it does not have are zero.
-inline constexpr std::size_t most_extras = 2;
+inline constexpr std::size_t most_extras = 5;
 template <class S>
 using Extras = std::array<S, most_extras>;
 

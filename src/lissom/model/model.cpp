@@ -1,7 +1,9 @@
 #include "lissom/model/model.hpp"
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/geometry/tet_shape.hpp"
 #include "lissom/math/decompose.hpp"
+#include "lissom/math/threads.hpp"
 
 namespace lissom {
 namespace {
@@ -19,6 +21,37 @@ Body& add_surface(Model& model, std::string name, const Field& vertices, std::sp
                                         .tets = {tets, tets},
                                         .faces = {first_face, Index(model.faces.size())},
                                         .kind = kind});
+}
+
+// Of the last body, whose tets are in the model.
+void add_edge_nodes(Model& model, const Mesh& mesh, std::span<const MeshEdge> edges) {
+  Body& body = model.bodies.back();
+  const Index first = body.vertices.begin;
+  for (const auto& [ends, tet] : edges) {
+    model.edge_nodes.push_back(
+        {{{first + ends[0], first + ends[1]}, body.tets.begin + tet}, model.vertex_count()});
+    model.rest.push_back(middle_of(mesh, ends[0], ends[1]));
+  }
+  model.mass.resize(model.rest.size());
+  body.edge_nodes = Index(edges.size());
+  body.vertices.end = model.vertex_count();
+
+  model.tet_middles.resize(model.tets.size(), {-1, -1, -1, -1, -1, -1});
+  model.tet_masses.resize(model.tets.size());
+  parallel_for(body.tets.size(), 256, [&](std::size_t i) {
+    const Tet& tet = model.tets[body.tets.begin + i];
+    for (int edge = 0; edge < 6; ++edge)
+      model.tet_middles[body.tets.begin + i][edge] =
+          model.node_between(tet[tet_edges[edge][0]], tet[tet_edges[edge][1]]);
+  });
+
+  const std::vector<Triangle> whole(model.faces.begin() + body.faces.begin, model.faces.end());
+  model.faces.resize(body.faces.begin);
+  for (const auto& [a, b, c] : whole) {
+    const Index ab = model.node_between(a, b), bc = model.node_between(b, c), ca = model.node_between(c, a);
+    model.faces.insert(model.faces.end(), {{a, ab, ca}, {ab, b, bc}, {ca, bc, c}, {ab, bc, ca}});
+  }
+  body.faces.end = Index(model.faces.size());
 }
 
 // A flat shape still needs a tet. No radius is under `thinnest` times the largest.
@@ -70,8 +103,16 @@ bool Model::bears_energy(Index tet) const {
   });
 }
 
+bool Model::is_swept(Index tet) const {
+  return !is_quadratic(tet) && !is_rubber_law(material_of(tet).law) && bears_energy(tet);
+}
+
+double Model::volume_of(Index tet) const {
+  return with_nodes(tet, [&](const auto& nodes) { return tet_volume(rest, nodes); });
+}
+
 Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,
-                       std::span<const Index> mesh_tet_material) {
+                       std::span<const Index> mesh_tet_material, std::span<const MeshEdge> edges) {
   const std::vector<Triangle> boundary = boundary_faces(mesh.tets, Index(mesh.vertices.size()));
   Body& body = add_surface(*this, std::move(name), mesh.vertices, boundary, Body::Kind::solid);
   const auto first_material = Index(materials.size());
@@ -80,10 +121,16 @@ Body& Model::add_solid(std::string name, const Mesh& mesh, std::span<const Mater
     Tet& tet = tets.emplace_back(mesh.tets[i]);
     for (Index& corner : tet) corner += body.vertices.begin;
     tet_material.push_back(first_material + (mesh_tet_material.empty() ? 0 : mesh_tet_material[i]));
-    const double fraction = materials[tet_material.back()].density * signed_volume(rest, tet) / 4;
-    for (const Index corner : tet) mass[corner] += fraction;
   }
   body.tets.end = Index(tets.size());
+  if (!edges.empty()) add_edge_nodes(*this, mesh, edges);
+  for (Index tet = body.tets.begin; tet < body.tets.end; ++tet) {
+    const double whole = material_of(tet).density * volume_of(tet);
+    if (is_quadratic(tet)) tet_masses[tet] = whole;
+    with_nodes(tet, [&]<std::size_t N>(const std::array<Index, N>& nodes) {
+      for (int i = 0; i < int(N); ++i) mass[nodes[i]] += TetShape<N>::lumped_mass(i) * whole;
+    });
+  }
   return body;
 }
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "lissom/geometry/edges.hpp"
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/model/batch.hpp"
 #include "lissom/model/carrier.hpp"
@@ -23,8 +24,13 @@ struct Body {
   Vec3 velocity;                   ///< at the start
   std::optional<double> friction;  ///< its own Coulomb coefficient
   Kind kind = Kind::solid;
-  Vec3 spin;          ///< the angular velocity about its centre of mass at the start, in radians
-  FilmMaterial film;  ///< of a film, whose elements are its faces
+  Vec3 spin;             ///< the angular velocity about its centre of mass at the start, in radians
+  FilmMaterial film;     ///< of a film, whose elements are its faces
+  Index edge_nodes = 0;  ///< of a quadratic solid; they end its `vertices`
+
+  bool is_quadratic() const { return edge_nodes > 0; }
+  /// Those of its mesh as it was given.
+  IndexRange mesh_vertices() const { return {vertices.begin, vertices.end - edge_nodes}; }
 };
 
 /// As a scene writes them, in the order of `Body::Kind`.
@@ -58,20 +64,34 @@ struct PointLoad {
   double mass = 0;
   std::array<Expression, 3> force;
   double until = forever;
+  /// The tets, triangles or edges by whose sizes the shares go, as `cell_corners` vertices each; or none.
+  std::vector<Index> cells;
+  int cell_corners = 0;
+};
+
+/// A node of quadratic tets, in the middle of an edge.
+struct EdgeNode : MeshEdge {
+  Index vertex;
 };
 
 /// All bodies, concatenated in scene order, then the corners and the centre of each rigid, and then the
 /// corners and the samples of each carrier. Indices count through the whole model.
 struct Model {
   std::vector<Body> bodies;
-  Field rest;                ///< the placed rest shape
-  Field start;               ///< where a run begins, if not at rest: parts moved out of an overlap
-  std::vector<double> mass;  ///< lumped at the corners of tets, of films' faces and of rigids; without loads
-  std::vector<Tet> tets;     ///< all of positive volume
+  Field rest;   ///< the placed rest shape
+  Field start;  ///< where a run begins, if not at rest: parts moved out of an overlap
+  std::vector<double>
+      mass;  ///< lumped at the nodes of tets and the corners of films' faces and rigids; without loads
+  std::vector<Tet> tets;  ///< all of positive volume
+  /// For each tet, the nodes on its `tet_edges`, or -1 if it is linear. It ends with the last quadratic tet.
+  std::vector<std::array<Index, 6>> tet_middles;
+  std::vector<double> tet_masses;    ///< as many
+  std::vector<EdgeNode> edge_nodes;  ///< ascending
   std::vector<Material> materials;
   std::vector<Index> tet_material;  ///< into `materials`
-  std::vector<Triangle> faces;      ///< the solids' boundaries, wound outward, and all other bodies' surfaces
-
+  /// The solids' boundaries, wound outward, and all other bodies' surfaces. A quadratic face is four: those
+  /// at its corners in order, with the corner in its own place, and the middle one.
+  std::vector<Triangle> faces;
   std::vector<Fixture> fixtures;
   std::vector<PointLoad> point_loads;
   ContactOptions contact;
@@ -112,11 +132,38 @@ struct Model {
   const Carrier* carrier_of(Index vertex) const;
   /// False where a carrier's cells have the energy in place of the tets.
   bool bears_energy(Index tet) const;
+  /// Whether the sweep's kernel has it: a linear tet, of no rubber, that bears its own energy.
+  bool is_swept(Index tet) const;
+
+  bool is_quadratic(Index tet) const { return tet < Index(tet_middles.size()) && tet_middles[tet][0] >= 0; }
+  /// Calls `use` with an array of a tet's 4 or 10 nodes.
+  template <class Use>
+  auto with_nodes(Index tet, const Use& use) const {
+    return is_quadratic(tet) ? use(quadratic_nodes(tet)) : use(tets[tet]);
+  }
+  template <class Use>
+  void for_nodes(Index tet, const Use& use) const {
+    for (const Index corner : tets[tet]) use(corner);
+    if (is_quadratic(tet)) std::ranges::for_each(tet_middles[tet], use);
+  }
+  std::array<Index, 10> quadratic_nodes(Index tet) const {
+    std::array<Index, 10> nodes{};
+    std::ranges::copy(tet_middles[tet], std::ranges::copy(tets[tet], nodes.begin()).out);
+    return nodes;
+  }
+  /// At rest, with its curved faces.
+  double volume_of(Index tet) const;
+  /// The node between two vertices, or -1.
+  Index node_between(Index a, Index b) const {
+    const Index edge = find_edge(edge_nodes, a, b);
+    return edge < 0 ? -1 : edge_nodes[edge].vertex;
+  }
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
-  /// material among `body_materials`; when it is empty all take the first.
+  /// material among `body_materials`; when it is empty all take the first. With the mesh's `edges`
+  /// its tets are quadratic.
   Body& add_solid(std::string name, const Mesh& mesh, std::span<const Material> body_materials,
-                  std::span<const Index> mesh_tet_material = {});
+                  std::span<const Index> mesh_tet_material = {}, std::span<const MeshEdge> edges = {});
 
   /// Appends a placed surface without stray vertices or faces of no area.
   Body& add_film(std::string name, const Mesh& mesh, const FilmMaterial& material);

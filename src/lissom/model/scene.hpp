@@ -26,6 +26,9 @@ struct Region {
 /// A parameter path, and its value as text.
 using Setting = std::pair<std::string, std::string>;
 
+/// A run that release 0.1.0 began goes on with its linear tets, and with what it called `neo_hookean`.
+enum class Defaults : std::uint8_t { present, first_release };
+
 /// Everything that a run needs, checked and ready.
 struct Scene {
   std::filesystem::path file;
@@ -41,6 +44,7 @@ struct Scene {
   Notes notes;
   std::vector<Warning> warnings;  ///< doubts that are known before the first step
   std::vector<Setting> settings;  ///< what the user wrote, by which a resumed run knows its scene
+  Defaults defaults = Defaults::present;
 
   /// The state from which a run starts.
   State start() const {

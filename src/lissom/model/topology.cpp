@@ -9,7 +9,7 @@ Topology::Topology(const Model& model) {
   const Index count = model.vertex_count();
   tets_at = Lists::collect(count, [&](const auto& add) {
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-      for (const Index corner : model.tets[tet]) add(corner, tet);
+      model.for_nodes(tet, [&](Index node) { add(node, tet); });
     }
   });
   faces_at = Lists::collect(count, [&](const auto& add) {
@@ -47,9 +47,7 @@ Topology::Topology(const Model& model) {
   });
   neighbours = Lists::distinct(count, count, [&](Index vertex, const auto& add) {
     add(vertex);
-    for (const Index tet : tets_at[vertex]) {
-      for (const Index corner : model.tets[tet]) add(corner);
-    }
+    for (const Index tet : tets_at[vertex]) model.for_nodes(tet, add);
     for (const Index face : faces_at[vertex]) {
       for (const Index corner : model.faces[face]) add(corner);
     }
@@ -70,6 +68,7 @@ Topology::Topology(const Model& model) {
   for (const Tet& tet : model.tets) {
     for (const Index corner : tet) sets.join(tet[0], corner);
   }
+  for (const EdgeNode& node : model.edge_nodes) sets.join(node.ends[0], node.vertex);
   for (const Triangle& face : model.faces) {
     for (const Index corner : face) sets.join(face[0], corner);
   }
@@ -101,8 +100,11 @@ Material Topology::material_at(const Model& model, Index vertex) const {
 }
 
 double Topology::spacing_at(const Model& model, Index vertex) const {
-  if (!tets_at[vertex].empty())
-    return std::cbrt(determinant(edge_matrix(model.rest, model.tets[tets_at[vertex][0]])));
+  if (!tets_at[vertex].empty()) {
+    const Index tet = tets_at[vertex][0];
+    return std::cbrt(determinant(edge_matrix(model.rest, model.tets[tet]))) /
+           (model.is_quadratic(tet) ? 2 : 1);
+  }
   if (carrier_of[vertex] >= 0) return model.carriers[carrier_of[vertex]].spacing();
   if (faces_at[vertex].empty() || model.body_of(vertex).kind == Body::Kind::rigid)
     return model.rigids[rigid_of[vertex]].radii.x;

@@ -29,7 +29,8 @@ struct Topology {
     return carrier_of[vertex] < 0 ? rigid_of[vertex] : Index(model.rigids.size()) + carrier_of[vertex];
   }
 
-  /// The edge of a typical element at a vertex, at rest, or the size of its rigid or of its carrier's cells.
+  /// The distance between the nodes of an element at a vertex, at rest, or the size of its rigid or of its
+  /// carrier's cells.
   double spacing_at(const Model& model, Index vertex) const;
 
   /// The material of an element at a vertex of a soft body; a film's is taken as a solid's.

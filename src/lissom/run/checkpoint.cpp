@@ -7,7 +7,9 @@
 
 #include "lissom/base/checksum.hpp"
 #include "lissom/base/version.hpp"
+#include "lissom/io/result/atomic_file.hpp"
 #include "lissom/io/result/file.hpp"
+#include "lissom/io/result/partial_file.hpp"
 #include "lissom/math/instruction_set.hpp"
 #include "lissom/sim/outputs.hpp"
 
@@ -106,6 +108,8 @@ void Origin::serialise(Archive& archive) {
   }
   archive.expect(format >= 2);
   archive(release, instruction_set, settings, contents);
+  if (format > 2) archive(defaults);
+  archive.expect(defaults <= Defaults::first_release);
 }
 
 Origin origin_of(const Scene& scene, const std::string& caller) {
@@ -115,7 +119,20 @@ Origin origin_of(const Scene& scene, const std::string& caller) {
     return setting.first == "simulation.steps" || setting.first == "output";
   });
   origin.settings.emplace_back("the caller", caller);
+  origin.defaults = scene.defaults;
   return origin;
+}
+
+Defaults defaults_to_resume(const std::filesystem::path& output) {
+  try {
+    const std::string bytes = PartialFile::peek_checkpoint(follow_links(output));
+    Archive archive = Archive::reading(bytes);
+    Origin stored;
+    stored.serialise(archive);
+    return stored.defaults;
+  } catch (const std::runtime_error&) {
+    return Defaults::present;  // the run itself says what is amiss, if anything is
+  }
 }
 
 void refuse_changes(const Origin& stored, const Origin& present) {

@@ -16,12 +16,16 @@ struct Origin {
   std::vector<Setting> settings;  ///< without those that only say where a run ends and goes
   std::vector<Setting> contents;  ///< checksums of what its files and arrays gave
   int format = checkpoint_version;
+  Defaults defaults = Defaults::first_release;
 
   /// Throws InputError for a version that it cannot read.
   void serialise(Archive& archive);
 };
 
 Origin origin_of(const Scene& scene, const std::string& caller);
+
+/// Those under which the scene must be loaded to resume the run to this output.
+Defaults defaults_to_resume(const std::filesystem::path& output);
 
 /// Throws InputError, which names what differs in the scenes, unless nothing does.
 void refuse_changes(const Origin& stored, const Origin& present);

@@ -13,6 +13,13 @@ template <class Visit>
 void for_each_needed(Model& model, const Visit& visit) {
   const auto visit_all = [&](auto& vertices) { std::ranges::for_each(vertices, visit); };
   std::ranges::for_each(model.tets, visit_all);
+  for (auto& middles : model.tet_middles) {
+    if (middles[0] >= 0) visit_all(middles);
+  }
+  for (EdgeNode& node : model.edge_nodes) {
+    visit_all(node.ends);
+    visit(node.vertex);
+  }
   std::ranges::for_each(model.faces, visit_all);
   for (PointLoad& load : model.point_loads) visit_all(load.vertices);
   for (Batch& batch : model.batches) visit_all(batch.vertices);

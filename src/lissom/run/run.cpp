@@ -8,6 +8,7 @@
 #include "lissom/run/checkpoint.hpp"
 #include "lissom/run/health.hpp"
 #include "lissom/run/lean_model.hpp"
+#include "lissom/run/mesh_errors.hpp"
 #include "lissom/sim/fields.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "lissom/sim/simulation.hpp"
@@ -110,6 +111,8 @@ class Run {
     for (const Warning& warning : scene_.warnings) warn(warning);
     simulate();
     tell(observer_.on_finish);
+    for (const Warning& warning : estimated_.warnings) warn(warning);
+    outcome.mesh_errors = estimated_.mesh_errors;
 
     outcome.threads = pool_.size();
     for (Warning& warning : health_.warnings()) outcome.warnings.push_back(std::move(warning));
@@ -141,6 +144,7 @@ class Run {
     if (unstored_steps_ > 0) store(stepping->state());
     if (summary_.steps > 0) {
       summary_.films = film_peaks(scene_.model, stepping->state().position);
+      pool_.run([&] { mesh_errors_.report(stepping->state(), estimated_); });
       for (const Output& output : forces_)
         summary_.forces.push_back({output.name, force_of(output, stepping->state(), last_report_)});
     }
@@ -163,6 +167,15 @@ class Run {
     summary_.frames = partial.frames();
     summary_.outcome.resumed_from_step = summary_.steps;
     tell(observer_.on_resume, summary_.steps);
+    if (is_of_first_release_) {
+      return warn(
+          {"resume", summary_.final_time, "",
+           fmt::format(
+               "'{}' was written by release 0.1.0, so the run keeps that one's linear tets and its "
+               "stable_neo_hookean law. Rubbers, films and the shares of loads follow the present physics "
+               "after step {}; start afresh to have it throughout",
+               name, summary_.steps)});
+    }
     if (doubt.empty()) return;
     warn(
         {"resume", summary_.final_time, "",
@@ -177,6 +190,7 @@ class Run {
     Origin stored;
     stored.serialise(archive);
     refuse_changes(stored, origin_);
+    is_of_first_release_ = stored.format == 2;
     serialise_progress(archive, stored.format);
     if (summary_.steps > scene_.run.steps) {
       throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
@@ -199,6 +213,7 @@ class Run {
     archive(summary_.peaks);
     archive.expect(summary_.peaks.size() == forces_.size());
     health_.serialise(archive);
+    if (format > 2) mesh_errors_.serialise(archive);
     setup_.keeper->serialise(archive);
   }
 
@@ -227,6 +242,7 @@ class Run {
     last_report_ = stepping.step();
     const State& state = stepping.state();
     count(state, last_report_);
+    mesh_errors_.observe(state, last_report_.elastic_energy);
     for (const Warning& warning : health_.observe(state, last_report_)) tell(observer_.on_warning, warning);
     if (unstored_steps_ == scene_.run.save_every) store(state);
     const bool must_stop = !last_report_.converged && scene_.run.stop_when_unconverged;
@@ -276,14 +292,17 @@ class Run {
   const RunObserver& observer_;
   ThreadPool pool_;
   Health health_;
+  MeshErrors mesh_errors_{scene_.model};
   std::vector<Output> forces_ = outputs_of(scene_.model);
   Origin origin_;
   std::chrono::time_point<Clock, Seconds> checkpoint_due_;
   std::optional<LeanStepping> own_;
   RunSummary summary_;
+  Outcome estimated_;
   StepReport last_report_;
   int unstored_steps_ = 0;
   bool unstored_converged_ = true;
+  bool is_of_first_release_ = false;  // the checkpoint from which it has resumed
 };
 
 }  // namespace

@@ -7,10 +7,6 @@
 namespace lissom {
 namespace {
 
-Symmetric packed(const Mat3& tensor) {
-  return {tensor.x.x, tensor.y.y, tensor.z.z, tensor.x.y, tensor.y.z, tensor.x.z};
-}
-
 // A tensor of the rest plane, with the two axes taken to these vectors.
 Mat3 carried(const PlaneTensor<double>& tensor, const Tangents<double>& axes) {
   const auto [mean, skew, shear] = tensor;
@@ -33,16 +29,6 @@ struct WorstFace {
 };
 
 }  // namespace
-
-TetFields tet_fields(const Model& model, const Field& position, Index tet) {
-  const Mat3 gradient = deformation(model, position, tet);
-  // A flattened tet has no finite Cauchy stress; the floor keeps the stored number finite.
-  const double volume_ratio = determinant(gradient);
-  const double divisor = std::copysign(std::max(std::abs(volume_ratio), 1e-6), volume_ratio);
-  return {packed((1 / divisor) * elastic_response(model.material_of(tet), gradient).stress *
-                 transposed(gradient)),
-          packed(0.5 * (transposed(gradient) * gradient - Mat3::identity()))};
-}
 
 FilmFields film_fields(const Model& model, const Body& film, const Field& position, Index face) {
   const RestTriangle<double> rest = rest_triangle(model, model.faces[face]);

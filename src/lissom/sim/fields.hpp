@@ -9,12 +9,14 @@ namespace lissom {
 /// A symmetric tensor in ParaView's order: xx, yy, zz, xy, yz, xz.
 using Symmetric = std::array<double, 6>;
 
+inline Symmetric packed(const Mat3& tensor) {
+  return {tensor.x.x, tensor.y.y, tensor.z.z, tensor.x.y, tensor.y.z, tensor.x.z};
+}
+
 struct TetFields {
   Symmetric stress;  ///< Cauchy's, in world axes; elastic, without the viscous part
   Symmetric strain;  ///< Green and Lagrange's, (F^T F - 1) / 2, in the axes of the rest shape
 };
-
-TetFields tet_fields(const Model& model, const Field& position, Index tet);
 
 /// Of a film's membrane; elastic, and with a stress limiter's part but not a projection's.
 struct FilmFields {

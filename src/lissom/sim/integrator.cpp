@@ -8,6 +8,7 @@ void Integrator::begin(const State& start, const Loading& loading, Potential& po
                        bool is_solved_once) const {
   const Model& model = potential.model();
   InertiaTerm& term = potential.inertia;
+  term.per_mass = inertia * inertia;
   parallel_for(model.rest.size(), light_grain, [&](std::size_t i) {
     term.stiffness[i] = model.mass[i] * inertia * inertia;
     term.target[i] = start.position[i] + coasting * start.velocity[i];

@@ -1,5 +1,6 @@
 #include "lissom/sim/read_outs.hpp"
 
+#include "lissom/energy/tet_element.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "lissom/sim/rigid_read_outs.hpp"
 
@@ -32,7 +33,18 @@ double kinetic_energy(const Model& model, const Loading& loading, const Field& v
       mass[load.vertices[k]] += loading.masses[i] * load.shares[k];
   }
   for (const Carrier& carrier : model.carriers) carrier.gather(mass);
-  return parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); }) / 2;
+  const double excess = parallel_total(model.tet_middles.size(), [&](std::size_t index) {
+    const auto tet = Index(index);
+    if (!model.is_quadratic(tet)) return 0.0;
+    const std::array own = gathered(velocity, model.quadratic_nodes(tet)),
+                     product = mass_excess_product<double>(own);
+    double sum = 0;
+    for (int i = 0; i < 10; ++i) sum += dot(own[i], product[i]);
+    return model.tet_masses[tet] * sum;
+  });
+  return (excess +
+          parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); })) /
+         2;
 }
 
 }  // namespace
@@ -40,7 +52,9 @@ double kinetic_energy(const Model& model, const Loading& loading, const Field& v
 std::vector<Index> inverted_tets(const Model& model, const Field& position) {
   std::vector<Index> inverted;
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-    if (signed_volume(position, model.tets[tet]) <= 0) inverted.push_back(tet);
+    if (model.with_nodes(
+            tet, [&](const auto& nodes) { return least_point_volume(gathered(position, nodes)); }) <= 0)
+      inverted.push_back(tet);
   }
   return inverted;
 }

@@ -5,7 +5,7 @@
 
 namespace lissom {
 
-/// The tets whose volume is not positive, ascending.
+/// The tets whose volume is not positive at some point, ascending.
 std::vector<Index> inverted_tets(const Model& model, const Field& position);
 
 /// Fills in a report's reactions, contact loads, energies and inverted tets. A reaction is a sum of the very

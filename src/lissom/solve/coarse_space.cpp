@@ -32,7 +32,8 @@ double typical_spacing(const Model& model, const Topology& topology, std::span<c
   for (const Index vertex : vertices) {
     const std::span<const Index> tets = topology.tets_at[vertex];
     double sum = 0;
-    for (const Index tet : tets) sum += signed_volume(model.rest, model.tets[tet]);
+    for (const Index tet : tets)
+      sum += signed_volume(model.rest, model.tets[tet]) / (model.is_quadratic(tet) ? 8 : 1);
     volumes.push_back(tets.empty() ? std::pow(topology.spacing_at(model, vertex), 3)
                                    : 6 * sum / double(tets.size()));
   }

@@ -65,8 +65,12 @@ void FactoredHessian::turn_to(std::vector<Mat3> rotations) {
     turns_[vertex] = {axes.x * times(axes, turn.x), axes.y * times(axes, turn.y),
                       axes.z * times(axes, turn.z)};
   };
-  if (coarse_) return coarse_->spread(rotations, set);
-  parallel_for(free.size(), light_grain, [&](std::size_t vertex) { set(vertex, rotations[vertex]); });
+  if (coarse_) {
+    coarse_->spread(rotations, set);
+  } else {
+    parallel_for(free.size(), light_grain, [&](std::size_t vertex) { set(vertex, rotations[vertex]); });
+  }
+  if (potential_.matrix_sweep().owner() == this) potential_.matrix_sweep().turn(turns_);
 }
 
 // A rigid is so stiff that its turn must be exact.
@@ -114,6 +118,10 @@ void FactoredHessian::load_lm_damping(double lm_damping) {
   factor_.set_smooth(std::move(sum));
 }
 
+bool FactoredHessian::feeds_sweeps() const {
+  return !potential_.matrix_sweep().empty() && space_ != Space::rigids && curvature_ != Curvature::isotropic;
+}
+
 bool FactoredHessian::factor(const Field& position, Curvature first_try, double lm_damping) {
   const Profile::Scope timed(potential_.profile, Profile::Part::linear);
   curvature_ = first_try;
@@ -125,7 +133,12 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try, double 
   factored_rigidity_ = potential_.rigidity;
   rotate_rigids(position);
   map_constraints();
-  factor_.set_smooth(restricted(potential_.hessian(position, curvature_, tangent_)));
+  BlockMatrix hessian = potential_.hessian(position, curvature_, tangent_);
+  if (feeds_sweeps()) {
+    potential_.matrix_sweep().load(hessian, this);
+    potential_.matrix_sweep().turn(turns_);
+  }
+  factor_.set_smooth(restricted(std::move(hessian)));
   bare_.reset();
   lm_damping_ = 0;
   if (lm_damping > 0) load_lm_damping(lm_damping);
@@ -211,7 +224,8 @@ double FactoredHessian::size_of_step() const {
 }
 
 bool FactoredHessian::update(const Field& position) {
-  if (factored_rigidity_ != potential_.rigidity &&
+  const bool has_lost_sweeps = feeds_sweeps() && potential_.matrix_sweep().owner() != this;
+  if ((factored_rigidity_ != potential_.rigidity || has_lost_sweeps) &&
       !factor(position, curvature_ == Curvature::isotropic ? curvature_ : Curvature::exact, lm_damping_))
     return false;
   if (turns_.empty()) turn_to(turned_rotations_);  // `serialise` leaves them out
@@ -290,6 +304,8 @@ void FactoredHessian::serialise(Archive& archive, bool is_in_use) {
   factor_.serialise(archive, is_in_use);
   if (!is_in_use) return;
   archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);
+  if (feeds_sweeps() && archive.exchange(potential_.matrix_sweep().owner() == this))
+    potential_.matrix_sweep().serialise(archive, this);
   const Index nodes = factor_.smooth().size();
   archive.expect(curvature_ <= Curvature::isotropic && (curvature_ != Curvature::isotropic || !coarse_) &&
                  Index(factored_rotations_.size()) == nodes && Index(turned_rotations_.size()) == nodes &&

@@ -48,6 +48,7 @@ class FactoredHessian {
 
  private:
   bool update(const Field& position);
+  bool feeds_sweeps() const;
   void gather(const Field& of_vertices, Field& of_nodes);
   template <class Set>
   void spread_step(const Set& set) const;

@@ -37,6 +37,7 @@ Potential::Potential(const Model& model, const Topology& topology)
       model_(model),
       topology_(topology),
       sweep_(model, topology),
+      matrix_sweep_(model, topology),
       dofs_(model, topology),
       part_sweep_(model, topology, inertia),
       terms_(make_terms(model, topology)),
@@ -80,9 +81,11 @@ void Potential::hold_blocks() {
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
   dofs_.hold(inertia.free);
   swept_ = inertia.free;
-  if (dofs_.is_identity()) return;
+  if (dofs_.is_identity() && matrix_sweep_.empty()) return;
+  row_axes_.resize(matrix_sweep_.empty() ? 0 : swept_.size());
   for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
-    if (topology_.block_of(model_, vertex) >= 0) swept_[vertex] = {};
+    if (matrix_sweep_.has(vertex)) row_axes_[vertex] = swept_[vertex];
+    if (matrix_sweep_.has(vertex) || topology_.block_of(model_, vertex) >= 0) swept_[vertex] = {};
   }
   sweeps_anything_ = std::ranges::any_of(swept_, [](const Vec3& axes) { return axes != Vec3(); });
 }
@@ -94,6 +97,7 @@ void Potential::begin_step(const State& start, const Loading& loading, double in
   time_ = loading.time;
   hold_blocks();
   part_sweep_.begin_step(start.position);
+  if (matrix_sweep_.owner() == nullptr) matrix_sweep_.drop();
   acting_ = {};
   sprung_.clear();
   for (const auto& term : terms_) {
@@ -273,10 +277,36 @@ void Potential::relax_parts(Field& position) {
   part_sweep_.relax(constraints(), freeze_loads(position, true) ? force_ : inertia.force, position);
 }
 
+void Potential::relax_rows(Field& position, MatrixSweep::Effort effort) {
+  if (!matrix_sweep_.is_loaded()) matrix_sweep_.load(hessian(position, Curvature::positive), nullptr);
+  sweep_.load(position);
+  EnergySums sums = sweep_.evaluate(row_gradient_);
+  for (const Role role : {Role::material, Role::load}) {
+    for (Term* term : acting(role)) term->evaluate(position, row_gradient_, sums);
+  }
+  if (filter_ != nullptr) {
+    for (const auto& [vertex, force] : filter_->loose_forces()) row_gradient_[vertex] -= force;
+  }
+  std::vector<double> springs(sprung_.empty() ? 0 : position.size());
+  for (const Term* term : sprung_)
+    std::ranges::transform(springs, term->springs(), springs.begin(), std::plus());
+  constrained_.reset(constraints(), row_axes_, position);
+  matrix_sweep_.relax(row_gradient_, row_axes_, springs, effort, constrained_, position);
+}
+
 template <class Real>
-void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
-  if (!sweeps_anything_) return;
+void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps, double fraction) {
   const Profile::Scope timed(profile, Profile::Part::sweeps);
+  if (matrix_sweep_.empty()) return relax_vertices(sweep, position, sweeps);
+  for (; sweeps > 0; sweeps -= tuning::sweeps) {
+    relax_vertices(sweep, position, std::min(sweeps, tuning::sweeps));
+    relax_rows(position, {std::min(sweeps, tuning::sweeps), sweep.relaxation(), fraction});
+  }
+}
+
+template <class Real>
+void Potential::relax_vertices(Sweep<Real>& sweep, Field& position, int sweeps) {
+  if (!sweeps_anything_) return;
   const bool has_forces = freeze_loads(position, false);
   if (has_forces) sweep.set_forces(force_);
   constrained_.reset(constraints(), swept_, position);
@@ -296,8 +326,8 @@ void Potential::relax(Sweep<Real>& sweep, Field& position, int sweeps) {
   if (!sprung_.empty()) sweep.set_stiffness(inertia.stiffness);
 }
 
-template void Potential::relax(Sweep<double>&, Field&, int);
-template void Potential::relax(Sweep<float>&, Field&, int);
+template void Potential::relax(Sweep<double>&, Field&, int, double);
+template void Potential::relax(Sweep<float>&, Field&, int, double);
 
 BlockMatrix Potential::hessian(const Field& position, Curvature curvature, MembraneTangent* tangent) const {
   const Profile::Scope timed(profile, Profile::Part::assembly);

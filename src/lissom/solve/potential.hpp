@@ -4,6 +4,7 @@
 #include "lissom/solve/dof_map.hpp"
 #include "lissom/solve/part_sweep.hpp"
 #include "lissom/solve/profile.hpp"
+#include "lissom/solve/sweep/matrix_sweep.hpp"
 #include "lissom/solve/sweep/sweep.hpp"
 
 namespace lissom {
@@ -127,10 +128,12 @@ class Potential {
   void load_forces(const Field& position, Field& force) const;
 
   /// Makes sweeps of Vertex Block Descent, which meet each term as its role says. Affine bodies and carriers
-  /// stay where they are.
+  /// stay where they are. The matrix sweep, which may overshoot, moves about `fraction` of its way.
   template <class Real>
-  void relax(Sweep<Real>& sweep, Field& position, int sweeps);
+  void relax(Sweep<Real>& sweep, Field& position, int sweeps, double fraction = 1);
   Sweep<double>& sweep() { return sweep_; }
+  /// A factoring hands it its Hessian. Without one it takes its own in each step.
+  MatrixSweep& matrix_sweep() const { return matrix_sweep_; }
 
   /// Likewise moves each part that has one of those, as a whole.
   void relax_parts(Field& position);
@@ -139,7 +142,7 @@ class Potential {
   template <class Real>
   void prepare(Sweep<Real>& sweep) const {
     sweep.begin_step(inertia, *start_, inverse_dt_);
-    if (!dofs_.is_identity()) sweep.set_free(swept_);
+    if (!dofs_.is_identity() || !matrix_sweep_.empty()) sweep.set_free(swept_);
   }
 
   /// The sparse part of the Hessian, without the constraints, by the unknowns; the rows and columns of held
@@ -158,6 +161,9 @@ class Potential {
  private:
   const std::vector<Term*>& acting(Term::Role role) const { return acting_[std::size_t(role)]; }
   void hold_blocks();
+  template <class Real>
+  void relax_vertices(Sweep<Real>& sweep, Field& position, int sweeps);
+  void relax_rows(Field& position, MatrixSweep::Effort effort);
   void gather_constraints();
   bool freeze_loads(const Field& position, bool with_sprung);
   void freeze_sprung(const Field& position, const Field& other_forces);
@@ -168,6 +174,7 @@ class Potential {
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
+  mutable MatrixSweep matrix_sweep_;
   DofMap dofs_;
   PartSweep part_sweep_;
   TermList terms_;
@@ -179,7 +186,8 @@ class Potential {
   std::vector<double> swept_stiffness_;  // the inertia term's, and their springs
   Field frozen_force_;
   std::vector<Index> attached_;
-  Field swept_;  // the free axes, without those of affine bodies and carriers
+  Field swept_, row_axes_;  // the free axes of each of the two sweeps
+  Field row_gradient_;
   bool sweeps_anything_ = true;
   std::vector<Constraint> constraints_;
   std::size_t tie_count_ = 0;

@@ -11,7 +11,9 @@ RefactoringPolicy::RefactoringPolicy(const Potential& potential, double toleranc
 
 RefactoringPolicy::Costs RefactoringPolicy::costs_of(const Potential& potential, double entries,
                                                      double multiplications) {
-  const auto tets = double(std::max(potential.model().tets.size(), potential.model().rest.size()));
+  const Model& model = potential.model();
+  const double tets = double(std::max(model.tets.size(), model.rest.size())) +
+                      tuning::edge_node_cost * double(model.edge_nodes.size());
   const auto of = [&](const tuning::Cost& cost) {
     return cost.element * tets + cost.entry * entries + cost.multiplication * multiplications;
   };

@@ -96,6 +96,7 @@ struct Cost {
   double element, entry, multiplication;
 };
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
+constexpr double edge_node_cost = 8;             ///< in elements, for each that quadratic tets add
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
 constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
 constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet

@@ -89,7 +89,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
     bend_into_rotation(potential_, iterate.position, swept_);
     // Whole parts would move without their damping.
     if (step_size_ > tuning::short_step && lm_damping_.weight() == 0) potential_.relax_parts(swept_);
-    potential_.relax(potential_.sweep(), swept_, tuning::sweeps);
+    potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
     const bool lower = take_swept(iterate) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     if (lower) {

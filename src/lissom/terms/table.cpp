@@ -24,8 +24,8 @@ std::vector<const TermKind*> term_kinds() {
 
 TermList make_terms(const Model& model, const Topology& topology) {
   TermList terms;
-  for (const auto make :
-       {make_solid_term, make_membrane_term, make_bending_term, make_carrier_term, make_orthogonality_term})
+  for (const auto make : {make_solid_term, make_quadratic_term, make_linear_rubber_term, make_membrane_term,
+                          make_bending_term, make_carrier_term, make_orthogonality_term})
     terms.push_back(make(model, topology));
   for (const Batch& batch : model.batches) terms.push_back(batch.kind->make(model, topology, batch));
   terms.push_back(make_contact_term(model, topology));

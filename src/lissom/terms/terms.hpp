@@ -24,6 +24,9 @@ class BodyTerm : public Term {
   }
 
  protected:
+  /// Counts a tet in the scales, with this factor on the stiffness of a linear one.
+  void add_tet_scales(Index tet, double factor);
+
   const Model& model_;
   const Topology& topology_;
   std::vector<double> elastic_, viscous_;  ///< each part's stiffness
@@ -34,6 +37,8 @@ class BodyTerm : public Term {
 
 // The terms of the bodies themselves. Each is null for a model that lacks its kind.
 std::unique_ptr<Term> make_solid_term(const Model& model, const Topology& topology);
+std::unique_ptr<Term> make_quadratic_term(const Model& model, const Topology& topology);
+std::unique_ptr<Term> make_linear_rubber_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_membrane_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_bending_term(const Model& model, const Topology& topology);
 std::unique_ptr<Term> make_carrier_term(const Model& model, const Topology& topology);

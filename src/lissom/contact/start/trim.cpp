@@ -1,6 +1,7 @@
 #include "lissom/contact/start/trim.hpp"
 
 #include "lissom/contact/start/escape.hpp"
+#include "lissom/geometry/tet_shape.hpp"
 #include "lissom/math/lists.hpp"
 
 namespace lissom::start {
@@ -9,21 +10,24 @@ namespace {
 constexpr double shallow_fraction = 0.2;  // of the edges at a point
 constexpr double least_volume = 0.5;      // of a tet's own
 
-/// Moves all corners of each tet that shrinks too much like the one that moves most. Says whether any did.
+/// Moves all nodes of each tet that shrinks too much like the one that moves most. Says whether any did.
 bool carry_slivers(const Model& model, const Piece& part, Trim& trim) {
   bool has_carried = false;
   for (const Index index : part.tets) {
-    const Tet& tet = model.tets[index];
-    std::array<Vec3, 4> corners;
     Vec3 largest;
-    for (int i = 0; i < 4; ++i) {
-      const auto found = trim.moves.find(tet[i]);
-      const Vec3 move = found != trim.moves.end() ? found->second : Vec3{};
-      corners[i] = model.rest[tet[i]] + move;
-      if (squared_norm(move) > squared_norm(largest)) largest = move;
-    }
-    if (signed_volume(corners, {0, 1, 2, 3}) >= least_volume * signed_volume(model.rest, tet)) continue;
-    for (const Index corner : tet) trim.moves[corner] = largest;
+    const bool keeps_volume = model.with_nodes(index, [&](const auto& nodes) {
+      auto places = gathered(model.rest, nodes);
+      const double own = least_point_volume(places);
+      for (std::size_t i = 0; i < nodes.size(); ++i) {
+        const auto found = trim.moves.find(nodes[i]);
+        if (found == trim.moves.end()) continue;
+        places[i] += found->second;
+        if (squared_norm(found->second) > squared_norm(largest)) largest = found->second;
+      }
+      return least_point_volume(places) >= least_volume * own;
+    });
+    if (keeps_volume) continue;
+    model.for_nodes(index, [&](Index node) { trim.moves[node] = largest; });
     has_carried = true;
   }
   return has_carried;

@@ -5,6 +5,7 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/threads.hpp"
 #include "lissom/sim/fields.hpp"
+#include "lissom/sim/recovery.hpp"
 
 namespace lissom {
 namespace {
@@ -57,6 +58,15 @@ std::vector<Array> element_arrays(const Model& model, const Elements& elements,
   return arrays;
 }
 
+Array vertex_stress_array(const Model& model, const Field& position, std::span<const Index> vertices,
+                          Scalar type) {
+  const std::vector<TetFields> recovered = recovered_fields(model, position, all_indices(model.tets.size()));
+  std::vector<double> values;
+  values.reserve(6 * vertices.size());
+  for (const Index vertex : vertices) std::ranges::copy(recovered[vertex].stress, std::back_inserter(values));
+  return value_array("vertex_stress", type, {vertices.size()}, 6, std::move(values));
+}
+
 SurfaceFields::SurfaceFields(const Model& model)
     : model_(model),
       vertices_(vertices_of(model.faces, model.vertex_count())),
@@ -65,6 +75,10 @@ SurfaceFields::SurfaceFields(const Model& model)
   for (std::size_t row = 0; row < vertices_.size(); ++row) rows_[vertices_[row]] = Index(row);
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
     if (std::ranges::none_of(model.tets[tet], [&](Index corner) { return rows_[corner] >= 0; })) continue;
+    if (model.is_quadratic(tet)) {
+      quadratic_tets_.push_back(tet);
+      continue;
+    }
     elements_.tets.push_back(tet);
     element_weight_.push_back(signed_volume(model.rest, model.tets[tet]));
   }
@@ -112,6 +126,13 @@ std::vector<double> SurfaceFields::at(const Field& position) const {
     if (const double weight = vertex_weight_[i % rows]; weight > 0)
       means[i] /= weight;  // none on a rigid body
   }
+  if (quadratic_tets_.empty()) return means;
+  const std::vector<TetFields> recovered = recovered_fields(model_, position, quadratic_tets_);
+  parallel_for(rows, 256, [&](std::size_t row) {
+    if (!model_.body_of(vertices_[row]).is_quadratic()) return;
+    means[row] = von_mises(recovered[vertices_[row]].stress);
+    means[rows + row] = largest_principal(recovered[vertices_[row]].strain);
+  });
   return means;
 }
 

@@ -23,7 +23,12 @@ std::vector<Index> all_indices(std::size_t count);
 std::vector<Array> element_arrays(const Model& model, const Elements& elements,
                                   const std::shared_ptr<const Field>& position, Scalar type);
 
-/// Means over the tets or the film's faces at each surface vertex, weighted by their size at rest.
+/// The stress that is recovered at these vertices, (N, 6). It is zero outside solids.
+Array vertex_stress_array(const Model& model, const Field& position, std::span<const Index> vertices,
+                          Scalar type);
+
+/// Means over the linear tets or the film's faces at each surface vertex, weighted by their size at rest. A
+/// quadratic body's follow from its recovered tensors.
 class SurfaceFields {
  public:
   /// The model must outlive the object.
@@ -46,7 +51,8 @@ class SurfaceFields {
 
   const Model& model_;
   std::vector<Index> vertices_, rows_;
-  Elements elements_;  ///< those with a corner on the surface
+  Elements elements_;                  ///< those with a corner on the surface
+  std::vector<Index> quadratic_tets_;  ///< likewise
   std::vector<double> element_weight_, vertex_weight_;
 };
 

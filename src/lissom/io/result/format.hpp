@@ -18,6 +18,7 @@ struct Outcome {
   int threads = 0;
   double setup_seconds = 0, solver_seconds = 0;
   int resumed_from_step = 0;
+  std::vector<std::pair<std::string, double>> mesh_errors;  ///< by the name of a solid
 };
 
 struct StoredRun {

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <map>
 #include "lissom/base/version.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom {
 namespace {
@@ -14,12 +16,14 @@ std::ptrdiff_t held_vertex_count(const Model& model) {
   for (const Fixture& fixture : model.fixtures) {
     for (const Index vertex : fixture.vertices) is_held[vertex] = 1;
   }
+  for (const EdgeNode& node : model.edge_nodes) is_held[node.vertex] = 0;
   return std::ranges::count(is_held, 1);
 }
 
 std::size_t riding_vertex_count(const Model& model) {
   std::size_t count = 0;
-  for (const Rigid& rigid : model.rigids) count += rigid.embedded.size() - 1;  // the last is its centre
+  for (const Rigid& rigid : model.rigids)
+    count += given_count(model, rigid.embedded) - 1;  // the last is its centre
   return count;
 }
 
@@ -45,7 +49,7 @@ std::string metadata_json(const StoredRun& run) {
   const Json metadata{
       {"schema_version", 1},
       {"num_frames", run.partial.frames()},
-      {"num_vertices", scene.model.body_vertex_count()},
+      {"num_vertices", given_vertex_count(scene.model)},
       {"num_tets", scene.model.tets.size()},
       {"dt", scene.solver.dt},
       {"mu", of_material(&Material::mu)},
@@ -64,6 +68,7 @@ std::string metadata_json(const StoredRun& run) {
       {"gravity", {scene.model.gravity.x, scene.model.gravity.y, scene.model.gravity.z}},
       {"notes", scene.notes},
       {"warnings", warning_list(run.outcome.warnings)},
+      {"mesh_error", std::map(run.outcome.mesh_errors.begin(), run.outcome.mesh_errors.end())},
       {"resumed_from_step", run.outcome.resumed_from_step},
       {"stopped", run.outcome.stopped ? Json(*run.outcome.stopped) : Json()},
       {"threads", run.outcome.threads},

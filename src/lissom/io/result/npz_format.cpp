@@ -4,6 +4,7 @@
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/metadata.hpp"
 #include "lissom/io/result/npz_archive.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/sim/outputs.hpp"
 
 namespace lissom {
@@ -61,6 +62,19 @@ Array payload_array(const PartialFile& partial, Array one_frame, std::size_t off
   return one_frame;
 }
 
+/// Some of the rows in each frame of such an array.
+Array some_rows(Array whole, std::span<const Index> rows) {
+  if (rows.size() == whole.shape[1]) return whole;
+  const std::size_t row_size = size_of(whole.type) * (whole.shape.size() > 2 ? whole.shape[2] : 1);
+  whole.shape[1] = rows.size();
+  whole.append_piece = [rows, row_size, append = whole.append_piece](std::size_t frame, std::string& bytes) {
+    std::string all;
+    append(frame, all);
+    for (const Index row : rows) bytes.append(all, row * row_size, row_size);
+  };
+  return whole;
+}
+
 /// A field of the state that is kept for some vertices.
 struct KeptField {
   std::string name;
@@ -78,10 +92,14 @@ class NpzFormat : public Format {
         use_(std::move(use)),
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
+        given_(scene.model),
         surface_(scene.model),
         vertex_fields_(vertex_fields_of(scene.model)),
         tets_{.tets = all_indices(model_.tets.size())},
-        faces_{.faces = all_indices(has_films(model_) ? model_.faces.size() : 0)} {
+        faces_{.faces = has_films(model_) ? given_.model_faces : std::vector<Index>()},
+        given_surface_(given_.vertices_among(surface_.vertices())) {
+    for (const Index vertex : given_surface_)
+      given_rows_.push_back(surface_.row_of(given_nodes_.emplace_back(given_.nodes[vertex])));
     const auto add_field = [&](std::string_view name) {
       fields_.push_back({"surface/" + std::string(name), Scalar::float32, {surface_size()}});
     };
@@ -92,8 +110,9 @@ class NpzFormat : public Format {
         fields_.push_back({std::string(field.name), Scalar::float32, {surface_size(), field.width}});
       add_field(field.name);
     }
+    surface_fields_ = fields_.size();
     for (const KeptField& one : kept_)
-      fields_.push_back({one.name, real_, {one.is_of_all ? model_.body_vertex_count() : surface_size(), 3}});
+      fields_.push_back({one.name, real_, {one.is_of_all ? given_.nodes.size() : given_rows_.size(), 3}});
     for (const Carrier& carrier : model_.carriers)
       fields_.push_back({prefix_of(carrier) + "positions", real_, {std::size_t(carrier.corners.size()), 3}});
   }
@@ -107,7 +126,7 @@ class NpzFormat : public Format {
     const State& state = frame.state;
     std::vector<double> speed;
     for (const Index vertex : surface_.vertices()) speed.push_back(norm(state.velocity[vertex]));
-    append_points(state.position, false, payload);
+    append_points(state.position, surface_.vertices(), payload);
     append_as(Scalar::float32, surface_.at(state.position), payload);
     append_as(Scalar::float32, speed, payload);
     for (const VertexField& field : vertex_fields_) {
@@ -115,7 +134,8 @@ class NpzFormat : public Format {
       append_as(Scalar::float32, values, payload);
       if (field.width > 1) append_as(Scalar::float32, lengths_of(values), payload);
     }
-    for (const KeptField& one : kept_) append_points(state.*one.field, one.is_of_all, payload);
+    for (const KeptField& one : kept_)
+      append_points(state.*one.field, one.is_of_all ? given_.nodes : given_nodes_, payload);
     for (const Carrier& carrier : model_.carriers)
       append_as(real_, coordinates_of(corners_of(carrier, state.position)), payload);
     if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
@@ -129,7 +149,8 @@ class NpzFormat : public Format {
   }
 
   void write(const StoredRun& run) const override {
-    std::vector<Array> arrays{payload_array(run.partial, {"positions", real_, {surface_size(), 3}}, 0),
+    const Array positions = payload_array(run.partial, {"positions", real_, {surface_size(), 3}}, 0);
+    std::vector<Array> arrays{some_rows(positions, given_rows_),
                               readout_array(run.partial, run.readouts.front())};
     add_mesh(arrays);
     arrays.push_back(text_array("metadata_json", {}, {metadata_json(run)}));
@@ -139,9 +160,14 @@ class NpzFormat : public Format {
     if (!meshes.empty()) add_colliders(meshes, arrays);
     for (const Readout& readout : run.readouts.subspan(1))
       arrays.push_back(readout_array(run.partial, readout));
-    for (std::size_t i = 0; i < fields_.size(); ++i)
-      arrays.push_back(payload_array(run.partial, fields_[i], field_offset(i)));
+    std::vector<Array> fine{positions};
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      const Array field = payload_array(run.partial, fields_[i], field_offset(i));
+      arrays.push_back(i < surface_fields_ ? some_rows(field, given_rows_) : field);
+      if (field.name.starts_with("surface/")) fine.push_back(field);
+    }
     add_elements(run, arrays);
+    if (!model_.edge_nodes.empty()) add_fine_surface(std::move(fine), arrays);
     use_(arrays);
   }
 
@@ -155,10 +181,9 @@ class NpzFormat : public Format {
     return std::span(field).subspan(carrier.corners.begin, carrier.corners.size());
   }
 
-  void append_points(std::span<const Vec3> field, bool is_of_all, std::string& payload) const {
-    if (is_of_all) return append_as(real_, coordinates_of(field.first(model_.body_vertex_count())), payload);
+  void append_points(const Field& field, std::span<const Index> vertices, std::string& payload) const {
     Field points;
-    for (const Index vertex : surface_.vertices()) points.push_back(field[vertex]);
+    for (const Index vertex : vertices) points.push_back(field[vertex]);
     append_as(real_, coordinates_of(points), payload);
   }
 
@@ -168,21 +193,46 @@ class NpzFormat : public Format {
     return offset;
   }
 
+  // The vertices must last.
+  Array rest_array(std::string name, std::span<const Index> vertices) const {
+    return computed_array(std::move(name), real_, {vertices.size()}, 3,
+                          [this, vertices](std::size_t row, std::span<double> point) {
+                            for (int i = 0; i < 3; ++i) point[i] = model_.rest[vertices[row]][i];
+                          });
+  }
+
+  Array body_array(std::span<const Index> vertices) const {
+    return computed_array("vertex_body", Scalar::int32, {vertices.size()}, 1,
+                          [this, vertices](std::size_t row, std::span<double> body) {
+                            body[0] = model_.body_index_of(vertices[row]);
+                          });
+  }
+
   void add_mesh(std::vector<Array>& arrays) const {
-    arrays.push_back(computed_array("faces", Scalar::int32, {model_.faces.size()}, 3,
-                                    [this](std::size_t face, std::span<double> rows) {
-                                      for (int i = 0; i < 3; ++i)
-                                        rows[i] = surface_.row_of(model_.faces[face][i]);
-                                    }));
-    arrays.push_back(computed_array("rest_positions", real_, {surface_size()}, 3,
-                                    [this](std::size_t row, std::span<double> point) {
-                                      for (int i = 0; i < 3; ++i)
-                                        point[i] = model_.rest[surface_.vertices()[row]][i];
-                                    }));
-    arrays.push_back(index_array("surface_vertex_indices", {surface_size()}, bytes_of(surface_.vertices())));
+    arrays.push_back(computed_array(
+        "faces", Scalar::int32, {given_.faces.size()}, 3, [this](std::size_t face, std::span<double> rows) {
+          for (int i = 0; i < 3; ++i)
+            rows[i] = double(std::ranges::lower_bound(given_surface_, given_.faces[face][i]) -
+                             given_surface_.begin());
+        }));
+    arrays.push_back(rest_array("rest_positions", given_nodes_));
     arrays.push_back(
-        point_array("tet_positions", real_, std::span(model_.rest).first(model_.body_vertex_count())));
-    arrays.push_back(index_array("tets", {model_.tets.size(), 4}, bytes_of(model_.tets)));
+        index_array("surface_vertex_indices", {given_surface_.size()}, bytes_of(given_surface_)));
+    arrays.push_back(rest_array("tet_positions", given_.nodes));
+    arrays.push_back(index_array("tets", {given_.tets.size(), 4}, bytes_of(given_.tets)));
+  }
+
+  /// The whole surface as contact sees it. `fine` has its arrays that change.
+  void add_fine_surface(std::vector<Array> fine, std::vector<Array>& arrays) const {
+    fine.push_back(computed_array("faces", Scalar::int32, {model_.faces.size()}, 3,
+                                  [this](std::size_t face, std::span<double> rows) {
+                                    for (int i = 0; i < 3; ++i)
+                                      rows[i] = surface_.row_of(model_.faces[face][i]);
+                                  }));
+    fine.push_back(rest_array("rest_positions", surface_.vertices()));
+    fine.push_back(body_array(surface_.vertices()));
+    fine.push_back(index_array("rows", {given_rows_.size()}, bytes_of(given_rows_)));
+    for (Array& array : fine) arrays.emplace_back(std::move(array)).name.insert(0, "fine/");
   }
 
   void add_parts(std::vector<Array>& arrays) const {
@@ -193,13 +243,11 @@ class NpzFormat : public Format {
     }
     arrays.push_back(text_array("body_names", {names.size()}, names));
     arrays.push_back(text_array("body_kinds", {kinds.size()}, kinds));
-    arrays.push_back(computed_array("vertex_body", Scalar::int32, {surface_size()}, 1,
-                                    [this](std::size_t row, std::span<double> body) {
-                                      body[0] = model_.body_index_of(surface_.vertices()[row]);
-                                    }));
+    arrays.push_back(body_array(given_nodes_));
     for (const Fixture& fixture : model_.fixtures) {
-      arrays.push_back(
-          index_array("fixture/" + fixture.name, {fixture.vertices.size()}, bytes_of(fixture.vertices)));
+      const std::vector<Index> held = given_.vertices_among(fixture.vertices);
+      arrays.push_back(value_array("fixture/" + fixture.name, Scalar::int32, {held.size()}, 1,
+                                   {held.begin(), held.end()}));
     }
   }
 
@@ -238,13 +286,15 @@ class NpzFormat : public Format {
     arrays.push_back(
         computed_array("element_frames", Scalar::int32, {count}, 1,
                        [=](std::size_t i, std::span<double> frame) { frame[0] = frames - count + i; }));
+    const auto position_at = [this, &run, is_all](std::size_t frame) {
+      return is_all ? std::make_shared<Field>(run.field(frame, field_offset(fields_.size())))
+                    : last_position_;
+    };
     const auto add = [&](const Elements& elements, const std::string& prefix) {
       const std::vector<Array> of_last = element_arrays(model_, elements, last_position_, real_);
       for (std::size_t which = 0; which < of_last.size(); ++which) {
-        const auto layer = [this, &run, &elements, is_all, which](std::size_t frame) {
-          const std::size_t offset = field_offset(fields_.size());
-          const auto position = is_all ? std::make_shared<Field>(run.field(frame, offset)) : last_position_;
-          return element_arrays(model_, elements, position, real_)[which];
+        const auto layer = [this, &elements, position_at, which](std::size_t frame) {
+          return element_arrays(model_, elements, position_at(frame), real_)[which];
         };
         arrays.push_back(stacked_array(of_last[which], count, layer));
         arrays.back().name.insert(0, prefix);
@@ -252,6 +302,12 @@ class NpzFormat : public Format {
     };
     add(tets_, "");
     if (faces_.size() > 0) add(faces_, "face/");
+    if (model_.tets.empty()) return;
+    const auto stress_at = [this, position_at](std::size_t frame) {
+      return vertex_stress_array(model_, *position_at(frame), given_.nodes, real_);
+    };
+    arrays.push_back(stacked_array(computed_array("vertex_stress", real_, {given_.nodes.size()}, 6, {}),
+                                   count, stress_at));
   }
 
   const Model& model_;
@@ -259,10 +315,14 @@ class NpzFormat : public Format {
   ArrayUser use_;
   Scalar real_;
   ElementFrames element_frames_;
+  GivenMesh given_;
   SurfaceFields surface_;
   std::vector<VertexField> vertex_fields_;
   Elements tets_, faces_;
-  std::vector<Array> fields_;  ///< the name and the shape of each, in a payload's order
+  /// The given vertices of the surface: in their own numbering, in the model's, and as its rows.
+  std::vector<Index> given_surface_, given_nodes_, given_rows_;
+  std::size_t surface_fields_ = 0;  ///< the first so many `fields_` have the whole surface's rows
+  std::vector<Array> fields_;       ///< the name and the shape of each, in a payload's order
   std::shared_ptr<Field> last_position_ = std::make_shared<Field>();
 };
 

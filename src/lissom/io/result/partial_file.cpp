@@ -97,6 +97,13 @@ PartialFile::PartialFile(const std::filesystem::path& output, std::size_t payloa
 PartialFile::PartialFile(std::size_t payload_size)
     : file_(File::temporary()), has_name_(false), payload_size_(payload_size) {}
 
+std::string PartialFile::peek_checkpoint(const std::filesystem::path& output) {
+  std::optional<File> file = File::open(output.string() + ".partial");
+  if (!file) return {};
+  PartialFile partial(std::move(*file));
+  return partial.read_header() && partial.find_checkpoint() ? partial.read_checkpoint() : "";
+}
+
 bool PartialFile::read_header() {
   std::string start(std::min<std::uint64_t>(file_.size(), 128), '\0');
   file_.read_at(0, start);

@@ -29,6 +29,9 @@ class PartialFile {
   /// The records alone, in a temporary file that needs no `remove`.
   explicit PartialFile(std::size_t payload_size);
 
+  /// The last checkpoint of the one beside an output, or nothing. It changes no file.
+  static std::string peek_checkpoint(const std::filesystem::path& output);
+
   const std::filesystem::path& path() const { return file_.path(); }
   std::size_t frames() const { return frames_.size(); }
   std::size_t payload_size() const { return payload_size_; }
@@ -64,6 +67,8 @@ class PartialFile {
     std::uint64_t start, capacity;
   };
   struct Label;
+
+  explicit PartialFile(File file) : file_(std::move(file)), payload_size_(0) {}
 
   bool read_header();
   bool find_checkpoint();

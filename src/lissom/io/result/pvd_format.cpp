@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "lissom/base/text.hpp"
 #include "lissom/base/unicode.hpp"
@@ -16,6 +17,7 @@
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/vtu_file.hpp"
 #include "lissom/math/threads.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/sim/outputs.hpp"
 
 namespace lissom {
@@ -104,9 +106,23 @@ class PvdFormat : public Format {
         vertex_fields_(vertex_fields_of(model_)),
         vertex_fixture_(model_.body_vertex_count(), -1) {
     check_folder();
-    for (const Index face : cells_.faces) faces_.push_back(model_.faces[face]);
+    const GivenMesh given(model_);
+    points_ = given.nodes;
+    for (const EdgeNode& node : model_.edge_nodes) points_.push_back(node.vertex);
+    const auto renumbered = [&](auto nodes) {
+      for (Index& node : nodes) node = given.vertex_of[node];
+      return nodes;
+    };
+    for (const Index tet : cells_.tets) {
+      if (model_.is_quadratic(tet)) {
+        quadratic_tets_.push_back(renumbered(model_.quadratic_nodes(tet)));
+      } else {
+        linear_tets_.push_back(given.tets[tet]);
+      }
+    }
+    for (const Index face : cells_.faces) faces_.push_back(renumbered(model_.faces[face]));
     for (auto i = Index(model_.fixtures.size()); i-- > 0;) {
-      for (const Index vertex : model_.fixtures[i].vertices) vertex_fixture_[vertex] = i;
+      for (const Index vertex : model_.fixtures[i].vertices) vertex_fixture_[given.vertex_of[vertex]] = i;
     }
   }
 
@@ -120,9 +136,9 @@ class PvdFormat : public Format {
   void append_payload(const Frame& frame, std::string& payload) override {
     payload += bytes_of(frame.state.position);
     payload += bytes_of(frame.state.velocity);
-    const std::vector<Index> points = all_indices(model_.body_vertex_count());
+
     for (const VertexField& field : vertex_fields_)
-      payload += bytes_of(values_of(field, frame.report, points));
+      payload += bytes_of(values_of(field, frame.report, points_));
   }
 
   // A run that was killed among its files goes on under the same generation.
@@ -182,27 +198,44 @@ class PvdFormat : public Format {
     }
   }
 
+  // In the order of `cells_`.
+  std::vector<VtuCells> cell_runs() const {
+    std::vector<VtuCells> runs;
+    std::span linear(linear_tets_);
+    std::span quadratic(quadratic_tets_);
+    for (Index first = 0, end = 0; first < Index(model_.tets.size()); first = end) {
+      while (end < Index(model_.tets.size()) && model_.is_quadratic(end) == model_.is_quadratic(first)) ++end;
+      const auto take = [&](auto& tets) {
+        runs.emplace_back(std::exchange(tets, tets.subspan(end - first)).first(end - first));
+      };
+      model_.is_quadratic(first) ? take(quadratic) : take(linear);
+    }
+    runs.emplace_back(faces_);
+    return runs;
+  }
+
   void write_frame(const StoredRun& run, std::size_t frame, const fs::path& path) const {
     const auto position = std::make_shared<const Field>(run.field(frame, 0));
-    const std::size_t points = model_.body_vertex_count(), tets = model_.tets.size();
-    Field velocity = run.field(frame, field_size());
-    velocity.resize(points);
-    const std::vector<double> row = run.partial.row(frame);
-    const auto displacement = [&](std::size_t vertex, std::span<double> values) {
-      for (int i = 0; i < 3; ++i) values[i] = (*position)[vertex][i] - model_.rest[vertex][i];
-    };
+    const Field all_velocities = run.field(frame, field_size());
+    Field places, displacements, velocities;
+    for (const Index vertex : points_) {
+      places.push_back((*position)[vertex]);
+      displacements.push_back(places.back() - model_.rest[vertex]);
+      velocities.push_back(all_velocities[vertex]);
+    }
+    const std::size_t tets = model_.tets.size();
     const auto body = [&](std::size_t cell, std::span<double> index) {
-      index[0] = model_.body_index_of(cell < tets ? model_.tets[cell][0] : faces_[cell - tets][0]);
+      index[0] = model_.body_index_of(cell < tets ? model_.tets[cell][0] : points_[faces_[cell - tets][0]]);
     };
-    VtuGrid grid{.points = point_array("points", real_, std::span(*position).first(points)),
-                 .tets = model_.tets,
-                 .triangles = faces_,
-                 .point_data = {computed_array("displacement", real_, {velocity.size()}, 3, displacement),
-                                point_array("velocity", real_, velocity),
-                                index_array("fixture", {velocity.size()}, bytes_of(vertex_fixture_))},
+    VtuGrid grid{.points = point_array("points", real_, places),
+                 .cells = cell_runs(),
+                 .point_data = {point_array("displacement", real_, displacements),
+                                point_array("velocity", real_, velocities),
+                                index_array("fixture", {points_.size()}, bytes_of(vertex_fixture_))},
                  .cell_data = element_arrays(model_, cells_, position, real_),
-                 .field_data = field_data(run.readouts, row)};
+                 .field_data = field_data(run.readouts, run.partial.row(frame))};
     grid.cell_data.push_back(computed_array("body", Scalar::int32, {tets + faces_.size()}, 1, body));
+    if (tets > 0) grid.point_data.push_back(vertex_stress_array(model_, *position, points_, real_));
     add_vertex_fields(run, frame, grid.point_data);
     write_vtu(path, grid);
   }
@@ -237,7 +270,7 @@ class PvdFormat : public Format {
       }
     }
     write_vtu(path, {.points = point_array("points", real_, points),
-                     .hexahedra = cells,
+                     .cells = {cells},
                      .point_data = {point_array("displacement", real_, displacements),
                                     point_array("velocity", real_, velocities)},
                      .cell_data = {index_array("body", {bodies.size()}, bytes_of(bodies))}});
@@ -267,7 +300,7 @@ class PvdFormat : public Format {
       owners.resize(all.triangles.size(), collider);
     }
     write_vtu(path, {.points = point_array("points", real_, all.vertices),
-                     .triangles = all.triangles,
+                     .cells = {all.triangles},
                      .cell_data = {index_array("collider", {owners.size()}, bytes_of(owners))}});
   }
 
@@ -299,6 +332,9 @@ class PvdFormat : public Format {
   Scalar real_;
   Elements cells_;
   std::vector<VertexField> vertex_fields_;
+  std::vector<Index> points_;  ///< the model's vertex for each: the given ones, and then the edge nodes
+  std::vector<Tet> linear_tets_;
+  std::vector<std::array<Index, 10>> quadratic_tets_;
   std::vector<Triangle> faces_;        ///< the cells after the tets
   std::vector<Index> vertex_fixture_;  ///< the first that holds each vertex, or -1
   unsigned generation_ = 0;            ///< chosen at the first checkpoint

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include "lissom/base/text.hpp"
 #include "lissom/io/result/atomic_file.hpp"
 
@@ -11,7 +12,8 @@ namespace {
 constexpr std::string_view frame_signature =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- Lissom frame, format ";
 constexpr int frame_version = 1;
-constexpr double vtk_triangle = 5, vtk_tetra = 10, vtk_hexahedron = 12;
+
+double vtk_cell_type(std::size_t width) { return width == 3 ? 5 : width == 4 ? 10 : width == 8 ? 12 : 24; }
 
 std::string_view vtk_type(Scalar type) {
   if (type == Scalar::float64) return "Float64";
@@ -42,9 +44,10 @@ void write_section(AtomicFile& file, std::string_view tag, const std::vector<Arr
 
 /// The indices of one array, and then those of another.
 Array joined(Array first, const Array& second) {
-  first.append_piece = [first, second](std::size_t piece, std::string& bytes) {
-    if (piece < first.pieces) return first.append_piece(piece, bytes);
-    second.append_piece(piece - first.pieces, bytes);
+  first.append_piece = [before = std::make_shared<Array>(first), second](std::size_t piece,
+                                                                         std::string& bytes) {
+    if (piece < before->pieces) return before->append_piece(piece, bytes);
+    second.append_piece(piece - before->pieces, bytes);
   };
   first.shape[0] += second.shape[0];
   first.pieces += second.pieces;
@@ -52,25 +55,27 @@ Array joined(Array first, const Array& second) {
 }
 
 std::vector<Array> cell_arrays(const VtuGrid& grid) {
-  const auto corners_of = [](auto cells) {
-    return index_array("connectivity", {cells.size_bytes() / sizeof(Index)}, bytes_of(cells));
-  };
-  const std::size_t tets = grid.tets.size(), simplices = tets + grid.triangles.size();
-  const auto end_of = [=](std::size_t cell, std::span<double> end) {
-    const std::size_t count = cell + 1, simple = std::min(count, simplices);
-    end[0] = double(3 * simple + std::min(count, tets) + 8 * (count - simple));
-  };
-  const auto type_of = [=](std::size_t cell, std::span<double> type) {
-    type[0] = cell < tets ? vtk_tetra : cell < simplices ? vtk_triangle : vtk_hexahedron;
-  };
-  return {joined(joined(corners_of(grid.tets), corners_of(grid.triangles)), corners_of(grid.hexahedra)),
-          computed_array("offsets", Scalar::int32, {grid.cell_count()}, 1, end_of),
-          computed_array("types", Scalar::uint8, {grid.cell_count()}, 1, type_of)};
+  std::vector arrays{index_array("connectivity", {0}, {}), index_array("offsets", {0}, {}),
+                     computed_array("types", Scalar::uint8, {0}, 1, {})};
+  for (const VtuCells& cells : grid.cells) {
+    const std::size_t width = cells.width, count = cells.nodes.size() / width, before = arrays[0].shape[0];
+    const auto end_of = [=](std::size_t cell, std::span<double> end) {
+      end[0] = double(before + width * (cell + 1));
+    };
+    const auto type_of = [=](std::size_t /*cell*/, std::span<double> type) {
+      type[0] = vtk_cell_type(width);
+    };
+    arrays = {joined(arrays[0], index_array("", {cells.nodes.size()}, bytes_of(cells.nodes))),
+              joined(arrays[1], computed_array("", Scalar::int32, {count}, 1, end_of)),
+              joined(arrays[2], computed_array("", Scalar::uint8, {count}, 1, type_of))};
+  }
+  return arrays;
 }
 
 }  // namespace
 
 void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
+  const std::vector<Array> cells = cell_arrays(grid);
   AtomicFile file(output);
   file.write(fmt::format("{}{} -->\n", frame_signature, frame_version));
   file.write(
@@ -78,9 +83,9 @@ void write_vtu(const std::filesystem::path& output, const VtuGrid& grid) {
       "\n<UnstructuredGrid>\n");
   write_section(file, "FieldData", grid.field_data);
   file.write(fmt::format("<Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n", grid.points.shape[0],
-                         grid.cell_count()));
+                         cells[1].shape[0]));
   write_section(file, "Points", {grid.points});
-  write_section(file, "Cells", cell_arrays(grid));
+  write_section(file, "Cells", cells);
   write_section(file, "PointData", grid.point_data);
   write_section(file, "CellData", grid.cell_data);
   file.write("</Piece>\n</UnstructuredGrid>\n</VTKFile>\n");

@@ -5,15 +5,24 @@
 
 namespace lissom {
 
-/// A mesh of tets, then triangles, then hexahedra, with its data, for VTK's XML format.
+/// Cells of one kind, which their number of nodes tells: triangles, tets, hexahedra or quadratic tets. A
+/// hexahedron's go round its bottom face, and then round its top.
+struct VtuCells {
+  template <std::size_t N>
+  VtuCells(std::span<const std::array<Index, N>> cells)
+      : width(N), nodes(reinterpret_cast<const Index*>(cells.data()), N * cells.size()) {}
+  template <std::size_t N>
+  VtuCells(const std::vector<std::array<Index, N>>& cells) : VtuCells(std::span(cells)) {}
+
+  std::size_t width;
+  std::span<const Index> nodes;
+};
+
+/// A mesh with its data, for VTK's XML format.
 struct VtuGrid {
   Array points;
-  std::span<const Tet> tets;
-  std::span<const Triangle> triangles;
-  std::span<const std::array<Index, 8>> hexahedra;  ///< round the bottom face, and then round the top
+  std::vector<VtuCells> cells;
   std::vector<Array> point_data, cell_data, field_data;
-
-  std::size_t cell_count() const { return tets.size() + triangles.size() + hexahedra.size(); }
 };
 
 /// Replaces `output` atomically. The arrays are inline in base64, so the file is well-formed XML.

@@ -248,7 +248,8 @@ std::string leak_note(const Node& entry, const Mesh& surface) {
                      : fmt::format("{} edges with an odd number of faces", edges.odd));
 }
 
-std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes) {
+std::vector<PlacedBody> place_bodies(const Node& root, Form form, const std::filesystem::path& folder,
+                                     Notes& notes) {
   const Node& list = root["bodies"];
   double tets = count_box_tets(list);
   FileSizes files;
@@ -269,13 +270,17 @@ std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::pa
     }
     if (body.kind == Body::Kind::solid) {
       place(body.mesh.vertices, node);
+      Field middles = collected(body.mesh.curved, &CurvedEdge::middle);
+      place(middles, node);
+      for (std::size_t i = 0; i < middles.size(); ++i) body.mesh.curved[i].middle = middles[i];
     } else {
       place_surface(body.mesh, node);
     }
     if (body.kind != Body::Kind::rigid) refuse_flat(body.mesh, node);
+    if (body.kind == Body::Kind::solid) choose_order(root, form, body, notes);
     body.margin = selector_margin(body.mesh);
     add_markers(root["selectors"], body);
-    vertices += Index(body.mesh.vertices.size());
+    vertices += Index(body.mesh.vertices.size() + body.edges.size());
     for (const auto& [selector, places] : body.markers) vertices += Index(places.size());
     bodies.push_back(std::move(body));
   }
@@ -287,7 +292,8 @@ void reshape_bodies(std::span<PlacedBody> bodies) {
     std::optional<Field> rest = vertex_values(body, "rest_positions");
     if (!rest) continue;
     Mesh& mesh = body.mesh;
-    body.drawn = std::exchange(mesh.vertices, std::move(*rest));
+    body.drawn = mesh.vertices;
+    move_vertices(mesh, std::move(*rest));
     const Node& node = (*body.node)["rest_positions"];
     for (const Tet& tet : mesh.tets) {
       if (!is_flat(mesh, tet)) continue;

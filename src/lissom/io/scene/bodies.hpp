@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lissom/geometry/cut.hpp"
+#include "lissom/geometry/edges.hpp"
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/document.hpp"
 #include "lissom/model/model.hpp"
@@ -19,6 +20,7 @@ struct PlacedBody {
   Body::Kind kind = Body::Kind::solid;
   Mesh mesh;
   MeshDetails details;
+  std::vector<MeshEdge> edges;  ///< of a quadratic solid, whose nodes on them follow the mesh's vertices
   Field drawn;  ///< the vertices that `rest_positions` replaced, on which selectors go on picking; else empty
   /// The `points` of the selectors that mark it, by selector. Their vertices follow the mesh's in this order.
   std::vector<std::pair<std::string, Field>> markers;
@@ -56,8 +58,12 @@ using FileSizes = std::map<std::string, double>;
 /// file is among `files`.
 void refuse_beyond_memory(const Node& root, const FileSizes& files);
 
+/// Gives a placed solid its `edges`, if its tets are to be quadratic. Throws InputError.
+void choose_order(const Node& root, Form form, PlacedBody& body, Notes& notes);
+
 /// The bodies of a checked scene, whose files lie relative to `folder`. Throws InputError.
-std::vector<PlacedBody> place_bodies(const Node& root, const std::filesystem::path& folder, Notes& notes);
+std::vector<PlacedBody> place_bodies(const Node& root, Form form, const std::filesystem::path& folder,
+                                     Notes& notes);
 
 /// Gives the bodies their `rest_positions`. Call it once the selectors are made.
 void reshape_bodies(std::span<PlacedBody> bodies);

@@ -21,6 +21,10 @@ Material solid_material(const Node& material, std::size_t tet = 0);
 /// body's.
 Material region_material(const Node& material, const Node& of_body, const Material& base);
 
+/// The law and the constants of a rubber, without lam.
+Material incompressible_rubber(const Node& material);
+/// Notes the stretch at which a rubber's law gives way, if it does.
+void note_instability(const Node& node, const Material& material, Notes& notes);
 /// Whether only the laws that have constants of their own read this key.
 bool is_law_key(std::string_view name);
 

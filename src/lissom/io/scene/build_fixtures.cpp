@@ -5,6 +5,7 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -59,7 +60,7 @@ void check_overlaps(const Node& entries, Scene& scene) {
         Index& first = holder[vertex][axis];
         if (first < 0) first = later;
         if (first == later) continue;
-        shared_vertices[first].insert(vertex);
+        if (given_count(scene.model, std::array{vertex}) > 0) shared_vertices[first].insert(vertex);
         shared_axes.emplace(first, axis);
       }
     }

@@ -5,6 +5,8 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/model/given_mesh.hpp"
+#include "lissom/model/load_shares.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -30,6 +32,7 @@ Target target_of(const Node& entry, const Site& site) {
 
 PointLoad point_load_of(const Node& entry, const Target& target, const Model& model) {
   PointLoad load{.origin = entry.origin.text(), .until = release_time(entry)};
+  if (const Node* mass = entry.find("mass")) load.mass = mass->number();
   const IndexRange range{model.bodies[target.bodies.begin].vertices.begin,
                          model.bodies[target.bodies.end - 1].vertices.end};
   if (target.selector != nullptr) {
@@ -38,20 +41,14 @@ PointLoad point_load_of(const Node& entry, const Target& target, const Model& mo
     if (load.vertices.empty())
       entry.fail("the selector {} picks no vertex of body {}", entry["selector"].shown(),
                  entry["body"].shown());
-    load.shares.assign(load.vertices.size(), 1.0);
+    spread_over_cells(model, load);
   } else if (const auto rigid = std::ranges::find(model.rigids, target.bodies.begin, &Rigid::body);
              rigid != model.rigids.end()) {
     load.vertices = {rigid->center()};
     load.shares = {1};
   } else {
-    load.vertices.resize(range.size());
-    std::iota(load.vertices.begin(), load.vertices.end(), range.begin);
-    load.shares.assign(model.mass.begin() + range.begin, model.mass.begin() + range.end);
+    spread_by_mass(model, model.bodies[target.bodies.begin], load);
   }
-  const double total = std::accumulate(load.shares.begin(), load.shares.end(), 0.0);
-  for (double& share : load.shares) share /= total;
-
-  if (const Node* mass = entry.find("mass")) load.mass = mass->number();
   if (const Node* force = entry.find("force"))
     std::ranges::transform(force->children, load.force.begin(), expression_of);
   return load;
@@ -100,7 +97,7 @@ std::vector<Triangle> Site::faces_of(const Node& entry, std::string_view what) c
   std::vector<Triangle> faces;
   for (Index body = target.bodies.begin; body < target.bodies.end; ++body) {
     std::ranges::copy(pressed_faces(entry, target.selector, bodies[body],
-                                    scene.model.faces_of(scene.model.bodies[body]), scene.notes),
+                                    given_faces(scene.model, scene.model.bodies[body]), scene.notes),
                       std::back_inserter(faces));
   }
   if (!faces.empty()) return faces;

@@ -6,14 +6,16 @@
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/math/decompose.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom::scene {
 namespace {
 
 void refuse_second_embedding(const Node& name, std::span<const Index> vertices, const Model& model) {
   for (const Rigid& rigid : model.rigids) {
-    const auto shared = std::ranges::count_if(
-        vertices, [&](Index vertex) { return std::ranges::binary_search(rigid.embedded, vertex); });
+    const auto shared = std::ranges::count_if(vertices, [&](Index vertex) {
+      return std::ranges::binary_search(rigid.embedded, vertex) && given_count(model, std::array{vertex}) > 0;
+    });
     if (shared == 0) continue;
     name.fail("{} vertices of {} already move with '{}', and none can follow two rigids; shrink one selector",
               shared, name.shown(), rigid.name);
@@ -50,7 +52,8 @@ void refuse_line(const Node& name, std::span<const Index> vertices, const Model&
   const Vec3 spread = eigenvalues(point_moments(model.rest, model.mass, vertices).spread);
   if (vertices.size() >= 3 && spread.y > 1e-12 * spread.z) return;
   name.fail("{} picks {}, but a rigid region needs three that are not on a line; enlarge it", name.shown(),
-            vertices.size() == 1 ? "one vertex" : fmt::format("{} vertices on a line", vertices.size()));
+            vertices.size() == 1 ? "one vertex"
+                                 : fmt::format("{} vertices on a line", given_count(model, vertices)));
 }
 
 Sensor::Source next_rigid(const Model& model) {

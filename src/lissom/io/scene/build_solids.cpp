@@ -58,11 +58,13 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
   const auto first_material = Index(scene.model.materials.size());
   std::vector<Material> materials{solid_material(node["material"])};
   scene.regions.push_back({.body = index, .material = first_material});
+  note_instability(node["material"], materials[0], scene.notes);
 
   std::vector<Index> tet_material(placed.mesh.tets.size(), 0);
   for (const Node& region : node["regions"].children) {
     const auto material = Index(materials.size());
     materials.push_back(region_material(region["material"], node["material"], materials[0]));
+    note_instability(region["material"], materials.back(), scene.notes);
     scene.regions.push_back({region_name(region), index, first_material + material});
     Index taken = 0;
     for (const Index tet : region_tets(region, placed, selectors)) {
@@ -75,7 +77,7 @@ Body& build_solid(const PlacedBody& placed, std::span<const Selector> selectors,
   }
   vary_materials(placed, materials, tet_material, std::span(scene.regions).last(materials.size()));
 
-  return scene.model.add_solid(placed.name, placed.mesh, materials, tet_material);
+  return scene.model.add_solid(placed.name, placed.mesh, materials, tet_material, placed.edges);
 }
 
 }  // namespace lissom::scene

@@ -1,6 +1,7 @@
 #include "lissom/contact/overlap.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/io/scene/build.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom::scene {
 
@@ -35,13 +36,15 @@ void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
       refuse_embedded(*moved, body, model, "each have their own");
       if (model.start.empty()) model.start = model.rest;
       std::ranges::copy(*positions, model.start.begin() + body.vertices.begin);
+      fill_edge_nodes(model, body, model.start);
     }
     const std::optional<Field> velocities = vertex_values(bodies[i], "velocity");
     if (!velocities || scene.solver.is_static) continue;
     refuse_embedded((*bodies[i].node)["velocity"], body, model, "each have their own");
     scene.added_velocity.resize(model.rest.size());
-    for (Index vertex = 0; vertex < body.vertices.size(); ++vertex)
+    for (Index vertex = 0; vertex < body.mesh_vertices().size(); ++vertex)
       scene.added_velocity[body.vertices.begin + vertex] = (*velocities)[vertex] - body.velocity;
+    fill_edge_nodes(model, body, scene.added_velocity);
   }
   if (moved != nullptr) refuse_overlap(*moved, model);
 }

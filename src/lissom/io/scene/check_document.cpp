@@ -132,7 +132,14 @@ void check_named(Node& node, const Key& key) {
 
 void check_rivals(const Node& node, const Key& key) {
   std::vector<std::string> sets;
-  for (const Key::Names& set : key.rivals) sets.push_back(listed(set));
+  for (const Key::Names& set : key.rivals) {
+    const auto is_wider = [&](const Key::Names& other) {
+      return other.size() > set.size() && std::ranges::all_of(set, [&](const std::string& name) {
+               return std::ranges::count(other, name) > 0;
+             });
+    };
+    if (std::ranges::none_of(key.rivals, is_wider)) sets.push_back(listed(set));
+  }
   const std::string choices = fmt::format("{}", fmt::join(sets, ", or "));
   Key::Names given;
   for (const Node& entry : node.children) {

@@ -12,7 +12,9 @@
 #include "lissom/io/scene/keys.hpp"
 #include "lissom/io/scene/warnings.hpp"
 #include "lissom/math/decompose.hpp"
+#include "lissom/math/threads.hpp"
 #include "lissom/model/carrier_metrics.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom {
 
@@ -57,9 +59,10 @@ void add_mesh(const Mesh& mesh, Json& json) {
 Mesh mesh_of(const Scene& scene, Index index) {
   const Model& model = scene.model;
   const Body& body = model.bodies[index];
-  Mesh mesh{.vertices = {model.rest.begin() + body.vertices.begin, model.rest.begin() + body.vertices.end},
-            .tets = {model.tets.begin() + body.tets.begin, model.tets.begin() + body.tets.end},
-            .groups = scene.groups[index]};
+  Mesh mesh{
+      .vertices = {model.rest.begin() + body.vertices.begin, model.rest.begin() + body.mesh_vertices().end},
+      .tets = {model.tets.begin() + body.tets.begin, model.tets.begin() + body.tets.end},
+      .groups = scene.groups[index]};
   if (mesh.tets.empty()) {
     mesh.triangles.assign(model.faces.begin() + body.faces.begin, model.faces.begin() + body.faces.end);
     for (Triangle& face : mesh.triangles) {
@@ -82,7 +85,7 @@ Json json_of(const Region& region, const Model& model) {
     const bool is_varied = std::ranges::binary_search(region.varied, tet - range.begin);
     if (!is_varied && model.tet_material[tet] != region.material) continue;
     ++tets;
-    const double own = signed_volume(model.rest, model.tets[tet]);
+    const double own = model.volume_of(tet);
     volume += own;
     if (!is_varied) continue;
     for (double Material::*const key :
@@ -99,7 +102,11 @@ Json json_of(const Region& region, const Model& model) {
             {"density", material.density},
             {"damping", material.damping}};
   const std::vector<double> values = key_values(material);
-  for (std::size_t i = 0; i < values.size(); ++i) json[keys_of(material.law)[i].name] = values[i];
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const LawKey& key = keys_of(material.law)[i];
+    if (key.term < 0) json[key.name] = values[i];
+    if (key.term >= 0 && values[i - i % 2] != 0) json["terms"][key.term][key.name] = values[i];
+  }
   if (!values.empty()) json["bulk_modulus"] = material.bulk_modulus();
   return json;
 }
@@ -124,7 +131,7 @@ void add_rigid(const Rigid& rigid, const Model& model, Json& json) {
       std::array{inertia(0, 0), inertia(0, 1), inertia(0, 2), inertia(1, 1), inertia(1, 2), inertia(2, 2)};
   json["principal_moments"] = eigenvalues(inertia);
   const Index own = rigid.body >= 0 ? model.bodies[rigid.body].vertices.size() : 0;
-  json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = Index(rigid.embedded.size()) - 1 - own;
+  json[rigid.body >= 0 ? "attached_vertices" : "vertices"] = given_count(model, rigid.embedded) - 1 - own;
 }
 
 Json regions_json(const Model& model) {
@@ -215,6 +222,12 @@ Json body_json(const Scene& scene, Index index) {
   if (body.kind == Body::Kind::film) add_film(body.film, json);
   if (body.friction) json["friction_mu"] = *body.friction;
   add_mesh(mesh_of(scene, index), json);
+  if (body.kind == Body::Kind::solid) json["order"] = body.is_quadratic() ? 2 : 1;
+  if (body.is_quadratic()) {
+    json["nodes"] = body.vertices.size();
+    json["volume"] = parallel_total(
+        body.tets.size(), [&](std::size_t i) { return scene.model.volume_of(body.tets.begin + Index(i)); });
+  }
   if (const Carrier* carrier = scene.model.carrier_of(body.vertices.begin))
     json["carrier"] = json_of(*carrier, scene.model);
   for (const Region& region : scene.regions) {
@@ -232,13 +245,13 @@ Json json_of(const Selection& selection, const Model& model) {
     if (bodies.empty() || bodies.back() != body) bodies.push_back(body);
   }
   return {{"name", selection.name},
-          {"vertices", selection.vertices.size()},
+          {"vertices", given_count(model, selection.vertices)},
           {"bodies", bodies},
           {"bounds", bounds}};
 }
 
-Json fixture_json(const Fixture& fixture) {
-  Json json{{"name", fixture.name}, {"vertices", fixture.vertices.size()}};
+Json json_of(const Fixture& fixture, const Model& model) {
+  Json json{{"name", fixture.name}, {"vertices", given_count(model, fixture.vertices)}};
   json[fixture.is_velocity ? "velocity" : "displacement"] = collected(
       fixture.components, [](const std::optional<Expression>& part) { return part ? part->text() : "free"; });
   if (fixture.rotation) json["degrees"] = fixture.rotation->degrees;
@@ -246,9 +259,11 @@ Json fixture_json(const Fixture& fixture) {
   return json;
 }
 
-Json load_json(const PointLoad& load) {
-  Json json{
-      {"at", load.origin}, {"vertices", load.vertices.size()}, {"mass", load.mass}, {"force", load.force}};
+Json json_of(const PointLoad& load, const Model& model) {
+  Json json{{"at", load.origin},
+            {"vertices", given_count(model, load.vertices)},
+            {"mass", load.mass},
+            {"force", load.force}};
   if (load.until != forever) json["until"] = load.until;
   return json;
 }
@@ -370,9 +385,9 @@ std::string describe_scene(const Scene& scene, Style style) {
     volume += bodies.back()["volume"].get<double>();
   }
   Json json{{"version", description_version}, {"kind", "scene"}};
-  json["vertices"] = model.body_vertex_count();
+  json["vertices"] = given_vertex_count(model);
   json["tets"] = model.tets.size();
-  json["triangles"] = model.faces.size();
+  json["triangles"] = GivenMesh(model).faces.size();
   json["volume"] = volume;
   json["mass"] = std::accumulate(model.mass.begin(), model.mass.end(), 0.0);
   json["body_force"] = model.gravity;
@@ -384,8 +399,9 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["bodies"] = std::move(bodies);
   json["selectors"] =
       collected(scene.selections, [&](const Selection& selection) { return json_of(selection, model); });
-  json["fixtures"] = collected(model.fixtures, fixture_json);
-  json["loads"] = collected(model.point_loads, load_json);
+  json["fixtures"] =
+      collected(model.fixtures, [&](const Fixture& fixture) { return json_of(fixture, model); });
+  json["loads"] = collected(model.point_loads, [&](const PointLoad& load) { return json_of(load, model); });
   json["rigid_regions"] = regions_json(model);
   for (const TermKind* kind : term_kinds()) json.emplace(std::string(kind->list), Json::array());
   for (const Batch& batch : model.batches) json[std::string(batch.kind->list)].push_back(json_of(batch));

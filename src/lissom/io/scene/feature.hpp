@@ -39,8 +39,8 @@ struct Site {
   ReadOutNames& names;
   Scene& scene;
 
-  /// The boundary faces of an entry's `body`, `selector` or both, wound as the model has them. `what` is to
-  /// act on them. Throws InputError if there are none.
+  /// The boundary faces of an entry's `body`, `selector` or both, by their corners and wound as the model has
+  /// them. `what` is to act on them. Throws InputError if there are none.
   std::vector<Triangle> faces_of(const Node& entry, std::string_view what) const;
 };
 

@@ -21,7 +21,7 @@ bool is_foreign(const Node& entry, const std::string& kind, const KeysByKind& ke
 /// Adds the keys of a body's entry, or of its material, that its kind does not read.
 void add_foreign(const Node& map, const std::string& kind, IdleKeys& idle) {
   static const KeysByKind keys{
-      {"solid", {"young", "poisson", "mu", "lam", "damping", "model", "regions", "carrier"}},
+      {"solid", {"young", "poisson", "mu", "lam", "damping", "model", "order", "regions", "carrier"}},
       {"film",
        {"young", "poisson", "mu", "lam", "damping", "thickness", "yield_stress", "wrinkling", "bending",
         "limiter"}},

@@ -46,19 +46,27 @@ Key mesh() {
 
 Key& child_of(Key& map, std::string_view name) { return *std::ranges::find(map.children, name, &Key::name); }
 
+Key law_number(const LawKey& key) {
+  return number(key.name, std::array{positive, not_negative, any}[std::size_t(key.sign)], key.description);
+}
+
 /// Adds the constants of the laws that have their own. These go with either poisson or bulk_modulus.
 Key with_law_keys(Key material) {
-  for (const SharedLawKey& key : all_law_keys())
-    material.children.push_back(number(key.name, key.may_be_zero ? not_negative : positive, key.description));
-  if (!all_law_keys().empty())
-    material.children.push_back(
-        number("bulk_modulus", positive, "Beside a law's own constants, in place of poisson."));
+  std::ranges::transform(all_law_keys(), std::back_inserter(material.children), law_number);
+  const std::span<const LawKey> ogden = keys_of(law_named("ogden"));
+  material.children.push_back(
+      list("terms", "Ogden's terms, with the constants that Abaqus takes.",
+           map("", "A term: 2 mu / alpha^2 times the sum of the stretches to the power alpha, less 3.",
+               {law_number(ogden[0]).required(), law_number(ogden[1]).required()}),
+           {1, double(ogden.back().term + 1)}));
+  material.children.push_back(
+      number("bulk_modulus", positive, "Beside a law's own constants, in place of poisson."));
   for (std::size_t law = 0; law < law_names.size(); ++law) {
-    if (keys_of(Law(law)).empty()) continue;
-    for (const Text last : {"poisson", "bulk_modulus"}) {
-      Key::Names& set = material.rivals.emplace_back();
-      for (const LawKey& key : keys_of(Law(law))) set.emplace_back(key.name);
-      set.emplace_back(last);
+    const std::span<const LawKey> keys = keys_of(Law(law));
+    for (std::vector names = key_names(Law(law)); !names.empty(); names.pop_back()) {
+      for (const Text last : {"poisson", "bulk_modulus"})
+        material.rivals.emplace_back(names.begin(), names.end()).emplace_back(last);
+      if (!keys[names.size() - 1].fallback) break;
     }
   }
   return material;
@@ -73,8 +81,7 @@ Key material_changes() {
        number("lam", any, "Lame's first constant; above -2 mu / 3."),
        number("density", positive, "Mass per volume."),
        number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
-       choice("model", "The elastic law; smith has the log term, and is the default in diff-vbd's form.",
-              names_of(law_names))});
+       choice("model", "The elastic law; smith is the default in diff-vbd's form.", names_of(law_names))});
   return with_law_keys(std::move(key).at_most_one_of({{"young", "poisson"}, {"mu", "lam"}}));
 }
 
@@ -184,15 +191,23 @@ Key film_variant(Key body) {
 Key bodies() {
   Key body = map(
       "", "A body.",
-      {entry_name(), choice("kind", "What the body is.", names_of(body_kind_names)).or_else("solid"),
-       mesh().required(), number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
-       placing_rotation(), vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
+      {entry_name(),
+       choice("kind", "What the body is.", names_of(body_kind_names)).or_else("solid"),
+       mesh().required(),
+       number("scale", positive, "Multiplies the mesh's coordinates.").or_else("1"),
+       placing_rotation(),
+       vector("translate", "A shift, after rotate.").or_else("[0, 0, 0]"),
        points("rest_positions", "Replaces the placed rest shape, once the selectors have picked from it."),
        points("positions", "Where each vertex starts, if not at rest."),
        vector("velocity", "The velocity at the start.").or_else("[0, 0, 0]").or_array(),
        vector("angular_velocity", "About its centre of mass at the start, in radians per time.")
            .or_else("[0, 0, 0]"),
-       material().required(), regions(), number("friction_mu", not_negative, "Its own friction coefficient."),
+       material().required(),
+       choice("order", "Of a solid's tets: linear, quadratic, or quadratic unless linear ones are accurate.",
+              {"auto", "1", "2"})
+           .or_else("auto"),
+       regions(),
+       number("friction_mu", not_negative, "Its own friction coefficient."),
        number("mass", positive, "A rigid body's mass, in place of a density."),
        vector("center_of_mass", "A rigid body's, after scale and before rotate and translate."),
        list("inertia",
@@ -200,7 +215,8 @@ Key bodies() {
             "izz.",
             number("", any, ""), {3, 6}),
        selector_names("attach", "Selectors whose vertices of soft bodies ride on this rigid body."),
-       limiter(), carrier()});
+       limiter(),
+       carrier()});
   body.variants = {film_variant(body), rigid_variant(body)};
   return list("bodies", "The bodies, in the order of the result's arrays.", std::move(body), {.low = 1});
 }
@@ -272,7 +288,7 @@ Key dirichlet() {
 Key loads() {
   Key load = map(
       "", "A mass or a force on vertices, or a pressure on faces.",
-      {entry_name(), text("selector", "The vertices, which share a mass or a force equally."),
+      {entry_name(), text("selector", "The vertices, over whose faces a mass or a force is spread."),
        text("body", "The body. Without a selector, a mass or a force acts at its centre of mass."),
        number("mass", not_negative, "An added mass, in total."),
        triple("force", "A force, in total.", expression("", "")),

@@ -20,7 +20,8 @@ Node read_scene(const std::filesystem::path& file);
 
 /// Builds the scene of a document, whose files lie relative to `folder`. It leaves `root` translated,
 /// overridden and checked. Throws InputError.
-Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides);
+Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides,
+                    Defaults defaults = Defaults::present);
 
 // The stages of `load_document` around the check.
 

@@ -19,9 +19,22 @@ void drop_repeats(Notes& notes) {
   std::erase_if(notes, [&](const std::string& note) { return !seen.insert(note).second; });
 }
 
+void take_first_defaults(Node& root) {
+  const auto keep_first_law = [](Node* material) {
+    Node* const model = material != nullptr ? material->find("model") : nullptr;
+    if (model != nullptr && model->text == "neo_hookean") model->text = "stable_neo_hookean";
+  };
+  for (Node& body : root.find("bodies")->children) {
+    body.find("order")->text = "1";
+    keep_first_law(body.find("material"));
+    for (Node& region : body.find("regions")->children) keep_first_law(region.find("material"));
+  }
+}
+
 }  // namespace
 
-Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides) {
+Scene load_document(Node& root, const std::filesystem::path& folder, std::span<const Override> overrides,
+                    Defaults defaults) {
   if (!root.is_map())
     root.fail("a scene is a map of keys, such as bodies and solver, but this holds " + root.shown());
   Scene scene;
@@ -29,10 +42,12 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   for (const Override& change : overrides) apply_override(root, form, change, scene.notes);
   check_document(root);
   scene.settings = settings_of(root);
+  scene.defaults = defaults;
+  if (defaults == Defaults::first_release) take_first_defaults(root);
 
   build_options(root, form, scene);
   tabulate_arrays(root, scene.solver.dt, scene.run.steps);
-  std::vector<PlacedBody> bodies = place_bodies(root, folder, scene.notes);
+  std::vector<PlacedBody> bodies = place_bodies(root, form, folder, scene.notes);
   for (const Feature& feature : features()) {
     if (feature.cut != nullptr) feature.cut(root, bodies, folder, scene.notes);
   }
@@ -67,7 +82,7 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   for (UnitWarning& doubt : unit_warnings(scene.model)) {
     if (doubt.is_likely) scene.warnings.push_back(std::move(doubt.warning));
   }
-  std::ranges::move(locking_warnings(scene.model), std::back_inserter(scene.warnings));
+
   return scene;
 }
 
@@ -81,10 +96,11 @@ Node read_scene(const std::filesystem::path& file) {
 
 }  // namespace scene
 
-Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides) {
+Scene load_scene(const std::filesystem::path& file, std::span<const std::string> overrides,
+                 Defaults defaults) {
   const std::vector<scene::Override> changes = scene::collected(overrides, scene::parse_override);
   scene::Node root = scene::read_scene(file);
-  Scene loaded = scene::load_document(root, file.parent_path(), changes);
+  Scene loaded = scene::load_document(root, file.parent_path(), changes, defaults);
   loaded.file = file;
   return loaded;
 }

@@ -7,18 +7,35 @@ namespace lissom::scene {
 namespace {
 
 bool reads(Law law, std::string_view name) {
-  const std::span<const LawKey> keys = keys_of(law);
-  if (keys.empty()) return !is_law_key(name);
+  const std::vector<std::string_view> names = key_names(law);
+  if (names.empty()) return !is_law_key(name);
   if (name == "young" || name == "mu" || name == "lam") return false;
-  return !is_law_key(name) || name == "bulk_modulus" || std::ranges::count(keys, name, &LawKey::name) > 0;
+  return !is_law_key(name) || name == "bulk_modulus" || std::ranges::count(names, name) > 0;
 }
 
 std::string what_it_takes(Law law) {
-  std::vector<std::string> names;
-  for (const LawKey& key : keys_of(law)) names.emplace_back(key.name);
+  const std::vector<std::string_view> names = key_names(law);
+  return fmt::format("model {} takes {}", law_names[std::size_t(law)],
+                     names.empty() ? "young and poisson, or mu and lam"
+                                   : listed({names.begin(), names.end()}) + ", with poisson or bulk_modulus");
+}
+
+// A fit to data may give way at some large stretch that a part never reaches, but none does so early.
+constexpr double least_stable_stretch = 1.5;
+
+std::string described(const Instability& instability) {
   return fmt::format(
-      "model {} takes {}", law_names[std::size_t(law)],
-      names.empty() ? "young and poisson, or mu and lam" : listed(names) + ", with poisson or bulk_modulus");
+      "with these constants the law is unstable from a stretch of {:.3g} on, where its force in {} tension "
+      "stops rising",
+      instability.stretch, instability.test);
+}
+
+void refuse_unstable_rubber(const Node& node, const Material& material) {
+  if (!(material.mu > 0))
+    node.fail("the terms' mu add up to {:g}, but the shear modulus must be positive", material.mu);
+  if (node.find("terms") == nullptr && std::ranges::min(material.extras) >= 0) return;
+  if (const auto found = find_instability(material); found && found->stretch < least_stable_stretch)
+    node.fail("{}; check their signs and units, or fit them again with lissom fit", described(*found));
 }
 
 void refuse_foreign_constants(const Node& node, Law law) {
@@ -43,13 +60,6 @@ void refuse_unstable(const Node& node, const Material& material) {
     node.fail("mu = {:g} and lam = {:g} are out of range: their product does not fit a number", material.mu,
               material.lam);
   }
-  if (const double modulus = volume_modulus(material); modulus <= 0) {
-    const Material least{.mu = material.mu, .lam = material.lam - modulus};
-    node.fail(
-        "Poisson's ratio {:g} is out of range: with these constants model {} needs one above {:g}, or a "
-        "bulk_modulus above {:g}",
-        material.poisson(), law_names[std::size_t(material.law)], least.poisson(), least.bulk_modulus());
-  }
 }
 
 /// Reads one `material` key over a base, from which it takes what it leaves out.
@@ -73,15 +83,33 @@ struct Reader {
     return Material::from_young(number("young", base.young()), number("poisson", base.poisson()), 0);
   }
 
-  Material by_keys(Law law) const {
+  double term_value(const LawKey& key) const {
+    const std::vector<Node>& terms = node["terms"].children;
+    if (key.term >= std::ssize(terms)) return key.fallback.value_or(0);
+    const Node& entry = terms[key.term][key.name];
+    if (key.shear_share == 0 && entry.number() == 0) entry.fail("it must not be zero, since it divides mu");
+    return entry.number();
+  }
+
+  // Without lam.
+  Material rubber(Law law) const {
     const std::span<const LawKey> keys = keys_of(law);
     std::vector<double> values = law == base.law ? key_values(base) : std::vector(keys.size(), 0.0);
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (law != base.law && !has(keys[i].name))
-        node.fail("the key '{}' is missing; {}", keys[i].name, what_it_takes(law));
-      values[i] = number(keys[i].name, values[i]);
+      const std::string_view name = keys[i].term < 0 ? keys[i].name : "terms";
+      if (has(name)) {
+        values[i] = keys[i].term < 0 ? number(name, 0) : term_value(keys[i]);
+      } else if (law != base.law && (keys[i].term >= 0 || !keys[i].fallback)) {
+        node.fail("the key '{}' is missing; {}", name, what_it_takes(law));
+      }
     }
-    Material material = material_with_keys(law, values);
+    const Material material = material_with_keys(law, values);
+    refuse_unstable_rubber(node, material);
+    return material;
+  }
+
+  Material by_keys(Law law) const {
+    Material material = rubber(law);
     if (has("bulk_modulus") || (keeps_bulk_modulus && !has("poisson"))) {
       material.lam = number("bulk_modulus", base.bulk_modulus()) - 2 * material.mu / 3;
     } else {
@@ -113,8 +141,21 @@ Material region_material(const Node& material, const Node& of_body, const Materi
   return Reader{material, base, 0, of_body.find("bulk_modulus") != nullptr}.read();
 }
 
+Material incompressible_rubber(const Node& material) {
+  const Law law = law_named(material["model"].text);
+  refuse_foreign_constants(material, law);
+  return Reader{material, {}, 0, false}.rubber(law);
+}
+
+void note_instability(const Node& node, const Material& material, Notes& notes) {
+  if (keys_of(material.law).empty()) return;
+  if (const auto found = find_instability(material))
+    notes.push_back(fmt::format("{}: {}", node.label(), described(*found)));
+}
+
 bool is_law_key(std::string_view name) {
-  return name == "bulk_modulus" || std::ranges::count(all_law_keys(), name, &LawKey::name) > 0;
+  return name == "bulk_modulus" || name == "terms" ||
+         std::ranges::count(all_law_keys(), name, &LawKey::name) > 0;
 }
 
 }  // namespace lissom::scene

@@ -113,7 +113,13 @@ Json schema_of(const Key& key) {
       schema["type"] = Json::array({"string"});
       schema["pattern"] = name_pattern;
       break;
-    case Type::choice: schema["enum"] = key.values; break;
+    case Type::choice:
+      schema["enum"] = key.values;
+      for (const std::string& value : key.values) {
+        if (const std::optional<double> number = parse_number(value))
+          schema["enum"].push_back(plain(*number));
+      }
+      break;
     case Type::list: describe_list(key, schema); break;
     case Type::map: describe_map(key, schema); break;
     case Type::named:

@@ -142,6 +142,21 @@ Selector::Selector(const Node& node, const Node& root, std::span<const PlacedBod
     if (vertices_.empty()) fail_empty(bodies);
     if (node.find("box") != nullptr) note_near_misses(bodies, notes);
   }
+  add_edge_nodes(bodies);
+}
+
+void Selector::add_edge_nodes(std::span<const PlacedBody> bodies) {
+  const auto count = std::ssize(vertices_);
+  for (const PlacedBody& body : bodies) {
+    const auto is_picked = [&](Index end) {
+      return std::binary_search(vertices_.begin(), vertices_.begin() + count, body.first_vertex + end);
+    };
+    for (std::size_t i = 0; i < body.edges.size(); ++i) {
+      if (std::ranges::all_of(body.edges[i].ends, is_picked))
+        vertices_.push_back(body.first_vertex + Index(body.mesh.vertices.size() + i));
+    }
+  }
+  std::inplace_merge(vertices_.begin(), vertices_.begin() + count, vertices_.end());
 }
 
 void Selector::pick_side(const std::string& side, std::span<const PlacedBody> bodies) {

@@ -12,7 +12,7 @@ class Selector {
            const std::filesystem::path& folder, Notes& notes);
 
   const std::string& name() const { return node_->key; }
-  /// Ascending, in the model's numbering.
+  /// Ascending, in the model's numbering, with the node of each edge whose ends it has.
   const std::vector<Index>& vertices() const { return vertices_; }
   /// Its group in that body's mesh; null if it is a shape or the body has no such group.
   const MeshGroup* group_in(const PlacedBody& body) const;
@@ -24,6 +24,7 @@ class Selector {
   bool reaches(const PlacedBody& body) const { return only_body_.empty() || only_body_ == body.name; }
   // The `bodies` of these are only those that it reaches.
   void pick_from(const PlacedBody& body);
+  void add_edge_nodes(std::span<const PlacedBody> bodies);
   void note_near_misses(std::span<const PlacedBody> bodies, Notes& notes) const;
   void pick_side(const std::string& side, std::span<const PlacedBody> bodies);
   void pick_cavity(const Node& point, std::span<const PlacedBody> bodies);

@@ -15,11 +15,6 @@ struct UnitWarning {
 /// the size of gravity and what real materials are like.
 std::vector<UnitWarning> unit_warnings(const Model& model);
 
-/// A warning of kind `locking` for each body whose tets are too coarse for its Poisson's ratio.
-/// It reads no loads, since whether a body bends shows only in the run. docs/validation.md has the
-/// measurements behind it.
-std::vector<Warning> locking_warnings(const Model& model);
-
 /// Notes the first free solid that will strike a fixed plane in a step too long to resolve the blow.
 void note_blunt_impacts(Scene& scene);
 

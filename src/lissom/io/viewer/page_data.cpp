@@ -158,7 +158,7 @@ class Converter {
 
  private:
   void read_rest_shape() {
-    rest_ = finite_points(file_.open("rest_positions", {any, 3}));
+    rest_ = finite_points(file_.open(surface_ + "rest_positions", {any, 3}));
     vertices_ = std::ssize(rest_);
     if (vertices_ == 0) file_.refuse("array 'rest_positions' is empty, so there is nothing to show");
     const Bounds bounds = bounds_of(rest_);
@@ -167,7 +167,7 @@ class Converter {
     vertex_body_.assign(vertices_, 0);
     if (file_.has("vertex_body")) {
       bodies_ = file_.open("body_names", {any}).strings();
-      vertex_body_ = file_.open("vertex_body", {vertices_}).indices(std::ssize(bodies_));
+      vertex_body_ = file_.open(surface_ + "vertex_body", {vertices_}).indices(std::ssize(bodies_));
     }
     kinds_.resize(bodies_.size());
     if (file_.has("body_kinds")) kinds_ = file_.open("body_kinds", {std::ssize(bodies_)}).strings();
@@ -183,7 +183,7 @@ class Converter {
   }
 
   void choose_frames(double megabytes) {
-    const std::size_t components = 3 + file_.names_under("surface/").size();
+    const std::size_t components = 3 + file_.names_under(surface_ + "surface/").size();
     const auto bytes_for = [](std::size_t points, std::size_t bodies) {
       return sizeof(std::uint16_t) * points + 2 * sizeof(double) * bodies;
     };
@@ -217,14 +217,15 @@ class Converter {
   Json mesh() {
     Json result;
     result["rest"] = packed_centred(rest_);
-    result["faces"] = packed(file_.open("faces", {any, 3}).indices(vertices_));
+    result["faces"] = packed(file_.open(surface_ + "faces", {any, 3}).indices(vertices_));
     result["bodies"] = bodies_;
     result["vertexBody"] = packed(vertex_body_);
     FramePacker packer(vertex_body_, bodies_.size(), 3, motion_steps);
-    largest_displacement_ = pack_motion("positions", rest_, packer);
+    largest_displacement_ = pack_motion(surface_ + "positions", rest_, packer);
     result["motion"] = packed(packer);
     result["fields"] = Json::array();
-    for (const std::string& name : file_.names_under("surface/")) result["fields"].push_back(field(name));
+    for (const std::string& name : file_.names_under(surface_ + "surface/"))
+      result["fields"].push_back(field(name));
     return result;
   }
 
@@ -264,7 +265,7 @@ class Converter {
 
   /// Its range is that of all frames, so that thinning hides no peak from the legend.
   Json field(const std::string& name) const {
-    NpyArray array = file_.open("surface/" + name, {frames_, vertices_});
+    NpyArray array = file_.open(surface_ + "surface/" + name, {frames_, vertices_});
     FramePacker packer(vertex_body_, bodies_.size(), 1, field_steps);
     ValueRange range;
     std::vector<bool> is_grey;
@@ -289,9 +290,12 @@ class Converter {
     const Field points = finite_points(file_.open("tet_positions", {any, 3}));
     const std::int64_t count = std::ssize(points);
     std::vector<Index> surface_row(count, -1);
-    Index next = 0;
-    for (const Index v : file_.open("surface_vertex_indices", {vertices_}).indices(count))
-      surface_row[v] = next++;
+    const std::vector<Index> given =
+        file_.open("surface_vertex_indices", {surface_.empty() ? vertices_ : any}).indices(count);
+    const std::vector<Index> rows = surface_.empty()
+                                        ? std::vector<Index>()
+                                        : file_.open("fine/rows", {std::ssize(given)}).indices(vertices_);
+    for (std::size_t i = 0; i < given.size(); ++i) surface_row[given[i]] = rows.empty() ? Index(i) : rows[i];
     for (const std::string& name : names) {
       std::vector<Index> outside;
       Field inside;
@@ -363,6 +367,7 @@ class Converter {
 
   NpzReader file_;
   Notes& notes_;
+  std::string surface_ = file_.has("fine/positions") ? "fine/" : "";  // how the names of its arrays begin
   std::int64_t frames_ = 0, vertices_ = 0;
   std::vector<Index> stored_;  // the frames that the 3D view holds, ascending
   Field rest_;

@@ -22,13 +22,9 @@ bool has_edge_weights(const Strip& strip) {
   return !strip.viscous && with_law(strip.law, [](auto law) { return is_laplacian<decltype(law)>; });
 }
 
-std::size_t moduli_count(const Strip& strip) {
-  return 2 + (strip.viscous ? 0 : with_law(strip.law, [](auto law) { return extra_count<decltype(law)>(); }));
-}
-
 std::size_t packs_of(const Strip& strip) {
   if (strip.kind != Strip::Kind::tets) return FanPacks::shared + FanPacks::own * (strip.slots - 1);
-  return 1 + moduli_count(strip) * (strip.uniform ? 1 : strip.slots) +
+  return 1 + Strip::moduli * (strip.uniform ? 1 : strip.slots) +
          std::size_t(has_edge_weights(strip) ? 2 : 7) * strip.slots;
 }
 
@@ -45,7 +41,7 @@ class VertexStrips {
         for (int kind = 0; kind < kind_count; ++kind) {
           tets.clear();
           for (const Index tet : topology.tets_at[vertex]) {
-            if (!model.bears_energy(tet)) continue;
+            if (!model.is_swept(tet)) continue;
             const Material& material = model.material_of(tet);
             if (kind == viscous_kind ? material.damping > 0 : int(material.law) == kind) tets.push_back(tet);
           }
@@ -76,20 +72,6 @@ class VertexStrips {
   std::vector<std::array<std::uint32_t, kind_count + 1>> ends_;
 };
 
-// Greedy, in vertex order, with the lowest free colour.
-Lists colour_classes(const Lists& neighbours) {
-  std::vector<Index> colour(neighbours.size()), taken_by;
-  for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
-    for (const Index other : neighbours[vertex]) {
-      if (other < vertex) taken_by[colour[other]] = vertex;
-    }
-    colour[vertex] =
-        std::ranges::find_if(taken_by, [&](Index by) { return by != vertex; }) - taken_by.begin();
-    if (colour[vertex] == Index(taken_by.size())) taken_by.push_back(-1);
-  }
-  return Lists::by_label(Index(taken_by.size()), colour);
-}
-
 // Halves along the longest side again and again, so that a thread's share and a batch are both compact.
 // Within a small piece, strips of like length go together, which saves padding.
 void arrange(std::span<Index> vertices, const Field& rest, const VertexStrips& strips, std::size_t lanes) {
@@ -119,7 +101,7 @@ template <class Real>
 void write_coefficients(const Model& model, Index vertex, std::span<const Slot> slots, const Strip& strip,
                         int lanes, Real* coefficients) {
   const bool laplacian = has_edge_weights(strip);
-  const std::size_t count = moduli_count(strip), first_slot = 1 + count * (strip.uniform ? 1 : strip.slots);
+  const std::size_t count = Strip::moduli, first_slot = 1 + count * (strip.uniform ? 1 : strip.slots);
   const auto at = [&](std::size_t slot, int index) -> Real& {
     return coefficients[(first_slot + slot * (laplacian ? 2 : 7) + index) * lanes];
   };
@@ -140,7 +122,6 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
     Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : count * i)) * lanes;
     own_moduli[0] = Real(moduli.shear);
     own_moduli[lanes] = Real(moduli.bulk);
-    for (std::size_t k = 2; k < count; ++k) own_moduli[k * lanes] = Real(moduli.extras[k - 2]);
     at(i, 0) = Real(1 / determinant(edges));
     if (laplacian) {
       for (int corner = 0; corner < 3; ++corner) {
@@ -153,8 +134,7 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
       for (const double entry : {metric.x.x, metric.y.y, metric.z.z, metric.x.y, metric.x.z, metric.y.z}) {
         at(i, index++) = Real(entry);
       }
-      rest_energy +=
-          (moduli.shear + 2 * std::reduce(moduli.extras.begin(), moduli.extras.end())) / (4 * scale);
+      rest_energy += moduli.shear / (4 * scale);
     }
   }
   for (std::size_t i = 0; laplacian && i < slots.size(); ++i) at(i, 1) = Real(weights[i]);
@@ -168,6 +148,19 @@ bool has_one_material(const Model& model, std::span<const Slot> slots) {
 }
 
 }  // namespace
+
+Lists colour_classes(const Lists& neighbours) {
+  std::vector<Index> colour(neighbours.size()), taken_by;
+  for (Index vertex = 0; vertex < neighbours.size(); ++vertex) {
+    for (const Index other : neighbours[vertex]) {
+      if (other < vertex) taken_by[colour[other]] = vertex;
+    }
+    colour[vertex] =
+        std::ranges::find_if(taken_by, [&](Index by) { return by != vertex; }) - taken_by.begin();
+    if (colour[vertex] == Index(taken_by.size())) taken_by.push_back(-1);
+  }
+  return Lists::by_label(Index(taken_by.size()), colour);
+}
 
 template <class Real>
 SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int lanes)

@@ -6,6 +6,9 @@
 
 namespace lissom {
 
+/// Sets of which no two members are neighbours. Greedy, in order, with the lowest free colour.
+Lists colour_classes(const Lists& neighbours);
+
 /// A model's vertices in batches of one colour, with the constant streams that the kernels read.
 template <class Real>
 struct SweepLayout {

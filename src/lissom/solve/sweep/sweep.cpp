@@ -11,18 +11,12 @@ namespace {
 // Fewer vertices than this are done sooner than another thread can be told of them.
 constexpr std::size_t vertex_grain = 192;
 
-bool needs_general_kernels(const Model& model) {
-  return has_films(model) || std::ranges::any_of(model.materials, [](const Material& material) {
-           return with_law(material.law, [](auto law) { return has_area<decltype(law)>; });
-         });
-}
-
 }  // namespace
 
 template <class Real>
 Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet set)
     : kernels_(with_instruction_set(
-          set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(needs_general_kernels(model)); })),
+          set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(has_films(model)); })),
       layout_(model, topology, kernels_.lanes),
       position_(4 * layout_.vertex_in.size()),
       inertia_packs_(InertiaPacks::count * layout_.vertex_in.size()),

@@ -29,6 +29,7 @@ class Sweep {
 
   /// Scales each step that no line search sizes; 1 at first.
   void set_relaxation(double factor) { relaxation_ = Real(factor); }
+  double relaxation() const { return relaxation_; }
 
   void load(const Field& position);
 

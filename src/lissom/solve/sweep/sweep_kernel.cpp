@@ -127,7 +127,7 @@ LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t b
   return {sum_of_lanes(elastic + others), sum_of_lanes(elastic), sum_of_lanes(inverted)};
 }
 
-// The plainer solids have kernels of their own, whose registers no film and no area part takes.
+// Solids have kernels of their own, whose registers no film takes.
 template <class Real>
 SweepKernels<Real> kernels_for(bool is_general) {
   if (is_general) return {lanes<Real>, relax<Real, true>, evaluate<Real, true>};

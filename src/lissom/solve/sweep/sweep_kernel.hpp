@@ -18,13 +18,14 @@ namespace lissom {
 
 /// The tets of one law, the damped tets, or one layer of a film, around each vertex of a batch.
 ///
-/// The coefficients of tets, in packs: the stretch energy of the lane's tets at rest; the two moduli and the
-/// law's extras, once or for each slot; then for each slot
+/// The coefficients of tets, in packs: the stretch energy of the lane's tets at rest; the two moduli,
+/// once or for each slot; then for each slot
 ///  - 1 / det(a, b, c) at rest, or 0 for no tet. The slot keeps `a` if this has the sign of the last;
 ///  - under a Laplacian law, the weight of the edge to d;
 ///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
 struct Strip {
   enum class Kind : std::uint8_t { tets, membrane, limiter };
+  static constexpr std::size_t moduli = 2;
 
   std::uint32_t first_slot, slots;
   std::uint32_t first_coefficient;
@@ -78,7 +79,7 @@ struct SweepKernels {
   EnergySums (*evaluate)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end, Real* gradient);
 };
 
-/// Only the general ones take films, and laws with an area part.
+/// Only the general ones take films.
 template <InstructionSet Set, class Real>
 SweepKernels<Real> sweep_kernels(bool is_general);
 

@@ -27,7 +27,7 @@ struct StripCursor {
 };
 
 /// Sums what a caller needs of a batch's local objective; the compiler drops the rest. Only a general one
-/// takes films, and laws with an area part.
+/// takes films.
 template <class Real, bool IsGeneral, bool WithHessian, bool WithEnergy>
 struct VertexModel {
   using P = Pack<Real>;
@@ -64,7 +64,7 @@ struct VertexModel {
           add_viscous(arrays, strip, position, load_points(arrays.start + 4 * width * batch));
       } else {
         with_law(strip.law, [&](auto law) {
-          if constexpr (IsGeneral || !has_area<decltype(law)>) add_elastic(law, arrays, strip, position);
+          if constexpr (!is_rubber<decltype(law)>) add_elastic(law, arrays, strip, position);
         });
       }
     }
@@ -88,12 +88,12 @@ struct VertexModel {
     const Real *rest_energy, *moduli, *slot;
     std::size_t moduli_stride;
 
-    LISSOM_INLINE Reader(const SweepArrays<Real>& arrays, const Strip& strip, int moduli_count)
+    LISSOM_INLINE Reader(const SweepArrays<Real>& arrays, const Strip& strip)
         : neighbours(arrays.neighbours + std::size_t(strip.first_slot) * width),
           rest_energy(arrays.coefficients + std::size_t(strip.first_coefficient) * width),
           moduli(rest_energy + width),
-          slot(moduli + std::size_t(strip.uniform ? 1 : strip.slots) * moduli_count * width),
-          moduli_stride(strip.uniform ? 0 : moduli_count * width) {}
+          slot(moduli + std::size_t(strip.uniform ? 1 : strip.slots) * Strip::moduli * width),
+          moduli_stride(strip.uniform ? 0 : Strip::moduli * width) {}
 
     LISSOM_INLINE P coefficient(int index) const { return load(slot + index * width); }
     LISSOM_INLINE Symmetric3<P> metric() const {
@@ -112,10 +112,9 @@ struct VertexModel {
   template <class ElasticLaw>
   LISSOM_INLINE void add_elastic(ElasticLaw law, const SweepArrays<Real>& arrays, const Strip& strip,
                                  const V& position) {
-    constexpr bool laplacian = is_laplacian<ElasticLaw>;
-    constexpr int extras = extra_count<ElasticLaw>();
-    quadratic = quadratic && laplacian;
-    Reader reader(arrays, strip, 2 + extras);
+    constexpr bool laplacian = ElasticLaw::linear_in_stretch;
+    quadratic = quadratic && laplacian && ElasticLaw::quadratic_in_volume;
+    Reader reader(arrays, strip);
     rest_energy += load(reader.rest_energy);
     if (laplacian) edge_energy -= load(reader.rest_energy);
     StripCursor<Real> cursor;
@@ -129,8 +128,7 @@ struct VertexModel {
       last_scale = scale;
       // Loading one slot ahead shortens the chain of dependent operations, which is what limits the loop.
       ahead = load_points(arrays.position, reader.neighbours + (i + 1 < strip.slots ? width : 0));
-      Moduli<P> moduli{load(reader.moduli), load(reader.moduli + width)};
-      for (int k = 0; k < extras; ++k) moduli.extras[k] = load(reader.moduli + (2 + k) * width);
+      const Moduli<P> moduli{load(reader.moduli), load(reader.moduli + width)};
 
       // J is linear in the vertex, with the gradient -scale x normal; and V x scale is a signed sixth.
       const V normal = cross(cursor.first_side, cursor.second_side);
@@ -171,40 +169,7 @@ struct VertexModel {
       isotropic += (slopes.first + slopes.first) * spread;
       hessian.add_outer(P(4) * inverse_volume * slopes.second * pull, pull);
     }
-    P density = WithEnergy ? law.stretch_energy(moduli, stretch) : P(0);
-    if constexpr (has_area<ElasticLaw>) {
-      Symmetric3<P> left{P(0), P(0), P(0), P(0), P(0), P(0)};
-      left.add_outer(dual.x, edges.x);
-      left.add_outer(dual.y, edges.y);
-      left.add_outer(dual.z, edges.z);
-      density += add_area(law, moduli, inverse_volume * left, pull, spread, inverse_volume);
-    }
-    return density;
-  }
-
-  // With `left` = F F^T and `across` = tr(left) - left: |cof F|^2 = left : across / 2, and its gradient is
-  // `across` times that of |F|^2.
-  template <class ElasticLaw>
-  LISSOM_INLINE P add_area(ElasticLaw law, const Moduli<P>& moduli, const Symmetric3<P>& left, const V& pull,
-                           const P& spread, const P& inverse_volume) {
-    const Symmetric3<P> across{left.yy + left.zz, left.xx + left.zz, left.xx + left.yy,
-                               -left.xy,          -left.xz,          -left.yz};
-    const P area = left.xx * across.xx + left.yy * left.zz - left.xy * left.xy - left.xz * left.xz -
-                   left.yz * left.yz - P(3);
-    const Slopes<P> slopes = law.area_slopes(moduli, area);
-    const P twice = slopes.first + slopes.first;
-    const V pulled = across * pull;
-    gradient -= twice * pulled;
-    if (WithHessian) {
-      // Its terms are not each positive, but their sum is, so none goes into `isotropic`.
-      const V weighted = twice * inverse_volume * pull;
-      const P along = dot(weighted, pull);
-      hessian += twice * spread * across;
-      hessian += {-along, -along, -along, P(0), P(0), P(0)};
-      hessian.add_outer(weighted, pull);
-      hessian.add_outer(P(4) * inverse_volume * slopes.second * pulled, pulled);
-    }
-    return WithEnergy ? law.area_energy(moduli, area) : P(0);
+    return WithEnergy ? law.stretch_energy(moduli, stretch) : P(0);
   }
 
   // The viscous potential, written in the edges D: |C - C_start|^2 = tr((G change)^2), change = D^T D less
@@ -212,7 +177,7 @@ struct VertexModel {
   LISSOM_INLINE void add_viscous(const SweepArrays<Real>& arrays, const Strip& strip, const V& position,
                                  const V& start) {
     quadratic = false;
-    Reader reader(arrays, strip, 2);
+    Reader reader(arrays, strip);
     StripCursor<Real> cursor, start_cursor;
     const Matrix3<P>&edges = cursor.edges, &before = start_cursor.edges;
     P last_scale(0);

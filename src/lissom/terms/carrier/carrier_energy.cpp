@@ -27,7 +27,7 @@ double added_modulus(const Material& material, double factor) {
 LawSlopes inversion_slopes(const Material& material, double factor, const Mat3& deformation) {
   const Curve curve = inversion_curve(determinant(deformation));
   const double modulus = added_modulus(material, factor);
-  return {{0, 0}, {modulus * curve.slope, modulus * curve.curvature}};
+  return {{0, 0, modulus * curve.slope}, {{}, {}, {0, 0, modulus * curve.curvature}}};
 }
 
 // Adds the derivatives of modulus x work, where the modulus is `added_modulus`.
@@ -183,9 +183,8 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
         const Material& material = model_.material_of(point.tet);
         const Mat3 deformation = per_length(inverse_size, now.edges_at(point.at));
         LawSlopes law = law_slopes(material, deformation);
-        const Slopes<double> more =
-            inversion_slopes(material, carrier.options.inversion_factor, deformation).volume;
-        law.volume = {law.volume.first + more.first, law.volume.second + more.second};
+        const LawSlopes more = inversion_slopes(material, carrier.options.inversion_factor, deformation);
+        law = {law.first + more.first, law.second + more.second};
         PointHessian<8> blocks(hex_shapes(inverse_size, point.at), deformation,
                                point.volume * (point.is_weighted ? carrier.options.weight : 1), stencil);
         blocks.add_material(material, law, point.is_weighted ? 0 : inverse_dt, curvature,
@@ -207,8 +206,7 @@ void CarrierEnergy::add_hessian(const Field& position, const Field& start, doubl
   });
 }
 
-// With D the adjoint's gradient, adjoint . gradient is the sum of volume x stress : D. Every law is linear in
-// its moduli.
+// With D the adjoint's gradient, adjoint . gradient is the sum of volume x stress : D.
 void CarrierEnergy::add_cotangents(const Field& position, const Field& start, double inverse_dt,
                                    const Field& adjoint, const Sinks& sinks) const {
   for (std::size_t index = 0; index < model_.carriers.size(); ++index) {
@@ -235,17 +233,9 @@ void CarrierEnergy::add_cotangents(const Field& position, const Field& start, do
         const Mat3 deformation = gradient_at(now, point.at);
         const Mat3 rate = point.volume * (point.is_weighted ? carrier.options.weight : 1) *
                           gradient_at(of_adjoint, point.at);
-        const auto work_at = [&](Material unit) {
-          unit.law = material.law;
-          return contract(elastic_response(unit, deformation).stress, rate);
-        };
+        const ConstantSlopes by = work_slopes(material, deformation, rate);
         TetConstants& sink = sinks.tets[point.tet];
-        sink += {work_at({.mu = 1}), work_at({.lam = 1}), 0};
-        for (std::size_t i = 0; i + 1 < keys_of(material.law).size(); ++i) {
-          Material unit;
-          unit.extras[i] = 1;
-          sink.extras[i] += work_at(unit);
-        }
+        sink += {.mu = by.mu, .lam = by.lam, .extras = by.extras};
         add_by_modulus(
             material, factor,
             inversion_curve(determinant(deformation)).slope * contract(cofactor(deformation), rate), sink,

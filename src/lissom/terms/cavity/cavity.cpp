@@ -2,11 +2,14 @@
 #include <map>
 
 #include "lissom/geometry/surface.hpp"
+#include "lissom/geometry/tet_shape.hpp"
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/idle_keys.hpp"
 #include "lissom/io/scene/key_makers.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/terms/cavity/cavity_term.hpp"
+#include "lissom/terms/cavity/element.hpp"
 
 namespace lissom {
 namespace {
@@ -122,10 +125,15 @@ void build_cavities(const Site& site) {
                 .constants = {pressure, ambient, density},
                 .settings = {double(is_gas), sealed_at, size, film_modulus_of(site.scene.model, faces, size)},
                 .history = cavity::history_size};
-    for (const Triangle& face : faces) batch.vertices.insert(batch.vertices.end(), face.begin(), face.end());
+    double volume = 0;
+    for (const auto& [corners, weight] : flat_triangles(site.scene.model, faces)) {
+      batch.vertices.insert(batch.vertices.end(), corners.begin(), corners.end());
+      batch.settings.push_back(weight);
+      volume += weight * CavityWall::moments(gathered(site.scene.model.rest, corners), bounds.min).volume;
+    }
     batch.facts = {
         {"name", batch.name},           {"fluid", entry["fluid"].text},
-        {"faces", Index(faces.size())}, {"volume", enclosed_volume(site.scene.model.rest, faces)},
+        {"faces", Index(faces.size())}, {"volume", volume},
         {"pressure", pressure},         {is_gas ? "ambient" : "density", is_gas ? ambient : density},
         {"sealed_at", sealed_at},       {"added_volume", batch.formulas[0].text()}};
     site.names.claim(batch.name, "a cavity", entry);

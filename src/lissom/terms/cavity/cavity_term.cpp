@@ -100,7 +100,7 @@ class CavityTerm final : public Term {
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     const VolumeMoments<double> moments = moments_at(position);
     const Pressure<double> pressure = pressure_of(moments);
-    wall_.add_gradient(position, uniform(fluid_.field(pressure.value, pressure.slope)), gradient);
+    wall_.add_gradient(position, weighted(fluid_.field(pressure.value, pressure.slope)), gradient);
     const double excess = moments.volume - volume();
     const Vec3 lag = moments.first / volume() - fluid_.coasting;
     sums.total += excess * (rank_ones_[0].stiffness * excess / 2 - multiplier_) +
@@ -110,7 +110,7 @@ class CavityTerm final : public Term {
 
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     const Pressure<double> pressure = pressure_of(moments_at(position));
-    wall_.add_hessian(position, uniform(fluid_.field(pressure.value, pressure.slope)), curvature, hessian);
+    wall_.add_hessian(position, weighted(fluid_.field(pressure.value, pressure.slope)), curvature, hessian);
   }
 
   std::optional<double> update_lagged(const Field& position, Field& /*gradient*/) override {
@@ -177,22 +177,33 @@ class CavityTerm final : public Term {
                                        ? fluid.first_pressure
                                        : multiplier_ - rank_ones_[0].stiffness * (excess - excess.value),
                                    moments, volume);
-    wall_.record(step, uniform(fluid.field(pressure.value, pressure.slope)));
+    wall_.record(step, weighted(fluid.field(pressure.value, pressure.slope)));
     step.set_output(batch_, cavity::pressure_out, pressure.mean);
     step.set_output(batch_, cavity::volume_out, moments.volume);
     step.set_history(amount, fluid.amount_after(moments.volume));
   }
 
  private:
+  double weight_of(std::size_t triangle) const { return batch_.settings[cavity::first_weight + triangle]; }
+
+  // The pressure's field, times each triangle's weight.
   template <class Row>
-  static std::function<Row(std::size_t)> uniform(const Row& row) {
-    return [row](std::size_t /*element*/) { return row; };
+  std::function<Row(std::size_t)> weighted(const Row& field) const {
+    return [this, field](std::size_t triangle) {
+      Row row = field;
+      for (std::size_t i = 3; i < row.size() && weight_of(triangle) != 1; ++i)
+        row[i] = weight_of(triangle) * row[i];
+      return row;
+    };
   }
 
   template <class S>
   VolumeMoments<S> moments_of(const auto& at, const Vector3<S>& origin) const {
     VolumeMoments<S> sum;
-    for (std::size_t i = 0; i < wall_.size(); ++i) sum += CavityWall::moments(wall_.gather(i, at), origin);
+    for (std::size_t i = 0; i < wall_.size(); ++i) {
+      const auto [volume, first] = CavityWall::moments(wall_.gather(i, at), origin);
+      sum += {S(weight_of(i)) * volume, S(weight_of(i)) * first};
+    }
     return sum;
   }
   VolumeMoments<double> moments_at(const Field& position) const {
@@ -243,7 +254,7 @@ class CavityTerm final : public Term {
       for (int i = 0; i < int(rank_ones_.size()); ++i) {
         for (int k = 0; k < 9; ++k)
           rank_ones_[i].direction[batch_.element(face)[k / 3]][k % 3] +=
-              (i == 0 ? volume : first[i - 1]).slopes[k];
+              weight_of(face) * (i == 0 ? volume : first[i - 1]).slopes[k];
       }
     }
     set_stiffness();

@@ -7,7 +7,13 @@ namespace lissom {
 /// The places in a cavity's arrays. Its one formula is the volume that has been added.
 namespace cavity {
 enum Constant : std::uint8_t { first_pressure, ambient, density };
-enum Setting : std::uint8_t { is_gas, sealed_at, wall_size, film_modulus };
+enum Setting : std::uint8_t {
+  is_gas,
+  sealed_at,
+  wall_size,
+  film_modulus,
+  first_weight
+};  // then each triangle's
 enum Output : std::uint8_t { pressure_out, volume_out };
 enum History : std::uint8_t { is_filled, amount, multiplier, penalty, history_size };
 }  // namespace cavity

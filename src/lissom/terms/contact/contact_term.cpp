@@ -8,6 +8,26 @@
 namespace lissom {
 namespace {
 
+// An even pressure loads only the edge nodes of a quadratic face. So forces and areas go to the corners, and
+// the pressure is linear between those.
+void smooth_quadratic_faces(const Model& model, std::span<double> pressure) {
+  if (model.edge_nodes.empty()) return;
+  std::vector<double> areas(pressure.size()), forces(pressure.size());
+  for (const Triangle& face : model.faces) {
+    const double area = norm(area_vector(model.rest, face));
+    for (const Index node : face) areas[node] += area, forces[node] += area * pressure[node];
+  }
+  for (const EdgeNode& node : model.edge_nodes) {
+    for (const Index end : node.ends)
+      areas[end] += areas[node.vertex] / 2, forces[end] += forces[node.vertex] / 2;
+  }
+  for (const EdgeNode& node : model.edge_nodes) {
+    if (areas[node.vertex] == 0) continue;
+    for (const Index end : node.ends) pressure[end] = forces[end] / areas[end];
+    pressure[node.vertex] = (pressure[node.ends[0]] + pressure[node.ends[1]]) / 2;
+  }
+}
+
 void read_contacts(const Contact& contact, const Field& position, StepReport& report) {
   const ContactSurface& surface = contact.surface();
   row_at<ContactHealth>(report.outputs, OutputLayout(surface.model).contact_health()) = {
@@ -37,6 +57,7 @@ void read_contacts(const Contact& contact, const Field& position, StepReport& re
     for (int i = 0; i < pair.split() && first >= 0 && second >= 0 && first != second; ++i)
       add(between_bodies[std::minmax(first, second)], i, first > second ? 1 : -1);
   }
+  smooth_quadratic_faces(surface.model, pressure);
   for (const auto& [bodies, load] : between_bodies)
     report.body_contacts.push_back({bodies.first, bodies.second, load});
 }

@@ -3,6 +3,7 @@
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/feature.hpp"
+#include "lissom/model/given_mesh.hpp"
 #include "lissom/terms/element_term.hpp"
 #include "lissom/terms/pressure/element.hpp"
 
@@ -26,13 +27,15 @@ void build_pressures(const scene::Site& site) {
     if (entry.find("pressure") == nullptr) continue;
     Batch batch{.kind = &pressure_kind(), .origin = entry.origin.text(), .until = release_time(entry)};
     double area = 0;
-    for (const Triangle& face : site.faces_of(entry, "the pressure")) {
-      batch.vertices.insert(batch.vertices.end(), face.begin(), face.end());
-      area += norm(area_vector(site.scene.model.rest, face));
+    const std::vector<Triangle> faces = site.faces_of(entry, "the pressure");
+    for (const auto& [corners, weight] : flat_triangles(site.scene.model, faces)) {
+      batch.vertices.insert(batch.vertices.end(), corners.begin(), corners.end());
+      batch.constants.push_back(weight);
+      area += weight * norm(area_vector(site.scene.model.rest, corners));
     }
     batch.formulas = {expression_of(entry["pressure"])};
     batch.facts = {{"at", batch.origin},
-                   {"faces", Index(batch.element_count())},
+                   {"faces", Index(faces.size())},
                    {"area", area},
                    {"pressure", batch.formulas[0].text()}};
     site.scene.model.add(std::move(batch));

@@ -18,7 +18,7 @@ SolidAdjoint::SolidAdjoint(const Model& model)
   for (std::size_t law = 0; law < law_names.size(); ++law) {
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
       const Material& material = model.material_of(tet);
-      if (material.law != Law(law) || !model.bears_energy(tet)) continue;
+      if (material.law != Law(law) || !model.is_swept(tet)) continue;
       const std::size_t lane = tet_in_.size() % TetBlock::size;
       if (lane == 0) blocks_.push_back({.law = material.law});
       tet_in_.push_back(tet);
@@ -30,7 +30,6 @@ SolidAdjoint::SolidAdjoint(const Model& model)
       block.mu[lane] = material.mu;
       block.lam[lane] = material.lam;
       block.damping[lane] = material.damping;
-      for (std::size_t i = 0; i < most_extras; ++i) block.extras[i][lane] = material.extras[i];
     }
     tet_in_.resize(blocks_.size() * TetBlock::size, -1);
   }
@@ -64,9 +63,7 @@ void SolidAdjoint::deposit(Constants& by_constants) const {
     if (tet_in_[i] < 0) continue;
     const TetBlock& block = blocks_[i / TetBlock::size];
     const std::size_t lane = i % TetBlock::size;
-    TetConstants slopes{block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
-    for (std::size_t k = 0; k < most_extras; ++k) slopes.extras[k] = block.by_extras[k][lane];
-    by_constants.tets[tet_in_[i]] += slopes;
+    by_constants.tets[tet_in_[i]] += {block.by_mu[lane], block.by_lam[lane], block.by_damping[lane]};
     Mat3 by_strain;
     for (int k = 0; k < 3; ++k) {
       by_strain(k, k) = block.by_strain[k][lane];

@@ -32,42 +32,22 @@ LISSOM_INLINE void add_cotangents(Law law, TetBlock& block, int first, const Tet
   const Matrix half = transposed(deformation) * adjoint, rate = half + transposed(half);
   const Real size = dot(deformation.x, areas.x), size_rate = contract(areas, adjoint),
              stretch_rate = trace(rate);
-  const Real stretch = trace(metric), area = squared_norm(areas),
-             area_rate = stretch * stretch_rate - contract(metric, rate);
+  const Real stretch = trace(metric);
 
-  // Every law is linear in its constants.
-  const auto work_at = [&](double mu, double lam, const Extras<Real>& extras) {
-    const Moduli<Real> unit = moduli_of(law, Real(mu), Real(lam), extras);
-    Real work = law.stretch_slopes(unit, stretch - Real(3)).first * stretch_rate +
-                law.volume_slopes(unit, size - Real(1)).first * size_rate;
-    if constexpr (has_area<Law>) work += law.area_slopes(unit, area - Real(3)).first * area_rate;
-    return work;
+  // These laws are linear in mu and lam, on either side of lam = 0.
+  const auto work_at = [&](double mu, double lam) {
+    const Moduli<Real> unit = law.moduli(Real(mu), Real(lam));
+    return law.stretch_slopes(unit, stretch - Real(3)).first * stretch_rate +
+           law.volume_slopes(unit, size - Real(1)).first * size_rate;
   };
-  Extras<Real> none;
-  none.fill(Real(0));
-  Extras<Real> extras = none;
-  add(block.by_mu, work_at(1, 0, none));
-  add(block.by_lam, work_at(0, 1, none));
-  for (int i = 0; i < extra_count<Law>(); ++i) {
-    Extras<Real> unit = none;
-    unit[i] = Real(1);
-    add(block.by_extras[i], work_at(0, 0, unit));
-    extras[i] = at(block.extras[i]);
-  }
-  const Moduli<Real> moduli = moduli_of(law, at(block.mu), at(block.lam), extras);
+  add(block.by_mu, work_at(1, 0));
+  add(block.by_lam, select(at(block.lam) < Real(0), work_at(1, 0) - work_at(1, -1), work_at(0, 1)));
+
+  const Moduli<Real> moduli = law.moduli(at(block.mu), at(block.lam));
   const Slopes<Real> of_stretch = law.stretch_slopes(moduli, stretch - Real(3)),
                      of_volume = law.volume_slopes(moduli, size - Real(1));
   Matrix by_strain = Matrix::diagonal(of_stretch.first * stretch_rate - of_volume.second * size_rate * size) -
                      Real(2) * (of_stretch.first * rate + of_stretch.second * stretch_rate * metric);
-  if constexpr (has_area<Law>) {
-    const Slopes<Real> of_area = law.area_slopes(moduli, area - Real(3));
-    const Matrix product = metric * rate;
-    by_strain +=
-        Matrix::diagonal(of_area.first * area_rate) -
-        Real(2) * (of_area.first * (stretch_rate * metric + stretch * rate - product - transposed(product)) +
-                   of_area.second * area_rate * (stretch * metric - metric * metric));
-  }
-
   if (inverse_dt > 0) {
     const Matrix start = gradient_of(points.start), change = metric - transposed(start) * start;
     const Real work = Real(inverse_dt / 2) * contract(change, rate);
@@ -92,8 +72,10 @@ LISSOM_INLINE void add_cotangents(Law law, TetBlock& block, int first, const Tet
 
 LISSOM_KERNEL void add_block(TetBlock& block, const TetPoints& points, double inverse_dt, Mat3* by_start) {
   with_law(block.law, [&](auto law) {
-    for (int first = 0; first < TetBlock::size; first += lanes<double>)
-      add_cotangents(law, block, first, points, inverse_dt, by_start);
+    if constexpr (!is_rubber<decltype(law)>) {
+      for (int first = 0; first < TetBlock::size; first += lanes<double>)
+        add_cotangents(law, block, first, points, inverse_dt, by_start);
+    }
   });
 }
 

@@ -21,8 +21,6 @@ struct alignas(64) TetBlock {
 
   std::array<std::array<std::uint32_t, size>, 4> corners;  ///< offsets into arrays of points
   Law law;
-
-  Extras<Row> extras, by_extras;  ///< last, since most laws leave them alone
 };
 
 /// Arrays of (x, y, z, unused).

@@ -1,4 +1,4 @@
-// Linear tets under the elastic laws, with their viscosity.
+// The linear tets that the sweep's kernel has, with their viscosity.
 #include "lissom/adjoint/taped_step.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/terms/solid/solid_adjoint.hpp"
@@ -11,19 +11,11 @@ class SolidTerm final : public BodyTerm {
  public:
   SolidTerm(const Model& model, const Topology& topology) : BodyTerm(Role::swept, model, topology) {
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-      const Mat3 edges = edge_matrix(model.rest, model.tets[tet]), areas = cofactor(edges);
-      // The volume times the squared gradients of the four shape functions.
-      const double shape =
-          (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
-      const Material& material = model.material_of(tet);
-      const Index part = topology.part_of[model.tets[tet][0]];
-      elastic_[part] += shape * (material.lam + 2 * material.mu);
-      viscous_[part] += shape * 2 * material.damping;
+      if (model.is_swept(tet) || !model.bears_energy(tet)) add_tet_scales(tet, 1);
     }
-    scale_ = parallel_total(model.tets.size(), [&](std::size_t tet) {
-      return model.material_of(Index(tet)).mu * signed_volume(model.rest, model.tets[tet]);
-    });
   }
+
+  bool is_empty() const { return scale_ == 0; }
 
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
@@ -52,8 +44,21 @@ class SolidTerm final : public BodyTerm {
 
 }  // namespace
 
+void BodyTerm::add_tet_scales(Index tet, double factor) {
+  const Mat3 edges = edge_matrix(model_.rest, model_.tets[tet]), areas = cofactor(edges);
+  // The volume times the squared gradients of the four shape functions.
+  const double shape =
+      factor * (squared_norm(areas) + squared_norm(areas * Vec3{1, 1, 1})) / (6 * determinant(edges));
+  const Material& material = model_.material_of(tet);
+  const Index part = topology_.part_of[model_.tets[tet][0]];
+  elastic_[part] += shape * (material.lam + 2 * material.mu);
+  viscous_[part] += shape * 2 * material.damping;
+  scale_ += material.mu * determinant(edges) / 6;
+}
+
 std::unique_ptr<Term> make_solid_term(const Model& model, const Topology& topology) {
-  return model.tets.empty() ? nullptr : std::make_unique<SolidTerm>(model, topology);
+  auto term = std::make_unique<SolidTerm>(model, topology);
+  return term->is_empty() ? nullptr : std::move(term);
 }
 
 }  // namespace lissom

@@ -1,0 +1,44 @@
+// The energy and the forces of tets, with one tet in each lane.
+#pragma once
+
+#include "lissom/energy/energy_sums.hpp"
+#include "lissom/geometry/tet_shape.hpp"
+#include "lissom/math/instruction_set.hpp"
+#include "lissom/model/material.hpp"
+
+namespace lissom {
+
+/// Tets of one law, each number in a row of its own. Those that pad a block have no volume.
+template <int N>
+struct alignas(64) ElementBlock {
+  static constexpr int size = 8, points = TetShape<N>::points;
+  using Row = std::array<double, size>;
+
+  std::array<std::array<std::uint32_t, size>, N> nodes;  ///< offsets into arrays of points
+  std::array<std::array<Row, 9>, points> rest_inverses;  ///< by columns
+  std::array<Row, points> volumes;
+  Row shear, bulk;     ///< the `Moduli` at the points
+  Row mean_stiffness;  ///< the rest of lam, over the whole volume
+  Row damping, mass;
+  Law law;
+  bool is_damped;
+  Extras<Row> extras;  ///< last, since most laws leave them alone
+};
+
+/// Arrays of (x, y, z, unused), and a stage's coefficients.
+struct ElementArrays {
+  const double* position;
+  const double* start;   ///< only damped blocks read it
+  const double* offset;  ///< from the inertia term's target; only quadratic tets with inertia read it
+  double* gradient;      ///< is added to
+  double inverse_dt, per_mass;
+};
+
+template <int N>
+using ElementKernel = EnergySums (*)(const ElementBlock<N>* blocks, std::size_t count,
+                                     const ElementArrays& arrays);
+
+template <InstructionSet Set, int N>
+ElementKernel<N> element_kernel();
+
+}  // namespace lissom
