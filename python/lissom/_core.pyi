@@ -116,7 +116,14 @@ def term_formulas() -> list[str]:
 def term_outputs() -> dict[str, str]:
     """The prefix of each one's arrays, and its quantity."""
 
-def read_mesh(file: bytes, /) -> tuple[Floats, Indices, Indices, list[str]]: ...
+def read_mesh(file: bytes, /) -> tuple[Floats, Indices, Indices, Indices, Floats, list[str]]:
+    """Vertices, tets, triangles, the ends of the curved edges, their middles, and notes."""
+
+def nearest_points(
+    vertices: Floats, triangles: Indices, points: Floats, reach: float, /
+) -> tuple[Floats, Indices]:
+    """With the triangle of each. A point with none in reach stays, and gets -1."""
+
 def is_mesh_file(file: bytes, /) -> bool: ...
 def boundary_faces(vertices: Floats, tets: Indices, /) -> Indices: ...
 def describe_mesh(vertices: Floats, elements: Indices, /) -> str:

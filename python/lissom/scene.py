@@ -14,6 +14,7 @@ import numpy as np
 from lissom import _core, paths
 from lissom.carrier import Carrier
 from lissom.errors import Doubt, InputError, PathError, doubts_of
+from lissom.quadratic import edge_keys, with_middles
 from lissom.values import FileName, Floats, Indices, tree_of
 
 Overrides: TypeAlias = Mapping[str, Any]
@@ -235,14 +236,28 @@ class Mesh(NamedTuple):
     """`mesh._asdict()` may stand for a body's `mesh` in a scene."""
 
     vertices: Floats
-    elements: Indices  #: four corners a row for a solid, and three for a surface
+    elements: Indices  #: a row has three nodes for a surface, and four or ten for a solid
 
 
-def read_mesh(path: FileName) -> Mesh:
-    """Reads and repairs a mesh of any format that a scene may name."""
-    vertices, tets, triangles, notes = _core.read_mesh(os.fsencode(path))
+def read_mesh(path: FileName, order: int = 1) -> Mesh:
+    """Reads and repairs a mesh of any format that a scene may name.
+
+    With `order=2` a solid keeps its curved edges: a node for each edge follows the corners, and each tet has
+    ten nodes in VTK's order.
+    """
+    if order not in (1, 2):
+        raise InputError(f"the order of a mesh is 1 or 2, not {order!r}")
+    vertices, tets, triangles, curved, middles, notes = _core.read_mesh(os.fsencode(path))
+    if order == 1 and len(curved):
+        notes.append(f"{path}: straightened its curved edges; read_mesh(path, order=2) keeps them")
     for note in notes:
         log.warning("note: %s", note)
+    if order == 2:
+        if not len(tets):
+            raise InputError(f"{path}: this is a surface, and only tets have order 2; read it with order=1")
+        points, nodes, ends = with_middles(vertices, tets)
+        points[len(vertices) + np.searchsorted(edge_keys(ends), edge_keys(curved))] = middles
+        return Mesh(points, nodes)
     return Mesh(vertices.copy(), (tets if len(tets) else triangles).copy())
 
 

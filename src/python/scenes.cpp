@@ -189,8 +189,15 @@ nb::tuple mesh_in(const nb::bytes& file) {
   const std::filesystem::path path = path_of(file);
   Notes notes;
   Mesh mesh = interruptibly([&] { return read_mesh(path, notes); });
+  std::vector<std::array<Index, 2>> ends;
+  Field middles;
+  for (const CurvedEdge& edge : mesh.curved) {
+    ends.push_back(edge.ends);
+    middles.push_back(edge.middle);
+  }
   return nb::make_tuple(array_of(std::move(mesh.vertices)), array_of<Index>(std::move(mesh.tets)),
-                        array_of<Index>(std::move(mesh.triangles)), texts_of(notes));
+                        array_of<Index>(std::move(mesh.triangles)), array_of<Index>(std::move(ends)),
+                        array_of(std::move(middles)), texts_of(notes));
 }
 
 nb::object inside(const Points& vertices, const Indices& triangles, const Points& points, double margin) {

@@ -17,7 +17,7 @@ from lissom.values import Floats, Indices, tree_of
 @dataclass(frozen=True, eq=False)
 class Shape:
     vertices: Floats
-    elements: Indices  #: triangles or tets
+    elements: Indices  #: triangles or tets. Tets of ten nodes are only written, and have no measures
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -37,11 +37,25 @@ def compact(vertices: Floats, elements: Indices) -> Shape:
 
 def read_surface(path: Path) -> tuple[Shape, list[str]]:
     """A file's surface, or its solid's boundary, with the notes on reading it."""
-    vertices, tets, triangles, notes = _core.read_mesh(os.fsencode(path))
+    vertices, tets, triangles, _, _, notes = _core.read_mesh(os.fsencode(path))
     if len(tets):
         notes.append(f"{path}: this is a solid already; its boundary is filled anew, without its groups")
         triangles = _core.boundary_faces(vertices, tets)
     return compact(vertices, triangles), notes
+
+
+def face_edges(triangles: Indices) -> Indices:
+    """The ends of each one's three edges."""
+    return triangles[:, [(0, 1), (1, 2), (2, 0)]]
+
+
+def unit_normals(vertices: Floats, triangles: Indices) -> Floats:
+    """Zero where a triangle is so narrow that rounding would choose its normal."""
+    sides = np.diff(vertices[face_edges(triangles)], axis=2)[:, :, 0]
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    sizes = np.linalg.norm(normals, axis=1, keepdims=True)
+    has_area = sizes > 1e-7 * (sides**2).sum(axis=(1, 2))[:, None]
+    return np.asarray(np.divide(normals, sizes, out=np.zeros_like(normals), where=has_area))
 
 
 def rough_volume(surface: Shape) -> float:

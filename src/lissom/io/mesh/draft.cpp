@@ -55,7 +55,11 @@ Index Draft::add_cell(std::int64_t number, Shape shape, std::span<const Index> n
     reject("element {} has {} corners, over the limit of {}", number, count, max_polygon_corners);
   if (std::ssize(shapes) == max_items) reject("the elements are over the limit of {}", max_items);
   if (nodes.size() > count) {
-    ++higher_order_cells;
+    if (shape == Shape::tet && nodes.size() == 10) {
+      std::copy(nodes.begin(), nodes.end(), quadratic_tets.emplace_back().nodes.begin());
+    } else {
+      ++reduced_cells[dimension_of(shape)];
+    }
     is_midside.resize(vertices.size());
     for (const Index node : nodes.subspan(count)) is_midside[node] = true;
   }

@@ -39,6 +39,14 @@ struct Constraint {
   std::vector<Index> vertices;  ///< on which it acts; empty if they are not known
 };
 
+/// Whose order a 10-node tet's mid-edge nodes are in. Abaqus and MEDIT share VTK's.
+enum class MiddleOrder : std::uint8_t { vtk, gmsh, tetgen };
+
+struct QuadraticTet {
+  std::array<Index, 10> nodes;  ///< as the file gives them, before any tie
+  bool is_bezier = false;       ///< the last six are control points, which the edges do not pass through
+};
+
 /// A group that the file knows by a number: its dimension, and then that number.
 using GroupNumber = std::pair<int, std::int64_t>;
 
@@ -52,7 +60,9 @@ class Draft {
   std::map<GroupNumber, DraftGroup> numbered_groups;
   std::map<GroupNumber, std::string> group_names;  ///< for numbered groups that also have a name
   std::vector<bool> is_midside;                    ///< by vertex; may be shorter than `vertices`
-  Index higher_order_cells = 0;
+  std::array<Index, 4> reduced_cells{};            ///< by dimension: those of which only the corners are kept
+  std::vector<QuadraticTet> quadratic_tets;
+  MiddleOrder middle_order = MiddleOrder::vtk;
   bool is_soup = false;          ///< the format gives each triangle its own vertices
   bool keeps_numbers = false;    ///< its user counts all of its vertices, also those that a weld removes
   std::vector<Index> instances;  ///< the first vertex of each, where the file places several parts

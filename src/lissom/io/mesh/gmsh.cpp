@@ -314,6 +314,9 @@ class GmshReader {
 
 }  // namespace
 
-void read_gmsh(Scanner& file, Draft& draft) { GmshReader(file, draft).read(); }
+void read_gmsh(Scanner& file, Draft& draft) {
+  draft.middle_order = MiddleOrder::gmsh;
+  GmshReader(file, draft).read();
+}
 
 }  // namespace lissom::mesh_io

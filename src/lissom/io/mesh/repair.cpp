@@ -68,6 +68,7 @@ void remove_unused_vertices(Draft& draft, Repair& repair, int dimension) {
   mesh.vertices.resize(kept);
   mesh.vertices.shrink_to_fit();
   for_each_corner(mesh, [&](Index& vertex) { vertex = new_index[vertex]; });
+  for (CurvedEdge& edge : mesh.curved) edge.ends = {new_index[edge.ends[0]], new_index[edge.ends[1]]};
   for (MeshGroup& group : mesh.groups) renumber(group, new_index);
 }
 
@@ -99,14 +100,15 @@ Repair remedy(Draft& draft) {
     reject("it has {} but no volume elements and no faces; mesh the shape before exporting it",
            counted(std::ssize(draft.vertices), "vertex", "vertices"));
   }
-  if (draft.higher_order_cells > 0)
+  if (draft.reduced_cells[dimension] > 0)
     draft.note("reduced {} of second or higher order to corners alone",
-               counted(draft.higher_order_cells, "element"));
+               counted(draft.reduced_cells[dimension], "element"));
   Repair repair{.welded_to = std::vector<Index>(draft.vertices.size())};
   std::iota(repair.welded_to.begin(), repair.welded_to.end(), 0);
   keep_constraints(draft, repair);
   repair.mesh.vertices = std::move(draft.vertices);
   dimension == 3 ? repair_solid(draft, repair) : repair_surface(draft, repair);
+  keep_curves(draft, repair);
   collect_groups(draft, repair);
   if (draft.is_film() && dimension == 2) repair_film(draft, repair);
   remove_unused_vertices(draft, repair, dimension);

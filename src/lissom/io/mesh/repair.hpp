@@ -67,6 +67,8 @@ std::vector<Index> remove_repeats(std::vector<Element>& elements, std::size_t ve
 /// It comes first, since it changes the draft's cells. Throws InputError for what a soft body cannot lack.
 void keep_constraints(Draft& draft, Repair& repair);
 void repair_solid(Draft& draft, Repair& repair);
+/// Fills the curved edges of a solid.
+void keep_curves(Draft& draft, Repair& repair);
 void repair_surface(Draft& draft, Repair& repair);
 /// A part of `repair_surface`. Any surface is welded where that closes it, and a film along every seam.
 void weld_seams(Draft& draft, Repair& repair);

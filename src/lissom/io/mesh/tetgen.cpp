@@ -113,6 +113,7 @@ void read_tetgen(Scanner& file, Draft& draft) {
     part.allow_comments();
     part.locate_defects([&] { read_part(part, draft); });
   };
+  draft.middle_order = MiddleOrder::tetgen;
   read(".node", read_vertices, true);
   read(".ele", read_elements, true);
   read(".face", read_faces, false);

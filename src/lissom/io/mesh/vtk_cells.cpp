@@ -5,7 +5,7 @@
 namespace lissom::mesh_io {
 namespace {
 
-constexpr int empty_cell = 0, pixel = 8, voxel = 11, last_linear = 14;
+constexpr int empty_cell = 0, pixel = 8, voxel = 11, last_linear = 14, bezier_tet = 78;
 
 // By VTK's number. That of a type which cannot be read is `none`.
 constexpr auto vtk_shapes = [] {
@@ -45,6 +45,7 @@ void add_cell(std::int64_t number, std::int64_t type, std::span<const Index> nod
     nodes = std::span(around).first(corners);
   }
   draft.add_cell(number, shape, nodes);
+  if (type == bezier_tet && nodes.size() == 10) draft.quadratic_tets.back().is_bezier = true;
 }
 
 }  // namespace
