@@ -119,10 +119,10 @@ def term_outputs() -> dict[str, str]:
 def read_mesh(file: bytes, /) -> tuple[Floats, Indices, Indices, Indices, Floats, list[str]]:
     """Vertices, tets, triangles, the ends of the curved edges, their middles, and notes."""
 
-def nearest_points(
-    vertices: Floats, triangles: Indices, points: Floats, reach: float, /
-) -> tuple[Floats, Indices]:
-    """With the triangle of each. A point with none in reach stays, and gets -1."""
+class TriangleSearch:
+    def __init__(self, vertices: Floats, triangles: Indices, /) -> None: ...
+    def nearest(self, points: Floats, reach: float, /) -> tuple[Floats, Indices]:
+        """The nearest points, and their triangles. A point with none in reach stays, and gets -1."""
 
 def is_mesh_file(file: bytes, /) -> bool: ...
 def boundary_faces(vertices: Floats, tets: Indices, /) -> Indices: ...

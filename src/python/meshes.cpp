@@ -23,31 +23,46 @@ Mesh mesh_of(const Points& vertices, const Elements& elements) {
   return {.vertices = field_of(vertices), .tets = items_of<Tet>(elements)};
 }
 
-nb::tuple nearest_points(const Points& vertices, const Elements& triangles, const Points& points,
-                         double reach) {
-  const Mesh surface = mesh_of(vertices, triangles);
-  const BoxTree tree(boxes_of(surface.vertices, surface.triangles));
-  Field places = field_of(points);
-  std::vector<Index> owners(places.size(), -1);
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const Vec3 point = places[i];
-    double least = reach;
+class TriangleSearch {
+ public:
+  TriangleSearch(const Points& vertices, const Elements& triangles)
+      : surface_(mesh_of(vertices, triangles)), tree_(boxes_of(surface_.vertices, surface_.triangles)) {}
+
+  nb::tuple nearest(const Points& points, double reach) const {
+    Field places = field_of(points);
+    std::vector<Index> owners(places.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      // A short reach prunes the search, and most points need no more.
+      owners[i] = -1;
+      for (int halvings = 8; halvings >= 0 && owners[i] < 0; halvings -= 2)
+        owners[i] = move_to_nearest(places[i], std::ldexp(reach, -halvings));
+    }
+    return nb::make_tuple(array_of(std::move(places)), array_of<Index>(std::move(owners)));
+  }
+
+ private:
+  Index move_to_nearest(Vec3& place, double reach) const {
+    const Vec3 point = place;
+    Index owner = -1;
     const auto measure = [&](Index triangle) {
-      const auto& corners = surface.triangles[triangle];
-      const Vec3 &a = surface.vertices[corners[0]], &b = surface.vertices[corners[1]],
-                 &c = surface.vertices[corners[2]];
+      const Triangle& corners = surface_.triangles[triangle];
+      const Vec3 a = surface_.vertices[corners[0]], b = surface_.vertices[corners[1]],
+                 c = surface_.vertices[corners[2]];
       const Closest found = closest(Primitives::point_triangle, {point, a, b, c});
-      if (found.distance > least) return false;
-      least = found.distance;
-      owners[i] = triangle;
+      if (found.distance > reach) return false;
+      reach = found.distance;
+      owner = triangle;
       // From a corner, so that a coordinate which all three share is kept to the last bit.
-      places[i] = a - found.weights[2] * (b - a) - found.weights[3] * (c - a);
+      place = a - found.weights[2] * (b - a) - found.weights[3] * (c - a);
       return false;
     };
-    tree.find([&](const Bounds& box) { return gap_to(box, point) <= least; }, measure);
+    tree_.find([&](const Bounds& box) { return gap_to(box, point) <= reach; }, measure);
+    return owner;
   }
-  return nb::make_tuple(array_of(std::move(places)), array_of<Index>(std::move(owners)));
-}
+
+  Mesh surface_;
+  BoxTree tree_;
+};
 
 void check_output(const nb::bytes& file, const std::vector<nb::bytes>& inputs) {
   std::vector<std::filesystem::path> paths(inputs.size());
@@ -74,7 +89,9 @@ void bind_meshes(nb::module_& module) {
   module.def("describe_scene", [](const Loaded& loaded) {
     return text_of(without_gil([&] { return describe_scene(loaded.scene, Style::json); }));
   });
-  module.def("nearest_points", nearest_points);
+  nb::class_<TriangleSearch>(module, "TriangleSearch")
+      .def(nb::init<const Points&, const Elements&>())
+      .def("nearest", &TriangleSearch::nearest);
   module.def("check_writable", check_output);
   module.def("write_file", write_file);
 }

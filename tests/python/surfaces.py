@@ -28,6 +28,19 @@ def box(x=1.0, y=0.8, z=0.6):
     return blocks([[[1]]], (0, x), (0, y), (0, z))
 
 
+def revolved(outline, sides):
+    """A closed outline of radii and heights, turned about z."""
+    radii, heights = np.array(outline, float).T[:, :, None]
+    around = 2 * np.pi * np.arange(sides) / sides
+    points = np.stack([radii * np.cos(around), radii * np.sin(around), heights + 0 * around], axis=-1)
+    points, here = np.unique(points.reshape(-1, 3).round(14) + 0.0, axis=0, return_inverse=True)
+    here = here.reshape(-1, sides)
+    beside = np.roll(here, -1, axis=1)
+    quads = np.stack([here, beside, np.roll(beside, -1, axis=0), np.roll(here, -1, axis=0)], axis=-1)
+    triangles = quads[..., [(0, 1, 2), (0, 2, 3)]].reshape(-1, 3)
+    return points, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+
+
 def both(one, other):
     return np.vstack([one[0], other[0]]), np.vstack([one[1], other[1] + len(one[0])])
 

@@ -53,7 +53,7 @@ def test_a_box_is_filled_quietly_and_simulates(program, tmp_path):
         dict(line.split(": ") for line in done.stdout.splitlines()),
         meshio.read(tmp_path / "box.vtu"),
     )
-    sizes = volumes(made.points, made.cells_dict["tetra"])
+    sizes = volumes(made.points, made.cells_dict["tetra10"][:, :4])
     assert sizes.min() > 0 and sizes.sum() == pytest.approx(0.48, rel=0.02)
     assert (int(summary["tets"]), float(summary["source_volume"])) == (len(sizes), 0.48)
     assert float(summary["volume"].split()[0]) == pytest.approx(sizes.sum(), rel=1e-5)
@@ -69,7 +69,7 @@ def test_a_box_is_filled_quietly_and_simulates(program, tmp_path):
 
 @pytest.mark.parametrize(("size", "edge"), [((1, 0.8, 0.6), 0.6), ((1, 0.12, 0.1), 0.04)])
 def test_the_edge_is_met_on_either_side_of_ftetwilds_own_lattice(mesh, size, edge):
-    assert mesh(box(*size), "--edge", edge)[0]["mean_edge"] == pytest.approx(edge, rel=0.12)
+    assert mesh(box(*size), "--edge", edge, "--order", 1)[0]["mean_edge"] == pytest.approx(edge, rel=0.12)
 
 
 def test_a_seed_gives_the_same_bytes_and_another_does_not(mesh, tmp_path):
@@ -137,6 +137,7 @@ def test_a_doubtful_mesh_gets_a_warning(mesh, surface, flags, warnings):
         (["--edge", "nan"], 2, "--edge: 'nan' is no number"),
         (["--edge", 1, "--tets", 9], 2, "not allowed with"),
         (["--envelope", 1], 2, "the envelope, 1, must be"),
+        (["--order", 3], 2, "--order: '3' is no whole number from 1 to 2"),
         (["--decimate", 2], 2, "leaves no volume"),
         (["--cells", 9], 2, "--cells does not apply to a surface"),
         (["--out", "out.stl"], 2, "must be .msh or .vtu or .mesh"),
@@ -204,7 +205,7 @@ def test_an_example_fills_its_scripts_surface(name):
 @pytest.mark.full
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_defaults_follow_a_fine_surface(mesh, threads):
-    summary, messages = mesh(IRREGULAR["pebble"](around=100), "--threads", threads)
+    summary, messages = mesh(IRREGULAR["pebble"](around=100), "--threads", threads, "--order", 1)
     assert summary["volume"] == pytest.approx(summary["source_volume"], rel=0.015)
     assert summary["least_dihedral_angle"] > 5 and messages == ""
     assert summary["repeatable"] == (threads == 1)
@@ -212,5 +213,5 @@ def test_the_defaults_follow_a_fine_surface(mesh, threads):
 
 @pytest.mark.full
 def test_a_count_that_the_envelope_forbids_gets_a_warning(mesh):
-    summary, messages = mesh(IRREGULAR["pebble"](), "--tets", 20)
+    summary, messages = mesh(IRREGULAR["pebble"](), "--tets", 20, "--order", 1)
     assert summary["tets"] > 22 and "a wider --envelope allows fewer" in messages

@@ -13,9 +13,11 @@ from lissom import _core, assets
 from lissom.errors import InputError, RunError
 from lissom.flags import Parser, check_output
 from lissom.mesh import library
+from lissom.mesh.coarse import coarse_edge, fill_curved
 from lissom.mesh.fill import (
     COUNT_TOLERANCE,
     MOST_TETS,
+    Filling,
     Settings,
     fill,
     fill_to_count,
@@ -35,6 +37,7 @@ USAGE = """lissom mesh SURFACE --out MESH [flags]          fills a surface with 
 ANY: dict[str, Any] = {"out": None, "json": False}
 MESHING = ANY | {"seed": 0, "quiet": False, "least_angle": 5.0, "volume_error": 5.0}
 SURFACE = MESHING | {
+    "order": 2,
     "edge": None,
     "tets": None,
     "envelope": None,
@@ -112,14 +115,25 @@ def _parser() -> Parser:
     add("--quiet", action="store_true", help="no notes and no progress")
 
     group = parser.add_argument_group("for a surface; lengths are in its units")
+    group.add_argument(
+        "--order",
+        type=_between(int, 1, 2),
+        metavar="N",
+        help="2 for curved tets of ten nodes, 1 for linear ones (default: 2)",
+    )
     add = group.add_mutually_exclusive_group().add_argument
-    add("--edge", type=length, metavar="LENGTH", help="the edge to aim at (default: the diagonal / 20)")
+    add(
+        "--edge",
+        type=length,
+        metavar="LENGTH",
+        help="the edge to aim at (default: as long as the shape allows, or at order 1 the diagonal / 20)",
+    )
     add("--tets", type=_between(int, 1, MOST_TETS), metavar="N", help="or the count to aim at, within 10 %%")
     group.add_argument(
         "--envelope",
         type=length,
         metavar="LENGTH",
-        help="how far the boundary may leave the surface (default: the edge / 20, or less for a thin shape)",
+        help="how far the straight faces may leave the surface (default: by the edge and the thickness)",
     )
 
     add = parser.add_argument_group("for a folder").add_argument
@@ -187,16 +201,29 @@ def _fill_surface(source: Path, flags: argparse.Namespace) -> None:
     settings = Settings(
         flags.envelope, flags.decimate, flags.seed, flags.threads or usable_cores(), flags.time_limit
     )
+
+    def on_retry(one: Filling) -> None:
+        _note(
+            flags, "--envelope {envelope:.4g} is too wide for the shape; trying less".format(**one.statistics)
+        )
+
+    def fill_with(edge: float) -> Filling:
+        if flags.order == 1:
+            return fill(surface, edge, settings)
+        return fill_curved(surface, edge, settings, on_retry)
+
     try:
         if flags.tets:
             filling = fill_to_count(
                 surface,
                 flags.tets,
-                settings,
+                fill_with,
                 lambda one: _note(flags, "--edge {edge:.4g} gives {tets} tets".format(**one.statistics)),
             )
         else:
-            filling = fill(surface, flags.edge or surface.diagonal / 20, settings)
+            filling = fill_with(
+                flags.edge or (surface.diagonal / 20 if flags.order == 1 else coarse_edge(surface))
+            )
     except (InputError, RunError) as error:
         raise type(error)(f"{source}: {error}") from None
     write_solid(flags.out, filling.solid.vertices, filling.solid.elements)
@@ -216,6 +243,11 @@ def _fill_surface(source: Path, flags: argparse.Namespace) -> None:
     if facts["least_dihedral_angle"] < flags.least_angle:
         doubts["dihedral_angle"] = (
             f"the least dihedral angle is {facts['least_dihedral_angle']:.3g} degrees; widen --envelope, "
+            "shorten --edge or try another --seed"
+        )
+    if facts.get("held_back") and "open" not in doubts:
+        doubts["held_back"] = (
+            f"{facts['held_back']} nodes stop short of the surface, or tets would fold; narrow --envelope, "
             "shorten --edge or try another --seed"
         )
     if flags.tets and abs(facts["tets"] / flags.tets - 1) > COUNT_TOLERANCE:

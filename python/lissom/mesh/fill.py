@@ -109,7 +109,7 @@ def fill(surface: Shape, edge: float, settings: Settings) -> Filling:
 
 
 def fill_to_count(
-    surface: Shape, tets: int, settings: Settings, on_try: Callable[[Filling], None]
+    surface: Shape, tets: int, fill_with: Callable[[float], Filling], on_try: Callable[[Filling], None]
 ) -> Filling:
     """The nearest of a few tries. Where the envelope and not the edge sets the count, it may be far off."""
     volume, area = volume_to_fill(surface), surface.facts["area"]
@@ -119,7 +119,7 @@ def fill_to_count(
     misses: list[tuple[float, float]] = []  # the logarithms of the edge, and of the count over its target
     while len(tries) < MOST_TRIES:
         edge = min(edge, surface.diagonal)
-        tries.append(fill(surface, edge, settings))
+        tries.append(fill_with(edge))
         on_try(tries[-1])
         share = tries[-1].statistics["tets"] / tets
         if abs(share - 1) <= COUNT_TOLERANCE or (share > 1 and edge == surface.diagonal):

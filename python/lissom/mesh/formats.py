@@ -1,4 +1,7 @@
-"""Writing a solid. Each format is text, with numbers that read back exactly."""
+"""Writing a solid, whose tets have four nodes, or ten in VTK's order.
+
+Each format is text, with numbers that read back exactly.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -15,18 +18,21 @@ def _rows(form: str, rows: Iterable[Any]) -> str:
 
 
 def _gmsh(vertices: Floats, tets: Indices) -> str:
+    kind, tets = (4, tets) if tets.shape[1] == 4 else (11, tets[:, [*range(8), 9, 8]])
+    form = f"{{0}} {kind} 2 0 1 {{1}}"
     return (
         "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n"
         f"$Nodes\n{len(vertices)}\n{_rows('{0} {1}', vertices.tolist())}$EndNodes\n"
-        f"$Elements\n{len(tets)}\n{_rows('{0} 4 2 0 1 {1}', (tets + 1).tolist())}$EndElements\n"
+        f"$Elements\n{len(tets)}\n{_rows(form, (tets + 1).tolist())}$EndElements\n"
     )
 
 
 def _medit(vertices: Floats, tets: Indices) -> str:
+    keyword = "Tetrahedra" if tets.shape[1] == 4 else "TetrahedraP2"
     return (
         "MeshVersionFormatted 2\nDimension 3\n"
         f"Vertices\n{len(vertices)}\n{_rows('{1} 0', vertices.tolist())}"
-        f"Tetrahedra\n{len(tets)}\n{_rows('{1} 0', (tets + 1).tolist())}End\n"
+        f"{keyword}\n{len(tets)}\n{_rows('{1} 0', (tets + 1).tolist())}End\n"
     )
 
 
@@ -37,8 +43,8 @@ def _vtu(vertices: Floats, tets: Indices) -> str:
     points = array('type="Float64" NumberOfComponents="3"', vertices.tolist())
     cells = (
         array('type="Int32" Name="connectivity"', tets.tolist())
-        + array('type="Int32" Name="offsets"', ([4 * (i + 1)] for i in range(len(tets))))
-        + array('type="UInt8" Name="types"', [[10]] * len(tets))
+        + array('type="Int32" Name="offsets"', ([tets.shape[1] * (i + 1)] for i in range(len(tets))))
+        + array('type="UInt8" Name="types"', [[10 if tets.shape[1] == 4 else 24]] * len(tets))
     )
     return (
         '<?xml version="1.0"?>\n<VTKFile type="UnstructuredGrid" version="0.1">\n<UnstructuredGrid>\n'

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lissom import _core
+from lissom.quadratic import edge_keys
 from lissom.values import Floats, Indices, tree_of
 
 
@@ -47,6 +48,12 @@ def read_surface(path: Path) -> tuple[Shape, list[str]]:
 def face_edges(triangles: Indices) -> Indices:
     """The ends of each one's three edges."""
     return triangles[:, [(0, 1), (1, 2), (2, 0)]]
+
+
+def six_nodes(faces: Indices, ends: Indices, vertices: int) -> Indices:
+    """Each face's corners, and the middle of the edge after each, as `with_middles` numbers them."""
+    middles = vertices + np.searchsorted(edge_keys(ends), edge_keys(face_edges(faces)))
+    return np.hstack([faces, middles]).astype(np.int32)
 
 
 def unit_normals(vertices: Floats, triangles: Indices) -> Floats:
