@@ -38,9 +38,10 @@ def compact(vertices: Floats, elements: Indices) -> Shape:
 
 def read_surface(path: Path) -> tuple[Shape, list[str]]:
     """A file's surface, or its solid's boundary, with the notes on reading it."""
-    vertices, tets, triangles, _, _, notes = _core.read_mesh(os.fsencode(path))
+    vertices, tets, triangles, curved, _, notes = _core.read_mesh(os.fsencode(path))
     if len(tets):
-        notes.append(f"{path}: this is a solid already; its boundary is filled anew, without its groups")
+        lost = "groups and the curves of its edges" if len(curved) else "groups"
+        notes.append(f"{path}: this is a solid already; its boundary is filled anew, without its {lost}")
         triangles = _core.boundary_faces(vertices, tets)
     return compact(vertices, triangles), notes
 
