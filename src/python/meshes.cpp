@@ -1,4 +1,7 @@
-// What `lissom mesh` shares with the program: the descriptions of `lissom check`, and safe writing.
+// What `lissom mesh` shares with the program: the descriptions of `lissom check`, nearest points, and safe
+// writing.
+#include "lissom/geometry/box_tree.hpp"
+#include "lissom/geometry/distance.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
 #include "lissom/io/result/atomic_file.hpp"
@@ -19,6 +22,47 @@ Mesh mesh_of(const Points& vertices, const Elements& elements) {
   if (width == 3) return {.vertices = field_of(vertices), .triangles = items_of<Triangle>(elements)};
   return {.vertices = field_of(vertices), .tets = items_of<Tet>(elements)};
 }
+
+class TriangleSearch {
+ public:
+  TriangleSearch(const Points& vertices, const Elements& triangles)
+      : surface_(mesh_of(vertices, triangles)), tree_(boxes_of(surface_.vertices, surface_.triangles)) {}
+
+  nb::tuple nearest(const Points& points, double reach) const {
+    Field places = field_of(points);
+    std::vector<Index> owners(places.size());
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      // A short reach prunes the search, and most points need no more.
+      owners[i] = -1;
+      for (int halvings = 8; halvings >= 0 && owners[i] < 0; halvings -= 2)
+        owners[i] = move_to_nearest(places[i], std::ldexp(reach, -halvings));
+    }
+    return nb::make_tuple(array_of(std::move(places)), array_of<Index>(std::move(owners)));
+  }
+
+ private:
+  Index move_to_nearest(Vec3& place, double reach) const {
+    const Vec3 point = place;
+    Index owner = -1;
+    const auto measure = [&](Index triangle) {
+      const Triangle& corners = surface_.triangles[triangle];
+      const Vec3 a = surface_.vertices[corners[0]], b = surface_.vertices[corners[1]],
+                 c = surface_.vertices[corners[2]];
+      const Closest found = closest(Primitives::point_triangle, {point, a, b, c});
+      if (found.distance > reach) return false;
+      reach = found.distance;
+      owner = triangle;
+      // From a corner, so that a coordinate which all three share is kept to the last bit.
+      place = a - found.weights[2] * (b - a) - found.weights[3] * (c - a);
+      return false;
+    };
+    tree_.find([&](const Bounds& box) { return gap_to(box, point) <= reach; }, measure);
+    return owner;
+  }
+
+  Mesh surface_;
+  BoxTree tree_;
+};
 
 void check_output(const nb::bytes& file, const std::vector<nb::bytes>& inputs) {
   std::vector<std::filesystem::path> paths(inputs.size());
@@ -45,6 +89,9 @@ void bind_meshes(nb::module_& module) {
   module.def("describe_scene", [](const Loaded& loaded) {
     return text_of(without_gil([&] { return describe_scene(loaded.scene, Style::json); }));
   });
+  nb::class_<TriangleSearch>(module, "TriangleSearch")
+      .def(nb::init<const Points&, const Elements&>())
+      .def("nearest", &TriangleSearch::nearest);
   module.def("check_writable", check_output);
   module.def("write_file", write_file);
 }

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from lissom import _core
+from lissom.quadratic import edge_keys
 from lissom.values import Floats, Indices, tree_of
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     vertices: Floats
-    elements: Indices  #: triangles or tets
+    elements: Indices  #: triangles or tets. Tets of ten nodes are only written, and have no measures
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -37,11 +38,32 @@ def compact(vertices: Floats, elements: Indices) -> Shape:
 
 def read_surface(path: Path) -> tuple[Shape, list[str]]:
     """A file's surface, or its solid's boundary, with the notes on reading it."""
-    vertices, tets, triangles, notes = _core.read_mesh(os.fsencode(path))
+    vertices, tets, triangles, curved, _, notes = _core.read_mesh(os.fsencode(path))
     if len(tets):
-        notes.append(f"{path}: this is a solid already; its boundary is filled anew, without its groups")
+        lost = "groups and the curves of its edges" if len(curved) else "groups"
+        notes.append(f"{path}: this is a solid already; its boundary is filled anew, without its {lost}")
         triangles = _core.boundary_faces(vertices, tets)
     return compact(vertices, triangles), notes
+
+
+def face_edges(triangles: Indices) -> Indices:
+    """The ends of each one's three edges."""
+    return triangles[:, [(0, 1), (1, 2), (2, 0)]]
+
+
+def six_nodes(faces: Indices, ends: Indices, vertices: int) -> Indices:
+    """Each face's corners, and the middle of the edge after each, as `with_middles` numbers them."""
+    middles = vertices + np.searchsorted(edge_keys(ends), edge_keys(face_edges(faces)))
+    return np.hstack([faces, middles]).astype(np.int32)
+
+
+def unit_normals(vertices: Floats, triangles: Indices) -> Floats:
+    """Zero where a triangle is so narrow that rounding would choose its normal."""
+    sides = np.diff(vertices[face_edges(triangles)], axis=2)[:, :, 0]
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    sizes = np.linalg.norm(normals, axis=1, keepdims=True)
+    has_area = sizes > 1e-7 * (sides**2).sum(axis=(1, 2))[:, None]
+    return np.asarray(np.divide(normals, sizes, out=np.zeros_like(normals), where=has_area))
 
 
 def rough_volume(surface: Shape) -> float:
