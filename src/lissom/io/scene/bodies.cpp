@@ -320,6 +320,8 @@ std::optional<Field> vertex_values(const PlacedBody& body, std::string_view key)
 BodyMesh given_mesh(const Node& entry, const MeshOptions& options, Notes& notes) {
   const Field vertices = points_of(entry["vertices"]);
   const Node& elements = entry["elements"];
+  if (const std::size_t width = elements.array->shape[1]; width > 4 && width < 10)
+    elements.fail("it has {} columns; give 3 for triangles, 4 for tets or 10 for quadratic tets", width);
   const std::vector<Index> corners = indices_of(elements, vertices.size());
   Notes mends;
   BodyMesh mesh = blaming(
