@@ -91,7 +91,12 @@ void StepAdjoint::correct(Field& derivatives, Field& move) {
   load_.resize(derivatives.size());
   parallel_for(derivatives.size(), light_grain,
                [&](std::size_t i) { load_[i] = times(potential_.inertia.free[i], derivatives[i]); });
+  if (free_) {
+    free_->project_force(load_);
+    potential_.dofs().restrict(load_);
+  }
   preconditioner_->solve(load_, move);
+  if (free_) free_->project_move(move);
 }
 
 // Leaves `slopes_` up to date and folded. The error is measured as a move, which the preconditioner
@@ -225,12 +230,21 @@ double StepAdjoint::reverse(const Solve& solve, StateCotangents& derivatives, Sc
     return 0;
   }
   if (!has_sensors) replay(solve);
+  free_.reset();
+  if (options_.is_static) free_.emplace(potential_, iterate_);
 
   const SolveView view{
       potential_, solve.integrator,           solve.start, solve.position, constants_, schedule, weights,
       by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    derivatives};
   jacobian_.begin_step(view);
   weigh_reactions(solve.loading, weights, by_end.position);
+  if (free_ && !free_->parts().empty()) {
+    adjoint_ = held_adjoint_;
+    potential_.dofs().prolong_move(adjoint_);
+    find_cotangents(by_end.position);
+    free_->reverse(solve.start.position, derivatives_, by_end.position, derivatives.position,
+                   cotangents.constants.mass);
+  }
   const double error = solve_adjoint(by_end.position, cotangents.iterations);
   if (!std::isfinite(error)) return error;
   history_.push(adjoint_);

@@ -6,6 +6,7 @@
 #include "lissom/math/gmres.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/sim/load_increment.hpp"
+#include "lissom/solve/free_motions.hpp"
 
 namespace lissom {
 
@@ -60,6 +61,7 @@ class StepAdjoint {
   Gmres gmres_;
   AdjointHistory history_;
   Iterate iterate_;
+  std::optional<FreeMotions> free_;  // in statics, along which the Jacobian is singular
   Field adjoint_, held_adjoint_;
   Field attached_adjoints_;  // what the read-outs of rigids add, for each attached vertex
   Field smooth_adjoint_, derivatives_, load_, correction_;

@@ -67,6 +67,14 @@ void split_by_rank(std::span<const double, 16> matrix, double threshold, std::sp
   }
 }
 
+void diagonalise(std::span<double> matrix, std::span<double> values) {
+  const auto size = Eigen::Index(values.size());
+  Eigen::Map<Eigen::MatrixXd> whole(matrix.data(), size, size);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(whole);
+  std::copy_n(solver.eigenvectors().data(), matrix.size(), matrix.begin());
+  std::copy_n(solver.eigenvalues().data(), values.size(), values.begin());
+}
+
 void keep_positive_part(std::span<double> matrix, int size) {
   Eigen::Map<Eigen::MatrixXd> whole(matrix.data(), size, size);
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(whole);

@@ -36,6 +36,9 @@ Mat3 nearest_rotation(const Mat3& matrix);
 void split_by_rank(std::span<const double, 16> matrix, double threshold, std::span<double, 16> inverse,
                    std::span<double, 16> null_projector);
 
+/// Replaces a small symmetric matrix by its eigenvectors, one after another, with their values ascending.
+void diagonalise(std::span<double> matrix, std::span<double> values);
+
 /// Drops a small symmetric matrix's negative eigenvalues.
 void keep_positive_part(std::span<double> matrix, int size);
 

@@ -61,6 +61,15 @@ Warning detour_warning(const Scene& scene, const State& state, const Detour& det
                   body, state.step, state.time, detour.obstacle, scene.solver.dt)};
 }
 
+Warning unstable_warning(const Scene& scene, const State& state, const std::string& body) {
+  return {"unstable", state.time, body,
+          fmt::format(
+              "the equilibrium of body '{}' at step {} (t = {:g}) is unstable, and no stable one was found "
+              "from it. A real body would buckle or topple: lower solver.dt (now {:g}) to take the loads in "
+              "smaller steps, or run without static",
+              body, state.step, state.time, scene.solver.dt)};
+}
+
 Warning cut_warning(const Scene& scene, const State& state, const StepReport& report) {
   return {"cut", state.time, scene.model.bodies[report.worst_body].name,
           fmt::format(
@@ -121,8 +130,12 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
       fresh.push_back(overstretches_[overload.body] = overstretched_warning(scene_.model, state, overload));
     }
   }
-  if (report.detour && !detours_.contains(report.detour->body)) {
-    fresh.push_back(detours_[report.detour->body] = detour_warning(scene_, state, *report.detour));
+  if (report.detour && !stray_bodies_.contains(report.detour->body)) {
+    fresh.push_back(stray_bodies_[report.detour->body] = detour_warning(scene_, state, *report.detour));
+  }
+  if (report.unstable_body && !stray_bodies_.contains(*report.unstable_body)) {
+    const Index body = *report.unstable_body;
+    fresh.push_back(stray_bodies_[body] = unstable_warning(scene_, state, scene_.model.bodies[body].name));
   }
   for (const Index rigid : report.strained_rigids) {
     if (strains_.contains(rigid)) continue;
@@ -196,7 +209,7 @@ std::vector<Warning> Health::warnings() const {
                     steps_, yield.worst_stress, yield.worst_place);
   }
   for (const auto& [body, warning] : overstretches_) all.push_back(warning);
-  for (const auto& [body, warning] : detours_) all.push_back(warning);
+  for (const auto& [body, warning] : stray_bodies_) all.push_back(warning);
   for (const auto& [rigid, warning] : strains_) all.push_back(warning);
   return all;
 }
@@ -208,7 +221,7 @@ void Health::serialise(Archive& archive) {
   archive.expect(shortfall_.worst_body >= 0 && shortfall_.worst_body < Index(scene_.model.bodies.size()));
   archive(cut_steps_);
   serialise_warning(first_cut_);
-  for (auto* const warnings : {&detours_, &strains_, &overstretches_})
+  for (auto* const warnings : {&stray_bodies_, &strains_, &overstretches_})
     archive.each(*warnings, serialise_warning);
   archive.each(yields_, [&](Yield& yield) {
     serialise_warning(yield.first);

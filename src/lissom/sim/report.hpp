@@ -68,7 +68,8 @@ struct StepReport {
 
   // The causes of warnings.
   std::optional<Detour> detour;
-  std::vector<Index> inverted_tets;  ///< ascending
+  std::optional<Index> unstable_body;  ///< of a static balance from which no stable one was reached
+  std::vector<Index> inverted_tets;    ///< ascending
   std::vector<Overload> overloads;
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
   int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's

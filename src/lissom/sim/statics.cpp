@@ -6,6 +6,7 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/contact/contact.hpp"
+#include "lissom/math/field_algebra.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -53,6 +54,11 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
   return std::ranges::max(excess) <= 0;
 }
 
+double squared_distance(Field from, const Field& to) {
+  add_scaled(-1, to, from);
+  return dot_product(from, from);
+}
+
 // One increment, after which `state` is where it led.
 class Increment {
  public:
@@ -67,14 +73,55 @@ class Increment {
     return acceleration > 0 ? settle(state, acceleration) : solve_from(state);
   }
 
+  // Leads on from an unstable balance. Each way down is a solve of its own under the same load, so gradients
+  // follow it like any other. One that fails is undone.
+  void stabilise(State& state) {
+    const Topology& topology = solver_.potential().topology();
+    for (int round = 0;; ++round) {
+      const std::optional<Escape> escape = solver_.find_escape();
+      if (!escape) return;
+      const Index body = solver_.potential().model().body_index_of(topology.parts[escape->part][0]);
+      if (round == tuning::most_escapes + topology.parts.size()) {
+        report_.unstable_body = body;
+        return;
+      }
+      const bool was_inverted = solver_.iterate().energy.inverted_corners > 0;
+      solve_again(state, escape->position, false);
+      const bool has_failed =
+          !report_.converged || (solver_.iterate().energy.inverted_corners > 0 && !was_inverted);
+      if (has_failed) {
+        report_.unstable_body = body;
+        solve_again(state, state.position, true);
+      }
+      // A multiplier or friction may have held what the frozen potential let go.
+      const bool is_back = squared_distance(solver_.iterate().position, state.position) <
+                           squared_distance(solver_.iterate().position, escape->position);
+      if (is_back && solver_.potential().constraints().empty() &&
+          !solver_.potential().any_term(&Term::has_multipliers))
+        report_.unstable_body = body;
+      keep(state, Integrator::statics());
+      if (has_failed || is_back) return;
+    }
+  }
+
  private:
-  std::optional<Obstacle> solve_from(State& state, const Integrator& integrator = Integrator::statics()) {
-    solver_.iterate().position = state.position;
-    std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
+  void solve_again(const State& state, const Field& guess, bool is_balanced) {
+    solver_.set_stage(Integrator::statics(), state, loading_);
+    solver_.invalidate();
+    solver_.solve_from(guess, is_balanced, report_);
+  }
+
+  void keep(State& state, const Integrator& integrator) {
     state.position = solver_.iterate().position;
     solver_.finish(state);
     state.time = loading_.time;
     increments.push_back({fraction_, integrator, state});
+  }
+
+  std::optional<Obstacle> solve_from(State& state, const Integrator& integrator = Integrator::statics()) {
+    solver_.iterate().position = state.position;
+    std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
+    keep(state, integrator);
     return obstacle;
   }
 
@@ -180,6 +227,7 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
           "without static",
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
+    if (cuts_back && goal == 1) increment.stabilise(trial);
     reached = std::move(trial);
     std::ranges::move(increment.increments, std::back_inserter(increments));
     was_inverted = inverted;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lissom/contact/contact.hpp"
+#include "lissom/solve/refinement.hpp"
 #include "lissom/solve/rigid_motion.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -78,6 +79,7 @@ StepSolver::StepSolver(const Model& model, const SolverOptions& options)
       potential_(model, topology_),
       meter_(potential_, options.tolerance),
       minimiser_(make_minimiser(options, potential_, meter_)),
+      stability_(potential_, *minimiser_),
       drag_(potential_) {}
 
 void StepSolver::finish(State& end) const {
@@ -157,6 +159,12 @@ void StepSolver::record(const Progress& progress, StepReport& report) const {
   report.iterations += progress.iterations;
   report.newton_iterations += progress.newton_iterations;
   report.rejected_queries += progress.rejected_queries;
+}
+
+void StepSolver::minimise(Effort effort, StepReport& report) {
+  const Progress progress = minimiser_->minimise(iterate_, effort);
+  residual_ = progress.residual;
+  record(progress, report);
 }
 
 // Each round lets the terms revise their laws by the last balance, so a crack's front runs on as far as it
@@ -261,13 +269,66 @@ std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& re
   return potential_.filter() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
 }
 
+// Nothing in a static potential keeps a minimiser from wandering along a neutral motion.
+void StepSolver::take_out_drift(StepReport& report) {
+  std::optional<Field> nearest =
+      FreeMotions(potential_, iterate_)
+          .nearest_to(potential_.start(), tuning::least_drift * options_.tolerance);
+  if (!nearest) return;
+  Iterate other{std::move(*nearest)};
+  if (potential_.filter_step(iterate_.position, other.position, FilterScope::all) == 1) {
+    potential_.evaluate(other);
+    if (meter_.measure(other).value <= options_.tolerance) std::swap(iterate_, other);
+  }
+  potential_.update_lagged(iterate_);
+  residual_ = meter_.measure(iterate_);
+  if (residual_.value > options_.tolerance) return minimise(Effort::full, report);
+  record({residual_}, report);
+}
+
+// False if the minimiser must go on. Fixed work is not refined, but is judged alike.
+bool StepSolver::refine(StepReport& report) {
+  if (!report.converged || !residual_.needs_floor) return true;
+  Residual fine = meter_.measure_finely(iterate_);
+  if (fine.value <= meter_.fine_tolerance()) return true;
+  bool is_done = true;
+  if (!options_.is_fixed_work()) {
+    const auto refined = refine_balance(potential_, meter_, *minimiser_, iterate_, report.iterations);
+    is_done = refined.has_value();
+    fine = refined.value_or(fine);
+  }
+  // As a share of the tolerance, like any residual that a floor has passed.
+  if (fine.value <= meter_.fine_tolerance()) fine.value *= options_.tolerance / meter_.fine_tolerance();
+  record({fine}, report);
+  return is_done;
+}
+
+void StepSolver::converge(Effort effort, StepReport& report) {
+  for (int round = 0; round < tuning::most_linearisations; ++round) {
+    if (options_.is_fixed_work() || !potential_.any_term(&Term::has_branches)) {
+      minimise(effort, report);
+    } else {
+      minimise_in_rounds(effort, report);
+    }
+    if (report.converged && options_.is_static && !options_.is_fixed_work()) take_out_drift(report);
+    if (refine(report)) return;
+  }
+}
+
+void StepSolver::solve_from(const Field& position, bool is_balanced, StepReport& report) {
+  meter_.begin_step();
+  iterate_.position = position;
+  potential_.filter_step(potential_.start(), iterate_.position, FilterScope::all, 1);
+  potential_.evaluate(iterate_);
+  potential_.update_lagged(iterate_);
+  residual_ = meter_.measure(iterate_);
+  record({residual_}, report);
+  if (!is_balanced || !report.converged || residual_.needs_floor) converge(Effort::full, report);
+}
+
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {
   if (auto obstacle = begin(loading, report, effort)) return obstacle;
-  if (options_.is_fixed_work() || !potential_.any_term(&Term::has_branches)) {
-    minimise(effort, report);
-  } else {
-    minimise_in_rounds(effort, report);
-  }
+  converge(effort, report);
   if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
   return std::nullopt;
 }

@@ -2,7 +2,7 @@
 
 #include "lissom/sim/first_guess.hpp"
 #include "lissom/sim/report.hpp"
-#include "lissom/solve/minimiser.hpp"
+#include "lissom/solve/stability.hpp"
 
 namespace lissom {
 
@@ -36,6 +36,13 @@ class StepSolver {
   /// The stage must be set for this loading. Sets the report's convergence and adds to its iterations.
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
+  /// Like `solve`, where the fixtures and the colliders are in place at the stage's start, from a position
+  /// that is safe to reach from there. If that `is_balanced` still, it stays.
+  void solve_from(const Field& position, bool is_balanced, StepReport& report);
+
+  /// The way down from a static solve's result, if that is unstable.
+  std::optional<Escape> find_escape() { return stability_.find_escape(iterate_); }
+
   /// The part of `solve` that comes before the minimiser's own.
   std::optional<Obstacle> begin(const Loading& loading, StepReport& report, Effort effort = Effort::full);
   Minimiser& minimiser() { return *minimiser_; }
@@ -56,7 +63,10 @@ class StepSolver {
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report, Effort effort);
   std::optional<Detour> find_detour();
   void minimise_in_rounds(Effort last, StepReport& report);
-  void minimise(Effort effort, StepReport& report) { record(minimiser_->minimise(iterate_, effort), report); }
+  void minimise(Effort effort, StepReport& report);
+  void converge(Effort effort, StepReport& report);
+  void take_out_drift(StepReport& report);
+  bool refine(StepReport& report);
 
   const Model& model_;
   SolverOptions options_;
@@ -64,8 +74,10 @@ class StepSolver {
   Potential potential_;
   ResidualMeter meter_;
   std::unique_ptr<Minimiser> minimiser_;
+  Stability stability_;
   FixtureDrag drag_;
   Iterate iterate_;
+  Residual residual_;  // of that
   bool guess_was_cut_ = false;
 };
 

@@ -22,6 +22,8 @@ class FactoredHessian {
   /// `Curvature::isotropic` needs no turning, and is not for the coarse space, nor beside another curvature.
   /// The matrix gets `lm_damping` times the inertia on top.
   bool factor(const Field& position, Curvature first_try = Curvature::exact, double lm_damping = 0);
+  /// That of the last factoring.
+  Curvature curvature() const { return curvature_; }
   bool has_lm_damping() const { return lm_damping_ > 0; }
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of

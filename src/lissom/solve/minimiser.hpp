@@ -6,6 +6,7 @@
 namespace lissom {
 
 class Archive;
+class FactoredHessian;
 
 /// How far a minimiser got.
 struct Progress {
@@ -35,6 +36,12 @@ class Minimiser {
 
   /// Takes a first guess that was evaluated and accepted, and leaves the last iterate in its place, likewise.
   virtual Progress minimise(Iterate& iterate, Effort effort) = 0;
+
+  /// After a solve, lends its factor, ready to `solve` at that accepted position; null if it has none. Unless
+  /// it `must_be_new`, each call counts as an iteration towards renewing it.
+  virtual FactoredHessian* hessian_at(const Field& /*position*/, bool /*must_be_new*/) { return nullptr; }
+  /// Whether that is a factor of the whole mesh.
+  virtual bool has_whole_hessian() const { return false; }
 
   /// Drops what was learned from earlier steps, after the state or the fixtures have jumped.
   virtual void invalidate() {}

@@ -46,7 +46,13 @@ Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   return {has_moved ? Result::moved : Result::stuck, "newton", true};
 }
 
+FactoredHessian* Newton::hessian_at(const Field& position, bool must_be_new) {
+  if (must_be_new || !is_lent_) is_lent_ = hessian_.factor(position);
+  return is_lent_ ? &hessian_ : nullptr;
+}
+
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
+  is_lent_ = false;
   Progress progress{meter_.measure(iterate)};
   first_strain_ = potential_.squared_strain(iterate);
   if (!progress.residual.rounding)

@@ -18,6 +18,8 @@ class Newton final : public Minimiser, Iteration {
   Newton(Potential& potential, const ResidualMeter& meter, int max_iterations);
 
   Progress minimise(Iterate& iterate, Effort effort) override;
+  FactoredHessian* hessian_at(const Field& position, bool must_be_new) override;
+  bool has_whole_hessian() const override { return true; }
   void serialise(Archive& archive) override { hessian_.serialise(archive, false); }
 
  private:
@@ -33,6 +35,7 @@ class Newton final : public Minimiser, Iteration {
   FactoredHessian hessian_;
   Iterate other_;
   double first_strain_ = 0;
+  bool is_lent_ = false;  // whether the factor is that of the last solve's end
 };
 
 }  // namespace lissom

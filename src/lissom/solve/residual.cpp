@@ -24,7 +24,19 @@ struct ForceSums {
     reactions += other.reactions;
     net += other.net;
   }
+  double scale() const { return std::max(inertia, tuning::cancelling * reactions); }
 };
+
+std::vector<ForceSums> sum_forces(const Potential& potential, const Iterate& iterate) {
+  const InertiaTerm& inertia = potential.inertia;
+  return potential.topology().sum_by_part<ForceSums>([&](Index vertex, ForceSums& sum) {
+    const Vec3 unbalanced = times(inertia.free[vertex], iterate.gradient[vertex]);
+    const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
+    sum += {norm(unbalanced),
+            inertia.stiffness[vertex] * norm(iterate.position[vertex] - inertia.target[vertex]),
+            reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
+  });
+}
 
 }  // namespace
 
@@ -60,16 +72,7 @@ void ResidualMeter::take_loads(const Field& position, std::vector<Part>& parts) 
   for (std::size_t i = 0; i < parts.size(); ++i) parts[i].loads = sums[i];
 }
 
-Residual ResidualMeter::measure(const Iterate& iterate) const {
-  const InertiaTerm& inertia = potential_.inertia;
-  const std::vector<ForceSums> sums =
-      potential_.topology().sum_by_part<ForceSums>([&](Index vertex, ForceSums& sum) {
-        const Vec3 unbalanced = times(inertia.free[vertex], iterate.gradient[vertex]);
-        const double reaction = squared_norm(iterate.gradient[vertex] - unbalanced);
-        sum += {norm(unbalanced),
-                inertia.stiffness[vertex] * norm(iterate.position[vertex] - inertia.target[vertex]),
-                reaction == 0 ? 0 : std::sqrt(reaction), unbalanced};
-      });
+std::vector<ResidualMeter::Part> ResidualMeter::parts_at(const Iterate& iterate) const {
   std::vector<Part> parts = parts_;
   // At the start, a constraint's penalty can be far above the force that it ends with.
   if (potential_.any_term(&Term::has_multipliers)) take_loads(iterate.position, parts);
@@ -83,17 +86,64 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
                        trace(response.hessian);
     }
   }
+  return parts;
+}
+
+Residual ResidualMeter::measure(const Iterate& iterate) const {
+  const std::vector<ForceSums> sums = sum_forces(potential_, iterate);
+  const std::vector<Part> parts = parts_at(iterate);
   Residual worst{.rounding = true};
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];
     const Part& part = parts[i];
-    const double scale = std::max({part.loads, part.contacts, sum.inertia, tuning::cancelling * sum.reactions,
-                                   part.rounding / tolerance_});
-    double value = std::max(norm(sum.net), tuning::cancelling * sum.unbalanced) / scale;
+    const double scale = std::max({part.loads, part.contacts, sum.scale()});
+    const double unbalanced = std::max(norm(sum.net), tuning::cancelling * sum.unbalanced);
+    double value = unbalanced / std::max(scale, part.rounding / tolerance_);
     if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia))
       value = std::numeric_limits<double>::infinity();
     if (value > worst.value) worst.value = value, worst.part = i;
     worst.rounding = worst.rounding && sum.unbalanced <= part.rounding;
+    worst.needs_floor = worst.needs_floor || unbalanced > fine_tolerance() * scale;
+  }
+  return worst;
+}
+
+double ResidualMeter::fine_tolerance() const { return std::max(tolerance_, tuning::finest_refinement); }
+
+Residual ResidualMeter::measure_finely(const Iterate& iterate) const {
+  const InertiaTerm& inertia = potential_.inertia;
+  const Topology& topology = potential_.topology();
+  const std::vector<ForceSums> sums = sum_forces(potential_, iterate);
+  const std::vector<Part> parts = parts_at(iterate);
+  Field loads;
+  potential_.load_forces(iterate.position, loads);
+  Residual worst;
+  for (Index i = 0; i < Index(parts.size()); ++i) {
+    // What the material bears is the loads less the inertia, which is nothing in free fall.
+    double borne = 0, stiffness = 0, unbalanced = 0;
+    Bounds bounds;
+    for (const Index vertex : topology.parts[i]) {
+      const Vec3& place = iterate.position[vertex];
+      borne += norm(inertia.force[vertex] + loads[vertex] -
+                    inertia.stiffness[vertex] * (place - inertia.target[vertex]));
+      stiffness += inertia.stiffness[vertex];
+      // Nobody reads the forces that keep a rigid in shape.
+      if (topology.rigid_of[vertex] < 0)
+        unbalanced += norm(times(inertia.free[vertex], iterate.gradient[vertex]));
+      bounds.include(place);
+    }
+    const double reach = std::max(norm(bounds.min), norm(bounds.max));
+    const bool is_held = potential_.free_axes()[i] != Vec3{1, 1, 1};
+    const double noise = std::numeric_limits<double>::epsilon() * reach * stiffness;
+    const bool is_loaded =
+        std::max(borne - 2 * noise, parts[i].contacts) > tuning::faintest_load * parts[i].rounding;
+    if (!is_loaded && !is_held) continue;
+    const double floor =
+        is_loaded ? 0 : parts[i].rounding * tuning::near_origin * norm(bounds.size()) / reach;
+    const double value =
+        std::max(norm(sums[i].net), tuning::cancelling * unbalanced) /
+        std::max({parts[i].loads, parts[i].contacts, sums[i].scale(), floor / fine_tolerance()});
+    if (value > worst.value) worst.value = value, worst.part = i;
   }
   return worst;
 }

@@ -6,9 +6,10 @@
 namespace lissom {
 
 struct Residual {
-  double value = 0;       ///< in the worst connected part; infinite if a force is not finite
-  Index part = 0;         ///< that part
-  bool rounding = false;  ///< whether rounding alone explains what is left, in every part
+  double value = 0;          ///< in the worst connected part; infinite if a force is not finite
+  Index part = 0;            ///< that part
+  bool rounding = false;     ///< whether rounding alone explains what is left, in every part
+  bool needs_floor = false;  ///< whether a part would be above the fine tolerance without the floor for that
 };
 
 /// Each connected part is held to its own forces, so a light body beside a heavy one converges too.
@@ -29,12 +30,18 @@ class ResidualMeter {
   Residual measure(const Iterate& iterate) const;
   double tolerance() const { return tolerance_; }
 
+  /// Without the floor for rounding, in parts that bear a load. Another part that is held has the floor that
+  /// it would have near the origin. It is for `refine_balance` to bring this within the fine tolerance.
+  Residual measure_finely(const Iterate& iterate) const;
+  double fine_tolerance() const;
+
  private:
   struct Part {
     double loads = 0, contacts = 0;
     double rounding = 0;  // the summed force that rounding the positions may cause
   };
 
+  std::vector<Part> parts_at(const Iterate& iterate) const;
   void take_loads(const Field& position, std::vector<Part>& parts) const;
 
   const Potential& potential_;

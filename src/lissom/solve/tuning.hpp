@@ -160,4 +160,37 @@ constexpr double increment_degrees = 30;  ///< the most that a fixture or a coll
 constexpr double first_drop = 0.003, longest_fall = 100, landed = 0.1, landed_growth = 16, slack_tether = 0.1;
 constexpr int most_drops = 200;
 
+// Free motions and stability.
+
+/// A rigid motion is free if the holds' squared resistance to it is below this fraction of their largest. As
+/// for a rigid's hinge, points within 1e-4 of the part's size from a line are on it.
+constexpr double least_hold = 1e-8;
+/// It is neutral if its stiffness is below the first fraction of the forces over the radius. That is a
+/// central difference over the second, in radians, and errs by a sixth of its square.
+constexpr double neutral_stiffness = 1e-4, probing_turn = 0.01;
+constexpr double least_drift = 0.01;  ///< of the tolerance times a part's motion, which is not taken out
+constexpr int most_fitting_rounds = 100;
+/// Up to so many vertices, stability is checked on the whole mesh even if the minimiser uses the coarse
+/// level.
+constexpr int most_checked_vertices = 5000;
+/// Lanczos's method ends once its error is this fraction of the eigenvalue's distance from 1.
+constexpr double mode_error = 0.03;
+constexpr std::size_t least_lanczos = 8, most_lanczos = 60;
+/// A push along a mode is this fraction of the part's size, and is halved until the potential falls by the
+/// second fraction of what the curvature promises, and by the third of the bound on its rounding.
+constexpr double first_push = 0.1, least_fall = 0.25, fall_over_rounding = 1e-3;
+constexpr int most_pushes = 16;
+constexpr int most_escapes = 8;  ///< in a step, and one more for each part
+
+// Rounding.
+
+/// A balance is refined if its residual without the floor for rounding is above this, and above the
+/// tolerance.
+constexpr double finest_refinement = 1e-6;
+/// Loads below this fraction of that floor move no vertex by a rounding, and count as none.
+constexpr double faintest_load = 1e-10;
+constexpr double near_origin = 10;  ///< sizes of an unloaded part, within which its floor stands
+constexpr int most_refinements = 300, most_linearisations = 4;
+constexpr std::size_t kept_directions = 6;
+
 }  // namespace lissom::tuning

@@ -122,9 +122,17 @@ bool TwoLevel::goes_on(const Iterate& iterate, const Progress& progress) {
          !gives_up(effort_, progress, potential_);
 }
 
+FactoredHessian* TwoLevel::hessian_at(const Field& position, bool must_be_new) {
+  if (!std::exchange(has_begun_, true)) policy_.begin_step();
+  if (must_be_new) policy_.invalidate();
+  if (!policy_.prepare(position) && !policy_.current()->linearise(position)) policy_.invalidate();
+  return policy_.current();
+}
+
 Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
-  if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
+  has_begun_ = !progress.residual.rounding && std::isfinite(progress.residual.value);
+  if (!has_begun_) return progress;
   policy_.begin_step();
   anderson_.reset();
   step_size_ = 1;

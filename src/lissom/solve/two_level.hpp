@@ -17,6 +17,8 @@ class TwoLevel final : public Minimiser, Iteration {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   void set_max_iterations(int count) { max_iterations_ = count; }
+  FactoredHessian* hessian_at(const Field& position, bool must_be_new) override;
+  bool has_whole_hessian() const override { return policy_.is_on_full(); }
   void invalidate() override { policy_.invalidate(); }
   void serialise(Archive& archive) override { policy_.serialise(archive); }
 
@@ -42,6 +44,7 @@ class TwoLevel final : public Minimiser, Iteration {
   double step_size_ = 1;  // of the Newton step
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
+  bool has_begun_ = false;  // whether the policy knows of the last solve
 };
 
 }  // namespace lissom
