@@ -323,7 +323,13 @@ void StepSolver::solve_from(const Field& position, bool is_balanced, StepReport&
   potential_.update_lagged(iterate_);
   residual_ = meter_.measure(iterate_);
   record({residual_}, report);
-  if (!is_balanced || !report.converged || residual_.needs_floor) converge(Effort::full, report);
+  if (is_balanced && report.converged && !residual_.needs_floor) return;
+  // The way down may be long, and cannot be cut into increments.
+  for (int left = options_.max_iterations > 0 ? 1 : tuning::escape_solves; left > 0; --left) {
+    const double before = iterate_.energy.total;
+    converge(Effort::full, report);
+    if (report.converged || !(iterate_.energy.total < before)) return;
+  }
 }
 
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {

@@ -41,18 +41,19 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
 Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   potential_.lag_friction(friction_lag(progress.iterations), iterate);
   const bool is_factored = hessian_.factor(iterate.position);
+  is_recent_ = is_factored;
   if (!is_factored) potential_.update_lagged(iterate);
   const bool has_moved = is_factored && descend(potential_, hessian_, iterate, other_, 1);
   return {has_moved ? Result::moved : Result::stuck, "newton", true};
 }
 
 FactoredHessian* Newton::hessian_at(const Field& position, bool must_be_new) {
-  if (must_be_new || !is_lent_) is_lent_ = hessian_.factor(position);
-  return is_lent_ ? &hessian_ : nullptr;
+  is_recent_ = must_be_new || !is_recent_ ? hessian_.factor(position) : hessian_.linearise(position);
+  return is_recent_ ? &hessian_ : nullptr;
 }
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
-  is_lent_ = false;
+  is_recent_ = false;
   Progress progress{meter_.measure(iterate)};
   first_strain_ = potential_.squared_strain(iterate);
   if (!progress.residual.rounding)

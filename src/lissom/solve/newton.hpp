@@ -35,7 +35,7 @@ class Newton final : public Minimiser, Iteration {
   FactoredHessian hessian_;
   Iterate other_;
   double first_strain_ = 0;
-  bool is_lent_ = false;  // whether the factor is that of the last solve's end
+  bool is_recent_ = false;  // whether there is a factor from the last solve
 };
 
 }  // namespace lissom

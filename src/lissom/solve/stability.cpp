@@ -5,6 +5,7 @@
 
 #include "lissom/math/decompose.hpp"
 #include "lissom/math/field_algebra.hpp"
+#include "lissom/solve/linear_response.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -74,13 +75,38 @@ Index furthest_vertex(const Field& from, const Field& to) {
 
 }  // namespace
 
-FactoredHessian* Stability::factor_at(const Field& position) {
-  const bool is_small = potential_.model().vertex_count() <= tuning::most_checked_vertices;
-  if (!is_small || minimiser_.has_whole_hessian()) {
-    if (FactoredHessian* const kept = minimiser_.hessian_at(position, true)) return kept;
+// Conjugate gradients never lessen a load's share in a mode of negative curvature until they meet that
+// curvature. So if they get rid of a scattered load, there is no such mode. The load goes with the root of
+// each vertex's stiffness, which gives the roughest modes the same work in any material, and softer ones
+// more.
+Stability::Verdict Stability::screen(const Iterate& balance) {
+  FactoredHessian* const hessian = minimiser_.hessian_at(balance.position, false);
+  if (hessian == nullptr) return Verdict::unknown;
+  const Field& free = potential_.inertia.free;
+  LinearResponse response(potential_, balance);
+  Field load = scattered_forces(free.size());
+  for (std::size_t i = 0; i < load.size(); ++i) load[i] = times(free[i], load[i]);
+  const Field stiffness = response.change_along(load).gradient;
+  for (std::size_t i = 0; i < load.size(); ++i) load[i] = std::sqrt(norm(stiffness[i])) * load[i];
+  for (int iteration = 0; iteration < tuning::most_screenings; ++iteration) {
+    const Field move = response.estimate(*hessian, minimiser_.has_whole_hessian(), load);
+    if (std::abs(dot_product(move, load)) < tuning::screened_work) return Verdict::stable;
+    const LinearResponse::Change& change = response.conjugate_change(move);
+    if (!(change.curvature > 0)) return Verdict::suspect;
+    const double amount = dot_product(change.move, load) / change.curvature;
+    parallel_for(load.size(), light_grain,
+                 [&](std::size_t i) { load[i] -= amount * times(free[i], change.gradient[i]); });
+  }
+  return Verdict::unknown;
+}
+
+FactoredHessian* Stability::factor_at(const Field& position, bool needs_whole) {
+  if (!needs_whole || minimiser_.has_whole_hessian()) {
+    if (FactoredHessian* const lent = minimiser_.hessian_at(position, true)) return lent;
   }
   if (!own_) own_.emplace(potential_, FactoredHessian::Space::full);
-  return own_->cholesky().entries() <= tuning::most_entries && own_->factor(position) ? &*own_ : nullptr;
+  if (own_->cholesky().entries() > tuning::most_entries) return minimiser_.hessian_at(position, true);
+  return own_->factor(position) ? &*own_ : nullptr;
 }
 
 // Lanczos's method on P^-1 (P - H), with H the exact Hessian and P the positive one. An eigenvalue is about
@@ -182,7 +208,10 @@ std::optional<Escape> Stability::find_escape(Iterate& iterate) {
   {
     Iterate balance = iterate;
     const Untethered untethered(potential_, balance);
-    FactoredHessian* const hessian = factor_at(balance.position);
+    const Verdict verdict = screen(balance);
+    if (verdict == Verdict::stable) return std::nullopt;
+    const bool is_small = potential_.model().vertex_count() <= tuning::most_checked_vertices;
+    FactoredHessian* const hessian = factor_at(balance.position, is_small || verdict == Verdict::suspect);
     if (hessian != nullptr && hessian->curvature() != Curvature::exact) lower = search(*hessian, balance);
   }
   // Constraints leave their mark on a factor's ordering, which a resumed run would lack.

@@ -27,7 +27,10 @@ class Stability {
     double curvature;  // of the potential along it
   };
 
-  FactoredHessian* factor_at(const Field& position);
+  enum class Verdict : std::uint8_t { stable, suspect, unknown };
+
+  Verdict screen(const Iterate& balance);
+  FactoredHessian* factor_at(const Field& position, bool needs_whole);
   std::optional<Field> search(FactoredHessian& positive, const Iterate& balance);
   std::optional<Mode> lowest_mode(FactoredHessian& positive, const FreeMotions& free, const Field& position);
   std::optional<Field> push(const Iterate& balance, double curvature, double amount,

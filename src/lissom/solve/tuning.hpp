@@ -170,9 +170,11 @@ constexpr double least_hold = 1e-8;
 constexpr double neutral_stiffness = 1e-4, probing_turn = 0.01;
 constexpr double least_drift = 0.01;  ///< of the tolerance times a part's motion, which is not taken out
 constexpr int most_fitting_rounds = 100;
-/// Up to so many vertices, stability is checked on the whole mesh even if the minimiser uses the coarse
-/// level.
-constexpr int most_checked_vertices = 5000;
+/// A balance is stable once so little is left of a scattered load's work, of which the roughest mode has
+/// about 0.1. If so many iterations do not tell, a factor does: up to so many vertices, that of the whole
+/// mesh.
+constexpr double screened_work = 0.1;
+constexpr int most_screenings = 60, most_checked_vertices = 5000;
 /// Lanczos's method ends once its error is this fraction of the eigenvalue's distance from 1.
 constexpr double mode_error = 0.03;
 constexpr std::size_t least_lanczos = 8, most_lanczos = 60;
@@ -180,7 +182,8 @@ constexpr std::size_t least_lanczos = 8, most_lanczos = 60;
 /// second fraction of what the curvature promises, and by the third of the bound on its rounding.
 constexpr double first_push = 0.1, least_fall = 0.25, fall_over_rounding = 1e-3;
 constexpr int most_pushes = 16;
-constexpr int most_escapes = 8;  ///< in a step, and one more for each part
+constexpr int escape_solves = 4;  ///< that a way down may take, each with a full limit of iterations
+constexpr int most_escapes = 8;   ///< in a step, and one more for each part
 
 // Rounding.
 
