@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from contact_scenes import block, scene_of
 from physics import CONVERGING, gap, kinds, motion, solved_by, timed
 
-from validation_cases import GRAVITY, run
+from validation_cases import DENSITY, GRAVITY, run
 
 STEEL = 0.02, {"young": 2e11, "poisson": 0.3, "density": 7800}
 SILICON = 0.001, {"young": 1.7e11, "poisson": 0.28, "density": 2330}
@@ -64,6 +65,22 @@ def test_a_pressure_without_a_net_force_is_not_lost(program):
     result = run(program, cantilever(STEEL, 100) | squeezed)
     strain = pressure * (1 - 2 * material["poisson"]) / material["young"]
     assert np.ptp(motion(result)[-1, :, 0]) == pytest.approx(strain * length, rel=0.02)
+
+
+@pytest.mark.parametrize("static", [True, False])
+@pytest.mark.parametrize("distance", [100, 1e4])
+def test_a_steel_block_rests_on_a_floor(program, distance, static):
+    steel = block(at=(distance, distance, distance + 1e-5), size=(0.02,) * 3, cells=(3, 3, 3), young=2e11)
+    scene = scene_of([steel], [{"name": "floor", "offset": distance}], friction_mu=0.5)
+    result = run(program, scene | {"simulation": {"static": static, "steps": 10}})
+    assert gap(result.arrays["force/floor"][-1], np.array([0, 0, -DENSITY * 0.02**3 * GRAVITY])) < 2e-4
+    assert kinds(result) == []
+
+
+def test_a_cantilever_bears_its_rigid_end(program):
+    scene = cantilever(STEEL, 100) | {"rigid": ["end"]}
+    scene["selectors"]["end"] = {"box": {"min": [100.015, 0, 0], "max": [200] * 3}}
+    assert gap(run(program, scene).arrays["force/clamp"][-1], np.array([0, 0, -weight_of(STEEL)])) < 2e-4
 
 
 def test_a_film_bears_its_weight(program):

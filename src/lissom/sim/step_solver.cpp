@@ -312,6 +312,7 @@ void StepSolver::converge(Effort effort, StepReport& report) {
     }
     if (report.converged && options_.is_static && !options_.is_fixed_work()) take_out_drift(report);
     if (refine(report)) return;
+    meter_.doubt_floor();
   }
 }
 

@@ -6,6 +6,26 @@
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
+namespace {
+
+// Whether the constraints' forces follow a move linearly, to this fraction of them. A move of a rounding or
+// two is as short as any can be.
+bool constraints_stay_linear(const Potential& potential, const Field& position, const Field& move,
+                             double fraction) {
+  double error = 0, forces = 0;
+  for (const Constraint& constraint : potential.constraints()) {
+    Vec3 offset;
+    for (int i = 0; i < constraint.count; ++i) offset += constraint.carried(i, move[constraint.vertices[i]]);
+    const Response now = constraint.respond({});
+    const Vec3 force = constraint.respond<false>(offset).gradient;
+    forces += norm(force);
+    if (norm(offset) > 2 * std::numeric_limits<double>::epsilon() * norm(position[constraint.vertices[0]]))
+      error += norm(force - now.gradient - now.hessian * offset);
+  }
+  return error <= fraction * forces;
+}
+
+}  // namespace
 
 std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter& meter, Minimiser& minimiser,
                                        Iterate& iterate, int& iterations) {
@@ -22,7 +42,7 @@ std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter
   Iterate balance = iterate;
   Field correction(count), load(count);
   Progress progress{meter.measure_finely(balance)};
-  while (progress.iterations < tuning::most_refinements &&
+  while (progress.iterations < tuning::most_refinements && response.is_linear(correction) &&
          progress.residual.value > tuning::slow_tolerance * meter.fine_tolerance()) {
     FactoredHessian* const hessian = factor();
     if (hessian == nullptr) break;
@@ -40,13 +60,16 @@ std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter
   }
   iterations += progress.iterations;
 
-  Field position = iterate.position;
-  add_scaled(1, correction, position);
-  const bool is_cut = potential.filter_step(iterate.position, position, FilterScope::all) < 1;
-  iterate.position = std::move(position);
-  potential.evaluate(iterate);
+  Iterate other{iterate.position};
+  add_scaled(1, correction, other.position);
+  const bool is_linear =
+      potential.filter_step(iterate.position, other.position, FilterScope::all) == 1 &&
+      response.is_linear(correction) &&
+      constraints_stay_linear(potential, iterate.position, correction, meter.fine_tolerance());
+  potential.evaluate(other);
+  if (is_linear || potential.rise(iterate, other) < 0) std::swap(iterate, other);
   potential.update_lagged(iterate);
-  if (is_cut || !response.is_linear(correction)) return std::nullopt;
+  if (!is_linear) return std::nullopt;
   iterate.gradient = std::move(balance.gradient);
   iterate.attached = std::move(balance.attached);
   return progress.residual;

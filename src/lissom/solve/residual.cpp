@@ -61,6 +61,7 @@ void ResidualMeter::begin_step() {
         std::numeric_limits<double>::epsilon() * sums[i].reach * (stiffness[i] + sums[i].stiffness);
   }
   take_loads(potential_.start(), parts_);
+  trusts_floor_ = true;
 }
 
 void ResidualMeter::take_loads(const Field& position, std::vector<Part>& parts) const {
@@ -92,7 +93,7 @@ std::vector<ResidualMeter::Part> ResidualMeter::parts_at(const Iterate& iterate)
 Residual ResidualMeter::measure(const Iterate& iterate) const {
   const std::vector<ForceSums> sums = sum_forces(potential_, iterate);
   const std::vector<Part> parts = parts_at(iterate);
-  Residual worst{.rounding = true};
+  Residual worst{.rounding = trusts_floor_};
   for (Index i = 0; i < Index(parts_.size()); ++i) {
     const ForceSums& sum = sums[i];
     const Part& part = parts[i];

@@ -27,6 +27,9 @@ class ResidualMeter {
   /// Takes the step's loads and the size of its coordinates.
   void begin_step();
 
+  /// For the rest of the step, rounding is no reason to stop: the floor has hidden a long move.
+  void doubt_floor() { trusts_floor_ = false; }
+
   Residual measure(const Iterate& iterate) const;
   double tolerance() const { return tolerance_; }
 
@@ -46,6 +49,7 @@ class ResidualMeter {
 
   const Potential& potential_;
   double tolerance_;
+  bool trusts_floor_ = true;
   std::vector<Part> parts_;
 };
 

@@ -193,7 +193,7 @@ constexpr double finest_refinement = 1e-6;
 /// Loads below this fraction of that floor move no vertex by a rounding, and count as none.
 constexpr double faintest_load = 1e-10;
 constexpr double near_origin = 10;  ///< sizes of an unloaded part, within which its floor stands
-constexpr int most_refinements = 300, most_linearisations = 4;
+constexpr int most_refinements = 300, most_linearisations = 8;
 constexpr std::size_t kept_directions = 6;
 
 }  // namespace lissom::tuning
