@@ -69,6 +69,27 @@ def test_a_solid_column_follows_the_elastica(program, ratio, method):
     assert abs(result.of_end()[-1, 2]) == pytest.approx(expected, abs=0.02)
 
 
+def test_a_column_with_a_rigid_end_follows_the_elastica(program):
+    scene, euler = column_and_load(program)
+    scene["selectors"]["end"] = {"box": {"min": [0.97, -1, -1], "max": [2, 1, 1]}}
+    result = run(program, pushed(scene | {"rigid": ["end"]}, [-1.518 * euler, 0, 0]))
+    assert abs(result.of_end()[-1, 2]) == pytest.approx(elastica(1.518), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "is_guided", "buckles"), [(4, False, False), (7.5, True, False), (9, True, True)]
+)
+def test_a_column_under_a_pressure_on_its_end(program, ratio, is_guided, buckles):
+    """Guided, it buckles at 8.18 times Euler's load. Free, it is Beck's column, which is stable up to 8.13."""
+    scene, euler = column_and_load(program)
+    scene["loads"] = [{"selector": "tip", "pressure": ratio * euler / (COLUMN[1] * COLUMN[2])}]
+    if is_guided:
+        scene["dirichlet"].append({"selector": "tip", "components": [None, 0, 0]})
+    result = run(program, scene)
+    assert (np.abs(motion(result)[-1, :, 2]).max() > 1e-3) == buckles
+    assert "unstable" not in kinds(result)
+
+
 def test_a_steel_column_buckles_beside_a_soft_block(program):
     scene, euler = column_and_load(program)
     scene["bodies"][0]["material"]["young"] *= 200

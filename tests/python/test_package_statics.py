@@ -45,7 +45,10 @@ def held_along_its_length():
 
 def far_away():
     scene = bar([0.02, 0.002, 0.002], [10, 1, 1], dirichlet=[{"selector": "foot"}], body_force=[0, 0, -9.81])
-    scene["bodies"][0] |= {"translate": [100] * 3, "material": {"young": 2e11, "poisson": 0.3, "density": 7800}}
+    scene["bodies"][0] |= {
+        "translate": [100] * 3,
+        "material": {"young": 2e11, "poisson": 0.3, "density": 7800},
+    }
     return scene
 
 

@@ -93,11 +93,10 @@ class Increment {
         report_.unstable_body = body;
         solve_again(state, state.position, true);
       }
-      // A multiplier or friction may have held what the frozen potential let go.
+      // Friction, a multiplier or a load that follows the surface may hold what the frozen potential let go.
       const bool is_back = squared_distance(solver_.iterate().position, state.position) <
                            squared_distance(solver_.iterate().position, escape->position);
-      if (is_back && solver_.potential().constraints().empty() &&
-          !solver_.potential().any_term(&Term::has_multipliers))
+      if (is_back && solver_.potential().constraints().empty() && solver_.potential().model().batches.empty())
         report_.unstable_body = body;
       keep(state, Integrator::statics());
       if (has_failed || is_back) return;
