@@ -96,4 +96,4 @@ def test_a_film_bears_its_weight(program):
 
 
 def test_sweeps_that_leave_the_weight_out_have_not_converged(program):
-    assert "unconverged" in kinds(run(program, solved_by(cantilever(STEEL, 100), "vbd"), converged=False))
+    assert "unconverged" in kinds(run(program, solved_by(cantilever(SILICON, 1e4), "vbd"), converged=False))

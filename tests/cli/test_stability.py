@@ -80,7 +80,7 @@ def test_a_column_with_a_rigid_end_follows_the_elastica(program):
     ("ratio", "is_guided", "buckles"), [(4, False, False), (7.5, True, False), (9, True, True)]
 )
 def test_a_column_under_a_pressure_on_its_end(program, ratio, is_guided, buckles):
-    """Guided, it buckles at 8.18 times Euler's load. Free, it is Beck's column, which is stable up to 8.13."""
+    """Guided, it buckles at 8.18 times Euler's load. Free, as Beck's column, it is stable up to 8.13."""
     scene, euler = column_and_load(program)
     scene["loads"] = [{"selector": "tip", "pressure": ratio * euler / (COLUMN[1] * COLUMN[2])}]
     if is_guided:
