@@ -6,9 +6,10 @@
 namespace lissom {
 
 struct Residual {
-  double value = 0;       ///< in the worst connected part; infinite if a force is not finite
-  Index part = 0;         ///< that part
-  bool rounding = false;  ///< whether rounding alone explains what is left, in every part
+  double value = 0;          ///< in the worst connected part; infinite if a force is not finite
+  Index part = 0;            ///< that part
+  bool rounding = false;     ///< whether rounding alone explains what is left, in every part
+  bool needs_floor = false;  ///< whether a part would be above the fine tolerance without the floor for that
 };
 
 /// Each connected part is held to its own forces, so a light body beside a heavy one converges too.
@@ -26,8 +27,16 @@ class ResidualMeter {
   /// Takes the step's loads and the size of its coordinates.
   void begin_step();
 
+  /// For the rest of the step, rounding is no reason to stop: the floor has hidden a long move.
+  void doubt_floor() { trusts_floor_ = false; }
+
   Residual measure(const Iterate& iterate) const;
   double tolerance() const { return tolerance_; }
+
+  /// Without the floor for rounding, in parts that bear a load. Another part that is held has the floor that
+  /// it would have near the origin. It is for `refine_balance` to bring this within the fine tolerance.
+  Residual measure_finely(const Iterate& iterate) const;
+  double fine_tolerance() const;
 
  private:
   struct Part {
@@ -35,10 +44,12 @@ class ResidualMeter {
     double rounding = 0;  // the summed force that rounding the positions may cause
   };
 
+  std::vector<Part> parts_at(const Iterate& iterate) const;
   void take_loads(const Field& position, std::vector<Part>& parts) const;
 
   const Potential& potential_;
   double tolerance_;
+  bool trusts_floor_ = true;
   std::vector<Part> parts_;
 };
 
