@@ -64,6 +64,8 @@ inline Sensitivity sensitivity_of(const Scene& scene, const Weights& weights,
 /// The keys of a material under this law, but for poisson. Each number is marked as a parameter.
 inline std::string marked_constants(Law law) {
   std::string text = fmt::format("model: {}", law_names[std::size_t(law)]);
+  if (law == law_named("ogden"))
+    return text + ", terms: [{mu: <6e4>, alpha: <1.5>}, {mu: <1e4>, alpha: <-3>}]";
   double value = 5e4;
   for (const LawKey& key : keys_of(law)) text += fmt::format(", {}: <{}>", key.name, value /= 2);
   return keys_of(law).empty() ? text + ", young: <2e5>" : text;

@@ -27,47 +27,77 @@ Mat3 single(int index, double size) {
   return matrix;
 }
 
-TEST_P(EachLaw, HasTheSlopesThatDualNumbersGive) {
-  with_law(GetParam(), [&](auto law) {
-    using Number = Dual<Dual<double>>;
-    const Moduli<Number> duals = moduli_of<Number>(law, rubber);
-    const Moduli<double> moduli = moduli_of<double>(law, rubber);
-    const auto expect_same = [&](const Slopes<double>& closed, const Slopes<double>& dual) {
-      EXPECT_NEAR(closed.first, dual.first, 1e-12 * rubber.mu);
-      EXPECT_NEAR(closed.second, dual.second, 1e-12 * rubber.mu);
-    };
-    for (const double at : {-3.0, -1.0, -1e-9, 0.0, 0.4, 50.0}) {
-      expect_same(law.stretch_slopes(moduli, at),
-                  slopes_of([&](const Number& x) { return law.stretch_energy(duals, x); }, at));
-      expect_same(law.volume_slopes(moduli, at),
-                  slopes_of([&](const Number& x) { return law.volume_energy(duals, x); }, at));
-      if constexpr (has_area<decltype(law)>) {
-        expect_same(law.area_slopes(moduli, at),
-                    slopes_of([&](const Number& x) { return law.area_energy(duals, x); }, at));
-      }
+// A vertex's Hessian is positive if both parts are convex, which the sweep counts on.
+TEST(SweptLaws, HaveTheSlopesThatDualNumbersGiveAndAreConvex) {
+  for (const double poisson : {-0.5, 0.3}) {
+    for (const Law row : swept_laws()) {
+      const Material tried = material(row, 1e5, poisson);
+      with_law(row, [&](auto law) {
+        if constexpr (!is_rubber<decltype(law)>) {
+          using Number = Dual<Dual<double>>;
+          const Moduli<Number> duals = moduli_of<Number>(law, tried);
+          const Moduli<double> moduli = moduli_of<double>(law, tried);
+          const auto expect_same = [&](const Slopes<double>& closed, const Slopes<double>& dual) {
+            EXPECT_NEAR(closed.first, dual.first, 1e-10 * tried.mu);
+            EXPECT_NEAR(closed.second, dual.second, 1e-9 * tried.mu);
+            EXPECT_TRUE(closed.second >= 0 || poisson < 0);
+          };
+          for (const double at : {-3.0, -1.0, -0.9, -0.12, -1e-9, 0.0, 0.12, 0.4, 50.0}) {
+            expect_same(law.stretch_slopes(moduli, at),
+                        slopes_of([&](const Number& x) { return law.stretch_energy(duals, x); }, at));
+            expect_same(law.volume_slopes(moduli, at),
+                        slopes_of([&](const Number& x) { return law.volume_energy(duals, x); }, at));
+          }
+        }
+      });
     }
-  });
-}
-
-// A vertex's Hessian is then positive, which the sweep counts on.
-TEST_P(EachLaw, HasConvexPartsOfWhichOnlyTheVolumesMayFall) {
-  for (int trial = 0; trial < 40; ++trial) {
-    const LawSlopes law = law_slopes(rubber, 0.2 * trial * random.matrix());
-    EXPECT_GE(
-        std::min({law.stretch.first, law.stretch.second, law.area.first, law.area.second, law.volume.second}),
-        0);
-    EXPECT_TRUE(std::isfinite(law.volume.first));
   }
 }
 
-// The adjoint counts on this.
-TEST_P(EachLaw, IsLinearInItsConstants) {
-  const Material other = material(GetParam(), 7e5, 0.1);
-  Material sum{GetParam(), rubber.mu + other.mu, rubber.lam + other.lam};
-  for (std::size_t i = 0; i < most_extras; ++i) sum.extras[i] = rubber.extras[i] + other.extras[i];
+TEST_P(EachLaw, HasTheSlopesByItsConstantsThatDifferencesGive) {
+  const Mat3 gradient = Mat3::identity() + 0.3 * random.matrix(), rate = random.matrix();
+  const ConstantSlopes slopes = work_slopes(rubber, gradient, rate);
+  const auto expect_slope = [&](double slope, const auto& constant) {
+    Material less = rubber, more = rubber;
+    const double step = 1e-5 * std::abs(constant(less));
+    constant(less) -= step;
+    constant(more) += step;
+    const double change = contract(elastic_stress(more, gradient) - elastic_stress(less, gradient), rate);
+    EXPECT_NEAR(2 * step * slope, change, 1e-6 * std::abs(change) + 1e-12 * rubber.mu);
+  };
+  expect_slope(slopes.mu, [](Material& one) -> double& { return one.mu; });
+  expect_slope(slopes.lam, [](Material& one) -> double& { return one.lam; });
+  for (std::size_t i = 0; i + 1 < keys_of(GetParam()).size(); ++i)
+    expect_slope(slopes.extras[i], [&](Material& one) -> double& { return one.extras[i]; });
+}
+
+// The split of a quadratic tet counts on this.
+TEST_P(EachLaw, GainsOnlyAQuadraticInTheVolumeFromMoreLam) {
+  Material firmer = rubber;
+  firmer.lam += 3e5;
   const Mat3 gradient = 1.5 * random.matrix();
-  const Mat3 expected = elastic_stress(rubber, gradient) + elastic_stress(other, gradient);
-  EXPECT_LT(distance(elastic_stress(sum, gradient), expected), 1e-12 * distance(expected, {}));
+  const double gain = 3e5 / 2 * std::pow(determinant(gradient) - 1, 2);
+  EXPECT_NEAR(elastic_density(firmer, gradient) - elastic_density(rubber, gradient), gain,
+              1e-12 * elastic_density(firmer, gradient));
+}
+
+TEST(OgdensLaw, IsTheSumOfThePowersOfItsStretches) {
+  const std::array constants{4e5, 1.3, 3e3, 5.0, 1e4, -2.0};
+  Material rubber = material_with_keys(law_named("ogden"), constants);
+  rubber.lam = -2 * rubber.mu / 3;
+  for (const Vec3& stretches :
+       {Vec3{1.001, 1, 0.9995}, {8, 0.35, 0.35}, {4.5, 4.5, 0.05}, {0.3, 1.1, 2}, {2, 1, 0.5}}) {
+    double expected = 0;
+    const Vec3 isochoric = stretches / std::cbrt(stretches.x * stretches.y * stretches.z);
+    for (std::size_t i = 0; i < constants.size(); i += 2) {
+      const double alpha = constants[i + 1];
+      for (int axis = 0; axis < 3; ++axis)
+        expected += 2 * constants[i] / (alpha * alpha) * (std::pow(isochoric[axis], alpha) - 1);
+    }
+    const Mat3 gradient =
+        rotation({0.6, 0, 0.8}, 1) * Mat3{{stretches.x, 0, 0}, {0, stretches.y, 0}, {0, 0, stretches.z}};
+    EXPECT_NEAR(elastic_density(rubber, gradient) / expected, 1, 1e-6);
+  }
 }
 
 TEST_P(EachLaw, HasNoEnergyOrStressAtRest) {

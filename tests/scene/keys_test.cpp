@@ -316,10 +316,15 @@ void add_law_cases(std::vector<std::pair<std::string, Texts>>& cases) {
     if (keys.empty()) continue;
     std::string constants = fmt::format("model: {}", name);
     Texts edits;
-    for (const LawKey& key : keys) constants += fmt::format(", {}: 1e5", key.name);
+    const bool has_terms = keys[0].term >= 0;
+    if (has_terms) constants += ", terms: [{mu: 1e5, alpha: 3}]";
+    for (const LawKey& key : keys.first(has_terms ? 0 : keys.size()))
+      constants += fmt::format(", {}: 1e5", key.name);
     for (const char* owner : {"bodies.a", "bodies.a.regions.0"}) {
       edits.push_back(fmt::format("{}.material.bulk_modulus=1e7", owner));
-      for (const LawKey& key : keys) edits.push_back(fmt::format("{}.material.{}=2e5", owner, key.name));
+      if (has_terms) edits.push_back(fmt::format("{}.material.terms=[{{mu: 2e5, alpha: 2}}]", owner));
+      for (const LawKey& key : keys.first(has_terms ? 0 : keys.size()))
+        edits.push_back(fmt::format("{}.material.{}=2e5", owner, key.name));
     }
     cases.emplace_back(replaced(busy, "young: 1e6", constants), edits);
   }

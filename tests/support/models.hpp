@@ -15,12 +15,23 @@ inline std::vector<Law> all_laws() {
   return laws;
 }
 
-/// Each of the law's extras is a tenth of the shear modulus.
+/// Those that the sweep's kernel has.
+inline std::vector<Law> swept_laws() {
+  std::vector<Law> laws = all_laws();
+  std::erase_if(laws, is_rubber_law);
+  return laws;
+}
+
+/// Each of the law's extras is a tenth of the shear modulus, or a power of Ogden's.
 inline Material material(Law law, double young = 1e5, double poisson = 0.3, double damping = 0) {
   Material made = Material::from_young(young, poisson, 1000);
   made.law = law;
   made.damping = damping;
-  for (std::size_t i = 1; i < keys_of(law).size(); ++i) made.extras[i - 1] = 0.1 * made.mu;
+  for (std::size_t i = 1; i < keys_of(law).size(); ++i) {
+    const LawKey& key = keys_of(law)[i];
+    made.extras[i - 1] =
+        key.term >= 0 && key.shear_share == 0 ? std::array{1.3, 5.0, -2.0}[key.term] : 0.1 * made.mu;
+  }
   return made;
 }
 

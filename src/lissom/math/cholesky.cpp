@@ -95,6 +95,7 @@ bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
     demand_memory(double(sizeof(double) * first_value_.back()), "the factor of the Hessian",
                   "use coarser meshes");
   values_.resize(first_value_.back());
+  if (is_rough_) rough_values_.resize(values_.size());
   return factor_panels(matrix, shift, std::vector<char>(plan_.panel_count(), 1));
 }
 
@@ -121,9 +122,18 @@ bool Cholesky::factor_panels(const BlockMatrix& matrix, double shift, std::span<
       update_panel(index, Index(begin), Index(end));
     });
     if (!kernels_.factor(panel(index))) positive = false;
+    for (std::size_t i = first_value_[index]; !rough_values_.empty() && i < first_value_[index + 1]; ++i)
+      rough_values_[i] = float(values_[i]);
   });
   shift_ = positive ? std::optional(shift) : std::nullopt;
   return positive;
+}
+
+// Null if there are none, or if the panel's scale is beyond their range.
+const float* Cholesky::rough_values_of(Index index) const {
+  const double first = values_[first_value_[index]];
+  return !rough_values_.empty() && first > 1e-20 && first < 1e20 ? &rough_values_[first_value_[index]]
+                                                                 : nullptr;
 }
 
 void Cholesky::solve(Field& vector) {
@@ -137,13 +147,19 @@ void Cholesky::solve(Field& vector) {
       const Vec3* handed = work_of(child) + plan_.width(child);
       for (const Index place : plan_.place_in_parent[child]) work[place] += *handed++;
     }
-    kernels_.forward(panel(index), &work->x);
+    const DensePanel dense = panel(index);
+    const float* const rough = rough_values_of(index);
+    rough != nullptr ? kernels_.rough_forward(dense, rough, &work->x)
+                     : kernels_.forward(dense, dense.values, &work->x);
   });
   visit_panels(false, [&](Index index) {
     const std::span<const Index> rows = plan_.rows[index];
     Vec3* const work = work_of(index);
     for (Index i = plan_.width(index); i < Index(rows.size()); ++i) work[i] = vector[plan_.node_at[rows[i]]];
-    kernels_.backward(panel(index), &work->x);
+    const DensePanel dense = panel(index);
+    const float* const rough = rough_values_of(index);
+    rough != nullptr ? kernels_.rough_backward(dense, rough, &work->x)
+                     : kernels_.backward(dense, dense.values, &work->x);
     for (Index i = 0; i < plan_.width(index); ++i) vector[plan_.node_at[rows[i]]] = work[i];
   });
 }

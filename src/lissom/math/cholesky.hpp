@@ -28,12 +28,17 @@ class Cholesky {
   /// Replaces b by the solution of A x = b, for the last matrix that was factored with success.
   void solve(Field& vector);
 
+  /// From the next factoring on, solves read a copy of the factor in single precision. A large one is solved
+  /// as fast as memory delivers it, and the error is 1e-7 times the root of the condition number.
+  void solve_roughly() { is_rough_ = true; }
+
   /// The numbers in the factor, and the multiplications that it takes to make it.
   double entries() const { return double(first_value_.back()); }
   double multiplications() const { return multiplications_; }
 
  private:
   DensePanel panel(Index index);
+  const float* rough_values_of(Index index) const;
   Vec3* work_of(Index index) { return reinterpret_cast<Vec3*>(work_.data() + first_work_[index]); }
   void load_panel(Index index, const BlockMatrix& matrix, double shift);
   bool factor_panels(const BlockMatrix& matrix, double shift, std::span<const char> is_due);
@@ -45,6 +50,8 @@ class Cholesky {
   DenseKernels kernels_;
   std::vector<std::size_t> first_value_{0}, first_work_{0};
   BareVector<double> values_;
+  BareVector<float> rough_values_;
+  bool is_rough_ = false;
   AlignedVector<double> work_;
   std::optional<double> shift_;  // of the values, if they are a factor
   double multiplications_ = 0;

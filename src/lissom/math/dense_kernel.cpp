@@ -131,16 +131,29 @@ LISSOM_KERNEL bool factor(const DensePanel& panel) {
 // Both substitutions take three columns at a time, and start on a whole pack: the zeros above the
 // diagonal make the extra rows harmless.
 
-LISSOM_KERNEL void forward(const DensePanel& panel, double* vector) {
+template <class Real>
+LISSOM_INLINE P load_doubles(const Real* from) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return load(from);
+  } else {
+    double values[width];
+    for (int lane = 0; lane < width; ++lane) values[lane] = from[lane];
+    return load(values);
+  }
+}
+
+template <class Real>
+LISSOM_KERNEL void forward(const DensePanel& panel, const Real* values, double* vector) {
   for (int first = 0; first < panel.columns; first += 3) {
-    const double* const a = panel.values + std::size_t(first) * panel.stride;
-    const double* const b = a + panel.stride;
-    const double* const c = b + panel.stride;
+    const Real* const a = values + std::size_t(first) * panel.stride;
+    const Real* const b = a + panel.stride;
+    const Real* const c = b + panel.stride;
     const double x = vector[first] * a[first];
     const double y = (vector[first + 1] - x * a[first + 1]) * b[first + 1];
     const double z = (vector[first + 2] - x * a[first + 2] - y * b[first + 2]) * c[first + 2];
     for (int i = (first + 3) / width * width; i < panel.rows; i += width) {
-      store(vector + i, load(vector + i) - P(x) * load(a + i) - P(y) * load(b + i) - P(z) * load(c + i));
+      store(vector + i, load(vector + i) - P(x) * load_doubles(a + i) - P(y) * load_doubles(b + i) -
+                            P(z) * load_doubles(c + i));
     }
     vector[first] = x;
     vector[first + 1] = y;
@@ -148,16 +161,17 @@ LISSOM_KERNEL void forward(const DensePanel& panel, double* vector) {
   }
 }
 
-LISSOM_KERNEL void backward(const DensePanel& panel, double* vector) {
+template <class Real>
+LISSOM_KERNEL void backward(const DensePanel& panel, const Real* values, double* vector) {
   for (int first = panel.columns - 3; first >= 0; first -= 3) {
-    const double* const a = panel.values + std::size_t(first) * panel.stride;
-    const double* const b = a + panel.stride;
-    const double* const c = b + panel.stride;
+    const Real* const a = values + std::size_t(first) * panel.stride;
+    const Real* const b = a + panel.stride;
+    const Real* const c = b + panel.stride;
     const Vec3 known{vector[first], vector[first + 1], vector[first + 2]};
     vector[first] = vector[first + 1] = vector[first + 2] = 0;
     Vector3<P> sums{P(0.0), P(0.0), P(0.0)};
     for (int i = (panel.rows - 1) / width * width; i >= (first + 3) / width * width; i -= width) {
-      sums += load(vector + i) * Vector3<P>{load(a + i), load(b + i), load(c + i)};
+      sums += load(vector + i) * Vector3<P>{load_doubles(a + i), load_doubles(b + i), load_doubles(c + i)};
     }
     const double z = (known.z - sum_of_lanes(sums.z)) * c[first + 2];
     const double y = (known.y - sum_of_lanes(sums.y) - z * b[first + 2]) * b[first + 1];
@@ -171,7 +185,7 @@ LISSOM_KERNEL void backward(const DensePanel& panel, double* vector) {
 
 template <>
 DenseKernels dense_kernels<compiled_set>() {
-  return {subtract_products, factor, forward, backward};
+  return {subtract_products, factor, forward<double>, backward<double>, forward<float>, backward<float>};
 }
 
 }  // namespace lissom

@@ -25,8 +25,11 @@ struct DenseKernels {
   /// Factors the panel in place. False if it is not positive definite.
   bool (*factor)(const DensePanel& panel);
   /// Substitutions on a vector with `stride` entries, one for each row of the panel.
-  void (*forward)(const DensePanel& panel, double* vector);
-  void (*backward)(const DensePanel& panel, double* vector);
+  void (*forward)(const DensePanel& panel, const double* values, double* vector);
+  void (*backward)(const DensePanel& panel, const double* values, double* vector);
+  /// Likewise, with a copy of the panel's values in single precision.
+  void (*rough_forward)(const DensePanel& panel, const float* values, double* vector);
+  void (*rough_backward)(const DensePanel& panel, const float* values, double* vector);
 };
 
 template <InstructionSet Set>

@@ -67,8 +67,7 @@ double stress_energy(const std::array<Symmetric, N>& stresses, const Material& m
   return volume * sum;
 }
 
-// The energies of the error and of the stress, and that of a strain which rounding may cause. An error in a
-// quadratic tet's pressure strains it as the law at its points does.
+// The energies of the error and of the stress, and that of a strain which rounding may cause.
 template <int N>
 Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element, const Field& position,
                     const std::vector<TetFields>& recovered) {
@@ -80,8 +79,7 @@ Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element,
   }
   const Material& material = model.material_of(tet);
   const double rounding = 1e-14 * largest_magnitude(position[element.vertices[0]]);
-  return {stress_energy<N>(misses, element.material, element.volume),
-          stress_energy<N>(own, material, element.volume),
+  return {stress_energy<N>(misses, material, element.volume), stress_energy<N>(own, material, element.volume),
           element.volume * (material.lam + 2 * material.mu) * rounding * rounding *
               squared_norm(element.rest_inverses[0])};
 }

@@ -118,6 +118,7 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
   const BlockMatrix& matrix = constrained_ ? *constrained_ : smooth();
   const bool is_all_new = std::exchange(is_smooth_new_, false);
   ++factorings_;
+  if (is_rough_) cholesky_.solve_roughly();
   return std::ranges::any_of(tuning::shifts, [&](double shift) {
     if (shift > largest_shift) return false;
     shift_ = shift;
@@ -153,6 +154,7 @@ void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
     return one.node >= 0 && one.node < smooth_pattern_.size() && one.part >= 0 &&
            one.part < potential_.topology().parts.size();
   }));
+  if (is_rough_) cholesky_.solve_roughly();
   cholesky_.factor(constrained_ ? *constrained_ : *smooth_, shift_);
 }
 

@@ -32,6 +32,8 @@ class ConstrainedFactor {
   bool refresh(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);
 
   void solve(Field& vector) { cholesky_.solve(vector); }
+  /// As `Cholesky::solve_roughly`.
+  void solve_roughly() { is_rough_ = true; }
   const Cholesky& cholesky() const { return cholesky_; }
   int factorings() const { return factorings_; }
 
@@ -60,6 +62,7 @@ class ConstrainedFactor {
       constrained_;            // the second is what was factored, once there have been constraints
   bool is_smooth_new_ = true;  // to the factor and to `constrained_`
   double shift_ = 0;
+  bool is_rough_ = false;
   int factorings_ = 0;
   std::vector<NodeStiffness> factored_;
 };

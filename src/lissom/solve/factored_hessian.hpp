@@ -43,6 +43,8 @@ class FactoredHessian {
   bool linearise(const Field& position);
   void solve(const Field& load, Field& move);
 
+  /// As `Cholesky::solve_roughly`.
+  void solve_roughly() { factor_.solve_roughly(); }
   const Cholesky& cholesky() const { return factor_.cholesky(); }
 
   /// As `Minimiser::serialise`. Unless it `is_in_use`, the next call must be `factor`.

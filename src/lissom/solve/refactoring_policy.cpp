@@ -7,7 +7,15 @@ namespace lissom {
 RefactoringPolicy::RefactoringPolicy(const Potential& potential, double tolerance)
     : potential_(potential),
       digits_(std::clamp(-std::log10(tolerance), 4.0, 10.0)),
-      coarse_(potential, FactoredHessian::Space::coarse, tuning::coarse_iterations_a_digit * digits_) {}
+      coarse_(potential, FactoredHessian::Space::coarse, tuning::coarse_iterations_a_digit * digits_) {
+  const Model& model = potential.model();
+  for (Index tet = 0; tet < Index(model.tet_middles.size()); ++tet) {
+    const Material& material = model.material_of(tet);
+    if (model.is_quadratic(tet) && material.lam > tuning::easy_lam * material.mu)
+      foreseen_ = std::max(foreseen_,
+                           coarse_.short_step * std::sqrt(material.lam / (tuning::easy_lam * material.mu)));
+  }
+}
 
 RefactoringPolicy::Costs RefactoringPolicy::costs_of(const Potential& potential, double entries,
                                                      double multiplications) {
@@ -23,7 +31,9 @@ RefactoringPolicy::Costs RefactoringPolicy::costs_of(const Potential& potential,
 RefactoringPolicy::Level::Level(const Potential& potential, FactoredHessian::Space space, double iterations)
     : hessian(potential, space),
       costs(costs_of(potential, hessian.cholesky().entries(), hessian.cholesky().multiplications())),
-      short_step(iterations) {}
+      short_step(iterations) {
+  if (hessian.cholesky().entries() > tuning::cached_entries) hessian.solve_roughly();
+}
 
 void RefactoringPolicy::begin_step() {
   // What a whole step takes on a new factor is no excess: another factor would not shorten it.
@@ -41,10 +51,12 @@ bool RefactoringPolicy::full_would_pay() {
   // Changing contacts have the factor renewed in nearly every iteration.
   const double factorings =
       potential_.constraints().empty() ? tuning::free_factorings : tuning::contact_factorings;
-  if (iterations_ * coarse_.costs.iteration > digits_ * full.iteration + factorings * full.factoring &&
-      iterations_ > coarse_.short_step) {
+  const double full_step = digits_ * full.iteration + factorings * full.factoring;
+  if (iterations_ * coarse_.costs.iteration > full_step && iterations_ > coarse_.short_step)
     overspent_ += coarse_.costs.iteration;
-  }
+  // What is sure to be overspent within the next stay need not be.
+  if (iterations_ < 2 && next_stay_ * (foreseen_ * coarse_.costs.iteration - full_step) > full.factoring)
+    overspent_ = std::max(overspent_, full.factoring);
   if (overspent_ < full.factoring) return false;
   if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
   if (full_->costs.factoring > full.factoring) {

@@ -57,6 +57,7 @@ class RefactoringPolicy {
 
   const Potential& potential_;
   double digits_;
+  double foreseen_ = 0;  // the coarse iterations of a step, where the material tells that they are many
   Level coarse_;
   std::optional<Level> full_;
   int iterations_ = 0;     // in this step, on this level

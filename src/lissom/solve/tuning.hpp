@@ -104,6 +104,9 @@ constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that i
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
 constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
+constexpr double cached_entries = 1e6;             ///< a kept factor with more is solved in single precision
+/// Beyond this many mu, the coarse iterations of quadratic tets grow as the root of lam.
+constexpr double easy_lam = 20;
 /// Constraints are refactored when their stiffness has changed by the first fraction of itself and the second
 /// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
