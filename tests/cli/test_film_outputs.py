@@ -12,6 +12,7 @@ from rigid_scenes import brick
 YOUNG, POISSON, DENSITY, THICKNESS = 8e8, 0.45, 950, 15e-6
 WIDTH, LENGTH, G = 0.04, 0.08, 9.81
 STIFFNESS = YOUNG * THICKNESS / (1 - POISSON**2)
+SHEAR = YOUNG * THICKNESS / (2 * (1 + POISSON))
 MATERIAL = {"young": YOUNG, "poisson": POISSON, "density": DENSITY, "thickness": THICKNESS}
 PAD = {
     "name": "pad",
@@ -48,8 +49,8 @@ def stretched(extension, *bodies, steps=2):
 
 def state_at(stretch):
     """Green's strain, the two tensions and von Mises's stress of that strip."""
-    strain = (stretch**2 - 1) / 2
-    along, across = STIFFNESS * strain * stretch, POISSON * STIFFNESS * strain / stretch
+    strain, thinned = (stretch**2 - 1) / 2, 1 - POISSON / (1 - POISSON) * (1 - stretch**-2)
+    along, across = SHEAR * (stretch**2 - thinned) / stretch, SHEAR * (1 - thinned) / stretch
     return strain, along, across, np.sqrt(along**2 - along * across + across**2) * stretch / THICKNESS
 
 

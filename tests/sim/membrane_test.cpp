@@ -130,23 +130,24 @@ TEST(PaperStrip, StandsOnItsEdgeUnlessItAlwaysWrinkles) {
 TEST(FilmFields, AreThoseOfAStripInSimpleTension) {
   FilmMaterial film = polyethylene;
   film.yield_stress = 37e6;
+  film.poisson = 0.5;
   const Model model = hung_strip(film, 0, Grain::jittered);
   const Mat3 turn = Random().turn();
   // Wrinkles take up any further narrowing, and so gather the same force on less width.
   for (const double gathered : {1.0, 0.5}) {
     for (const double strain : {0.04, 0.05}) {
-      const double along = std::sqrt(1 + 2 * strain),
-                   across = gathered * std::sqrt(1 - 2 * film.poisson * strain);
+      const double along = std::sqrt(1 + 2 * strain), across = gathered / std::sqrt(along);
+      const double stress = film.young / 3 * (along * along - 1 / along);
       Field position = model.rest;
       for (Vec3& point : position) point = turn * times({across, along, 1}, point);
       const FilmFields fields = film_fields(model, model.bodies[0], position, 37);
-      const double tension = along * tensile * strain / across;
+      const double tension = stress * film.thickness / (along * across);
       EXPECT_NEAR(fields.principal[0] / tension, 1, 1e-10);
       EXPECT_NEAR(fields.principal[1] / tension, 0, 1e-10);
       EXPECT_NEAR(fields.tension[4] / tension, turn.y.y * turn.y.z, 1e-10);
       EXPECT_NEAR(fields.strain[1], strain, 1e-12);
       EXPECT_NEAR(fields.strain[0], (across * across - 1) / 2, 1e-12);
-      EXPECT_NEAR(fields.von_mises / (along * along * film.young * strain), 1, 1e-10);
+      EXPECT_NEAR(fields.von_mises / stress, 1, 1e-10);
       EXPECT_EQ(find_overloads(model, position).size(), strain == 0.05);
     }
   }

@@ -2,6 +2,7 @@
 
 #include "lissom/energy/membrane.hpp"
 #include "lissom/solve/potential.hpp"
+#include "lissom/terms/membrane/rubber_excess.hpp"
 #include "support/energies.hpp"
 #include "support/membranes.hpp"
 
@@ -67,8 +68,9 @@ Model mixed_model(FilmMaterial film, const std::array<Index, 2>& cells) {
 }
 
 template <class Check>
-void for_each_film_step(const Check& check, const std::array<Index, 2>& cells = {4, 3}) {
-  for (const auto& [name, film] : membrane_kinds()) {
+void for_each_film_step(const Check& check, const std::array<Index, 2>& cells = {4, 3},
+                        const std::vector<NamedFilm>& kinds = membrane_kinds()) {
+  for (const auto& [name, film] : kinds) {
     for (const double shake : {0.05, 0.6}) {
       SCOPED_TRACE(::testing::Message() << name << ", shaken by " << shake);
       FilmStep step(mixed_model(film, cells), 0.02);
@@ -127,26 +129,73 @@ TEST(MembraneHessian, IsTheDerivativeOfTheGradient) {
   });
 }
 
+void expect_positive_hessian(const FilmStep& step) {
+  BlockMatrix hessian = hessian_of(step, Curvature::positive);
+  Dense dense(3 * step.start.size(), std::vector(3 * step.start.size(), 0.0));
+  for (Index row = 0; row < hessian.size(); ++row) {
+    for (const Index column : hessian.pattern()[row]) {
+      for (int i = 0; i < 9; ++i)
+        dense[3 * row + i / 3][3 * column + i % 3] = hessian(row, column)(i / 3, i % 3);
+    }
+  }
+  const Dense positive = positive_part(dense);
+  for (std::size_t i = 0; i < dense.size(); ++i) EXPECT_NEAR(positive[i][i], dense[i][i], 1e-6);
+}
+
 TEST(MembraneHessian, HasAPositiveFormThatIsExactUnderTension) {
   for_each_film_step(
       [](FilmStep& step) {
-        BlockMatrix hessian = hessian_of(step, Curvature::positive);
-        Dense dense(3 * step.start.size(), std::vector(3 * step.start.size(), 0.0));
-        for (Index row = 0; row < hessian.size(); ++row) {
-          for (const Index column : hessian.pattern()[row]) {
-            for (int i = 0; i < 9; ++i)
-              dense[3 * row + i / 3][3 * column + i % 3] = hessian(row, column)(i / 3, i % 3);
-          }
-        }
-        const Dense positive = positive_part(dense);
-        for (std::size_t i = 0; i < dense.size(); ++i) EXPECT_NEAR(positive[i][i], dense[i][i], 1e-6);
-
+        expect_positive_hessian(step);
         step.position = moved(step.start, 0.5, step.start);
         const Field direction = Random(5).shaken(Field(step.start.size()), 1);
         EXPECT_EQ(product(hessian_of(step, Curvature::positive), direction),
                   product(hessian_of(step, Curvature::exact), direction));
       },
       {1, 1});
+}
+
+TEST(MembraneHessian, HasAPositiveFormWhereALawIsNotConvexInTheStrain) {
+  std::vector<NamedFilm> kinds = rubber_kinds();
+  std::erase_if(kinds, [](const NamedFilm& kind) { return kind.film.wrinkling != Wrinkling::always; });
+  kinds.push_back({"a weave", {.young = 1e6, .poisson = 0.9, .density = 1000, .thickness = 0.015}});
+  for_each_film_step(
+      [](FilmStep& step) {
+        for (Vec3& point : step.position) point = times({2, 1.4, 1}, point);
+        expect_positive_hessian(step);
+      },
+      {1, 1}, kinds);
+}
+
+TEST(RubberExcess, CompletesTheSweepsEnergyAndGradient) {
+  for_each_film_step(
+      [](FilmStep& step) {
+        step.inertia.stiffness.assign(step.start.size(), 0);
+        RubberExcess excess(step.model, step.topology);
+        excess.begin_step(step.start, 1 / step.dt);
+        Sweep<double> sweep(step.model, step.topology);
+        sweep.begin_step(step.inertia, step.start, 1 / step.dt);
+        EnergySums sums;
+        const auto gradient = [&](const Field& at) {
+          Field sum;
+          sweep.load(at);
+          sums = sweep.evaluate(sum);
+          excess.evaluate(at, sum, sums);
+          return sum;
+        };
+        const Field expected =
+            differenced_gradient([&](const Field& at) { return step.energy(at); }, step.position);
+        EXPECT_LT(distance(gradient(step.position), expected), 1e-7 * length(expected));
+        EXPECT_NEAR(sums.total / step.energy(step.position), 1, 1e-10);
+        EXPECT_NEAR(sums.elastic / elastic_energy(step.model, step.position), 1, 1e-10);
+
+        BlockMatrix hessian = hessian_of(step, Curvature::exact);
+        add_solid_hessian(step.model, step.position, step.start, 1 / step.dt, Curvature::exact, hessian);
+        const Field direction = Random(5).shaken(Field(step.start.size()), 1),
+                    image = product(hessian, direction);
+        EXPECT_LT(distance(image, differenced_along(gradient, step.position, direction)),
+                  1e-7 * length(image));
+      },
+      {2, 2}, rubber_kinds());
 }
 
 TEST(FilmSweep, AgreesWithTheScalarKernelAndAtAnyNumberOfThreads) {

@@ -1,6 +1,7 @@
 // Films without bending, in every regime of the membrane law.
 #pragma once
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/sheet.hpp"
 #include "support/models.hpp"
 
@@ -50,6 +51,28 @@ inline std::vector<NamedFilm> membrane_kinds() {
   add("capped twice", film);
   film.poisson = -0.4;
   add("capped twice, auxetic", film);
+  return kinds;
+}
+
+inline FilmMaterial rubber_film(std::string_view law, const std::vector<double>& constants) {
+  const Material rubber = material_with_keys(law_named(law), constants);
+  return {.young = 3 * rubber.mu, .poisson = 0.5, .density = 1000, .thickness = 0.015, .rubber = rubber};
+}
+
+/// Each law, under each kind of floor. The Yeoh film softens and then stiffens.
+inline std::vector<NamedFilm> rubber_kinds() {
+  std::vector<NamedFilm> kinds;
+  for (const auto& [law, constants] :
+       {std::pair<std::string, std::vector<double>>{"mooney_rivlin", {1e5, 6e4}},
+        {"yeoh", {2e5, -1.5e4, 2e3}},
+        {"ogden", {4e5, 1.3, 3e3, 5, 1e4, -2}}}) {
+    FilmMaterial film = rubber_film(law, constants);
+    for (const Wrinkling wrinkling : {Wrinkling::automatic, Wrinkling::always, Wrinkling::never}) {
+      film.wrinkling = wrinkling;
+      film.damping = wrinkling == Wrinkling::automatic ? 5e3 : 0;
+      kinds.push_back({law + ", wrinkling " + std::to_string(int(wrinkling)), film});
+    }
+  }
   return kinds;
 }
 

@@ -20,6 +20,32 @@ Element element_of(const Model& model, const FilmLaw<double>& law, const Triangl
   return {law, rest_triangle(model, face), face, in(position), in(start), inverse_dt};
 }
 
+PlaneModuli<double> wrinkled_moduli(const MembraneState<double>& state) {
+  const Principal<double>& principal = state.principal;
+  PlaneModuli<double> own = principal.moduli;
+  if (!principal.is_plain)
+    own.twice_shear = std::clamp(state.twice_shear, 0.0, std::max(own.twice_shear, 0.0));
+  if (principal.first_bears && principal.second_bears) return own;
+  const double squared = own.coupling * own.coupling;
+  return {principal.first_bears ? own.first - squared / own.second : 0,
+          principal.second_bears ? own.second - squared / own.first : 0, 0, own.twice_shear};
+}
+
+// A tension s resists a change of strain in its plane by at least s over the largest squared stretch.
+PlaneModuli<double> made_positive(PlaneModuli<double> own, const Principal<double>& principal,
+                                  const Tangents<double>& at) {
+  if (std::min({own.first, own.second, own.twice_shear,
+                own.first * own.second - own.coupling * own.coupling}) >= 0)
+    return own;
+  const double largest = std::max(1 + 2 * cone::larger(vector_of(at.strain())), 1.0);
+  const double a = std::max(principal.first, 0.0) / largest, b = std::max(principal.second, 0.0) / largest;
+  const double first = own.first + a, second = own.second + b;
+  const double lack =
+      std::max(-cone::smaller({(first + second) / 2, (first - second) / 2, own.coupling}), 0.0);
+  return {own.first + lack, own.second + lack, own.coupling,
+          std::max(own.twice_shear, a * b > 0 ? -2 * a * b / (a + b) : 0)};
+}
+
 }  // namespace
 
 double membrane_stiffness(const FilmMaterial& film) {
@@ -48,8 +74,26 @@ StrainCaps<double> strain_caps(const FilmMaterial& film) {
 }
 
 FilmLaw<double> law_of(const FilmMaterial& film) {
-  return {membrane_stiffness(film),    limiter_stiffness(film), film.poisson,
-          stress_floor(film, 1).depth, strain_caps(film),       retardation_time(film)};
+  const Material rubber = film.rubber.value_or(Material());
+  return {membrane_stiffness(film),
+          limiter_stiffness(film),
+          film.poisson,
+          stress_floor(film, 1).depth,
+          strain_caps(film),
+          retardation_time(film),
+          {double(rubber.law), rubber.mu, rubber.extras}};
+}
+
+bool has_rubber_films(const Model& model) {
+  return std::ranges::any_of(model.bodies, [](const Body& body) { return body.film.rubber.has_value(); });
+}
+
+// Plastics, paper and cloth have torn or yielded by half their length. A film that keeps its volume is taken
+// for a rubber, which stiffens beyond the neo-Hookean law from about three times its length, and breaks by
+// ten.
+double trusted_stretch(const FilmMaterial& film) {
+  const double own = film.rubber ? 10 : std::abs(film.poisson - 0.5) < 0.025 ? 3 : 1.5;
+  return own + (film.limiter ? film.limiter->cap : 0);
 }
 
 PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area,
@@ -77,21 +121,21 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
   return forces;
 }
 
-Mat3 membrane_modulus(const MembraneState<double>& state, double poisson) {
-  const Principal<double>& principal = state.principal;
+Mat3 membrane_modulus(const MembraneState<double>& state, const Tangents<double>& at, Curvature curvature) {
+  PlaneModuli<double> own = wrinkled_moduli(state);
+  if (curvature != Curvature::exact) own = made_positive(own, state.principal, at);
   // The cosine and the sine of twice the principal axis's angle.
   const bool has_axes = state.radius > 1e-17;
   const double cosine = has_axes ? state.strain.skew / state.radius : 1,
                sine = has_axes ? state.strain.shear / state.radius : 0;
   const Vec3 turning{0, -sine, cosine}, splitting{0, cosine, sine};
-  Mat3 modulus = outer(std::clamp(state.twice_shear, 0.0, 1 - poisson) * turning, turning);
-  if (principal.first_bears && principal.second_bears) {
-    modulus += outer((1 - poisson) * splitting, splitting);
-    modulus.x.x += 1 + poisson;
-  } else if (principal.first_bears || principal.second_bears) {
-    const Vec3 bearing = Vec3{1, 0, 0} + (principal.first_bears ? splitting : -splitting);
-    modulus += outer((1 - poisson * poisson) / 2 * bearing, bearing);
-  }
+  const double mean = (own.first + own.second) / 2;
+  Mat3 modulus =
+      outer(own.twice_shear * turning, turning) + outer((mean - own.coupling) * splitting, splitting);
+  modulus.x = (own.first - own.second) / 2 * splitting;
+  modulus.y.x = modulus.x.y;
+  modulus.z.x = modulus.x.z;
+  modulus.x.x = mean + own.coupling;
   return modulus;
 }
 
@@ -130,7 +174,7 @@ void add_membrane_hessian(const Model& model, const Field& position, const Field
         const DampedMembrane<double> response = element.respond(bounds);
         const double weight = stiffness * response.gain * area;
         add_stiffness(element.rest, element.tangents,
-                      weight * membrane_modulus(response.state, body.film.poisson),
+                      weight * membrane_modulus(response.state, element.tangents, curvature),
                       weight * geometric_stress(vector_of(response.state.stress), curvature), stencil);
       });
     });

@@ -4,7 +4,7 @@
 // that is slack within the caps. Their stiffnesses add up to the material's.
 #pragma once
 
-#include "lissom/energy/membrane_law.hpp"
+#include "lissom/energy/membrane_rubber.hpp"
 #include "lissom/energy/solid.hpp"
 
 namespace lissom {
@@ -41,10 +41,15 @@ struct FilmLaw {
   S floor;  ///< the stress floor's depth for a triangle of unit area
   StrainCaps<S> caps;
   S retardation;
+  FilmRubber<S> rubber;
 
   /// Calls `use(stiffness, bounds)` for each layer.
-  LISSOM_HD void for_each_layer(const S& area, const auto& use) const {
-    use(stiffness, StressFloor<S>{floor / area});
+  void for_each_layer(const S& area, const auto& use) const {
+    if (rubber.exists()) {
+      use(stiffness, RubberFloor<S>{{floor / area}, &rubber});
+    } else {
+      use(stiffness, StressFloor<S>{floor / area});
+    }
     if (S(0) < limiter_stiffness) use(limiter_stiffness, caps);
   }
 };
@@ -105,6 +110,11 @@ inline std::pair<double, double> major_axis(const PlaneTensor<double>& tensor, d
   return {scale * tensor.shear, scale * large};
 }
 
+bool has_rubber_films(const Model& model);
+
+/// The stretch up to which its law may be trusted.
+double trusted_stretch(const FilmMaterial& film);
+
 /// The elastic second Piola stress of all layers, as a force per rest length.
 PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const PlaneTensor<double>& strain);
 
@@ -115,11 +125,11 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
 inline Vec3 vector_of(const PlaneTensor<double>& tensor) { return {tensor.mean, tensor.skew, tensor.shear}; }
 inline PlaneTensor<double> tensor_of(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
 
-/// The derivative of a state's stress by its strain, both as vectors.
-Mat3 membrane_modulus(const MembraneState<double>& state, double poisson);
+/// The derivative of a state's stress by its strain, both as vectors. If the law is not convex in the strain,
+/// `Curvature::positive` adds as much as its tension cannot make up for in a triangle with these tangents.
+Mat3 membrane_modulus(const MembraneState<double>& state, const Tangents<double>& at, Curvature curvature);
 
-/// The stress that resists turning. `Curvature::positive` leaves out its compressive part, the only cause of
-/// negative curvature.
+/// The stress that resists turning. `Curvature::positive` leaves out its compressive part.
 Vec3 geometric_stress(const Vec3& stress, Curvature curvature);
 
 /// Adds a triangle's Hessian. The modulus and the stress are multiplied by its stiffness and area already.

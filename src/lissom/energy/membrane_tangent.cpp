@@ -47,17 +47,38 @@ Mat3 stiffness_of(const Mat3& compliance) {
 }  // namespace
 
 LISSOM_INLINE MembraneState<double> MembraneTangent::Layer::state_at(const Vec3& at) const {
-  if (is_limiter) return membrane_state(tensor_of(at), film->poisson, caps);
-  return membrane_state(tensor_of(at), film->poisson, floor.for_stiffness_over(1 / gain));
+  if (is_limiter) return membrane_state(tensor_of(at), law->poisson, law->caps);
+  if (law->rubber.exists()) {
+    return membrane_state(tensor_of(at), law->poisson,
+                          RubberFloor<double>{floor, &law->rubber}.for_stiffness_over(1 / gain));
+  }
+  return membrane_state(tensor_of(at), law->poisson, floor.for_stiffness_over(1 / gain));
 }
 
 // With the free strain up to a limiter's cap.
 Vec3 MembraneTangent::Layer::elastic_strain_of(const Vec3& some_stress) const {
-  return vector_of(elastic_strain(tensor_of(some_stress), film->poisson)) +
-         Vec3{is_limiter ? caps.upper : 0, 0, 0};
+  return vector_of(elastic_strain(tensor_of(some_stress), law->poisson)) +
+         (is_limiter ? Vec3{law->caps.upper, 0, 0} : nonlinear_strain);
 }
 
-void MembraneTangent::Layer::linearise(const Field& position, double softening) {
+void MembraneTangent::Layer::note_nonlinearity(const MembraneState<double>& state) {
+  nonlinear_strain = vector_of(state.elastic - elastic_strain(state.stress, law->poisson));
+}
+
+// The moduli change by about four times the strain, and each iteration on the linear ones leaves that share
+// of its error.
+bool MembraneTangent::Layer::is_nearly_linear(const Vec3& some_stress) const {
+  constexpr double most_strain = 0.05;
+  const PlaneTensor<double> own = elastic_strain(tensor_of(some_stress), law->poisson);
+  return is_limiter || gain * (std::abs(own.mean) + own.radius()) < most_strain;
+}
+
+void MembraneTangent::Layer::sharpen() {
+  if (is_soft) own_strain = elastic_strain_of(tension - offset()) - wrinkle;
+  is_soft = false;
+}
+
+void MembraneTangent::Layer::linearise(const Field& position, double softening, Curvature curvature) {
   tangents = deformed(rest, position, face);
   strain = vector_of(tangents.strain()) - shift;
   const MembraneState<double> state = state_at(strain);
@@ -65,15 +86,16 @@ void MembraneTangent::Layer::linearise(const Field& position, double softening) 
   true_energy = state.principal.energy;
   if (!is_soft) {
     const MembraneState<double> own = state_at(own_strain);
-    modulus = membrane_modulus(own, film->poisson);
+    modulus = membrane_modulus(own, tangents, curvature);
     stress = vector_of(own.stress);
     miss = strain - own_strain;
     return;
   }
-  const double shear = 1 / (1 - film->poisson);
-  const Mat3 compliance{{1 / (1 + film->poisson), 0, 0}, {0, shear, 0}, {0, 0, shear}};
+  const double shear = 1 / (1 - law->poisson);
+  const Mat3 compliance{{1 / (1 + law->poisson), 0, 0}, {0, shear, 0}, {0, 0, shear}};
   modulus = stiffness_of(compliance + cone::scaling(tension, wrinkle));
   stress = tension - offset();
+  if (!is_limiter) note_nonlinearity(state_at(elastic_strain_of(stress)));
   miss = strain - elastic_strain_of(stress) + softening * cone::inverse(tension);
 }
 
@@ -113,16 +135,16 @@ bool MembraneTangent::Layer::advance_softly(double fraction, double softening) {
 }
 
 MembraneTangent::MembraneTangent(const Model& model) {
+  laws_.reserve(model.bodies.size());
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
-    const FilmMaterial& film = body.film;
+    const FilmLaw<double>& law = laws_.emplace_back(law_of(body.film));
     for (Index index = body.faces.begin; index < body.faces.end; ++index) {
       const Triangle& face = model.faces[index];
       const RestTriangle<double> rest = rest_triangle(model, face);
-      layers_.push_back(
-          {face, rest, &film, membrane_stiffness(film), false, stress_floor(film, rest.area())});
-      if (limiter_stiffness(film) > 0)
-        layers_.push_back({face, rest, &film, limiter_stiffness(film), true, {}, strain_caps(film)});
+      Layer& own = layers_.emplace_back(Layer{face, rest, &law, false, stress_floor(body.film, rest.area())});
+      own.least_stress = own.state_at({-1, 0, 0}).stress.mean;
+      if (law.limiter_stiffness > 0) layers_.push_back({face, rest, &law, true});
     }
   }
   forces_.resize(3 * layers_.size());
@@ -136,14 +158,11 @@ void MembraneTangent::begin_step(const Field& start, double inverse_dt) {
   softening_ = 0;
   parallel_for(layers_.size(), grain, [&](std::size_t i) {
     Layer& layer = layers_[i];
-    const double ratio = retardation_time(*layer.film) * inverse_dt;
+    const double ratio = layer.law->retardation * inverse_dt;
     const Vec3 strain = vector_of(deformed(layer.rest, start, layer.face).strain());
     layer.gain = 1;
     layer.shift = {};
-    if (ratio > 0) {
-      layer.shift =
-          ratio / (1 + ratio) * vector_of(elastic_strain(layer.state_at(strain).stress, layer.film->poisson));
-    }
+    if (ratio > 0) layer.shift = ratio / (1 + ratio) * vector_of(layer.state_at(strain).elastic);
     layer.gain = 1 + ratio;
     layer.own_strain = strain - layer.shift;
     layer.is_soft = false;
@@ -153,12 +172,7 @@ void MembraneTangent::begin_step(const Field& start, double inverse_dt) {
 }
 
 void MembraneTangent::sharpen() {
-  parallel_for(layers_.size(), grain, [&](std::size_t i) {
-    Layer& layer = layers_[i];
-    if (layer.is_soft)
-      layer.own_strain = layer.elastic_strain_of(layer.tension - layer.offset()) - layer.wrinkle;
-    layer.is_soft = false;
-  });
+  parallel_for(layers_.size(), grain, [&](std::size_t i) { layers_[i].sharpen(); });
 }
 
 void MembraneTangent::soften() {
@@ -173,10 +187,13 @@ void MembraneTangent::soften() {
   first_softening_ = softening_ = stress * strain;
   parallel_for(layers_.size(), grain, [&](std::size_t i) {
     Layer& layer = layers_[i];
+    const MembraneState<double> own = layer.state_at(layer.own_strain);
+    const Vec3 own_stress = vector_of(own.stress);
     // A law with no corner, or with two, stays as it is.
-    layer.is_soft = layer.is_limiter ? layer.caps.lower < -1 : layer.floor.depth < 1;
+    const bool has_one_corner = layer.is_limiter ? layer.law->caps.lower < -1 : layer.floor.depth < 1;
+    layer.is_soft = has_one_corner && layer.is_nearly_linear(own_stress);
     if (!layer.is_soft) return;
-    const Vec3 own_stress = vector_of(layer.state_at(layer.own_strain).stress);
+    layer.note_nonlinearity(own);
     const Vec3 tautness = (own_stress + layer.offset()) / stress -
                           (layer.elastic_strain_of(own_stress) - layer.own_strain) / strain;
     const auto positive_part = [](const Vec3& tensor) {
@@ -196,7 +213,7 @@ void MembraneTangent::add_hessian(const Field& position, Curvature curvature, Bl
   hessian.add_stencils<3>(layers_.size(), [&](std::size_t index, Stencil<3>& stencil) {
     Layer& layer = layers_[index];
     stencil = {layer.face};
-    layer.linearise(position, softening_);
+    layer.linearise(position, softening_, curvature);
     const Vec3 stress = geometric_stress(layer.stress, curvature) + Vec3{layer.brake, 0, 0};
     add_stiffness(layer.rest, layer.tangents, layer.weight() * layer.modulus, layer.weight() * stress,
                   stencil);
@@ -263,6 +280,10 @@ void MembraneTangent::advance(const Field& from, const Field& to, double fractio
       return Sums();
     }
     const bool was_held_back = layer.advance_softly(fraction, softening_);
+    if (!layer.is_nearly_linear(layer.tension - layer.offset())) {
+      layer.sharpen();
+      return Sums();
+    }
     return Sums{1, double(was_held_back), dot(layer.tension, layer.wrinkle),
                 contract(change, change) * layer.tension.x};
   });

@@ -12,14 +12,16 @@ namespace lissom {
 /// solution, so the potential's minimum is kept.
 class MembraneTangent {
  public:
-  /// The model must outlive it, unchanged.
   explicit MembraneTangent(const Model& model);
+  MembraneTangent(const MembraneTangent&) = delete;
+  MembraneTangent& operator=(const MembraneTangent&) = delete;
 
   /// Takes the damping's reference and the first stresses from the step's start.
   void begin_step(const Field& start, double inverse_dt);
 
   /// Rounds the laws' corner between slack and taut, and lets each `advance` sharpen it again: a primal-dual
   /// interior-point method. It takes about a dozen iterations however many triangles must change sides.
+  /// Its tangent is the linear law's, so a triangle in large strain keeps its true law.
   void soften();
 
   /// Returns to the true laws, at the present stresses.
@@ -56,11 +58,10 @@ class MembraneTangent {
   struct Layer {
     Triangle face;
     RestTriangle<double> rest;
-    const FilmMaterial* film;
-    double stiffness;
+    const FilmLaw<double>* law;
     bool is_limiter;
     StressFloor<double> floor;
-    StrainCaps<double> caps;
+    double least_stress = 0;
 
     double gain = 1;  // those of `DampedMembrane`
     Vec3 shift;
@@ -68,6 +69,7 @@ class MembraneTangent {
     bool is_soft = false;
     Vec3 own_strain;        // where the true law is linearised
     Vec3 tension, wrinkle;  // or, if it is soft
+    Vec3 nonlinear_strain;  // the elastic strain under that tension, less the linear law's
 
     // At the iterate. `miss` is the strain beyond what `stress` accounts for.
     Tangents<double> tangents;
@@ -79,15 +81,21 @@ class MembraneTangent {
     Tangents<double> last_change;
     double brake = 0;  // a tension that only the stiffness sees
 
-    double weight() const { return stiffness * gain * rest.area(); }
+    double weight() const {
+      return (is_limiter ? law->limiter_stiffness : law->stiffness) * gain * rest.area();
+    }
     MembraneState<double> state_at(const Vec3& at) const;
-    Vec3 offset() const { return {is_limiter ? 0 : floor.depth / gain, 0, 0}; }
+    Vec3 offset() const { return {-least_stress / gain, 0, 0}; }
     Vec3 elastic_strain_of(const Vec3& some_stress) const;
-    void linearise(const Field& position, double softening);
+    void note_nonlinearity(const MembraneState<double>& state);
+    bool is_nearly_linear(const Vec3& some_stress) const;
+    void sharpen();
+    void linearise(const Field& position, double softening, Curvature curvature);
     void brake_swings(const Tangents<double>& change);
     bool advance_softly(double fraction, double softening);
   };
 
+  std::vector<FilmLaw<double>> laws_;  // of the films
   std::vector<Layer> layers_;
   Lists corners_at_;          // for each vertex, 3 x layer + corner
   std::vector<Vec3> forces_;  // likewise

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "lissom/model/material.hpp"
+
 namespace lissom {
 
 /// What a film does under compression in its plane.
@@ -33,6 +35,7 @@ struct FilmMaterial {
   std::optional<double> bending;  ///< replaces the plate's rigidity, as for a weave; 0 for none
   std::optional<double> yield_stress;
   std::optional<Limiter> limiter;
+  std::optional<Material> rubber;  ///< its law, if not the neo-Hookean. Then young is 3 mu, and poisson 1/2
 
   /// Force per length and strain, where the film cannot narrow.
   double stretch_stiffness() const { return young * thickness / (1 - poisson * poisson); }

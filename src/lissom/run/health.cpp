@@ -88,10 +88,13 @@ Warning overstretched_warning(const Model& model, const State& state, const Over
   const Triangle& face = model.faces[overload.face];
   const PlaneTensor<double> strain = deformed(rest_triangle(model, face), state.position, face).strain();
   const double stretch = std::sqrt(1 + 2 * (strain.mean + strain.radius()));
-  return {"overstretched", state.time, body.name,
-          fmt::format("film '{}' is stretched by {:.3g} % {}. Its law suits about 10 %, and is far too stiff "
-                      "there: check its modulus, its thickness and the load",
-                      body.name, 100 * (stretch - 1), time_and_place(model, state, overload))};
+  return {
+      "overstretched", state.time, body.name,
+      fmt::format("film '{}' is stretched by {:.4g} % {}. {}: check its modulus, its thickness and the load",
+                  body.name, 100 * (stretch - 1), time_and_place(model, state, overload),
+                  body.film.rubber ? "A real rubber would have burst"
+                                   : "A real film would have yielded or torn, or as a rubber have "
+                                     "stiffened, which model: yeoh or ogden follows")};
 }
 
 }  // namespace

@@ -50,8 +50,7 @@ std::vector<Overload> find_overloads(const Model& model, const Field& position) 
   for (Index index = 0; index < Index(model.bodies.size()); ++index) {
     const Body& body = model.bodies[index];
     if (body.kind != Body::Kind::film) continue;
-    constexpr double most_extension = 0.5;
-    const double stretch = 1 + most_extension + (body.film.limiter ? body.film.limiter->cap : 0);
+    const double stretch = trusted_stretch(body.film);
     const WorstFace worst = parallel_total(body.faces.size(), [&](std::size_t i) {
       const Index face = body.faces.begin + Index(i);
       if (body.film.yield_stress) return WorstFace{film_fields(model, body, position, face).von_mises, face};

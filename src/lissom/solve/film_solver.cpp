@@ -3,6 +3,13 @@
 #include "lissom/base/archive.hpp"
 
 namespace lissom {
+namespace {
+
+// The squared strain of a neo-Hookean film at 300 times its size. Past a balloon's limit pressure the
+// potential has no minimum, and sweeps get there in a dozen iterations.
+constexpr double burst_strain = 1e5;
+
+}  // namespace
 
 FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
                        Bandwidth widest)
@@ -75,6 +82,7 @@ bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
 Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
+  const double first_strain = potential_.squared_strain(iterate);
   // Without inertia a flat film has no stiffness across itself for sweeps to work with.
   if (potential_.inverse_dt() > 0 && !skips_sweeps_.holds()) {
     const int budget = sweeping_budget();
@@ -86,12 +94,17 @@ Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
       skips_sweeps_.succeeded();
       return progress;
     }
-    skips_sweeps_.failed();
     two_level_->invalidate();
+    if (potential_.squared_strain(iterate) - 2 * first_strain > burst_strain) return progress;
+    skips_sweeps_.failed();
   }
-  if (!mix(iterate, effort, progress) && progress.iterations < max_iterations_ &&
-      !gives_up(effort, progress, potential_))
-    sweep(iterate, effort, max_iterations_, progress);
+  if (mix(iterate, effort, progress) || progress.iterations >= max_iterations_ ||
+      gives_up(effort, progress, potential_))
+    return progress;
+  // Sweeps would follow a runaway to its end, which only a law that stiffens has. Statics can cut their load.
+  const bool is_lost = potential_.inverse_dt() == 0 && !has_rubber_films(potential_.model()) &&
+                       runs_away(progress, first_strain, potential_.squared_strain(iterate));
+  if (!is_lost) sweep(iterate, effort, max_iterations_, progress);
   return progress;
 }
 

@@ -8,28 +8,29 @@ namespace {
 
 constexpr double polyethylene_yield_strain = 0.037;
 
-// Its small-strain moduli would stand in for such a law without a word.
-void refuse_law_keys(const Node& node) {
-  for (const Node& entry : node.children) {
-    const bool is_model = entry.key == "model";
-    if (is_model ? keys_of(law_named(entry.text)).empty() : !is_law_key(entry.key)) continue;
-    entry.fail(
-        "'{}' is for solids, since a film has a law of its own; give young and poisson, or make the body a "
-        "solid",
-        is_model ? entry.text : entry.key);
-  }
-}
-
-/// `mu` and `lam` are those of the bulk material, as for a solid.
-void read_elasticity(const Node& node, FilmMaterial& film) {
-  if (node.find("young") != nullptr) {
+// `mu` and `lam` are those of the bulk material, as for a solid.
+void read_elasticity(const Node& node, FilmMaterial& film, Notes& notes) {
+  const bool is_rubber = !keys_of(law_named(node["model"].text)).empty();
+  if (!is_rubber && node.find("young") != nullptr) {
     film.young = node["young"].number();
     film.poisson = node["poisson"].number();
     return;
   }
-  const Material bulk = solid_material(node);
-  film.young = bulk.young();
-  film.poisson = bulk.poisson();
+  const Material bulk = is_rubber ? incompressible_rubber(node) : solid_material(node);
+  film.young = is_rubber ? 3 * bulk.mu : bulk.young();
+  film.poisson = is_rubber ? 0.5 : bulk.poisson();
+  if (!is_rubber) return;
+  film.rubber = bulk;
+  note_instability(node, bulk, notes);
+  const double bulk_modulus = node.number_at("bulk_modulus").value_or(1e9 * bulk.mu);
+  const double given =
+      node.number_at("poisson").value_or((3 * bulk_modulus - 2 * bulk.mu) / (6 * bulk_modulus + 2 * bulk.mu));
+  // Its stiffness in equibiaxial tension would differ by more than 5 %.
+  if (std::abs(given - 0.5) > 0.02) {
+    notes.push_back(
+        fmt::format("{}: a film of a rubber law keeps its volume, so its Poisson's ratio is 0.5, not {:.3g}",
+                    node.label(), given));
+  }
 }
 
 double default_cap(const Node& limiter, const FilmMaterial& film, Notes& notes) {
@@ -64,8 +65,7 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
                     .wrinkling = choice_of<Wrinkling>(node["wrinkling"]),
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
-  refuse_law_keys(node);
-  read_elasticity(node, film);
+  read_elasticity(node, film, notes);
   if (!std::isnormal(film.stretch_stiffness() * film.stretch_stiffness()) ||
       !std::isfinite(film.rigidity())) {
     node.fail("young = {:g} and thickness = {:g} are out of range: the stiffness does not fit a number",

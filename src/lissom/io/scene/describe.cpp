@@ -76,6 +76,15 @@ Mesh mesh_of(const Scene& scene, Index index) {
   return mesh;
 }
 
+void add_law_constants(const Material& material, Json& json) {
+  const std::vector<double> values = key_values(material);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const LawKey& key = keys_of(material.law)[i];
+    if (key.term < 0) json[key.name] = values[i];
+    if (key.term >= 0 && values[i - i % 2] != 0) json["terms"][key.term][key.name] = values[i];
+  }
+}
+
 Json json_of(const Region& region, const Model& model) {
   const IndexRange range = model.bodies[region.body].tets;
   Index tets = 0;
@@ -101,13 +110,8 @@ Json json_of(const Region& region, const Model& model) {
             {"poisson", material.poisson()},
             {"density", material.density},
             {"damping", material.damping}};
-  const std::vector<double> values = key_values(material);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const LawKey& key = keys_of(material.law)[i];
-    if (key.term < 0) json[key.name] = values[i];
-    if (key.term >= 0 && values[i - i % 2] != 0) json["terms"][key.term][key.name] = values[i];
-  }
-  if (!values.empty()) json["bulk_modulus"] = material.bulk_modulus();
+  add_law_constants(material, json);
+  if (!keys_of(material.law).empty()) json["bulk_modulus"] = material.bulk_modulus();
   return json;
 }
 
@@ -187,6 +191,10 @@ void add_film(const FilmMaterial& film, Json& json) {
                       {"density", film.density},
                       {"damping", film.damping},
                       {"wrinkling", scene::wrinkling_names[std::size_t(film.wrinkling)]}};
+  if (film.rubber) {
+    json["material"]["model"] = law_names[std::size_t(film.rubber->law)];
+    add_law_constants(*film.rubber, json["material"]);
+  }
   if (film.yield_stress) json["yield_tension"] = *film.yield_stress * film.thickness;
   if (!film.limiter) return;
   json["limiter"] = {{"kind", scene::limiter_names[std::size_t(film.limiter->kind)]},

@@ -178,13 +178,16 @@ Key rigid_variant(Key body) {
   return body;
 }
 
-/// It needs a thickness, and plane stress is stable up to a Poisson's ratio of 1.
+/// It needs a thickness, and plane stress is stable up to a Poisson's ratio of 1. A rubber keeps its volume.
 Key film_variant(Key body) {
   body.name = "film";
   Key& material = child_of(body, "material");
   for (Key& child : material.children) child.takes_array = false;
   child_of(material, "thickness").is_required = true;
   child_of(material, "poisson").range.high = 1;
+  for (const Key::Names& set : std::vector(material.rivals)) {
+    if (set.back() == "bulk_modulus") material.rivals.emplace_back(set.begin(), set.end() - 1);
+  }
   return body;
 }
 

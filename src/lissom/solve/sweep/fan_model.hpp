@@ -14,7 +14,7 @@ namespace lissom {
 /// Sums a vertex's fans of triangles; the compiler drops what a caller does not need.
 ///
 /// A membrane's true Hessian would be no guide to a step: a slack vertex has next to none, and meets the
-/// whole modulus a little further on. So this one is an upper bound, which takes wrinkled film for taut, and
+/// whole modulus a little further on. So this one takes wrinkled film for taut, and
 /// `safe_size` allows for what is not quadratic.
 template <class Real, bool WithHessian, bool WithEnergy>
 struct FanModel {
@@ -99,7 +99,7 @@ struct FanModel {
         if constexpr (IsLimiter) {
           return caps;
         } else {
-          return StressFloor<P>{at(FanPacks::depth)};
+          return StressFloor<P, WithEnergy>{at(FanPacks::depth)};
         }
       }();
       const P weight = at(FanPacks::weight);
@@ -109,19 +109,19 @@ struct FanModel {
         const auto damped = DampedMembrane<P>::at(
             elastic.strain, advance(start_corner, arrays.start, start).strain(), poisson, bounds, ratio);
         if (WithEnergy) energy += weight * damped.energy;
-        add_triangle(rest, tangents, damped.state, bounds, poisson, weight * damped.gain);
+        add_triangle<true>(rest, tangents, damped.state, bounds, weight * damped.gain, damped.gain);
       } else {
         if (WithEnergy) energy += weight * elastic.principal.energy;
-        add_triangle(rest, tangents, elastic, bounds, poisson, weight);
+        add_triangle<false>(rest, tangents, elastic, bounds, weight, P(1));
       }
     }
   }
 
   // The vertex is the third corner, so its shape function slopes along y alone.
-  template <class Bounds>
+  template <bool Damped, class Bounds>
   LISSOM_INLINE void add_triangle(const RestTriangle<P>& rest, const Tangents<P>& tangents,
-                                  const MembraneState<P>& state, const Bounds& bounds, const P& poisson,
-                                  const P& weight) {
+                                  const MembraneState<P>& state, const Bounds& bounds, const P& weight,
+                                  const P& gain) {
     const P leverage = weight * rest.yy, pull = leverage * (state.stress.mean - state.stress.skew);
     gradient = gradient + leverage * state.stress.shear * tangents.x + pull * tangents.y;
     if (WithEnergy) cancelled += weight * (abs(state.principal.first) + abs(state.principal.second));
@@ -129,12 +129,13 @@ struct FanModel {
 
     isotropic += max(pull * rest.yy, P(0));
     const P squared_slope = rest.yy * rest.yy, stiffness = leverage * rest.yy;
-    const auto add_plain = [&](Stiffness& sum, const P& along) {
-      sum.matrix.add_outer(along * tangents.y, tangents.y);
-      sum.matrix.add_outer(P(0.5) * (P(1) - poisson) * along * tangents.x, tangents.x);
-      sum.quartic += along * squared_slope;
-    };
+    const PlaneModuli<P>& moduli = state.principal.moduli;
     if constexpr (std::is_same_v<Bounds, StrainCaps<P>>) {
+      const auto add_plain = [&](Stiffness& sum, const P& along) {
+        sum.matrix.add_outer(along * tangents.y, tangents.y);
+        sum.matrix.add_outer(P(0.5) * moduli.twice_shear * along * tangents.x, tangents.x);
+        sum.quartic += along * squared_slope;
+      };
       const auto bears = state.principal.first_bears || state.principal.second_bears;
       add_plain(awake, select(bears, stiffness, P(0)));
       add_plain(dormant, select(bears, P(0), stiffness));
@@ -144,7 +145,21 @@ struct FanModel {
       const P reach = gap * gap / (squared_slope * (P(1) + P(2) * (max(largest, P(0)) + gap)));
       squared_room = select(bears || weight == P(0), squared_room, min(squared_room, reach));
     } else {
-      add_plain(awake, stiffness);
+      // The taut law's is g h / A x x^T + 2 g (h + gamma / A) n n^T, for n = F C^-1 (0, 1).
+      const auto [mean, skew, shear] = (gain + gain) * state.elastic;
+      const V n = tangents.along(-shear, P(1) + mean + skew);
+      const P c1 = P(1) + (gain + gain) * state.principal.first_elastic;
+      const P inverse = P(1) / (c1 * (P(1) + (gain + gain) * state.principal.second_elastic));
+      P scale = stiffness;
+      if constexpr (Damped) {
+        // The stress levels off in a fast stretch, where its own slope would make a step overshoot.
+        const P ahead = max(c1 / max(max(squared_norm(tangents.x), squared_norm(tangents.y)), P(1)), P(1));
+        scale *= ahead * ahead;
+      }
+      const P twice_shear = max(moduli.twice_shear, P(0));
+      awake.matrix.add_outer(scale * (twice_shear + moduli.coupling) * inverse * n, n);
+      awake.matrix.add_outer(P(0.5) * scale * twice_shear * tangents.x, tangents.x);
+      awake.quartic += scale * squared_slope * max(moduli.second, P(1));
     }
   }
 };

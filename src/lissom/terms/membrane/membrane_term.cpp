@@ -1,7 +1,11 @@
 // The stretching of films: a tension-field membrane, after Pipkin, and a limiter beside it.
+#include <fmt/format.h>
+
 #include "lissom/adjoint/taped_step.hpp"
+#include "lissom/base/error.hpp"
 #include "lissom/energy/membrane.hpp"
 #include "lissom/sim/fields.hpp"
+#include "lissom/terms/membrane/rubber_excess.hpp"
 #include "lissom/terms/membrane/strain_projection.hpp"
 #include "lissom/terms/terms.hpp"
 
@@ -25,9 +29,29 @@ void record_film(TapedStep& step, const Body& body, const FilmLaw<Taped>& law, s
   }
 }
 
+// A step without a minimum ends far beyond any material's reach, and later steps would only go further.
+void refuse_bursts(const Model& model, const Field& position, double time) {
+  constexpr double most_stretch = 100;
+  for (const Body& body : model.bodies) {
+    if (body.kind != Body::Kind::film) continue;
+    for (const Triangle& face : model.faces_of(body)) {
+      const Tangents<double> at = deformed(rest_triangle(model, face), position, face);
+      if (norm(cross(at.x, at.y)) < most_stretch * most_stretch) continue;
+      throw RunError(fmt::format(
+          "film '{}' bursts in the step to t = {:g}: no stretch balances its load, as past a balloon's limit "
+          "pressure. Lower the load, seal the gas in with cavities, or give a law that stiffens, such as "
+          "model: yeoh",
+          body.name, time));
+    }
+  }
+}
+
+// It evaluates only what the sweep's kernels lack. Its Hessian and its record on the tape are of the whole.
 class MembraneTerm final : public BodyTerm {
  public:
-  MembraneTerm(const Model& model, const Topology& topology) : BodyTerm(Role::swept, model, topology) {
+  MembraneTerm(const Model& model, const Topology& topology)
+      : BodyTerm(has_rubber_films(model) ? Role::material : Role::swept, model, topology),
+        excess_(model, topology) {
     for (const Body& body : model.bodies) {
       if (body.kind != Body::Kind::film) continue;
       const double modulus = membrane_stiffness(body.film) + limiter_stiffness(body.film);
@@ -43,10 +67,23 @@ class MembraneTerm final : public BodyTerm {
     }
   }
 
+  void begin_step(const Stage& stage) override {
+    BodyTerm::begin_step(stage);
+    excess_.begin_step(*start_, inverse_dt_);
+  }
+  void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
+    excess_.evaluate(position, gradient, sums);
+  }
+  std::span<const double> springs() const override { return excess_.springs(); }
+  std::optional<double> update_lagged(const Field& position, Field& /*gradient*/) override {
+    excess_.renew_springs(position);
+    return {};
+  }
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_membrane_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);
   }
   void project(Potential& potential, Iterate& iterate, StepReport& report) override {
+    if (!report.converged) refuse_bursts(model_, iterate.position, potential.time());
     const auto field = [&] { return report.field<Vec3>(limiter_force.name, iterate.position.size()); };
     if (const Field forces = limiter_forces(model_, iterate.position, *start_, inverse_dt_); !forces.empty())
       std::ranges::copy(forces, field().begin());
@@ -97,6 +134,7 @@ class MembraneTerm final : public BodyTerm {
   }
 
  private:
+  RubberExcess excess_;
   std::optional<StrainProjection> projection_;
 };
 
