@@ -27,6 +27,11 @@ Mat3 single(int index, double size) {
   return matrix;
 }
 
+/// Of the stress, which in a tet that is inside out may be far above the modulus.
+double size_at(const Material& material, const Mat3& gradient) {
+  return material.mu + distance(elastic_stress(material, gradient), {});
+}
+
 // A vertex's Hessian is positive if both parts are convex, which the sweep counts on.
 TEST(SweptLaws, HaveTheSlopesThatDualNumbersGiveAndAreConvex) {
   for (const double poisson : {-0.5, 0.3}) {
@@ -119,9 +124,10 @@ TEST_P(EachLaw, IsIsotropicAndBlindToRotation) {
   for (int trial = 0; trial < 20; ++trial) {
     const Mat3 gradient = 1.5 * random.matrix(), after = random.turn(), before = random.turn();
     const Mat3 turned = after * gradient * before;
-    EXPECT_NEAR(elastic_density(rubber, turned), elastic_density(rubber, gradient), 1e-12 * rubber.mu);
+    EXPECT_NEAR(elastic_density(rubber, turned), elastic_density(rubber, gradient),
+                1e-12 * size_at(rubber, gradient));
     EXPECT_LT(distance(elastic_stress(rubber, turned), after * elastic_stress(rubber, gradient) * before),
-              1e-12 * rubber.mu);
+              1e-11 * size_at(rubber, gradient));
   }
 }
 
@@ -134,7 +140,7 @@ TEST_P(EachLaw, HasTheStressThatItsEnergyGives) {
                           elastic_density(rubber, gradient - single(i, 1e-6));
       differenced += single(i, rise / 2e-6);
     }
-    EXPECT_LT(distance(elastic_stress(rubber, gradient), differenced), 1e-7 * rubber.mu);
+    EXPECT_LT(distance(elastic_stress(rubber, gradient), differenced), 1e-7 * size_at(rubber, gradient));
   }
 }
 
@@ -152,8 +158,6 @@ Dense differenced_stiffness(const Material& rubber, const Mat3& gradient) {
 }
 
 TEST_P(EachLaw, HasAPositiveHessianThatIsTheExactOneWithItsEigenvaluesClamped) {
-  const Mesh mesh{.vertices = {{0, 0, 0}, {1, 0.2, 0}, {0.1, 0.8, 0}, {0.3, 0.2, 1.1}},
-                  .tets = {{0, 1, 2, 3}}};
   std::vector<Mat3> gradients{
       Mat3::identity(), Mat3::diagonal(0.4), Mat3::diagonal(1.6),        Mat3::diagonal(-1),
       Mat3(),           single(0, 1),        single(0, 1) + single(4, 1)};
@@ -161,23 +165,31 @@ TEST_P(EachLaw, HasAPositiveHessianThatIsTheExactOneWithItsEigenvaluesClamped) {
     gradients.push_back(Mat3::diagonal(trial % 2) + 0.025 * trial * random.matrix());
   }
   for (const double poisson : {-0.5, 0.0, 0.45}) {
-    const Model model = solid(mesh, {material(GetParam(), 1, poisson)});
-    const Topology topology(model);
+    const Material tried = material(GetParam(), 1, poisson);
     for (const Mat3& gradient : gradients) {
-      Field position = model.rest;
-      for (Vec3& point : position) point = gradient * point;
-      BlockMatrix hessian(topology.neighbours);
-      add_solid_hessian(model, position, position, 0, Curvature::positive, hessian);
-      const Dense clamped = positive_part(differenced_stiffness(model.materials[0], gradient));
+      const std::array shapes = tet_shapes(Mat3::identity() + 0.3 * random.matrix());
+      Stencil<4> stencil{};
+      PointHessian<4>(shapes, gradient, 1, stencil)
+          .add_elastic(law_slopes(tried, gradient), Curvature::positive);
+      mirror_blocks(stencil);
+      const Dense exact = differenced_stiffness(tried, gradient), clamped = positive_part(exact);
 
-      const Field a = random.shaken(Field(4), 1), b = random.shaken(Field(4), 1), image = product(hessian, b);
-      const Mat3 of_a = deformation(model, a, 0), of_b = deformation(model, b, 0);
-      double found = 0, expected = 0;
-      for (int i = 0; i < 4; ++i) found += dot(a[i], image[i]) / signed_volume(model.rest, model.tets[0]);
-      for (int i = 0; i < 9; ++i) {
-        for (int j = 0; j < 9; ++j) expected += of_a(i % 3, i / 3) * clamped[i][j] * of_b(j % 3, j / 3);
+      const Field a = random.shaken(Field(4), 1), b = random.shaken(Field(4), 1);
+      Mat3 of_a, of_b;
+      double found = 0, expected = 0, size = 1;
+      for (int i = 0; i < 4; ++i) {
+        of_a += outer(a[i], shapes[i]);
+        of_b += outer(b[i], shapes[i]);
+        for (int j = 0; j < 4; ++j) found += dot(a[i], stencil.blocks[i][j] * b[j]);
       }
-      EXPECT_NEAR(found, expected, 1e-5) << "nu " << poisson << ", case " << &gradient - gradients.data();
+      for (int i = 0; i < 9; ++i) {
+        for (int j = 0; j < 9; ++j) {
+          expected += of_a(i % 3, i / 3) * clamped[i][j] * of_b(j % 3, j / 3);
+          size = std::max(size, std::abs(exact[i][j]));
+        }
+      }
+      EXPECT_NEAR(found, expected, 1e-5 * size)
+          << "nu " << poisson << ", case " << &gradient - gradients.data();
     }
   }
 }

@@ -28,10 +28,8 @@ __global__ void element(Nodes<double, Element::nodes>* x, Parameters<Element, do
 template <class Law>
 __device__ double elastic(Law law, double x) {
   const Moduli<double> moduli = moduli_of<double>(law, x, x, {});
-  double sum = law.stretch_energy(moduli, x) + law.stretch_slopes(moduli, x).second +
-               law.volume_energy(moduli, x) + law.volume_slopes(moduli, x).second;
-  if constexpr (has_area<Law>) sum += law.area_energy(moduli, x) + law.area_slopes(moduli, x).second;
-  return sum;
+  const Matrix3<double> deformation = Matrix3<double>::diagonal(x);
+  return elastic_response(law, moduli, deformation, cofactor(deformation), x).stress.x.x;
 }
 
 __global__ void laws(double* x, Law law, Nodes<double, 4>* corners, PlaneTensor<double> strain) {

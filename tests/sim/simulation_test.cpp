@@ -6,6 +6,7 @@
 
 #include "lissom/base/error.hpp"
 #include "lissom/sim/fields.hpp"
+#include "lissom/sim/recovery.hpp"
 #include "support/models.hpp"
 
 namespace lissom::testing {

@@ -67,7 +67,7 @@ struct Mixture {
   std::vector<Material> materials;
 };
 
-/// Materials for one body that together take every path through the kernels. The last has every law.
+/// Materials for one body that together take every path through the sweep's kernels. The last has every law.
 inline std::vector<Mixture> mixtures() {
   using enum Law;
   std::vector<Mixture> all{
@@ -77,11 +77,9 @@ inline std::vector<Mixture> mixtures() {
   Mixture mixed{
       "partly damped",
       {material(neo_hookean), material(smith, 3e5, 0.4, 5e3), material(neo_hookean, 2e5, -0.2, 500)}};
-  for (const Law law : all_laws()) {
+  for (const Law law : swept_laws())
     all.push_back({std::string(law_names[std::size_t(law)]), {material(law)}});
-    if (law > smith)
-      mixed.materials.insert(mixed.materials.end(), {material(law), material(law, 4e5, 0.45, 1e3)});
-  }
+  mixed.materials.push_back(material(stable_neo_hookean, 4e5, 0.45, 1e3));
   all.push_back(mixed);
   return all;
 }
@@ -131,6 +129,7 @@ inline void press(Model& model, std::span<const Triangle> faces, double pressure
   const std::vector<const TermKind*> kinds = term_kinds();
   Batch batch{.kind = *std::ranges::find(kinds, "loads", &TermKind::list), .formulas = {pressure}};
   for (const Triangle& face : faces) batch.vertices.insert(batch.vertices.end(), face.begin(), face.end());
+  batch.constants.assign(faces.size(), 1.0);
   model.add(std::move(batch));
 }
 
