@@ -100,15 +100,8 @@ def test_five_kilograms_raise_yield(program, rate, at, keys):
 def test_the_limiter_reads_the_load_but_for_what_the_soft_membrane_holds(program, at):
     strip = Strip(0.002, at=at)
     arrays = settled(program, strip, 60, material=POLYETHYLENE | {"poisson": 0}, **LIMITED).arrays
-    soft = (
-        1e-4
-        * POLYETHYLENE["young"]
-        * POLYETHYLENE["thickness"]
-        * strip.WIDTH
-        * CAP
-        * (1 + CAP / 2)
-        * (1 + CAP)
-    )
+    shear = 1e-4 * POLYETHYLENE["young"] / 2
+    soft = shear * POLYETHYLENE["thickness"] * strip.WIDTH * (1 + CAP - 1 / (1 + CAP))
     on_pins = arrays["limiter_force"][-1, arrays["fixture/pins"], 2].sum()
     assert -on_pins == pytest.approx(strip.weight - soft, rel=0.005)
 

@@ -153,7 +153,8 @@ struct FanModel {
       P scale = stiffness;
       if constexpr (Damped) {
         // The stress levels off in a fast stretch, where its own slope would make a step overshoot.
-        const P ahead = max(c1 / max(max(squared_norm(tangents.x), squared_norm(tangents.y)), P(1)), P(1));
+        const P stretched = max(max(squared_norm(tangents.x), squared_norm(tangents.y)), P(1));
+        const P ahead = min(max(c1 / stretched, P(1)), gain);
         scale *= ahead * ahead;
       }
       const P twice_shear = max(moduli.twice_shear, P(0));
