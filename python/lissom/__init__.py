@@ -1,5 +1,7 @@
 """Soft solids, films and rigid bodies in frictional contact, with gradients of the converged physics."""
 
+from typing import TYPE_CHECKING
+
 from lissom import assets
 from lissom._core import version as __version__
 from lissom.carrier import Carrier
@@ -51,6 +53,19 @@ from lissom.result import Result, read_result
 from lissom.runs import run, run_many
 from lissom.scene import Body, Mesh, Scene, load, read_mesh
 from lissom.simulation import Report, Simulation, State
+
+if TYPE_CHECKING:
+    from lissom.fit.material.fitting import fit_material as fit_material
+else:
+
+    def __getattr__(name: str) -> object:
+        """`fit_material` is imported on first use, since it needs the extra `fit`."""
+        if name != "fit_material":
+            raise AttributeError(f"module 'lissom' has no attribute '{name}'")
+        from lissom.fit.material.fitting import fit_material
+
+        return fit_material
+
 
 __all__ = [
     "AccelerationOptions",

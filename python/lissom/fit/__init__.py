@@ -1,4 +1,4 @@
-"""`lissom fit`: finds the parameters with which a scene gives measured curves. It needs the extra `fit`."""
+"""`lissom fit`: finds the parameters that give measured curves. It needs the extra `fit`."""
 
 import argparse
 import logging
@@ -13,14 +13,16 @@ from lissom._core import Table
 from lissom.errors import LissomWarning, RunError
 from lissom.fit.console import Console
 from lissom.fit.matching import Matcher, scene_units, split_match
+from lissom.fit.material import command
+from lissom.fit.material.laws import KINDS
 from lissom.fit.misfit import MISSED, Misfit
 from lissom.fit.parameters import free_parameters
-from lissom.fit.plot import plot
+from lissom.fit.plot import PICTURES, plot
 from lissom.fit.scene_text import parse_setting, text_of
 from lissom.fit.search import Search
 from lissom.fit.verdict import Verdict
 from lissom.flags import Parser, check_output
-from lissom.result import replacing
+from lissom.result import Result, replacing
 from lissom.runs import run
 from lissom.scene import Scene, load, log
 
@@ -28,39 +30,30 @@ from lissom.scene import Scene, load, log
 def _options_of(arguments: list[str]) -> argparse.Namespace:
     parser = Parser(
         "fit",
-        usage="%(prog)s SCENE --data CSV --free PATH... [options]",
-        description="Finds the parameters with which a scene gives measured curves.",
+        usage=f"{command.USAGE}\n       %(prog)s SCENE --data CSV --free PATH... [options]",
+        description="Fits a rubber's law to tables of stress and strain, or a scene's parameters to curves.",
     )
     add = parser.add_argument
-    add("scene", type=Path, metavar="SCENE")
-    add("--data", type=Path, required=True, metavar="CSV", help="the measurements")
-    add(
-        "--free",
-        nargs="+",
-        action="extend",
-        required=True,
-        metavar="PATH",
-        help="a parameter to fit; PATH=LOW:HIGH bounds it, and PATH,PATH gives several one value",
-    )
-    add(
-        "--match",
-        action="append",
-        default=[],
-        metavar="COLUMN[=READOUT]",
-        help="a measured curve, as in Load=-force/grip/x; by default the forces on what the scene moves",
-    )
-    add("--against", metavar="COLUMN[=READOUT]", help="the time or the displacement of the rows")
-    add("--tare", action="append", default=[], metavar="COLUMN", help="count this column from its first row")
-    add("--units", metavar="LIST", help="the scene's units, as in mm,N,s; by default SI")
-    add("--set", action="append", default=[], metavar="PATH=VALUE", help="change the scene, or a start")
-    add("--out", type=Path, metavar="PATH", help="the fitted scene; by default NAME.fitted.yaml beside SCENE")
-    add("--plot", type=Path, metavar="PATH", help="a .png, .svg or .pdf; by default a .png beside that")
-    add("--max-runs", type=int, default=100, metavar="N", help="end the search after this many (100)")
-    add("--accept-unconverged", action="store_true", help="use runs in which a step did not converge")
-    add("--checkpoints", action="store_true", help="save memory in long runs")
-    add("--threads", type=int, metavar="N", help="by default every core")
+    add("scene", type=Path, nargs="?", metavar="SCENE")
+    add("--data", type=Path, action="append", metavar="CSV", help="the measurements")
+    add("--plot", type=Path, metavar="PATH", help="a .png, .svg or .pdf; by default a .png")
     add("--quiet", action="store_true", help="no progress and no notes")
+    of_tables, of_scene = command.add_flags(parser), _add_scene_flags(parser)
     options = parser.parse_args(arguments)
+    for flag in of_tables if options.scene else of_scene:
+        if getattr(options, flag.dest) != flag.default:
+            cause = f"takes no SCENE; leave '{options.scene}' out, or give a table as --tension CSV"
+            cause = cause if options.scene else "needs a SCENE"
+            parser.error(f"{flag.option_strings[0]} {cause}")
+    if options.scene is None:
+        if not any(getattr(options, kind) for kind in (*KINDS, "data")):
+            parser.error("give a table, as in --tension CSV, or a SCENE with --data and --free")
+        return options
+    if not options.free or len(options.data or ()) != 1:
+        parser.error(
+            f"the scene '{options.scene}' needs --free and one --data; give a table as --tension CSV"
+        )
+    (options.data,) = options.data
     if options.max_runs < 1:
         parser.error(f"--max-runs is {options.max_runs}, and must be 1 or more")
     suffix = ".json" if options.scene.suffix.lower() == ".json" else ".yaml"
@@ -69,13 +62,42 @@ def _options_of(arguments: list[str]) -> argparse.Namespace:
     return options
 
 
+def _add_scene_flags(parser: Parser) -> list[argparse.Action]:
+    add = parser.add_argument_group("with a scene").add_argument
+    return [
+        add(
+            "--free",
+            nargs="+",
+            action="extend",
+            metavar="PATH",
+            help="a parameter to fit; PATH=LOW:HIGH bounds it, and PATH,PATH gives several one value",
+        ),
+        add(
+            "--match",
+            action="append",
+            default=[],
+            metavar="COLUMN[=READOUT]",
+            help="a measured curve, as in Load=-force/grip/x; by default the forces on what the scene moves",
+        ),
+        add("--against", metavar="COLUMN[=READOUT]", help="the time or the displacement of the rows"),
+        add("--tare", action="append", default=[], metavar="COLUMN", help="count this from its first row"),
+        add("--units", metavar="LIST", help="the scene's units, as in mm,N,s; by default SI"),
+        add("--set", action="append", default=[], metavar="PATH=VALUE", help="change the scene, or a start"),
+        add("--out", type=Path, metavar="PATH", help="the fitted scene; by default NAME.fitted.yaml"),
+        add("--max-runs", type=int, default=100, metavar="N", help="end the search after this many (100)"),
+        add("--accept-unconverged", action="store_true", help="use runs in which a step did not converge"),
+        add("--checkpoints", action="store_true", help="save memory in long runs"),
+        add("--threads", type=int, metavar="N", help="by default every core"),
+    ]
+
+
 def main(arguments: list[str]) -> int:
     options = _options_of(arguments)
     with warnings.catch_warnings(), ExitStack() as stack:
         warnings.simplefilter("ignore", LissomWarning)  # those of the best run are printed at the end
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.ERROR)  # the console prints the notes
-        _fit(options)
+        (_fit if options.scene else command.run)(options)
     return 0
 
 
@@ -85,7 +107,7 @@ def _fit(options: argparse.Namespace) -> None:
     parameters = free_parameters(scene, options.free)
     table = Table(os.fsencode(options.data))
     check_output(options.out, (".yaml", ".yml", ".json"), [options.scene, options.data])
-    check_output(options.plot, (".png", ".svg", ".pdf"), [options.scene, options.data])
+    check_output(options.plot, PICTURES, [options.scene, options.data])
     console = Console(parameters, scene.steps, options.quiet)
     for note in scene.notes + table.notes():
         console.note(note)
@@ -127,8 +149,7 @@ def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console:
     console.note(
         f"reading the data as --against '{abscissa}' " + " ".join(f"--match '{one}'" for one in curves)
     )
-    if left := len(abscissa.values) - len(misfit.rows):
-        console.note(f"{left} of {len(abscissa.values)} rows lie outside the run's frames, and are left out")
+    _report_left_rows(misfit, start, console)
     # Against time, a scene that moves at half the test's speed would fit well with twice the modulus.
     travel = matcher.travel([match.column for match in (abscissa, *curves)])
     if travel and abscissa.signal.kind == "time":
@@ -140,6 +161,23 @@ def _misfit_of(scene: Scene, table: Table, options: argparse.Namespace, console:
                 f"move as the test did, or give --against '{travel.column.heading}'",
             )
     return misfit
+
+
+def _report_left_rows(misfit: Misfit, start: Result, console: Console) -> None:
+    """A row at 0 is the state at rest, which needs no warning."""
+    values, places = misfit.abscissa.values, misfit.abscissa.read(start)
+    left = np.delete(values, misfit.rows)
+    message = f"{len(left)} of {len(values)} rows lie outside the run's frames, and are left out"
+    is_early = (left * places[0] > 0) & (np.abs(left) < abs(places[0]))
+    causes = []
+    if early := is_early.sum():
+        causes.append(f"{early} before the first frame, at {places[0]:g}, which shorter steps would reach")
+    if late := np.count_nonzero(left) - early:
+        causes.append(f"{late} where the scene does not go")
+    if causes:
+        console.warn("rows", f"{message}: {', and '.join(causes)}")
+    elif len(left):
+        console.note(message)
 
 
 def _write(search: Search, verdict: Verdict, options: argparse.Namespace, console: Console) -> None:

@@ -1,14 +1,20 @@
 """A picture of the fit: the curves, and below them what is left."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from lissom.fit.matching import Match
+from lissom.fit.material.curves import Curve
 from lissom.fit.search import Search
+from lissom.values import Floats
 
+PICTURES = (".png", ".svg", ".pdf")
 MOST_PANELS = 6
 MOST_DOTS = 5000
 
@@ -18,23 +24,54 @@ def plot(search: Search, title: str, file: Path) -> None:
     rows, along = misfit.rows, misfit.abscissa.values
     sizes = [-np.abs(curve.values / curve.factor).max() for curve in misfit.curves]
     shown = sorted(np.argsort(sizes, kind="stable")[:MOST_PANELS])
-    with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure(figsize=(2.5 + 4.5 * len(shown), 5.5), layout="constrained")
-        panels = figure.subplots(2, len(shown), sharex=True, squeeze=False, height_ratios=[3, 1])
-        for (above, below), i in zip(panels.T, shown, strict=True):
+    with _panels(len(shown), title, file) as panels:
+        for (above, below), i in zip(panels, shown, strict=True):
             curve, fitted = misfit.curves[i], search.best.fitted[i]
-            dots = {"color": "0.45", "markersize": 3, "rasterized": len(along) > MOST_DOTS}
-            above.plot(along, curve.values, ".", label="measured", **dots)
+            _dots(above, along, curve.values, _label_of(curve))
             above.plot(along[rows], fitted, color="C3", label="fitted")
             above.set_ylim(above.get_ylim())  # a start that is far off may leave the picture
             above.plot(along[rows], search.first.fitted[i], "--", color="C0", linewidth=1, label="start")
-            above.set_ylabel(_label_of(curve))
-            below.axhline(0, color="C3", linewidth=1)
-            below.plot(along[rows], curve.values[rows] - fitted, ".", **dots)
-            below.set(xlabel=_label_of(misfit.abscissa), ylabel="measured - fitted")
+            _errors(below, along[rows], curve.values[rows] - fitted, _label_of(misfit.abscissa))
+
+
+def plot_tests(
+    tests: Sequence[Curve], stress: Callable[[str, Floats], Floats], title: str, file: Path
+) -> None:
+    """A column for each kind of test. `stress` gives the law's."""
+    kinds = list(dict.fromkeys(test.kind for test in tests))
+    with _panels(len(kinds), title, file) as panels:
+        for (above, below), kind in zip(panels, kinds, strict=True):
+            stretches = np.concatenate([test.stretches for test in tests if test.kind == kind])
+            measured = np.concatenate([test.stresses for test in tests if test.kind == kind])
+            line = np.linspace(min(stretches.min(), 1), max(stretches.max(), 1), 200)
+            _dots(above, stretches, measured / 1e6, "nominal stress (MPa)")
+            above.plot(line, stress(kind, line) / 1e6, color="C3", label="fitted")
+            _errors(below, stretches, (measured - stress(kind, stretches)) / 1e6, f"stretch in {kind}")
+
+
+@contextmanager
+def _panels(count: int, title: str, file: Path) -> Iterator[Any]:
+    """Pairs of axes to draw on, one above the other."""
+    with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
+        figure = Figure(figsize=(2.5 + 4.5 * count, 5.5), layout="constrained")
+        panels = figure.subplots(2, count, sharex="col", squeeze=False, height_ratios=[3, 1])
+        yield panels.T
         panels[0, 0].legend(frameon=False)
-        figure.suptitle(title, fontsize="medium")
+        figure.suptitle(title, fontsize="medium", wrap=True)
         figure.savefig(file, dpi=110)
+
+
+def _dots(axes: Any, along: Floats, values: Floats, label: str) -> None:
+    axes.plot(
+        along, values, ".", label="measured", color="0.45", markersize=3, rasterized=len(along) > MOST_DOTS
+    )
+    axes.set_ylabel(label)
+
+
+def _errors(axes: Any, along: Floats, errors: Floats, label: str) -> None:
+    axes.axhline(0, color="C3", linewidth=1)
+    _dots(axes, along, errors, "measured - fitted")
+    axes.set_xlabel(label)
 
 
 def _label_of(match: Match) -> str:

@@ -1,0 +1,1 @@
+"""Fits a rubber's law to tables of stress and strain, without a scene."""
