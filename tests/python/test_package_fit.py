@@ -23,7 +23,8 @@ BAR = """# A bar that is held to its width.
 bodies:
   - name: bar
     mesh: {box: {size: [0.1, 0.01, 0.01], cells: [2, 1, 1]}}
-    material: {young: 3.0e6, poisson: 0, density: 1000}  # a guess
+    order: 1
+    material: {model: stable_neo_hookean, young: 3.0e6, poisson: 0, density: 1000}  # a guess
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}
   grip: {box: {min: [0.1, 0, 0], max: [1, 1, 1]}}
@@ -160,7 +161,7 @@ def test_a_table_is_read_as_it_was_saved(quick_fit, form):
     data, flags = FORMS[form]
     fitted, printed = quick_fit(*flags, data=data)
     assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "warning" not in printed
-    assert "outside" not in printed or form in ("offsets", "a clock past midnight")
+    assert "outside" not in printed
 
 
 NEWTONS = {
@@ -241,6 +242,87 @@ def test_rows_follow_the_run_out_and_back(quick_fit):
     back += ['loads=[{selector: grip, force: ["-5*min(1, max(0, 10*(t - 1)))", 0, 0]}]']
     fitted, printed = quick_fit(*(f"--set={text}" for text in back), data=data)
     assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "rows: 9 of 9" in printed
+
+
+def test_rows_before_the_first_frame_are_fitted_or_reported(quick_fit):
+    strokes = np.array([0, 1, 2, 3.0])
+    fitted, printed = quick_fit(data=table("Stroke (mm),Load (N)", strokes, pull(strokes)))
+    assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3) and "rows: 4 of 4" in printed
+    strokes = np.r_[strokes, STROKES]
+    preload = "--set=loads=[{selector: grip, force: [-30, 0, 0]}]"
+    data = table("Stroke (mm),Load (N)", strokes, pull(strokes) + 30)
+    fitted, printed = quick_fit(preload, "--quiet", data=data)
+    assert fitted[YOUNG] == pytest.approx(1e6, rel=1e-3)
+    assert re.search(r"warning \(rows\): 4 of 9 rows .* 3 before the first frame, at 4,", printed)
+
+
+MATERIAL = "bodies.bar.material"
+
+
+def rubber_bar(material, stretch, steps):
+    """Free to narrow, so that its stress is even."""
+    scene = yaml.safe_load(BAR)
+    scene["bodies"][0] |= {"material": material | {"density": 1000}}
+    scene["selectors"] |= {"side": {"side": "-y"}, "floor": {"side": "-z"}}
+    held = {"clamp": [0, None, None], "grip": [f"{0.1 * (stretch - 1)}*t", None, None]}
+    held |= {"side": [None, 0, None], "floor": [None, None, 0]}
+    scene["dirichlet"] = [{"selector": name, "components": parts} for name, parts in held.items()]
+    scene["simulation"]["steps"] = steps
+    return yaml.safe_dump(scene)
+
+
+def rubber_table(stretches, stresses):
+    return table("Stroke (mm),Load (N)", 100 * (stretches - 1), 1e-4 * stresses)
+
+
+def yeoh(stretch, c10, c20, c30):
+    excess = stretch**2 + 2 / stretch - 3
+    return 2 * (stretch - stretch**-2) * (c10 + 2 * c20 * excess + 3 * c30 * excess**2)
+
+
+def test_a_law_that_cannot_stiffen_is_told_so_and_nothing_else(quick_fit):
+    stretches = np.r_[1, 1.02, 1.1, np.linspace(1.3, 6, 12), np.linspace(6.2, 7.6, 8)]
+    _, printed = quick_fit(
+        scene=rubber_bar({"model": "mooney_rivlin", "c10": 1.6e5, "c01": 0, "poisson": 0.499}, 7.6, 35),
+        data=rubber_table(stretches, yeoh(stretches, 1.8e5, -2000, 50)),
+        free=[f"{MATERIAL}.c10"],
+    )
+    assert "warnings: 1 (misfit)" in printed and "the data stiffen more" in printed
+    assert "rows: 23 of 23" in printed and "not determined" not in printed
+
+
+@pytest.mark.parametrize("start", [0, 3000])
+def test_a_constant_may_turn_negative(quick_fit, start):
+    stretches = np.linspace(1.25, 3, 8)
+    material = {"model": "yeoh", "c10": 1.5e5, "c20": start, "c30": 50, "poisson": 0.49999}
+    free = [f"{MATERIAL}.c10", f"{MATERIAL}.c20"]
+    data = rubber_table(stretches, yeoh(stretches, 1.8e5, -2000, 50))
+    fitted, _ = quick_fit(scene=rubber_bar(material, 3, 8), data=data, free=free)
+    assert [fitted[path] for path in free] == pytest.approx([1.8e5, -2000], rel=0.01)
+
+
+@pytest.mark.parametrize(("key", "truth"), [("mu", -5e4), ("alpha", -2.5)])
+def test_an_ogden_term_may_be_negative(quick_fit, key, truth):
+    terms = [{"mu": 4e5, "alpha": 3}, {"mu": 2e4, "alpha": -1}]
+    scene, path = (
+        rubber_bar({"model": "ogden", "terms": terms, "poisson": 0.45}, 2, 8),
+        f"{MATERIAL}.terms.1.{key}",
+    )
+    made = lissom.run(yaml.safe_load(scene), {path: truth})
+    data = table("Stroke (mm),Load (N)", 1e3 * made["displacement/grip"][:, 0], made["force/grip"][:, 0])
+    assert quick_fit(scene=scene, data=data, free=[path])[0][path] == pytest.approx(truth, rel=0.01)
+
+
+def test_a_poissons_ratio_near_a_half_is_found(quick_fit):
+    """Held to its width, the bar feels its bulk modulus."""
+    scene, path = (
+        BAR.replace("0.02*t", "0.0002*t"),
+        f"{MATERIAL}.poisson",
+    )
+    modulus = 3e6 * (1 - 0.499) / (1.499 * (1 - 2 * 0.499))
+    data = table("Stroke (mm),Load (N)", STROKES / 100, modulus * 1e-4 * STROKES / 1e4)
+    fitted, printed = quick_fit(f"--set={path}=0.45", scene=scene, data=data, free=[path])
+    assert fitted[path] == pytest.approx(0.499, abs=1e-5) and "bound" not in printed
 
 
 PULLED = ["--set", "dirichlet=[{selector: clamp}]", "--set", "loads=[{selector: grip, force: [20*t, 0, 0]}]"]

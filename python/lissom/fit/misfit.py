@@ -17,6 +17,9 @@ TURN = 0.1
 SPAN_RATIO = 30
 # A curve is missed if the run is off by this share of the data, beyond their noise.
 MISSED = 0.05
+# A curve begins at 0 if its bend explains the rest, as a share of its first frame; or if that frame is idle,
+# as a share of the largest.
+BEND, IDLE = 0.3, 0.01
 
 
 def beyond_noise(residuals: Floats) -> float:
@@ -33,10 +36,12 @@ class Misfit:
     def __init__(self, abscissa: Match, curves: list[Match], start: Result) -> None:
         self.abscissa, self.curves = abscissa, curves
         self._places = abscissa.read(start)
-        frames = _frames_of(abscissa.values, self._places)
+        # A run has no frame of its start, so one of zeros stands in where that is what the start is.
+        added = int(self._places[0] != 0 and _begin_at_zero([abscissa, *curves], start))
+        frames = _frames_of(abscissa.values, np.r_[np.zeros(added), self._places])
         self.rows = np.flatnonzero(~np.isnan(frames))  #: those that the run reaches
         self._refuse_unlike_spans()
-        self._weights = _interpolation(frames[self.rows], len(self._places))
+        self._weights = _interpolation(frames[self.rows], added + len(self._places))[:, added:]
         self._scales = self._scales_of_curves()
 
     def _refuse_unlike_spans(self) -> None:
@@ -87,6 +92,21 @@ class Misfit:
         for curve, scale, row in zip(self.curves, self._scales, residuals, strict=True):
             curve.signal.sow(result, self._weights.T @ row * curve.factor / scale, seeds)
         return seeds
+
+
+def _begin_at_zero(matches: list[Match], start: Result) -> bool:
+    """Whether the line through the first two frames of each leads back to about 0 at the time 0."""
+    times = start["time"]
+    if len(times) < 2:
+        return False
+    for match in matches:
+        first, second = match.signal.read(start)[:2]
+        origin = first - times[0] * (second - first) / (times[1] - times[0])
+        alike = (one.signal for one in matches if one.signal.array == match.signal.array)
+        largest = max(np.abs(signal.read(start)).max() for signal in alike)
+        if abs(origin) > BEND * abs(first) and abs(first) > IDLE * largest:
+            return False
+    return True
 
 
 def _legs(values: Floats) -> list[tuple[slice, float]]:

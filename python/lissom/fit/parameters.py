@@ -13,35 +13,50 @@ from lissom.scene import Scene
 POSITIVE = (
     *("young", "mu", "density", "damping", "thickness", "bending", "cap", "softness"),
     *("friction_mu", "toughness", "strength", "mass", "radius", "scale", "d_hat", "kappa", "eps_v"),
-    *("bulk_modulus", *paths.LAW_KEYS),
+    "bulk_modulus",
 )
 REACH = 1000
-POISSON_BOUNDS = (0.0, 0.49)
+POISSON_BOUNDS = (0.0, 0.4999)
+# The size of a law's constant that starts at 0, as a share of c10.
+SHARES = {"c01": 1.0, "c20": 0.1, "c30": 0.01}
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """One number, which all of `paths` take. A unit of its coordinate is a factor of e, or else `scale`."""
+    """One number, which all of `paths` take. A unit of its coordinate is `scale`, or else a factor of e.
+
+    That factor is on the distance from `pole`.
+    """
 
     paths: tuple[str, ...]
     start: float
     low: float
     high: float
     scale: float | None
+    pole: float = 0.0
 
     def __str__(self) -> str:
         return ",".join(self.paths)
 
     def value(self, coordinate: float) -> float:
-        value = self.start + coordinate * self.scale if self.scale else self.start * math.exp(coordinate)
+        if self.scale:
+            value = self.start + coordinate * self.scale
+        else:
+            value = self.start + (self.start - self.pole) * math.expm1(self._side * coordinate)
         return float(np.clip(value, self.low, self.high))
 
     def coordinate(self, value: float) -> float:
-        return (value - self.start) / self.scale if self.scale else math.log(value / self.start)
+        if self.scale:
+            return (value - self.start) / self.scale
+        return self._side * math.log((value - self.pole) / (self.start - self.pole))
 
     def slope(self, coordinate: float) -> float:
         """Of the value by the coordinate."""
-        return self.scale or self.value(coordinate)
+        return self.scale or abs(self.value(coordinate) - self.pole)
+
+    @property
+    def _side(self) -> float:
+        return math.copysign(1, self.start - self.pole)
 
 
 def free_parameters(scene: Scene, said: list[str]) -> list[Parameter]:
@@ -55,12 +70,15 @@ def _parameter_of(scene: Scene, text: str) -> Parameter:
     names, _, bounds = text.partition("=")
     tied = tuple(names.split(","))
     start, *_ = (_number_at(scene, path) for path in tied)
-    key = paths.keys_of(scene._tree, tied[0])[-1]
+    *above, key = paths.keys_of(scene._tree, tied[0])
+    sign = "any" if "terms" in above else "positive" if key in POSITIVE else paths.LAW_KEYS.get(str(key))
     low, high = -math.inf, math.inf
     if key == "poisson":
         low, high = min(start, POISSON_BOUNDS[0]), max(start, POISSON_BOUNDS[1])
-    elif key in POSITIVE:
+    elif sign == "positive":
         low, high = start / REACH, start * REACH or math.inf
+    elif sign == "not_negative":
+        low = 0.0
     try:
         pairs = zip(bounds.split(":") if "=" in text else ("", ""), (low, high), strict=True)
         low, high = (float(word or default) for word, default in pairs)
@@ -73,9 +91,13 @@ def _parameter_of(scene: Scene, text: str) -> Parameter:
             f"--free {text}: it starts at {start:g}, and its bounds are {low:g} and {high:g}; widen them, or "
             f"start between them with --set {tied[0]}=VALUE"
         )
-    if key in POSITIVE and low > 0:
+    if sign == "positive" and low > 0:
         return Parameter(tied, start, low, high, None)
+    if key == "poisson" and high < 0.5:  # the bulk modulus goes as one over the distance from there
+        return Parameter(tied, start, low, high, None, 0.5)
     scale = min(high - low, abs(start) if start and key != "poisson" else math.inf)
+    if key in SHARES and not start:
+        scale = min(scale, SHARES[str(key)] * float(np.mean(scene[f"{tied[0].rpartition('.')[0]}.c10"])))
     if scale == math.inf:
         raise InputError(
             f"--free {text}: it starts at 0, which says nothing of its size; give a start with --set "

@@ -27,6 +27,8 @@ class Verdict:
             self._spread = np.linalg.inv(normal + (1e-12 * np.trace(normal) + 1e-24) * np.eye(len(normal)))
             widths, noise = np.sqrt(np.diag(self._spread)), _noise_of(best.residuals, len(normal))
             self.errors = noise * widths
+            if max(map(beyond_noise, best.residuals)) > MISSED:  # then the model is at fault, not the data
+                noise = float(np.sqrt(np.mean(np.diff(best.residuals) ** 2) / 2))
             self.is_undetermined = max(noise, SOLVER_ERROR) * widths > UNDETERMINED
 
     def values(self) -> Iterator[tuple[Parameter, str]]:
@@ -66,13 +68,19 @@ class Verdict:
                 )
             if self.is_undetermined[i]:
                 yield "undetermined", f"the data do not determine {parameter}: {self._cause(i)}"
-        for curve, residuals in zip(search.misfit.curves, best.residuals, strict=True):
+        for curve, residuals, fitted in zip(search.misfit.curves, best.residuals, best.fitted, strict=True):
             smooth = beyond_noise(residuals)
             if smooth > MISSED:
+                advice = "see the plot, and check the scene's motion, the sign and any offset"
+                if curve.signal.kind == "force" and _stiffens(curve.values[search.misfit.rows], fitted):
+                    advice = (
+                        "the data stiffen more than the scene can follow; if the material does, give it the "
+                        "model yeoh or ogden, and free all its constants"
+                    )
                 yield (
                     "misfit",
                     f"the fitted scene misses column {curve.column.label} by {100 * smooth:.0f} % beyond its "
-                    "noise; see the plot, and check the scene's motion, the sign and any offset",
+                    f"noise; {advice}",
                 )
 
     def _cause(self, index: int) -> str:
@@ -82,6 +90,12 @@ class Verdict:
         if others:
             return f"a change of {' and '.join(others)} makes up for it; fix one of them"
         return "it changes the curves too little; fix it, or measure something that feels it"
+
+
+def _stiffens(measured: Floats, fitted: Floats) -> bool:
+    """Whether the data lie below the fit where that is small, and above it where it is largest."""
+    sizes, excess = np.abs(fitted), (measured - fitted) * np.sign(fitted)
+    return bool(excess[sizes < 0.6 * sizes.max()].sum() < 0 < excess[sizes > 0.9 * sizes.max()].sum())
 
 
 def _noise_of(residuals: Floats, unknowns: int) -> float:
