@@ -12,14 +12,14 @@ full = pytest.mark.full
 
 
 @pytest.mark.parametrize(
-    ("cells", "starts"),
+    ("cells", "order", "starts"),
     [
-        ((4, 2, 1), (3, 1 / 3)),
-        *(pytest.param((10, 8, 3), pair, marks=full) for pair in ((3, 3), (1 / 3, 3), (1 / 3, 1 / 3))),
+        ((4, 2, 1), 2, (3, 1 / 3)),
+        *(pytest.param((10, 8, 3), 1, pair, marks=full) for pair in ((3, 3), (1 / 3, 3), (1 / 3, 1 / 3))),
     ],
 )
-def test_an_indentation_and_a_slide_give_the_modulus_and_the_friction(program, cells, starts):
-    experiment = replace(INDENTATION, cells=cells)
+def test_an_indentation_and_a_slide_give_the_modulus_and_the_friction(program, cells, order, starts):
+    experiment = replace(INDENTATION, cells=cells, settings={"bodies.pad.order": order})
     assert recover(program, experiment, measure(program, experiment), starts) == pytest.approx(
         [1, 1], rel=0.01
     )
