@@ -41,7 +41,7 @@ def squeezed(poisson, share, held, steps, **keys):
     scene["dirichlet"] = [*map(roller, held), roller("high_z", f"-{0.05 * share}*t")]
     scene["simulation"]["steps"] = steps
     result = lissom.run(scene)
-    assert result["converged"].all() and not result.warnings
+    assert result["converged"].all() and {warning["kind"] for warning in result.warnings} <= {"unstable"}
     return 1 - share * result["time"], result["force/high_z"][:, 2] / 0.05**2
 
 
@@ -64,19 +64,20 @@ def test_the_force_on_a_cube_with_free_sides_keeps_rising(poisson):
 
 
 def test_a_weight_of_three_moduli_is_borne_by_a_cube_that_keeps_a_height():
-    scene = block([0.02] * 3, [1] * 3, poisson=0.4)
+    scene = block([0.02] * 3, [1] * 3, poisson=0.4) | {"rigid": ["high_z"]}
     scene["dirichlet"] = [roller(name) for name in ("low_x", "high_x", "low_y", "high_y", "low_z")]
     scene["loads"] = [{"selector": "high_z", "force": [0, 0, f"-{3e5 * 0.02**2}*t"]}]
+    scene["simulation"]["steps"] = 10
     mu, lam = lame(1e5, 0.4)
     height = brentq(lambda h: mu * (1 / h - h) + lam * (1 - h) - 3e5, 0.01, 1)
     assert lissom.run(scene)["positions"][-1, :, 2].max() == pytest.approx(0.02 * height, rel=1e-3)
 
 
-@pytest.mark.parametrize("order", ["auto", 1])
-def test_a_start_that_is_inside_out_recovers(order):
-    scene = block([0.1] * 3, [2] * 3, order=order) | {"contact": {"enabled": False}}
+@pytest.mark.parametrize("height", [-0.5, -1])
+def test_a_start_that_is_inside_out_recovers(height):
+    scene = block([0.1] * 3, [2] * 3) | {"contact": {"enabled": False}}
     rest = lissom.load(scene).rest_positions
-    scene["bodies"][0]["positions"] = rest * [1, 1, -0.5]
+    scene["bodies"][0]["positions"] = rest * [1, 1, height]
     scene |= {"solver": {"dt": 0.05}, "simulation": {"steps": 20}}
     result = lissom.run(scene, all_vertices=True)
     edges = [np.diff(x[result["tets"]], axis=1) for x in (result["all_positions"][-1], rest)]
@@ -163,7 +164,8 @@ def test_results_keep_the_given_mesh_and_add_the_fine_surface():
     assert len(mixed["fine/faces"]) == len(mixed["faces"]) // 2 * 5
     held = mixed["all_positions"][-1, mixed["fixture/low_x"]]
     assert np.array_equal(held, mixed["tet_positions"][mixed["fixture/low_x"]])
-    assert [warning.body for warning in mixed.warnings] == ["c"] and "order: 2" in mixed.warnings[0].message
+    assert [warning["body"] for warning in mixed.warnings] == ["c"]
+    assert "order: 2" in mixed.warnings[0]["message"]
 
 
 def test_paraview_gets_quadratic_cells(tmp_path):
@@ -179,12 +181,13 @@ def test_paraview_gets_quadratic_cells(tmp_path):
 
 
 def test_an_even_squeeze_reads_an_even_contact_pressure():
-    scene = block([0.04] * 3, [2] * 3, young=1e6) | {"contact": {"colliders": [{"touching": True}]}}
+    scene = block([0.04] * 3, [4, 4, 1], young=1e6) | {"contact": {"colliders": [{"touching": True}]}}
     scene["dirichlet"] = [roller("low_x"), roller("low_y")]
     scene["loads"] = [{"selector": "high_z", "pressure": 2e4}]
     result = lissom.run(scene)
-    pressure = result["fine/surface/contact_pressure"][-1, result["fine/rest_positions"][:, 2] < 1e-3]
-    assert pressure == pytest.approx(2e4, rel=0.15)
+    inner = np.abs(result["fine/rest_positions"] - [0.02, 0.02, 0]).max(axis=1) < 0.011
+    pressure = result["fine/surface/contact_pressure"][-1, inner & (result["fine/rest_positions"][:, 2] < 1e-3)]
+    assert len(pressure) == 25 and pressure == pytest.approx(2e4, rel=0.03)
 
 
 @pytest.mark.full

@@ -1,6 +1,7 @@
 #include "lissom/sim/outputs.hpp"
 
 #include "lissom/model/carrier_metrics.hpp"
+#include "lissom/model/given_mesh.hpp"
 
 namespace lissom {
 namespace {
@@ -91,11 +92,15 @@ class OutputList {
       };
     }
     all.push_back(derived_vector("displacement/" + fixture.name,
-                                 [&fixture, &rest = model_.rest](const State& state, const StepReport&) {
+                                 [&fixture, &model = model_](const State& state, const StepReport&) {
                                    Vec3 sum;
-                                   for (const Index vertex : fixture.vertices)
-                                     sum += state.position[vertex] - rest[vertex];
-                                   return sum / double(fixture.vertices.size());
+                                   double count = 0;
+                                   for (const Index vertex : fixture.vertices) {
+                                     if (given_count(model, std::array{vertex}) == 0) continue;
+                                     sum += state.position[vertex] - model.rest[vertex];
+                                     ++count;
+                                   }
+                                   return sum / count;
                                  }));
   }
 

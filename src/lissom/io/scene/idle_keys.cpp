@@ -23,11 +23,11 @@ void add_foreign(const Node& map, const std::string& kind, IdleKeys& idle) {
   static const KeysByKind keys{
       {"solid", {"young", "poisson", "mu", "lam", "damping", "model", "order", "regions", "carrier"}},
       {"film",
-       {"young", "poisson", "mu", "lam", "damping", "thickness", "yield_stress", "wrinkling", "bending",
-        "limiter"}},
+       {"young", "poisson", "mu", "lam", "damping", "model", "thickness", "yield_stress", "wrinkling",
+        "bending", "limiter"}},
       {"rigid", {"mass", "center_of_mass", "inertia", "attach"}}};
   for (const Node& entry : map.children) {
-    if (is_law_key(entry.key) ? kind != "solid" : is_foreign(entry, kind, keys)) idle.add(entry);
+    if (is_law_key(entry.key) ? kind == "rigid" : is_foreign(entry, kind, keys)) idle.add(entry);
   }
 }
 

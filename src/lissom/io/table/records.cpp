@@ -22,7 +22,8 @@ class Cutter {
   Record record() {
     Record found{.line = line_};
     skip_spaces();
-    while (!is_error(text_) && (take("#") || take("%") || take("//"))) found.is_comment = true;
+    while (!is_error(text_) && !is_percent() && (take("#") || take("%") || take("//")))
+      found.is_comment = true;
     do {
       skip_spaces();
       std::string cell = text_.starts_with('"') ? quoted() : "";
@@ -48,6 +49,11 @@ class Cutter {
     return letter == delimiter_ || (delimiter_ == ' ' && letter == '\t');
   }
   bool ends_cell(char letter) const { return is_delimiter(letter) || is_line_end(letter); }
+
+  /// A unit in a cell of its own, and no mark of a comment.
+  bool is_percent() const {
+    return text_.size() > 1 && text_[0] == '%' && text_[1] == delimiter_ && delimiter_ != ' ';
+  }
 
   bool take(std::string_view start) { return table::take(text_, start); }
   bool take_delimiter() { return !text_.empty() && is_delimiter(text_[0]) && take(text_.substr(0, 1)); }
@@ -90,7 +96,8 @@ char delimiter_of(std::string_view text) {
     std::size_t letters = 0;
     for (const Record& record : records_of(text, delimiter, sample)) {
       if (record.is_comment || record.cells.size() < 2) continue;
-      for (const std::string& cell : record.cells) letters += is_value(cell) ? cell.size() : 0;
+      for (const std::string& cell : record.cells)
+        letters += is_value(cell) ? cell.size() - std::size_t(cell.ends_with(',')) : 0;
     }
     if (letters <= most) continue;
     most = letters;

@@ -34,7 +34,10 @@ bool is_units_row(const Record& record, bool is_below_header) {
   const auto is_unit = [](const std::string& cell) { return !table::kind_of(cell).empty(); };
   const bool may_have_words = is_below_header && std::ranges::any_of(record.cells, is_unit);
   const auto is_heading = [&](const std::string& cell) {
-    if (cell.empty() || is_unit(cell) || cell.find_first_of("-([") == 0 || cell.find('/') < cell.size())
+    // A ratio has its slash in or beside its first word, as "N/mm2" has and "Stress N/mm2" has not.
+    const std::size_t slash = cell.find('/'), space = std::min(cell.find(' '), cell.size());
+    if (cell.empty() || is_unit(cell) || cell.find_first_of("-([") == 0 ||
+        (slash < cell.size() && (slash <= space + 1 || space < 3)))
       return false;
     return !may_have_words || !table::heading_of(cell).part.empty() || !table::heading_of(cell).kind.empty();
   };
