@@ -1,7 +1,7 @@
 // A linear or a quadratic tet, one at a time.
 //
 // Four constraints of volume would lock a quadratic tet near a Poisson's ratio of 1/2, and one alone leaves
-// it too soft in bending. So up to lam = 2.75 mu acts at each point, and the rest on the tet's mean J:
+// it too soft in bending. So up to lam = 3 mu acts at each point, and the rest on the tet's mean J:
 //   energy = the sum of volume x law(F) over the points + the whole volume x rest/2 (mean J - 1)^2.
 #pragma once
 
@@ -13,7 +13,7 @@ namespace lissom {
 
 /// Over mu. With less, a beam whose cells are all cut one way drifts sideways. With more, a bonded pad is too
 /// stiff.
-inline constexpr double most_point_lam = 2.75;
+inline constexpr double most_point_lam = 3;
 
 template <int N>
 struct TetElement {

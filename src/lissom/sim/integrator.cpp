@@ -35,7 +35,7 @@ void Integrator::finish(const Field& position, State& state) const {
   std::rotate(accelerations.begin(), accelerations.end() - 1, accelerations.end());
   parallel_for(position.size(), light_grain, [&](std::size_t i) {
     const Vec3 velocity = rate * (position[i] - state.position[i]);
-    accelerations[0][i] = rate * (velocity - state.velocity[i]);
+    accelerations[0][i] = rate > 0 ? rate * (velocity - state.velocity[i]) : position[i] - state.position[i];
     state.velocity[i] = velocity;
     state.position[i] = position[i];
   });

@@ -28,7 +28,7 @@ struct Integrator {
   void finish(const Field& position, State& state) const;
 };
 
-/// The accelerations that a state keeps for the predictor.
+/// The accelerations that a state keeps for the predictor. In statics they are the steps' moves.
 inline constexpr int remembered_steps = 4;
 
 }  // namespace lissom

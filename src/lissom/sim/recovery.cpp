@@ -67,7 +67,8 @@ double stress_energy(const std::array<Symmetric, N>& stresses, const Material& m
   return volume * sum;
 }
 
-// The energies of the error and of the stress, and that of a strain which rounding may cause.
+// The energies of the error and of the stress, and that of a strain which rounding may cause. A wrong
+// pressure distorts a solid however little it compresses it, and is all that shows of locking.
 template <int N>
 Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element, const Field& position,
                     const std::vector<TetFields>& recovered) {
@@ -78,8 +79,10 @@ Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element,
     for (int k = 0; k < 6; ++k) misses[i][k] = recovered[element.vertices[i]].stress[k] - own[i][k];
   }
   const Material& material = model.material_of(tet);
+  Material yielding = material;
+  yielding.lam = std::min(material.lam, 8 * material.mu);
   const double rounding = 1e-14 * largest_magnitude(position[element.vertices[0]]);
-  return {stress_energy<N>(misses, material, element.volume), stress_energy<N>(own, material, element.volume),
+  return {stress_energy<N>(misses, yielding, element.volume), stress_energy<N>(own, material, element.volume),
           element.volume * (material.lam + 2 * material.mu) * rounding * rounding *
               squared_norm(element.rest_inverses[0])};
 }

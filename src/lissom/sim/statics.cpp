@@ -208,10 +208,18 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
   double done = 0, fraction = largest_fraction;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   bool all_loose = false;
+  // The move for each unit of the load step, by the last increment.
+  Field pace = state.accelerations.empty() ? Field() : state.accelerations.front();
   for (report.increments = 0; done < 1;) {
     const double goal = done + fraction > 1 - 1e-9 ? 1 : done + fraction;
     State trial = reached;
     const Loading partial = blend(from, to, goal);
+    // Energies without contact cannot tell whether that is a good guess among contacts.
+    if (!pace.empty() && reached.friction_states.empty()) {
+      Field guess = reached.position;
+      add_scaled(goal - done, pace, guess);
+      solver.offer(std::move(guess));
+    }
     Increment increment(solver, partial, goal, time, report);
     if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
@@ -232,6 +240,9 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
     if (cuts_back && goal == 1) increment.stabilise(trial);
+    pace.resize(reached.position.size());
+    for (std::size_t i = 0; i < pace.size(); ++i)
+      pace[i] = (trial.position[i] - reached.position[i]) / (goal - done);
     reached = std::move(trial);
     std::ranges::move(increment.increments, std::back_inserter(increments));
     was_inverted = inverted;

@@ -115,6 +115,10 @@ void StepSolver::start_from_guess(const Loading& loading) {
     drag_.apply(loading, dragged);
     take_if_lower(evaluated(std::move(dragged)));
   }
+  if (Field other = std::exchange(offered_, {}); chooses && !other.empty()) {
+    if (drag_.is_needed(loading, other)) drag_.apply(loading, other);
+    take_if_lower(evaluated(std::move(other)));
+  }
   // A guess that inverts tets or strains them far may lead to a tangled minimum. One that only carries a
   // squeezed body along does not, and these energies lack the contacts that lift it.
   if (chooses && potential_.is_distorted(iterate_)) {

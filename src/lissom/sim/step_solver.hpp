@@ -33,6 +33,9 @@ class StepSolver {
     integrator.begin(start, loading, potential_, options_.is_fixed_work());
   }
 
+  /// A second guess for the next solve, which is taken if it has less energy.
+  void offer(Field guess) { offered_ = std::move(guess); }
+
   /// The stage must be set for this loading. Sets the report's convergence and adds to its iterations.
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
@@ -77,6 +80,7 @@ class StepSolver {
   Stability stability_;
   FixtureDrag drag_;
   Iterate iterate_;
+  Field offered_;
   Residual residual_;  // of that
   bool guess_was_cut_ = false;
 };
