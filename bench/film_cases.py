@@ -73,24 +73,15 @@ class Strip:
         return self.load * GRAVITY / stiffness
 
     def scene(self, dt: float, steps: int, **keys: Any) -> Scene:
-        """`keys` go to the body. The corners of the hem have half shares of the load."""
+        """`keys` go to the body."""
         upright = {"rotate": {"axis": [1, 0, 0], "degrees": 90}, "translate": [self.at] * 3}
-        cell, across = self.WIDTH / self.cells[0], self.cells[0]
-        low, high = self.at + cell / 2, self.at + self.WIDTH - cell / 2
         return {
             "bodies": [
                 film("strip", ((self.WIDTH, self.LENGTH), self.cells), POLYETHYLENE, **upright | keys)
             ],
-            "selectors": {
-                "pins": slab(2, self.at + self.LENGTH),
-                "hem": slab(2, self.at),
-                "inner": {"box": {"min": [low, -FAR, self.at], "max": [high, FAR, self.at]}},
-            },
+            "selectors": {"pins": slab(2, self.at + self.LENGTH), "hem": slab(2, self.at)},
             "dirichlet": [{"selector": "pins"}],
-            "loads": [
-                {"selector": "hem", "mass": self.load * (across + 1) / (2 * across)},
-                {"selector": "inner", "mass": self.load * (across - 1) / (2 * across)},
-            ],
+            "loads": [{"selector": "hem", "mass": self.load}],
             "solver": {"dt": dt},
             "simulation": {"steps": steps},
         }
@@ -115,11 +106,7 @@ def swing(
     speed = np.radians(degrees) * np.sqrt(GRAVITY * strip.LENGTH)
     scene = strip.scene(dt, round(1.45 / dt), **keys)
     push = f"{strip.load * speed / kick}*min(1, max(0, 1e9*(t - {settling + dt / 2})))"
-    for load in list(scene["loads"]):
-        force = [0, f"{load['mass'] / strip.load}*{push}", 0]
-        scene["loads"].append(
-            {"selector": load["selector"], "force": force, "until": settling + kick + dt / 2}
-        )
+    scene["loads"].append({"selector": "hem", "force": [0, push, 0], "until": settling + kick + dt / 2})
     arrays = run(program, scene).arrays
     centre = strip.shares(arrays["rest_positions"]) @ arrays["positions"] - strip.at - [0, 0, strip.LENGTH]
     time, (_, aside, height) = arrays["time"][arrays["time"] > 0.2], centre[arrays["time"] > 0.2].T

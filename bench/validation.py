@@ -1,45 +1,103 @@
 """Remakes the tables of docs/validation.md.
 
-Usage: python bench/validation.py [--program build/lissom] [--page docs/validation.md]
+Usage: python bench/validation.py [--program build/lissom] [--page docs/validation.md] [--only TABLE ...]
 """
 
 import argparse
+import functools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import calculix
 import film_cases
 import fitting_cases
 import validation_cases as cases
 
 ROOT = Path(__file__).resolve().parents[1]
 Table = list[list[str]]  # the first row is the header
+ORDERS = {"quadratic": None, "linear": 1}  # the first is the default
 
 
 def percent(ratio: float) -> str:
     return f"{round(100 * (ratio - 1), 2) + 0:+.2f} %"
 
 
-def cantilever(program: Path) -> Table:
-    meshes = (2, 4, 8, 16)
-    tips = [cases.cantilever(program, across) for across in meshes]
-    table = [["PL²/EI", "over L", "elastica", *(f"n = {across}" for across in meshes), "error at the finest"]]
-    for load in (1, 2, 5, 10):
-        expected = cases.elastica(load)
-        for column, name in enumerate(["shortening", "drop"]):
-            found = [tip[load - 1, column] for tip in tips]
-            numbers = [f"{value:.5f}" for value in [expected[column], *found]]
-            table.append([str(load), name, *numbers, percent(found[-1] / expected[column])])
+def judged(ratio: float, result: cases.Result) -> str:
+    """The error, and the run's estimate of its size. Bold is for one that got the warning."""
+    text = f"{100 * (ratio - 1):+.1f} ({100 * result.mesh_error:.1f})"
+    return f"**{text}**" if any(warning["kind"] == "mesh" for warning in result.warnings) else text
+
+
+@functools.cache
+def sags(program: Path) -> dict[str, dict[float, cases.Sag]]:
+    """By mesh and Poisson's ratio."""
+    meshes = [("quadratic", n, jitter) for n in (1, 2) for jitter in (0, 0.25)]
+    meshes += [("quadratic", 4, 0), *(("linear", n, 0) for n in (2, 4, 8))]
+    return {
+        f"{tets}, n = {across}{', shaken' * bool(jitter)}": {
+            poisson: cases.sag(program, across, poisson, jitter, ORDERS[tets]) for poisson in cases.RATIOS
+        }
+        for tets, across, jitter in meshes
+    }
+
+
+def sag(program: Path) -> Table:
+    truth = {poisson: calculix.continuum_sag(poisson) for poisson in cases.RATIOS}
+    table = [["tets", *(f"nu = {poisson}" for poisson in truth)]]
+    table.append(["the continuum's sag", *(f"{value:.4f}" for value in truth.values())])
+    for name, row in sags(program).items():
+        table.append([name, *(judged(found.down / truth[nu], found.result) for nu, found in row.items())])
     return table
+
+
+def sideways(program: Path) -> Table:
+    rows = [
+        [name, *(f"{100 * found.sideways:.2f}" for found in row.values())]
+        for name, row in sags(program).items()
+    ]
+    return [["tets", *(f"nu = {poisson}" for poisson in cases.RATIOS)], *rows]
+
+
+def bonded_pad(program: Path) -> Table:
+    truth = {poisson: calculix.continuum_pad(poisson) for poisson in (0.3, 0.45, 0.499, 0.4999)}
+    table = [["tets", *(f"nu = {poisson}" for poisson in truth)]]
+    table.append(["the continuum's modulus over E", *(f"{value:.3f}" for value in truth.values())])
+    for tets, across in [("quadratic", 1), ("quadratic", 2), ("quadratic", 3), ("linear", 3), ("linear", 6)]:
+        table.append([f"{tets}, n = {across}"])
+        for poisson, expected in truth.items():
+            modulus, result = cases.bonded_pad(program, across, poisson, ORDERS[tets])
+            table[-1].append(judged(modulus / expected, result))
+    return table
+
+
+def cantilever(program: Path) -> Table:
+    meshes = {"n = 1": (1, None), "n = 2": (2, None), "linear, n = 4": (4, 1), "linear, n = 8": (8, 1)}
+    tips = [cases.cantilever(program, across, order=order) for across, order in meshes.values()]
+    table = [["PL²/EI", "over L", "elastica", *meshes]]
+    for load in (1, 2, 5, 10):
+        for column, expected in enumerate(cases.elastica(load)):
+            errors = [percent(tip[load - 1, column] / expected) for tip in tips]
+            table.append([str(load), ("shortening", "drop")[column], f"{expected:.5f}", *errors])
+    return table
+
+
+def by_order(title: str, meshes: Sequence[int], ratio: Callable[[int, int | None], float]) -> Table:
+    rows = [[str(cells), *(percent(ratio(cells, order)) for order in ORDERS.values())] for cells in meshes]
+    return [[title, *ORDERS], *rows]
 
 
 def cook(program: Path) -> Table:
-    table = [["cells along an edge", "rise", "error"]]
-    for cells in (4, 8, 16, 32, 64, 128):
-        rise = cases.cook(program, cells)
-        table.append([str(cells), f"{rise:.2f}", percent(rise / cases.COOK_RISE)])
-    return table
+    return by_order(
+        "cells along an edge",
+        (4, 8, 16, 32),
+        lambda n, order: cases.cook(program, n, order) / cases.COOK_RISE,
+    )
+
+
+def le10(program: Path) -> Table:
+    return by_order("n", (2, 4, 6), lambda n, order: cases.le10(program, n, order) / cases.LE10_STRESS)
 
 
 def hanging_bar(program: Path) -> Table:
@@ -53,25 +111,15 @@ def hanging_bar(program: Path) -> Table:
 
 
 def frequency(program: Path) -> Table:
-    rows = [[str(across), percent(cases.first_frequency(program, across))] for across in (2, 4, 8, 16)]
-    return [["n", "error"], *rows]
-
-
-def locking(program: Path) -> Table:
-    ratios = (0, 0.3, 0.4, 0.45, 0.475, 0.49, 0.499, 0.4999)
-    table = [["n", *(f"nu = {poisson}" for poisson in ratios)]]
-    for across, jitter in [(1, 0), (2, 0), (4, 0), (4, 0.25), (8, 0), (8, 0.25), (12, 0)]:
-        table.append([f"{across}, shaken" if jitter else str(across)])
-        for poisson in ratios:
-            factor, result = cases.stiffening(program, across, poisson, jitter)
-            is_warned = any(warning["kind"] == "locking" for warning in result.warnings)
-            table[-1].append(f"**{factor:.2f}**" if is_warned else f"{factor:.2f}")
-    return table
+    return by_order("n", (1, 2, 4), functools.partial(cases.first_frequency, program))
 
 
 def hertz(program: Path) -> Table:
-    rows = [[str(cells), *map(percent, cases.hertz(program, cells))] for cells in (8, 12, 16, 24)]
-    return [["shells", "error of the force", "error of the peak pressure"], *rows]
+    table = [["cells at the pole", "force", "pressure", "linear: force", "pressure"]]
+    for cells in (2, 3, 4):
+        ratios = [ratio for order in ORDERS.values() for ratio in cases.dome(program, cells, order)]
+        table.append([str(cells), *map(percent, ratios)])
+    return table
 
 
 def incline(program: Path) -> Table:
@@ -134,8 +182,8 @@ def fitting(program: Path) -> Table:
     return table
 
 
-TABLES: list[Callable[[Path], Table]] = [cantilever, cook, hanging_bar, frequency, locking, hertz, incline]
-TABLES += [hung_strip, paper, capstan, fitting]
+TABLES: list[Callable[[Path], Table]] = [sag, sideways, bonded_pad, cantilever, cook, le10, hanging_bar]
+TABLES += [frequency, hertz, incline, hung_strip, paper, capstan, fitting]
 
 
 def markdown(table: Table) -> str:
@@ -147,16 +195,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Remakes the tables of docs/validation.md.")
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "lissom")
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "validation.md")
+    makers = {make.__name__: make for make in TABLES}
+    parser.add_argument("--only", nargs="+", choices=makers, default=makers, help="the tables to remake")
     arguments = parser.parse_args()
     page = arguments.page.read_text(encoding="utf-8")
-    for make in TABLES:
+    for make in (makers[name] for name in arguments.only):
         mark = f"<!-- table: {make.__name__} -->\n"
         if mark not in page:
             parser.error(f"{arguments.page} lacks the line {mark.strip()}")
         table = markdown(make(arguments.program))
         print(f"{make.__name__}\n\n{table}", flush=True)
         page = re.sub(re.escape(mark) + r"(\|.*\n)*", mark + table, page)
-    arguments.page.write_text(page, encoding="utf-8")
+        arguments.page.write_text(page, encoding="utf-8")
 
 
 if __name__ == "__main__":

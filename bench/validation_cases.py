@@ -24,6 +24,9 @@ GRAVITY, YOUNG, DENSITY = 9.81, 1e6, 1000.0
 FAR = 1e6
 COOK_RISE = 23.97  # published for plane stress, E = 1, nu = 1/3, unit thickness and unit load
 FIRST_BENDING_ROOT = 3.5160  # (beta L)^2, where cos(beta L) cosh(beta L) = -1
+RATIOS = (0, 0.3, 0.45, 0.49, 0.499, 0.4999)  # Poisson's
+LE10_STRESS = -5.38e6  # NAFEMS's sigma_yy at the point D
+EDGES = [(0, 1), (1, 2), (2, 0), (0, 3), (1, 3), (2, 3)]  # of a tet, in the order of its mid-edge nodes
 INCLINE_FRICTION, INCLINE_DT = 0.5, 0.01
 
 
@@ -37,6 +40,12 @@ class Result:
         rest = self.arrays["rest_positions"]
         mean: Array = (self.arrays["positions"] - rest)[:, where(rest)].mean(axis=1)
         return mean
+
+    @property
+    def mesh_error(self) -> float:
+        """The run's own estimate for its only solid."""
+        [share] = json.loads(self.arrays["metadata_json"].item())["mesh_error"].values()
+        return float(share)
 
     def of_end(self, axis: int = 0) -> Array:
         return self.displacement(lambda rest: np.isclose(rest[:, axis], rest[:, axis].max()))
@@ -70,6 +79,26 @@ def grid(cells: Sequence[int]) -> tuple[Array, Tets]:
     turns = [(x, x + y), (x + y, y), (y, y + z), (y + z, z), (z, z + x), (z + x, x)]
     tets = np.concatenate([low[:, None] + [0, a, b, x + y + z] for a, b in turns])
     return points.reshape(-1, 3), tets.astype(np.int64)
+
+
+def with_edge_nodes(points: Array, tets: Tets) -> tuple[Array, Tets]:
+    """Ten-node tets of positive volume, with straight edges. The corners keep their numbers."""
+    is_mirrored = np.linalg.det(points[tets[:, 1:]] - points[tets[:, :1]]) < 0
+    tets = np.where(is_mirrored[:, None], tets[:, [1, 0, 2, 3]], tets)
+    ends, edges = np.unique(np.sort(tets[:, EDGES]).reshape(-1, 2), axis=0, return_inverse=True)
+    return np.vstack([points, points[ends].mean(axis=1)]), np.hstack(
+        [tets, len(points) + edges.reshape(-1, 6)]
+    )
+
+
+def in_place(points: Array, tets: Tets) -> Scene:
+    """A mesh that a scene holds itself."""
+    return {"vertices": points.tolist(), "elements": tets.tolist()}
+
+
+def of_order(scene: Scene, order: int | None) -> Scene:
+    """None leaves the default."""
+    return scene | {"bodies": [body | ({"order": order} if order else {}) for body in scene["bodies"]]}
 
 
 def slab(axis: int, at: float) -> Scene:
@@ -128,15 +157,15 @@ def elastica(load: float) -> Array:
     return np.array([1 - solution.y[2, -1], solution.y[3, -1]])
 
 
-def cantilever(program: Path, across: int, loads: int = 10) -> Array:
+def cantilever(program: Path, across: int, loads: int = 10, order: int | None = None) -> Array:
     """Shortening and drop over length, under each of the loads 1, 2, ... of `elastica`."""
     scene = strip(50, across)
     scene["loads"] = [{"selector": "tip", "force": [0, 0, f"{-loads * rigidity(scene)}*t"]}]
     scene["simulation"]["steps"] = loads
-    return -run(program, scene).of_end()[:, [0, 2]]
+    return -run(program, of_order(scene, order)).of_end()[:, [0, 2]]
 
 
-def cook(program: Path, cells: int) -> float:
+def cook(program: Path, cells: int, order: int | None = None) -> float:
     """The rise of the middle of the loaded edge, on cells x cells x 1 (an even number).
 
     The plate is thin and its faces are free, which is plane stress; the load is small, and scaled back.
@@ -150,14 +179,9 @@ def cook(program: Path, cells: int) -> float:
         {"selector": "clamp", "components": [0, 0, None]},
         {"selector": "back", "components": [None, None, 0]},  # the plane of symmetry
     ]
-    # An even traction gives the two ends of the edge half shares.
-    inner = {"box": {"min": [48, 44 + 8 / cells, -FAR], "max": [48, 60 - 8 / cells, FAR]}}
-    scene["selectors"] |= {"back": slab(2, 0), "edge": slab(0, 48), "inner": inner}
-    scene["loads"] = [
-        {"selector": name, "force": [0, load * nodes / (2 * cells), 0]}
-        for name, nodes in [("edge", cells + 1), ("inner", cells - 1)]
-    ]
-    result = run(program, scene, (points, tets))
+    scene["selectors"] |= {"back": slab(2, 0), "edge": slab(0, 48)}
+    scene["loads"] = [{"selector": "edge", "force": [0, load, 0]}]
+    result = run(program, of_order(scene, order), (points, tets))
     rise = result.displacement(lambda rest: np.isclose(rest[:, 0], 48) & np.isclose(rest[:, 1], 52))[-1, 1]
     return float(rise * young * thickness / load)
 
@@ -171,7 +195,7 @@ def hanging_bar(program: Path, across: int, young: float = YOUNG) -> tuple[float
     return stretch, result.arrays["force/clamp"][-1, 0] / (DENSITY * GRAVITY * 0.1 * 0.02**2)
 
 
-def first_frequency(program: Path, across: int) -> float:
+def first_frequency(program: Path, across: int, order: int | None = None) -> float:
     """The first bending frequency over Euler and Bernoulli's, from a cantilever that is let go."""
     slenderness, steps_per_period = 30, 100
     scene = strip(slenderness, across)
@@ -183,38 +207,131 @@ def first_frequency(program: Path, across: int) -> float:
     scene["solver"] = {"dt": dt}
     scene["simulation"] = {"steps": 2 * steps_per_period}
     # By then implicit Euler has damped the higher modes, and leaves x'' = -omega^2 x in its differences.
-    tip = run(program, scene).of_end()[steps_per_period:, 2]
+    tip = run(program, of_order(scene, order)).of_end()[steps_per_period:, 2]
     return float(np.sqrt(-np.diff(tip, 2) @ tip[2:] / (tip[2:] @ tip[2:])) / dt / omega)
 
 
-def bending_scene(across: int, poisson: float) -> Scene:
-    """A square cantilever, ten times as long as deep, under a small tip load."""
-    scene = clamped({"box": {"size": [1, 0.1, 0.1], "cells": [10 * across, across, across]}}, poisson)
-    scene["selectors"]["tip"] = slab(0, 1)
-    scene["loads"] = [{"selector": "tip", "force": [0, 0, 1e-3 * rigidity(scene)]}]
-    return scene
+@dataclass(frozen=True)
+class Sag:
+    """Of a square cantilever, ten times as long as deep, under a small weight."""
+
+    down: float  #: over rho g A L^4 / (8 E I)
+    sideways: float  #: over the sag
+    result: Result
 
 
-def stiffening(program: Path, across: int, poisson: float, jitter: float = 0) -> tuple[float, Result]:
-    """That cantilever's stiffness over Timoshenko's.
-
-    `jitter` moves the vertices by up to that share of a cell, as in a mesher's output.
-    """
-    scene = bending_scene(across, poisson)
-    compliance = 1 / 3 + 0.1**2 / 12 * (12 + 11 * poisson) / 5  # with Cowper's shear coefficient
-    cells = np.array(scene["bodies"][0]["mesh"]["box"]["cells"])
-    unit, tets = grid(cells.tolist())
+def sag(program: Path, across: int, poisson: float, jitter: float = 0, order: int | None = None) -> Sag:
+    """`jitter` moves the vertices within their faces by up to that share of a cell, as a mesher would."""
+    cells, slender_sag = [10 * across, across, across], 1e-3
+    unit, tets = grid(cells)
     moves = np.random.default_rng(1).uniform(-jitter, jitter, unit.shape) / cells
     points = (unit + moves * ((unit > 0) & (unit < 1))) * [1, 0.1, 0.1]
-    scene["bodies"][0]["mesh"] = "mesh.vtk"
-    result = run(program, scene, (points, tets))
-    return float(1e-3 * compliance / result.of_end()[-1, 2]), result
+    scene = clamped(in_place(points, tets), poisson)
+    scene["body_force"] = [0, 0, -slender_sag * YOUNG * 0.1**2 / (1.5 * DENSITY)]
+    result = run(program, of_order(scene, order))
+    _, aside, up = result.of_end()[-1]
+    return Sag(float(-up / slender_sag), float(abs(aside / up)), result)
+
+
+def bonded_pad(program: Path, across: int, poisson: float, order: int | None = None) -> tuple[float, Result]:
+    """The apparent modulus over E of a pad of 4 x 4 x 1 that is bonded on both faces, at small strain."""
+    strain = 1e-4
+    scene = clamped({"box": {"size": [0.01, 0.04, 0.04], "cells": [across, 4 * across, 4 * across]}}, poisson)
+    scene["selectors"]["top"] = slab(0, 0.01)
+    scene["dirichlet"].append({"selector": "top", "components": [-0.01 * strain, 0, 0]})
+    result = run(program, of_order(scene, order))
+    return float(result.arrays["force/top"][-1, 0] / (YOUNG * strain * 0.04**2)), result
+
+
+def le10(program: Path, through: int, order: int | None = None) -> float:
+    """NAFEMS's thick elliptic plate under pressure: sigma_yy at D, the top of the hole's major axis.
+
+    A quarter of it has `through` cells through its thickness (an even number), twice as many from the hole to
+    the rim and three times as many round it. They are curved, and smaller near D.
+    """
+    corners, tets = grid((2 * through, 3 * through, through))
+    unit, tets = with_edge_nodes(corners, tets)
+    outwards, around = (0.5 * share * (1 + share) for share in unit.T[:2])
+    angle = np.pi / 2 * around
+    x, y = (2 + 1.25 * outwards) * np.cos(angle), (1 + 1.75 * outwards) * np.sin(angle)
+    scene = clamped(in_place(np.column_stack([x, y, 0.6 * unit[:, 2] - 0.3]), tets), 0.3, young=210e9)
+    is_rim, is_middle = corners[:, 0] == 1, np.isclose(corners[:, 2], 0.5)
+    scene["selectors"] = {
+        "x": slab(0, 0),
+        "y": slab(1, 0),
+        "top": slab(2, 0.3),
+        "rim": {"indices": np.flatnonzero(is_rim).tolist()},
+        "midline": {"indices": np.flatnonzero(is_rim & is_middle).tolist()},
+    }
+    held = {"x": [0, None, None], "y": [None, 0, None], "rim": [0, 0, None], "midline": [None, None, 0]}
+    scene["dirichlet"] = [{"selector": name, "components": values} for name, values in held.items()]
+    scene["loads"] = [{"selector": "top", "pressure": 1e6}]
+    arrays = run(program, of_order(scene, order)).arrays
+    nearest = np.linalg.norm(arrays["tet_positions"] - [2, 0, 0.3], axis=1).argmin()
+    return float(arrays["vertex_stress"][-1, nearest, 1])
+
+
+def nested_cubes(cells: int, scales: Array) -> tuple[Array, Tets]:
+    """The unit cube in `cells` a side, wrapped in one layer of prisms for each of the scales above 1."""
+    points, tets = grid((cells,) * 3)
+    faces = np.sort(tets[:, [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]].reshape(-1, 3))
+    faces = faces[(points[faces] == 1).all(axis=1).any(axis=1)]
+    skin, numbers = np.unique(faces, return_inverse=True)
+    outline = points[skin]
+    for scale in scales:
+        prisms = np.hstack([faces, faces := len(points) + numbers.reshape(-1, 3)])
+        # The corners ascend, so neighbouring prisms cut their common side alike.
+        tets = np.vstack([tets, *(prisms[:, first : first + 4] for first in range(3))])
+        points = np.vstack([points, scale * outline])
+    return points, tets
+
+
+def dome(program: Path, cells: int, order: int | None = None) -> tuple[float, float]:
+    """Force and pressure over Hertz's, for a block whose spherical face is pressed on a smooth floor.
+
+    The mesh is a quarter of it, 100 contact radii wide and deep. A cube of 1.2 radii at the pole has `cells`
+    a side, and the layers round it grow in proportion.
+    """
+    radius, contact_radius, poisson = 1.0, 0.005, 0.3
+    depth, core, size = contact_radius**2 / radius, 1.2 * contact_radius, 100 * contact_radius
+    layers = round(np.log(size / core) / np.log(1 + 1.5 / cells))
+    unit, tets = with_edge_nodes(*nested_cubes(cells, np.geomspace(1, size / core, layers + 1)[1:]))
+    points, d_hat = core * unit, 0.01 * depth
+    rise = radius - np.sqrt(radius**2 - (points[:, :2] ** 2).sum(axis=1))
+    points[:, 2] += rise * (1 - points[:, 2] / size)
+    scene = pressed(clamped(in_place(points, tets), poisson), size, depth)
+    floor = {"name": "tool", "kind": "plane", "offset": -d_hat / 2}
+    scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [floor]}
+    return over_hertz(run(program, of_order(scene, order)), contact_radius, depth, poisson)
+
+
+def pressed(scene: Scene, size: float, depth: float) -> Scene:
+    """A quarter of a block, whose back at z = `size` is moved towards the origin."""
+    held = {"x": [0, None, None], "y": [None, 0, None], "back": [None, None, -depth]}
+    return scene | {
+        "selectors": {"x": slab(0, 0), "y": slab(1, 0), "back": slab(2, size)},
+        "dirichlet": [{"selector": name, "components": values} for name, values in held.items()],
+    }
+
+
+def over_hertz(result: Result, contact_radius: float, depth: float, poisson: float) -> tuple[float, float]:
+    """The force, and the pressure at the vertex next to the pole that is on neither plane of symmetry.
+
+    On those planes a vertex's area includes the cut faces, which dilutes its pressure.
+    """
+    force = 4 / 3 * YOUNG / (1 - poisson**2) * contact_radius * depth
+    rest = result.arrays["rest_positions"] / contact_radius
+    vertex = np.where(rest[:, :2].min(axis=1) > 0, np.linalg.norm(rest, axis=1), np.inf).argmin()
+    pressure = 3 * force / (2 * np.pi * contact_radius**2) * np.sqrt(1 - (rest[vertex, :2] ** 2).sum())
+    found = result.arrays["surface/contact_pressure"][-1, vertex]
+    return float(-4 * result.arrays["force/tool"][-1, 2] / force), float(found / pressure)
 
 
 def hertz(program: Path, cells: int) -> tuple[float, float]:
-    """Force and peak pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
+    """Force and pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
 
     The mesh is a quarter of the block, 50 contact radii wide, in `cells` shells that grow from the contact.
+    Its tets are linear.
     """
     radius, depth, poisson, grading = 0.01, 1e-4, 0.3, 5.0
     contact_radius = np.sqrt(radius * depth)
@@ -222,19 +339,10 @@ def hertz(program: Path, cells: int) -> tuple[float, float]:
     unit, tets = grid((cells,) * 3)
     shell = np.maximum(unit.max(axis=1, keepdims=True), 1 / cells)
     points = unit / shell * size * np.sinh(grading * shell) / np.sinh(grading)
-    scene = clamped("mesh.vtk", poisson)
-    scene["selectors"] = {"x": slab(0, 0), "y": slab(1, 0), "back": slab(2, size)}
-    scene["dirichlet"] = [
-        {"selector": "x", "components": [0, None, None]},
-        {"selector": "y", "components": [None, 0, None]},
-        {"selector": "back", "components": [None, None, -depth]},
-    ]
-    ball = {"name": "ball", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
+    scene = of_order(pressed(clamped("mesh.vtk", poisson), size, depth), 1)
+    ball = {"name": "tool", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
     scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [ball]}
-    arrays = run(program, scene, (points, tets)).arrays
-    force = 4 / 3 * YOUNG / (1 - poisson**2) * contact_radius * depth
-    peak = 3 * force / (2 * np.pi * contact_radius**2)
-    return -4 * arrays["force/ball"][-1, 2] / force, arrays["surface/contact_pressure"].max() / peak
+    return over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)
 
 
 def incline(program: Path, degrees: float, seconds: float, floor: str = "plane") -> Array:
