@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
+from harness import PEER_LAW, Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
 from peer import peer_name, peer_on
 
 STEPS = 15  # about one swing
@@ -45,7 +45,8 @@ class Reference:
     def __init__(self, bench: Bench, beam: Beam, steps: int = STEPS) -> None:
         self.steps = steps
         self.peer = peer_on(bench, beam)
-        self.result = bench.run(beam.scene(steps, method="newton", tolerance=REFERENCE_TOLERANCE), 0).arrays
+        scene = beam.scene(steps, PEER_LAW, method="newton", tolerance=REFERENCE_TOLERANCE)
+        self.result = bench.run(scene, 0).arrays
 
     def judge(self, surface: Array, seconds: Array) -> Point:
         exact, rest = self.result["positions"], self.result["rest_positions"]
@@ -62,8 +63,9 @@ def measure(bench: Bench, beam: Beam) -> dict[tuple[str, str], Point]:
     reference = Reference(bench, beam)
 
     def ours(solver: dict[str, Any]) -> Point:
+        scene = beam.scene(STEPS, PEER_LAW, **solver)
         try:
-            result = bench.run(beam.scene(STEPS, **solver), must_converge=solver["method"] != "vbd").arrays
+            result = bench.run(scene, must_converge=solver["method"] != "vbd").arrays
         except ProgramError as error:
             if solver["method"] != "vbd" or error.status != 3:
                 raise
@@ -129,7 +131,7 @@ def accuracy(bench: Bench) -> Report:
         table(["method", "tolerance or sweeps", "ms a step", "error"], rows)
         + f"\n\nBoth programs solve the same problem: on a beam of {CONTROL}, with {CONTROL_SWEEPS:,} sweeps "
         f"a step, Newton's error is {percent(control)}.",
-        f"With default settings the motion is off by {percent(points[AUTO, '1e-4'].error)} of its peak; "
-        f"with ten sweeps of {peer_name()}, by {percent(points[PEER, '10'].error)}.",
+        f"At the default tolerance the solver leaves {percent(points[AUTO, '1e-4'].error)} of the peak "
+        f"motion; ten sweeps of {peer_name()} leave {percent(points[PEER, '10'].error)}.",
         [Target("the converged peer is within 1 % of the reference", control < 0.01)],
     )

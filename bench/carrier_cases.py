@@ -46,10 +46,10 @@ def irregular(
 
 
 def cantilever(mesh: Scene, carrier: Scene | None, steps: int = 60, young: float = 2e6) -> Scene:
-    """It falls from rest, for about one swing."""
+    """It falls from rest, for about one swing. Without a carrier it has the linear tets that one carries."""
     body = {"name": "beam", "mesh": mesh, "material": {"young": young, "poisson": 0.3, "density": 1000}}
     return {
-        "bodies": [body | ({"carrier": carrier} if carrier else {})],
+        "bodies": [body | ({"carrier": carrier} if carrier else {"order": 1})],
         "selectors": {"clamp": slab(0, 0)},
         "dirichlet": [{"selector": "clamp"}],
         "contact": {"enabled": False},

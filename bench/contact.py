@@ -33,6 +33,7 @@ def body(bench: Bench, name: str, young: float, **placement: object) -> Scene:
     return {
         "mesh": {"path": str(bench.from_corpus("meshes", path))},
         "scale": scale,
+        "order": 1,
         "material": {"young": young, "poisson": 0.4, "density": 1000},
         **placement,
     }

@@ -1,7 +1,6 @@
 """The cost of the backward pass beside the forward run, and its memory."""
 
 import json
-import sys
 from functools import partial
 from typing import Any
 
@@ -21,9 +20,7 @@ def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int
 
 
 def gradients(bench: Bench) -> Report:
-    folder = bench.scratch / "gripper_for_gradients"
-    folder.mkdir()
-    execute([sys.executable, "-B", grasp.MAKER, "--folder", folder])
+    folder = grasp.write_gripper(bench.scratch / "gripper_for_gradients")
     beam: Beam = bench.beams[0]
     scenes = {"beam": beam.scene(1), "grasp": grasp.with_rigid_fingers(folder)}
     jobs = {

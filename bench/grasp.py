@@ -14,11 +14,17 @@ LIFT = "0.03*(1 - cos(pi*min(1, max(0, (t - 0.7)/0.8))))"
 STROKE = 0.0112  # at which the drive stalls
 
 
+def write_gripper(folder: Path, across: int = FINENESS[0]) -> Path:
+    folder.mkdir()
+    execute([sys.executable, "-B", MAKER, "--folder", folder, "--across", across, "--order", 1])
+    return folder
+
+
 def on_table(folder: Path) -> Scene:
     material = {"young": 1e5, "poisson": 0.4, "density": 1000, "damping": 50}
     fruit = {"name": "fruit", "mesh": str(folder / "fruit.msh"), "translate": [0, 0, 1e-4]}
     return {
-        "bodies": [fruit | {"material": material}],
+        "bodies": [fruit | {"order": 1, "material": material}],
         "sensors": [{"name": "wrist", "sum": list(SIDES), "at": [0, 0, 0.1]}],
         "contact": {"friction_mu": 0.5, "colliders": [{"name": "table", "kind": "plane"}]},
         "solver": {"dt": DT},
@@ -61,10 +67,7 @@ def grasped(bench: Bench, scene: Scene, method: str) -> Run:
 
 
 def grasp(bench: Bench) -> Report:
-    folders = [bench.scratch / f"gripper{across}" for across in FINENESS]
-    for folder, across in zip(folders, FINENESS, strict=True):
-        folder.mkdir()
-        execute([sys.executable, "-B", MAKER, "--folder", folder, "--across", across])
+    folders = [write_gripper(bench.scratch / f"gripper{across}", across) for across in FINENESS]
     # A binary STL has 84 bytes of header, and 50 a triangle.
     triangles = [((folder / "left_finger.stl").stat().st_size - 84) // 50 for folder in folders]
     rows, targets, steps = [], [], []
@@ -97,6 +100,6 @@ def grasp(bench: Bench) -> Report:
     ]
     headline = (
         f"{figure(DT / max(steps), 2)} times as fast as real time at dt = {DT} on two threads, with every "
-        f"step converged (a fruit of {len(set(runs[0].arrays['tets'].ravel())):,} vertices)."
+        f"step converged (a fruit of {len(set(runs[0].arrays['tets'].ravel())):,} vertices, on linear tets)."
     )
     return Report(table(header, rows), headline, targets)

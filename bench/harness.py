@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 SIZE = (1.0, 0.25, 0.25)
 YOUNG, POISSON, DENSITY, DT = 1e7, 0.45, 1000.0, 1 / 60
+PEER_LAW = "stable_neo_hookean"  # that of NVIDIA's Newton, and the default of release 0.1.0
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,15 @@ class Beam:
     """A box clamped at x = 0 that falls under its weight."""
 
     cells: tuple[int, int, int]
+    order: int = 1
 
     @property
     def vertices(self) -> int:
         return int(np.prod(np.add(self.cells, 1)))
+
+    @property
+    def nodes(self) -> int:
+        return int(np.prod(np.multiply(self.cells, self.order) + 1))
 
     @property
     def tets(self) -> int:
@@ -43,8 +49,9 @@ class Beam:
 
     def scene(self, steps: int, law: str = "neo_hookean", **solver: object) -> dict[str, Any]:
         material = {"young": YOUNG, "poisson": POISSON, "density": DENSITY, "model": law}
+        mesh = {"box": {"size": SIZE, "cells": self.cells}}
         return {
-            "bodies": [{"mesh": {"box": {"size": SIZE, "cells": self.cells}}, "material": material}],
+            "bodies": [{"mesh": mesh, "order": self.order, "material": material}],
             "selectors": {"clamp": {"box": {"min": [0, 0, 0], "max": [0, 1, 1]}}},
             "dirichlet": [{"selector": "clamp"}],
             "contact": {"enabled": False},
@@ -60,6 +67,7 @@ class Run:
     arrays: dict[str, Array]
     setup_seconds: float
     peak_bytes: float
+    whole_seconds: float
 
     @property
     def mean_seconds(self) -> float:
@@ -129,8 +137,9 @@ class Bench:
             arrays = dict(result)
         if must_converge and not arrays["converged"].all():
             raise RuntimeError(f"a step that was to be timed did not converge:\n{done.stdout}")
-        peak = float(done.stderr.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
-        return Run(arrays, float(summary["setup_seconds"]), peak)
+        seconds, _, peak = map(float, done.stderr.split()[-3:])
+        unit = 1 if sys.platform == "darwin" else 1024
+        return Run(arrays, float(summary["setup_seconds"]), peak * unit, seconds)
 
     def sweep(self, scene: Mapping[str, Any], threads: int = 1, sets: str = "fastest") -> dict[str, float]:
         """Nanoseconds per vertex and sweep, by "SET/PRECISION", slowest set first."""

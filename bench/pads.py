@@ -50,7 +50,7 @@ def grasp(pad: str, is_rigid: bool, steps: int) -> dict[str, Any]:
     fruit = {"mesh": {"path": "fruit.vtu"}, "material": {"young": 1e5, "poisson": 0.4, "density": 1000}}
     colliders: list[dict[str, Any]] = [{"normal": [0, 0, 1], "offset": -RADIUS - 1e-4}]
     scene: dict[str, Any] = {
-        "bodies": [fruit],
+        "bodies": [fruit | {"order": 1}],
         "contact": {"friction_mu": 0.5, "colliders": colliders},
         "solver": {"dt": 0.01},
         "simulation": {"steps": steps},

@@ -1,5 +1,6 @@
 """This tree beside an earlier release, which is built from git's history and timed in the same run."""
 
+import copy
 import dataclasses
 import os
 import subprocess
@@ -11,12 +12,14 @@ from pathlib import Path
 import contact
 import gradients
 import grasp
-from harness import Bench, NoCorpusError, Report, Scene, Target, execute, figure, table
+from harness import PEER_LAW, Bench, NoCorpusError, Report, Scene, Target, execute, figure, table
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMITS = {"0.1.0": "05be6c8"}  # the last is the baseline
 PROGRAMS = ("lissom", "bench_sweep", "bench_adjoint")
 SLOWEST = 1.03  # over the release's time
+LAWS = (PEER_LAW, "neo_hookean")  # the release's default, and this tree's
+DRAPE = "step of `examples/drape.yaml` (ms)"
 
 
 def built(version: str, build: Path) -> Path:
@@ -39,28 +42,40 @@ def built(version: str, build: Path) -> Path:
     return source / "build"
 
 
-def cases(bench: Bench) -> dict[str, Callable[[Bench], float]]:
-    """Each gives a time under the build that it is handed."""
-    beam, folder = bench.beams[0], bench.scratch / "gripper_for_release"
-    folder.mkdir()
-    execute([sys.executable, "-B", grasp.MAKER, "--folder", folder])
-    gripper = grasp.with_rigid_fingers(folder)
+def under(law: str | None, scene: Scene) -> Scene:
+    """Its solids take this law. None is for the release, which knows neither `order` nor its law's name."""
+    scene = copy.deepcopy(scene)
+    for body in scene["bodies"]:
+        if "order" not in body:
+            continue
+        body["material"]["model"] = law
+        if law is None:
+            del body["order"], body["material"]["model"]
+    return scene
 
-    def sweep(on: Bench) -> float:
-        return next(cost for key, cost in on.sweep(beam.scene(2)).items() if key.endswith("float64"))
 
-    def step(scene: Scene | Path, steps: int, on: Bench) -> float:
+def cases(bench: Bench) -> dict[str, Callable[[Bench, str | None], float]]:
+    """Each gives a time under the build and the law that it is handed."""
+    beam = bench.beams[0]
+    gripper = grasp.with_rigid_fingers(grasp.write_gripper(bench.scratch / "gripper_for_release"))
+
+    def sweep(on: Bench, law: str | None) -> float:
+        costs = on.sweep(under(law, beam.scene(2)))
+        return next(cost for key, cost in costs.items() if key.endswith("float64"))
+
+    def step(scene: Scene | Path, steps: int, on: Bench, law: str | None) -> float:
+        scene = scene if isinstance(scene, Path) else under(law, scene)
         return 1e3 * on.run(scene, flags=[f"--steps={2 if on.quick else steps}"]).mean_seconds
 
-    def backward(scene: Scene, on: Bench) -> float:
-        line = gradients.differentiated(on, scene, "states", grasp.STEPS)
+    def backward(scene: Scene, on: Bench, law: str | None) -> float:
+        line = gradients.differentiated(on, under(law, scene), "states", grasp.STEPS)
         return 1e3 * line["backward"] / line["steps"]
 
-    found: dict[str, Callable[[Bench], float]] = {
+    found: dict[str, Callable[[Bench, str | None], float]] = {
         f"sweep of {beam} (ns a vertex)": sweep,
         **{f"step of {one} (ms)": partial(step, one.scene(1), 60) for one in bench.beams},
         "step of the grasp (ms)": partial(step, gripper, grasp.STEPS),
-        "step of `examples/drape.yaml` (ms)": partial(step, ROOT / "examples" / "drape.yaml", 40),
+        DRAPE: partial(step, ROOT / "examples" / "drape.yaml", 40),
         f"backward step of {beam} (ms)": partial(backward, beam.scene(1)),
         "backward step of the grasp (ms)": partial(backward, gripper),
     }
@@ -80,8 +95,14 @@ def release(bench: Bench) -> Report:
     for name, cost in cases(bench).items():
         # A beam's run is so short that three rounds cannot tell 3 %.
         timer = dataclasses.replace(bench, rounds=bench.rounds * (5 if "vertices" in name else 1))
-        rounds = timer.interleave({"then": partial(cost, earlier), "now": partial(cost, bench)})
-        then, now = min(rounds["then"]), min(rounds["now"])
-        rows.append([name, figure(then), figure(now), f"**{now / then:.2f}**"])
-        targets.append(Target(f"{name}: at most {SLOWEST} times release {version}", now <= SLOWEST * then))
-    return Report(table(["", f"release {version}", "this tree", "ratio"], rows), "", targets)
+        laws = LAWS[-1:] if name == DRAPE else LAWS  # a film has one law under both names
+        jobs = {law: partial(cost, bench if law else earlier, law) for law in (None, *laws)}
+        times = {law: min(rounds) for law, rounds in timer.interleave(jobs).items()}
+        rows.append([name, figure(times[None]), *["", ""] * (len(LAWS) - len(laws))])
+        for law in laws:
+            ratio = times[law] / times[None]
+            rows[-1] += [figure(times[law]), f"**{ratio:.2f}**"]
+            claim = f"{name}, `{law}`: at most {SLOWEST} times release {version}"
+            targets.append(Target(claim, ratio <= SLOWEST))
+    header = ["", f"release {version}", *(cell for law in LAWS for cell in (f"`{law}`", "ratio"))]
+    return Report(table(header, rows), "", targets)

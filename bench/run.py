@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import carriers
 import contact
+import convergence
 import detection
 import films
 import gradients
@@ -20,6 +21,7 @@ import grasp
 import package
 import pads
 import peer
+import quadratic
 import release
 import scaling
 import solids
@@ -32,6 +34,8 @@ BEAMS, QUICK_BEAMS = (Beam((40, 10, 10)), Beam((80, 20, 20))), (Beam((12, 3, 3))
 # Each has a block <!-- bench:NAME --> <!-- /bench --> in one of the pages, and perhaps in the README.
 SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "release": release.release,
+    "convergence": convergence.convergence,
+    "quadratic": quadratic.quadratic,
     "sweep": solids.sweep,
     "step": solids.step,
     "accuracy": accuracy.accuracy,

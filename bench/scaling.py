@@ -107,8 +107,8 @@ def scaling(bench: Bench) -> Report:
     free, touching = (figure(row[-1].seconds, 2) for row in costs.values())
     grown = [figure(growth, 2) for growth in steepest.values()]
     headline = (
-        f"A step of {beams[-1].tets:,} tets takes {free} s on one thread, or {touching} s with contact. "
-        f"Ten times the vertices cost at most {grown[0]} and {grown[1]} times the time."
+        f"A step of {beams[-1].tets:,} linear tets takes {free} s on one thread, or {touching} s with "
+        f"contact. Ten times the vertices cost at most {grown[0]} and {grown[1]} times the time."
     )
     picture = "![Time and iterations of a step against the vertices](images/scaling.png)"
     return Report(f"{table(header, rows)}\n\n{picture}", headline, targets)

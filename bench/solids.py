@@ -9,6 +9,7 @@ import numpy as np
 
 import read_mesh
 from harness import (
+    PEER_LAW,
     Beam,
     Bench,
     Report,
@@ -22,10 +23,10 @@ from harness import (
 )
 from peer import peer_name, peer_on
 
-LAWS = ("neo_hookean", "smith")
+LAWS = (PEER_LAW, "neo_hookean", "smith")
 STEPS = 60
 SWEEP_GAIN, STEP_GAIN, THREAD_GAIN = 200, 50, 1.7
-# The additions and multiplications of a `neo_hookean` sweep, counted in solve/sweep/vertex_model.hpp.
+# The additions and multiplications of a sweep of the peer's law, counted in solve/sweep/vertex_model.hpp.
 OPERATIONS_A_CORNER, OPERATIONS_A_VERTEX = 55, 45
 
 
@@ -53,13 +54,14 @@ def sweep(bench: Bench) -> Report:
             share = f"{100 * operations / costs[best] / peak:.0f} %" if law == LAWS[0] else ""
             column[f"share of the core's peak, {figure(peak)} GFLOP/s in float64"] = share
             columns[f"{beam}, `{law}`"] = column
-        plain, with_log = (ours[law][best] for law in LAWS)
+        plain, default, with_log = (ours[law][best] for law in LAWS)
         claim = f"{beam}: a sweep {SWEEP_GAIN} times as fast as that of {name}"
         targets.append(Target(claim, theirs >= SWEEP_GAIN * plain))
-        targets.append(Target(f"{beam}: `smith` within 3 times of `neo_hookean`", with_log <= 3 * plain))
+        targets.append(Target(f"{beam}: `smith` within 3 times of `{PEER_LAW}`", with_log <= 3 * plain))
     headline = (
         f"{figure(plain)} ns a vertex in float64 on one thread ({beam}): {figure(theirs / plain, 2)} times "
-        f"as fast as {name}, which sweeps in float32."
+        f"as fast as {name}, which sweeps in float32. That is on linear tets, under its law; the default "
+        f"law takes {figure(default)} ns."
     )
     return Report(table_of_columns("ns per vertex and sweep", columns), headline, targets)
 
@@ -68,8 +70,8 @@ def step(bench: Bench) -> Report:
     columns, targets, name = {}, [], peer_name()
     for beam in bench.beams:
         peer = peer_on(bench, beam)
-        jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS))}
-        jobs["two threads"] = partial(bench.run, beam.scene(STEPS), 2)
+        jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS, PEER_LAW))}
+        jobs["two threads"] = partial(bench.run, beam.scene(STEPS, PEER_LAW), 2)
         jobs["peer"] = peer.ten_sweeps
         rounds = bench.interleave(jobs)
         run, on_two = fastest(rounds["ours"]), fastest(rounds["two threads"]).mean_seconds
@@ -89,7 +91,7 @@ def step(bench: Bench) -> Report:
         claim = f"{beam}: a converged step {STEP_GAIN} times as fast as ten sweeps of {name}"
         targets.append(Target(claim, theirs >= STEP_GAIN * run.mean_seconds))
     headline = (
-        f"{figure(1e3 * run.mean_seconds, 2)} ms on one thread ({beam}): "
+        f"{figure(1e3 * run.mean_seconds, 2)} ms on one thread ({beam}, linear tets): "
         f"{figure(theirs / run.mean_seconds, 2)} times as fast as the ten unconverged sweeps of {name}."
     )
     return Report(table_of_columns("", columns), headline, targets)
@@ -130,7 +132,7 @@ def memory(bench: Bench) -> Report:
     a_tet = peaks["auto"] / beam.tets
     return Report(
         table([f"method, on {beam.tets:,} tets", "peak (MB)", "bytes a tet"], rows),
-        f"{figure(a_tet, 2)} bytes a tet at the peak of a whole run ({beam.tets:,} tets).",
+        f"{figure(a_tet, 2)} bytes a tet at the peak of a whole run ({beam.tets:,} linear tets).",
         [Target("`auto` takes under 1 kB a tet", a_tet < 1000)],
     )
 
