@@ -302,7 +302,12 @@ def dome(program: Path, cells: int, order: int | None = None) -> tuple[float, fl
     scene = pressed(clamped(in_place(points, tets), poisson), size, depth)
     floor = {"name": "tool", "kind": "plane", "offset": -d_hat / 2}
     scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [floor]}
-    return over_hertz(run(program, of_order(scene, order)), contact_radius, depth, poisson)
+    result = run(program, of_order(scene, order))
+    force, pressures = over_hertz(result, contact_radius, depth, poisson)
+    # On a plane of symmetry a vertex's area includes the cut face, which dilutes its pressure.
+    rest = result.arrays["rest_positions"] / contact_radius
+    nearest = np.where(rest[:, :2].min(axis=1) > 0, np.linalg.norm(rest, axis=1), np.inf).argmin()
+    return force, float(pressures[nearest] / np.sqrt(1 - (rest[nearest, :2] ** 2).sum()))
 
 
 def pressed(scene: Scene, size: float, depth: float) -> Scene:
@@ -314,24 +319,18 @@ def pressed(scene: Scene, size: float, depth: float) -> Scene:
     }
 
 
-def over_hertz(result: Result, contact_radius: float, depth: float, poisson: float) -> tuple[float, float]:
-    """The force, and the pressure at the vertex next to the pole that is on neither plane of symmetry.
-
-    On those planes a vertex's area includes the cut faces, which dilutes its pressure.
-    """
+def over_hertz(result: Result, contact_radius: float, depth: float, poisson: float) -> tuple[float, Array]:
+    """The force over Hertz's, and each vertex's pressure over his peak."""
     force = 4 / 3 * YOUNG / (1 - poisson**2) * contact_radius * depth
-    rest = result.arrays["rest_positions"] / contact_radius
-    vertex = np.where(rest[:, :2].min(axis=1) > 0, np.linalg.norm(rest, axis=1), np.inf).argmin()
-    pressure = 3 * force / (2 * np.pi * contact_radius**2) * np.sqrt(1 - (rest[vertex, :2] ** 2).sum())
-    found = result.arrays["surface/contact_pressure"][-1, vertex]
-    return float(-4 * result.arrays["force/tool"][-1, 2] / force), float(found / pressure)
+    peak = 3 * force / (2 * np.pi * contact_radius**2)
+    arrays = result.arrays
+    return float(-4 * arrays["force/tool"][-1, 2] / force), arrays["surface/contact_pressure"][-1] / peak
 
 
 def hertz(program: Path, cells: int) -> tuple[float, float]:
-    """Force and pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
+    """Force and peak pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
 
     The mesh is a quarter of the block, 50 contact radii wide, in `cells` shells that grow from the contact.
-    Its tets are linear.
     """
     radius, depth, poisson, grading = 0.01, 1e-4, 0.3, 5.0
     contact_radius = np.sqrt(radius * depth)
@@ -339,10 +338,11 @@ def hertz(program: Path, cells: int) -> tuple[float, float]:
     unit, tets = grid((cells,) * 3)
     shell = np.maximum(unit.max(axis=1, keepdims=True), 1 / cells)
     points = unit / shell * size * np.sinh(grading * shell) / np.sinh(grading)
-    scene = of_order(pressed(clamped("mesh.vtk", poisson), size, depth), 1)
+    scene = pressed(clamped("mesh.vtk", poisson), size, depth)
     ball = {"name": "tool", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
     scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [ball]}
-    return over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)
+    force, pressures = over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)
+    return force, float(pressures.max())
 
 
 def incline(program: Path, degrees: float, seconds: float, floor: str = "plane") -> Array:
