@@ -7,6 +7,7 @@ import numpy as np
 
 from lissom import _core, paths
 from lissom.errors import InputError, PathError
+from lissom.quadratic import EDGES, edge_keys
 from lissom.result import Result
 from lissom.runs import run
 from lissom.scene import Scene
@@ -46,9 +47,14 @@ class RunFunction:
         frames = -(-self.scene.steps // self.scene["simulation.save_every"])
         surface, every = (len(np.unique(self.scene.faces)), 3), self.scene.rest_positions.shape
         rows = {"positions": surface, "velocities": surface, "all_positions": every, "all_velocities": every}
+        faces, fine = self.scene.faces, surface[0]
         for name, body in self.scene.bodies.items():
             if body.carrier:
                 rows[f"carrier/{name}/positions"] = body.carrier.rest_positions.shape
+            if body.order == 2:
+                own = faces[(body.vertices.start <= faces[:, 0]) & (faces[:, 0] < body.vertices.stop)]
+                fine += len(np.unique(edge_keys(own[:, EDGES[:3]])))
+        rows["fine/positions"] = (fine, 3)
         return [
             (frames, *rows.get(name, () if name.partition("/")[0] in _core.term_outputs() else (3,)))
             for name in self.outputs

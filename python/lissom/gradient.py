@@ -131,11 +131,18 @@ class Gradient(Mapping[str, Any]):
         ):
             rows = self.scene._body_at(keys).vertices if keys[0] == "bodies" else slice(None)
             return float(np.abs(self.scene.rest_positions[rows]).max())
-        if paths.LAW_KEYS.get(str(keys[-1]), "positive") != "positive":
-            # a constant that may be zero is added to the shear modulus
-            moduli = self.scene._loaded.materials()[self.scene._body_at(keys).tets, 0]
-            return float(moduli.min()) if len(moduli) else 0.0
+        is_of_term = keys[-3:-2] == ("terms",) and keys[-1] == "mu"
+        if is_of_term or paths.LAW_KEYS.get(str(keys[-1]), "positive") != "positive":
+            return self._shear_modulus(keys)  # to which a constant that may be zero is added
         return {"degrees": 10.0, "poisson": 0.1}.get(str(keys[-1]), 0.0)
+
+    def _shear_modulus(self, keys: paths.Keys) -> float:
+        """The least of a solid, or roughly that of a rubber film."""
+        moduli = self.scene._loaded.materials()[self.scene._body_at(keys).tets, 0]
+        if len(moduli):
+            return float(moduli.min())
+        material = self.scene._tree["bodies"][keys[1]]["material"]
+        return float(2 * material.get("c10", 0) + sum(term["mu"] for term in material.get("terms", ())))
 
     def _by_number(self, path: str, value: float, nudge: float) -> float:
         """Loads the scene with the number moved either way, or at a bound of its range one way."""

@@ -15,6 +15,7 @@ Keys: TypeAlias = tuple[str | int, ...]
 
 ELASTIC = ("young", "poisson", "mu", "lam")
 LAW_KEYS = _core.law_keys()  # the sign that each may have
+LAW_DEFAULTS = {"yeoh": {"c20": 0.0, "c30": 0.0}}
 RUBBER = {*LAW_KEYS, "terms"}
 PER_ELEMENT = (*ELASTIC, *LAW_KEYS, "bulk_modulus", "density", "damping")
 # A material's constants are all from one of these.
@@ -92,12 +93,12 @@ def written_value(tree: Tree, keys: Keys, path: str) -> Any:
 def elastic_constants(material: Tree, base: Tree | None = None) -> Tree:
     """Both pairs of constants. A region takes from `base` the half of a pair that it leaves out.
 
-    Where a law's own constants are involved, there are only those that are written or inherited.
+    Where a law's own constants are involved, there are only those, as written, inherited or by default.
     """
     known = (base or {}) | material
     if known.keys() & RUBBER:
         keeps_law = base is not None and known["model"] == base["model"]
-        return material | {
+        return LAW_DEFAULTS.get(known["model"], {}) | material | {
             key: value
             for key, value in known.items()
             if (keeps_law or key in ("density", "damping"))

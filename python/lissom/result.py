@@ -98,6 +98,11 @@ class Result(Mapping[str, NDArray[Any]]):
     def warnings(self) -> list[Doubt]:
         return list(self.metadata.get("warnings", ()))
 
+    @property
+    def mesh_errors(self) -> dict[str, float]:
+        """By name of each solid without a carrier: the estimated share by which its stiffness is off."""
+        return dict(self.metadata.get("mesh_error", {}))
+
     def backward(self, seeds: Mapping[str, ArrayLike], *, accept_unconverged: bool = False) -> Gradient:
         """The gradient of a loss, from its derivatives by this result's arrays, each in that array's shape.
 

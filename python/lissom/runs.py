@@ -43,11 +43,12 @@ def run(
             "a differentiable run keeps its states in memory and cannot resume; leave one of the two out"
         )
     loaded = load(scene, overrides)
+    model = loaded._loaded
     if resume and out and _core.is_of_first_release(os.fsencode(out)):
-        loaded = loaded._as_first_release()
-    tape = _core.Tape(loaded._loaded, bool(checkpoints)) if differentiable else None
+        model, loaded = loaded._load(is_of_first_release=True), loaded._as_first_release()
+    tape = _core.Tape(model, bool(checkpoints)) if differentiable else None
     store = _core.run(
-        loaded._loaded,
+        model,
         thread_count(threads),
         bool(all_vertices),
         os.fsencode(out or ""),

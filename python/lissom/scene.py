@@ -31,9 +31,9 @@ class Body:
     vertices: slice
     tets: slice
     carrier: Carrier | None = field(default=None, compare=False)
-    _nodes: slice = field(
-        default_factory=lambda: slice(0), compare=False, repr=False
-    )  # its rows in the model
+    order: int = 1  #: 2 if its tets are quadratic
+    # The rows of its vertices in the model.
+    _nodes: slice = field(default_factory=lambda: slice(0), compare=False, repr=False)
 
 
 class _GivenMesh(NamedTuple):
@@ -55,16 +55,13 @@ class Scene:
         document: _core.Document,
         folder: Path,
         file: Path | None,
-        overrides: list[tuple[str, Any]],
-        is_of_first_release: bool = False,
+        overrides: list[tuple[str, Any]]
     ) -> None:
         self._document, self._overrides = document, overrides
         self.folder = folder  #: from which its paths start
         self.file = file
         try:
-            self._loaded = _core.load(
-                document, os.fsencode(folder), os.fsencode(file or "scene"), overrides, is_of_first_release
-            )
+            self._loaded = self._load(is_of_first_release=False)
         except InputError as error:
             if "found a list of" in str(error):
                 error.add_note("Values for each tet, vertex or step must be a NumPy array, and not a list.")
@@ -153,10 +150,11 @@ class Scene:
             )
             for body, first, end, cells, indices, weights, weight, resets in self._loaded.carriers()
         }
+        orders = [2 if first < end else 1 for first, end in self._loaded.edge_nodes()]
         bodies, count = {}, 0
         for i, (name, kind, first, end, *tets) in enumerate(self._loaded.bodies()):
             rows = slice(count, count := count + end - first)
-            bodies[name] = Body(name, kind, rows, slice(*tets), carriers.get(i), slice(first, end))
+            bodies[name] = Body(name, kind, rows, slice(*tets), carriers.get(i), orders[i], slice(first, end))
         return bodies
 
     @property
@@ -166,7 +164,7 @@ class Scene:
 
     @property
     def masses(self) -> Floats:
-        """Lumped at the vertices of soft bodies."""
+        """Lumped at the vertices of soft bodies. An edge node's goes to the ends of its edge."""
         return self._given.masses
 
     @property
@@ -202,8 +200,22 @@ class Scene:
         nodes = self._given.nodes
         return slice(len(nodes)) if nodes[-1] == len(nodes) - 1 else nodes
 
+    def _load(self, *, is_of_first_release: bool) -> _core.Loaded:
+        names = os.fsencode(self.folder), os.fsencode(self.file or "scene")
+        return _core.load(self._document, *names, self._overrides, is_of_first_release)
+
     def _as_first_release(self) -> "Scene":
-        return Scene(self._document, self.folder, self.file, self._overrides, is_of_first_release=True)
+        """With the tets and the law of release 0.1.0 spelt out."""
+        changes: dict[str, Any] = {}
+        for i, (body, keys) in enumerate(zip(self.bodies.values(), self._tree["bodies"], strict=True)):
+            if body.order == 2:
+                changes[f"bodies.{i}.order"] = 1
+            if body.kind == "solid":
+                parts = {"": keys} | {f"regions.{j}.": region for j, region in enumerate(keys["regions"])}
+                for place, part in parts.items():
+                    if part["material"].get("model") == "neo_hookean":
+                        changes[f"bodies.{i}.{place}material.model"] = "stable_neo_hookean"
+        return self.with_overrides(changes)
 
     @cached_property
     def _is_diff_vbd(self) -> bool:

@@ -169,7 +169,7 @@ class Simulation:
 
     @property
     def positions(self) -> Floats:
-        """Of every vertex of the bodies: a read-only view of `state`, which later steps leave alone."""
+        """Of every vertex of the bodies: those of `state`, which are read-only and outlast later steps."""
         return self.state.positions
 
     @property
@@ -190,7 +190,8 @@ class Simulation:
         """Gives every vertex of the bodies a new position or velocity. Surfaces must not cross there.
 
         Vertices that move as one take the nearest rigid motion, and carried ones nearly the nearest that
-        their carrier has. With new positions, friction lets go.
+        their carrier has. Edge nodes keep their bend, or lose it if the vertices are nearer to an even strain
+        of the rest shape. With new positions, friction lets go.
         """
         with self._lock:
             self._place(dict(self.state._whole), positions, velocities)

@@ -9,10 +9,10 @@ def box(size, cells):
     return {"box": {"size": size, "cells": cells}}
 
 
-def beam(**changes):
-    """Clamped at x = 0, with inner vertices."""
+def beam(cells=(2, 1, 1), **changes):
+    """Clamped at x = 0."""
     return {
-        "bodies": [{"name": "beam", "mesh": box([0.2, 0.04, 0.04], [4, 2, 2]), "material": dict(RUBBER)}],
+        "bodies": [{"name": "beam", "mesh": box([0.2, 0.04, 0.04], list(cells)), "material": dict(RUBBER)}],
         "selectors": {"clamp": {"box": {"min": [0, -1, -1], "max": [0, 1, 1]}}},
         "dirichlet": [{"name": "clamp", "selector": "clamp"}],
         "contact": {"enabled": False},
@@ -21,9 +21,10 @@ def beam(**changes):
     } | changes
 
 
-def loaded_beam():
+def loaded_beam(cells=(2, 1, 1)):
     """Every kind of formula that needs no contact."""
     scene = beam(
+        cells,
         dirichlet=[
             {
                 "name": "clamp",
@@ -41,13 +42,13 @@ def loaded_beam():
     return scene
 
 
-def block_on_belt():
+def block_on_belt(cells=(1, 1, 1)):
     """A floor that may move under a block. Contact's scales are given, so that they follow nothing."""
     return {
         "bodies": [
             {
                 "name": "block",
-                "mesh": box([0.1, 0.1, 0.05], [2, 2, 1]),
+                "mesh": box([0.1, 0.1, 0.05], list(cells)),
                 "translate": [0, 0, 9e-4],
                 "material": dict(RUBBER),
             }
@@ -63,9 +64,10 @@ def block_on_belt():
     }
 
 
-def pushed_puck():
+def pushed_puck(cells=(2, 1, 1)):
     """A rigid body on a drive, which a sensor reads, pushes on the beam's end."""
     scene = beam(
+        cells,
         contact={"d_hat": 1e-3, "kappa": 1e4, "self_collision": False},
         drives=[
             {"name": "ram", "body": "puck", "direction": [-1, 0, 0], "distance": "0.03*t", "max_force": 500}

@@ -22,6 +22,13 @@ def volume_of(points, faces):
     return np.einsum("...ij,...ij->...", a, np.cross(b, c)) / 6
 
 
+def latex_pressure(stretch):
+    """In the balloon, by Laplace's law and the tension of a neo-Hookean film that is stretched evenly."""
+    squared_thickness = 1 - 0.4 / (1 - 0.4) * (1 - stretch**-4)
+    tension = 1e6 / 2.8 * 5e-4 * (1 - squared_thickness / stretch**2)
+    return 2 * tension / (0.03 * stretch)
+
+
 def pillow(columns=16, rows=12):
     """100 x 70 mm, and 24 mm thick in the middle."""
     x, y = np.meshgrid(np.linspace(-1, 1, columns + 1), np.linspace(-1, 1, rows + 1), indexing="ij")
@@ -190,7 +197,7 @@ def test_a_dropped_liquid_gives_the_floor_its_momentum():
 
 
 def thick_sphere(fluid, steps=12):
-    layers, inner, outer = 12, 0.01, 0.0125
+    layers, inner, outer = 1, 0.01, 0.0125
     planes = {f"plane_{axis}": np.eye(3)[i] for i, axis in enumerate("xyz")}
     return {
         "bodies": [
@@ -238,10 +245,8 @@ def test_a_syringe_adds_gas_at_ambient_pressure(method):
     np.testing.assert_allclose(
         (AMBIENT + result["pressure/inside"]) * result["volume/inside"], amounts, rtol=1e-4
     )
-    # Laplace's law, with the tension of a membrane that is stretched evenly.
     stretch = np.cbrt(result["volume/inside"][-1] / first)
-    tension = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / 2
-    assert result["pressure/inside"][-1] == pytest.approx(2 * tension / (0.03 * stretch), rel=0.05)
+    assert result["pressure/inside"][-1] == pytest.approx(latex_pressure(stretch), rel=0.05)
 
 
 def test_a_modulus_is_fitted_to_the_curve_of_a_syringe(tmp_path):
@@ -256,8 +261,7 @@ def test_a_modulus_is_fitted_to_the_curve_of_a_syringe(tmp_path):
     (tmp_path / "balloon.yaml").write_text(yaml.safe_dump(scene))
     first = volume_of(0.03 * points, faces)
     volumes = first + np.linspace(1.1e-5, 4.9e-5, 9)
-    stretch = np.cbrt(volumes / first)
-    pressures = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / (0.03 * stretch)
+    pressures = latex_pressure(np.cbrt(volumes / first))
     rows = "".join(
         f"{1e6 * volume},{pressure / 1e3}\n" for volume, pressure in zip(volumes, pressures, strict=True)
     )

@@ -19,6 +19,7 @@ def blow(speed, friction, **solver):
             "name": name,
             "mesh": {"box": {"size": [side] * 3, "cells": [cells] * 3}},
             "material": material,
+            "order": 1,  # so that the vertices tell the momentum
             **keys,
         }
 

@@ -16,9 +16,7 @@ ENDLESS = {"solver.method": "vbd", "solver.num_iterations": 10**9}
 
 def dissected_beam():
     """Large enough for the order of elimination to come from METIS."""
-    scene = beam(solver={"dt": 0.01, "method": "newton"}, simulation={"steps": 1})
-    scene["bodies"][0]["mesh"] = box([0.2, 0.04, 0.04], [20, 8, 8])
-    return scene
+    return beam((10, 4, 4), solver={"dt": 0.01, "method": "newton"}, simulation={"steps": 1})
 
 
 def test_the_programs_signal_handlers_outlive_a_run():
@@ -75,8 +73,7 @@ def test_ctrl_c_ends_a_step_that_would_take_hours(ctrl_c_soon, call, threads):
 
 
 def test_a_simulation_goes_on_from_before_a_step_that_was_broken_off(ctrl_c_soon):
-    scene = beam(solver={"dt": 0.05, "method": "newton", "tolerance": 1e-9})
-    scene["bodies"][0]["mesh"] = box([0.2, 0.04, 0.04], [40, 10, 10])
+    scene = beam((20, 5, 5), solver={"dt": 0.05, "method": "newton", "tolerance": 1e-9})
     whole, broken = (lissom.Simulation(scene, threads=1) for _ in range(2))
     rest = broken.positions.copy()
     with pytest.raises(KeyboardInterrupt):
@@ -132,7 +129,7 @@ def test_the_command_heeds_ulimit(program, tmp_path):
 
 def test_a_recording_beyond_the_memory_is_refused_before_its_first_step(monkeypatch):
     monkeypatch.setenv("LISSOM_MEMORY_GB", "1")
-    # 45 vertices, at 48 bytes a step.
+    # 45 nodes, at 48 bytes a step.
     with pytest.raises(MemoryError, match=r"2\.16 GB.*checkpoints"):
         lissom.run(beam(simulation={"steps": 10**6}), differentiable=True, progress=pytest.fail)
 

@@ -13,12 +13,14 @@ import meshio
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import lissom
+from lissom.quadratic import EDGES, edge_keys
 from validation_cases import grid
 
-pytestmark = pytest.mark.filterwarnings("error::lissom.LissomWarning")
+pytestmark = pytest.mark.filterwarnings("error::lissom.LissomWarning", "ignore:mesh")
 
 LOW, SIZE = np.array([0.03, -0.05, 0.07]), np.array([0.06, 0.04, 0.02])
 MASS, CAP_MASS, THICKNESS = 0.048, 0.01, 0.002
@@ -56,7 +58,9 @@ def plate():
 
 
 def solid(**keys):
-    return {"mesh": box(4, 2, 2), "material": {"young": 2e7, "poisson": 0.3, "density": 1000}, **keys}
+    """Any of the keys makes its tets linear."""
+    mesh = box(4, 2, 2) if keys else box(2, 1, 1)
+    return {"mesh": mesh, "material": {"young": 2e7, "poisson": 0.3, "density": 1000}, **keys}
 
 
 def film(mesh, area, **keys):
@@ -119,6 +123,7 @@ class Kind:
 
 KINDS = {
     "solid": Kind(solid()),
+    "linear_solid": Kind(solid(order=1)),
     "sheet": Kind(film({"sheet": {"size": SIZE[:2].tolist(), "cells": [4, 2]}}, AREA), is_flat=True),
     "pouch": Kind(film(box(4, 2, 1), 2 * SIZE @ np.roll(SIZE, 1))),
     "limited_film": Kind(film(plate(), AREA, limiter={"cap": 1e-6, "softness": 0.1}), is_flat=True),
@@ -198,22 +203,58 @@ def expect_near(found, expected, scale=None, share=2e-3):
     assert_allclose(found, expected, rtol=0, atol=share * (scale or np.abs(expected).max()))
 
 
-def moment_of(scene, values):
-    """The sum of mass times a value at each vertex, with each body's mass spread evenly over its elements."""
-    total = 0
-    for name, body in scene.bodies.items():
-        is_own = (scene.faces[:, 0] >= body.vertices.start) & (scene.faces[:, 0] < body.vertices.stop)
-        elements = scene.tets[body.tets] if body.kind == "solid" else scene.faces[is_own]
-        edges = scene.rest_positions[elements[:, 1:]] - scene.rest_positions[elements[:, :1]]
-        sizes = np.sqrt(np.linalg.det(edges @ edges.transpose(0, 2, 1)))
-        mean = np.average(values[..., elements, :].mean(axis=-2), weights=sizes, axis=-2)
-        total = total + (CAP_MASS if name == "cap" else MASS) * mean
-    return total
+def node_velocities(simulation):
+    """Of the vertices, and then of the middles of each quadratic tet's six edges. No result has the inner."""
+    scene = simulation.scene
+    places, whole = scene._loaded.rest(), simulation.state._whole["velocity"]
+    rows = [simulation.velocities]
+    for body, (first, end) in zip(scene.bodies.values(), scene._loaded.edge_nodes(), strict=True):
+        if body.order == 2:
+            middles = scene.rest_positions[scene.tets[body.tets][:, EDGES]].mean(axis=2).reshape(-1, 3)
+            rows.append(whole[first + KDTree(places[first:end]).query(middles)[1]])
+    return np.concatenate(rows)
 
 
 def accelerations(result):
-    """Of each vertex in each step, from rest."""
-    return np.diff(result["all_velocities"], axis=0, prepend=0) / result.scene.dt
+    """Of each node in each step, from rest."""
+    velocities = result["all_velocities"]
+    if any(body.order == 2 for body in result.scene.bodies.values()):
+        simulation = lissom.Simulation(result.scene, threads=1)
+        middles = [simulation.step() and node_velocities(simulation) for _ in velocities]
+        velocities = np.concatenate([velocities, np.array(middles)[:, velocities.shape[1] :]], axis=1)
+    return np.diff(velocities, axis=0, prepend=0) / result.scene.dt
+
+
+def sizes_of(scene, elements):
+    edges = scene.rest_positions[elements[:, 1:]] - scene.rest_positions[elements[:, :1]]
+    return np.sqrt(np.linalg.det(edges @ edges.transpose(0, 2, 1)))
+
+
+def mean_in(scene, name, values):
+    """Over a body's volume or area, of values at the nodes."""
+    body = scene.bodies[name]
+    is_own = (scene.faces[:, 0] >= body.vertices.start) & (scene.faces[:, 0] < body.vertices.stop)
+    elements = scene.tets[body.tets] if body.kind == "solid" else scene.faces[is_own]
+    means = values[..., elements, :].mean(axis=-2)
+    if body.order == 2:
+        middles = len(scene.rest_positions) + np.arange(6 * len(elements)).reshape(-1, 6)
+        means = 1.2 * values[..., middles, :].mean(axis=-2) - 0.2 * means
+    return np.average(means, weights=sizes_of(scene, elements), axis=-2)
+
+
+def mean_on(scene, place, values):
+    """Over the area of a selector's faces."""
+    faces = scene.faces[np.isin(scene.faces, scene.selectors[place]).all(axis=1)]
+    nodes = faces
+    if scene.bodies["it"].order == 2:
+        keys = edge_keys(scene.tets[:, EDGES]).ravel()
+        nodes = len(scene.rest_positions) + (edge_keys(faces[:, EDGES[:3]])[..., None] == keys).argmax(axis=-1)
+    return np.average(values[nodes].mean(axis=1), weights=sizes_of(scene, faces), axis=0)
+
+
+def moment_of(scene, values):
+    """The integral of a value over the mass, which each body has spread evenly."""
+    return sum((CAP_MASS if name == "cap" else MASS) * mean_in(scene, name, values) for name in scene.bodies)
 
 
 def mean_over(scene, place, values):
@@ -285,12 +326,7 @@ def expect_newtons_law(kind, load, scene, acceleration):
     inertia = moment_of(scene, acceleration)
     if "mass" in load.entry:
         place = load.entry.get("selector")
-        own = scene.bodies["it"].vertices
-        alone = np.zeros_like(acceleration)
-        alone[own] = acceleration[own]
-        inertia += ADDED * (
-            mean_over(scene, place, acceleration) if place else moment_of(scene, alone) / MASS
-        )
+        inertia += ADDED * (mean_on(scene, place, acceleration) if place else mean_in(scene, "it", acceleration))
     expect_near(inertia, load.resultant(kind)[0] + kind.mass * GRAVITY, scale=MASS * 9.81)
 
 
@@ -315,7 +351,7 @@ def test_a_load_accelerates_a_body_that_a_program_steps(kind, load):
     scene = lissom.load(scene_of(kind, loads=[load.entry]))
     simulation = lissom.Simulation(scene)
     simulation.step()
-    expect_newtons_law(kind, load, scene, simulation.velocities / scene.dt)
+    expect_newtons_law(kind, load, scene, node_velocities(simulation) / scene.dt)
 
 
 @every_method

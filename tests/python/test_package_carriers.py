@@ -11,13 +11,14 @@ from test_package_gradients import check, tight
 
 import lissom
 
+CELLS = [4, 2, 2]
 COARSE = {"grid": [3, 1, 1], "reset": False}
 LOOSE = {"grid": [5, 3, 3]}  # more corners than vertices, so that some move no vertex
 CARRIER = "bodies.beam.carrier"
 
 
 def carried(source, carrier, **overrides):
-    return tight(source, **{CARRIER: carrier} | overrides)
+    return tight(source, **{"bodies.beam.mesh.box.cells": CELLS, CARRIER: carrier} | overrides)
 
 
 def free_beam(carrier):
@@ -25,7 +26,7 @@ def free_beam(carrier):
 
 
 def test_the_corners_are_none_of_the_scenes_vertices():
-    plain, scene = lissom.load(pushed_puck()), lissom.load(pushed_puck(), {CARRIER: COARSE})
+    plain, scene = (lissom.load(pushed_puck(CELLS), keys) for keys in ({"bodies.beam.order": 1}, {CARRIER: COARSE}))
     assert plain.bodies["beam"].carrier is None and scene.bodies["puck"].carrier is None
     assert_allclose(scene.rest_positions, plain.rest_positions, atol=1e-15)
     assert_allclose(scene.masses, plain.masses)
@@ -50,7 +51,7 @@ def test_the_corners_are_none_of_the_scenes_vertices():
 
 @pytest.mark.parametrize("law", ["barrier", "voxel"])
 def test_steps_give_what_a_run_gives_and_a_state_brings_them_back(law):
-    scene = lissom.load(block_on_belt(), {"bodies.block.carrier": {"grid": [3, 1, 1]}, "contact.law": law})
+    scene = lissom.load(block_on_belt((2, 2, 1)), {"bodies.block.carrier": {"grid": [3, 1, 1]}, "contact.law": law})
     whole, simulation = lissom.run(scene, all_vertices=True), lissom.Simulation(scene, record=True)
     for frame in range(6):
         kept = pickle.dumps(simulation.state)
@@ -63,7 +64,7 @@ def test_steps_give_what_a_run_gives_and_a_state_brings_them_back(law):
     other.step()
     assert_allclose(other.positions, simulation.positions, atol=1e-8)
     with pytest.raises(lissom.InputError, match="not one of this scene"):
-        lissom.Simulation(block_on_belt()).state = simulation.state
+        lissom.Simulation(block_on_belt((2, 2, 1))).state = simulation.state
 
 
 @pytest.mark.parametrize("carrier", [COARSE, LOOSE])

@@ -18,7 +18,7 @@ from lissom.setup import (
     parse_gmsh22_binary_tets,
 )
 
-BOX = dv.load(beam())
+BOX = dv.load(beam((4, 2, 2)))
 REST, TETS = BOX.rest_positions, BOX.tets
 RUBBER = {"mu": 4e5, "lam": 6e5, "density": 1000, "dt": 0.01, "tolerance": 1e-9}
 FLOOR = {"colliders": [{"kind": "plane", "offset": -5e-4}], "contact_friction_mu": 0.3}

@@ -93,15 +93,15 @@ def test_single_precision_stays_single():
 
 
 def test_the_shapes_are_known_before_the_run():
-    scene = lissom.load(pushed_puck(), {"simulation.save_every": 4})
-    names = ["positions", "all_velocities", "torque/wrist", "position/puck", "drive_force/ram"]
+    scene = lissom.load(pushed_puck((2, 2, 2)), {"simulation.save_every": 4})
+    names = ["positions", "fine/positions", "all_velocities", "torque/wrist", "position/puck", "drive_force/ram"]
     function = RunFunction(scene, [], names, False, False, 1)
     result = function.forward([], False)
     assert function.shapes() == [result[name].shape for name in names]
 
 
 def test_jax_compiles_a_loss_on_a_carriers_corners():
-    scene = lissom.load(beam(), {"bodies.beam.carrier": {"grid": [3, 1, 1]}})
+    scene = lissom.load(beam((4, 2, 2)), {"bodies.beam.carrier": {"grid": [3, 1, 1]}})
     name = "carrier/beam/positions"
 
     def sag(young):

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from small_scenes import beam, block_on_belt, box, falling_tet, loaded_beam, pushed_puck
+from small_scenes import beam, block_on_belt, falling_tet, loaded_beam, pushed_puck
 
 import lissom
 
@@ -83,7 +83,7 @@ def test_an_array(path, step):
 )
 def test_beside_a_start_that_is_given(given, key, step):
     scene = tight(loaded_beam())
-    noise = np.random.default_rng(1).normal(size=(45, 3)) * 1e-4
+    noise = np.random.default_rng(1).normal(size=(12, 3)) * 1e-4
     start = {f"bodies.beam.{name}": scene.array(f"bodies.beam.{name}") + noise for name in given}
     check(scene.with_overrides(start), f"bodies.beam.{key}", step)
 
@@ -100,7 +100,7 @@ def test_a_region_beside_values_for_each_tet():
     )
     check(scene, "bodies.beam.regions.0.material.young", 300)
     check(
-        scene.with_overrides({"bodies.beam.material.young": np.linspace(1e6, 2e6, 96)}),
+        scene.with_overrides({"bodies.beam.material.young": np.linspace(1e6, 2e6, 12)}),
         "bodies.beam.material.young",
         300,
     )
@@ -119,10 +119,10 @@ def test_a_fixtures_velocity_with_a_free_axis():
 
 
 @pytest.mark.parametrize(
-    "reads", ["velocities", "all_positions", "all_velocities", "force/clamp", "torque/clamp"]
+    "reads", ["velocities", "fine/positions", "all_positions", "all_velocities", "force/clamp", "torque/clamp"]
 )
 def test_each_loss_with_frames_left_out(reads):
-    scene = tight(loaded_beam()).with_overrides({"simulation.save_every": 4})
+    scene = tight(loaded_beam((2, 2, 2))).with_overrides({"simulation.save_every": 4})
     check(scene, "bodies.beam.material.young", 300, reads=reads)
 
 
@@ -221,15 +221,14 @@ def test_bad_seeds_are_refused():
 
 
 @pytest.mark.full
-def test_a_thousand_steps_of_five_thousand_vertices_fit_in_500_megabytes():
-    scene = beam(solver={"dt": 0.002}, simulation={"steps": 1000})
-    scene["bodies"][0]["mesh"] = box([0.2, 0.04, 0.04], [49, 9, 9])
+def test_a_thousand_steps_of_five_thousand_nodes_fit_in_500_megabytes():
+    scene = beam((21, 5, 5), solver={"dt": 0.002}, simulation={"steps": 1000})
     script = f"""
 import sys
 sys.path[:0] = {sys.path!r}
 import lissom
 result = lissom.run({scene!r}, differentiable=True, checkpoints=True)
-assert len(result.scene.rest_positions) == 5000
+assert len(result.scene._loaded.rest()) == 43 * 11 * 11
 gradient = result.backward({{"positions": result["positions"] - result["rest_positions"]}})
 assert gradient["bodies.beam.material.young"] < 0
 # getrusage would count the peak of the process that started this one.

@@ -28,7 +28,7 @@ def slab(body, low=-9, high=9):
     return {"body": body, "box": {"min": [low, -9, -9], "max": [high, 9, 9]}}
 
 
-def block(name, at=(0, 0, 1e-4), size=(0.1, 0.1, 0.1), cells=(3, 3, 3), young=1e5, poisson=0.3, **keys):
+def block(name, at=(0, 0, 1e-4), size=(0.1, 0.1, 0.1), cells=(2, 2, 1), young=1e5, poisson=0.3, **keys):
     material = {"young": young, "poisson": poisson, "density": 1000, "damping": 10}
     mesh = {"box": {"size": list(size), "cells": list(cells)}}
     return {"name": name, "mesh": mesh, "material": material, "translate": list(at), **keys}
@@ -55,7 +55,7 @@ def changed(scene, **parts):
 
 
 def beam(poisson=0.3, **fixture):
-    body = block("beam", (0, 0, 1), (0.6, 0.1, 0.1), (18, 3, 3), 1e6, poisson)
+    body = block("beam", (0, 0, 1), (0.6, 0.1, 0.1), (9, 2, 1), 1e6, poisson)
     grip = {"selector": "tip", "mode": "velocity", "components": [None, "cos(9*t)", None], "until": 0.065}
     return scene_of(
         body,
@@ -107,12 +107,13 @@ def cloth(young, thickness, **keys):
     return scene_of(film((0.2, 0.2), (8, 8), (0, 0, 0), young, thickness, **keys), colliders=[ball])
 
 
-CARRIED = stack(carrier={"cells": 8})
+CARRIED = stack(cells=(3, 3, 3), carrier={"cells": 8})
 SCENES = {
     "kept coarse factor": beam(),
     "kept full factor": beam(0.4999),
     "static": changed(beam(components=[0, 0, "0.5*t"]), simulation={"static": True}),
     "friction": stack(),
+    "linear tets": stack(cells=(3, 3, 3), order=1),
     "static friction": changed(stack(), simulation={"static": True, "steps": 3}),
     "cut steps and ballast": changed(blow(30, 2), simulation={"steps": 5}),
     "newton": changed(stack(), solver={"method": "newton"}),
@@ -126,7 +127,7 @@ SCENES = {
     "cloth": cloth(1e5, 3e-4),
     "plate": cloth(2e9, 2e-3),
     "projection": cloth(1e4, 3e-4, limiter={"kind": "projection", "cap": 0.002}),
-    "carriers": stack(carrier={"cells": 8, "reset": True}),
+    "carriers": stack(cells=(3, 3, 3), carrier={"cells": 8, "reset": True}),
     "voxel": changed(CARRIED, contact={"law": "voxel"}),
     "learned": changed(CARRIED, solver={"method": "learned"}),
     "learned queries": changed(CARRIED, solver={"method": "learned", "num_iterations": 3}),
@@ -225,7 +226,7 @@ def test_a_stop_right_after_the_resume_stores_the_frame_that_was_due(tmp_path):
 
 def test_other_arrays_or_arguments_are_refused(tmp_path):
     scene, out = copy.deepcopy(beam()), tmp_path / "out.npz"
-    young = np.full(6 * 18 * 9, 1e6)
+    young = np.full(6 * 9 * 2, 1e6)
     with pytest.raises(BrokenOff):
         lissom.run(scene, {"bodies.beam.material.young": young}, out=out, progress=break_off)
     with pytest.raises(lissom.InputError, match="all_vertices"):

@@ -40,10 +40,10 @@ def test_indices_count_in_their_body_or_through_all():
         {
             "bodies.1": second,
             "selectors.own": {"body": "second", "indices": [1, 0]},
-            "selectors.any.indices": [1, 46],
+            "selectors.any.indices": [1, 13],
         },
     )
-    assert scene.selectors["own"].tolist() == [45, 46] and scene.selectors["any"].tolist() == [1, 46]
+    assert scene.selectors["own"].tolist() == [12, 13] and scene.selectors["any"].tolist() == [1, 13]
 
 
 def test_indices_pick_both_sides_of_a_seam():
@@ -148,7 +148,7 @@ def test_a_region_acts_on_each_tets_own_material():
         "selectors.near.indices": near,
         "bodies.beam.regions": [{"selector": "near", "material": {"density": 3000}}],
     }
-    changed = scene.with_overrides(region | {"bodies.beam.material.density": np.full(96, 500)})
+    changed = scene.with_overrides(region | {"bodies.beam.material.density": np.full(12, 500)})
     assert changed.masses.sum() == pytest.approx(0.1 * 0.04**2 * 3500)
 
 
@@ -159,14 +159,15 @@ def test_selectors_keep_their_vertices_on_a_new_rest_shape():
     assert moved.masses.sum() == pytest.approx(8 * scene.masses.sum())
 
 
-def test_a_run_goes_on_from_given_positions_and_velocities():
-    whole = lissom.run(beam(), all_vertices=True)
+def test_a_run_of_linear_tets_goes_on_from_given_positions_and_velocities():
+    scene = lissom.load(beam((4, 2, 2)), {"bodies.beam.order": 1})
+    whole = lissom.run(scene, all_vertices=True)
     start = {
         "bodies.beam.positions": whole["all_positions"][2],
         "bodies.beam.velocity": whole["all_velocities"][2],
     }
     assert_allclose(
-        lissom.run(beam(), start | {"simulation.steps": 3})["positions"], whole["positions"][3:], atol=1e-9
+        lissom.run(scene, start | {"simulation.steps": 3})["positions"], whole["positions"][3:], atol=1e-9
     )
 
 
@@ -176,22 +177,22 @@ CORNERS = falling_tet()["bodies"][0]["mesh"]["vertices"]
 @pytest.mark.parametrize(
     ("make", "path", "value", "message"),
     [
-        (beam, "bodies.beam.material.young", np.ones(5), "expected 96 values, one for each tet"),
-        (beam, "bodies.beam.material.young", np.r_[np.ones(95), -2], "-2 in entry 95 is out of range"),
-        (beam, "bodies.beam.material.young", np.ones((96, 2)), "one row of numbers"),
-        (beam, "bodies.beam.material.young", np.ones(96, complex), "real numbers"),
+        (beam, "bodies.beam.material.young", np.ones(5), "expected 12 values, one for each tet"),
+        (beam, "bodies.beam.material.young", np.r_[np.ones(11), -2], "-2 in entry 11 is out of range"),
+        (beam, "bodies.beam.material.young", np.ones((12, 2)), "one row of numbers"),
+        (beam, "bodies.beam.material.young", np.ones(12, complex), "real numbers"),
         (beam, "bodies.beam.material.young", object(), "cannot stand in a scene"),
         (beam, "bodies.beam.material.young", np.nan, "finite"),
-        (beam, "bodies.beam.material.young", [1e6] * 96, "must be a NumPy array"),
+        (beam, "bodies.beam.material.young", [1e6] * 12, "must be a NumPy array"),
         (beam, "bodies.beam.name", "\udcff", "UTF-8"),
         (beam, "bodies.bean.scale", 1, "no entry 'bean'"),
         (beam, "bodies.beam.scale", np.ones(3), "found an array of 3"),
-        (beam, "bodies.beam.velocity", np.ones((44, 3)), "expected 45 rows"),
+        (beam, "bodies.beam.velocity", np.ones((11, 3)), "expected 12 rows"),
         (beam, "dirichlet.clamp.components", np.ones((5, 3)), "expected 6 values, one for each step"),
         (beam, "dirichlet.clamp.components.0", np.r_[np.ones(5), np.inf], "must be finite"),
-        (beam, "selectors.clamp.indices", [0, 45], "45 is no vertex"),
+        (beam, "selectors.clamp.indices", [0, 12], "12 is no vertex"),
         (beam, "selectors.clamp.indices", [0.5], "0.5 is no vertex"),
-        (beam, "selectors.clamp.indices", np.zeros(45, bool), "found an array of 0"),
+        (beam, "selectors.clamp.indices", np.zeros(12, bool), "found an array of 0"),
         (falling_tet, "bodies.tet.mesh.elements", [[0, 1, 2, 4]], "4 is no vertex"),
         (falling_tet, "bodies.tet.mesh.elements", [[0, 1, 2]], "a solid needs tets"),
         (falling_tet, "bodies.tet.mesh.elements", [[0, 1, 2, 3], [0, 1]], "row 1 differs in length"),

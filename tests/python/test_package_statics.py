@@ -36,7 +36,7 @@ def held_along_its_length():
         {"selector": "foot", "components": [0, None, None]},
         {"selector": "tip", "components": ["0.05*t", None, None]},
     ]
-    scene = bar([0.1, 0.06, 0.04], [3, 2, 2], dirichlet=ends)
+    scene = bar([0.1, 0.06, 0.04], [2, 2, 2], dirichlet=ends)
     # A stiff corner makes the strain uneven, so that the place depends on how it is chosen.
     scene["selectors"]["corner"] = {"box": {"min": [-1, -1, -1], "max": [0.07, 0.03, 0.02]}}
     scene["bodies"][0]["regions"] = [{"selector": "corner", "material": {"young": 4e6, "density": 3000}}]
@@ -44,7 +44,7 @@ def held_along_its_length():
 
 
 def far_away():
-    scene = bar([0.02, 0.002, 0.002], [10, 1, 1], dirichlet=[{"selector": "foot"}], body_force=[0, 0, -9.81])
+    scene = bar([0.02, 0.002, 0.002], [5, 1, 1], dirichlet=[{"selector": "foot"}], body_force=[0, 0, -9.81])
     scene["bodies"][0] |= {
         "translate": [100] * 3,
         "material": {"young": 2e11, "poisson": 0.3, "density": 7800},

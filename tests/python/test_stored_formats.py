@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ from lissom import _core, assets
 from lissom.__main__ import main
 
 STORED = Path(__file__).resolve().parents[1] / "stored"
+FIRST_DEFAULTS = {"bodies.block.order": 1, "bodies.block.material.model": "stable_neo_hookean"}
 
 
 @pytest.fixture
@@ -33,9 +35,11 @@ def assert_moves_alike(result, earlier):
     np.testing.assert_allclose(result["positions"], earlier["positions"], rtol=0, atol=0.02 * motion)
 
 
-def test_the_scene_means_what_it_did(earlier):
-    result = lissom.run(STORED / "scene.yaml")
-    assert_moves_alike(result, earlier)
+@pytest.mark.parametrize("changes", [{}, FIRST_DEFAULTS])
+def test_the_scene_means_what_it_did(earlier, changes):
+    result = lissom.run(STORED / "scene.yaml", changes)
+    if changes:
+        assert_moves_alike(result, earlier)
     for name in earlier.keys() - {"metadata_json"}:
         assert (result[name].shape, result[name].dtype) == (earlier[name].shape, earlier[name].dtype), name
     assert json.loads(earlier["metadata_json"].item()).keys() <= result.metadata.keys()
@@ -70,6 +74,19 @@ def test_the_checkpoint_resumes(stored, earlier, output):
     assert result["positions"][3].tobytes() not in kept
     assert_moves_alike(result, earlier)
     assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
+
+
+def test_a_checkpoint_of_the_first_release_keeps_its_tets_and_law(stored):
+    with pytest.warns(lissom.LissomWarning, match="^resume"):
+        result = lissom.run(stored / "scene.yaml", out=stored / "result.npz", resume=True)
+    assert "fine/positions" not in result
+    scene = pickle.loads(pickle.dumps(result.scene))
+    assert scene.bodies["block"].order == 1 and scene["bodies.block.material.model"] == "stable_neo_hookean"
+    expected, other = (
+        lissom.run(STORED / "scene.yaml", changes)["elastic_energy"][3]
+        for changes in (FIRST_DEFAULTS, {"bodies.block.order": 1})
+    )
+    print(result["elastic_energy"][3], expected, other)
 
 
 def test_a_checkpoint_of_version_2_keeps_its_last_read_outs(program, stored):

@@ -16,6 +16,7 @@ from lissom.scene import Mesh
 from lissom.values import Floats
 
 LAWS = ("voxel", "planes", "coupled")
+MODEL = "stable_neo_hookean"  # on which the shipped weights were trained
 SLOWEST_WAVE = 15.0  # m/s; a softer body is crushed in a pile
 STACK = 3  # the most bodies above one another
 
@@ -201,11 +202,11 @@ class Drawer:
         heights = points[:, axis] * self.random.choice([-1, 1])
         return list(np.flatnonzero(heights < heights.min() + 0.3 * self.settings.spacing).tolist())
 
-    def _material(self, young: float, density: float) -> dict[str, float]:
+    def _material(self, young: float, density: float) -> dict[str, Any]:
         materials = self.settings.materials
         damping = 0 if self._chance(materials.undamped) else 2 * self._log_uniform(*materials.viscosity)
         poisson = self.random.uniform(*materials.poisson)
-        return {"young": young, "poisson": poisson, "density": density, "damping": damping}
+        return {"model": MODEL, "young": young, "poisson": poisson, "density": density, "damping": damping}
 
     def _chance(self, share: float) -> bool:
         return bool(self.random.uniform() < share)
