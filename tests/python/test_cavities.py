@@ -11,6 +11,7 @@ from small_scenes import RUBBER, box
 
 import lissom
 from lissom.__main__ import main
+from lissom.quadratic import with_middles
 
 AMBIENT = 101325
 PE = {"young": 3e8, "poisson": 0.4, "density": 920, "thickness": 50e-6}
@@ -197,12 +198,15 @@ def test_a_dropped_liquid_gives_the_floor_its_momentum():
 
 
 def thick_sphere(fluid, steps=12):
-    layers, inner, outer = 1, 0.01, 0.0125
+    shell = hollow_ball([0.01, 0.0125], 2)
+    points, nodes, ends = with_middles(shell["vertices"], shell["elements"])
+    middles = points[-len(ends) :]
+    middles *= (np.linalg.norm(points[ends], axis=2).mean(axis=1) / np.linalg.norm(middles, axis=1))[:, None]
     planes = {f"plane_{axis}": np.eye(3)[i] for i, axis in enumerate("xyz")}
     return {
         "bodies": [
             {
-                "mesh": hollow_ball(np.linspace(inner, outer, layers + 1), 3),
+                "mesh": {"vertices": points, "elements": nodes},
                 "material": {"mu": 1e5, "lam": 1.5e7, "density": 1000},
             }
         ],

@@ -112,7 +112,7 @@ def test_copies_of_a_mesh_file_are_counted_before_they_are_read(tmp_path, monkey
         "MeshVersionFormatted 1\nDimension 3\nVertices\n4\n0 0 0 0\n1 0 0 0\n0 1 0 0\n0 0 1 0\n"
         "Tetrahedra\n1\n1 2 3 4 0\nEnd\n"
     )
-    bodies = [{"mesh": box([1, 1, 1], [10, 10, 34]), "material": RUBBER}]  # 20,400 tets
+    bodies = [{"mesh": box([1, 1, 1], [10, 10, 34]), "material": RUBBER, "order": 1}]  # 20,400 tets
     copies = [{"mesh": {"path": str(tmp_path / "tet.mesh")}, "material": RUBBER}] * 100
     monkeypatch.setenv("LISSOM_MEMORY_GB", "0.01")
     with pytest.raises(lissom.InputError, match="20500 elements"):

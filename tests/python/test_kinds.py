@@ -230,15 +230,15 @@ def sizes_of(scene, elements):
     return np.sqrt(np.linalg.det(edges @ edges.transpose(0, 2, 1)))
 
 
-def mean_in(scene, name, values):
-    """Over a body's volume or area, of values at the nodes."""
+def mean_in(scene, name, values, of_corners=-1 / 5):
+    """Over a body's volume or area, of values at the nodes. `of_corners` is their share of a quadratic tet."""
     body = scene.bodies[name]
     is_own = (scene.faces[:, 0] >= body.vertices.start) & (scene.faces[:, 0] < body.vertices.stop)
     elements = scene.tets[body.tets] if body.kind == "solid" else scene.faces[is_own]
     means = values[..., elements, :].mean(axis=-2)
     if body.order == 2:
         middles = len(scene.rest_positions) + np.arange(6 * len(elements)).reshape(-1, 6)
-        means = 1.2 * values[..., middles, :].mean(axis=-2) - 0.2 * means
+        means = (1 - of_corners) * values[..., middles, :].mean(axis=-2) + of_corners * means
     return np.average(means, weights=sizes_of(scene, elements), axis=-2)
 
 
@@ -326,7 +326,9 @@ def expect_newtons_law(kind, load, scene, acceleration):
     inertia = moment_of(scene, acceleration)
     if "mass" in load.entry:
         place = load.entry.get("selector")
-        inertia += ADDED * (mean_on(scene, place, acceleration) if place else mean_in(scene, "it", acceleration))
+        # An added mass is lumped, by the rule of Hinton, Rock and Zienkiewicz.
+        mean = mean_on(scene, place, acceleration) if place else mean_in(scene, "it", acceleration, 1 / 9)
+        inertia += ADDED * mean
     expect_near(inertia, load.resultant(kind)[0] + kind.mass * GRAVITY, scale=MASS * 9.81)
 
 

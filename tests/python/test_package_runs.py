@@ -121,7 +121,7 @@ def test_a_step_that_falls_short_warns_or_stops():
     short = {"solver.method": "vbd", "solver.num_iterations": 1}
     with pytest.warns(lissom.LissomWarning, match="unconverged"):
         result = lissom.run(beam(), short)
-    assert [warning["kind"] for warning in result.warnings] == ["unconverged"]
+    assert [warning["kind"] for warning in result.warnings] == ["mesh", "unconverged"]
     with pytest.warns(lissom.LissomWarning), pytest.raises(lissom.RunError, match="step 1") as caught:
         lissom.run(beam(), short | {"solver.on_unconverged": "stop"})
     assert len(pickle.loads(pickle.dumps(caught.value)).result["positions"]) == 1

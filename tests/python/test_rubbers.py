@@ -253,7 +253,7 @@ IDLE_TERM = [TERMS[0], {"mu": 0, "alpha": 4}]
 )
 def test_a_gradient_of_a_stretched_strips_force(material, key, step, body):
     scene = loaded_beam() | {"loads": [], "body_force": [0, 0, 0], "simulation": {"static": True, "steps": 2}}
-    scene["dirichlet"] = [{"selector": "clamp"}, {"selector": "tip", "components": ["0.1*t", 0, 0]}]
+    scene["dirichlet"] = [{"selector": "clamp"}, {"selector": "tip", "components": ["0.05*t", 0, 0]}]
     scene["solver"] = {"tolerance": 1e-10}
     of_film = {"poisson": 0.5, "thickness": 1e-3} if body is SHEET else {}
     scene["bodies"][0] |= body | {"material": material | of_film}

@@ -64,29 +64,27 @@ def test_the_series_is_known_as_ours_and_replaced(stored):
 
 # The solver's memory is only for the release that wrote it.
 @pytest.mark.filterwarnings("ignore:resume")
-@pytest.mark.parametrize("output", ["result.npz", "third.npz"])
-def test_the_checkpoint_resumes(stored, earlier, output):
+@pytest.mark.parametrize(("output", "surface"), [("result.npz", "positions"), ("third.npz", "fine/positions")])
+def test_the_checkpoint_resumes(stored, earlier, output, surface):
     result = lissom.run(stored / "scene.yaml", out=stored / output, resume=True)
     assert result.metadata["resumed_from_step"] == 3
     kept = (STORED / f"{output}.partial").read_bytes()
-    for name in ("positions", "force/floor", "drive_force/push", "dissipated/glue", "surface/von_mises"):
+    stress = surface.replace("positions", "surface/von_mises")
+    for name in (surface, "force/floor", "drive_force/push", "dissipated/glue", stress):
         assert all(frame.tobytes() in kept for frame in result[name][:3]), name
-    assert result["positions"][3].tobytes() not in kept
+    assert result[surface][3].tobytes() not in kept
     assert_moves_alike(result, earlier)
     assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
 
 
-def test_a_checkpoint_of_the_first_release_keeps_its_tets_and_law(stored):
+def test_a_checkpoint_of_the_first_release_keeps_its_tets_and_law(stored, earlier):
     with pytest.warns(lissom.LissomWarning, match="^resume"):
         result = lissom.run(stored / "scene.yaml", out=stored / "result.npz", resume=True)
     assert "fine/positions" not in result
     scene = pickle.loads(pickle.dumps(result.scene))
     assert scene.bodies["block"].order == 1 and scene["bodies.block.material.model"] == "stable_neo_hookean"
-    expected, other = (
-        lissom.run(STORED / "scene.yaml", changes)["elastic_energy"][3]
-        for changes in (FIRST_DEFAULTS, {"bodies.block.order": 1})
-    )
-    print(result["elastic_energy"][3], expected, other)
+    # The other law's is 4e-4 lower.
+    assert result["elastic_energy"][3] == pytest.approx(earlier["elastic_energy"][3], rel=1e-4)
 
 
 def test_a_checkpoint_of_version_2_keeps_its_last_read_outs(program, stored):
