@@ -98,12 +98,16 @@ def elastic_constants(material: Tree, base: Tree | None = None) -> Tree:
     known = (base or {}) | material
     if known.keys() & RUBBER:
         keeps_law = base is not None and known["model"] == base["model"]
-        return LAW_DEFAULTS.get(known["model"], {}) | material | {
-            key: value
-            for key, value in known.items()
-            if (keeps_law or key in ("density", "damping"))
-            and not any(_are_rivals(key, own) for own in material)
-        }
+        return (
+            LAW_DEFAULTS.get(known["model"], {})
+            | material
+            | {
+                key: value
+                for key, value in known.items()
+                if (keeps_law or key in ("density", "damping"))
+                and not any(_are_rivals(key, own) for own in material)
+            }
+        )
     if "young" in material or "poisson" in material:
         young, poisson = known["young"], known["poisson"]
         mu = young / (2 * (1 + poisson))

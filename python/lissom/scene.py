@@ -51,11 +51,7 @@ class Scene:
     """A checked scene with its meshes, as `load` gives it. It never changes, so threads may share it."""
 
     def __init__(
-        self,
-        document: _core.Document,
-        folder: Path,
-        file: Path | None,
-        overrides: list[tuple[str, Any]]
+        self, document: _core.Document, folder: Path, file: Path | None, overrides: list[tuple[str, Any]]
     ) -> None:
         self._document, self._overrides = document, overrides
         self.folder = folder  #: from which its paths start

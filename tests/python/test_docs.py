@@ -16,6 +16,7 @@ import jsonschema
 import numpy as np
 import pytest
 import yaml
+from scipy.optimize import least_squares
 from surfaces import box, save
 
 import lissom
@@ -139,10 +140,25 @@ def check_meshing(names):
     assert names["result"].scene.masses.sum() == pytest.approx(0.1)
 
 
+def finger_by_beam_theory(heights):
+    """The four moduli that bring a Timoshenko beam nearest to the arc at these heights."""
+    z, step = np.linspace(0, 0.06, 600, endpoint=False, retstep=True)
+    radius, arm = 0.008 - z / 60, 0.15 * (np.sin(0.06 / 0.15) - np.sin(z / 0.15))
+
+    def miss(logarithms):
+        young = np.exp(logarithms).repeat(150)
+        turn = step * np.cumsum(0.3 * arm / (young * np.pi / 4 * radius**4))
+        shear = 0.3 * np.cos(turn) / (0.9 * young / 2.8 * np.pi * radius**2)
+        aside = np.interp(heights, z + step, step * np.cumsum(np.sin(turn + shear)))
+        return 1000 * (aside - 0.15 * (1 - np.cos(heights / 0.15)))
+
+    return np.exp(least_squares(miss, np.log([6e5] * 4)).x)
+
+
 def check_tutorial(names):
     """Its figures, as far as another processor's meshes repeat them."""
     assert lissom.load("press.fitted.yaml")["bodies.button.material.young"] == pytest.approx(6e5, rel=0.015)
-    assert names["peaks"] == pytest.approx([120, 524, 541], rel=0.15)
+    assert names["peaks"] == pytest.approx([108, 221, 224], rel=0.15)
     drop, label = lissom.read_result("drop.npz"), lissom.read_result("label.npz")
     for result in (drop, label):
         assert result["converged"].all() and not result.warnings and not result.metadata["notes"]
@@ -151,9 +167,8 @@ def check_tutorial(names):
     assert lift["converged"].all() and {warning["kind"] for warning in lift.warnings} <= {"cut"}
     assert -lift["force/hand"][-1, 2] == pytest.approx(3.55, rel=0.02)
     assert -lift["force/hand"][:, 2].min() == pytest.approx(5, rel=0.25)
-    height = np.arange(0.0075, 0.06, 0.015)
-    by_beam_theory = 0.3 * (0.06 - height) * 0.15 / (np.pi / 4 * (0.008 - height / 60) ** 4)
-    assert np.exp(names["best"].x) == pytest.approx(by_beam_theory, rel=0.2)
+    heights = names["scene"].rest_positions[np.unique(names["scene"].faces), 2]
+    assert np.exp(names["best"].x) == pytest.approx(finger_by_beam_theory(heights), rel=0.15)
     assert names["best"].fun ** 0.5 < 0.07
 
 

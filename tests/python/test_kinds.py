@@ -248,7 +248,9 @@ def mean_on(scene, place, values):
     nodes = faces
     if scene.bodies["it"].order == 2:
         keys = edge_keys(scene.tets[:, EDGES]).ravel()
-        nodes = len(scene.rest_positions) + (edge_keys(faces[:, EDGES[:3]])[..., None] == keys).argmax(axis=-1)
+        nodes = len(scene.rest_positions) + (edge_keys(faces[:, EDGES[:3]])[..., None] == keys).argmax(
+            axis=-1
+        )
     return np.average(values[nodes].mean(axis=1), weights=sizes_of(scene, faces), axis=0)
 
 

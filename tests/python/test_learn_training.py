@@ -184,6 +184,13 @@ def test_generated_shapes_are_solids_with_a_closed_surface():
         assert (len(mesh.elements) == 6 * 72) == (cut == "none")
 
 
+@pytest.mark.parametrize("kind", ["beams", "shapes", "planes"])
+def test_drawn_scenes_have_the_tets_and_the_law_of_the_shipped_weights(kind):
+    scene = Drawer(Scenes(), "train", [0]).draw(kind).scene
+    for name, body in scene.bodies.items():
+        assert (body.order, scene[f"bodies.{name}.material.model"]) == (1, "stable_neo_hookean")
+
+
 def test_each_split_draws_its_own_meshes_of_a_library(tmp_path):
     random = np.random.default_rng(0)
     meshes = {split: random_shape(random, [2, 2, 2 + i], ["none"]) for i, split in enumerate(assets.SPLITS)}

@@ -26,7 +26,9 @@ def free_beam(carrier):
 
 
 def test_the_corners_are_none_of_the_scenes_vertices():
-    plain, scene = (lissom.load(pushed_puck(CELLS), keys) for keys in ({"bodies.beam.order": 1}, {CARRIER: COARSE}))
+    plain, scene = (
+        lissom.load(pushed_puck(CELLS), keys) for keys in ({"bodies.beam.order": 1}, {CARRIER: COARSE})
+    )
     assert plain.bodies["beam"].carrier is None and scene.bodies["puck"].carrier is None
     assert_allclose(scene.rest_positions, plain.rest_positions, atol=1e-15)
     assert_allclose(scene.masses, plain.masses)
@@ -51,7 +53,9 @@ def test_the_corners_are_none_of_the_scenes_vertices():
 
 @pytest.mark.parametrize("law", ["barrier", "voxel"])
 def test_steps_give_what_a_run_gives_and_a_state_brings_them_back(law):
-    scene = lissom.load(block_on_belt((2, 2, 1)), {"bodies.block.carrier": {"grid": [3, 1, 1]}, "contact.law": law})
+    scene = lissom.load(
+        block_on_belt((2, 2, 1)), {"bodies.block.carrier": {"grid": [3, 1, 1]}, "contact.law": law}
+    )
     whole, simulation = lissom.run(scene, all_vertices=True), lissom.Simulation(scene, record=True)
     for frame in range(6):
         kept = pickle.dumps(simulation.state)

@@ -75,6 +75,12 @@ def test_a_problem_moves_and_exports_as_its_scene_does(config):
     assert_array_equal(last.position, history.position[-1])
 
 
+def test_the_form_has_linear_tets_and_smiths_law_unless_asked(config):
+    for scene in (dv.load(config), dv.scene_of(dv.load_problem_from_yaml(config))):
+        assert (scene.bodies["body"].order, scene["material.model"]) == (1, "smith")
+    assert dv.load(config, {"bodies.body.order": 2}).bodies["body"].order == 2
+
+
 def test_a_state_may_be_used_again_or_made_from_arrays(config):
     problem = dataclasses.replace(dv.load_problem_from_yaml(config), contact=None)
     third, _ = dv.simulate(problem, dv.initial_state(problem), 3)

@@ -94,7 +94,14 @@ def test_single_precision_stays_single():
 
 def test_the_shapes_are_known_before_the_run():
     scene = lissom.load(pushed_puck((2, 2, 2)), {"simulation.save_every": 4})
-    names = ["positions", "fine/positions", "all_velocities", "torque/wrist", "position/puck", "drive_force/ram"]
+    names = [
+        "positions",
+        "fine/positions",
+        "all_velocities",
+        "torque/wrist",
+        "position/puck",
+        "drive_force/ram",
+    ]
     function = RunFunction(scene, [], names, False, False, 1)
     result = function.forward([], False)
     assert function.shapes() == [result[name].shape for name in names]

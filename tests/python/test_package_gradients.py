@@ -119,7 +119,8 @@ def test_a_fixtures_velocity_with_a_free_axis():
 
 
 @pytest.mark.parametrize(
-    "reads", ["velocities", "fine/positions", "all_positions", "all_velocities", "force/clamp", "torque/clamp"]
+    "reads",
+    ["velocities", "fine/positions", "all_positions", "all_velocities", "force/clamp", "torque/clamp"],
 )
 def test_each_loss_with_frames_left_out(reads):
     scene = tight(loaded_beam((2, 2, 2))).with_overrides({"simulation.save_every": 4})

@@ -292,7 +292,9 @@ def test_fit_finds_both_constants_from_a_compression_curve(tmp_path, monkeypatch
     scene = stretched_cube(1, 0.4, bulk_modulus=1e4 * MU)
     scene["bodies"][0]["material"] |= {"c10": 7e4, "c01": 2e5}
     (tmp_path / "cube.yaml").write_text(yaml.safe_dump(scene))
-    curve = np.transpose([-0.6 * SIDE * TIMES, -(SIDE**2) * incompressible("mooney_rivlin", 1, 1 - 0.6 * TIMES)])
+    curve = np.transpose(
+        [-0.6 * SIDE * TIMES, -(SIDE**2) * incompressible("mooney_rivlin", 1, 1 - 0.6 * TIMES)]
+    )
     np.savetxt("test.csv", curve, delimiter=",", header="travel,load", comments="")
     flags = "--data test.csv --against travel=displacement/grip0/x --match load=force/grip0/x --threads 1"
     paths = [f"{MATERIAL}.c10", f"{MATERIAL}.c01"]

@@ -64,7 +64,9 @@ def test_the_series_is_known_as_ours_and_replaced(stored):
 
 # The solver's memory is only for the release that wrote it.
 @pytest.mark.filterwarnings("ignore:resume")
-@pytest.mark.parametrize(("output", "surface"), [("result.npz", "positions"), ("third.npz", "fine/positions")])
+@pytest.mark.parametrize(
+    ("output", "surface"), [("result.npz", "positions"), ("third.npz", "fine/positions")]
+)
 def test_the_checkpoint_resumes(stored, earlier, output, surface):
     result = lissom.run(stored / "scene.yaml", out=stored / output, resume=True)
     assert result.metadata["resumed_from_step"] == 3
@@ -73,8 +75,9 @@ def test_the_checkpoint_resumes(stored, earlier, output, surface):
     for name in (surface, "force/floor", "drive_force/push", "dissipated/glue", stress):
         assert all(frame.tobytes() in kept for frame in result[name][:3]), name
     assert result[surface][3].tobytes() not in kept
-    assert_moves_alike(result, earlier)
-    assert result["dissipated/glue"][3] == pytest.approx(earlier["dissipated/glue"][3], rel=0.05)
+    whole = earlier if output == "result.npz" else lissom.run(STORED / "scene.yaml")
+    assert_moves_alike(result, whole)
+    assert result["dissipated/glue"][3] == pytest.approx(whole["dissipated/glue"][3], rel=0.05)
 
 
 def test_a_checkpoint_of_the_first_release_keeps_its_tets_and_law(stored, earlier):

@@ -111,5 +111,5 @@ def describe_carrier(solid: Shape, cells: int) -> dict[str, Any]:
         "solver": {"dt": 0.01},
         "simulation": {"steps": 1},
     }
-    loaded = _core.load(_core.make_document(tree_of(scene), b"carrier"), b".", b"carrier", [])
+    loaded = _core.load(_core.make_document(tree_of(scene), b"carrier"), b".", b"carrier", [], False)
     return dict(json.loads(_core.describe_scene(loaded))["bodies"][0]["carrier"])

@@ -59,7 +59,9 @@ class Step:
     def by_method(self, method: str, iterations: int) -> Outcome:
         """On the same linear tets without their carrier, which must be a lattice."""
         keys = self.case.keys
-        bodies = [{key: body[key] for key in body if key != "carrier"} | {"order": 1} for body in keys["bodies"]]
+        bodies = [
+            {key: body[key] for key in body if key != "carrier"} | {"order": 1} for body in keys["bodies"]
+        ]
         limit = {"num_iterations" if method == "vbd" else "max_iterations": iterations}
         solver = keys["solver"] | {"method": method, "tolerance": ROUNDING, **limit}
         with warnings.catch_warnings(action="ignore", category=LissomWarning):
