@@ -231,7 +231,7 @@ def sizes_of(scene, elements):
 
 
 def mean_in(scene, name, values, of_corners=-1 / 5):
-    """Over a body's volume or area, of values at the nodes. `of_corners` is their share of a quadratic tet."""
+    """Of values at the nodes, over a body. `of_corners` is their share of a quadratic tet."""
     body = scene.bodies[name]
     is_own = (scene.faces[:, 0] >= body.vertices.start) & (scene.faces[:, 0] < body.vertices.stop)
     elements = scene.tets[body.tets] if body.kind == "solid" else scene.faces[is_own]
