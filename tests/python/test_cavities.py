@@ -11,6 +11,7 @@ from small_scenes import RUBBER, box
 
 import lissom
 from lissom.__main__ import main
+from lissom.quadratic import with_middles
 
 AMBIENT = 101325
 PE = {"young": 3e8, "poisson": 0.4, "density": 920, "thickness": 50e-6}
@@ -20,6 +21,13 @@ LATEX = {"young": 1e6, "poisson": 0.4, "density": 950, "thickness": 5e-4}
 def volume_of(points, faces):
     a, b, c = np.moveaxis(points[..., faces, :], -2, 0)
     return np.einsum("...ij,...ij->...", a, np.cross(b, c)) / 6
+
+
+def latex_pressure(stretch):
+    """In the balloon, by Laplace's law and the tension of a neo-Hookean film that is stretched evenly."""
+    squared_thickness = 1 - 0.4 / (1 - 0.4) * (1 - stretch**-4)
+    tension = 1e6 / 2.8 * 5e-4 * (1 - squared_thickness / stretch**2)
+    return 2 * tension / (0.03 * stretch)
 
 
 def pillow(columns=16, rows=12):
@@ -190,12 +198,15 @@ def test_a_dropped_liquid_gives_the_floor_its_momentum():
 
 
 def thick_sphere(fluid, steps=12):
-    layers, inner, outer = 12, 0.01, 0.0125
+    shell = hollow_ball([0.01, 0.0125], 2)
+    points, nodes, ends = with_middles(shell["vertices"], shell["elements"])
+    middles = points[-len(ends) :]
+    middles *= (np.linalg.norm(points[ends], axis=2).mean(axis=1) / np.linalg.norm(middles, axis=1))[:, None]
     planes = {f"plane_{axis}": np.eye(3)[i] for i, axis in enumerate("xyz")}
     return {
         "bodies": [
             {
-                "mesh": hollow_ball(np.linspace(inner, outer, layers + 1), 3),
+                "mesh": {"vertices": points, "elements": nodes},
                 "material": {"mu": 1e5, "lam": 1.5e7, "density": 1000},
             }
         ],
@@ -238,10 +249,8 @@ def test_a_syringe_adds_gas_at_ambient_pressure(method):
     np.testing.assert_allclose(
         (AMBIENT + result["pressure/inside"]) * result["volume/inside"], amounts, rtol=1e-4
     )
-    # Laplace's law, with the tension of a membrane that is stretched evenly.
     stretch = np.cbrt(result["volume/inside"][-1] / first)
-    tension = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / 2
-    assert result["pressure/inside"][-1] == pytest.approx(2 * tension / (0.03 * stretch), rel=0.05)
+    assert result["pressure/inside"][-1] == pytest.approx(latex_pressure(stretch), rel=0.05)
 
 
 def test_a_modulus_is_fitted_to_the_curve_of_a_syringe(tmp_path):
@@ -256,8 +265,7 @@ def test_a_modulus_is_fitted_to_the_curve_of_a_syringe(tmp_path):
     (tmp_path / "balloon.yaml").write_text(yaml.safe_dump(scene))
     first = volume_of(0.03 * points, faces)
     volumes = first + np.linspace(1.1e-5, 4.9e-5, 9)
-    stretch = np.cbrt(volumes / first)
-    pressures = 1e6 * 5e-4 / (1 - 0.4) * (stretch**2 - 1) / (0.03 * stretch)
+    pressures = latex_pressure(np.cbrt(volumes / first))
     rows = "".join(
         f"{1e6 * volume},{pressure / 1e3}\n" for volume, pressure in zip(volumes, pressures, strict=True)
     )

@@ -18,7 +18,7 @@ from lissom.setup import (
     parse_gmsh22_binary_tets,
 )
 
-BOX = dv.load(beam())
+BOX = dv.load(beam((4, 2, 2)))
 REST, TETS = BOX.rest_positions, BOX.tets
 RUBBER = {"mu": 4e5, "lam": 6e5, "density": 1000, "dt": 0.01, "tolerance": 1e-9}
 FLOOR = {"colliders": [{"kind": "plane", "offset": -5e-4}], "contact_friction_mu": 0.3}
@@ -73,6 +73,12 @@ def test_a_problem_moves_and_exports_as_its_scene_does(config):
         assert_allclose(exported[name], result[name], atol=1e-9, strict=True, err_msg=name)
     assert exported.metadata.items() <= result.metadata.items()
     assert_array_equal(last.position, history.position[-1])
+
+
+def test_the_form_has_linear_tets_and_smiths_law_unless_asked(config):
+    for scene in (dv.load(config), dv.scene_of(dv.load_problem_from_yaml(config))):
+        assert (scene.bodies["body"].order, scene["material.model"]) == (1, "smith")
+    assert dv.load(config, {"bodies.body.order": 2}).bodies["body"].order == 2
 
 
 def test_a_state_may_be_used_again_or_made_from_arrays(config):
