@@ -54,13 +54,21 @@ LISSOM_INLINE LawResponse<S> law_response(ElasticLaw law, const Moduli<S>& modul
     using Number = Jet<S, 2>;
     Moduli<Number> constants{Number(moduli.shear), Number(moduli.bulk)};
     for (int i = 0; i < extra_count<ElasticLaw>(); ++i) constants.extras[i] = Number(moduli.extras[i]);
-    Number of_first(first - S(3)), of_second(second - S(3));
+    // Crushed, they are no real tensor's invariants, and a fitted law may fall without bound. So from twice
+    // that J on down it gives way to the neo-Hookean one.
+    const S t = lesser(S(1 / crushed_volume) * (S(1) + kept) - S(1), S(1)),
+            own_share = t * t * (S(3) - t - t);
+    const auto is_real = S(crushed_volume - 1) < at.dilation;
+    Number of_first(choose(is_real, first - S(3), S(0))), of_second(choose(is_real, second - S(3), S(0)));
     of_first.slopes[0] = of_second.slopes[1] = S(1);
     const Number distortion = law.distortion_energy(constants, of_first, of_second);
-    const S by_first = distortion.slopes[0], by_second = distortion.slopes[1];
-    return {distortion.value + S(0.5) * moduli.bulk * at.dilation * at.dilation,
+    const S half = S(0.5) * moduli.shear, plain = half * (first - S(3)), excess = distortion.value - plain;
+    const S by_first = half + own_share * (distortion.slopes[0] - half),
+            by_second = own_share * distortion.slopes[1];
+    return {plain + own_share * excess + S(0.5) * moduli.bulk * at.dilation * at.dilation,
             {scale * by_first, scale * scale * by_second,
-             growth * (first * by_first + S(2) * second * by_second) + moduli.bulk * at.dilation}};
+             growth * (first * by_first + S(2) * second * by_second) +
+                 S(6 / crushed_volume) * t * (S(1) - t) * excess + moduli.bulk * at.dilation}};
   } else {
     return {
         law.stretch_energy(moduli, at.stretch) + law.volume_energy(moduli, at.dilation),

@@ -54,8 +54,6 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
   return std::ranges::max(excess) <= 0;
 }
 
-constexpr double crushed_strain = 0.15;  // of `Potential::squared_strain`
-
 double squared_distance(Field from, const Field& to) {
   add_scaled(-1, to, from);
   return dot_product(from, from);
@@ -85,7 +83,7 @@ class Increment {
       const Index body = solver_.potential().model().body_index_of(topology.parts[escape->part][0]);
       // In a solid that is squeezed by over a third, the way down leads to creases that no mesh resolves.
       const bool is_crushed = !solver_.potential().model().tets.empty() &&
-                              solver_.potential().squared_strain(solver_.iterate()) > crushed_strain;
+                              solver_.potential().squared_strain(solver_.iterate()) > tuning::crushed_strain;
       if (is_crushed || round == tuning::most_escapes + topology.parts.size()) {
         report_.unstable_body = body;
         return;

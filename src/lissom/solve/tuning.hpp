@@ -186,8 +186,9 @@ constexpr std::size_t least_lanczos = 8, most_lanczos = 60;
 /// second fraction of what the curvature promises, and by the third of the bound on its rounding.
 constexpr double first_push = 0.1, least_fall = 0.25, fall_over_rounding = 1e-3;
 constexpr int most_pushes = 16;
-constexpr int escape_solves = 4;  ///< that a way down may take, each with a full limit of iterations
-constexpr int most_escapes = 8;   ///< in a step, and one more for each part
+constexpr int escape_solves = 4;         ///< that a way down may take, each with a full limit of iterations
+constexpr int most_escapes = 8;          ///< in a step, and one more for each part
+constexpr double crushed_strain = 0.15;  ///< of `Potential::squared_strain`, beyond which none is tried
 
 // Rounding.
 
