@@ -2,7 +2,7 @@
 # For the final sag alone: --set simulation.static=true --steps 1
 bodies:
   - name: beam
-    mesh: {box: {size: [0.2, 0.02, 0.02], cells: [40, 4, 4]}}
+    mesh: {box: {size: [0.2, 0.02, 0.02], cells: [20, 2, 2]}}
     material: {young: 2.0e6, poisson: 0.3, density: 1000, damping: 3000}
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}

@@ -12,6 +12,6 @@ selectors:
 dirichlet:
   - {selector: base}
 loads:
-  - {body: finger, selector: cavity, pressure: "3.0e4*(1 - cos(pi*t))"}
+  - {body: finger, selector: cavity, pressure: "2.0e4*(1 - cos(pi*t))"}
 solver: {dt: 0.025}
 simulation: {steps: 80}

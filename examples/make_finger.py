@@ -1,4 +1,4 @@
-"""Writes finger.msh, a pneumatic finger built of cubes, for finger.yaml. It needs NumPy and meshio."""
+"""Writes finger.msh, a pneumatic finger built of bricks, for finger.yaml. It needs NumPy and meshio."""
 
 import itertools
 from collections import Counter
@@ -9,18 +9,22 @@ import meshio
 import numpy as np
 from numpy.typing import NDArray
 
-CELL = 0.002  # the edge of a cube, in metres; all else counts cubes
-CHAMBERS, PITCH, WIDTH, HEIGHT = 8, 5, 6, 7
+CHAMBERS = 5
+# The bricks' sides, in millimetres. Quadratic tets need only one through a wall.
+ALONG = [2, 10, 2, 2]  # a wall, a chamber, a wall and a slot
+ACROSS = [2, 4, 4, 2]
+UP = [2, 2, 2, 6, 2]  # the sole, the channel, its roof, the rest of a chamber, and the top
+SIDES = (np.tile(ALONG, CHAMBERS)[:-1], ACROSS, UP)
 GROUPS = {"rubber": (1, 3), "sole": (2, 3), "base": (3, 2), "cavity": (4, 2)}  # number and dimension
 
 
-def cubes() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which cubes are solid, and which are enclosed air."""
-    x, y, z = np.indices((CHAMBERS * PITCH - 1, WIDTH, HEIGHT))
-    slot = (x % PITCH == PITCH - 1) & (z > 2)
-    chamber = np.isin(x % PITCH, range(1, PITCH - 2)) & (z > 0) & (z < HEIGHT - 1) & (y > 0) & (y < WIDTH - 1)
-    channel = (z == 1) & (abs(y + 0.5 - WIDTH / 2) < 1) & (x > 0) & (x < x.max())
-    air = chamber | channel
+def bricks() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which bricks are solid, and which are enclosed air."""
+    x, y, z = np.indices([len(sides) for sides in SIDES])
+    pitch = len(ALONG)
+    slot = (x % pitch == pitch - 1) & (z > 2)
+    is_inner = np.all([(index > 0) & (index < index.max()) for index in (x, y, z)], axis=0)
+    air = is_inner & (np.isin(x % pitch, range(1, pitch - 2)) | (z == 1))
     return ~(air | slot), air
 
 
@@ -45,7 +49,7 @@ def boundary(tets: NDArray[Any]) -> NDArray[Any]:
 
 
 def finger() -> Any:
-    solid, air = (tets_of(mask) for mask in cubes())
+    solid, air = (tets_of(mask) for mask in bricks())
     points, corners = np.unique(np.concatenate([solid, air]).reshape(-1, 3), axis=0, return_inverse=True)
     tets, air_tets = np.split(corners.reshape(-1, 4), [len(solid)])
     skin, is_sole = boundary(tets), solid[:, :, 2].max(axis=1) == 1
@@ -62,7 +66,10 @@ def finger() -> Any:
     ]
     tags = [np.full(len(members[name]), number) for name, (number, _) in GROUPS.items()]
     cell_data = {"gmsh:physical": tags, "gmsh:geometrical": tags}
-    return meshio.Mesh(CELL * points[used], cells, cell_data=cell_data, field_data=GROUPS)
+    places = [
+        1e-3 * np.cumsum([0, *sides])[index] for sides, index in zip(SIDES, points[used].T, strict=True)
+    ]
+    return meshio.Mesh(np.column_stack(places), cells, cell_data=cell_data, field_data=GROUPS)
 
 
 if __name__ == "__main__":

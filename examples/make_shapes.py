@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from make_finger import tets_of
 
+EDGES = [(0, 1), (1, 2), (0, 2), (0, 3), (1, 3), (2, 3)]  # the ends of a ten-node tet's last six nodes
+
 
 def rounded(points: NDArray[Any]) -> NDArray[Any]:
     """Maps the square or cube from -1 to 1 onto the unit disc or ball, and inner shells partly."""
@@ -17,21 +19,33 @@ def rounded(points: NDArray[Any]) -> NDArray[Any]:
     return result
 
 
-def ring(radius: float = 0.034, thickness: float = 0.011, around: int = 32, across: int = 4) -> Any:
-    corners = tets_of(np.ones((around, across, across), bool)).reshape(-1, 3) % (
-        around,
-        across + 1,
-        across + 1,
-    )
-    grid, tets = np.unique(corners, axis=0, return_inverse=True)
+def nodes_of(cells: tuple[int, int, int], order: int) -> NDArray[Any]:
+    """Where in a block of cubes each tet's nodes lie. Bent with the corners, the middles curve its edges."""
+    corners = tets_of(np.ones(cells, bool))
+    return corners if order == 1 else np.hstack([corners, corners[:, EDGES].mean(axis=2)])
+
+
+def numbered(nodes: NDArray[Any]) -> tuple[NDArray[Any], Any]:
+    """The distinct nodes, and meshio's cells."""
+    grid, tets = np.unique(nodes.reshape(-1, 3), axis=0, return_inverse=True)
+    return grid, [("tetra" if nodes.shape[1] == 4 else "tetra10", tets.reshape(nodes.shape[:2]))]
+
+
+def ring(radius: float = 0.034, thickness: float = 0.011, around: int = 16, across: int = 2) -> Any:
+    grid, cells = numbered(nodes_of((around, across, across), 2) % (around, across + 1, across + 1))
     angle, (up, out) = 2 * np.pi * grid[:, 0] / around, thickness * rounded(2 * grid[:, 1:] / across - 1).T
     points = np.column_stack([(radius + out) * np.cos(angle), (radius + out) * np.sin(angle), up])
-    return meshio.Mesh(points, [("tetra", tets.reshape(-1, 4))])
+    return meshio.Mesh(points, cells)
 
 
-def ball(radius: float = 0.023, across: int = 6) -> Any:
-    grid, tets = np.unique(tets_of(np.ones((across,) * 3, bool)).reshape(-1, 3), axis=0, return_inverse=True)
-    return meshio.Mesh(radius * rounded(2 * grid / across - 1), [("tetra", tets.reshape(-1, 4))])
+def ball(radius: float, across: int, order: int = 1) -> Any:
+    """With an even number of cubes `across`, no tet has all its corners on the surface."""
+    grid, cells = numbered(nodes_of((across, across, across), order))
+    return meshio.Mesh(radius * rounded(2 * grid / across - 1), cells)
+
+
+def shapes() -> dict[str, Any]:
+    return {"ring": ring(), "ball": ball(0.023, 4, order=2)}
 
 
 def save(path: Path, mesh: Any) -> None:
@@ -41,5 +55,5 @@ def save(path: Path, mesh: Any) -> None:
 
 
 if __name__ == "__main__":
-    for shape in (ring, ball):
-        save(Path(__file__).with_name(f"{shape.__name__}.msh"), shape())
+    for name, shape in shapes().items():
+        save(Path(__file__).with_name(f"{name}.msh"), shape)

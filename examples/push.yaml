@@ -19,7 +19,7 @@ selectors:
 dirichlet:
   - {selector: base}
 loads:
-  - {body: finger, selector: cavity, pressure: "3.0e4*(1 - cos(pi*t))"}
+  - {body: finger, selector: cavity, pressure: "2.0e4*(1 - cos(pi*t))"}
 contact:
   friction_mu: 0.4
   colliders: [{name: table, kind: plane}]

@@ -2,7 +2,7 @@
 # For the force curve: lissom run tension.yaml --out tension.csv, then force/grip against displacement/grip.
 bodies:
   - name: strip
-    mesh: {box: {size: [0.1, 0.01, 0.002], cells: [60, 6, 2]}}
+    mesh: {box: {size: [0.1, 0.01, 0.002], cells: [30, 3, 1]}}
     material: {young: 1.5e6, poisson: 0.4, density: 1100}
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}

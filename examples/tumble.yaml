@@ -1,7 +1,7 @@
 # Soft shapes tumble over a rod and a dome into a tray. make_shapes.py writes the ring and the ball.
 bodies:
   - name: noodle
-    mesh: {box: {size: [0.19, 0.024, 0.012], cells: [24, 3, 2]}}
+    mesh: {box: {size: [0.19, 0.024, 0.012], cells: [12, 2, 1]}}
     material: &jelly {young: 4.0e4, poisson: 0.4, density: 1000, damping: 15}
     translate: [-0.15, 0.035, 0.105]
   - name: ring
@@ -14,7 +14,7 @@ bodies:
     material: *jelly
     translate: [-0.045, -0.04, 0.125]
   - name: cube
-    mesh: {box: {size: [0.04, 0.04, 0.04], cells: [4, 4, 4]}}
+    mesh: {box: {size: [0.04, 0.04, 0.04], cells: [3, 3, 3]}}
     material: *jelly
     rotate: {axis: [1, 2, 0.5], degrees: 35}
     translate: [0.05, 0.025, 0.13]

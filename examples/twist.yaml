@@ -1,7 +1,7 @@
 # A soft bar is stretched, wrung through a full turn, and let go.
 bodies:
   - name: bar
-    mesh: {box: {size: [0.2, 0.04, 0.024], cells: [40, 8, 5]}}
+    mesh: {box: {size: [0.2, 0.04, 0.024], cells: [20, 4, 2]}}
     material: {young: 3.0e5, poisson: 0.4, density: 1100, damping: 30}
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}

@@ -1,6 +1,13 @@
 """What the tests of contact share: small scenes, and an independent judge of intersections."""
 
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+from xml.etree import ElementTree
+
 import ipctk
+import meshio
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -17,7 +24,7 @@ def solid(name, mesh, young=1e6, poisson=0.3, density=DENSITY, **keys):
     return {"name": name, "mesh": mesh if isinstance(mesh, dict) else str(mesh), "material": material, **keys}
 
 
-def block(name="cube", at=(0, 0, 0), size=(SIDE,) * 3, cells=(2, 2, 2), **keys):
+def block(name="cube", at=(0, 0, 0), size=(SIDE,) * 3, cells=(1, 1, 1), **keys):
     return solid(name, {"box": {"size": list(size), "cells": list(cells)}}, translate=list(at), **keys)
 
 
@@ -45,14 +52,19 @@ def whole(body):
     return {"body": body, "box": {"min": [-FAR] * 3, "max": [FAR] * 3}}
 
 
+def skin_of(arrays):
+    """The arrays with the surface as contact sees it, mid-edge nodes and all, in place of the given one."""
+    return arrays | {name[5:]: array for name, array in arrays.items() if name.startswith("fine/")}
+
+
 def points_of(result, body):
-    """Frame by frame, a body's surface vertices."""
-    arrays = result.arrays
+    """Frame by frame, a body's surface nodes."""
+    arrays = skin_of(result.arrays)
     return arrays["positions"][:, arrays["vertex_body"] == list(arrays["body_names"]).index(body)]
 
 
 def centre_of(result, body="cube"):
-    """The centre of mass of a body whose vertices all lie on its surface; otherwise the surface's share."""
+    """Of the surface's vertices, by the volume around them. It follows a body that strains little."""
     arrays = result.arrays
     corners = arrays["tet_positions"][arrays["tets"]]
     volumes = np.linalg.det(corners[:, 1:] - corners[:, :1])
@@ -61,6 +73,25 @@ def centre_of(result, body="cube"):
     return np.average(
         arrays["positions"][:, own], axis=1, weights=masses[arrays["surface_vertex_indices"][own]]
     )
+
+
+def centres_of_mass(program, scene):
+    """Frame by frame, each solid's by name. Its inner nodes count too, and only a ParaView series has them."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "scene.json").write_text(json.dumps(scene))
+        command = [program.resolve(), "run", "scene.json", "--out", "out.pvd"]
+        subprocess.run(command, cwd=name, capture_output=True, check=True)
+        listed = ElementTree.parse(Path(name, "out.pvd")).iter("DataSet")
+        frames = [meshio.read(Path(name, one.get("file"))) for one in listed if one.get("part", "0") == "0"]
+    first, points = frames[0], np.array([frame.points for frame in frames])
+    tets, rest = first.cells[0].data, first.points - first.point_data["displacement"]
+    volumes = np.linalg.det(rest[tets[:, 1:4]] - rest[tets[:, :1]])
+    means = [1 / 4] * 4 if tets.shape[1] == 4 else [-1 / 20] * 4 + [1 / 5] * 6  # of the shape functions
+    centres, owners = np.einsum("n,ftna->fta", means, points[:, tets]), first.cell_data["body"][0]
+    return {
+        scene["bodies"][body]["name"]: np.average(centres, axis=1, weights=volumes * (owners == body))
+        for body in set(owners)
+    }
 
 
 def pose_of(arrays, collider):
@@ -76,7 +107,7 @@ def crossed_frames(result):
 
     A round collider is judged by its drawn triangles, which lie inside it.
     """
-    arrays = result.arrays
+    arrays = skin_of(result.arrays)
     frames = points = arrays["positions"].astype(float)
     assert np.isfinite(frames).all()
     crossed = np.zeros(len(frames), dtype=bool)
@@ -97,4 +128,4 @@ def crossed_frames(result):
 
 
 def has_pressed(result):
-    return result.arrays["surface/contact_pressure"].max() > 0
+    return skin_of(result.arrays)["surface/contact_pressure"].max() > 0

@@ -17,7 +17,7 @@ def full(*values):
     return pytest.param(*values, marks=pytest.mark.full)
 
 
-def beam(cells=(8, 2, 2), young=1e6, poisson=0.3, size=SIZE, **material):
+def beam(cells=(4, 1, 1), young=1e6, poisson=0.3, size=SIZE, **material):
     """Weightless, in statics, held by `clamp` at x = 0, with its other end as the selector `tip`."""
     scene = clamped({"box": {"size": list(size), "cells": list(cells)}}, poisson, young)
     scene["bodies"][0]["material"] |= material
@@ -45,6 +45,12 @@ def meshed(scene, path="mesh.vtk"):
     return scene | {"bodies": [scene["bodies"][0] | {"mesh": str(path)}]}
 
 
+def of_order(scene, order):
+    return scene | {
+        "bodies": [body if "kind" in body else body | {"order": order} for body in scene["bodies"]]
+    }
+
+
 def on_rollers(scene):
     """Held on three planes of symmetry, each along its normal alone."""
     planes = {name: slab(axis, 0) for axis, name in enumerate("xyz")}
@@ -52,6 +58,17 @@ def on_rollers(scene):
         {"selector": name, "components": [0 if name == axis else None for axis in "xyz"]} for name in "xyz"
     ]
     return scene | {"selectors": scene["selectors"] | planes, "dirichlet": held}
+
+
+def lame(young, poisson):
+    return young / (2 + 2 * poisson), young * poisson / ((1 + poisson) * (1 - 2 * poisson))
+
+
+def uniaxial(mu, lam, stretch):
+    """The ratio of volume J and the nominal stress of a neo-Hookean bar with free sides."""
+    linear = mu / stretch - lam  # the stress across, mu (J / stretch - 1) + lam J (J - 1), is zero
+    volume = (np.sqrt(linear**2 + 4 * lam * mu) - linear) / (2 * lam)
+    return volume, mu * (stretch - volume / stretch**2)
 
 
 def motion(result):
@@ -65,3 +82,8 @@ def gap(found, expected):
 
 def kinds(result):
     return [warning["kind"] for warning in result.warnings]
+
+
+def but_for_mesh(warnings):
+    """For a scene that is coarse on purpose."""
+    return [warning for warning in warnings if warning["kind"] != "mesh"]

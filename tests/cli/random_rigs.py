@@ -16,6 +16,11 @@ def spread(chance, low, high):
     return float(np.exp(chance.uniform(np.log(low), np.log(high))))
 
 
+def halved(spans):
+    """The quadratic cells that have at least so many spans between their nodes."""
+    return ((spans + 1) // 2).tolist()
+
+
 class Rig:
     """Builds `scene`. What a formula moves stays below the bodies, and all else gives way or stalls."""
 
@@ -76,7 +81,7 @@ class Rig:
         )
 
     def add_block(self, name, place, size, **keys):
-        cells, young = self.chance.integers(1, 4, 3).tolist(), spread(self.chance, 1e4, 1e9)
+        cells, young = halved(self.chance.integers(1, 4, 3)), spread(self.chance, 1e4, 1e9)
         self.scene["bodies"].append(
             block(name, (place - size / 2).tolist(), size.tolist(), cells, young=young, **keys)
         )
@@ -158,7 +163,7 @@ class Grasp:
         self.width = chance.uniform(0.03, 0.04)
         self.is_dished = chance.random() < 0.5
         size = [self.width, *chance.uniform(0.02, 0.04, 2)]
-        cells = chance.integers(1, 5, 3).tolist()
+        cells = halved(chance.integers(1, 5, 3))
         shapes = [block("object", size=size, cells=cells, young=self.young), brick("object", size=size)]
         body = shapes[chance.integers(2 if may_be_hard else 1)]
         degrees = chance.choice([0, chance.uniform(-15, 15)])
@@ -197,7 +202,7 @@ class Grasp:
             back = side * (self.OPENING + 0.004)
             corner = [side * (self.OPENING + 0.002) - 0.002, -0.012, 0.006]
             self.scene["bodies"].append(
-                block(f"{name}_pad", corner, [0.004, 0.024, 0.03], (1, 3, 3), young=3e5)
+                block(f"{name}_pad", corner, [0.004, 0.024, 0.03], (1, 2, 2), young=3e5)
             )
             self.scene["selectors"][f"{name}_glue"] = slab(0, back) | {"body": f"{name}_pad"}
             finger["attach"] = [f"{name}_glue"]

@@ -1,7 +1,7 @@
 """Seeded scenes over the whole range of use. Size, stiffness, step and speed are drawn independently."""
 
 import numpy as np
-from random_rigs import spread
+from random_rigs import halved, spread
 from scipy.spatial.transform import Rotation
 
 from validation_cases import GRAVITY, grid
@@ -64,7 +64,7 @@ class RandomScene:
     def block(self):
         sides, material = self.sides(), self.material()
         material["model"] = str(self.chance.choice(["neo_hookean", "smith"], p=[0.8, 0.2]))
-        box = {"size": sides.tolist(), "cells": self.chance.integers(1, 5, 3).tolist()}
+        box = {"size": sides.tolist(), "cells": halved(self.chance.integers(1, 5, 3))}
         return {"mesh": {"box": box}, "material": material}, sides
 
     def ball(self, cells=3):

@@ -30,7 +30,7 @@ def gripper(weight, force=1, gap=2e-4, lift=0, steps=100, **cube):
         brick("left", corner.tolist(), PAD.tolist()),
         brick("right", [CUBE / 2 + gap, *corner[1:].tolist()], PAD.tolist()),
     ]
-    held_cube = block(at=[-CUBE / 2] * 3, size=[CUBE] * 3, cells=(3, 3, 3), **cube)
+    held_cube = block(at=[-CUBE / 2] * 3, size=[CUBE] * 3, cells=(2, 2, 2), **cube)
     scene = scene_of([held_cube, *pads], [], steps=steps, friction_mu=0.5) | {"body_force": [0, 0, 0]}
     for pad in ("left", "right"):
         scene = on_slide(scene, pad, (None, 0, lift))

@@ -126,7 +126,7 @@ def test_peel_from_a_body(program, kind):
     size, at = (0.035, 0.035, 0.01), (-0.03, -0.005, -0.01)
     base = {
         "rigid": brick("base", at, size),
-        "solid": block("base", at, size, (4, 2, 1), young=1e9),
+        "solid": block("base", at, size, (2, 1, 1), young=1e9),
         "film": sheet("base", size[:2], (4, 2), (*at[:2], -THICKNESS / 2)),
     }[kind]
     scene["bodies"].append(base)

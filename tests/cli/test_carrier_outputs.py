@@ -38,7 +38,7 @@ def test_every_format_tells_the_same(lissom, tmp_path, has_floor):
     assert [(int(entry.get("part")), entry.get("name")) for entry in last] == list(enumerate(blocks))
     bodies, carriers = (meshio.read(tmp_path / last[i].get("file")) for i in (0, -1))
 
-    assert len(bodies.points) == len(result["tet_positions"])
+    assert len(bodies.points) == len(result["tet_positions"]) + 9 * 5 * 5 - 45  # and the plain solid's edges
     assert_array_equal(bodies.points[result["surface_vertex_indices"]], result["positions"][-1])
     assert np.count_nonzero(bodies.point_data["fixture"] == 0) == 9
 

@@ -54,7 +54,7 @@ def test_a_paraview_series_has_the_colliders_as_a_second_part(lissom, scene, tmp
     assert [part["name"] for part in parts] == ["bodies", "colliders"] * 5
     assert {tmp_path / part["file"] for part in parts} == set((tmp_path / "out_frames").iterdir())
     bodies, colliders = (meshio.read(tmp_path / part["file"]) for part in parts[:2])
-    assert bodies.point_data["contact_pressure"].shape == (45,)
+    assert bodies.point_data["contact_pressure"].shape == (9 * 5 * 5,)
     room = colliders.cells_dict["triangle"][colliders.cell_data["collider"][0] == 3]
     assert np.array_equal(np.abs(colliders.points[room]), np.full((12, 3, 3), 3))
 

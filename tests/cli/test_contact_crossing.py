@@ -9,6 +9,7 @@ from contact_scenes import (
     WEIGHTLESS,
     block,
     centre_of,
+    centres_of_mass,
     crossed_frames,
     has_pressed,
     held,
@@ -16,7 +17,7 @@ from contact_scenes import (
     scene_of,
     solid,
 )
-from physics import CONVERGING, full, gap, kinds, motion, solved_by
+from physics import CONVERGING, full, gap, kinds, motion, of_order, solved_by
 
 from validation_cases import GRAVITY, Result, run, slab
 
@@ -46,12 +47,12 @@ def erleben(corpus, body, placed, obstacle, fixed, dt, steps):
     return scene_of([soft], [collider], dt, steps) | {"body_force": [0, -GRAVITY, 0]}
 
 
-def two_cubes(speed=1.0, dt=0.01, steps=15, **contact):
+def two_cubes(speed=1.0, dt=0.01, steps=15, cells=(1, 1, 1), **contact):
     """One is thrown down, askew, on another that stands on the floor."""
     askew = {"rotate": {"axis": [1, 2, 0], "degrees": 10}, "velocity": [0, 0, -speed]}
     bodies = [
-        block("lower", (0, 0, 0.001), young=1e5),
-        block("upper", (0.02, 0.01, 0.13), young=1e5, **askew),
+        block("lower", (0, 0, 0.001), cells=cells, young=1e5),
+        block("upper", (0.02, 0.01, 0.13), cells=cells, young=1e5, **askew),
     ]
     return scene_of(bodies, dt=dt, steps=steps, **contact)
 
@@ -62,9 +63,9 @@ def test_the_judge_finds_each_kind_of_crossing(program):
         program, scene_of([block(at=(0, 0, 0.1)), block("other", (0, 0.3, 0.1))], [FLOOR, post], steps=4)
     )
     assert crossed_frames(result) == []
-    first = result.arrays["vertex_body"] == 0
+    first = result.arrays["fine/vertex_body"] == 0
     for frame, shift in [(1, [0, 0, -0.11]), (2, [0.26, 0, 0]), (3, [0.01, 0.23, 0.02])]:
-        result.arrays["positions"][frame, first] += shift
+        result.arrays["fine/positions"][frame, first] += shift
     assert crossed_frames(result) == [1, 2, 3]
 
 
@@ -77,8 +78,9 @@ def test_erlebens_degenerate_pairings(program, corpus, pairing, dt, steps):
 
 def test_frictionless_sliding_over_internal_edges_keeps_its_speed(program, corpus):
     placed = {"scale": 0.3, "translate": [-0.9, 0, 0.1], "velocity": [1, 0, 0]}
-    result = run(program, erleben(corpus, "cube", placed, "internal_edges", LOWERED, 0.01, 140))
-    velocity = np.diff(centre_of(result), axis=0) / 0.01
+    scene = erleben(corpus, "cube", placed, "internal_edges", LOWERED, 0.01, 140)
+    result = run(program, scene)
+    velocity = np.diff(centres_of_mass(program, scene)["cube"], axis=0) / 0.01
     assert has_pressed(result) and crossed_frames(result) == []
     assert velocity[:, 0] == pytest.approx(1, abs=0.01) and velocity[:, 2] == pytest.approx(0, abs=0.01)
 
@@ -92,7 +94,7 @@ def twisted(mat, ends, centre, degrees, steps):
 
 
 def test_a_twisted_mat(program):
-    mat = block("mat", size=(1, 0.02, 0.6), cells=(12, 1, 8), young=2e4, poisson=0.4)
+    mat = block("mat", size=(1, 0.02, 0.6), cells=(6, 1, 4), young=2e4, poisson=0.4)
     result = run(program, twisted(mat, (0, 1), [0, 0.01, 0.3], 360, 40))
     assert has_pressed(result) and crossed_frames(result) == []
 
@@ -108,8 +110,8 @@ SMALL_MESHES = [("bubble_finger.vtk", 1), ("pepper.vtk", 1), ("bubble_finger.vtk
 LARGER_MESHES = [*SMALL_MESHES, ("armadillo_4k.node", 0.035), ("shark_22_binary.msh", 0.6)]
 
 
-@pytest.mark.parametrize(("meshes", "steps"), [(SMALL_MESHES, 25), full(LARGER_MESHES, 60)])
-def test_a_pile_of_real_meshes(program, corpus, meshes, steps):
+@pytest.mark.parametrize(("meshes", "steps", "order"), [(SMALL_MESHES, 25, 2), full(LARGER_MESHES, 60, 1)])
+def test_a_pile_of_real_meshes(program, corpus, meshes, steps, order):
     heights = [0.04, 0.045, 0.17, 0.22, 0.32]
     bodies = [
         solid(
@@ -117,14 +119,15 @@ def test_a_pile_of_real_meshes(program, corpus, meshes, steps):
         )
         for i, (name, scale) in enumerate(meshes)
     ]
-    result = run(program, scene_of(bodies, steps=steps, friction_mu=0.3))
+    result = run(program, of_order(scene_of(bodies, steps=steps, friction_mu=0.3), order))
     assert "force/part0/part1" in result.arrays and "force/part1/part2" in result.arrays
     assert crossed_frames(result) == []
 
 
-def test_the_shark_with_its_pinched_edge_runs_with_self_contact(program, corpus):
+@pytest.mark.parametrize("order", [1, full(2)])
+def test_the_shark_with_its_pinched_edge_runs_with_self_contact(program, corpus, order):
     shark = solid("shark", corpus / "meshes" / "shark_22_binary.msh", young=1e5, translate=[0, 0, 0.087])
-    result = run(program, scene_of([shark], steps=15, self_collision=True))
+    result = run(program, of_order(scene_of([shark], steps=15, self_collision=True), order))
     assert result.arrays["force/floor"][:, 2].min() < 0 and crossed_frames(result) == []
 
 
@@ -137,7 +140,7 @@ def test_an_impact_at_100_metres_a_second(program, target, dt):
     foil = {"name": "foil", "kind": "box", "min": [-9, -9, -1e-4], "max": [9, 9, 0]}
     scene = scene_of([bullet], {"plane": [FLOOR], "foil": [foil], "body": []}[target], dt, 15) | WEIGHTLESS
     if target == "body":
-        scene["bodies"].append(block("wall", (-2, -2, -0.05), (4, 4, 0.05), (4, 4, 1), young=1e8))
+        scene["bodies"].append(block("wall", (-2, -2, -0.05), (4, 4, 0.05), (2, 2, 1), young=1e8))
     result = run(program, scene)
     assert has_pressed(result) and crossed_frames(result) == []
     assert "detour" not in kinds(result)
@@ -151,7 +154,7 @@ def test_a_body_that_goes_round_a_small_obstacle_in_one_step_is_warned_of(progra
     askew = {"axis": [1, 2, 0], "degrees": 5}
     scene = scene_of([block(at=(0, 0, 0.03), young=1e8, velocity=[0, 0, -100], rotate=askew)], [], dt, 10)
     if target == "body":
-        scene["bodies"].append(block("wall", (-0.1, -0.1, -0.05), (0.3, 0.3, 0.05), (4, 4, 1), young=1e8))
+        scene["bodies"].append(block("wall", (-0.1, -0.1, -0.05), (0.3, 0.3, 0.05), (2, 2, 1), young=1e8))
     else:
         scene["contact"]["colliders"] = [
             {"name": "wall", "kind": "sphere", "center": [0, 0, -0.1], "radius": 0.1}
@@ -163,7 +166,7 @@ def test_a_body_that_goes_round_a_small_obstacle_in_one_step_is_warned_of(progra
 
 
 def test_a_card_lands_when_free_fall_says_and_rests(program):
-    card = block("card", (0, 0, 0.001), (0.085, 0.055, 0.0005), (8, 5, 1), young=1e9)
+    card = block("card", (0, 0, 0.001), (0.085, 0.055, 0.0005), (4, 3, 1), young=1e9)
     table = {"name": "table", "kind": "box", "min": [-1, -1, -1], "max": [1, 1, 0]}
     result = run(program, scene_of([card], [table], dt=5e-4, steps=100, d_hat=1e-5))
     force = result.arrays["force/table"][:, 2]
@@ -185,8 +188,8 @@ SWEEPS = {
 @pytest.mark.parametrize("speed", [1, 100])
 @pytest.mark.parametrize("settings", SWEEPS)
 def test_sweeps_that_do_not_converge_still_cross_nothing(program, settings, speed):
-    scene = solved_by(two_cubes(speed, dt=0.005, steps=30, friction_mu=0.3), "vbd", **SWEEPS[settings])
-    result = run(program, scene, converged=False)
+    scene = two_cubes(speed, dt=0.005, steps=30, cells=(2, 2, 2), friction_mu=0.3)
+    result = run(program, solved_by(scene, "vbd", **SWEEPS[settings]), converged=False)
     assert "force/lower/upper" in result.arrays and crossed_frames(result) == []
 
 
@@ -200,7 +203,7 @@ def test_newton_and_auto_agree(program, friction):
         assert gap(auto.arrays[name], newton.arrays[name]) < 1e-3
 
 
-# Each is too small for any vertex of a one-cell cube to meet it.
+# Each is too small for any vertex of a linear one-cell cube to meet it.
 SMALL_COLLIDERS = {
     "sphere under a face": {"kind": "sphere", "center": [0.06, 0.045, -0.01], "radius": 0.01},
     "capsule across edges": {
@@ -221,8 +224,9 @@ SMALL_COLLIDERS = {
 
 
 @pytest.mark.parametrize("collider", SMALL_COLLIDERS)
-def test_colliders_act_on_edges_and_faces(program, collider):
-    cube = block(at=(0, 0, 0.002), cells=(1, 1, 1))
+@pytest.mark.parametrize("order", [1, 2])
+def test_colliders_act_on_edges_and_faces(program, collider, order):
+    cube = block(at=(0, 0, 0.002), order=order)
     result = run(program, scene_of([cube], [SMALL_COLLIDERS[collider] | {"name": "prop"}], steps=6))
     assert result.arrays["force/prop"][-1, 2] < 0 and crossed_frames(result) == []
     assert centre_of(result)[-1, 2] > SIDE / 2 - 0.005  # free fall would take it 0.019 lower
@@ -251,7 +255,7 @@ def test_diff_vbds_contact_scenes_run_unchanged(lissom, corpus, tmp_path, name, 
 def test_contact_gives_the_same_bytes_on_any_number_of_threads(lissom, tmp_path, method):
     scene = solved_by(two_cubes(steps=5, friction_mu=0.3), method)
     for body in scene["bodies"]:
-        body["mesh"]["box"]["cells"] = [9, 9, 3]
+        body["mesh"]["box"]["cells"] = [9, 9, 3] if method == "vbd" else [4, 4, 2]
     results = []
     for threads in (1, 2, 5):
         lissom("run", save(tmp_path, scene), "--out", "out.npz", "--threads", threads)

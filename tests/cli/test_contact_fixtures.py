@@ -29,7 +29,7 @@ PLATE = {"size": (0.2, 0.2, 0.01), "cells": (1, 1, 1)}
 @pytest.mark.parametrize("method", CONVERGING)
 def test_a_block_pressed_between_smooth_plates_follows_hookes_law(program, method):
     plate = block("plate", (-0.04, -0.05, SIDE + 2e-7), **PLATE)
-    scene = static(scene_of([block(at=(0, 0, 1e-7), cells=(3, 3, 3)), plate], d_hat=1e-7), steps=2)
+    scene = static(scene_of([block(at=(0, 0, 1e-7), cells=(2, 2, 2)), plate], d_hat=1e-7), steps=2)
     result = run(
         program,
         solved_by(held(scene, "ram", whole("plate"), components=[0, 0, "-2e-4*t"]), method) | WEIGHTLESS,
@@ -41,7 +41,7 @@ def test_a_block_pressed_between_smooth_plates_follows_hookes_law(program, metho
 
 
 def test_layers_pressed_hard_together_keep_a_gap(program):
-    layers = [block(f"layer{i}", (0, 0, 0.011 * i), (SIDE, SIDE, 0.01), (3 + i, 3, 1)) for i in range(2)]
+    layers = [block(f"layer{i}", (0, 0, 0.011 * i), (SIDE, SIDE, 0.01), (2 + i, 2, 1)) for i in range(2)]
     scene = scene_of([*layers, block("plate", (-0.04, -0.05, 0.022), **PLATE)], steps=10, friction_mu=0.3)
     result = run(program, held(scene, "ram", whole("plate"), components=[0, 0, "-0.1*t"]))
     assert result.arrays["force/layer0/layer1"][-1, 2] < -0.3 * 1e6 * SIDE**2
@@ -89,5 +89,5 @@ def test_a_fixture_driven_through_an_obstacle_stops_the_run(lissom, tmp_path, ob
 
 
 def test_an_indentation_converges_to_hertzs_force(program):
-    force, peak = np.abs([np.subtract(cases.hertz(program, cells), 1) for cells in (8, 12, 16, 24)]).T
-    assert (np.diff(force) < 0).all() and force[-1] < 0.1 and peak[-1] < 0.1
+    force, peak = np.abs([np.subtract(cases.hertz(program, cells), 1) for cells in (3, 6, 12)]).T
+    assert (np.diff(force) < 0).all() and force[-1] < 0.05 and peak[-1] < 0.1

@@ -12,10 +12,12 @@ from contact_scenes import (
     WEIGHTLESS,
     block,
     centre_of,
+    centres_of_mass,
     crossed_frames,
     has_pressed,
     points_of,
     scene_of,
+    skin_of,
     static,
 )
 from physics import CONVERGING, full, gap, kinds, motion, solved_by
@@ -29,7 +31,7 @@ SLAB = {"name": "floor", "kind": "box", "min": [-1, -1, -1], "max": [1, 1, 0]}
 def stack(ratio, **contact):
     """A cube under a narrower block that is `ratio` times as heavy."""
     size = (0.08, 0.08, 0.05)
-    upper = block("upper", (0.01, 0.01, SIDE), size, (3, 3, 2), young=1e8, density=ratio / np.prod(size))
+    upper = block("upper", (0.01, 0.01, SIDE), size, (2, 2, 1), young=1e8, density=ratio / np.prod(size))
     return scene_of([block("lower", young=1e8), upper], dt=0.02, steps=30, friction_mu=0.3, **contact)
 
 
@@ -74,10 +76,10 @@ def test_torques_are_those_of_the_weights_and_the_earlier_body_is_acted_on(progr
 
 
 def test_contact_pressure_sums_to_the_weight_and_is_zero_elsewhere(program):
-    arrays = run(program, scene_of([block(cells=(4, 4, 2))], dt=0.02, steps=30)).arrays
+    arrays = skin_of(run(program, scene_of([block(cells=(2, 2, 2))], dt=0.02, steps=30)).arrays)
     pressure = arrays["surface/contact_pressure"][-1]
     assert pressure @ areas_of(arrays) == pytest.approx(WEIGHT, rel=1e-3)
-    assert np.array_equal(pressure > 0, arrays["rest_positions"][:, 2] == 0)
+    assert np.array_equal(pressure > 0, arrays["rest_positions"][:, 2] < SIDE / 2)  # it is linear on each face
 
 
 def test_the_summary_gives_the_contact_forces(lissom, tmp_path):
@@ -96,7 +98,8 @@ def test_the_penalty_carries_the_weight_at_its_own_gap(program):
         )
         result = run(program, scene)
         assert gap(result.arrays["force/floor"][-1], DOWN) < 1e-3
-        bottom = areas_of(result.arrays) * (result.arrays["rest_positions"][:, 2] == 0)
+        skin = skin_of(result.arrays)
+        bottom = areas_of(skin) * (skin["rest_positions"][:, 2] == 0)
         heights[use_barrier] = np.average(points_of(result, "cube")[-1, :, 2], weights=bottom)
     # The bottom vertices stand for their own face and a quarter of each side.
     assert heights[False] == pytest.approx(d_hat * (1 - WEIGHT / (2 * SIDE**2 * kappa)), rel=1e-3)
@@ -109,12 +112,13 @@ def test_the_penalty_is_not_crossed_by_an_impact(program):
 
 
 @pytest.mark.parametrize("friction", [0, 0.5])
-@pytest.mark.parametrize(("cells", "steps"), [(3, 20), (20, 6), full(100, 4)])
+@pytest.mark.parametrize(("cells", "steps"), [(2, 20), (10, 6), full(50, 4)])
 def test_a_free_collision_conserves_momentum(program, cells, steps, friction):
     sheet = block("sheet", (0, 0, 0.102), (SIDE, SIDE, 0.01), (cells, cells, 1), velocity=[0.3, 0, -1])
-    scene = scene_of([block(cells=(3, 3, 1)), sheet], [], 0.002, steps, friction_mu=friction) | WEIGHTLESS
+    scene = scene_of([block(cells=(2, 2, 1)), sheet], [], 0.002, steps, friction_mu=friction) | WEIGHTLESS
     result = run(program, scene)
-    cube, thrown = (np.diff(centre_of(result, name), axis=0) / 0.002 for name in ("cube", "sheet"))
+    centres = centres_of_mass(program, scene)
+    cube, thrown = (np.diff(centres[name], axis=0) / 0.002 for name in ("cube", "sheet"))
     assert gap(cube + 0.1 * thrown, 0.1 * np.array([0.3, 0, -1])) < 1e-3
     assert cube[-1, 2] < -0.05 and crossed_frames(result) == []
     # The cube weighs 1 kg, so the force on it is its acceleration.
@@ -124,11 +128,10 @@ def test_a_free_collision_conserves_momentum(program, cells, steps, friction):
 @pytest.mark.parametrize("friction", [0, 0.5])
 @pytest.mark.parametrize("young", [1e3, 1e5, 1e7, 1e9])
 def test_a_dropped_cube_never_gains_energy(program, young, friction):
-    cube = block(at=(0, 0, 0.05), cells=(3, 3, 1), young=young, rotate={"axis": [1, 2, 0], "degrees": 15})
-    result = run(program, scene_of([cube], dt=0.005, steps=80, friction_mu=friction))
-    energy = (
-        result.arrays["kinetic_energy"] + result.arrays["elastic_energy"] + WEIGHT * centre_of(result)[:, 2]
-    )
+    cube = block(at=(0, 0, 0.05), young=young, rotate={"axis": [1, 2, 0], "degrees": 15})
+    scene = scene_of([cube], dt=0.005, steps=80, friction_mu=friction)
+    result, height = run(program, scene), centres_of_mass(program, scene)["cube"][:, 2]
+    energy = result.arrays["kinetic_energy"] + result.arrays["elastic_energy"] + WEIGHT * height
     assert has_pressed(result) and crossed_frames(result) == []
     assert energy.max() == energy[0]
     # The barrier's own energy is not read out, so each frame is held against the last one without any.

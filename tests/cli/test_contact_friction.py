@@ -2,14 +2,26 @@
 
 import numpy as np
 import pytest
-from contact_scenes import FLOOR, SIDE, WEIGHT, WEIGHTLESS, block, centre_of, held, scene_of, static, whole
+from contact_scenes import (
+    FLOOR,
+    SIDE,
+    WEIGHT,
+    WEIGHTLESS,
+    block,
+    centre_of,
+    centres_of_mass,
+    held,
+    scene_of,
+    static,
+    whole,
+)
 from physics import CONVERGING, gap, solved_by
 
 import validation_cases as cases
 from validation_cases import GRAVITY, run
 
 FRICTION_ANGLE = np.degrees(np.arctan(0.5))
-LOW = {"size": (SIDE, SIDE, 0.02), "cells": (3, 3, 1)}
+LOW = {"size": (SIDE, SIDE, 0.02), "cells": (2, 2, 1)}
 
 
 @pytest.mark.parametrize("floor", ["plane", "box"])
@@ -29,11 +41,11 @@ def test_a_block_over_the_friction_angle_slides_as_coulomb_says(program, degrees
 @pytest.mark.parametrize("method", CONVERGING)
 def test_friction_acts_in_the_step_in_which_contact_begins(program, method):
     scene = scene_of([block(at=(0, 0, 0.025), velocity=[3, 0, -1], **LOW)], steps=4, friction_mu=0.3)
-    result = run(program, solved_by(scene, method) | WEIGHTLESS)
-    force = result.arrays["force/floor"]
+    scene = solved_by(scene, method) | WEIGHTLESS
+    force = run(program, scene).arrays["force/floor"]
     assert not force[:2].any() and force[2, 2] < 0
     assert force[2, 0] == pytest.approx(-0.3 * force[2, 2], rel=0.01)
-    change = np.diff(centre_of(result)[:3], 2, axis=0)[0]
+    change = np.diff(centres_of_mass(program, scene)["cube"][:3], 2, axis=0)[0]
     assert change[0] == pytest.approx(-0.3 * change[2], rel=0.01)
 
 
@@ -81,7 +93,8 @@ def test_a_pinch_holds_up_to_its_limit(program, weight, holds):
         {"body": "right", "force": [-1, 0, 0]},
         {"body": "cube", "force": [0, 0, f"-{weight}*min(1, max(0, 10*t - 5))"]},
     ]
-    height = centre_of(run(program, scene))[:, 2]
+    assert run(program, scene).arrays["converged"].all()
+    height = centres_of_mass(program, scene)["cube"][:, 2]
     if holds:
         assert np.ptp(height[-20:]) < 0.2e-6
     else:

@@ -26,10 +26,8 @@ GUARDED = ["barrier", "planes", "coupled"]
 @pytest.mark.parametrize("law", GUARDED)
 @pytest.mark.parametrize("carrier", [None, 8])
 def test_a_resting_stack_reads_its_weight(program, law, carrier):
-    bodies = [
-        block("lower", (0, 0, 0.001), cells=(3, 3, 3), carrier=carrier),
-        block("upper", (0.013, 0.007, 0.103), cells=(3, 3, 3), carrier=carrier),
-    ]
+    keys = {"cells": [3 if carrier else 2] * 3, "carrier": carrier}
+    bodies = [block("lower", (0, 0, 0.001), **keys), block("upper", (0.013, 0.007, 0.103), **keys)]
     result = run(program, scene_of(bodies, steps=40, law=law, friction_mu=0.5))
     assert result.arrays["force/floor"][-1, 2] == pytest.approx(-2 * WEIGHT, rel=0.01)
     assert result.arrays["force/lower/upper"][-1, 2] == pytest.approx(-WEIGHT, rel=0.01)
@@ -42,7 +40,7 @@ def test_a_resting_stack_reads_its_weight(program, law, carrier):
 def test_a_stiff_block_sinks_as_far_as_its_law_says(program, law, power, area):
     """The force is kappa x area x (depth / r)^power. A face's sample stands for a third of it."""
     radius, kappa = 0.01, 3e4
-    body = block(at=(0, 0, radius), young=1e9, carrier=8)
+    body = block(at=(0, 0, radius), cells=(2, 2, 2), young=1e9, carrier=8)
     arrays = run(program, static(scene_of([body], law=law, d_hat=radius, kappa=kappa))).arrays
     if law != "voxel":  # a vertex stands for a third of its triangles, and the rim has some of the sides'
         area *= 2
@@ -164,7 +162,7 @@ def test_moving_and_round_colliders_are_not_crossed(program, law):
 
 def test_the_voxel_law_says_that_it_guards_nothing(lissom, tmp_path):
     (tmp_path / "scene.json").write_text(
-        json.dumps(scene_of([block(at=(0, 0, 0.03), carrier=8)], law="voxel"))
+        json.dumps(scene_of([block(at=(0, 0, 0.03), cells=(2, 2, 2), carrier=8)], law="voxel"))
     )
     assert "does not keep surfaces from crossing" in lissom("run", "scene.json", "--out", "out.npz").stderr
 

@@ -188,7 +188,7 @@ def test_a_platen_compresses_a_block(program, method, is_static):
     scene = scene_of([block(poisson=0)], [platen], dt=0.1, steps=10, d_hat=1e-6) | WEIGHTLESS
     scene = held(scene, "ground", slab(2, 0))
     arrays = run(program, solved_by(static(scene, 2) if is_static else scene, method)).arrays
-    assert arrays["force/platen"][-1, 2] == pytest.approx(0.01 * YOUNG * SIDE**2, rel=5e-3)
+    assert arrays["force/platen"][-1, 2] == pytest.approx(YOUNG / 2 * (1 / 0.99 - 0.99) * SIDE**2, rel=5e-3)
 
 
 @pytest.mark.parametrize("method", ["auto", "newton", "vbd"])

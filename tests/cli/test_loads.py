@@ -14,12 +14,14 @@ from physics import (
     full,
     gap,
     heavy,
+    lame,
     loose,
     meshed,
     motion,
     on_rollers,
     solved_by,
     timed,
+    uniaxial,
 )
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
@@ -33,11 +35,10 @@ AREA = SIZE[1] * SIZE[2]
 @pytest.mark.parametrize("stretch", [0.8, 1.001, 1.8])
 def test_a_bar_on_rollers_is_in_uniaxial_stress(program, stretch, method):
     young, poisson = 1e6, 0.3
-    mu, bulk = young / (2 + 2 * poisson), young / ((2 + 2 * poisson) * (1 - 2 * poisson))
-    # The law's stress across, mu s + (bulk (J - 1) - mu) J / s with J = stretch s^2, is zero.
-    volume = 1 + mu / bulk * (1 - 1 / stretch)
-    across, nominal = np.sqrt(volume / stretch), mu * (stretch - volume / stretch**2)
-    density = mu / 2 * (stretch**2 + 2 * across**2 - 3) - mu * (volume - 1) + bulk / 2 * (volume - 1) ** 2
+    mu, lam = lame(young, poisson)
+    volume, nominal = uniaxial(mu, lam, stretch)
+    across = np.sqrt(volume / stretch)
+    density = mu / 2 * (stretch**2 + 2 * across**2 - 3) - mu * np.log(volume) + lam / 2 * (volume - 1) ** 2
 
     scene = solved_by(on_rollers(beam(young=young, poisson=poisson)), method)
     scene["dirichlet"].append({"selector": "tip", "components": [(stretch - 1) * SIZE[0], None, None]})
@@ -85,8 +86,8 @@ def test_the_torque_of_a_twisted_square_bar_is_saint_venants(program):
         assert arrays["torque/tip"][-1, 0] == pytest.approx(-arrays["torque/clamp"][-1, 0], rel=1e-3)
         return arrays["torque/clamp"][-1, 0] / (0.1406 * 0.1**4 * 5e5 * np.radians(0.1) / SIZE[0])
 
-    coarse, fine = torque(4), torque(8)
-    assert coarse > fine > 1 and (4 * fine - coarse) / 3 == pytest.approx(1, abs=0.02)
+    coarse, fine = torque(2), torque(4)
+    assert coarse > fine > 1 and fine == pytest.approx(1, abs=0.02)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -103,7 +104,7 @@ def test_velocity_is_taken_at_each_steps_start_and_release_lets_go(program, meth
 
 def test_a_hung_mass_bounces_on_its_spring_until_it_is_dropped(program):
     mass, spring, dt = 2.0, 1e6 * AREA / SIZE[0], 2e-3
-    scene = timed(beam((8, 1, 1), poisson=0, density=1e-3), dt, 60) | {"body_force": [0.01, 0, 0]}
+    scene = timed(beam(poisson=0, density=1e-3), dt, 60) | {"body_force": [0.01, 0, 0]}
     scene["loads"] = [{"selector": "tip", "mass": mass, "until": 50 * dt}]
     result = run(program, scene)
     place, speed, expected = 0, 0, []
@@ -112,9 +113,8 @@ def test_a_hung_mass_bounces_on_its_spring_until_it_is_dropped(program):
         place += dt * speed
         expected.append((place, mass * speed**2 / 2))
     places, energies = np.array(expected).T
-    # Equal shares load the corners of the end unevenly, which softens it a little.
-    assert gap(result.of_end()[:50, 0], places) < 0.05
-    assert gap(result.arrays["kinetic_energy"][:50], energies) < 0.05
+    assert gap(result.of_end()[:50, 0], places) < 1e-3
+    assert gap(result.arrays["kinetic_energy"][:50], energies) < 1e-3
     assert abs(result.of_end()[-1, 0]) < 1e-3 * places.max()
 
 
@@ -141,7 +141,7 @@ def test_pressure_all_round_acts_on_the_area_as_it_is_now(program, method):
     mu, lam, pressure = 4e5, 4e5, 2e5
     scene = solved_by(loose(beam(young=1e6, poisson=0.25)), method)
     result = run(program, scene | {"loads": [{"body": "body", "pressure": pressure}]})
-    scale = brentq(lambda s: mu / s - mu + (lam + mu) * (s**3 - 1) + pressure, 0.7, 1)
+    scale = brentq(lambda s: mu * (s**2 - 1) / s**3 + lam * (s**3 - 1) + pressure, 0.7, 1)
     assert gap(result.arrays["stress"][-1], -pressure * np.array([1, 1, 1, 0, 0, 0])) < 1e-3
     assert gap(result.arrays["strain"][-1], (scale**2 - 1) / 2 * np.array([1, 1, 1, 0, 0, 0])) < 1e-3
 
@@ -165,14 +165,17 @@ def test_a_thick_tube_converges_to_lames_formula(program):
         assert result.arrays["force/x"][-1, 0] == pytest.approx(pressure * inner * 1e-5, rel=1e-3)
         return gap(motion(result)[-1], factor * (1 - 2 * poisson + outer**2 / squares) * rest)
 
-    coarse, fine = error(16), error(32)
+    coarse, fine = error(8), error(16)
     assert fine < coarse / 3 and fine < 0.005
 
 
 def finger(fineness):
     """60 x 12 x 12 mm, with a closed chamber that leaves a wall of 2 mm above it and of 6 mm below."""
-    unit, tets = grid((30 * fineness, 6 * fineness, 6 * fineness))
-    points = unit * [0.06, 0.012, 0.012]
+    unit, tets = grid((8 * fineness, 4 * fineness, 3 * fineness))
+    planes = [[0, *np.linspace(2, 58, 7), 60], [0, 2, 6, 10, 12], [0, 6, 10, 12]]
+    points = 1e-3 * np.column_stack(
+        [np.interp(shares, np.linspace(0, 1, len(at)), at) for shares, at in zip(unit.T, planes, strict=True)]
+    )
     chamber = {"min": [0.002, 0.002, 0.006], "max": [0.058, 0.01, 0.01]}
     centres = points[tets].mean(axis=1)
     hollow = ((centres > chamber["min"]) & (centres < chamber["max"])).all(axis=1)
@@ -198,13 +201,13 @@ def test_a_pneumatic_finger_bends_away_from_its_thin_wall_and_pushes_on_nothing(
 
 @pytest.mark.parametrize("method", CONVERGING)
 def test_pressure_on_one_face_turns_with_it(program, method):
-    scene = solved_by(beam((16, 2, 2), size=(0.4, 0.02, 0.02)), method)
+    scene = solved_by(beam((8, 1, 1), size=(0.4, 0.02, 0.02)), method)
     scene["selectors"]["top"] = slab(2, 0.02)
-    result = run(program, scene | {"loads": [{"selector": "top", "pressure": 200}]})
-    corners = result.arrays["faces"]
-    top = corners[(result.arrays["rest_positions"][corners, 2] == 0.02).all(axis=1)]
-    a, b, c = result.arrays["positions"][-1, top.T]
-    force = -200 * np.cross(b - a, c - a).sum(axis=0) / 2
+    result = run(program, scene | {"loads": [{"selector": "top", "pressure": 60}]})
+    corners = result.arrays["fine/faces"]
+    top = corners[(result.arrays["fine/rest_positions"][corners, 2] == 0.02).all(axis=1)]
+    a, b, c = result.arrays["fine/positions"][-1, top.T]
+    force = -60 * np.cross(b - a, c - a).sum(axis=0) / 2
     assert force[0] < 0.2 * force[2] < 0
     assert gap(result.arrays["force/clamp"][-1], force) < 1e-3
 
@@ -241,13 +244,13 @@ def test_statics_name_the_body_and_the_axis_that_nothing_holds(lissom, tmp_path)
 @pytest.mark.parametrize("method", CONVERGING)
 @pytest.mark.parametrize("abuse", ["twist", "flatten"])
 def test_a_beam_recovers_once_its_fixture_lets_go(program, abuse, method):
-    scene = timed(beam((12, 3, 3), poisson=0.4), 0.05, 50, method=method)
+    scene = timed(beam((6, 2, 2), poisson=0.4), 0.05, 50, method=method)
     if abuse == "twist":
         turn = {"axis": [1, 0, 0], "center": [0, 0.05, 0.05], "degrees": "360*t"}
         scene["dirichlet"].append({"selector": "tip", "rotate": turn, "until": 0.5})
     else:
-        for layer in range(4):
-            height = SIZE[2] * layer / 3
+        for layer in range(3):
+            height = SIZE[2] * layer / 2
             scene["selectors"][f"layer{layer}"] = {
                 "box": {"min": [0.01, -FAR, height], "max": [FAR, FAR, height]}
             }

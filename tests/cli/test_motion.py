@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from contact_scenes import centres_of_mass
 from physics import (
     CONVERGING,
     DOWN,
@@ -50,16 +51,14 @@ def test_a_force_on_a_free_body_moves_its_centre_by_newtons_law(program, method)
     scene = timed(loose(beam((4, 1, 1), 1e5, damping=30)), 0.01, 30, method=method)
     scene["loads"] = [{"selector": "tip", "force": [0, 20, 5], "until": 0.1}]
     result = run(program, scene)
-    shares = (
-        np.bincount(result.arrays["tets"].ravel()) / result.arrays["tets"].size
-    )  # equal tets, none inside
+    centre = centres_of_mass(program, scene)["body"]
     pushed = np.cumsum(np.cumsum(np.arange(1, 31) <= 10)) * 0.01**2
-    assert gap(shares @ motion(result), np.outer(pushed, [0, 20, 5]) / MASS) < 1e-3
+    assert gap(centre - SIZE / 2, np.outer(pushed, [0, 20, 5]) / MASS) < 1e-3
     assert result.of_end()[-1, 1] > 2 * pushed[-1] * 20 / MASS  # it also spins
 
 
 def hanging(young=1e6, **material):
-    return beam((10, 2, 2), young, 0, (0.1, 0.02, 0.02), **material) | {"body_force": [GRAVITY, 0, 0]}
+    return beam((5, 1, 1), young, 0, (0.1, 0.02, 0.02), **material) | {"body_force": [GRAVITY, 0, 0]}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +100,7 @@ def test_damping_changes_no_large_sag(program):
 def test_a_bar_rings_and_decays_as_a_kelvin_voigt_rod(program, damping):
     # With nu = 0 the first mode obeys x'' + (2 damping / E) omega^2 x' + omega^2 x = 0.
     omega, dt = np.pi / 2 * np.sqrt(1e6 / DENSITY) / SIZE[0], 1e-3
-    scene = timed(on_rollers(beam((40, 1, 1), 1e6, 0, (SIZE[0], 0.01, 0.01), damping=damping)), dt, 300)
+    scene = timed(on_rollers(beam((20, 1, 1), 1e6, 0, (SIZE[0], 0.01, 0.01), damping=damping)), dt, 300)
     scene["bodies"][0]["velocity"] = [1e-3, 0, 0]
     tip = run(program, scene).of_end()[150:, 0]
     terms = np.stack([np.diff(tip)[1:] / dt, tip[2:]], axis=1)
@@ -112,14 +111,14 @@ def test_a_bar_rings_and_decays_as_a_kelvin_voigt_rod(program, damping):
 
 @pytest.mark.parametrize("young", [1e3, 1e4, 1e5, 1e7, 1e9])
 def test_a_cube_that_is_stopped_dead_never_gains_energy(program, young):
-    scene = timed(beam((3, 3, 3), young, size=(0.1, 0.1, 0.1)), 0.01, 30)
+    scene = timed(beam((2, 2, 2), young, size=(0.1, 0.1, 0.1)), 0.01, 30)
     scene["bodies"][0]["velocity"] = [-0.3, 0, 0.3]
     arrays = run(program, scene).arrays
     energy = np.r_[0.09, arrays["kinetic_energy"] + arrays["elastic_energy"]]
     assert energy[1] > 0 and (np.diff(energy) < 1e-6 * energy[0]).all()
 
 
-@pytest.mark.parametrize("cells", [1, 2, 7])
+@pytest.mark.parametrize("cells", [1, 2, 4])
 def test_a_cube_weighs_the_same_at_every_resolution(program, cells):
     result = run(program, heavy(beam([cells] * 3, size=[0.1] * 3)))
     assert gap(result.arrays["force/clamp"][-1], DOWN) < 1e-3
@@ -130,7 +129,7 @@ def test_sideways_drift_falls_with_refinement_and_is_nil_on_a_mirrored_mesh(prog
         _, sideways, down = run(program, heavy(scene), mesh).of_end()[-1]
         return abs(sideways / down)
 
-    coarse, medium, fine = (drift(beam((4 * n, n, n), 1e8)) for n in (2, 4, 8))
+    coarse, medium, fine = (drift(beam((4 * n, n, n), 1e8)) for n in (1, 2, 4))
     assert coarse > 2 * medium > 6 * fine
 
     points, tets = grid((8, 1, 2))
@@ -143,7 +142,7 @@ def test_sideways_drift_falls_with_refinement_and_is_nil_on_a_mirrored_mesh(prog
 @pytest.mark.parametrize("method", CONVERGING)
 def test_numbering_winding_and_a_stray_vertex_change_nothing(program, method):
     scene = solved_by(heavy(meshed(beam(young=2e5))), method, tolerance=1e-9)
-    points, tets = grid((8, 3, 3))
+    points, tets = grid((4, 2, 2))
     points *= SIZE
 
     def sorted_motion(mesh):
@@ -162,7 +161,8 @@ def test_metres_and_millimetres_give_the_same_motion(program, method):
     def in_units(metre, kilogram):  # with seconds
         pascal, newton = kilogram / metre, kilogram * metre
         material = {"density": DENSITY * kilogram / metre**3, "damping": 50 * pascal}
-        scene = timed(beam((16, 4, 4), 1e6 * pascal, 0.4, SIZE * metre, **material), 0.01, 15, method=method)
+        scene = timed(beam((8, 2, 2), 1e6 * pascal, 0.4, SIZE * metre, **material), 0.01, 15)
+        scene = solved_by(scene, method, tolerance=1e-5)
         scene["body_force"] = (DOWN * metre).tolist()
         scene["dirichlet"][0]["components"] = [0, f"{0.02 * metre}*sin(20*t)", 0]
         scene["loads"] = [
@@ -172,7 +172,7 @@ def test_metres_and_millimetres_give_the_same_motion(program, method):
         result = run(program, scene, converged=method != "vbd")
         return motion(result) / metre, result.arrays["force/clamp"] / newton
 
-    # Powers of two round nothing. Other factors do, which moves an iterate within the tolerance of 1e-4.
+    # Powers of two round nothing. Other factors do, which moves an iterate within the tolerance.
     metres, millimetres, binary = in_units(1, 1), in_units(1e3, 1e-3), in_units(2**10, 2**-10)
     for expected, near, same in zip(metres, millimetres, binary, strict=True):
         assert np.array_equal(same, expected) and gap(near, expected) < 1e-5

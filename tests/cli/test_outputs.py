@@ -9,6 +9,7 @@ import meshio
 import numpy as np
 import pytest
 from bar_scene import DENSITY, POISSON, SIZE, YOUNG, bar, load, save, snapshot
+from physics import but_for_mesh, of_order
 
 MU = YOUNG / (2 * (1 + POISSON))
 LAM = YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
@@ -49,10 +50,20 @@ def test_the_layout_is_that_of_diff_vbd(lissom, corpus, tmp_path):
     )
 
 
-def test_the_arrays_and_the_metadata(lissom, tmp_path):
-    lissom("run", save(tmp_path, two_bars()), "--out", "out.npz")
+@pytest.mark.parametrize("order", [1, 2])
+def test_the_arrays_and_the_metadata(lissom, tmp_path, order):
+    lissom("run", save(tmp_path, of_order(two_bars(), order)), "--out", "out.npz")
     arrays, metadata = load(tmp_path / "out.npz")
-    frames, surface, tets = 5, 84, 192
+    frames, surface, tets, nodes = 5, 84, 192, 2 * (9 * 5 * 5 - 7 * 3 * 3)
+    fields = ["surface/von_mises", "surface/strain", "surface/speed"]
+    fine = {
+        "fine/positions": ((frames, nodes, 3), "f8"),
+        "fine/rest_positions": ((nodes, 3), "f8"),
+        "fine/faces": ((4 * len(arrays["faces"]), 3), "i4"),
+        "fine/vertex_body": ((nodes,), "i4"),
+        "fine/rows": ((surface,), "i4"),
+        **{f"fine/{name}": ((frames, nodes), "f4") for name in fields},
+    }
     assert {name: (array.shape, array.dtype.str[1:]) for name, array in list(arrays.items())[8:]} == {
         "body_names": ((2,), "U7"),
         "body_kinds": ((2,), "U5"),
@@ -62,11 +73,14 @@ def test_the_arrays_and_the_metadata(lissom, tmp_path):
         **dict.fromkeys(["step", "iterations", "element_frames"], ((frames,), "i4")),
         **dict.fromkeys(["residual", "kinetic_energy", "elastic_energy", "step_seconds"], ((frames,), "f8")),
         **dict.fromkeys(["force/clamp", "torque/clamp", "displacement/clamp"], ((frames, 3), "f8")),
-        **dict.fromkeys(["surface/von_mises", "surface/strain", "surface/speed"], ((frames, surface), "f4")),
+        **dict.fromkeys(fields, ((frames, surface), "f4")),
         **dict.fromkeys(["stress", "strain"], ((frames, tets, 6), "f8")),
         "von_mises": ((frames, tets), "f8"),
+        "vertex_stress": ((frames, 90, 6), "f8"),
+        **(fine if order == 2 else {}),
     }
-    expected = {"lissom_format": 1, "scene": "scene.json", "method": "auto", "static": False, "warnings": []}
+    expected = {"lissom_format": 1, "scene": "scene.json", "method": "auto", "static": False}
+    assert but_for_mesh(metadata["warnings"]) == []
     assert metadata | expected | {"resumed_from_step": 0, "stopped": None, "num_frames": frames} == metadata
     assert arrays["body_names"].tolist() == ["bar", "falling"]
     assert np.array_equal(arrays["vertex_body"], arrays["rest_positions"][:, 1] >= 1)
@@ -116,12 +130,12 @@ def edges_of(points, tets):
     return (points[tets[:, 1:]] - points[tets[:, :1]]).transpose(0, 2, 1)
 
 
-def test_the_fields_follow_from_the_positions(lissom, tmp_path):
+def test_the_fields_of_linear_tets_follow_from_the_positions(lissom, tmp_path):
     # Enough tets to be written in several pieces, all corners on the surface, and a load in the linear range.
     scene = bar(cells=(40, 20, 1)) | {"body_force": [1e-3, 2e-3, -3e-3]}
     scene["bodies"].append(bar(name="coarse")["bodies"][0] | {"translate": [0, 1, 0]})
     scene["bodies"][1]["mesh"]["box"]["cells"] = [2, 1, 1]
-    lissom("run", save(tmp_path, scene), "--out", "out.npz", "--steps", 2)
+    lissom("run", save(tmp_path, of_order(scene, 1)), "--out", "out.npz", "--steps", 2)
     arrays, _ = load(tmp_path / "out.npz")
     tets = arrays["tets"]
     rest = edges_of(arrays["tet_positions"], tets)
@@ -150,12 +164,13 @@ def test_the_fields_follow_from_the_positions(lissom, tmp_path):
 
 
 @pytest.mark.parametrize("precision", ["float64", "float32"])
-def test_the_three_formats_agree(lissom, tmp_path, precision):
-    save(tmp_path, two_bars(cells=(20, 6, 6)))
+@pytest.mark.parametrize(("order", "kind", "cells"), [(1, "tetra", (20, 6, 6)), (2, "tetra10", (10, 3, 3))])
+def test_the_three_formats_agree(lissom, tmp_path, precision, order, kind, cells):
+    save(tmp_path, of_order(two_bars(cells), order))
     for output in ["out.npz", "out.pvd", "out.csv"]:
         lissom("run", "scene.json", "--out", output, "--steps", 3, "--precision", precision)
     arrays, _ = load(tmp_path / "out.npz")
-    surface = arrays["surface_vertex_indices"]
+    surface, given = arrays["surface_vertex_indices"], slice(len(arrays["tet_positions"]))
     numbers = ["step", "converged", "residual", "iterations", "kinetic_energy", "elastic_energy"]
     vectors = ["force/clamp", "torque/clamp", "displacement/clamp"]
 
@@ -170,14 +185,14 @@ def test_the_three_formats_agree(lissom, tmp_path, precision):
     assert [time for time, _ in frames] == columns["time"].tolist() == pytest.approx(arrays["time"])
     for frame, (_, path) in enumerate(frames):
         mesh = meshio.read(path)
-        assert np.array_equal(mesh.cells_dict["tetra"], arrays["tets"])
+        assert np.array_equal(mesh.cells_dict[kind][:, :4], arrays["tets"])
         assert np.array_equal(mesh.points[surface], arrays["positions"][frame])
-        assert np.allclose(
-            mesh.points - mesh.point_data["displacement"], arrays["tet_positions"], rtol=0, atol=1e-6
-        )
+        rest = mesh.points - mesh.point_data["displacement"]
+        assert np.allclose(rest[given], arrays["tet_positions"], rtol=0, atol=1e-6)
+        assert np.array_equal(mesh.point_data["vertex_stress"][given], arrays["vertex_stress"][frame])
         speed = np.linalg.norm(mesh.point_data["velocity"][surface], axis=1)
         assert np.allclose(speed, arrays["surface/speed"][frame])
-        assert np.array_equal(np.flatnonzero(mesh.point_data["fixture"] == 0), arrays["fixture/clamp"])
+        assert np.array_equal(np.flatnonzero(mesh.point_data["fixture"][given] == 0), arrays["fixture/clamp"])
         assert np.array_equal(
             mesh.cell_data["body"][0], arrays["tet_positions"][arrays["tets"][:, 0], 1] >= 1
         )
@@ -213,7 +228,7 @@ def test_the_same_bytes_on_any_number_of_threads(lissom, tmp_path, output):
             names = set(archive.namelist()) - {"step_seconds.npy", "metadata_json.npy"}
             return {name: archive.read(name) for name in names}
 
-    save(tmp_path, two_bars(cells=(24, 6, 6)))
+    save(tmp_path, two_bars(cells=(12, 3, 3)))
     assert content(1) == content(2) == content(5)
 
 

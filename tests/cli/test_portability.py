@@ -14,7 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2] / "src"
 SCENE = """
 bodies:
   - name: beam
-    mesh: {box: {size: [0.2, 0.04, 0.04], cells: [15, 4, 4]}}
+    mesh: {box: {size: [0.2, 0.04, 0.04], cells: [8, 2, 2]}}
     material: {young: 1.0e6, poisson: 0.4, density: 1000, damping: 5}
 selectors: {clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}}
 dirichlet: [{selector: clamp}]

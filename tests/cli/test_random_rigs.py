@@ -12,7 +12,7 @@ from validation_cases import run
 @pytest.mark.parametrize("seed", [*range(4), *map(full, range(4, 100))])
 def test_a_random_grasp(program, seed):
     result = run(program, Grasp(seed).scene)
-    assert set(kinds(result)) <= {"cut"}
+    assert set(kinds(result)) <= {"cut", "mesh"}
     assert crossed_frames(result) == []
     assert np.abs(result.arrays["force/left"][:, 0]).max() > 0.01
 

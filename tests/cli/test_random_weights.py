@@ -21,7 +21,7 @@ def test_random_weights_cause_no_intersection(program, tmp_path, law, head, size
     save_weights(network, file := tmp_path / "random.safetensors", {})
     tilted = {"rotate": {"axis": [1, 2, 0], "degrees": 25}, "velocity": [0, 0, -4]}
     bodies = [
-        block("low", (0, 0, 0.005), carrier=8),
+        block("low", (0, 0, 0.005), cells=(2, 2, 2), carrier=8),
         block("high", (0, 0.02, 0.16), cells=(3, 3, 3), carrier=8, **tilted),
     ]
     scene = scene_of(bodies, steps=15, law=law, friction_mu=0.3)

@@ -8,7 +8,7 @@ from contact_scenes import (
     WEIGHT,
     WEIGHTLESS,
     block,
-    centre_of,
+    centres_of_mass,
     crossed_frames,
     held,
     points_of,
@@ -82,9 +82,10 @@ def test_a_door_in_statics_swings_down_and_loads_its_hinge(program, method):
 def test_a_blow_conserves_momentum(program, method):
     ball = block(at=(-0.11, 0.03, 0.02), cells=(1, 1, 1), young=1e5, velocity=[1, 0, 0])
     scene = scene_of([ball, brick(mass=3)], [], dt=2e-3, steps=100, friction_mu=0.3) | WEIGHTLESS
-    result = run(program, solved_by(scene, method))
+    scene = solved_by(scene, method)
+    result = run(program, scene)
     struck = 3 * np.diff(result.arrays["position/brick"], axis=0) / 2e-3
-    momentum = np.diff(centre_of(result), axis=0) / 2e-3 + struck
+    momentum = np.diff(centres_of_mass(program, scene)["cube"], axis=0) / 2e-3 + struck
     assert np.abs(momentum - [1, 0, 0]).max() < 1e-4
     assert struck[-1, 0] > 0.5
     assert 2e-3 * result.arrays["force/brick"].sum(axis=0) == pytest.approx(struck[-1], abs=1e-4)
@@ -95,7 +96,7 @@ def test_a_blow_conserves_momentum(program, method):
 @pytest.mark.parametrize("is_static", [False, True], ids=["dynamic", "static"])
 def test_a_block_rests_at_the_depth_that_its_weight_gives(program, method, is_static):
     mass, d_hat = 5, 2e-6
-    base = block(cells=(3, 3, 3), poisson=0, density=1e-3)
+    base = block(cells=(2, 2, 2), poisson=0, density=1e-3)
     lid = brick(at=(-0.01, -0.01, SIDE + d_hat), size=(0.12, 0.12, 0.02), mass=mass)
     scene = held(scene_of([base, lid], [], dt=0.02, steps=30, d_hat=d_hat), "ground", slab(2, 0))
     scene["contact"]["friction_mu"] = 0.3
@@ -130,7 +131,7 @@ def test_a_brick_on_an_incline(program, degrees, slides):
 
 @pytest.mark.parametrize("method", CONVERGING)
 def test_a_weight_attached_to_a_bar_stretches_it(program, method):
-    bar = block("bar", size=(0.02, 0.02, 0.2), cells=(1, 1, 8), poisson=0, density=1e-3)
+    bar = block("bar", size=(0.02, 0.02, 0.2), cells=(1, 1, 4), poisson=0, density=1e-3)
     weight = brick(at=(-0.01, -0.01, -0.04), size=(0.04,) * 3, mass=0.05, attach=["end"])
     scene = held(scene_of([bar, weight], []), "top", slab(2, 0.2))
     scene["selectors"]["end"] = slab(2, 0) | {"body": "bar"}
@@ -183,7 +184,10 @@ def test_a_rigid_region_feels_contact(program):
 def test_the_loads_on_a_rigid_region_balance_where_a_contact_straddles_its_rim(program, law):
     ball = {"name": "ball", "kind": "sphere", "center": [0.06, 0.03, 0.1205], "radius": 0.02}
     ball["motion"] = {"translate": [0, 0, "-0.004*t"]}
-    scene = held(scene_of([block(young=1e5)], [ball], law=law), "ground", slab(2, 0)) | WEIGHTLESS
+    scene = (
+        held(scene_of([block(cells=(2, 2, 1), young=1e5)], [ball], law=law), "ground", slab(2, 0))
+        | WEIGHTLESS
+    )
     scene["selectors"]["cap"] = {"box": {"min": [0, 0, SIDE], "max": [SIDE / 2, SIDE, SIDE]}}
     arrays = run(program, static(scene | {"rigid": ["cap"]})).arrays
     pushed = arrays["collider_force/cap"][-1]

@@ -78,8 +78,8 @@ def test_a_scene_without_tets_is_written_in_every_format(lissom, tmp_path):
 def test_a_series_has_tets_and_triangles(lissom, tmp_path):
     lissom("run", save(tmp_path, scene_of(BLOCK, PAD)), "--out", "out.pvd")
     frame = frames_of(tmp_path, "bodies")[0]
-    assert len(frame.points) == len(frame.point_data["contact_pressure"]) == 8 + 27
-    assert [(cells.type, len(cells)) for cells in frame.cells] == [("tetra", 48), ("triangle", 12)]
+    assert len(frame.points) == len(frame.point_data["contact_pressure"]) == 8 + 5**3
+    assert [(cells.type, len(cells)) for cells in frame.cells] == [("tetra10", 48), ("triangle", 12)]
     assert [set(bodies) for bodies in frame.cell_data["body"]] == [{1}, {0}]
     assert frame.cells[0].data.min() == 8 and frame.cells[1].data.max() == 7
 

@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pytest
 from bar_scene import bar, load, save, snapshot
+from physics import but_for_mesh, of_order
 
 ONE_SWEEP = ["--set", "solver.method=vbd", "--set", "solver.num_iterations=1"]
 
@@ -187,9 +188,9 @@ def test_unconverged_steps_get_one_warning(lissom, scene, tmp_path):
     arrays, metadata = load(tmp_path / "out.npz")
     short = ~arrays["converged"]
     assert np.array_equal(short, arrays["residual"] > metadata["tolerance"]) and short.sum() > 1
-    assert done.stderr.count("warning") == 1 and "num_iterations" in done.stderr
+    assert done.stderr.count("warning (unconverged)") == 1 and "num_iterations" in done.stderr
     assert f"{short.sum()} of 30 steps" in summary_of(done)["converged"]
-    [warning] = metadata["warnings"]
+    [warning] = but_for_mesh(metadata["warnings"])
     assert (warning["kind"], warning["time"], warning["body"]) == (
         "unconverged",
         arrays["time"][short][0],
@@ -250,8 +251,10 @@ def test_a_state_that_is_not_finite_exits_3_and_keeps_the_frames(lissom, tmp_pat
     assert (tmp_path / "out.pvd").read_text().count("<DataSet") == len(stored)
 
 
-def test_an_inverted_body_gets_one_warning(lissom, tmp_path):
-    scene = bar(cells=(1, 1, 1))
+@pytest.mark.parametrize("order", [1, 2])
+def test_an_inverted_body_gets_one_warning(lissom, tmp_path, order):
+    scene = of_order(bar(cells=(1, 1, 1)), order)
+    scene["bodies"][0]["mesh"]["box"]["size"] = [0.4, 1, 1]  # too squat to buckle
     scene["selectors"]["end"] = {"box": {"min": [0.4, -1, -1], "max": [0.4, 1, 1]}}
     scene["dirichlet"].append({"selector": "end", "mode": "position", "components": ["-15*t", 0, 0]})
     done = lissom("run", save(tmp_path, scene), "--out", "out.npz")
@@ -281,7 +284,8 @@ def test_neither_a_rival_nor_a_kill_harms_the_earlier_output(lissom, program, sc
 
 
 @pytest.mark.parametrize(("output", "steps"), [("out.npz", 100), ("out.npz", 1), ("out.pvd", 2)])
-def test_a_full_disk_leaves_the_earlier_output(lissom, program, scene, tmp_path, output, steps):
+def test_a_full_disk_leaves_the_earlier_output(lissom, program, tmp_path, output, steps):
+    scene = save(tmp_path, bar(cells=(2, 1, 1)))
     lissom("run", scene, "--out", output)
     before = snapshot(tmp_path)
     done = subprocess.run(

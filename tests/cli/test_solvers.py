@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from bar_scene import load, save
-from physics import CONVERGING, SIZE, beam, full, gap, heavy, meshed, motion, solved_by, timed
+from physics import CONVERGING, SIZE, beam, full, gap, heavy, meshed, motion, of_order, solved_by, timed
 
 from validation_cases import DENSITY, FAR, GRAVITY, Result, grid, run
 
@@ -57,14 +57,15 @@ BEAMS = {
 }
 
 
-@pytest.mark.parametrize(("across", "steps"), [(7, 4), full(12, 20)])
+@pytest.mark.parametrize(("across", "steps"), [(4, 4), full(6, 20)])
 @pytest.mark.parametrize("kind", BEAMS)
 def test_auto_agrees_with_newton_on_beams(program, kind, across, steps):
     expect_agreement(program, timed(heavy(beam((4 * across, across, across), **BEAMS[kind])), 1 / 60, steps))
 
 
 def test_plain_sweeps_reach_newtons_answer_in_the_end(program):
-    scene = timed(heavy(beam(young=1e5, damping=20, model="smith")), 0.005, 10)
+    scene = timed(heavy(beam((8, 2, 2), young=1e5, damping=20, model="smith")), 0.005, 10)
+    scene = of_order(scene, 1)
     expected = motion(run(program, solved_by(scene, "newton")))
     for precision in ["float64", "float32"]:
         swept = solved_by(scene, "vbd", num_iterations=200, precision=precision)
@@ -72,23 +73,23 @@ def test_plain_sweeps_reach_newtons_answer_in_the_end(program):
 
 
 def test_auto_survives_slivers(program):
-    unit, tets = grid((24, 5, 5))
-    layers = np.round(unit[:, 0] * 24)
-    unit[layers % 6 == 3, 0] += (1 - 1e-4) / 24  # layers a ten-thousandth of a cell thick
-    unit[(layers % 6 == 0) & (unit[:, 2] == 0.4), 2] += (1 - 1e-4) / 5  # and needles
+    unit, tets = grid((12, 3, 4))
+    layers = np.round(unit[:, 0] * 12)
+    unit[layers % 6 == 3, 0] += (1 - 1e-4) / 12  # layers a ten-thousandth of a cell thick
+    unit[(layers % 6 == 0) & (unit[:, 2] == 0.25), 2] += (1 - 1e-4) / 4  # and needles
     expect_agreement(program, timed(heavy(meshed(beam())), 1 / 60, 5), (unit * SIZE, tets))
 
 
 def test_auto_survives_nearly_empty_coarse_cells(program):
-    unit, tets = grid((24, 24, 2))
-    x, y, _ = np.floor(unit[tets].mean(axis=1) * 24).T
+    unit, tets = grid((16, 16, 1))
+    x, y, _ = np.floor(unit[tets].mean(axis=1) * 16).T
     comb = (x == 0) | (y % 5 == 0) | (np.abs(x - y) <= 1)  # thin teeth and a slanted brace
     expect_agreement(program, timed(heavy(meshed(beam())), 1 / 60, 5), (unit * [0.4, 0.4, 0.03], tets[comb]))
 
 
 @pytest.mark.parametrize("young", [1e6, 1e9])
 def test_auto_follows_large_rotations(program, young):
-    scene = timed(heavy(beam((16, 4, 4), young)), 0.1, 12)
+    scene = timed(heavy(beam((8, 2, 2), young)), 0.1, 12)
     scene["dirichlet"][0]["rotate"] = {"axis": [0, 1, 1], "degrees": "300*t*t"}  # up to 69 degrees a step
     assert "inverted" not in [warning["kind"] for warning in expect_agreement(program, scene).warnings]
 
@@ -112,7 +113,8 @@ SOLVERS = {
 @pytest.mark.parametrize("cells", [(170, 4, 4), full((100, 14, 14))], ids=["slender", "large"])
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_each_method_gives_the_same_bytes_on_1_2_and_5_threads(lissom, tmp_path, solver, cells):
-    scene = beam(cells, size=np.array(cells) / 100, damping=10, model="smith")
+    order = 1 if "vbd" in solver else 2
+    scene = beam([count // order for count in cells], size=np.array(cells) / 100, damping=10, model="smith")
     scene["loads"] = [{"selector": "tip", "pressure": 100}]
     save(tmp_path, timed(heavy(scene), 0.005, 2, **SOLVERS[solver]))
 
@@ -147,7 +149,7 @@ LARGE_SOLIDS = [
 ]
 
 
-def sagging(lissom, path):
+def sagging(lissom, path, order="auto"):
     """Ten steps of a mesh that is held by a tenth of its longest side, and soft enough to move visibly."""
     bounds = json.loads(lissom("check", path, "--json").stdout)["bounds"]
     sides = np.subtract(bounds["max"], bounds["min"])
@@ -157,12 +159,19 @@ def sagging(lissom, path):
     scene = meshed(beam(young=300 * DENSITY * GRAVITY * length, poisson=0.4), path)
     scene["selectors"] = {"clamp": {"box": {"min": [-FAR] * 3, "max": high}}}
     scene["body_force"] = np.roll([0, GRAVITY, 0], axis).tolist()
-    return timed(scene, 0.05 * np.sqrt(length), 10)
+    return timed(of_order(scene, order), 0.05 * np.sqrt(length), 10)
 
 
-@pytest.mark.parametrize("name", SMALL_SOLIDS + LARGE_SOLIDS)
-def test_each_real_solid_runs_ten_converged_steps(lissom, program, corpus, name):
-    result = run(program, sagging(lissom, corpus / "meshes" / name))
+@pytest.mark.parametrize(
+    ("name", "order"),
+    [
+        *((name, "auto") for name in SMALL_SOLIDS),
+        *((name, 1) for name in LARGE_SOLIDS),
+        *(full(name, "auto") for name in LARGE_SOLIDS),
+    ],
+)
+def test_each_real_solid_runs_ten_converged_steps(lissom, program, corpus, name, order):
+    result = run(program, sagging(lissom, corpus / "meshes" / name, order))
     assert len(result.arrays["converged"]) == 10 and (result.arrays["elastic_energy"] > 0).all()
 
 
