@@ -1,4 +1,5 @@
 # Soft shapes tumble over a rod and a dome into a tray. make_shapes.py writes the ring and the ball.
+# The cube lands on a corner, which is too sharp for its mesh, and the run says so.
 bodies:
   - name: noodle
     mesh: {box: {size: [0.19, 0.024, 0.012], cells: [12, 2, 1]}}
@@ -14,7 +15,7 @@ bodies:
     material: *jelly
     translate: [-0.045, -0.04, 0.125]
   - name: cube
-    mesh: {box: {size: [0.04, 0.04, 0.04], cells: [3, 3, 3]}}
+    mesh: {box: {size: [0.04, 0.04, 0.04], cells: [2, 2, 2]}}
     material: *jelly
     rotate: {axis: [1, 2, 0.5], degrees: 35}
     translate: [0.05, 0.025, 0.13]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from contact_scenes import WEIGHTLESS, block, scene_of, solid
-from physics import DOWN, MASS, METHODS, beam, full, gap, heavy, motion, solved_by, timed
+from physics import DOWN, MASS, METHODS, beam, full, gap, heavy, motion, of_order, solved_by, timed
 
 from carrier_cases import EXAMPLES, cantilever, embedding, irregular, motion_error, worst
 from validation_cases import run, slab
@@ -25,7 +25,7 @@ def embedding_in(arrays, body):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("is_static", [False, True])
 def test_a_lattice_is_the_plain_mesh(program, method, is_static):
-    scene = heavy(beam(damping=30))
+    scene = of_order(heavy(beam((8, 2, 2), damping=30)), 1)
     scene["loads"] = [
         {"selector": "tip", "mass": 0.5, "force": [0, 3, 0]},
         {"selector": "tip", "pressure": 2e3},
@@ -67,7 +67,7 @@ def test_a_hex_energy_bends_as_a_beam_does(program, energy):
 def test_a_coarse_carrier_follows_an_irregular_beam(program):
     mesh = irregular((20, 5, 5), (0.2, 0.05, 0.05))
     plain, coarse = (
-        run(program, cantilever(mesh, carrier, steps=30)).arrays for carrier in (None, {"cells": 150})
+        run(program, of_order(cantilever(mesh, carrier, steps=30), 1)).arrays for carrier in (None, {"cells": 150})
     )
     assert motion_error(coarse, plain) < 0.2
     assert len(coarse["carrier/beam/rest_positions"]) < 0.5 * len(plain["tet_positions"])

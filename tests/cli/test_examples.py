@@ -10,7 +10,7 @@ import meshio
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
-from physics import full
+from physics import full, lame, uniaxial
 
 from validation_cases import Result
 
@@ -21,12 +21,13 @@ GRAVITY = 9.81
 
 @pytest.fixture
 def run(lissom, tmp_path):
-    def run(scene, *flags):
+    def run(scene, *flags, coarse=()):
         lissom("run", scene, "--out", "out.npz", *flags)
         with np.load(tmp_path / "out.npz") as archive:
             result = dict(archive)
         assert result["converged"].all()
-        assert json.loads(result["metadata_json"].item())["warnings"] == []
+        warnings = json.loads(result["metadata_json"].item())["warnings"]
+        assert [one for one in warnings if one["kind"] != "mesh" or one["body"] not in coarse] == []
         return result
 
     return run
@@ -35,6 +36,17 @@ def run(lissom, tmp_path):
 def tip_displacement(result):
     rest = result["rest_positions"]
     return (result["positions"] - rest)[:, rest[:, 0] == rest[:, 0].max()].mean(axis=1)
+
+
+def curved_volume(mesh):
+    """Of ten-node tets, by a rule of five points that is exact for the cubic determinant."""
+    nodes = mesh.points[mesh.cells_dict["tetra10"]]
+    ends = [(0, 1), (1, 2), (0, 2), (0, 3), (1, 3), (2, 3)]
+    volume, unit = 0, np.eye(4)
+    for weight, at in [(-0.8, np.full(4, 1 / 4)), *((0.45, 1 / 6 + row / 3) for row in unit)]:
+        slopes = np.vstack([np.diag(4 * at - 1), [4 * (at[a] * unit[b] + at[b] * unit[a]) for a, b in ends]])
+        volume += weight * np.linalg.det((slopes[:, 1:] - slopes[:, :1]).T @ nodes).sum() / 6
+    return volume
 
 
 def test_every_example_has_a_test():
@@ -55,17 +67,16 @@ def test_bar_is_wrung_and_let_go(run):
 
 
 def test_shapes_tumble_into_the_tray(run):
-    result = run(EXAMPLES / "tumble.yaml")
-    positions, time = result["positions"], result["time"]
+    result = run(EXAMPLES / "tumble.yaml", coarse=["cube"])
+    positions, time = result["fine/positions"], result["time"]
     assert positions[..., 2].min() > 0
     assert np.linalg.norm(positions - [0.055, 0, 0], axis=2).min() > 0.04  # the dome
-    assert positions[-1, :, 2].mean() < 0.5 * result["rest_positions"][:, 2].mean()
+    assert positions[-1, :, 2].mean() < 0.5 * result["fine/rest_positions"][:, 2].mean()
     assert all(result[f"force/{name}"].any() for name in ("floor", "rod", "dome"))
     assert any(name.startswith("force/") and name.count("/") == 2 for name in result)  # bodies meet
     assert result["kinetic_energy"][-1] < 0.1 * result["kinetic_energy"].max()
     # The colliders have taken the impulse of the weight, but for the momentum that is left.
-    corners = result["tet_positions"][result["tets"]]
-    mass = 1000 * np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 6
+    mass = 1000 * (0.19 * 0.024 * 0.012 + 0.04**3 + 4 / 3 * np.pi * 0.023**3 + 4 * np.pi**2 * 0.034 * 0.011**2)
     impulse = -time[0] * sum(result[f"force/{name}"][:, 2].sum() for name in result["collider_names"])
     most_left = np.sqrt(2 * mass * result["kinetic_energy"][-1])
     assert impulse == pytest.approx(mass * GRAVITY * time[-1], abs=most_left + 1e-3 * impulse)
@@ -85,10 +96,12 @@ def test_carried_fruit_bounces_down_the_steps(run):
 
 def test_cantilever_swings_and_settles_at_its_static_sag(run):
     result = run(EXAMPLES / "cantilever.yaml")
-    static = run(EXAMPLES / "cantilever.yaml", "--set", "simulation.static=true", "--steps", 1)
+    statics = ["--set", "simulation.static=true", "--steps", 1]
+    static = run(EXAMPLES / "cantilever.yaml", *statics)
     drop, sag = -tip_displacement(result)[:, 2], -tip_displacement(static)[-1, 2]
     beam_theory = 1.5 * 1000 * GRAVITY * 0.2**4 / (2e6 * 0.02**2)
-    assert 0.75 * beam_theory < sag < beam_theory  # four linear tets through the depth are too stiff
+    small = run(EXAMPLES / "cantilever.yaml", *statics, "--set", "body_force=[0, 0, -0.01]")
+    assert -tip_displacement(small)[-1, 2] == pytest.approx(0.01 / GRAVITY * beam_theory, rel=0.01)
     assert drop.max() > 1.5 * sag
     assert drop[-1] == pytest.approx(sag, rel=0.01)
     assert result["force/clamp"][-1, 2] == pytest.approx(-1000 * 0.2 * 0.02**2 * GRAVITY, rel=0.01)
@@ -96,10 +109,8 @@ def test_cantilever_swings_and_settles_at_its_static_sag(run):
 
 def test_tension_follows_the_uniaxial_law(run):
     result = run(EXAMPLES / "tension.yaml")
-    mu, lam = 1.5e6 / 2.8, 1.5e6 * 0.4 / (1.4 * 0.2)
     stretch = 1 + result["displacement/grip"][:, 0] / 0.1
-    volume_ratio = 1 + mu * (1 - 1 / stretch) / (lam + mu)  # at which the sides are free of stress
-    force = 0.01 * 0.002 * mu * (stretch - volume_ratio / stretch**2)
+    force = 0.01 * 0.002 * uniaxial(*lame(1.5e6, 0.4), stretch)[1]
     assert stretch[-1] == pytest.approx(2)
     np.testing.assert_allclose(-result["force/grip"][:, 0], force, rtol=0.03)  # the grips stop it narrowing
 
@@ -125,8 +136,7 @@ def test_finger_curls_in_its_plane_and_straightens(run):
 
 def test_gripper_lifts_the_fruit_and_its_wrist_reads_the_weight(run):
     result = run(EXAMPLES / "gripper.yaml", "--set", "simulation.save_every=10")
-    corners = result["tet_positions"][result["tets"]]
-    weight = 1000 * GRAVITY * np.linalg.det(corners[:, 1:] - corners[:, :1]).sum() / 6
+    weight = 1000 * GRAVITY * curved_volume(meshio.gmsh.read(EXAMPLES / "fruit.msh"))
     assert result["force/table"][1, 2] == pytest.approx(-weight, rel=1e-2)
     assert result["force/left"][-1, 0] == pytest.approx(-5, rel=1e-3)
     assert result["force/wrist"][-1] == pytest.approx([0, 0, -weight], abs=1e-3 * weight)
@@ -212,15 +222,16 @@ def test_finger_mesh_is_what_its_script_makes():
 @pytest.mark.parametrize("shape", ["ring", "ball"])
 def test_shape_is_what_its_script_makes(shape, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES)
-    made = runpy.run_path(str(EXAMPLES / "make_shapes.py"))[shape]()
+    made = runpy.run_path(str(EXAMPLES / "make_shapes.py"))["shapes"]()[shape]
     kept = meshio.gmsh.read(EXAMPLES / f"{shape}.msh")
     np.testing.assert_allclose(kept.points, made.points, atol=1e-7)
-    assert np.array_equal(kept.cells_dict["tetra"], made.cells_dict["tetra"])
+    assert np.array_equal(kept.cells_dict["tetra10"], made.cells_dict["tetra10"])
 
 
 def test_gripper_meshes_are_what_their_script_makes(tmp_path):
     subprocess.run([sys.executable, "-B", EXAMPLES / "make_gripper.py", "--folder", tmp_path], check=True)
-    for name, reader in [("fruit.msh", "gmsh"), ("left_finger.stl", "stl"), ("right_finger.stl", "stl")]:
+    for name in ["fruit.msh", "fine_fruit.msh", "left_finger.stl", "right_finger.stl"]:
+        reader = "gmsh" if name.endswith("msh") else "stl"
         kept, made = (meshio.read(folder / name, reader) for folder in (EXAMPLES, tmp_path))
         corners = [mesh.points[mesh.cells[0].data] for mesh in (kept, made)]
         np.testing.assert_allclose(*corners, atol=1e-5 * np.ptp(kept.points))

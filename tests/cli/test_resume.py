@@ -177,7 +177,7 @@ def test_a_kill_among_the_files_of_a_series_leaves_the_earlier_one(
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_a_run_goes_on_when_the_disk_has_room_again(lissom, program, scene, tmp_path, unbroken, output):
     steps = 400 if output == "out.csv" else 50
-    done = run_within(120_000, program, tmp_path, scene, "--out", output, "--steps", steps)
+    done = run_within(290_000, program, tmp_path, scene, "--out", output, "--steps", steps)
     assert done.returncode == 1 and "File too large" in done.stderr and "--resume" in done.stderr
     assert (
         resumed_step(lissom("run", scene, "--out", output, "--steps", steps, "--resume", "--threads", 1)) > 0
@@ -192,7 +192,7 @@ def test_no_limit_on_size_spoils_what_follows(lissom, program, tmp_path, tmp_pat
     size = 10
     while (done := run_within(size, program, tmp_path, scene, "--out", "out.npz", "--resume")).returncode:
         assert done.returncode == 1 and "File too large" in done.stderr
-        size += 500
+        size += 500 + size // 20
     assert size > 10_000
     assert content_of(tmp_path) == content_of(other)
 
@@ -235,7 +235,7 @@ def test_another_scene_is_refused_by_name(lissom, program, tmp_path, change, nam
     }
     scene = save(tmp_path, content | {"contact": {"colliders": [ball]}})
     arguments = [scene, "--out", "out.csv", "--steps", 1000]
-    assert run_within(50_000, program, tmp_path, *arguments).returncode == 1
+    assert run_within(150_000, program, tmp_path, *arguments).returncode == 1
     original = snapshot(tmp_path)
     flags = change(tmp_path) or [] if callable(change) else change
     before = snapshot(tmp_path)
@@ -256,7 +256,7 @@ def test_a_damaged_partial_file_is_never_believed(lissom, program, scene, tmp_pa
         found = {int.from_bytes(content[start : start + 8], "little"): start for start, _ in rooms}
         return [found[serial] for serial in sorted(found) if serial > 0]
 
-    for size in (100_000, 200_000):
+    for size in (250_000, 370_000):
         assert (
             run_within(size, program, tmp_path, scene, "--out", "out.csv", "--resume", *ENDLESS).returncode
             == 1

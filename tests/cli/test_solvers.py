@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from itertools import product
 
 import numpy as np
 import pytest
@@ -129,13 +130,11 @@ def test_each_method_gives_the_same_bytes_on_1_2_and_5_threads(lissom, tmp_path,
 
 SMALL_SOLIDS = [
     "beams_22_ascii_named.msh",
-    "shark_22_binary.msh",
     "hybrid_lshape_41_ascii.msh",
-    "armadillo_4k.node",
     "pepper.vtk",
     "bubble_finger.vtk",
-    "bar_41_binary_mixed.msh",
 ]
+MIDDLING_SOLIDS = ["shark_22_binary.msh", "armadillo_4k.node", "bar_41_binary_mixed.msh"]
 LARGE_SOLIDS = [
     "bunny_22_ascii.msh",
     "table_22_binary.msh",
@@ -149,7 +148,7 @@ LARGE_SOLIDS = [
 ]
 
 
-def sagging(lissom, path, order="auto"):
+def sagging(lissom, path, order):
     """Ten steps of a mesh that is held by a tenth of its longest side, and soft enough to move visibly."""
     bounds = json.loads(lissom("check", path, "--json").stdout)["bounds"]
     sides = np.subtract(bounds["max"], bounds["min"])
@@ -164,17 +163,21 @@ def sagging(lissom, path, order="auto"):
 
 @pytest.mark.parametrize(
     ("name", "order"),
-    [
-        *((name, "auto") for name in SMALL_SOLIDS),
-        *((name, 1) for name in LARGE_SOLIDS),
-        *(full(name, "auto") for name in LARGE_SOLIDS),
-    ],
+    [*product(SMALL_SOLIDS, [2]), *product(MIDDLING_SOLIDS + LARGE_SOLIDS, [1]), *(full(name, 2) for name in LARGE_SOLIDS)],
 )
 def test_each_real_solid_runs_ten_converged_steps(lissom, program, corpus, name, order):
     result = run(program, sagging(lissom, corpus / "meshes" / name, order))
     assert len(result.arrays["converged"]) == 10 and (result.arrays["elastic_energy"] > 0).all()
 
 
-@pytest.mark.parametrize("name", [*SMALL_SOLIDS, *map(full, LARGE_SOLIDS)])
-def test_auto_agrees_with_newton_on_real_solids(lissom, program, corpus, name):
-    expect_agreement(program, sagging(lissom, corpus / "meshes" / name))
+@pytest.mark.parametrize(
+    ("name", "order"),
+    [
+        *product(SMALL_SOLIDS, [2]),
+        *product(MIDDLING_SOLIDS, [1]),
+        *(full(name, 2) for name in MIDDLING_SOLIDS),
+        *(full(name, 1) for name in LARGE_SOLIDS),
+    ],
+)
+def test_auto_agrees_with_newton_on_real_solids(lissom, program, corpus, name, order):
+    expect_agreement(program, sagging(lissom, corpus / "meshes" / name, order))
