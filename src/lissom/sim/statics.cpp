@@ -54,6 +54,8 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
   return std::ranges::max(excess) <= 0;
 }
 
+constexpr double crushed_strain = 0.15;  // of `Potential::squared_strain`
+
 double squared_distance(Field from, const Field& to) {
   add_scaled(-1, to, from);
   return dot_product(from, from);
@@ -81,7 +83,10 @@ class Increment {
       const std::optional<Escape> escape = solver_.find_escape();
       if (!escape) return;
       const Index body = solver_.potential().model().body_index_of(topology.parts[escape->part][0]);
-      if (round == tuning::most_escapes + topology.parts.size()) {
+      // In a solid that is squeezed by over a third, the way down leads to creases that no mesh resolves.
+      const bool is_crushed = !solver_.potential().model().tets.empty() &&
+                              solver_.potential().squared_strain(solver_.iterate()) > crushed_strain;
+      if (is_crushed || round == tuning::most_escapes + topology.parts.size()) {
         report_.unstable_body = body;
         return;
       }
@@ -203,10 +208,18 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
   double done = 0, fraction = largest_fraction;
   bool was_inverted = !inverted_tets(model, reached.position).empty();
   bool all_loose = false;
+  // The move for each unit of the load step, by the last increment.
+  Field pace = state.accelerations.empty() ? Field() : state.accelerations.front();
   for (report.increments = 0; done < 1;) {
     const double goal = done + fraction > 1 - 1e-9 ? 1 : done + fraction;
     State trial = reached;
     const Loading partial = blend(from, to, goal);
+    // Energies without contact cannot tell whether that is a good guess among contacts.
+    if (!pace.empty() && reached.friction_states.empty()) {
+      Field guess = reached.position;
+      add_scaled(goal - done, pace, guess);
+      solver.offer(std::move(guess));
+    }
     Increment increment(solver, partial, goal, time, report);
     if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
@@ -227,6 +240,9 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
           model.bodies[report.worst_body].name, 100 * done, time, report.residual));
     }
     if (cuts_back && goal == 1) increment.stabilise(trial);
+    pace.resize(reached.position.size());
+    for (std::size_t i = 0; i < pace.size(); ++i)
+      pace[i] = (trial.position[i] - reached.position[i]) / (goal - done);
     reached = std::move(trial);
     std::ranges::move(increment.increments, std::back_inserter(increments));
     was_inverted = inverted;
