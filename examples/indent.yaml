@@ -3,7 +3,7 @@
 #   lissom fit indent.yaml --data indent.csv --free bodies.pad.material.young contact.friction_mu
 bodies:
   - name: pad
-    mesh: {box: {size: [0.03, 0.024, 0.008], cells: [5, 4, 2]}}
+    mesh: {box: {size: [0.03, 0.024, 0.008], cells: [10, 8, 2]}}
     material: {young: 6.0e5, poisson: 0.4, density: 1100}
 selectors:
   base: {box: {min: [-1, -1, -1], max: [1, 1, 0]}}

@@ -67,7 +67,8 @@ def test_a_hex_energy_bends_as_a_beam_does(program, energy):
 def test_a_coarse_carrier_follows_an_irregular_beam(program):
     mesh = irregular((20, 5, 5), (0.2, 0.05, 0.05))
     plain, coarse = (
-        run(program, of_order(cantilever(mesh, carrier, steps=30), 1)).arrays for carrier in (None, {"cells": 150})
+        run(program, of_order(cantilever(mesh, carrier, steps=30), 1)).arrays
+        for carrier in (None, {"cells": 150})
     )
     assert motion_error(coarse, plain) < 0.2
     assert len(coarse["carrier/beam/rest_positions"]) < 0.5 * len(plain["tet_positions"])

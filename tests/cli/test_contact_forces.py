@@ -79,7 +79,9 @@ def test_contact_pressure_sums_to_the_weight_and_is_zero_elsewhere(program):
     arrays = skin_of(run(program, scene_of([block(cells=(2, 2, 2))], dt=0.02, steps=30)).arrays)
     pressure = arrays["surface/contact_pressure"][-1]
     assert pressure @ areas_of(arrays) == pytest.approx(WEIGHT, rel=1e-3)
-    assert np.array_equal(pressure > 0, arrays["rest_positions"][:, 2] < SIDE / 2)  # it is linear on each face
+    assert np.array_equal(
+        pressure > 0, arrays["rest_positions"][:, 2] < SIDE / 2
+    )  # it is linear on each face
 
 
 def test_the_summary_gives_the_contact_forces(lissom, tmp_path):

@@ -76,7 +76,9 @@ def test_shapes_tumble_into_the_tray(run):
     assert any(name.startswith("force/") and name.count("/") == 2 for name in result)  # bodies meet
     assert result["kinetic_energy"][-1] < 0.1 * result["kinetic_energy"].max()
     # The colliders have taken the impulse of the weight, but for the momentum that is left.
-    mass = 1000 * (0.19 * 0.024 * 0.012 + 0.04**3 + 4 / 3 * np.pi * 0.023**3 + 4 * np.pi**2 * 0.034 * 0.011**2)
+    mass = 1000 * (
+        0.19 * 0.024 * 0.012 + 0.04**3 + 4 / 3 * np.pi * 0.023**3 + 4 * np.pi**2 * 0.034 * 0.011**2
+    )
     impulse = -time[0] * sum(result[f"force/{name}"][:, 2].sum() for name in result["collider_names"])
     most_left = np.sqrt(2 * mass * result["kinetic_energy"][-1])
     assert impulse == pytest.approx(mass * GRAVITY * time[-1], abs=most_left + 1e-3 * impulse)

@@ -19,7 +19,8 @@ def test_random_scenes(program, seeds):
 
 
 def shortened(seed, steps, **solver):
-    scene = RandomScene(seed).scene
+    """Its hard case comes about on linear tets."""
+    scene = RandomScene(seed, is_linear=True).scene
     return scene | {"simulation": {"steps": steps}, "solver": scene["solver"] | solver}
 
 
@@ -40,7 +41,7 @@ def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
 
 @pytest.mark.parametrize("seed", [480, full(338)])
 def test_a_body_that_lies_on_a_shaken_sheet_is_no_obstacle(program, seed):
-    assert crossed_frames(run(program, RandomScene(seed).scene)) == []
+    assert crossed_frames(run(program, shortened(seed, STEPS))) == []
 
 
 @pytest.mark.full

@@ -163,7 +163,11 @@ def sagging(lissom, path, order):
 
 @pytest.mark.parametrize(
     ("name", "order"),
-    [*product(SMALL_SOLIDS, [2]), *product(MIDDLING_SOLIDS + LARGE_SOLIDS, [1]), *(full(name, 2) for name in LARGE_SOLIDS)],
+    [
+        *product(SMALL_SOLIDS, [2]),
+        *product(MIDDLING_SOLIDS + LARGE_SOLIDS, [1]),
+        *(full(name, 2) for name in LARGE_SOLIDS),
+    ],
 )
 def test_each_real_solid_runs_ten_converged_steps(lissom, program, corpus, name, order):
     result = run(program, sagging(lissom, corpus / "meshes" / name, order))
