@@ -13,8 +13,8 @@ SIZES, MODULI, TIME_STEPS, SPEEDS = (1e-3, 10), (1e3, 1e10), (1e-4, 0.1), (0.01,
 class RandomScene:
     """Builds `scene`: one to three bodies above one another, thrown at a floor and maybe an obstacle."""
 
-    def __init__(self, seed, is_linear=False):
-        self.is_linear = is_linear  # its solids then have linear tets, and the law that lets them be crushed
+    def __init__(self, seed, order=2, law="neo_hookean"):
+        self.order, self.law = order, law
         self.chance = chance = np.random.default_rng([10, seed])
         self.size, self.dt = spread(chance, *SIZES), spread(chance, *TIME_STEPS)
         self.speed = spread(chance, *SPEEDS) if chance.random() < 0.75 else 0
@@ -64,9 +64,9 @@ class RandomScene:
     # Each maker returns a body's keys, and the sides of the box from the origin that holds it.
     def block(self):
         sides, material = self.sides(), self.material()
-        material["model"] = str(self.chance.choice(["neo_hookean", "smith"], p=[0.8, 0.2]))
+        material["model"] = str(self.chance.choice([self.law, "smith"], p=[0.8, 0.2]))
         spans = self.chance.integers(1, 5, 3)
-        box = {"size": sides.tolist(), "cells": spans.tolist() if self.is_linear else halved(spans)}
+        box = {"size": sides.tolist(), "cells": spans.tolist() if self.order == 1 else halved(spans)}
         return {"mesh": {"box": box}, "material": material}, sides
 
     def ball(self, cells=3):
@@ -120,10 +120,9 @@ class RandomScene:
             "rotate": {"axis": axis.tolist(), "degrees": degrees},
             "translate": shift.tolist(),
         }
-        if self.is_linear and "kind" not in body:
-            body["order"] = 1
-            if body["material"].get("model") != "smith":
-                body["material"]["model"] = "stable_neo_hookean"
+        if "kind" not in body:
+            body["order"] = 1 if "carrier" in body else self.order
+            body["material"].setdefault("model", self.law)
         self.scene["bodies"].append(body)
         if chance.random() < 0.15:
             return self.hold(name, hull + shift)

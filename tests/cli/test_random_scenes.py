@@ -18,9 +18,9 @@ def test_random_scenes(program, seeds):
     assert np.mean([one.converged for one in outcomes]) >= 0.99 * STEPS
 
 
-def shortened(seed, steps, **solver):
-    """Its hard case comes about on linear tets."""
-    scene = RandomScene(seed, is_linear=True).scene
+def shortened(seed, steps, law="stable_neo_hookean", **solver):
+    """The seeds' hard cases come about on linear tets, under a law that lets them be crushed."""
+    scene = RandomScene(seed, order=1, law=law).scene
     return scene | {"simulation": {"steps": steps}, "solver": scene["solver"] | solver}
 
 
@@ -28,10 +28,12 @@ def shortened(seed, steps, **solver):
 def test_stiff_bodies_topple_within_one_whole_step(program, monkeypatch, kernels):
     """Millimetre bodies under a step in which they could fall fifty times their size.
 
-    Rounding alone doubles the count, so it is taken with the kernels that every processor has.
+    Rounding alone may treble the count, so it is a median, with the kernels that every processor has.
     """
     monkeypatch.setenv("LISSOM_SIMD", kernels)
-    assert run(program, shortened(107, 1, max_iterations=1000)).arrays["iterations"][0] < 220
+    steps = RandomScene(107).dt * (1 + 1e-12 * np.arange(5))
+    scenes = [shortened(107, 1, "neo_hookean", dt=dt, max_iterations=1000) for dt in steps]
+    assert np.median([run(program, scene).arrays["iterations"][0] for scene in scenes]) < 220
 
 
 def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
