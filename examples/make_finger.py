@@ -14,7 +14,7 @@ CHAMBERS = 5
 ALONG = [2, 5, 5, 2, 2]  # a wall, the halves of a chamber, a wall and a slot
 ACROSS = [2, 4, 4, 2]
 UP = [2, 2, 2, 3, 3, 2]  # the sole, the channel, its roof, the rest of a chamber, and the top
-SIDES = (np.tile(ALONG, CHAMBERS)[:-1], ACROSS, UP)
+SIDES = ((CHAMBERS * ALONG)[:-1], ACROSS, UP)
 GROUPS = {"rubber": (1, 3), "sole": (2, 3), "base": (3, 2), "cavity": (4, 2)}  # number and dimension
 
 

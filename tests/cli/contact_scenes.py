@@ -76,7 +76,7 @@ def centre_of(result, body="cube"):
 
 
 def centres_of_mass(program, scene):
-    """Frame by frame, each solid's by name. Its inner nodes count too, and only a ParaView series has them."""
+    """Frame by frame, each solid's by name. It needs the inner nodes, which a ParaView series has."""
     with tempfile.TemporaryDirectory() as name:
         Path(name, "scene.json").write_text(json.dumps(scene))
         command = [program.resolve(), "run", "scene.json", "--out", "out.pvd"]

@@ -101,7 +101,7 @@ def test_a_twisted_mat(program):
 
 @pytest.mark.full
 def test_the_twisted_mat_of_the_corpus(program, corpus):
-    mat = solid("mat", corpus / "meshes" / "mat40x40_41_ascii.msh", young=2e4, poisson=0.4)
+    mat = solid("mat", corpus / "meshes" / "mat40x40_41_ascii.msh", young=2e4, poisson=0.4, order=1)
     result = run(program, twisted(mat, (-0.5, 0.5), [0, 0, 0], 270, 50))
     assert has_pressed(result) and crossed_frames(result) == []
 
