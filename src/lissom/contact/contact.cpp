@@ -218,6 +218,7 @@ PairForces<double> Contact::forces_of(std::size_t active) const {
 // Makes the active pairs that were last found the lagged ones. Their penalties, if any, must be frozen
 // already.
 void Contact::freeze_active_pairs() {
+  const bool is_first = lagged_.empty();
   last_limits_.clear();
   std::size_t first = 0;
   for (const ActivePair& active : active_pairs_) {
@@ -235,6 +236,12 @@ void Contact::freeze_active_pairs() {
     Constraint constraint = frozen(active, has_barrier() ? nullptr : &penalties_[constraints_.size()]);
     add_friction(Source{*this, active.pair, active.separation}, carries ? friction_state->slip : Vec3(),
                  constraint);
+    // The force at the step's start was in balance, however far above the usual one it is.
+    if (is_first && carries && has_barrier()) {
+      const double gap = std::max(separation(surface_, active.pair, start_).gap, constraint.gap);
+      last_limits_[constraints_.size()] = constraint.friction.limit * constraint.pressing(gap).slope /
+                                          constraint.pressing(constraint.gap).slope;
+    }
     constraints_.push_back(constraint);
   }
   for (const ActivePair& active : near_) {

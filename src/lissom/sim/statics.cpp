@@ -82,9 +82,8 @@ class Increment {
       if (!escape) return;
       const Index body = solver_.potential().model().body_index_of(topology.parts[escape->part][0]);
       // In a solid that is squeezed by over a third, the way down leads to creases that no mesh resolves.
-      const bool is_crushed = !solver_.potential().model().tets.empty() &&
-                              solver_.potential().squared_strain(solver_.iterate()) > tuning::crushed_strain;
-      if (is_crushed || round == tuning::most_escapes + topology.parts.size()) {
+      if (solver_.potential().is_crushed(solver_.iterate()) ||
+          round == tuning::most_escapes + topology.parts.size()) {
         report_.unstable_body = body;
         return;
       }

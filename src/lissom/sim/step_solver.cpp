@@ -290,11 +290,13 @@ void StepSolver::take_out_drift(StepReport& report) {
   record({residual_}, report);
 }
 
-// False if the minimiser must go on. Fixed work is not refined, but is judged alike.
+// False if the minimiser must go on. Fixed work is not refined, so there the floor stands unless it hides a
+// load.
 bool StepSolver::refine(StepReport& report) {
   if (!report.converged || !residual_.needs_floor) return true;
   Residual fine = meter_.measure_finely(iterate_);
-  if (fine.value <= meter_.fine_tolerance()) return true;
+  if (fine.value <= meter_.fine_tolerance() || (options_.is_fixed_work() && fine.value < tuning::hidden_load))
+    return true;
   bool is_done = true;
   if (!options_.is_fixed_work()) {
     const auto refined = refine_balance(potential_, meter_, *minimiser_, iterate_, report.iterations);

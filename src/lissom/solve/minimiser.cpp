@@ -9,12 +9,45 @@
 namespace lissom {
 namespace {
 
-// Without inertia, a nearly incompressible solid has uneven equilibria too, and sweeps from a strained guess
-// may lead to one. The refactoring policy would soon factor its whole mesh anyway.
-bool defeats_sweeps(const SolverOptions& options, const Model& model) {
-  return options.is_static && model.vertex_count() <= tuning::most_newton_vertices &&
-         std::ranges::any_of(model.materials,
-                             [](const Material& one) { return one.lam > tuning::incompressible * one.mu; });
+// Without inertia, a solid that is nearly incompressible or crushed has uneven equilibria too, and the error
+// that sweeps leave may lead to one. Newton's method keeps to the branch that it is on.
+class StaticSolver final : public Minimiser {
+ public:
+  StaticSolver(Potential& potential, const ResidualMeter& meter, int max_iterations)
+      : potential_(potential),
+        meter_(meter),
+        max_iterations_(max_iterations),
+        two_level_(potential, meter, max_iterations) {}
+
+  Progress minimise(Iterate& iterate, Effort effort) override {
+    used_ = &two_level_;
+    if (potential_.constraints().empty() && potential_.is_crushed(iterate)) {
+      two_level_.invalidate();
+      used_ = newton_ ? &*newton_ : &newton_.emplace(potential_, meter_, max_iterations_);
+    }
+    return used_->minimise(iterate, effort);
+  }
+  FactoredHessian* hessian_at(const Field& position, bool must_be_new) override {
+    return used_->hessian_at(position, must_be_new);
+  }
+  bool has_whole_hessian() const override { return used_->has_whole_hessian(); }
+  void invalidate() override {
+    two_level_.invalidate();
+    if (newton_) newton_->invalidate();
+  }
+  void serialise(Archive& archive) override { two_level_.serialise(archive); }
+
+ private:
+  Potential& potential_;
+  const ResidualMeter& meter_;
+  int max_iterations_;
+  TwoLevel two_level_;
+  std::optional<Newton> newton_;
+  Minimiser* used_ = &two_level_;
+};
+
+bool is_nearly_incompressible(const Material& material) {
+  return material.lam > tuning::incompressible * material.mu;
 }
 
 }  // namespace
@@ -37,9 +70,11 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
   }
   if (potential.any_term(&Term::has_mixed_form))
     return std::make_unique<FilmSolver>(potential, meter, options, width);
-  if (defeats_sweeps(options, potential.model()))
+  if (!options.is_static || potential.model().vertex_count() > tuning::most_newton_vertices)
+    return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
+  if (std::ranges::any_of(potential.model().materials, is_nearly_incompressible))
     return std::make_unique<Newton>(potential, meter, options.max_iterations);
-  return std::make_unique<TwoLevel>(potential, meter, options.max_iterations);
+  return std::make_unique<StaticSolver>(potential, meter, options.max_iterations);
 }
 
 }  // namespace lissom

@@ -1,6 +1,7 @@
 #include "lissom/solve/potential.hpp"
 
 #include "lissom/energy/membrane_tangent.hpp"
+#include "lissom/geometry/tet_shape.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -201,6 +202,15 @@ double Potential::rise(const Iterate& from, const Iterate& to) const {
   if (!std::isfinite(to.energy.total)) return std::numeric_limits<double>::infinity();
   if (is_clearly_above(to, from) || is_clearly_above(from, to)) return difference;
   return trapezoid_rise(from, to);
+}
+
+bool Potential::is_crushed(const Iterate& iterate) const {
+  return squared_strain(iterate) > tuning::crushed_strain &&
+         parallel_total(model().tets.size(), [&](std::size_t tet) {
+           return model().with_nodes(Index(tet), [&](const auto& nodes) {
+             return tet_volume(iterate.position, nodes) - tet_volume(model().rest, nodes);
+           });
+         }) < 0;
 }
 
 void Potential::update_lagged(Iterate& iterate) {

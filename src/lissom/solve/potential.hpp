@@ -93,6 +93,9 @@ class Potential {
     return iterate.energy.inverted_corners > 0 || squared_strain(iterate) > 0.01;
   }
 
+  /// Whether the solids are squeezed by over a third or so.
+  bool is_crushed(const Iterate& iterate) const;
+
   /// Tells the terms that the minimiser has moved on to this iterate, whose energy and gradient
   /// then have the friction of its own normal forces.
   void update_lagged(Iterate& iterate);

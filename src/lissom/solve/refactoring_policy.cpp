@@ -40,7 +40,20 @@ void RefactoringPolicy::begin_step() {
   if (level().age++ == 1)
     level().usual_step = std::max(level().short_step, tuning::usual_margin * iterations_);
   iterations_ = 0;
+  if (steps_on_full_ == 1 && foresees_full(full_->costs)) return;
   if (steps_on_full_ > 0 && --steps_on_full_ == 0) coarse_.factored = false;
+}
+
+double RefactoringPolicy::step_cost(const Costs& full) const {
+  // Changing contacts have the factor renewed in nearly every iteration.
+  const double factorings =
+      potential_.constraints().empty() ? tuning::free_factorings : tuning::contact_factorings;
+  return digits_ * full.iteration + factorings * full.factoring;
+}
+
+// What is sure to be overspent need not be.
+bool RefactoringPolicy::foresees_full(const Costs& full) const {
+  return next_stay_ * (foreseen_ * coarse_.costs.iteration - step_cost(full)) > full.factoring;
 }
 
 bool RefactoringPolicy::full_would_pay() {
@@ -48,15 +61,9 @@ bool RefactoringPolicy::full_would_pay() {
   const Costs full =
       full_ ? full_->costs
             : costs_of(potential_, tuning::guessed_entries * potential_.model().vertex_count(), 0);
-  // Changing contacts have the factor renewed in nearly every iteration.
-  const double factorings =
-      potential_.constraints().empty() ? tuning::free_factorings : tuning::contact_factorings;
-  const double full_step = digits_ * full.iteration + factorings * full.factoring;
-  if (iterations_ * coarse_.costs.iteration > full_step && iterations_ > coarse_.short_step)
+  if (iterations_ * coarse_.costs.iteration > step_cost(full) && iterations_ > coarse_.short_step)
     overspent_ += coarse_.costs.iteration;
-  // What is sure to be overspent within the next stay need not be.
-  if (iterations_ < 2 && next_stay_ * (foreseen_ * coarse_.costs.iteration - full_step) > full.factoring)
-    overspent_ = std::max(overspent_, full.factoring);
+  if (iterations_ < 2 && foresees_full(full)) overspent_ = std::max(overspent_, full.factoring);
   if (overspent_ < full.factoring) return false;
   if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
   if (full_->costs.factoring > full.factoring) {

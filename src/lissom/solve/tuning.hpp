@@ -117,6 +117,8 @@ constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
 /// vertices, Newton's method stands in.
 constexpr double incompressible = 200;
 constexpr int most_newton_vertices = 50'000;
+constexpr double crushed_strain =
+    0.1;  ///< of `Potential::squared_strain`, from which they may lead any solid there
 
 // Films.
 
@@ -186,15 +188,15 @@ constexpr std::size_t least_lanczos = 8, most_lanczos = 60;
 /// second fraction of what the curvature promises, and by the third of the bound on its rounding.
 constexpr double first_push = 0.1, least_fall = 0.25, fall_over_rounding = 1e-3;
 constexpr int most_pushes = 16;
-constexpr int escape_solves = 4;         ///< that a way down may take, each with a full limit of iterations
-constexpr int most_escapes = 8;          ///< in a step, and one more for each part
-constexpr double crushed_strain = 0.15;  ///< of `Potential::squared_strain`, beyond which none is tried
+constexpr int escape_solves = 4;  ///< that a way down may take, each with a full limit of iterations
+constexpr int most_escapes = 8;   ///< in a step, and one more for each part
 
 // Rounding.
 
 /// A balance is refined if its residual without the floor for rounding is above this, and above the
 /// tolerance.
 constexpr double finest_refinement = 1e-6;
+constexpr double hidden_load = 1e-3;  ///< that residual, from which fixed work counts as unconverged
 /// Loads below this fraction of that floor move no vertex by a rounding, and count as none.
 constexpr double faintest_load = 1e-10;
 constexpr double near_origin = 10;  ///< sizes of an unloaded part, within which its floor stands
