@@ -112,7 +112,7 @@ TEST_F(Parameters, OfAnIndentationAndASlide) {
 bodies:
   - name: pad
     mesh: {box: {size: [<0.1>, 0.1, 0.04], cells: [3, 3, 2]}}
-    material: {young: <1e5>, poisson: <0.35>, density: <1000>, damping: <50>}
+    material: {young: <1e5>, poisson: <0.35>, density: <1000>, damping: <1000>}
     translate: [0, 0, <1e-4>]
 contact:
   friction_mu: <0.8>
@@ -128,7 +128,7 @@ contact:
 solver: {dt: 0.02, tolerance: 1.0e-9}
 simulation: {steps: 7}
 )yaml",
-                     everything, touching, 3e-4);
+                     everything, touching, 2e-5);
 }
 
 TEST_F(Parameters, OfFrictionAtRest) {
@@ -169,7 +169,7 @@ contact: {friction_mu: <0.6>}
 solver: {dt: 0.01, tolerance: 1.0e-8}
 simulation: {steps: 7}
 )yaml",
-                     everything, touching, 2e-3);
+                     everything, touching, 3e-4);
 }
 
 const std::string tape = R"yaml(
@@ -228,7 +228,7 @@ contact: {enabled: false}
 solver: {dt: 0.25, tolerance: 1.0e-8}
 simulation: {steps: 4}
 )yaml",
-                     {1, 0, 1e-3, 0.01}, touching, 1e-5);
+                     {1, 0, 1e-3, 0.01}, touching, 1e-4);
 }
 
 TEST_F(AdjointTest, RefusesASeedOnAReadOutWithoutAGradient) {

@@ -10,7 +10,7 @@ constexpr Weights everything{1, 0.02, 1e-3};
 const std::string pressed_beam = R"yaml(
 bodies:
   - name: beam
-    mesh: {box: {size: [0.3, 0.1, 0.08], cells: [4, 2, 2]}}
+    mesh: {box: {size: [0.3, 0.1, 0.08], cells: [3, 1, 1]}}
     material: {young: 2.0e5, poisson: 0.3, density: 900, damping: 200}
 selectors:
   clamp: {box: {min: [0, -1, -1], max: [0, 1, 1]}}
@@ -56,7 +56,8 @@ Model rebuilt(const Model& model, const Field& rest, std::span<const Material> m
   Model made;
   std::vector<Index> own(materials.size() > 1 ? model.tets.size() : 0);
   std::iota(own.begin(), own.end(), 0);
-  made.add_solid("beam", {.vertices = rest, .tets = model.tets}, materials, own);
+  const Mesh mesh{.vertices = {rest.begin(), rest.end() - std::ssize(model.edge_nodes)}, .tets = model.tets};
+  made.add_solid("beam", mesh, materials, own, edges_of(mesh));
   made.fixtures = model.fixtures;
   made.point_loads = model.point_loads;
   for (const Batch& batch : model.batches) made.add(batch);
@@ -86,7 +87,8 @@ TEST_F(Recordings, HaveGradientsByEachElementsMaterial) {
 }
 
 TEST_F(Recordings, HaveGradientsByTheRestShapeAndTheFirstState) {
-  const Scene scene = load(pressed_beam);
+  // `rebuilt` would not spread a force by the new areas.
+  const Scene scene = load(pressed_beam, {"loads=[{body: beam, pressure: 100}]"});
   const Sensitivity slopes = sensitivity_of(scene, everything);
   const Field direction = Random(2).shaken(Field(scene.model.rest.size()), 1);
   const double by_rest = differenced(scene, 1e-6, [&](Scene& moved, double step) {
@@ -159,7 +161,7 @@ TEST_F(Recordings, AgreeWithCheckpointsAndAtTheDefaultToleranceAndAtAnyNumberOfT
 }
 
 TEST_F(Recordings, PolishPlainSweepsAndReportWhatStaysUnconverged) {
-  const Scene converged = load(beam, {"solver.tolerance=1e-7"});
+  const Scene converged = load(beam, {"solver.tolerance=1e-7", "bodies.0.order=1"});
   const Scene swept = load(beam, {"solver.tolerance=1e-7", "solver.method=vbd", "solver.num_iterations=1"});
   const Field expected = sensitivity_of(converged, everything).rest(0);
   EXPECT_LT(distance(sensitivity_of(swept, everything).rest(0), expected), 1e-4 * length(expected));

@@ -242,9 +242,13 @@ def test_statics_name_the_body_and_the_axis_that_nothing_holds(lissom, tmp_path)
 
 
 @pytest.mark.parametrize("method", CONVERGING)
-@pytest.mark.parametrize("abuse", ["twist", "flatten"])
-def test_a_beam_recovers_once_its_fixture_lets_go(program, abuse, method):
+@pytest.mark.parametrize(
+    ("abuse", "model", "left"),
+    [("twist", "neo_hookean", -1), ("flatten", "neo_hookean", 0.1), ("flatten", "stable_neo_hookean", 0)],
+)
+def test_a_beam_recovers_once_its_fixture_lets_go(program, abuse, model, left, method):
     scene = timed(beam((6, 2, 2), poisson=0.4), 0.05, 50, method=method)
+    scene["bodies"][0]["material"]["model"] = model
     if abuse == "twist":
         turn = {"axis": [1, 0, 0], "center": [0, 0.05, 0.05], "degrees": "360*t"}
         scene["dirichlet"].append({"selector": "tip", "rotate": turn, "until": 0.5})
@@ -254,10 +258,10 @@ def test_a_beam_recovers_once_its_fixture_lets_go(program, abuse, method):
             scene["selectors"][f"layer{layer}"] = {
                 "box": {"min": [0.01, -FAR, height], "max": [FAR, FAR, height]}
             }
-            pressed = [0, 0, f"{2 * (0.05 - height)}*t"]
+            pressed = [0, 0, f"{2 * (1 - left) * (0.05 - height)}*t"]
             scene["dirichlet"].append({"selector": f"layer{layer}", "components": pressed, "until": 0.5})
     result = run(program, scene)
     rest, worst = result.arrays["rest_positions"], result.arrays["positions"][9]
     tip = rest[:, 0] == SIZE[0]
-    assert worst[tip, 2] == pytest.approx(0.1 - rest[tip, 2] if abuse == "twist" else 0.05, abs=1e-9)
+    assert worst[tip, 2] == pytest.approx(0.05 + left * (rest[tip, 2] - 0.05), abs=1e-9)
     assert np.abs(motion(result)[-1]).max() < 1e-4 * SIZE[2]

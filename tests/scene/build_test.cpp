@@ -15,8 +15,10 @@ using Statics = SceneTest;
 using Units = SceneTest;
 using ::testing::Each;
 
+const std::string linear = "bodies.0.order=1";  // so that only the given vertices are counted
 const std::string twin =
-    "bodies.1={name: twin, mesh: {box: {size: [0.4, 0.1, 0.1], cells: [4, 1, 1]}}, translate: [0, 0.5, 0], "
+    "bodies.1={name: twin, order: 1, mesh: {box: {size: [0.4, 0.1, 0.1], cells: [4, 1, 1]}}, translate: [0, "
+    "0.5, 0], "
     "material: {young: 1e6, poisson: 0, density: 1000}}";
 const std::string tip = "selectors.tip.box={min: [0.4, 0, 0], max: [1, 1, 1]}";
 
@@ -86,15 +88,15 @@ TEST_F(Selectors, PickTheSameVerticesAtEveryScale) {
 TEST_F(Selectors, KeepToOneSideOfAThinBody) {
   const Scene scene =
       load(beam, {"bodies.0.mesh.box.size=[100, 100, 1e-5]", "selectors.clamp.box.max=[100, 100, 0]"});
-  EXPECT_EQ(scene.selections[0].vertices.size(), 10);
+  EXPECT_EQ(scene.selections[0].vertices.size(), 9 * 3);
 }
 
 TEST_F(Selectors, UseASurfaceOrItsBoundingBox) {
   // The tet x / 0.4 + y / 0.1 + z / 0.1 <= 1 holds the beam's edge along x and two more corners.
   scratch.write("tet.stl", stl_of({{0, 0, 0}, {0.4, 0, 0}, {0, 0.1, 0}, {0, 0, 0.1}},
                                   {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}));
-  EXPECT_EQ(load(beam, {"selectors.clamp.path=tet.stl"}).selections[0].vertices.size(), 7);
-  EXPECT_EQ(load(beam, {"selectors.clamp.path=tet.stl", "selector_classification.mode=aabb"})
+  EXPECT_EQ(load(beam, {linear, "selectors.clamp.path=tet.stl"}).selections[0].vertices.size(), 7);
+  EXPECT_EQ(load(beam, {linear, "selectors.clamp.path=tet.stl", "selector_classification.mode=aabb"})
                 .selections[0]
                 .vertices.size(),
             20);
@@ -110,13 +112,14 @@ TEST_F(Selectors, UseASurfaceOrItsBoundingBox) {
 }
 
 TEST_F(Selectors, ReachAllBodiesOrOne) {
-  EXPECT_THAT(load(beam, {twin}).selections[0].vertices, ElementsAre(0, 1, 2, 3, 20, 21, 22, 23));
-  EXPECT_THAT(load(beam, {twin, "selectors.clamp.body=twin"}).selections[0].vertices,
+  EXPECT_THAT(load(beam, {linear, twin}).selections[0].vertices, ElementsAre(0, 1, 2, 3, 20, 21, 22, 23));
+  EXPECT_THAT(load(beam, {linear, twin, "selectors.clamp.body=twin"}).selections[0].vertices,
               ElementsAre(20, 21, 22, 23));
   scratch.write("two.msh", two_tets);
-  EXPECT_THAT(
-      load(beam, {twin, "bodies.twin.mesh=two.msh", "selectors.clamp.group=seam"}).selections[0].vertices,
-      ElementsAre(21, 22, 23));
+  EXPECT_THAT(load(beam, {linear, twin, "bodies.twin.mesh=two.msh", "selectors.clamp.group=seam"})
+                  .selections[0]
+                  .vertices,
+              ElementsAre(21, 22, 23));
 }
 
 TEST_F(Selectors, MustPickSomething) {
@@ -164,12 +167,14 @@ TEST_F(Fixtures, ShareVerticesOnlyWithoutConflict) {
   EXPECT_THAT(refusal(beam, {"dirichlet.0.components=[null, null, null]"}), HasSubstr("holds nothing"));
 }
 
-TEST_F(Loads, AreSharedEquallyOrByMass) {
+TEST_F(Loads, AreSharedByAreaOrByMass) {
   const Model model =
-      load(beam, {tip, twin, "loads=[{selector: tip, body: beam, mass: 2}, {body: twin, force: [0, 0, -t]}]"})
+      load(beam, {linear, tip, twin,
+                  "loads=[{selector: tip, body: beam, mass: 2}, {body: twin, force: [0, 0, -t]}]"})
           .model;
   EXPECT_THAT(model.point_loads[0].vertices, ElementsAre(16, 17, 18, 19));
-  EXPECT_THAT(model.point_loads[0].shares, Each(0.25));
+  EXPECT_THAT(model.point_loads[0].shares,
+              ::testing::Pointwise(::testing::DoubleEq(), {1.0 / 3, 1.0 / 6, 1.0 / 6, 1.0 / 3}));
   EXPECT_EQ(model.point_loads[0].mass, 2);
   Vec3 center;
   const PointLoad& force = model.point_loads[1];

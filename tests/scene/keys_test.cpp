@@ -411,6 +411,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
       EXPECT_TRUE(is_noted || content_of(after) != content_of(before)) << change;
     }
   }
+  tried.insert(key_at("bodies.0.order"));
+  EXPECT_NE(content_of(load(beam, {"bodies.0.order=1"})), content_of(load(beam)));
   const Scene joined = load(welded);
   for (const std::string change : {"bodies.w.mesh.weld=none", "selectors.corner.numbering=welded"}) {
     tried.insert(key_at(change.substr(0, change.find('='))));

@@ -43,7 +43,7 @@ TEST_F(Placing, ASideIsTheFurthestFace) {
       const Scene scene = load(beam, {"bodies.0.mesh.box.cells=[4, 1, 40]",
                                       fmt::format("selectors.clamp={{side: {}{}}}", sign, "xyz"[axis])});
       const std::vector<Index>& picked = scene.selections[0].vertices;
-      EXPECT_EQ(picked.size(), (std::array{2 * 41U, 5 * 41U, 5 * 2U}[axis]));
+      EXPECT_EQ(picked.size(), (std::array{3 * 81U, 9 * 81U, 9 * 3U}[axis]));
       for (const Index vertex : picked)
         EXPECT_NEAR(scene.model.rest[vertex][axis], sign == '-' ? 0 : axis == 0 ? 0.4 : 0.1, 1e-12);
     }
@@ -57,14 +57,16 @@ TEST_F(Placing, ASideIsOfItsBodyOrElseOfAll) {
       "bodies.1={name: upper, kind: rigid, mass: 1, mesh: {box: {size: [1, 1, 1]}}, translate: [0, 0, 1]}";
   const Scene scene = load(beam, {upper, "selectors.all={side: +z}", "selectors.own={side: +z, body: beam}"});
   EXPECT_EQ(scene.selections[1].vertices.size(), 4U);
-  EXPECT_EQ(scene.selections[2].vertices.size(), 10U);
+  EXPECT_EQ(scene.selections[2].vertices.size(), 9 * 3U);
 }
 
 TEST_F(Placing, ASideTakesInARoundedRimThatABoxMisses) {
   const std::string side = "selectors.clamp={side: +z}";
   const std::string box = "selectors.clamp={box: {min: [-1, -1, 1], max: [2, 2, 2]}}";
-  EXPECT_THAT(load(beam, {dipped_cube(0.03), side}).selections[0].vertices, ElementsAre(4, 5, 6, 7));
-  EXPECT_THAT(load(beam, {dipped_cube(0.3), side}).selections[0].vertices, ElementsAre(4, 5, 6));
+  EXPECT_THAT(load(beam, {dipped_cube(0.03), side, "bodies.0.order=1"}).selections[0].vertices,
+              ElementsAre(4, 5, 6, 7));
+  EXPECT_THAT(load(beam, {dipped_cube(0.3), side, "bodies.0.order=1"}).selections[0].vertices,
+              ElementsAre(4, 5, 6));
   EXPECT_THAT(
       load(beam, {dipped_cube(0.03), box}).notes,
       ElementsAre(AllOf(HasSubstr("selectors.clamp"), HasSubstr("a vertex that lies up to 0.03 off"))));

@@ -18,7 +18,7 @@ simulation: {steps: 10}
 /// A soft cube of 27 vertices between two rigid ones of 8.
 const std::string gripper = R"(bodies:
   - {name: left, kind: rigid, mesh: {box: {size: [1, 1, 1]}}, translate: [-2, 0, 0], mass: 500}
-  - {name: pad, mesh: {box: {size: [1, 1, 1], cells: [2, 2, 2]}}, material: {young: 1e6, poisson: 0.3, density: 1000}}
+  - {name: pad, order: 1, mesh: {box: {size: [1, 1, 1], cells: [2, 2, 2]}}, material: {young: 1e6, poisson: 0.3, density: 1000}}
   - {name: right, kind: rigid, mesh: {box: {size: [1, 1, 1]}}, translate: [2, 0, 0], mass: 500}
 selectors:
   back: {body: pad, box: {min: [0, 0, 0], max: [0, 1, 1]}}

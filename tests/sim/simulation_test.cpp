@@ -36,7 +36,7 @@ TEST(Fields, OfASimpleShear) {
 
 TEST(Fields, OfASqueezeTurnWithTheBodyInStressAlone) {
   const Material rubber = material(Law::neo_hookean);
-  const double stretch = 0.6, across = (rubber.lam + rubber.mu) * (stretch - 1) - rubber.mu;
+  const double stretch = 0.6, across = rubber.lam * (stretch - 1) - rubber.mu / stretch;
   const double along = across + rubber.mu * stretch, beside = across + rubber.mu / stretch;
   const Mat3 squeeze{{stretch, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   const auto [stress, strain] = fields_under(rubber, rotation({0, 0, 1}, std::numbers::pi / 4) * squeeze);
@@ -81,6 +81,7 @@ class Recovery : public ::testing::TestWithParam<std::tuple<Method, Law>> {
     for (int step = 1; step <= 40; ++step) {
       report = simulation.step();
       EXPECT_TRUE(report.converged) << "step " << step << ": residual " << report.residual;
+      if (!report.converged) break;
     }
     EXPECT_EQ(report.inverted_tets.size(), 0);
     return distance(simulation.state().position, model.rest) / distance(state.position, model.rest);

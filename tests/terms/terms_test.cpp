@@ -192,8 +192,8 @@ class Springs : public AdjointTest {
         .loads = [](const Batch&, std::span<const double>) { return TermKind::Loads(); },
         .make = ElementTerm<Spring>::make};
     Scene scene = load(R"(bodies:
-  - {name: weight, mesh: &box {box: {size: [0.1, 0.1, 0.1], cells: [1, 1, 1]}}, material: &m {young: 1e7, poisson: 0.3, density: 1000}}
-  - {name: hook, mesh: *box, material: *m, translate: [0, 0, 0.5]}
+  - {name: weight, order: 1, mesh: &box {box: {size: [0.1, 0.1, 0.1], cells: [1, 1, 1]}}, material: &m {young: 1e7, poisson: 0.3, density: 1000}}
+  - {name: hook, order: 1, mesh: *box, material: *m, translate: [0, 0, 0.5]}
 selectors: {hook: {body: hook}, top: {body: weight, side: +z}}
 dirichlet: [{selector: hook}, {selector: top, components: [0, 0, null]}]
 solver: {dt: 0.02, tolerance: 1e-9}

@@ -39,7 +39,10 @@ bool Preconditioner::begin_step(const Iterate& iterate) {
 
 bool Preconditioner::spend(int iterations) {
   if (whole_) return true;
-  for (int i = 0; i < iterations; ++i) policy_->prepare(iterate_->position);
+  for (int i = 0; i < iterations; ++i) {
+    policy_->choose_level();
+    policy_->prepare(iterate_->position);
+  }
   hessian_ = policy_->current();
   return hessian_ != nullptr && hessian_->linearise(iterate_->position);
 }

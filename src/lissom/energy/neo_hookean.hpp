@@ -1,8 +1,7 @@
 // The compressible neo-Hookean law (Ciarlet 1988):
 //   psi = mu/2 (I - 3) - mu ln J + lam/2 (J - 1)^2,   I = |F|^2,   J = det F.
 // It is written as the stable law less mu (ln J - (J - 1) + (J - 1)^2/2). Under a negative lam that part has
-// the factor mu + lam, which keeps the energy bounded below. In a crushed tet it goes on as a constant
-// pressure: a steeper one locks a tangled mesh in knots.
+// the factor mu + lam, which keeps the energy bounded below.
 #pragma once
 
 #include <cmath>
@@ -26,9 +25,10 @@ struct NeoHookean : StableNeoHookean {
   template <class S>
   LISSOM_INLINE static Slopes<S> volume_slopes(const Moduli<S>& moduli, const S& dilation) {
     const S kept = greater(dilation, S(crushed_volume - 1)), inverse = S(1) / (S(1) + kept);
-    const S weight = lesser(moduli.shear, moduli.bulk);
-    return {moduli.bulk * dilation - moduli.shear - weight * kept * kept * inverse,
-            moduli.bulk - choose(dilation < kept, S(0), weight - weight * inverse * inverse)};
+    const S weight = lesser(moduli.shear, moduli.bulk), curvature = weight - weight * inverse * inverse;
+    return {moduli.bulk * dilation - moduli.shear - weight * kept * kept * inverse -
+                curvature * (dilation - kept),
+            moduli.bulk - curvature};
   }
 
  private:
@@ -38,8 +38,8 @@ struct NeoHookean : StableNeoHookean {
     using std::log;
     const S square = d * d;
     if (in_any_lane(S(1.0 / 64) < square)) {
-      const S kept = greater(d, S(crushed_volume - 1)), volume = S(1) + kept;
-      return log(volume) - kept + kept * kept * (S(0.5) + (d - kept) / volume);
+      const S volume = greater(S(1) + d, S(crushed_volume)), below = (S(1) + d - volume) / volume;
+      return log(volume) + below - d + S(0.5) * (square - below * below);
     }
     S odd(1.0 / 13), even(0);
     for (int power = 11; power >= 3; power -= 2) {

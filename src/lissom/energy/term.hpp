@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/energy/constant_tables.hpp"
+#include "lissom/energy/easing.hpp"
 #include "lissom/energy/energy_sums.hpp"
 #include "lissom/energy/inertia_term.hpp"
 #include "lissom/energy/solid.hpp"
@@ -105,6 +106,8 @@ class Term {
   /// An augmented Lagrangian's update, which is made whenever the forces are near a balance.
   virtual bool has_multipliers() const { return false; }
   virtual void update_multipliers(const Field& /*position*/) {}
+  /// At most one term has one.
+  virtual Easing* easing() { return nullptr; }
   /// Lets its law take the branch that a balance has shown it to be on. If it says so, the step is solved on.
   virtual bool has_branches() const { return false; }
   virtual bool revise(const Field& /*position*/) { return false; }

@@ -55,8 +55,9 @@ struct TetElement {
   }
 
   std::array<Index, N> vertices;
-  Material material;    ///< as it acts at the points
-  double mean_lam = 0;  ///< the rest
+  Material material;      ///< as it acts at the points
+  double mean_lam = 0;    ///< the rest
+  double multiplier = 0;  ///< a further tension, where that is eased
   Gradients rest_inverses;
   std::array<double, points> volumes{};
   double volume = 0;

@@ -299,6 +299,7 @@ bool StepSolver::refine(StepReport& report) {
     return true;
   bool is_done = true;
   if (!options_.is_fixed_work()) {
+    potential_.ease(false, iterate_);
     const auto refined = refine_balance(potential_, meter_, *minimiser_, iterate_, report.iterations);
     is_done = refined.has_value();
     fine = refined.value_or(fine);

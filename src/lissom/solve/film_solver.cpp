@@ -60,6 +60,10 @@ void FilmSolver::sweep(Iterate& iterate, Effort effort, int iterations, Progress
 
 bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   if (!mixed_) mixed_.emplace(potential_, meter_);
+  if (potential_.is_eased()) {
+    potential_.ease(false, iterate);
+    progress.residual = meter_.measure(iterate);
+  }
   const int allowed = std::min(tuning::most_mixed_iterations, max_iterations_ - progress.iterations);
   Progress made{progress.residual};
   const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);

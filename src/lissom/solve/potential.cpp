@@ -44,7 +44,10 @@ Potential::Potential(const Model& model, const Topology& topology)
       terms_(make_terms(model, topology)),
       filter_(filter_of(terms_)) {
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
-  for (const auto& term : terms_) energy_scale_ += term->energy_scale();
+  for (const auto& term : terms_) {
+    energy_scale_ += term->energy_scale();
+    if (term->easing() != nullptr) easing_ = term->easing();
+  }
   set_bandwidth(Bandwidth::full);
   if (dofs_.is_identity()) return;
   for (Index vertex = 0; vertex < model.body_vertex_count(); ++vertex) {
@@ -229,6 +232,17 @@ void Potential::update_lagged(Iterate& iterate) {
 void Potential::update_multipliers(Iterate& iterate) {
   if (!any_term(&Term::has_multipliers)) return;
   for (const auto& term : terms_) term->update_multipliers(iterate.position);
+  evaluate(iterate);
+}
+
+void Potential::ease(bool is_wanted, Iterate& iterate) {
+  if (easing_ == nullptr || easing_->is_on == is_wanted) return;
+  easing_->is_on = is_wanted;
+  if (is_wanted) {
+    easing_->begin();
+  } else {
+    easing_->forget();
+  }
   evaluate(iterate);
 }
 

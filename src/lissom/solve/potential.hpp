@@ -103,6 +103,12 @@ class Potential {
   /// Has the terms update their multipliers at an accepted iterate, and brings it up to date.
   void update_multipliers(Iterate& iterate);
 
+  /// Null if no term has one.
+  Easing* easing() const { return easing_; }
+  bool is_eased() const { return easing_ != nullptr && easing_->is_on; }
+  /// Turns that on or off, and brings an accepted iterate up to date.
+  void ease(bool is_wanted, Iterate& iterate);
+
   /// Has the terms revise their laws at a balance. If any does, the iterate is evaluated and accepted again.
   bool revise(Iterate& iterate);
 
@@ -182,6 +188,7 @@ class Potential {
   PartSweep part_sweep_;
   TermList terms_;
   StepFilter* filter_;
+  Easing* easing_ = nullptr;
   std::array<std::vector<Term*>, 4> acting_;  // those that are not idle, by role
   std::vector<Term*> sprung_;                 // those of them that have springs
   Lists wide_pattern_, restricted_pattern_;

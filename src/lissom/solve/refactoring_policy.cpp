@@ -11,9 +11,7 @@ RefactoringPolicy::RefactoringPolicy(const Potential& potential, double toleranc
   const Model& model = potential.model();
   for (Index tet = 0; tet < Index(model.tet_middles.size()); ++tet) {
     const Material& material = model.material_of(tet);
-    if (model.is_quadratic(tet) && material.lam > tuning::easy_lam * material.mu)
-      foreseen_ = std::max(foreseen_,
-                           coarse_.short_step * std::sqrt(material.lam / (tuning::easy_lam * material.mu)));
+    if (model.is_quadratic(tet)) largest_lam_ = std::max(largest_lam_, material.lam / material.mu);
   }
 }
 
@@ -35,7 +33,8 @@ RefactoringPolicy::Level::Level(const Potential& potential, FactoredHessian::Spa
   if (hessian.cholesky().entries() > tuning::cached_entries) hessian.solve_roughly();
 }
 
-void RefactoringPolicy::begin_step() {
+void RefactoringPolicy::begin_step(bool is_eased) {
+  is_eased_ = is_eased;
   // What a whole step takes on a new factor is no excess: another factor would not shorten it.
   if (level().age++ == 1)
     level().usual_step = std::max(level().short_step, tuning::usual_margin * iterations_);
@@ -53,7 +52,10 @@ double RefactoringPolicy::step_cost(const Costs& full) const {
 
 // What is sure to be overspent need not be.
 bool RefactoringPolicy::foresees_full(const Costs& full) const {
-  return next_stay_ * (foreseen_ * coarse_.costs.iteration - step_cost(full)) > full.factoring;
+  const double lam = is_eased_ ? eased_lam(largest_lam_) : largest_lam_;
+  const double iterations =
+      lam > tuning::easy_lam ? coarse_.short_step * std::sqrt(lam / tuning::easy_lam) : 0;
+  return next_stay_ * (iterations * coarse_.costs.iteration - step_cost(full)) > full.factoring;
 }
 
 bool RefactoringPolicy::full_would_pay() {
@@ -73,13 +75,16 @@ bool RefactoringPolicy::full_would_pay() {
   return full_->hessian.cholesky().entries() <= tuning::most_entries;
 }
 
-bool RefactoringPolicy::prepare(const Field& position) {
+void RefactoringPolicy::choose_level() {
   if (steps_on_full_ == 0 && full_would_pay()) {
     steps_on_full_ = next_stay_;
     next_stay_ = std::min(2 * next_stay_, tuning::longest_stay);
     overspent_ = iterations_ = 0;
     full_->factored = false;
   }
+}
+
+bool RefactoringPolicy::prepare(const Field& position) {
   Level& used = level();
   if (++iterations_ > used.usual_step) used.excess += used.costs.iteration;
   if (used.factored && used.excess < used.costs.factoring) return false;

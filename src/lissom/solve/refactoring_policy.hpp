@@ -16,9 +16,12 @@ class RefactoringPolicy {
  public:
   RefactoringPolicy(const Potential& potential, double tolerance);
 
-  void begin_step();
+  /// `is_eased` says that the coarse level will have the potential's `easing`.
+  void begin_step(bool is_eased = false);
 
-  /// Makes ready for one more iteration from this position. True if the Hessian has changed.
+  /// Each iteration begins with this.
+  void choose_level();
+  /// Then makes ready for it from this position. True if the Hessian has changed.
   bool prepare(const Field& position);
 
   /// The Hessian to use, or none if it could not be factored.
@@ -26,6 +29,9 @@ class RefactoringPolicy {
 
   /// Whether that is the Hessian of the whole mesh.
   bool is_on_full() const { return steps_on_full_ > 0; }
+
+  /// Since the step began, on this level.
+  int iterations() const { return iterations_; }
 
   /// The Hessian is of no more use.
   void invalidate() { level().factored = false; }
@@ -59,7 +65,8 @@ class RefactoringPolicy {
 
   const Potential& potential_;
   double digits_;
-  double foreseen_ = 0;  // the coarse iterations of a step, where the material tells that they are many
+  double largest_lam_ = 0;  // over mu, among quadratic tets
+  bool is_eased_ = false;
   Level coarse_;
   std::optional<Level> full_;
   int iterations_ = 0;     // in this step, on this level

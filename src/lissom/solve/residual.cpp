@@ -102,8 +102,10 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
     double value = unbalanced / std::max(scale, part.rounding / tolerance_);
     if (!std::isfinite(sum.unbalanced + sum.reactions + sum.inertia))
       value = std::numeric_limits<double>::infinity();
+    const double miss = potential_.is_eased() ? potential_.easing()->miss_of(i) : 0;
+    value = std::max(value, miss);
     if (value > worst.value) worst.value = value, worst.part = i;
-    worst.rounding = worst.rounding && sum.unbalanced <= part.rounding;
+    worst.rounding = worst.rounding && sum.unbalanced <= part.rounding && miss <= tolerance_;
     worst.needs_floor = worst.needs_floor || unbalanced > fine_tolerance() * scale;
   }
   return worst;

@@ -106,14 +106,43 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
   return false;
 }
 
+void TwoLevel::update_easing(Iterate& iterate) {
+  potential_.easing()->update(iterate.position);
+  potential_.evaluate(iterate);
+  anderson_.reset();
+}
+
+void TwoLevel::invalidate() {
+  policy_.invalidate();
+  if (potential_.easing() != nullptr) potential_.easing()->forget();
+}
+
+void TwoLevel::serialise(Archive& archive) {
+  policy_.serialise(archive);
+  if (potential_.easing() != nullptr) potential_.easing()->serialise(archive);
+}
+
 Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) {
+  policy_.choose_level();
+  potential_.ease(may_ease_ && !policy_.is_on_full(), iterate);
   const bool is_renewed = policy_.prepare(iterate.position);
   if (is_renewed) anderson_.reset();
   const std::string_view level = policy_.is_on_full() ? "whole" : "coarse";
   if (policy_.current() == nullptr) return {Result::stuck, level};
-  if (cycle(*policy_.current(), iterate, progress.iterations))
-    return {Result::moved, level, false, progress.iterations + 1};
+  if (cycle(*policy_.current(), iterate, progress.iterations)) {
+    if (potential_.is_eased()) update_easing(iterate);
+    // A soft mode that slowed the last solve is still there, though a good guess may hide it. Multipliers
+    // double the iterations without one.
+    const int shown = potential_.constraints().empty() && !policy_.is_on_full() ? earlier_iterations_ : 0;
+    return {Result::moved, level, false,
+            std::max(progress.iterations + 1, shown) / (potential_.is_eased() ? 2 : 1)};
+  }
   policy_.invalidate();
+  // The multipliers of a solid that is confined all round move nothing.
+  if (potential_.is_eased() && is_renewed) {
+    potential_.ease(may_ease_ = false, iterate);
+    return {Result::retry, level};
+  }
   return {is_renewed ? Result::stuck : Result::retry, level};
 }
 
@@ -125,6 +154,7 @@ bool TwoLevel::goes_on(const Iterate& iterate, const Progress& progress) {
 FactoredHessian* TwoLevel::hessian_at(const Field& position, bool must_be_new) {
   if (!std::exchange(has_begun_, true)) policy_.begin_step();
   if (must_be_new) policy_.invalidate();
+  policy_.choose_level();
   if (!policy_.prepare(position) && !policy_.current()->linearise(position)) policy_.invalidate();
   return policy_.current();
 }
@@ -133,15 +163,20 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   has_begun_ = !progress.residual.rounding && std::isfinite(progress.residual.value);
   if (!has_begun_) return progress;
-  policy_.begin_step();
+  // Statics are checked for stability, which takes the true stiffness.
+  const bool could_ease = may_ease_ = potential_.inverse_dt() > 0;
+  earlier_iterations_ = policy_.iterations() > tuning::slow_iterations ? policy_.iterations() : 0;
+  policy_.begin_step(may_ease_);
   anderson_.reset();
   step_size_ = 1;
   lm_damping_ = {};
   was_cut_ = true;
   effort_ = effort;
   first_strain_ = potential_.squared_strain(iterate);
+
   run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
-  if (policy_.current() != nullptr && policy_.current()->has_lm_damping()) policy_.invalidate();
+  if (may_ease_ != could_ease || (policy_.current() != nullptr && policy_.current()->has_lm_damping()))
+    policy_.invalidate();
   return progress;
 }
 

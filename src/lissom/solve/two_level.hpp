@@ -19,14 +19,15 @@ class TwoLevel final : public Minimiser, Iteration {
   void set_max_iterations(int count) { max_iterations_ = count; }
   FactoredHessian* hessian_at(const Field& position, bool must_be_new) override;
   bool has_whole_hessian() const override { return policy_.is_on_full(); }
-  void invalidate() override { policy_.invalidate(); }
-  void serialise(Archive& archive) override { policy_.serialise(archive); }
+  void invalidate() override;
+  void serialise(Archive& archive) override;
 
  private:
   bool take_swept(const Iterate& iterate);
   bool take_shorter(const Iterate& iterate);
   void adjust_lm_damping(double best_fraction, int iterations);
   bool cycle(FactoredHessian& hessian, Iterate& iterate, int iterations);
+  void update_easing(Iterate& iterate);
   Result improve(Iterate& iterate, const Progress& progress) override;
   const Iterate& previous() const override { return other_; }
   bool goes_on(const Iterate& iterate, const Progress& progress) override;
@@ -44,6 +45,8 @@ class TwoLevel final : public Minimiser, Iteration {
   double step_size_ = 1;  // of the Newton step
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
+  int earlier_iterations_ = 0;  // of the last solve, if it was slow
+  bool may_ease_ = false;
   bool has_begun_ = false;  // whether the policy knows of the last solve
 };
 

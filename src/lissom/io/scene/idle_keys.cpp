@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/idle_keys.hpp"
 
@@ -64,6 +65,9 @@ void note_bodies(const Node& root, Notes& notes) {
     const Node* material = body.find("material");
     add_foreign(body, kind, idle);
     if (material != nullptr) add_foreign(*material, kind, idle);
+    if (const Node* law = material != nullptr && kind == "film" ? material->given("model") : nullptr) {
+      if (law->text != "neo_hookean" && keys_of(law_named(law->text)).empty()) idle.add(*law);
+    }
     const bool is_rigid = kind == "rigid";
     const Node& mesh = body["mesh"];
     const bool is_file = mesh.find("path") != nullptr;

@@ -78,7 +78,7 @@ void fill_hessian(const TetElement<N>& element, const ElementStage& stage, const
   constexpr int points = TetShape<N>::points;
   const auto deformations = element.gradients_of(position),
              starts = starts_of(element, stage, element.material.damping > 0);
-  const double tension = element.mean_lam * element.mean_dilation(deformations);
+  const double tension = element.multiplier + element.mean_lam * element.mean_dilation(deformations);
 
   // Block (i, j) is the sum over the points and the columns of halves[i] x shapes[j].
   std::array<std::array<std::array<double, 9>, std::size_t{3} * points>, N> halves;

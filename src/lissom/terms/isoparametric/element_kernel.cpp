@@ -19,8 +19,10 @@ class ElementPack {
 
   Lanes elastic = Lanes(0), others = Lanes(0), inverted = Lanes(0);
 
-  LISSOM_INLINE void add(const ElementBlock<N>& block, int first, const ElementArrays& arrays) {
+  LISSOM_INLINE void add(const ElementBlock<N>& block, EasedRows* eased, int first,
+                         const ElementArrays& arrays) {
     block_ = &block;
+    eased_ = eased;
     first_ = first;
     const Gradients deformations = gradients_of(arrays.position);
     Gradients stresses = elastic_stresses(deformations);
@@ -65,8 +67,11 @@ class ElementPack {
       least = min(least, ratio);
     }
     inverted += select((least <= Lanes(0)) & (at(block_->volumes[0]) > Lanes(0)), Lanes(4), Lanes(0));
-    const Lanes tension = at(block_->mean_stiffness) * growth;
-    elastic += Lanes(0.5) * tension * growth;
+    const Lanes multiplier = eased_ != nullptr ? at(eased_->multiplier) : Lanes(0);
+    const Lanes tension =
+        multiplier + at(eased_ != nullptr ? eased_->stiffness : block_->mean_stiffness) * growth;
+    Lanes energy = Lanes(0.5) * tension * growth;
+    others += Lanes(0.5) * multiplier * growth;
     with_law(block_->law, [&]<class ElasticLaw>(ElasticLaw law) {
       if constexpr (N == 10 || is_rubber<ElasticLaw>) {
         Moduli<Lanes> moduli{at(block_->shear), at(block_->bulk)};
@@ -75,11 +80,16 @@ class ElementPack {
         for (int q = 0; q < points; ++q) {
           const BasicStressed<Lanes> response =
               elastic_response(law, moduli, deformations[q], stresses[q], tension);
-          elastic += at(block_->volumes[q]) * response.energy;
+          energy += at(block_->volumes[q]) * response.energy;
           stresses[q] = response.stress;
         }
       }
     });
+    elastic += energy;
+    if (eased_ != nullptr) {
+      store(eased_->growth.data() + first_, growth);
+      store(eased_->energy.data() + first_, energy);
+    }
     return stresses;
   }
 
@@ -108,17 +118,18 @@ class ElementPack {
   }
 
   const ElementBlock<N>* block_ = nullptr;
+  EasedRows* eased_ = nullptr;
   int first_ = 0;
 };
 
 template <int N>
-LISSOM_KERNEL EnergySums evaluate_blocks(const ElementBlock<N>* blocks, std::size_t count,
+LISSOM_KERNEL EnergySums evaluate_blocks(const ElementBlock<N>* blocks, EasedRows* eased, std::size_t count,
                                          const ElementArrays& arrays) {
   ElementPack<N> pack;
   for (std::size_t i = 0; i < count; ++i) {
 #pragma GCC unroll 1
     for (int first = 0; first < ElementBlock<N>::size; first += lanes<double>)
-      pack.add(blocks[i], first, arrays);
+      pack.add(blocks[i], eased != nullptr ? eased + i : nullptr, first, arrays);
   }
   return {sum_of_lanes(pack.elastic + pack.others), sum_of_lanes(pack.elastic), sum_of_lanes(pack.inverted)};
 }

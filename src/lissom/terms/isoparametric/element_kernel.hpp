@@ -25,6 +25,12 @@ struct alignas(64) ElementBlock {
   Extras<Row> extras;  ///< last, since most laws leave them alone
 };
 
+/// Stands in for a block's `mean_stiffness`: a tet's tension is multiplier + stiffness x its volume's growth.
+struct alignas(64) EasedRows {
+  ElementBlock<10>::Row stiffness, multiplier;
+  ElementBlock<10>::Row growth, energy;  ///< which the kernel writes
+};
+
 /// Arrays of (x, y, z, unused), and a stage's coefficients.
 struct ElementArrays {
   const double* position;
@@ -34,8 +40,9 @@ struct ElementArrays {
   double inverse_dt, per_mass;
 };
 
+/// `eased` is null, or has one for each block.
 template <int N>
-using ElementKernel = EnergySums (*)(const ElementBlock<N>* blocks, std::size_t count,
+using ElementKernel = EnergySums (*)(const ElementBlock<N>* blocks, EasedRows* eased, std::size_t count,
                                      const ElementArrays& arrays);
 
 template <InstructionSet Set, int N>

@@ -136,7 +136,7 @@ void ElementSet<N>::begin_step(const InertiaTerm& inertia, const Field& start, c
 }
 
 template <int N>
-EnergySums ElementSet<N>::evaluate(const Field& position, Field& gradient) {
+EnergySums ElementSet<N>::evaluate(const Field& position, Field& gradient, EasedRows* eased) {
   const double of_weight = parallel_total(nodes_.size(), [&](std::size_t i) {
     const Vec3& place = position[nodes_[i]];
     put_point(place, i, position_);
@@ -152,8 +152,9 @@ EnergySums ElementSet<N>::evaluate(const Field& position, Field& gradient) {
   for (Index colour = 0; colour < colours_.size(); ++colour) {
     parallel_for(colours_[colour].size(), 2, [&](std::size_t i) {
       const Index chunk = colours_[colour][i];
-      sums[chunk] =
-          kernel_(&blocks_[first_block_[chunk]], first_block_[chunk + 1] - first_block_[chunk], arrays);
+      const std::size_t first = first_block_[chunk];
+      sums[chunk] = kernel_(&blocks_[first], eased != nullptr ? eased + first : nullptr,
+                            first_block_[chunk + 1] - first, arrays);
     });
   }
   parallel_for(nodes_.size(), light_grain, [&](std::size_t i) {
@@ -162,6 +163,15 @@ EnergySums ElementSet<N>::evaluate(const Field& position, Field& gradient) {
   EnergySums total{of_weight};
   for (const EnergySums& sum : sums) total += sum;
   return total;
+}
+
+template <int N>
+bool ElementSet<N>::was_last_at(const Field& position) const {
+  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    if (position[nodes_[i]] != Vec3{position_[4 * i], position_[4 * i + 1], position_[4 * i + 2]})
+      return false;
+  }
+  return true;
 }
 
 template class ElementSet<4>;

@@ -17,12 +17,15 @@ class ElementSet {
   ElementSet(const Model& model, std::vector<Index> tets);
 
   std::span<const Index> tets() const { return tets_; }
+  /// Their lanes that have a volume hold those tets, in order.
+  std::span<const ElementBlock<N>> blocks() const { return blocks_; }
 
   /// The inertia term must last for the step.
   void begin_step(const InertiaTerm& inertia, const Field& start, const Vec3& gravity, double inverse_dt);
 
   /// Adds the gradient, with what the lumped inertia and weight lack, and returns the energy.
-  EnergySums evaluate(const Field& position, Field& gradient);
+  EnergySums evaluate(const Field& position, Field& gradient, EasedRows* eased = nullptr);
+  bool was_last_at(const Field& position) const;
 
  private:
   void fill_blocks(const Model& model, std::span<const Index> chunk, std::vector<Index>& place_of);

@@ -4,6 +4,7 @@
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/sim/integrator.hpp"
 #include "lissom/sim/read_outs.hpp"
+#include "lissom/terms/isoparametric/eased_pressures.hpp"
 #include "lissom/terms/isoparametric/element_derivatives.hpp"
 #include "lissom/terms/isoparametric/element_set.hpp"
 #include "lissom/terms/terms.hpp"
@@ -19,6 +20,9 @@ class IsoparametricTerm final : public BodyTerm {
     // The squared gradients of a quadratic tet's shape functions sum to 4.6 times those of a linear one's.
     constexpr double order_factor = N == 10 ? 4.6 : 1;
     for (const Index tet : elements_.tets()) add_tet_scales(tet, order_factor);
+    if constexpr (N == 10) {
+      if (EasedPressures::is_needed(model, elements_.tets())) eased_.emplace(model, topology, elements_);
+    }
   }
 
   void begin_step(const Stage& stage) override {
@@ -26,15 +30,22 @@ class IsoparametricTerm final : public BodyTerm {
     inertia_ = &stage.inertia;
     gravity_ = stage.loading.gravity;
     elements_.begin_step(stage.inertia, stage.start.position, gravity_, stage.inverse_dt);
+    if (eased_) eased_->begin_step(stage.start.position);
   }
 
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
-    sums += elements_.evaluate(position, gradient);
+    sums += elements_.evaluate(position, gradient, eased_ ? eased_->rows() : nullptr);
   }
+
+  Easing* easing() override { return eased_ ? &*eased_ : nullptr; }
 
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     hessian.add_stencils<N>(elements_.tets().size(), [&](std::size_t i, Stencil<N>& stencil) {
-      fill_hessian(element(i), stage(), position, curvature, stencil);
+      TetElement<N> one = element(i);
+      if constexpr (N == 10) {
+        if (eased_) eased_->apply_to(i, one);
+      }
+      fill_hessian(one, stage(), position, curvature, stencil);
     });
   }
 
@@ -95,6 +106,7 @@ class IsoparametricTerm final : public BodyTerm {
   ElementStage stage() const { return {*start_, *inertia_, gravity_, inverse_dt_}; }
 
   ElementSet<N> elements_;
+  std::optional<EasedPressures> eased_;
   const InertiaTerm* inertia_ = nullptr;
   Vec3 gravity_;
   const Field* position_ = nullptr;  // at which it is linearised
