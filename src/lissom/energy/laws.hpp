@@ -54,12 +54,11 @@ LISSOM_INLINE LawResponse<S> law_response(ElasticLaw law, const Moduli<S>& modul
     using Number = Jet<S, 2>;
     Moduli<Number> constants{Number(moduli.shear), Number(moduli.bulk)};
     for (int i = 0; i < extra_count<ElasticLaw>(); ++i) constants.extras[i] = Number(moduli.extras[i]);
-    // Crushed, they are no real tensor's invariants, where Ogden's law may fall without bound. So from twice
+    // Crushed, they are no real tensor's invariants, and a fitted law may fall without bound. So from twice
     // that J on down it gives way to the neo-Hookean one.
-    constexpr bool gives_way = std::is_same_v<ElasticLaw, Ogden>;
-    const S t = gives_way ? lesser(S(1 / crushed_volume) * (S(1) + kept) - S(1), S(1)) : S(1);
-    const S own_share = t * t * (S(3) - t - t);
-    const auto is_real = S(gives_way ? crushed_volume - 1 : -1e300) < at.dilation;
+    const S t = lesser(S(1 / crushed_volume) * (S(1) + kept) - S(1), S(1)),
+            own_share = t * t * (S(3) - t - t);
+    const auto is_real = S(crushed_volume - 1) < at.dilation;
     Number of_first(choose(is_real, first - S(3), S(0))), of_second(choose(is_real, second - S(3), S(0)));
     of_first.slopes[0] = of_second.slopes[1] = S(1);
     const Number distortion = law.distortion_energy(constants, of_first, of_second);

@@ -1,5 +1,6 @@
 #include "lissom/solve/free_motions.hpp"
 
+#include <utility>
 #include "lissom/math/decompose.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -192,7 +193,10 @@ void FreeMotions::classify(Potential& potential, std::span<const std::vector<Fre
       for (const Index vertex : vertices_of(parts_[i]))
         probe.position[vertex] += screw.move_of(position[vertex] - parts_[i].center);
     }
+    // Tethers do not count. Their lumped part is taken off below.
+    const double per_mass = std::exchange(potential.inertia.per_mass, 0);
     potential.evaluate_unfiltered(probe);
+    potential.inertia.per_mass = per_mass;
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       const std::size_t count = free[i].size();
       if (column >= count) continue;

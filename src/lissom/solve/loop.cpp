@@ -3,6 +3,15 @@
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
+namespace {
+
+double longest_move(const Field& from, const Field& to) {
+  double square = 0;
+  for (std::size_t i = 0; i < from.size(); ++i) square = std::max(square, squared_norm(to[i] - from[i]));
+  return std::sqrt(square);
+}
+
+}  // namespace
 
 bool run_loop(Iteration& method, Potential& potential, const ResidualMeter& meter, Effort effort, int limit,
               Iterate& iterate, Progress& progress) {
@@ -44,11 +53,9 @@ bool run_loop(Iteration& method, Potential& potential, const ResidualMeter& mete
 void trace_iteration(const Potential& potential, std::string_view method, const Progress& progress,
                      const Field& from, const Field& to) {
   if (!potential.profile.trace) return;
-  double longest = 0;
-  for (std::size_t i = 0; i < from.size(); ++i) longest = std::max(longest, norm(to[i] - from[i]));
-  potential.profile.trace({potential.time(), method, progress.iterations, progress.residual.value, longest,
-                           potential.filter() != nullptr ? potential.filter()->pair_count() : 0,
-                           potential.profile.take()});
+  potential.profile.trace(
+      {potential.time(), method, progress.iterations, progress.residual.value, longest_move(from, to),
+       potential.filter() != nullptr ? potential.filter()->pair_count() : 0, potential.profile.take()});
 }
 
 double friction_lag(int iterations) {
@@ -108,7 +115,13 @@ bool has_settled(const Potential& potential, const ResidualMeter& meter, const R
   });
   const double motion = std::max(std::sqrt(squares.y), tuning::resting_motion * std::sqrt(squares.z));
   const double slowness = std::clamp(iterations / tuning::quick_iterations, 1.0, tuning::most_slowness);
-  return slowness * std::sqrt(squares.x) <= tuning::move_per_error * meter.tolerance() * motion;
+  const double allowed = tuning::move_per_error * meter.tolerance() / slowness;
+  if (std::sqrt(squares.x) > allowed * motion) return false;
+  if (slowness == 1 || !potential.constraints().empty()) return true;
+  // The slow mode may be a spike of a few vertices, which a sum over all does not show.
+  return longest_move(previous.position, iterate.position) <=
+         allowed * std::max(longest_move(potential.start(), iterate.position),
+                            tuning::resting_motion * longest_move(rest, iterate.position));
 }
 
 }  // namespace lissom
