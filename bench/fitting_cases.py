@@ -33,7 +33,7 @@ INDENTATION = Experiment(
     {"bodies.pad.material.young": 2e5, "contact.friction_mu": 0.45},
     {"Fx (N)": "force/ball/x", "Fz (N)": "force/ball/z"},
     "bodies.pad.mesh.box.cells",
-    (10, 8, 3),
+    (10, 8, 2),
 )
 # Wide cells would take the compression in the fold for wrinkles.
 PEEL = Experiment(

@@ -327,8 +327,8 @@ def over_hertz(result: Result, contact_radius: float, depth: float, poisson: flo
     return float(-4 * arrays["force/tool"][-1, 2] / force), arrays["surface/contact_pressure"][-1] / peak
 
 
-def hertz(program: Path, cells: int) -> tuple[float, float]:
-    """Force and peak pressure over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
+def indentation(program: Path, cells: int) -> float:
+    """The force over Hertz's, for a smooth rigid sphere of 10 mm pressed 0.1 mm into a block.
 
     The mesh is a quarter of the block, 50 contact radii wide, in `cells` shells that grow from the contact.
     """
@@ -341,8 +341,7 @@ def hertz(program: Path, cells: int) -> tuple[float, float]:
     scene = pressed(clamped("mesh.vtk", poisson), size, depth)
     ball = {"name": "tool", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
     scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [ball]}
-    force, pressures = over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)
-    return force, float(pressures.max())
+    return over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)[0]
 
 
 def incline(program: Path, degrees: float, seconds: float, floor: str = "plane") -> Array:

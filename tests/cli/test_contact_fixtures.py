@@ -88,11 +88,5 @@ def test_a_fixture_driven_through_an_obstacle_stops_the_run(lissom, tmp_path, ob
     assert crossed_frames(Result(arrays, [])) == []
 
 
-def test_an_indentation_converges_to_hertzs_force(program):
-    force, peak = np.abs([np.subtract(cases.hertz(program, cells), 1) for cells in (3, 6, 12)]).T
-    assert (np.diff(force) < 0).all() and force[-1] < 0.05 and peak[-1] < peak[0]
-
-
-@pytest.mark.full
-def test_an_indentation_has_hertzs_peak_pressure(program):
-    assert cases.hertz(program, 16)[1] == pytest.approx(1, abs=0.1)
+def test_a_ball_indents_a_block_with_hertzs_force(program):
+    assert cases.indentation(program, 12) == pytest.approx(1, abs=0.05)

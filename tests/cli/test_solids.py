@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 import lissom
 
-pytestmark = pytest.mark.filterwarnings("ignore:mesh")
+pytestmark = pytest.mark.filterwarnings("ignore:mesh", "ignore:unstable")
 SIDES = {f"{sign}{axis}": {"side": f"{sign}{axis}"} for sign in "-+" for axis in "xyz"}
 NAMED = {name.replace("-", "low_").replace("+", "high_"): side for name, side in SIDES.items()}
 
@@ -36,8 +36,8 @@ def lame(young, poisson):
     return young / (2 * (1 + poisson)), young * poisson / ((1 + poisson) * (1 - 2 * poisson))
 
 
-def squeezed(poisson, share, held, steps, **keys):
-    scene = block([0.05] * 3, [2] * 3, poisson=poisson, **keys)
+def squeezed(poisson, share, held, steps, cells=2, **keys):
+    scene = block([0.05] * 3, [cells] * 3, poisson=poisson, **keys)
     scene["dirichlet"] = [*map(roller, held), roller("high_z", f"-{0.05 * share}*t")]
     scene["simulation"]["steps"] = steps
     result = lissom.run(scene)
@@ -53,12 +53,13 @@ def test_a_confined_cube_follows_its_law_down_to_a_tenth(poisson, order):
     assert stress == pytest.approx(mu * (1 / height - height) + lam * (1 - height), rel=1e-3)
 
 
+@pytest.mark.parametrize(("held", "cells"), [(["low_x", "low_y", "low_z"], 2), (["low_z"], 4)])
 @pytest.mark.parametrize("poisson", [0.1, 0.3, 0.49])
-def test_the_force_on_a_cube_with_free_sides_keeps_rising(poisson):
-    heights, stresses = squeezed(poisson, 0.6, ["low_x", "low_y", "low_z"], 12)
+def test_the_force_on_a_cube_with_free_sides_keeps_rising(poisson, held, cells):
+    heights, stresses = squeezed(poisson, 0.6, held, 12, cells)
     mu, lam = lame(1e5, poisson)
     assert (np.diff(stresses) > 0).all()
-    for height, stress in zip(heights[:8], stresses, strict=False):
+    for height, stress in zip(heights, stresses, strict=True):
         volume = brentq(lambda j, h=height: mu * (j / h - 1) + lam * j * (j - 1), 1e-3, 2)
         assert stress == pytest.approx(mu * (volume / height**2 - height), rel=1e-3)
 
@@ -73,11 +74,13 @@ def test_a_weight_of_three_moduli_is_borne_by_a_cube_that_keeps_a_height():
     assert lissom.run(scene)["positions"][-1, :, 2].max() == pytest.approx(0.02 * height, rel=1e-3)
 
 
-@pytest.mark.parametrize("height", [-0.5, -1])
-def test_a_start_that_is_inside_out_recovers(height):
-    scene = block([0.1] * 3, [2] * 3) | {"contact": {"enabled": False}}
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("height", [0, -0.5, -1, "scrambled"])
+def test_a_start_that_is_inside_out_recovers(height, order):
+    scene = block([0.1] * 3, [3] * 3, order=order) | {"contact": {"enabled": False}}
     rest = lissom.load(scene).rest_positions
-    scene["bodies"][0]["positions"] = rest * [1, 1, height]
+    shuffled = np.random.default_rng(0).permutation(rest)
+    scene["bodies"][0]["positions"] = shuffled if height == "scrambled" else rest * [1, 1, height]
     scene |= {"solver": {"dt": 0.05}, "simulation": {"steps": 20}}
     result = lissom.run(scene, all_vertices=True)
     edges = [np.diff(x[result["tets"]], axis=1) for x in (result["all_positions"][-1], rest)]

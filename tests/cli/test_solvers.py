@@ -9,7 +9,7 @@ import pytest
 from bar_scene import load, save
 from physics import CONVERGING, SIZE, beam, full, gap, heavy, meshed, motion, of_order, solved_by, timed
 
-from validation_cases import DENSITY, FAR, GRAVITY, Result, grid, run
+from validation_cases import DENSITY, FAR, GRAVITY, Result, grid, run, slab
 
 
 def expect_agreement(program, scene, mesh=None):
@@ -62,6 +62,22 @@ BEAMS = {
 @pytest.mark.parametrize("kind", BEAMS)
 def test_auto_agrees_with_newton_on_beams(program, kind, across, steps):
     expect_agreement(program, timed(heavy(beam((4 * across, across, across), **BEAMS[kind])), 1 / 60, steps))
+
+
+@pytest.mark.parametrize("sides", ["free", "bonded", "confined"])
+def test_auto_finds_the_whole_pressure_in_rubber(program, sides):
+    """Where the rubber is confined, a wrong pressure leaves no force unbalanced."""
+    scene = timed(beam((2, 6, 6), poisson=0.499, size=[0.005, 0.05, 0.05]), 0.01, 4)
+    across = 0 if sides == "bonded" else None
+    scene["dirichlet"] = [
+        {"selector": "clamp", "components": [0, across, across]},
+        {"selector": "tip", "components": ["-0.01*t**2", across, across]},
+    ]
+    for axis, place in product((1, 2), (0, 0.05)) if sides == "confined" else ():
+        scene["selectors"][f"wall{axis}{place > 0}"] = slab(axis, place)
+        components = [0 if one == axis else None for one in range(3)]
+        scene["dirichlet"].append({"selector": f"wall{axis}{place > 0}", "components": components})
+    expect_agreement(program, scene)
 
 
 def test_plain_sweeps_reach_newtons_answer_in_the_end(program):

@@ -111,6 +111,7 @@ CARRIED = stack(cells=(3, 3, 3), carrier={"cells": 8})
 SCENES = {
     "kept coarse factor": beam(),
     "kept full factor": beam(0.4999),
+    "eased pressures": stack(poisson=0.497),
     "static": changed(beam(components=[0, 0, "0.5*t"]), simulation={"static": True}),
     "friction": stack(),
     "linear tets": stack(cells=(3, 3, 3), order=1),

@@ -68,9 +68,7 @@ class Recovery : public ::testing::TestWithParam<std::tuple<Method, Law>> {
   template <class Shape>
   double left_of(const Shape& shape) const {
     const auto [method, law] = GetParam();
-    Material rubber = material(law, 1e6, 0.4);
-    if (law == law_named("yeoh")) rubber.extras = {0.01 * rubber.mu, 1e-4 * rubber.mu};  // as a silicone's
-    Model model = solid(make_box(size, cells), {rubber});
+    Model model = solid(make_box(size, cells), {material(law, 1e6, 0.4)});
     model.gravity = {};
     clamp_left(model);
     Simulation simulation(model, {.dt = 0.05, .method = method});

@@ -24,11 +24,10 @@ struct NeoHookean : StableNeoHookean {
 
   template <class S>
   LISSOM_INLINE static Slopes<S> volume_slopes(const Moduli<S>& moduli, const S& dilation) {
-    const S kept = greater(dilation, S(crushed_volume - 1)), inverse = S(1) / (S(1) + kept);
-    const S weight = lesser(moduli.shear, moduli.bulk), curvature = weight - weight * inverse * inverse;
-    return {moduli.bulk * dilation - moduli.shear - weight * kept * kept * inverse -
-                curvature * (dilation - kept),
-            moduli.bulk - curvature};
+    const S volume = S(1) + dilation, kept = greater(volume, S(crushed_volume));
+    const S weight = lesser(moduli.shear, moduli.bulk), rest = moduli.bulk - weight,
+            curvature = weight / (kept * kept);
+    return {rest * dilation + (weight - moduli.shear) + curvature * (volume - S(2) * kept), rest + curvature};
   }
 
  private:

@@ -71,9 +71,9 @@ auto with_element(const Model& model, Index tet, const Use& use) {
 /// A quadratic tet's consistent mass matrix less the lumped one, over its mass, times a value at each node.
 template <class S, class Value>
 LISSOM_INLINE std::array<Value, 10> mass_excess_product(const std::array<Value, 10>& values) {
-  std::array<Value, 10> product = TetShape<10>::mass_product<S>(values);
-  for (int i = 0; i < 10; ++i) product[i] -= S(TetShape<10>::lumped_mass(i)) * values[i];
-  return product;
+  const std::array<Value, 10> product = TetShape<10>::mass_product<S>(values);
+  return array_of<10>(
+      [&](auto i) -> Value { return product[i] - S(TetShape<10>::lumped_mass(i)) * values[i]; });
 }
 
 }  // namespace lissom

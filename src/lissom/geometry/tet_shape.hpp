@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "lissom/geometry/mesh.hpp"
 
@@ -10,6 +11,16 @@ namespace lissom {
 /// The ends of the edges on which nodes 4 to 9 lie, in the order of VTK and of Abaqus.
 inline constexpr std::array<std::array<int, 2>, 6> tet_edges{
     {{0, 1}, {1, 2}, {0, 2}, {0, 3}, {1, 3}, {2, 3}}};
+
+/// {make(0), make(1), ...}. To zero an array of packs first would take a kernel a third of its time.
+template <int N, class Make, int... I>
+LISSOM_INLINE auto array_of(const Make& make, std::integer_sequence<int, I...> /*places*/ = {}) {
+  if constexpr (sizeof...(I) == 0) {
+    return array_of<N>(make, std::make_integer_sequence<int, N>());
+  } else {
+    return std::array{make(std::integral_constant<int, I>())...};
+  }
+}
 
 template <int N>
 struct TetShape;
@@ -53,34 +64,32 @@ struct TetShape<10> {
       {{0, 4, 6, 7}, {4, 1, 5, 8}, {6, 5, 2, 9}, {7, 8, 9, 3}}};
 
   template <class S>
-  LISSOM_INLINE static std::array<Matrix3<S>, 4> edges(std::array<Vector3<S>, 10> x) {
-    for (int i = 9; i >= 0; --i) x[i] -= x[0];  // which keeps the digits far from the origin
-    std::array<Vector3<S>, 4> common;
-    for (int k = 0; k < 4; ++k)
-      common[k] =
-          S(4 * far) * (x[between[k][0]] + x[between[k][1]] + x[between[k][2]] + x[between[k][3]]) - x[k];
-    std::array<Matrix3<S>, 4> result;
-    for (int q = 0; q < 4; ++q) {
-      for (int k = 1; k < 4; ++k)
-        result[q][k - 1] = common[k] - common[0] + S(4 * lead) * (x[between[k][q]] - x[between[0][q]]);
-    }
-    return result;
+  LISSOM_INLINE static std::array<Matrix3<S>, 4> edges(const std::array<Vector3<S>, 10>& nodes) {
+    // Differences keep the digits far from the origin.
+    const auto x = array_of<10>([&](auto i) { return i == 0 ? Vector3<S>() : nodes[i] - nodes[0]; });
+    const auto common = array_of<4>([&](auto k) {
+      return S(4 * far) * (x[between[k][0]] + x[between[k][1]] + x[between[k][2]] + x[between[k][3]]) - x[k];
+    });
+    return array_of<4>([&](auto q) {
+      const auto edge = [&](int k) {
+        return common[k] - common[0] + S(4 * lead) * (x[between[k][q]] - x[between[0][q]]);
+      };
+      return Matrix3<S>{edge(1), edge(2), edge(3)};
+    });
   }
 
   template <class S>
   LISSOM_INLINE static std::array<Vector3<S>, 10> to_nodes(const std::array<Matrix3<S>, 4>& by) {
     const auto at = [&](int k, int q) { return k > 0 ? by[q][k - 1] : -(by[q].x + by[q].y + by[q].z); };
-    std::array<Vector3<S>, 4> total;
-    std::array<Vector3<S>, 10> result;
-    for (int k = 0; k < 4; ++k) {
-      total[k] = at(k, 0) + at(k, 1) + at(k, 2) + at(k, 3);
-      result[k] = S(4 * far - 1) * total[k] + S(4 * lead) * at(k, k);
-    }
-    for (int edge = 0; edge < 6; ++edge) {
-      const int a = tet_edges[edge][0], b = tet_edges[edge][1];
-      result[4 + edge] = S(4 * far) * (total[a] + total[b]) + S(4 * lead) * (at(a, b) + at(b, a));
-    }
-    return result;
+    const auto total = array_of<4>([&](auto k) { return at(k, 0) + at(k, 1) + at(k, 2) + at(k, 3); });
+    return array_of<10>([&](auto i) {
+      if constexpr (i < 4) {
+        return S(4 * far - 1) * total[i] + S(4 * lead) * at(i, i);
+      } else {
+        constexpr int a = tet_edges[i - 4][0], b = tet_edges[i - 4][1];
+        return S(4 * far) * (total[a] + total[b]) + S(4 * lead) * (at(a, b) + at(b, a));
+      }
+    });
   }
 
   static constexpr double extrapolation(int node, int point) {
@@ -101,24 +110,21 @@ struct TetShape<10> {
     const Value corners = u[0] + u[1] + u[2] + u[3], middles = u[4] + u[5] + u[6] + u[7] + u[8] + u[9];
     const Value on_corner = S(unit) * corners - S(6 * unit) * middles,
                 on_middle = S(16 * unit) * middles - S(6 * unit) * corners;
-    std::array<Value, 10> result;
-    for (int k = 0; k < 4; ++k) {
-      result[k] = on_corner + S(3 * unit) * u[k] +
-                  S(2 * unit) * (u[between[k][0]] + u[between[k][1]] + u[between[k][2]] + u[between[k][3]]);
-    }
-    for (int edge = 0; edge < 6; ++edge) {
-      result[4 + edge] = on_middle + S(2 * unit) * (u[tet_edges[edge][0]] + u[tet_edges[edge][1]]) +
-                         S(16 * unit) * u[4 + edge] - S(8 * unit) * u[opposite[edge]];
-    }
-    return result;
+    return array_of<10>([&](auto i) -> Value {
+      if constexpr (i < 4) {
+        return on_corner + S(3 * unit) * u[i] +
+               S(2 * unit) * (u[between[i][0]] + u[between[i][1]] + u[between[i][2]] + u[between[i][3]]);
+      } else {
+        return on_middle + S(2 * unit) * (u[tet_edges[i - 4][0]] + u[tet_edges[i - 4][1]]) +
+               S(16 * unit) * u[i] - S(8 * unit) * u[opposite[i - 4]];
+      }
+    });
   }
 };
 
 template <std::size_t N, class Value>
 std::array<Value, N> gathered(const std::vector<Value>& field, const std::array<Index, N>& nodes) {
-  std::array<Value, N> values;
-  for (std::size_t i = 0; i < N; ++i) values[i] = field[nodes[i]];
-  return values;
+  return array_of<N>([&](auto i) { return field[nodes[i]]; });
 }
 
 template <std::size_t N>

@@ -4,6 +4,8 @@
 
 #include "lissom/contact/contact.hpp"
 #include "lissom/math/decompose.hpp"
+#include "lissom/sim/read_outs.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -158,6 +160,45 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
     }
   });
   for (const Carrier& carrier : potential.model().carriers) carrier.carry(guess);
+}
+
+std::optional<Field> untangled(const Potential& potential, const Field& guess) {
+  const Model& model = potential.model();
+  const Topology& topology = potential.topology();
+  const auto part_of = [&](Index tet) { return topology.part_of[model.tets[tet][0]]; };
+  std::vector<double> excess(topology.parts.size());
+  for (Index tet = 0; tet < Index(model.tets.size()); ++tet) excess[part_of(tet)] -= tuning::tangled_share;
+  for (const Index tet : inverted_tets(model, potential.start())) {
+    const Law law = model.material_of(tet).law;
+    // Linear tets without that resistance untangle themselves.
+    excess[part_of(tet)] +=
+        double(model.is_quadratic(tet) || (law != Law::stable_neo_hookean && law != Law::smith));
+  }
+  std::optional<Field> whole;
+  for (Index part = 0; part < topology.parts.size(); ++part) {
+    if (excess[part] <= 0) continue;
+    // Held vertices decide where they can.
+    const auto weight_of = [&](Index vertex) {
+      return model.mass[vertex] * (potential.inertia.free[vertex] == Vec3{1, 1, 1} ? 1e-6 : 1);
+    };
+    Vec3 from, to;
+    double weights = 0;
+    for (const Index vertex : topology.parts[part]) {
+      from += weight_of(vertex) * model.rest[vertex];
+      to += weight_of(vertex) * guess[vertex];
+      weights += weight_of(vertex);
+    }
+    from = from / weights, to = to / weights;
+    Mat3 mixed;
+    for (const Index vertex : topology.parts[part])
+      mixed += outer(weight_of(vertex) * (guess[vertex] - to), model.rest[vertex] - from);
+    const auto [left, ignored, right] = singular_values(mixed);
+    const Mat3 turn = left * transposed(right);
+    if (!whole) whole = guess;
+    for (const Index vertex : topology.parts[part])
+      (*whole)[vertex] = to + turn * (model.rest[vertex] - from);
+  }
+  return whole;
 }
 
 bool FixtureDrag::is_needed(const Loading& loading, const Field& guess) const {

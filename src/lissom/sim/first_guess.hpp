@@ -12,6 +12,11 @@ namespace lissom {
 /// the start. Along the others, its acceleration is predicted from the last ones.
 void predict_motion(const Potential& potential, const State& state, double dt, Method method, Field& guess);
 
+/// `guess`, with each part that starts largely inside out in its rest shape, as near to it as can be; or none
+/// if there is no such part. A law that resists being crushed would push its tets apart one by one, into a
+/// knot.
+std::optional<Field> untangled(const Potential& potential, const Field& guess);
+
 /// Carries the material along with its fixtures, each vertex by those that are near it through the mesh.
 /// It spares a stiff body the layer of crushed tets that moving the held vertices alone would make.
 class FixtureDrag {

@@ -123,9 +123,12 @@ void StepSolver::start_from_guess(const Loading& loading) {
   // squeezed body along does not, and these energies lack the contacts that lift it.
   if (chooses && potential_.is_distorted(iterate_)) {
     Iterate still = evaluated(potential_.start());
+    std::optional<Field> whole =
+        still.energy.inverted_corners > 0 ? untangled(potential_, iterate_.position) : std::nullopt;
     if (iterate_.energy.inverted_corners > 0 ||
         iterate_.energy.elastic > tuning::strained_guess * still.energy.elastic)
       take_if_lower(std::move(still));
+    if (whole) take_if_lower(evaluated(std::move(*whole)));
   }
 
   Field proposed =

@@ -147,6 +147,8 @@ constexpr int longest_remembered = 20;
 // A step around its solves.
 
 constexpr double strained_guess = 1.1;  ///< times the start's elastic energy, beyond which the start is tried
+constexpr double tangled_share =
+    0.2;  ///< of a part's tets, inside out at the start, from which its rest shape is
 /// Fixtures and colliders that the filter holds back advance in rounds: first by so many spacings of the mesh
 /// or contact ranges, and then by a multiple of the last round. A balance within the residual is
 /// extrapolated.

@@ -46,22 +46,18 @@ class ElementPack {
   }
 
   LISSOM_INLINE Nodes nodes_in(const double* values) const {
-    Nodes nodes;
-    for (int i = 0; i < N; ++i) nodes[i] = load_points(values, block_->nodes[i].data() + first_);
-    return nodes;
+    return array_of<N>([&](auto i) { return load_points(values, block_->nodes[i].data() + first_); });
   }
 
   LISSOM_INLINE Gradients gradients_of(const double* values) const {
-    Gradients gradients = TetShape<N>::edges(nodes_in(values));
-    for (int q = 0; q < points; ++q) gradients[q] = gradients[q] * rest_inverse(q);
-    return gradients;
+    const Gradients edges = TetShape<N>::edges(nodes_in(values));
+    return array_of<points>([&](auto q) { return edges[q] * rest_inverse(q); });
   }
 
   LISSOM_INLINE Gradients elastic_stresses(const Gradients& deformations) {
-    Gradients stresses;  // cof F at first
+    Gradients stresses = array_of<points>([&](auto q) { return cofactor(deformations[q]); });  // at first
     Lanes growth(0), least(1);
     for (int q = 0; q < points; ++q) {
-      stresses[q] = cofactor(deformations[q]);
       const Lanes ratio = dot(stresses[q].x, deformations[q].x);
       growth += at(block_->volumes[q]) * (ratio - Lanes(1));
       least = min(least, ratio);
