@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from harness import PEER_LAW, Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
+from harness import Array, Beam, Bench, ProgramError, Report, Target, figure, percent, table
 from peer import peer_name, peer_on
 
 STEPS = 15  # about one swing
@@ -45,7 +45,7 @@ class Reference:
     def __init__(self, bench: Bench, beam: Beam, steps: int = STEPS) -> None:
         self.steps = steps
         self.peer = peer_on(bench, beam)
-        scene = beam.scene(steps, PEER_LAW, method="newton", tolerance=REFERENCE_TOLERANCE)
+        scene = beam.scene(steps, method="newton", tolerance=REFERENCE_TOLERANCE)
         self.result = bench.run(scene, 0).arrays
 
     def judge(self, surface: Array, seconds: Array) -> Point:
@@ -63,7 +63,7 @@ def measure(bench: Bench, beam: Beam) -> dict[tuple[str, str], Point]:
     reference = Reference(bench, beam)
 
     def ours(solver: dict[str, Any]) -> Point:
-        scene = beam.scene(STEPS, PEER_LAW, **solver)
+        scene = beam.scene(STEPS, **solver)
         try:
             result = bench.run(scene, must_converge=solver["method"] != "vbd").arrays
         except ProgramError as error:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harness import Bench, Report, Scene, Target, execute, fastest, figure, table
+from harness import PEER_LAW, Bench, Report, Scene, Target, execute, fastest, figure, table
 
 # Each file's scale makes it about 0.1 m long.
 MESHES = {
@@ -34,7 +34,7 @@ def body(bench: Bench, name: str, young: float, **placement: object) -> Scene:
         "mesh": {"path": str(bench.from_corpus("meshes", path))},
         "scale": scale,
         "order": 1,
-        "material": {"young": young, "poisson": 0.4, "density": 1000},
+        "material": {"young": young, "poisson": 0.4, "density": 1000, "model": PEER_LAW},
         **placement,
     }
 

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from harness import Bench, Report, Run, Scene, Target, execute, fastest, figure, table
+from harness import PEER_LAW, Bench, Report, Run, Scene, Target, execute, fastest, figure, table
 
 MAKER = Path(__file__).resolve().parents[1] / "examples" / "make_gripper.py"
 DT, STEPS = 0.01, 200
@@ -21,7 +21,7 @@ def write_gripper(folder: Path, across: int = FINENESS[0]) -> Path:
 
 
 def on_table(folder: Path) -> Scene:
-    material = {"young": 1e5, "poisson": 0.4, "density": 1000, "damping": 50}
+    material = {"young": 1e5, "poisson": 0.4, "density": 1000, "damping": 50, "model": PEER_LAW}
     fruit = {"name": "fruit", "mesh": str(folder / "fruit.msh"), "translate": [0, 0, 1e-4]}
     return {
         "bodies": [fruit | {"order": 1, "material": material}],

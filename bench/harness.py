@@ -47,7 +47,7 @@ class Beam:
     def __str__(self) -> str:
         return f"{self.vertices:,} vertices"
 
-    def scene(self, steps: int, law: str = "neo_hookean", **solver: object) -> dict[str, Any]:
+    def scene(self, steps: int, law: str = PEER_LAW, **solver: object) -> dict[str, Any]:
         material = {"young": YOUNG, "poisson": POISSON, "density": DENSITY, "model": law}
         mesh = {"box": {"size": SIZE, "cells": self.cells}}
         return {

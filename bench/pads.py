@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from film_cases import write_surface
-from harness import Array, Bench, Report, Target, fastest, figure, table
+from harness import PEER_LAW, Array, Bench, Report, Target, fastest, figure, table
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 RADIUS, WIDTH, DEPTH, DOME_RADIUS = 0.023, 0.04, 0.008, 0.04
@@ -47,7 +47,8 @@ def write_pad(path: Path, cells: int, is_domed: bool) -> int:
 
 def grasp(pad: str, is_rigid: bool, steps: int) -> dict[str, Any]:
     """Each pad presses 2.5 mm into a ball that lies on a floor, and they lift it."""
-    fruit = {"mesh": {"path": "fruit.vtu"}, "material": {"young": 1e5, "poisson": 0.4, "density": 1000}}
+    material = {"young": 1e5, "poisson": 0.4, "density": 1000, "model": PEER_LAW}
+    fruit = {"mesh": {"path": "fruit.vtu"}, "material": material}
     colliders: list[dict[str, Any]] = [{"normal": [0, 0, 1], "offset": -RADIUS - 1e-4}]
     scene: dict[str, Any] = {
         "bodies": [fruit | {"order": 1}],

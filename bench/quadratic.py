@@ -19,7 +19,7 @@ def beam_of(across: int, order: int = 2) -> Beam:
 
 
 def scene_of(beam: Beam, steps: int, poisson: float = POISSON) -> Scene:
-    scene = beam.scene(steps)
+    scene = beam.scene(steps, "neo_hookean")
     scene["bodies"][0]["material"]["poisson"] = poisson
     return scene
 

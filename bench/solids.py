@@ -70,8 +70,8 @@ def step(bench: Bench) -> Report:
     columns, targets, name = {}, [], peer_name()
     for beam in bench.beams:
         peer = peer_on(bench, beam)
-        jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS, PEER_LAW))}
-        jobs["two threads"] = partial(bench.run, beam.scene(STEPS, PEER_LAW), 2)
+        jobs: dict[str, Callable[[], Any]] = {"ours": partial(bench.run, beam.scene(STEPS))}
+        jobs["two threads"] = partial(bench.run, beam.scene(STEPS), 2)
         jobs["peer"] = peer.ten_sweeps
         rounds = bench.interleave(jobs)
         run, on_two = fastest(rounds["ours"]), fastest(rounds["two threads"]).mean_seconds

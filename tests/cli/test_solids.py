@@ -189,7 +189,9 @@ def test_an_even_squeeze_reads_an_even_contact_pressure():
     scene["loads"] = [{"selector": "high_z", "pressure": 2e4}]
     result = lissom.run(scene)
     inner = np.abs(result["fine/rest_positions"] - [0.02, 0.02, 0]).max(axis=1) < 0.011
-    pressure = result["fine/surface/contact_pressure"][-1, inner & (result["fine/rest_positions"][:, 2] < 1e-3)]
+    pressure = result["fine/surface/contact_pressure"][
+        -1, inner & (result["fine/rest_positions"][:, 2] < 1e-3)
+    ]
     assert len(pressure) == 25 and pressure == pytest.approx(2e4, rel=0.03)
 
 

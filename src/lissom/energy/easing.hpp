@@ -7,7 +7,7 @@ namespace lissom {
 class Archive;
 
 /// The ability of a term to hand most of a stiffness that would stall sweeps to multipliers, which a
-/// minimiser updates in each iteration (Uzawa's method). It has the same solution. Each step begins with it
+/// minimiser updates as it goes (Uzawa's method). It has the same solution. Each step begins with it
 /// off.
 class Easing {
  public:

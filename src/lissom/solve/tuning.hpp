@@ -28,6 +28,7 @@ constexpr int rough_iterations = 12;
 /// Multipliers are updated below the first residual, once the second fraction is left of what the last update
 /// caused.
 constexpr double multiplier_residual = 0.02, multiplier_progress = 0.3;
+constexpr double eased_progress = 0.7;  ///< the second, for those of an `Easing`
 /// An update that raises the residual by less than this factor leaves a method its history.
 constexpr double restart_growth = 2;
 

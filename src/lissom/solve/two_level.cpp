@@ -106,10 +106,15 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
   return false;
 }
 
+// An update costs Anderson its history, so it waits while that is needed to make progress.
 void TwoLevel::update_easing(Iterate& iterate) {
+  const Residual before = meter_.measure(iterate);
+  if (before.value > std::max({update_below_, meter_.tolerance(), potential_.easing()->miss_of(before.part)}))
+    return;
   potential_.easing()->update(iterate.position);
   potential_.evaluate(iterate);
   anderson_.reset();
+  update_below_ = tuning::eased_progress * meter_.measure(iterate).value;
 }
 
 void TwoLevel::invalidate() {
@@ -171,6 +176,7 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   step_size_ = 1;
   lm_damping_ = {};
   was_cut_ = true;
+  update_below_ = forever;
   effort_ = effort;
   first_strain_ = potential_.squared_strain(iterate);
 

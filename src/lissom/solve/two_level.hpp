@@ -46,6 +46,7 @@ class TwoLevel final : public Minimiser, Iteration {
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
   int earlier_iterations_ = 0;  // of the last solve, if it was slow
+  double update_below_ = 0;     // the residual for the next update of the easing
   bool may_ease_ = false;
   bool has_begun_ = false;  // whether the policy knows of the last solve
 };
