@@ -55,7 +55,9 @@ def test_kernel_compiles_for_arm(kernel, tmp_path):
     ]
     subprocess.run(command, cwd=tmp_path, check=True)
     # A NEON register holds two doubles, or four of the floats in which the network computes.
-    assert (".4s" if kernel.name == "layer_kernel.cpp" else ".2d") in (tmp_path / "kernel.s").read_text()
+    assert (".4s" if kernel.name in ("layer_kernel.cpp", "matrix_kernel.cpp") else ".2d") in (
+        tmp_path / "kernel.s"
+    ).read_text()
 
 
 def test_emulator_stops_avx_on_an_older_processor(emulator, tmp_path):

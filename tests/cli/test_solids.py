@@ -64,6 +64,11 @@ def test_the_force_on_a_cube_with_free_sides_keeps_rising(poisson, held, cells):
         assert stress == pytest.approx(mu * (volume / height**2 - height), rel=1e-3)
 
 
+def test_rubber_that_is_crushed_in_one_step_does_not_fold():
+    (height,), (stress,) = squeezed(0.499, 0.6, ["low_z"], 1, 3)
+    assert stress == pytest.approx(1e5 / 3 * (height**-2 - height), rel=0.01)
+
+
 def test_a_weight_of_three_moduli_is_borne_by_a_cube_that_keeps_a_height():
     scene = block([0.02] * 3, [1] * 3, poisson=0.4) | {"rigid": ["high_z"]}
     scene["dirichlet"] = [roller(name) for name in ("low_x", "high_x", "low_y", "high_y", "low_z")]
@@ -77,7 +82,7 @@ def test_a_weight_of_three_moduli_is_borne_by_a_cube_that_keeps_a_height():
 @pytest.mark.parametrize("order", [1, 2])
 @pytest.mark.parametrize("height", [0, -0.5, -1, "scrambled"])
 def test_a_start_that_is_inside_out_recovers(height, order):
-    scene = block([0.1] * 3, [3] * 3, order=order) | {"contact": {"enabled": False}}
+    scene = block([0.1] * 3, [3] * 3, order=order)
     rest = lissom.load(scene).rest_positions
     shuffled = np.random.default_rng(0).permutation(rest)
     scene["bodies"][0]["positions"] = shuffled if height == "scrambled" else rest * [1, 1, height]

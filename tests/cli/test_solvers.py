@@ -7,7 +7,20 @@ from itertools import product
 import numpy as np
 import pytest
 from bar_scene import load, save
-from physics import CONVERGING, SIZE, beam, full, gap, heavy, meshed, motion, of_order, solved_by, timed
+from physics import (
+    CONVERGING,
+    SIZE,
+    beam,
+    full,
+    gap,
+    heavy,
+    kinds,
+    meshed,
+    motion,
+    of_order,
+    solved_by,
+    timed,
+)
 
 from validation_cases import DENSITY, FAR, GRAVITY, Result, grid, run, slab
 
@@ -87,6 +100,12 @@ def test_plain_sweeps_reach_newtons_answer_in_the_end(program):
     for precision in ["float64", "float32"]:
         swept = solved_by(scene, "vbd", num_iterations=200, precision=precision)
         assert gap(motion(run(program, swept, converged=precision == "float64")), expected) < 1e-3
+
+
+def test_one_sweep_a_step_stays_bounded_where_tets_invert(program):
+    scene = timed(heavy(beam((100, 10, 1), size=[0.1, 0.1, 0.05])), 0.01, 800, method="vbd", num_iterations=1)
+    result = run(program, scene, converged=False)
+    assert "inverted" in kinds(result) and np.abs(motion(result)).max() < GRAVITY * 8**2
 
 
 def test_auto_survives_slivers(program):

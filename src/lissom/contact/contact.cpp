@@ -237,10 +237,10 @@ void Contact::freeze_active_pairs() {
     add_friction(Source{*this, active.pair, active.separation}, carries ? friction_state->slip : Vec3(),
                  constraint);
     // The force at the step's start was in balance, however far above the usual one it is.
-    if (is_first && carries && has_barrier()) {
+    if (is_first && carries && has_barrier() && constraint.friction.limit > 0) {
       const double gap = std::max(separation(surface_, active.pair, start_).gap, constraint.gap);
-      last_limits_[constraints_.size()] = constraint.friction.limit * constraint.pressing(gap).slope /
-                                          constraint.pressing(constraint.gap).slope;
+      last_limits_[constraints_.size()] =
+          -scales_.friction_of(active.pair) * constraint.barrier.at(gap).slope;
     }
     constraints_.push_back(constraint);
   }

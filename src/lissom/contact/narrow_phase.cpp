@@ -95,7 +95,7 @@ Wall::Wall(const ContactSurface& surface, Index object, const Field& points)
 bool can_meet(const ContactSurface& surface, Index first, Index second) {
   const Index body = surface.objects[first].body;
   if (body != surface.objects[second].body) return true;
-  return body >= 0 && surface.model.contact.self_collision &&
+  return body >= 0 && surface.model.meets_itself(surface.model.bodies[body]) &&
          surface.model.bodies[body].kind != Body::Kind::rigid;
 }
 

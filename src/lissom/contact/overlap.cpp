@@ -44,7 +44,7 @@ class Untangler {
 
   std::vector<Warning> run() {
     for (Piece& piece : pieces_) {
-      if (piece.body != nullptr && model_.contact.self_collision) repair_flaws(piece);
+      if (piece.body != nullptr && model_.meets_itself(*piece.body)) repair_flaws(piece);
     }
     const std::size_t repaired = warnings_.size();
     for (const Couple& couple : near_couples()) {
@@ -98,7 +98,10 @@ class Untangler {
   }
 
   bool can_meet(Index first, Index second) const {
-    return first != second && (pieces_[first].body != pieces_[second].body || model_.contact.self_collision);
+    const Body* const body = pieces_[first].body;
+    return first != second &&
+           (body != pieces_[second].body ||
+            (body != nullptr ? model_.meets_itself(*body) : model_.contact.self_collision));
   }
 
   /// Those that may be within the range where they are now, ascending.
@@ -284,7 +287,7 @@ class Untangler {
       refuse_tangle(couple);
     }
     for (const auto& [couple, clash] : clashes_) {
-      const bool must_check = clash.trimmed >= 0 && model_.contact.self_collision;
+      const bool must_check = clash.trimmed >= 0 && model_.meets_itself(*pieces_[clash.trimmed].body);
       if (must_check && !find_flaws(pieces_[clash.trimmed]).empty()) refuse_tangle(couple);
     }
   }

@@ -20,7 +20,7 @@ class Easing {
   virtual void begin() = 0;
   virtual void forget() = 0;
   virtual void update(const Field& position) = 0;
-  /// The relative error of a part's compliance that the multipliers had left before that update.
+  /// The error of a part, as a residual, that the multipliers had left before that update.
   virtual double miss_of(Index part) const = 0;
   /// As `Minimiser::serialise`.
   virtual void serialise(Archive& archive) = 0;

@@ -24,9 +24,10 @@ struct Body {
   Vec3 velocity;                   ///< at the start
   std::optional<double> friction;  ///< its own Coulomb coefficient
   Kind kind = Kind::solid;
-  Vec3 spin;             ///< the angular velocity about its centre of mass at the start, in radians
-  FilmMaterial film;     ///< of a film, whose elements are its faces
-  Index edge_nodes = 0;  ///< of a quadratic solid; they end its `vertices`
+  Vec3 spin;                ///< the angular velocity about its centre of mass at the start, in radians
+  FilmMaterial film;        ///< of a film, whose elements are its faces
+  Index edge_nodes = 0;     ///< of a quadratic solid; they end its `vertices`
+  bool is_tangled = false;  ///< it starts largely inside out, and so may pass through itself
 
   bool is_quadratic() const { return edge_nodes > 0; }
   /// Those of its mesh as it was given.
@@ -158,6 +159,8 @@ struct Model {
     const Index edge = find_edge(edge_nodes, a, b);
     return edge < 0 ? -1 : edge_nodes[edge].vertex;
   }
+
+  bool meets_itself(const Body& body) const { return contact.self_collision && !body.is_tangled; }
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
   /// material among `body_materials`; when it is empty all take the first. With the mesh's `edges`

@@ -218,10 +218,15 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
       solver.offer(std::move(guess));
     }
     Increment increment(solver, partial, goal, time, report);
+    const int earlier_iterations = report.iterations;
     if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
     const bool inverted = solver.iterate().energy.inverted_corners > 0;
-    if (cuts_back && (!report.converged ||
-                      (inverted && !was_inverted && goal - done > tuning::least_inverting_increment))) {
+    // A crushed solid that was slow to balance may have strayed into a fold.
+    const bool has_strayed = report.iterations - earlier_iterations > tuning::slow_iterations &&
+                             reached.friction_states.empty() &&
+                             solver.potential().is_crushed(solver.iterate());
+    if (cuts_back && (!report.converged || (((inverted && !was_inverted) || has_strayed) &&
+                                            goal - done > tuning::least_inverting_increment))) {
       fraction = (goal - done) / 2;
       solver.invalidate();
       if (fraction >= tuning::least_increment * largest_fraction) continue;

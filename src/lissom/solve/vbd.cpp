@@ -24,7 +24,11 @@ void Vbd::move_rigids(Iterate& iterate) {
 template <class Real>
 void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
   Field& position = iterate.position;
-  sweep.set_step_sizes(options_.step_sizes);
+  // Where a law resists being crushed, a whole step may overshoot without bound.
+  const auto resists = [](const Material& material) { return material.law == Law::neo_hookean; };
+  const bool needs_search = options_.step_sizes.empty() && potential_.is_distorted(iterate) &&
+                            std::ranges::any_of(potential_.model().materials, resists);
+  sweep.set_step_sizes(needs_search ? std::vector{1.0, 0.5, 0.25, 0.1, 0.03, 0.0} : options_.step_sizes);
   if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.filter() == nullptr &&
       potential_.constraints().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);

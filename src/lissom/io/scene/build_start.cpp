@@ -1,7 +1,11 @@
+#include <fmt/format.h>
+
 #include "lissom/contact/overlap.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/model/given_mesh.hpp"
+#include "lissom/sim/read_outs.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom::scene {
 
@@ -30,13 +34,22 @@ void build_start(std::span<const PlacedBody> bodies, Scene& scene) {
   Model& model = scene.model;
   const Node* moved = nullptr;
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    const Body& body = model.bodies[i];
+    Body& body = model.bodies[i];
     if (const std::optional<Field> positions = vertex_values(bodies[i], "positions")) {
       moved = bodies[i].node->find("positions");
       refuse_embedded(*moved, body, model, "each have their own");
       if (model.start.empty()) model.start = model.rest;
       std::ranges::copy(*positions, model.start.begin() + body.vertices.begin);
       fill_edge_nodes(model, body, model.start);
+      const auto is_own = [&](Index tet) { return body.tets.contains(tet); };
+      body.is_tangled = double(std::ranges::count_if(inverted_tets(model, model.start), is_own)) >
+                        tuning::tangled_share * body.tets.size();
+      if (body.is_tangled && model.contact.enabled && model.contact.self_collision) {
+        scene.notes.push_back(
+            fmt::format("{}: the body starts inside out, and can only recover by passing through itself, so "
+                        "it never meets itself in this run",
+                        moved->label()));
+      }
     }
     const std::optional<Field> velocities = vertex_values(bodies[i], "velocity");
     if (!velocities || scene.solver.is_static) continue;

@@ -7,7 +7,8 @@
 namespace lissom {
 namespace {
 
-constexpr double over_relaxation = 1.4;  // saves a fifth of the iterations on a beam, a pad and a drop
+constexpr double over_relaxation = 1.4;      // saves a fifth of the iterations on a beam, a pad and a drop
+constexpr double stress_per_tolerance = 25;  // the root mean square of its relative error
 
 }  // namespace
 
@@ -34,7 +35,8 @@ EasedPressures::EasedPressures(const Model& model, const Topology& topology, Ele
       const double area = element.volume * std::sqrt(squared_norm(element.rest_inverses[0]));
       lanes_.push_back({index, lane, topology.part_of[element.vertices[0]], block.mean_stiffness[lane],
                         16 * std::numeric_limits<double>::epsilon() * area,
-                        1e-14 * element.material.mu * element.volume, element.vertices[0]});
+                        1e-14 * element.material.mu * element.volume,
+                        element.volume / (3 * element.material.mu), element.vertices[0]});
     }
   }
 }
@@ -70,23 +72,34 @@ void EasedPressures::begin() {
 }
 
 // To first order, the energy errs by the tension's work on the growth that the true stiffness would not
-// allow.
+// allow. A stress, which is taken from the positions alone, errs by that growth times the true stiffness.
 void EasedPressures::update(const Field& position) {
   if (!elements_.was_last_at(position)) measure(position);
-  Field sums(misses_.size());  // that work, its rounding and the energy
+  struct Sums {
+    double work = 0, rounding = 0, scatter = 0, energy = 0;
+  };
+  std::vector<Sums> sums(misses_.size());
   for (const Lane& one : lanes_) {
     EasedRows& rows = rows_[one.block];
     const double stiffness = rows.stiffness[one.lane], growth = rows.growth[one.lane];
     const double tension = rows.multiplier[one.lane] + stiffness * growth;
     const double excess = stiffness < one.stiffness ? growth - tension / one.stiffness : 0;
-    sums[one.part] +=
-        {tension * excess, std::abs(tension) * one.rounding * largest_magnitude(position[one.corner]),
-         2 * rows.energy[one.lane] + one.least_energy};
+    const double rounding = one.rounding * largest_magnitude(position[one.corner]);
+    const double stray = one.stiffness * std::max(std::abs(excess) - rounding, 0.0);
+    Sums& sum = sums[one.part];
+    sum.work += tension * excess;
+    sum.rounding += std::abs(tension) * rounding;
+    sum.scatter += one.compliance * stray * stray;
+    sum.energy += 2 * rows.energy[one.lane] + one.least_energy;
     rows.multiplier[one.lane] += over_relaxation * stiffness * excess;
   }
   for (std::size_t part = 0; part < sums.size(); ++part) {
-    const auto [work, rounding, energy] = sums[part];
-    misses_[part] = std::abs(work) > rounding ? std::abs(work) / std::max(energy, std::abs(work)) : 0;
+    const auto [work, rounding, scatter, energy] = sums[part];
+    const auto share_of = [whole = energy](double some) {
+      return some > 0 ? some / std::max(whole, some) : 0;
+    };
+    misses_[part] = std::max(std::abs(work) > rounding ? share_of(std::abs(work)) : 0,
+                             std::sqrt(share_of(scatter)) / stress_per_tolerance);
   }
 }
 

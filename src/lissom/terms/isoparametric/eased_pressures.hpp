@@ -34,6 +34,7 @@ class EasedPressures final : public Easing {
     double stiffness;     // the true one
     double rounding;      // of the growth, for each unit of distance from the origin
     double least_energy;  // that rounding leaves visible
+    double compliance;    // twice the energy of a unit stress
     Index corner;
     double earlier = 0;  // the multiplier a step before
   };
