@@ -36,7 +36,7 @@ class Loaded:
     def rest(self) -> Floats: ...
     def mass(self) -> Floats: ...
     def given_mesh(self) -> tuple[Indices, Floats, Floats, Indices, Indices, dict[str, Indices]]:
-        """The row of each given vertex. In that numbering: rest positions, masses, tets, faces, selections."""
+        """The row of each given vertex. By those: rest positions, masses, tets, faces, selections."""
     def edge_nodes(self) -> list[tuple[int, int]]:
         """Where those of each body begin and end."""
     def with_edge_nodes(self, values: Floats, /) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 from lissom.scene import Scene
 from lissom.values import Floats
 
-
 Guesses: TypeAlias = list[tuple[Floats, Floats]]
 
 

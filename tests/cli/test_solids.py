@@ -1,14 +1,14 @@
-"""Solids at default settings: crushing, an actuator, loads by area, the choice of order, and what results keep."""
+"""Solids at default settings: crushing, an actuator, loads by area, the order, and what results keep."""
 
 import json
 import subprocess
 
-import actuator
 import meshio
 import numpy as np
 import pytest
 from scipy.optimize import brentq
 
+import actuator
 import lissom
 
 pytestmark = pytest.mark.filterwarnings("ignore:mesh", "ignore:unstable")

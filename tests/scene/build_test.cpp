@@ -13,7 +13,6 @@ using Fixtures = SceneTest;
 using Loads = SceneTest;
 using Statics = SceneTest;
 using Units = SceneTest;
-using ::testing::Each;
 
 const std::string linear = "bodies.0.order=1";  // so that only the given vertices are counted
 const std::string twin =

@@ -56,13 +56,13 @@ PlaneModuli<double> moduli_at(const FilmRubber<double>& rubber, const RubberPoin
   Number first(at.first), second(at.second);
   first.value.slopes[0] = second.value.slopes[1] = 1;
   first.slopes[0] = second.slopes[1] = 1.0;
-  const auto [by_first, by_second] = film_distortion(rubber, first, second).slopes;
+  const auto by = film_distortion(rubber, first, second).slopes;
   const auto curvature = [&](double one, double other) {
-    return by_first.slopes[0] + (one + other) * by_first.slopes[1] + one * other * by_second.slopes[1];
+    return by[0].slopes[0] + (one + other) * by[0].slopes[1] + one * other * by[1].slopes[1];
   };
   return {curvature(at.c2, at.c2) * at.p1 * at.p1 + 8 * at.first_secant() * at.h / (at.c1 * at.c1),
           curvature(at.c1, at.c1) * at.p2 * at.p2 + 8 * at.second_secant() * at.h / (at.c2 * at.c2),
-          curvature(at.c1, at.c2) * at.p1 * at.p2 + 4 * (by_first.value * at.h * at.h + by_second.value),
+          curvature(at.c1, at.c2) * at.p1 * at.p2 + 4 * (by[0].value * at.h * at.h + by[1].value),
           at.twice_shear()};
 }
 

@@ -144,6 +144,7 @@ FreeMotions::FreeMotions(Potential& potential, const Iterate& iterate)
     return arms[part].second - outer(arms[part].first, arms[part].first);
   };
   std::vector<Part> all;
+  all.reserve(topology.parts.size());
   for (Index part = 0; part < topology.parts.size(); ++part)
     all.push_back({part, origin(part) + arms[part].first, std::sqrt(trace(spread(part)))});
 

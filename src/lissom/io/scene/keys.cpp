@@ -15,7 +15,9 @@ namespace {
 Key::Names names_of(std::span<const std::string_view> names) { return {names.begin(), names.end()}; }
 
 Key elements() {
-  return make(Type::array, "elements", "Beside vertices: the corners of each tet or triangle, or the ten nodes of each tet, from 0.", {3, 10});
+  return make(Type::array, "elements",
+              "Beside vertices: the corners of each tet or triangle, or the ten nodes of each tet, from 0.",
+              {3, 10});
 }
 Key selector_names(Text name, Text description) {
   return list(name, description, text("", "")).or_else("[]");
