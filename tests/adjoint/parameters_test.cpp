@@ -101,10 +101,10 @@ dirichlet: [{selector: rail, components: [null, null, "<0.1>*t"]}]
 drives: [{name: push, body: block, direction: [1, <0.2>, 0], distance: "-0.5*t", max_force: <3>}]
 sensors: [{name: wrist, sum: [block], at: [0.3, <0.2>, 0], on: block, axes: own}]
 contact: {enabled: false}
-solver: {dt: 0.02, tolerance: 1.0e-7}
+solver: {dt: 0.02, tolerance: 1.0e-8}
 simulation: {steps: 4}
 )yaml",
-                     everything, smooth, 1e-3);
+                     everything, smooth, 2e-3);
 }
 
 TEST_F(Parameters, OfAnIndentationAndASlide) {

@@ -142,7 +142,11 @@ def test_an_impact_at_100_metres_a_second(program, target, dt):
     if target == "body":
         scene["bodies"].append(block("wall", (-2, -2, -0.05), (4, 4, 0.05), (2, 2, 1), young=1e8))
     result = run(program, scene)
-    assert has_pressed(result) and crossed_frames(result) == []
+    # It may rebound within a step, so that no frame has a pressure.
+    impulse = max(
+        abs(dt * force[:, 2].sum()) for name, force in result.arrays.items() if name[:6] == "force/"
+    )
+    assert impulse > 0.5 * 100 * 1000 * SIDE**3 and crossed_frames(result) == []
     assert "detour" not in kinds(result)
     # It has not passed through between two frames either.
     assert np.diff(centre_of(result)[:, 2])[-1] / dt > -50

@@ -95,7 +95,8 @@ def test_a_bent_body_is_put_back_at_rest_without_stress(is_curved, turn):
     rest = Rotation.from_rotvec(turn).apply(simulation.scene.rest_positions.copy())
     simulation.place(rest, 0 * rest)
     report = simulation.step()
-    assert energy > 0.01 and abs(report["elastic_energy"]) + report["kinetic_energy"] < 1e-12 * energy
+    assert energy > 0.01 and report["kinetic_energy"] < 1e-12 * energy
+    assert abs(report["elastic_energy"]) < 1e-10 * energy  # its terms of mu V cancel, to their rounding
     assert_allclose(simulation.positions, rest, atol=1e-12)
 
 

@@ -81,10 +81,11 @@ Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element,
   const Material& material = model.material_of(tet);
   Material yielding = material;
   yielding.lam = std::min(material.lam, 50 * material.mu);
-  const double rounding = 1e-15 * largest_magnitude(position[element.vertices[0]]);
-  return {stress_energy<N>(misses, yielding, element.volume), stress_energy<N>(own, material, element.volume),
-          element.volume * (material.lam + 2 * material.mu) * rounding * rounding *
-              squared_norm(element.rest_inverses[0])};
+  const double rounding = 1e-15 * largest_magnitude(position[element.vertices[0]]), faintest_strain = 1e-12;
+  return {
+      stress_energy<N>(misses, yielding, element.volume), stress_energy<N>(own, material, element.volume),
+      element.volume * (material.lam + 2 * material.mu) *
+          (rounding * rounding * squared_norm(element.rest_inverses[0]) + faintest_strain * faintest_strain)};
 }
 
 }  // namespace
