@@ -3,11 +3,14 @@
 import copy
 import dataclasses
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+import yaml
 
 import contact
 import gradients
@@ -19,7 +22,7 @@ COMMITS = {"0.1.0": "05be6c8"}  # the last is the baseline
 PROGRAMS = ("lissom", "bench_sweep", "bench_adjoint")
 SLOWEST = 1.03  # over the release's time
 LAWS = (PEER_LAW, "neo_hookean")  # the release's default, and this tree's
-DRAPE = "step of `examples/drape.yaml` (ms)"
+EXAMPLES = {"tumble": 100, "gripper": 110, "bag": 40, "drape": 70}  # with their steps
 
 
 def built(version: str, build: Path) -> Path:
@@ -75,7 +78,6 @@ def cases(bench: Bench) -> dict[str, Callable[[Bench, str | None], float]]:
         f"sweep of {beam} (ns a vertex)": sweep,
         **{f"step of {one} (ms)": partial(step, one.scene(1), 60) for one in bench.beams},
         "step of the grasp (ms)": partial(step, gripper, grasp.STEPS),
-        DRAPE: partial(step, ROOT / "examples" / "drape.yaml", 40),
         f"backward step of {beam} (ms)": partial(backward, beam.scene(1)),
         "backward step of the grasp (ms)": partial(backward, gripper),
     }
@@ -95,14 +97,46 @@ def release(bench: Bench) -> Report:
     for name, cost in cases(bench).items():
         # A beam's run is so short that three rounds cannot tell 3 %.
         timer = dataclasses.replace(bench, rounds=bench.rounds * (5 if "vertices" in name else 1))
-        laws = LAWS[-1:] if name == DRAPE else LAWS  # a film has one law under both names
-        jobs = {law: partial(cost, bench if law else earlier, law) for law in (None, *laws)}
+        jobs = {law: partial(cost, bench if law else earlier, law) for law in (None, *LAWS)}
         times = {law: min(rounds) for law, rounds in timer.interleave(jobs).items()}
-        rows.append([name, figure(times[None]), *["", ""] * (len(LAWS) - len(laws))])
-        for law in laws:
+        rows.append([name, figure(times[None])])
+        for law in LAWS:
             ratio = times[law] / times[None]
             rows[-1] += [figure(times[law]), f"**{ratio:.2f}**"]
             claim = f"{name}, `{law}`: at most {SLOWEST} times release {version}"
             targets.append(Target(claim, ratio <= SLOWEST))
     header = ["", f"release {version}", *(cell for law in LAWS for cell in (f"`{law}`", "ratio"))]
+    return Report(table(header, rows), "", targets)
+
+
+def contact_release(bench: Bench) -> Report:
+    """The release's own examples without their `d_hat`, so that each build has its default contact."""
+    version = list(COMMITS)[-1]
+    earlier = dataclasses.replace(bench, build=built(version, bench.build))
+    folder = shutil.copytree(earlier.build.parent / "examples", bench.scratch / "examples")
+    rows, targets = [], []
+    for name, steps in EXAMPLES.items():
+        path = folder / f"{name}.yaml"
+        path.write_text("".join(line for line in path.read_text().splitlines(True) if "d_hat" not in line))
+        flags = [f"--steps={2 if bench.quick else steps}", "--set=simulation.save_every=1"]
+        linear = [
+            f"--set=bodies.{body['name']}.{key}"
+            for body in yaml.safe_load(path.read_text())["bodies"]
+            for key in ("order=1", f"material.model={PEER_LAW}")
+            if body.get("kind", "solid") == "solid"
+        ]
+        jobs = {
+            version: partial(earlier.run, path, flags=flags),
+            "now": partial(bench.run, path, flags=flags + linear),
+        }
+        old, new = (min(runs, key=lambda run: run.mean_seconds) for runs in bench.interleave(jobs).values())
+        ratio = new.mean_seconds / old.mean_seconds
+        cells = [
+            figure(value)
+            for run in (old, new)
+            for value in (run.arrays["iterations"].mean(), 1e3 * run.mean_seconds)
+        ]
+        rows.append([f"{name}, {steps} steps", *cells, f"**{ratio:.2f}**"])
+        targets.append(Target(f"{name}: at most {SLOWEST} times release {version}", ratio <= SLOWEST))
+    header = ["", f"release {version}: iterations a step", "ms a step", "now: iterations", "ms", "ratio"]
     return Report(table(header, rows), "", targets)

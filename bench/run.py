@@ -34,6 +34,7 @@ BEAMS, QUICK_BEAMS = (Beam((40, 10, 10)), Beam((80, 20, 20))), (Beam((12, 3, 3))
 # Each has a block <!-- bench:NAME --> <!-- /bench --> in one of the pages, and perhaps in the README.
 SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "release": release.release,
+    "contact_release": release.contact_release,
     "convergence": convergence.convergence,
     "quadratic": quadratic.quadratic,
     "sweep": solids.sweep,

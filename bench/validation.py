@@ -116,8 +116,9 @@ def frequency(program: Path) -> Table:
 
 def hertz(program: Path) -> Table:
     table = [["cells at the pole", "force", "pressure", "linear: force", "pressure"]]
-    for cells in (2, 3, 4):
-        ratios = [ratio for order in ORDERS.values() for ratio in cases.dome(program, cells, order)]
+    for cells in (2, 4, 8):
+        found = [cases.dome(program, cells, order) for order in ORDERS.values()]
+        ratios = [ratio for force, error in found for ratio in (force, 1 + error)]
         table.append([str(cells), *map(percent, ratios)])
     return table
 

@@ -59,7 +59,9 @@ def run(
         folder = Path(name)
         (folder / "scene.json").write_text(json.dumps(scene))
         if mesh is not None:
-            meshio.Mesh(mesh[0], [("tetra", mesh[1])]).write(folder / "mesh.vtk")
+            meshio.Mesh(mesh[0], [("tetra" if mesh[1].shape[1] == 4 else "tetra10", mesh[1])]).write(
+                folder / "mesh.vtk"
+            )
         command = [str(program.resolve()), "run", "scene.json", "--out", "out.npz", "--quiet"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
@@ -287,7 +289,8 @@ def nested_cubes(cells: int, scales: Array) -> tuple[Array, Tets]:
 
 
 def dome(program: Path, cells: int, order: int | None = None) -> tuple[float, float]:
-    """Force and pressure over Hertz's, for a block whose spherical face is pressed on a smooth floor.
+    """For a block whose spherical face is pressed on a smooth floor: the force over Hertz's, and the largest
+    error of the pressure over his peak, within nine tenths of the contact's radius.
 
     The mesh is a quarter of it, 100 contact radii wide and deep. A cube of 1.2 radii at the pole has `cells`
     a side, and the layers round it grow in proportion.
@@ -296,18 +299,17 @@ def dome(program: Path, cells: int, order: int | None = None) -> tuple[float, fl
     depth, core, size = contact_radius**2 / radius, 1.2 * contact_radius, 100 * contact_radius
     layers = round(np.log(size / core) / np.log(1 + 1.5 / cells))
     unit, tets = with_edge_nodes(*nested_cubes(cells, np.geomspace(1, size / core, layers + 1)[1:]))
-    points, d_hat = core * unit, 0.01 * depth
+    points = core * unit
     rise = radius - np.sqrt(radius**2 - (points[:, :2] ** 2).sum(axis=1))
     points[:, 2] += rise * (1 - points[:, 2] / size)
-    scene = pressed(clamped(in_place(points, tets), poisson), size, depth)
-    floor = {"name": "tool", "kind": "plane", "offset": -d_hat / 2}
-    scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [floor]}
-    result = run(program, of_order(scene, order))
+    scene = pressed(clamped("mesh.vtk", poisson), size, depth)
+    floor = {"name": "tool", "kind": "plane", "touching": True}
+    scene["contact"] = {"colliders": [floor]}
+    result = run(program, of_order(scene, order), (points, tets))
     force, pressures = over_hertz(result, contact_radius, depth, poisson)
-    # On a plane of symmetry a vertex's area includes the cut face, which dilutes its pressure.
-    rest = result.arrays["rest_positions"] / contact_radius
-    nearest = np.where(rest[:, :2].min(axis=1) > 0, np.linalg.norm(rest, axis=1), np.inf).argmin()
-    return force, float(pressures[nearest] / np.sqrt(1 - (rest[nearest, :2] ** 2).sum()))
+    radii = np.linalg.norm(result.arrays["rest_positions"], axis=1) / contact_radius
+    on_face = (radii < 0.9) & (result.arrays["rest_positions"][:, 2] < 2 * depth)
+    return force, float(abs(pressures[on_face] - np.sqrt(1 - radii[on_face] ** 2)).max())
 
 
 def pressed(scene: Scene, size: float, depth: float) -> Scene:
@@ -334,13 +336,13 @@ def indentation(program: Path, cells: int) -> float:
     """
     radius, depth, poisson, grading = 0.01, 1e-4, 0.3, 5.0
     contact_radius = np.sqrt(radius * depth)
-    size, d_hat = 50 * contact_radius, 0.01 * depth
+    size = 50 * contact_radius
     unit, tets = grid((cells,) * 3)
     shell = np.maximum(unit.max(axis=1, keepdims=True), 1 / cells)
     points = unit / shell * size * np.sinh(grading * shell) / np.sinh(grading)
     scene = pressed(clamped("mesh.vtk", poisson), size, depth)
-    ball = {"name": "tool", "kind": "sphere", "center": [0, 0, -radius - d_hat / 2], "radius": radius}
-    scene["contact"] = {"d_hat": d_hat, "self_collision": False, "colliders": [ball]}
+    ball = {"name": "tool", "kind": "sphere", "center": [0, 0, -radius], "radius": radius}
+    scene["contact"] = {"colliders": [ball]}
     return over_hertz(run(program, scene, (points, tets)), contact_radius, depth, poisson)[0]
 
 

@@ -24,6 +24,5 @@ sensors:
   - {name: wrist, sum: [left, right], at: [0, 0, 0.2]}
 contact:
   friction_mu: 0.5
-  d_hat: 2.0e-4
 solver: {dt: 0.02}
 simulation: {steps: 75}

@@ -92,9 +92,11 @@ class Session {
     const State& state = simulation_.state();
     std::vector<std::array<Index, 6>> pairs;
     Field slips;
+    std::vector<double> forces;
     for (const FrictionState& friction : state.friction_states) {
       pairs.push_back(friction.pair);
       slips.push_back(friction.slip);
+      forces.push_back(friction.force);
     }
     nb::list accelerations;
     for (const Field& one : state.accelerations) accelerations.append(array_of(one));
@@ -110,6 +112,7 @@ class Session {
     map["travel"] = array_of(state.travel);
     map["pairs"] = array_of<Index>(std::move(pairs));
     map["slips"] = array_of(std::move(slips));
+    map["forces"] = array_of(std::move(forces));
     map["history"] = array_of(state.history);
     map["time"] = state.time;
     map["step"] = state.step;
@@ -127,9 +130,12 @@ class Session {
     state.history = items_of<double>(nb::cast<Doubles>(map["history"]));
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
-    if (pairs.size() != 6 * slips.size()) throw InputError("the state's grips are damaged");
+    const std::vector<double> forces = items_of<double>(nb::cast<Doubles>(map["forces"]));
+    if (pairs.size() != 6 * slips.size() || forces.size() != slips.size())
+      throw InputError("the state's grips are damaged");
     for (const auto& pair : items_of<std::array<Index, 6>>(pairs))
-      state.friction_states.push_back({.pair = pair, .slip = slips[state.friction_states.size()]});
+      state.friction_states.push_back(
+          {pair, slips[state.friction_states.size()], forces[state.friction_states.size()]});
     Formulas formulas;
     for (const nb::handle one : map["formulas"]) {
       formulas[{nb::cast<std::string>(one[0]), nb::cast<std::size_t>(one[1]),

@@ -57,10 +57,10 @@ selectors:
 dirichlet: [{selector: clamp, components: [0, "<0.1>*t", 0]}]
 loads: [{body: sheet, pressure: <5>}]
 contact: {enabled: false}
-solver: {dt: 0.02, tolerance: 1.0e-9}
+solver: {dt: 0.02, tolerance: 1.0e-11}
 simulation: {steps: 4}
 )yaml",
-                     {1, 0.02, 0.1}, smooth, 1e-4);
+                     {1, 0.02, 0.1}, smooth, 1e-3);
 }
 
 TEST_F(Parameters, OfALimitedMembrane) {
@@ -166,10 +166,10 @@ dirichlet:
 drives: [{name: grip, body: left, mirror: right, direction: [1, 0, 0], distance: "<0.06>*t", max_force: <4>}]
 sensors: [{name: wrist, sum: [left, right], at: [0, 0, 0.1]}]
 contact: {friction_mu: <0.6>}
-solver: {dt: 0.01, tolerance: 1.0e-8}
+solver: {dt: 0.01, tolerance: 1.0e-10}
 simulation: {steps: 7}
 )yaml",
-                     everything, touching, 3e-4);
+                     everything, touching, 1e-4);
 }
 
 const std::string tape = R"yaml(

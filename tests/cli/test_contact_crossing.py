@@ -152,11 +152,14 @@ def test_an_impact_at_100_metres_a_second(program, target, dt):
     assert np.diff(centre_of(result)[:, 2])[-1] / dt > -50
 
 
-@pytest.mark.parametrize(("dt", "strikes"), [(0.01, False), (1e-4, True)])
+@pytest.mark.parametrize("dt", [0.01, 1e-4])
+@pytest.mark.parametrize("law", ["exact", "barrier"])
 @pytest.mark.parametrize("target", ["body", "collider"])
-def test_a_body_that_goes_round_a_small_obstacle_in_one_step_is_warned_of(program, target, dt, strikes):
+def test_a_body_does_not_go_round_a_small_obstacle_within_a_step(program, target, law, dt):
     askew = {"axis": [1, 2, 0], "degrees": 5}
-    scene = scene_of([block(at=(0, 0, 0.03), young=1e8, velocity=[0, 0, -100], rotate=askew)], [], dt, 10)
+    scene = scene_of(
+        [block(at=(0, 0, 0.03), young=1e8, velocity=[0, 0, -100], rotate=askew)], [], dt, 10, law=law
+    )
     if target == "body":
         scene["bodies"].append(block("wall", (-0.1, -0.1, -0.05), (0.3, 0.3, 0.05), (2, 2, 1), young=1e8))
     else:
@@ -164,9 +167,8 @@ def test_a_body_that_goes_round_a_small_obstacle_in_one_step_is_warned_of(progra
             {"name": "wall", "kind": "sphere", "center": [0, 0, -0.1], "radius": 0.1}
         ]
     result = run(program, scene | WEIGHTLESS)
-    said = [warning["message"] for warning in result.warnings if warning["kind"] == "detour"]
-    assert has_pressed(result) == strikes and len(said) == (0 if strikes else 1)
-    assert all("body 'cube'" in message and f"went round {target} 'wall'" in message for message in said)
+    force = result.arrays["force/cube/wall" if target == "body" else "force/wall"]
+    assert dt * abs(force[:, 2].sum()) > 0.3 * 100 and crossed_frames(result) == []  # of its momentum
 
 
 def test_a_card_lands_when_free_fall_says_and_rests(program):

@@ -39,7 +39,7 @@ def areas_of(arrays):
     """Each surface vertex's third of the faces around it."""
     corners = arrays["rest_positions"][arrays["faces"]]
     areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
-    return np.bincount(arrays["faces"].ravel(), np.repeat(areas / 3, 3))
+    return np.bincount(arrays["faces"].ravel(), np.repeat(areas / 3, 3), len(arrays["rest_positions"]))
 
 
 @pytest.mark.parametrize("method", CONVERGING)
@@ -75,10 +75,10 @@ def test_torques_are_those_of_the_weights_and_the_earlier_body_is_acted_on(progr
         assert gap(last[f"normal_force/{name}"] + last[f"friction_force/{name}"], force) < 1e-3
 
 
-def test_contact_pressure_sums_to_the_weight_and_is_zero_elsewhere(program):
-    arrays = skin_of(run(program, scene_of([block(cells=(2, 2, 2))], dt=0.02, steps=30)).arrays)
+def test_contact_pressure_is_the_weight_over_the_foot_and_zero_elsewhere(program):
+    arrays = skin_of(run(program, scene_of([block(cells=(2, 2, 2), poisson=0)], dt=0.02, steps=30)).arrays)
     pressure = arrays["surface/contact_pressure"][-1]
-    assert pressure @ areas_of(arrays) == pytest.approx(WEIGHT, rel=1e-3)
+    assert pressure[arrays["rest_positions"][:, 2] == 0] == pytest.approx(WEIGHT / SIDE**2, rel=0.01)
     assert np.array_equal(
         pressure > 0, arrays["rest_positions"][:, 2] < SIDE / 2
     )  # it is linear on each face
@@ -145,7 +145,9 @@ def test_a_dropped_cube_never_gains_energy(program, young, friction):
 def test_a_start_that_touches_or_overlaps_gains_no_speed(program, depth):
     bodies = [block("lower", (0, 0, -depth)), block("upper", (0.02, 0.01, SIDE - 2 * depth))]
     result = run(program, scene_of(bodies, steps=5) | WEIGHTLESS)
-    assert set(kinds(result)) == {"initial_overlap"} and crossed_frames(result) == []
+    assert (
+        set(kinds(result)) == ({"initial_overlap"} if depth > 0 else set()) and crossed_frames(result) == []
+    )
     assert result.arrays["surface/speed"].max() < 1e-9
 
 

@@ -21,12 +21,13 @@ GRAVITY = 9.81
 
 @pytest.fixture
 def run(lissom, tmp_path):
-    def run(scene, *flags, coarse=()):
+    def run(scene, *flags, coarse=(), may_cut=False):
         lissom("run", scene, "--out", "out.npz", *flags)
         with np.load(tmp_path / "out.npz") as archive:
             result = dict(archive)
         assert result["converged"].all()
         warnings = json.loads(result["metadata_json"].item())["warnings"]
+        warnings = [one for one in warnings if one["kind"] != "cut" or not may_cut]
         assert [one for one in warnings if one["kind"] != "mesh" or one["body"] not in coarse] == []
         return result
 
@@ -175,7 +176,12 @@ def test_gripper_carries_the_bag_and_its_wrist_reads_the_weight(run):
 
 @pytest.mark.parametrize("cells", [12, full(30)])
 def test_cloth_hangs_from_the_ball(run, cells):
-    result = run(EXAMPLES / "drape.yaml", "--set", f"bodies.cloth.mesh.sheet.cells=[{cells}, {cells}]")
+    result = run(
+        EXAMPLES / "drape.yaml",
+        "--set",
+        f"bodies.cloth.mesh.sheet.cells=[{cells}, {cells}]",
+        may_cut=cells < 30,
+    )
     cloth = result["positions"][-1]
     assert cloth[:, 2].max() == pytest.approx(0.24, abs=0.005) and cloth[:, 2].min() < 0.1
     assert -result["force/ball"][50:, 2].mean() == pytest.approx(

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bar_scene import load, save
 from contact_scenes import FLOOR, WEIGHTLESS, block, crossed_frames, has_pressed, held, points_of, scene_of
-from physics import full, kinds
+from physics import full
 from rigid_scenes import brick, on_slide
 
 from film_cases import PAPER, POLYETHYLENE, capstan, film, strap_on_drum, vertex_masses
@@ -221,10 +221,7 @@ def test_layers_that_start_touching_are_parted_and_pressed_no_closer_than_their_
         "loads": [{"body": "upper", "pressure": "5e3*t"}]
     }
     result = run(program, scene)
-    assert set(kinds(result)) == ({"initial_overlap"} if gap <= 0 else set())
-    assert gap > 0 or any(
-        "'lower'" in one["message"] and "'upper'" in one["message"] for one in result.warnings
-    )
+    assert result.warnings == []
     assert -result.arrays["force/lower/upper"][-1, 2] == pytest.approx(1000 * 0.03**2, rel=0.01)
     assert points_of(result, "lower")[..., 2].min() > thickness / 2
     assert points_of(result, "upper")[..., 2].min() > 1.5 * thickness

@@ -36,6 +36,12 @@ def test_stiff_bodies_topple_within_one_whole_step(program, monkeypatch, kernels
     assert np.median([run(program, scene).arrays["iterations"][0] for scene in scenes]) < 220
 
 
+def test_the_barrier_ends_a_step_that_the_exact_law_cannot_and_says_so(program):
+    """A film of 4 µm and a gel crash at 20 m/s."""
+    result = run(program, RandomScene(87).scene | {"simulation": {"steps": 2}})
+    assert "barrier" in [warning["kind"] for warning in result.warnings] and crossed_frames(result) == []
+
+
 def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program):
     result = run(program, shortened(1, 3))
     assert "cut" in kinds(result) and result.arrays["iterations"].max() < 900

@@ -256,7 +256,7 @@ def test_a_damaged_partial_file_is_never_believed(lissom, program, scene, tmp_pa
         found = {int.from_bytes(content[start : start + 8], "little"): start for start, _ in rooms}
         return [found[serial] for serial in sorted(found) if serial > 0]
 
-    for size in (250_000, 370_000):
+    for size in (400_000, 700_000):
         assert (
             run_within(size, program, tmp_path, scene, "--out", "out.csv", "--resume", *ENDLESS).returncode
             == 1

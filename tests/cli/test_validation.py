@@ -72,7 +72,8 @@ def test_a_curved_face_presses_with_hertzs_force(program, cells):
 
 
 def test_a_finer_one_has_hertzs_pressure_too(program):
-    assert cases.dome(program, 4) == pytest.approx((1, 1), rel=0.03)
+    force, error = cases.dome(program, 8)
+    assert force == pytest.approx(1, rel=0.03) and error < 0.05
 
 
 def test_the_elastica_is_that_of_the_elliptic_integrals():

@@ -1,4 +1,4 @@
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 
 #include <gtest/gtest.h>
 
@@ -31,7 +31,7 @@ Census expect_true_gradient(Model model, double friction) {
   model.contact.range = range;
   model.contact.friction = friction;
   const Topology topology(model);
-  Contact contact(model, topology);
+  BarrierContact contact(model, topology);
   const Field followed = rippled(model.rest, 0.05 * range, 0);
   Field gradient(followed.size()), unused(followed.size());
   contact.begin_step(model.rest, {});

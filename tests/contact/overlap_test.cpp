@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 #include "lissom/contact/detector.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/inside.hpp"
@@ -552,7 +552,8 @@ TEST(Overlap, AcceptsEveryRealSolidAsItIs) {
     EXPECT_GT(least_gap(model, true), 0) << entry.path();
     const Topology topology(model);
     Field force(model.rest.size());
-    EXPECT_EQ(Contact(model, topology).evaluate(model.rest, force), 0) << "repels at rest: " << entry.path();
+    EXPECT_EQ(BarrierContact(model, topology).evaluate(model.rest, force), 0)
+        << "repels at rest: " << entry.path();
     ++count;
   }
   EXPECT_GT(count, 10);

@@ -1,7 +1,7 @@
 // Division planes, and the laws that press on them.
 #include <gtest/gtest.h>
 
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 #include "lissom/contact/division_planes.hpp"
 #include "support/carriers.hpp"
 
@@ -77,7 +77,7 @@ TEST(Truncation, IsExactOnALattice) {
                    .final_rounds = 0};
   add_carrier(model, 0, {.counts = {2, 2, 2}}, {});
   const Topology topology(model);
-  Contact contact(model, topology);
+  BarrierContact contact(model, topology);
   for (unsigned seed = 0; seed < 50; ++seed) {
     const Field wanted = shaken_corners(model, 3 * height, seed);
     Field made = wanted;
@@ -98,9 +98,12 @@ TEST(DivisionPlanes, LetNoSurfacePassAnother) {
       Model model = stack(ContactLaw::planes, 0.3 * range, is_carried);
       model.contact.final_rounds = 0;
       const Topology topology(model);
-      Contact contact(model, topology);
+      BarrierContact contact(model, topology);
       Random random(3);
       Field from = model.rest;
+      Detector detector(contact.surface(), range);
+      Field first, last;
+      std::vector<Impact> crossings;
       int cuts = 0;
       for (int move = 0; move < 150; ++move) {
         Field to = random.shaken(from, 0.1 * cell);
@@ -108,7 +111,10 @@ TEST(DivisionPlanes, LetNoSurfacePassAnother) {
         for (const Carrier& carrier : model.carriers) carrier.carry(to);
         contact.begin_step(from, {});
         cuts += int(contact.filter_step(from, to, scope) < 1);
-        ASSERT_TRUE(contact.crossings(to).empty()) << move;
+        contact.surface().gather(from, first);
+        contact.surface().gather(to, last);
+        detector.find_impacts(first, last, 0, crossings);
+        ASSERT_TRUE(crossings.empty()) << move;
         from = to;
       }
       EXPECT_GT(cuts, 50);
@@ -121,7 +127,7 @@ TEST(DivisionPlanes, LetALongMoveThroughAndStopItAtAnObstacle) {
   model.contact.colliders.push_back(
       {.shape = Collider::Shape::sphere, .center = {30 * cell, cell, cell}, .radius = cell});
   const Topology topology(model);
-  Contact contact(model, topology);
+  BarrierContact contact(model, topology);
   const auto reached = [&](double distance, FilterScope scope) {
     Field to = moved(model.rest, distance, Field(model.rest.size(), {1, 0, 0}));
     contact.begin_step(model.rest, {});
@@ -141,7 +147,7 @@ TEST(Cushions, PushBothSidesEquallyAndOppositely) {
     model.contact.friction = 0.4;
     model.contact.damping = 0.3;
     const Topology topology(model);
-    Contact contact(model, topology);
+    BarrierContact contact(model, topology);
     for (unsigned seed = 0; seed < 40; ++seed) {
       const Field position = Random(seed).shaken(model.rest, 0.2 * range);
       Field gradient(position.size());
@@ -186,7 +192,7 @@ TEST(Cushions, GiveTheGradientsOfTheirEnergies) {
   for (const ContactLaw law : {ContactLaw::planes, ContactLaw::coupled}) {
     const Model model = stack(law, 0.4 * range, false, false);
     const Topology topology(model);
-    Contact contact(model, topology);
+    BarrierContact contact(model, topology);
     const Field position = Random().shaken(model.rest, 0.15 * range);
     Field gradient(position.size()), points;
     contact.begin_step(position, {});

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "contact/detection_scenes.hpp"
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 #include "lissom/geometry/sheet.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "support/lathe.hpp"
@@ -45,14 +45,14 @@ Vec3 force_on(const Model& model, const Vec3& shift = {}) {
   const Topology topology(model);
   Field position = model.rest, gradient(position.size());
   for (Vec3& vertex : position) vertex += shift;
-  EXPECT_LT(Contact(model, topology).evaluate(position, gradient), forever);
+  EXPECT_LT(BarrierContact(model, topology).evaluate(position, gradient), forever);
   return -std::accumulate(gradient.begin(), gradient.end(), Vec3());
 }
 
 double energy_at_rest(const Model& model) {
   const Topology topology(model);
   Field gradient(model.rest.size());
-  return Contact(model, topology).evaluate(model.rest, gradient);
+  return BarrierContact(model, topology).evaluate(model.rest, gradient);
 }
 
 TEST(FilmSkin, StopsHalfAThicknessFromEverything) {
@@ -166,7 +166,7 @@ TEST(HardSurface, PushesWithTheGradientOfAContinuousEnergy) {
     model.contact.range = range;
     model.contact.stiffness = 1;
     const Topology topology(model);
-    Contact contact(model, topology);
+    BarrierContact contact(model, topology);
     const auto on_circle = [&](double radians, Field& gradient) {
       Field position = model.rest;
       position[0] = 0.5 * range * Vec3{std::cos(radians), std::sin(radians), 0.8};

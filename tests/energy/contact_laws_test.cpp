@@ -26,6 +26,18 @@ TEST(Barrier, HasTheSlopesThatDualNumbersGive) {
   }
 }
 
+TEST(Barrier, WhenSteepHasTheSlopesThatDifferencesGiveAndAnInverse) {
+  const Barrier barrier{.range = 2e-3, .force = 7, .is_steep = true};
+  for (const double share : {1e-6, 0.03, 0.5, 0.989, 0.991, 0.9999}) {
+    const double gap = share * barrier.range, step = 1e-4 * std::min(gap, barrier.range - gap);
+    const Curve curve = barrier.at(gap), low = barrier.at(gap - step), high = barrier.at(gap + step);
+    EXPECT_NEAR((high.value - low.value) / (2 * step), curve.slope, -1e-5 * curve.slope) << share;
+    EXPECT_NEAR((high.slope - low.slope) / (2 * step), curve.curvature, 1e-5 * curve.curvature) << share;
+    EXPECT_NEAR(barrier.gap_at(-curve.slope), gap, 1e-12 * gap);
+    expect_curve_of_energy(barrier, gap, barrier.force, barrier.range);
+  }
+}
+
 TEST(Barrier, FadesOutAtItsRangeAndHasNoBoundAtContact) {
   for (const bool penalty : {false, true}) {
     const Barrier barrier{.range = 2e-3, .force = 7, .penalty = penalty};

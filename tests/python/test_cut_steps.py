@@ -29,7 +29,11 @@ def blow(speed, friction, **solver):
             cube("soft", 0.1, 2, 1e5, translate=[0, 0, 0.01]),
             cube("hard", 0.05, 1, 1e9, translate=[0.02, 0.03, 0.2], **thrown),
         ],
-        "contact": {"colliders": [{"name": "floor", "kind": "plane"}], "friction_mu": friction},
+        "contact": {
+            "colliders": [{"name": "floor", "kind": "plane"}],
+            "friction_mu": friction,
+            "law": "barrier",
+        },
         "solver": {"dt": DT, **solver},
         "simulation": {"steps": 2},
     }
@@ -57,7 +61,7 @@ def test_cut_steps_converge_and_their_forces_balance_the_momentum():
     assert cuts >= 2
 
 
-def test_a_limit_on_the_iterations_keeps_steps_whole():
+def test_with_a_limit_on_the_iterations_no_step_is_cut_to_converge():
     result, kinds = quiet_run(blow(30, 2, max_iterations=250))
     assert "unconverged" in kinds and "cut" not in kinds
-    assert result["iterations"].max() == 250
+    assert result["iterations"].max() >= 250  # a step that would pass through has that limit in each substep

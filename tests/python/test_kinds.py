@@ -724,6 +724,7 @@ def test_a_floor_reads_a_weight_and_a_pressure(kind, law, method, dt):
         expect_near(result[f"collider_force/{kind.mover}"][-1], -force - weight)
 
 
+@pytest.mark.filterwarnings("ignore:cut")  # the first step is a drop of several sizes
 @pytest.mark.parametrize(("kind", "under"), pairs())
 def test_a_body_reads_the_weight_of_another(kind, under):
     scene = scene_of(kind, dt=0.1, steps=4, contact={"friction_mu": 0.5})

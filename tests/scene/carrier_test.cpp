@@ -59,7 +59,7 @@ TEST_F(CarrierKeys, SayWhatIsIdleOrUnguarded) {
   EXPECT_THAT(notes({"bodies.beam.carrier={cells: 32, reset: false, reconstruction: minimal}"}),
               ElementsAre(HasSubstr("without a reset")));
   EXPECT_THAT(notes({"contact={damping: 0.1, final_rounds: 1}"}),
-              ElementsAre(HasSubstr("under law barrier"), HasSubstr("under guard ccd")));
+              ElementsAre(HasSubstr("under law exact"), HasSubstr("under guard ccd")));
 }
 
 TEST_F(CarrierKeys, FitTheCornersToAStartThatWasMoved) {

@@ -54,12 +54,28 @@ TEST_F(Contact, RefusesARangeThatThePrecisionCannotResolve) {
               HasSubstr("finer than float32"));
   EXPECT_TRUE(load(diff_vbd_beam, {single, "contact.d_hat=6e-6"}).model.contact.enabled);
 
-  const Scene far =
-      load(touching, {single, "bodies.0.translate=[0, 0.5, 40]", "selectors.clamp.box.max.2=1e4"});
+  const Scene far = load(touching, {single, "contact.law=barrier", "bodies.0.translate=[0, 0.5, 40]",
+                                    "selectors.clamp.box.max.2=1e4"});
   EXPECT_THAT(far.notes, ElementsAre(HasSubstr("in place of the default")));
   EXPECT_NEAR(contact_range(far.model), 100 * 0x1p-23 * 40.1, 1e-12);
-  EXPECT_THAT(refusal(touching, {single, "bodies.0.translate=[0, 0, 900]", "selectors.clamp.box.max.2=1e4"}),
+  EXPECT_THAT(refusal(touching, {single, "contact.law=barrier", "bodies.0.translate=[0, 0, 900]",
+                                 "selectors.clamp.box.max.2=1e4"}),
               HasSubstr("the default of"));
+  const Scene exact =
+      load(touching, {single, "bodies.0.translate=[0, 0.5, 40]", "selectors.clamp.box.max.2=1e4"});
+  EXPECT_THAT(exact.notes, ElementsAre(HasSubstr("which float32 cannot resolve")));
+  EXPECT_NEAR(contact_range(exact.model), 10 * 0x1p-23 * 40.1, 1e-12);
+}
+
+TEST_F(Contact, IsExactUnlessTheSceneAsksForTheBarrier) {
+  EXPECT_EQ(load(touching).model.contact.law, ContactLaw::exact);
+  EXPECT_EQ(load(touching, {"contact.eps_v=0.01"}).model.contact.law, ContactLaw::exact);
+  for (const char* key : {"contact.law=barrier", "contact.d_hat=1e-4", "contact.kappa=1e4",
+                          "contact.use_barrier=false", "contact.guard=planes", "solver.method=vbd"})
+    EXPECT_EQ(load(touching, {key}).model.contact.law, ContactLaw::barrier) << key;
+  EXPECT_EQ(load(diff_vbd_beam, {"contact.enabled=true"}).model.contact.law, ContactLaw::barrier);
+  EXPECT_THAT(load(touching, {"contact.law=exact", "contact.d_hat=1e-4"}).notes,
+              ElementsAre(AllOf(HasSubstr("d_hat"), HasSubstr("under law exact"))));
 }
 
 TEST_F(Contact, BuildsEachKindOfCollider) {
@@ -110,13 +126,13 @@ TEST_F(Contact, GivesAnUnnamedColliderANameThatIsFree) {
 }
 
 TEST_F(Contact, SeparatesTheStartOrRefusesIt) {
-  const Scene scene = load(touching, {"dirichlet=null", colliders("{name: floor}")});
+  const Scene scene = load(touching, {"dirichlet=null", colliders("{name: floor, offset: 0.001}")});
   ASSERT_EQ(scene.warnings.size(), 1);
   EXPECT_EQ(scene.warnings[0].body, "beam");
-  EXPECT_NEAR(scene.model.start[0].z / contact_range(scene.model), 1, 0.01);
-  EXPECT_THAT(
-      refusal(replaced(touching, "enabled: true", "initial_overlap: error"), {colliders("{name: floor}")}),
-      HasSubstr("scene.yaml:12: body 'beam' and collider 'floor' touch"));
+  EXPECT_NEAR((scene.model.start[0].z - 0.001) / contact_range(scene.model), 1, 0.01);
+  EXPECT_THAT(refusal(replaced(touching, "enabled: true", "initial_overlap: error"),
+                      {colliders("{name: floor, offset: 0.001}")}),
+              HasSubstr("scene.yaml:12: body 'beam' and collider 'floor' touch"));
 }
 
 }  // namespace

@@ -11,7 +11,8 @@ double typical_spacing(const Model& model) {
 }
 
 Preconditioner::Preconditioner(Potential& potential, double tolerance)
-    : potential_(potential), reach_(1e-6 * typical_spacing(potential.model())) {
+    : potential_(potential),
+      reach_((potential.model().contact.is_exact() ? 1e-8 : 1e-6) * typical_spacing(potential.model())) {
   const Model& model = potential.model();
   if (model.tets.empty() || potential.any_term(&Term::has_mixed_form) ||
       potential.any_term(&Term::has_multipliers)) {

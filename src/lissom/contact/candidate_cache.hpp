@@ -21,6 +21,8 @@ struct Query {
   double above(double gap) const { return 1.05 * gap + rounding; }
 
   double narrowest_margin() const { return 1.5 * above(range); }
+
+  Query widened(double reach) const { return {surface, path, range + reach, rounding, kept, rest_fraction}; }
 };
 
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
@@ -28,9 +30,9 @@ struct Query {
 /// path. The bounds are stored plus the drift so far, so one addition lowers them all.
 class CandidateCache {
  public:
-  /// `radius` is the sum of the two objects'.
-  CandidateCache(const Patch& first, const Patch& second, double radius)
-      : radius_(radius), first_(&first), second_(&second) {}
+  /// `radius` and `reach` are the sums of the two objects'.
+  CandidateCache(const Patch& first, const Patch& second, double radius, double reach)
+      : radius_(radius), reach_(reach), first_(&first), second_(&second) {}
 
   /// Takes note that each distance between the patches is now no less than one on the last path, less the
   /// fraction `shrink` of it, less `distance`. No bound is above the width, so that limits the fraction.
@@ -42,6 +44,9 @@ class CandidateCache {
   /// No gap between the patches is smaller.
   double least_gap() const { return least_bound_ - drift_; }
 
+  double reach() const { return reach_; }
+
+  /// The query must be widened by that.
   void add(const Query& query, std::vector<ActivePair>& active_pairs);
   void add(const Query& query, std::vector<Impact>& impacts);
 
@@ -73,7 +78,7 @@ class CandidateCache {
   double others_bound_ = -forever;
   double scale_ = 0, offset_ = -forever;
   double stale_at_ = 0;  // the drift at which it pays to compare with the snapshot again
-  double radius_;
+  double radius_, reach_;
   const Patch *first_, *second_;
   std::vector<Candidate> candidates_;  // nearest first
   Snapshot snapshot_;

@@ -1,27 +1,28 @@
 #pragma once
 
 #include "lissom/contact/ccd_filter.hpp"
-#include "lissom/contact/convex_regions.hpp"
 #include "lissom/contact/pair_law.hpp"
 #include "lissom/contact/scales.hpp"
 #include "lissom/model/state.hpp"
 
 namespace lissom {
 
-class DivisionPlanes;
-class FaceSamples;
+struct Stage;
 
-/// The contact and friction of a step, and the filter on its moves.
+/// A force on a pair's first side that is given for a step, and is no part of the contact's energy.
+struct Blow {
+  Pair pair;
+  Separation apart;
+  Vec3 force;
+};
+
+/// The contact and friction of a step, and the filter on its moves. This is what `ExactContact` and
+/// `BarrierContact` share.
 ///
-/// The barrier is a true function of the positions. Friction is not: its normal forces and its geometry are
-/// those of the last accepted iterate, so a step that has converged is a root of the force balance.
-/// So it is with the penalties of the other laws.
-class Contact final : public StepFilter {
+/// Friction is no true function of the positions: its normal forces and its geometry are those of the last
+/// accepted iterate, so a step that has converged is a root of the force balance.
+class Contact : public StepFilter {
  public:
-  /// The model must outlive it.
-  Contact(const Model& model, const Topology& topology);
-  ~Contact() override;
-
   /// Puts the colliders where they are at the first time, and has `filter_step` take them to where they are
   /// at the second. It comes before `begin_step`.
   void send_colliders(double from_time, double to_time);
@@ -33,22 +34,19 @@ class Contact final : public StepFilter {
   };
   Lag collider_lag() const;
 
-  /// Slip is measured from `start`, on top of what `friction_states` carry. Leaves no friction until
+  /// Slip is measured from the start, on top of what its friction states carry. Leaves no friction until
   /// `update_lagged`.
-  void begin_step(const Field& start, std::span<const FrictionState> friction_states);
-
-  double evaluate(const Field& position, Field& gradient) override;
+  virtual void begin_step(const Stage& stage) = 0;
+  /// Is told, after that, how the step is known to end.
+  virtual void replay(const State& /*end*/) {}
 
   /// As `evaluate`, for the forces that penalties shift. They need no safe position, and unlike the rest they
   /// may lower the energy.
-  double add_shifts(const Field& position, Field& gradient, double sign = 1) const;
+  virtual double add_shifts(const Field& /*position*/, Field& /*gradient*/) const { return 0; }
 
-  /// Freezes the constraints at an iterate. Adds the change that this makes to friction's gradient there, and
-  /// returns that of its energy.
-  double update_lagged(const Field& position, Field& gradient);
-
-  /// It lags friction's limits and the forces that penalties shift, and bounds their growth.
-  double lag_friction(double fraction, const Field& position, Field& gradient) override;
+  /// Freezes the constraints at an iterate. Adds the change that this makes to the gradient there, and
+  /// returns that of the energy.
+  virtual double update_lagged(const Field& position, Field& gradient) = 0;
 
   /// Under `FilterScope::points`, a pair that is hit when its gap is already tight stays where it is, so that
   /// repeated cuts cannot close the gap.
@@ -60,34 +58,54 @@ class Contact final : public StepFilter {
 
   /// The most that a pair has used of its range.
   double penetration() const;
+  /// About the least by which the filter lets two surfaces that touch approach each other.
+  virtual double room() const { return scales_.range(); }
+  /// That among the bodies of the last impacts.
+  virtual double room_at_impacts() const { return room(); }
 
   /// One for each active pair, in their order; then, for the minimisers' sake alone, some that exert no
   /// force: of pairs that are near, of those that recent moves hit, and of the rocking on round colliders.
   std::span<const Constraint> constraints() const { return constraints_; }
-  /// The same for a minimiser: fewer, where many are alike.
-  std::span<const Constraint> lumped_constraints() const override {
-    return lumps_.empty() ? constraints_ : lumps_;
-  }
+  std::span<const Constraint> lumped_constraints() const override { return constraints_; }
   std::span<const ActivePair> active_pairs() const { return lagged_; }
   /// The shares of an active pair's corners in its normal force. Its friction acts at the closest points.
   std::array<double, 4> pressing_weights(std::size_t active) const;
   PairForces<double> forces_of(std::size_t active) const;
 
   /// Whether a pair has a gap of its own at the step's start.
-  bool has_start_gap(const Pair& pair) const;
+  virtual bool has_start_gap(const Pair& /*pair*/) const { return false; }
 
-  /// Those of the edge-edge mollifier or the penalties, and what lumping misses.
-  std::span<const std::pair<Index, Vec3>> loose_forces() const override { return loose_forces_; }
+  std::span<const std::pair<Index, Vec3>> loose_forces() const override { return {}; }
   void drop_impacts() override { expected_.clear(); }
   bool has_met() const override { return !(constraints_.empty() && impacts_.empty()); }
   std::size_t pair_count() const override { return lagged_.size(); }
   double tightest() const override;
 
-  /// The pairs that would collide on the straight path from the step's start.
-  std::vector<Impact> crossings(const Field& position);
+  /// A pair that has no gap at the last accepted iterate. It `is_jammed` if nothing could move to open it.
+  struct Overlap {
+    Pair pair;
+    bool is_jammed;
+  };
+  virtual std::optional<Overlap> overlap() const { return {}; }
 
-  /// The slips to carry into the next step.
+  /// For each part, if the colliders went on to their goals and the vertices from `position` to `goal`.
+  struct Pushes {
+    Field
+        along_normals;  ///< the longest move by which it would have to give way, where the last move was cut
+    Field travels;      ///< that of a collider which it meets
+  };
+  Pushes pushes(const Field& position, const Field& goal);
+
+  /// A pair that the straight path from the step's start takes further through each other than sliding
+  /// explains.
+  std::optional<Pair> passing_to(const Field& position);
+  /// One that the last move which was cut would have taken clean through.
+  const std::optional<Pair>& passing_of_last_move() const { return passing_; }
+
+  /// For each active pair, what to carry into the next step.
   std::vector<FrictionState> friction_states() const;
+  /// The place among the start's friction states of the one that a pair carries on, if any.
+  virtual std::optional<std::size_t> carried_by(const Pair& pair) const;
 
   /// Whether a friction state names primitives of this surface, and if so their objects.
   bool knows(const FrictionState& friction_state) const;
@@ -98,6 +116,69 @@ class Contact final : public StepFilter {
 
   const ContactSurface& surface() const { return surface_; }
   const ContactScales& scales() const { return scales_; }
+  /// About the way round an object.
+  double width_of(Index object) const { return widths_[object]; }
+  const Field& start_points() const { return start_; }
+  /// The surface's points with the vertices there, and the colliders where they were sent.
+  Field points_at_goals(const Field& position) const;
+  /// Those of the straight path from the step's start.
+  std::vector<Impact> impacts_on_way_to(const Field& points);
+
+  /// Of this step, for its read-outs.
+  std::vector<Blow> blows;
+
+ protected:
+  struct Source;
+
+  static constexpr double tight =
+      0.02;  // the fraction of a gap, or of its range, that counts as nearly closed
+  static constexpr double most_growth = 3;  // of friction's limit in one iteration
+
+  /// The model must outlive it.
+  Contact(const Model& model, const Topology& topology);
+
+  static decltype(FrictionState::pair) key_of(const Pair& pair);
+  static Pair pair_in(const FrictionState& friction_state);
+  /// About that of a contact at rest.
+  static double usual_force(const Barrier& barrier);
+
+  /// A pair's constraint, with its law at no load.
+  virtual Constraint constraint_of(const Pair& pair, const Separation& separation,
+                                   const Field& points) const = 0;
+  /// That without a law.
+  Constraint geometry_of(const Pair& pair, const Separation& separation, const Field& points) const;
+  virtual Pair name_of(const Pair& pair) const { return pair; }
+  virtual const FrozenPenalty* penalty_of(std::size_t /*active*/) const { return nullptr; }
+
+  void restart(const Field& start, std::span<const FrictionState> friction_states);
+  double add_friction_forces(const Field& position, double sign, Field& gradient) const;
+  /// `lag_friction`, for the limits alone. Nothing if none has changed.
+  std::optional<double> lag_limits(double fraction, const Field& position, Field& gradient);
+  /// Appends the constraints of recent impacts and of rocking.
+  void add_idle_constraints();
+
+  // In contact_filter.cpp.
+
+  /// The surface whose pairs the filter keeps apart, its detector, and what takes the true points to its own.
+  virtual const ContactSurface& guarded() const { return surface_; }
+  virtual Detector& detector() = 0;
+  virtual void move_to_guarded(Field& /*points*/) const {}
+  /// Its pairs that are near at the start of a move.
+  virtual std::span<const ActivePair> guarded_pairs(const Field& from) = 0;
+  /// Shortens the move from `from_` to `to_`, and that of the vertices with it. Returns the least fraction.
+  virtual double shorten(FilterScope scope, const Field& from, Field& to, std::vector<Impact>& impacts);
+
+  const Topology& topology_;
+  ContactSurface surface_;
+  std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
+  ContactScales scales_;
+  Field start_, points_;  // of the surface: at the step's start, and where pairs were last found
+  Field from_, to_;
+  std::vector<FrictionState> friction_states_;
+  std::vector<ActivePair> lagged_;
+  std::vector<Constraint> constraints_;
+  std::vector<double> last_limits_;  // for each of `lagged_`
+  double proposed_length_ = 0, cut_length_ = 0;
 
  private:
   struct Expected {
@@ -106,58 +187,50 @@ class Contact final : public StepFilter {
     int age;  // iterates accepted since it was hit
   };
 
-  struct Source;
-
-  static constexpr double tight =
-      0.02;  // the fraction of a gap, or of its range, that counts as nearly closed
-
-  bool has_barrier() const { return surface_.model.contact.law == ContactLaw::barrier; }
-  Pair name_of(const Pair& pair) const { return samples_ ? pair : regions_.name_of(pair); }
-  void find_active_pairs(const Field& position);
-  Constraint constraint_of(const Pair& pair, const Separation& separation, const Field& points) const;
-  double add_friction_forces(const Field& position, double sign, Field& gradient) const;
-  Constraint frozen(const ActivePair& active, const FrozenPenalty* penalty);
-  FrozenPenalty penalty_at(const ActivePair& active) const;
-  std::optional<std::size_t> lagged_place_of(const ActivePair& active, std::size_t& first) const;
-  void freeze_active_pairs();
-  double update_friction(const Field& position, Field& gradient);
   void add_expected();
-  void lump();
   void add_rocking(const ActivePair& active, double force);
-
-  // In contact_penalties.cpp.
-  void shift_forces();
-  double update_penalties(const Field& position, Field& gradient);
-
-  // In contact_filter.cpp.
   void expect_impacts(const Field& proposed);
+  double rein_in(const Field& from, Field& to);
   void hold_back(std::span<const double> shares, FilterScope scope, const Field& from, Field& to) const;
+  std::optional<Pair> passing_among(std::span<const Impact> impacts, const Field& from, const Field& to,
+                                    bool is_clean) const;
   double collider_opening(const Impact& impact, const Field& proposed) const;
 
-  const Topology& topology_;
-  ContactSurface surface_;
-  std::vector<Index> point_of_;  // for each vertex, or -1 inside a body
-  ContactScales scales_;
-  ConvexRegions regions_;
-  Detector detector_;
-  std::unique_ptr<DivisionPlanes> planes_;  // null unless they are the filter
-  std::unique_ptr<FaceSamples> samples_;    // null but under the voxel law
-  Field start_, points_;  // of the surface: at the step's start, and where `active_pairs_` were found
-  Field from_, to_;
   Field collider_goals_;
-  std::vector<FrictionState> friction_states_;
-  std::vector<ActivePair> active_pairs_, near_;  // within their range, and not far beyond it
-  std::vector<ActivePair> lagged_;
-  std::vector<Constraint> constraints_, lumps_;
-  std::vector<double> last_limits_;       // for each of `lagged_`
-  std::vector<FrozenPenalty> penalties_;  // likewise, unless the law is the barrier
-  Field lagged_points_;                   // where those were frozen
-  double proposed_length_ = 0, cut_length_ = 0;
-  std::vector<std::pair<Index, Vec3>> loose_forces_;
-  std::size_t mollifier_forces_ = 0;  // the first of those
+  std::vector<double> sizes_, widths_;  // for each object
+  std::optional<Pair> passing_;
+  Field guarded_from_, guarded_to_;
   std::vector<Impact> impacts_;
   std::vector<Expected> expected_;
 };
+
+/// The inputs of a pair's law, where the pairs were last found.
+struct Contact::Source {
+  using Scalar = double;
+
+  const Contact& contact;
+  const Pair& pair;
+  const Separation& apart;
+  const ContactSurface& surface = contact.surface_;
+
+  const Vec3& corner(int i) const { return contact.points_[pair.points[i]]; }
+  const Vec3& start(int i) const { return contact.start_[pair.points[i]]; }
+  std::optional<ColliderMove<double>> move_of(Index object) const {
+    if (surface.objects[object].pose_points < 0) return {};
+    return ColliderMove(surface.pose_of(object, contact.points_), surface.pose_of(object, contact.start_));
+  }
+  std::optional<double> start_gap() const {
+    if (!contact.has_start_gap(pair)) return {};
+    return separation(surface, pair, contact.start_).gap;
+  }
+  Fading<double> mollifier() const { return Mollifier(surface, pair, contact.points_); }
+  double damping() const { return surface.model.contact.damping; }
+  double friction() const { return contact.scales_.friction_of(pair); }
+  double stick_distance() const { return contact.scales_.stick_distance(pair); }
+};
+
+/// That of the model's law. The model and the topology must outlive it.
+std::unique_ptr<Contact> make_contact(const Model& model, const Topology& topology);
 
 /// Null if there is no filter.
 inline Contact* contact_of(StepFilter* filter) { return dynamic_cast<Contact*>(filter); }

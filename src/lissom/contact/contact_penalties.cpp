@@ -1,17 +1,17 @@
-// The part of `Contact` that keeps the penalties of the laws other than the barrier.
+// The part of `BarrierContact` that keeps the penalties of the laws other than the barrier.
 #include <utility>
 
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 
 namespace lissom {
 
 // A hard mesh's faces take turns under one name, so its pairs have no gap of their own at the start.
-bool Contact::has_start_gap(const Pair& pair) const {
+bool BarrierContact::has_start_gap(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
   return !samples_ && !surface_.objects[first].is_hard && !surface_.objects[second].is_hard;
 }
 
-void Contact::shift_forces() {
+void BarrierContact::shift_forces() {
   loose_forces_.clear();
   for (std::size_t index = 0; index < penalties_.size(); ++index) {
     const FrozenPenalty& penalty = penalties_[index];
@@ -23,13 +23,7 @@ void Contact::shift_forces() {
   }
 }
 
-std::array<double, 4> Contact::pressing_weights(std::size_t active) const {
-  std::array<double, 4> weights = lagged_[active].separation.weights;
-  for (int i = 0; i < 4 && !has_barrier(); ++i) weights[i] += penalties_[active].shift()[i];
-  return weights;
-}
-
-double Contact::add_shifts(const Field& position, Field& gradient, double sign) const {
+double BarrierContact::add_signed_shifts(const Field& position, Field& gradient, double sign) const {
   double energy = 0;
   if (has_barrier()) return energy;
   for (const auto& [vertex, force] : loose_forces_) {
@@ -41,9 +35,9 @@ double Contact::add_shifts(const Field& position, Field& gradient, double sign) 
 
 // A penalty changes its pair's law, so all of the energy is taken out under the old laws and put back under
 // the new. Both times the active pairs are the same, and are not sought again.
-double Contact::update_penalties(const Field& position, Field& gradient) {
+double BarrierContact::update_penalties(const Field& position, Field& gradient) {
   Field before(gradient.size());
-  double change = add_shifts(position, gradient, -1) - evaluate(position, before);
+  double change = add_signed_shifts(position, gradient, -1) - evaluate(position, before);
   for (std::size_t i = 0; i < before.size(); ++i) gradient[i] -= before[i];
   std::vector<FrozenPenalty> penalties;
   std::size_t first = 0;

@@ -41,7 +41,9 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
   const Wall placed(query.surface, wall, query.path.to);
   for (Index point = points.begin; point < points.end; ++point) {
     const Separation apart = wall_separation(placed, query.path.to[point], radius_at(query.surface, point));
-    if (apart.gap < query.range) active_pairs.push_back({Pair::at_wall(point, wall), apart});
+    const ContactSurface::Object& object = query.surface.objects[query.surface.object_of[point]];
+    if (apart.gap < query.range + object.reach + object.wall_depth)
+      active_pairs.push_back({Pair::at_wall(point, wall), apart});
   }
 }
 
@@ -70,7 +72,8 @@ void test(const Query& query, std::span<CandidateCache* const> caches, std::vect
   parallel_tasks(parts.size(), [&](std::size_t task) {
     if (task < cache_tasks) {
       const std::size_t end = std::min(caches.size(), (task + 1) * caches_in_a_task);
-      for (std::size_t i = task * caches_in_a_task; i < end; ++i) caches[i]->add(query, parts[task]);
+      for (std::size_t i = task * caches_in_a_task; i < end; ++i)
+        caches[i]->add(query.widened(caches[i]->reach()), parts[task]);
       return;
     }
     const std::size_t begin = (task - cache_tasks) * points_in_a_task;
@@ -161,7 +164,7 @@ struct Detector::Cache {
     for (const auto& pair : near_objects()) {
       while (old != neighbours.end() && old->objects() < pair) ++old;
       const bool is_known = old != neighbours.end() && old->objects() == pair;
-      next.push_back(is_known ? std::move(*old) : Neighbours(*pair[0], *pair[1]));
+      next.push_back(is_known ? std::move(*old) : Neighbours(*pair[0], *pair[1], surface));
     }
     neighbours = std::move(next);
   }
@@ -170,7 +173,8 @@ struct Detector::Cache {
     std::vector<Bounds> reaches;
     reaches.reserve(objects.size());
     for (const TrackedObject& object : objects) {
-      reaches.push_back(swept(object.tree().box(), far_bound / 2 + object.radius()));
+      reaches.push_back(swept(object.tree().box(), far_bound / 2 + object.radius() +
+                                                       surface.objects[object.tree().object()].reach));
     }
     const BoxTree tree(reaches);
     std::vector<std::array<TrackedObject*, 2>> pairs;
@@ -209,7 +213,7 @@ struct Detector::Cache {
   Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same
   double size = 0;        // no coordinate is larger
-  double far_bound = 0;   // on the gap between objects that are not neighbours
+  double far_bound = 0;   // on the gap between objects that are not neighbours, less their reaches
   std::vector<TrackedObject> objects;
   std::vector<Neighbours> neighbours;
   std::vector<CandidateCache*> awake;

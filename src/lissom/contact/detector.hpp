@@ -26,8 +26,8 @@ struct Impact {
 /// finite there are no results.
 class Detector {
  public:
-  /// `range` bounds the gaps that `find_active_pairs` reports. So does, within one surface, `rest_fraction`
-  /// times a pair's gap at rest. The surface must outlive the detector.
+  /// `range`, plus two objects' reaches, bounds the gaps that `find_active_pairs` reports. So does, within
+  /// one surface, `rest_fraction` times a pair's gap at rest. The surface must outlive the detector.
   Detector(const ContactSurface& surface, double range, double rest_fraction = forever);
   ~Detector();
 

@@ -31,8 +31,10 @@ double radius_of(const ContactSurface& surface, const Pair& pair);
 /// The gap at rest of a pair within one surface, and infinity for any other.
 double rest_gap_of(const ContactSurface& surface, const Pair& pair);
 
+/// The distance from a wall at which a point has no gap.
 inline double radius_at(const ContactSurface& surface, Index point) {
-  return surface.objects[surface.object_of[point]].radius;
+  const ContactSurface::Object& object = surface.objects[surface.object_of[point]];
+  return object.radius - object.wall_depth;
 }
 
 inline Separation less_radius(const Closest& nearest, double radius) {

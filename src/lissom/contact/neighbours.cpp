@@ -29,7 +29,7 @@ void Neighbours::find_caches(const Query& query) {
       query.surface.objects[first.object()].is_hard && second.edge_length() < first.edge_length() ? second
                                                                                                   : first;
   const double radius = objects_[0]->radius() + objects_[1]->radius();
-  far_bound_ = query.narrowest_margin() + near_fraction * softer.edge_length();
+  far_bound_ = query.widened(reach_).narrowest_margin() + near_fraction * softer.edge_length();
   std::vector<PatchPair> pairs = first.near_pairs(second, far_bound_ + radius);
   std::vector<CandidateCache> caches;
   caches.reserve(pairs.size());
@@ -39,7 +39,7 @@ void Neighbours::find_caches(const Query& query) {
     if (old < near_.size() && near_[old].key() == pair.key()) {
       caches.push_back(std::move(caches_[old]));
     } else {
-      caches.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius);
+      caches.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius, reach_);
     }
   }
   near_ = std::move(pairs);
@@ -48,7 +48,7 @@ void Neighbours::find_caches(const Query& query) {
 }
 
 void Neighbours::wake(const Query& query, std::vector<CandidateCache*>& awake) {
-  const double gap = query.gap_of_interest();
+  const double gap = query.widened(reach_).gap_of_interest();
   if (least_gap_ > gap) return;
   double least = forever;
   for (CandidateCache& cache : caches_) {

@@ -9,7 +9,10 @@ namespace lissom {
 /// bound on the gap between all other patches.
 class Neighbours {
  public:
-  Neighbours(TrackedObject& first, TrackedObject& second) : objects_{&first, &second} {}
+  Neighbours(TrackedObject& first, TrackedObject& second, const ContactSurface& surface)
+      : objects_{&first, &second},
+        reach_(surface.objects[first.tree().object()].reach + surface.objects[second.tree().object()].reach) {
+  }
 
   const std::array<TrackedObject*, 2>& objects() const { return objects_; }
 
@@ -17,7 +20,7 @@ class Neighbours {
   void drift();
 
   /// Whether patches without a cache are certain to give no result.
-  bool is_complete(const Query& query) const { return far_bound_ > query.gap_of_interest(); }
+  bool is_complete(const Query& query) const { return far_bound_ > query.widened(reach_).gap_of_interest(); }
 
   /// Finds the near patches, whose boxes must be fitted. Those that were near before keep their cache.
   void find_caches(const Query& query);
@@ -27,6 +30,7 @@ class Neighbours {
 
  private:
   std::array<TrackedObject*, 2> objects_;
+  double reach_;
   double far_bound_ = 0;
   double least_gap_ = 0;  // that the caches leave room for, or less
   std::vector<PatchPair> near_;

@@ -5,15 +5,20 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/contact/start/escape.hpp"
 #include "lissom/contact/start/flaws.hpp"
+#include "lissom/contact/start/layers.hpp"
 #include "lissom/contact/start/pieces.hpp"
 #include "lissom/contact/start/shifts.hpp"
+#include "lissom/math/field_algebra.hpp"
 
 namespace lissom {
 namespace start {
 namespace {
 
 /// A move this many times longer than the overlap is deep changes the scene more than a trim does.
-constexpr double most_detour = 10;
+/// A press fit changes it less.
+constexpr double most_detour = 10, most_detour_from_fit = 3;
+/// A repair within so many of two pieces' gaps and skins only parts what touched.
+constexpr double touch_repair = 2.5;
 
 std::string shown(const Vec3& point) {
   const double noise = 1e-9 * largest_magnitude(point);
@@ -32,37 +37,76 @@ struct Clash {
   bool is_wedged = false;  ///< no short translation parts them
   Index trimmed = -1;
   double trim_depth = 0;
+  bool is_press_fit = false;
 };
 
 class Untangler {
  public:
-  Untangler(Model& model, OnOverlap policy)
+  Untangler(Model& model, OnOverlap policy, const StartLimits& limits)
       : model_(model),
         policy_(policy),
-        range_(contact_range(model)),
-        pieces_(pieces_of(model, range_, piece_of_)) {}
+        limits_(limits),
+        pieces_(pieces_of(model, contact_range(model), piece_of_)),
+        squeezes_(model.rest.size()) {
+    for (const Piece& piece : pieces_)
+      widest_gap_ = std::max(widest_gap_, piece.body != nullptr ? piece.gap : 0);
+  }
 
   std::vector<Warning> run() {
     for (Piece& piece : pieces_) {
-      if (piece.body != nullptr && model_.meets_itself(*piece.body)) repair_flaws(piece);
+      if (piece.body != nullptr && model_.meets_itself(*piece.body) && !is_among(limits_.given, piece))
+        repair_flaws(piece);
     }
     const std::size_t repaired = warnings_.size();
     for (const Couple& couple : near_couples()) {
-      const Gap gap = gap_of(couple, touching_fraction * range_);
-      if (gap.width < touching_fraction * range_) clashes_[couple] = {gap.place, range_};
+      const double least = touching_ * range_of(couple);
+      if (const Gap gap = gap_of(couple, least); gap.width < least)
+        clashes_[couple] = {gap.place, range_of(couple)};
     }
     if (clashes_.empty()) return warnings_;
-    check_policy(problem_of(clashes_.begin()->first), ", and it is never mended; leave a gap",
-                 fmt::format("leave a gap of {:.3g} between them, or set it to resolve", range_));
+    if (!is_exact()) check_policy(clashes_.begin()->first);
     translate();
     for (auto& [couple, clash] : clashes_) free_wedged(couple, clash);
+    for (const auto& [couple, clash] : clashes_) {
+      if (!is_touch(couple, clash)) check_policy(couple);
+    }
     verify();
+    std::erase_if(clashes_, [&](const auto& one) { return is_touch(one.first, one.second); });
     store_shifts();
     report(repaired);
     return warnings_;
   }
 
  private:
+  bool is_exact() const { return model_.contact.is_exact(); }
+  double range_of(const Couple& couple) const {
+    return std::min(pieces_[couple.first].gap, pieces_[couple.second].gap);
+  }
+  bool is_among(const std::vector<Index>& bodies, const Piece& piece) const {
+    return piece.body != nullptr &&
+           std::ranges::binary_search(bodies, Index(piece.body - model_.bodies.data()));
+  }
+
+  /// The longest repair of what only touched. Films are drawn without their thickness.
+  double touch_depth(const Couple& couple) const {
+    double depth = range_of(couple);
+    for (const Index index : {couple.first, couple.second}) {
+      const Piece& piece = pieces_[index];
+      if (piece.collider == nullptr || piece.collider->shape == Collider::Shape::mesh) depth += piece.radius;
+    }
+    return touch_repair * depth;
+  }
+  bool is_touch(const Couple& couple, const Clash& clash) const {
+    return is_exact() &&
+           (clash.trimmed >= 0 ? clash.trim_depth : norm(offset_of(couple))) <= touch_depth(couple) &&
+           gap_of(couple, clash.gap).width > 0;
+  }
+
+  void check_policy(const Couple& couple) const {
+    check_policy(problem_of(couple), ", and it is never mended; leave a gap",
+                 fmt::format("leave a gap of {:.3g} between them, or set it to resolve", range_of(couple)));
+  }
+
   void warn(const Piece& part, std::string message) {
     warnings_.push_back({"initial_overlap", 0, part.body->name, std::move(message)});
   }
@@ -75,6 +119,10 @@ class Untangler {
   }
 
   void repair_flaws(Piece& part) {
+    if (part.is(Body::Kind::film)) {
+      if (const Trim layers = part_layers(part, std::min(part.gap, part.radius / 2)); !layers.moves.empty())
+        layers.apply(model_.rest, part);
+    }
     const std::vector<Flaw> flaws = find_flaws(part);
     if (flaws.empty()) return;
     const Flaw& flaw = flaws.front();
@@ -88,18 +136,24 @@ class Untangler {
     const std::string problem =
         fmt::format("{} {} itself at {}", part.label,
                     flaw.kind == Flaw::Kind::crossing ? "intersects" : "touches", shown(flaw.place));
-    check_policy(problem, fmt::format("; leave a gap, {}", or_else),
-                 fmt::format("mend the mesh, set it to resolve, {}", or_else));
-    const std::optional<Trim> trim = trim_flaws(model_, part, range_);
+    const bool is_touch = is_exact() && std::ranges::all_of(flaws, [](const Flaw& one) {
+                            return one.kind == Flaw::Kind::touching;
+                          });
+    if (!is_touch)
+      check_policy(problem, fmt::format("; leave a gap, {}", or_else),
+                   fmt::format("mend the mesh, set it to resolve, {}", or_else));
+    const std::optional<Trim> trim = trim_flaws(model_, part, part.gap);
     if (!trim) throw InputError(fmt::format("{}, too deeply to trim; mend the mesh, {}", problem, or_else));
-    trim->apply(model_, part);
+    trim->apply(model_.rest, part);
+    if (is_touch) return;
     warn(part,
          fmt::format("{}; its rest surface is trimmed back there by up to {:.3g}", problem, trim->depth()));
   }
 
   bool can_meet(Index first, Index second) const {
     const Body* const body = pieces_[first].body;
-    return first != second &&
+    return first != second && !is_among(limits_.given, pieces_[first]) &&
+           !is_among(limits_.given, pieces_[second]) &&
            (body != pieces_[second].body ||
             (body != nullptr ? model_.meets_itself(*body) : model_.contact.self_collision));
   }
@@ -119,7 +173,7 @@ class Untangler {
       const Bounds box{other.bounds.min + other.shift, other.bounds.max + other.shift};
       parts.find(
           [&](const Bounds& near) {
-            return other.surrounds() || distance(near, box) <= range_ + other.radius;
+            return other.surrounds() || distance(near, box) <= widest_gap_ + other.radius;
           },
           [&](Index first) {
             if (first < second && can_meet(first, second)) couples.emplace_back(first, second);
@@ -145,10 +199,11 @@ class Untangler {
       return !clash.is_wedged && gap_of(couple, clash.gap).width < clash.gap ? &clash : nullptr;
     }
     if (offset_of(couple) == Vec3{}) return nullptr;
-    const Gap now = gap_of(couple, range_);
-    if (now.width >= range_) return nullptr;
-    const double before = gap_between(pieces_[couple.first], pieces_[couple.second], {}, range_).width;
-    const double wanted = before < range_ ? 0.99 * before : range_;
+    const double range = range_of(couple);
+    const Gap now = gap_of(couple, range);
+    if (now.width >= range) return nullptr;
+    const double before = gap_between(pieces_[couple.first], pieces_[couple.second], {}, range).width;
+    const double wanted = before < range ? 0.99 * before : range;
     return now.width < wanted ? &(clashes_[couple] = {now.place, wanted, true}) : nullptr;
   }
 
@@ -159,15 +214,32 @@ class Untangler {
     return pieces_[other].body == nullptr || other < piece ? up : -up;
   }
 
-  /// The shallower of the two trims that would do, with its piece.
-  std::optional<std::pair<Index, Trim>> trim_for(const Couple& couple, double gap) const {
-    std::optional<std::pair<Index, Trim>> best;
+  struct Remedy {
+    Index piece;
+    Trim trim;
+    bool is_press_fit;
+  };
+
+  /// The shallower of the two that would do.
+  std::optional<Remedy> trim_for(const Couple& couple, double gap, const Field* places) const {
+    std::optional<Remedy> best;
     for (const auto& [part, other] : {couple, Couple{couple.second, couple.first}}) {
+      if (places != nullptr && is_among(limits_.unstrained, pieces_[part])) continue;
       std::optional<Trim> trim =
-          find_trim(model_, pieces_[part], pieces_[other], gap, preferred_way(part, other));
-      if (trim && (!best || trim->depth() < best->second.depth())) best = {part, std::move(*trim)};
+          find_trim(model_, pieces_[part], pieces_[other], gap, preferred_way(part, other), places);
+      if (trim && (!best || trim->depth() < best->trim.depth()))
+        best = {part, std::move(*trim), places != nullptr};
     }
     return best;
+  }
+
+  std::optional<Remedy> remedy_for(const Couple& couple, double gap) const {
+    std::optional<Remedy> trim = trim_for(couple, gap, nullptr);
+    if (!is_exact() || (trim && trim->trim.depth() <= touch_depth(couple))) return trim;
+    Field places = model_.rest;
+    add_scaled(1, squeezes_, places);
+    std::optional<Remedy> fit = trim_for(couple, gap, &places);
+    return fit ? fit : trim;
   }
 
   /// No escape is longer than this, short of one along a wall.
@@ -180,7 +252,7 @@ class Untangler {
       all.include(piece.bounds.max + piece.shift);
       radius = std::max(radius, piece.radius);
     }
-    return 2 * (norm(all.size()) + radius + range_);
+    return 2 * (norm(all.size()) + radius + widest_gap_);
   }
 
   /// What would part the couple, or nothing if it is wedged.
@@ -203,8 +275,10 @@ class Untangler {
     };
     std::optional<Vec3> move = escape(most_detour * gap);
     if (!move) {
-      const auto trim = trim_for(couple, gap);
-      move = escape(trim ? most_detour * trim->second.depth() : scene_size());
+      const auto remedy = remedy_for(couple, gap);
+      move =
+          escape(remedy ? (remedy->is_press_fit ? most_detour_from_fit : most_detour) * remedy->trim.depth()
+                        : scene_size());
     }
     return move ? std::optional(demand(normalized(*move), norm(*move) + (with_spare - 1) * gap))
                 : std::nullopt;
@@ -237,7 +311,7 @@ class Untangler {
     do {
       for (const Index conflict : conflicts) clash_of(demands[conflict]).is_wedged = true;
       std::erase_if(demands, [&](const Demand& demand) { return clash_of(demand).is_wedged; });
-      conflicts = solve_shifts(demands, 1e-5 * range_, pieces_);
+      conflicts = solve_shifts(demands, 1e-5 * least_gap_, pieces_);
     } while (!conflicts.empty());
   }
 
@@ -253,7 +327,7 @@ class Untangler {
       }
     }
     const std::optional<Vec3> move =
-        find_escape(moving, others, pieces_[index].freedom, range_, scene_size(), {});
+        find_escape(moving, others, pieces_[index].freedom, pieces_[index].gap, scene_size(), {});
     for (Piece& piece : pieces_) {
       if (move && piece.leader == leader) piece.shift += *move;
     }
@@ -262,10 +336,11 @@ class Untangler {
 
   void free_wedged(const Couple& couple, Clash& clash) {
     if (!clash.is_wedged || gap_of(couple, clash.gap).width >= clash.gap) return;
-    if (const auto trim = trim_for(couple, clash.gap)) {
-      trim->second.apply(model_, pieces_[trim->first]);
-      clash.trimmed = trim->first;
-      clash.trim_depth = trim->second.depth();
+    if (const auto remedy = remedy_for(couple, clash.gap)) {
+      remedy->trim.apply(remedy->is_press_fit ? squeezes_ : model_.rest, pieces_[remedy->piece]);
+      clash.trimmed = remedy->piece;
+      clash.trim_depth = remedy->trim.depth();
+      clash.is_press_fit = remedy->is_press_fit;
     } else if (pieces_[couple.first].leader == pieces_[couple.second].leader) {
       refuse(
           couple,
@@ -278,12 +353,12 @@ class Untangler {
   }
 
   void verify() {
-    // A gap that was just above touching may have lost a hundredth.
-    const double least = 0.9 * touching_fraction * range_;
     for (const Couple& couple : near_couples()) {
+      // A gap that was just above touching may have lost a hundredth.
+      const double least = 0.9 * touching_ * range_of(couple);
       const Gap gap = gap_of(couple, least);
       if (gap.width >= least) continue;
-      clashes_.try_emplace(couple, Clash{gap.place, range_, true});
+      clashes_.try_emplace(couple, Clash{gap.place, range_of(couple), true});
       refuse_tangle(couple);
     }
     for (const auto& [couple, clash] : clashes_) {
@@ -293,10 +368,12 @@ class Untangler {
   }
 
   void store_shifts() {
-    if (std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.shift == Vec3{}; })) return;
+    if (std::ranges::all_of(pieces_, [](const Piece& piece) { return piece.shift == Vec3{}; }) &&
+        largest_magnitude(squeezes_) == 0)
+      return;
     model_.start = model_.rest;
     for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex)
-      model_.start[vertex] += pieces_[piece_of_[vertex]].shift;
+      model_.start[vertex] += pieces_[piece_of_[vertex]].shift + squeezes_[vertex];
   }
 
   std::string problem_of(const Couple& couple) const {
@@ -323,7 +400,10 @@ class Untangler {
     std::vector<std::string> repairs;
     for (const Index index : {couple.first, couple.second}) {
       const Piece& piece = pieces_[index];
-      if (index == clash.trimmed) {
+      if (index == clash.trimmed && clash.is_press_fit) {
+        repairs.push_back(
+            fmt::format("{} starts as a press fit, squeezed by up to {:.3g}", piece.label, clash.trim_depth));
+      } else if (index == clash.trimmed) {
         repairs.push_back(fmt::format("the rest surface of {} is trimmed back by up to {:.3g}", piece.label,
                                       clash.trim_depth));
       } else if (piece.shift != Vec3{} && clash.trimmed < 0) {
@@ -358,9 +438,13 @@ class Untangler {
 
   Model& model_;
   OnOverlap policy_;
-  double range_;
+  const StartLimits& limits_;
+  // A start that is given may be as tight as one that a run has reached.
+  double touching_ = policy_ == OnOverlap::refuse_given ? 1e-3 * touching_fraction : touching_fraction;
+  double least_gap_ = contact_range(model_), widest_gap_ = 0;
   std::vector<Index> piece_of_;
   std::vector<Piece> pieces_;
+  Field squeezes_;  // for each vertex, its move in press fits
   std::map<Couple, Clash> clashes_;
   std::vector<Warning> warnings_;
 };
@@ -368,9 +452,9 @@ class Untangler {
 }  // namespace
 }  // namespace start
 
-std::vector<Warning> separate_start(Model& model, OnOverlap policy) {
+std::vector<Warning> separate_start(Model& model, OnOverlap policy, const StartLimits& limits) {
   model.start.clear();
-  return model.contact.enabled ? start::Untangler(model, policy).run() : std::vector<Warning>{};
+  return model.contact.enabled ? start::Untangler(model, policy, limits).run() : std::vector<Warning>{};
 }
 
 }  // namespace lissom

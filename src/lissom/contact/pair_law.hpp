@@ -130,7 +130,8 @@ template <class Source, class S = typename Source::Scalar>
 void add_friction(const Source& in, const Vector3<S>& carried, BasicConstraint<S>& constraint) {
   BasicBarrier<S> elastic = constraint.barrier;
   elastic.damping = 0;
-  constraint.friction = {-in.friction() * elastic.at(constraint.gap).slope, in.stick_distance()};
+  constraint.friction = {-in.friction() * elastic.at(constraint.gap + constraint.lead).slope,
+                         in.stick_distance()};
   constraint.slip = constraint.slip_at(carried + slide_of(in));
 }
 

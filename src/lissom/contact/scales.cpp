@@ -102,10 +102,51 @@ double force_borne(const Model& model, const Rigid& rigid, double weight) {
   return std::max(weight + applied_force(model) + mass * speed * speed / size, mass * size);
 }
 
+// Just within 0.02 % of a solid's thickness, or a tenth of a film's.
+double gap_of(const Model& model, const Body& body) {
+  if (body.kind == Body::Kind::film) return 0.09 * body.film.thickness;
+  const double gap = 1.8e-4 * thickness_of(model, body);
+  if (body.kind == Body::Kind::rigid) return gap;
+  // Where a mesh is graded, its finest part tells how small the dents are that matter.
+  std::vector<double> edges;
+  for (const Triangle& face : model.faces_of(body))
+    edges.push_back(norm(model.rest[face[1]] - model.rest[face[0]]));
+  const auto tenth = edges.begin() + std::ptrdiff_t(edges.size() / 10);
+  std::ranges::nth_element(edges, tenth);
+  return std::min(gap, 1.5e-3 * *tenth);
+}
+
 }  // namespace
+
+double thickness_of(const Model& model, const Body& body) {
+  if (body.kind == Body::Kind::film) return body.film.thickness;
+  const auto faces = model.faces_of(body);
+  double area = 0;
+  for (const Triangle& face : faces) area += norm(area_vector(model.rest, face));
+  // An open rigid body is a sheet, and counts as a hundredth as thick as it is wide.
+  if (body.kind == Body::Kind::rigid && count_edges(faces).odd > 0) return 0.01 * std::sqrt(area);
+  // 6 V / A is a cube's side or a ball's diameter, and thrice a wall's thickness.
+  double least = 6 * std::abs(enclosed_volume(model.rest, faces)) / area;
+  for (std::size_t face = 0; face < faces.size(); face += 1 + faces.size() / 64) {
+    const Vec3 normal = area_vector(model.rest, faces[face]);
+    if (normal == Vec3()) continue;
+    const auto [low, high] =
+        std::ranges::minmax(model.rest_of(body), {}, [&](const Vec3& at) { return dot(normal, at); });
+    least = std::min(least, dot(normalized(normal), high - low));
+  }
+  return least;
+}
+
+std::vector<double> contact_gaps(const Model& model) {
+  if (!model.contact.is_exact() || !model.contact.gaps.empty()) return model.contact.gaps;
+  std::vector<double> gaps(model.bodies.size());
+  std::ranges::transform(model.bodies, gaps.begin(), [&](const Body& body) { return gap_of(model, body); });
+  return gaps;
+}
 
 double contact_range(const Model& model) {
   if (model.contact.range) return *model.contact.range;
+  if (model.contact.is_exact()) return std::ranges::min(contact_gaps(model));
   // A cubic has no wall behind it, so it needs more room than a barrier.
   const bool is_cubic = model.contact.law == ContactLaw::planes || model.contact.law == ContactLaw::coupled;
   double range = forever;
@@ -124,7 +165,8 @@ double contact_range(const Model& model) {
 ContactScales::ContactScales(const ContactSurface& surface, const Topology& topology)
     : surface_(surface),
       range_(contact_range(surface.model)),
-      stick_distance_(surface.model.contact.slip.value_or(0.1 * range_)),
+      ranges_(surface.objects.size(), range_),
+      stick_distances_(ranges_.size(), surface.model.contact.slip.value_or(0.1 * range_)),
       areas_(surface.rest.size(), 0.0),
       sharpness_(sharpness_of(surface.rest, surface.hard_faces())),
       stiffness_(surface.objects.size(), forever),
@@ -136,6 +178,10 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     if (surface.objects[surface.object_of[point]].is_round) areas_[point] = forever;
   }
   const Model& model = surface.model;
+  if (model.contact.is_exact()) {
+    take_exact_scales(topology);
+    return;
+  }
   // Under a pressure far above the stiffness the gap is a tiny fraction of the range, and far below it the
   // barrier is barely compressed; both are hard to solve for. A body that falls bears about the scene's
   // weight on one vertex. One that is driven may bear any pressure that its material can.
@@ -193,16 +239,52 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
   }
 }
 
+// A law's force is about the most that the body is likely to bear, at which half the gap is left. A stuck
+// contact gives by little beside the thickness of a solid, which it shears, or the size of a film.
+void ContactScales::take_exact_scales(const Topology& topology) {
+  const Model& model = surface_.model;
+  const std::vector<double> gaps = contact_gaps(model);
+  std::vector<std::array<double, 2>> of_bodies;
+  for (Index index = 0; index < Index(model.bodies.size()); ++index) {
+    const Body& body = model.bodies[index];
+    const double gap = gaps[index];
+    of_bodies.push_back({gap, model.contact.slip.value_or(
+                                  body.kind == Body::Kind::film ? 1e-4 * diagonal_of(model, body) : gap)});
+  }
+  for (std::size_t i = 0; i < ranges_.size(); ++i) {
+    const Index body = surface_.objects[i].body;
+    ranges_[i] = body < 0 ? forever : of_bodies[body][0];
+    stick_distances_[i] = body < 0 ? forever : of_bodies[body][1];
+    if (body < 0) continue;
+    const Body& own = model.bodies[body];
+    const double size = diagonal_of(model, own), falling = std::max(norm(model.gravity), size);
+    if (own.kind == Body::Kind::rigid) {
+      hard_forces_[i] = 3 * mass_of(model, own) * falling;
+    } else if (own.kind == Body::Kind::film) {
+      stiffness_[i] =
+          own.film.thickness * std::max(1e-3 * own.film.young / size, 10 * own.film.density * falling);
+    } else {
+      // Far from the origin, its own weight must still close the gap by many roundings.
+      const Material material = topology.material_at(model, topology.pieces[Index(i)][0]);
+      const double rounding = std::numeric_limits<double>::epsilon() * norm(model.rest[own.vertices.begin]);
+      stiffness_[i] = std::min(0.1 * material.young(), material.density * falling * size *
+                                                           std::pow(ranges_[i] / (1e5 * rounding), 2));
+    }
+  }
+}
+
+double ContactScales::stick_distance(const Pair& pair) const {
+  const auto [first, second] = objects_of(surface_, pair);
+  return std::min(stick_distances_[first], stick_distances_[second]);
+}
+
 ContactScales::Owners ContactScales::owners_of(Index first, Index second) const {
-  const auto owner = [&](const ContactSurface::Object& object) {
-    return object.body >= 0 ? object.body : Index(surface_.model.bodies.size()) + object.collider;
-  };
-  return std::minmax({owner(surface_.objects[first]), owner(surface_.objects[second])});
+  return std::minmax({surface_.owner_of(first), surface_.owner_of(second)});
 }
 
 double ContactScales::range_between(Index first, Index second) const {
-  const double range =
-      surface_.objects[first].is_hard || surface_.objects[second].is_hard ? range_ : widest_range();
+  const bool is_hard = surface_.objects[first].is_hard || surface_.objects[second].is_hard;
+  const double range = std::min(ranges_[first], ranges_[second]) * (is_hard ? 1 : widest_range() / range_);
   if (joined_ranges_.empty()) return range;
   const auto found = joined_ranges_.find(owners_of(first, second));
   return found == joined_ranges_.end() ? range : std::min(range, found->second);
@@ -210,14 +292,17 @@ double ContactScales::range_between(Index first, Index second) const {
 
 void ContactScales::spare_joints(const Pair& pair, double gap) {
   const auto [first, second] = objects_of(surface_, pair);
-  const auto found = joined_ranges_.find(owners_of(first, second));
-  if (found != joined_ranges_.end() && gap > 0 && gap < range_of(pair)) found->second = gap;
+  const Owners owners = owners_of(first, second);
+  const bool is_spared = joined_ranges_.contains(owners) ||
+                         (surface_.model.contact.is_exact() && !are_one_surface(surface_, first, second));
+  if (is_spared && gap > 0 && gap < range_of(pair)) joined_ranges_[owners] = gap;
 }
 
 double ContactScales::range_of(const Pair& pair, double rest_gap) const {
   const auto [first, second] = objects_of(surface_, pair);
   if (!are_one_surface(surface_, first, second)) return range_between(first, second);
-  return std::min(widest_range(), rest_fraction * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
+  return std::min(ranges_[first] * (widest_range() / range_),
+                  rest_fraction * (rest_gap >= 0 ? rest_gap : rest_gap_of(surface_, pair)));
 }
 
 // A patch of two meshes is covered by the vertices of each and by their crossing edges, so each of those
@@ -248,13 +333,19 @@ Barrier ContactScales::barrier_of(const Pair& pair, double rest_gap) const {
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
   const ContactOptions& options = surface_.model.contact;
   // Two hard surfaces meet in a few points, however finely they are meshed.
-  return {range_of(pair, rest_gap),
+  // Edges have a narrower range, so where two faces lie flat their vertices alone bear the load.
+  const bool is_narrow = options.is_exact() && pair.kind == Pair::Kind::edge_edge &&
+                         !surface_.objects[first].is_round && !surface_.objects[second].is_round;
+  return {(is_narrow ? 0.7 : 1) * range_of(pair, rest_gap),
           stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
                               : std::min(hard_forces_[first], hard_forces_[second]),
           options.penalty,
-          std::uint8_t(options.law == ContactLaw::barrier ? 0
+          std::uint8_t(!options.has_penalty_law()         ? 0
                        : options.law == ContactLaw::voxel ? 2
-                                                          : 3)};
+                                                          : 3),
+          0,
+          0,
+          options.is_exact()};
 }
 
 std::array<double, 4> ContactScales::areas_of(const Pair& pair) const {

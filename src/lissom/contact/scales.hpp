@@ -7,7 +7,15 @@
 
 namespace lissom {
 
-/// The gap below which surfaces repel: the scene's own, or one that follows its smallest body.
+/// About a body's least extent, and less if it is hollow; or a film's thickness.
+double thickness_of(const Model& model, const Body& body);
+
+/// For each body, the gap within which the exact law holds it off what it touches; none under another law.
+/// Two bodies take the lesser of theirs.
+std::vector<double> contact_gaps(const Model& model);
+
+/// The gap below which surfaces repel: the scene's own, or one that follows its smallest body. Under the
+/// exact law it is the least of `contact_gaps`.
 double contact_range(const Model& model);
 
 /// The constants of each pair's laws: the scene's own where it gives them, and otherwise such as follow
@@ -29,7 +37,7 @@ class ContactScales {
   double range_of(const Pair& pair, double rest_gap = -1) const;
 
   /// Takes note of a pair that starts with this gap. If a batch joins its two sides, their range is no wider,
-  /// so that the barrier does not load the joint.
+  /// so that the barrier does not load the joint. Under the exact law that holds for any two sides.
   void spare_joints(const Pair& pair, double gap);
 
   Barrier barrier_of(const Pair& pair, double rest_gap = -1) const;
@@ -39,20 +47,19 @@ class ContactScales {
   double friction_of(const Pair& pair) const;
 
   /// How far a stuck contact gives before it slides.
-  double stick_distance() const { return stick_distance_; }
-
-  /// A third of the faces around a point, at rest.
-  double area_of(Index point) const { return areas_[point]; }
+  double stick_distance(const Pair& pair) const;
 
  private:
   using Owners = std::pair<Index, Index>;  // ascending; the bodies, and then the colliders
+  void take_exact_scales(const Topology& topology);
   Owners owners_of(Index first, Index second) const;
   double range_between(Index first, Index second) const;
   std::array<double, 4> areas_of(const Pair& pair) const;
   double area_of(const Pair& pair, const std::array<double, 4>& areas) const;
 
   const ContactSurface& surface_;
-  double range_, stick_distance_;
+  double range_;
+  std::vector<double> ranges_, stick_distances_;  // for each object; a pair takes the lower
   std::map<Owners, double> joined_ranges_;
   std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard

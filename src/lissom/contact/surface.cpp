@@ -128,7 +128,8 @@ Field normals_of(const ContactSurface& surface) {
 }  // namespace
 
 ContactSurface::ContactSurface(const Model& model, const Topology& topology) : model(model) {
-  const double range = contact_range(model);
+  const double range =
+      model.contact.gaps.empty() ? contact_range(model) : std::ranges::min(model.contact.gaps);
   add_bodies(*this, topology, range);
   moving_points = Index(vertex_of.size());
   for (Index collider = 0; collider < Index(model.contact.colliders.size()); ++collider) {

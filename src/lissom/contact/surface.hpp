@@ -26,6 +26,8 @@ struct ContactSurface {
     bool is_round = false;  ///< a sphere or a capsule
     bool is_hard = false;   ///< a collider or a rigid body
     bool is_film = false;
+    double reach = 0;       ///< what it adds to a detector's range
+    double wall_depth = 0;  ///< how far beyond a wall it may go
   };
 
   /// The model must outlive the surface.
@@ -58,6 +60,12 @@ struct ContactSurface {
 
   /// The points at these positions of the model's vertices, with the colliders where they are now.
   void gather(const Field& position, Field& points) const;
+
+  /// Numbers the bodies, and then the colliders.
+  Index owner_of(Index object) const {
+    return objects[object].body >= 0 ? objects[object].body
+                                     : Index(model.bodies.size()) + objects[object].collider;
+  }
 
   /// Whether the point is a body's.
   bool is_vertex(Index point) const { return point < Index(vertex_of.size()); }

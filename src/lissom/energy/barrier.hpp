@@ -17,6 +17,7 @@ using Curve = BasicCurve<double>;
 /// The log barrier: force x range x (1 - x)^2 (-ln x) for x = g / range < 1, and nothing beyond.
 /// With `penalty` it is force x range x (1 - x)^2 / 2, and the barrier only guards the last tenth of the gap.
 /// With a `power` p it is force x range x (1 - x)^p / p, which is finite at any gap.
+/// One that `is_steep` pushes with force x (1 / x - 1)^2, so a thousandfold load takes it only to x = 0.03.
 template <class T>
 struct BasicBarrier {
   T range{1};
@@ -25,6 +26,7 @@ struct BasicBarrier {
   std::uint8_t power = 0;  ///< 2 or 3, or 0 for a true barrier
   /// With a power, closing beyond the gap `damped_below` meets a further spring of damping x force / range.
   T damping{0}, damped_below{0};
+  bool is_steep = false;
 
   /// For 0 < gap < range.
   template <class S>
@@ -36,6 +38,7 @@ struct BasicBarrier {
       return S(force * range / power) * depth * depth * (power == 3 ? depth : S(1)) +
              S(damping * force / range / 2) * closing * closing;
     }
+    if (is_steep) return S(force * range) * steep_energy(depth / ratio);
     if (!penalty) return S(-force * range) * depth * depth * log(ratio);
     const S soft = S(force * range / 2) * depth * depth;
     if (value_of(ratio) >= inner) return soft;
@@ -47,11 +50,18 @@ struct BasicBarrier {
   LISSOM_HD BasicCurve<T> at(const T& gap) const {
     if (value_of(gap) >= value_of(range)) return {};
     if (power > 0) return polynomial(gap);
+    if (is_steep) return steep(gap);
     if (!penalty) return logarithmic(gap, range);
     const T depth = 1 - gap / range;
     const BasicCurve<T> wall = gap < inner * range ? logarithmic(gap, inner * range) : BasicCurve<T>();
     return {wall.value + force * range * depth * depth / 2, wall.slope - force * depth,
             wall.curvature + force / range};
+  }
+
+  /// The inverse of a steep one's force.
+  LISSOM_HD T gap_at(const T& pressing) const {
+    using std::sqrt;
+    return range / (1 + sqrt(pressing / force));
   }
 
  private:
@@ -62,6 +72,21 @@ struct BasicBarrier {
     const T spring = gap < damped_below ? damping * force / range : T(0);
     return {energy(gap), -force * depth * further - spring * (damped_below - gap),
             (power - 1) * force / range * further + spring};
+  }
+
+  // 1 / x - x + 2 ln x, by the odds 1 / x - 1. Its terms cancel where those are small.
+  template <class S>
+  LISSOM_HD static S steep_energy(const S& odds) {
+    using std::log;
+    if (value_of(odds) > 0.01) return odds + odds / (S(1) + odds) - S(2) * log(S(1) + odds);
+    S sum(0);
+    for (int power = 8; power >= 3; --power) sum = S(1 - 2.0 / power) - odds * sum;
+    return odds * odds * odds * sum;
+  }
+
+  LISSOM_HD BasicCurve<T> steep(const T& gap) const {
+    const T odds = (range - gap) / gap;
+    return {force * range * steep_energy(odds), -force * odds * odds, 2 * force * odds * range / (gap * gap)};
   }
 
   LISSOM_HD BasicCurve<T> logarithmic(const T& gap, const T& reach) const {

@@ -6,7 +6,9 @@ namespace {
 // The gap at which the barrier pushes with this force, to a few per cent of its distance from either end.
 double gap_for_force(const Constraint& constraint, double force) {
   const Curve end = constraint.pressing(constraint.least_gap);
-  if (force >= -end.slope) return constraint.least_gap;
+  if (force >= -end.slope)
+    return constraint.least_gap - (constraint.barrier.is_steep ? (force + end.slope) / end.curvature : 0);
+  if (constraint.barrier.is_steep) return constraint.barrier.gap_at(force);
   const double range = constraint.barrier.range;
   double low = constraint.least_gap / range, high = 1e5;  // as odds, gap / (range - gap)
   for (int halving = 0; halving < 9; ++halving) {

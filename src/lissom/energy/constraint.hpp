@@ -42,6 +42,8 @@ struct BasicConstraint {
   Vector normal;
   S gap{0};              ///< at zero offset
   double least_gap = 0;  ///< below this the barrier goes on as a parabola, so any offset has an energy
+  double lead =
+      0;  ///< from `gap` to the one at which its force is expected, where minimisers linearise it first
   BasicBarrier<S> barrier;
   Vector slip;  ///< at zero offset
   Friction<S> friction;

@@ -40,6 +40,18 @@ class StepFilter {
   /// way.
   virtual void drop_impacts() = 0;
 
+  /// Is told, before an iterate is accepted, the normal forces that a Newton step has predicted for its
+  /// constraints, and the fraction of that step which was taken.
+  virtual void expect_forces(std::span<const double> /*forces*/, double /*fraction*/) {}
+  /// Whether the last accepted iterate is no answer, however small its residual: it has surfaces that overlap
+  /// and could be parted, or a force between some that are apart.
+  virtual bool is_unsettled() const { return false; }
+  /// Has the filter keep the true surfaces apart, as they must be now. That is slow, but needs no
+  /// convergence.
+  virtual void forbid_overlap(bool /*is_forbidden*/) {}
+  /// How often it has changed what it guards. An iterate from before a change may not be safe after it.
+  virtual std::size_t changes() const { return 0; }
+
   /// Whether any surfaces are near each other, or a move of this step was cut because they would have met.
   virtual bool has_met() const = 0;
   virtual std::size_t pair_count() const = 0;

@@ -11,6 +11,7 @@
 
 namespace lissom {
 
+class DofMap;
 class Potential;
 class TapedStep;
 struct Cotangents;
@@ -26,6 +27,7 @@ struct Stage {
   const std::vector<double>& rigidity;  ///< for each affine body, a force per length
   double inverse_dt;                    ///< zero in statics
   bool is_solved_once = false;          ///< by a fixed amount of work, with no rounds of `Term::revise`
+  const DofMap* dofs = nullptr;
 };
 
 /// How much of a wide stencil a Hessian holds. A factor's cost grows with the cube of its width.

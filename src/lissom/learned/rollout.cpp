@@ -1,7 +1,7 @@
 #include "lissom/learned/rollout.hpp"
 
 #include "lissom/base/error.hpp"
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/barrier_contact.hpp"
 
 namespace lissom {
 namespace {
@@ -39,7 +39,7 @@ void Rollout::set_corners(const Field& position, const Field& velocity) {
     }
     if (!model_.contact.enabled) return;
     const Topology topology(model_);
-    Contact contact(model_, topology);
+    BarrierContact contact(model_, topology);
     contact.send_colliders(next.time, next.time);
     contact.filter_step(state().position, next.position, FilterScope::objects);
   });

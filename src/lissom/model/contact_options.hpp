@@ -41,11 +41,13 @@ enum class ContactLaw : std::uint8_t {
   planes,   ///< a cubic on each vertex's nearness to a plane between the pair
   coupled,  ///< a cubic on the gap between smooth extremes of the pair's two sides
   voxel,    ///< a quadratic on spheres at the carriers' faces; nothing keeps surfaces from crossing
+  exact,    ///< a steep barrier within a tiny gap, which iterates may pass
 };
 enum class Guard : std::uint8_t { ccd, planes };
 
 /// As a scene writes them, in the order of their enums.
-inline constexpr std::array<std::string_view, 4> contact_law_names{"barrier", "planes", "coupled", "voxel"};
+inline constexpr std::array<std::string_view, 5> contact_law_names{"barrier", "planes", "coupled", "voxel",
+                                                                   "exact"};
 inline constexpr std::array<std::string_view, 2> guard_names{"ccd", "planes"};
 
 struct ContactOptions {
@@ -57,14 +59,21 @@ struct ContactOptions {
   std::optional<double> range;      ///< d_hat: the gap below which surfaces repel
   std::optional<double> stiffness;  ///< kappa: the barrier's scale, a pressure
   std::optional<double> slip;       ///< how far a stuck contact gives before it slides
+  /// For each body, in place of those that `contact_gaps` finds. Under any law they set how finely hard
+  /// meshes are met.
+  std::vector<double> gaps;
   bool penalty = false;       ///< a quadratic in place of the barrier, which then guards only its last tenth
   double gap_fraction = 0.9;  ///< the fraction of a gap that one move may use up
 
   ContactLaw law = ContactLaw::barrier;
   Guard guard = Guard::ccd;  ///< the voxel law has none
   int final_rounds = 3;      ///< in which division planes are rebuilt for what they have cut from a move
-  /// Of any law but the barrier: a closing contact's viscosity over its stiffness, in time steps.
+  /// Of a penalty: a closing contact's viscosity over its stiffness, in time steps.
   double damping = 0;
+
+  bool is_exact() const { return law == ContactLaw::exact; }
+  /// Whether its law's force is bounded.
+  bool has_penalty_law() const { return law != ContactLaw::barrier && !is_exact(); }
 };
 
 }  // namespace lissom

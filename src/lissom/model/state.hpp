@@ -8,6 +8,7 @@ namespace lissom {
 struct FrictionState {
   std::array<Index, 6> pair;  ///< which primitives touch
   Vec3 slip;                  ///< how far they have given
+  double force = 0;           ///< along the normal
 };
 
 /// Everything that changes during a run. It may be copied, changed and handed back.

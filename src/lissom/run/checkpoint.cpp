@@ -161,7 +161,7 @@ void serialise_report(Archive& archive, int format, const Model& model, StepRepo
   if (format == 2) {
     read_second_format(archive, model, report);
   } else {
-    archive(report.reactions, report.outputs);
+    archive(report.reactions, report.outputs, report.hard_patches);
     archive.each(report.fields, [&](std::vector<double>& values) { archive(values); });
   }
   archive(report.body_contacts);

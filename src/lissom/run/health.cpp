@@ -52,15 +52,6 @@ Warning inverted_warning(const Model& model, const Body& body, const State& stat
               tets.front() - body.tets.begin, centroid(state.position, first), centroid(model.rest, first))};
 }
 
-Warning detour_warning(const Scene& scene, const State& state, const Detour& detour) {
-  const std::string& body = scene.model.bodies[detour.body].name;
-  return {
-      "detour", state.time, body,
-      fmt::format("body '{}' moved further than its own size in step {} (t = {:g}) and went round {}, which "
-                  "its straight path crosses. The impact is not resolved: lower solver.dt (now {:g})",
-                  body, state.step, state.time, detour.obstacle, scene.solver.dt)};
-}
-
 Warning unstable_warning(const Scene& scene, const State& state, const std::string& body) {
   return {"unstable", state.time, body,
           fmt::format(
@@ -76,6 +67,25 @@ Warning cut_warning(const Scene& scene, const State& state, const StepReport& re
               "the contacts of step {} (t = {:g}) would not settle, so it was taken as {} shorter ones. Its "
               "forces are their means: to see their peaks, lower solver.dt (now {:g})",
               state.step, state.time, report.increments, scene.solver.dt)};
+}
+
+Warning barrier_warning(const Scene& scene, const State& state, const StepReport& report) {
+  return {"barrier", state.time, scene.model.bodies[report.worst_body].name,
+          fmt::format("the contacts of step {} (t = {:g}) would not settle in shorter steps either, as where "
+                      "a body is crushed or "
+                      "crumpled, so law: barrier ended it. In such a step surfaces repel from a gap of "
+                      "{:.3g}, and friction sticks anew",
+                      state.step, state.time, report.barrier_range.value())};
+}
+
+Warning shock_warning(const State& state, const std::string& body) {
+  return {"shock", state.time, body,
+          fmt::format("body '{}' is hit at over half its speed of sound at step {} (t = {:g}). It takes the "
+                      "impulse as a rigid body would, "
+                      "without rebound, and its stresses do not show the impact. A real one would be crushed "
+                      "or pierced: check its "
+                      "modulus and the speeds",
+                      body, state.step, state.time)};
 }
 
 Warning strained_warning(const Model& model, const State& state, const Rigid& rigid) {
@@ -123,8 +133,10 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
                                   "its residual"));
     }
   }
-  if (report.increments > 1 && !scene_.solver.is_static && ++cut_steps_ == 1)
+  if (report.was_unsettled && report.increments > 1 && ++cut_steps_ == 1)
     fresh.push_back(first_cut_ = cut_warning(scene_, state, report));
+  if (report.barrier_range && !once_.contains(-1))
+    fresh.push_back(once_[-1] = barrier_warning(scene_, state, report));
   observe_inversion(state, report.inverted_tets, fresh);
   for (const Overload& overload : report.overloads) {
     if (scene_.model.bodies[overload.body].film.yield_stress) {
@@ -133,12 +145,13 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
       fresh.push_back(overstretches_[overload.body] = overstretched_warning(scene_.model, state, overload));
     }
   }
-  if (report.detour && !stray_bodies_.contains(report.detour->body)) {
-    fresh.push_back(stray_bodies_[report.detour->body] = detour_warning(scene_, state, *report.detour));
-  }
-  if (report.unstable_body && !stray_bodies_.contains(*report.unstable_body)) {
+  if (report.unstable_body && !once_.contains(*report.unstable_body)) {
     const Index body = *report.unstable_body;
-    fresh.push_back(stray_bodies_[body] = unstable_warning(scene_, state, scene_.model.bodies[body].name));
+    fresh.push_back(once_[body] = unstable_warning(scene_, state, scene_.model.bodies[body].name));
+  }
+  if (report.shocked_body && !once_.contains(*report.shocked_body)) {
+    const Index body = *report.shocked_body;
+    fresh.push_back(once_[body] = shock_warning(state, scene_.model.bodies[body].name));
   }
   for (const Index rigid : report.strained_rigids) {
     if (strains_.contains(rigid)) continue;
@@ -212,7 +225,7 @@ std::vector<Warning> Health::warnings() const {
                     steps_, yield.worst_stress, yield.worst_place);
   }
   for (const auto& [body, warning] : overstretches_) all.push_back(warning);
-  for (const auto& [body, warning] : stray_bodies_) all.push_back(warning);
+  for (const auto& [body, warning] : once_) all.push_back(warning);
   for (const auto& [rigid, warning] : strains_) all.push_back(warning);
   return all;
 }
@@ -224,7 +237,7 @@ void Health::serialise(Archive& archive) {
   archive.expect(shortfall_.worst_body >= 0 && shortfall_.worst_body < Index(scene_.model.bodies.size()));
   archive(cut_steps_);
   serialise_warning(first_cut_);
-  for (auto* const warnings : {&stray_bodies_, &strains_, &overstretches_})
+  for (auto* const warnings : {&once_, &strains_, &overstretches_})
     archive.each(*warnings, serialise_warning);
   archive.each(yields_, [&](Yield& yield) {
     serialise_warning(yield.first);

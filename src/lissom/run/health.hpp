@@ -54,7 +54,7 @@ class Health {
   Shortfall shortfall_;
   int cut_steps_ = 0;
   Warning first_cut_;
-  std::map<Index, Warning> stray_bodies_;        ///< by body: a detour, or in statics an unstable balance
+  std::map<Index, Warning> once_;  ///< by body: an unstable balance, or in dynamics a shock; at -1, `barrier`
   std::map<Index, Warning> strains_;             ///< by rigid
   std::map<Index, Warning> overstretches_;       ///< by body
   std::map<Index, Yield> yields_;                ///< by body

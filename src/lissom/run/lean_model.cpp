@@ -103,6 +103,7 @@ LeanModel::LeanModel(const Model& whole) : whole_(whole) {
   if (std::ranges::count(whole.bodies, Body::Kind::rigid, &Body::kind) == 0) return;
   Model lean = whole;
   lean.contact.range = contact_range(whole);
+  lean.contact.gaps = contact_gaps(whole);
   coarsen_rigid_bodies(lean);
   const std::vector<bool> is_needed = needed_vertices(lean);
   for (Index vertex = 0; vertex < whole.vertex_count(); ++vertex) {

@@ -67,9 +67,9 @@ class LeanStepping : public Stepping {
   }
 
   /// False if it had to do without the solver's memory, which comes last.
-  bool read(Archive archive, bool is_of_this_release) {
+  bool read(Archive archive, int format, bool is_of_this_release) {
     Archive again = archive;
-    simulation_->serialise_state(archive);
+    simulation_->serialise_state(archive, format > 2);
     widen_state();
     if (!is_of_this_release) return false;
     try {
@@ -78,7 +78,7 @@ class LeanStepping : public Stepping {
       return true;
     } catch (const ArchiveError&) {
       set_up();
-      return read(std::move(again), false);
+      return read(std::move(again), format, false);
     }
   }
 
@@ -170,11 +170,11 @@ class Run {
     if (is_of_first_release_) {
       return warn(
           {"resume", summary_.final_time, "",
-           fmt::format(
-               "'{}' was written by release 0.1.0, so the run keeps that one's linear tets and its "
-               "stable_neo_hookean law. Rubbers, films and the shares of loads follow the present physics "
-               "after step {}; start afresh to have it throughout",
-               name, summary_.steps)});
+           fmt::format("'{}' was written by release 0.1.0, so the run keeps that one's linear tets, its "
+                       "stable_neo_hookean law and its barrier. Rubbers, films and the shares of loads "
+                       "follow the present physics "
+                       "after step {}; start afresh to have it throughout",
+                       name, summary_.steps)});
     }
     if (doubt.empty()) return;
     warn(
@@ -197,7 +197,7 @@ class Run {
                                    summary_.steps, scene_.run.steps));
     }
     const bool is_ours = stored.release == origin_.release && stored.format == origin_.format;
-    const bool has_memory = own_.emplace(scene_, pool_).read(std::move(archive), is_ours);
+    const bool has_memory = own_.emplace(scene_, pool_).read(std::move(archive), stored.format, is_ours);
     if (own_->state().step != summary_.steps) throw ArchiveError();
     if (!has_memory) return "by another build of Lissom, of release " + stored.release;
     return stored.instruction_set == origin_.instruction_set

@@ -29,7 +29,7 @@ class OutputList {
     }
     for (const Carrier& carrier : model.carriers) add_carrier(carrier);
     if (contact.enabled &&
-        (!model.carriers.empty() || contact.law != ContactLaw::barrier || contact.guard != Guard::ccd)) {
+        (!model.carriers.empty() || contact.has_penalty_law() || contact.guard != Guard::ccd)) {
       add("penetration", layout_.contact_health(), 1, most);
       add("truncation_fraction", layout_.contact_health() + 1, 1, mean);
     }
@@ -176,6 +176,7 @@ std::vector<Output> contact_outputs_of(const Model& model, Index first, Index se
 std::vector<VertexField> vertex_fields_of(const Model& model) {
   std::vector<VertexField> all;
   if (model.contact.enabled) all.push_back(contact_pressure);
+  if (model.contact.enabled && model.contact.is_exact()) all.push_back(contact_shear);
   if (std::ranges::any_of(model.bodies, [](const Body& body) { return body.film.limiter.has_value(); }))
     all.push_back(limiter_force);
   for (const TermKind* kind : term_kinds()) {

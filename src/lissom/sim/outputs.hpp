@@ -34,7 +34,9 @@ std::vector<VertexField> vertex_fields_of(const Model& model);
 std::vector<double> values_of(const VertexField& field, const StepReport& report,
                               std::span<const Index> vertices);
 
+/// On the present area. A report has them on soft bodies, and `ContactMaps` carries them over to hard ones.
 inline constexpr VertexField contact_pressure{"contact_pressure"};
+inline constexpr VertexField contact_shear{"contact_shear", 3};
 /// Of either kind of limiter, on pinned vertices too.
 inline constexpr VertexField limiter_force{"limiter_force", 3, OverSubsteps::mean};
 

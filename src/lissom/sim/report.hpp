@@ -35,10 +35,12 @@ struct BodyContact {
   ContactLoad load;
 };
 
-/// A body that went round an obstacle within one step, where its straight path crosses it.
-struct Detour {
-  Index body;
-  std::string obstacle;  ///< as "body 'NAME'" or "collider 'NAME'"
+/// A triangle in which two hard surfaces lie on each other, with the load on one of them.
+struct HardPatch {
+  Index on, from;  ///< the bodies, and then the colliders
+  std::array<Vec3, 3> corners;
+  std::array<double, 3> pressures;
+  Vec3 shear;  ///< over the pressure
 };
 
 /// Where a film is furthest past its yield stress, or if it has none, far past the strains that its law
@@ -63,13 +65,16 @@ struct StepReport {
   /// Those of `vertex_fields_of`, by name. One that is missing is zero.
   std::map<std::string, std::vector<double>, std::less<>> fields;
   std::vector<BodyContact> body_contacts;  ///< only those that touch, ascending
+  std::vector<HardPatch> hard_patches;
   double kinetic_energy = 0;
   double elastic_energy = 0;
 
   // The causes of warnings.
-  std::optional<Detour> detour;
-  std::optional<Index> unstable_body;  ///< of a static balance from which no stable one was reached
-  std::vector<Index> inverted_tets;    ///< ascending
+  bool was_unsettled = false;           ///< whether it was cut because contacts would not settle
+  std::optional<Index> shocked_body;    ///< a solid whose impact was taken as `Blows`
+  std::optional<double> barrier_range;  ///< if the barrier had to end it in place of the exact law
+  std::optional<Index> unstable_body;   ///< of a static balance from which no stable one was reached
+  std::vector<Index> inverted_tets;     ///< ascending
   std::vector<Overload> overloads;
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
   int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's

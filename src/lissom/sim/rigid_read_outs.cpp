@@ -39,14 +39,15 @@ void read_rigids(const Potential& potential, const Iterate& iterate, StepReport&
   const Model& model = potential.model();
   read_attached(potential, iterate, report);
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
-    const Rigid& rigid = model.rigids[index];
-    const Pose pose = model.pose_of(rigid, iterate.position);
-    const auto is_astray = [&](Index embedded_vertex) {
-      return norm(pose(model.rest[embedded_vertex]) - iterate.position[embedded_vertex]) >
-             most_strain * rigid.radii.x;
-    };
-    if (std::ranges::any_of(rigid.embedded, is_astray)) report.strained_rigids.push_back(index);
+    if (is_strained(model, model.rigids[index], iterate.position)) report.strained_rigids.push_back(index);
   }
+}
+
+bool is_strained(const Model& model, const Rigid& rigid, const Field& position) {
+  const Pose pose = model.pose_of(rigid, position);
+  return std::ranges::any_of(rigid.embedded, [&](Index vertex) {
+    return norm(pose(model.rest[vertex]) - position[vertex]) > most_strain * rigid.radii.x;
+  });
 }
 
 void read_sensors(const Model& model, const Loading& loading, const Field& position, StepReport& report) {

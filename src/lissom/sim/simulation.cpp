@@ -7,10 +7,12 @@
 #include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/stopwatch.hpp"
+#include "lissom/contact/scales.hpp"
 #include "lissom/math/interrupt.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/sim/statics.hpp"
 #include "lissom/sim/substeps.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 
@@ -29,6 +31,7 @@ class Simulation::Stepper {
     stepper->state_ = state_;
     stepper->loading_ = loading_;
     stepper->may_cut_ = may_cut_;
+    stepper->is_whole_ = is_whole_;
     return stepper;
   }
 
@@ -41,27 +44,36 @@ class Simulation::Stepper {
     state_ = std::move(state);
     loading_ = loading_of(model_, state_, options_.dt);
     solver_.invalidate();
+    needed_barrier_ = false;
   }
 
-  void serialise_state(Archive& archive) {
-    archive(state_.position, state_.velocity, state_.accelerations, state_.travel, state_.friction_states,
-            state_.history, state_.time, state_.step);
+  void serialise_state(Archive& archive, bool has_forces) {
+    archive(state_.position, state_.velocity, state_.accelerations, state_.travel);
+    archive.each(state_.friction_states, [&](FrictionState& one) {
+      archive(one.pair, one.slip);
+      if (has_forces) archive(one.force);
+    });
+    archive(state_.history, state_.time, state_.step);
     if (!archive.is_reading()) return;
     check_fit(state_);
     loading_ = loading_of(model_, state_, options_.dt);
   }
 
-  void serialise_memory(Archive& archive) { solver_.minimiser().serialise(archive); }
+  void serialise_memory(Archive& archive) {
+    solver_.minimiser().serialise(archive);
+    archive(needed_barrier_);
+  }
 
-  void keep_steps_whole() { may_cut_ = false; }
+  void keep_steps_whole() { may_cut_ = false, is_whole_ = true; }
 
   StepReport step() {
+    const bool needed_barrier = std::exchange(needed_barrier_, false);
     end_time_ = state_.time + options_.dt;
     prepare();
     if (options_.is_static) {
       increments_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
-    } else if (!attempt(may_cut_ ? Effort::tentative : Effort::full)) {
-      return step_in_substeps();
+    } else if (!attempt(may_cut_ ? Effort::tentative : Effort::full, !is_whole_)) {
+      return step_in_substeps(needed_barrier);
     }
     return finish();
   }
@@ -70,6 +82,7 @@ class Simulation::Stepper {
     if (options_.is_static) throw InputError("only a dynamic simulation leaves its iterations to the caller");
     end_time_ = state_.time + options_.dt;
     prepare();
+    solver_.guess(next_loading_);
     refuse(solver_.begin(next_loading_, report_));
     take_over(solver_.minimiser(), solver_.iterate());
   }
@@ -103,29 +116,88 @@ class Simulation::Stepper {
     return options_.is_static ? Integrator::statics() : Integrator::euler(dt_);
   }
 
-  // False if the step is to be cut. That helps where contacts will not settle, but not against rounding or a
-  // load that nothing bears.
-  bool attempt(Effort effort) {
-    const std::optional<Obstacle> obstacle = solver_.solve(next_loading_, report_, effort);
-    if (obstacle && !obstacle->is_shut && effort != Effort::full) return false;
+  // False if the step is to be cut. That keeps things from passing through each other, and helps where
+  // contacts will not settle, but not against rounding or a load that nothing bears.
+  bool attempt(Effort effort, bool may_cut) {
+    solver_.guess(next_loading_);
+    if (may_cut && solver_.foreseen_passing() && !options_.is_fixed_work()) return false;
+    if (dt_ < options_.dt) report_.shocked_body = solver_.take_blows(state_, next_loading_);
+    std::optional<Obstacle> obstacle = solver_.solve(next_loading_, report_, effort);
+    if (obstacle && obstacle->is_overlap && !obstacle->is_jammed && effort == Effort::full)
+      obstacle = solve_apart();
+    report_.was_unsettled =
+        obstacle ? may_cut && may_open(*obstacle) : effort != Effort::full && is_far_from_balance();
+    if (report_.was_unsettled) return false;
     refuse(obstacle);
-    return effort == Effort::full || report_.converged || !(report_.residual > SolverOptions().tolerance) ||
-           !solver_.potential().has_met();
+    const StepSolver::Passing passing = solver_.find_passing();
+    if (passing && !may_cut) {
+      throw RunError(
+          fmt::format("in the step to t = {:g}, {} and {} would pass through each other, and the step cannot "
+                      "be cut; lower solver.dt",
+                      end_time_, (*passing)[0], (*passing)[1]));
+    }
+    return !passing;
+  }
+
+  bool may_open(const Obstacle& obstacle) const {
+    return !obstacle.is_shut ||
+           (!obstacle.is_jammed && model_.contact.is_exact() && dt_ > tuning::blocked_substep * options_.dt);
+  }
+
+  // And contacts may be to blame, as the exact law's may for a solve that has diverged.
+  bool is_far_from_balance() {
+    return !report_.converged && !(report_.residual <= SolverOptions().tolerance) &&
+           (std::isfinite(report_.residual) || model_.contact.is_exact()) && solver_.potential().has_met();
+  }
+
+  // The last resort of a step whose surfaces still overlap.
+  std::optional<Obstacle> solve_apart() {
+    const int spent = report_.iterations;
+    prepare(true);
+    report_.iterations = spent;
+    solver_.guess(next_loading_);
+    return solver_.solve(next_loading_, report_, Effort::full);
   }
 
   void set_dt(double dt) {
     if (std::exchange(dt_, dt) != dt) solver_.invalidate();
   }
 
-  StepReport step_in_substeps() {
+  // Where bodies are crushed or crumpled, the barrier's wide range still leads downhill when the exact law's
+  // pairs no longer settle. The hard surfaces stay those of the exact law, so the two can take turns.
+  StepReport finish_with_barrier() {
+    Model model = model_;
+    model.contact.gaps = contact_gaps(model_);
+    model.contact.law = ContactLaw::barrier;
+    SolverOptions options = options_;
+    options.dt = end_time_ - state_.time;
+    Stepper stepper(model, options);
+    stepper.state_ = state_;
+    stepper.state_.friction_states.clear();
+    stepper.loading_ = loading_;
+    StepReport report = stepper.step();
+    state_ = std::move(stepper.state_);
+    state_.friction_states.clear();
+    loading_ = std::move(stepper.loading_);
+    solver_.invalidate();
+    report.barrier_range = contact_range(model);
+    return report;
+  }
+
+  StepReport step_in_substeps(bool needed_barrier) {
     const State start = state_;
     const Loading first_loading = loading_;
     Substeps substeps(model_, report_);
     try {
       while (!substeps.is_complete()) {
+        if (may_cut_ && model_.contact.is_exact() && substeps.is_hopeless(needed_barrier)) {
+          substeps.accept_rest(finish_with_barrier());
+          needed_barrier_ = true;
+          break;
+        }
         set_dt(substeps.next_fraction() * options_.dt);
         prepare();
-        if (attempt(substeps.may_cut() ? Effort::hasty : Effort::full)) {
+        if (attempt(may_cut_ && substeps.is_patient() ? Effort::hasty : Effort::full, substeps.may_cut())) {
           substeps.accept(finish());
         } else {
           substeps.reject(report_);
@@ -143,8 +215,9 @@ class Simulation::Stepper {
     return substeps.report();
   }
 
-  void prepare() {
+  void prepare(bool forbids_overlap = false) {
     report_ = {};
+    solver_.forbid_overlap(forbids_overlap);
     next_loading_ = loading_after(model_, state_.time, state_.travel, dt_);
     if (changes_the_unknowns(next_loading_)) solver_.invalidate();
     if (options_.is_static) return;
@@ -185,6 +258,7 @@ class Simulation::Stepper {
   void commit(const Loading& loading, const Field& position) {
     integrator().finish(position, state_);
     for (std::size_t i = 0; i < loading.fixtures.size(); ++i) state_.travel[i] = loading.fixtures[i].travel;
+    if (report_.shocked_body) state_.accelerations.clear();  // they would mislead the next guess
     solver_.finish(state_);
     state_.time += dt_;
     ++state_.step;
@@ -203,7 +277,9 @@ class Simulation::Stepper {
   SolverOptions options_;
   double dt_ = options_.dt;  // of the substep of a step that is in progress
   double end_time_ = 0;      // of that whole step
-  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;
+  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;  // to converge
+  bool is_whole_ = false;        // no step is cut for any reason
+  bool needed_barrier_ = false;  // to end the last step
   StepSolver solver_;
   Field reset_position_;
   State state_;
@@ -223,7 +299,9 @@ const State& Simulation::state() const { return stepper_->state(); }
 
 void Simulation::set_state(State state) { stepper_->set_state(std::move(state)); }
 
-void Simulation::serialise_state(Archive& archive) { stepper_->serialise_state(archive); }
+void Simulation::serialise_state(Archive& archive, bool has_forces) {
+  stepper_->serialise_state(archive, has_forces);
+}
 
 // Work that was broken off, or ran out of memory, may have left the solver half way through anything.
 void Simulation::use_solver(const std::function<void()>& work) {

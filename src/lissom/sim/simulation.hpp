@@ -30,7 +30,8 @@ class Simulation {
 
   /// Between steps, writes the state, or reads it into a new simulation. Reading throws InputError for that
   /// of another model.
-  void serialise_state(Archive& archive);
+  /// The contacts of a checkpoint of version 2 have no forces.
+  void serialise_state(Archive& archive, bool has_forces = true);
 
   /// Likewise, what the solver has learned from its steps. With both, a simulation goes on to the same bytes
   /// as the one that wrote them. Only the release that wrote this part can read it.

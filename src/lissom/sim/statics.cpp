@@ -13,12 +13,18 @@
 namespace lissom {
 namespace {
 
-// The largest load per mass among the parts that only contact can hold, or zero if there are none. A part
-// without loads counts as having one that would barely strain it. With `all_loose`, every part counts.
-double loose_acceleration(const Potential& potential, bool all_loose) {
+// What the tethers are made for: a load per mass, and the size of the part that has it.
+struct LoosePart {
+  double acceleration = 0, size = 0;
+};
+
+// The part with the most load per mass among those that only contact can hold; zero if there are none. If
+// none has a load, the largest counts as having one that would barely strain it. With `all_loose`, every part
+// counts.
+LoosePart loose_part(const Potential& potential, bool all_loose) {
   if (!all_loose &&
       (potential.filter() == nullptr || contact_of(potential.filter())->surface().objects.size() == 1))
-    return 0;
+    return {};
   Field pressures;
   potential.load_forces(potential.start(), pressures);
   auto loads = potential.topology().sum_by_part<double>(
@@ -28,21 +34,43 @@ double loose_acceleration(const Potential& potential, bool all_loose) {
       loads[potential.topology().part_of[constraint.vertices[i]]] +=
           std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
   }
-  double largest = 0;
-  for (std::size_t i = 0; i < loads.size(); ++i) {
+  LoosePart loaded, idle;
+  for (Index i = 0; i < Index(loads.size()); ++i) {
     if (!all_loose && potential.free_axes()[i] == Vec3()) continue;
-    const Material material = potential.material_of_part(Index(i));
-    const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3);
-    largest = std::max(largest, (loads[i] > 0 ? loads[i] : 1e-4 * material.mu * face) / mass);
+    Bounds bounds;
+    for (const Index vertex : potential.topology().parts[i]) bounds.include(potential.model().rest[vertex]);
+    const Material material = potential.material_of_part(i);
+    const double mass = potential.part_masses()[i], face = std::pow(mass / material.density, 2.0 / 3),
+                 size = norm(bounds.size());
+    if (std::pair(loads[i] / mass, size) > std::pair(loaded.acceleration, loaded.size))
+      loaded = {loads[i] / mass, size};
+    if (size > idle.size) idle = {1e-4 * material.mu * face / mass, size};
   }
-  return largest;
+  return loaded.acceleration > 0 ? loaded : idle;
 }
 
-// Whether the tethers' pull on each part is below this fraction of its loads and contact forces.
+// Whether each part that only contact can hold is pressed against something, with friction.
+bool all_rest_with_friction(const Potential& potential, const State& state) {
+  if (potential.filter() == nullptr) return false;
+  const Contact& contact = *contact_of(potential.filter());
+  Field loose(potential.free_axes().begin(), potential.free_axes().end());
+  bool has_slip = false;
+  for (const FrictionState& friction_state : state.friction_states) {
+    has_slip = has_slip || friction_state.slip != Vec3();
+    for (const Index object : contact.objects_in(friction_state)) {
+      if (object < potential.topology().pieces.size()) loose[contact.surface().objects[object].group] = {};
+    }
+  }
+  return has_slip && largest_magnitude(loose) == 0;
+}
+
+// Whether the tethers' pull on each part is below this fraction of its loads and contact forces, but for
+// rounding.
 bool tethers_are_slack(const Potential& potential, const Field& position, double fraction) {
   const InertiaTerm& inertia = potential.inertia;
   std::vector<double> excess = potential.topology().sum_by_part<double>([&](Index vertex, double& sum) {
-    sum += inertia.stiffness[vertex] * norm(position[vertex] - inertia.target[vertex]) -
+    sum += inertia.stiffness[vertex] *
+               (norm(position[vertex] - inertia.target[vertex]) - 1e-14 * norm(position[vertex])) -
            fraction * norm(inertia.force[vertex]);
   });
   for (const Constraint& constraint : potential.constraints()) {
@@ -69,8 +97,8 @@ class Increment {
 
   std::optional<Obstacle> solve(State& state, bool all_loose) {
     solver_.set_stage(Integrator::statics(), state, loading_);
-    const double acceleration = loose_acceleration(solver_.potential(), all_loose);
-    return acceleration > 0 ? settle(state, acceleration) : solve_from(state);
+    const LoosePart loose = loose_part(solver_.potential(), all_loose);
+    return loose.acceleration > 0 ? settle(state, loose) : solve_from(state);
   }
 
   // Leads on from an unstable balance. Each way down is a solve of its own under the same load, so gradients
@@ -121,6 +149,7 @@ class Increment {
 
   std::optional<Obstacle> solve_from(State& state, const Integrator& integrator = Integrator::statics()) {
     solver_.iterate().position = state.position;
+    solver_.guess(loading_);
     std::optional<Obstacle> obstacle = solver_.solve(loading_, report_);
     keep(state, integrator);
     return obstacle;
@@ -128,17 +157,19 @@ class Increment {
 
   // A part that rests on others has no stiffness until it touches. It is let down on ever weaker tethers,
   // until their pull is far below the tolerance.
-  std::optional<Obstacle> settle(State& state, double acceleration) {
+  std::optional<Obstacle> settle(State& state, const LoosePart& loose) {
     Potential& potential = solver_.potential();
     const Model& model = potential.model();
     const double size = norm(
         bounds_of(potential.filter() != nullptr ? contact_of(potential.filter())->surface().rest : model.rest)
             .size());
     const Field first = state.position;
-    double drop = tuning::first_drop * size;  // of a loose part, in one round
+    // Of a loose part, in one round. Stiff tethers would bear the friction of a slide, and then let it go.
+    double drop =
+        (all_rest_with_friction(potential, state) ? tuning::resting_drop : tuning::first_drop) * loose.size;
     for (int round = 0; round < tuning::most_drops; ++round) {
       const Field before = state.position;
-      const Integrator tethered = Integrator::tethered(std::sqrt(drop / acceleration));
+      const Integrator tethered = Integrator::tethered(std::sqrt(drop / loose.acceleration));
       solver_.set_stage(tethered, state, loading_);
       solver_.invalidate();
       if (auto obstacle = solve_from(state, tethered)) return obstacle;

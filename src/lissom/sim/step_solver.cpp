@@ -1,10 +1,10 @@
 #include "lissom/sim/step_solver.hpp"
 
-#include <fmt/format.h>
-
 #include <utility>
 
 #include "lissom/contact/contact.hpp"
+#include "lissom/math/field_algebra.hpp"
+#include "lissom/sim/blows.hpp"
 #include "lissom/solve/refinement.hpp"
 #include "lissom/solve/rigid_motion.hpp"
 #include "lissom/solve/tuning.hpp"
@@ -12,65 +12,13 @@
 namespace lissom {
 namespace {
 
-// The fixture or the collider that is furthest from its place.
-struct Lag {
-  double distance = 0;
-  std::size_t fixture = 0;
-  Index vertex = -1, collider = -1;  // one of the two
-};
-
-Lag lag_of(const Model& model, const Contact& contact, const Loading& loading, const Field& position) {
-  const Contact::Lag of_colliders = contact.collider_lag();
-  Lag lag{.distance = of_colliders.distance, .collider = of_colliders.collider};
-  for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
-    if (!loading.fixtures[i].holds) continue;
-    const Fixture& fixture = model.fixtures[i];
-    const Placement place(fixture, loading.fixtures[i]);
-    for (const Index vertex : fixture.held()) {
-      const Vec3 miss = place(model.rest[vertex]) - position[vertex];
-      for (int axis = 0; axis < 3; ++axis) {
-        if (fixture.components[axis] && std::abs(miss[axis]) > lag.distance)
-          lag = {std::abs(miss[axis]), i, vertex};
-      }
-    }
-  }
-  return lag;
-}
-
-std::string name_of(const ContactSurface& surface, Index index) {
-  const ContactSurface::Object& object = surface.objects[index];
-  if (object.body >= 0) return fmt::format("body '{}'", surface.model.bodies[object.body].name);
-  return fmt::format("collider '{}'", surface.model.contact.colliders[object.collider].name);
-}
-
-Obstacle obstacle_at(const Contact& contact, const Pair& pair, const Lag& lag, const Field& position) {
-  const ContactSurface& surface = contact.surface();
-  Field points;
-  surface.gather(position, points);
-  const Separation apart = separation(surface, pair, points);
-  const auto [first, second] = objects_of(surface, pair);
-  const double side = surface.objects[first].body >= 0 ? 1 : -1;
-  Vec3 place;
-  for (int i = 0; i < 4; ++i) place += std::max(side * apart.weights[i], 0.0) * points[pair.points[i]];
-  // A collider in the pair is the driver, or else only in the way.
-  for (const auto& [one, other] : {std::pair(first, second), std::pair(second, first)}) {
-    if (lag.collider >= 0 && surface.objects[one].collider == lag.collider)
-      return {surface.model.contact.colliders[lag.collider].name, "", name_of(surface, other), place, true};
-  }
-  return {lag.collider >= 0 ? surface.model.contact.colliders[lag.collider].name
-                            : surface.model.fixtures[lag.fixture].name,
-          name_of(surface, first), name_of(surface, second), place, lag.collider >= 0};
+StepSolver::Passing names_of(const Contact& contact, const std::optional<Pair>& pair) {
+  if (!pair) return {};
+  const auto [first, second] = objects_of(contact.surface(), *pair);
+  return std::array{name_of(contact.surface(), first), name_of(contact.surface(), second)};
 }
 
 }  // namespace
-
-std::string Obstacle::message(double time) const {
-  return fmt::format(
-      "in the step to t = {:g}, {} '{}' would {} through {} at ({:.4g}, {:.4g}, {:.4g}); shorten "
-      "its motion, or move what is in the way",
-      time, is_collider ? "collider" : "fixture", fixture, first.empty() ? "pass" : "drive " + first,
-      first == second ? "itself" : second, place.x, place.y, place.z);
-}
 
 StepSolver::StepSolver(const Model& model, const SolverOptions& options)
     : model_(model),
@@ -82,6 +30,10 @@ StepSolver::StepSolver(const Model& model, const SolverOptions& options)
       stability_(potential_, *minimiser_),
       drag_(potential_) {}
 
+void StepSolver::forbid_overlap(bool is_forbidden) {
+  if (potential_.filter() != nullptr) potential_.filter()->forbid_overlap(is_forbidden);
+}
+
 void StepSolver::finish(State& end) const {
   for (const auto& term : potential_.terms()) term->finish(iterate_.position, end);
 }
@@ -92,7 +44,8 @@ bool StepSolver::knows(std::span<const FrictionState> friction_states) const {
   });
 }
 
-void StepSolver::start_from_guess(const Loading& loading) {
+void StepSolver::guess(const Loading& loading) {
+  meter_.begin_step();
   const bool chooses = options_.method != Method::vbd;
   const auto place = [&](Field& position) {
     place_fixtures(model_, loading, position);
@@ -135,10 +88,39 @@ void StepSolver::start_from_guess(const Loading& loading) {
       chooses && potential_.filter() != nullptr && !model_.fixtures.empty() ? iterate_.position : Field();
   guess_was_cut_ = potential_.filter_step(potential_.start(), iterate_.position,
                                           chooses ? FilterScope::objects : FilterScope::points, 1) < 1;
-  if (guess_was_cut_) potential_.evaluate_unfiltered(iterate_);
+  foreseen_.reset();
+  if (guess_was_cut_) {
+    const Contact& contact = *contact_of(potential_.filter());
+    foreseen_ = names_of(contact, contact.passing_of_last_move());
+    potential_.evaluate_unfiltered(iterate_);
+  }
   potential_.add_contact(iterate_);
   potential_.update_lagged(iterate_);
   if (guess_was_cut_ && !proposed.empty()) free_fixtures(loading, std::move(proposed));
+}
+
+std::optional<Index> StepSolver::take_blows(const State& start, const Loading& loading) {
+  if (potential_.filter() == nullptr || !model_.contact.is_exact()) return {};
+  InertiaTerm& inertia = potential_.inertia;
+  const auto coasted = [&] {
+    Field goal = inertia.target;
+    for (std::size_t i = 0; i < goal.size(); ++i) {
+      if (inertia.stiffness[i] > 0)
+        goal[i] += times(inertia.free[i], inertia.force[i]) / inertia.stiffness[i];
+    }
+    place_fixtures(model_, loading, goal);
+    potential_.dofs().prolong_rigidly(start.position, goal);
+    return goal;
+  };
+  std::optional<Blows> blows = find_blows(potential_, coasted(), options_.dt);
+  if (!blows) return {};
+  add_scaled(1, blows->moves, inertia.target);
+  add_scaled(1, blows->loads, inertia.force);
+  potential_.begin_step(start, loading, potential_.inverse_dt(), options_.is_fixed_work());
+  contact_of(potential_.filter())->blows = std::move(blows->pairs);
+  iterate_.position = coasted();
+  guess(loading);
+  return blows->body;
 }
 
 // A body that is hit anywhere is held back whole, with its fixtures. They go on to the goal if it is enough
@@ -189,6 +171,36 @@ void StepSolver::minimise_in_rounds(Effort last, StepReport& report) {
   }
 }
 
+// To a free part, a tool that comes at it is like an obstacle that it runs into. So it is first carried
+// along, and its inertia then presses it on the tool.
+void StepSolver::carry_along(const Loading& loading) {
+  Field next = iterate_.position;
+  place_fixtures(model_, loading, next);
+  const auto [pushes, travels] = contact_of(potential_.filter())->pushes(iterate_.position, next);
+  const InertiaTerm& inertia = potential_.inertia;
+  const Field pulls = topology_.sum_by_part<Vec3>([&](Index vertex, Vec3& sum) {
+    sum += inertia.stiffness[vertex] *
+           times(inertia.free[vertex], inertia.target[vertex] - iterate_.position[vertex]);
+  });
+  Field moves(pushes.size());
+  for (std::size_t part = 0; part < moves.size(); ++part) {
+    if (potential_.free_axes()[part] != Vec3{1, 1, 1}) continue;
+    // One that rides on the tool keeps its place there, however it is wrapped round it.
+    const Vec3 coast = pulls[part] / (potential_.part_masses()[part] * std::pow(potential_.inverse_dt(), 2));
+    const bool rides = std::min(norm(travels[part] - coast), norm(travels[part] - pushes[part])) <
+                       tuning::riding * norm(travels[part]);
+    moves[part] = rides ? travels[part] : pushes[part];
+  }
+  if (largest_magnitude(moves) == 0) return;
+  for (std::size_t vertex = 0; vertex < next.size(); ++vertex)
+    next[vertex] += moves[topology_.part_of[vertex]];
+  potential_.dofs().prolong_rigidly(iterate_.position, next);
+  potential_.filter_step(iterate_.position, next, FilterScope::objects, 1);
+  iterate_.position.swap(next);
+  potential_.evaluate(iterate_);
+  potential_.update_lagged(iterate_);
+}
+
 // Where the filter has held fixtures or colliders back, they advance in rounds, and what they push makes way
 // in between. Each round carries on the motion of the last one, so the advance soon outgrows the gap.
 std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepReport& report,
@@ -200,11 +212,16 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
   double advance = 0;
   bool is_balanced = false;
   Lag lag = lag_of(model_, contact, loading, position);
+  if (lag.distance > tuning::first_ranges * contact.room_at_impacts() && !options_.is_static &&
+      options_.method == Method::automatic) {
+    carry_along(loading);
+    lag = lag_of(model_, contact, loading, position);
+  }
   for (int round = 0; lag.distance > 0; ++round) {
     minimise(Effort::rough, report);
     const double first_advance = lag.vertex >= 0
                                      ? tuning::first_spacings * topology_.spacing_at(model_, lag.vertex)
-                                     : tuning::first_ranges * contact.scales().range();
+                                     : tuning::first_ranges * contact.room_at_impacts();
     const double wanted =
         std::min(lag.distance, advance > 0 ? tuning::advance_growth * advance : first_advance);
     // Only the move from one balance to the next is a response to the advance, and worth carrying on.
@@ -240,39 +257,19 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
     const bool is_shut = contact.tightest() < 10 * tuning::shut_gap;
     if (!is_shut && round < most_rounds) continue;
     Obstacle obstacle = obstacle_at(contact, tightest.pair, lag, position);
-    obstacle.is_shut = is_shut;
+    obstacle.is_shut = is_shut && !meets_only_free_parts(potential_, lag.collider);
     return obstacle;
   }
   return std::nullopt;
 }
 
-// The iterates never cross an obstacle, but those of a body that is far too fast for the step may find a way
-// round it, to a minimum that no real motion would reach.
-std::optional<Detour> StepSolver::find_detour() {
+StepSolver::Passing StepSolver::find_passing() {
+  if (!guess_was_cut_) return {};
   Contact& contact = *contact_of(potential_.filter());
-  const ContactSurface& surface = contact.surface();
-  std::vector<bool> is_fast(surface.objects.size());
-  for (Index piece = 0; piece < topology_.pieces.size(); ++piece) {
-    Bounds bounds;
-    Vec3 moves;
-    for (const Index vertex : topology_.pieces[piece]) {
-      bounds.include(model_.rest[vertex]);
-      moves += iterate_.position[vertex] - potential_.start()[vertex];
-    }
-    is_fast[piece] = norm(moves) / double(topology_.pieces[piece].size()) > norm(bounds.size());
-  }
-  if (std::count(is_fast.begin(), is_fast.end(), true) == 0) return std::nullopt;
-  for (const Impact& impact : contact.crossings(iterate_.position)) {
-    auto [fast, other] = objects_of(surface, impact.pair);
-    if (!is_fast[fast]) std::swap(fast, other);
-    if (is_fast[fast] && fast != other) return Detour{surface.objects[fast].body, name_of(surface, other)};
-  }
-  return std::nullopt;
+  return names_of(contact, contact.passing_to(iterate_.position));
 }
 
 std::optional<Obstacle> StepSolver::begin(const Loading& loading, StepReport& report, Effort effort) {
-  meter_.begin_step();
-  start_from_guess(loading);
   return potential_.filter() != nullptr ? drive_fixtures(loading, report, effort) : std::nullopt;
 }
 
@@ -343,11 +340,32 @@ void StepSolver::solve_from(const Field& position, bool is_balanced, StepReport&
   }
 }
 
+// Under the exact law, surfaces are apart once a solve has converged. One that has not is cut if it may be,
+// and else goes on until they are.
+std::optional<Obstacle> StepSolver::part_surfaces(const Loading& loading, Effort effort, StepReport& report) {
+  const Contact& contact = *contact_of(potential_.filter());
+  const bool may_be_cut = effort != Effort::full || (options_.is_static && !options_.is_fixed_work());
+  for (int round = 0;; ++round) {
+    std::optional<Contact::Overlap> overlap = contact.overlap();
+    if (!overlap && report.converged) overlap = crushed_rigid(contact, iterate_.position);
+    if (!overlap || !std::isfinite(report.residual) ||
+        (options_.is_static && may_be_cut && !overlap->is_jammed))
+      return {};
+    if (overlap->is_jammed || may_be_cut || round == tuning::most_partings) {
+      Obstacle obstacle =
+          obstacle_at(contact, overlap->pair, driver_of(contact, overlap->pair, loading), iterate_.position);
+      obstacle.is_shut = obstacle.is_jammed = overlap->is_jammed;
+      obstacle.is_overlap = true;
+      return obstacle;
+    }
+    minimise(Effort::rough, report);
+  }
+}
+
 std::optional<Obstacle> StepSolver::solve(const Loading& loading, StepReport& report, Effort effort) {
   if (auto obstacle = begin(loading, report, effort)) return obstacle;
   converge(effort, report);
-  if (guess_was_cut_ && !options_.is_static) report.detour = find_detour();
-  return std::nullopt;
+  return potential_.filter() != nullptr ? part_surfaces(loading, effort, report) : std::nullopt;
 }
 
 }  // namespace lissom

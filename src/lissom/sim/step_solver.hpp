@@ -1,20 +1,11 @@
 #pragma once
 
 #include "lissom/sim/first_guess.hpp"
+#include "lissom/sim/obstacle.hpp"
 #include "lissom/sim/report.hpp"
 #include "lissom/solve/stability.hpp"
 
 namespace lissom {
-
-/// What a fixture or a collider could not be driven past.
-struct Obstacle {
-  std::string fixture, first, second;
-  Vec3 place;
-  bool is_collider = false;  ///< whether `fixture` names one
-  bool is_shut = true;       ///< false if the way was only too slow to clear, as a shorter step's may not be
-
-  std::string message(double time) const;
-};
 
 /// Solves one step, or one increment of a static load: brings the fixtures and the colliders into place
 /// through the filter, and minimises.
@@ -36,7 +27,19 @@ class StepSolver {
   /// A second guess for the next solve, which is taken if it has less energy.
   void offer(Field guess) { offered_ = std::move(guess); }
 
-  /// The stage must be set for this loading. Sets the report's convergence and adds to its iterations.
+  /// The names of two objects of which one would pass through the other, on the straight path from the start.
+  using Passing = std::optional<std::array<std::string, 2>>;
+  /// By the first guess of a dynamic step, and so far that solving it is not worth while. It follows `guess`.
+  const Passing& foreseen_passing() const { return foreseen_; }
+  /// By the solution. The iterates never cross an obstacle, but they may find a way round it.
+  Passing find_passing();
+
+  /// Makes the first iterate. The stage must be set for this loading.
+  void guess(const Loading& loading);
+  /// May follow that in a substep. Where the guess has met a shock, it begins again with the `Blows` that
+  /// stand in for it, and returns the body that was hit.
+  std::optional<Index> take_blows(const State& start, const Loading& loading);
+  /// Follows either. Sets the report's convergence and adds to its iterations.
   std::optional<Obstacle> solve(const Loading& loading, StepReport& report, Effort effort = Effort::full);
 
   /// Like `solve`, where the fixtures and the colliders are in place at the stage's start, from a position
@@ -58,13 +61,16 @@ class StepSolver {
   /// Whether these could be the friction states of this model.
   bool knows(std::span<const FrictionState> friction_states) const;
 
+  /// As `StepFilter::forbid_overlap`, before the stage is set.
+  void forbid_overlap(bool is_forbidden);
+
   void invalidate() { minimiser_->invalidate(); }
 
  private:
-  void start_from_guess(const Loading& loading);
   void free_fixtures(const Loading& loading, Field goal);
+  void carry_along(const Loading& loading);
   std::optional<Obstacle> drive_fixtures(const Loading& loading, StepReport& report, Effort effort);
-  std::optional<Detour> find_detour();
+  std::optional<Obstacle> part_surfaces(const Loading& loading, Effort effort, StepReport& report);
   void minimise_in_rounds(Effort last, StepReport& report);
   void minimise(Effort effort, StepReport& report);
   void converge(Effort effort, StepReport& report);
@@ -83,6 +89,7 @@ class StepSolver {
   Field offered_;
   Residual residual_;  // of that
   bool guess_was_cut_ = false;
+  Passing foreseen_;
 };
 
 }  // namespace lissom

@@ -65,34 +65,52 @@ void Substeps::join(StepReport& substep, const StepReport& earlier, double fract
     blend(field.over_substeps, substep.field<double>(field.name, before->second.size()), before->second);
   }
   substep.increments += earlier.increments;
-  if (!substep.detour) substep.detour = earlier.detour;
+  if (earlier.shocked_body) substep.shocked_body = earlier.shocked_body;
   if (earlier.residual <= substep.residual) return;
   substep.converged = earlier.converged;
   substep.residual = earlier.residual;
   substep.worst_body = earlier.worst_body;
 }
 
-bool Substeps::may_cut() const { return next_ > 1 && iterations_ < tuning::substeps_iterations; }
+bool Substeps::is_patient() const { return may_cut() && iterations_ < tuning::substeps_iterations; }
 
-void Substeps::spend(const StepReport& report, int next) {
-  iterations_ += report.iterations;
-  newton_iterations_ += report.newton_iterations;
-  next_ = iterations_ < tuning::substeps_iterations ? std::min(next, left_) : left_;
+bool Substeps::is_hopeless(bool gave_up) const {
+  return was_unsettled() && (gave_up || shortest_unsettled_ < tuning::least_exact_substep * whole ||
+                             iterations_ > tuning::exact_iterations);
 }
 
-void Substeps::reject(const StepReport& failure) { spend(failure, std::max(next_ / 4, 1)); }
+void Substeps::spend(const StepReport& report, int next) {
+  const bool was_patient = iterations_ < tuning::substeps_iterations;
+  iterations_ += report.iterations;
+  newton_iterations_ += report.newton_iterations;
+  next_ = was_patient && iterations_ >= tuning::substeps_iterations ? left_ : std::min(next, left_);
+}
+
+void Substeps::reject(const StepReport& failure) {
+  if (failure.was_unsettled) shortest_unsettled_ = std::min(shortest_unsettled_, next_);
+  spend(failure, std::max(next_ / 4, 1));
+}
 
 void Substeps::accept(StepReport substep) {
   const int done = whole - left_;
   if (done > 0) join(substep, joint_, double(done) / (done + next_));
   joint_ = std::move(substep);
   left_ -= next_;
-  spend(joint_, joint_.iterations < tuning::easy_iterations ? 2 * next_ : next_);
+  spend(joint_, joint_.iterations < tuning::easy_iterations || !was_unsettled() ||
+                        iterations_ >= tuning::substeps_iterations
+                    ? 2 * next_
+                    : next_);
+}
+
+void Substeps::accept_rest(StepReport rest) {
+  next_ = left_;
+  accept(std::move(rest));
 }
 
 StepReport Substeps::report() const {
   StepReport report = joint_;
   report.iterations = iterations_;
+  report.was_unsettled = was_unsettled();
   report.newton_iterations = newton_iterations_;
   return report;
 }

@@ -17,6 +17,7 @@ class CoarseSpace {
 
   Index node_count() const { return corners_at_.size(); }
 
+  bool has_row(Index vertex) const { return patch_of_[vertex] >= 0; }
   /// A vertex's row of P. Corner k of its cell is at (k & 1, k >> 1 & 1, k >> 2); some weights may be zero.
   const std::array<Index, 8>& nodes_of(Index vertex) const { return nodes_of_[patch_of_[vertex]]; }
   LISSOM_INLINE std::array<double, 8> weights_of(Index vertex) const {

@@ -35,6 +35,13 @@ void serialise_matrix(Archive& archive, const Lists& pattern, std::optional<Bloc
 ConstrainedFactor::ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
     : potential_(potential), smooth_pattern_(pattern), ordering_(ordering), cholesky_(pattern) {}
 
+void ConstrainedFactor::replan() {
+  last_needed_ = pattern_ = smooth_pattern_;
+  constrained_.reset();
+  factored_.clear();
+  is_planned_ = false;
+}
+
 std::vector<ConstrainedFactor::NodeStiffness> ConstrainedFactor::stiffness_of(
     const ConstraintMap& map, std::span<const Response> responses) const {
   std::vector<NodeStiffness> nodes;
@@ -79,12 +86,13 @@ bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
     }
   }
   // Beside the constraints themselves, what resists a part's softest motion is its inertia.
+  const double stale =
+      potential_.model().contact.is_exact() ? tuning::stale_steep_stiffness : tuning::stale_stiffness;
   const double inverse_dt = potential_.inverse_dt();
   for (std::size_t part = 0; part < parts.size(); ++part) {
     const double inertia = potential_.part_masses()[part] * inverse_dt * inverse_dt;
     for (const Sums& sums : parts[part]) {
-      if (sums.change > tuning::stale_stiffness * (sums.common + tuning::stale_inertia * inertia))
-        return true;
+      if (sums.change > stale * (sums.common + tuning::stale_inertia * inertia)) return true;
     }
   }
   return false;
@@ -92,11 +100,12 @@ bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
 
 void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<const Response> responses) {
   if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
-  if (!map.fits(responses, pattern_)) {
+  if (!std::exchange(is_planned_, true) || !map.fits(responses, pattern_)) {
     // The blocks of the last constraints stay too, since contacts come and go.
     pattern_ = map.widen(last_needed_);
     last_needed_ = map.widen(smooth_pattern_);
     cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+    is_replanned_ = true;
     constrained_.reset();
   }
   const bool is_all_new = is_smooth_new_ || !constrained_;
@@ -134,16 +143,16 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
 bool ConstrainedFactor::refresh(const ConstraintMap& map, std::span<const Response> responses,
                                 double largest_shift) {
   std::vector<NodeStiffness> now = stiffness_of(map, responses);
-  return !differs_much(now) || factor(map, responses, std::move(now), largest_shift);
+  return (!is_smooth_new_ && !differs_much(now)) || factor(map, responses, std::move(now), largest_shift);
 }
 
 void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
-  archive(pattern_.first, pattern_.items, last_needed_.first, last_needed_.items);
+  archive(pattern_.first, pattern_.items, last_needed_.first, last_needed_.items, is_replanned_);
   if (archive.is_reading()) {
     archive.expect(widens(pattern_, smooth_pattern_) && widens(last_needed_, smooth_pattern_) &&
                    pattern_.size() == last_needed_.size());
-    if (pattern_.items.size() > smooth_pattern_.items.size())
-      cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+    is_planned_ = true;
+    if (is_replanned_) cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
   }
   if (!is_in_use) return;
   archive(factored_, shift_);
@@ -156,6 +165,7 @@ void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
   }));
   if (is_rough_) cholesky_.solve_roughly();
   cholesky_.factor(constrained_ ? *constrained_ : *smooth_, shift_);
+  is_smooth_new_ = false;
 }
 
 }  // namespace lissom

@@ -17,6 +17,9 @@ class ConstrainedFactor {
   /// constraints widen.
   ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering);
 
+  /// Follows a change of that pattern. It needs a smooth matrix next.
+  void replan();
+
   /// Takes a new smooth matrix, which is not factored until `factor`.
   void set_smooth(BlockMatrix smooth) {
     smooth_.emplace(std::move(smooth));
@@ -62,7 +65,7 @@ class ConstrainedFactor {
       constrained_;            // the second is what was factored, once there have been constraints
   bool is_smooth_new_ = true;  // to the factor and to `constrained_`
   double shift_ = 0;
-  bool is_rough_ = false;
+  bool is_rough_ = false, is_planned_ = true, is_replanned_ = false;
   int factorings_ = 0;
   std::vector<NodeStiffness> factored_;
 };

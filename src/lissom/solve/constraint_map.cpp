@@ -3,7 +3,8 @@
 namespace lissom {
 
 void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap& dofs,
-                          const CoarseSpace* coarse, std::span<const Mat3> turns) {
+                          const CoarseSpace* coarse, const ContactNodes* own_nodes,
+                          std::span<const Mat3> turns) {
   first_.resize(1);
   entries_.clear();
   for (const Constraint& constraint : constraints) {
@@ -22,6 +23,7 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
         if (constraint.has_lever) turn = constraint.carrier(i) * turn;
         const double weight = constraint.has_lever ? 1 : constraint.weights[i];
         if (coarse == nullptr) return add(vertex, vertex, weight, turn);
+        if (const Index own = own_nodes->node_of(vertex); own >= 0) return add(own, vertex, weight, turn);
         const std::array<double, 8> weights = coarse->weights_of(vertex);
         for (int corner = 0; corner < 8; ++corner)
           add(coarse->nodes_of(vertex)[corner], vertex, weight * weights[corner], turn);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lissom/energy/constraint.hpp"
-#include "lissom/solve/coarse_space.hpp"
+#include "lissom/solve/contact_nodes.hpp"
 #include "lissom/solve/dof_map.hpp"
 
 namespace lissom {
@@ -12,7 +12,7 @@ class ConstraintMap {
   /// Without a coarse space the nodes are the vertices. `turns` take each vertex's share of the unknowns to
   /// its move.
   void reset(std::span<const Constraint> constraints, const DofMap& dofs, const CoarseSpace* coarse,
-             std::span<const Mat3> turns);
+             const ContactNodes* own_nodes, std::span<const Mat3> turns);
 
   struct Entry {
     Index node;

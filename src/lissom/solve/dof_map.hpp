@@ -63,6 +63,15 @@ class DofMap {
     }
   }
 
+  /// 1 for each axis along which a vertex can move, given the `free` ones of the unknowns.
+  Vec3 mobility_of(Index vertex, const Field& free) const {
+    Vec3 sum;
+    for_unknowns(vertex, [&](Index unknown, const Vec3& shares) {
+      sum += times(times(shares, shares), free[unknown]);
+    });
+    return {double(sum.x > 1e-12), double(sum.y > 1e-12), double(sum.z > 1e-12)};
+  }
+
  private:
   using Weights = std::array<double, 4>;
   using Matrix4 = std::array<double, 16>;

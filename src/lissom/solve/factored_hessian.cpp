@@ -27,6 +27,10 @@ Lists pattern_of_rigids(const Potential& potential) {
   });
 }
 
+double pressing_of(const Constraint& constraint, const Vec3& gradient) {
+  return std::max(-dot(gradient, constraint.normal), 0.0);
+}
+
 // An exact Hessian that fails with a small shift is indefinite.
 double largest_shift(Curvature curvature) { return curvature == Curvature::exact ? tuning::shifts[0] : 1; }
 
@@ -39,10 +43,12 @@ FactoredHessian::FactoredHessian(const Potential& potential, Space space, Membra
       coarse_(space == Space::coarse
                   ? std::make_optional<CoarseSpace>(potential.model(), potential.topology())
                   : std::nullopt),
-      own_pattern_(coarse_                  ? coarse_->pattern(potential.pattern())
-                   : space == Space::rigids ? pattern_of_rigids(potential)
-                                            : Lists()),
-      factor_(potential, space == Space::full ? potential.pattern() : own_pattern_,
+      contact_nodes_(coarse_ ? std::make_optional<ContactNodes>(*coarse_, potential) : std::nullopt),
+      own_pattern_(space == Space::rigids ? pattern_of_rigids(potential) : Lists()),
+      factor_(potential,
+              coarse_                ? contact_nodes_->pattern()
+              : space == Space::full ? potential.pattern()
+                                     : own_pattern_,
               space == Space::full ? Ordering::dissection : Ordering::least_degree),
       frames_(frames_for(potential, coarse_)) {}
 
@@ -84,7 +90,7 @@ void FactoredHessian::rotate_rigids(const Field& position) {
 
 BlockMatrix FactoredHessian::restricted(BlockMatrix hessian) const {
   if (space_ == Space::full) return hessian;
-  if (coarse_) return coarse_->project(hessian, own_pattern_);
+  if (coarse_) return contact_nodes_->assemble(contact_nodes_->parts_of(hessian));
   BlockMatrix corners(own_pattern_);
   for (Index row = potential_.model().body_vertex_count(); row < hessian.size(); ++row) {
     for (const Index column : own_pattern_[row]) corners(row, column) = hessian(row, column);
@@ -92,10 +98,21 @@ BlockMatrix FactoredHessian::restricted(BlockMatrix hessian) const {
   return corners;
 }
 
+void FactoredHessian::follow_contacts() {
+  if (!coarse_ || !contact_nodes_->update(potential_)) return;
+  factor_.replan();
+  bare_.reset();
+  if (!parts_) return;
+  factor_.set_smooth(contact_nodes_->assemble(*parts_));
+  if (lm_damping_ > 0) load_lm_damping(lm_damping_);
+}
+
 void FactoredHessian::map_constraints() {
-  map_.reset(potential_.constraints(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr, turns_);
+  map_.reset(potential_.constraints(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr,
+             coarse_ ? &*contact_nodes_ : nullptr, turns_);
   responses_.clear();
-  for (const Constraint& constraint : potential_.constraints()) responses_.push_back(constraint.respond({}));
+  for (const Constraint& constraint : potential_.constraints())
+    responses_.push_back(constraint.respond(constraint.lead * constraint.normal));
   woodbury_.reset(potential_.rank_ones(), [&](Field force, Field& of_nodes) {
     potential_.dofs().restrict(force);
     gather(force, of_nodes);
@@ -132,13 +149,16 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try, double 
     factored_poses_.push_back(potential_.model().pose_of(rigid, position).rotation);
   factored_rigidity_ = potential_.rigidity;
   rotate_rigids(position);
+  parts_.reset();
+  follow_contacts();
   map_constraints();
   BlockMatrix hessian = potential_.hessian(position, curvature_, tangent_);
   if (feeds_sweeps()) {
     potential_.matrix_sweep().load(hessian, this);
     potential_.matrix_sweep().turn(turns_);
   }
-  factor_.set_smooth(restricted(std::move(hessian)));
+  if (coarse_) parts_ = contact_nodes_->parts_of(hessian);
+  factor_.set_smooth(coarse_ ? contact_nodes_->assemble(*parts_) : restricted(std::move(hessian)));
   bare_.reset();
   lm_damping_ = 0;
   if (lm_damping > 0) load_lm_damping(lm_damping);
@@ -151,19 +171,84 @@ void FactoredHessian::add_product(const Field& vector, Field& product) const {
   woodbury_.add_product(vector, product);
 }
 
+// The best step so far. Rounds among steep constraints may diverge, so it follows each only as far as the
+// quadratic plus the constraints falls.
+struct FactoredHessian::Descent {
+  const FactoredHessian& hessian;
+  std::span<const Constraint> constraints = hessian.potential_.constraints();
+  Field step, offsets, smooth_gradient;
+  std::vector<double> pressings;
+
+  Descent(const FactoredHessian& owner, std::span<const Response> at_zero, const Field& expected)
+      : hessian(owner),
+        step(owner.gradient_.size()),
+        offsets(constraints.size()),
+        smooth_gradient(owner.gradient_) {
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+      hessian.map_.add_force(i, -at_zero[i].gradient, smooth_gradient);
+      pressings.push_back(pressing_of(constraints[i], expected[i]));
+    }
+  }
+
+  // Goes towards the last round's step, which has these offsets. Returns the share of the way.
+  double approach(const Field& goals) {
+    Field way = hessian.step_, product(way.size());
+    add_scaled(-1, step, way);
+    hessian.add_product(way, product);
+    const double slope = dot_product(smooth_gradient, way), curvature = dot_product(product, way);
+    const auto slope_at = [&](double size) {
+      double sum = slope + size * curvature;
+      for (std::size_t i = 0; i < constraints.size(); ++i) {
+        const Vec3 move = goals[i] - offsets[i];
+        sum += dot(constraints[i].respond<false>(offsets[i] + size * move).gradient, move);
+      }
+      return sum;
+    };
+    double share = 1;
+    if (slope_at(1) > 0) {
+      share = 0;
+      for (int halving = 1; halving <= 10; ++halving) {
+        if (const double more = share + std::ldexp(1.0, -halving); slope_at(more) < 0) share = more;
+      }
+    }
+    add_scaled(share, way, step);
+    add_scaled(share, product, smooth_gradient);
+    for (std::size_t i = 0; i < constraints.size(); ++i) {
+      offsets[i] += share * (goals[i] - offsets[i]);
+      pressings[i] += share * (hessian.pressings_[i] - pressings[i]);
+    }
+    return share;
+  }
+};
+
 // Newton's method on the quadratic plus the constraints. Each constraint is linearised at a point of its own,
 // which follows the force that the last round predicted for it, so all contacts settle in the same few
 // rounds.
 bool FactoredHessian::solve_constraints(int rounds) {
   const std::span<const Constraint> constraints = potential_.constraints();
-  const std::vector<Response> at_zero = responses_;
-  Field linearised_at(constraints.size()), offsets(constraints.size()), correction;
+  std::vector<Response> at_zero = responses_;
+  Field linearised_at(constraints.size()), offsets(constraints.size()), correction,
+      expected(constraints.size());
+  for (std::size_t i = 0; i < constraints.size(); ++i) {
+    if (constraints[i].lead != 0) at_zero[i] = constraints[i].respond({});
+    if (rounds == 1) responses_[i] = at_zero[i];
+    if (rounds > 1) linearised_at[i] = constraints[i].lead * constraints[i].normal;
+    expected[i] = responses_[i].gradient;
+  }
   const auto predicted = [&](std::size_t i) {
     return responses_[i].gradient + responses_[i].hessian * (offsets[i] - linearised_at[i]);
   };
+  pressings_.resize(constraints.size());
   step_.assign(gradient_.size(), {});
+  const bool is_steep = potential_.model().contact.is_exact();
+  std::optional<Descent> descent;
+  if (is_steep && rounds > 1 && !constraints.empty()) descent.emplace(*this, at_zero, expected);
+  bool must_factor = false;
   for (int round = 0; round < rounds; ++round) {
-    if (!factor_.refresh(map_, responses_, largest_shift(curvature_))) return false;
+    const int factorings = factor_.factorings();
+    const double shift = largest_shift(curvature_);
+    if (!(must_factor ? factor_.factor(map_, responses_, shift) : factor_.refresh(map_, responses_, shift)))
+      return false;
     correction = gradient_;
     if (round > 0) add_product(step_, correction);
     for (std::size_t i = 0; i < constraints.size(); ++i)
@@ -174,15 +259,27 @@ bool FactoredHessian::solve_constraints(int rounds) {
     double error = 0, change = 0;
     for (std::size_t i = 0; i < constraints.size(); ++i) {
       offsets[i] = map_.offset(i, step_);
+      pressings_[i] = pressing_of(constraints[i], predicted(i));
       error += norm(constraints[i].respond<false>(offsets[i]).gradient - predicted(i));
-      change += norm(predicted(i) - at_zero[i].gradient);
+      change += norm(predicted(i) - expected[i]);
     }
-    if (error <= tuning::constraint_error * change || round + 1 == rounds) break;
+    const bool is_astray = descent && descent->approach(offsets) < tuning::astray_round;
+    must_factor = is_astray && factorings == factor_.factorings();
+    if (error <= (is_steep ? tuning::steep_constraint_error : tuning::constraint_error) * change ||
+        round + 1 == rounds)
+      break;
     for (std::size_t i = 0; i < constraints.size(); ++i) {
-      linearised_at[i] = constraints[i].next_linearisation(linearised_at[i], offsets[i]);
+      Vec3 next = constraints[i].next_linearisation(linearised_at[i], offsets[i]);
+      if (is_astray) {
+        // It slips as at the best step, and is closed as far as at either.
+        const Vec3 other = constraints[i].next_linearisation(linearised_at[i], descent->offsets[i]);
+        next = other + std::min(dot(next - other, constraints[i].normal), 0.0) * constraints[i].normal;
+      }
+      linearised_at[i] = next;
       responses_[i] = constraints[i].respond(linearised_at[i]);
     }
   }
+  if (descent) step_ = std::move(descent->step), pressings_ = std::move(descent->pressings);
   return true;
 }
 
@@ -235,6 +332,7 @@ bool FactoredHessian::update(const Field& position) {
   };
   if (!std::ranges::equal(rotations_, turned_rotations_, is_near)) turn_to(rotations_);
   rotate_rigids(position);
+  follow_contacts();
   map_constraints();
   return true;
 }
@@ -243,7 +341,14 @@ void FactoredHessian::gather(const Field& of_vertices, Field& of_nodes) {
   const auto turned_back = [&](std::size_t vertex) {
     return transposed(turns_[vertex]) * of_vertices[vertex];
   };
-  if (coarse_) return coarse_->gather(turned_back, of_nodes);
+  if (coarse_) {
+    if (contact_nodes_->vertices().empty()) return coarse_->gather(turned_back, of_nodes);
+    coarse_->gather(
+        [&](Index vertex) { return contact_nodes_->node_of(vertex) < 0 ? turned_back(vertex) : Vec3(); },
+        of_nodes);
+    for (const Index vertex : contact_nodes_->vertices()) of_nodes.push_back(turned_back(vertex));
+    return;
+  }
   of_nodes.resize(turns_.size());
   parallel_for(turns_.size(), light_grain,
                [&](std::size_t vertex) { of_nodes[vertex] = turned_back(vertex); });
@@ -251,7 +356,11 @@ void FactoredHessian::gather(const Field& of_vertices, Field& of_nodes) {
 
 template <class Set>
 void FactoredHessian::spread_step(const Set& set) const {
-  if (coarse_) return coarse_->spread(step_, set);
+  if (coarse_) {
+    coarse_->spread(step_, set);
+    for (const Index vertex : contact_nodes_->vertices()) set(vertex, step_[contact_nodes_->node_of(vertex)]);
+    return;
+  }
   parallel_for(turns_.size(), light_grain, [&](std::size_t vertex) { set(vertex, step_[vertex]); });
 }
 
@@ -292,6 +401,10 @@ bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double 
   return true;
 }
 
+void FactoredHessian::announce(double fraction) const {
+  if (potential_.filter() != nullptr) potential_.filter()->expect_forces(pressings_, fraction);
+}
+
 void FactoredHessian::move(const Field& from, double size, Field& to) const {
   to.resize(from.size());
   spread_step([&](std::size_t vertex, const Vec3& step) {
@@ -301,12 +414,20 @@ void FactoredHessian::move(const Field& from, double size, Field& to) const {
 }
 
 void FactoredHessian::serialise(Archive& archive, bool is_in_use) {
+  if (coarse_) contact_nodes_->serialise(archive);
   factor_.serialise(archive, is_in_use);
   if (!is_in_use) return;
+  if (coarse_) {
+    if (archive.is_reading()) parts_ = {BlockMatrix(contact_nodes_->grid_pattern())};
+    archive.block(std::span(parts_.value().grid.row(0), contact_nodes_->grid_pattern().items.size()));
+    archive(parts_->springs);
+    archive.expect(parts_->springs.size() ==
+                   (contact_nodes_->is_needed() ? potential_.model().rest.size() : 0));
+  }
   archive(curvature_, factored_rotations_, turned_rotations_, factored_poses_, factored_rigidity_);
   if (feeds_sweeps() && archive.exchange(potential_.matrix_sweep().owner() == this))
     potential_.matrix_sweep().serialise(archive, this);
-  const Index nodes = factor_.smooth().size();
+  const Index nodes = coarse_ ? coarse_->node_count() : factor_.smooth().size();
   archive.expect(curvature_ <= Curvature::isotropic && (curvature_ != Curvature::isotropic || !coarse_) &&
                  Index(factored_rotations_.size()) == nodes && Index(turned_rotations_.size()) == nodes &&
                  factored_poses_.size() == potential_.model().rigids.size());

@@ -35,6 +35,9 @@ class FactoredHessian {
   /// so.
   double best_fraction() const { return best_fraction_; }
 
+  /// Tells the filter that this fraction of it is taken.
+  void announce(double fraction) const;
+
   /// to = from + size x that step, with the turns of rigids made true
   void move(const Field& from, double size, Field& to) const;
 
@@ -51,6 +54,8 @@ class FactoredHessian {
   void serialise(Archive& archive, bool is_in_use);
 
  private:
+  struct Descent;
+
   bool update(const Field& position);
   bool feeds_sweeps() const;
   void gather(const Field& of_vertices, Field& of_nodes);
@@ -61,6 +66,7 @@ class FactoredHessian {
   void rotate_rigids(const Field& position);
   void map_constraints();
   BlockMatrix restricted(BlockMatrix hessian) const;
+  void follow_contacts();
   void load_lm_damping(double lm_damping);
   void add_product(const Field& vector, Field& product) const;
   bool solve_constraints(int rounds);
@@ -70,7 +76,9 @@ class FactoredHessian {
   Space space_;
   MembraneTangent* tangent_;
   std::optional<CoarseSpace> coarse_;
-  Lists own_pattern_;  // unless the space is full
+  std::optional<ContactNodes> contact_nodes_;  // likewise
+  std::optional<ContactNodes::Parts> parts_;   // of the Hessian, if those may change
+  Lists own_pattern_;                          // of the rigids' space
   ConstrainedFactor factor_;
   Curvature curvature_ = Curvature::exact;
   MaterialFrames frames_;
@@ -85,6 +93,7 @@ class FactoredHessian {
   Woodbury woodbury_;
   std::vector<Response> responses_;  // of the constraints, where they are linearised
   Field gradient_, step_;            // on the nodes
+  std::vector<double> pressings_;    // the normal forces that the step predicts
   double best_fraction_ = 1;
 };
 

@@ -59,6 +59,7 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
     }
   }
   tangent_.advance(iterate.position, other_.position, move.fraction);
+  hessian_.announce(move.fraction);
   std::swap(iterate, other_);
   potential_.update_lagged(iterate);
   return move;
@@ -111,6 +112,10 @@ void MixedNewton::restart(const Iterate& iterate) {
 MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations,
                                            bool stops_creeping, Progress& progress) {
   const double first_strain = potential_.squared_strain(iterate);
+  const auto filter_changes = [&] {
+    return potential_.filter() != nullptr ? potential_.filter()->changes() : 0;
+  };
+  const std::size_t first_changes = filter_changes();
   lowest_ = iterate;
   least_residual_ = forever;
   lm_damping_ = {};
@@ -130,7 +135,9 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
   }
-  // It was reached by filtered moves, so going back is safe.
+  // It was reached by filtered moves, so going back is safe, unless the filter has changed since.
+  if (filter_changes() != first_changes)
+    potential_.filter_step(iterate.position, lowest_.position, FilterScope::all);
   iterate.position = lowest_.position;
   potential_.evaluate(iterate);
   potential_.update_lagged(iterate);

@@ -19,6 +19,7 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
     if (safe < 1) potential.evaluate_unfiltered(other);
     potential.add_contact(other);
     if (potential.rise(iterate, other) < 0) {
+      hessian.announce(size);
       std::swap(iterate, other);
       potential.update_lagged(iterate);
       if (size < tuning::short_step) {
@@ -43,7 +44,10 @@ Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   const bool is_factored = hessian_.factor(iterate.position);
   is_recent_ = is_factored;
   if (!is_factored) potential_.update_lagged(iterate);
-  const bool has_moved = is_factored && descend(potential_, hessian_, iterate, other_, 1);
+  const bool has_moved =
+      is_factored &&
+      descend(potential_, hessian_, iterate, other_,
+              potential_.model().contact.is_exact() && potential_.has_met() ? tuning::constraint_rounds : 1);
   return {has_moved ? Result::moved : Result::stuck, "newton", true};
 }
 

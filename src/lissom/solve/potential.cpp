@@ -105,7 +105,7 @@ void Potential::begin_step(const State& start, const Loading& loading, double in
   acting_ = {};
   sprung_.clear();
   for (const auto& term : terms_) {
-    term->begin_step({start, loading, inertia, rigidity, inverse_dt, is_solved_once});
+    term->begin_step({start, loading, inertia, rigidity, inverse_dt, is_solved_once, &dofs_});
     if (term->is_idle) continue;
     acting_[std::size_t(term->role)].push_back(term.get());
     if (!term->springs().empty()) sprung_.push_back(term.get());

@@ -21,6 +21,8 @@ class RefactoringPolicy {
 
   /// Each iteration begins with this.
   void choose_level();
+  /// Tells it of an iteration whose direction was of little use, which the whole factor might have spared.
+  void waste() { overspent_ += is_on_full() ? 0 : tuning::wasted_iterations * coarse_.costs.iteration; }
   /// Then makes ready for it from this position. True if the Hessian has changed.
   bool prepare(const Field& position);
 

@@ -108,6 +108,10 @@ Residual ResidualMeter::measure(const Iterate& iterate) const {
     worst.rounding = worst.rounding && sum.unbalanced <= part.rounding && miss <= tolerance_;
     worst.needs_floor = worst.needs_floor || unbalanced > fine_tolerance() * scale;
   }
+  if (potential_.filter() != nullptr && potential_.filter()->is_unsettled()) {
+    worst.value = std::max(worst.value, 2 * tolerance_);
+    worst.rounding = false;
+  }
   return worst;
 }
 

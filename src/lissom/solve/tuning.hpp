@@ -71,7 +71,11 @@ constexpr int easing_rounds = 4;
 /// the blocks of `vbd`. They end once the predicted forces are right to `constraint_error` of their change.
 constexpr int constraint_rounds = 8, damped_constraint_rounds = 24, mixed_constraint_rounds = 3,
               block_constraint_rounds = 4;
-constexpr double constraint_error = 0.2;
+constexpr double constraint_error = 0.2, steep_constraint_error = 0.05;
+/// Under the exact law, a round that is good for less than this share of its way has gone astray.
+constexpr double astray_round = 0.5;
+/// There Anderson's proposal may give up this fraction of what the sweeps' own result gains.
+constexpr double mixing_slack = 0.5;
 /// A step below this fraction is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;
@@ -103,6 +107,9 @@ constexpr double usual_margin = 1.2;     ///< over what a step took on a new fac
 constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet
 /// The factorings of the whole mesh that a step needs, without contacts and with them.
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
+/// Among contact nodes, a coarse step that only the energy has cut below `short_step` counts as so many spent
+/// in vain.
+constexpr double wasted_iterations = 4;
 constexpr int first_stay = 4, longest_stay = 256;  ///< steps on the whole factor; each stay is twice the last
 constexpr double most_entries = 5e8;               ///< of a factor: 4 GB
 constexpr double cached_entries = 1e6;             ///< a kept factor with more is solved in single precision
@@ -111,7 +118,8 @@ constexpr double easy_lam = 20;
 /// Constraints are refactored when their stiffness has changed by the first fraction of itself and the second
 /// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
-constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
+constexpr double stale_steep_stiffness = 0.1;  ///< the first, under the exact law
+constexpr double stale_rotation = 1e-5;        ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
 constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
 /// In statics, sweeps may lead a solid whose lam is this many mu to an uneven equilibrium. Up to so many
@@ -155,18 +163,27 @@ constexpr double tangled_share =
 /// extrapolated.
 constexpr int most_advances = 300, most_hasty_advances = 100;
 constexpr double first_spacings = 0.1, first_ranges = 10, advance_growth = 4, carried_residual = 0.1;
-constexpr double shut_gap = 1e-6;  ///< of its range, at which a gap may be an obstacle
+constexpr double shut_gap = 1e-6;         ///< of its range, at which a gap may be an obstacle
+constexpr int most_partings = 10;         ///< rough solves, for surfaces that a solve has left overlapping
+constexpr double blocked_substep = 0.02;  ///< of a step, down to which a way that is shut may yet open
 /// All substeps of a step share the first. One that takes fewer than the second is followed by a longer one.
 constexpr int substeps_iterations = 5000, easy_iterations = 20;
+/// The barrier ends a step once the exact law has spent so many, or has not settled in so short a substep.
+constexpr int exact_iterations = 1000;
+constexpr double least_exact_substep = 1.0 / 128;
+/// A free part rides on a collider if it would go the collider's way to within this fraction of it.
+constexpr double riding = 0.7;
 
 // Statics.
 
 /// Of a load step. An increment that inverts tets is halved only down to the second.
 constexpr double least_increment = 1.0 / 1024, least_inverting_increment = 1.0 / 16;
 constexpr double increment_degrees = 30;  ///< the most that a fixture or a collider turns in one
-/// A loose part is let down on tethers, in sizes of the scene. Its drop doubles in each round, and grows
-/// faster once it uses less than `landed` of it. The tethers are slack below a fraction of the tolerance.
+/// A loose part is let down on tethers, first by a fraction of its size and at most by so many of the
+/// scene's. Its drop doubles in each round, and grows faster once it uses less than `landed` of it. The
+/// tethers are slack below a fraction of the tolerance.
 constexpr double first_drop = 0.003, longest_fall = 100, landed = 0.1, landed_growth = 16, slack_tether = 0.1;
+constexpr double resting_drop = 10;  ///< the first, where all loose parts have landed with friction
 constexpr int most_drops = 200;
 
 // Free motions and stability.

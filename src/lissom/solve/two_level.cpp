@@ -30,7 +30,16 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
   };
   if (anderson_.mix(iterate.position, swept_, other_.position)) {
     potential_.dofs().prolong_rigidly(swept_, other_.position);
-    if (is_hopeful() && !is_cut(FilterScope::all)) {
+    // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
+    // ones.
+    const auto beats_swept = [&] {
+      if (!potential_.model().contact.is_exact() || potential_.constraints().empty()) return true;
+      Iterate plain{swept_}, mixed = other_;
+      potential_.evaluate(plain);
+      potential_.add_contact(mixed);
+      return potential_.rise(plain, mixed) < tuning::mixing_slack * -potential_.rise(iterate, plain);
+    };
+    if (is_hopeful() && beats_swept() && !is_cut(FilterScope::all)) {
       potential_.add_contact(other_);
       if (is_lower()) return true;
     }
@@ -84,15 +93,26 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
   const bool has_direction = hessian.find_direction(
       iterate, lm_damping_.weight() == 0 ? tuning::constraint_rounds : tuning::damped_constraint_rounds,
       lm_damping_.weight());
-  for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
+  const auto is_lower = [&](bool moves_parts) {
     hessian.move(iterate.position, step_size_ * hessian.best_fraction(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
-    // Whole parts would move without their damping.
-    if (step_size_ > tuning::short_step && lm_damping_.weight() == 0) potential_.relax_parts(swept_);
+    if (moves_parts) potential_.relax_parts(swept_);
     potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
     const bool lower = take_swept(iterate) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
+    return lower;
+  };
+  for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
+    // Whole parts would move without their damping.
+    const bool moves_parts = step_size_ > tuning::short_step && lm_damping_.weight() == 0;
+    // Among steep contacts their moves may spoil every trial that is long enough to have them.
+    const bool lower = is_lower(moves_parts) || (moves_parts && potential_.model().contact.is_exact() &&
+                                                 iterations >= tuning::damped_from && is_lower(false));
     if (lower) {
+      if (step_size_ < tuning::short_step && !was_cut_ && potential_.has_met() &&
+          potential_.model().contact.is_exact())
+        policy_.waste();
+      hessian.announce(step_size_ * hessian.best_fraction());
       adjust_lm_damping(hessian.best_fraction(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
       std::swap(iterate, other_);

@@ -58,6 +58,7 @@ struct Piece {
   std::vector<Index> rigids;    ///< all in which its vertices are embedded, ascending
   std::vector<Triangle> faces;
   double radius = 0;
+  double gap = forever;  ///< that it must be given; two pieces take the lesser
   bool has_inside = false;
   Index leader = 0;  ///< the first of the pieces that rigids join to it, which all have one freedom and shift
   Vec3 freedom;      ///< 1 for each axis along which it may move

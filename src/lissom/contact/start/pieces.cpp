@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lissom/contact/hard_surface.hpp"
+#include "lissom/contact/scales.hpp"
 #include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/math/disjoint_sets.hpp"
@@ -70,6 +71,7 @@ void add_surfaces(const Model& model, const Topology& topology, std::span<const 
 
 void describe_bodies(const Model& model, double range, std::span<const Index> piece_of,
                      std::span<Piece> pieces) {
+  const std::vector<double> gaps = contact_gaps(model);
   for (Index index = 0; index < Index(pieces.size()); ++index) {
     Piece& piece = pieces[index];
     const Body& body = model.body_of(piece.vertex_of.front());
@@ -77,6 +79,7 @@ void describe_bodies(const Model& model, double range, std::span<const Index> pi
     const bool is_whole = index == first && (index + 1 == Index(pieces.size()) ||
                                              !body.vertices.contains(pieces[index + 1].vertex_of.front()));
     piece.body = &body;
+    piece.gap = model.contact.is_exact() ? gaps[&body - model.bodies.data()] : range;
     piece.label = is_whole ? fmt::format("body '{}'", body.name)
                            : fmt::format("piece {} of body '{}'", index - first + 1, body.name);
     piece.has_inside = body.kind == Body::Kind::solid || (body.kind == Body::Kind::rigid && encloses(piece));

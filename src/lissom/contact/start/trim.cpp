@@ -1,14 +1,19 @@
 #include "lissom/contact/start/trim.hpp"
 
+#include <queue>
 #include "lissom/contact/start/escape.hpp"
 #include "lissom/geometry/tet_shape.hpp"
 #include "lissom/math/lists.hpp"
+
+#include "lissom/contact/scales.hpp"
 
 namespace lissom::start {
 namespace {
 
 constexpr double shallow_fraction = 0.2;  // of the edges at a point
 constexpr double least_volume = 0.5;      // of a tet's own
+constexpr double deepest_squeeze = 0.25;  // of a solid's thickness, from one side
+constexpr double squeeze_strain = 0.4;    // with which a move fades into the material
 
 /// Moves all nodes of each tet that shrinks too much like the one that moves most. Says whether any did.
 bool carry_slivers(const Model& model, const Piece& part, Trim& trim) {
@@ -108,10 +113,12 @@ double Trim::depth() const {
   return most;
 }
 
-void Trim::apply(Model& model, Piece& part) const {
-  for (const auto& [vertex, move] : moves) model.rest[vertex] += move;
-  for (std::size_t point = 0; point < part.points.size(); ++point)
-    part.points[point] = model.rest[part.vertex_of[point]];
+void Trim::apply(Field& places, Piece& part) const {
+  for (const auto& [vertex, move] : moves) places[vertex] += move;
+  for (std::size_t point = 0; point < part.points.size(); ++point) {
+    if (const auto found = moves.find(part.vertex_of[point]); found != moves.end())
+      part.points[point] += found->second;
+  }
   part.index();
 }
 
@@ -148,6 +155,15 @@ Inset::Inset(const Piece& part, double side)
   }
 }
 
+void Inset::allow_squeeze(const Model& model, const Field& free) {
+  const double limit = part_.is(Body::Kind::solid) ? deepest_squeeze * thickness_of(model, *part_.body) : 0;
+  for (std::size_t point = 0; point < points_.size(); ++point) {
+    limits_[point] = std::max(limits_[point], limit);
+    const Vec3 way = times(free[part_.vertex_of[point]], inward_[point]);
+    if (10 * squared_norm(way) > squared_norm(inward_[point])) inward_[point] = way;
+  }
+}
+
 bool Inset::move(Index point, double step, const Vec3& direction) {
   points_[point] += step * direction;
   depths_[point] += step;
@@ -166,15 +182,68 @@ std::optional<Trim> Inset::finish(const Model& model) const {
   return {};
 }
 
+// Each node follows the point whose move, less the strain times their distance, is longest.
+std::optional<Trim> Inset::squeeze(const Model& model, const Field& places, const Field& free) const {
+  Field moves(places.size());
+  std::priority_queue<std::tuple<double, Index, Index>>
+      longest;  // a length, a node and the point that it follows
+  for (Index point = 0; point < Index(points_.size()); ++point) {
+    const Vec3 move = points_[point] - part_.points[point];
+    if (move == Vec3()) continue;
+    if (norm(move - times(free[part_.vertex_of[point]], move)) > 1e-9 * norm(move) ||
+        part_.rigid_of[point] >= 0)
+      return {};
+    longest.emplace(norm(move), part_.vertex_of[point], point);
+  }
+  const Lists tets_at = Lists::collect(Index(places.size()), [&](const auto& add) {
+    for (const Index tet : part_.tets) model.for_nodes(tet, [&](Index node) { add(node, tet); });
+  });
+  std::vector<bool> is_done(places.size());
+  for (const Rigid& rigid : model.rigids) {
+    for (const Index vertex : rigid.embedded) is_done[vertex] = true;
+  }
+  while (!longest.empty()) {
+    const auto [length, vertex, point] = longest.top();
+    longest.pop();
+    if (is_done[vertex]) continue;
+    is_done[vertex] = true;
+    const Vec3 move = points_[point] - part_.points[point];
+    moves[vertex] = times(free[vertex], length / norm(move) * move);
+    for (const Index tet : tets_at[vertex]) {
+      model.for_nodes(tet, [&, source = point](Index node) {
+        const double left =
+            norm(move) - squeeze_strain * norm(places[node] - places[part_.vertex_of[source]]);
+        if (left > 0 && !is_done[node]) longest.emplace(left, node, source);
+      });
+    }
+  }
+  const auto volume_of = [&](const auto& nodes) {
+    auto moved = gathered(places, nodes);
+    for (std::size_t i = 0; i < nodes.size(); ++i) moved[i] += moves[nodes[i]];
+    return least_point_volume(moved);
+  };
+  if (std::ranges::any_of(part_.tets, [&](Index tet) { return !(model.with_nodes(tet, volume_of) > 0); }))
+    return {};
+  Trim trim;
+  for (Index vertex = 0; vertex < Index(moves.size()); ++vertex) {
+    if (moves[vertex] != Vec3()) trim.moves[vertex] = moves[vertex];
+  }
+  return trim;
+}
+
 std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap,
-                              const Vec3& preferred) {
+                              const Vec3& preferred, const Field* places) {
   if (!part.is_soft()) return {};
+  const Field free = places != nullptr ? free_axes(model) : Field();
   const Vec3 offset = part.shift - other.shift;
   const auto towards = [&](double side) {
     Inset inset(part, side);
+    if (places != nullptr) inset.allow_squeeze(model, free);
     const bool is_clear = other.is_wall() ? clear_wall(part, other, offset, gap, inset)
                                           : clear_surface(part, other, offset, gap, inset);
-    return is_clear ? inset.finish(model) : std::nullopt;
+    return !is_clear           ? std::nullopt
+           : places != nullptr ? inset.squeeze(model, *places, free)
+                               : inset.finish(model);
   };
   const auto cost = [&](const std::optional<Trim>& trim) {
     if (!trim) return forever;

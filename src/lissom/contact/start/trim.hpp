@@ -1,4 +1,5 @@
-// Taking a part's rest surface back by a depth that is small beside its tets.
+// Taking a part's surface back: at rest, by a depth that is small beside its tets, or at the start, as a
+// press fit squeezes it.
 #pragma once
 
 #include <map>
@@ -12,8 +13,8 @@ struct Trim {
   std::map<Index, Vec3> moves;
 
   double depth() const;
-  /// Changes the model's rest shape and the part.
-  void apply(Model& model, Piece& part) const;
+  /// Moves the part, and these places of the model's vertices.
+  void apply(Field& places, Piece& part) const;
 };
 
 /// A part's points as they are moved inward, each by its own depth.
@@ -21,6 +22,9 @@ class Inset {
  public:
   /// A `side` of -1 moves them to the front instead, which a film may do.
   explicit Inset(const Piece& part, double side = 1);
+
+  /// Lets a solid's points go as deep as a press fit's, along the axes that are 1 in `free` alone.
+  void allow_squeeze(const Model& model, const Field& free);
 
   const Field& points() const { return points_; }
   double depth(Index point) const { return depths_[point]; }
@@ -33,6 +37,9 @@ class Inset {
 
   /// The moves so far, with those that keep slivers from collapsing; nothing if some tet still would.
   std::optional<Trim> finish(const Model& model) const;
+  /// Those with the moves of a solid's interior, which follows from these places; nothing if a held
+  /// axis would move or a tet invert.
+  std::optional<Trim> squeeze(const Model& model, const Field& places, const Field& free) const;
 
  private:
   const Piece& part_;
@@ -42,7 +49,9 @@ class Inset {
 
 /// The trim that leaves the part `gap` from the other piece, where both are shifted, if it is shallow. A film
 /// gives way to either side; where both serve about as well, to the one along `preferred`.
+///
+/// With the `places` of the vertices it is a press fit, which may be deeper.
 std::optional<Trim> find_trim(const Model& model, const Piece& part, const Piece& other, double gap,
-                              const Vec3& preferred);
+                              const Vec3& preferred, const Field* places = nullptr);
 
 }  // namespace lissom::start

@@ -1,5 +1,6 @@
 // diff-vbd's NPZ, with our arrays after its own.
 #include "lissom/io/result/collider_mesh.hpp"
+#include "lissom/io/result/contact_maps.hpp"
 #include "lissom/io/result/element_fields.hpp"
 #include "lissom/io/result/format.hpp"
 #include "lissom/io/result/metadata.hpp"
@@ -83,7 +84,8 @@ struct KeptField {
 };
 
 /// A payload holds the surface's positions and its fields as they will be stored, and then every
-/// position if the stress of each frame is wanted, which is far smaller than the stress itself.
+/// position if the stress of each frame is wanted, which is far smaller than the stress itself, with the
+/// colliders' maps.
 class NpzFormat : public Format {
  public:
   NpzFormat(const Scene& scene, std::vector<KeptField> kept, ArrayUser use)
@@ -113,13 +115,21 @@ class NpzFormat : public Format {
     surface_fields_ = fields_.size();
     for (const KeptField& one : kept_)
       fields_.push_back({one.name, real_, {one.is_of_all ? given_.nodes.size() : given_rows_.size(), 3}});
+    if (model_.contact.is_exact() && element_frames_ != ElementFrames::none) {
+      mapped_ = collider_meshes(model_.contact.colliders, bounds_of(model_.rest));
+      for (std::size_t i = 0; i < mapped_.size(); ++i) {
+        if (model_.contact.colliders[i].shape == Collider::Shape::plane) mapped_[i] = {};
+        last_maps_.resize(last_maps_.size() + 4 * mapped_[i].vertices.size());
+      }
+    }
     for (const Carrier& carrier : model_.carriers)
       fields_.push_back({prefix_of(carrier) + "positions", real_, {std::size_t(carrier.corners.size()), 3}});
   }
 
   std::size_t payload_size() const override {
-    return field_offset(fields_.size()) +
-           (element_frames_ == ElementFrames::all ? bytes_of(model_.rest).size() : 0);
+    return field_offset(fields_.size()) + (element_frames_ == ElementFrames::all
+                                               ? bytes_of(model_.rest).size() + bytes_of(last_maps_).size()
+                                               : 0);
   }
 
   void append_payload(const Frame& frame, std::string& payload) override {
@@ -138,7 +148,12 @@ class NpzFormat : public Format {
       append_points(state.*one.field, one.is_of_all ? given_.nodes : given_nodes_, payload);
     for (const Carrier& carrier : model_.carriers)
       append_as(real_, coordinates_of(corners_of(carrier, state.position)), payload);
-    if (element_frames_ == ElementFrames::all) payload += bytes_of(state.position);
+    auto next = last_maps_.begin();
+    for (Index collider = 0; collider < Index(mapped_.size()); ++collider) {
+      for (const auto& values : maps_.of_collider(collider, mapped_[collider], frame))
+        next = std::ranges::copy(values, next).out;
+    }
+    if (element_frames_ == ElementFrames::all) (payload += bytes_of(state.position)) += bytes_of(last_maps_);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
 
@@ -146,6 +161,7 @@ class NpzFormat : public Format {
     if (element_frames_ != ElementFrames::last) return;
     last_position_->resize(model_.rest.size());
     archive.block(std::span(*last_position_));
+    archive.block(std::span(last_maps_));
   }
 
   void write(const StoredRun& run) const override {
@@ -262,6 +278,29 @@ class NpzFormat : public Format {
     }
   }
 
+  void add_collider_maps(const StoredRun& run, std::size_t frames, std::vector<Array>& arrays) const {
+    std::size_t first = 0;
+    for (std::size_t collider = 0; collider < mapped_.size(); ++collider) {
+      const std::size_t count = mapped_[collider].vertices.size();
+      for (const auto& [field, column] : {std::pair(contact_pressure, 0), std::pair(contact_shear, 1)}) {
+        const auto layer = [=, this, &run, field = field, column = column](std::optional<std::size_t> frame) {
+          std::vector<float> all = last_maps_;
+          if (frame && element_frames_ == ElementFrames::all)
+            run.partial.read_payload(*frame, payload_size() - bytes_of(all).size(),
+                                     {reinterpret_cast<char*>(all.data()), bytes_of(all).size()});
+          std::vector<double> values(count * field.width);
+          for (std::size_t i = 0; i < values.size(); ++i)
+            values[i] = all[4 * (first + i / field.width) + column + i % field.width];
+          return value_array(
+              "collider/" + model_.contact.colliders[collider].name + '/' + std::string(field.name),
+              Scalar::float32, {count}, field.width, std::move(values));
+        };
+        if (count > 0) arrays.push_back(stacked_array(layer({}), frames, layer));
+      }
+      first += count;
+    }
+  }
+
   /// The arrays are views of `meshes`.
   void add_colliders(std::span<const Mesh> meshes, std::vector<Array>& arrays) const {
     std::vector<std::string> names, kinds;
@@ -286,6 +325,7 @@ class NpzFormat : public Format {
     arrays.push_back(
         computed_array("element_frames", Scalar::int32, {count}, 1,
                        [=](std::size_t i, std::span<double> frame) { frame[0] = frames - count + i; }));
+    add_collider_maps(run, count, arrays);
     const auto position_at = [this, &run, is_all](std::size_t frame) {
       return is_all ? std::make_shared<Field>(run.field(frame, field_offset(fields_.size())))
                     : last_position_;
@@ -317,6 +357,9 @@ class NpzFormat : public Format {
   ElementFrames element_frames_;
   GivenMesh given_;
   SurfaceFields surface_;
+  ContactMaps maps_{model_};
+  std::vector<Mesh> mapped_;  ///< the colliders' meshes, if they have maps; a plane's is empty
+  std::vector<float> last_maps_;
   std::vector<VertexField> vertex_fields_;
   Elements tets_, faces_;
   /// The given vertices of the surface: in their own numbering, in the model's, and as its rows.

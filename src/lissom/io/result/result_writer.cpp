@@ -97,7 +97,8 @@ std::size_t ResultWriter::payload_size() const {
 
 void ResultWriter::add(const Frame& frame) {
   payload_.clear();
-  format_->append_payload(frame, payload_);
+  const std::optional<StepReport> mapped = maps_.with_rigid_bodies(frame);
+  format_->append_payload({frame.state, mapped ? *mapped : frame.report, frame.converged}, payload_);
   if (companion_ != nullptr) payload_ += companion_->payload_;
   partial_.append(readouts_.row(frame), payload_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lissom/io/result/contact_maps.hpp"
 #include "lissom/io/result/format.hpp"
 
 namespace lissom {
@@ -48,6 +49,7 @@ class ResultWriter {
 
   const Scene& scene_;
   Readouts readouts_;
+  ContactMaps maps_{scene_.model};
   ResultWriter* companion_ = nullptr;
   std::unique_ptr<Format> format_;
   PartialFile partial_;

@@ -69,7 +69,7 @@ void build_contact(const Site& site);
 void build_start(std::span<const PlacedBody> bodies, Scene& scene);
 
 /// Throws InputError at `key` unless the start, which is not mended, is clear of all else.
-void refuse_overlap(const Node& key, const Model& model);
+void refuse_overlap(const Node& key, Model& model);
 
 /// The solids' carriers. Call it last: their corners follow the start and the fixtures.
 void build_carriers(const Node& root, Scene& scene);

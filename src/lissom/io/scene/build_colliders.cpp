@@ -39,15 +39,18 @@ double touching_offset(const Node& entry, const Model& model) {
   if (const Node* offset = entry.given("offset"))
     offset->fail("'touching: true' places the plane too; leave one of the two out");
   const Vec3 normal = entry["normal"].direction();
+  const std::vector<double> gaps = contact_gaps(model);
+  const double range = gaps.empty() ? contact_range(model) : 0;
   double lowest = forever;
   for (const Body& body : model.bodies) {
-    const double skin = body.kind == Body::Kind::film ? body.film.thickness / 2 : 0;
+    const double skin = body.kind == Body::Kind::film ? body.film.thickness / 2 : 0,
+                 gap = gaps.empty() ? range : gaps[&body - model.bodies.data()];
     for (Index face = body.faces.begin; face < body.faces.end; ++face) {
       for (const Index corner : model.faces[face])
-        lowest = std::min(lowest, dot(normal, model.rest[corner]) - skin);
+        lowest = std::min(lowest, dot(normal, model.rest[corner]) - skin - gap);
     }
   }
-  return lowest - contact_range(model);
+  return lowest;
 }
 
 void read_shape(const Node& entry, const Site& site, Collider& collider) {

@@ -16,24 +16,47 @@ double mean_vertex_area(const Model& model) {
   return area / double(vertices_of(model.faces, model.vertex_count()).size());
 }
 
+// A fixed amount of work may end anywhere, so all of its iterates must be apart, as the barrier's are.
+ContactLaw law_of(const Node& contact, Form form, const Scene& scene) {
+  const Method method = scene.solver.method;
+  if (const Node* law = contact.find("law")) {
+    if (law->text == "exact" && method == Method::learned)
+      law->fail(
+          "the learned method must keep all its iterates apart, which law exact does not; choose another "
+          "law, or another method");
+    return choice_of<ContactLaw>(*law);
+  }
+  const Node* guard = contact.find("guard");
+  const bool asks_for_barrier = contact.find("d_hat") != nullptr || contact.find("kappa") != nullptr ||
+                                !contact["use_barrier"].boolean() ||
+                                (guard != nullptr && guard->text != "ccd");
+  return asks_for_barrier || form == Form::diff_vbd || scene.defaults == Defaults::first_release ||
+                 method == Method::vbd || method == Method::learned
+             ? ContactLaw::barrier
+             : ContactLaw::exact;
+}
+
 void read_law(const Node& contact, Form form, Scene& scene) {
   ContactOptions& options = scene.model.contact;
   const Node* self_collision = contact.find("self_collision");
   options.self_collision = self_collision != nullptr ? self_collision->boolean() : form == Form::bodies;
   options.friction = contact["friction_mu"].number();
-  options.law = choice_of<ContactLaw>(contact["law"]);
-  const bool has_barrier = options.law == ContactLaw::barrier;
-  const Node* guard = contact.find("guard");
-  options.guard = guard != nullptr ? choice_of<Guard>(*guard) : has_barrier ? Guard::ccd : Guard::planes;
+  options.law = law_of(contact, form, scene);
+  const Node* guard = options.is_exact() ? nullptr : contact.find("guard");
+  options.guard = guard != nullptr            ? choice_of<Guard>(*guard)
+                  : options.has_penalty_law() ? Guard::planes
+                                              : Guard::ccd;
   options.final_rounds = contact["final_rounds"].integer();
-  if (!has_barrier && !scene.solver.is_static)
+  if (options.has_penalty_law() && !scene.solver.is_static)
     options.damping = contact.number_at("damping").value_or(scene.solver.dt / 4) / scene.solver.dt;
-  options.penalty = has_barrier && !contact["use_barrier"].boolean();
+  options.penalty = options.law == ContactLaw::barrier && !contact["use_barrier"].boolean();
   options.gap_fraction = contact["ccd_slack"].number();
-  options.range = contact.number_at("d_hat");
-  options.stiffness = contact.number_at("kappa");
+  if (!options.is_exact()) {
+    options.range = contact.number_at("d_hat");
+    options.stiffness = contact.number_at("kappa");
+  }
   std::optional<double> stick_speed = contact.number_at("eps_v");
-  if (form == Form::diff_vbd) {
+  if (form == Form::diff_vbd && !options.is_exact()) {
     const double range = options.range.value_or(diff_vbd_range);
     options.range = range;
     stick_speed = stick_speed.value_or(diff_vbd_stick_speed);
@@ -56,6 +79,17 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
   const double range = contact_range(model);
   if (range >= least) return;
   const char* precision = is_single ? "float32" : "float64";
+  if (model.contact.is_exact()) {
+    // Its solve is in double precision, and frames need only keep a gap.
+    const double widest = is_single ? least / 10 : least;
+    for (double& gap : model.contact.gaps) gap = std::max(gap, widest);
+    if (range < widest)
+      scene.notes.push_back(
+          fmt::format("surfaces that touch stay up to {:.3g} apart in place of {:.3g}, which {} cannot "
+                      "resolve at coordinates up to {:g}",
+                      widest, range, precision, reach));
+    return;
+  }
   if (!model.contact.range && least <= most_widening * range) {
     model.contact.range = least;
     scene.notes.push_back(
@@ -72,10 +106,15 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
           is_single ? "use float64 (--precision float64), " : "", 1.005 * least);
 }
 
-void separate(const Node& policy, Scene& scene) {
+void separate(const Node& policy, const Site& site) {
   const OnOverlap choice = policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve;
-  std::ranges::move(blaming(policy.origin, [&] { return separate_start(scene.model, choice); }),
-                    std::back_inserter(scene.warnings));
+  StartLimits limits;
+  for (Index body = 0; body < Index(site.bodies.size()); ++body) {
+    if (site.bodies[body].node->find("positions") != nullptr) limits.given.push_back(body);
+    if (site.bodies[body].node->find("carrier") != nullptr) limits.unstrained.push_back(body);
+  }
+  std::ranges::move(blaming(policy.origin, [&] { return separate_start(site.scene.model, choice, limits); }),
+                    std::back_inserter(site.scene.warnings));
 }
 
 }  // namespace
@@ -86,10 +125,12 @@ void build_contact(const Site& site) {
   options.enabled = contact["enabled"].boolean() && (site.form == Form::bodies || !contact.is_default);
   if (!options.enabled) return;
   read_law(contact, site.form, site.scene);
+  options.gaps = contact_gaps(site.scene.model);
+  if (options.is_exact()) check_resolution(contact, site.form, site.scene);
   build_colliders(site);
   if (options.colliders.empty() && !options.self_collision && site.bodies.size() == 1) return;
-  check_resolution(contact, site.form, site.scene);
-  separate(contact["initial_overlap"], site.scene);
+  if (!options.is_exact()) check_resolution(contact, site.form, site.scene);
+  separate(contact["initial_overlap"], site);
 }
 
 }  // namespace lissom::scene

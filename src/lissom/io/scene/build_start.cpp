@@ -9,13 +9,13 @@
 
 namespace lissom::scene {
 
-// It may be as tight as one that a run has reached.
-void refuse_overlap(const Node& key, const Model& model) {
+void refuse_overlap(const Node& key, Model& model) {
   const ContactOptions& contact = model.contact;
   if (!contact.enabled || (contact.colliders.empty() && !contact.self_collision && model.bodies.size() == 1))
     return;
   Model deformed = model;
-  deformed.contact.range = 1e-3 * contact_range(model);
+  deformed.contact.range = contact_range(model);
+  deformed.contact.gaps = contact_gaps(model);
   if (!model.start.empty()) deformed.rest = model.start;
   if (!model.carriers.empty()) {
     for (Field* field : {&deformed.rest, &deformed.start})
@@ -28,6 +28,8 @@ void refuse_overlap(const Node& key, const Model& model) {
   } catch (const InputError& error) {
     key.fail("a start that is given must be clear of all else: {}", error.what());
   }
+  // What only touched has been parted.
+  if (!model.start.empty() && model.carriers.empty()) model.start = deformed.start_or_rest();
 }
 
 void build_start(std::span<const PlacedBody> bodies, Scene& scene) {

@@ -304,7 +304,7 @@ Json contact_json(const Model& model) {
   json["law"] = contact_law_names[std::size_t(contact.law)];
   json["guard"] = contact.law == ContactLaw::voxel ? "none" : guard_names[std::size_t(contact.guard)];
   json["self_collision"] = contact.self_collision;
-  json["d_hat"] = contact_range(model);
+  json[contact.is_exact() ? "least_gap" : "d_hat"] = contact_range(model);
   json["friction_mu"] = contact.friction;
   if (contact.stiffness) json["kappa"] = *contact.stiffness;
   if (contact.slip) json["slip"] = *contact.slip;

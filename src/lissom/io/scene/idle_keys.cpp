@@ -141,10 +141,12 @@ void note_contact(const Node& root, const ContactOptions& options, Notes& notes)
   note_idle(contact, {"capacity", "max_per_vertex"}, "here: the lists of pairs grow as needed", notes);
   note_idle(contact, {"self_collision_ccd"}, "here: every move is checked for collisions", notes);
   IdleKeys idle;
-  idle.add(contact, {options.law == ContactLaw::barrier ? "damping" : "use_barrier"});
+  if (!options.has_penalty_law()) idle.add(contact, {"damping"});
+  if (options.law != ContactLaw::barrier) idle.add(contact, {"use_barrier"});
+  if (options.is_exact()) idle.add(contact, {"d_hat", "kappa", "guard"});
   if (options.law == ContactLaw::voxel)
     idle.add(contact, {"guard", "final_rounds", "ccd_slack", "self_collision"});
-  idle.note("under law " + contact["law"].text, notes);
+  idle.note(fmt::format("under law {}", contact_law_names[std::size_t(options.law)]), notes);
   if (options.guard == Guard::ccd && options.law != ContactLaw::voxel)
     note_idle(contact, {"final_rounds"}, "under guard ccd", notes);
   note_colliders(contact["colliders"], notes);
@@ -213,7 +215,7 @@ void note_statics(const Node& root, Scene& scene) {
     if (const Node* carrier = body.find("carrier")) idle.add(*carrier, {"velocity"});
     for (const Node& region : body["regions"].children) idle.add(region["material"], {"damping"});
   }
-  if (scene.model.contact.law != ContactLaw::barrier) idle.add(root["contact"], {"damping"});
+  if (scene.model.contact.has_penalty_law()) idle.add(root["contact"], {"damping"});
   idle.note("in statics", scene.notes);
   if (scene.run.steps > 1 && !depends_on_time(scene.model)) {
     scene.notes.push_back(

@@ -367,20 +367,21 @@ Key contact() {
              {boolean("enabled", "Whether anything touches.").or_else("true"),
               boolean("self_collision", "Whether a body meets itself. On, except in diff-vbd's form."),
               number("d_hat", positive,
-                     "The gap below which surfaces repel; by default it follows the bodies."),
-              number("kappa", positive, "The law's stiffness, a pressure; by default it follows the scene."),
+                     "The gap below which surfaces repel. It asks for the barrier, unless a law is given."),
+              number("kappa", positive, "The law's stiffness, a pressure. It asks for the barrier too."),
               number("friction_mu", not_negative, "Coulomb's coefficient.").or_else("0"),
               number("eps_v", positive, "The sliding speed below which a contact counts as stuck."),
-              choice("law", "The contact law. All but voxel keep surfaces from crossing.",
-                     names_of(contact_law_names))
-                  .or_else("barrier"),
+              choice("law",
+                     "The contact law: exact, unless d_hat, kappa or a fixed-work method asks for the "
+                     "barrier. All but voxel keep surfaces from crossing.",
+                     names_of(contact_law_names)),
               choice("guard", "What shortens a move: ccd by default under the barrier, and else planes.",
                      names_of(guard_names)),
               integer("final_rounds", {0, 100},
                       "How often division planes are rebuilt for what they cut from a move.")
                   .or_else("3"),
               number("damping", not_negative,
-                     "Under any law but the barrier, a closing contact's viscosity over its stiffness: a "
+                     "Under planes, coupled and voxel, a closing contact's viscosity over its stiffness: a "
                      "time, by default dt / 4."),
               choice("initial_overlap", "Whether a start that overlaps is separated or refused.",
                      {"resolve", "error"})

@@ -132,12 +132,12 @@ class TapedSource {
         .gap;
   }
   Fading<Taped> mollifier() const {
-    if (Mollifier(surface, pair, points_).value == 1) return {};
+    if (surface.model.contact.is_exact() || Mollifier(surface, pair, points_).value == 1) return {};
     return {corner(1) - corner(0), corner(3) - corner(2), constants.parallel_threshold};
   }
   Taped damping() const { return own_.damping; }
   Taped friction() const { return constants.friction; }
-  Taped stick_distance() const { return own_.stick_distance; }
+  Taped stick_distance() const { return constants.stick_distance; }
 
  private:
   TapedVector point(Index index) {
@@ -169,7 +169,9 @@ class TapedSource {
   Corners corners_;
 };
 
-void record_pair(const TapedSource& in, const Barrier& plain, const FrictionState& state, TapedStep& step) {
+void record_pair(const TapedSource& in, const Constraint& solved, const FrictionState& state,
+                 std::optional<std::size_t> carries, TapedStep& step) {
+  const Barrier& plain = solved.barrier;
   const SolveView& view = step.view();
   const auto add_force = [&](int i, const TapedVector& force) {
     if (in.surface.is_vertex(in.pair.points[i]))
@@ -177,17 +179,17 @@ void record_pair(const TapedSource& in, const Barrier& plain, const FrictionStat
   };
   BasicConstraint<Taped> constraint{
       .normal = in.apart.normal,
-      .gap = in.apart.gap,
-      .barrier = {in.constants.range, in.constants.force, plain.penalty, plain.power}};
+      // So steep a law has its force from the solve, whose gap may be off by the tolerance.
+      .gap = in.apart.gap + (plain.is_steep ? solved.gap - in.apart.gap.value : 0),
+      .barrier = {in.constants.range, in.constants.force, plain.penalty, plain.power, 0, 0, plain.is_steep}};
   std::optional<BasicFrozenPenalty<Taped>> frozen;
   const BasicFrozenPenalty<Taped>* penalty =
       plain.power > 0 ? &frozen.emplace(in, in.constants.range) : nullptr;
   apply_law(in, penalty, constraint, add_force);
   TapedVector carried;
-  if (const FrictionState* before = find(view.start.friction_states, state)) {
-    const std::size_t place = before - view.start.friction_states.data();
-    carried = step.tape().input(before->slip, view.by_start.friction_states[place].slip);
-  }
+  if (carries)
+    carried = step.tape().input(view.start.friction_states[*carries].slip,
+                                view.by_start.friction_states[*carries].slip);
   add_friction(in, carried, constraint);
   const PairForces<Taped> forces(in.pair, constraint, in.apart.weights, penalty);
   for (int i = 0; i < in.pair.count(); ++i) add_force(i, forces.on_corners[i]);
@@ -208,8 +210,9 @@ void record_contact(const Contact& contact, TapedStep& step, PairCotangents& by_
   const std::vector<FrictionState> friction_states = contact.friction_states();
   for (std::size_t i = 0; i < friction_states.size(); ++i) {
     const ActivePair& active = contact.active_pairs()[i];
+    if (contact.constraints()[i].barrier.force == 0) continue;
     source.go_to(active, by_pairs[active.pair]);
-    record_pair(source, contact.constraints()[i].barrier, friction_states[i], step);
+    record_pair(source, contact.constraints()[i], friction_states[i], contact.carried_by(active.pair), step);
   }
 }
 

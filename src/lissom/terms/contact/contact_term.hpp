@@ -7,7 +7,7 @@ namespace lissom {
 
 template <class S>
 struct ContactConstants {
-  S stick_distance, damping;
+  S damping;
 };
 
 /// For each collider.
@@ -26,7 +26,7 @@ struct ColliderPoint {
 /// For each pair that has touched.
 template <class S>
 struct PairConstants {
-  S force, range, radius, friction, parallel_threshold;
+  S force, range, radius, friction, stick_distance, parallel_threshold;
 };
 using PairCotangents = std::map<Pair, PairConstants<double>>;
 
@@ -47,5 +47,8 @@ void for_each_load(const ContactSurface& surface, const Pair& pair, const auto& 
 
 /// Records the law of each active pair, with its loads and the slip that it carries on.
 void record_contact(const Contact& contact, TapedStep& step, PairCotangents& by_pairs);
+
+/// Enters the pressure and the shear on soft bodies, and the patches between hard ones.
+void read_tractions(const Contact& contact, const Field& position, StepReport& report);
 
 }  // namespace lissom

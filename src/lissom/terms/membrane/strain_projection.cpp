@@ -160,7 +160,10 @@ void StrainProjection::apply(Iterate& iterate, std::span<Vec3> forces) {
   mobility_.resize(position_.size());
   forces_.assign(position_.size(), {});
   for (Film& film : films_) project_within_friction(film, iterate.position);
-  if (position_ != iterate.position) potential_.filter_step(iterate.position, position_, FilterScope::points);
+  if (position_ != iterate.position && potential_.filter() != nullptr) {
+    potential_.filter()->forbid_overlap(true);
+    potential_.filter_step(iterate.position, position_, FilterScope::points);
+  }
   iterate.position.swap(position_);
   for (std::size_t i = 0; i < forces.size(); ++i) {
     forces[i] += forces_[i];

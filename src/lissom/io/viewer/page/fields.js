@@ -9,6 +9,7 @@ const FIELD_LABELS = new Map([
   ["speed", "Speed"],
   ["bond_damage", "Bond damage"],
   ["contact_pressure", "Contact pressure"],
+  ["contact_shear", "Contact shear"],
 ]);
 
 function lengthsOf(moved) {

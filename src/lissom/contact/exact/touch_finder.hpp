@@ -1,0 +1,45 @@
+#pragma once
+
+#include "lissom/contact/exact/sighting.hpp"
+
+namespace lissom {
+
+/// Chooses, among the pairs whose cores are near, those that become constraints: what the `Sighter` takes,
+/// without repeats, and any other that is too near unless one beside it explains that.
+class TouchFinder {
+ public:
+  /// All three must outlive it.
+  TouchFinder(const ContactSurface& surface, const ContactScales& scales, const Cores& cores)
+      : surface_(surface), sighter_(surface, scales, cores) {}
+
+  /// `loaded` are those of the last iterate, in the order of their pairs, as the results are. They stay while
+  /// they are about right, and else pass their forces on to a neighbour.
+  std::vector<Touch> find(std::span<const ActivePair> near, const Field& points,
+                          std::span<const Touch> loaded);
+
+  /// Forgets which pairs have wavered, as for a new step.
+  void restart() { records_.clear(); }
+
+  /// The pair with the least gap for its range at those points, chosen or not; null if none is near.
+  const Touch* tightest() const { return tightest_ ? &*tightest_ : nullptr; }
+
+  /// The points of pairs whose cores are nearer than their surfaces, as at a crease or where tets are
+  /// inverted.
+  std::span<const Index> astray() const { return astray_; }
+
+  const Sighter& sighter() const { return sighter_; }
+
+ private:
+  void drop_repeats(std::span<Sighting> sightings, const Field& points) const;
+  void complete(std::span<Sighting> sightings) const;
+  void pass_on(std::span<Sighting> sightings, std::span<const Touch> loaded) const;
+  void keep_records(std::span<const Sighting> sightings);
+
+  const ContactSurface& surface_;
+  Sighter sighter_;
+  std::optional<Touch> tightest_;
+  std::vector<Index> astray_;
+  std::vector<TouchRecord> records_;  // in the order of their pairs
+};
+
+}  // namespace lissom
