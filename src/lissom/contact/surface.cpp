@@ -128,8 +128,10 @@ Field normals_of(const ContactSurface& surface) {
 }  // namespace
 
 ContactSurface::ContactSurface(const Model& model, const Topology& topology) : model(model) {
-  const double range =
-      model.contact.gaps.empty() ? contact_range(model) : std::ranges::min(model.contact.gaps);
+  const ContactOptions& options = model.contact;
+  const double range = options.least_gap      ? *options.least_gap
+                       : options.gaps.empty() ? contact_range(model)
+                                              : std::ranges::min(options.gaps);
   add_bodies(*this, topology, range);
   moving_points = Index(vertex_of.size());
   for (Index collider = 0; collider < Index(model.contact.colliders.size()); ++collider) {

@@ -62,6 +62,7 @@ struct ContactOptions {
   /// For each body, in place of those that `contact_gaps` finds. Under any law they set how finely hard
   /// meshes are met.
   std::vector<double> gaps;
+  std::optional<double> least_gap;  ///< in place of the least of those, for a part of a scene
   bool penalty = false;       ///< a quadratic in place of the barrier, which then guards only its last tenth
   double gap_fraction = 0.9;  ///< the fraction of a gap that one move may use up
 

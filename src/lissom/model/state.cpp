@@ -1,5 +1,9 @@
 #include "lissom/model/state.hpp"
 
+#include <fmt/format.h>
+
+#include "lissom/base/archive.hpp"
+
 namespace lissom {
 namespace {
 
@@ -42,6 +46,34 @@ State initial_state(const Model& model) {
     set_moving({carrier.corners.begin, carrier.samples.end}, body, center_of(model, body, state.position));
   }
   return state;
+}
+
+void check_fit(const Model& model, const State& state, bool are_contacts_known) {
+  const std::size_t count = model.rest.size();
+  if (state.position.size() != count || state.velocity.size() != count ||
+      std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
+      state.travel.size() != model.fixtures.size() || !are_contacts_known) {
+    throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
+                                 count, model.fixtures.size()));
+  }
+  if (state.history.size() != model.counts.history)
+    throw InputError(fmt::format("the state's history must be {} numbers", model.counts.history));
+  for (const Batch& batch : model.batches) {
+    const std::array<double, 2>& range = batch.kind->history_range;
+    const auto fits = [&](double value) { return value >= range[0] && value <= range[1]; };
+    if (std::ranges::all_of(batch.history_in(state.history), fits)) continue;
+    throw InputError(
+        fmt::format("the history of '{}' must be numbers from {} to {}", batch.name, range[0], range[1]));
+  }
+}
+
+void serialise(Archive& archive, State& state, bool has_forces) {
+  archive(state.position, state.velocity, state.accelerations, state.travel);
+  archive.each(state.friction_states, [&](FrictionState& one) {
+    archive(one.pair, one.slip);
+    if (has_forces) archive(one.force);
+  });
+  archive(state.history, state.time, state.step);
 }
 
 }  // namespace lissom

@@ -4,6 +4,8 @@
 
 namespace lissom {
 
+class Archive;
+
 /// What friction remembers of a contact.
 struct FrictionState {
   std::array<Index, 6> pair;  ///< which primitives touch
@@ -26,5 +28,12 @@ struct State {
 
 /// At rest, with each body's initial velocity.
 State initial_state(const Model& model);
+
+/// Throws InputError unless it could be a state of this model. Contact tells whether it knows the friction
+/// states.
+void check_fit(const Model& model, const State& state, bool are_contacts_known);
+
+/// The contacts of a checkpoint of version 2 have no forces.
+void serialise(Archive& archive, State& state, bool has_forces);
 
 }  // namespace lissom

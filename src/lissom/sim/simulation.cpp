@@ -1,317 +1,52 @@
 #include "lissom/sim/simulation.hpp"
 
-#include <fmt/format.h>
-
-#include <utility>
-
-#include "lissom/base/archive.hpp"
 #include "lissom/base/error.hpp"
 #include "lissom/base/stopwatch.hpp"
-#include "lissom/contact/scales.hpp"
-#include "lissom/math/interrupt.hpp"
-#include "lissom/sim/read_outs.hpp"
-#include "lissom/sim/statics.hpp"
-#include "lissom/sim/substeps.hpp"
-#include "lissom/solve/tuning.hpp"
+#include "lissom/sim/islands.hpp"
 
 namespace lissom {
 
-class Simulation::Stepper {
- public:
-  Stepper(const Model& model, const SolverOptions& options)
-      : model_(model),
-        options_(options),
-        solver_(model, options),
-        state_(initial_state(model)),
-        loading_(unloaded(model)) {}
-
-  /// At the same state, with a solver that has taken no step.
-  std::unique_ptr<Stepper> renewed() const {
-    auto stepper = std::make_unique<Stepper>(model_, options_);
-    stepper->state_ = state_;
-    stepper->loading_ = loading_;
-    stepper->may_cut_ = may_cut_;
-    stepper->is_whole_ = is_whole_;
-    return stepper;
-  }
-
-  const State& state() const { return state_; }
-
-  const std::vector<LoadIncrement>& increments() const { return increments_; }
-
-  void set_state(State state) {
-    check_fit(state);
-    state_ = std::move(state);
-    loading_ = loading_of(model_, state_, options_.dt);
-    solver_.invalidate();
-    needed_barrier_ = false;
-  }
-
-  void serialise_state(Archive& archive, bool has_forces) {
-    archive(state_.position, state_.velocity, state_.accelerations, state_.travel);
-    archive.each(state_.friction_states, [&](FrictionState& one) {
-      archive(one.pair, one.slip);
-      if (has_forces) archive(one.force);
-    });
-    archive(state_.history, state_.time, state_.step);
-    if (!archive.is_reading()) return;
-    check_fit(state_);
-    loading_ = loading_of(model_, state_, options_.dt);
-  }
-
-  void serialise_memory(Archive& archive) {
-    solver_.minimiser().serialise(archive);
-    archive(needed_barrier_);
-  }
-
-  void keep_steps_whole() { may_cut_ = false, is_whole_ = true; }
-
-  StepReport step() {
-    const bool needed_barrier = std::exchange(needed_barrier_, false);
-    end_time_ = state_.time + options_.dt;
-    prepare();
-    if (options_.is_static) {
-      increments_ = find_equilibrium(solver_, state_, loading_, next_loading_, report_);
-    } else if (!attempt(may_cut_ ? Effort::tentative : Effort::full, !is_whole_)) {
-      return step_in_substeps(needed_barrier);
+Simulation::Simulation(const Model& model, const SolverOptions& options)
+    : model_(model), options_(options), pool_(options.threads) {
+  pool_.run([&] {
+    if (Islands::suit(model, options)) {
+      islands_ = std::make_unique<Islands>(model, options);
+    } else {
+      whole_ = std::make_unique<Stepper>(model, options);
     }
-    return finish();
-  }
-
-  void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over) {
-    if (options_.is_static) throw InputError("only a dynamic simulation leaves its iterations to the caller");
-    end_time_ = state_.time + options_.dt;
-    prepare();
-    solver_.guess(next_loading_);
-    refuse(solver_.begin(next_loading_, report_));
-    take_over(solver_.minimiser(), solver_.iterate());
-  }
-
-  StepReport end_step(const Progress& progress) {
-    solver_.record(progress, report_);
-    return finish();
-  }
-
- private:
-  void check_fit(const State& state) const {
-    const std::size_t count = model_.rest.size();
-    if (state.position.size() != count || state.velocity.size() != count ||
-        std::ranges::any_of(state.accelerations, [&](const Field& one) { return one.size() != count; }) ||
-        state.travel.size() != model_.fixtures.size() || !solver_.knows(state.friction_states)) {
-      throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
-                                   count, model_.fixtures.size()));
-    }
-    if (state.history.size() != model_.counts.history)
-      throw InputError(fmt::format("the state's history must be {} numbers", model_.counts.history));
-    for (const Batch& batch : model_.batches) {
-      const std::array<double, 2>& range = batch.kind->history_range;
-      const auto fits = [&](double value) { return value >= range[0] && value <= range[1]; };
-      if (std::ranges::all_of(batch.history_in(state.history), fits)) continue;
-      throw InputError(
-          fmt::format("the history of '{}' must be numbers from {} to {}", batch.name, range[0], range[1]));
-    }
-  }
-
-  Integrator integrator() const {
-    return options_.is_static ? Integrator::statics() : Integrator::euler(dt_);
-  }
-
-  // False if the step is to be cut. That keeps things from passing through each other, and helps where
-  // contacts will not settle, but not against rounding or a load that nothing bears.
-  bool attempt(Effort effort, bool may_cut) {
-    solver_.guess(next_loading_);
-    if (may_cut && solver_.foreseen_passing() && !options_.is_fixed_work()) return false;
-    if (dt_ < options_.dt) report_.shocked_body = solver_.take_blows(state_, next_loading_);
-    std::optional<Obstacle> obstacle = solver_.solve(next_loading_, report_, effort);
-    if (obstacle && obstacle->is_overlap && !obstacle->is_jammed && effort == Effort::full)
-      obstacle = solve_apart();
-    report_.was_unsettled =
-        obstacle ? may_cut && may_open(*obstacle) : effort != Effort::full && is_far_from_balance();
-    if (report_.was_unsettled) return false;
-    refuse(obstacle);
-    const StepSolver::Passing passing = solver_.find_passing();
-    if (passing && !may_cut) {
-      throw RunError(
-          fmt::format("in the step to t = {:g}, {} and {} would pass through each other, and the step cannot "
-                      "be cut; lower solver.dt",
-                      end_time_, (*passing)[0], (*passing)[1]));
-    }
-    return !passing;
-  }
-
-  bool may_open(const Obstacle& obstacle) const {
-    return !obstacle.is_shut ||
-           (!obstacle.is_jammed && model_.contact.is_exact() && dt_ > tuning::blocked_substep * options_.dt);
-  }
-
-  // And contacts may be to blame, as the exact law's may for a solve that has diverged.
-  bool is_far_from_balance() {
-    return !report_.converged && !(report_.residual <= SolverOptions().tolerance) &&
-           (std::isfinite(report_.residual) || model_.contact.is_exact()) && solver_.potential().has_met();
-  }
-
-  // The last resort of a step whose surfaces still overlap.
-  std::optional<Obstacle> solve_apart() {
-    const int spent = report_.iterations;
-    prepare(true);
-    report_.iterations = spent;
-    solver_.guess(next_loading_);
-    return solver_.solve(next_loading_, report_, Effort::full);
-  }
-
-  void set_dt(double dt) {
-    if (std::exchange(dt_, dt) != dt) solver_.invalidate();
-  }
-
-  // Where bodies are crushed or crumpled, the barrier's wide range still leads downhill when the exact law's
-  // pairs no longer settle. The hard surfaces stay those of the exact law, so the two can take turns.
-  StepReport finish_with_barrier() {
-    Model model = model_;
-    model.contact.gaps = contact_gaps(model_);
-    model.contact.law = ContactLaw::barrier;
-    SolverOptions options = options_;
-    options.dt = end_time_ - state_.time;
-    Stepper stepper(model, options);
-    stepper.state_ = state_;
-    stepper.state_.friction_states.clear();
-    stepper.loading_ = loading_;
-    StepReport report = stepper.step();
-    state_ = std::move(stepper.state_);
-    state_.friction_states.clear();
-    loading_ = std::move(stepper.loading_);
-    solver_.invalidate();
-    report.barrier_range = contact_range(model);
-    return report;
-  }
-
-  StepReport step_in_substeps(bool needed_barrier) {
-    const State start = state_;
-    const Loading first_loading = loading_;
-    Substeps substeps(model_, report_);
-    try {
-      while (!substeps.is_complete()) {
-        if (may_cut_ && model_.contact.is_exact() && substeps.is_hopeless(needed_barrier)) {
-          substeps.accept_rest(finish_with_barrier());
-          needed_barrier_ = true;
-          break;
-        }
-        set_dt(substeps.next_fraction() * options_.dt);
-        prepare();
-        if (attempt(may_cut_ && substeps.is_patient() ? Effort::hasty : Effort::full, substeps.may_cut())) {
-          substeps.accept(finish());
-        } else {
-          substeps.reject(report_);
-        }
-      }
-    } catch (...) {
-      set_dt(options_.dt);
-      state_ = start;
-      loading_ = first_loading;
-      throw;
-    }
-    set_dt(options_.dt);
-    state_.time = end_time_;
-    state_.step = start.step + 1;
-    return substeps.report();
-  }
-
-  void prepare(bool forbids_overlap = false) {
-    report_ = {};
-    solver_.forbid_overlap(forbids_overlap);
-    next_loading_ = loading_after(model_, state_.time, state_.travel, dt_);
-    if (changes_the_unknowns(next_loading_)) solver_.invalidate();
-    if (options_.is_static) return;
-    solver_.set_stage(integrator(), state_, next_loading_);
-    predict_motion(solver_.potential(), state_, dt_, options_.method, solver_.iterate().position);
-  }
-
-  void refuse(const std::optional<Obstacle>& obstacle) const {
-    if (obstacle) throw RunError(obstacle->message(end_time_));
-  }
-
-  StepReport finish() {
-    if (!std::isfinite(report_.residual)) throw RunError(not_finite(report_));
-    Potential& potential = solver_.potential();
-    for (const auto& term : potential.terms()) term->project(potential, solver_.iterate(), report_);
-    const Field& position = reset(potential);
-    const InterruptScope shield(nullptr);
-    commit(next_loading_, position);
-    read_out(potential, loading_, solver_.iterate(), state_.velocity, report_);
-    return std::move(report_);
-  }
-
-  bool changes_the_unknowns(const Loading& loading) const {
-    return (!options_.is_static && loading.masses != loading_.masses) ||
-           !std::ranges::equal(loading.fixtures, loading_.fixtures, {}, &FixturePose::holds,
-                               &FixturePose::holds);
-  }
-
-  const Field& reset(const Potential& potential) {
-    const Field& solved = solver_.iterate().position;
-    if (!potential.any_term(&Term::has_reset)) return solved;
-    if (!options_.is_static) increments_ = {{1, integrator(), {solved}}};
-    reset_position_ = solved;
-    for (const auto& term : potential.terms()) term->reset(potential.inertia.free, reset_position_);
-    return reset_position_;
-  }
-
-  void commit(const Loading& loading, const Field& position) {
-    integrator().finish(position, state_);
-    for (std::size_t i = 0; i < loading.fixtures.size(); ++i) state_.travel[i] = loading.fixtures[i].travel;
-    if (report_.shocked_body) state_.accelerations.clear();  // they would mislead the next guess
-    solver_.finish(state_);
-    state_.time += dt_;
-    ++state_.step;
-    loading_ = loading;
-  }
-
-  std::string not_finite(const StepReport& report) const {
-    return fmt::format("the state of body '{}' is no longer finite in the step to t = {:g}; {}",
-                       model_.bodies[report.worst_body].name, end_time_,
-                       options_.method == Method::vbd
-                           ? "its sweeps may have diverged, so try solver.method: auto"
-                           : "check the loads, the motions and their units");
-  }
-
-  const Model& model_;
-  SolverOptions options_;
-  double dt_ = options_.dt;  // of the substep of a step that is in progress
-  double end_time_ = 0;      // of that whole step
-  bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;  // to converge
-  bool is_whole_ = false;        // no step is cut for any reason
-  bool needed_barrier_ = false;  // to end the last step
-  StepSolver solver_;
-  Field reset_position_;
-  State state_;
-  Loading loading_;  // under which the state was reached
-  Loading next_loading_;
-  StepReport report_;  // of the step in progress
-  std::vector<LoadIncrement> increments_;
-};
-
-Simulation::Simulation(const Model& model, const SolverOptions& options) : pool_(options.threads) {
-  pool_.run([&] { stepper_ = std::make_unique<Stepper>(model, options); });
+  });
 }
 
 Simulation::~Simulation() = default;
 
-const State& Simulation::state() const { return stepper_->state(); }
-
-void Simulation::set_state(State state) { stepper_->set_state(std::move(state)); }
-
-void Simulation::serialise_state(Archive& archive, bool has_forces) {
-  stepper_->serialise_state(archive, has_forces);
+Stepper& Simulation::whole() {
+  if (whole_) return *whole_;
+  auto stepper = std::make_unique<Stepper>(model_, options_);
+  stepper->set_state(islands_->state());
+  islands_.reset();
+  return *(whole_ = std::move(stepper));
 }
 
-// Work that was broken off, or ran out of memory, may have left the solver half way through anything.
+const State& Simulation::state() const { return whole_ ? whole_->state() : islands_->state(); }
+
+void Simulation::set_state(State state) {
+  whole_ ? whole_->set_state(std::move(state)) : islands_->set_state(std::move(state));
+}
+
+void Simulation::serialise_state(Archive& archive, bool has_forces) {
+  whole_ ? whole_->serialise_state(archive, has_forces) : islands_->serialise_state(archive, has_forces);
+}
+
+// Work that was broken off, or ran out of memory, may have left a solver half way through anything.
 void Simulation::use_solver(const std::function<void()>& work) {
   pool_.run([&] {
-    if (is_torn_) stepper_ = stepper_->renewed();
+    if (is_torn_ && whole_) whole_ = whole_->renewed();
+    if (is_torn_ && islands_) islands_->forget();
     is_torn_ = true;
     try {
       work();
     } catch (const RunError&) {
-      is_torn_ = false;
+      is_torn_ = islands_ != nullptr;  // some of them are a step ahead
       throw;
     }
     is_torn_ = false;
@@ -319,29 +54,35 @@ void Simulation::use_solver(const std::function<void()>& work) {
 }
 
 void Simulation::serialise_memory(Archive& archive) {
-  use_solver([&] { stepper_->serialise_memory(archive); });
+  use_solver([&] { whole_ ? whole_->serialise_memory(archive) : islands_->serialise_memory(archive); });
 }
 
-void Simulation::keep_steps_whole() { stepper_->keep_steps_whole(); }
+void Simulation::keep_steps_whole() {
+  pool_.run([&] { whole().keep_steps_whole(); });
+}
 
 StepReport Simulation::step() {
   StepReport report;
-  const double seconds = seconds_of([&] { use_solver([&] { report = stepper_->step(); }); });
+  const double seconds =
+      seconds_of([&] { use_solver([&] { report = whole_ ? whole_->step() : islands_->step(); }); });
   report.seconds = seconds;
   return report;
 }
 
 void Simulation::begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over) {
-  use_solver([&] { stepper_->begin_step(take_over); });
+  use_solver([&] { whole().begin_step(take_over); });
 }
 
 StepReport Simulation::end_step(const Progress& progress) {
   StepReport report;
-  use_solver([&] { report = stepper_->end_step(progress); });
+  use_solver([&] { report = whole().end_step(progress); });
   return report;
 }
 
-const std::vector<LoadIncrement>& Simulation::increments() const { return stepper_->increments(); }
+const std::vector<LoadIncrement>& Simulation::increments() const {
+  static const std::vector<LoadIncrement> none;
+  return whole_ ? whole_->increments() : none;
+}
 
 int Simulation::threads() const { return pool_.size(); }
 

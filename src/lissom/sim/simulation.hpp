@@ -11,7 +11,9 @@
 namespace lissom {
 
 class Archive;
+class Islands;
 class Minimiser;
+class Stepper;
 struct Iterate;
 struct Progress;
 
@@ -37,7 +39,7 @@ class Simulation {
   /// as the one that wrote them. Only the release that wrote this part can read it.
   void serialise_memory(Archive& archive);
 
-  /// From now on no step is taken in substeps, as an adjoint needs.
+  /// From now on no step is taken in substeps or islands, or left out at rest, as an adjoint needs.
   void keep_steps_whole();
 
   /// Takes one step, in substeps if its contacts will not settle. One that falls short of the tolerance is
@@ -50,17 +52,20 @@ class Simulation {
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
 
-  /// Those of the last step, if it was static or ended in a term's reset.
+  /// Those of the last step, if it was static, or was kept whole and ended in a term's reset.
   const std::vector<LoadIncrement>& increments() const;
 
   int threads() const;
 
  private:
-  class Stepper;
+  Stepper& whole();
   void use_solver(const std::function<void()>& work);
 
+  const Model& model_;
+  SolverOptions options_;
   ThreadPool pool_;
-  std::unique_ptr<Stepper> stepper_;
+  std::unique_ptr<Stepper> whole_;  // one of the two
+  std::unique_ptr<Islands> islands_;
   bool is_torn_ = false;
 };
 

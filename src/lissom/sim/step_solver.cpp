@@ -340,6 +340,19 @@ void StepSolver::solve_from(const Field& position, bool is_balanced, StepReport&
   }
 }
 
+bool StepSolver::stand_still(StepReport& report) {
+  meter_.begin_step();
+  iterate_.position = potential_.start();
+  if (potential_.filter_step(potential_.start(), iterate_.position, FilterScope::all, 1) < 1) return false;
+  potential_.evaluate(iterate_);
+  potential_.update_lagged(iterate_);
+  residual_ = meter_.measure(iterate_);
+  if (residual_.needs_floor || !(residual_.value <= tuning::resting_residual * options_.tolerance))
+    return false;
+  record({residual_}, report);
+  return true;
+}
+
 // Under the exact law, surfaces are apart once a solve has converged. One that has not is cut if it may be,
 // and else goes on until they are.
 std::optional<Obstacle> StepSolver::part_surfaces(const Loading& loading, Effort effort, StepReport& report) {

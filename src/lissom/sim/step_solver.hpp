@@ -46,6 +46,10 @@ class StepSolver {
   /// that is safe to reach from there. If that `is_balanced` still, it stays.
   void solve_from(const Field& position, bool is_balanced, StepReport& report);
 
+  /// In place of `guess` and `solve`, where nothing drives the step: whether its start is so well balanced
+  /// that it may stay.
+  bool stand_still(StepReport& report);
+
   /// The way down from a static solve's result, if that is unstable.
   std::optional<Escape> find_escape() { return stability_.find_escape(iterate_); }
 

@@ -174,6 +174,16 @@ constexpr double least_exact_substep = 1.0 / 128;
 /// A free part rides on a collider if it would go the collider's way to within this fraction of it.
 constexpr double riding = 0.7;
 
+// Islands and rest.
+
+/// Of a body's expected move, by which it may go astray before its island must be solved again with another.
+constexpr double straying = 0.1;
+constexpr int split_after = 30;  ///< iterations, about the cost of setting an island up
+/// Each island has its own copy of the colliders. Their faces may be so many times those of the mean
+/// assembly, where each counts for at least the second number.
+constexpr double most_collider_faces = 8, least_collider_faces = 4;
+constexpr double resting_residual = 0.01;  ///< of the tolerance, within which a start may stand still
+
 // Statics.
 
 /// Of a load step. An increment that inverts tets is halved only down to the second.

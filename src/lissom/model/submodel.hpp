@@ -1,0 +1,31 @@
+#pragma once
+
+#include "lissom/model/state.hpp"
+
+namespace lissom {
+
+/// For each body, the first of those that a fixture, a load, a batch or a rigid joins it to. Such a set is an
+/// assembly, and only contact acts between two.
+std::vector<Index> assemblies_of(const Model& model);
+
+/// Some assemblies of a model as a model of their own, with every collider and no sensor. All that it has
+/// keeps its order.
+struct Submodel {
+  /// The bodies ascend. The whole must outlive it.
+  Submodel(const Model& whole, std::vector<Index> bodies);
+
+  /// Takes the whole's formulas again, which a caller may replace between steps.
+  void follow_formulas();
+
+  /// Its share of a state of the whole, without friction states.
+  State share_of(const State& state) const;
+  /// Writes that back, but for the time. The whole must have as many accelerations.
+  void put_back(const State& own, State& state) const;
+
+  const Model& whole;
+  Model model;
+  /// The whole's index for each of its own.
+  std::vector<Index> bodies, vertices, fixtures, point_loads, rigids, batches;
+};
+
+}  // namespace lissom
