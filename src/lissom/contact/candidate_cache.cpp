@@ -25,11 +25,17 @@ double distance_along(const Vec3& direction, const Pair& pair, const Field& poin
 void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
   test_close(query, query.rest_fraction, [&](Candidate& candidate) {
     const Pair& pair = candidate.pair;
+    if (query.screen != nullptr &&
+        query.screen->drops(
+            pair,
+            {candidate.bound - drift_, candidate.normal, {}, candidate.rest_gap, candidate.most_radius}))
+      return;
     Separation apart =
         less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), candidate.radius);
     candidate.normal = apart.normal;
     candidate.bound = stored(apart.gap);
     apart.rest_gap = candidate.rest_gap;
+    apart.most_radius = candidate.most_radius;
     if (apart.gap < range_for(query.range, query.rest_fraction, apart.rest_gap))
       active_pairs.push_back({pair, apart});
   });
@@ -82,7 +88,8 @@ bool CandidateCache::admit(const Query& query, Candidate& candidate) {
     candidate.bound = forever;
     return false;
   }
-  candidate.radius = radius_of(query.surface, candidate.pair);
+  candidate.most_radius = most_radius_of(query.surface, candidate.pair);
+  candidate.radius = std::min(candidate.radius, candidate.most_radius);
   candidate.rest_gap = rest_gap_of(query.surface, candidate.pair);
   return true;
 }

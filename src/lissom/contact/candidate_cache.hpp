@@ -10,9 +10,10 @@ struct Query {
   const ContactSurface& surface;
   Path path;
   double range;
-  double rounding;                 ///< a length that covers the rounding of the coordinates
-  double kept = 1;                 ///< for impacts
-  double rest_fraction = forever;  ///< for active pairs, as the detector has it
+  double rounding;                     ///< a length that covers the rounding of the coordinates
+  double kept = 1;                     ///< for impacts
+  double rest_fraction = forever;      ///< for active pairs, as the detector has it
+  const PairScreen* screen = nullptr;  ///< likewise
 
   /// No pair is a result if its gap stays above this.
   double gap_of_interest() const { return above(kept * range); }
@@ -22,7 +23,9 @@ struct Query {
 
   double narrowest_margin() const { return 1.5 * above(range); }
 
-  Query widened(double reach) const { return {surface, path, range + reach, rounding, kept, rest_fraction}; }
+  Query widened(double reach) const {
+    return {surface, path, range + reach, rounding, kept, rest_fraction, screen};
+  }
 };
 
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
@@ -55,9 +58,9 @@ class CandidateCache {
     Pair pair;
     double distance;  // in the snapshot
     double bound;
-    Vec3 normal;                // when it was last measured
-    double radius;              // the cache's, until it is first tested
-    double rest_gap = forever;  // likewise
+    Vec3 normal;                                       // when it was last measured
+    double radius;                                     // the cache's, until it is first tested
+    double rest_gap = forever, most_radius = forever;  // likewise
     bool is_tested = false;
   };
 

@@ -107,10 +107,10 @@ struct Detector::Cache {
   }
 
   template <class Result>
-  void find(const Path& path, double kept, std::vector<Result>& results) {
+  void find(const Path& path, double kept, std::vector<Result>& results, const PairScreen* screen = nullptr) {
     results.clear();
     if (to.empty() || !take_path(path)) return;
-    const Query query{surface, path, range, 1e-13 * size, kept, rest_fraction};
+    const Query query{surface, path, range, 1e-13 * size, kept, rest_fraction, screen};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
     find_caches(query);
     awake.clear();
@@ -224,8 +224,9 @@ Detector::Detector(const ContactSurface& surface, double range, double rest_frac
 
 Detector::~Detector() = default;
 
-void Detector::find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs) {
-  cache_->find({points, points}, 1, active_pairs);
+void Detector::find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs,
+                                 const PairScreen* screen) {
+  cache_->find({points, points}, 1, active_pairs, screen);
 }
 
 void Detector::find_impacts(const Field& from, const Field& to, double kept, std::vector<Impact>& impacts) {

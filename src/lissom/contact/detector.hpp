@@ -18,6 +18,17 @@ struct Impact {
   Separation separation;  ///< at that time
 };
 
+/// Lets a caller refuse near pairs before they are measured.
+class PairScreen {
+ public:
+  /// `apart` has the pair's rest gap, some normal, and the gap along that. Which normal that is depends on
+  /// earlier calls, so only such pairs may be dropped as would make no difference.
+  virtual bool drops(const Pair& pair, const Separation& apart) const = 0;
+
+ protected:
+  ~PairScreen() = default;
+};
+
 /// Finds the pairs that are near, or that a move brings together. None is ever missed or dropped. Results
 /// are in the order of their pairs, and the same at any number of threads.
 ///
@@ -32,7 +43,8 @@ class Detector {
   ~Detector();
 
   /// The pairs whose gap is below the range.
-  void find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs);
+  void find_active_pairs(const Field& points, std::vector<ActivePair>& active_pairs,
+                         const PairScreen* screen = nullptr);
 
   /// The pairs whose gap, on the straight path from `from` to `to`, may fall below `kept` times what it is
   /// at `from`. An impact's time is when it first does. A pair without a gap at `from` is hit at 0.

@@ -107,16 +107,22 @@ bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double di
 
 // Neighbours in the film's plane may come to half their distance, which lets it fold flat. Layers that lie on
 // each other keep nearly all of theirs.
+double most_radius_of(const ContactSurface& surface, const Pair& pair) {
+  const auto [first, second] = objects_of(surface, pair);
+  if (!surface.objects[first].is_film || !are_one_surface(surface, first, second)) return forever;
+  const Closest rest = closest(primitives_of(pair), stencil_of(pair, surface.rest));
+  const auto across = [&](int corner) {
+    return std::abs(dot(rest.normal, surface.film_normals[pair.points[corner]]));
+  };
+  return rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3)));
+}
+
 double radius_of(const ContactSurface& surface, const Pair& pair) {
   const auto [first, second] = objects_of(surface, pair);
   const double radius = surface.objects[first].radius + surface.objects[second].radius;
   if (radius == 0 || !are_one_surface(surface, first, second) || are_surely_apart(surface, pair, 2 * radius))
     return radius;
-  const Closest rest = closest(primitives_of(pair), stencil_of(pair, surface.rest));
-  const auto across = [&](int corner) {
-    return std::abs(dot(rest.normal, surface.film_normals[pair.points[corner]]));
-  };
-  return std::min(radius, rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3))));
+  return std::min(radius, most_radius_of(surface, pair));
 }
 
 double rest_gap_of(const ContactSurface& surface, const Pair& pair) {

@@ -24,8 +24,11 @@ inline bool are_one_surface(const ContactSurface& surface, Index first, Index se
 /// A quick test that may fail although the two primitives are further apart at rest.
 bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double distance);
 
-/// The distance at which the two primitives have no gap: the sum of their radii. It is less for those of one
-/// film that lie nearer at rest, as in a mesh that is finer than the film is thick.
+/// What the rest shape leaves room for between two primitives of one film, and infinity for any others.
+double most_radius_of(const ContactSurface& surface, const Pair& pair);
+
+/// The distance at which the two primitives have no gap: the sum of their radii, or that if it is less, as in
+/// a mesh that is finer than the film is thick.
 double radius_of(const ContactSurface& surface, const Pair& pair);
 
 /// The gap at rest of a pair within one surface, and infinity for any other.

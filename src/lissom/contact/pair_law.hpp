@@ -55,7 +55,7 @@ class BasicFrozenPenalty {
   /// Damping takes a pair's closing from its gap at the step's start, or if it has none, from its slide.
   template <class Source>
   BasicFrozenPenalty(const Source& in, const S& range) {
-    const auto& [gap, normal, weights, rest_gap] = in.apart;
+    const auto& [gap, normal, weights, rest_gap, most_radius] = in.apart;
     const std::optional<S> start_gap = in.start_gap();
     start_gap_ = start_gap ? *start_gap : gap - dot(normal, slide_of(in));
     const DistributedPenalty<S> penalty =

@@ -333,10 +333,9 @@ Barrier ContactScales::barrier_of(const Pair& pair, double rest_gap) const {
   const double stiffness = std::min(stiffness_[first], stiffness_[second]);
   const ContactOptions& options = surface_.model.contact;
   // Two hard surfaces meet in a few points, however finely they are meshed.
-  // Edges have a narrower range, so where two faces lie flat their vertices alone bear the load.
   const bool is_narrow = options.is_exact() && pair.kind == Pair::Kind::edge_edge &&
                          !surface_.objects[first].is_round && !surface_.objects[second].is_round;
-  return {(is_narrow ? 0.7 : 1) * range_of(pair, rest_gap),
+  return {(is_narrow ? edges_range : 1) * range_of(pair, rest_gap),
           stiffness < forever ? area_of(pair, areas_of(pair)) * stiffness
                               : std::min(hard_forces_[first], hard_forces_[second]),
           options.penalty,

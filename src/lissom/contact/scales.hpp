@@ -41,6 +41,8 @@ class ContactScales {
   void spare_joints(const Pair& pair, double gap);
 
   Barrier barrier_of(const Pair& pair, double rest_gap = -1) const;
+  /// Of that range, under the exact law: so where two faces lie flat, their vertices alone bear the load.
+  static constexpr double edges_range = 0.7;
   /// The derivatives of that barrier's force by the areas of the pair's points.
   std::array<double, 4> force_by_areas(const Pair& pair) const;
 

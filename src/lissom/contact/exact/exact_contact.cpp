@@ -197,15 +197,13 @@ void ExactContact::find_touches(const Field& position) {
   points_ = trial_;
   cores_.follow(position, points_, is_first_move ? std::span<const Index>() : finder_.astray());
   move_to_guarded(trial_ = points_);
-  cores_.detector().find_active_pairs(trial_, near_);
-  touches_ = finder_.find(near_, points_, loaded_);
+  finder_.find_near(cores_.detector(), trial_, {points_, moves_, loaded_}, near_);
+  touches_ = finder_.find(near_, {points_, moves_, loaded_});
   loaded_.clear();
 }
 
 void ExactContact::stretch(Touch& touch) const {
-  const Vec3 first = touch.pair.count() == 1 ? Vec3() : moves_[touch.pair.points[0]];
-  double move = 0;
-  for (const Index point : touch.pair.points) move = std::max(move, norm(moves_[point] - first));
+  const double move = std::sqrt(squared_move_of(touch.pair, moves_));
   const double wanted = std::max(std::max(stretch_per_move * move, -touch.apart.gap) / touch.law.range,
                                  kept_stretch * touch.stretch);
   touch.stretch =

@@ -10,11 +10,36 @@ constexpr double parallel_sine = 0.05;  // below which two edges have no common 
 constexpr double least_facing = 0.3;    // the cosine between a pair's normal and its cores'
 constexpr double near_round = 3;        // in ranges, within which every pair of a round collider is taken
 constexpr double blocking = 0.25;       // of its room: a pair that has less left is taken in any case
+constexpr double sound_cores = 0.35;    // of their reaches: cores that are further apart have not gone astray
 // After so many changes a pair is taken for good, and then it no longer reaches beyond its primitives.
 constexpr int wavering_changes = 3, plain_changes = 6;
 
 bool is_round(const ContactSurface& surface, Index point) {
   return surface.objects[surface.object_of[point]].is_round;
+}
+
+// Whether a move like its last would not close it. A film's core leaves too little room to wait for that.
+bool is_out_of_reach(const ContactSurface& surface, const Pair& pair, double gap, double range,
+                     const Field& moves) {
+  return gap > near_round * range && !surface.objects[surface.object_of[pair.points[0]]].is_film &&
+         !surface.objects[surface.object_of[pair.points[3]]].is_film &&
+         std::pow((gap - range) / 1, 2) > squared_move_of(pair, moves);
+}
+
+// Whether the edges are nearly parallel, or their lines come nearest within the margin of an end or beyond
+// it.
+bool miss_each_other(const PairCorners& corners, double margin) {
+  const Vec3 first = corners[1] - corners[0], second = corners[3] - corners[2],
+             offset = corners[2] - corners[0];
+  const double a = squared_norm(first), b = dot(first, second), c = squared_norm(second),
+               square = a * c - b * b;
+  if (square < 0.8 * parallel_sine * parallel_sine * a * c) return true;
+  const double along_first = dot(offset, first), along_second = dot(offset, second);
+  const auto is_off = [&](double place, double length) {
+    const double to_end = std::min(place, square - place);
+    return to_end < -1e-6 * square || to_end * to_end * length < std::pow(margin * square, 2);
+  };
+  return is_off(c * along_first - b * along_second, a) || is_off(b * along_first - a * along_second, c);
 }
 
 // Whether the way from the cores out to the true primitives leads through each other, and if so where.
@@ -89,27 +114,27 @@ double Sighter::room_of(const Pair& pair, const Separation& apart) const {
 }
 
 // No neighbour of either closest feature may be nearer along the normal.
-bool Sighter::is_local_minimum(const Touch& touch, const Field& points) const {
-  const Pair& pair = touch.pair;
+bool Sighter::is_local_minimum(const Pair& pair, const Vec3& normal, const std::array<double, 4>& weights,
+                               const Field& points) const {
   for (const auto& [begin, end, sign] :
        {std::tuple(0, pair.split(), 1.0), std::tuple(pair.split(), 4, -1.0)}) {
     std::array<Index, 3> feature{};
     int count = 0;
     for (int i = begin; i < end; ++i) {
-      if (touch.apart.weights[i] != 0) feature[count++] = pair.points[i];
+      if (weights[i] != 0) feature[count++] = pair.points[i];
     }
     if (count == 3 || is_round(surface_, pair.points[begin])) continue;
     const Vec3 &place = points[feature[0]],
                along = count == 2 ? normalized(points[feature[1]] - place) : Vec3();
     for (const Index other : neighbours_[feature[0]]) {
       const Vec3 way = points[other] - place;
-      const double nearer = -sign * dot(touch.apart.normal, way);
+      const double nearer = -sign * dot(normal, way);
       if (nearer <= 0 ||
           nearer * nearer <= cone_slack * cone_slack * squared_norm(way - dot(way, along) * along))
         continue;
       // Primitives that share a point make no pair.
       if (const auto own = std::ranges::find(pair.points, other);
-          own != pair.points.end() && sign * touch.apart.weights[own - pair.points.begin()] < 0)
+          own != pair.points.end() && sign * weights[own - pair.points.begin()] < 0)
         continue;
       if (count == 1 || std::ranges::binary_search(neighbours_[feature[1]], other)) return false;
     }
@@ -117,13 +142,20 @@ bool Sighter::is_local_minimum(const Touch& touch, const Field& points) const {
   return true;
 }
 
+Sighter::AtRest Sighter::at_rest(const Pair& pair, const Separation& of_cores) const {
+  const Index first = surface_.object_of[pair.points[0]], second = surface_.object_of[pair.points[3]];
+  const auto radius_on = [&](const ContactSurface& surface) {
+    return std::min(surface.objects[first].radius + surface.objects[second].radius, of_cores.most_radius);
+  };
+  const double radius = radius_on(surface_);
+  return {radius, of_cores.rest_gap + radius_on(cores_.surface()) - radius};
+}
+
 Sighter::View Sighter::measure(const ActivePair& near, const Field& points, Touch& touch) const {
   const auto& [pair, of_cores] = near;
-  const auto [first, second] = objects_of(surface_, pair);
-  touch.radius = surface_.objects[first].radius + surface_.objects[second].radius;
-  const bool is_near_at_rest = of_cores.rest_gap < 2 * touch.radius;
-  if (is_near_at_rest) touch.radius = radius_of(surface_, pair);
-  touch.law = scales_.barrier_of(pair, is_near_at_rest ? -1 : of_cores.rest_gap - touch.radius);
+  const auto [radius, rest_gap] = at_rest(pair, of_cores);
+  touch.radius = radius;
+  touch.law = scales_.barrier_of(pair, rest_gap);
 
   const PairCorners corners = stencil_of(pair, points);
   const bool has_offsets =
@@ -154,7 +186,8 @@ bool Sighter::takes_round(const View& view, const Touch* before, Sighting& sight
   if (view.has_edges() && !between_wholes(view.pair, view.corners, view.nearest.normal, 0, parallel_sine))
     return before != nullptr;
   return sighting.may_repeat ||
-         ((view.is_inner || !view.has_edges()) && is_local_minimum(touch, view.points));
+         ((view.is_inner || !view.has_edges()) &&
+          is_local_minimum(view.pair, touch.apart.normal, touch.apart.weights, view.points));
 }
 
 bool Sighter::takes_faceted(const View& view, const Touch* before, Sighting& sighting) const {
@@ -163,8 +196,9 @@ bool Sighter::takes_faceted(const View& view, const Touch* before, Sighting& sig
   const std::optional<Separation> whole = view.whole(touch, view.cores_normal);
   const double cosine = whole ? dot(whole->normal, touch.apart.normal) : 0;
   bool is_whole = whole && (view.is_inner || (!has_edges && cosine > 1 - cone_slack * cone_slack / 2));
-  bool is_proper =
-      faces && (!has_edges || is_whole) && ((is_whole && !has_edges) || is_local_minimum(touch, view.points));
+  bool is_proper = faces && (!has_edges || is_whole) &&
+                   ((is_whole && !has_edges) ||
+                    is_local_minimum(view.pair, touch.apart.normal, touch.apart.weights, view.points));
   // The vertex at an edge's end stands for what is so near to it.
   for (int i = 0; i < 4 && has_edges && is_proper; ++i)
     is_proper = std::abs(touch.apart.weights[i]) * norm(view.corners[i] - view.corners[i ^ 1]) >
@@ -194,7 +228,28 @@ bool Sighter::takes_faceted(const View& view, const Touch* before, Sighting& sig
   return !sighting.is_lost;
 }
 
-Sighting Sighter::sight(const ActivePair& near, const Field& points, const Touch* before,
+bool Sighter::is_surely_idle(const Pair& pair, const Separation& of_cores, const Field& points,
+                             const Field& moves) const {
+  const Index first = surface_.object_of[pair.points[0]], second = surface_.object_of[pair.points[3]];
+  const auto &own = surface_.objects, &cores = cores_.surface().objects;
+  if (!(of_cores.gap > sound_cores * (cores[first].reach + cores[second].reach))) return false;
+  const auto [radius, rest_gap] = at_rest(pair, of_cores);
+  const PairCorners corners = stencil_of(pair, points);
+  const double range = scales_.range_of(pair, rest_gap),
+               gap = distance_along(of_cores.normal, primitives_of(pair), corners) - radius;
+  if (!(gap > 1.01 * too_near * range)) return false;
+  if (own[first].is_round || own[second].is_round) return false;
+  if (is_out_of_reach(surface_, pair, 0.99 * gap, range, moves)) return true;
+  if (pair.kind == Pair::Kind::edge_edge)
+    return miss_each_other(corners, 0.99 * overhang * ContactScales::edges_range * range);
+  const Closest nearest = closest(Primitives::point_triangle, corners);
+  const Vec3 across = cross(corners[2] - corners[1], corners[3] - corners[1]);
+  return std::pow(dot(across, nearest.normal), 2) <
+             (1 - 1.1 * cone_slack * cone_slack) * squared_norm(across) &&
+         !is_local_minimum(pair, nearest.normal, nearest.weights, points);
+}
+
+Sighting Sighter::sight(const ActivePair& near, const Field& points, const Field& moves, const Touch* before,
                         const TouchRecord* record) const {
   const auto& [pair, of_cores] = near;
   Sighting sighting{
@@ -219,6 +274,9 @@ Sighting Sighter::sight(const ActivePair& near, const Field& points, const Touch
       sighting.may_repeat = true;
     }
   }
+  if (before == nullptr && record == nullptr && touch.shape != Touch::Shape::closest &&
+      is_out_of_reach(surface_, pair, sighting.gap, touch.law.range, moves))
+    sighting.is_taken = false;
   touch.room = std::max({room_of(pair, touch.apart), of_cores.gap - touch.apart.gap, touch.law.range});
   if (of_cores.gap < blocking * (of_cores.gap - sighting.gap)) {
     sighting.is_taken = sighting.may_repeat = true;

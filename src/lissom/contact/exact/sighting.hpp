@@ -11,6 +11,8 @@ namespace lissom {
 inline constexpr double overhang = 2;
 /// The least cosine by which a face's plane stands for its edge or its corner.
 inline constexpr double squared_corner = 0.7;
+/// In ranges: below it, a pair that nothing explains is taken.
+inline constexpr double too_near = 0.05;
 
 struct Sighting {
   Touch touch;
@@ -42,18 +44,28 @@ class Sighter {
   /// All three must outlive it.
   Sighter(const ContactSurface& surface, const ContactScales& scales, const Cores& cores);
 
-  /// `before` is the pair at the last iterate; it and the record may be null.
-  Sighting sight(const ActivePair& near, const Field& points, const Touch* before,
+  /// `before` is the pair at the last iterate; it and the record may be null. `moves` have led to the points.
+  Sighting sight(const ActivePair& near, const Field& points, const Field& moves, const Touch* before,
                  const TouchRecord* record) const;
+
+  /// A quick test for a pair that has neither: true only if it would not be taken, and is well apart.
+  /// `of_cores` is as a `PairScreen` has it.
+  bool is_surely_idle(const Pair& pair, const Separation& of_cores, const Field& points,
+                      const Field& moves) const;
 
   /// The room of a pair that has this normal.
   double room_of(const Pair& pair, const Separation& apart) const;
 
  private:
   struct View;
+  struct AtRest {
+    double radius, gap;
+  };
 
+  AtRest at_rest(const Pair& pair, const Separation& of_cores) const;
   View measure(const ActivePair& near, const Field& points, Touch& touch) const;
-  bool is_local_minimum(const Touch& touch, const Field& points) const;
+  bool is_local_minimum(const Pair& pair, const Vec3& normal, const std::array<double, 4>& weights,
+                        const Field& points) const;
   bool takes_round(const View& view, const Touch* before, Sighting& sighting) const;
   bool takes_faceted(const View& view, const Touch* before, Sighting& sighting) const;
 

@@ -31,6 +31,14 @@ struct Touch {
 /// From the second primitive's weighted point to the first's.
 Vec3 between(const PairCorners& corners, const std::array<double, 4>& weights);
 
+/// The most that its points have moved relative to the first, or to its wall, squared.
+inline double squared_move_of(const Pair& pair, const Field& moves) {
+  const Vec3 first = pair.count() == 1 ? Vec3() : moves[pair.points[0]];
+  double square = 0;
+  for (const Index point : pair.points) square = std::max(square, squared_norm(moves[point] - first));
+  return square;
+}
+
 /// Between the plane and the point, or the two lines, with the normal on the side of `way`. Nothing if the
 /// sides or the edges meet at a smaller sine.
 std::optional<Separation> between_wholes(const Pair& pair, const PairCorners& corners, const Vec3& way,

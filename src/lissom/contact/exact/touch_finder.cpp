@@ -1,11 +1,39 @@
 #include "lissom/contact/exact/touch_finder.hpp"
 
+#include <bit>
+
 namespace lissom {
 namespace {
 
 constexpr double same_normal = 0.995;  // a cosine
-constexpr double too_near = 0.05;      // in ranges: below it, a pair that nothing explains is taken
 constexpr double astray_gap = 0.3;     // of the surfaces' gap: cores that are nearer have left their material
+
+// Keeps the pairs that have a past. A bit stands for each, so a few others pass with them.
+class IdleScreen final : public PairScreen {
+ public:
+  IdleScreen(const Sighter& sighter, const TouchFinder::Sample& sample, std::span<const TouchRecord> records)
+      : sighter_(sighter),
+        sample_(sample),
+        has_past_(std::bit_ceil(16 * (sample.loaded.size() + records.size()) + 1)) {
+    for (const Touch& touch : sample.loaded) has_past_[bit_of(touch.pair)] = true;
+    for (const TouchRecord& record : records) has_past_[bit_of(record.pair)] = true;
+  }
+
+  bool drops(const Pair& pair, const Separation& apart) const override {
+    return !has_past_[bit_of(pair)] && sighter_.is_surely_idle(pair, apart, sample_.points, sample_.moves);
+  }
+
+ private:
+  std::size_t bit_of(const Pair& pair) const {
+    std::uint64_t hash = 0;
+    for (const Index point : pair.points) hash = (hash + point) * 0x9e3779b97f4a7c15;
+    return hash >> 32 & (has_past_.size() - 1);
+  }
+
+  const Sighter& sighter_;
+  const TouchFinder::Sample& sample_;
+  std::vector<bool> has_past_;
+};
 
 }  // namespace
 
@@ -147,8 +175,15 @@ void TouchFinder::keep_records(std::span<const Sighting> sightings) {
   records_ = std::move(records);
 }
 
-std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Field& points,
-                                     std::span<const Touch> loaded) {
+void TouchFinder::find_near(Detector& detector, const Field& cores, const Sample& sample,
+                            std::vector<ActivePair>& near) const {
+  const IdleScreen screen(sighter_, sample, records_);
+  detector.find_active_pairs(cores, near, 1 ? &screen : nullptr);
+}
+
+std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Sample& sample) {
+  const Field& points = sample.points;
+  const std::span<const Touch> loaded = sample.loaded;
   std::vector<Sighting> sightings(near.size());
   parallel_ranges(near.size(), 256, [&](std::size_t begin, std::size_t end) {
     if (begin == end) return;
@@ -157,9 +192,10 @@ std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Fie
     for (std::size_t i = begin; i < end; ++i) {
       while (record != records_.end() && record->pair < near[i].pair) ++record;
       while (before != loaded.end() && before->pair < near[i].pair) ++before;
-      sightings[i] = sighter_.sight(
-          near[i], points, before != loaded.end() && before->pair == near[i].pair ? &*before : nullptr,
-          record != records_.end() && record->pair == near[i].pair ? &*record : nullptr);
+      sightings[i] =
+          sighter_.sight(near[i], points, sample.moves,
+                         before != loaded.end() && before->pair == near[i].pair ? &*before : nullptr,
+                         record != records_.end() && record->pair == near[i].pair ? &*record : nullptr);
     }
   });
   drop_repeats(sightings, points);

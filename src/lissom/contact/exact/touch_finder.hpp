@@ -12,10 +12,18 @@ class TouchFinder {
   TouchFinder(const ContactSurface& surface, const ContactScales& scales, const Cores& cores)
       : surface_(surface), sighter_(surface, scales, cores) {}
 
-  /// `loaded` are those of the last iterate, in the order of their pairs, as the results are. They stay while
-  /// they are about right, and else pass their forces on to a neighbour.
-  std::vector<Touch> find(std::span<const ActivePair> near, const Field& points,
-                          std::span<const Touch> loaded);
+  struct Sample {
+    const Field &points, &moves;  ///< the second have led to the first
+    /// Those of the last iterate, in the order of their pairs. They stay while they are about right, and else
+    /// pass their forces on to a neighbour.
+    std::span<const Touch> loaded;
+  };
+
+  /// The pairs whose cores are near, less most of those that make no difference to `find`.
+  void find_near(Detector& detector, const Field& cores, const Sample& sample,
+                 std::vector<ActivePair>& near) const;
+  /// In the order of their pairs.
+  std::vector<Touch> find(std::span<const ActivePair> near, const Sample& sample);
 
   /// Forgets which pairs have wavered, as for a new step.
   void restart() { records_.clear(); }
