@@ -75,6 +75,18 @@ Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const {
   return response;
 }
 
+// Once all is inlined, the compiler drops what only the energy needs.
+template <>
+[[gnu::flatten]] Vec3 Constraint::gradient_at(const Vec3& offset) const {
+  return respond<false>(offset).gradient;
+}
+
+template <>
+[[gnu::flatten]] Response Constraint::linearised_at(const Vec3& offset) const {
+  const Response response = respond(offset);
+  return {0, response.gradient, response.hessian};
+}
+
 template <>
 Vec3 Constraint::next_linearisation(const Vec3& from, const Vec3& to) const {
   if (kind == Kind::bond) {

@@ -132,6 +132,14 @@ struct BasicConstraint {
     return response;
   }
 
+  /// Parts of that, without the cost of the energy.
+  Vec3 gradient_at(const Vec3& offset) const;
+  Response linearised_at(const Vec3& offset) const;
+  /// Whether it has no force at this offset, nor any stiffness.
+  bool is_open_at(const Vec3& offset) const {
+    return kind == Kind::contact && friction.limit == 0 && gap_at(offset) >= barrier.range;
+  }
+
   /// Where to linearise next, when the linearisation at `from` has led to the offset `to`. Newton's method
   /// overshoots a barrier and jumps across sticking; it is the force that it predicts which can be trusted.
   Vec3 next_linearisation(const Vec3& from, const Vec3& to) const;
@@ -141,6 +149,10 @@ using Constraint = BasicConstraint<double>;
 
 template <>
 Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const;
+template <>
+Vec3 Constraint::gradient_at(const Vec3& offset) const;
+template <>
+Response Constraint::linearised_at(const Vec3& offset) const;
 template <>
 Vec3 Constraint::next_linearisation(const Vec3& from, const Vec3& to) const;
 

@@ -1,11 +1,14 @@
 #include "lissom/math/cholesky.hpp"
 
 #include <atomic>
+#include <cstring>
 
 #include "lissom/base/memory.hpp"
 
 namespace lissom {
 namespace {
+
+constexpr std::size_t row_grain = 64;
 
 int stride_for(std::size_t nodes) {
   return int(3 * nodes + DensePanel::alignment - 1) / DensePanel::alignment * DensePanel::alignment;
@@ -14,7 +17,10 @@ int stride_for(std::size_t nodes) {
 }  // namespace
 
 Cholesky::Cholesky(const Lists& pattern, InstructionSet set, Ordering ordering)
-    : plan_(plan_elimination(pattern, ordering)),
+    : Cholesky(pattern, order_of(pattern, ordering), set) {}
+
+Cholesky::Cholesky(const Lists& pattern, std::vector<Index> order, InstructionSet set)
+    : plan_(plan_elimination(pattern, std::move(order))),
       kernels_(with_instruction_set(set, [](auto chosen) { return dense_kernels<chosen()>(); })) {
   for (Index index = 0; index < plan_.panel_count(); ++index) {
     const std::size_t stride = stride_for(plan_.rows[index].size()), columns = 3 * plan_.width(index);
@@ -58,9 +64,10 @@ void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) 
       const Index rank = plan_.rank_of[other];
       if (rank >= rows[own]) {
         double* const corner = columns + std::size_t{3} * places[rank];
-        for (int j = 0; j < 3; ++j) {
-          for (int i = 0; i < 3; ++i) corner[j * dense.stride + i] = (*block)(j, i);
-        }
+        const Mat3 mirrored = transposed(*block);
+        std::memcpy(corner, &mirrored.x, sizeof(Vec3));
+        std::memcpy(corner + dense.stride, &mirrored.y, sizeof(Vec3));
+        std::memcpy(corner + std::size_t{2} * dense.stride, &mirrored.z, sizeof(Vec3));
       }
       ++block;
     }
@@ -74,19 +81,23 @@ void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) 
 // Subtracts the contributions of all earlier panels from some of this panel's rows.
 void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
   const std::span<const Index> rows = plan_.rows[index];
-  std::vector<int> place(3 * rows.size());
+  if (plan_.updates[index].empty()) return;
+  thread_local std::vector<int> place_of, places;  // of each rank among the rows, and of a source's rows
+  place_of.resize(std::max(place_of.size(), plan_.rank_of.size()));
+  places.resize(std::max(places.size(), 3 * plan_.rank_of.size()));
+  int *const at_rank = place_of.data(), *const place = places.data();
+  for (Index at = 0; at < Index(rows.size()); ++at) at_rank[rows[at]] = at;
   for (const Elimination::Update& update : plan_.updates[index]) {
     const std::span<const Index> source_rows = plan_.rows[update.panel];
-    place.resize(std::max(place.size(), 3 * source_rows.size()));
-    Index begin = update.first, end = update.first, at = 0;
+    Index begin = update.first, end = update.first;
     for (Index i = update.first; i < Index(source_rows.size()); ++i) {
-      while (rows[at] != source_rows[i]) ++at;
+      const int at = at_rank[source_rows[i]];
       for (int axis = 0; axis < 3; ++axis) place[3 * i + axis] = 3 * at + axis;
-      if (at < row_begin) begin = i + 1;
-      if (at < row_end) end = i + 1;
+      begin += Index(at < row_begin);
+      end += Index(at < row_end);
     }
     kernels_.subtract_products(panel(update.panel), 3 * update.first, 3 * update.count, 3 * begin, 3 * end,
-                               place.data(), panel(index));
+                               place, panel(index));
   }
 }
 
@@ -118,9 +129,13 @@ bool Cholesky::factor_panels(const BlockMatrix& matrix, double shift, std::span<
   visit_panels(true, [&](Index index) {
     if (!positive || is_due[index] == 0) return;
     load_panel(index, matrix, shift);
-    parallel_ranges(plan_.rows[index].size(), 64, [&](std::size_t begin, std::size_t end) {
-      update_panel(index, Index(begin), Index(end));
-    });
+    if (const std::size_t rows = plan_.rows[index].size(); rows < 2 * row_grain) {
+      update_panel(index, 0, Index(rows));
+    } else {
+      parallel_ranges(rows, row_grain, [&](std::size_t begin, std::size_t end) {
+        update_panel(index, Index(begin), Index(end));
+      });
+    }
     if (!kernels_.factor(panel(index))) positive = false;
     for (std::size_t i = first_value_[index]; !rough_values_.empty() && i < first_value_[index + 1]; ++i)
       rough_values_[i] = float(values_[i]);

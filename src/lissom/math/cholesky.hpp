@@ -16,6 +16,9 @@ class Cholesky {
   /// Plans for symmetric matrices of this pattern, which includes the diagonal.
   explicit Cholesky(const Lists& pattern, InstructionSet set = preferred_instruction_set(),
                     Ordering ordering = Ordering::dissection);
+  /// Likewise, with the `order` of another on as many nodes.
+  Cholesky(const Lists& pattern, std::vector<Index> order, InstructionSet set = preferred_instruction_set());
+  const std::vector<Index>& order() const { return plan_.node_at; }
 
   /// Factors the matrix with its diagonal scaled by 1 + shift. A zero on the diagonal, which must come
   /// with a zero row, is taken as one. False if the result is not positive definite.

@@ -228,9 +228,16 @@ void schedule(const std::vector<Index>& parent, Elimination& plan) {
 
 }  // namespace
 
-Elimination plan_elimination(const Lists& pattern, Ordering ordering) {
+std::vector<Index> order_of(const Lists& pattern, Ordering ordering) {
+  // Up to this size the factors are much the same.
+  constexpr Index few_nodes = 200;
+  return ordering == Ordering::dissection && pattern.size() > few_nodes ? dissect(pattern)
+                                                                        : by_least_degree(pattern);
+}
+
+Elimination plan_elimination(const Lists& pattern, std::vector<Index> order) {
   Elimination plan;
-  plan.node_at = ordering == Ordering::dissection ? dissect(pattern) : by_least_degree(pattern);
+  plan.node_at = std::move(order);
   plan.rank_of = inverted(plan.node_at);
   put_in_postorder(elimination_tree(pattern, plan), plan);
   const std::vector<Index> parent = elimination_tree(pattern, plan);

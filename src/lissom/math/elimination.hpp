@@ -33,7 +33,10 @@ enum class Ordering : std::uint8_t {
   least_degree,  ///< several times sooner found, for a pattern that will not last
 };
 
-/// `pattern` is symmetric and includes the diagonal.
-Elimination plan_elimination(const Lists& pattern, Ordering ordering);
+/// The nodes, from the first to be eliminated. `pattern` is symmetric and includes the diagonal.
+std::vector<Index> order_of(const Lists& pattern, Ordering ordering);
+
+/// It rearranges the order without changing the fill, and leaves one that it has rearranged as it is.
+Elimination plan_elimination(const Lists& pattern, std::vector<Index> order);
 
 }  // namespace lissom

@@ -25,6 +25,12 @@ bool widens(const Lists& wide, const Lists& narrow) {
   return true;
 }
 
+bool is_order_of(std::vector<Index> order, Index count) {
+  if (Index(order.size()) != count) return false;
+  keep_distinct(order);
+  return Index(order.size()) == count && count > 0 && order.front() == 0 && order.back() == count - 1;
+}
+
 void serialise_matrix(Archive& archive, const Lists& pattern, std::optional<BlockMatrix>& matrix) {
   if (archive.is_reading()) matrix.emplace(pattern);
   archive.block(std::span(matrix.value().row(0), pattern.items.size()));
@@ -52,18 +58,29 @@ std::vector<ConstrainedFactor::NodeStiffness> ConstrainedFactor::stiffness_of(
     const Vec3& normal = potential_.constraints()[constraint].normal;
     const Vec3 pushed = hessian * normal;
     const Mat3 across = hessian - outer(pushed, normal);
-    for (const auto& [node, vertex, block] : map[constraint]) {
+    const Mat3 along = hessian - across;
+    for (const auto& [node, vertex, block, weight] : map[constraint]) {
       if (place_of[node] < 0) {
         place_of[node] = Index(nodes.size());
         nodes.push_back({node, potential_.topology().part_of[vertex]});
       }
+      std::array<Mat3, 2>& sums = nodes[place_of[node]].blocks;
+      if (weight != 0) {
+        sums[0] += weight * weight * along;
+        sums[1] += weight * weight * across;
+        continue;
+      }
       const Mat3 back = transposed(block);
-      nodes[place_of[node]].blocks[0] += outer(back * pushed, back * normal);
-      nodes[place_of[node]].blocks[1] += back * across * block;
+      sums[0] += outer(back * pushed, back * normal);
+      sums[1] += back * across * block;
     }
   }
-  std::ranges::sort(nodes, {}, &NodeStiffness::node);
-  return nodes;
+  std::vector<NodeStiffness> ascending;
+  ascending.reserve(nodes.size());
+  for (const Index place : place_of) {
+    if (place >= 0) ascending.push_back(nodes[place]);
+  }
+  return ascending;
 }
 
 bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
@@ -100,20 +117,34 @@ bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
 
 void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<const Response> responses) {
   if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
-  if (!std::exchange(is_planned_, true) || !map.fits(responses, pattern_)) {
-    // The blocks of the last constraints stay too, since contacts come and go.
-    pattern_ = map.widen(last_needed_);
-    last_needed_ = map.widen(smooth_pattern_);
-    cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
-    is_replanned_ = true;
-    constrained_.reset();
+  const auto assemble = [&] {
+    const bool is_all_new = is_smooth_new_ || !constrained_;
+    BlockMatrix& constrained = constrained_ ? *constrained_ : constrained_.emplace(pattern_);
+    parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128, [&](std::size_t i) {
+      constrained.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth());
+    });
+    return map.add_hessians(responses, constrained);
+  };
+  const bool has_order = std::exchange(is_planned_, true);
+  if (has_order && assemble()) return;
+  // The blocks of the last constraints stay too, since contacts come and go.
+  pattern_ = map.widen(last_needed_);
+  last_needed_ = map.widen(smooth_pattern_);
+  plan(has_order);
+  constrained_.reset();
+  assemble();
+}
+
+// Finding an order costs several factorings, so the last one serves until its factor has grown.
+void ConstrainedFactor::plan(bool has_order) {
+  if (!is_replanned_) ordered_multiplications_ = cholesky_.multiplications();
+  is_replanned_ = true;
+  if (has_order) {
+    cholesky_ = Cholesky(pattern_, cholesky_.order());
+    if (cholesky_.multiplications() <= tuning::stale_order * ordered_multiplications_) return;
   }
-  const bool is_all_new = is_smooth_new_ || !constrained_;
-  BlockMatrix& constrained = constrained_ ? *constrained_ : constrained_.emplace(pattern_);
-  parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128, [&](std::size_t i) {
-    constrained.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth());
-  });
-  map.add_hessians(responses, constrained);
+  cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+  ordered_multiplications_ = cholesky_.multiplications();
 }
 
 bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Response> responses,
@@ -148,11 +179,16 @@ bool ConstrainedFactor::refresh(const ConstraintMap& map, std::span<const Respon
 
 void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
   archive(pattern_.first, pattern_.items, last_needed_.first, last_needed_.items, is_replanned_);
+  std::vector<Index> order = is_replanned_ ? archive.exchange(cholesky_.order()) : std::vector<Index>();
+  if (is_replanned_) archive(ordered_multiplications_);
   if (archive.is_reading()) {
     archive.expect(widens(pattern_, smooth_pattern_) && widens(last_needed_, smooth_pattern_) &&
                    pattern_.size() == last_needed_.size());
     is_planned_ = true;
-    if (is_replanned_) cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+    if (is_replanned_) {
+      archive.expect(is_order_of(order, pattern_.size()));
+      cholesky_ = Cholesky(pattern_, std::move(order));
+    }
   }
   if (!is_in_use) return;
   archive(factored_, shift_);

@@ -53,6 +53,7 @@ class ConstrainedFactor {
                                           std::span<const Response> responses) const;
   bool differs_much(std::span<const NodeStiffness> now) const;
   void add_constraints(const ConstraintMap& map, std::span<const Response> responses);
+  void plan(bool has_order);
   bool factor(const ConstraintMap& map, std::span<const Response> responses, std::vector<NodeStiffness> now,
               double largest_shift);
 
@@ -64,7 +65,7 @@ class ConstrainedFactor {
   std::optional<BlockMatrix> smooth_,
       constrained_;            // the second is what was factored, once there have been constraints
   bool is_smooth_new_ = true;  // to the factor and to `constrained_`
-  double shift_ = 0;
+  double shift_ = 0, ordered_multiplications_ = 0;  // the second of the pattern for which the order was found
   bool is_rough_ = false, is_planned_ = true, is_replanned_ = false;
   int factorings_ = 0;
   std::vector<NodeStiffness> factored_;

@@ -1,5 +1,7 @@
 #include "lissom/solve/constraint_map.hpp"
 
+#include <atomic>
+
 namespace lissom {
 
 void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap& dofs,
@@ -31,6 +33,8 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
     }
     first_.push_back(entries_.size());
   }
+  for (Entry& entry : entries_)
+    entry.weight = squared_norm(entry.block - Mat3::diagonal(entry.block.x.x)) == 0 ? entry.block.x.x : 0;
 }
 
 Vec3 ConstraintMap::offset(std::size_t constraint, const Field& unknowns) const {
@@ -42,17 +46,6 @@ Vec3 ConstraintMap::offset(std::size_t constraint, const Field& unknowns) const 
 void ConstraintMap::add_force(std::size_t constraint, const Vec3& force, Field& vector) const {
   if (force == Vec3()) return;
   for (const Entry& entry : (*this)[constraint]) vector[entry.node] += transposed(entry.block) * force;
-}
-
-bool ConstraintMap::fits(std::span<const Response> responses, const Lists& pattern) const {
-  for (std::size_t constraint = 0; constraint < responses.size(); ++constraint) {
-    if (trace(responses[constraint].hessian) == 0) continue;
-    for (const Entry& entry : (*this)[constraint]) {
-      if (!std::ranges::includes(pattern[entry.node], (*this)[constraint], {}, {}, &Entry::node))
-        return false;
-    }
-  }
-  return true;
 }
 
 Lists ConstraintMap::widen(const Lists& pattern) const {
@@ -69,23 +62,30 @@ Lists ConstraintMap::widen(const Lists& pattern) const {
   });
 }
 
-void ConstraintMap::add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const {
+bool ConstraintMap::add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const {
+  std::atomic<bool> fits = true;
+  const auto add_row = [&](std::span<const Entry> entries, const Entry& row, const Mat3& hessian) {
+    const Mat3 left = row.weight != 0 ? row.weight * hessian : transposed(row.block) * hessian;
+    const std::span<const Index> columns = matrix.pattern()[row.node];
+    Mat3* const blocks = matrix.row(row.node);
+    std::size_t place = 0;
+    for (const Entry& column : entries) {
+      while (place < columns.size() && columns[place] != column.node) ++place;
+      if (place == columns.size()) return fits.store(false);
+      blocks[place] += column.weight != 0 ? column.weight * left : left * column.block;
+    }
+  };
   parallel_ranges(matrix.size(), responses.size() < 64 ? matrix.size() : 1,
                   [&](std::size_t begin, std::size_t end) {
-                    for (std::size_t constraint = 0; constraint < responses.size(); ++constraint) {
+                    for (std::size_t constraint = 0; constraint < responses.size() && fits; ++constraint) {
                       if (trace(responses[constraint].hessian) == 0) continue;
                       for (const Entry& row : (*this)[constraint]) {
-                        if (row.node < Index(begin) || row.node >= Index(end)) continue;
-                        const Mat3 left = transposed(row.block) * responses[constraint].hessian;
-                        const Index* const columns = matrix.pattern()[row.node].data();
-                        std::size_t place = 0;
-                        for (const Entry& column : (*this)[constraint]) {
-                          while (columns[place] != column.node) ++place;
-                          matrix.row(row.node)[place] += left * column.block;
-                        }
+                        if (row.node >= Index(begin) && row.node < Index(end))
+                          add_row((*this)[constraint], row, responses[constraint].hessian);
                       }
                     }
                   });
+  return fits;
 }
 
 }  // namespace lissom

@@ -18,6 +18,7 @@ class ConstraintMap {
     Index node;
     Index vertex;  ///< one that moves with the node
     Mat3 block;
+    double weight;  ///< if the block is that times the identity, and else 0
   };
 
   std::span<const Entry> operator[](std::size_t constraint) const {
@@ -29,14 +30,11 @@ class ConstraintMap {
   /// vector += B^T force
   void add_force(std::size_t constraint, const Vec3& force, Field& vector) const;
 
-  /// Whether the pattern has every block that these responses need.
-  bool fits(std::span<const Response> responses, const Lists& pattern) const;
-
   /// The pattern with the blocks of every constraint added.
   Lists widen(const Lists& pattern) const;
 
-  /// matrix += B^T H B
-  void add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const;
+  /// matrix += B^T H B. False, with the matrix spoiled, if its pattern lacks a block.
+  bool add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const;
 
  private:
   std::vector<std::size_t> first_{0};

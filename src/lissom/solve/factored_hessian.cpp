@@ -2,6 +2,7 @@
 
 #include "lissom/base/archive.hpp"
 #include "lissom/math/field_algebra.hpp"
+#include "lissom/solve/constrained_step.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -25,10 +26,6 @@ Lists pattern_of_rigids(const Potential& potential) {
       if (other == vertex || std::min(vertex, other) >= first) add(other);
     }
   });
-}
-
-double pressing_of(const Constraint& constraint, const Vec3& gradient) {
-  return std::max(-dot(gradient, constraint.normal), 0.0);
 }
 
 // An exact Hessian that fails with a small shift is indefinite.
@@ -112,7 +109,7 @@ void FactoredHessian::map_constraints() {
              coarse_ ? &*contact_nodes_ : nullptr, turns_);
   responses_.clear();
   for (const Constraint& constraint : potential_.constraints())
-    responses_.push_back(constraint.respond(constraint.lead * constraint.normal));
+    responses_.push_back(constraint.linearised_at(constraint.lead * constraint.normal));
   woodbury_.reset(potential_.rank_ones(), [&](Field force, Field& of_nodes) {
     potential_.dofs().restrict(force);
     gather(force, of_nodes);
@@ -164,160 +161,6 @@ bool FactoredHessian::factor(const Field& position, Curvature first_try, double 
   if (lm_damping > 0) load_lm_damping(lm_damping);
   return factor_.factor(map_, responses_, largest_shift(curvature_)) ||
          (first_try == Curvature::exact && factor(position, Curvature::positive, lm_damping));
-}
-
-void FactoredHessian::add_product(const Field& vector, Field& product) const {
-  factor_.smooth().add_product(vector, product);
-  woodbury_.add_product(vector, product);
-}
-
-// The best step so far. Rounds among steep constraints may diverge, so it follows each only as far as the
-// quadratic plus the constraints falls.
-struct FactoredHessian::Descent {
-  const FactoredHessian& hessian;
-  std::span<const Constraint> constraints = hessian.potential_.constraints();
-  Field step, offsets, smooth_gradient;
-  std::vector<double> pressings;
-
-  Descent(const FactoredHessian& owner, std::span<const Response> at_zero, const Field& expected)
-      : hessian(owner),
-        step(owner.gradient_.size()),
-        offsets(constraints.size()),
-        smooth_gradient(owner.gradient_) {
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      hessian.map_.add_force(i, -at_zero[i].gradient, smooth_gradient);
-      pressings.push_back(pressing_of(constraints[i], expected[i]));
-    }
-  }
-
-  // Goes towards the last round's step, which has these offsets. Returns the share of the way.
-  double approach(const Field& goals) {
-    Field way = hessian.step_, product(way.size());
-    add_scaled(-1, step, way);
-    hessian.add_product(way, product);
-    const double slope = dot_product(smooth_gradient, way), curvature = dot_product(product, way);
-    const auto slope_at = [&](double size) {
-      double sum = slope + size * curvature;
-      for (std::size_t i = 0; i < constraints.size(); ++i) {
-        const Vec3 move = goals[i] - offsets[i];
-        sum += dot(constraints[i].respond<false>(offsets[i] + size * move).gradient, move);
-      }
-      return sum;
-    };
-    double share = 1;
-    if (slope_at(1) > 0) {
-      share = 0;
-      for (int halving = 1; halving <= 10; ++halving) {
-        if (const double more = share + std::ldexp(1.0, -halving); slope_at(more) < 0) share = more;
-      }
-    }
-    add_scaled(share, way, step);
-    add_scaled(share, product, smooth_gradient);
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      offsets[i] += share * (goals[i] - offsets[i]);
-      pressings[i] += share * (hessian.pressings_[i] - pressings[i]);
-    }
-    return share;
-  }
-};
-
-// Newton's method on the quadratic plus the constraints. Each constraint is linearised at a point of its own,
-// which follows the force that the last round predicted for it, so all contacts settle in the same few
-// rounds.
-bool FactoredHessian::solve_constraints(int rounds) {
-  const std::span<const Constraint> constraints = potential_.constraints();
-  std::vector<Response> at_zero = responses_;
-  Field linearised_at(constraints.size()), offsets(constraints.size()), correction,
-      expected(constraints.size());
-  for (std::size_t i = 0; i < constraints.size(); ++i) {
-    if (constraints[i].lead != 0) at_zero[i] = constraints[i].respond({});
-    if (rounds == 1) responses_[i] = at_zero[i];
-    if (rounds > 1) linearised_at[i] = constraints[i].lead * constraints[i].normal;
-    expected[i] = responses_[i].gradient;
-  }
-  const auto predicted = [&](std::size_t i) {
-    return responses_[i].gradient + responses_[i].hessian * (offsets[i] - linearised_at[i]);
-  };
-  pressings_.resize(constraints.size());
-  step_.assign(gradient_.size(), {});
-  const bool is_steep = potential_.model().contact.is_exact();
-  std::optional<Descent> descent;
-  if (is_steep && rounds > 1 && !constraints.empty()) descent.emplace(*this, at_zero, expected);
-  bool must_factor = false;
-  for (int round = 0; round < rounds; ++round) {
-    const int factorings = factor_.factorings();
-    const double shift = largest_shift(curvature_);
-    if (!(must_factor ? factor_.factor(map_, responses_, shift) : factor_.refresh(map_, responses_, shift)))
-      return false;
-    correction = gradient_;
-    if (round > 0) add_product(step_, correction);
-    for (std::size_t i = 0; i < constraints.size(); ++i)
-      map_.add_force(i, predicted(i) - at_zero[i].gradient, correction);
-    woodbury_.solve(factor_, correction);
-    for (std::size_t node = 0; node < step_.size(); ++node) step_[node] -= correction[node];
-
-    double error = 0, change = 0;
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      offsets[i] = map_.offset(i, step_);
-      pressings_[i] = pressing_of(constraints[i], predicted(i));
-      error += norm(constraints[i].respond<false>(offsets[i]).gradient - predicted(i));
-      change += norm(predicted(i) - expected[i]);
-    }
-    const bool is_astray = descent && descent->approach(offsets) < tuning::astray_round;
-    must_factor = is_astray && factorings == factor_.factorings();
-    if (error <= (is_steep ? tuning::steep_constraint_error : tuning::constraint_error) * change ||
-        round + 1 == rounds)
-      break;
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      Vec3 next = constraints[i].next_linearisation(linearised_at[i], offsets[i]);
-      if (is_astray) {
-        // It slips as at the best step, and is closed as far as at either.
-        const Vec3 other = constraints[i].next_linearisation(linearised_at[i], descent->offsets[i]);
-        next = other + std::min(dot(next - other, constraints[i].normal), 0.0) * constraints[i].normal;
-      }
-      linearised_at[i] = next;
-      responses_[i] = constraints[i].respond(linearised_at[i]);
-    }
-  }
-  if (descent) step_ = std::move(descent->step), pressings_ = std::move(descent->pressings);
-  return true;
-}
-
-// The fraction of the step that is best for the quadratic plus the constraints, or all of it if that is
-// nearly so.
-double FactoredHessian::size_of_step() const {
-  const std::span<const Constraint> constraints = potential_.constraints();
-  Field product(step_.size()), offsets(constraints.size());
-  add_product(step_, product);
-  const double curvature = dot_product(product, step_);
-  double smooth_slope = dot_product(gradient_, step_), first_energy = 0;
-  for (std::size_t i = 0; i < constraints.size(); ++i) {
-    offsets[i] = map_.offset(i, step_);
-    const Response response = constraints[i].respond<false>({});
-    smooth_slope -= dot(response.gradient, offsets[i]);
-    first_energy += response.energy;
-  }
-  const auto along = [&](double size) {
-    Curve curve{size * (smooth_slope + size * curvature / 2) - first_energy, smooth_slope + size * curvature};
-    for (std::size_t i = 0; i < constraints.size(); ++i) {
-      const Response response = constraints[i].respond<false>(size * offsets[i]);
-      curve.value += response.energy;
-      curve.slope += dot(response.gradient, offsets[i]);
-    }
-    return curve;
-  };
-  const double first_slope = along(0).slope;
-  if (!(first_slope < 0)) return 0;
-  if (const Curve end = along(1);
-      end.slope < -tuning::wolfe_curvature * first_slope || end.value < tuning::armijo * first_slope)
-    return 1;
-  double low = 0, high = 1;
-  for (int halving = 0; halving < tuning::most_bisections && high - low > tuning::bisection_error * high;
-       ++halving) {
-    const double middle = (low + high) / 2;
-    (along(middle).slope < 0 ? low : high) = middle;
-  }
-  return low;
 }
 
 bool FactoredHessian::update(const Field& position) {
@@ -377,27 +220,34 @@ void FactoredHessian::solve(const Field& load, Field& move) {
   spread_step([&](std::size_t vertex, const Vec3& step) { move[vertex] = turns_[vertex] * step; });
 }
 
-bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double lm_damping) {
+bool FactoredHessian::find_direction(const Iterate& iterate, int rounds, double lm_damping,
+                                     bool is_just_factored) {
   const Profile::Scope timed(potential_.profile, Profile::Part::linear);
-  if (!update(iterate.position)) return false;
+  if (!is_just_factored && !update(iterate.position)) return false;
   gather(iterate.gradient, gradient_);
   const bool is_reloaded = lm_damping != lm_damping_;
   if (is_reloaded) load_lm_damping(lm_damping);
-  if ((is_reloaded && !factor_.factor(map_, responses_, largest_shift(curvature_))) ||
-      !solve_constraints(rounds)) {
+  const double shift = largest_shift(curvature_);
+  const auto solved = [&](int count, bool is_fresh) {
+    return ConstrainedStep::find({potential_.constraints(), map_, responses_, factor_, woodbury_, gradient_,
+                                  shift, potential_.model().contact.is_exact(), is_fresh},
+                                 count);
+  };
+  std::optional<ConstrainedStep> found;
+  if (!is_reloaded || factor_.factor(map_, responses_, shift))
+    found = solved(rounds, is_just_factored || is_reloaded);
+  if (!found) {
     return curvature_ == Curvature::exact && factor(iterate.position, Curvature::positive, lm_damping) &&
-           find_direction(iterate, rounds, lm_damping);
+           find_direction(iterate, rounds, lm_damping, true);
   }
-  best_fraction_ = 1;
-  if (rounds > 1 && !responses_.empty()) {
-    best_fraction_ = size_of_step();
-    if (best_fraction_ == 0) {
-      // The rounds went astray. Newton's own step always leads downhill.
-      map_constraints();
-      if (!solve_constraints(1)) return false;
-      best_fraction_ = size_of_step();
-    }
+  if (found->best_fraction == 0) {
+    // The rounds went astray. Newton's own step always leads downhill.
+    map_constraints();
+    if (!(found = solved(0, false))) return false;
   }
+  step_ = std::move(found->step);
+  pressings_ = std::move(found->pressings);
+  best_fraction_ = found->best_fraction;
   return true;
 }
 

@@ -28,8 +28,9 @@ class FactoredHessian {
 
   /// Finds the step from an iterate. With one round it is Newton's; more rounds go on towards the least of
   /// the quadratic plus the constraints' own energies. Another damping costs a factoring. False if the matrix
-  /// is not finite.
-  bool find_direction(const Iterate& iterate, int rounds, double lm_damping = 0);
+  /// is not finite. It saves work to say that it `is_just_factored` there, with the same constraints.
+  bool find_direction(const Iterate& iterate, int rounds, double lm_damping = 0,
+                      bool is_just_factored = false);
 
   /// The fraction of that step which is best for the quadratic plus the constraints, or 1 if that is nearly
   /// so.
@@ -54,8 +55,6 @@ class FactoredHessian {
   void serialise(Archive& archive, bool is_in_use);
 
  private:
-  struct Descent;
-
   bool update(const Field& position);
   bool feeds_sweeps() const;
   void gather(const Field& of_vertices, Field& of_nodes);
@@ -68,9 +67,6 @@ class FactoredHessian {
   BlockMatrix restricted(BlockMatrix hessian) const;
   void follow_contacts();
   void load_lm_damping(double lm_damping);
-  void add_product(const Field& vector, Field& product) const;
-  bool solve_constraints(int rounds);
-  double size_of_step() const;
 
   const Potential& potential_;
   Space space_;

@@ -58,7 +58,15 @@ void FilmSolver::sweep(Iterate& iterate, Effort effort, int iterations, Progress
   progress.add(two_level_->minimise(iterate, effort));
 }
 
+void FilmSolver::widen() {
+  two_level_.reset();
+  mixed_.reset();
+  potential_.set_bandwidth(width_ = Bandwidth(int(width_) + 1));
+}
+
 bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
+  // Springs would make it creep, and each of its iterations is dear.
+  if (width_ == Bandwidth::diagonal && widest_ != width_) widen();
   if (!mixed_) mixed_.emplace(potential_, meter_);
   if (potential_.is_eased()) {
     potential_.ease(false, iterate);
@@ -66,21 +74,16 @@ bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   }
   const int allowed = std::min(tuning::most_mixed_iterations, max_iterations_ - progress.iterations);
   Progress made{progress.residual};
-  const MixedNewton::Outcome outcome = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);
+  const bool is_done = mixed_->minimise(iterate, effort, allowed, made);
   progress.add(made);
   if (effort != Effort::rough)
     mixed_iterations_ +=
         tuning::mixed_memory * (std::min(made.iterations, tuning::longest_remembered) - mixed_iterations_);
-  if (outcome == MixedNewton::Outcome::done || width_ == widest_)
-    return outcome == MixedNewton::Outcome::done;
+  if (is_done || width_ == widest_) return is_done;
   // Hinges are nearly as good as the plate, so they are not to blame where contacts will not settle.
-  const bool is_given_up = gives_up(effort, progress, potential_);
-  if (is_given_up && width_ == Bandwidth::narrow) return false;
-  two_level_.reset();
-  mixed_.reset();
-  width_ = Bandwidth(int(width_) + 1);
-  potential_.set_bandwidth(width_);
-  return !is_given_up && mix(iterate, effort, progress);
+  if (gives_up(effort, progress, potential_)) return false;
+  widen();
+  return mix(iterate, effort, progress);
 }
 
 Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {

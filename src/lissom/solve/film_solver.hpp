@@ -11,8 +11,8 @@ namespace lissom {
 /// first, which never raises the potential.
 class FilmSolver final : public Minimiser {
  public:
-  /// The Hessians hold bending at its narrowest, and widen by degrees to `widest` when that makes a step
-  /// creep.
+  /// The Hessians hold bending at its narrowest, and widen towards `widest` for the mixed method, and again
+  /// if that fails.
   FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
              Bandwidth widest);
 
@@ -22,6 +22,7 @@ class FilmSolver final : public Minimiser {
 
  private:
   void sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress);
+  void widen();
   bool mix(Iterate& iterate, Effort effort, Progress& progress);
   int sweeping_budget() const;
 

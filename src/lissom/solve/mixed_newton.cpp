@@ -28,7 +28,8 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
   potential_.dofs().restrict(other_.gradient);
-  if (!hessian_.find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight())) return {};
+  if (!hessian_.find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight(), true))
+    return {};
   if (hessian_.best_fraction() < tuning::short_step &&
       !hessian_.find_direction(other_, 1, lm_damping_.weight()))
     return {};
@@ -101,7 +102,7 @@ bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
   last_turn = move.turn;
   if (!creeps) ++idle;
   if (progress.residual.value < 0.5 * least_residual) least_residual = progress.residual.value, idle = 0;
-  return !must_widen() && idle < patience;
+  return idle < patience;
 }
 
 void MixedNewton::restart(const Iterate& iterate) {
@@ -109,8 +110,7 @@ void MixedNewton::restart(const Iterate& iterate) {
   attempt_.least_residual = forever;
 }
 
-MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations,
-                                           bool stops_creeping, Progress& progress) {
+bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, Progress& progress) {
   const double first_strain = potential_.squared_strain(iterate);
   const auto filter_changes = [&] {
     return potential_.filter() != nullptr ? potential_.filter()->changes() : 0;
@@ -120,7 +120,6 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   least_residual_ = forever;
   lm_damping_ = {};
   effort_ = effort;
-  stops_creeping_ = stops_creeping;
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
   const bool starts_soft = starts_soft_.holds();
   for (bool is_soft = starts_soft; progress.iterations < max_iterations; is_soft = !is_soft) {
@@ -129,9 +128,8 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
     if (run_loop(*this, potential_, meter_, effort, max_iterations, iterate, progress)) {
       if (!is_soft) starts_soft_.succeeded();
       if (is_soft && !starts_soft) starts_soft_.failed();
-      return Outcome::done;
+      return true;
     }
-    if (must_widen()) return Outcome::creeping;
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
   }
@@ -142,7 +140,7 @@ MixedNewton::Outcome MixedNewton::minimise(Iterate& iterate, Effort effort, int 
   potential_.evaluate(iterate);
   potential_.update_lagged(iterate);
   progress.residual = meter_.measure(iterate);
-  return Outcome::failed;
+  return false;
 }
 
 void MixedNewton::serialise(Archive& archive) {

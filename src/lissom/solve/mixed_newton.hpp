@@ -32,18 +32,11 @@ class Backoff {
 /// many do. Each takes over when the other stalls.
 class MixedNewton final : Iteration {
  public:
-  enum class Outcome : std::uint8_t {
-    done,
-    creeping,  ///< the Hessian is far too stiff
-    failed,    ///< the iterate is then the lowest that was met
-  };
-
   MixedNewton(Potential& potential, const ResidualMeter& meter);
 
   /// Goes on from `progress`, which must hold the iterate's residual, up to `max_iterations` in all.
-  /// Only with `stops_creeping` can the outcome be `creeping`.
-  Outcome minimise(Iterate& iterate, Effort effort, int max_iterations, bool stops_creeping,
-                   Progress& progress);
+  /// If it fails, the iterate is the lowest that was met.
+  bool minimise(Iterate& iterate, Effort effort, int max_iterations, Progress& progress);
 
   const Cholesky& cholesky() const { return hessian_.cholesky(); }
 
@@ -66,7 +59,6 @@ class MixedNewton final : Iteration {
   double linearised_rise(const Iterate& iterate, double fraction) const;
   Move search(Iterate& iterate);
   bool is_hopeless(Progress progress);
-  bool must_widen() const { return stops_creeping_ && attempt_.creeping >= tuning::dynamic_creeps; }
   Result improve(Iterate& iterate, const Progress& progress) override;
   const Iterate& previous() const override { return other_; }
   bool goes_on(const Iterate& iterate, const Progress& progress) override;
@@ -82,7 +74,6 @@ class MixedNewton final : Iteration {
   LmDamping lm_damping_;
   Backoff starts_soft_{tuning::longest_soft};
   Effort effort_ = Effort::full;
-  bool stops_creeping_ = false;
   Attempt attempt_;
 };
 

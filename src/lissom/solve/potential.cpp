@@ -68,6 +68,14 @@ void Potential::set_bandwidth(Bandwidth width) {
     restricted_pattern_ = dofs_.restricted(vertex_pattern());
 }
 
+void Potential::sweep_damped_by_matrix() {
+  for (Index tet = 0; tet < Index(model_.tets.size()); ++tet) {
+    if (!model_.is_swept(tet) || model_.material_of(tet).damping == 0) continue;
+    matrix_sweep_ = MatrixSweep(model_, topology_, true);
+    return;
+  }
+}
+
 Material Potential::material_of_part(Index part) const {
   const Index vertex = topology_.parts[part][0];
   if (model_.body_of(vertex).kind != Body::Kind::rigid) return topology_.material_at(model_, vertex);
@@ -368,7 +376,8 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, Membr
     matrix(vertex, vertex) += Mat3::diagonal(inertia.stiffness[vertex]);
     Mat3* block = matrix.row(vertex);
     for (const Index other : matrix.pattern()[vertex]) {
-      for (int axis = 0; axis < 3; ++axis) {
+      const bool is_held = inertia.free[vertex] != Vec3{1, 1, 1} || inertia.free[other] != Vec3{1, 1, 1};
+      for (int axis = 0; axis < 3 && is_held; ++axis) {
         (*block)[axis] = inertia.free[other][axis] * times(inertia.free[vertex], (*block)[axis]);
       }
       ++block;

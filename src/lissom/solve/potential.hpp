@@ -143,6 +143,8 @@ class Potential {
   Sweep<double>& sweep() { return sweep_; }
   /// A factoring hands it its Hessian. Without one it takes its own in each step.
   MatrixSweep& matrix_sweep() const { return matrix_sweep_; }
+  /// Gives it the damped linear tets too, before the first step.
+  void sweep_damped_by_matrix();
 
   /// Likewise moves each part that has one of those, as a whole.
   void relax_parts(Field& position);

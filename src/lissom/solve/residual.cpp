@@ -78,7 +78,8 @@ std::vector<ResidualMeter::Part> ResidualMeter::parts_at(const Iterate& iterate)
   // At the start, a constraint's penalty can be far above the force that it ends with.
   if (potential_.any_term(&Term::has_multipliers)) take_loads(iterate.position, parts);
   for (const Constraint& constraint : potential_.constraints()) {
-    const Response response = constraint.respond({});
+    if (constraint.is_open_at({})) continue;
+    const Response response = constraint.linearised_at({});
     for (int i = 0; i < constraint.count; ++i) {
       Part& part = parts[potential_.topology().part_of[constraint.vertices[i]]];
       const double reach = largest_magnitude(iterate.position[constraint.vertices[i]]);

@@ -74,8 +74,10 @@ constexpr int constraint_rounds = 8, damped_constraint_rounds = 24, mixed_constr
 constexpr double constraint_error = 0.2, steep_constraint_error = 0.05;
 /// Under the exact law, a round that is good for less than this share of its way has gone astray.
 constexpr double astray_round = 0.5;
-/// There Anderson's proposal may give up this fraction of what the sweeps' own result gains.
+/// There, from some iteration on, Anderson's proposal may give up only this fraction of what the sweeps' own
+/// result gains.
 constexpr double mixing_slack = 0.5;
+constexpr int mixing_checked_from = 5;
 /// A step below this fraction is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;
@@ -101,6 +103,7 @@ struct Cost {
   double element, entry, multiplication;
 };
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
+constexpr double constrained_cost = 1000;        ///< of an iteration, for each constraint of the exact law
 constexpr double edge_node_cost = 8;             ///< in elements, for each that quadratic tets add
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
 constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
@@ -119,7 +122,9 @@ constexpr double easy_lam = 20;
 /// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
 constexpr double stale_steep_stiffness = 0.1;  ///< the first, under the exact law
-constexpr double stale_rotation = 1e-5;        ///< a squared change, beyond which the factor is turned anew
+constexpr double stale_order =
+    1.3;  ///< of a factor's cost, to which it may grow before its nodes are ordered anew
+constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
 constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
 /// In statics, sweeps may lead a solid whose lam is this many mu to an uneven equilibrium. Up to so many
@@ -138,8 +143,7 @@ constexpr double far_back = 0.7;  ///< the least fraction of a move that the fil
 constexpr int most_cuts = 6;      ///< in the mixed line search
 /// The iterations in which the true laws, and the softened ones, must halve the residual.
 constexpr int true_patience = 5, soft_patience = 15;
-/// Whole moves within these ratios of the last one creep. So many in a row ask for the exact Hessian, or a
-/// wider.
+/// Whole moves within these ratios of the last one creep. So many in a row ask for the exact Hessian.
 constexpr double least_creep = 0.6, most_creep = 1.3;
 constexpr int dynamic_creeps = 10, static_creeps = 3;
 /// The most steps for which sweeps, or the true laws, are left out after a miss.

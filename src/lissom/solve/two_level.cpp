@@ -18,7 +18,7 @@ TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_ite
 // Tries Anderson's proposal, then the sweeps' own result with the vertices that would collide held back, then
 // as much of that result as is safe. A move that the filter has cut is no step of the iteration that Anderson
 // extrapolates.
-bool TwoLevel::take_swept(const Iterate& iterate) {
+bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
   const auto is_lower = [&] { return potential_.rise(iterate, other_) < 0; };
   const auto is_cut = [&](FilterScope scope) {
     return potential_.filter_step(iterate.position, other_.position, scope) < 1;
@@ -33,7 +33,9 @@ bool TwoLevel::take_swept(const Iterate& iterate) {
     // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
     // ones.
     const auto beats_swept = [&] {
-      if (!potential_.model().contact.is_exact() || potential_.constraints().empty()) return true;
+      if (!potential_.model().contact.is_exact() || potential_.constraints().empty() ||
+          iterations < tuning::mixing_checked_from)
+        return true;
       Iterate plain{swept_}, mixed = other_;
       potential_.evaluate(plain);
       potential_.add_contact(mixed);
@@ -98,7 +100,8 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
     bend_into_rotation(potential_, iterate.position, swept_);
     if (moves_parts) potential_.relax_parts(swept_);
     potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
-    const bool lower = take_swept(iterate) || (step_size_ < tuning::short_step && take_shorter(iterate));
+    const bool lower =
+        take_swept(iterate, iterations) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
     return lower;
   };

@@ -23,7 +23,7 @@ class TwoLevel final : public Minimiser, Iteration {
   void serialise(Archive& archive) override;
 
  private:
-  bool take_swept(const Iterate& iterate);
+  bool take_swept(const Iterate& iterate, int iterations);
   bool take_shorter(const Iterate& iterate);
   void adjust_lm_damping(double best_fraction, int iterations);
   bool cycle(FactoredHessian& hessian, Iterate& iterate, int iterations);

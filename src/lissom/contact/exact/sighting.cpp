@@ -23,7 +23,7 @@ bool is_out_of_reach(const ContactSurface& surface, const Pair& pair, double gap
                      const Field& moves) {
   return gap > near_round * range && !surface.objects[surface.object_of[pair.points[0]]].is_film &&
          !surface.objects[surface.object_of[pair.points[3]]].is_film &&
-         std::pow((gap - range) / 1, 2) > squared_move_of(pair, moves);
+         std::pow(gap - range, 2) > squared_move_of(pair, moves);
 }
 
 // Whether the edges are nearly parallel, or their lines come nearest within the margin of an end or beyond

@@ -58,9 +58,10 @@ void TouchFinder::drop_repeats(std::span<Sighting> sightings, const Field& point
     for (int i = 1; i < 4; ++i) weights[i] = std::min(weights[i], 0.0);
     const Vec3 way =
         between(stencil_of(touch.pair, points), weights) / -(weights[1] + weights[2] + weights[3]);
-    const auto same = std::ranges::find_if(kept, [&](const auto& one) {
+    const double square = std::pow(1.5 * overhang * touch.law.range, 2);
+    const auto same = std::find_if(kept.begin(), kept.end(), [&](const auto& one) {
       const Touch& other = one.first->touch;
-      return squared_norm(one.second - way) < std::pow(1.5 * overhang * touch.law.range, 2) &&
+      return std::pow(one.second.x - way.x, 2) < square && squared_norm(one.second - way) < square &&
              dot(other.apart.normal, touch.apart.normal) >
                  (differ(*one.first, sighting) ? squared_corner : same_normal) &&
              surface_.object_of[other.pair.points[3]] == surface_.object_of[touch.pair.points[3]];
@@ -178,7 +179,7 @@ void TouchFinder::keep_records(std::span<const Sighting> sightings) {
 void TouchFinder::find_near(Detector& detector, const Field& cores, const Sample& sample,
                             std::vector<ActivePair>& near) const {
   const IdleScreen screen(sighter_, sample, records_);
-  detector.find_active_pairs(cores, near, 1 ? &screen : nullptr);
+  detector.find_active_pairs(cores, near, &screen);
 }
 
 std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Sample& sample) {

@@ -19,45 +19,42 @@ void ConstrainedVertices::reset(std::span<const Constraint> constraints, const F
                                 const Field& position) {
   constraints_ = constraints;
   offsets_.resize(constraints.size());
-  std::vector<std::pair<Index, Index>>
-      ends;  // a vertex, and most_vertices x constraint + its place in the constraint
+  std::vector<Index> near;
   for (Index index = 0; index < Index(constraints.size()); ++index) {
     const Constraint& constraint = constraints[index];
     offsets_[index] = constraint.offset_at(position);
-    if (constraint.kind != Constraint::Kind::bond && constraint.friction.limit == 0 &&
-        constraint.gap_at(offsets_[index]) > 10 * constraint.barrier.range)
-      continue;
-    for (int i = 0; i < constraint.count; ++i) {
-      if (free[constraint.vertices[i]] != Vec3())
-        ends.emplace_back(constraint.vertices[i], Constraint::most_vertices * index + i);
-    }
+    if (constraint.kind == Constraint::Kind::bond || constraint.friction.limit != 0 ||
+        constraint.gap_at(offsets_[index]) <= 10 * constraint.barrier.range)
+      near.push_back(index);
   }
-  std::ranges::sort(ends);
   vertices_.clear();
   positions_.clear();
   free_.clear();
-  first_.clear();
-  members_.clear();
-  for (const auto& [vertex, end] : ends) {
-    if (vertices_.empty() || vertices_.back() != vertex) {
-      vertices_.push_back(vertex);
-      positions_.push_back(position[vertex]);
-      free_.push_back(free[vertex]);
-      first_.push_back(members_.size());
+  if (near.empty()) return;
+  members_ = Lists::collect(Index(position.size()), [&](const auto& add) {
+    for (const Index index : near) {
+      for (int i = 0; i < constraints[index].count; ++i)
+        add(constraints[index].vertices[i], Constraint::most_vertices * index + i);
     }
-    members_.push_back({end / Constraint::most_vertices, end % Constraint::most_vertices});
+  });
+  for (Index vertex = 0; vertex < members_.size(); ++vertex) {
+    if (members_[vertex].empty() || free[vertex] == Vec3()) continue;
+    vertices_.push_back(vertex);
+    positions_.push_back(position[vertex]);
+    free_.push_back(free[vertex]);
   }
-  first_.push_back(members_.size());
 }
 
 template <bool WithHessian>
 Response ConstrainedVertices::respond(Index index, const Vec3& step) const {
   Response sum;
-  for (std::size_t i = first_[index]; i < first_[index + 1]; ++i) {
-    const Constraint& constraint = constraints_[members_[i].constraint];
-    const int place = members_[i].place;
+  for (const Index member : members_[vertices_[index]]) {
+    const Index own = member / Constraint::most_vertices, place = member % Constraint::most_vertices;
+    const Constraint& constraint = constraints_[own];
+    const Vec3 offset = offsets_[own] + constraint.carried(place, step);
+    if (constraint.is_open_at(offset)) continue;
     const Response response =
-        constraint.respond<WithHessian>(offsets_[members_[i].constraint] + constraint.carried(place, step));
+        WithHessian ? constraint.linearised_at(offset) : Response{0, constraint.gradient_at(offset)};
     sum.gradient += constraint.shared(place, response.gradient);
     if (!WithHessian) continue;
     sum.hessian += constraint.has_lever
@@ -102,9 +99,10 @@ Vec3 ConstrainedVertices::move(Index index, const Vec3& gradient, const Mat3& he
     moved += size * step;
     if (linear) break;
   }
-  for (std::size_t i = first_[index]; i < first_[index + 1]; ++i)
-    offsets_[members_[i].constraint] +=
-        constraints_[members_[i].constraint].carried(members_[i].place, moved);
+  for (const Index member : members_[vertices_[index]]) {
+    const Index own = member / Constraint::most_vertices, place = member % Constraint::most_vertices;
+    offsets_[own] += constraints_[own].carried(place, moved);
+  }
   return positions_[index] += moved;
 }
 

@@ -18,20 +18,14 @@ class ConstrainedVertices {
   Vec3 move(Index index, const Vec3& gradient, const Mat3& hessian);
 
  private:
-  struct Member {
-    Index constraint;
-    int place;  // of the vertex in the constraint
-  };
-
   template <bool WithHessian>
   Response respond(Index index, const Vec3& step) const;
 
   std::span<const Constraint> constraints_;
   Field offsets_;  // for each constraint
   std::vector<Index> vertices_;
-  Field positions_, free_;          // for each of `vertices_`
-  std::vector<std::size_t> first_;  // likewise, into `members_`, and one more
-  std::vector<Member> members_;
+  Field positions_, free_;  // for each of `vertices_`
+  Lists members_;           // for each vertex, most_vertices x a constraint + its place in that
 };
 
 }  // namespace lissom

@@ -35,12 +35,12 @@ Mat3 compliance_of(Mat3 block) {
 
 }  // namespace
 
-MatrixSweep::MatrixSweep(const Model& model, const Topology& topology)
+MatrixSweep::MatrixSweep(const Model& model, const Topology& topology, bool takes_damped)
     : kernel_(with_instruction_set(preferred_instruction_set(),
                                    [](auto set) { return matrix_kernel<set()>(); })) {
   std::vector<bool> is_own(model.rest.size());
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
-    if (!model.is_swept(tet))
+    if (!model.is_swept(tet) || (takes_damped && model.material_of(tet).damping > 0))
       model.for_nodes(tet, [&](Index node) { is_own[node] = topology.block_of(model, node) < 0; });
   }
   if (std::ranges::count(is_own, true) == 0) return;

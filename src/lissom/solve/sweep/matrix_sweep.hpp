@@ -15,7 +15,8 @@ class Archive;
 /// then follow the Hessian of the last factoring, turned with the material since.
 class MatrixSweep {
  public:
-  MatrixSweep(const Model& model, const Topology& topology);
+  /// Damped linear tets cost the vertex kernel four times as much as others, so it may take them too.
+  MatrixSweep(const Model& model, const Topology& topology, bool takes_damped = false);
 
   bool empty() const { return rows_.empty(); }
   bool has(Index vertex) const { return !empty() && lane_of_[vertex] >= 0; }
