@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import carriers
 import contact
+import contact_speed
 import convergence
 import detection
 import films
@@ -35,6 +36,9 @@ BEAMS, QUICK_BEAMS = (Beam((40, 10, 10)), Beam((80, 20, 20))), (Beam((12, 3, 3))
 SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "release": release.release,
     "contact_release": release.contact_release,
+    "crowded": contact_speed.crowded,
+    "islands": contact_speed.islands,
+    "hard_contacts": contact_speed.hard_contacts,
     "convergence": convergence.convergence,
     "quadratic": quadratic.quadratic,
     "sweep": solids.sweep,

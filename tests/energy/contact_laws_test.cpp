@@ -81,6 +81,8 @@ TEST(Constraint, HasTheGradientAndHessianThatDifferencesGive) {
                           slip * range * normalized(cross(constraint.normal, random.vector()));
       const Response response = constraint.respond(offset);
       EXPECT_EQ(constraint.respond<false>(offset).gradient, response.gradient);
+      EXPECT_EQ(constraint.gradient_at(offset), response.gradient);
+      EXPECT_EQ(squared_norm(constraint.linearised_at(offset).hessian - response.hessian), 0);
       for (int axis = 0; axis < 3; ++axis) {
         const Vec3 move = step * Mat3::identity()[axis];
         const Response above = constraint.respond(offset + move), below = constraint.respond(offset - move);

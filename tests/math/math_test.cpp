@@ -128,6 +128,21 @@ TEST(Cholesky, RefactorsAfterALocalChangeToTheBitsOfAFreshFactor) {
   }
 }
 
+TEST(Cholesky, KeepsTheOrderOfAnotherAndSolvesToItsBits) {
+  const Lists pattern = block_pattern(7);
+  Random random;
+  const BlockMatrix matrix = positive_definite(pattern, random);
+  for (const Ordering ordering : {Ordering::dissection, Ordering::least_degree}) {
+    Cholesky first(pattern, preferred_instruction_set(), ordering), second(pattern, first.order());
+    EXPECT_EQ(second.order(), first.order());
+    ASSERT_TRUE(first.factor(matrix, 0) && second.factor(matrix, 0));
+    Field expected = random.shaken(Field(pattern.size()), 1), solution = expected;
+    first.solve(expected);
+    second.solve(solution);
+    EXPECT_TRUE(solution == expected);
+  }
+}
+
 TEST(Cholesky, RefusesWhatIsNotPositiveDefiniteAndThenGoesOn) {
   const Lists pattern = block_pattern(3);
   Random random;

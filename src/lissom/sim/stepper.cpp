@@ -87,6 +87,7 @@ std::optional<StepReport> Stepper::rest() {
 }
 
 StepReport Stepper::step() {
+  solver_.potential().profile.take();  // the time between steps may be another island's
   const bool needed_barrier = std::exchange(needed_barrier_, false);
   end_time_ = state_.time + options_.dt;
   if (std::optional<StepReport> report = rest()) return std::move(*report);

@@ -1,6 +1,7 @@
 #include "lissom/solve/film_solver.hpp"
 
 #include "lissom/base/archive.hpp"
+#include "lissom/geometry/surface.hpp"
 
 namespace lissom {
 namespace {
@@ -9,6 +10,19 @@ namespace {
 // potential has no minimum, and sweeps get there in a dozen iterations.
 constexpr double burst_strain = 1e5;
 
+// On any others the hinges are so near to the plate that its Hessian would save no iterations.
+bool has_slender_faces(const Model& model) {
+  return std::ranges::any_of(model.bodies, [&](const Body& body) {
+    return body.kind == Body::Kind::film &&
+           std::ranges::any_of(model.faces_of(body), [&](const Triangle& face) {
+             double square = 0;
+             for (int i = 0; i < 3; ++i)
+               square = std::max(square, squared_norm(model.rest[face[i]] - model.rest[face[(i + 1) % 3]]));
+             return square > tuning::slender_face * 2 * norm(area_vector(model.rest, face));
+           });
+  });
+}
+
 }  // namespace
 
 FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
@@ -16,7 +30,9 @@ FilmSolver::FilmSolver(Potential& potential, const ResidualMeter& meter, const S
     : potential_(potential),
       meter_(meter),
       max_iterations_(options.max_iterations > 0 ? options.max_iterations : tuning::most_iterations),
-      widest_(widest),
+      widest_(options.is_static || has_slender_faces(potential.model())
+                  ? widest
+                  : std::min(widest, Bandwidth::narrow)),
       width_(options.is_static ? widest : Bandwidth::diagonal) {
   if (width_ != widest) potential.set_bandwidth(width_);
 }
@@ -58,15 +74,15 @@ void FilmSolver::sweep(Iterate& iterate, Effort effort, int iterations, Progress
   progress.add(two_level_->minimise(iterate, effort));
 }
 
-void FilmSolver::widen() {
+void FilmSolver::set_width(Bandwidth width) {
   two_level_.reset();
   mixed_.reset();
-  potential_.set_bandwidth(width_ = Bandwidth(int(width_) + 1));
+  potential_.set_bandwidth(width_ = width);
 }
 
 bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   // Springs would make it creep, and each of its iterations is dear.
-  if (width_ == Bandwidth::diagonal && widest_ != width_) widen();
+  if (width_ == Bandwidth::diagonal && widest_ != width_) set_width(Bandwidth::narrow);
   if (!mixed_) mixed_.emplace(potential_, meter_);
   if (potential_.is_eased()) {
     potential_.ease(false, iterate);
@@ -74,7 +90,7 @@ bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   }
   const int allowed = std::min(tuning::most_mixed_iterations, max_iterations_ - progress.iterations);
   Progress made{progress.residual};
-  const bool is_done = mixed_->minimise(iterate, effort, allowed, made);
+  const bool is_done = mixed_->minimise(iterate, effort, allowed, width_ != widest_, made);
   progress.add(made);
   if (effort != Effort::rough)
     mixed_iterations_ +=
@@ -82,7 +98,7 @@ bool FilmSolver::mix(Iterate& iterate, Effort effort, Progress& progress) {
   if (is_done || width_ == widest_) return is_done;
   // Hinges are nearly as good as the plate, so they are not to blame where contacts will not settle.
   if (gives_up(effort, progress, potential_)) return false;
-  widen();
+  set_width(Bandwidth::full);
   return mix(iterate, effort, progress);
 }
 

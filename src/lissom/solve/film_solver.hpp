@@ -12,7 +12,7 @@ namespace lissom {
 class FilmSolver final : public Minimiser {
  public:
   /// The Hessians hold bending at its narrowest, and widen towards `widest` for the mixed method, and again
-  /// if that fails.
+  /// if that creeps or fails.
   FilmSolver(Potential& potential, const ResidualMeter& meter, const SolverOptions& options,
              Bandwidth widest);
 
@@ -22,7 +22,7 @@ class FilmSolver final : public Minimiser {
 
  private:
   void sweep(Iterate& iterate, Effort effort, int iterations, Progress& progress);
-  void widen();
+  void set_width(Bandwidth width);
   bool mix(Iterate& iterate, Effort effort, Progress& progress);
   int sweeping_budget() const;
 

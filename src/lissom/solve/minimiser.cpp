@@ -68,7 +68,7 @@ std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potentia
     case Method::learned: return make_learned(options, potential, meter);
     case Method::automatic: break;
   }
-  if (!options.is_static && 1) potential.sweep_damped_by_matrix();
+  if (!options.is_static) potential.sweep_damped_by_matrix();
   if (potential.any_term(&Term::has_mixed_form))
     return std::make_unique<FilmSolver>(potential, meter, options, width);
   if (!options.is_static || potential.model().vertex_count() > tuning::most_newton_vertices)

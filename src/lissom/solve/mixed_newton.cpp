@@ -90,11 +90,13 @@ Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progres
 bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
   if (iterate.energy.total < lowest_.energy.total) lowest_ = iterate;
   if (is_hopeless(progress)) return false;
-  auto& [patience, count, idle, creeping, move, least_residual, last_turn, curvature] = attempt_;
+  auto& [patience, count, idle, creeping, exact_creeping, move, least_residual, last_turn, curvature] =
+      attempt_;
   const bool creeps = move.fraction == 1 && iterate.energy.total < other_.energy.total &&
                       move.turn > tuning::least_creep * last_turn &&
                       move.turn < tuning::most_creep * last_turn;
   creeping = creeps ? creeping + 1 : 0;
+  exact_creeping = creeps && hessian_.curvature() == Curvature::exact ? exact_creeping + 1 : 0;
   // Compression softens a film, which counts soonest where no inertia holds it.
   if (creeping >= (potential_.inverse_dt() > 0 ? tuning::dynamic_creeps : tuning::static_creeps))
     curvature = Curvature::exact;
@@ -102,7 +104,7 @@ bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
   last_turn = move.turn;
   if (!creeps) ++idle;
   if (progress.residual.value < 0.5 * least_residual) least_residual = progress.residual.value, idle = 0;
-  return idle < patience;
+  return !must_widen() && idle < patience;
 }
 
 void MixedNewton::restart(const Iterate& iterate) {
@@ -110,7 +112,8 @@ void MixedNewton::restart(const Iterate& iterate) {
   attempt_.least_residual = forever;
 }
 
-bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, Progress& progress) {
+bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, bool stops_creeping,
+                           Progress& progress) {
   const double first_strain = potential_.squared_strain(iterate);
   const auto filter_changes = [&] {
     return potential_.filter() != nullptr ? potential_.filter()->changes() : 0;
@@ -120,6 +123,7 @@ bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, 
   least_residual_ = forever;
   lm_damping_ = {};
   effort_ = effort;
+  stops_creeping_ = stops_creeping;
   tangent_.begin_step(potential_.start(), potential_.inverse_dt());
   const bool starts_soft = starts_soft_.holds();
   for (bool is_soft = starts_soft; progress.iterations < max_iterations; is_soft = !is_soft) {
@@ -130,6 +134,7 @@ bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, 
       if (is_soft && !starts_soft) starts_soft_.failed();
       return true;
     }
+    if (must_widen()) return false;
     if (runs_away(progress, first_strain, potential_.squared_strain(lowest_)) || is_hopeless(progress)) break;
     tangent_.sharpen();
   }

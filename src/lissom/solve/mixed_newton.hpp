@@ -35,8 +35,9 @@ class MixedNewton final : Iteration {
   MixedNewton(Potential& potential, const ResidualMeter& meter);
 
   /// Goes on from `progress`, which must hold the iterate's residual, up to `max_iterations` in all.
-  /// If it fails, the iterate is the lowest that was met.
-  bool minimise(Iterate& iterate, Effort effort, int max_iterations, Progress& progress);
+  /// If it fails, the iterate is the lowest that was met. With `stops_creeping` it also fails where the
+  /// Hessian is far too stiff.
+  bool minimise(Iterate& iterate, Effort effort, int max_iterations, bool stops_creeping, Progress& progress);
 
   const Cholesky& cholesky() const { return hessian_.cholesky(); }
 
@@ -51,7 +52,8 @@ class MixedNewton final : Iteration {
   struct Attempt {
     int patience = 0;  // the iterations that it may take to halve the residual
     int count = 0, idle = 0;
-    int creeping = 0;  // whole moves that each lower the potential, and are about as long as the last
+    int creeping = 0;        // whole moves that each lower the potential, and are about as long as the last
+    int exact_creeping = 0;  // those of them that had the exact Hessian, so that only its width is to blame
     Move move;
     double least_residual = forever, last_turn = forever;
     Curvature curvature = Curvature::positive;
@@ -59,6 +61,7 @@ class MixedNewton final : Iteration {
   double linearised_rise(const Iterate& iterate, double fraction) const;
   Move search(Iterate& iterate);
   bool is_hopeless(Progress progress);
+  bool must_widen() const { return stops_creeping_ && attempt_.exact_creeping >= tuning::exact_creeps; }
   Result improve(Iterate& iterate, const Progress& progress) override;
   const Iterate& previous() const override { return other_; }
   bool goes_on(const Iterate& iterate, const Progress& progress) override;
@@ -74,6 +77,7 @@ class MixedNewton final : Iteration {
   LmDamping lm_damping_;
   Backoff starts_soft_{tuning::longest_soft};
   Effort effort_ = Effort::full;
+  bool stops_creeping_ = false;
   Attempt attempt_;
 };
 

@@ -50,16 +50,6 @@ double RefactoringPolicy::step_cost(const Costs& full) const {
   return digits_ * full.iteration + factorings * full.factoring;
 }
 
-// Constraints have their own work, and have the factor renewed.
-double RefactoringPolicy::iteration_cost(const Level& of) const {
-  const std::size_t constraints = potential_.constraints().size();
-  if (constraints == 0 || !potential_.model().contact.is_exact()) return of.costs.iteration;
-  const Cholesky& factor = of.hessian.cholesky();
-  return of.costs.iteration + 1 * (tuning::constrained_cost * double(constraints) +
-                                   tuning::factoring_cost.entry * factor.entries() +
-                                   tuning::factoring_cost.multiplication * factor.multiplications());
-}
-
 // What is sure to be overspent need not be.
 bool RefactoringPolicy::foresees_full(const Costs& full) const {
   const double lam = is_eased_ ? eased_lam(largest_lam_) : largest_lam_;
@@ -73,8 +63,8 @@ bool RefactoringPolicy::full_would_pay() {
   const Costs full =
       full_ ? full_->costs
             : costs_of(potential_, tuning::guessed_entries * potential_.model().vertex_count(), 0);
-  const double iteration = iteration_cost(coarse_);
-  if (iterations_ * iteration > step_cost(full) && iterations_ > coarse_.short_step) overspent_ += iteration;
+  if (iterations_ * coarse_.costs.iteration > step_cost(full) && iterations_ > coarse_.short_step)
+    overspent_ += coarse_.costs.iteration;
   if (iterations_ < 2 && foresees_full(full)) overspent_ = std::max(overspent_, full.factoring);
   if (overspent_ < full.factoring) return false;
   if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
@@ -96,7 +86,7 @@ void RefactoringPolicy::choose_level() {
 
 bool RefactoringPolicy::prepare(const Field& position) {
   Level& used = level();
-  if (++iterations_ > used.usual_step) used.excess += 1 ? iteration_cost(used) : used.costs.iteration;
+  if (++iterations_ > used.usual_step) used.excess += used.costs.iteration;
   if (used.factored && used.excess < used.costs.factoring) return false;
   used.factored = used.hessian.factor(position);
   used.excess = used.age = 0;

@@ -63,7 +63,6 @@ class RefactoringPolicy {
   Level& level() { return steps_on_full_ > 0 ? *full_ : coarse_; }
   bool full_would_pay();
   double step_cost(const Costs& full) const;
-  double iteration_cost(const Level& of) const;
   bool foresees_full(const Costs& full) const;
 
   const Potential& potential_;

@@ -103,7 +103,6 @@ struct Cost {
   double element, entry, multiplication;
 };
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
-constexpr double constrained_cost = 1000;        ///< of an iteration, for each constraint of the exact law
 constexpr double edge_node_cost = 8;             ///< in elements, for each that quadratic tets add
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
 constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
@@ -138,14 +137,17 @@ constexpr double crushed_strain =
 
 /// A term's springs over the inertia, from which its Hessian is narrow, and full.
 constexpr double narrow_from = 0.2, full_from = 6;
+constexpr double slender_face =
+    5;  ///< its longest side over its height; only with such is it full in dynamics
 constexpr double largest_turn = 0.7;  ///< of a triangle in one move, in radians
 constexpr double far_back = 0.7;  ///< the least fraction of a move that the filter may leave to single points
 constexpr int most_cuts = 6;      ///< in the mixed line search
 /// The iterations in which the true laws, and the softened ones, must halve the residual.
 constexpr int true_patience = 5, soft_patience = 15;
-/// Whole moves within these ratios of the last one creep. So many in a row ask for the exact Hessian.
+/// Whole moves within these ratios of the last one creep. So many in a row ask for the exact Hessian, and so
+/// many with that for a wider.
 constexpr double least_creep = 0.6, most_creep = 1.3;
-constexpr int dynamic_creeps = 10, static_creeps = 3;
+constexpr int dynamic_creeps = 10, static_creeps = 3, exact_creeps = 2;
 /// The most steps for which sweeps, or the true laws, are left out after a miss.
 constexpr int longest_without_sweeps = 64, longest_soft = 32;
 /// Sweeps get as many iterations as a mixed solve would cost, within these bounds.

@@ -96,13 +96,11 @@ void Bending::hold(const Field& free) {
   if (is_clamp == is_clamp_) return;
   is_clamp_ = std::move(is_clamp);
   plate_ = Plate(model_, mesh_, is_clamp_);
-  kept_.reset();
   find_bounds();
 }
 
 void Bending::begin_step(const Field& start, double inverse_dt) {
   if (empty()) return;
-  kept_.reset();
   inverse_dt_ = 0;
   for (HingeBlock& block : blocks_) {
     for (int i = 0; i < hinge_block; ++i) block.branch[i] = -block.rest_angle[i] / 2;

@@ -43,7 +43,6 @@ class Bending {
 
   /// A narrow Hessian is the plain hinge model's. `positive` is Gauss and Newton's matrix, which is exact at
   /// rest. `exact` adds each moment times its turn's second derivatives, except at the width of a vertex.
-  /// Within a step, `positive` may be that of an earlier position from which no hinge has turned much.
   void add_hessian(const Field& position, Curvature curvature, Bandwidth width, BlockMatrix& hessian);
 
   /// For each vertex, a stiffness such that springs of it along all three axes bound the step's Gauss-Newton
@@ -60,11 +59,6 @@ class Bending {
   /// A face's energy depends on nine hinges, each of which brings at most one more vertex.
   static constexpr int face_reach = 12;
   using FaceStencil = Stencil<face_reach>;
-  struct Kept {
-    Bandwidth width;
-    std::vector<Slopes> slopes;
-    BlockMatrix matrix;
-  };
 
   int count_in(std::size_t block) const {
     return int(std::min<std::size_t>(hinge_block, mesh_.hinges.size() - block * hinge_block));
@@ -84,7 +78,6 @@ class Bending {
   void fill_stencil(std::span<const Slopes> slopes, Index face, double inverse_dt,
                     FaceStencil& stencil) const;
   void find_bounds();
-  void add_positive_hessian(Kept& kept) const;
   void add_turning_hessian(const Field& position, std::size_t hinge, Stencil<4>& stencil) const;
 
   const Model& model_;
@@ -98,7 +91,6 @@ class Bending {
   std::vector<double> rest_bounds_, bounds_;
   bool has_damping_ = false;
   double inverse_dt_ = 0;
-  std::optional<Kept> kept_;  // within a step
 
   AlignedVector<HingeBlock> blocks_;
   Lists block_vertices_;  // the items are the blocks' points

@@ -6,9 +6,6 @@
 namespace lissom {
 namespace {
 
-// The positive matrix serves until a hinge has turned by about this, in radians.
-constexpr double stale_slopes = 0.03;
-
 // The turns that a face's energy depends on: those of its edges and of its neighbours' edges.
 struct FaceTurns {
   static constexpr int most = 9;
@@ -162,22 +159,6 @@ void Bending::add_turning_hessian(const Field& position, std::size_t hinge, Sten
   }
 }
 
-void Bending::add_positive_hessian(Kept& kept) const {
-  const std::vector<Slopes>& slopes = kept.slopes;
-  if (kept.width == Bandwidth::full) {
-    return kept.matrix.add_stencils<face_reach>(mesh_.faces.size(), [&](std::size_t i, FaceStencil& stencil) {
-      fill_stencil(slopes, mesh_.faces[i], inverse_dt_, stencil);
-    });
-  }
-  kept.matrix.add_stencils<4>(slopes.size(), [&](std::size_t hinge, Stencil<4>& stencil) {
-    const double spring = (1 + retardations_[hinge] * inverse_dt_) * plate_.springs[hinge];
-    stencil.vertices = mesh_.hinges[hinge].vertices;
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 4; ++j) stencil.blocks[i][j] = outer(spring * slopes[hinge][i], slopes[hinge][j]);
-    }
-  });
-}
-
 void Bending::add_hessian(const Field& position, Curvature curvature, Bandwidth width, BlockMatrix& hessian) {
   if (empty()) return;
   if (width == Bandwidth::diagonal) {
@@ -186,24 +167,26 @@ void Bending::add_hessian(const Field& position, Curvature curvature, Bandwidth 
     return;
   }
   measure(position);
-  std::vector<Slopes> slopes = slopes_at(position);
-  const auto is_fresh = [](const Slopes& now, const Slopes& before) {
-    return squared_norm(now[2] - before[2]) + squared_norm(now[3] - before[3]) <=
-           std::pow(stale_slopes, 2) * (squared_norm(before[2]) + squared_norm(before[3]));
-  };
-  if (!kept_ || kept_->width != width || &kept_->matrix.pattern() != &hessian.pattern() ||
-      !std::ranges::equal(slopes, kept_->slopes, is_fresh) ||
-      (curvature == Curvature::exact && slopes != kept_->slopes)) {
-    kept_.emplace(Kept{width, std::move(slopes), BlockMatrix(hessian.pattern())});
-    add_positive_hessian(*kept_);
+  const std::vector<Slopes> slopes = slopes_at(position);
+  if (width == Bandwidth::full) {
+    hessian.add_stencils<face_reach>(mesh_.faces.size(), [&](std::size_t i, FaceStencil& stencil) {
+      fill_stencil(slopes, mesh_.faces[i], inverse_dt_, stencil);
+    });
   }
-  hessian.add_scaled(1, kept_->matrix);
-  if (curvature != Curvature::exact) return;
-  share_turns();
-  parallel_for(blocks_.size(), 2, [&](std::size_t block) { find_moments(block); });
-  hessian.add_stencils<4>(mesh_.hinges.size(), [&](std::size_t hinge, Stencil<4>& stencil) {
-    stencil = {mesh_.hinges[hinge].vertices};
-    add_turning_hessian(position, hinge, stencil);
+  if (curvature == Curvature::exact) {
+    share_turns();
+    parallel_for(blocks_.size(), 2, [&](std::size_t block) { find_moments(block); });
+  } else if (width == Bandwidth::full) {
+    return;
+  }
+  hessian.add_stencils<4>(slopes.size(), [&](std::size_t hinge, Stencil<4>& stencil) {
+    const double spring =
+        width == Bandwidth::narrow ? (1 + retardations_[hinge] * inverse_dt_) * plate_.springs[hinge] : 0;
+    stencil.vertices = mesh_.hinges[hinge].vertices;
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < 4; ++j) stencil.blocks[i][j] = outer(spring * slopes[hinge][i], slopes[hinge][j]);
+    }
+    if (curvature == Curvature::exact) add_turning_hessian(position, hinge, stencil);
   });
 }
 
