@@ -79,13 +79,19 @@ def crowded(bench: Bench) -> Report:
         now = times["now"]
         rows.append([name, figure(1e3 * now)])
         for other in (version, "MuJoCo"):
-            rows[-1] += [figure(1e3 * times[other]), f"**{times[other] / now:.2f}**"] if other in times else ["", ""]
+            rows[-1] += (
+                [figure(1e3 * times[other]), f"**{times[other] / now:.2f}**"] if other in times else ["", ""]
+            )
         rows[-1].append(f"{now / times['two threads']:.2f}" if race.tries_threads else "")
-        targets.append(Target(f"{name}: {race.gain} times release {version}", times[version] >= race.gain * now))
+        targets.append(
+            Target(f"{name}: {race.gain} times release {version}", times[version] >= race.gain * now)
+        )
         if race.has_mujoco:
             verdicts.append(f"{name}, {figure(times['MuJoCo'] / now, 2)} times")
         if name.startswith("drape"):
-            targets.append(Target(f"{name}: {OVER_MUJOCO} times MuJoCo", times["MuJoCo"] >= OVER_MUJOCO * now))
+            targets.append(
+                Target(f"{name}: {OVER_MUJOCO} times MuJoCo", times["MuJoCo"] >= OVER_MUJOCO * now)
+            )
         if race.tries_threads:
             is_met = now >= THREAD_GAIN * times["two threads"]
             targets.append(Target(f"{name}: {THREAD_GAIN} times as fast on two threads", is_met))
@@ -119,7 +125,12 @@ def islands(bench: Bench) -> Report:
             "two threads": partial(bench.run, large, 2),
         }
         first, second, on_two = (run.mean_seconds for run in best(bench, dict(jobs)))
-        cells = [figure(1e3 * first), figure(1e3 * second), f"**{second / first:.1f}**", f"{second / on_two:.2f}"]
+        cells = [
+            figure(1e3 * first),
+            figure(1e3 * second),
+            f"**{second / first:.1f}**",
+            f"{second / on_two:.2f}",
+        ]
         rows.append([name, *cells])
         targets.append(Target(f"{name}: at most {most} times the time", second <= most * first))
         if "columns" in name:
@@ -149,7 +160,10 @@ def hard_contacts(bench: Bench) -> Report:
     ]
     pouch, tent, snatch = (run.arrays for run in runs)
     targets = [
-        Target(f"filled pouch: {POUCH_ITERATIONS} iterations a step", pouch["iterations"].mean() <= POUCH_ITERATIONS),
+        Target(
+            f"filled pouch: {POUCH_ITERATIONS} iterations a step",
+            pouch["iterations"].mean() <= POUCH_ITERATIONS,
+        ),
         Target(f"tent: {TENT_ITERATIONS} iterations a step", tent["iterations"].mean() <= TENT_ITERATIONS),
         Target(f"snatched cloth: {SNATCH_SECONDS} s", snatch["step_seconds"].sum() <= SNATCH_SECONDS),
     ]

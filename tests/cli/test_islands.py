@@ -44,7 +44,9 @@ def test_every_read_out_is_that_of_one_solve_of_the_whole(program):
     scene["selectors"]["sole"] = {"body": "glued", "side": "-z"}
     scene |= {
         "cavities": [{"name": "air", "body": "bag", "fluid": "gas", "pressure": 500}],
-        "drives": [{"name": "push", "body": "slider", "direction": [1, 0, 0], "distance": "t", "max_force": 5}],
+        "drives": [
+            {"name": "push", "body": "slider", "direction": [1, 0, 0], "distance": "t", "max_force": 5}
+        ],
         "bonds": [{"name": "glue", "selector": "sole", "to": "floor", "toughness": 100, "strength": 1e5}],
         "loads": [{"body": "glued", "force": [3, 0, 20]}],
         "sensors": [{"name": "scale", "sum": ["floor", "hook", "glue"], "at": [0, 0, 0.1]}],
@@ -78,11 +80,15 @@ DISTURBANCES = {
     "body": lambda scene: scene | {"bodies": [*scene["bodies"], brick("dropped", (0, 0, 2.3), (0.02,) * 3)]},
     "load": lambda scene: scene | {"loads": [{"body": "cube", "force": [0, 0, "-max(t - 0.65, 0)"]}]},
     "collider": lambda scene: (
-        scene
-        | scene_of(scene["bodies"], [FLOOR, PRESS], steps=scene["simulation"]["steps"], friction_mu=0.3)
+        scene | scene_of(scene["bodies"], [FLOOR, PRESS], steps=scene["simulation"]["steps"], friction_mu=0.3)
     ),
 }
-PRESS = {"kind": "sphere", "center": [0.05, 0.05, 0.78], "radius": 0.03, "motion": {"translate": [0, 0, "-t"]}}
+PRESS = {
+    "kind": "sphere",
+    "center": [0.05, 0.05, 0.78],
+    "radius": 0.03,
+    "motion": {"translate": [0, 0, "-t"]},
+}
 
 
 @pytest.mark.parametrize("cause", DISTURBANCES)

@@ -139,6 +139,10 @@ struct BasicConstraint {
   bool is_open_at(const Vec3& offset) const {
     return kind == Kind::contact && friction.limit == 0 && gap_at(offset) >= barrier.range;
   }
+  /// Whether its gap is within so many ranges there, or it acts in any case.
+  bool is_near_at(const Vec3& offset, double ranges) const {
+    return kind != Kind::contact || friction.limit != 0 || gap_at(offset) <= ranges * barrier.range;
+  }
 
   /// Where to linearise next, when the linearisation at `from` has led to the offset `to`. Newton's method
   /// overshoots a barrier and jumps across sticking; it is the force that it predicts which can be trusted.

@@ -46,21 +46,54 @@ LISSOM_INLINE void multiply_tile(int depth, int rows, Rows own, Rows others,
   multiply_packs<1>(depth, own, others, products);
 }
 
+// Where the rows of a tile go, as runs that each lie within one pack and are consecutive in the target too.
+struct Scatter {
+  struct Run {
+    int from, to;  // of the pack's first lane
+    unsigned mask;
+  };
+  static constexpr bool has_masks = width == 8;
+
+  const int* place;
+  int rows, count = 0;
+  Run runs[tile_rows];
+
+  LISSOM_INLINE Scatter(const int* row_place, int row_count) : place(row_place), rows(row_count) {
+    for (int begin = 0, end = 3; has_masks && begin < rows; end += 3) {
+      if (end < rows && place[end] == place[end - 1] + 1) continue;
+      for (int from = begin / width * width; from < end; from += width) {
+        const unsigned lanes_of_run = ((1U << end) - (1U << begin)) >> from;
+        runs[count++] = {from, place[begin] - begin + from, lanes_of_run & ((1U << width) - 1)};
+      }
+      begin = end;
+    }
+  }
+};
+
 template <int Count>
-LISSOM_INLINE void subtract_tile(int depth, Rows own, Rows others, int rows, const int* row_place,
+LISSOM_INLINE void subtract_tile(int depth, Rows own, Rows others, const Scatter& scatter,
                                  const int* other_place, const DensePanel& target) {
+  const int rows = scatter.rows, *const row_place = scatter.place;
   double products[Count][tile_rows];
   multiply_tile(depth, rows, own, others, products);
+  double* columns[Count];
+  for (int j = 0; j < Count; ++j) columns[j] = target.values + std::size_t(other_place[j]) * target.stride;
+  if constexpr (Scatter::has_masks) {
+    for (int i = 0; i < scatter.count; ++i) {
+      const Scatter::Run run = scatter.runs[i];
+      for (int j = 0; j < Count; ++j) subtract_lanes(columns[j] + run.to, products[j] + run.from, run.mask);
+    }
+    return;
+  }
   const bool contiguous = rows == tile_rows && row_place[rows - 1] - row_place[0] == rows - 1;
   for (int j = 0; j < Count; ++j) {
-    double* column = target.values + std::size_t(other_place[j]) * target.stride;
     if (contiguous) {
-      column += row_place[0];
+      double* const column = columns[j] + row_place[0];
       for (int i = 0; i < tile_rows; i += width) store(column + i, load(column + i) - load(products[j] + i));
     } else {
       // A node's three rows stay together.
       for (int i = 0; i < rows; i += 3) {
-        double* const node = column + row_place[i];
+        double* const node = columns[j] + row_place[i];
         for (int axis = 0; axis < 3; ++axis) node[axis] -= products[j][i + axis];
       }
     }
@@ -88,40 +121,48 @@ LISSOM_KERNEL void subtract_products(const DensePanel& source, int first, int co
   for (int row = row_begin; row < row_end; row += tile_rows) {
     const int rows = std::min(tile_rows, row_end - row), end = std::min(count, row + rows - first);
     const Rows own = copies ? copied<tile_rows>(depth, rows_from(row), own_copy) : rows_from(row);
+    const Scatter scatter(place + row, rows);
     int j = 0;
     for (; j + group <= end; j += group) {
       subtract_tile<group>(depth, own, copies ? Rows{others_copy + j * depth, group} : rows_from(first + j),
-                           rows, place + row, place + first + j, target);
+                           scatter, place + first + j, target);
     }
     if (group > 3 && j < end)
-      subtract_tile<3>(depth, own, rows_from(first + j), rows, place + row, place + first + j, target);
+      subtract_tile<3>(depth, own, rows_from(first + j), scatter, place + first + j, target);
   }
 }
 
 LISSOM_KERNEL bool factor(const DensePanel& panel) {
   for (int first = 0; first < panel.columns; first += 3) {
     double* const columns = panel.values + std::size_t(first) * panel.stride;
-    for (int row = first; first > 0 && row < panel.rows; row += tile_rows) {
+    for (int row = first / width * width; first > 0 && row < panel.rows; row += tile_rows) {
       double products[3][tile_rows];
       const int rows = std::min(tile_rows, panel.rows - row);
       multiply_tile(first, rows, {panel.values + row, panel.stride}, {panel.values + first, panel.stride},
                     products);
       for (int j = 0; j < 3; ++j) {
-        for (int i = 0; i < rows; ++i) columns[j * panel.stride + row + i] -= products[j][i];
+        double* const column = columns + j * panel.stride + row;
+        for (int i = 0; i < rows; i += width) store(column + i, load(column + i) - load(products[j] + i));
       }
     }
     for (int j = 0; j < 3; ++j) {
       double* const column = columns + j * panel.stride;
       const int diagonal = first + j;
-      for (int k = 0; k < j; ++k) {
-        const double* const earlier = columns + k * panel.stride;
-        const double multiple = earlier[diagonal];
-        for (int i = diagonal; i < panel.rows; ++i) column[i] -= multiple * earlier[i];
+      // Whole packs: the rows above the diagonal are cleared below, and those past the end are zero.
+      const int begin = diagonal / width * width;
+      const double *const first_column = columns, *const second_column = columns + panel.stride;
+      const double on_first = j > 0 ? first_column[diagonal] : 0,
+                   on_second = j > 1 ? second_column[diagonal] : 0;
+      const double pivot = column[diagonal] - on_first * on_first - on_second * on_second;
+      if (!(pivot > 0)) return false;
+      const double reciprocal = 1 / std::sqrt(pivot);
+      for (int i = begin; i < panel.rows; i += width) {
+        P value = load(column + i);
+        if (j > 0) value -= P(on_first) * load(first_column + i);
+        if (j > 1) value -= P(on_second) * load(second_column + i);
+        store(column + i, P(reciprocal) * value);
       }
-      if (!(column[diagonal] > 0)) return false;
-      const double reciprocal = 1 / std::sqrt(column[diagonal]);
       for (int i = 0; i < diagonal; ++i) column[i] = 0;
-      for (int i = diagonal + 1; i < panel.rows; ++i) column[i] *= reciprocal;
       column[diagonal] = reciprocal;
     }
   }

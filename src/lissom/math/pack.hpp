@@ -188,6 +188,17 @@ LISSOM_INLINE void add_points(double* points, const std::uint32_t* offsets,
 #endif
 }
 
+/// Subtracts the lanes that have a bit in the mask, and touches no other number.
+LISSOM_INLINE void subtract_lanes(double* to, const double* values, unsigned mask) {
+#if defined(__AVX512DQ__) && !defined(LISSOM_SCALAR_PACKS)
+  _mm512_mask_storeu_pd(to, mask, _mm512_sub_pd(_mm512_maskz_loadu_pd(mask, to), _mm512_loadu_pd(values)));
+#else
+  for (int lane = 0; lane < lanes<double>; ++lane) {
+    if ((mask >> lane & 1) != 0) to[lane] -= values[lane];
+  }
+#endif
+}
+
 /// Loads three consecutive packs.
 template <class Real>
 LISSOM_INLINE Vector3<Pack<Real>> load_vector(const Real* from) {

@@ -128,8 +128,8 @@ void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<cons
   const bool has_order = std::exchange(is_planned_, true);
   if (has_order && assemble()) return;
   // The blocks of the last constraints stay too, since contacts come and go.
-  pattern_ = map.widen(last_needed_);
-  last_needed_ = map.widen(smooth_pattern_);
+  pattern_ = map.widen(last_needed_, responses);
+  last_needed_ = map.widen(smooth_pattern_, responses);
   plan(has_order);
   constrained_.reset();
   assemble();

@@ -8,6 +8,8 @@ namespace {
 
 using Problem = ConstrainedStep::Problem;
 
+constexpr std::size_t grain = 512;
+
 // A step, with what is linear in it.
 struct Point {
   Field step, product;  // the second with the smooth matrix
@@ -47,12 +49,11 @@ class Line {
   }
 
   double slope_at(double share) const {
-    double sum = slope_ + share * curvature_;
-    for (const std::size_t i : acting_) {
-      const Vec3 move = to_[i] - from_[i];
-      sum += dot(constraints_[i].gradient_at(from_[i] + share * move), move);
-    }
-    return sum;
+    return slope_ + share * curvature_ + parallel_total(acting_.size(), [&](std::size_t k) {
+             const std::size_t i = acting_[k];
+             const Vec3 move = to_[i] - from_[i];
+             return dot(constraints_[i].gradient_at(from_[i] + share * move), move);
+           });
   }
 
   double rise() const {
@@ -172,20 +173,18 @@ class Rounds {
     std::ranges::fill(last_.product, Vec3());
     problem_.factor.smooth().add_product(last_.step, last_.product);
     problem_.woodbury.add_product(last_.step, last_.product);
-    double error = 0, change = 0;
-    for (std::size_t i = 0; i < constraints_.size(); ++i) {
-      const Vec3& offset = last_.offsets[i] = problem_.map.offset(i, last_.step);
-      const Vec3 force = predicted(i);
-      last_.pressings[i] = pressing_of(i, force);
-      if (force == Vec3() && expected_[i] == Vec3() && constraints_[i].is_open_at(offset)) continue;
-      error += norm(constraints_[i].gradient_at(offset) - force);
-      change += norm(force - expected_[i]);
-    }
-    return error <= (problem_.is_steep ? tuning::steep_constraint_error : tuning::constraint_error) * change;
+    const double allowed = problem_.is_steep ? tuning::steep_constraint_error : tuning::constraint_error;
+    return 0 >= parallel_total(constraints_.size(), [&](std::size_t i) {
+             const Vec3& offset = last_.offsets[i] = problem_.map.offset(i, last_.step);
+             const Vec3 force = predicted(i);
+             last_.pressings[i] = pressing_of(i, force);
+             if (force == Vec3() && expected_[i] == Vec3() && constraints_[i].is_open_at(offset)) return 0.0;
+             return norm(constraints_[i].gradient_at(offset) - force) - allowed * norm(force - expected_[i]);
+           });
   }
 
   void relinearise(bool is_astray) {
-    for (std::size_t i = 0; i < constraints_.size(); ++i) {
+    parallel_for(constraints_.size(), grain, [&](std::size_t i) {
       const Constraint& constraint = constraints_[i];
       Vec3& place = linearised_at_[i];
       Vec3 next = constraint.next_linearisation(place, last_.offsets[i]);
@@ -197,7 +196,7 @@ class Rounds {
       if (!constraint.is_open_at(place) || !constraint.is_open_at(next))
         responses_[i] = constraint.linearised_at(next);
       place = next;
-    }
+    });
   }
 
   const Problem& problem_;

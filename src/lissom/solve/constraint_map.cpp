@@ -1,6 +1,7 @@
 #include "lissom/solve/constraint_map.hpp"
 
 #include <atomic>
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 
@@ -9,7 +10,9 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
                           std::span<const Mat3> turns) {
   first_.resize(1);
   entries_.clear();
+  is_near_.clear();
   for (const Constraint& constraint : constraints) {
+    is_near_.push_back(constraint.is_near_at({}, tuning::planned_ranges));
     const auto add = [&](Index node, Index vertex, double weight, const Mat3& turn) {
       if (weight == 0) return;
       auto place =
@@ -48,9 +51,10 @@ void ConstraintMap::add_force(std::size_t constraint, const Vec3& force, Field& 
   for (const Entry& entry : (*this)[constraint]) vector[entry.node] += transposed(entry.block) * force;
 }
 
-Lists ConstraintMap::widen(const Lists& pattern) const {
+Lists ConstraintMap::widen(const Lists& pattern, std::span<const Response> responses) const {
   const Lists constraints_at = Lists::collect(pattern.size(), [&](const auto& add) {
     for (Index constraint = 0; constraint + 1 < Index(first_.size()); ++constraint) {
+      if (!is_near_[constraint] && trace(responses[constraint].hessian) == 0) continue;
       for (const Entry& entry : (*this)[constraint]) add(entry.node, constraint);
     }
   });

@@ -30,14 +30,15 @@ class ConstraintMap {
   /// vector += B^T force
   void add_force(std::size_t constraint, const Vec3& force, Field& vector) const;
 
-  /// The pattern with the blocks of every constraint added.
-  Lists widen(const Lists& pattern) const;
+  /// The pattern with the blocks of every constraint that is stiff or near added.
+  Lists widen(const Lists& pattern, std::span<const Response> responses) const;
 
   /// matrix += B^T H B. False, with the matrix spoiled, if its pattern lacks a block.
   bool add_hessians(std::span<const Response> responses, BlockMatrix& matrix) const;
 
  private:
   std::vector<std::size_t> first_{0};
+  std::vector<bool> is_near_;
   std::vector<Entry> entries_;  // for each constraint, by ascending node
 };
 

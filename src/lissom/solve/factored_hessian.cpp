@@ -107,9 +107,11 @@ void FactoredHessian::follow_contacts() {
 void FactoredHessian::map_constraints() {
   map_.reset(potential_.constraints(), potential_.dofs(), coarse_ ? &*coarse_ : nullptr,
              coarse_ ? &*contact_nodes_ : nullptr, turns_);
-  responses_.clear();
-  for (const Constraint& constraint : potential_.constraints())
-    responses_.push_back(constraint.linearised_at(constraint.lead * constraint.normal));
+  const std::span<const Constraint> constraints = potential_.constraints();
+  responses_.resize(constraints.size());
+  parallel_for(constraints.size(), 512, [&](std::size_t i) {
+    responses_[i] = constraints[i].linearised_at(constraints[i].lead * constraints[i].normal);
+  });
   woodbury_.reset(potential_.rank_ones(), [&](Field force, Field& of_nodes) {
     potential_.dofs().restrict(force);
     gather(force, of_nodes);

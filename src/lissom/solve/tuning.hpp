@@ -121,8 +121,9 @@ constexpr double easy_lam = 20;
 /// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
 constexpr double stale_steep_stiffness = 0.1;  ///< the first, under the exact law
-constexpr double stale_order =
-    1.3;  ///< of a factor's cost, to which it may grow before its nodes are ordered anew
+/// A factor's nodes are ordered anew once its cost has grown by this factor.
+constexpr double stale_order = 1.3;
+constexpr double planned_ranges = 2;     ///< a factor is planned for the open contacts within so many
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
 constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
@@ -137,8 +138,8 @@ constexpr double crushed_strain =
 
 /// A term's springs over the inertia, from which its Hessian is narrow, and full.
 constexpr double narrow_from = 0.2, full_from = 6;
-constexpr double slender_face =
-    5;  ///< its longest side over its height; only with such is it full in dynamics
+/// In dynamics it is full only if some face's longest side is so many times its height.
+constexpr double slender_face = 5;
 constexpr double largest_turn = 0.7;  ///< of a triangle in one move, in radians
 constexpr double far_back = 0.7;  ///< the least fraction of a move that the filter may leave to single points
 constexpr int most_cuts = 6;      ///< in the mixed line search

@@ -23,9 +23,7 @@ void ConstrainedVertices::reset(std::span<const Constraint> constraints, const F
   for (Index index = 0; index < Index(constraints.size()); ++index) {
     const Constraint& constraint = constraints[index];
     offsets_[index] = constraint.offset_at(position);
-    if (constraint.kind == Constraint::Kind::bond || constraint.friction.limit != 0 ||
-        constraint.gap_at(offsets_[index]) <= 10 * constraint.barrier.range)
-      near.push_back(index);
+    if (constraint.is_near_at(offsets_[index], 10)) near.push_back(index);
   }
   vertices_.clear();
   positions_.clear();
