@@ -57,6 +57,23 @@ def test_a_value_is_held_and_a_velocity_goes_on():
         assert reports[-1]["displacement/clamp"][0] == pytest.approx(travel)
 
 
+def test_a_control_wakes_one_of_two_bodies_at_rest():
+    brick = {"kind": "rigid", "mesh": {"box": {"size": [0.1] * 3}}, "mass": 1}
+    simulation = lissom.Simulation(
+        {
+            "bodies": [brick | {"name": "near"}, brick | {"name": "far", "translate": [1, 0, 0]}],
+            "loads": [{"body": "far", "force": [0, 0, 0]}],
+            "contact": {"colliders": [{"name": "floor", "touching": True}]},
+            "solver": {"dt": 0.01},
+            "simulation": {"steps": 41},
+        }
+    )
+    resting = [simulation.step() for _ in range(40)][-1]
+    assert resting["iterations"] == 0 and resting["force/floor"][2] == pytest.approx(-2 * 9.81, rel=1e-5)
+    pressed = simulation.step({"loads.0.force.2": -5})
+    assert pressed["force/floor"][2] == pytest.approx(-2 * 9.81 - 5, rel=0.01)
+
+
 def test_a_state_brings_back_friction_and_controls():
     simulation = lissom.Simulation(block_on_belt(), {BELT: [0, 0, 0]})
     for step in range(1, 5):

@@ -340,7 +340,13 @@ void StepSolver::solve_from(const Field& position, bool is_balanced, StepReport&
   }
 }
 
-bool StepSolver::stand_still(StepReport& report) {
+bool StepSolver::stand_still(const Loading& loading, StepReport& report) {
+  Field lag = potential_.start();
+  place_fixtures(model_, loading, lag);
+  add_scaled(-1, potential_.start(), lag);
+  if (largest_magnitude(lag) >
+      64 * std::numeric_limits<double>::epsilon() * largest_magnitude(potential_.start()))
+    return false;
   meter_.begin_step();
   iterate_.position = potential_.start();
   if (potential_.filter_step(potential_.start(), iterate_.position, FilterScope::all, 1) < 1) return false;

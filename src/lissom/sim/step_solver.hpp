@@ -48,7 +48,7 @@ class StepSolver {
 
   /// In place of `guess` and `solve`, where nothing drives the step: whether its start is so well balanced
   /// that it may stay.
-  bool stand_still(StepReport& report);
+  bool stand_still(const Loading& loading, StepReport& report);
 
   /// The way down from a static solve's result, if that is unstable.
   std::optional<Escape> find_escape() { return stability_.find_escape(iterate_); }

@@ -34,15 +34,17 @@ std::unique_ptr<Stepper> Stepper::renewed() const {
 
 void Stepper::set_state(State state) {
   check_fit(model_, state, solver_.knows(state.friction_states));
-  resume(std::move(state));
+  state_ = std::move(state);
+  loading_ = loading_of(model_, state_, options_.dt);
   solver_.invalidate();
   needed_barrier_ = false;
   resting_.reset();
 }
 
+// The formulas may have been replaced since, so they tell the last loading only to one that has not seen it.
 void Stepper::resume(State state) {
+  if (state.step != state_.step) loading_ = loading_of(model_, state, options_.dt);
   state_ = std::move(state);
-  loading_ = loading_of(model_, state_, options_.dt);
 }
 
 void Stepper::serialise_state(Archive& archive, bool has_forces) {
@@ -74,7 +76,7 @@ std::optional<StepReport> Stepper::rest() {
     return resting_ = std::move(last);
   }
   prepare();
-  if (!solver_.stand_still(report_)) return {};
+  if (!solver_.stand_still(next_loading_, report_)) return {};
   const State start = state_;
   StepReport report = finish();
   state_.friction_states = start.friction_states;

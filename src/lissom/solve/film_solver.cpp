@@ -10,7 +10,7 @@ namespace {
 // potential has no minimum, and sweeps get there in a dozen iterations.
 constexpr double burst_strain = 1e5;
 
-// On any others the hinges are so near to the plate that its Hessian would save no iterations.
+// On any others the plate's Hessian saves too few iterations for what it costs beside the hinges'.
 bool has_slender_faces(const Model& model) {
   return std::ranges::any_of(model.bodies, [&](const Body& body) {
     return body.kind == Body::Kind::film &&

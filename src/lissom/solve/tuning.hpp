@@ -139,7 +139,7 @@ constexpr double crushed_strain =
 /// A term's springs over the inertia, from which its Hessian is narrow, and full.
 constexpr double narrow_from = 0.2, full_from = 6;
 /// In dynamics it is full only if some face's longest side is so many times its height.
-constexpr double slender_face = 5;
+constexpr double slender_face = 3;
 constexpr double largest_turn = 0.7;  ///< of a triangle in one move, in radians
 constexpr double far_back = 0.7;  ///< the least fraction of a move that the filter may leave to single points
 constexpr int most_cuts = 6;      ///< in the mixed line search
