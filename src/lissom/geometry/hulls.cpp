@@ -6,9 +6,9 @@ namespace lissom {
 namespace {
 
 Vec3 lowest_along(const Vec3& way, const SweptHull& hull) {
-  const auto height = [&](const Vec3& point) { return dot(way, point); };
-  return std::ranges::min({std::ranges::min(hull.from, {}, height), std::ranges::min(hull.to, {}, height)},
-                          {}, height);
+  const auto is_lower = [&](const Vec3& a, const Vec3& b) { return dot(way, a) < dot(way, b); };
+  return std::min(*std::min_element(hull.from.begin(), hull.from.end(), is_lower),
+                  *std::min_element(hull.to.begin(), hull.to.end(), is_lower), is_lower);
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ std::vector<Index> assemblies_of(const Model& model);
 /// Some assemblies of a model as a model of their own, with every collider and no sensor. All that it has
 /// keeps its order.
 struct Submodel {
-  /// The bodies ascend. The whole must outlive it.
-  Submodel(const Model& whole, std::vector<Index> bodies);
+  /// `some` are bodies, ascending. The model must outlive it.
+  Submodel(const Model& of, std::vector<Index> some);
 
   /// Takes the whole's formulas again, which a caller may replace between steps.
   void follow_formulas();
