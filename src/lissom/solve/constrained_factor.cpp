@@ -160,7 +160,7 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
   ++factorings_;
   if (is_rough_) cholesky_.solve_roughly();
   return std::ranges::any_of(tuning::shifts, [&](double shift) {
-    if (shift > largest_shift) return false;
+    if (shift < least_shift || shift > largest_shift) return false;
     shift_ = shift;
     return is_all_new ? cholesky_.factor(matrix, shift) : cholesky_.refactor(matrix, shift, changed);
   });

@@ -34,6 +34,8 @@ class ConstrainedFactor {
   /// factor.
   bool refresh(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);
 
+  double least_shift = 0;
+
   void solve(Field& vector) { cholesky_.solve(vector); }
   /// As `Cholesky::solve_roughly`.
   void solve_roughly() { is_rough_ = true; }

@@ -22,6 +22,8 @@ class FactoredHessian {
   /// `Curvature::isotropic` needs no turning, and is not for the coarse space, nor beside another curvature.
   /// The matrix gets `lm_damping` times the inertia on top.
   bool factor(const Field& position, Curvature first_try = Curvature::exact, double lm_damping = 0);
+  /// Skips the smaller shifts of the diagonal. With one above the first, the Hessian is the positive one.
+  void set_least_shift(double shift) { factor_.least_shift = shift; }
   /// That of the last factoring.
   Curvature curvature() const { return curvature_; }
   bool has_lm_damping() const { return lm_damping_ > 0; }

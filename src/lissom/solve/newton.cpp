@@ -3,8 +3,8 @@
 
 namespace lissom {
 
-bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-             int constraint_rounds) {
+double descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+               int constraint_rounds) {
   const bool has_direction = hessian.find_direction(iterate, constraint_rounds);
   double size = hessian.best_fraction();
   bool is_filtered = false;
@@ -26,11 +26,11 @@ bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, I
         Iterate scratch;
         ease_tight_gaps(potential, iterate, scratch);
       }
-      return true;
+      return size;
     }
   }
   potential.update_lagged(iterate);
-  return false;
+  return 0;
 }
 
 Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterations)
@@ -41,14 +41,20 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
 
 Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   potential_.lag_friction(friction_lag(progress.iterations), iterate);
+  hessian_.set_least_shift(tuning::shifts[shift_]);
   const bool is_factored = hessian_.factor(iterate.position);
-  is_recent_ = is_factored;
+  hessian_.set_least_shift(0);
+  is_recent_ = is_factored && shift_ == 0;
   if (!is_factored) potential_.update_lagged(iterate);
-  const bool has_moved =
-      is_factored &&
-      descend(potential_, hessian_, iterate, other_,
-              potential_.model().contact.is_exact() && potential_.has_met() ? tuning::constraint_rounds : 1);
-  return {has_moved ? Result::moved : Result::stuck, "newton", true};
+  const int rounds =
+      potential_.model().contact.is_exact() && potential_.has_met() ? tuning::constraint_rounds : 1;
+  const double size = is_factored ? descend(potential_, hessian_, iterate, other_, rounds) : 0;
+  // Without inertia nothing may resist a rigid's turn, and then rounding along it swamps the step.
+  if (potential_.inverse_dt() == 0 && !potential_.model().rigids.empty()) {
+    if (size > 0 && size < tuning::swamped_step) shift_ = std::min(shift_ + 1, tuning::shifts.size() - 1);
+    if (size == 1 && shift_ > 0) --shift_;
+  }
+  return {size > 0 ? Result::moved : Result::stuck, "newton", true};
 }
 
 FactoredHessian* Newton::hessian_at(const Field& position, bool must_be_new) {
@@ -58,6 +64,7 @@ FactoredHessian* Newton::hessian_at(const Field& position, bool must_be_new) {
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {
   is_recent_ = false;
+  shift_ = 0;
   Progress progress{meter_.measure(iterate)};
   first_strain_ = potential_.squared_strain(iterate);
   if (!progress.residual.rounding)

@@ -5,10 +5,10 @@
 
 namespace lissom {
 
-/// Takes the step that a factored Hessian gives, halved until it lowers the potential. On success `other` is
-/// the iterate that was left; otherwise `iterate` is where it was.
-bool descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
-             int constraint_rounds);
+/// Takes the step that a factored Hessian gives, halved until it lowers the potential. Returns the fraction
+/// that it took, and `other` is the iterate that was left; or 0, and `iterate` is where it was.
+double descend(Potential& potential, FactoredHessian& hessian, Iterate& iterate, Iterate& other,
+               int constraint_rounds);
 
 /// Projected Newton on the whole mesh (Teran et al. 2005), with the filtered line search of IPC (Li et al.
 /// 2020).
@@ -36,6 +36,7 @@ class Newton final : public Minimiser, Iteration {
   Iterate other_;
   double first_strain_ = 0;
   bool is_recent_ = false;  // whether there is a factor from the last solve
+  std::size_t shift_ = 0;   // the first of `tuning::shifts` to try
 };
 
 }  // namespace lissom

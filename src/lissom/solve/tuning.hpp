@@ -127,6 +127,8 @@ constexpr double planned_ranges = 2;     ///< a factor is planned for the open c
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
 constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
+/// In statics with rigids, a shorter Newton step than this makes the next begin with a larger shift.
+constexpr double swamped_step = 1e-3;
 /// In statics, sweeps may lead a solid whose lam is this many mu to an uneven equilibrium. Up to so many
 /// vertices, Newton's method stands in.
 constexpr double incompressible = 200;

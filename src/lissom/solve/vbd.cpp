@@ -18,7 +18,7 @@ void Vbd::move_rigids(Iterate& iterate) {
   potential_.update_lagged(iterate);
   if (meter_.measure(iterate).rounding) return;
   rigids_factored_ = (rigids_factored_ || rigids_->factor(iterate.position)) &&
-                     descend(potential_, *rigids_, iterate, other_, tuning::block_constraint_rounds);
+                     descend(potential_, *rigids_, iterate, other_, tuning::block_constraint_rounds) > 0;
 }
 
 template <class Real>
