@@ -2,6 +2,7 @@
 
 #include "lissom/math/disjoint_sets.hpp"
 #include "lissom/math/lists.hpp"
+#include "lissom/math/picked.hpp"
 
 namespace lissom {
 namespace {
@@ -12,13 +13,6 @@ Index place_in(std::span<const Index> items, Index item) {
 
 void append(IndexRange range, std::vector<Index>& items) {
   for (Index item = range.begin; item < range.end; ++item) items.push_back(item);
-}
-
-template <class Value>
-std::vector<Value> picked(const std::vector<Value>& all, std::span<const Index> items) {
-  std::vector<Value> some(all.empty() ? 0 : items.size());
-  for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[items[i]];
-  return some;
 }
 
 void put(const Field& some, std::span<const Index> items, Field& all) {

@@ -2,6 +2,7 @@
 
 #include "lissom/contact/hard_surface.hpp"
 #include "lissom/contact/scales.hpp"
+#include "lissom/math/picked.hpp"
 
 namespace lissom {
 namespace {
@@ -82,13 +83,6 @@ std::vector<bool> needed_vertices(Model& model) {
 }
 
 template <class Value>
-std::vector<Value> narrowed(const std::vector<Value>& whole, std::span<const Index> kept) {
-  std::vector<Value> lean(whole.empty() ? 0 : kept.size());
-  for (std::size_t i = 0; i < lean.size(); ++i) lean[i] = whole[kept[i]];
-  return lean;
-}
-
-template <class Value>
 void spread(std::vector<Value>& values, std::span<const Index> kept, Index count) {
   const std::size_t width = values.size() / kept.size();
   std::vector<Value> whole(width * count);
@@ -145,9 +139,9 @@ void LeanModel::renumber(Model& lean) const {
     thin_out(rigid.embedded);
     shift(rigid.first_control);
   }
-  lean.rest = narrowed(lean.rest, kept_);
-  lean.mass = narrowed(lean.mass, kept_);
-  lean.start = narrowed(lean.start, kept_);
+  lean.rest = picked(lean.rest, kept_);
+  lean.mass = picked(lean.mass, kept_);
+  lean.start = picked(lean.start, kept_);
 }
 
 // Velocities follow the corners by the same linear rule as positions.

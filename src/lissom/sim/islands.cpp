@@ -4,6 +4,7 @@
 #include "lissom/contact/scales.hpp"
 #include "lissom/geometry/box_tree.hpp"
 #include "lissom/geometry/hulls.hpp"
+#include "lissom/geometry/moving_box.hpp"
 #include "lissom/math/interrupt.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "lissom/sim/rigid_read_outs.hpp"
@@ -13,11 +14,6 @@ namespace lissom {
 namespace {
 
 constexpr double ranges_apart = 3;  // beyond a pair's range and the skin of a coarsened hard mesh
-
-bool overlap(const Bounds& a, const Bounds& b) {
-  return a.min.x <= b.max.x && a.min.y <= b.max.y && a.min.z <= b.max.z && b.min.x <= a.max.x &&
-         b.min.y <= a.max.y && b.min.z <= a.max.z;
-}
 
 }  // namespace
 
@@ -141,15 +137,18 @@ bool Islands::join_near(const Field& end, double straying, DisjointSets& sets) c
   bool has_joined = false;
   for (Index body = 0; body < Index(hulls.size()); ++body) {
     poll_interrupt();
-    tree.find([&](const Bounds& box) { return overlap(box, boxes[body]); },
-              [&](Index other) {
-                if (other > body && sets.find(other) != sets.find(body) &&
-                    !are_apart(hulls[body], hulls[other], reaches[body] + reaches[other])) {
-                  sets.join(body, other);
-                  has_joined = true;
-                }
-                return false;
-              });
+    tree.find(
+        [&](const Bounds& box) {
+          return come_within(0, {box, box}, {boxes[body], boxes[body]});
+        },
+        [&](Index other) {
+          if (other > body && sets.find(other) != sets.find(body) &&
+              !are_apart(hulls[body], hulls[other], reaches[body] + reaches[other])) {
+            sets.join(body, other);
+            has_joined = true;
+          }
+          return false;
+        });
   }
   return has_joined;
 }
