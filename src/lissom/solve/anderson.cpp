@@ -1,18 +1,17 @@
 #include "lissom/solve/anderson.hpp"
 
-#include "lissom/math/decompose.hpp"
 #include "lissom/math/threads.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
 
 template <int Count>
-struct Products {
-  std::array<double, Count> with_change{}, with_move{};
+struct Sums {
+  std::array<double, Count> values{};
 
-  void operator+=(const Products& other) {
-    for (int i = 0; i < Count; ++i)
-      with_change[i] += other.with_change[i], with_move[i] += other.with_move[i];
+  void operator+=(const Sums& other) {
+    for (int i = 0; i < Count; ++i) values[i] += other.values[i];
   }
 };
 
@@ -31,56 +30,92 @@ double dot_product(const float* a, const float* b, std::size_t count) {
 
 }  // namespace
 
-bool Anderson::mix(const Field& from, const Field& to, Field& proposal) {
-  const std::size_t count = from.size();
-  proposal.resize(count);
-  if (known_++ == 0) {
-    last_move_.resize(count);
-    last_result_.resize(count);
-    const double square = parallel_total(count, [&](std::size_t i) {
-      proposal[i] = last_result_[i] = to[i];
-      return squared_norm(last_move_[i] = to[i] - from[i]);
-    });
-    unit_ = square > 0 ? std::sqrt(square) : 1;
-    return false;
-  }
+void Anderson::begin(const Field& from, const Field& gradient, const Field& to) {
+  last_start_.resize(from.size());
+  last_result_.resize(from.size());
+  const Vec3 squares = parallel_total(from.size(), [&](std::size_t i) {
+    last_start_[i] = from[i];
+    last_result_[i] = to[i];
+    return Vec3{squared_norm(to[i] - from[i]), squared_norm(gradient[i]), 0};
+  });
+  length_ = squares.x > 0 ? std::sqrt(squares.x) : 1;
+  force_ = squares.y > 0 ? std::sqrt(squares.y) : 1;
+  last_gradient_.resize(3 * from.size());
+  parallel_ranges(last_gradient_.size(), 3 * light_grain, [&](std::size_t begin, std::size_t end) {
+    const double *const now = &gradient[0].x, per_force = 1 / force_;
+    for (std::size_t i = begin; i < end; ++i) last_gradient_[i] = float(per_force * now[i]);
+  });
+}
 
-  const int newest = (known_ - 2) % window, used = std::min(known_ - 1, window);
-  move_changes_[newest].resize(3 * count);
-  result_changes_[newest].resize(3 * count);
-  const auto sums = parallel_sum<Products<window>>(count, [&](std::size_t begin, std::size_t end) {
+void Anderson::record(const Field& from, const Field& gradient, const Field& to) {
+  const int used = std::min(known_, window);
+  for (auto* changes : {&steps_, &result_changes_}) {
+    std::rotate(changes->begin(), changes->begin() + used - 1, changes->begin() + used);
+    changes->front().resize(3 * from.size());
+  }
+  const auto sums = parallel_sum<Sums<window + 1>>(from.size(), [&](std::size_t begin, std::size_t end) {
     const std::size_t length = 3 * (end - begin);
-    const double *const before = &from[begin].x, *const after = &to[begin].x, per_unit = 1 / unit_;
-    double *const last_move = &last_move_[begin].x, *const last_result = &last_result_[begin].x;
-    float *const move_change = &move_changes_[newest][3 * begin], *const result_change =
-                                                                      &result_changes_[newest][3 * begin];
-    std::array<float, 3 * sum_chunk> move;
-    for (std::size_t i = 0; i < length; ++i) {
-      move[i] = float(per_unit * (after[i] - before[i]));
-      move_change[i] = float(per_unit * (after[i] - before[i] - last_move[i]));
-      last_move[i] = after[i] - before[i];
-    }
-    for (std::size_t i = 0; i < length; ++i) {
-      result_change[i] = float(per_unit * (after[i] - last_result[i]));
-      last_result[i] = after[i];
-    }
-    Products<window> products;
-    for (int k = 0; k < used; ++k) {
-      products.with_change[k] = dot_product(&move_changes_[k][3 * begin], move_change, length);
-      products.with_move[k] = dot_product(&move_changes_[k][3 * begin], move.data(), length);
-    }
+    const auto take_change = [&](const Field& now, Field& last, Change& changes) {
+      const double *const value = &now[begin].x, per_length = 1 / length_;
+      double* const old = &last[begin].x;
+      float* const change = &changes[3 * begin];
+      for (std::size_t i = 0; i < length; ++i) {
+        change[i] = float(per_length * (value[i] - old[i]));
+        old[i] = value[i];
+      }
+    };
+    take_change(from, last_start_, steps_[0]);
+    take_change(to, last_result_, result_changes_[0]);
+    Sums<window + 1> products;
+    float* const force = &last_gradient_[3 * begin];
+    products.values[window] = dot_product(&steps_[0][3 * begin], force, length);
+    const double *const now = &gradient[begin].x, per_force = 1 / force_;
+    for (std::size_t i = 0; i < length; ++i) force[i] = float(per_force * now[i]);
+    for (int k = 0; k < used; ++k) products.values[k] = dot_product(&steps_[k][3 * begin], force, length);
     return products;
   });
-
-  // Least squares by the normal equations, damped at the precision of the products.
-  for (int k = 0; k < used; ++k) products_[k][newest] = products_[newest][k] = sums.with_change[k];
-  std::array<double, std::size_t{window} * window> matrix{};
-  for (int i = 0; i < used; ++i) {
-    for (int k = 0; k < used; ++k) matrix[i * used + k] = products_[i][k] * (i == k ? 1 + 1e-6 : 1);
+  for (int i = used - 1; i > 0; --i) {
+    for (int j = used - 1; j >= i; --j) curvatures_[i][j] = curvatures_[i - 1][j - 1];
   }
-  std::array<double, window> weights = sums.with_move;
-  solve_small(matrix, std::span(weights).first(used));
+  for (int j = used - 1; j >= 0; --j) {
+    curvatures_[0][j] = sums.values[j] - (j > 0 ? slopes_[j - 1] : sums.values[window]);
+    slopes_[j] = sums.values[j];
+  }
+}
 
+// By Cholesky's method, from the newest step back to the first one that adds no positive curvature of its
+// own. Returns how many steps that leaves.
+int Anderson::find_weights(Weights& weights) const {
+  std::array<Weights, window> factor{};
+  int count = 0;
+  for (; count < std::min(known_, window); ++count) {
+    Weights& row = factor[count];
+    double pivot = curvatures_[count][count], rest = slopes_[count];
+    for (int i = 0; i < count; ++i) {
+      row[i] = curvatures_[i][count];
+      for (int k = 0; k < i; ++k) row[i] -= row[k] * factor[i][k];
+      row[i] /= factor[i][i];
+      pivot -= row[i] * row[i];
+      rest -= row[i] * weights[i];
+    }
+    if (!(pivot > tuning::mixed_curvature * std::abs(curvatures_[count][count]))) break;
+    row[count] = std::sqrt(pivot);
+    weights[count] = rest / row[count];
+  }
+  for (int i = count - 1; i >= 0; --i) {
+    for (int k = i + 1; k < count; ++k) weights[i] -= factor[k][i] * weights[k];
+    weights[i] /= factor[i][i];
+  }
+  return count;
+}
+
+bool Anderson::mix(const Field& from, const Field& gradient, const Field& to, Field& proposal) {
+  known_ == 0 ? begin(from, gradient, to) : record(from, gradient, to);
+  Weights weights{};
+  const int used = find_weights(weights);
+  ++known_;
+  const std::size_t count = from.size();
+  proposal.resize(count);
   parallel_for((count + sum_chunk - 1) / sum_chunk, light_grain / sum_chunk, [&](std::size_t chunk) {
     const std::size_t begin = chunk * sum_chunk, length = 3 * std::min(sum_chunk, count - begin);
     std::array<float, 3 * sum_chunk> correction{};
@@ -88,11 +123,11 @@ bool Anderson::mix(const Field& from, const Field& to, Field& proposal) {
       const float *const change = &result_changes_[k][3 * begin], weight = float(weights[k]);
       for (std::size_t i = 0; i < length; ++i) correction[i] += weight * change[i];
     }
-    const double *const after = &to[begin].x, unit = unit_;
+    const double *const after = &to[begin].x, unit = length_;
     double* const mixed = &proposal[begin].x;
     for (std::size_t i = 0; i < length; ++i) mixed[i] = after[i] - unit * correction[i];
   });
-  return true;
+  return used > 0;
 }
 
 }  // namespace lissom

@@ -78,6 +78,8 @@ constexpr double astray_round = 0.5;
 /// result gains.
 constexpr double mixing_slack = 0.5;
 constexpr int mixing_checked_from = 5;
+/// It mixes in an older step only if this share of its curvature is not that of the newer ones.
+constexpr double mixed_curvature = 0.1;
 /// A step below this fraction is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;

@@ -28,7 +28,7 @@ bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
     potential_.evaluate_unfiltered(other_);
     return !potential_.is_clearly_above(other_, iterate);
   };
-  if (anderson_.mix(iterate.position, swept_, other_.position)) {
+  if (anderson_.mix(iterate.position, iterate.gradient, swept_, other_.position)) {
     potential_.dofs().prolong_rigidly(swept_, other_.position);
     // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
     // ones.
@@ -45,8 +45,7 @@ bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
       potential_.add_contact(other_);
       if (is_lower()) return true;
     }
-    anderson_.reset();
-    anderson_.mix(iterate.position, swept_, other_.position);
+    other_.position = swept_;
   }
   if (!is_hopeful()) return false;
   for (const FilterScope scope : {FilterScope::points, FilterScope::objects, FilterScope::all}) {
