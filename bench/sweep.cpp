@@ -47,7 +47,8 @@ void print_figures(const Scene& scene, int threads, bool only_fastest) {
   const double dt = scene.solver.dt;
   const Topology topology(scene.model);
   Potential potential(scene.model, topology);
-  Integrator::euler(dt).begin(state, loading_after(scene.model, state.time, state.travel, dt), potential);
+  Integrator::euler(dt).begin(state, state, loading_after(scene.model, state.time, state.travel, dt),
+                              potential);
   std::vector<std::string> entries;
   ThreadPool(threads).run([&] {
     for (const InstructionSet set : supported_instruction_sets()) {

@@ -116,6 +116,11 @@ class Session {
     map["history"] = array_of(state.history);
     map["time"] = state.time;
     map["step"] = state.step;
+    std::string bytes;
+    Archive archive = Archive::writing([&](std::string_view more) { bytes += more; });
+    State courses{.account = state.account, .courses = state.courses};
+    serialise_courses(archive, courses);
+    map["courses"] = nb::bytes(bytes.data(), bytes.size());
     return map;
   }
 
@@ -128,6 +133,11 @@ class Session {
                 .step = nb::cast<int>(map["step"])};
     for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
     state.history = items_of<double>(nb::cast<Doubles>(map["history"]));
+    if (map.contains("courses")) {  // a state that release 0.1.0 pickled has none
+      const auto bytes = nb::cast<nb::bytes>(map["courses"]);
+      Archive archive = Archive::reading({bytes.c_str(), bytes.size()});
+      serialise_courses(archive, state);
+    }
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
     const std::vector<double> forces = items_of<double>(nb::cast<Doubles>(map["forces"]));
@@ -210,11 +220,16 @@ class Session {
     return outcome_.emplace(std::move(so_far));
   }
 
-  void record(const State& state, const StepReport& report) {
+  void record(const State& state, StepReport report) {
     store_->outcome.solver_seconds += report.seconds;
-    has_converged_ = has_converged_ && report.converged;
-    if (state.step % scene_.run.save_every == 0)
-      store_->writer.add({state, report, std::exchange(has_converged_, true)});
+    if (unstored_) {
+      report.take_in(*unstored_);
+      report.converged = report.converged && unstored_->converged;
+    }
+    unstored_ = std::move(report);
+    if (state.step % scene_.run.save_every != 0) return;
+    store_->writer.add({state, *unstored_, unstored_->converged});
+    unstored_.reset();
   }
 
   Scene scene_;
@@ -225,7 +240,7 @@ class Session {
   Readouts readouts_;
   Formulas originals_;  // of the slots that were replaced
   std::unique_ptr<Store> store_;
-  bool has_converged_ = true;  // in every step since the last frame
+  std::optional<StepReport> unstored_;  // of the steps since the last frame
 };
 
 }  // namespace

@@ -56,7 +56,7 @@ TEST(Islands, TakeAndGiveTheFrictionStatesOfTheWholeModel) {
   Model model = four_cubes();
   model.gravity = {2, 0, -9.81};
   Simulation apart(model, {.tolerance = 1e-8}), whole(model, {.tolerance = 1e-8});
-  whole.keep_steps_whole();
+  whole.record_stages();
   for (int step = 0; step < 8; ++step) whole.step();
   apart.set_state(whole.state());
   whole.step();

@@ -173,7 +173,7 @@ TEST(CarrierEnergy, HasTheDerivativesOfItsDifferences) {
       const Topology topology(model);
       Potential potential(model, topology);
       const State state{shaken_corners(model, 0.1 * cell, 2), Field(model.rest.size())};
-      Integrator::euler(0.01).begin(state, loading_after(model, 0, Field(1), 0.01), potential);
+      Integrator::euler(0.01).begin(state, state, loading_after(model, 0, Field(1), 0.01), potential);
       const auto evaluated = [&](const Field& at) {
         Iterate iterate{at};
         potential.evaluate(iterate);

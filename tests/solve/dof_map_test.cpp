@@ -33,7 +33,7 @@ Model block_with_rigids() {
 // A potential whose rigids are soft enough for differences to see the rest.
 struct Problem {
   explicit Problem(Model made) : model(std::move(made)) {
-    Integrator::euler(0.01).begin(state, loading_after(model, 0, state.travel, 0.01), potential);
+    Integrator::euler(0.01).begin(state, state, loading_after(model, 0, state.travel, 0.01), potential);
     std::ranges::fill(potential.rigidity, 1e5);
     here = at(moved(model.rest, 1, direction(1)));
   }

@@ -98,7 +98,8 @@ void expect_recorded_forces(const Summand& summand, const SolveView& view) {
 }
 
 // In the scene's last step.
-void expect_derivatives(const Scene& scene) {
+void expect_derivatives(Scene scene) {
+  scene.solver.integrator = Integration::euler;
   const Model& model = scene.model;
   Simulation simulation(model, scene.solver);
   for (int step = 1; step < scene.run.steps; ++step) simulation.step();
@@ -108,7 +109,7 @@ void expect_derivatives(const Scene& scene) {
   Potential potential(model, topology);
   const Integrator integrator = Integrator::euler(scene.solver.dt);
   const Loading loading = loading_after(model, start.time, start.travel, scene.solver.dt);
-  integrator.begin(start, loading, potential);
+  integrator.begin(start, start, loading, potential);
   std::vector<Summand> summands;
   for (const auto& term : potential.terms()) {
     if (summands.empty() || term->role != Term::Role::swept) summands.push_back({potential});
@@ -134,8 +135,8 @@ void expect_derivatives(const Scene& scene) {
   StateCotangents slopes{start.position, start.velocity, start.friction_states, start.history};
   for (const auto& term : potential.terms()) term->replay(simulation.state());
   check_at({simulation.state().position}, [&](const Summand& summand, const Field& position) {
-    expect_recorded_forces(summand, {potential, integrator, start, position, constants, schedule,
-                                     ReadOutWeights(model), slopes, false, cotangents, by_schedule, slopes});
+    expect_recorded_forces(summand, {potential, start, position, constants, schedule, ReadOutWeights(model),
+                                     slopes, false, cotangents, by_schedule, slopes});
   });
 }
 

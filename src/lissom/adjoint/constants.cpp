@@ -57,12 +57,12 @@ std::vector<std::span<double>> Schedule::numbers() {
   return spans_of(gravity, fixtures, masses, formulas, forces, colliders_before, colliders);
 }
 
-std::vector<Loading> loadings_of(const Model& model, const State& first, double dt, int steps) {
-  std::vector<Loading> loadings{loading_of(model, first, dt)};
+std::vector<Loading> loadings_of(const Model& model, const State& first, const SolverOptions& options,
+                                 std::span<const Span> spans) {
+  std::vector<Loading> loadings{loading_of(model, first, options.dt)};
   Field travel = first.travel;
-  double time = first.time;
-  for (int step = 0; step < steps; ++step, time += dt) {
-    loadings.push_back(loading_after(model, time, travel, dt));
+  for (const Span& span : spans) {
+    loadings.push_back(loading_after(model, span.from, travel, span.length, options.stepping()));
     for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loadings.back().fixtures[i].travel;
   }
   return loadings;

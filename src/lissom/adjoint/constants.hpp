@@ -66,8 +66,15 @@ Numbers zeroed(Numbers numbers) {
 
 Pose pose_of(const Fixture& fixture, const FixturePose& pose);
 
-/// The loadings of a run's steps, from the one under which its first state was reached.
-std::vector<Loading> loadings_of(const Model& model, const State& first, double dt, int steps);
+/// The time that a static step takes, or a stage of a dynamic one.
+struct Span {
+  int step;
+  double from, length;
+};
+
+/// Those at the end of each span, after the one under which the first state was reached.
+std::vector<Loading> loadings_of(const Model& model, const State& first, const SolverOptions& options,
+                                 std::span<const Span> spans);
 
 /// The loss's change, to first order, between two models that are nearly the recorded one.
 struct LossChange {
@@ -92,7 +99,7 @@ struct LossChange {
 /// What a backward pass finds.
 struct Cotangents {
   const Model& model;
-  double dt;
+  SolverOptions options;
   int steps;
   std::optional<State> given_start;
   Constants constants;
@@ -104,10 +111,11 @@ struct Cotangents {
   std::vector<std::function<void(LossChange&)>> further_changes;
 
   struct Solve {
-    int step;
-    double fraction, start_fraction;  ///< of the way through its step's loading
+    std::size_t span;
+    double fraction, start_fraction;  ///< of the way through that one's loading
     Schedule schedule;
   };
+  std::vector<Span> spans;
   std::vector<Solve> solves;
   Field initial_position, initial_velocity;
   int iterations = 0;

@@ -62,10 +62,10 @@ struct Reading {
         terms(make_terms(model, topology)),
         constants(model, terms),
         first(found.given_start.value_or(initial_state(model))),
-        loadings(loadings_of(model, first, found.dt, found.steps)) {}
+        loadings(loadings_of(model, first, found.options, found.spans)) {}
 
   Schedule schedule_of(const Cotangents::Solve& solve) const {
-    const Loading &from = loadings[solve.step - 1], &to = loadings[solve.step];
+    const Loading &from = loadings[solve.span], &to = loadings[solve.span + 1];
     return {model, blend(from, to, solve.fraction), from.time + solve.start_fraction * (to.time - from.time)};
   }
 

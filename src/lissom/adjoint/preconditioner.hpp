@@ -15,6 +15,11 @@ class Preconditioner {
   /// The potential must have accepted the iterate, which must last. False if no factor can be made.
   bool begin_step(const Iterate& iterate);
 
+  /// The next step has another inertia.
+  void invalidate() {
+    if (policy_) policy_->invalidate();
+  }
+
   /// Tells it of iterations that were not enough, so that it may buy a better factor. False as above.
   bool spend(int iterations);
 

@@ -12,14 +12,22 @@ namespace {
 
 // A step that was taken.
 struct Taken {
-  State end;  // without accelerations
   std::vector<LoadIncrement> increments;
+  std::optional<State> static_end;
   double residual;
   Index worst_body;
+
+  const State& end() const { return static_end ? *static_end : increments.back().reached; }
 };
 
-void refuse_projections(const Model& model) {
+void refuse_without_forces(const Model& model, const SolverOptions& options) {
   for (const Body& body : model.bodies) {
+    if (body.restitution > 0 && !options.is_static) {
+      throw InputError(
+          fmt::format("body '{}' has a restitution, whose rebounds have no gradient; leave it out, or make "
+                      "the body a solid",
+                      body.name));
+    }
     if (!body.film.limiter || body.film.limiter->kind != Limiter::Kind::projection) continue;
     throw InputError(
         fmt::format("body '{}' has limiter: projection, whose moves are no forces and have no gradient; use "
@@ -49,27 +57,16 @@ class Reversal {
         options_(options),
         is_lenient_(is_lenient),
         adjoint_(model, options),
-        loadings_(loadings_of(model, first, options.dt, steps)),
-        found_(new Cotangents{model, options.dt, steps, {}, zeroed(adjoint_.constants())}),
-        derivatives_{
-            Field(model.rest.size()), Field(model.rest.size()), {}, std::vector(first.history.size(), 0.0)} {}
+        found_(new Cotangents{model, options, steps, {}, zeroed(adjoint_.constants())}),
+        motion_(no_motion()),
+        before_(no_motion()),
+        by_start_{.history = std::vector(first.history.size(), 0.0)} {}
 
   void reverse(int step, const State& start, const Taken& taken, const Seed& seed) {
     refuse_without_gradient(seed);
-    add_field("positions", seed.position, derivatives_.position);
-    add_field("velocities", seed.velocity, derivatives_.velocity);
-    const Field& solved =
-        taken.increments.empty() ? taken.end.position : taken.increments.back().reached.position;
-    if (options_.is_static) {
-      adjoint_.reverse_resets(loadings_[step], solved, derivatives_.position);
-      return reverse_statics(step, start, taken, seed);
-    }
-    const Integrator integrator = Integrator::euler(options_.dt);
-    const Field by_velocity = derivatives_.velocity;
-    add_scaled(integrator.rate, by_velocity, derivatives_.position);
-    adjoint_.reverse_resets(loadings_[step], solved, derivatives_.position);
-    reverse_solve({step, 1, 0}, {start, taken.end, solved, loadings_[step], integrator, seed}, taken);
-    add_scaled(-integrator.rate, by_velocity, derivatives_.position);
+    add_field("positions", seed.position, motion_.position);
+    add_field("velocities", seed.velocity, motion_.velocity);
+    options_.is_static ? reverse_statics(step, start, taken, seed) : reverse_stages(step, start, taken, seed);
   }
 
   void warn(const std::string& kind, double time, const std::string& body, const std::string& message) {
@@ -80,10 +77,11 @@ class Reversal {
   std::shared_ptr<Cotangents> finish() {
     adjoint_.deposit(*found_);
     const DofMap& dofs = adjoint_.dofs();
-    for (Field* derivatives : {&derivatives_.position, &derivatives_.velocity})
-      dofs.gather_embedded(*derivatives);
-    found_->initial_position = std::move(derivatives_.position);
-    found_->initial_velocity = std::move(derivatives_.velocity);
+    for (Field* derivatives : {&motion_.position, &motion_.velocity}) dofs.gather_embedded(*derivatives);
+    found_->initial_position = std::move(motion_.position);
+    found_->initial_velocity = std::move(motion_.velocity);
+    std::ranges::reverse(found_->spans);
+    for (Cotangents::Solve& solve : found_->solves) solve.span = found_->spans.size() - 1 - solve.span;
     return found_;
   }
 
@@ -97,23 +95,72 @@ class Reversal {
     }
   }
 
+  MotionCotangents no_motion() const {
+    const Field zeros(model_.rest.size());
+    return {zeros, zeros, zeros};
+  }
+
   void reverse_statics(int step, const State& start, const Taken& taken, const Seed& seed) {
     const std::vector<LoadIncrement>& increments = taken.increments;
+    const Loading from = loading_of(model_, start, options_.dt),
+                  to = loading_after(model_, start.time, start.travel, options_.dt);
+    found_->spans.push_back({step, start.time, options_.dt});
+    adjoint_.reverse_resets(to, increments.back().reached.position, motion_.position);
     const Seed none;
     for (std::size_t i = increments.size(); i-- > 0;) {
       const LoadIncrement& increment = increments[i];
-      const Loading loading = blend(loadings_[step - 1], loadings_[step], increment.fraction);
-      reverse_solve({step, increment.fraction, i > 0 ? increments[i - 1].fraction : 0},
-                    {i > 0 ? increments[i - 1].reached : start, increment.reached, increment.reached.position,
-                     loading, increment.integrator, i + 1 == increments.size() ? seed : none},
-                    taken);
+      const State& first = i > 0 ? increments[i - 1].reached : start;
+      reverse_solve(
+          increment.fraction, i > 0 ? increments[i - 1].fraction : 0,
+          {first, first, increment.reached, increment.reached.position, blend(from, to, increment.fraction),
+           increment.integrator, i + 1 == increments.size() ? seed : none},
+          increment.integrator.reverse_finish(motion_), taken);
     }
   }
 
-  void reverse_solve(Cotangents::Solve place, const StepAdjoint::Solve& solve, const Taken& taken) {
+  // A stage's share in the read-outs is that of its forces in the step's means, or else all or nothing.
+  void add_share(const Seed& seed, double share, bool is_last, Seed& sum) const {
+    sum.reactions.resize(std::max(sum.reactions.size(), seed.reactions.size()));
+    sum.outputs.resize(std::max(sum.outputs.size(), seed.outputs.size()));
+    for (std::size_t i = 0; i < seed.reactions.size(); ++i)
+      sum.reactions[i] += {share * seed.reactions[i].force, share * seed.reactions[i].torque};
+    for (const Output& output : outputs_) {
+      if (!output.first || *output.first + output.width > seed.outputs.size()) continue;
+      for (std::size_t i = *output.first; i < *output.first + output.width; ++i)
+        sum.outputs[i] +=
+            (output.over_substeps == OverSubsteps::mean ? share : double(is_last)) * seed.outputs[i];
+    }
+  }
+
+  void reverse_stages(int step, const State& start, const Taken& taken, const Seed& seed) {
+    const std::vector<LoadIncrement>& stages = taken.increments;
+    for (std::size_t i = stages.size(); i-- > 0;) {
+      const Integrator& stage = stages[i].integrator;
+      const State &first = i > 0 ? stages[i - 1].reached : start, &end = stages[i].reached;
+      const Field& solved = stages[i].solved.empty() ? end.position : stages[i].solved;
+      const Loading loading =
+          loading_after(model_, first.time, first.travel, stage.span, options_.integrator);
+      found_->spans.push_back({step, first.time, stage.span});
+      Seed own = std::exchange(carried_, {});
+      add_share(seed, stage.duration / options_.dt, i + 1 == stages.size(), own);
+      if (stage.lead > 0) add_share(seed, stage.duration / options_.dt, false, carried_);
+      const MotionCotangents by_origin = stage.reverse_finish(motion_);
+      adjoint_.reverse_resets(loading, solved, motion_.position);
+      reverse_solve(1, 0, {i > 1 ? stages[i - 2].reached : start, first, end, solved, loading, stage, own},
+                    by_origin, taken);
+    }
+  }
+
+  void reverse_solve(double fraction, double start_fraction, const StepAdjoint::Solve& solve,
+                     const MotionCotangents& by_origin, const Taken& taken) {
+    Cotangents::Solve place{found_->spans.size() - 1, fraction, start_fraction};
     const int before = found_->iterations;
-    const double error = adjoint_.reverse(solve, derivatives_, place.schedule, *found_);
-    const double time = taken.end.time;
+    by_start_.position = std::move(motion_.position);
+    const double error = adjoint_.reverse(solve, by_start_, place.schedule, *found_);
+    motion_ = std::exchange(before_, no_motion());
+    add_scaled(1, by_start_.position, motion_.position);
+    solve.integrator.reverse_begin(by_origin, by_start_.target, motion_, before_);
+    const double time = taken.end().time;
     if (!std::isfinite(error)) {
       throw RunError(
           fmt::format("the gradient is not finite in the step to t = {:g}; check that the seeds are, and "
@@ -143,9 +190,11 @@ class Reversal {
   bool is_lenient_;
   std::vector<Output> outputs_ = outputs_of(model_);
   StepAdjoint adjoint_;
-  std::vector<Loading> loadings_;
   std::shared_ptr<Cotangents> found_;
-  StateCotangents derivatives_;
+  // By the state that the pass has reached, by the one a stage before it, and by the first's forces.
+  MotionCotangents motion_, before_;
+  Seed carried_;
+  StateCotangents by_start_;
 };
 
 }  // namespace
@@ -160,7 +209,7 @@ class Recording::Recorder {
                                             : std::max(1, int(std::sqrt(3.0 * steps)))),
         given_start_(std::move(start)),
         simulation_(model, options) {
-    simulation_.keep_steps_whole();
+    simulation_.record_stages();
     if (given_start_) simulation_.set_state(*given_start_);
     checkpoints_.push_back(simulation_.state());
   }
@@ -172,7 +221,7 @@ class Recording::Recorder {
       checkpoints_.push_back(state());
       segment_.clear();
     }
-    StepReport report = take(checkpoints_.back(), segment_);
+    StepReport report = take(segment_);
     ++steps_;
     return report;
   }
@@ -190,8 +239,9 @@ class Recording::Recorder {
       for (std::size_t k = segment.size(); k-- > 0; --step) {
         Seed seed;
         seeds(step, seed);
-        pool.run(
-            [&] { reversal->reverse(step, k > 0 ? segment[k - 1].end : checkpoints_[i], segment[k], seed); });
+        pool.run([&] {
+          reversal->reverse(step, k > 0 ? segment[k - 1].end() : checkpoints_[i], segment[k], seed);
+        });
       }
     }
     const std::shared_ptr<Cotangents> found = reversal->finish();
@@ -200,8 +250,8 @@ class Recording::Recorder {
   }
 
  private:
-  // Appends to a segment that began at `first`.
-  StepReport take(const State& first, std::vector<Taken>& segment) {
+  StepReport take(std::vector<Taken>& segment) {
+    const State start = state();
     StepReport report = simulation_.step();
     const Simulation* taker = &simulation_;
     if (!report.converged) {
@@ -209,9 +259,9 @@ class Recording::Recorder {
         SolverOptions other = options_;
         other.method = options_.method == Method::automatic ? Method::newton : Method::automatic;
         other.max_iterations = 0;
-        polisher_.emplace(model_, other).keep_steps_whole();
+        polisher_.emplace(model_, other).record_stages();
       }
-      polisher_->set_state(segment.empty() ? first : segment.back().end);
+      polisher_->set_state(start);
       if (StepReport polished = polisher_->step(); polished.residual < report.residual) {
         polished.seconds += report.seconds;
         report = std::move(polished);
@@ -219,12 +269,12 @@ class Recording::Recorder {
         taker = &*polisher_;
       }
     }
-    const State& end = state();
-    segment.push_back(
-        {{end.position, end.velocity, {}, end.travel, end.friction_states, end.history, end.time, end.step},
-         taker->increments(),
-         report.residual,
-         report.worst_body});
+    Taken& taken = segment.emplace_back(Taken{taker->increments(), {}, report.residual, report.worst_body});
+    if (options_.is_static) {
+      taken.static_end.emplace(state()).accelerations.clear();
+    } else {
+      taken.increments.back().reached.time = state().time;
+    }
     return report;
   }
 
@@ -234,13 +284,13 @@ class Recording::Recorder {
     segment.clear();
     simulation_.set_state(first);
     try {
-      while (Index(segment.size()) < spacing_) take(first, segment);
+      while (Index(segment.size()) < spacing_) take(segment);
     } catch (...) {
       simulation_.set_state(present);
       throw;
     }
     simulation_.set_state(present);
-    const double miss = distance(last.position, segment.back().end.position);
+    const double miss = distance(last.position, segment.back().end().position);
     const double motion =
         std::max(distance(last.position, first.position), distance(last.position, model_.rest));
     if (miss <= std::max(0.01, 100 * options_.tolerance) * motion) return;
@@ -264,7 +314,7 @@ class Recording::Recorder {
 
 Recording::Recording(const Model& model, const SolverOptions& options, int steps, Storage storage,
                      std::optional<State> start) {
-  refuse_projections(model);
+  refuse_without_forces(model, options);
   if (storage == Storage::states) {
     demand_memory(2.0 * sizeof(Vec3) * double(model.rest.size()) * steps,
                   "keeping every state for the gradient", "keep checkpoints instead");

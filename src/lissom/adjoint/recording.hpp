@@ -12,17 +12,18 @@ namespace lissom {
 
 /// What a recording keeps for its backward pass.
 enum class Storage : std::uint8_t {
-  states,       ///< every step's
+  states,       ///< every stage's
   checkpoints,  ///< about twice the root of the steps, and the rest is simulated again
 };
 
-/// A simulation that can be differentiated afterwards. Each step is taken to be the root of its balance of
-/// forces, so the gradient is that of the converged physics, whichever method found it.
+/// A simulation that can be differentiated afterwards. Each stage is taken to be the root of its balance of
+/// forces, so the gradient is that of the converged physics, whichever method found it. The lengths of the
+/// substeps count as given.
 class Recording {
  public:
   /// `steps` is how many will be taken, which spaces the checkpoints. A `start` replaces `initial_state`. The
   /// model must outlive the recording, unchanged. Throws InputError for a film with `limiter: projection`,
-  /// whose moves are no forces.
+  /// whose moves are no forces, and for a rigid body with a restitution.
   Recording(const Model& model, const SolverOptions& options, int steps, Storage storage = Storage::states,
             std::optional<State> start = {});
   ~Recording();

@@ -145,29 +145,39 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
   const Cotangents& found = *cotangents_;
   const Model& model = found.model;
   const std::vector<Loading> loadings =
-      loadings_of(model, found.given_start.value_or(initial_state(model)), found.dt, found.steps);
+      loadings_of(model, found.given_start.value_or(initial_state(model)), found.options, found.spans);
+  const double dt = found.options.dt;
   const std::size_t fixtures = model.fixtures.size(), colliders = model.contact.colliders.size();
   // The first stands for the start, which is no step.
   std::vector steps(found.steps + 1, Step{Field(fixtures), std::vector<double>(fixtures), Field(colliders),
                                           std::vector<double>(colliders), Field(model.point_loads.size()),
                                           std::vector<double>(model.counts.formulas)});
-  for (const auto& [step, fraction, start_fraction, derivatives] : found.solves) {
-    const Loading &from = loadings[step - 1], &to = loadings[step];
+  // Within a step, a value goes straight from that of the last step to its own.
+  for (const auto& [span, fraction, start_fraction, derivatives] : found.solves) {
+    const int step = found.spans[span].step;
+    const Loading &from = loadings[span], &to = loadings[span + 1];
+    const auto share_out = [&](double time, const auto& add) {
+      const double share = (time - loadings[0].time) / dt - (step - 1);
+      add(share > 1 - 1e-9 ? 1 : share, steps[step]);
+      if (share <= 1 - 1e-9) add(1 - share, steps[step - 1]);
+    };
     const Loading loading = blend(from, to, fraction);
-    add_loading(model, derivatives, loading, fraction, steps[step]);
-    if (fraction < 1) add_loading(model, derivatives, loading, 1 - fraction, steps[step - 1]);
     const double start_time = from.time + start_fraction * (to.time - from.time);
-    add_colliders(model, derivatives.colliders_before, start_time, start_fraction, steps[step]);
-    add_colliders(model, derivatives.colliders_before, start_time, 1 - start_fraction, steps[step - 1]);
+    const Schedule& slopes = derivatives;
+    share_out(loading.time,
+              [&](double share, Step& sum) { add_loading(model, slopes, loading, share, sum); });
+    share_out(start_time, [&](double share, Step& sum) {
+      add_colliders(model, slopes.colliders_before, start_time, share, sum);
+    });
   }
   for (int step = 1; step <= found.steps; ++step)
-    drop_released(model, loadings[step].time, found.dt, steps[step]);
+    drop_released(model, loadings[0].time + step * dt, dt, steps[step]);
   // A velocity moves its fixture in all later steps.
   for (std::size_t i = 0; i < fixtures; ++i) {
     Vec3 later;
     for (int step = found.steps; step > 0 && model.fixtures[i].is_velocity; --step) {
       later += steps[step].fixture_components[i];
-      steps[step].fixture_components[i] = found.dt * later;
+      steps[step].fixture_components[i] = dt * later;
     }
   }
   steps.erase(steps.begin());

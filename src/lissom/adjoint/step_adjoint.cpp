@@ -40,7 +40,7 @@ StepAdjoint::StepAdjoint(const Model& model, const SolverOptions& options)
 }
 
 void StepAdjoint::replay(const Solve& solve) {
-  solve.integrator.begin(solve.start, solve.loading, potential_);
+  solve.integrator.begin(solve.start, solve.before, solve.loading, potential_);
   for (const auto& term : potential_.terms()) term->replay(solve.end);
   iterate_.position = solve.position;
   potential_.evaluate(iterate_);
@@ -161,7 +161,7 @@ void StepAdjoint::reverse_inertia(const Solve& solve, StateCotangents& by_start,
                                   Constants& by_constants) const {
   const InertiaTerm& inertia = potential_.inertia;
   const Loading& loading = solve.loading;
-  const double rate = solve.integrator.inertia, coasting = solve.integrator.coasting;
+  const double rate = solve.integrator.inertia;
   const auto adjoint_at = [&](std::size_t vertex) -> const Vec3& {
     const Index rigid = topology_.rigid_of[vertex];
     return rigid >= 0 && model_.rigids[rigid].body < 0 ? adjoint_[vertex] : smooth_adjoint_[vertex];
@@ -180,9 +180,7 @@ void StepAdjoint::reverse_inertia(const Solve& solve, StateCotangents& by_start,
     return sum;
   };
   by_schedule.gravity[0] -= parallel_total(adjoint_.size(), [&](std::size_t i) {
-    const Vec3 by_target = -inertia.stiffness[i] * adjoint_at(i);
-    by_start.position[i] += by_target;
-    by_start.velocity[i] += coasting * by_target;
+    by_start.target[i] -= inertia.stiffness[i] * adjoint_at(i);
     by_constants.mass[i] += by_mass(i);
     return model_.mass[i] * adjoint_at(i);
   });
@@ -221,7 +219,7 @@ double StepAdjoint::reverse(const Solve& solve, StateCotangents& derivatives, Sc
   const bool has_sensors = !model_.sensors.empty() && !solve.seed.outputs.empty();
   if (has_sensors) {
     replay(solve);
-    read_out(potential_, solve.loading, iterate_, solve.start.velocity, report);
+    read_out(potential_, solve.loading, iterate_, report);
   }
   weights.add(solve.seed, report, model_, solve.position, schedule, by_end.position, by_schedule,
               cotangents.constants);
@@ -230,12 +228,13 @@ double StepAdjoint::reverse(const Solve& solve, StateCotangents& derivatives, Sc
     return 0;
   }
   if (!has_sensors) replay(solve);
+  if (std::exchange(coasting_, solve.integrator.coasting) != coasting_) preconditioner_->invalidate();
   free_.reset();
   if (options_.is_static) free_.emplace(potential_, iterate_);
 
-  const SolveView view{
-      potential_, solve.integrator,           solve.start, solve.position, constants_, schedule, weights,
-      by_end,     jacobian_.is_differenced(), cotangents,  by_schedule,    derivatives};
+  const SolveView view{potential_, solve.start, solve.position, constants_,
+                       schedule,   weights,     by_end,         jacobian_.is_differenced(),
+                       cotangents, by_schedule, derivatives};
   jacobian_.begin_step(view);
   weigh_reactions(solve.loading, weights, by_end.position);
   if (free_ && !free_->parts().empty()) {

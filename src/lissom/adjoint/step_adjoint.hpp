@@ -24,8 +24,8 @@ class StepAdjoint {
   const DofMap& dofs() const { return potential_.dofs(); }
 
   struct Solve {
-    const State &start, &end;
-    const Field& position;  ///< before any reset
+    const State &before, &start, &end;  ///< the first as `Integrator::begin` reads it
+    const Field& position;              ///< before any reset
     const Loading& loading;
     Integrator integrator;
     const Seed& seed;  ///< of which only the read-outs are read
@@ -60,6 +60,7 @@ class StepAdjoint {
   StepJacobian jacobian_;
   Gmres gmres_;
   AdjointHistory history_;
+  double coasting_ = 0;  // of the last solve
   Iterate iterate_;
   std::optional<FreeMotions> free_;  // in statics, along which the Jacobian is singular
   Field adjoint_, held_adjoint_;

@@ -5,14 +5,13 @@
 #include "lissom/adjoint/constants.hpp"
 #include "lissom/adjoint/read_out_weights.hpp"
 #include "lissom/math/tape.hpp"
-#include "lissom/sim/integrator.hpp"
 #include "lissom/solve/potential.hpp"
 
 namespace lissom {
 
-/// The loss's derivatives by a state.
+/// The loss's derivatives by what a solve reads of a state.
 struct StateCotangents {
-  Field position, velocity;
+  Field position, target;                      ///< the second is the inertia term's
   std::vector<FrictionState> friction_states;  ///< with the derivative in place of each slip
   std::vector<double> history;
 };
@@ -20,7 +19,6 @@ struct StateCotangents {
 /// One solve, as the adjoint meets it.
 struct SolveView {
   const Potential& potential;  ///< whose lagged data are those of the solution
-  const Integrator& integrator;
   const State& start;
   const Field& position;
   const Constants& constants;
@@ -64,8 +62,8 @@ class TapedStep {
   Tape& tape() { return tape_; }
   const TapedVector& position(Index vertex) { return vertex_at(vertex).position; }
   const TapedVector& start(Index vertex);
-  TapedVector velocity(Index vertex) {
-    return tape_.input(view_->start.velocity[vertex], view_->by_start.velocity[vertex]);
+  TapedVector target(Index vertex) {
+    return tape_.input(view_->potential.inertia.target[vertex], view_->by_start.target[vertex]);
   }
   TapedVector gravity() { return tape_.input(view_->schedule.gravity[0], view_->by_schedule.gravity[0]); }
   /// Where the run began.

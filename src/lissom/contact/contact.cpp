@@ -106,6 +106,10 @@ PairForces<double> Contact::forces_of(std::size_t active) const {
   return {pair, constraints_[active], apart.weights, penalty_of(active)};
 }
 
+Vec3 Contact::slide_of(std::size_t active) const {
+  return lissom::slide_of(Source{*this, lagged_[active].pair, lagged_[active].separation});
+}
+
 std::array<double, 4> Contact::pressing_weights(std::size_t active) const {
   std::array<double, 4> weights = lagged_[active].separation.weights;
   const FrozenPenalty* const penalty = penalty_of(active);

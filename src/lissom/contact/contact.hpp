@@ -70,6 +70,8 @@ class Contact : public StepFilter {
   std::span<const ActivePair> active_pairs() const { return lagged_; }
   /// The shares of an active pair's corners in its normal force. Its friction acts at the closest points.
   std::array<double, 4> pressing_weights(std::size_t active) const;
+  /// How far its first primitive has moved past its second since the start.
+  Vec3 slide_of(std::size_t active) const;
   PairForces<double> forces_of(std::size_t active) const;
 
   /// Whether a pair has a gap of its own at the step's start.

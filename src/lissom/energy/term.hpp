@@ -19,13 +19,13 @@ struct Iterate;
 struct SolveView;
 struct StepReport;
 
-/// What the integrator makes of a step. All but the loading last until the step's end.
+/// One solve, as the integrator sets it up. All but the loading last until its end.
 struct Stage {
   const State& start;  ///< free of intersections, and the reference of damping and friction
   const Loading& loading;
   const InertiaTerm& inertia;
   const std::vector<double>& rigidity;  ///< for each affine body, a force per length
-  double inverse_dt;                    ///< zero in statics
+  double inverse_dt;                    ///< of the time since the start; zero in statics
   bool is_solved_once = false;          ///< by a fixed amount of work, with no rounds of `Term::revise`
   const DofMap* dofs = nullptr;
 };
@@ -87,6 +87,8 @@ class Term {
   virtual void finish(const Field& /*position*/, State& /*end*/) const {}
   virtual void read_out(const Field& /*position*/, const EnergySums& /*sums*/, StepReport& /*report*/) const {
   }
+  /// Adds what the energy account cannot tell from its role and its sums.
+  virtual void add_flows(const Field& /*position*/, const Field& /*velocity*/, Flows& /*flows*/) const {}
 
   /// At most one term has one.
   virtual StepFilter* filter() { return nullptr; }

@@ -34,6 +34,7 @@ struct TermKind {
   struct Formula {
     std::string_view key;
     std::string_view why_not_negative;  ///< empty if it may be
+    bool is_motion = false;             ///< whether it moves something, whatever force that takes
   };
   struct Output {
     std::string_view name;      ///< a result has NAME/BATCH

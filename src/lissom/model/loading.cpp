@@ -16,13 +16,15 @@ double value_at(const Expression& expression, double time, const std::string& or
                              expression.text(), value, time));
 }
 
-FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, double dt) {
+FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, double dt, bool is_central) {
   FixturePose pose;
   for (int axis = 0; axis < 3; ++axis) {
     const std::optional<Expression>& component = fixture.components[axis];
     if (!component) continue;
-    pose.travel[axis] = fixture.is_velocity ? travel[axis] + dt * value_at(*component, time, fixture.origin)
-                                            : value_at(*component, time + dt, fixture.origin);
+    pose.travel[axis] =
+        fixture.is_velocity
+            ? travel[axis] + dt * value_at(*component, is_central ? time + dt / 2 : time, fixture.origin)
+            : value_at(*component, time + dt, fixture.origin);
   }
   if (fixture.rotation) pose.degrees = value_at(fixture.rotation->degrees, time + dt, fixture.origin);
   return pose;
@@ -30,14 +32,15 @@ FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, 
 
 double formula_at(const Batch& batch, std::size_t i, double time) {
   const double value = value_at(batch.formulas[i], time, batch.origin);
-  const auto& [key, why_not_negative] = batch.kind->formulas[i];
+  const auto& [key, why_not_negative, is_motion] = batch.kind->formulas[i];
   if (value >= 0 || why_not_negative.empty()) return value;
   throw RunError(fmt::format("{}: {} '{}' is {:g} at t = {:g}; {}, so it must not be negative", batch.origin,
                              key, batch.formulas[i].text(), value, time, why_not_negative));
 }
 
 // `step` is the length beside which a release is taken to be on time.
-Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step) {
+Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step,
+                     bool is_central) {
   const double end = time + dt;
   const auto acts = [&](double until) { return still_acts(until, end, step); };
   Loading loading = unloaded(model);
@@ -45,8 +48,8 @@ Loading loading_from(const Model& model, double time, const Field& travel, doubl
   loading.time = end;
   for (std::size_t i = 0; i < model.fixtures.size(); ++i) {
     const Fixture& fixture = model.fixtures[i];
-    loading.fixtures[i] =
-        acts(fixture.until) ? pose_after(fixture, time, travel[i], dt) : FixturePose{false, travel[i]};
+    loading.fixtures[i] = acts(fixture.until) ? pose_after(fixture, time, travel[i], dt, is_central)
+                                              : FixturePose{false, travel[i]};
   }
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
     const PointLoad& load = model.point_loads[i];
@@ -78,12 +81,13 @@ Loading unloaded(const Model& model) {
           .acts = std::vector(model.batches.size(), false)};
 }
 
-Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
-  return loading_from(model, time, travel, dt, dt);
+Loading loading_after(const Model& model, double time, const Field& travel, double dt,
+                      Integration integrator) {
+  return loading_from(model, time, travel, dt, dt, integrator != Integration::euler);
 }
 
 Loading loading_of(const Model& model, const State& state, double dt) {
-  return state.step > 0 ? loading_from(model, state.time, state.travel, 0, dt) : unloaded(model);
+  return state.step > 0 ? loading_from(model, state.time, state.travel, 0, dt, false) : unloaded(model);
 }
 
 Loading blend(const Loading& from, const Loading& to, double fraction) {

@@ -1,6 +1,7 @@
 // What the world does to a model at one instant.
 #pragma once
 
+#include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
 
 namespace lissom {
@@ -29,8 +30,10 @@ inline bool still_acts(double until, double end, double dt) { return end <= unti
 Loading unloaded(const Model& model);
 
 /// The loading at the end of a step of `dt` from `time`, when the fixtures have come as far as `travel`.
-/// A velocity is taken at the step's start. Throws RunError for an expression that is not finite.
-Loading loading_after(const Model& model, double time, const Field& travel, double dt);
+/// A velocity is taken at the step's start under `euler`, and else in its middle. Throws RunError for an
+/// expression that is not finite.
+Loading loading_after(const Model& model, double time, const Field& travel, double dt,
+                      Integration integrator = Integration::euler);
 
 /// That under which a state was reached, by steps of `dt`.
 Loading loading_of(const Model& model, const State& state, double dt);

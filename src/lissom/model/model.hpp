@@ -28,6 +28,7 @@ struct Body {
   FilmMaterial film;        ///< of a film, whose elements are its faces
   Index edge_nodes = 0;     ///< of a quadratic solid; they end its `vertices`
   bool is_tangled = false;  ///< it starts largely inside out, and so may pass through itself
+  double restitution = 0;   ///< of a rigid body, against other hard things
 
   bool is_quadratic() const { return edge_nodes > 0; }
   /// Those of its mesh as it was given.

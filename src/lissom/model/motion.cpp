@@ -67,6 +67,14 @@ Pose Motion::at(double time) const {
   return pose;
 }
 
+Twist Motion::twist_at(double time, double span) const {
+  const double earlier = time - 1e-3 * span, rate = 1 / (time - earlier);
+  const Pose before = at(earlier), now = at(time);
+  const Mat3 turn = before.motion_to(now).rotation;
+  const Vec3 spin = rate / 2 * Vec3{turn.y.z - turn.z.y, turn.z.x - turn.x.z, turn.x.y - turn.y.x};
+  return {rate * (now.shift - before.shift) - cross(spin, 0.5 * (now.shift + before.shift)), spin};
+}
+
 double Motion::degrees_between(double from, double to) const {
   double degrees = rotation ? std::abs(rotation->degrees(to) - rotation->degrees(from)) : 0;
   auto row = std::ranges::upper_bound(recorded, from, {}, &RecordedPose::time);

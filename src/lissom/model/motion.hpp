@@ -31,6 +31,14 @@ struct BasicPose {
 };
 using Pose = BasicPose<double>;
 
+/// The velocities of a rigid motion.
+struct Twist {
+  Vec3 velocity;  ///< at the origin
+  Vec3 spin;
+
+  Vec3 at(const Vec3& place) const { return velocity + cross(spin, place); }
+};
+
 /// A unit quaternion: w, x, y, z.
 using Quaternion = std::array<double, 4>;
 
@@ -56,6 +64,9 @@ struct Motion {
 
   /// Not finite where an expression is not.
   Pose at(double time) const;
+
+  /// Just before a time, by a difference over a small part of `span`.
+  Twist twist_at(double time, double span) const;
 
   /// A bound on the angle through which it turns between two times, in degrees.
   double degrees_between(double from, double to) const;

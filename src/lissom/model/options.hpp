@@ -16,6 +16,10 @@ inline constexpr std::array<std::string_view, 4> method_names{"auto", "vbd", "ne
 
 inline std::string_view name_in_scene(Method method) { return method_names[std::size_t(method)]; }
 
+/// How steps go through time: second order with substeps as the error asks, second order without, or first.
+enum class Integration : std::uint8_t { automatic, trbdf2, euler };
+inline constexpr std::array<std::string_view, 3> integration_names{"auto", "trbdf2", "euler"};
+
 enum class Precision : std::uint8_t { float64, float32 };
 
 /// What only `Method::vbd` reads.
@@ -54,13 +58,17 @@ struct SolverOptions {
   double dt = 0.01;
   bool is_static = false;  ///< each step finds the equilibrium under the loads at its end
   Method method = Method::automatic;
+  Integration integrator = Integration::automatic;
   double tolerance = 1e-4;  ///< the bound on a step's residual
-  int max_iterations = 0;   ///< a step's limit under `automatic` and `newton`; 0 leaves it to the method
+  int max_iterations = 0;   ///< a solve's limit under `automatic` and `newton`; 0 leaves it to the method
   VbdOptions vbd;
   Precision precision = Precision::float64;  ///< of the sweeps of `vbd` and of the stored arrays
   int threads = 0;                           ///< 0 for every core
   LearnedOptions learned;
   std::function<void(const IterationTrace&)> trace;  ///< is told of each iteration
+
+  /// Statics take their loads as implicit Euler does.
+  Integration stepping() const { return is_static ? Integration::euler : integrator; }
 
   /// Whether a step is a fixed amount of work, whatever comes of it.
   bool is_fixed_work() const {

@@ -56,6 +56,12 @@ void check_fit(const Model& model, const State& state, bool are_contacts_known) 
     throw InputError(fmt::format("the state does not fit the model, which has {} vertices and {} fixtures",
                                  count, model.fixtures.size()));
   }
+  for (const Course& course : state.courses) {
+    if (!std::ranges::is_sorted(course.bodies) || course.bodies.empty() || course.bodies.front() < 0 ||
+        course.bodies.back() >= Index(model.bodies.size()))
+      throw InputError(
+          fmt::format("the state does not fit the model, which has {} bodies", model.bodies.size()));
+  }
   if (state.history.size() != model.counts.history)
     throw InputError(fmt::format("the state's history must be {} numbers", model.counts.history));
   for (const Batch& batch : model.batches) {
@@ -67,13 +73,26 @@ void check_fit(const Model& model, const State& state, bool are_contacts_known) 
   }
 }
 
-void serialise(Archive& archive, State& state, bool has_forces) {
+void serialise(Archive& archive, State& state, bool is_old) {
   archive(state.position, state.velocity, state.accelerations, state.travel);
   archive.each(state.friction_states, [&](FrictionState& one) {
     archive(one.pair, one.slip);
-    if (has_forces) archive(one.force);
+    if (!is_old) archive(one.force);
   });
   archive(state.history, state.time, state.step);
+  if (!is_old) serialise_courses(archive, state);
+}
+
+void serialise_courses(Archive& archive, State& state) {
+  archive(state.account);
+  archive.each(state.courses, [&](Course& course) {
+    archive(course.bodies, course.pace, course.energy, course.vagueness, course.powers, course.lag,
+            course.is_tangled, course.window);
+    for (Forces* forces : {&course.last, &course.smoothed})
+      archive(forces->reactions, forces->outputs, forces->body_contacts);
+    archive.expect(!course.bodies.empty() && course.pace.scheme <= Scheme::trbdf2 && course.pace.length > 0 &&
+                   course.pace.length <= 1 && std::isfinite(course.pace.debt));
+  });
 }
 
 }  // namespace lissom

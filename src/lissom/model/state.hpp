@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lissom/model/course.hpp"
 #include "lissom/model/model.hpp"
 
 namespace lissom {
@@ -17,13 +18,15 @@ struct FrictionState {
 struct State {
   Field position;
   Field velocity;
-  /// Over the last few steps, newest first. They only steer the first guess of the next, and may be dropped.
+  /// At the last few stages, newest first. Drop them if you change the positions or the velocities.
   std::vector<Field> accelerations;
   Field travel;                                ///< for each fixture, its displacement so far
   std::vector<FrictionState> friction_states;  ///< one for each contact, in the order of their pairs
   std::vector<double> history;                 ///< what the batches carry on
   double time = 0;
-  int step = 0;  ///< the steps taken
+  int step = 0;                 ///< the steps taken
+  Account account;              ///< since the run began
+  std::vector<Course> courses;  ///< one for each island of the last step, or none
 };
 
 /// At rest, with each body's initial velocity.
@@ -33,7 +36,9 @@ State initial_state(const Model& model);
 /// states.
 void check_fit(const Model& model, const State& state, bool are_contacts_known);
 
-/// The contacts of a checkpoint of version 2 have no forces.
-void serialise(Archive& archive, State& state, bool has_forces);
+/// A checkpoint of version 2 `is_old`: its contacts have no forces, and it lacks the part below.
+void serialise(Archive& archive, State& state, bool is_old);
+/// Its account and its courses.
+void serialise_courses(Archive& archive, State& state);
 
 }  // namespace lissom

@@ -161,19 +161,20 @@ void serialise_report(Archive& archive, int format, const Model& model, StepRepo
   if (format == 2) {
     read_second_format(archive, model, report);
   } else {
-    archive(report.reactions, report.outputs, report.hard_patches);
+    archive(report.reactions, report.outputs, report.hard_patches, report.stored_energy, report.substeps,
+            report.peaks);
+    archive.each(report.pair_peaks, [&](double& peak) { archive(peak); });
     archive.each(report.fields, [&](std::vector<double>& values) { archive(values); });
   }
   archive(report.body_contacts);
-  archive.expect(report.reactions.size() == model.fixtures.size() &&
-                 report.outputs.size() == OutputLayout(model).size());
+  archive.expect(fits(model, report));
   for (const VertexField& field : vertex_fields_of(model)) {
     const auto found = report.fields.find(field.name);
     archive.expect(found == report.fields.end() || found->second.size() == field.width * model.rest.size());
   }
-  archive.expect(std::ranges::all_of(report.body_contacts, [&](const BodyContact& contact) {
-    return contact.from >= 0 && contact.from < contact.on && contact.on < Index(model.bodies.size());
-  }));
+  for (const auto& [bodies, peak] : report.pair_peaks)
+    archive.expect(bodies.first >= 0 && bodies.first < bodies.second &&
+                   bodies.second < Index(model.bodies.size()));
 }
 
 }  // namespace lissom

@@ -4,9 +4,12 @@
 
 #include "lissom/base/archive.hpp"
 #include "lissom/energy/membrane.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
+
+constexpr double noticed_loss = 0.02;  // of the largest kinetic energy
 
 std::string convergence_remedy(const SolverOptions& solver) {
   if (solver.method == Method::vbd) {
@@ -65,7 +68,8 @@ Warning cut_warning(const Scene& scene, const State& state, const StepReport& re
   return {"cut", state.time, scene.model.bodies[report.worst_body].name,
           fmt::format(
               "the contacts of step {} (t = {:g}) would not settle, so it was taken as {} shorter ones. Its "
-              "forces are their means: to see their peaks, lower solver.dt (now {:g})",
+              "forces are their means, and peak_force has their peaks. To take whole steps, lower solver.dt "
+              "(now {:g})",
               state.step, state.time, report.increments, scene.solver.dt)};
 }
 
@@ -133,8 +137,15 @@ std::vector<Warning> Health::observe(const State& state, const StepReport& repor
                                   "its residual"));
     }
   }
-  if (report.was_unsettled && report.increments > 1 && ++cut_steps_ == 1)
+  if (scene_.solver.integrator != Integration::automatic && report.was_unsettled && report.increments > 1 &&
+      ++cut_steps_ == 1)
     fresh.push_back(first_cut_ = cut_warning(scene_, state, report));
+  budget_.loss += report.budget_loss;
+  budget_.largest_energy = std::max(budget_.largest_energy, report.kinetic_energy);
+  if (budget_.first_time == 0 && budget_.loss > noticed_loss * budget_.largest_energy) {
+    budget_.first_time = state.time;
+    fresh.push_back(over_budget());
+  }
   if (report.barrier_range && !once_.contains(-1))
     fresh.push_back(once_[-1] = barrier_warning(scene_, state, report));
   observe_inversion(state, report.inverted_tets, fresh);
@@ -201,6 +212,17 @@ Warning Health::unconverged(const std::string& which_steps, std::string_view res
                       convergence_remedy(scene_.solver))};
 }
 
+Warning Health::over_budget() const {
+  return {"budget", budget_.first_time, "",
+          fmt::format("by t = {:g} some motion was too fast for the {:g} solves that a step may take, so the "
+                      "time step has damped it: "
+                      "an energy of {:.3g} is lost so far, beside a kinetic one of at most {:.3g}. Give the "
+                      "materials their real damping, "
+                      "or lower solver.dt (now {:g})",
+                      budget_.first_time, tuning::solves_a_step, budget_.loss, budget_.largest_energy,
+                      scene_.solver.dt)};
+}
+
 std::vector<Warning> Health::warnings() const {
   std::vector<Warning> all;
   if (shortfall_.steps > 0) {
@@ -209,6 +231,7 @@ std::vector<Warning> Health::warnings() const {
                                 steps_, shortfall_.first_step, shortfall_.first_time),
                     "the worst residual"));
   }
+  if (budget_.first_time > 0) all.push_back(over_budget());
   if (cut_steps_ > 0) {
     all.push_back(first_cut_);
     all.back().message += fmt::format(". {} of {} steps were cut", cut_steps_, steps_);
@@ -230,7 +253,8 @@ std::vector<Warning> Health::warnings() const {
   return all;
 }
 
-void Health::serialise(Archive& archive) {
+void Health::serialise(Archive& archive, bool is_old) {
+  if (!is_old) archive(budget_);
   const auto serialise_warning = [&](Warning& one) { archive(one.kind, one.time, one.body, one.message); };
   archive(steps_, shortfall_.steps, shortfall_.first_step, shortfall_.first_time, shortfall_.worst_residual,
           shortfall_.worst_body);

@@ -24,14 +24,18 @@ class Health {
 
   int unconverged_steps() const { return shortfall_.steps; }
 
-  /// Its part of a checkpoint.
-  void serialise(Archive& archive);
+  /// Its part of a checkpoint. That of version 2 `is_old`.
+  void serialise(Archive& archive, bool is_old);
 
  private:
   struct Shortfall {
     int steps = 0, first_step = 0;
     double first_time = 0, worst_residual = 0;
     Index worst_body = 0;
+  };
+  struct Budget {
+    double loss = 0, largest_energy = 0;  ///< the second is kinetic
+    double first_time = 0;                ///< of the warning; zero before it
   };
   struct Inversion {
     Warning first;
@@ -47,11 +51,13 @@ class Health {
 
   void observe_yield(const State& state, const Overload& overload, std::vector<Warning>& fresh);
   void observe_inversion(const State& state, std::span<const Index> inverted, std::vector<Warning>& fresh);
+  Warning over_budget() const;
   Warning unconverged(const std::string& which_steps, std::string_view residual_is) const;
 
   const Scene& scene_;
   int steps_ = 0;
   Shortfall shortfall_;
+  Budget budget_;
   int cut_steps_ = 0;
   Warning first_cut_;
   std::map<Index, Warning> once_;  ///< by body: an unstable balance, or in dynamics a shock; at -1, `barrier`

@@ -69,7 +69,7 @@ class LeanStepping : public Stepping {
   /// False if it had to do without the solver's memory, which comes last.
   bool read(Archive archive, int format, bool is_of_this_release) {
     Archive again = archive;
-    simulation_->serialise_state(archive, format > 2);
+    simulation_->serialise_state(archive, format == 2);
     widen_state();
     if (!is_of_this_release) return false;
     try {
@@ -102,7 +102,6 @@ class Run {
  public:
   Run(const Scene& scene, const RunSetup& setup, const RunObserver& observer)
       : scene_(scene), setup_(setup), observer_(observer), pool_(setup.threads), health_(scene) {
-    std::erase_if(forces_, [](const Output& output) { return !output.name.starts_with("force/"); });
     summary_.peaks.resize(forces_.size());
   }
 
@@ -171,7 +170,8 @@ class Run {
       return warn(
           {"resume", summary_.final_time, "",
            fmt::format("'{}' was written by release 0.1.0, so the run keeps that one's linear tets, its "
-                       "stable_neo_hookean law and its barrier. Rubbers, films and the shares of loads "
+                       "stable_neo_hookean law, its barrier and implicit Euler. Rubbers, films and the "
+                       "shares of loads "
                        "follow the present physics "
                        "after step {}; start afresh to have it throughout",
                        name, summary_.steps)});
@@ -212,7 +212,7 @@ class Run {
     serialise_report(archive, format, scene_.model, last_report_);
     archive(summary_.peaks);
     archive.expect(summary_.peaks.size() == forces_.size());
-    health_.serialise(archive);
+    health_.serialise(archive, format == 2);
     if (format > 2) mesh_errors_.serialise(archive);
     setup_.keeper->serialise(archive);
   }
@@ -239,9 +239,11 @@ class Run {
   }
 
   void step(Stepping& stepping) {
-    last_report_ = stepping.step();
+    StepReport report = stepping.step();
     const State& state = stepping.state();
-    count(state, last_report_);
+    count(state, report);
+    if (unstored_steps_ > 1) report.take_in(last_report_);
+    last_report_ = std::move(report);
     mesh_errors_.observe(state, last_report_.elastic_energy);
     for (const Warning& warning : health_.observe(state, last_report_)) tell(observer_.on_warning, warning);
     if (unstored_steps_ == scene_.run.save_every) store(state);
@@ -270,8 +272,8 @@ class Run {
     summary_.iterations += report.iterations;
     summary_.outcome.solver_seconds += report.seconds;
     for (std::size_t i = 0; i < forces_.size(); ++i) {
-      if (const double size = norm(force_of(forces_[i], state, report)); size > summary_.peaks[i].force)
-        summary_.peaks[i] = {size, state.time};
+      const double size = report.peaks.empty() ? norm(force_of(forces_[i], state, report)) : report.peaks[i];
+      if (size > summary_.peaks[i].force) summary_.peaks[i] = {size, state.time};
     }
   }
 
@@ -293,7 +295,7 @@ class Run {
   ThreadPool pool_;
   Health health_;
   MeshErrors mesh_errors_{scene_.model};
-  std::vector<Output> forces_ = outputs_of(scene_.model);
+  std::vector<Output> forces_ = force_outputs_of(scene_.model);
   Origin origin_;
   std::chrono::time_point<Clock, Seconds> checkpoint_due_;
   std::optional<LeanStepping> own_;

@@ -9,7 +9,8 @@ namespace lissom {
 
 /// The motion carried on, with the held axes not yet in place. Along an axis on which nothing holds or
 /// touches it, a part takes the acceleration that its loads give it as a whole, so free fall is exact from
-/// the start. Along the others, its acceleration is predicted from the last ones.
+/// the start. Along the others, its acceleration is predicted from the last ones. `dt` is the stage's
+/// coasting time.
 void predict_motion(const Potential& potential, const State& state, double dt, Method method, Field& guess);
 
 /// `guess`, with each part that starts largely inside out in its rest shape, as near to it as can be; or none

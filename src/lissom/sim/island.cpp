@@ -35,10 +35,11 @@ bool renumber(FrictionState& state, Index points, Index more_points, Index more_
   return true;
 }
 
-void add_outputs(const Submodel& part, const StepReport& own, StepReport& report) {
+// Adds a multiple of them. Its bodies' contacts are appended.
+void add_forces(const Submodel& part, const Forces& own, double factor, Forces& sum) {
   const OutputLayout from(part.model), to(part.whole);
   const auto add = [&](std::size_t begin, std::size_t end, std::size_t place) {
-    for (std::size_t i = begin; i < end; ++i) report.outputs[place++] += own.outputs[i];
+    for (std::size_t i = begin; i < end; ++i) sum.outputs[place++] += factor * own.outputs[i];
   };
   for (std::size_t i = 0; i < part.batches.size(); ++i) {
     const std::size_t end =
@@ -48,12 +49,21 @@ void add_outputs(const Submodel& part, const StepReport& own, StepReport& report
   add(from.collider(0), from.rigid(0), to.collider(0));
   for (std::size_t i = 0; i < part.rigids.size(); ++i)
     add(from.rigid(i), from.rigid(i + 1), to.rigid(part.rigids[i]));
+  for (std::size_t i = 0; i < part.fixtures.size(); ++i)
+    sum.reactions[part.fixtures[i]] += {factor * own.reactions[i].force, factor * own.reactions[i].torque};
+  for (std::size_t i = 0; i < own.body_contacts.size() && factor > 0; ++i) {
+    const auto& [by, on, load] = own.body_contacts[i];
+    sum.body_contacts.push_back({part.bodies[by], part.bodies[on], load});
+  }
+}
+
+void add_outputs(const Submodel& part, const StepReport& own, StepReport& report) {
+  add_forces(part, own, 1, report);
+  const OutputLayout from(part.model), to(part.whole);
   for (std::size_t i = 0; from.contact_health() + i < from.size(); ++i) {
     double& worst = report.outputs[to.contact_health() + i];
     worst = std::max(worst, own.outputs[from.contact_health() + i]);
   }
-  for (std::size_t i = 0; i < part.fixtures.size(); ++i)
-    report.reactions[part.fixtures[i]] = own.reactions[i];
   for (const auto& [name, values] : own.fields) {
     const std::size_t width = values.size() / part.vertices.size();
     std::vector<double>& all = report.fields[name];
@@ -65,23 +75,26 @@ void add_outputs(const Submodel& part, const StepReport& own, StepReport& report
     return one < Index(part.bodies.size()) ? part.bodies[one]
                                            : one + Index(part.whole.bodies.size() - part.bodies.size());
   };
-  for (const BodyContact& contact : own.body_contacts)
-    report.body_contacts.push_back({owner(contact.from), owner(contact.on), contact.load});
   for (HardPatch patch : own.hard_patches) {
     patch.on = owner(patch.on), patch.from = owner(patch.from);
     report.hard_patches.push_back(patch);
   }
   report.kinetic_energy += own.kinetic_energy;
   report.elastic_energy += own.elastic_energy;
+  report.stored_energy += own.stored_energy;
+  report.account += own.account;
+  report.smoothing = std::max(report.smoothing, own.smoothing);
 }
 
 void add_health(const Submodel& part, const StepReport& own, StepReport& report) {
   report.converged = report.converged && own.converged;
   if (own.residual > report.residual)
     report.residual = own.residual, report.worst_body = part.bodies[own.worst_body];
-  for (const auto count : {&StepReport::iterations, &StepReport::newton_iterations, &StepReport::increments})
+  for (const auto count : {&StepReport::iterations, &StepReport::newton_iterations, &StepReport::increments,
+                           &StepReport::substeps})
     report.*count = std::max(report.*count, own.*count);
   report.was_unsettled = report.was_unsettled || own.was_unsettled;
+  report.budget_loss += own.budget_loss;
   if (own.shocked_body && !report.shocked_body) report.shocked_body = part.bodies[*own.shocked_body];
   report.barrier_range = std::max(report.barrier_range, own.barrier_range);
   const auto shift = [&](Index body, IndexRange Body::*range) {
@@ -102,9 +115,10 @@ Island::Island(const Model& whole, const SolverOptions& options, std::vector<Ind
     : part_(submodel_of(whole, std::move(bodies), least_gap)), stepper_(part_.model, options) {}
 
 void Island::step(const State& start, std::span<const FrictionState> friction_states,
-                  const SurfaceNumbers& numbers) {
+                  std::span<const Course* const> courses, const SurfaceNumbers& numbers) {
   part_.follow_formulas();
   State own = part_.share_of(start);
+  own.courses = {course_of(part_.bodies, courses)};
   const auto points = Index(numbers.vertex_of.size());
   for (FrictionState one : friction_states) {
     const ContactSurface& surface = *stepper_.surface();
@@ -117,6 +131,7 @@ void Island::step(const State& start, std::span<const FrictionState> friction_st
   }
   stepper_.resume(std::move(own));
   report_ = stepper_.step();
+  if (report_.samples.empty()) report_.samples = {{0, report_}};
   spent = std::min(spent + report_.iterations, tuning::split_after);
 }
 
@@ -127,6 +142,7 @@ void Island::put_position(Field& position) const {
 
 void Island::put_state(const SurfaceNumbers& numbers, State& state) {
   part_.put_back(stepper_.state(), state);
+  state.courses.emplace_back(stepper_.state().courses[0]).bodies = part_.bodies;
   for (FrictionState one : stepper_.state().friction_states) {
     const ContactSurface& surface = *stepper_.surface();
     const auto points = Index(surface.vertex_of.size());
@@ -135,6 +151,11 @@ void Island::put_state(const SurfaceNumbers& numbers, State& state) {
         [&](Index point) { return place_in(numbers.vertex_of, part_.vertices[surface.vertex_of[point]]); });
     state.friction_states.push_back(one);
   }
+}
+
+void Island::turn_to_sample(std::size_t sample, Forces& sum) const {
+  if (sample > 0) add_forces(part_, report_.samples[sample - 1].forces, -1, sum);
+  add_forces(part_, report_.samples[sample].forces, 1, sum);
 }
 
 void Island::add_report(StepReport& report) const {

@@ -21,14 +21,17 @@ class Island {
   const Submodel& part() const { return part_; }
   Stepper& stepper() { return stepper_; }
 
-  /// Steps from its share of the whole's state, with these of its friction states.
+  /// Steps from its share of the whole's state, with these of its friction states and its courses.
   void step(const State& start, std::span<const FrictionState> friction_states,
-            const SurfaceNumbers& numbers);
+            std::span<const Course* const> courses, const SurfaceNumbers& numbers);
+  const StepReport& report() const { return report_; }
 
   /// Each writes its share of that step's result. The whole's friction states are left out of order.
   void put_position(Field& position) const;
   void put_state(const SurfaceNumbers& numbers, State& state);
   void add_report(StepReport& report) const;
+  /// Replaces its last sample in a sum of the whole's forces by this one.
+  void turn_to_sample(std::size_t sample, Forces& sum) const;
 
   int spent = 0;  ///< iterations since it was set up
 

@@ -73,8 +73,8 @@ void Islands::set_state(State state) {
   }
 }
 
-void Islands::serialise_state(Archive& archive, bool has_forces) {
-  serialise(archive, state_, has_forces);
+void Islands::serialise_state(Archive& archive, bool is_old) {
+  serialise(archive, state_, is_old);
   if (archive.is_reading()) set_state(std::move(state_));
 }
 
@@ -113,12 +113,12 @@ DisjointSets Islands::joined_by(bool all_islands) const {
   return sets;
 }
 
-// Joins bodies that may touch on the way to the end, or within `straying` times their moves of it. True if
-// any were apart.
-bool Islands::join_near(const Field& end, double straying, DisjointSets& sets) const {
+// Joins bodies that may touch on the way to the end, or within their reaches and `straying` times their moves
+// of it. True if any were apart.
+bool Islands::join_near(const Field& end, double straying, std::vector<double> reaches,
+                        DisjointSets& sets) const {
   std::vector<SweptHull> hulls(reaches_.size());
   std::vector<Bounds> boxes(hulls.size());
-  std::vector<double> reaches = reaches_;
   if (hulls.empty()) return false;
   parallel_for(hulls.size(), 16, [&](std::size_t body) {
     const IndexRange own = model_.bodies[body].vertices;
@@ -186,7 +186,7 @@ std::vector<Island*> Islands::foresee() {
     end[i] = state_.position[i] + dt * (state_.velocity[i] + dt * model_.gravity);
   });
   DisjointSets sets = joined_by(false);
-  join_near(end, tuning::straying, sets);
+  join_near(end, tuning::straying, reaches_, sets);
   return regroup(sets);
 }
 
@@ -203,11 +203,19 @@ void Islands::step_each(std::vector<Island*> some) {
     if (const Index task = task_of[model_.body_index_of(numbers_.vertex_of[point])]; task >= 0)
       friction_states[task].push_back(one);
   }
+  std::vector<std::vector<const Course*>> courses(some.size());
+  for (const Course& course : state_.courses) {
+    for (const Index body : course.bodies) {
+      const Index task = task_of[body];
+      if (task >= 0 && (courses[task].empty() || courses[task].back() != &course))
+        courses[task].push_back(&course);
+    }
+  }
   // Which error is told must not depend on the threads.
   std::vector<std::exception_ptr> errors(some.size());
   const auto take = [&](std::size_t task) {
     try {
-      some[task]->step(state_, friction_states[task], numbers_);
+      some[task]->step(state_, friction_states[task], courses[task], numbers_);
     } catch (const RunError&) {
       errors[task] = std::current_exception();
     }
@@ -224,17 +232,17 @@ void Islands::step_each(std::vector<Island*> some) {
 
 StepReport Islands::finish() {
   const InterruptScope shield(nullptr);
-  StepReport report{.converged = true,
-                    .reactions = std::vector<Wrench>(model_.fixtures.size()),
-                    .outputs = std::vector(OutputLayout(model_).size(), 0.0)};
+  StepReport report{no_forces(model_), true};
   if (state_.accelerations.size() < remembered_steps) state_.accelerations.emplace_back(model_.rest.size());
   state_.friction_states.clear();
+  state_.courses.clear();
   for (const auto& island : islands_) {
     island->put_state(numbers_, state_);
     island->add_report(report);
   }
   state_.time += options_.dt;
   ++state_.step;
+  state_.account += report.account;
   std::ranges::sort(state_.friction_states, {}, &FrictionState::pair);
   std::ranges::sort(report.body_contacts, {},
                     [](const BodyContact& one) { return std::pair(one.from, one.on); });
@@ -246,7 +254,27 @@ StepReport Islands::finish() {
   return report;
 }
 
-StepReport Islands::step() {
+// Colliders and sensors bear the sum of several islands, each with substeps of its own.
+void Islands::find_peaks(const PeakFinder& peaks, StepReport& report) const {
+  std::vector<std::tuple<double, std::size_t, std::size_t>> changes;  // when, the island, and its sample
+  for (std::size_t island = 0; island < islands_.size(); ++island) {
+    const std::vector<ForceSample>& samples = islands_[island]->report().samples;
+    for (std::size_t i = 0; i < samples.size(); ++i) changes.emplace_back(samples[i].from, island, i);
+  }
+  std::ranges::sort(changes);
+  const Loading loading = loading_of(model_, state_, options_.dt);
+  StepReport moment{no_forces(model_)};
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const auto [from, island, sample] = changes[i];
+    islands_[island]->turn_to_sample(sample, moment);
+    if (i + 1 < changes.size() && std::get<0>(changes[i + 1]) == from) continue;
+    read_sensors(model_, loading, state_.position, moment);
+    peaks.observe(moment, state_, report);
+    moment.body_contacts.clear();
+  }
+}
+
+StepReport Islands::step(const PeakFinder& peaks) {
   foresee();
   std::vector<Island*> due;
   for (const auto& island : islands_) due.push_back(island.get());
@@ -255,9 +283,17 @@ StepReport Islands::step() {
     step_each(due);
     for (const Island* island : due) island->put_position(end);
     DisjointSets sets = joined_by(true);
-    if (islands_.size() == 1 || !join_near(end, 0, sets)) return finish();
+    std::vector<double> reaches = reaches_;
+    for (const auto& island : islands_) {
+      for (std::size_t i = 0; i < island->part().bodies.size() && !reaches.empty(); ++i)
+        reaches[island->part().bodies[i]] += island->report().detour;
+    }
+    if (islands_.size() == 1 || !join_near(end, 0, std::move(reaches), sets)) break;
     due = regroup(sets);
   }
+  StepReport report = finish();
+  find_peaks(peaks, report);
+  return report;
 }
 
 }  // namespace lissom

@@ -2,6 +2,7 @@
 
 #include "lissom/math/disjoint_sets.hpp"
 #include "lissom/sim/island.hpp"
+#include "lissom/sim/peaks.hpp"
 
 namespace lissom {
 
@@ -19,21 +20,22 @@ class Islands {
 
   const State& state() const { return state_; }
   void set_state(State state);
-  void serialise_state(Archive& archive, bool has_forces);
+  void serialise_state(Archive& archive, bool is_old);
   void serialise_memory(Archive& archive);
   /// Drops all solvers, as after work that was broken off.
   void forget() { islands_.clear(); }
 
-  StepReport step();
+  StepReport step(const PeakFinder& peaks);
 
  private:
   bool knows(const FrictionState& friction_state) const;
   DisjointSets joined_by(bool all_islands) const;
-  bool join_near(const Field& end, double straying, DisjointSets& sets) const;
+  bool join_near(const Field& end, double straying, std::vector<double> reaches, DisjointSets& sets) const;
   std::vector<Island*> regroup(DisjointSets& sets);
   std::vector<Island*> foresee();
   void step_each(std::vector<Island*> some);
   StepReport finish();
+  void find_peaks(const PeakFinder& peaks, StepReport& report) const;
 
   const Model& model_;
   SolverOptions options_;

@@ -154,6 +154,24 @@ OutputLayout::OutputLayout(const Model& model)
 
 std::vector<Output> outputs_of(const Model& model) { return OutputList(model).all; }
 
+std::vector<Output> force_outputs_of(const Model& model) {
+  std::vector<Output> outputs = outputs_of(model);
+  std::erase_if(outputs, [](const Output& output) { return !output.name.starts_with("force/"); });
+  return outputs;
+}
+
+Forces no_forces(const Model& model) {
+  return {std::vector<Wrench>(model.fixtures.size()), std::vector(OutputLayout(model).size(), 0.0)};
+}
+
+bool fits(const Model& model, const Forces& forces) {
+  return forces.reactions.size() == model.fixtures.size() &&
+         forces.outputs.size() == OutputLayout(model).size() &&
+         std::ranges::all_of(forces.body_contacts, [&](const BodyContact& contact) {
+           return contact.from >= 0 && contact.from < contact.on && contact.on < Index(model.bodies.size());
+         });
+}
+
 // A report has what the earlier body exerts on the later.
 std::vector<Output> contact_outputs_of(const Model& model, Index first, Index second) {
   const auto part = [&](const char* prefix, Vec3 (*of)(const ContactLoad&)) {

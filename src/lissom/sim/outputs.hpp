@@ -25,6 +25,14 @@ struct Output {
 /// In the order of a result. The model must outlive them.
 std::vector<Output> outputs_of(const Model& model);
 
+/// Those of them that are named force/NAME.
+std::vector<Output> force_outputs_of(const Model& model);
+
+/// All zero.
+Forces no_forces(const Model& model);
+/// Whether they could be of this model.
+bool fits(const Model& model, const Forces& forces);
+
 /// Those of the contact between two bodies, `first` being the earlier in the scene.
 std::vector<Output> contact_outputs_of(const Model& model, Index first, Index second);
 

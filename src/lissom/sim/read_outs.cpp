@@ -25,28 +25,6 @@ std::vector<Wrench> reactions(const Model& model, const Loading& loading, const 
   return result;
 }
 
-double kinetic_energy(const Model& model, const Loading& loading, const Field& velocity) {
-  std::vector<double> mass = model.mass;
-  for (std::size_t i = 0; i < model.point_loads.size(); ++i) {
-    const PointLoad& load = model.point_loads[i];
-    for (std::size_t k = 0; k < load.vertices.size(); ++k)
-      mass[load.vertices[k]] += loading.masses[i] * load.shares[k];
-  }
-  for (const Carrier& carrier : model.carriers) carrier.gather(mass);
-  const double excess = parallel_total(model.tet_middles.size(), [&](std::size_t index) {
-    const auto tet = Index(index);
-    if (!model.is_quadratic(tet)) return 0.0;
-    const std::array own = gathered(velocity, model.quadratic_nodes(tet)),
-                     product = mass_excess_product<double>(own);
-    double sum = 0;
-    for (int i = 0; i < 10; ++i) sum += dot(own[i], product[i]);
-    return model.tet_masses[tet] * sum;
-  });
-  return (excess +
-          parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); })) /
-         2;
-}
-
 }  // namespace
 
 std::vector<Index> inverted_tets(const Model& model, const Field& position) {
@@ -60,11 +38,10 @@ std::vector<Index> inverted_tets(const Model& model, const Field& position) {
 }
 
 void read_out(const Potential& potential, const Loading& loading, const Iterate& iterate,
-              const Field& velocity, StepReport& report) {
+              StepReport& report) {
   const Model& model = potential.model();
   report.outputs.assign(OutputLayout(model).size(), 0.0);
-  report.kinetic_energy = kinetic_energy(model, loading, velocity);
-  report.elastic_energy = iterate.energy.elastic;
+  report.stored_energy = report.elastic_energy = iterate.energy.elastic;
   for (const auto& term : potential.terms()) term->read_out(iterate.position, iterate.energy, report);
   report.reactions = reactions(model, loading, iterate);
   read_rigids(potential, iterate, report);

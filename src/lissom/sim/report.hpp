@@ -5,35 +5,9 @@
 #include <span>
 #include <string>
 
-#include "lissom/math/vector.hpp"
+#include "lissom/model/course.hpp"
 
 namespace lissom {
-
-/// A force, and its torque about the origin.
-struct Wrench {
-  Vec3 force, torque;
-
-  void add(const Vec3& more, const Vec3& place) {
-    force += more;
-    torque += cross(place, more);
-  }
-  void operator+=(const Wrench& other) {
-    force += other.force;
-    torque += other.torque;
-  }
-};
-
-/// What one side of a contact exerts on the other.
-struct ContactLoad {
-  Wrench total;
-  Vec3 friction;  ///< its part of the force; the rest is the normal force
-};
-
-/// The load of body `from` on body `on`, with `from` < `on`.
-struct BodyContact {
-  Index from, on;
-  ContactLoad load;
-};
 
 /// A triangle in which two hard surfaces lie on each other, with the load on one of them.
 struct HardPatch {
@@ -50,8 +24,14 @@ struct Overload {
   double stress;     ///< von Mises's
 };
 
+/// The forces from some fraction of a step until the next sample.
+struct ForceSample {
+  double from;
+  Forces forces;
+};
+
 /// The health and the read-outs of one step.
-struct StepReport {
+struct StepReport : Forces {
   bool converged = false;
   double residual = 0;   ///< unbalanced force over the force scale, in the worst connected part
   Index worst_body = 0;  ///< the body of that part
@@ -60,24 +40,42 @@ struct StepReport {
   int increments = 1;         ///< a static step's load increments, or a dynamic one's substeps
   double seconds = 0;
 
-  std::vector<Wrench> reactions;  ///< what the material exerts on each fixture
-  std::vector<double> outputs;    ///< all other read-outs that `outputs_of` lists as stored
   /// Those of `vertex_fields_of`, by name. One that is missing is zero.
   std::map<std::string, std::vector<double>, std::less<>> fields;
-  std::vector<BodyContact> body_contacts;  ///< only those that touch, ascending
   std::vector<HardPatch> hard_patches;
   double kinetic_energy = 0;
   double elastic_energy = 0;
+  double stored_energy = 0;  ///< that, with what contacts and bonds hold
+  Account account;           ///< of this step alone
+
+  std::vector<ForceSample> samples;  ///< of its substeps; none if its own forces stand for them
+  double smoothing = 0;              ///< the time over which those are smoothed
+  double detour = 0;                 ///< a bound on how far those have left any vertex's straight way
+
+  // These three go on from `take_in`.
+  int substeps = 1;
+  std::vector<double> peaks;                             ///< the largest sizes of `force_outputs_of`
+  std::map<std::pair<Index, Index>, double> pair_peaks;  ///< and of the forces between bodies
 
   // The causes of warnings.
-  bool was_unsettled = false;           ///< whether it was cut because contacts would not settle
-  std::optional<Index> shocked_body;    ///< a solid whose impact was taken as `Blows`
+  double budget_loss = 0;             ///< the energy lost in substeps that were too long for want of a budget
+  bool was_unsettled = false;         ///< whether it was cut because contacts would not settle
+  std::optional<Index> shocked_body;  ///< a solid whose impact was taken as `Blows`
   std::optional<double> barrier_range;  ///< if the barrier had to end it in place of the exact law
   std::optional<Index> unstable_body;   ///< of a static balance from which no stable one was reached
   std::vector<Index> inverted_tets;     ///< ascending
   std::vector<Overload> overloads;
   std::vector<Index> strained_rigids;  ///< those that fixtures have forced out of shape
   int rejected_queries = 0;            ///< the iterations in which the analytic step replaced a network's
+
+  /// Adds the substeps and the peaks of the steps before it, so that one frame can stand for them all.
+  void take_in(const StepReport& earlier) {
+    substeps += earlier.substeps;
+    for (std::size_t i = 0; i < std::min(peaks.size(), earlier.peaks.size()); ++i)
+      peaks[i] = std::max(peaks[i], earlier.peaks[i]);
+    for (const auto& [bodies, peak] : earlier.pair_peaks)
+      pair_peaks[bodies] = std::max(pair_peaks[bodies], peak);
+  }
 
   /// A field for a term to write, as numbers or as vectors. It begins as zeros.
   template <class Value>

@@ -7,7 +7,7 @@
 namespace lissom {
 
 Simulation::Simulation(const Model& model, const SolverOptions& options)
-    : model_(model), options_(options), pool_(options.threads) {
+    : model_(model), options_(options), pool_(options.threads), peaks_(model, options.dt) {
   pool_.run([&] {
     if (Islands::suit(model, options)) {
       islands_ = std::make_unique<Islands>(model, options);
@@ -33,8 +33,8 @@ void Simulation::set_state(State state) {
   whole_ ? whole_->set_state(std::move(state)) : islands_->set_state(std::move(state));
 }
 
-void Simulation::serialise_state(Archive& archive, bool has_forces) {
-  whole_ ? whole_->serialise_state(archive, has_forces) : islands_->serialise_state(archive, has_forces);
+void Simulation::serialise_state(Archive& archive, bool is_old) {
+  whole_ ? whole_->serialise_state(archive, is_old) : islands_->serialise_state(archive, is_old);
 }
 
 // Work that was broken off, or ran out of memory, may have left a solver half way through anything.
@@ -57,14 +57,16 @@ void Simulation::serialise_memory(Archive& archive) {
   use_solver([&] { whole_ ? whole_->serialise_memory(archive) : islands_->serialise_memory(archive); });
 }
 
-void Simulation::keep_steps_whole() {
-  pool_.run([&] { whole().keep_steps_whole(); });
+void Simulation::record_stages() {
+  pool_.run([&] { whole().record_stages(); });
 }
 
 StepReport Simulation::step() {
   StepReport report;
-  const double seconds =
-      seconds_of([&] { use_solver([&] { report = whole_ ? whole_->step() : islands_->step(); }); });
+  const double seconds = seconds_of([&] {
+    use_solver([&] { report = whole_ ? whole_->step() : islands_->step(peaks_); });
+    peaks_.finish(state(), report);
+  });
   report.seconds = seconds;
   return report;
 }

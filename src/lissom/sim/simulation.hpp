@@ -6,7 +6,7 @@
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
 #include "lissom/sim/load_increment.hpp"
-#include "lissom/sim/report.hpp"
+#include "lissom/sim/peaks.hpp"
 
 namespace lissom {
 
@@ -32,27 +32,28 @@ class Simulation {
 
   /// Between steps, writes the state, or reads it into a new simulation. Reading throws InputError for that
   /// of another model.
-  /// The contacts of a checkpoint of version 2 have no forces.
-  void serialise_state(Archive& archive, bool has_forces = true);
+  /// That of a checkpoint of version 2 `is_old`.
+  void serialise_state(Archive& archive, bool is_old = false);
 
   /// Likewise, what the solver has learned from its steps. With both, a simulation goes on to the same bytes
   /// as the one that wrote them. Only the release that wrote this part can read it.
   void serialise_memory(Archive& archive);
 
-  /// From now on no step is taken in substeps or islands, or left out at rest, as an adjoint needs.
-  void keep_steps_whole();
+  /// From now on a step keeps its stages, as an adjoint needs. It has no islands, is never left out at rest,
+  /// and is never ended by the barrier or by `Blows`.
+  void record_stages();
 
-  /// Takes one step, in substeps if its contacts will not settle. One that falls short of the tolerance is
+  /// Takes one step, in as many substeps as it needs. One that falls short of the tolerance is
   /// kept, and its report says so. Throws RunError, and leaves the state alone, when a value is no longer
   /// finite or no equilibrium is found. An `InterruptScope` that throws leaves it alone too.
   StepReport step();
 
-  /// `step` in two halves, for a dynamic simulation whose caller iterates in between. `take_over` gets the
-  /// minimiser and its first guess, which last until the end.
+  /// `step` in two halves, for a dynamic simulation whose caller iterates in between: one step of implicit
+  /// Euler. `take_over` gets the minimiser and its first guess, which last until the end.
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
 
-  /// Those of the last step, if it was static, or was kept whole and ended in a term's reset.
+  /// Those of the last step, if it was static or its stages are recorded.
   const std::vector<LoadIncrement>& increments() const;
 
   int threads() const;
@@ -64,6 +65,7 @@ class Simulation {
   const Model& model_;
   SolverOptions options_;
   ThreadPool pool_;
+  PeakFinder peaks_;
   std::unique_ptr<Stepper> whole_;  // one of the two
   std::unique_ptr<Islands> islands_;
   bool is_torn_ = false;

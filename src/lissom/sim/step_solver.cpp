@@ -186,7 +186,7 @@ void StepSolver::carry_along(const Loading& loading) {
   for (std::size_t part = 0; part < moves.size(); ++part) {
     if (potential_.free_axes()[part] != Vec3{1, 1, 1}) continue;
     // One that rides on the tool keeps its place there, however it is wrapped round it.
-    const Vec3 coast = pulls[part] / (potential_.part_masses()[part] * std::pow(potential_.inverse_dt(), 2));
+    const Vec3 coast = pulls[part] / (potential_.part_masses()[part] * potential_.per_mass());
     const bool rides = std::min(norm(travels[part] - coast), norm(travels[part] - pushes[part])) <
                        tuning::riding * norm(travels[part]);
     moves[part] = rides ? travels[part] : pushes[part];
@@ -357,6 +357,14 @@ bool StepSolver::stand_still(const Loading& loading, StepReport& report) {
     return false;
   record({residual_}, report);
   return true;
+}
+
+void StepSolver::evaluate_start() {
+  iterate_.position = potential_.start();
+  potential_.filter_step(potential_.start(), iterate_.position, FilterScope::all);
+  potential_.evaluate(iterate_);
+  potential_.ease(false, iterate_);
+  potential_.update_lagged(iterate_);
 }
 
 // Under the exact law, surfaces are apart once a solve has converged. One that has not is cut if it may be,

@@ -20,8 +20,10 @@ class StepSolver {
   /// Its position is the guess before `solve`, and the result after.
   Iterate& iterate() { return iterate_; }
 
-  void set_stage(const Integrator& integrator, const State& start, const Loading& loading) {
-    integrator.begin(start, loading, potential_, options_.is_fixed_work());
+  void set_stage(const Integrator& integrator, const State& start, const Loading& loading,
+                 const State* before = nullptr) {
+    integrator.begin(start, before != nullptr ? *before : start, loading, potential_,
+                     options_.is_fixed_work());
   }
 
   /// A second guess for the next solve, which is taken if it has less energy.
@@ -49,6 +51,9 @@ class StepSolver {
   /// In place of `guess` and `solve`, where nothing drives the step: whether its start is so well balanced
   /// that it may stay.
   bool stand_still(const Loading& loading, StepReport& report);
+
+  /// In their place too: makes the stage's start the iterate, with the colliders where they are then.
+  void evaluate_start();
 
   /// The way down from a static solve's result, if that is unstable.
   std::optional<Escape> find_escape() { return stability_.find_escape(iterate_); }

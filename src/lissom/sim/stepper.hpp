@@ -1,7 +1,10 @@
 #pragma once
 
 #include "lissom/model/state.hpp"
+#include "lissom/sim/energy_meter.hpp"
 #include "lissom/sim/load_increment.hpp"
+#include "lissom/sim/report_joiner.hpp"
+#include "lissom/sim/step_control.hpp"
 #include "lissom/sim/step_solver.hpp"
 
 namespace lissom {
@@ -9,6 +12,8 @@ namespace lissom {
 struct ContactSurface;
 
 /// Steps all of a model with one solver. `Simulation` says what the calls do that it shares.
+///
+/// A step is made of substeps, and each of those of one or two stages. A stage is one solve.
 class Stepper {
  public:
   /// The model must outlive it.
@@ -22,10 +27,11 @@ class Stepper {
   /// Takes back its own last state, which another has kept, without forgetting what it has learned.
   void resume(State state);
 
-  void serialise_state(Archive& archive, bool has_forces);
+  void serialise_state(Archive& archive, bool is_old);
   void serialise_memory(Archive& archive);
 
-  void keep_steps_whole() { may_cut_ = false, is_whole_ = true; }
+  void record_stages() { is_recorded_ = true; }
+  /// Its report has no peaks yet.
   StepReport step();
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
@@ -35,40 +41,59 @@ class Stepper {
   const ContactSurface* surface();
 
  private:
-  Integrator integrator() const {
-    return options_.is_static ? Integrator::statics() : Integrator::euler(dt_);
-  }
+  struct Substep;
+
   std::optional<StepReport> rest();
-  bool attempt(Effort effort, bool may_cut);
+
+  // In stepper_substeps.cpp.
+
+  StepReport take_substeps(bool needed_barrier);
+  void take_course();
+  bool try_substep(StepControl& control, Substep& substep);
+  bool take_stage(StepControl& control, Substep& substep);
+  void settle_account(Substep& substep);
+  void keep_course(const Substep& substep, double fraction, std::vector<ForceSample>& samples);
+  StepReport finish_with_barrier();
+
+  // In stepper_stage.cpp.
+
+  void prepare(const Integrator& stage, bool forbids_overlap = false);
+  bool attempt(const StepControl& control);
   bool may_open(const Obstacle& obstacle) const;
   bool is_far_from_balance();
   std::optional<Obstacle> solve_apart();
-  void set_dt(double dt);
-  StepReport finish_with_barrier();
-  StepReport step_in_substeps(bool needed_barrier);
-  void prepare(bool forbids_overlap = false);
   void refuse(const std::optional<Obstacle>& obstacle) const;
-  StepReport finish();
+  void commit();
+  StepReport read_stage();
   bool changes_the_unknowns(const Loading& loading) const;
-  const Field& reset(const Potential& potential);
-  void commit(const Loading& loading, const Field& position);
   std::string not_finite(const StepReport& report) const;
 
   const Model& model_;
   SolverOptions options_;
-  double dt_ = options_.dt;  // of the substep of a step that is in progress
-  double end_time_ = 0;      // of that whole step
   bool may_cut_ = options_.method == Method::automatic && options_.max_iterations == 0;  // to converge
-  bool is_whole_ = false;        // no step is cut for any reason
+  bool is_recorded_ = false;
   bool needed_barrier_ = false;  // to end the last step
   StepSolver solver_;
-  Field reset_position_;
+  EnergyMeter meter_;
+  ReportJoiner joiner_;
+  double finest_;                 // the shortest substep that an error may ask for, as a fraction
+  double factored_coasting_ = 0;  // of the stages for which the solver's factors are
+
   State state_;
   Loading loading_;  // under which the state was reached
-  Loading next_loading_;
-  StepReport report_;  // of the step in progress
   std::vector<LoadIncrement> increments_;
   std::optional<StepReport> resting_;  // of the last step, if that changed nothing
+
+  // Of the step in progress.
+  double end_time_ = 0;
+  State start_;
+  Course course_;
+
+  // Of its substep and its stage.
+  State before_;  // where the substep began
+  Integrator stage_;
+  Loading next_loading_;
+  StepReport report_;
 };
 
 }  // namespace lissom

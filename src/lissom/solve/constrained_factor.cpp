@@ -105,9 +105,8 @@ bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
   // Beside the constraints themselves, what resists a part's softest motion is its inertia.
   const double stale =
       potential_.model().contact.is_exact() ? tuning::stale_steep_stiffness : tuning::stale_stiffness;
-  const double inverse_dt = potential_.inverse_dt();
   for (std::size_t part = 0; part < parts.size(); ++part) {
-    const double inertia = potential_.part_masses()[part] * inverse_dt * inverse_dt;
+    const double inertia = potential_.part_masses()[part] * potential_.per_mass();
     for (const Sums& sums : parts[part]) {
       if (sums.change > stale * (sums.common + tuning::stale_inertia * inertia)) return true;
     }

@@ -10,7 +10,7 @@ namespace {
 using Role = Term::Role;
 
 // A renewal of a sprung term's forces leaves at most spring / (spring + inertia) of their error.
-int sweeps_per_renewal(const Model& model, std::span<Term* const> sprung, double inverse_dt) {
+int sweeps_per_renewal(const Model& model, std::span<Term* const> sprung, double per_mass) {
   double ratio = 0;
   for (const Term* term : sprung) {
     const std::span<const double> springs = term->springs();
@@ -18,8 +18,7 @@ int sweeps_per_renewal(const Model& model, std::span<Term* const> sprung, double
       if (model.mass[i] > 0) ratio = std::max(ratio, springs[i] / model.mass[i]);
     }
   }
-  const double sweeps =
-      ratio > 0 ? std::log1p(inverse_dt * inverse_dt / ratio) / -std::log(tuning::frozen_error) : 1;
+  const double sweeps = ratio > 0 ? std::log1p(per_mass / ratio) / -std::log(tuning::frozen_error) : 1;
   return int(std::clamp(sweeps, 1.0, tuning::most_frozen_sweeps));
 }
 
@@ -118,7 +117,7 @@ void Potential::begin_step(const State& start, const Loading& loading, double in
     acting_[std::size_t(term->role)].push_back(term.get());
     if (!term->springs().empty()) sprung_.push_back(term.get());
   }
-  sweeps_per_renewal_ = sweeps_per_renewal(model_, sprung_, inverse_dt);
+  sweeps_per_renewal_ = sweeps_per_renewal(model_, sprung_, per_mass());
   gather_constraints();
   prepare(sweep_);
 }

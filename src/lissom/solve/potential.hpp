@@ -57,6 +57,8 @@ class Potential {
   std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
+  /// The stiffness that motion gives a unit of mass; a tether in statics does not count.
+  double per_mass() const { return inverse_dt_ > 0 ? inertia.per_mass : 0; }
   /// At the end of the step.
   double time() const { return time_; }
 

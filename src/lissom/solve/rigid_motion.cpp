@@ -75,7 +75,7 @@ void bend_into_rotation(const Potential& potential, const Field& from, Field& to
   Field pivots(twists.size());
   for (std::size_t part = 0; part < twists.size(); ++part) {
     if (!twists[part]) continue;
-    const double inertia = potential.part_masses()[part] * std::pow(potential.inverse_dt(), 2);
+    const double inertia = potential.part_masses()[part] * potential.per_mass();
     const Vec3& center = twists[part]->center;
     pivots[part] =
         stiffness[part] > 0 ? (pulls[part] + inertia * center) / (stiffness[part] + inertia) : center;

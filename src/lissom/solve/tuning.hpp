@@ -1,5 +1,5 @@
-// The constants of the solver's rules. None changes what a step converges to: only how soon, or when it gives
-// up. They were chosen on the benchmarks and the survey of random scenes, mostly within a flat optimum.
+// The constants of the solver's rules. None changes what a solve converges to: only how soon, or when it
+// gives up. They were chosen on the benchmarks and the survey of random scenes, mostly within a flat optimum.
 #pragma once
 
 #include <array>
@@ -83,6 +83,8 @@ constexpr double mixed_curvature = 0.1;
 /// A step below this fraction is short: whole parts are no longer swept, tight gaps are eased, and the mixed
 /// method falls back on Newton's own direction.
 constexpr double short_step = 0.1;
+constexpr double swept_parts_residual =
+    0.1;                             ///< below which sweeps of whole parts only disturb the coarse step
 constexpr double least_step = 1e-6;  ///< of a two-level iteration, whose trials are quartered
 constexpr int most_quarterings = 8;  ///< of the sweeps' own move
 constexpr int most_halvings = 50;    ///< of Newton's step
@@ -184,6 +186,43 @@ constexpr int exact_iterations = 1000;
 constexpr double least_exact_substep = 1.0 / 128;
 /// A free part rides on a collider if it would go the collider's way to within this fraction of it.
 constexpr double riding = 0.7;
+
+// The length of substeps under `integrator: auto`. Unlike the rest, these do set the answer's accuracy.
+
+/// The share of the energy that one substep may lose: of second order, and of implicit Euler. The first keeps
+/// a vibration's frequency within 1 %. Substeps far shorter than the budget sustains are few, and may lose up
+/// to `event_leniency` times as much.
+constexpr double substep_loss = 3e-4, euler_loss = 1e-3, event_leniency = 5;
+/// Once small losses have added up to the first share, a substep may lose less, by up to the second factor.
+/// Their sum fades by the third.
+constexpr double slow_loss = 0.005, most_strictness = 3, fading_drift = 0.998;
+/// Beyond that it may lose these shares of what damping, friction and damage take: under implicit Euler, and
+/// where nodes land.
+constexpr double euler_dissipation = 0.3, landing_dissipation = 0.1;
+constexpr double substep_gain = 1e-4;  ///< likewise, that it may gain
+constexpr double fading_loss = 0.7;  ///< in each substep, of the losses that one at the budget may give back
+/// The shares of the kinetic energy in landings up to which second order is kept: of soft nodes, and of rigid
+/// bodies. It gives a landing back with up to `most_rebound` times its energy.
+constexpr double quiet_landing = 1e-2, quiet_hard_landing = 3e-5, most_rebound = 4;
+/// That energy is the recent peak of the kinetic one, which fades by the first factor in each substep, and
+/// the second share of the stored one.
+constexpr double fading = 0.95, stored_share = 0.1;
+/// A motion may die if its energy would not lift the loads by the first share of their bodies' sizes, or is
+/// the second share of the stored energy, or if it covers the third share of those sizes in a step.
+constexpr double negligible_lift = 5e-4, negligible_strain_energy = 1e-3, negligible_move = 1e-5;
+/// The first multiple of that energy counts to the motion's. The second share of it may be gained, or
+/// rebound.
+constexpr double negligible_scale = 5, faint_share = 0.003;
+/// The solves that an island gets in each step, and its reserve beyond those. With less than the third left,
+/// it keeps to the first.
+constexpr double solves_a_step = 8, reserve = 500, least_reserve = 50;
+/// Of a step: the longest substeps in which hard surfaces meet, and in which they rebound.
+constexpr double hard_substep = 1.0 / 8, rebound_substep = 1.0 / 32;
+/// No substep need be shorter than both: of a step, and of the time in which sound crosses an element.
+constexpr double finest_substep = 1.0 / 64, finest_crossing = 1.0 / 16;
+constexpr double longest_wait = 8;  ///< quiet substeps, before second order is tried again
+/// A factor is kept while the root of its inertia is right to this factor.
+constexpr double stale_coasting = 1.25;
 
 // Islands and rest.
 

@@ -88,7 +88,8 @@ void TwoLevel::adjust_lm_damping(double best_fraction, int iterations) {
   if (lm_damping_.weight() > last) step_size_ *= 2;
 }
 
-bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations) {
+bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress& progress) {
+  const int iterations = progress.iterations;
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
   const bool has_direction = hessian.find_direction(
@@ -106,7 +107,8 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, int iterations)
   };
   for (; has_direction && step_size_ > tuning::least_step; step_size_ /= 4) {
     // Whole parts would move without their damping.
-    const bool moves_parts = step_size_ > tuning::short_step && lm_damping_.weight() == 0;
+    const bool moves_parts = step_size_ > tuning::short_step && lm_damping_.weight() == 0 &&
+                             progress.residual.value > tuning::swept_parts_residual;
     // Among steep contacts their moves may spoil every trial that is long enough to have them.
     const bool lower = is_lower(moves_parts) || (moves_parts && potential_.model().contact.is_exact() &&
                                                  iterations >= tuning::damped_from && is_lower(false));
@@ -156,7 +158,7 @@ Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) 
   if (is_renewed) anderson_.reset();
   const std::string_view level = policy_.is_on_full() ? "whole" : "coarse";
   if (policy_.current() == nullptr) return {Result::stuck, level};
-  if (cycle(*policy_.current(), iterate, progress.iterations)) {
+  if (cycle(*policy_.current(), iterate, progress)) {
     if (potential_.is_eased()) update_easing(iterate);
     // A soft mode that slowed the last solve is still there, though a good guess may hide it. Multipliers
     // double the iterations without one.

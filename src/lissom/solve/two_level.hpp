@@ -26,7 +26,7 @@ class TwoLevel final : public Minimiser, Iteration {
   bool take_swept(const Iterate& iterate, int iterations);
   bool take_shorter(const Iterate& iterate);
   void adjust_lm_damping(double best_fraction, int iterations);
-  bool cycle(FactoredHessian& hessian, Iterate& iterate, int iterations);
+  bool cycle(FactoredHessian& hessian, Iterate& iterate, const Progress& progress);
   void update_easing(Iterate& iterate);
   Result improve(Iterate& iterate, const Progress& progress) override;
   const Iterate& previous() const override { return other_; }

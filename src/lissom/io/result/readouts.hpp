@@ -46,6 +46,7 @@ class Readouts {
   void add_pair(Index first, Index second);
 
   const Model& model_;
+  bool has_peaks_;
   std::vector<Readout> all_;
   std::set<std::pair<Index, Index>> touched_;   ///< the pairs of bodies that have read-outs
   std::vector<std::pair<Index, Index>> pairs_;  ///< the same, in the order of their read-outs

@@ -21,6 +21,9 @@ Material solid_material(const Node& material, std::size_t tet = 0);
 /// body's.
 Material region_material(const Node& material, const Node& of_body, const Material& base);
 
+/// The viscosity over the modulus, if a `material` gives its damping as a loss factor or a damping ratio.
+std::optional<double> retardation_of(const Node& material);
+
 /// The law and the constants of a rubber, without lam.
 Material incompressible_rubber(const Node& material);
 /// Notes the stretch at which a rubber's law gives way, if it does.

@@ -25,6 +25,7 @@ void build_bodies(const Site& site) {
                                                    : build_solid(placed, site.selectors, scene);
     if (placed.kind != Body::Kind::rigid) refuse_unusable_mass(node["material"], body, scene.model);
     if (!scene.solver.is_static) {
+      if (placed.kind == Body::Kind::rigid) body.restitution = node["restitution"].number();
       // Contact's default stiffness reads the mean of an array.
       const std::optional<Field> each = vertex_values(placed, "velocity");
       body.velocity = each ? std::accumulate(each->begin(), each->end(), Vec3()) / double(each->size())

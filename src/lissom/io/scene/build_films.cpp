@@ -66,6 +66,7 @@ FilmMaterial film_of(const Node& body, Notes& notes) {
                     .bending = node.number_at("bending"),
                     .yield_stress = node.number_at("yield_stress")};
   read_elasticity(node, film, notes);
+  if (const auto time = retardation_of(node)) film.damping = *time * film.young / (2 + 2 * film.poisson);
   if (!std::isnormal(film.stretch_stiffness() * film.stretch_stiffness()) ||
       !std::isfinite(film.rigidity())) {
     node.fail("young = {:g} and thickness = {:g} are out of range: the stiffness does not fit a number",

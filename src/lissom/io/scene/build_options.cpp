@@ -70,6 +70,15 @@ void build_options(const Node& root, Form form, Scene& scene) {
   options.is_static = root["simulation"]["static"].boolean();
   options.dt = time_step(solver, options.is_static, scene.run.steps);
   options.method = choice_of<Method>(solver["method"]);
+  const bool has_carrier = std::ranges::any_of(root["bodies"].children, [](const Node& body) {
+    return body["kind"].text == "solid" && body.find("carrier") != nullptr;
+  });
+  // Implicit Euler is part of the methods that these name.
+  if (form == Form::diff_vbd || options.method == Method::vbd || options.method == Method::learned ||
+      has_carrier || scene.defaults == Defaults::first_release)
+    options.integrator = Integration::euler;
+  if (const Node* integrator = solver.find("integrator"))
+    options.integrator = choice_of<Integration>(*integrator);
   if (const Node* tolerance = solver.find("tolerance")) options.tolerance = tolerance->number();
   if (const Node* limit = solver.find("max_iterations")) options.max_iterations = limit->integer();
   options.precision = solver["precision"].text == "float32" ? Precision::float32 : Precision::float64;

@@ -22,11 +22,13 @@ bool is_foreign(const Node& entry, const std::string& kind, const KeysByKind& ke
 /// Adds the keys of a body's entry, or of its material, that its kind does not read.
 void add_foreign(const Node& map, const std::string& kind, IdleKeys& idle) {
   static const KeysByKind keys{
-      {"solid", {"young", "poisson", "mu", "lam", "damping", "model", "order", "regions", "carrier"}},
+      {"solid",
+       {"young", "poisson", "mu", "lam", "damping", "loss_factor", "damping_ratio", "damping_frequency",
+        "model", "order", "regions", "carrier"}},
       {"film",
-       {"young", "poisson", "mu", "lam", "damping", "model", "thickness", "yield_stress", "wrinkling",
-        "bending", "limiter"}},
-      {"rigid", {"mass", "center_of_mass", "inertia", "attach"}}};
+       {"young", "poisson", "mu", "lam", "damping", "loss_factor", "damping_ratio", "damping_frequency",
+        "model", "thickness", "yield_stress", "wrinkling", "bending", "limiter"}},
+      {"rigid", {"mass", "center_of_mass", "inertia", "attach", "restitution"}}};
   for (const Node& entry : map.children) {
     if (is_law_key(entry.key) ? kind == "rigid" : is_foreign(entry, kind, keys)) idle.add(entry);
   }
@@ -207,13 +209,16 @@ bool depends_on_time(const Model& model) {
 }
 
 void note_statics(const Node& root, Scene& scene) {
+  const std::initializer_list<std::string_view> dampings{"damping", "loss_factor", "damping_ratio",
+                                                         "damping_frequency"};
   IdleKeys idle;
+  idle.add(root["solver"], {"integrator"});
   for (const Node& body : root["bodies"].children) {
-    idle.add(body, {"velocity", "angular_velocity", "inertia"});
+    idle.add(body, {"velocity", "angular_velocity", "inertia", "restitution"});
     if (body["kind"].text == "rigid") continue;
-    idle.add(body["material"], {"damping"});
+    idle.add(body["material"], dampings);
     if (const Node* carrier = body.find("carrier")) idle.add(*carrier, {"velocity"});
-    for (const Node& region : body["regions"].children) idle.add(region["material"], {"damping"});
+    for (const Node& region : body["regions"].children) idle.add(region["material"], dampings);
   }
   if (scene.model.contact.has_penalty_law()) idle.add(root["contact"], {"damping"});
   idle.note("in statics", scene.notes);

@@ -33,7 +33,8 @@ std::optional<std::string> blunt_impact(const Body& body, const Collider& plane,
   if (time > dt * double(scene.run.steps) || dt <= crossing) return std::nullopt;
   return fmt::format(
       "body '{}' is due to strike '{}' at a speed of {:.3g}. Sound crosses it in {:.2g}, but solver.dt is "
-      "{:g}, so the blow's peak force and stress will be too low; if you need those, start from a dt of "
+      "{:g}, so the blow's peak force and stress will be too low; if you need those, take integrator: auto, "
+      "or start from a dt of "
       "{:.1g}",
       body.name, plane.name, speed, crossing, dt, crossing / 4);
 }
@@ -41,7 +42,7 @@ std::optional<std::string> blunt_impact(const Body& body, const Collider& plane,
 }  // namespace
 
 void note_blunt_impacts(Scene& scene) {
-  if (scene.solver.is_static) return;
+  if (scene.solver.is_static || scene.solver.integrator == Integration::automatic) return;
   const Model& model = scene.model;
   for (const Collider& collider : model.contact.colliders) {
     if (collider.shape != Collider::Shape::plane || collider.motion) continue;

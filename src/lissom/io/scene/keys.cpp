@@ -73,6 +73,10 @@ Key with_law_keys(Key material) {
   return material;
 }
 
+bool is_loss_key(std::string_view name) {
+  return name == "loss_factor" || name == "damping_ratio" || name == "damping_frequency";
+}
+
 /// A region's material, in which every key is optional.
 Key material_changes() {
   Key key = map(
@@ -82,6 +86,10 @@ Key material_changes() {
        number("lam", any, "Lame's first constant; above -2 mu / 3."),
        number("density", positive, "Mass per volume."),
        number("damping", not_negative, "Viscosity, which acts on the strain rate only."),
+       number("loss_factor", not_negative, "In place of damping: tan delta at damping_frequency."),
+       number("damping_ratio", not_negative,
+              "In place of damping: the share of critical damping at damping_frequency."),
+       number("damping_frequency", positive, "In cycles a second: that of the motion which matters."),
        choice("model", "The elastic law; smith is the default in diff-vbd's form.", names_of(law_names))});
   return with_law_keys(std::move(key).at_most_one_of({{"young", "poisson"}, {"mu", "lam"}}));
 }
@@ -141,7 +149,7 @@ Key carrier() {
 
 Key material() {
   Key key = material_changes();
-  for (Key& child : key.children) child.takes_array = child.type == Type::number;
+  for (Key& child : key.children) child.takes_array = child.type == Type::number && !is_loss_key(child.name);
   key = with_film_keys(std::move(key));
   key.description =
       "Elasticity, as young and poisson, as mu and lam or as a law's own constants, with density.";
@@ -212,6 +220,10 @@ Key bodies() {
            .or_else("auto"),
        regions(),
        number("friction_mu", not_negative, "Its own friction coefficient."),
+       number("restitution", {0, 1},
+              "A rigid body's speed of rebound from hard things, over that of its approach; two take the "
+              "larger.")
+           .or_else("0"),
        number("mass", positive, "A rigid body's mass, in place of a density."),
        vector("center_of_mass", "A rigid body's, after scale and before rotate and translate."),
        list("inertia",
@@ -422,10 +434,16 @@ Key solver() {
                      "queries a network.",
                      names_of(method_names))
                   .or_else("auto"),
+              choice(
+                  "integrator",
+                  "auto is of second order, with substeps as the error asks; trbdf2 has none; euler is of "
+                  "first order, and damps. "
+                  "By default auto, or euler in diff-vbd's form, under vbd and learned, and with a carrier.",
+                  names_of(integration_names)),
               number("tolerance", open_fraction,
                      "The bound on a step's residual; the default gives reactions to 0.1 %."),
               integer("max_iterations", counting,
-                      "The most iterations in a step under auto and newton; by default the method's own."),
+                      "The most iterations in a solve under auto and newton; by default the method's own."),
               choice("on_unconverged", "What a step that misses the tolerance does to the run.",
                      {"warn", "stop"})
                   .or_else("warn"),

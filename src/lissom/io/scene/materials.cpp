@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <numbers>
+
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/io/scene/build.hpp"
 
@@ -68,6 +70,7 @@ struct Reader {
   const Material& base;
   std::size_t tet;
   bool keeps_bulk_modulus;  // of the base, rather than its Poisson's ratio
+  std::optional<double> base_retardation;
 
   bool has(std::string_view key) const { return node.find(key) != nullptr; }
 
@@ -125,7 +128,11 @@ struct Reader {
     Material material = keys_of(law).empty() ? by_pair() : by_keys(law);
     material.law = law;
     material.density = number("density", base.density);
-    material.damping = number("damping", base.damping);
+    // In a bar the viscosity eta acts as one of 2 (1 + 2 nu^2) eta beside Young's modulus.
+    std::optional<double> time = retardation_of(node);
+    if (!time && !has("damping")) time = base_retardation;
+    material.damping = time ? *time * material.young() / (2 + 4 * std::pow(material.poisson(), 2))
+                            : number("damping", base.damping);
     refuse_unstable(node, material);
     return material;
   }
@@ -138,7 +145,7 @@ Material solid_material(const Node& material, std::size_t tet) {
 }
 
 Material region_material(const Node& material, const Node& of_body, const Material& base) {
-  return Reader{material, base, 0, of_body.find("bulk_modulus") != nullptr}.read();
+  return Reader{material, base, 0, of_body.find("bulk_modulus") != nullptr, retardation_of(of_body)}.read();
 }
 
 Material incompressible_rubber(const Node& material) {
@@ -151,6 +158,22 @@ void note_instability(const Node& node, const Material& material, Notes& notes) 
   if (keys_of(material.law).empty()) return;
   if (const auto found = find_instability(material))
     notes.push_back(fmt::format("{}: {}", node.label(), described(*found)));
+}
+
+std::optional<double> retardation_of(const Node& material) {
+  const Node *loss = material.find("loss_factor"), *ratio = material.find("damping_ratio"),
+             *frequency = material.find("damping_frequency");
+  const Node* given = loss != nullptr ? loss : ratio;
+  if (given == nullptr) {
+    if (frequency != nullptr) frequency->fail("it needs a loss_factor or a damping_ratio beside it");
+    return {};
+  }
+  if ((loss != nullptr && ratio != nullptr) || material.given("damping") != nullptr)
+    given->fail("give only one of damping, loss_factor and damping_ratio");
+  if (frequency == nullptr)
+    given->fail(
+        "it holds at one frequency, so give that of the motion which matters, as in 'damping_frequency: 10'");
+  return (given == loss ? 1 : 2) * given->number() / (2 * std::numbers::pi * frequency->number());
 }
 
 bool is_law_key(std::string_view name) {

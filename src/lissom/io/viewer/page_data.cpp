@@ -134,8 +134,9 @@ class Converter {
     data["carriers"] = Json::array();
     for (const std::string& prefix : carriers_) data["carriers"].push_back(carrier(prefix));
     data["series"]["largest_displacement"] = packed_floats(largest_displacement_);
-    for (const char* name : {"kinetic_energy", "elastic_energy", "residual", "iterations", "converged",
-                             "penetration", "truncation_fraction"}) {
+    for (const char* name : {"kinetic_energy", "elastic_energy", "stored_energy", "work", "damping_loss",
+                             "friction_loss", "damage_loss", "time_step_loss", "residual", "iterations",
+                             "converged", "penetration", "truncation_fraction"}) {
       if (file_.has(name)) data["series"][name] = packed_floats(file_.open(name, {frames_}).numbers());
     }
     for (const char* kind : {"force", "normal_force", "friction_force", "torque", "displacement",

@@ -111,20 +111,22 @@ template <class Real, bool IsGeneral>
 LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end,
                                   Real* gradient) {
   using P = Pack<Real>;
-  P elastic(0), others(0), inverted(0);
+  P elastic(0), inertial(0), viscous(0), inverted(0);
   for (std::size_t batch = begin; batch < end; ++batch) {
     const std::size_t offset = 4 * lanes<Real> * batch;
     const VertexModel<Real, IsGeneral, false, true> model(arrays, batch,
                                                           load_points(arrays.position + offset));
     store_points(gradient + offset, model.gradient);
     elastic += P(0.5) * model.edge_energy + P(0.25) * model.tet_energy;
-    others += model.inertia_energy + P(0.25) * model.viscous_energy;
+    inertial += model.inertia_energy;
+    viscous += P(0.25) * model.viscous_energy;
     inverted += model.inverted;
     if (!IsGeneral) continue;
     elastic += P(1.0 / 3) * model.fans.elastic_energy;
-    others += P(1.0 / 3) * (model.fans.energy - model.fans.elastic_energy);
+    viscous += P(1.0 / 3) * (model.fans.energy - model.fans.elastic_energy);
   }
-  return {sum_of_lanes(elastic + others), sum_of_lanes(elastic), sum_of_lanes(inverted)};
+  return {sum_of_lanes(elastic + inertial + viscous), sum_of_lanes(elastic), sum_of_lanes(inverted),
+          sum_of_lanes(viscous)};
 }
 
 // Solids have kernels of their own, whose registers no film takes.

@@ -33,7 +33,7 @@ class BendingTerm final : public Term {
   }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     const BendingEnergy energy = bending_.evaluate(position, gradient);
-    sums += {.total = energy.elastic + energy.viscous, .elastic = energy.elastic};
+    sums += {.total = energy.elastic + energy.viscous, .elastic = energy.elastic, .viscous = energy.viscous};
   }
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     bending_.add_hessian(position, curvature, width_, hessian);

@@ -68,6 +68,15 @@ class BondTerm final : public TieTerm {
     }
   }
 
+  void add_flows(const Field& position, const Field& /*velocity*/, Flows& flows) const override {
+    for (const Constraint& constraint : constraints_) {
+      const Cohesion<>& law = constraint.cohesion;
+      const double spent = law.after(opening_at(constraint, position)).dissipated() - law.dissipated();
+      flows.damage += spent;
+      flows.stored += constraint.respond<false>(constraint.offset_at(position)).energy - spent;
+    }
+  }
+
   void linearise(TapedStep& step) override {
     for_each_constraint(step, [&](std::size_t i, const BasicConstraint<Taped>& constraint) {
       if (constraints_[i].count == 0) return;

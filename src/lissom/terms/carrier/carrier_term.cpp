@@ -45,7 +45,7 @@ class CarrierTerm final : public BodyTerm {
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     const CarrierEnergy::Sums own =
         energy_.evaluate(position, *start_, inverse_dt_, sums.inverted_corners > 0, gradient);
-    sums += {own.elastic + own.viscous, own.elastic, own.inverted_points};
+    sums += {own.elastic + own.viscous, own.elastic, own.inverted_points, own.viscous};
   }
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     energy_.add_hessian(position, *start_, inverse_dt_, curvature, hessian);

@@ -21,7 +21,7 @@ const TermKind& cavity_kind() {
       .list = "cavities",
       .title = "Cavity",
       .nodes = 3,
-      .formulas = {{"added_volume"}},
+      .formulas = {{.key = "added_volume", .is_motion = true}},
       .outputs = {{"pressure", "Pressure", "pressure"}, {"volume", "Volume", "volume"}},
       .loads =
           [](const Batch& batch, std::span<const double>) {

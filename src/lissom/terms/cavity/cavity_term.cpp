@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lissom/math/field_algebra.hpp"
 #include "lissom/terms/cavity/element.hpp"
 #include "lissom/terms/element_term.hpp"
 
@@ -25,7 +26,7 @@ struct Fluid {
   Vector3<S> gravity;
   S start_volume;
   Vector3<S> origin, coasting;  // the centroid at the start, and how far that would coast
-  double inverse_dt = 0;
+  double per_mass = 0, inverse_dt = 0;
 
   S amount_in(const S& volume) const { return is_gas ? (first_pressure + ambient) * volume : volume; }
   S added_amount() const { return is_gas ? ambient * added : added; }
@@ -37,7 +38,7 @@ struct Fluid {
   }
 
   Vector3<S> acceleration(const Vector3<S>& first_moment, const S& volume) const {
-    return S(inverse_dt * inverse_dt) * (first_moment / volume - coasting);
+    return S(per_mass) * (first_moment / volume - coasting);
   }
 
   Parameters<CavityWall, S> field(const S& pressure, const Vector3<S>& slope) const {
@@ -78,11 +79,12 @@ class CavityTerm final : public Term {
               .added = batch_.formulas_in(stage.loading.formulas)[0],
               .amount = history[cavity::amount],
               .gravity = stage.loading.gravity,
+              .per_mass = stage.inverse_dt > 0 ? stage.inertia.per_mass : 0,
               .inverse_dt = stage.inverse_dt};
     fill(
         fluid_, [&](std::size_t i) { return batch_.constants[i]; },
         [&](Index vertex) { return start.position[vertex]; },
-        [&](Index vertex) { return start.velocity[vertex]; });
+        [&](Index vertex) { return stage.inertia.target[vertex]; });
     multiplier_ = is_filled_ && !fluid_.is_open ? history[cavity::multiplier] : fluid_.first_pressure;
     if (!(fluid_.volume_at(multiplier_) > 0)) {
       throw RunError(
@@ -146,7 +148,21 @@ class CavityTerm final : public Term {
     const VolumeMoments<double> moments = moments_at(position);
     batch_.outputs_in(report.outputs)[cavity::pressure_out] = pressure_of(moments).mean;
     batch_.outputs_in(report.outputs)[cavity::volume_out] = moments.volume;
-    report.kinetic_energy += fluid_.density * squared_norm(fluid_.inverse_dt * moments.first) / volume() / 2;
+  }
+
+  // A liquid moves with its centroid. The wall's load includes what speeds that up, which is no work from
+  // outside.
+  void add_flows(const Field& position, const Field& velocity, Flows& flows) const override {
+    if (rank_ones_.size() == 1) return;
+    const Vec3 first = moments_at(position).first;
+    const double growth = dot_product(rank_ones_[0].direction, velocity);
+    Vec3 speed;
+    for (int axis = 0; axis < 3; ++axis)
+      speed[axis] =
+          (dot_product(rank_ones_[axis + 1].direction, velocity) - growth * first[axis] / volume()) /
+          volume();
+    flows.kinetic += fluid_.density * volume() * squared_norm(speed) / 2;
+    flows.power += fluid_.density * volume() * dot(fluid_.acceleration(first, volume()), speed);
   }
 
   void replay(const State& end) override {
@@ -164,11 +180,11 @@ class CavityTerm final : public Term {
                        .added = step.formula(batch_, 0),
                        .amount = step.history(amount),
                        .gravity = step.gravity(),
+                       .per_mass = fluid_.per_mass,
                        .inverse_dt = fluid_.inverse_dt};
     fill(
         fluid, [&](std::size_t i) { return step.parameter(batch_, i); },
-        [&](Index vertex) { return step.start(vertex); },
-        [&](Index vertex) { return step.velocity(vertex); });
+        [&](Index vertex) { return step.start(vertex); }, [&](Index vertex) { return step.target(vertex); });
     const VolumeMoments<Taped> moments =
         moments_of([&](Index vertex) { return step.position(vertex); }, fluid.origin);
     const Taped volume = fluid.volume_at(multiplier_), excess = moments.volume - volume;
@@ -212,7 +228,7 @@ class CavityTerm final : public Term {
 
   // All that follows from the constants and the start.
   template <class S>
-  void fill(Fluid<S>& fluid, const auto& constant, const auto& start, const auto& velocity) const {
+  void fill(Fluid<S>& fluid, const auto& constant, const auto& start, const auto& target) const {
     fluid.first_pressure = constant(cavity::first_pressure);
     fluid.ambient = constant(cavity::ambient);
     fluid.density = constant(cavity::density);
@@ -222,10 +238,15 @@ class CavityTerm final : public Term {
     fluid.origin = corner + moments.first / moments.volume;
     if (!is_filled_) fluid.amount = fluid.amount_in(moments.volume);
     if (fluid.is_gas || fluid.inverse_dt == 0) return;
-    const auto before = [&](Index vertex) {
-      return start(vertex) - S(1 / fluid.inverse_dt) * velocity(vertex);
+    // The centroid is not linear in the wall. Its second difference along the wall's way to the target is the
+    // acceleration that it has when the wall has none.
+    const auto mirrored = [&](Index vertex) { return S(2) * start(vertex) - target(vertex); };
+    const auto centroid = [&](const auto& at) {
+      const VolumeMoments<S> moved = moments_of(at, fluid.origin);
+      return moved.first / moved.volume;
     };
-    fluid.coasting = -moments_of(before, fluid.origin).first / moments.volume;
+    const Vector3<S> ahead = centroid(target), behind = centroid(mirrored);
+    fluid.coasting = ahead - S(fluid.inverse_dt * fluid.inverse_dt / fluid.per_mass) * (ahead + behind);
   }
 
   double volume() const { return fluid_.volume_at(multiplier_); }
@@ -264,8 +285,7 @@ class CavityTerm final : public Term {
   void set_stiffness() {
     const double penalty = std::max(penalty_, least_modulus * typical_pressure() / volume());
     const double compliance = fluid_.is_gas ? volume() / (multiplier_ + fluid_.ambient) : 0;
-    for (RankOne& one : rank_ones_)
-      one.stiffness = fluid_.density * fluid_.inverse_dt * fluid_.inverse_dt / volume();
+    for (RankOne& one : rank_ones_) one.stiffness = fluid_.density * fluid_.per_mass / volume();
     rank_ones_[0].stiffness = fluid_.is_open ? 0 : 1 / (1 / penalty + compliance);
     springs_.assign(rank_ones_[0].direction.size(), 0.0);
     for (const RankOne& one : rank_ones_) {

@@ -83,6 +83,20 @@ class ContactTerm final : public Term {
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     read_contacts(*contact_, position, report);
   }
+  // A contact that sticks is a spring, whose energy changes with the normal force at no cost.
+  void add_flows(const Field& position, const Field& /*velocity*/, Flows& flows) const override {
+    for (Constraint constraint : contact_->constraints().first(contact_->active_pairs().size())) {
+      const Vec3 offset = constraint.offset_at(position);
+      const auto [limit, give] = constraint.friction;
+      flows.friction += limit * std::max(norm(constraint.slip_at(offset)) - give, 0.0);
+      flows.vagueness += limit * give;
+      const double damped = constraint.pressing(constraint.gap_at(offset)).value;
+      constraint.barrier.damping = 0;
+      const double stored = constraint.pressing(constraint.gap_at(offset)).value;
+      flows.stored += stored;
+      flows.damping += 2 * (damped - stored);
+    }
+  }
 
   void list_constants(ConstantTables& tables) const override {
     const ContactSurface& surface = contact_->surface();

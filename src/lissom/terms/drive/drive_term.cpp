@@ -25,6 +25,14 @@ class DriveTerm final : public TieTerm {
     std::ranges::copy(outputs_of(servo, distance_), batch_.outputs_in(report.outputs).begin());
   }
 
+  void add_flows(const Field& position, const Field& velocity, Flows& flows) const override {
+    for (const Constraint& constraint : constraints_) {
+      const Vec3 gradient = constraint.gradient_at(constraint.offset_at(position));
+      for (int i = 0; i < constraint.count; ++i)
+        flows.power -= dot(constraint.shared(i, gradient), velocity[constraint.vertices[i]]);
+    }
+  }
+
   void linearise(TapedStep& step) override {
     const std::vector constraints = constraints_in(step);
     for (const auto& constraint : constraints) step.add_constraint(constraint);

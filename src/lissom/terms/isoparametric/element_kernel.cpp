@@ -17,7 +17,7 @@ class ElementPack {
   using Nodes = std::array<Vector3<Lanes>, N>;
   using Gradients = std::array<Matrix3<Lanes>, points>;
 
-  Lanes elastic = Lanes(0), others = Lanes(0), inverted = Lanes(0);
+  Lanes elastic = Lanes(0), viscous = Lanes(0), others = Lanes(0), inverted = Lanes(0);
 
   LISSOM_INLINE void add(const ElementBlock<N>& block, EasedRows* eased, int first,
                          const ElementArrays& arrays) {
@@ -97,7 +97,7 @@ class ElementPack {
     for (int q = 0; q < points; ++q) {
       const Matrix3<Lanes> change =
           transposed(deformations[q]) * deformations[q] - transposed(starts[q]) * starts[q];
-      others += Lanes(0.25) * rate * at(block_->volumes[q]) * squared_norm(change);
+      viscous += Lanes(0.25) * rate * at(block_->volumes[q]) * squared_norm(change);
       stresses[q] += rate * deformations[q] * change;
     }
   }
@@ -127,7 +127,8 @@ LISSOM_KERNEL EnergySums evaluate_blocks(const ElementBlock<N>* blocks, EasedRow
     for (int first = 0; first < ElementBlock<N>::size; first += lanes<double>)
       pack.add(blocks[i], eased != nullptr ? eased + i : nullptr, first, arrays);
   }
-  return {sum_of_lanes(pack.elastic + pack.others), sum_of_lanes(pack.elastic), sum_of_lanes(pack.inverted)};
+  return {sum_of_lanes(pack.elastic + pack.viscous + pack.others), sum_of_lanes(pack.elastic),
+          sum_of_lanes(pack.inverted), sum_of_lanes(pack.viscous)};
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 // is consistent, so this term also has what that differs by from the inertia term's lumped one.
 #include "lissom/adjoint/taped_step.hpp"
 #include "lissom/math/field_algebra.hpp"
-#include "lissom/sim/integrator.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/terms/isoparametric/eased_pressures.hpp"
 #include "lissom/terms/isoparametric/element_derivatives.hpp"
@@ -94,8 +93,8 @@ class IsoparametricTerm final : public BodyTerm {
         for (int k = 0; k < N; ++k) {
           const Index node = k < 4 ? model_.tets[tet][k] : model_.tet_middles[tet][k - 4];
           constants.rest[node] += by.rest[k];
-          view.by_start.position[node] += by.start[k] + by.target[k];
-          view.by_start.velocity[node] += view.integrator.coasting * by.target[k];
+          view.by_start.position[node] += by.start[k];
+          view.by_start.target[node] += by.target[k];
         }
       }
     }

@@ -65,9 +65,9 @@ void RubberExcess::evaluate(const Field& position, Field& gradient, EnergySums& 
         return membrane_state(element.tangents.strain(), law.poisson, bounds).principal.energy;
       };
       const double energy = own.energy - swept.energy;
+      const double stored = own.gain == 1 ? energy : elastic(rubber) - elastic(rubber.floor);
       return EnergySums{
-          .total = weight * energy,
-          .elastic = weight * (own.gain == 1 ? energy : elastic(rubber) - elastic(rubber.floor))};
+          .total = weight * energy, .elastic = weight * stored, .viscous = weight * (energy - stored)};
     });
     gather(*film, [&](Index vertex, const Vec3& share) { gradient[vertex] += share; });
   }

@@ -132,14 +132,26 @@ function addContactChart({ time, series }, state) {
   if (curves.length > 0) addChart("contact", "Contact", state).show({ x: time, curves });
 }
 
-function addEnergyChart({ time, series: { kinetic_energy: kinetic, elastic_energy: elastic } }, state) {
-  const sum = kinetic && elastic && kinetic.map((value, frame) => value + elastic[frame]);
+function addEnergyChart({ time, series }, state) {
+  const [kinetic, stored] = [series.kinetic_energy, series.stored_energy ?? series.elastic_energy];
+  const sum = kinetic && stored && kinetic.map((value, frame) => value + stored[frame]);
   const curves = [
     { name: "sum", colour: "var(--third)", values: kinetic?.some((value) => value !== 0) && sum },
     { name: "kinetic", colour: "var(--second)", values: kinetic },
-    { name: "elastic", colour: "var(--first)", values: elastic },
+    { name: series.stored_energy ? "stored" : "elastic", colour: "var(--first)", values: stored },
   ].filter(({ values }) => values);
   if (curves.length > 0) addChart("energy", "Energy", state).show({ x: time, curves });
+}
+
+function addAccountChart({ time, series }, state) {
+  const curves = [
+    { name: "work", colour: "var(--first)", values: series.work },
+    { name: "damping", colour: "var(--second)", values: series.damping_loss },
+    { name: "friction", colour: "var(--third)", values: series.friction_loss },
+    { name: "damage", colour: "var(--warn)", values: series.damage_loss },
+    { name: "time step", colour: "var(--bad)", values: series.time_step_loss },
+  ].filter(({ values }) => values?.some((value) => value !== 0));
+  if (curves.length > 0) addChart("account", "Work and losses", state).show({ x: time, curves });
 }
 
 function addResidualChart({ time, series, run, unconverged }, state) {
@@ -167,6 +179,7 @@ function addCharts(result, state) {
   addReadoutChart("Pose", pose, result, state);
   addCarrierChart(result, state);
   addEnergyChart(result, state);
+  addAccountChart(result, state);
   addContactChart(result, state);
   if (series.residual) addResidualChart(result, state);
   const curves = [{ name: "largest on the surface", colour: "var(--first)", values: series.largest_displacement }];
