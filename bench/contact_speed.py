@@ -66,7 +66,7 @@ def timing(bench: Bench, scene: Scene, threads: int = 1) -> Callable[[], float]:
 
 def crowded(bench: Bench) -> Report:
     version = list(release.COMMITS)[-1]
-    earlier = dataclasses.replace(bench, build=release.built(version, bench.build))
+    earlier = dataclasses.replace(bench, build=release.built(version, bench.build), integrator=None)
     rows, targets, verdicts = [], [], []
     for name, race in races(bench, earlier).items():
         scene = with_default_contact(race.scene)

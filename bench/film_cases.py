@@ -82,7 +82,7 @@ class Strip:
             "selectors": {"pins": slab(2, self.at + self.LENGTH), "hem": slab(2, self.at)},
             "dirichlet": [{"selector": "pins"}],
             "loads": [{"selector": "hem", "mass": self.load}],
-            "solver": {"dt": dt},
+            "solver": {"dt": dt, "integrator": "euler"},
             "simulation": {"steps": steps},
         }
 
@@ -190,7 +190,7 @@ def capstan(program: Path, friction: float, degrees: float, method: str = "auto"
             ],
             "loads": [{"selector": "slack", "mass": 1e-3, "force": [-0.5 * across, 0, -0.5 * down]}],
             "body_force": [0, 0, 0],
-            "solver": {"dt": 0.02, "method": method},
+            "solver": {"dt": 0.02, "integrator": "euler", "method": method},
             "simulation": {"steps": 40},
         }
         pull = run(program, scene).arrays["force/taut"][-16:]

@@ -110,6 +110,7 @@ class Bench:
     rounds: int
     corpus: Path | None
     quick: bool
+    integrator: str | None = "euler"  # that of the peers and of release 0.1.0; None leaves a scene's own
 
     def from_corpus(self, *parts: str) -> Path:
         if self.corpus is None:
@@ -118,6 +119,8 @@ class Bench:
 
     def save(self, scene: Mapping[str, Any]) -> Path:
         path = self.scratch / "scene.json"
+        if self.integrator is not None:
+            scene = {**scene, "solver": {"integrator": self.integrator, **scene.get("solver", {})}}
         path.write_text(json.dumps(scene))
         return path
 
@@ -130,7 +133,10 @@ class Bench:
     ) -> Run:
         output = self.scratch / "result.npz"
         path = scene if isinstance(scene, Path) else self.save(scene)
-        command = [self.build / "lissom", "run", path, "--out", output, f"--threads={threads}", *flags]
+        command = [self.build / "lissom", "run", path, "--out", output, f"--threads={threads}"]
+        if isinstance(scene, Path) and self.integrator is not None:
+            command.append(f"--set=solver.integrator={self.integrator}")
+        command += flags
         done = execute([sys.executable, "-S", "-c", LAUNCHER, *command])
         summary = dict(line.split(": ", 1) for line in done.stdout.splitlines())
         with np.load(output) as result:

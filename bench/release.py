@@ -92,7 +92,7 @@ def cases(bench: Bench) -> dict[str, Callable[[Bench, str | None], float]]:
 
 def release(bench: Bench) -> Report:
     version = list(COMMITS)[-1]
-    earlier = dataclasses.replace(bench, build=built(version, bench.build))
+    earlier = dataclasses.replace(bench, build=built(version, bench.build), integrator=None)
     rows, targets = [], []
     for name, cost in cases(bench).items():
         # A beam's run is so short that three rounds cannot tell 3 %.
@@ -112,7 +112,7 @@ def release(bench: Bench) -> Report:
 def contact_release(bench: Bench) -> Report:
     """The release's own examples without their `d_hat`, so that each build has its default contact."""
     version = list(COMMITS)[-1]
-    earlier = dataclasses.replace(bench, build=built(version, bench.build))
+    earlier = dataclasses.replace(bench, build=built(version, bench.build), integrator=None)
     folder = shutil.copytree(earlier.build.parent / "examples", bench.scratch / "examples")
     rows, targets = [], []
     for name, steps in EXAMPLES.items():

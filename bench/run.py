@@ -19,6 +19,7 @@ import detection
 import films
 import gradients
 import grasp
+import motion
 import package
 import pads
 import peer
@@ -39,6 +40,8 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "crowded": contact_speed.crowded,
     "islands": contact_speed.islands,
     "hard_contacts": contact_speed.hard_contacts,
+    "time_step": motion.time_step,
+    "defaults": motion.defaults,
     "convergence": convergence.convergence,
     "quadratic": quadratic.quadratic,
     "sweep": solids.sweep,

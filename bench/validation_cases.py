@@ -206,7 +206,7 @@ def first_frequency(program: Path, across: int, order: int | None = None) -> flo
     dt = 2 * np.pi / omega / steps_per_period
     push = [0, 0, 1e-3 * rigidity(scene)]
     scene["loads"] = [{"selector": "tip", "force": push, "until": dt * steps_per_period / 4}]
-    scene["solver"] = {"dt": dt}
+    scene["solver"] = {"dt": dt, "integrator": "euler"}
     scene["simulation"] = {"steps": 2 * steps_per_period}
     # By then implicit Euler has damped the higher modes, and leaves x'' = -omega^2 x in its differences.
     tip = run(program, of_order(scene, order)).of_end()[steps_per_period:, 2]
@@ -355,7 +355,7 @@ def incline(program: Path, degrees: float, seconds: float, floor: str = "plane")
         "bodies": [{"mesh": {"box": box}, "material": {"young": YOUNG, "poisson": 0.3, "density": DENSITY}}],
         "body_force": [GRAVITY * np.sin(angle), 0, -GRAVITY * np.cos(angle)],
         "contact": {"friction_mu": INCLINE_FRICTION, "colliders": [{"kind": floor, **extent}]},
-        "solver": {"dt": INCLINE_DT},
+        "solver": {"dt": INCLINE_DT, "integrator": "euler"},
         "simulation": {"steps": round(seconds / INCLINE_DT)},
     }
     return run(program, scene).displacement(lambda rest: np.full(len(rest), True))[:, 0]

@@ -5,7 +5,7 @@ bodies:
   - name: bag
     kind: film
     mesh: bag.obj
-    material: {young: 8.0e8, poisson: 0.45, density: 950, thickness: 40.0e-6, yield_stress: 37.0e6}
+    material: {young: 8.0e8, poisson: 0.45, density: 950, thickness: 40.0e-6, yield_stress: 37.0e6, loss_factor: 0.15, damping_frequency: 5}
   - {name: carton, kind: rigid, mesh: {box: {size: [0.056, 0.072, 0.068]}}, mass: 0.2, translate: [-0.028, -0.036, 3.0e-4]}
   - {name: left, kind: rigid, mesh: &finger {box: {size: [0.006, 0.022, 0.05]}}, mass: 0.03, translate: [-0.01, -0.011, 0.122]}
   - {name: right, kind: rigid, mesh: *finger, mass: 0.03, translate: [0.004, -0.011, 0.122]}

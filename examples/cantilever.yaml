@@ -3,7 +3,7 @@
 bodies:
   - name: beam
     mesh: {box: {size: [0.2, 0.02, 0.02], cells: [20, 2, 2]}}
-    material: {young: 2.0e6, poisson: 0.3, density: 1000, damping: 10000}
+    material: {young: 2.0e6, poisson: 0.3, density: 1000, damping_ratio: 0.2, damping_frequency: 3.6}
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}
 dirichlet:

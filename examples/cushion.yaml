@@ -3,7 +3,7 @@ bodies:
   - name: left
     kind: film
     mesh: &bag {box: {size: [0.08, 0.08, 0.03], cells: [12, 12, 4]}}
-    material: &rubber {young: 2.0e6, poisson: 0.45, density: 950, thickness: 0.5e-3}
+    material: &rubber {young: 2.0e6, poisson: 0.45, density: 950, thickness: 0.5e-3, loss_factor: 0.1, damping_frequency: 10}
   - {name: right, kind: film, mesh: *bag, material: *rubber, translate: [0.12, 0, 0]}
 cavities:
   - {name: air, body: left, fluid: gas}

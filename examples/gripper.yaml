@@ -3,7 +3,7 @@
 bodies:
   - name: fruit
     mesh: fruit.msh
-    material: {young: 1.0e5, poisson: 0.4, density: 1000, damping: 50}
+    material: {young: 1.0e5, poisson: 0.4, density: 1000, loss_factor: 0.3, damping_frequency: 20}
     translate: [0, 0, 1.0e-4]
   - {name: left, kind: rigid, mesh: left_finger.stl, scale: 0.001, mass: 0.04, translate: [-0.036, 0, 0.007]}
   - {name: right, kind: rigid, mesh: right_finger.stl, scale: 0.001, mass: 0.04, translate: [0.036, 0, 0.007]}

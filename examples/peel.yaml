@@ -5,7 +5,7 @@ bodies:
     kind: film
     mesh: {sheet: {size: [0.09, 0.025], cells: [90, 5]}}
     translate: [-0.06, 0, 1.0e-4]
-    material: {young: 2.0e9, poisson: 0.3, density: 1400, thickness: 80.0e-6}
+    material: {young: 2.0e9, poisson: 0.3, density: 1400, thickness: 80.0e-6, loss_factor: 0.05, damping_frequency: 10}
 selectors:
   glued: {box: {min: [-1, -1, -1], max: [0, 1, 1]}}
   grip: {box: {min: [0.03, -1, -1], max: [1, 1, 1]}}

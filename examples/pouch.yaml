@@ -4,7 +4,7 @@ bodies:
   - name: pouch
     kind: film
     mesh: pouch.obj
-    material: {young: 8.0e8, poisson: 0.4, density: 950, thickness: 80.0e-6}
+    material: {young: 8.0e8, poisson: 0.4, density: 950, thickness: 80.0e-6, loss_factor: 0.15, damping_frequency: 5}
 selectors:
   line: {box: {min: [-1, -1, 0.065], max: [1, 1, 0.065]}}
   hand: {box: {min: [-1, -1, -1], max: [1, 1, 0.045]}}

@@ -3,7 +3,7 @@
 bodies:
   - name: finger
     mesh: {path: finger.msh}
-    material: {young: 4.0e5, poisson: 0.4, density: 1100, damping: 100}
+    material: {young: 4.0e5, poisson: 0.4, density: 1100, loss_factor: 0.15, damping_frequency: 5}
     regions:
       - {group: sole, material: {young: 4.0e6}}
     rotate: {axis: [0, 1, 0], degrees: 90}

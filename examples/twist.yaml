@@ -2,7 +2,7 @@
 bodies:
   - name: bar
     mesh: {box: {size: [0.2, 0.04, 0.024], cells: [20, 4, 2]}}
-    material: {young: 3.0e5, poisson: 0.4, density: 1100, damping: 30}
+    material: {young: 3.0e5, poisson: 0.4, density: 1100, loss_factor: 0.2, damping_frequency: 10}
 selectors:
   clamp: {box: {min: [0, 0, 0], max: [0, 1, 1]}}
   grip: {box: {min: [0.2, 0, 0], max: [1, 1, 1]}}

@@ -52,7 +52,7 @@ def peel(degrees, edge=1e-3, strength=2e5, glued=0.025, arm=0.04, peeled=0.015, 
         ],
         "contact": {"colliders": [FLOOR] if to == "floor" else []},
         "body_force": [0, 0, 0],
-        "solver": {"dt": dt},
+        "solver": {"dt": dt, "integrator": "euler"},
         "simulation": {"steps": round(3 / dt)},
     }
 
@@ -97,7 +97,7 @@ def trousers(edge=1e-3, strength=1e7, leg=0.015, seam=0.02, width=0.004, torn=0.
             {"name": "seam", "selector": "line", "seam": True, "toughness": toughness, "strength": strength},
         ],
         "body_force": [0, 0, 0],
-        "solver": {"dt": dt},
+        "solver": {"dt": dt, "integrator": "euler"},
         "simulation": {"steps": round(3 / dt)},
     }
 

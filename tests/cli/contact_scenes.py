@@ -29,10 +29,11 @@ def block(name="cube", at=(0, 0, 0), size=(SIDE,) * 3, cells=(1, 1, 1), **keys):
 
 
 def scene_of(bodies, colliders=(FLOOR,), dt=0.01, steps=20, **contact):
+    """By implicit Euler, under which undamped bodies come to rest, so that their forces can be read."""
     return {
         "bodies": list(bodies),
         "contact": {"colliders": list(colliders), **contact},
-        "solver": {"dt": dt},
+        "solver": {"dt": dt, "integrator": "euler"},
         "simulation": {"steps": steps},
     }
 

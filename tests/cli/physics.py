@@ -34,7 +34,8 @@ def loose(scene):
 
 
 def timed(scene, dt, steps, **solver):
-    return scene | {"solver": {"dt": dt, **solver}, "simulation": {"steps": steps}}
+    """By implicit Euler, whose recurrences are known and whose damping lets a scene settle."""
+    return scene | {"solver": {"dt": dt, "integrator": "euler", **solver}, "simulation": {"steps": steps}}
 
 
 def solved_by(scene, method, **solver):

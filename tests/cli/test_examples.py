@@ -21,14 +21,18 @@ GRAVITY = 9.81
 
 @pytest.fixture
 def run(lissom, tmp_path):
-    def run(scene, *flags, coarse=(), may_cut=False):
+    def run(scene, *flags, coarse=(), flutters=False):
         lissom("run", scene, "--out", "out.npz", *flags)
         with np.load(tmp_path / "out.npz") as archive:
             result = dict(archive)
         assert result["converged"].all()
         warnings = json.loads(result["metadata_json"].item())["warnings"]
-        warnings = [one for one in warnings if one["kind"] != "cut" or not may_cut]
+        warnings = [one for one in warnings if one["kind"] != "budget" or not flutters]
         assert [one for one in warnings if one["kind"] != "mesh" or one["body"] not in coarse] == []
+        if "work" in result:
+            energy = result["kinetic_energy"] + result["stored_energy"]
+            losses = sum(result[f"{cause}_loss"] for cause in ("damping", "friction", "damage", "time_step"))
+            assert np.ptp(energy + losses - result["work"]) < 0.01 * max(energy.max(), result["work"].max())
         return result
 
     return run
@@ -154,7 +158,8 @@ def test_finger_pushes_the_block_against_its_friction(run):
     is_sliding = np.diff(along, prepend=along[0]) < -1e-4
     assert on_table[is_sliding, 0] == pytest.approx(0.4 * on_table[is_sliding, 2], rel=1e-3)
     inertia = 0.01 * np.diff(along, 2) / 0.025**2
-    assert (result["force/block"] - on_table)[2:, 0] == pytest.approx(inertia, abs=1e-4)
+    net = (result["force/block"] - on_table)[:, 0]
+    assert (net[1:-1] + net[2:]) / 2 == pytest.approx(inertia, abs=0.01 * np.abs(on_table[:, 0]).max())
     assert crossed_frames(Result(result, [])) == []
 
 
@@ -180,7 +185,7 @@ def test_cloth_hangs_from_the_ball(run, cells):
         EXAMPLES / "drape.yaml",
         "--set",
         f"bodies.cloth.mesh.sheet.cells=[{cells}, {cells}]",
-        may_cut=cells < 30,
+        flutters=cells < 30,
     )
     cloth = result["positions"][-1]
     assert cloth[:, 2].max() == pytest.approx(0.24, abs=0.005) and cloth[:, 2].min() < 0.1

@@ -102,7 +102,7 @@ def test_weights_over_a_drum_slip_at_the_capstan_ratio(program, tmp_path, share)
                 "force": [0, 0, f"{-light * GRAVITY * (share * ratio - 1)}*min(1, 5*t)"],
             },
         ],
-        "solver": {"dt": 0.01},
+        "solver": {"dt": 0.01, "integrator": "euler"},
         "simulation": {"steps": 32 if share > 1 else 60},
     }
     result = run(program, scene)

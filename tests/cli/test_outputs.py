@@ -14,6 +14,8 @@ from physics import but_for_mesh, of_order
 MU = YOUNG / (2 * (1 + POISSON))
 LAM = YOUNG * POISSON / ((1 + POISSON) * (1 - 2 * POISSON))
 
+ACCOUNT = ["stored_energy", "work", "damping_loss", "friction_loss", "damage_loss", "time_step_loss"]
+
 
 def frames_of(series):
     """The time and the path of each frame of a ParaView series."""
@@ -70,8 +72,9 @@ def test_the_arrays_and_the_metadata(lissom, tmp_path, order):
         "vertex_body": ((surface,), "i4"),
         "fixture/clamp": ((9,), "i4"),
         "converged": ((frames,), "b1"),
-        **dict.fromkeys(["step", "iterations", "element_frames"], ((frames,), "i4")),
+        **dict.fromkeys(["step", "iterations", "substeps", "element_frames"], ((frames,), "i4")),
         **dict.fromkeys(["residual", "kinetic_energy", "elastic_energy", "step_seconds"], ((frames,), "f8")),
+        **dict.fromkeys(["peak_force/clamp", *ACCOUNT], ((frames,), "f8")),
         **dict.fromkeys(["force/clamp", "torque/clamp", "displacement/clamp"], ((frames, 3), "f8")),
         **dict.fromkeys(fields, ((frames, surface), "f4")),
         **dict.fromkeys(["stress", "strain"], ((frames, tets, 6), "f8")),
@@ -90,7 +93,7 @@ def test_the_arrays_and_the_metadata(lissom, tmp_path, order):
     falling = arrays["vertex_body"] == 1
     step = arrays["step"][:, None] + np.zeros(falling.sum())
     drop = (arrays["rest_positions"] - arrays["positions"])[:, falling, 2]
-    assert drop == pytest.approx(9.81 * 0.01**2 * step * (step + 1) / 2)
+    assert drop == pytest.approx(9.81 * (0.01 * step) ** 2 / 2)
     assert arrays["surface/speed"][:, falling] == pytest.approx(9.81 * 0.01 * step)
 
     with zipfile.ZipFile(tmp_path / "out.npz") as archive:
@@ -175,10 +178,11 @@ def test_the_three_formats_agree(lissom, tmp_path, precision, order, kind, cells
     vectors = ["force/clamp", "torque/clamp", "displacement/clamp"]
 
     columns = columns_of(tmp_path / "out.csv")
-    assert list(columns) == ["time", *numbers, *(f"{name}/{axis}" for name in vectors for axis in "xyz")]
+    later = ["peak_force/clamp", "substeps", *ACCOUNT]
+    assert list(columns) == ["time", *numbers, *(f"{name}/{axis}" for name in vectors for axis in "xyz"), *later]
     assert np.array_equal(
         np.column_stack(list(columns.values())[1:]),
-        np.column_stack([arrays[name] for name in numbers + vectors]),
+        np.column_stack([arrays[name] for name in numbers + vectors + later]),
     )
 
     frames = frames_of(tmp_path / "out.pvd")

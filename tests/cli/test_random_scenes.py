@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
-from physics import full, kinds
+from physics import full, kinds, timed
 from random_scenes import STEPS, RandomScene
 from survey import outcome_of
 
@@ -19,9 +19,9 @@ def test_random_scenes(program, seeds):
 
 
 def shortened(seed, steps, law="stable_neo_hookean", **solver):
-    """The seeds' hard cases come about on linear tets, under a law that lets them be crushed."""
+    """The seeds' hard cases come about in whole steps on linear tets, under a law that lets them be crushed."""
     scene = RandomScene(seed, order=1, law=law).scene
-    return scene | {"simulation": {"steps": steps}, "solver": scene["solver"] | solver}
+    return scene | {"simulation": {"steps": steps}, "solver": scene["solver"] | {"integrator": "euler"} | solver}
 
 
 @pytest.mark.parametrize("kernels", ["scalar", "baseline"])
@@ -38,7 +38,7 @@ def test_stiff_bodies_topple_within_one_whole_step(program, monkeypatch, kernels
 
 def test_the_barrier_ends_a_step_that_the_exact_law_cannot_and_says_so(program):
     """A film of 4 µm and a gel crash at 20 m/s."""
-    result = run(program, RandomScene(87).scene | {"simulation": {"steps": 2}})
+    result = run(program, timed(RandomScene(87).scene, RandomScene(87).dt, 2))
     assert "barrier" in [warning["kind"] for warning in result.warnings] and crossed_frames(result) == []
 
 

@@ -88,7 +88,7 @@ def squeezed(mesh, **changes):
         "bodies": [film],
         "body_force": [0, 0, 0],
         "contact": {"friction_mu": 0.5, "colliders": plates},
-        "solver": {"dt": 0.02},
+        "solver": {"dt": 0.02, "integrator": "euler"},
         "simulation": {"steps": 30},
     } | changes
 
@@ -99,7 +99,7 @@ def balloon(cavity, material=LATEX, splits=2, **changes):
     return {
         "bodies": [{"name": "skin", "kind": "film", "mesh": mesh, "material": material}],
         "cavities": [{"name": "inside", "body": "skin"} | cavity],
-        "solver": {"dt": 0.01},
+        "solver": {"dt": 0.01, "integrator": "euler"},
         "simulation": {"steps": 10},
     } | changes
 
@@ -162,7 +162,7 @@ def test_a_hanging_liquid_weighs_on_its_hook_and_draws_on_its_top(static):
         {"fluid": "liquid", "density": 1200},
         selectors={"cap": {"box": {"min": [-1, -1, 0.02], "max": [1, 1, 1]}}},
         dirichlet=[{"selector": "cap"}],
-        solver={"dt": 0.1},
+        solver={"dt": 0.1, "integrator": "euler"},
         simulation={"static": static, "steps": 1 if static else 10},
     )
     result, loaded = lissom.run(scene), lissom.load(scene)
@@ -187,7 +187,7 @@ def test_a_dropped_liquid_gives_the_floor_its_momentum():
     scene = balloon(
         {"fluid": "liquid"},
         contact={"colliders": [{"name": "floor", "offset": -0.04}]},
-        solver={"dt": 0.02},
+        solver={"dt": 0.02, "integrator": "euler"},
         simulation={"steps": 40},
     )
     result = lissom.run(scene)
@@ -241,7 +241,7 @@ def test_a_thick_sphere_that_a_syringe_fills_passes_the_peak_of_its_pressure():
 @pytest.mark.parametrize("method", ["auto", "newton"])
 def test_a_syringe_adds_gas_at_ambient_pressure(method):
     scene = balloon(
-        {"fluid": "gas", "pressure": 300, "added_volume": "4e-4*t"}, solver={"dt": 0.01, "method": method}
+        {"fluid": "gas", "pressure": 300, "added_volume": "4e-4*t"}, solver={"dt": 0.01, "integrator": "euler", "method": method}
     )
     result = lissom.run(scene)
     first = volume_of(result.scene.rest_positions, result.scene.faces)

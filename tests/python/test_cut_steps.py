@@ -34,7 +34,7 @@ def blow(speed, friction, **solver):
             "friction_mu": friction,
             "law": "barrier",
         },
-        "solver": {"dt": DT, **solver},
+        "solver": {"dt": DT, "integrator": "euler", **solver},
         "simulation": {"steps": 2},
     }
 

@@ -185,7 +185,7 @@ def scene_of(kind, method="auto", dt=None, steps=1, start=None, **blocks):
     )
     scene["simulation"] = {"steps": steps, "static": dt == "static"}
     if dt != "static":
-        scene["solver"]["dt"] = dt or kind.short_step
+        scene["solver"] |= {"dt": dt or kind.short_step, "integrator": "euler"}
     return scene
 
 
@@ -419,7 +419,7 @@ def test_a_suction_cup_lifts_a_finely_curved_rigid_body(method):
         "bodies": [{"name": "drum", **rigid({"vertices": vertices, "elements": faces.T.copy()})}],
         "selectors": {"cup": {"box": {"min": [-1, -1, 0.499 * radius], "max": [1, 1, 1]}}},
         "loads": [{"selector": "cup", "pressure": -suction}],
-        "solver": {"dt": 0.01, "method": method},
+        "solver": {"dt": 0.01, "integrator": "euler", "method": method},
         "simulation": {"steps": 2},
     }
     lift = suction * length * radius * np.sqrt(3)

@@ -16,6 +16,8 @@ import lissom
 def check(source, path, step, *, reads="positions", as_array=False, rtol=1e-5, **options):
     """Of a random linear loss, along a random direction."""
     random, scene = np.random.default_rng(0), lissom.load(source)
+    if as_array and path.startswith(("loads", "dirichlet", "contact")):
+        scene = scene.with_overrides({path: scene.array(path)})  # between its rows it differs from a formula
     result = lissom.run(scene, differentiable=True, all_vertices=True, **options)
     weights = random.normal(size=result[reads].shape)
     gradient = result.backward({reads: weights})
@@ -35,10 +37,11 @@ def check(source, path, step, *, reads="positions", as_array=False, rtol=1e-5, *
 
 
 def tight(scene, **overrides):
-    return lissom.load(scene, {"solver.tolerance": 1e-11} | overrides)
+    """Without substeps, whose number may differ between the runs of a difference."""
+    return lissom.load(scene, {"solver.tolerance": 1e-11, "solver.integrator": "trbdf2"} | overrides)
 
 
-MATERIAL = {"young": 300, "poisson": 1e-4, "mu": 100, "lam": 300, "density": 0.3, "damping": 0.3}
+MATERIAL = {"young": 300, "poisson": 1e-4, "mu": 100, "lam": 300, "density": 0.3, "damping": 0.03}
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,7 @@ TURNING = {"contact.colliders.belt.motion.rotate": {"axis": [0, 0, 1], "degrees"
         ("contact.friction_mu", 1e-3, False),
         ("contact.colliders.belt.friction_mu", 1e-3, False),
         ("bodies.block.friction_mu", 1e-3, False),
-        ("contact.colliders.belt.offset", 1e-6, False),
+        ("contact.colliders.belt.offset", 1e-8, False),
         ("contact.d_hat", 1e-6, False),
         ("contact.colliders.belt.motion.translate", 1e-6, True),
         ("contact.colliders.belt.motion.rotate.degrees", 1e-2, True),

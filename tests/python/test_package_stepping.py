@@ -70,7 +70,8 @@ def test_a_control_wakes_one_of_two_bodies_at_rest():
     )
     resting = [simulation.step() for _ in range(40)][-1]
     assert resting["iterations"] == 0 and resting["force/floor"][2] == pytest.approx(-2 * 9.81, rel=1e-5)
-    pressed = simulation.step({"loads.0.force.2": -5})
+    rising, pressed = simulation.step({"loads.0.force.2": -5}), simulation.step()
+    assert rising["force/floor"][2] == pytest.approx(-2 * 9.81 - 5 / 2, rel=0.01)
     assert pressed["force/floor"][2] == pytest.approx(-2 * 9.81 - 5, rel=0.01)
 
 

@@ -62,7 +62,8 @@ std::vector<Loading> loadings_of(const Model& model, const State& first, const S
   std::vector<Loading> loadings{loading_of(model, first, options.dt)};
   Field travel = first.travel;
   for (const Span& span : spans) {
-    loadings.push_back(loading_after(model, span.from, travel, span.length, options.stepping()));
+    loadings.push_back(
+        loading_within(model, options, first.time + span.step * options.dt, span.from, travel, span.length));
     for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loadings.back().fixtures[i].travel;
   }
   return loadings;

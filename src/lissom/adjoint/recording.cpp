@@ -139,7 +139,7 @@ class Reversal {
       const State &first = i > 0 ? stages[i - 1].reached : start, &end = stages[i].reached;
       const Field& solved = stages[i].solved.empty() ? end.position : stages[i].solved;
       const Loading loading =
-          loading_after(model_, first.time, first.travel, stage.span, options_.integrator);
+          loading_within(model_, options_, taken.end().time, first.time, first.travel, stage.span);
       found_->spans.push_back({step, first.time, stage.span});
       Seed own = std::exchange(carried_, {});
       add_share(seed, stage.duration / options_.dt, i + 1 == stages.size(), own);

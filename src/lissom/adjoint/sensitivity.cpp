@@ -170,6 +170,15 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
       add_colliders(model, slopes.colliders_before, start_time, share, sum);
     });
   }
+  // A load has its first value throughout the first step.
+  for (std::size_t i = 0; i < model.point_loads.size() && found.steps > 0; ++i)
+    steps[1].forces[i] += steps[0].forces[i];
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; i < batch.formulas.size() && found.steps > 0; ++i) {
+      if (batch.kind->formulas[i].nature == TermKind::Formula::Nature::load)
+        batch.formulas_in(steps[1].formulas)[i] += batch.formulas_in(steps[0].formulas)[i];
+    }
+  }
   for (int step = 1; step <= found.steps; ++step)
     drop_released(model, loadings[0].time + step * dt, dt, steps[step]);
   // A velocity moves its fixture in all later steps.

@@ -34,7 +34,8 @@ struct TermKind {
   struct Formula {
     std::string_view key;
     std::string_view why_not_negative;  ///< empty if it may be
-    bool is_motion = false;             ///< whether it moves something, whatever force that takes
+    /// A load acts in full from the start. A motion is made whatever force it takes.
+    enum class Nature : std::uint8_t { other, load, motion } nature = Nature::other;
   };
   struct Output {
     std::string_view name;      ///< a result has NAME/BATCH

@@ -46,6 +46,7 @@ struct Pace {
   double taken = 0;                ///< what the last few substeps have lost, and the next may give back
   double drift = 0;                ///< the share of the energy that many long substeps have lost
   double hard_landing = 0;         ///< the energy of one among rigid bodies in the last substep
+  std::uint64_t is_still = 0;      ///< whether it takes implicit Euler because nothing moves
   double wait = 0,
          patience = 1;  ///< the quiet Euler substeps before second order is tried: now, and next time
 };

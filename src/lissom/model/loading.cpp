@@ -21,10 +21,11 @@ FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, 
   for (int axis = 0; axis < 3; ++axis) {
     const std::optional<Expression>& component = fixture.components[axis];
     if (!component) continue;
-    pose.travel[axis] =
-        fixture.is_velocity
-            ? travel[axis] + dt * value_at(*component, is_central ? time + dt / 2 : time, fixture.origin)
-            : value_at(*component, time + dt, fixture.origin);
+    const double middle = time + dt / 2, kept = fixture.kept_for[axis];
+    const double sampled = kept > 0 ? kept * std::floor(middle / kept) : is_central ? middle : time;
+    pose.travel[axis] = fixture.is_velocity
+                            ? travel[axis] + dt * value_at(*component, sampled, fixture.origin)
+                            : value_at(*component, time + dt, fixture.origin);
   }
   if (fixture.rotation) pose.degrees = value_at(fixture.rotation->degrees, time + dt, fixture.origin);
   return pose;
@@ -32,17 +33,16 @@ FixturePose pose_after(const Fixture& fixture, double time, const Vec3& travel, 
 
 double formula_at(const Batch& batch, std::size_t i, double time) {
   const double value = value_at(batch.formulas[i], time, batch.origin);
-  const auto& [key, why_not_negative, is_motion] = batch.kind->formulas[i];
+  const auto& [key, why_not_negative, nature] = batch.kind->formulas[i];
   if (value >= 0 || why_not_negative.empty()) return value;
   throw RunError(fmt::format("{}: {} '{}' is {:g} at t = {:g}; {}, so it must not be negative", batch.origin,
                              key, batch.formulas[i].text(), value, time, why_not_negative));
 }
 
-// `step` is the length beside which a release is taken to be on time.
-Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step,
-                     bool is_central) {
+Loading loading_from(const Model& model, double time, const Field& travel, double dt, double step_end,
+                     double step, bool is_central) {
   const double end = time + dt;
-  const auto acts = [&](double until) { return still_acts(until, end, step); };
+  const auto acts = [&](double until) { return still_acts(until, step_end, step); };
   Loading loading = unloaded(model);
   loading.gravity = model.gravity;
   loading.time = end;
@@ -81,13 +81,19 @@ Loading unloaded(const Model& model) {
           .acts = std::vector(model.batches.size(), false)};
 }
 
-Loading loading_after(const Model& model, double time, const Field& travel, double dt,
-                      Integration integrator) {
-  return loading_from(model, time, travel, dt, dt, integrator != Integration::euler);
+Loading loading_after(const Model& model, double time, const Field& travel, double dt) {
+  return loading_from(model, time, travel, dt, time + dt, dt, false);
+}
+
+Loading loading_within(const Model& model, const SolverOptions& options, double step_end, double time,
+                       const Field& travel, double span) {
+  return loading_from(model, time, travel, span, step_end, options.dt,
+                      !options.is_static && options.integrator != Integration::euler);
 }
 
 Loading loading_of(const Model& model, const State& state, double dt) {
-  return state.step > 0 ? loading_from(model, state.time, state.travel, 0, dt, false) : unloaded(model);
+  return state.step > 0 ? loading_from(model, state.time, state.travel, 0, state.time, dt, false)
+                        : unloaded(model);
 }
 
 Loading blend(const Loading& from, const Loading& to, double fraction) {

@@ -30,10 +30,13 @@ inline bool still_acts(double until, double end, double dt) { return end <= unti
 Loading unloaded(const Model& model);
 
 /// The loading at the end of a step of `dt` from `time`, when the fixtures have come as far as `travel`.
-/// A velocity is taken at the step's start under `euler`, and else in its middle. Throws RunError for an
-/// expression that is not finite.
-Loading loading_after(const Model& model, double time, const Field& travel, double dt,
-                      Integration integrator = Integration::euler);
+/// A velocity is taken at the step's start. Throws RunError for an expression that is not finite.
+Loading loading_after(const Model& model, double time, const Field& travel, double dt);
+
+/// Likewise for a part of the step that ends at `step_end`. What lets go in that step does so at its start. A
+/// velocity is taken in the part's middle, unless the options step by implicit Euler.
+Loading loading_within(const Model& model, const SolverOptions& options, double step_end, double time,
+                       const Field& travel, double span);
 
 /// That under which a state was reached, by steps of `dt`.
 Loading loading_of(const Model& model, const State& state, double dt);

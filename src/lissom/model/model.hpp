@@ -47,6 +47,7 @@ struct Fixture {
   /// hold the same axis of a vertex they must agree, and the reaction goes to the first.
   std::array<std::optional<Expression>, 3> components;
   bool is_velocity = false;
+  std::array<double, 3> kept_for{};  ///< the step, for a velocity that an array gives for each; else zero
   std::optional<Rotation> rotation;
   double until = forever;  ///< it holds in the steps that end at or before this time
   /// Empty unless some of `vertices` are embedded in a carrier. Then it has their corners in their place.

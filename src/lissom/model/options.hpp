@@ -67,9 +67,6 @@ struct SolverOptions {
   LearnedOptions learned;
   std::function<void(const IterationTrace&)> trace;  ///< is told of each iteration
 
-  /// Statics take their loads as implicit Euler does.
-  Integration stepping() const { return is_static ? Integration::euler : integrator; }
-
   /// Whether a step is a fixed amount of work, whatever comes of it.
   bool is_fixed_work() const {
     return method == Method::vbd || (method == Method::learned && learned.queries);

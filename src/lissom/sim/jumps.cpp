@@ -51,7 +51,8 @@ bool has_jumping_motion(const Model& model, const State& state, const Loading& l
   }
   for (const Batch& batch : model.batches) {
     for (std::size_t i = 0; i < batch.formulas.size(); ++i) {
-      if (batch.kind->formulas[i].is_motion) test(batch.formulas[i], batch.formulas_in(last.formulas)[i]);
+      if (batch.kind->formulas[i].nature == TermKind::Formula::Nature::motion)
+        test(batch.formulas[i], batch.formulas_in(last.formulas)[i]);
     }
   }
   return has_any;
@@ -59,7 +60,7 @@ bool has_jumping_motion(const Model& model, const State& state, const Loading& l
 
 bool has_jumping_load(const Model& model, const State& state, const Loading& last, double dt) {
   const auto is_let_go = [&](double until) {
-    return still_acts(until, state.time, dt) && !still_acts(until, state.time + 2 * instant * dt, dt);
+    return still_acts(until, state.time, dt) && !still_acts(until, state.time + dt, dt);
   };
   bool has_any = std::ranges::any_of(model.fixtures, is_let_go, &Fixture::until);
   for (std::size_t i = 0; i < model.point_loads.size(); ++i) {

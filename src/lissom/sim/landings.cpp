@@ -162,9 +162,9 @@ class Approaches {
       sum = {sum.impulse + impulse, sum.work + work};
     }
     if (speed > 0) {
-      touch.speed =
-          std::min(std::sqrt(std::max(std::pow(std::max(first_speed, 0.0), 2) + 2 * gain * way, 0.0)),
-                   std::max(speed, first_speed));
+      // By its energy, which is what the start's own velocity has.
+      const double own = std::max(first_speed - lag_ * gain, 0.0);
+      touch.speed = std::min(std::sqrt(std::max(own * own + 2 * gain * way, 0.0)), std::max(speed, own));
       approaches_.push_back({active, speed, way / (span_ * std::max(speed, first_speed)), work, is_hard});
       fastest_ = std::max(fastest_, speed);
       for (int i = 0; i < constraint.count; ++i)

@@ -147,6 +147,11 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::euler, std::min(pace_.length, matters ? euler_ratio * tried : 1), trial);
     return false;
   }
+  if (pace_.is_still != 0 && trial.kinetic > tuning::waking_share * trial.negligible) {
+    pace_.is_still = 0;
+    retry(Scheme::sdirk2, 1, trial);
+    return false;
+  }
   const double excess = is_adaptive() ? excess_of(trial) : 0;
   const bool may_shrink = tried > affordable(scheme()) && pace_.length > finest_;
   if (excess > 1 && may_shrink) {
@@ -190,17 +195,21 @@ void StepControl::accept(const Trial& trial, double excess) {
   if (integrator_ != Integration::euler && !(is_awaited && pace_.scheme == Scheme::euler))
     choose_scheme(trial);
   if (!is_adaptive()) return;
+  // A second-order scheme would keep the solver's own error moving, and the island from rest.
+  if (trial.kinetic + trial.loss < tuning::still_share * trial.negligible && before == 1) pace_.is_still = 1;
+  if (pace_.is_still != 0) pace_.scheme = Scheme::euler;
   // The accelerations of a ringing that is no longer followed would throw a long substep far off.
   if (affordable(pace_.scheme) > 4 * std::max(before, pace_.length)) pace_.scheme = Scheme::euler;
   pace_.length = std::min(std::max(pace_.length, affordable(pace_.scheme)), 1.0);
 }
 
-// A landing takes two substeps of implicit Euler: one to close the gap, and one to stop.
+// A landing takes two substeps of implicit Euler: one to close the gap, and one to stop. Hard surfaces
+// take a third, in which their gap opens again.
 void StepControl::choose_scheme(const Trial& trial) {
   if (pace_.scheme != Scheme::euler) {
     if (std::exchange(pace_.scheme, Scheme::trbdf2) == Scheme::trbdf2) pace_.patience = 1;
   } else if (has_landings(trial) && !trial.rebounds) {
-    pace_.wait = pace_.patience;
+    pace_.wait = std::max(pace_.patience, trial.landings.hard > quiet_hard_landing(trial) ? 2.0 : 1.0);
   } else if (--pace_.wait <= 0 || trial.rebounds) {
     pace_.wait = 0;
     pace_.scheme = Scheme::sdirk2;

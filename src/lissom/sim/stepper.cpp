@@ -67,7 +67,7 @@ const ContactSurface* Stepper::surface() {
 std::optional<StepReport> Stepper::rest() {
   std::optional<StepReport> last = std::exchange(resting_, std::nullopt);
   if (!may_cut_ || is_recorded_ || !is_nearly_still(model_, state_, options_)) return {};
-  Loading loading = loading_after(model_, state_.time, state_.travel, options_.dt, options_.integrator);
+  Loading loading = loading_within(model_, options_, end_time_, state_.time, state_.travel, options_.dt);
   if (!is_undisturbed(model_, state_, loading_, loading)) return {};
   if (last) {
     loading_ = std::move(loading);

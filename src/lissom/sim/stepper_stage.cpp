@@ -14,8 +14,8 @@ void Stepper::prepare(const Integrator& stage, bool forbids_overlap) {
   stage_ = stage;
   report_ = {};
   solver_.forbid_overlap(forbids_overlap);
-  next_loading_ = loading_after(model_, state_.time, state_.travel,
-                                options_.is_static ? options_.dt : stage.span, options_.stepping());
+  next_loading_ = loading_within(model_, options_, end_time_, state_.time, state_.travel,
+                                 options_.is_static ? options_.dt : stage.span);
   if (changes_the_unknowns(next_loading_)) solver_.invalidate();
   if (options_.is_static) return;
   solver_.set_stage(stage, state_, next_loading_, &before_);

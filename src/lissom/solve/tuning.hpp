@@ -213,6 +213,8 @@ constexpr double negligible_lift = 5e-4, negligible_strain_energy = 1e-3, neglig
 /// The first multiple of that energy counts to the motion's. The second share of it may be gained, or
 /// rebound.
 constexpr double negligible_scale = 5, faint_share = 0.003;
+constexpr double still_share = 1e-6,
+                 waking_share = 1e-5;  ///< of it, below which a motion has ended, and above which one begins
 /// The solves that an island gets in each step, and its reserve beyond those. With less than the third left,
 /// it keeps to the first.
 constexpr double solves_a_step = 8, reserve = 500, least_reserve = 50;

@@ -1,6 +1,7 @@
 #include "lissom/io/scene/arrays.hpp"
 
 #include <fmt/ranges.h>
+#include "lissom/model/batch.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -65,17 +66,27 @@ void pack_array(Node& node) {
   node.array = std::make_shared<const Numbers>(std::move(numbers));
 }
 
-void tabulate_arrays(Node& node, double dt, int steps, bool is_velocity) {
+bool is_load_key(std::string_view key) {
+  return key == "force" || std::ranges::any_of(term_kinds(), [&](const TermKind* kind) {
+           return std::ranges::any_of(kind->formulas, [&](const TermKind::Formula& formula) {
+             return formula.key == key && formula.nature == TermKind::Formula::Nature::load;
+           });
+         });
+}
+
+void tabulate_arrays(Node& node, double dt, int steps, ArrayStart start) {
   if (node.is_array() && node.rule->type == Key::Type::expression) {
     expect_rows(node, steps, "step");
-    node.text =
-        fmt::format("table(0, {}, {}{})", dt, is_velocity ? "" : "0, ", fmt::join(node.array->values, ", "));
+    node.text = fmt::format("table({}, {}, {}{})", start == ArrayStart::held ? dt : 0, dt,
+                            start == ArrayStart::zero ? "0, " : "", fmt::join(node.array->values, ", "));
   }
   const Node* mode = node.find("mode");
   for (Node& child : node.children) {
-    tabulate_arrays(
-        child, dt, steps,
-        is_velocity || (child.key == "components" && mode != nullptr && mode->text == "velocity"));
+    const bool is_velocity = child.key == "components" && mode != nullptr && mode->text == "velocity";
+    tabulate_arrays(child, dt, steps,
+                    is_velocity              ? ArrayStart::first_row
+                    : is_load_key(child.key) ? ArrayStart::held
+                                             : start);
   }
 }
 

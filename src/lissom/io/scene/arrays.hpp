@@ -14,9 +14,16 @@ void unpack_array(Node& node, const Key& key);
 /// Makes an array of a list of numbers, or of a list of such lists. Throws InputError for anything else.
 void pack_array(Node& node);
 
-/// Gives each array that stands for a formula the text of a table. Its values are those that the steps read:
-/// each step's at its end, from 0 at the start, or a fixture's velocity at its beginning.
-void tabulate_arrays(Node& node, double dt, int steps, bool is_velocity = false);
+/// Whether a key's formula is a force or a pressure.
+bool is_load_key(std::string_view key);
+
+/// What a formula's array means at the start: a motion is at zero, a load has its first step's value
+/// throughout that step, and a velocity's rows begin there.
+enum class ArrayStart : std::uint8_t { zero, held, first_row };
+
+/// Gives each array that stands for a formula the text of a table. A row is the value at its step's end, or a
+/// fixture's velocity during it.
+void tabulate_arrays(Node& node, double dt, int steps, ArrayStart start = ArrayStart::zero);
 
 /// Throws InputError unless a checked array has so many rows. `each` is as in "tet of body 'beam'".
 void expect_rows(const Node& node, std::size_t rows, std::string_view each);

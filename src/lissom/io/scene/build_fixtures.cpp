@@ -10,7 +10,7 @@
 namespace lissom::scene {
 namespace {
 
-Fixture fixture_of(const Node& entry, const Selector& selector) {
+Fixture fixture_of(const Node& entry, const Selector& selector, double dt) {
   Fixture fixture{.name = selector.name(),
                   .origin = entry.origin.text(),
                   .vertices = selector.vertices(),
@@ -22,6 +22,7 @@ Fixture fixture_of(const Node& entry, const Selector& selector) {
   for (int axis = 0; axis < 3; ++axis) {
     if (!components.children[axis].is_null())
       fixture.components[axis] = expression_of(components.children[axis]);
+    if (components.children[axis].is_array()) fixture.kept_for[axis] = dt;
   }
   if (const Node* rotate = entry.find("rotate")) fixture.rotation = turn_of(*rotate);
   return fixture;
@@ -119,7 +120,7 @@ void build_fixtures(const Site& site) {
     }
     site.names.claim(selector.name(), "a fixture", entry,
                      {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});
-    fixtures.push_back(fixture_of(entry, selector));
+    fixtures.push_back(fixture_of(entry, selector, site.scene.solver.dt));
   }
   check_overlaps(site.root["dirichlet"], site.scene);
 }

@@ -21,7 +21,7 @@ const TermKind& cavity_kind() {
       .list = "cavities",
       .title = "Cavity",
       .nodes = 3,
-      .formulas = {{.key = "added_volume", .is_motion = true}},
+      .formulas = {{.key = "added_volume", .nature = TermKind::Formula::Nature::motion}},
       .outputs = {{"pressure", "Pressure", "pressure"}, {"volume", "Volume", "volume"}},
       .loads =
           [](const Batch& batch, std::span<const double>) {

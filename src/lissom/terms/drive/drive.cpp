@@ -16,7 +16,9 @@ const TermKind& drive_kind() {
   static const TermKind kind{
       .list = "drives",
       .title = "Drive",
-      .formulas = {{"distance"}, {"max_force", "it bounds the force either way"}, {"shift"}},
+      .formulas = {{"distance"},
+                   {"max_force", "it bounds the force either way", TermKind::Formula::Nature::load},
+                   {"shift"}},
       .outputs = {{"drive_force", "Force", "force", OverSubsteps::mean},
                   {"drive_distance", "Distance", "length"}},
       .loads = [](const Batch&,

@@ -13,7 +13,7 @@ namespace {
 const TermKind& pressure_kind() {
   static const TermKind kind{.list = "loads",
                              .nodes = PressedFace::nodes,
-                             .formulas = {{"pressure"}},
+                             .formulas = {{.key = "pressure", .nature = TermKind::Formula::Nature::load}},
                              .loads =
                                  [](const Batch&, std::span<const double> pressure) {
                                    return TermKind::Loads{0, std::abs(pressure[0])};
