@@ -53,7 +53,7 @@ def cantilever(mesh: Scene, carrier: Scene | None, steps: int = 60, young: float
         "selectors": {"clamp": slab(0, 0)},
         "dirichlet": [{"selector": "clamp"}],
         "contact": {"enabled": False},
-        "solver": {"dt": 1 / 300},
+        "solver": {"dt": 1 / 300, "integrator": "euler"},
         "simulation": {"steps": steps, "element_frames": "none"},
     }
 
@@ -93,7 +93,7 @@ def well(seed: int, carrier: Scene, law: str, count: int = 2, steps: int = 128) 
     return {
         "bodies": bodies,
         "contact": {"law": law, "friction_mu": 0.4, "colliders": [{"name": "floor"}, *walls]},
-        "solver": {"dt": 1 / 300},
+        "solver": {"dt": 1 / 300, "integrator": "euler"},
         "simulation": {"steps": steps, "element_frames": "none"},
     }
 

@@ -3,7 +3,6 @@
 
 #include <utility>
 
-#include "lissom/io/scene/arrays.hpp"
 #include "lissom/run/health.hpp"
 #include "lissom/run/mesh_errors.hpp"
 #include "lissom/sim/simulation.hpp"
@@ -39,11 +38,6 @@ Expression& formula_in(Model& model, const Slot& slot) {
     }
   }
   throw InputError("there is no formula of the kind " + kind);
-}
-
-/// As in an array, such a formula has its first value throughout the first step.
-bool is_load(const std::string& path) {
-  return path == "forces" || scene::is_load_key(std::string_view(path).substr(path.find('.') + 1));
 }
 
 SolverOptions with_threads(SolverOptions options, int threads) {
@@ -180,7 +174,7 @@ class Session {
         if (kind == "collider_degrees" && std::abs(value - now) > most_degrees)
           throw InputError(
               fmt::format("from {:g} to {:g} is more than {} degrees in one step", now, value, most_degrees));
-        replace(slot, jumps || (time() == 0 && is_load(kind)) || value == now || !std::isfinite(now)
+        replace(slot, jumps || value == now || !std::isfinite(now)
                           ? Expression(value)
                           : Expression::parse(
                                 fmt::format("table({}, {}, {}, {})", time(), scene_.solver.dt, now, value)));

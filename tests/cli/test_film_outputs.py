@@ -42,7 +42,7 @@ def stretched(extension, *bodies, steps=2):
             {"selector": "all", "components": [0, None, 0]},
         ],
         "body_force": [0, 0, 0],
-        "solver": {"dt": 1, "method": "newton"},
+        "solver": {"dt": 1, "integrator": "euler", "method": "newton"},
         "simulation": {"steps": steps, "element_frames": "all"},
     }
 
@@ -60,7 +60,7 @@ def hung(strip, steps=30, **blocks):
         "selectors": {"top": row(LENGTH), "hem": row(0)},
         "dirichlet": [{"selector": "top"}],
         "body_force": [0, -G, 0],
-        "solver": {"dt": 0.05, "method": "newton"},
+        "solver": {"dt": 0.05, "integrator": "euler", "method": "newton"},
         "simulation": {"steps": steps},
     } | blocks
 

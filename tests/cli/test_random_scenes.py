@@ -45,7 +45,7 @@ def test_the_barrier_ends_a_step_that_the_exact_law_cannot_and_says_so(program):
 def test_a_pouch_that_crumples_is_soon_cut_into_shorter_steps(program, monkeypatch):
     """Rounding alone may treble the count, so it is a median."""
     monkeypatch.setenv("LISSOM_SIMD", "baseline")
-    results = [run(program, shortened(1, 3, dt=dt)) for dt in RandomScene(1).dt * (1 + 1e-6 * np.arange(7))]
+    results = [run(program, shortened(1, 3, dt=dt)) for dt in RandomScene(1).dt * (1 + 1e-6 * np.arange(11))]
     assert all("cut" in kinds(result) for result in results)
     assert np.median([result.arrays["iterations"].max() for result in results]) < 900
 

@@ -206,7 +206,7 @@ def test_save_every_keeps_the_last_step_and_hides_no_shortfall(lissom, tmp_path)
     scene["dirichlet"][0] |= {"components": [0, 0, "-0.002*min(1, max(0, 100*t - 1))"]}
     scene["body_force"] = [0, 0, 0]
     scene["bodies"][0]["material"]["young"] = 1e9
-    scene["solver"] |= {"max_iterations": 1, "method": "newton", "tolerance": 1e-6}
+    scene["solver"] |= {"max_iterations": 1, "method": "newton", "tolerance": 1e-6, "integrator": "euler"}
     scene["simulation"]["steps"] = 17
     lissom("run", save(tmp_path, scene), "--out", "all.npz")
     lissom("run", "scene.json", "--out", "some.npz", "--set", "simulation.save_every=8")
@@ -257,6 +257,7 @@ def test_an_inverted_body_gets_one_warning(lissom, tmp_path, order):
     scene["bodies"][0]["mesh"]["box"]["size"] = [0.4, 1, 1]  # too squat to buckle
     scene["selectors"]["end"] = {"box": {"min": [0.4, -1, -1], "max": [0.4, 1, 1]}}
     scene["dirichlet"].append({"selector": "end", "mode": "position", "components": ["-15*t", 0, 0]})
+    scene["solver"]["integrator"] = "euler"  # so that it is crushed evenly
     done = lissom("run", save(tmp_path, scene), "--out", "out.npz")
     [warning] = [one for one in load(tmp_path / "out.npz")[1]["warnings"] if one["kind"] == "inverted"]
     assert warning["time"] == pytest.approx(0.03) and "6 of its 6 tets" in warning["message"]

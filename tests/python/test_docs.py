@@ -158,13 +158,14 @@ def finger_by_beam_theory(heights):
 def check_tutorial(names):
     """Its figures, as far as another processor's meshes repeat them."""
     assert lissom.load("press.fitted.yaml")["bodies.button.material.young"] == pytest.approx(6e5, rel=0.015)
-    assert names["peaks"] == pytest.approx([108, 221, 224], rel=0.15)
+    assert names["peaks"] == pytest.approx([245, 245], rel=0.15)
+    assert names["peaks"][0] == pytest.approx(names["peaks"][1], rel=0.1)
     drop, label = lissom.read_result("drop.npz"), lissom.read_result("label.npz")
     for result in (drop, label):
         assert result["converged"].all() and not result.warnings and not result.metadata["notes"]
     assert np.linalg.norm(label["force/tab"][-20:], axis=1).mean() == pytest.approx(5.7, rel=0.03)
     lift = lissom.read_result("lift.npz")
-    assert lift["converged"].all() and {warning["kind"] for warning in lift.warnings} <= {"cut"}
+    assert lift["converged"].all() and not lift.warnings
     assert -lift["force/hand"][-1, 2] == pytest.approx(3.55, rel=0.02)
     assert -lift["force/hand"][:, 2].min() == pytest.approx(5, rel=0.25)
     heights = names["scene"].rest_positions[np.unique(names["scene"].faces), 2]

@@ -64,7 +64,7 @@ def test_a_box_is_filled_quietly_and_simulates(program, tmp_path):
     body = {"mesh": {"path": "box.vtu"}, "material": {"young": 1e6, "poisson": 0.3, "density": 1000}}
     scene = {"bodies": [body], "solver": {"dt": 0.01}, "simulation": {"steps": 1}}
     result = lissom.run(lissom.load(scene, folder=tmp_path))
-    assert np.allclose(result["positions"][0] - result["rest_positions"], (0, 0, -9.81e-4), atol=1e-7)
+    assert np.allclose(result["positions"][0] - result["rest_positions"], (0, 0, -9.81e-4 / 2), atol=1e-7)
 
 
 @pytest.mark.parametrize(("size", "edge"), [((1, 0.8, 0.6), 0.6), ((1, 0.12, 0.1), 0.04)])

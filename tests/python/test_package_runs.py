@@ -37,12 +37,12 @@ def test_a_result_has_the_arrays_of_the_command(make, program, tmp_path):
     assert result["step"].tolist() == [4, 6]
 
 
-def test_all_vertices_fall_as_implicit_euler_says():
+def test_all_vertices_fall_freely():
     result = lissom.run(beam((2, 2, 2), dirichlet=[], selectors={}), all_vertices=True)
     steps = np.arange(1, 7)[:, None]
     drop = result.scene.rest_positions - result["all_positions"]
     assert drop.shape == (6, 27, 3)
-    assert_allclose(drop[..., 2] / (steps * (steps + 1) / 2), 9.81e-4, rtol=1e-7)
+    assert_allclose(drop[..., 2] / (steps**2 / 2), 9.81e-4, rtol=1e-7)
     assert_allclose(result["all_velocities"][..., 2] / steps, -9.81e-2, rtol=1e-7)
     assert_array_equal(result["velocities"], result["all_velocities"][:, result["surface_vertex_indices"]])
 

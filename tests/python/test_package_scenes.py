@@ -110,7 +110,7 @@ def test_values_are_found_by_path():
     ],
 )
 def test_a_parameter_as_an_array_changes_nothing(make, path):
-    scene = lissom.load(make())
+    scene = lissom.load(make(), {"solver.integrator": "euler"})  # which reads formulas only where arrays have them
     assert_same_run(scene.with_overrides({path: scene.array(path)}), scene)
 
 
@@ -160,7 +160,7 @@ def test_selectors_keep_their_vertices_on_a_new_rest_shape():
 
 
 def test_a_run_of_linear_tets_goes_on_from_given_positions_and_velocities():
-    scene = lissom.load(beam((4, 2, 2)), {"bodies.beam.order": 1})
+    scene = lissom.load(beam((4, 2, 2)), {"bodies.beam.order": 1, "solver.integrator": "euler"})
     whole = lissom.run(scene, all_vertices=True)
     start = {
         "bodies.beam.positions": whole["all_positions"][2],

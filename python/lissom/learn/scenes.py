@@ -56,7 +56,7 @@ class Drawer:
             "bodies": [{"name": f"body{number}", **solid.keys} for number, solid in enumerate(solids)],
             "selectors": selectors,
             "dirichlet": [{"selector": name} for name in selectors],
-            "solver": {"dt": dt, "tolerance": 1e-9},
+            "solver": {"dt": dt, "integrator": "euler", "tolerance": 1e-9},
             "simulation": {"steps": 128},
         }
         return Case(kind, keys, tuple(is_pinned), int(self.random.integers(2**63)))

@@ -25,7 +25,7 @@ StepControl::StepControl(Integration integrator, Pace& pace, double finest)
     : integrator_(integrator), pace_(pace), finest_(power_of_two_below(finest)) {
   pace.debt = std::max(pace.debt - tuning::solves_a_step, -tuning::solves_a_step);
   if (integrator == Integration::euler) pace.scheme = Scheme::euler;
-  if (!is_adaptive()) pace.length = 1;
+  if (!is_adaptive()) pace.length = 1, pace.is_still = 0;
 }
 
 double StepControl::next() const {
@@ -140,7 +140,7 @@ bool StepControl::judge(const Trial& trial) {
   const int iterations = std::exchange(trial_iterations_, 0);
   const double tried = next();
   const bool is_euler = scheme() == Scheme::euler;
-  kinetic_ = std::max(kinetic_, trial.kinetic);
+  if (trial.gain <= 0) kinetic_ = std::max(kinetic_, trial.kinetic);
   if (is_spoiled(trial)) {
     if (scheme() == Scheme::sdirk2) pace_.patience = std::min(2 * pace_.patience, tuning::longest_wait);
     const bool matters = kinetic_of(trial) + trial.landings.energy() > trial.negligible;
@@ -152,7 +152,8 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::sdirk2, 1, trial);
     return false;
   }
-  const double excess = is_adaptive() ? excess_of(trial) : 0;
+  const double excess =
+      is_adaptive() ? std::max(excess_of(trial), trial.falls_short ? std::pow(4, power_of(scheme())) : 0) : 0;
   const bool may_shrink = tried > affordable(scheme()) && pace_.length > finest_;
   if (excess > 1 && may_shrink) {
     const double shrinking = std::min(std::pow(excess, 1 / power_of(scheme())), most_shrinking);
@@ -164,7 +165,7 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::euler, euler_ratio * tried, trial);
     return false;
   }
-  was_forced_ = excess > 1 && pace_.length > finest_;
+  was_forced_ = excess > 1 && !trial.falls_short && pace_.length > finest_;
   if (is_cut()) {
     const bool was_patient = iterations_ < tuning::substeps_iterations;
     iterations_ += iterations;
@@ -192,7 +193,8 @@ void StepControl::accept(const Trial& trial, double excess) {
   const bool is_awaited = done() + next() < awaited_;
   if (is_adaptive() && !is_awaited)
     pace_.length *= power_of_two_below(std::clamp(std::pow(growth_margin * excess, -1 / power), 1.0, 4.0));
-  if (integrator_ != Integration::euler && !(is_awaited && pace_.scheme == Scheme::euler))
+  if (integrator_ != Integration::euler &&
+      (!is_awaited || pace_.scheme != Scheme::euler || has_landings(trial)))
     choose_scheme(trial);
   if (!is_adaptive()) return;
   // A second-order scheme would keep the solver's own error moving, and the island from rest.

@@ -14,6 +14,7 @@ struct Trial {
   double taken = 0;       ///< by the time step, as the account has it
   Landings landings;      ///< with `first` as a fraction of the substep
   bool rebounds = false;
+  bool falls_short = false;  ///< of the tolerance, which a shorter substep may reach
 };
 
 /// The one controller of a step's substeps: their lengths, as fractions of the step, and their schemes.

@@ -60,7 +60,8 @@ class Stepper {
   void prepare(const Integrator& stage, bool forbids_overlap = false);
   bool attempt(const StepControl& control);
   bool may_open(const Obstacle& obstacle) const;
-  bool is_far_from_balance();
+  bool is_far_from_balance() const;
+  bool may_blame_contacts();
   std::optional<Obstacle> solve_apart();
   void refuse(const std::optional<Obstacle>& obstacle) const;
   void commit();

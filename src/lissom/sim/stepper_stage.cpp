@@ -42,8 +42,8 @@ bool Stepper::attempt(const StepControl& control) {
   std::optional<Obstacle> obstacle = solver_.solve(next_loading_, report_, effort);
   if (obstacle && obstacle->is_overlap && !obstacle->is_jammed && effort == Effort::full)
     obstacle = solve_apart();
-  report_.was_unsettled =
-      obstacle ? may_cut && may_open(*obstacle) : effort != Effort::full && is_far_from_balance();
+  report_.was_unsettled = obstacle ? may_cut && may_open(*obstacle)
+                                   : effort != Effort::full && is_far_from_balance() && may_blame_contacts();
   if (report_.was_unsettled) return false;
   refuse(obstacle);
   const StepSolver::Passing passing = solver_.find_passing();
@@ -61,10 +61,13 @@ bool Stepper::may_open(const Obstacle& obstacle) const {
                                stage_.span > tuning::blocked_substep * options_.dt);
 }
 
-// And contacts may be to blame, as the exact law's may for a solve that has diverged.
-bool Stepper::is_far_from_balance() {
-  return !report_.converged && !(report_.residual <= SolverOptions().tolerance) &&
-         (std::isfinite(report_.residual) || model_.contact.is_exact()) && solver_.potential().has_met();
+bool Stepper::is_far_from_balance() const {
+  return !report_.converged && !(report_.residual <= SolverOptions().tolerance);
+}
+
+// The exact law's may be for a solve that has diverged, too.
+bool Stepper::may_blame_contacts() {
+  return (std::isfinite(report_.residual) || model_.contact.is_exact()) && solver_.potential().has_met();
 }
 
 // The last resort of a step whose surfaces still overlap.

@@ -94,6 +94,7 @@ bool Stepper::take_stage(StepControl& control, Substep& substep) {
                         meter_.kinetic_energy(state_.velocity, next_loading_.masses);
   }
   Trial& trial = substep.trial;
+  trial.falls_short = trial.falls_short || (may_cut_ && is_far_from_balance());
   const Landings landings =
       find_landings(solver_.potential(), stage, state_, substep.readings.empty() ? course_.lag : 0,
                     solver_.iterate().position);

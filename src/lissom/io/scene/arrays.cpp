@@ -23,6 +23,14 @@ Node column_of(const Node& node, std::size_t column, bool may_be_null) {
   return make_array(std::move(numbers), node.origin);
 }
 
+bool is_load_key(std::string_view key) {
+  return key == "force" || std::ranges::any_of(term_kinds(), [&](const TermKind* kind) {
+           return std::ranges::any_of(kind->formulas, [&](const TermKind::Formula& formula) {
+             return formula.key == key && formula.nature == TermKind::Formula::Nature::load;
+           });
+         });
+}
+
 }  // namespace
 
 Node make_array(Numbers numbers, Origin origin) {
@@ -64,14 +72,6 @@ void pack_array(Node& node) {
   node.children.clear();
   node.kind = Node::Kind::array;
   node.array = std::make_shared<const Numbers>(std::move(numbers));
-}
-
-bool is_load_key(std::string_view key) {
-  return key == "force" || std::ranges::any_of(term_kinds(), [&](const TermKind* kind) {
-           return std::ranges::any_of(kind->formulas, [&](const TermKind::Formula& formula) {
-             return formula.key == key && formula.nature == TermKind::Formula::Nature::load;
-           });
-         });
 }
 
 void tabulate_arrays(Node& node, double dt, int steps, ArrayStart start) {

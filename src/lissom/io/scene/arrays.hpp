@@ -14,9 +14,6 @@ void unpack_array(Node& node, const Key& key);
 /// Makes an array of a list of numbers, or of a list of such lists. Throws InputError for anything else.
 void pack_array(Node& node);
 
-/// Whether a key's formula is a force or a pressure.
-bool is_load_key(std::string_view key);
-
 /// What a formula's array means at the start: a motion is at zero, a load has its first step's value
 /// throughout that step, and a velocity's rows begin there.
 enum class ArrayStart : std::uint8_t { zero, held, first_row };
