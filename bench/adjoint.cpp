@@ -1,6 +1,6 @@
-// Times, on one thread, a scene's forward run, and the backward pass of a loss on every position and read-out
-// of every step. It prints a line of JSON. "arrays" is the time to read out the gradients by all elements and
-// the rest shape.
+// Times, on one thread, a scene's forward run, that with a recording, and the backward pass of a loss on
+// every position and read-out of every step. It prints a line of JSON. "arrays" is the time to read out the
+// gradients by all elements and the rest shape.
 //
 // Usage: bench_adjoint SCENE states|checkpoints [PATH=VALUE]...
 #include <fmt/format.h>
@@ -28,12 +28,15 @@ nlohmann::json measure(const Scene& scene, Storage storage) {
   });
   line["forward_iterations"] = double(iterations) / steps;
 
-  Recording recording(model, scene.solver, steps, storage);
-  for (int step = 0; step < steps; ++step) recording.step();
+  std::optional<Recording> recording;
+  line["recorded"] = seconds_of([&] {
+    recording.emplace(model, scene.solver, steps, storage);
+    for (int step = 0; step < steps; ++step) recording->step();
+  });
   const OutputLayout layout(model);
   std::optional<Sensitivity> slopes;
   line["backward"] = seconds_of([&] {
-    slopes = recording.backward([&](int /*step*/, Seed& seed) {
+    slopes = recording.value().backward([&](int /*step*/, Seed& seed) {
       seed.position.assign(model.rest.size(), Vec3{0.3, 0, 1} / double(model.rest.size()));
       seed.reactions.assign(model.fixtures.size(), {{0, 0, 1e-4}});
       seed.outputs.resize(layout.size());

@@ -7,7 +7,8 @@ from typing import Any
 import grasp
 from harness import Beam, Bench, Report, Target, execute, figure, lowest, table
 
-LIMITS = {"states": 2, "checkpoints": 3}
+LIMITS = {"states": 1.5, "checkpoints": 3}
+RECORDED = 1.5
 LONG_STEPS, MOST_MEGABYTES = 1000, 500
 
 
@@ -32,17 +33,24 @@ def gradients(bench: Bench) -> Report:
     for (name, storage), rounds in bench.interleave(jobs).items():
         line = lowest(rounds)
         one, every = line["backward"] / line["forward"], (line["backward"] + line["arrays"]) / line["forward"]
+        recorded = line["recorded"] / line["forward"]
         ratios.append(every)
         counts = (f"{line['vertices']:,}", storage, figure(1e3 * line["forward"] / line["steps"]))
         many = f"**{figure(every)}** ({line['parameters']:,})"
-        rows.append([name, *counts, figure(line["backward_iterations"], 2), figure(one), many])
+        rows.append(
+            [name, *counts, figure(recorded), figure(line["backward_iterations"], 2), figure(one), many]
+        )
         limit = LIMITS[storage]
         targets.append(Target(f"{name}, {storage}: at most {limit} times the forward run", every <= limit))
+        targets.append(
+            Target(f"{name}, {storage}: recorded in {RECORDED} times a plain run", recorded <= RECORDED)
+        )
     header = [
         "scene",
         "vertices",
         "keeps",
         "forward step (ms)",
+        "differentiable over plain",
         "adjoint iterations",
         "backward over forward",
         "with all element and shape gradients (how many)",

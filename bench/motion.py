@@ -1,6 +1,7 @@
 """The time step's error against its cost, and two examples at their defaults."""
 
 import dataclasses
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 
 import motion_cases as cases
 import release
-from harness import Bench, Report, Run, Scene, Target, fastest, figure, percent, table
+from harness import Bench, Report, Run, Scene, Target, execute, fastest, figure, percent, table
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 SMOOTH_COST = 2.2
@@ -44,13 +45,16 @@ def lost_rebound(run: Run, dt: float) -> float:
 CASES = {
     "swing": Case(cases.beam(), 1, (0.005, 0.02, 0.00125), lost_swing),
     "spin": Case(cases.brick("steel", [0, 0, 10]), 2, (0.01, 0.04, 0.0025, 0.000625), lost_spin),
-    "bounce": Case(cases.bar(1e6) , 0.02, (0.01, 1e-3, 1e-4, 1e-5), lost_rebound),
+    "bounce": Case(cases.bar(1e6), 0.02, (0.01, 1e-3, 1e-4, 1e-5), lost_rebound),
 }
 
 
 def smooth_cost(bench: Bench, scene: Scene) -> float:
     """Of a step at the defaults over Euler's, while that has not yet damped the motion away."""
-    runs = [partial(bench.run, scene | {"solver": scene["solver"] | {"integrator": name}}) for name in ("auto", "euler")]
+    runs = [
+        partial(bench.run, scene | {"solver": scene["solver"] | {"integrator": name}})
+        for name in ("auto", "euler")
+    ]
     ours, eulers = bench.typical_pair(lambda: runs[0]().mean_seconds, lambda: runs[1]().mean_seconds)
     return ours / eulers
 
@@ -80,8 +84,35 @@ def time_step(bench: Bench) -> Report:
     }
     costs = {name: smooth_cost(bench, scene) for name, scene in smooth.items()}
     figures = table(["motion", "dt", "integrator", "all steps (ms)", "lost"], rows)
-    figures += "\n\n" + table(["", "a step of `auto` over one of `euler`"], [[name, f"**{figure(cost)}**"] for name, cost in costs.items()])
-    return Report(figures, "", [Target(f"{name} costs at most {SMOOTH_COST} times Euler's step", cost <= SMOOTH_COST) for name, cost in costs.items()])
+    figures += "\n\n" + table(
+        ["", "a step of `auto` over one of `euler`"],
+        [[name, f"**{figure(cost)}**"] for name, cost in costs.items()],
+    )
+    return Report(
+        figures,
+        "",
+        [
+            Target(f"{name} costs at most {SMOOTH_COST} times Euler's step", cost <= SMOOTH_COST)
+            for name, cost in costs.items()
+        ],
+    )
+
+
+def gripper_error(bench: Bench, gripper: Run) -> float:
+    """The worst of any frame's forces over the largest, against a finer mesh and a quarter of the step."""
+    frames, folder = len(gripper.arrays["time"]), bench.scratch / "fine_gripper"
+    folder.mkdir()
+    execute([sys.executable, "-B", EXAMPLES / "make_gripper.py", "--folder", folder, "--nodes", 20])
+    flags = [
+        f"--set=bodies.fruit.mesh={folder / 'fruit.msh'}",
+        "--set=solver.dt=0.0025",
+        f"--steps={4 * frames}",
+    ]
+    fine = bench.run(EXAMPLES / "gripper.yaml", 2, flags=flags)
+    names = [f"force/{name}" for name in ("left", "right", "wrist", "table")]
+    own = np.stack([gripper.arrays[name] for name in names])
+    means = np.stack([fine.arrays[name] for name in names]).reshape(-1, frames, 4, 3).mean(axis=2)
+    return float(np.linalg.norm(own - means, axis=2).max() / np.linalg.norm(means, axis=2).max())
 
 
 def defaults(bench: Bench) -> Report:
@@ -97,9 +128,15 @@ def defaults(bench: Bench) -> Report:
     gripper, showcase, old = map(fastest, bench.interleave(jobs).values())
     speed = gripper.arrays["time"][0] / gripper.mean_seconds
     seconds = [run.arrays["step_seconds"].sum() for run in (showcase, old)]
+    error = gripper_error(now, gripper)
     figures = (
-        f"The gripper runs **{figure(speed, 2)}** times as fast as real time. The showcase takes {figure(seconds[0], 2)} s, "
+        f"The gripper runs **{figure(speed, 2)}** times as fast as real time, and its forces are within "
+        f"**{percent(error)}** of the refined run's largest. The showcase takes {figure(seconds[0], 2)} s, "
         f"**{figure(seconds[0] / seconds[1], 2)}** times as long as that of release {version}."
     )
-    targets = [Target("the gripper runs in real time", speed >= 1), Target("the showcase takes no longer than in the release", seconds[0] <= seconds[1])]
+    targets = [
+        Target("the gripper runs in real time", speed >= 1),
+        Target("its forces are within 3 % of a refined run", error <= 0.03),
+        Target("the showcase takes no longer than in the release", seconds[0] <= seconds[1]),
+    ]
     return Report(figures, "", targets)

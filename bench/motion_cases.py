@@ -34,7 +34,7 @@ def beam(**damping: float) -> Scene:
 
 
 def swing_of(time: Array, height: Array, frequency: float) -> tuple[float, float]:
-    """The angular frequency and the rate of decay of the damped cosine that fits best, from a guess of the first."""
+    """The angular frequency and the decay rate of the best damped cosine, from a guess of the first."""
 
     def cosine(at: Array, middle: float, size: float, omega: float, phase: float, decay: float) -> Array:
         return middle + size * np.exp(-decay * at) * np.cos(omega * at + phase)
@@ -45,7 +45,9 @@ def swing_of(time: Array, height: Array, frequency: float) -> tuple[float, float
 
 def brick(kind: str, spin: list[float]) -> Scene:
     body = {"name": "brick", "mesh": box(BRICK, [5, 3, 1]), "material": BRICKS[kind] | {"density": DENSITY}}
-    return WEIGHTLESS | {"bodies": [body | {"kind": "rigid" if kind == "rigid" else "solid", "angular_velocity": spin}]}
+    return WEIGHTLESS | {
+        "bodies": [body | {"kind": "rigid" if kind == "rigid" else "solid", "angular_velocity": spin}]
+    }
 
 
 def brick_inertia() -> Array:

@@ -17,9 +17,9 @@ WIDTH, LENGTH, THICKNESS = 28, 76, 7  # of a finger, whose inner face is near x 
 PAD_CENTER, PAD_DEPTH, PAD_RADIUS = 18, 3, 60  # a shallow dish, which is curved both ways
 
 
-def fruit(order: int, radius: float = 0.03) -> Any:
+def fruit(order: int, nodes: int = 12, radius: float = 0.03) -> Any:
     """A squat ball with five lobes and a dimple at each pole, standing on z = 0."""
-    mesh = ball(1, 12 // order, order)
+    mesh = ball(1, nodes // order, order)
     x, y, z = mesh.points.T
     squared = x**2 + y**2
     swell = 1 + 0.03 * squared * np.cos(5 * np.arctan2(y, x))
@@ -49,8 +49,9 @@ if __name__ == "__main__":
     parser.add_argument("--folder", type=Path, default=Path(__file__).parent)
     parser.add_argument("--across", type=int, default=6, help="cells over a finger's width; default 6")
     parser.add_argument("--order", type=int, choices=(1, 2), default=2, help="of fruit.msh's tets; default 2")
+    parser.add_argument("--nodes", type=int, default=12, help="spacings across fruit.msh; default 12")
     options = parser.parse_args()
-    save(options.folder / "fruit.msh", fruit(options.order))
+    save(options.folder / "fruit.msh", fruit(options.order, options.nodes))
     save(options.folder / "fine_fruit.msh", fruit(1))
     for name, side in (("left", -1), ("right", 1)):
         meshio.stl.write(options.folder / f"{name}_finger.stl", finger(side, options.across), binary=True)

@@ -1,7 +1,7 @@
 """What lissom.torch and lissom.jax share: a run as a function from arrays to arrays, with its pullback."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lissom.errors import InputError, PathError
 from lissom.quadratic import EDGES, edge_keys
 from lissom.result import Result
 from lissom.runs import run
-from lissom.scene import Scene
+from lissom.scene import Overrides, Scene, SceneSource, load
 from lissom.values import Floats, choices
 
 
@@ -19,8 +19,40 @@ def missing_extra(name: str) -> ModuleNotFoundError:
     return ModuleNotFoundError(message, name=name)
 
 
+class HostFunction(Protocol):
+    """A function of arrays with its pullback. Its inputs and outputs have names."""
+
+    inputs: list[str]
+    outputs: list[str]
+
+    def shapes(self) -> list[tuple[int, ...]]: ...
+    def forward(self, values: Sequence[Any], differentiable: bool) -> Any:
+        """Maps the outputs' names to their arrays, and is what `backward` gets."""
+
+    def backward(self, result: Any, seeds: Mapping[str, Any], wanted: Iterable[str]) -> list[Floats]: ...
+
+
+def split_overrides(
+    scene: SceneSource, overrides: Overrides | None, tensor: type
+) -> tuple[Scene, dict[str, Any], dict[str, list[Any]]]:
+    """The scene with the plain overrides, the tensors by their paths, and the lists that hold tensors."""
+    plain, tensors, lists = {}, {}, {}
+    for path, value in (overrides or {}).items():
+        if isinstance(value, tensor):
+            tensors[path] = value
+        elif isinstance(value, list | tuple) and any(isinstance(item, tensor) for item in value):
+            tensors |= {f"{path}.{i}": item for i, item in enumerate(value) if isinstance(item, tensor)}
+            lists[path] = [None if isinstance(item, tensor) else item for item in value]
+        else:
+            plain[path] = value
+    return load(scene, plain), tensors, lists
+
+
 class RunFunction:
-    """From the values at the parameter paths `inputs` to the result's arrays `outputs`."""
+    """From the values at the parameter paths `inputs` to the result's arrays `outputs`.
+
+    An input may be an item of one of `lists`, which are overrides too.
+    """
 
     def __init__(
         self,
@@ -30,8 +62,9 @@ class RunFunction:
         checkpoints: bool,
         accept_unconverged: bool,
         threads: int | None,
+        lists: Mapping[str, list[Any]] | None = None,
     ) -> None:
-        self.scene, self.inputs = scene, list(inputs)
+        self.scene, self.inputs, self._lists = scene, list(inputs), lists or {}
         self.outputs = [outputs] if isinstance(outputs, str) else list(dict.fromkeys(outputs))
         self._checkpoints, self._accept_unconverged, self._threads = checkpoints, accept_unconverged, threads
         if not self.outputs:
@@ -40,7 +73,7 @@ class RunFunction:
         for name in self.outputs:
             if name not in offered:
                 raise PathError(f"'{name}' is no array that has a gradient; {choices(name, offered)}")
-        paths.refuse_overlaps(scene._tree, self.inputs)
+        paths.refuse_overlaps(scene._tree, list(self._overrides(self.inputs)))
 
     def shapes(self) -> list[tuple[int, ...]]:
         """Of the outputs, known without a run."""
@@ -60,10 +93,16 @@ class RunFunction:
             for name in self.outputs
         ]
 
+    def _overrides(self, values: Sequence[Any]) -> dict[str, Any]:
+        overrides = dict(zip(self.inputs, values, strict=True))
+        for path, items in self._lists.items():
+            overrides[path] = [overrides.pop(f"{path}.{i}", item) for i, item in enumerate(items)]
+        return overrides
+
     def forward(self, values: Sequence[Any], differentiable: bool) -> Result:
         return run(
             self.scene,
-            dict(zip(self.inputs, values, strict=True)),
+            self._overrides(values),
             differentiable=differentiable,
             checkpoints=self._checkpoints and differentiable,
             all_vertices=any(name.startswith("all_") for name in self.outputs),

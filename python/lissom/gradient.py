@@ -1,12 +1,12 @@
 """The derivatives of one loss, by parameter path."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lissom import _core, paths
+from lissom import _core, paths, rigid_shape
 from lissom.errors import Doubt, InputError, PathError, doubts_of
 from lissom.scene import Body, Scene
 from lissom.values import Floats
@@ -15,6 +15,7 @@ from lissom.values import Floats
 # so only the loader's rounding counts; and a selector's margin of 1e-6 keeps its vertices.
 NUDGE = 1e-7
 PLACES = ("translate", "center", "offset", "min", "max", "from", "to", "at", "center_of_mass")
+_MENDED = "the mesh was changed as it was loaded; give it with each vertex once"
 
 
 class _Refusal(Exception):
@@ -34,16 +35,17 @@ class Gradient(Mapping[str, Any]):
     formula has a row for each step. A path that has none raises PathError.
     """
 
-    def __init__(self, scene: Scene, sensitivity: _core.Sensitivity) -> None:
+    def __init__(self, scene: Scene, sensitivity: _core.Sensitivity, reads: set[str]) -> None:
         self.scene = scene
         self._sensitivity = sensitivity
+        self._reads = reads  # the arrays of the loss
         self._known: dict[str, Any] = {}
 
     def __getitem__(self, path: str) -> Any:
         if path not in self._known:
             try:
                 self._known[path] = self._derivative(path, self._offered_keys(path))
-            except _Refusal as reason:
+            except (_Refusal, InputError) as reason:
                 raise PathError(f"there is no gradient by {path}: {reason}") from None
         found = self._known[path]
         return found.copy() if isinstance(found, np.ndarray) else found
@@ -65,7 +67,7 @@ class Gradient(Mapping[str, Any]):
         """The derivative by `scene.array(path)`, for each tet, vertex or step, whatever form the run had."""
         try:
             return self._by_array(path, self._offered_keys(path))
-        except _Refusal as reason:
+        except (_Refusal, InputError) as reason:
             raise PathError(f"there is no gradient by the array of {path}: {reason}") from None
 
     @property
@@ -196,6 +198,10 @@ class Gradient(Mapping[str, Any]):
             raise _Refusal(error) from None
         if control := paths.control_of(self.scene._tree, keys):
             return np.where(np.isnan(values), 0.0, self._by_steps(control, values))
+        if keys[-1] in ("vertices", "rest_positions"):
+            self._refuse_following_sensors()
+        if keys[0] == "contact":
+            return self._by_collider(keys, values)
         if keys[2] == "material":
             return self._by_elements(path, keys, values)
         if keys[2] in ("positions", "velocity"):
@@ -204,9 +210,22 @@ class Gradient(Mapping[str, Any]):
         if keys[2] == "rest_positions":
             return by_rest
         entry = self.scene._tree["bodies"][keys[1]]
-        if "rest_positions" in entry or by_rest.shape != values.shape:
+        if "rest_positions" in entry:
             raise _Refusal("they are not the body's rest shape; take its rest_positions")
-        return np.asarray(entry["scale"] * by_rest @ _rotation_of(entry))
+        return _unplaced(
+            entry, values, self.scene.rest_positions[self.scene._body_at(keys).vertices], by_rest
+        )
+
+    def _by_collider(self, keys: paths.Keys, values: Floats) -> Floats:
+        colliders = self.scene._tree["contact"]["colliders"]
+        entry = colliders[keys[2]]
+        if not entry["enabled"] or np.shape(entry["elements"])[1] != 3:
+            raise _Refusal("only a collider that is enabled, and made of triangles, has one")
+        index = sum(other["enabled"] for other in colliders[: keys[2]])
+        slopes = self._sensitivity.collider_vertices(index)
+        if slopes.shape != values.shape:
+            raise _Refusal(_MENDED)
+        return np.asarray(entry["scale"] * slopes @ _rotation_of(entry))
 
     @cached_property
     def _steps(self) -> dict[str, Floats]:
@@ -252,6 +271,11 @@ class Gradient(Mapping[str, Any]):
             raise _Refusal("a load acts at the body's centre of mass; give that load a selector")
         self._refuse_spin(keys)
 
+    def _refuse_following_sensors(self) -> None:
+        for sensor in self.scene._tree["sensors"]:
+            if "at" not in sensor and f"torque/{sensor['name']}" in self._reads:
+                raise _Refusal(f"the point of sensor '{sensor['name']}' follows the shape; give it an 'at'")
+
     def _refuse_spin(self, keys: paths.Keys) -> None:
         if any(self.scene._tree["bodies"][keys[1]]["angular_velocity"]):
             raise _Refusal(
@@ -265,23 +289,61 @@ class Gradient(Mapping[str, Any]):
         for _, riders in self.scene._loaded.rigids():
             if ((body._nodes.start <= riders) & (riders < body._nodes.stop)).any():
                 raise _Refusal("some of the body's vertices move as one")
-        if keys[2] == "positions":
-            self._refuse_spin(keys)
-        return self._by_given_start(keys[2] == "velocity", body).copy()
+        slopes = self._of_mesh(self._sensitivity.start()[keys[2] == "velocity"], body)
+        if keys[2] == "velocity":
+            return slopes
+        self._refuse_spin(keys)
+        through_bonds = self._sensitivity.through_bonds(int(keys[1]), self._reload(keys, "positions"))
+        return slopes + self._of_mesh(self._sensitivity.reference(), body) + through_bonds
 
-    def _by_given_start(self, is_velocity: bool, body: Body) -> Floats:
-        return self.scene._loaded.without_edge_nodes(self._sensitivity.start()[is_velocity])[body._nodes]
+    def _of_mesh(self, slopes: Floats, body: Body) -> Floats:
+        return self.scene._loaded.without_edge_nodes(slopes)[body._nodes].copy()
+
+    def _reload(self, keys: paths.Keys, *moved: str) -> Callable[[Floats], _core.Loaded]:
+        """Loads the scene with some of a body's arrays moved. A start that is given is not repaired."""
+
+        def load(move: Floats) -> _core.Loaded:
+            arrays = {key: f"bodies.{keys[1]}.{key}" for key in ("rest_positions", "positions")}
+            overrides = {path: self.scene.array(path) + (key in moved) * move for key, path in arrays.items()}
+            return self.scene.with_overrides(overrides)._loaded
+
+        return load
 
     def _by_rest(self, keys: paths.Keys) -> Floats:
+        index, body = int(keys[1]), self.scene._body_at(keys)
+        if body.kind == "rigid":
+            return self._by_rigid_shape(index, body)
         self._refuse_mass_weights(keys)
-        try:
-            slopes = self._sensitivity.rest(int(keys[1]))
-        except InputError as error:
-            raise _Refusal(error) from None
         # A body starts at rest unless it has `positions`. The sensitivity assumes so unless given a start.
-        follows = "positions" not in self.scene._tree["bodies"][keys[1]]
+        follows = "positions" not in self.scene._tree["bodies"][index]
+        slopes = self._sensitivity.rest(index, self._reload(keys, "rest_positions", *["positions"] * follows))
         share = int(follows) - int(not self._was_given_its_start)
-        return slopes + share * self._by_given_start(False, self.scene._body_at(keys))
+        slopes = slopes + share * self._of_mesh(self._sensitivity.start()[0], body)
+        return slopes - (not follows) * self._of_mesh(self._sensitivity.reference(), body)
+
+    def _by_rigid_shape(self, index: int, body: Body) -> Floats:
+        if self._was_given_its_start:
+            raise _Refusal("another body has a velocity for each vertex")
+        entry, points = self.scene._tree["bodies"][index], self.scene.rest_positions[body.vertices]
+        slopes = self._sensitivity.rest(index, None)
+        if entry.keys() >= {"mass", "center_of_mass", "inertia"}:
+            return slopes
+        faces = self.scene.faces - body.vertices.start
+        faces = faces[(faces[:, 0] >= 0) & (faces[:, 0] < len(points))]
+        if not rigid_shape.is_closed(faces):
+            raise _Refusal("its surface is not closed; give its mass, center_of_mass and inertia")
+        by_mass, by_center, by_spread = self._sensitivity.mass_moments(index)
+        return slopes + rigid_shape.through_moments(entry, points, faces, by_mass, by_center[0], by_spread)
+
+
+def _unplaced(entry: paths.Tree, given: Floats, placed: Floats, slopes: Floats) -> Floats:
+    """From the derivatives by a body's placed vertices to those by its mesh's. Marked points follow them."""
+    linear, own = entry["scale"] * _rotation_of(entry), placed[: len(given)]
+    if own.shape != given.shape or not np.allclose(
+        own - own[0], (given - given[0]) @ linear.T, 0, 1e-3 * np.ptp(own)
+    ):
+        raise _Refusal(_MENDED)
+    return np.asarray(slopes[: len(given)] @ linear)
 
 
 def _rotation_of(body: paths.Tree) -> Floats:

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lissom.autodiff import RunFunction, missing_extra
-from lissom.result import Result
-from lissom.scene import Overrides, SceneSource, load
+from lissom.autodiff import HostFunction, RunFunction, missing_extra, split_overrides
+from lissom.scene import Overrides, SceneSource
 
 try:
     import jax
@@ -29,24 +28,25 @@ def run(
     Overrides that are JAX arrays get first derivatives; the others are applied before them. The run
     is in float64 on the CPU, and its outputs are of JAX's default type.
     """
-    given = dict(overrides or {})
-    arrays = {path: value for path, value in given.items() if isinstance(value, jax.Array)}
-    loaded = load(scene, {path: value for path, value in given.items() if path not in arrays})
-    function = RunFunction(loaded, arrays, outputs, checkpoints, accept_unconverged, threads)
-    return dict(zip(function.outputs, _Run(function).apply(*arrays.values()), strict=True))
+    loaded, arrays, lists = split_overrides(scene, overrides, jax.Array)
+    function = RunFunction(loaded, arrays, outputs, checkpoints, accept_unconverged, threads, lists)
+    return dict(zip(function.outputs, Call(function).apply(*arrays.values()), strict=True))
 
 
-class _Run:
-    """JAX passes only arrays from the forward pass to the backward one, so the latest recording waits here,
-    and any other is made again."""
+class Call:
+    """A function on the host, as one of JAX's.
 
-    def __init__(self, function: RunFunction) -> None:
+    JAX passes only arrays from the forward pass to the backward one, so the latest recording waits here, and
+    any other is made again.
+    """
+
+    def __init__(self, function: HostFunction) -> None:
         self._function = function
-        self._latest: tuple[list[bytes], Result] | None = None
+        self._latest: tuple[list[bytes], Any] | None = None
         self.apply = jax.custom_vjp(lambda *values: self._outputs(values, False))
         self.apply.defvjp(self._forward, self._backward, symbolic_zeros=True)
 
-    def _recorded(self, values: Sequence[Any]) -> Result:
+    def _recorded(self, values: Sequence[Any]) -> Any:
         key, latest = [value.tobytes() for value in values], self._latest
         if latest is None or latest[0] != key:
             latest = self._latest = key, self._function.forward(values, True)

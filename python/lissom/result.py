@@ -124,7 +124,8 @@ class Result(Mapping[str, NDArray[Any]]):
                 raise PathError(f"a loss on '{name}' has no gradient; it may read {', '.join(offered)}")
             arrays[name] = finite_array(f"the seed of '{name}'", seed, self._layouts[name][1])
         with self._lock:
-            gradient = Gradient(self.scene, self._tape.backward(self._steps, arrays, accept_unconverged))
+            sensitivity = self._tape.backward(self._steps, arrays, accept_unconverged)
+        gradient = Gradient(self.scene, sensitivity, set(arrays))
         warn(gradient.warnings)
         return gradient
 

@@ -110,10 +110,12 @@ class Scene:
                     return fields[paths.PER_VERTEX.index(str(key))][body._nodes].copy()
                 case ("mesh", "vertices"):
                     return np.array(self._value(path))
+        if keys[:2] == ("contact", "colliders") and keys[3:] == ("vertices",):
+            return np.array(self._value(path))
         self._value(path)
         raise PathError(
             f"{path} takes no array; those that do are a solid's {', '.join(paths.PER_ELEMENT)}, a soft "
-            f"body's {', '.join(paths.PER_VERTEX)}, and the keys that take a formula in t"
+            f"body's {', '.join(paths.PER_VERTEX)}, a mesh's vertices, and the keys that take a formula in t"
         )
 
     def parameters(self) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-from lissom.autodiff import RunFunction, missing_extra
-from lissom.scene import Overrides, SceneSource, load
+from lissom.autodiff import RunFunction, missing_extra, split_overrides
+from lissom.scene import Overrides, SceneSource
 
 try:
     import torch
@@ -27,10 +27,8 @@ def run(
     Overrides that are tensors get first derivatives; the others are applied before them. The run is in
     float64 on the CPU, and its outputs take the tensors' type and device.
     """
-    given = dict(overrides or {})
-    tensors = {path: value for path, value in given.items() if isinstance(value, torch.Tensor)}
-    loaded = load(scene, {path: value for path, value in given.items() if path not in tensors})
-    function = RunFunction(loaded, tensors, outputs, checkpoints, accept_unconverged, threads)
+    loaded, tensors, lists = split_overrides(scene, overrides, torch.Tensor)
+    function = RunFunction(loaded, tensors, outputs, checkpoints, accept_unconverged, threads, lists)
     is_recorded = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors.values())
     return dict(zip(function.outputs, _Run.apply(function, is_recorded, *tensors.values()), strict=True))
 
@@ -43,7 +41,11 @@ class _Run(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, function: RunFunction, is_recorded: bool, *tensors: torch.Tensor) -> Any:
         result = function.forward([_array_of(tensor) for tensor in tensors], is_recorded)
-        ctx.function, ctx.result = function, result
+        # PyTorch frees what is saved once the graph is done with, and so the recording that this carries.
+        carrier = torch.empty(0)
+        carrier.result = result
+        ctx.save_for_backward(carrier, *tensors)
+        ctx.function = function
         ctx.places = [{"dtype": tensor.dtype, "device": tensor.device} for tensor in tensors]
         ctx.set_materialize_grads(False)
         types = [tensor.dtype for tensor in tensors if tensor.is_floating_point()] or [torch.float64]
@@ -64,7 +66,10 @@ class _Run(torch.autograd.Function):  # type: ignore[misc]
         slopes = [None] * len(function.inputs)
         if seeds:
             wanted = [i for i, is_needed in enumerate(ctx.needs_input_grad[2:]) if is_needed]
-            found = function.backward(ctx.result, seeds, [function.inputs[i] for i in wanted])
+            carrier, *tensors = ctx.saved_tensors
+            # A hook on saved tensors gives back a copy.
+            result = getattr(carrier, "result", None) or function.forward(list(map(_array_of, tensors)), True)
+            found = function.backward(result, seeds, [function.inputs[i] for i in wanted])
             for i, slope in zip(wanted, found, strict=True):
                 slopes[i] = torch.tensor(slope, **ctx.places[i])
         return None, None, *slopes

@@ -117,6 +117,13 @@ nb::dict steps_of(const Gradient& gradient) {
   return map;
 }
 
+Sensitivity::Reload reload_by(const nb::callable& load) {
+  return [&load](const Field& move) {
+    const nb::object loaded = load(array_of(move));
+    return nb::cast<const Loaded&>(loaded).scene.model;
+  };
+}
+
 double change(const Gradient& gradient, const Loaded& minus, const Loaded& plus) {
   return gradient.sensitivity.change(minus.scene.model, plus.scene.model);
 }
@@ -144,10 +151,27 @@ void bind_gradients(nb::module_& module) {
              for (std::vector<double>& column : by.extras) columns.append(array_of(std::move(column)));
              return columns;
            })
-      .def("rest",
-           [](const Gradient& self, Index body) {
-             return array_of(without_gil([&] { return self.sensitivity.rest(body); }));
+      .def(
+          "rest",
+          [](const Gradient& self, Index body, const std::optional<nb::callable>& load) {
+            return array_of(self.sensitivity.rest(body, load ? reload_by(*load) : nullptr));
+          },
+          nb::arg(), nb::arg().none())
+      .def("through_bonds",
+           [](const Gradient& self, Index body, const nb::callable& load) {
+             return array_of(self.sensitivity.through_bonds(body, reload_by(load)));
            })
+      .def("mass_moments",
+           [](const Gradient& self, Index body) {
+             const auto [mass, center, spread] = self.sensitivity.mass_moments(body);
+             return nb::make_tuple(mass, array_of(Field{center}),
+                                   array_of(Field{spread.x, spread.y, spread.z}));
+           })
+      .def("collider_vertices",
+           [](const Gradient& self, Index collider) {
+             return array_of(self.sensitivity.collider_vertices(collider));
+           })
+      .def("reference", [](const Gradient& self) { return array_of(self.sensitivity.reference_position()); })
       .def("start",
            [](const Gradient& self) {
              return nb::make_tuple(array_of(self.sensitivity.initial_position()),

@@ -156,7 +156,8 @@ def test_finger_pushes_the_block_against_its_friction(run):
     along, on_table = result["position/block"][:, 0], result["force/table"]
     assert along[-1] - along[0] < -0.03
     is_sliding = np.diff(along, prepend=along[0]) < -1e-4
-    is_sliding[np.argmax(is_sliding)] = False  # it begins within that step
+    is_sliding &= np.roll(is_sliding, 1) & np.roll(is_sliding, -1)  # throughout the step
+    assert is_sliding.sum() > 10
     assert on_table[is_sliding, 0] == pytest.approx(0.4 * on_table[is_sliding, 2], rel=1e-3)
     inertia = 0.01 * np.diff(along, 2) / 0.025**2
     net = (result["force/block"] - on_table)[:, 0]

@@ -52,7 +52,10 @@ def test_every_read_out_is_that_of_one_solve_of_the_whole(program):
         "sensors": [{"name": "scale", "sum": ["floor", "hook", "glue"], "at": [0, 0, 0.1]}],
     }
     apart, together = (
-        run(program, scene | {"solver": {"dt": 0.01, "integrator": "euler", "tolerance": 1e-7, "method": method}}).arrays
+        run(
+            program,
+            scene | {"solver": {"dt": 0.01, "integrator": "euler", "tolerance": 1e-7, "method": method}},
+        ).arrays
         for method in ("auto", "newton")
     )
     assert apart.keys() == together.keys()

@@ -203,7 +203,11 @@ def run(lissom, tmp_path):
     """Gives a scene's result, or the message with which it is refused."""
 
     def run_scene(scene, status=0):
-        whole = {"body_force": [0, 0, 0], "solver": {"dt": 0.05, "integrator": "euler"}, "simulation": {"steps": 12}} | scene
+        whole = {
+            "body_force": [0, 0, 0],
+            "solver": {"dt": 0.05, "integrator": "euler"},
+            "simulation": {"steps": 12},
+        } | scene
         (tmp_path / "scene.json").write_text(json.dumps(whole))
         done = lissom("run", "scene.json", "--out", "result.npz", status=status)
         return done.stderr if status else dict(np.load(tmp_path / "result.npz"))

@@ -179,7 +179,12 @@ def test_the_three_formats_agree(lissom, tmp_path, precision, order, kind, cells
 
     columns = columns_of(tmp_path / "out.csv")
     later = ["peak_force/clamp", "substeps", *ACCOUNT]
-    assert list(columns) == ["time", *numbers, *(f"{name}/{axis}" for name in vectors for axis in "xyz"), *later]
+    assert list(columns) == [
+        "time",
+        *numbers,
+        *(f"{name}/{axis}" for name in vectors for axis in "xyz"),
+        *later,
+    ]
     assert np.array_equal(
         np.column_stack(list(columns.values())[1:]),
         np.column_stack([arrays[name] for name in numbers + vectors + later]),

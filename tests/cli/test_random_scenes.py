@@ -19,9 +19,12 @@ def test_random_scenes(program, seeds):
 
 
 def shortened(seed, steps, law="stable_neo_hookean", **solver):
-    """The seeds' hard cases come about in whole steps on linear tets, under a law that lets them be crushed."""
+    """The seeds' hard cases need whole steps, linear tets and a law that lets them be crushed."""
     scene = RandomScene(seed, order=1, law=law).scene
-    return scene | {"simulation": {"steps": steps}, "solver": scene["solver"] | {"integrator": "euler"} | solver}
+    return scene | {
+        "simulation": {"steps": steps},
+        "solver": scene["solver"] | {"integrator": "euler"} | solver,
+    }
 
 
 @pytest.mark.parametrize("kernels", ["scalar", "baseline"])

@@ -22,7 +22,11 @@ PAD = {
 
 
 def scene_of(*bodies, **blocks):
-    return {"bodies": list(bodies), "solver": {"dt": DT, "integrator": "euler"}, "simulation": {"steps": STEPS}} | blocks
+    return {
+        "bodies": list(bodies),
+        "solver": {"dt": DT, "integrator": "euler"},
+        "simulation": {"steps": STEPS},
+    } | blocks
 
 
 def turned(quaternion):

@@ -242,7 +242,8 @@ def test_a_thick_sphere_that_a_syringe_fills_passes_the_peak_of_its_pressure():
 @pytest.mark.parametrize("method", ["auto", "newton"])
 def test_a_syringe_adds_gas_at_ambient_pressure(method):
     scene = balloon(
-        {"fluid": "gas", "pressure": 300, "added_volume": "4e-4*t"}, solver={"dt": 0.01, "integrator": "euler", "method": method}
+        {"fluid": "gas", "pressure": 300, "added_volume": "4e-4*t"},
+        solver={"dt": 0.01, "integrator": "euler", "method": method},
     )
     result = lissom.run(scene)
     first = volume_of(result.scene.rest_positions, result.scene.faces)

@@ -18,7 +18,10 @@ CARRIER = "bodies.beam.carrier"
 
 
 def carried(source, carrier, **overrides):
-    return tight(source, **{"bodies.beam.mesh.box.cells": CELLS, CARRIER: carrier, "solver.integrator": None} | overrides)
+    return tight(
+        source,
+        **{"bodies.beam.mesh.box.cells": CELLS, CARRIER: carrier, "solver.integrator": None} | overrides,
+    )
 
 
 def free_beam(carrier):

@@ -1,5 +1,6 @@
 """The run inside PyTorch and JAX."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -157,3 +158,33 @@ for name in ("torch", "jax"):
     environment = os.environ | {"PYTHONPATH": str(Path(lissom.__file__).parents[1])}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert "its extra, lissom[torch]" in done.stdout and "its extra, lissom[jax]" in done.stdout, done.stderr
+
+
+def test_torch_frees_a_recording_unless_the_graph_is_retained():
+    def recordings():
+        gc.collect()
+        return sum(type(one) is lissom.Result for one in gc.get_objects())
+
+    young, before = torch.tensor(1e6, dtype=torch.float64, requires_grad=True), recordings()
+    loss = lissom.torch.run(beam(), {YOUNG: young})["positions"].sum()
+    (first,) = torch.autograd.grad(loss, young, retain_graph=True)
+    assert recordings() == before + 1
+    loss.backward()
+    assert recordings() == before and young.grad == first != 0
+    with torch.autograd.graph.saved_tensors_hooks(torch.clone, torch.clone):
+        loss = lissom.torch.run(beam(), {YOUNG: young})["positions"].sum()
+    assert torch.autograd.grad(loss, young)[0] == first
+
+
+def test_a_tensor_may_stand_in_a_list():
+    def height(run, gravity):
+        return run(beam(), {"body_force": [0, 1, gravity]})["positions"][-1, -1, 2]
+
+    result = lissom.run(beam(), {"body_force": [0, 1, -5]}, differentiable=True)
+    seed = np.zeros_like(result["positions"])
+    seed[-1, -1, 2] = 1
+    expected = pytest.approx(result.backward({"positions": seed})["body_force.2"])
+    gravity = torch.tensor(-5.0, dtype=torch.float64, requires_grad=True)
+    height(lissom.torch.run, gravity).backward()
+    assert gravity.grad.item() == expected
+    assert jax.jit(jax.grad(lambda gravity: height(lissom.jax.run, gravity)))(-5.0) == expected

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from small_scenes import beam, block_on_belt, falling_tet, loaded_beam, pushed_puck
+from small_scenes import RUBBER, beam, block_on_belt, box, falling_tet, loaded_beam, pushed_puck
 
 import lissom
 
@@ -241,3 +241,49 @@ print(1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
     peak = int(subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True).stdout)
     print(f"peak: {peak / 1e6:.0f} MB")
     assert peak < 500e6
+
+
+def on_a_floor(body, steps, dt, mu=0.5, **solver):
+    contact = {"friction_mu": mu, "colliders": [{"name": "floor", "touching": "translate" not in body}]}
+    scene = {"bodies": [{"name": "b"} | body], "contact": contact, "solver": {"dt": dt} | solver}
+    return lissom.run(scene | {"simulation": {"steps": steps}}, differentiable=True, threads=1)
+
+
+def of_last_x(result):
+    seed = np.zeros_like(result["positions"])
+    seed[-1, :, 0] = 1 / seed.shape[1]
+    return result.backward({"positions": seed})
+
+
+@pytest.mark.parametrize("tolerance", [1e-4, 1e-8])
+@pytest.mark.parametrize("kind", ["rigid", "solid"])
+def test_a_body_at_rest_weighs_its_volume(kind, tolerance):
+    material = RUBBER if kind == "solid" else {"density": 1000}
+    result = on_a_floor(
+        {"kind": kind, "mesh": box([0.05] * 3, (1, 1, 1)), "material": material},
+        100,
+        0.01,
+        tolerance=tolerance,
+    )
+    seed = np.zeros_like(result["force/floor"])
+    seed[-1] = [1, 0, 1]
+    slope = result.backward({"force/floor": seed})["bodies.b.material.density"]
+    assert slope == pytest.approx(-9.81 * 0.05**3, rel=1e-4)
+
+
+def test_a_block_that_has_long_stopped_keeps_its_gradient():
+    block = {"mesh": box([0.1, 0.1, 0.02], (2, 2, 1)), "material": RUBBER, "velocity": [1, 0, 0]}
+    slope = of_last_x(on_a_floor(block, 1000, 0.005))["contact.friction_mu"]
+    assert slope == pytest.approx(-1 / (2 * 9.81 * 0.5**2), rel=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:budget")
+def test_a_chaotic_run_says_so():
+    cube = {
+        "mesh": box([0.05] * 3, (2, 2, 2)),
+        "material": RUBBER | {"young": 1e5},
+        "translate": [0, 0, 0.02],
+    }
+    result = on_a_floor(cube | {"velocity": [0.3, 0, -1]}, 400, 0.001, mu=0.3)
+    with pytest.warns(lissom.LissomWarning, match="chaotic or unstable"):
+        assert [doubt["kind"] for doubt in of_last_x(result).warnings] == ["sensitive"]

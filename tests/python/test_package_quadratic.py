@@ -84,7 +84,9 @@ def bent(is_curved, **options):
     scene = second_beam(is_curved, dirichlet=[], loads=[], body_force=[0, 0, 0])
     x = scene.array("bodies.beam.rest_positions")[:, 0]
     scene = scene.with_overrides({"bodies.beam.velocity": np.outer(abs(x - 0.1) - 0.05, [0, 0, 30])})
-    simulation = lissom.Simulation(scene, {"solver.dt": 0.004, "solver.integrator": "euler", "solver.tolerance": 1e-9}, **options)
+    simulation = lissom.Simulation(
+        scene, {"solver.dt": 0.004, "solver.integrator": "euler", "solver.tolerance": 1e-9}, **options
+    )
     return simulation, simulation.step()["elastic_energy"]
 
 

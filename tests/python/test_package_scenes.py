@@ -110,7 +110,9 @@ def test_values_are_found_by_path():
     ],
 )
 def test_a_parameter_as_an_array_changes_nothing(make, path):
-    scene = lissom.load(make(), {"solver.integrator": "euler"})  # which reads formulas only where arrays have them
+    scene = lissom.load(
+        make(), {"solver.integrator": "euler"}
+    )  # which reads formulas only where arrays have them
     assert_same_run(scene.with_overrides({path: scene.array(path)}), scene)
 
 

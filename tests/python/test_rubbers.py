@@ -204,7 +204,10 @@ def test_the_laws_agree_where_their_forms_do(one, other):
 @pytest.mark.parametrize("carrier", [None, {"grid": [3, 1, 1], "energy": "voxels"}])
 def test_the_methods_agree_on_a_beam_that_swings_far(carrier):
     soft = {MATERIAL: rubber(c10=2e3, c01=3e3, poisson=0.4), "bodies.beam.carrier": carrier}
-    scene = lissom.load(beam((4, 2, 2), simulation={"steps": 15}), soft | {"bodies.beam.order": 1, "solver.integrator": "euler"})
+    scene = lissom.load(
+        beam((4, 2, 2), simulation={"steps": 15}),
+        soft | {"bodies.beam.order": 1, "solver.integrator": "euler"},
+    )
     expected = motion(scene, method="newton")
     assert np.abs(expected).max() > 0.08
     others = [

@@ -16,7 +16,11 @@ from lissom import _core, assets
 from lissom.__main__ import main
 
 STORED = Path(__file__).resolve().parents[1] / "stored"
-FIRST_DEFAULTS = {"solver.integrator": "euler", "bodies.block.order": 1, "bodies.block.material.model": "stable_neo_hookean"}
+FIRST_DEFAULTS = {
+    "solver.integrator": "euler",
+    "bodies.block.order": 1,
+    "bodies.block.material.model": "stable_neo_hookean",
+}
 
 
 @pytest.fixture

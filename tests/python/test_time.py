@@ -1,4 +1,4 @@
-"""Motion at default settings, against closed forms: what it keeps, what impacts do, and the energy account."""
+"""Motion at default settings, against closed forms: what it keeps, impacts, and the energy account."""
 
 import warnings
 
@@ -57,9 +57,18 @@ def test_a_body_that_is_let_go_from_rest_falls_exactly():
 
 def test_half_the_step_leaves_a_quarter_of_the_error():
     """A rigid cube swings down about one of its edges."""
-    hinge = {"selectors": {"edge": {"box": {"min": [0, -1, 0.1], "max": [0, 1, 0.1]}}}, "dirichlet": [{"selector": "edge"}]}
+    hinge = {
+        "selectors": {"edge": {"box": {"min": [0, -1, 0.1], "max": [0, 1, 0.1]}}},
+        "dirichlet": [{"selector": "edge"}],
+    }
     arm, inertia = 0.1 / np.sqrt(2), 2 / 3 * 0.1**2
-    angle = solve_ivp(lambda _, y: [y[1], -GRAVITY * arm / inertia * np.sin(y[0])], [0, 0.4], [np.pi / 4, 0], rtol=1e-11, atol=1e-12).y[0, -1]
+    angle = solve_ivp(
+        lambda _, y: [y[1], -GRAVITY * arm / inertia * np.sin(y[0])],
+        [0, 0.4],
+        [np.pi / 4, 0],
+        rtol=1e-11,
+        atol=1e-12,
+    ).y[0, -1]
     errors = []
     for dt in (0.02, 0.01, 0.005):
         result = run({"bodies": [RIGID]} | hinge | lasting(0.4, dt, integrator="trbdf2", tolerance=1e-8))
@@ -99,7 +108,9 @@ def test_a_can_rolls():
     angles = 2 * np.pi * (np.arange(sides) + 0.5) / sides
     rims = [[0.03 * np.sin(angle), y, -0.03 * np.cos(angle)] for y in (-0.02, 0.02) for angle in angles]
     a, b, hub = np.arange(sides), np.roll(np.arange(sides), -1), np.full(sides, 2 * sides)
-    faces = np.hstack([[a, b + sides, b], [a, a + sides, b + sides], [hub, a, b], [hub + 1, b + sides, a + sides]]).T
+    faces = np.hstack(
+        [[a, b + sides, b], [a, a + sides, b + sides], [hub, a, b], [hub + 1, b + sides, a + sides]]
+    ).T
     mesh = {"vertices": np.array([*rims, [0, -0.02, 0], [0, 0.02, 0]]), "elements": faces}
     scene = {
         "bodies": [{"name": "can", "kind": "rigid", "mesh": mesh, "material": {"density": DENSITY}}],
@@ -124,7 +135,9 @@ def test_the_beam_keeps_its_swing(dt):
 
 @pytest.mark.parametrize("damping", [{"damping_ratio": 0.05}, {"loss_factor": 0.1}])
 def test_a_damped_beam_decays_at_the_rate_asked_for(damping):
-    result = run(cases.beam(**damping, damping_frequency=cases.BEAM_FREQUENCY / (2 * np.pi)) | lasting(1, 0.005))
+    result = run(
+        cases.beam(**damping, damping_frequency=cases.BEAM_FREQUENCY / (2 * np.pi)) | lasting(1, 0.005)
+    )
     assert swing(result)[1] == pytest.approx(0.05 * cases.BEAM_FREQUENCY, rel=0.03)
     # By now it is near its sag, where half of the weight's work is stored and the other half is lost.
     sagged = run(cases.beam() | {"simulation": {"static": True}})["elastic_energy"][0]
@@ -137,7 +150,9 @@ def test_a_damped_film_decays_at_the_rate_asked_for():
     material = {"young": 1e8, "poisson": 0, "density": 900, "thickness": 1e-4, "wrinkling": "never"}
     material |= {"damping_ratio": 0.04, "damping_frequency": omega / (2 * np.pi)}
     scene = {
-        "bodies": [{"kind": "film", "mesh": {"sheet": {"size": [0.2, 0.02], "cells": [4, 1]}}, "material": material}],
+        "bodies": [
+            {"kind": "film", "mesh": {"sheet": {"size": [0.2, 0.02], "cells": [4, 1]}}, "material": material}
+        ],
         "selectors": {"top": {"side": "-x"}, "end": {"side": "+x"}},
         "dirichlet": [{"selector": "top"}],
         "loads": [{"selector": "end", "mass": 0.5}],
@@ -172,7 +187,13 @@ def test_a_bar_leaves_with_its_speed_and_pushes_with_its_impedance(young, dt):
 
 
 def struck_cube(speed=2):
-    rod = {"name": "rod", "kind": "capsule", "from": [-0.02, -0.1, 0.025], "to": [-0.02, 0.1, 0.025], "radius": 0.01}
+    rod = {
+        "name": "rod",
+        "kind": "capsule",
+        "from": [-0.02, -0.1, 0.025],
+        "to": [-0.02, 0.1, 0.025],
+        "radius": 0.01,
+    }
     return WEIGHTLESS | {
         "bodies": [{"name": "cube", "mesh": box([0.05] * 3, [3, 3, 3]), "material": RUBBER}],
         "contact": {"colliders": [rod | {"motion": {"translate": [f"{speed}*t", 0, 0]}}]},
@@ -191,20 +212,28 @@ def test_a_rod_gives_the_impulse_of_a_hundredth_of_the_step():
 def test_mean_forces_balance_the_momentum_through_substeps():
     body = KINDS["solid"] | {"order": 1, "mesh": box([0.1] * 3, [2, 2, 2]), "translate": [0, 0, 0.01]}
     body |= {"velocity": [0.5, 0, -1], "rotate": {"axis": [1, -2, 0], "degrees": 10}}
-    simulation = lissom.Simulation({"bodies": [body], "contact": FLOOR | {"friction_mu": 0.4}} | lasting(1, 0.01))
+    simulation = lissom.Simulation(
+        {"bodies": [body], "contact": FLOOR | {"friction_mu": 0.4}} | lasting(1, 0.01)
+    )
     masses, substeps = simulation.scene.masses, 0
     for _ in range(6):
         before = masses @ simulation.velocities
         report = simulation.step()
         substeps += report["substeps"]
         expected = -report["force/floor"] - [0, 0, GRAVITY]
-        np.testing.assert_allclose((masses @ simulation.velocities - before) / 0.01, expected, atol=2e-4 * report["peak_force/floor"] + 1e-3)
+        np.testing.assert_allclose(
+            (masses @ simulation.velocities - before) / 0.01,
+            expected,
+            atol=2e-4 * report["peak_force/floor"] + 1e-3,
+        )
     assert substeps > 20
 
 
 def test_peaks_add_up_over_islands_and_last_until_the_next_frame():
     one = cases.bar(1e6) | lasting(0.02, 0.005)
-    two = one | {"bodies": [*one["bodies"], one["bodies"][0] | {"name": "other", "translate": [1, 0, cases.BAR_GAP]}]}
+    two = one | {
+        "bodies": [*one["bodies"], one["bodies"][0] | {"name": "other", "translate": [1, 0, cases.BAR_GAP]}]
+    }
     single, double = run(one), run(two | {"simulation": {"steps": 4, "save_every": 4}})
     assert double["peak_force/floor"] == pytest.approx([2 * single["peak_force/floor"].max()], rel=0.02)
     assert double["substeps"] == pytest.approx([single["substeps"].sum()], rel=0.3)
@@ -217,16 +246,25 @@ def test_a_rigid_body_rebounds_by_its_restitution(integrator):
     result = run({"bodies": [body], "contact": FLOOR} | lasting(1.8, 0.01, integrator=integrator))
     height = result["position/cube"][:, 2] - 0.05
     tops = height[1:-1][(height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:])]
-    np.testing.assert_allclose(tops[:3], 0.5 * 0.64 ** np.arange(1, 4), rtol=0.01 if integrator == "auto" else 0.1)
+    np.testing.assert_allclose(
+        tops[:3], 0.5 * 0.64 ** np.arange(1, 4), rtol=0.01 if integrator == "auto" else 0.1
+    )
     if integrator == "auto":
-        assert result["damping_loss"][-1] + energy_of(result)[-1] == pytest.approx(result["work"][-1], rel=0.02)
+        assert result["damping_loss"][-1] + energy_of(result)[-1] == pytest.approx(
+            result["work"][-1], rel=0.02
+        )
     speed = (height[-1] - height[-2]) / 0.01 - GRAVITY * 0.005
     assert -result["force/floor"][:, 2].sum() * 0.01 == pytest.approx(GRAVITY * 1.8 + speed, rel=1e-3)
 
 
 @pytest.mark.parametrize("restitution", [0, 0.5, 1])
 def test_two_rigid_bodies_take_the_larger_restitution(restitution):
-    thrown = RIGID | {"name": "thrown", "translate": [-0.113, 0, 0], "velocity": [1, 0, 0], "restitution": restitution}
+    thrown = RIGID | {
+        "name": "thrown",
+        "translate": [-0.113, 0, 0],
+        "velocity": [1, 0, 0],
+        "restitution": restitution,
+    }
     result = run(WEIGHTLESS | {"bodies": [thrown, RIGID | {"mass": 3}]} | lasting(0.05, 0.01))
     speeds = [np.diff(result[f"position/{name}"][-2:, 0])[0] / 0.01 for name in ("thrown", "cube")]
     assert speeds == pytest.approx([(1 - 3 * restitution) / 4, (1 + restitution) / 4], abs=5e-3)
@@ -235,8 +273,13 @@ def test_two_rigid_bodies_take_the_larger_restitution(restitution):
 
 def test_a_driven_rigid_body_reads_the_whole_impulse_of_a_rebound():
     bat = RIGID | {"name": "bat", "translate": [-0.113, 0, 0], "restitution": 0.5}
-    driven = {"selectors": {"grip": {"body": "bat"}}, "dirichlet": [{"selector": "grip", "components": ["t", 0, 0]}]}
-    result = run(WEIGHTLESS | {"bodies": [bat | {"velocity": [1, 0, 0]}, RIGID]} | driven | lasting(0.05, 0.01))
+    driven = {
+        "selectors": {"grip": {"body": "bat"}},
+        "dirichlet": [{"selector": "grip", "components": ["t", 0, 0]}],
+    }
+    result = run(
+        WEIGHTLESS | {"bodies": [bat | {"velocity": [1, 0, 0]}, RIGID]} | driven | lasting(0.05, 0.01)
+    )
     assert np.diff(result["position/cube"][-2:, 0]) / 0.01 == pytest.approx(1.5, rel=5e-3)
     assert result["force/grip"][:, 0].sum() * 0.01 == pytest.approx(-1.5, rel=5e-3)
 
@@ -296,14 +339,20 @@ def test_work_is_bounded_and_the_run_says_what_that_cost():
 
 def test_ringing_that_is_too_small_to_matter_dies_and_the_body_rests():
     body = KINDS["solid"] | {"material": RUBBER | {"young": 1e9}}
-    result = run({"bodies": [body], "contact": {"colliders": [{"name": "floor", "touching": True}]}} | lasting(0.5, 0.01))
+    result = run(
+        {"bodies": [body], "contact": {"colliders": [{"name": "floor", "touching": True}]}}
+        | lasting(0.5, 0.01)
+    )
     assert (result["substeps"] == 1).all() and not result["iterations"][-10:].any()
     np.testing.assert_allclose(result["force/floor"][5:, 2], -GRAVITY, rtol=1e-3)
 
 
 @pytest.mark.parametrize("shift", ["0.02", "min(0.02, max(0, 1e12*(t - 0.015)))"])
 def test_a_fixture_that_jumps_takes_its_whole_step_for_that(shift):
-    held = {"selectors": {"top": {"side": "+z"}}, "dirichlet": [{"selector": "top", "components": [shift, 0, 0]}]}
+    held = {
+        "selectors": {"top": {"side": "+z"}},
+        "dirichlet": [{"selector": "top", "components": [shift, 0, 0]}],
+    }
     body = CUBE | {"material": RUBBER | {"damping": 1000}}
     result = run(WEIGHTLESS | {"bodies": [body]} | held | lasting(0.2, 0.01))
     step = np.argmax(result["displacement/top"][:, 0] > 0)
@@ -336,7 +385,14 @@ def test_a_state_in_the_middle_of_an_impact_goes_on_alike():
         assert again[name] == pytest.approx(first[name], rel=1e-3, abs=1e-6)
 
 
-@pytest.mark.parametrize(("path", "step"), [("bodies.bar.material.young", 0.1), ("bodies.bar.velocity.2", 1e-7), ("bodies.bar.material.loss_factor", 1e-7)])
+@pytest.mark.parametrize(
+    ("path", "step"),
+    [
+        ("bodies.bar.material.young", 0.1),
+        ("bodies.bar.velocity.2", 1e-7),
+        ("bodies.bar.material.loss_factor", 1e-7),
+    ],
+)
 def test_gradients_go_through_the_substeps_of_an_impact(path, step):
     scene = cases.bar(1e6) | lasting(0.012, 0.004, tolerance=1e-9)
     scene["bodies"][0] |= {"mesh": box([0.01, 0.01, 0.1], [1, 1, 3]), "translate": [0, 0, 0.00213]}
@@ -345,7 +401,10 @@ def test_gradients_go_through_the_substeps_of_an_impact(path, step):
     result = run(scene, differentiable=True)
     assert result["substeps"].sum() > 20
     random = np.random.default_rng(0)
-    weights = {name: scale * random.normal(size=result[name].shape) for name, scale in (("positions", 1e3), ("force/floor", 1))}
+    weights = {
+        name: scale * random.normal(size=result[name].shape)
+        for name, scale in (("positions", 1e3), ("force/floor", 1))
+    }
 
     def loss(change):
         other = run(scene.with_overrides({path: scene[path] + change}))

@@ -1,6 +1,7 @@
 """Problems from arrays and from files."""
 
 import dataclasses
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ from lissom.diff_vbd.records import (
     SimulationProblem,
     SolverOptions,
     TopologyData,
+    is_traced,
 )
 from lissom.diff_vbd.scenes import scene_of, solid_of
 from lissom.errors import InputError
@@ -140,6 +142,11 @@ def assemble_problem(
     tolerance: float | None = None,
 ) -> SimulationProblem:
     """`boundary_data` may be a mask in which 0 fixes a vertex. `method="vbd"` makes plain sweeps."""
+    # What JAX traces cannot be checked yet, so other numbers stand in for it until the end.
+    given: dict[str, Any] = {"mu": mu, "lam": lam, "density": density}
+    given["external_acceleration"] = external_acceleration
+    if has_traced := is_traced(given):
+        mu, lam, density, external_acceleration = 1, 1, 1, np.zeros(3)
     material = MaterialParams(mu, lam, density)
     solid = load(solid_of(MeshData(np.asarray(rest_positions), np.asarray(tets)), material))
     if line_search_alphas is not None and line_search_num_alphas is not None:
@@ -186,7 +193,11 @@ def assemble_problem(
         np.float32 if np.asarray(rest_positions).dtype == np.float32 else np.float64,
     )
     scene_of(problem)  # refuses bad values now
-    return problem
+    if not has_traced:
+        return problem
+    given["external_acceleration"] = sys.modules["jax"].numpy.asarray(given["external_acceleration"], float)
+    topology = dataclasses.replace(problem.topology, mass=given["density"] * problem.topology.mass)
+    return dataclasses.replace(problem, topology=topology).with_numbers(problem.numbers() | given)
 
 
 def build_cantilever_problem(

@@ -1,7 +1,9 @@
 """diff-vbd's classes. They are frozen; `dataclasses.replace` makes a changed copy."""
 
+import functools
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +22,9 @@ class SimulationState:
     velocity: Floats
     time: Any
 
+    def __post_init__(self) -> None:
+        _tell_jax()
+
 
 @dataclass(frozen=True, eq=False)
 class MeshData:
@@ -32,6 +37,9 @@ class MaterialParams:
     mu: float
     lam: float
     density: float
+
+    def __post_init__(self) -> None:
+        _tell_jax()
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,3 +135,50 @@ class SimulationProblem:
     solver: SolverOptions
     contact: Mapping[str, Any] | None = None
     dtype: DTypeLike = np.float64
+
+    def numbers(self) -> dict[str, Any]:
+        """Those that JAX may trace, by name."""
+        return vars(self.material) | {
+            "rest_positions": self.mesh.rest_positions,
+            "external_acceleration": self.solver.external_acceleration,
+        }
+
+    def with_numbers(self, numbers: Mapping[str, Any]) -> "SimulationProblem":
+        return replace(
+            self,
+            material=MaterialParams(numbers["mu"], numbers["lam"], numbers["density"]),
+            mesh=replace(self.mesh, rest_positions=numbers["rest_positions"]),
+            solver=replace(self.solver, external_acceleration=numbers["external_acceleration"]),
+        )
+
+    @functools.cached_property
+    def frame(self) -> "SimulationProblem":
+        """Without those numbers."""
+        return self.with_numbers(dict.fromkeys(self.numbers()))
+
+
+def is_traced(*values: Any) -> bool:
+    """Whether JAX traces any of them, or any number of a record among them."""
+    jax = sys.modules.get("jax")
+    if jax is None:
+        return False
+    _tell_jax()
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(values))
+
+
+def _tell_jax() -> None:
+    """Makes pytrees of the records, if the caller has imported JAX."""
+    if "jax" in sys.modules:
+        _register(sys.modules["jax"].tree_util)
+
+
+@functools.cache
+def _register(trees: Any) -> None:
+    def rebuilt(frame: SimulationProblem, numbers: tuple[dict[str, Any]]) -> SimulationProblem:
+        problem = frame.with_numbers(numbers[0])
+        vars(problem)["frame"] = frame  # JAX compares structures by it
+        return problem
+
+    trees.register_dataclass(SimulationState, ["position", "velocity", "time"], [])
+    trees.register_dataclass(MaterialParams, ["mu", "lam", "density"], [])
+    trees.register_pytree_node(SimulationProblem, lambda one: ((one.numbers(),), one.frame), rebuilt)

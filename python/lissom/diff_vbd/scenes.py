@@ -54,7 +54,12 @@ def _document_of(problem: SimulationProblem) -> dict[str, Any]:
 
 
 def _solver_of(options: SolverOptions) -> dict[str, Any]:
-    solver = {"dt": options.dt, "integrator": "euler", "method": options.method, "tolerance": options.tolerance}
+    solver = {
+        "dt": options.dt,
+        "integrator": "euler",
+        "method": options.method,
+        "tolerance": options.tolerance,
+    }
     if options.method != "vbd":
         return solver
     search, acceleration = options.line_search, options.acceleration

@@ -1,17 +1,19 @@
 """Steps as functions of a state."""
 
+import dataclasses
 import sys
 import weakref
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lissom.diff_vbd.boundary import travel_of
-from lissom.diff_vbd.records import SimulationProblem, SimulationState
+from lissom.diff_vbd.records import MaterialParams, SimulationProblem, SimulationState, is_traced
 from lissom.diff_vbd.scenes import scene_of
 from lissom.errors import InputError
 from lissom.simulation import Simulation, State
-from lissom.values import finite_array
+from lissom.values import Floats, finite_array
 
 # An idle simulation for each problem, which saves its set-up.
 _idle = weakref.WeakKeyDictionary[SimulationProblem, Simulation]()
@@ -27,17 +29,30 @@ def initial_state(
 ) -> SimulationState:
     """By default at rest, but lifted out of a collider that the rest shape overlaps."""
     shape = np.shape(problem.mesh.rest_positions)
-    if position is None:
-        position = scene_of(problem).array("bodies.0.positions")
+
+    def checked(name: str, values: Any) -> Any:
+        return values if is_traced(values) else finite_array(name, values, shape).copy()
+
     return SimulationState(
-        finite_array("position", position, shape).copy(),
-        np.zeros(shape) if velocity is None else finite_array("velocity", velocity, shape).copy(),
-        float(time or 0),
+        checked("position", _first_positions(problem) if position is None else position),
+        checked("velocity", np.zeros(shape) if velocity is None else velocity),
+        time if is_traced(time) else float(time or 0),
     )
+
+
+def _first_positions(problem: SimulationProblem) -> Floats:
+    if is_traced(problem.mesh.rest_positions):
+        return problem.mesh.rest_positions
+    if is_traced(problem):  # where a body starts does not depend on these
+        solver = dataclasses.replace(problem.solver, external_acceleration=np.zeros(3))
+        problem = dataclasses.replace(problem, material=MaterialParams(1, 1, 1), solver=solver)
+    return scene_of(problem).array("bodies.0.positions")
 
 
 def step(problem: SimulationProblem, state: SimulationState) -> SimulationState:
     """The state one step later. Its arrays are read-only."""
+    if is_traced(problem, state):
+        return simulate(problem, state, 1)[0]
     simulation = _idle.pop(problem, None) or Simulation(scene_of(problem))
     maker, whole = _wholes.get(state, (None, None))
     if maker is None or whole is None or maker() is not problem:
@@ -58,6 +73,13 @@ def simulate(
     """The last state, and the history of those after each step. Progress shows only on a terminal."""
     if num_steps < 1:
         raise InputError(f"num_steps is {num_steps}; give 1 or more")
+    if is_traced(problem, state):
+        from lissom.diff_vbd.traced import Steps
+
+        positions, velocities = Steps(problem, state, num_steps).call()
+        times = state.time + problem.solver.dt * np.arange(1, num_steps + 1)
+        last = SimulationState(positions[-1], velocities[-1], times[-1])
+        return last, SimulationState(positions, velocities, times)
     shape = (num_steps, *np.shape(state.position))
     history = SimulationState(np.empty(shape), np.empty(shape), np.empty(num_steps))
     for i in range(num_steps):

@@ -12,6 +12,7 @@ void AdjointHistory::push(const Field& adjoint) {
     adjoints_.pop_back();
   }
   adjoints_.front() = adjoint;
+  peak_ = std::max(peak_, std::sqrt(dot_product(adjoint, adjoint)));
 }
 
 // The weights with which the last followed best from those before it carry a damped vibration on.

@@ -19,8 +19,12 @@ class AdjointHistory {
   /// on the later ones as a velocity does; but no less than a hundredth of its own.
   double scale_of(const Field& adjoint) const;
 
+  /// The length of the largest that it was ever given.
+  double peak() const { return peak_; }
+
  private:
   static constexpr int order = 3;
+  double peak_ = 0;
   std::deque<Field> adjoints_;  // the newest first
 };
 

@@ -18,6 +18,16 @@ void LossChange::require(bool condition, std::string_view reason) {
   if (!condition) throw InputError(fmt::format("it {}, which has no gradient", reason));
 }
 
+void LossChange::add(const Numbers& slopes, const Numbers& minus, const Numbers& plus) {
+  const auto is_alike = [&](const Numbers& other) {
+    return std::ranges::equal(slopes, other, {}, std::ranges::size, std::ranges::size);
+  };
+  require(is_alike(minus) && is_alike(plus), "changes what the scene is made of");
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    for (std::size_t k = 0; k < slopes[i].size(); ++k) add(slopes[i][k], minus[i][k], plus[i][k]);
+  }
+}
+
 Constants::Constants(const Model& model, const TermList& terms)
     : rest(model.rest), start(model.start_or_rest()), mass(model.mass) {
   for (const PointLoad& load : model.point_loads)
@@ -64,7 +74,10 @@ std::vector<Loading> loadings_of(const Model& model, const State& first, const S
   for (const Span& span : spans) {
     loadings.push_back(
         loading_within(model, options, first.time + span.step * options.dt, span.from, travel, span.length));
-    for (std::size_t i = 0; i < travel.size(); ++i) travel[i] = loadings.back().fixtures[i].travel;
+    for (Index i = 0; i < Index(travel.size()); ++i) {
+      if (!span.fixtures || std::ranges::binary_search(*span.fixtures, i))
+        travel[i] = loadings.back().fixtures[i].travel;
+    }
   }
   return loadings;
 }

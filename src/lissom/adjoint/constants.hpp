@@ -70,9 +70,11 @@ Pose pose_of(const Fixture& fixture, const FixturePose& pose);
 struct Span {
   int step;
   double from, length;
+  std::shared_ptr<const std::vector<Index>> fixtures;  ///< those of its island, unless that is the whole
 };
 
-/// Those at the end of each span, after the one under which the first state was reached.
+/// Those at the end of each span, after the one under which the first state was reached. The spans are in the
+/// order of their starts.
 std::vector<Loading> loadings_of(const Model& model, const State& first, const SolverOptions& options,
                                  std::span<const Span> spans);
 
@@ -91,10 +93,16 @@ struct LossChange {
     sum += slope * (plus - minus);
     is_felt = true;
   }
+  /// Likewise for runs of numbers.
+  using Numbers = std::vector<std::span<double>>;
+  void add(const Numbers& slopes, const Numbers& minus, const Numbers& plus);
 
   /// Throws InputError unless the condition holds. `reason` is what the parameter does otherwise.
   static void require(bool condition, std::string_view reason);
 };
+
+inline constexpr std::string_view met_with_fewer_faces =
+    "is met with fewer faces than it has, where those are flat or fine; set contact.simplify to false";
 
 /// What a backward pass finds.
 struct Cotangents {
@@ -109,6 +117,10 @@ struct Cotangents {
   std::map<Index, std::string_view> without_rest;  ///< why a body has no derivative by its rest positions
   /// Each adds to a change what `constants` lack, or refuses it.
   std::vector<std::function<void(LossChange&)>> further_changes;
+  /// Each adds to the derivatives by a body's rest positions what would cost too much to find unasked.
+  std::vector<std::function<void(const Body&, Field&)>> further_rests;
+  /// By the vertices of the mesh colliders that contact meets whole.
+  std::map<Index, Field> collider_vertices;
 
   struct Solve {
     std::size_t span;

@@ -1,7 +1,6 @@
 // The loss's change between two models that are nearly the recorded one.
-#include <fmt/format.h>
-
 #include "lissom/adjoint/constants.hpp"
+#include "lissom/adjoint/embedding.hpp"
 #include "lissom/adjoint/sensitivity.hpp"
 
 namespace lissom {
@@ -23,50 +22,21 @@ void require_same_structure(const Model& base, const Model& other) {
           "changes what a selector picks");
 }
 
-// A rigid's corners lie along its principal axes, which rounding chooses for a cube. So they are put where
-// the recorded ones would be.
-Model with_recorded_controls(const Model& base, Model other) {
-  for (std::size_t i = 0; i < base.rigids.size(); ++i) {
-    const Rigid& recorded = base.rigids[i];
-    Rigid& rigid = other.rigids[i];
-    const Index center = recorded.center();
-    const Vec3 shift = other.rest[center] - base.rest[center];
-    const auto spread = [](const Rigid& one) {
-      const Mat3 scaled{one.radii.x * one.axes.x, one.radii.y * one.axes.y, one.radii.z * one.axes.z};
-      return scaled * transposed(scaled);
-    };
-    const double size = recorded.radii.x;
-    const auto keeps_its_place = [&](Index embedded_vertex) {
-      return norm(other.rest[embedded_vertex] - base.rest[embedded_vertex] - shift) < 1e-10 * size;
-    };
-    require(std::ranges::all_of(rigid.embedded, keeps_its_place) &&
-                std::sqrt(squared_norm(spread(rigid) - spread(recorded))) < 1e-10 * size * size,
-            fmt::format("changes the shape, the attitude or the inertia of rigid '{}'", rigid.name));
-    const Field& base_start = base.start_or_rest();
-    for (Index corner = recorded.first_control; corner < center; ++corner) {
-      other.rest[corner] = base.rest[corner] + shift;
-      if (!other.start.empty())
-        other.start[corner] = base_start[corner] + (other.start[center] - base_start[center]);
-    }
-    rigid.axes = recorded.axes;
-    rigid.radii = recorded.radii;
-  }
-  return other;
-}
-
 // A model as the laws read it.
 struct Reading {
   Reading(const Cotangents& found, const Model& other)
-      : model(with_recorded_controls(found.model, other)),
+      : model(with_nearest_controls(found.model, other)),
         topology(model),
         terms(make_terms(model, topology)),
         constants(model, terms),
         first(found.given_start.value_or(initial_state(model))),
+        spans(found.spans),
         loadings(loadings_of(model, first, found.options, found.spans)) {}
 
   Schedule schedule_of(const Cotangents::Solve& solve) const {
-    const Loading &from = loadings[solve.span], &to = loadings[solve.span + 1];
-    return {model, blend(from, to, solve.fraction), from.time + solve.start_fraction * (to.time - from.time)};
+    const Span& span = spans[solve.span];
+    return {model, blend(loadings[solve.span], loadings[solve.span + 1], solve.fraction),
+            span.from + solve.start_fraction * span.length};
   }
 
   // These reach the loss only through the pairs that touched, if any did.
@@ -83,6 +53,7 @@ struct Reading {
   TermList terms;
   Constants constants;
   State first;
+  std::span<const Span> spans;
   std::vector<Loading> loadings;
 };
 
@@ -93,14 +64,7 @@ void add_vectors(const Field& derivatives, const Field& minus, const Field& plus
 
 template <class Numbers>
 void add_numbers(Numbers derivatives, Numbers minus, Numbers plus, LossChange& change) {
-  const auto weights = derivatives.numbers(), low = minus.numbers(), high = plus.numbers();
-  const auto is_alike = [&](const auto& other) {
-    return std::ranges::equal(weights, other, {}, std::ranges::size, std::ranges::size);
-  };
-  require(is_alike(low) && is_alike(high), "changes what the scene is made of");
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    for (std::size_t k = 0; k < weights[i].size(); ++k) change.add(weights[i][k], low[i][k], high[i][k]);
-  }
+  change.add(derivatives.numbers(), minus.numbers(), plus.numbers());
 }
 
 }  // namespace

@@ -56,9 +56,11 @@ void move_mount(const Sensor& sensor, const Sensor::Source& mount, const Model& 
   tape.reverse();
   tape.deposit();
   for (int corner = 0; corner < 4; ++corner) {
+    Vec3 own;
     for (int axis = 0; axis < 3; ++axis)
-      by_position[body.first_control + corner] +=
-          control_signs[corner][axis] / (4 * body.radii[axis]) * by_images[axis];
+      own += control_signs[corner][axis] / (4 * body.radii[axis]) * by_images[axis];
+    by_position[body.first_control + corner] += own;
+    by_rest[body.first_control + corner] -= transposed(turn) * own;  // its turn is from the rest shape
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "lissom/adjoint/bond_shape.hpp"
 #include "lissom/adjoint/constants.hpp"
+#include "lissom/adjoint/embedding.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/geometry/tet_shape.hpp"
 #include "lissom/model/given_mesh.hpp"
@@ -113,7 +115,7 @@ Sensitivity::Elements Sensitivity::elements() const {
   return derivatives;
 }
 
-Field Sensitivity::rest(Index index) const {
+Field Sensitivity::rest(Index index, const Reload& reload) const {
   const Cotangents& found = *cotangents_;
   const Model& model = found.model;
   const Body& body = model.bodies.at(index);
@@ -121,10 +123,13 @@ Field Sensitivity::rest(Index index) const {
     throw InputError(fmt::format("body '{}' has no gradient by its vertices, as it {}", body.name, reason));
   };
   if (found.without_rest.contains(index)) refuse(found.without_rest.at(index));
-  if (body.spin != Vec3()) refuse("begins with a spin; give its initial velocities instead");
+  if (body.spin != Vec3() && body.kind != Body::Kind::rigid)
+    refuse("begins with a spin; give its initial velocities instead");
+  if (is_bonded(model, body) && !reload) refuse("is bonded, and cannot be loaded again in another shape");
   Field derivatives = found.constants.rest;
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end; ++vertex)
-    derivatives[vertex] += found.derived_rest[vertex];
+    derivatives[vertex] += found.derived_rest[vertex] + found.constants.start[vertex];
+  for (const auto& add_further : found.further_rests) add_further(body, derivatives);
   add_through_masses(found, body, derivatives);
   std::span<const double> by_shares = found.constants.load_shares;
   for (const PointLoad& load : model.point_loads) {
@@ -134,8 +139,30 @@ Field Sensitivity::rest(Index index) const {
   for (Index vertex = body.vertices.begin; vertex < body.vertices.end && !found.given_start; ++vertex)
     derivatives[vertex] += found.initial_position[vertex];
   gather_edge_nodes(model, body, derivatives);
-  return {derivatives.begin() + body.vertices.begin, derivatives.begin() + body.mesh_vertices().end};
+  Field own = through_bonds(index, reload);
+  for (std::size_t i = 0; i < own.size(); ++i) own[i] += derivatives[body.vertices.begin + i];
+  return own;
 }
+
+Field Sensitivity::through_bonds(Index index, const Reload& reload) const {
+  return by_bond_shape(*cotangents_, cotangents_->model.bodies.at(index), reload);
+}
+
+MassMoments Sensitivity::mass_moments(Index index) const {
+  const std::vector<Rigid>& rigids = cotangents_->model.rigids;
+  const auto rigid = std::ranges::find(rigids, index, &Rigid::body);
+  if (rigid == rigids.end()) throw InputError(fmt::format("body {} is not rigid", index));
+  return by_mass_moments(*cotangents_, *rigid);
+}
+
+const Field& Sensitivity::collider_vertices(Index index) const {
+  const auto found = cotangents_->collider_vertices.find(index);
+  if (found != cotangents_->collider_vertices.end()) return found->second;
+  throw InputError(fmt::format("collider '{}' has no gradient by its vertices, as it {}",
+                               cotangents_->model.contact.colliders.at(index).name, met_with_fewer_faces));
+}
+
+const Field& Sensitivity::reference_position() const { return cotangents_->constants.start; }
 
 const Field& Sensitivity::initial_position() const { return cotangents_->initial_position; }
 
@@ -162,7 +189,7 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
       if (share <= 1 - 1e-9) add(1 - share, steps[step - 1]);
     };
     const Loading loading = blend(from, to, fraction);
-    const double start_time = from.time + start_fraction * (to.time - from.time);
+    const double start_time = found.spans[span].from + start_fraction * found.spans[span].length;
     const Schedule& slopes = derivatives;
     share_out(loading.time,
               [&](double share, Step& sum) { add_loading(model, slopes, loading, share, sum); });

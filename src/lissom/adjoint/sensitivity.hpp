@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "lissom/base/error.hpp"
+#include "lissom/geometry/mass.hpp"
 #include "lissom/model/state.hpp"
 
 namespace lissom {
@@ -28,9 +30,25 @@ class Sensitivity {
   };
   Elements elements() const;
 
+  /// Gives the model with one body's mesh moved a little, by a row for each of its vertices.
+  using Reload = std::function<Model(const Field& move)>;
+
   /// By the placed rest position of each vertex of one body's mesh. Unless the recording was given its start,
-  /// the first position moves with it. Throws InputError for a body whose shape is not differentiated.
-  Field rest(Index index) const;
+  /// the first position moves with it. A rigid body keeps its mass, centre and inertia. A bonded body needs
+  /// `reload`. Throws InputError for a body whose shape is not differentiated.
+  Field rest(Index index, const Reload& reload = {}) const;
+
+  /// The part of that, or of one by the first positions, which passes through the constants of bonds.
+  Field through_bonds(Index index, const Reload& reload) const;
+
+  /// By a rigid body's mass, centre and spread.
+  MassMoments mass_moments(Index index) const;
+
+  /// By the placed vertices of a mesh collider. Throws InputError if contact has met fewer.
+  const Field& collider_vertices(Index index) const;
+
+  /// By the model's own start, from which drives and bonds measure.
+  const Field& reference_position() const;
 
   /// By the first state. What is embedded in a rigid has none of its own: it is on its control points.
   const Field& initial_position() const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lissom/adjoint/embedding.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/solve/minimiser.hpp"
 
@@ -9,6 +10,10 @@ namespace lissom {
 namespace {
 
 constexpr int cycle_length = 30, most_iterations = 600;
+// Where a body rests, the adjoint dies away in rounding. So it counts as no less than the first share of its
+// peak. An iteration that stalls has done well enough within the second share of the adjoint, or the third of
+// the peak.
+constexpr double faintest = 1e-6, stalled_error = 1e-5, stalled_peak_error = 1e-7;
 
 bool is_zero(const StateCotangents& derivatives) {
   return largest_magnitude(derivatives.position) == 0 &&
@@ -99,7 +104,7 @@ void StepAdjoint::correct(Field& derivatives, Field& move) {
   if (free_) free_->project_move(move);
 }
 
-// Leaves `slopes_` up to date and folded. The error is measured as a move, which the preconditioner
+// Leaves `derivatives_` up to date and restricted. The error is measured as a move, which the preconditioner
 // estimates.
 double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
   adjoint_.assign(by_position.size(), {});
@@ -109,9 +114,10 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
   potential_.dofs().prolong_move(adjoint_);
   if (!preconditioner_->begin_step(iterate_)) return forever;
 
-  // The moves of slack film hide its stresses, and with a whole factor further digits are cheap.
-  const double tolerance =
-      std::max(options_.tolerance * (potential_.any_term(&Term::has_mixed_form) ? 0.01 : 1), 1e-9);
+  // The moves of slack film hide its stresses, and with a whole factor further digits are cheap. Statics have
+  // no target to take what is left.
+  const bool is_strict = options_.is_static || potential_.any_term(&Term::has_mixed_form);
+  const double tolerance = std::max(options_.tolerance * (is_strict ? 0.01 : 1), 1e-9);
   Field product, guess;
   const auto multiply = [&](const Field& adjoint, Field& move) {
     jacobian_.apply(adjoint, adjoint, false, product);
@@ -124,12 +130,13 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
     for (Vec3& one : correction_) one = -one;
     guess = adjoint_;
     add_scaled(1, correction_, guess);
-    const double wanted = tolerance * history_.scale_of(guess),
-                 size = std::sqrt(dot_product(correction_, correction_));
+    const double scale = std::max(history_.scale_of(guess), faintest * history_.peak()),
+                 wanted = tolerance * scale, size = std::sqrt(dot_product(correction_, correction_));
     const double last_error = std::exchange(error, size == 0 ? 0 : size / wanted);
     ++iterations;
-    // Rounding sets a floor under a fine tolerance.
-    if (error > 0.5 * last_error && error * tolerance < 1e-5) error = 1;
+    if (error > 0.5 * last_error && size < stalled_error * scale + stalled_peak_error * history_.peak())
+      error = 1;
+    if (dot_product(guess, guess) < std::pow(faintest * wanted, 2)) guess = held_adjoint_;
     if (!(error > 1) || spent >= most_iterations) {
       adjoint_.swap(guess);
       break;
@@ -152,6 +159,7 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
     }
   }
   find_cotangents(by_position);
+  if (!model_.rigids.empty()) ungathered_ = derivatives_;
   potential_.dofs().restrict(derivatives_);
   return std::isnan(error) ? forever : error;
 }
@@ -194,6 +202,22 @@ void StepAdjoint::reverse_inertia(const Solve& solve, StateCotangents& by_start,
       by_schedule.gravity[0] -= load.shares[k] * loading.masses[i] * adjoint_at(vertex);
       *by_share++ += loading.masses[i] * by_mass(vertex) - dot(loading.forces[i], adjoint_at(vertex));
     }
+  }
+}
+
+// A fixture's reaction counts among the forces on what it holds. A control point has inertia alone.
+void StepAdjoint::reverse_embedding(const Field& by_position, Field& by_rest) {
+  if (model_.rigids.empty()) return;
+  const InertiaTerm& inertia = potential_.inertia;
+  Field forces = potential_.ungathered_gradient(iterate_.position);
+  add_scaled(-1, iterate_.gradient, forces);
+  add_scaled(-1, derivatives_, ungathered_);
+  for (const Rigid& rigid : model_.rigids) {
+    for (Index i = rigid.first_control; i < rigid.center(); ++i) {
+      forces[i] = inertia.stiffness[i] * (iterate_.position[i] - inertia.target[i]) - inertia.force[i];
+      ungathered_[i] = by_position[i] + inertia.stiffness[i] * adjoint_[i];
+    }
+    add_through_embedding(rigid, iterate_.position, adjoint_, forces, ungathered_, by_rest);
   }
 }
 
@@ -250,6 +274,11 @@ double StepAdjoint::reverse(const Solve& solve, StateCotangents& derivatives, Sc
 
   jacobian_.deposit(smooth_adjoint_);
   reverse_inertia(solve, derivatives, by_schedule, cotangents.constants);
+  reverse_embedding(by_end.position, cotangents.constants.rest);
+  // What is left on the free axes would err by its product with the solution's derivative, which is large
+  // once a body has gone far. Handed to the inertial target, it errs only by that with the rest of the way.
+  for (std::size_t i = 0; i < derivatives_.size() && !options_.is_static; ++i)
+    derivatives.target[i] += times(potential_.inertia.free[i], derivatives_[i]);
   // What is left on the held axes is the derivative by their prescribed places.
   for_each_hold(model_, solve.loading, potential_.inertia.free,
                 [&](std::size_t fixture, Index vertex, const Vec3& axes) {

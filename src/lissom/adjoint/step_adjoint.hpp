@@ -50,6 +50,7 @@ class StepAdjoint {
   double solve_adjoint(const Field& by_position, int& iterations);
   void reverse_inertia(const Solve& solve, StateCotangents& by_start, Schedule& by_schedule,
                        Constants& by_constants) const;
+  void reverse_embedding(const Field& by_position, Field& by_rest);
 
   const Model& model_;
   SolverOptions options_;
@@ -66,6 +67,7 @@ class StepAdjoint {
   Field adjoint_, held_adjoint_;
   Field attached_adjoints_;  // what the read-outs of rigids add, for each attached vertex
   Field smooth_adjoint_, derivatives_, load_, correction_;
+  Field ungathered_;  // the last derivatives, before those of embedded vertices went to their control points
 };
 
 }  // namespace lissom

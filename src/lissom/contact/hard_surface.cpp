@@ -42,7 +42,8 @@ bool is_finely_curved(std::span<const Vec3> vertices, std::span<const Triangle> 
 }  // namespace
 
 CoarseSurface hard_surface(std::span<const Vec3> vertices, std::span<const Triangle> triangles,
-                           double range) {
+                           const ContactOptions& options, double range) {
+  if (!options.simplifies) return {{triangles.begin(), triangles.end()}};
   if (is_finely_curved(vertices, triangles, range)) {
     CoarseSurface coarse = coarsen(vertices, triangles, curved_fraction * range);
     if (coarse.triangles.size() < 3 * triangles.size() / 4) return coarse;

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "lissom/geometry/coarsen.hpp"
+#include "lissom/model/contact_options.hpp"
 
 namespace lissom {
 
 /// What meets other objects in place of a hard mesh. Flat regions lose their inner vertices. A mesh that is
 /// finely curved beside the contact range is coarsened too, within a skin of a small fraction of that range.
-CoarseSurface hard_surface(std::span<const Vec3> vertices, std::span<const Triangle> triangles, double range);
+CoarseSurface hard_surface(std::span<const Vec3> vertices, std::span<const Triangle> triangles,
+                           const ContactOptions& options, double range);
 
 /// How far outside the mesh that skin may reach, if the mesh is finely curved; otherwise 0.
 double skin_reach(std::span<const Vec3> vertices, std::span<const Triangle> triangles, double range);

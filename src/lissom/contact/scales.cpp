@@ -2,6 +2,7 @@
 
 #include "lissom/contact/hard_surface.hpp"
 #include "lissom/contact/narrow_phase.hpp"
+#include "lissom/geometry/diameter.hpp"
 #include "lissom/geometry/surface.hpp"
 
 namespace lissom {
@@ -248,8 +249,9 @@ void ContactScales::take_exact_scales(const Topology& topology) {
   for (Index index = 0; index < Index(model.bodies.size()); ++index) {
     const Body& body = model.bodies[index];
     const double gap = gaps[index];
-    of_bodies.push_back({gap, model.contact.slip.value_or(
-                                  body.kind == Body::Kind::film ? 1e-4 * diagonal_of(model, body) : gap)});
+    of_bodies.push_back({gap, model.contact.slip.value_or(body.kind == Body::Kind::film
+                                                              ? 1e-4 * diameter_of(model.rest_of(body))
+                                                              : gap)});
   }
   for (std::size_t i = 0; i < ranges_.size(); ++i) {
     const Index body = surface_.objects[i].body;
@@ -257,7 +259,7 @@ void ContactScales::take_exact_scales(const Topology& topology) {
     stick_distances_[i] = body < 0 ? forever : of_bodies[body][1];
     if (body < 0) continue;
     const Body& own = model.bodies[body];
-    const double size = diagonal_of(model, own), falling = std::max(norm(model.gravity), size);
+    const double size = diameter_of(model.rest_of(own)), falling = std::max(norm(model.gravity), size);
     if (own.kind == Body::Kind::rigid) {
       hard_forces_[i] = 3 * mass_of(model, own) * falling;
     } else if (own.kind == Body::Kind::film) {

@@ -57,7 +57,8 @@ void add_collider(ContactSurface& surface, Index index, Index group, double rang
       break;
     }
     case Collider::Shape::mesh: {
-      const CoarseSurface hard = hard_surface(collider.mesh.vertices, collider.mesh.triangles, range);
+      const CoarseSurface hard =
+          hard_surface(collider.mesh.vertices, collider.mesh.triangles, surface.model.contact, range);
       surface.objects.back().radius = hard.skin;
       add_triangles(surface, collider.mesh.vertices, hard.triangles, [&](Index) { return object; });
       break;
@@ -86,7 +87,7 @@ void add_bodies(ContactSurface& surface, const Topology& topology, double range)
     const Carrier* carrier = model.carrier_of(body.vertices.begin);
     const CoarseSurface met = carrier != nullptr && carrier->samples.size() > 0 ? fans_of(*carrier)
                               : body.kind == Body::Kind::rigid && body.film.thickness == 0
-                                  ? hard_surface(model.rest, own, range)
+                                  ? hard_surface(model.rest, own, model.contact, range)
                                   : CoarseSurface{{own.begin(), own.end()}, body.film.thickness / 2};
     faces.insert(faces.end(), met.triangles.begin(), met.triangles.end());
     radii.push_back(met.skin);

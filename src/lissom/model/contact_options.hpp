@@ -53,6 +53,7 @@ inline constexpr std::array<std::string_view, 2> guard_names{"ccd", "planes"};
 struct ContactOptions {
   bool enabled = false;
   bool self_collision = true;  ///< within a body, also between its loose parts; bodies always meet each other
+  bool simplifies = true;      ///< hard meshes, as `hard_surface` does
   std::vector<Collider> colliders;
   double friction = 0;  ///< two bodies that both have their own take the geometric mean instead
 

@@ -71,7 +71,8 @@ std::vector<Index> assemblies_of(const Model& model) {
   return firsts;
 }
 
-Submodel::Submodel(const Model& of, std::vector<Index> some) : whole(of), bodies(std::move(some)) {
+Submodel::Submodel(const Model& of, std::vector<Index> some, std::optional<double> least_gap)
+    : whole(of), bodies(std::move(some)) {
   // What has no vertex goes with the first body.
   const auto owns = [&](std::span<const Index> its) {
     return its.empty() ? bodies[0] == 0 : std::ranges::binary_search(vertices, its[0]);
@@ -126,6 +127,7 @@ Submodel::Submodel(const Model& of, std::vector<Index> some) : whole(of), bodies
   }
   model.gravity = whole.gravity;
   model.contact = whole.contact;
+  if (least_gap) model.contact.least_gap = least_gap;
   model.contact.gaps = picked(whole.contact.gaps, bodies);
 }
 

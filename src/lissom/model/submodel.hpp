@@ -11,8 +11,9 @@ std::vector<Index> assemblies_of(const Model& model);
 /// Some assemblies of a model as a model of their own, with every collider and no sensor. All that it has
 /// keeps its order.
 struct Submodel {
-  /// `some` are bodies, ascending. The model must outlive it.
-  Submodel(const Model& of, std::vector<Index> some);
+  /// `some` are bodies, ascending. The model must outlive it. Hard meshes are met as finely as `least_gap`
+  /// asks.
+  Submodel(const Model& of, std::vector<Index> some, std::optional<double> least_gap = {});
 
   /// Takes the whole's formulas again, which a caller may replace between steps.
   void follow_formulas();

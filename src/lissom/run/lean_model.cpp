@@ -32,7 +32,7 @@ void coarsen_rigid_bodies(Model& model) {
     const auto own = model.faces_of(body);
     CoarseSurface met{{own.begin(), own.end()}};
     if (body.kind == Body::Kind::rigid) {
-      met = hard_surface(model.rest, own, *model.contact.range);
+      met = hard_surface(model.rest, own, model.contact, *model.contact.range);
       body.film.thickness = 2 * met.skin;
     }
     body.faces = {Index(faces.size()), Index(faces.size() + met.triangles.size())};

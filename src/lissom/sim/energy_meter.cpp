@@ -1,6 +1,7 @@
 #include "lissom/sim/energy_meter.hpp"
 
 #include "lissom/energy/tet_element.hpp"
+#include "lissom/geometry/diameter.hpp"
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "lissom/solve/tuning.hpp"
@@ -34,6 +35,7 @@ EnergyBalance::EnergyBalance(const Course& course, std::span<const Integrator> s
   double unbalanced = 0, length = 0;
   const auto supply = [&](const Powers& powers, double duration) {
     account.work += duration * (powers.steady + powers.varying);
+    account.friction += duration * powers.friction;
     unbalanced += duration * powers.unbalanced;
   };
   if (stages[0].lead > 0) supply(course.powers, stages[0].duration);
@@ -41,7 +43,7 @@ EnergyBalance::EnergyBalance(const Course& course, std::span<const Integrator> s
     const Powers& powers = readings[i].powers;
     const double span = stages[i].span;
     supply(powers, stages[i].duration);
-    account += {0, span * powers.damping, span * powers.friction, span * powers.damage};
+    account += {0, span * powers.damping, 0, span * powers.damage};
     length += span;
   }
   const EnergyReading& end = readings.back();
@@ -66,7 +68,7 @@ EnergyMeter::EnergyMeter(const Potential& potential) : potential_(potential), mo
     const std::array nodes = model_.quadratic_nodes(tet);
     for (int i = 0; i < 10; ++i) weight_excess_[nodes[i]] += model_.tet_masses[tet] * excess[i];
   }
-  for (const Body& body : model_.bodies) sizes_.push_back(norm(bounds_of(model_.rest_of(body)).size()));
+  for (const Body& body : model_.bodies) sizes_.push_back(diameter_of(model_.rest_of(body)));
   for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {
     if (model_.mass[vertex] == 0) continue;
     const double size = sizes_[model_.body_index_of(vertex)];

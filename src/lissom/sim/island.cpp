@@ -1,17 +1,12 @@
 #include "lissom/sim/island.hpp"
 
 #include "lissom/contact/pair.hpp"
+#include "lissom/sim/island_outputs.hpp"
 #include "lissom/sim/outputs.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
-
-Submodel submodel_of(const Model& whole, std::vector<Index> bodies, std::optional<double> least_gap) {
-  Submodel part(whole, std::move(bodies));
-  part.model.contact.least_gap = least_gap;
-  return part;
-}
 
 // Or -1.
 Index place_in(std::span<const Index> items, Index item) {
@@ -37,18 +32,9 @@ bool renumber(FrictionState& state, Index points, Index more_points, Index more_
 
 // Adds a multiple of them. Its bodies' contacts are appended.
 void add_forces(const Submodel& part, const Forces& own, double factor, Forces& sum) {
-  const OutputLayout from(part.model), to(part.whole);
-  const auto add = [&](std::size_t begin, std::size_t end, std::size_t place) {
+  for_each_output_run(part, [&](std::size_t begin, std::size_t end, std::size_t place) {
     for (std::size_t i = begin; i < end; ++i) sum.outputs[place++] += factor * own.outputs[i];
-  };
-  for (std::size_t i = 0; i < part.batches.size(); ++i) {
-    const std::size_t end =
-        i + 1 < part.batches.size() ? part.model.batches[i + 1].first_output : from.collider(0);
-    add(part.model.batches[i].first_output, end, part.whole.batches[part.batches[i]].first_output);
-  }
-  add(from.collider(0), from.rigid(0), to.collider(0));
-  for (std::size_t i = 0; i < part.rigids.size(); ++i)
-    add(from.rigid(i), from.rigid(i + 1), to.rigid(part.rigids[i]));
+  });
   for (std::size_t i = 0; i < part.fixtures.size(); ++i)
     sum.reactions[part.fixtures[i]] += {factor * own.reactions[i].force, factor * own.reactions[i].torque};
   for (std::size_t i = 0; i < own.body_contacts.size() && factor > 0; ++i) {
@@ -112,7 +98,7 @@ void add_health(const Submodel& part, const StepReport& own, StepReport& report)
 
 Island::Island(const Model& whole, const SolverOptions& options, std::vector<Index> bodies,
                std::optional<double> least_gap)
-    : part_(submodel_of(whole, std::move(bodies), least_gap)), stepper_(part_.model, options) {}
+    : part_(whole, std::move(bodies), least_gap), stepper_(part_.model, options) {}
 
 void Island::step(const State& start, std::span<const FrictionState> friction_states,
                   std::span<const Course* const> courses, const SurfaceNumbers& numbers) {
@@ -129,6 +115,7 @@ void Island::step(const State& start, std::span<const FrictionState> friction_st
                  point_of))
       own.friction_states.push_back(one);
   }
+  first_friction_states_ = own.friction_states;
   stepper_.resume(std::move(own));
   report_ = stepper_.step();
   if (report_.samples.empty()) report_.samples = {{0, report_}};
@@ -143,14 +130,27 @@ void Island::put_position(Field& position) const {
 void Island::put_state(const SurfaceNumbers& numbers, State& state) {
   part_.put_back(stepper_.state(), state);
   state.courses.emplace_back(stepper_.state().courses[0]).bodies = part_.bodies;
-  for (FrictionState one : stepper_.state().friction_states) {
-    const ContactSurface& surface = *stepper_.surface();
-    const auto points = Index(surface.vertex_of.size());
-    renumber(
-        one, points, Index(numbers.vertex_of.size()) - points, numbers.pieces - pieces_of(surface),
-        [&](Index point) { return place_in(numbers.vertex_of, part_.vertices[surface.vertex_of[point]]); });
-    state.friction_states.push_back(one);
-  }
+  for (const FrictionState& one : stepper_.state().friction_states)
+    state.friction_states.push_back(in_whole(one, numbers));
+}
+
+FrictionState Island::in_whole(FrictionState own, const SurfaceNumbers& numbers) {
+  const ContactSurface& surface = *stepper_.surface();
+  const auto points = Index(surface.vertex_of.size());
+  renumber(
+      own, points, Index(numbers.vertex_of.size()) - points, numbers.pieces - pieces_of(surface),
+      [&](Index point) { return place_in(numbers.vertex_of, part_.vertices[surface.vertex_of[point]]); });
+  return own;
+}
+
+IslandRecord Island::record(const SurfaceNumbers& numbers) {
+  IslandRecord record{
+      part_.bodies, {stepper_.increments(), report_.residual, report_.worst_body}, first_friction_states_};
+  for (const FrictionState& one : first_friction_states_)
+    record.first_keys.push_back(in_whole(one, numbers).pair);
+  for (const FrictionState& one : stepper_.state().friction_states)
+    record.last_keys.push_back(in_whole(one, numbers).pair);
+  return record;
 }
 
 void Island::turn_to_sample(std::size_t sample, Forces& sum) const {

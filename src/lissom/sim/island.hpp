@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/model/submodel.hpp"
+#include "lissom/sim/step_record.hpp"
 #include "lissom/sim/stepper.hpp"
 
 namespace lissom {
@@ -25,6 +26,7 @@ class Island {
   void step(const State& start, std::span<const FrictionState> friction_states,
             std::span<const Course* const> courses, const SurfaceNumbers& numbers);
   const StepReport& report() const { return report_; }
+  IslandRecord record(const SurfaceNumbers& numbers);
 
   /// Each writes its share of that step's result. The whole's friction states are left out of order.
   void put_position(Field& position) const;
@@ -36,9 +38,12 @@ class Island {
   int spent = 0;  ///< iterations since it was set up
 
  private:
+  FrictionState in_whole(FrictionState own, const SurfaceNumbers& numbers);
+
   Submodel part_;
   Stepper stepper_;
   StepReport report_;
+  std::vector<FrictionState> first_friction_states_;  // of the last step
 };
 
 }  // namespace lissom

@@ -173,6 +173,7 @@ std::vector<Island*> Islands::regroup(DisjointSets& sets) {
     next[missing[i]] =
         std::make_unique<Island>(model_, options_, std::vector(bodies.begin(), bodies.end()), least_gap_);
     made[i] = next[missing[i]].get();
+    if (is_recorded_) made[i]->stepper().record_stages();
   });
   islands_ = std::move(next);
   return made;
@@ -272,6 +273,17 @@ void Islands::find_peaks(const PeakFinder& peaks, StepReport& report) const {
     peaks.observe(moment, state_, report);
     moment.body_contacts.clear();
   }
+}
+
+void Islands::record_stages() {
+  is_recorded_ = true;
+  for (const auto& island : islands_) island->stepper().record_stages();
+}
+
+std::vector<IslandRecord> Islands::records() const {
+  std::vector<IslandRecord> records;
+  for (const auto& island : islands_) records.push_back(island->record(numbers_));
+  return records;
 }
 
 StepReport Islands::step(const PeakFinder& peaks) {

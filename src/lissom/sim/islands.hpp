@@ -27,6 +27,9 @@ class Islands {
 
   StepReport step(const PeakFinder& peaks);
 
+  void record_stages();
+  std::vector<IslandRecord> records() const;
+
  private:
   bool knows(const FrictionState& friction_state) const;
   DisjointSets joined_by(bool all_islands) const;
@@ -44,6 +47,7 @@ class Islands {
   std::optional<double> least_gap_;
   SurfaceNumbers numbers_;
   Index collider_points_ = 0;
+  bool is_recorded_ = false;
   State state_;
   std::vector<std::unique_ptr<Island>> islands_;  // by their first bodies
 };

@@ -1,5 +1,7 @@
 #include "lissom/sim/simulation.hpp"
 
+#include <utility>
+
 #include "lissom/base/error.hpp"
 #include "lissom/base/stopwatch.hpp"
 #include "lissom/sim/islands.hpp"
@@ -57,9 +59,7 @@ void Simulation::serialise_memory(Archive& archive) {
   use_solver([&] { whole_ ? whole_->serialise_memory(archive) : islands_->serialise_memory(archive); });
 }
 
-void Simulation::record_stages() {
-  pool_.run([&] { whole().record_stages(); });
-}
+void Simulation::record_stages() { whole_ ? whole_->record_stages() : islands_->record_stages(); }
 
 StepReport Simulation::step() {
   StepReport report;
@@ -81,9 +81,21 @@ StepReport Simulation::end_step(const Progress& progress) {
   return report;
 }
 
-const std::vector<LoadIncrement>& Simulation::increments() const {
-  static const std::vector<LoadIncrement> none;
-  return whole_ ? whole_->increments() : none;
+StepRecord Simulation::record(const StepReport& report) const {
+  StepRecord record;
+  if (whole_) {
+    record.whole = {whole_->increments(), report.residual, report.worst_body};
+  } else {
+    record.islands = islands_->records();
+    if (!model_.sensors.empty()) record.sensed = report.outputs;
+  }
+  if (record.islands.size() == 1) record.whole = std::move(std::exchange(record.islands, {})[0].solves);
+  if (options_.is_static || !record.islands.empty()) {
+    record.own_end.emplace(state()).accelerations.resize(options_.is_static ? 0 : 1);
+  } else {
+    record.whole.increments.back().reached.time = state().time;
+  }
+  return record;
 }
 
 int Simulation::threads() const { return pool_.size(); }

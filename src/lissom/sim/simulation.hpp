@@ -5,8 +5,8 @@
 #include "lissom/math/threads.hpp"
 #include "lissom/model/options.hpp"
 #include "lissom/model/state.hpp"
-#include "lissom/sim/load_increment.hpp"
 #include "lissom/sim/peaks.hpp"
+#include "lissom/sim/step_record.hpp"
 
 namespace lissom {
 
@@ -39,8 +39,8 @@ class Simulation {
   /// as the one that wrote them. Only the release that wrote this part can read it.
   void serialise_memory(Archive& archive);
 
-  /// From now on a step keeps its stages, as an adjoint needs. It has no islands, is never left out at rest,
-  /// and is never ended by the barrier or by `Blows`.
+  /// From now on a step keeps its stages, as an adjoint needs. It is never left out at rest, and never ended
+  /// by the barrier or by `Blows`.
   void record_stages();
 
   /// Takes one step, in as many substeps as it needs. One that falls short of the tolerance is
@@ -53,8 +53,8 @@ class Simulation {
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
 
-  /// Those of the last step, if it was static or its stages are recorded.
-  const std::vector<LoadIncrement>& increments() const;
+  /// Of the last step, which gave this report. Its stages must be recorded.
+  StepRecord record(const StepReport& report) const;
 
   int threads() const;
 

@@ -19,6 +19,9 @@ double power_of_two_below(double length) { return std::exp2(std::floor(std::log2
 // A substep's loss grows with this power of its length.
 double power_of(Scheme scheme) { return scheme == Scheme::euler ? 2 : 4; }
 
+// However slowly. Implicit Euler would give the force at the step's end for its mean.
+bool is_driven(const Trial& trial) { return trial.driven > tuning::faint_share * trial.negligible; }
+
 }  // namespace
 
 StepControl::StepControl(Integration integrator, Pace& pace, double finest)
@@ -78,7 +81,8 @@ double StepControl::quiet_hard_landing(const Trial& trial) const {
 // A node of a soft body that rebounds is as near the truth as one that does not, while it is a small part of
 // the whole.
 bool StepControl::has_landings(const Trial& trial) const {
-  return trial.landings.soft > tuning::quiet_landing * kinetic_of(trial) ||
+  return trial.landings.soft >
+             tuning::quiet_landing * kinetic_of(trial) + tuning::faint_share * trial.negligible ||
          trial.landings.hard > quiet_hard_landing(trial);
 }
 
@@ -147,7 +151,7 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::euler, std::min(pace_.length, matters ? euler_ratio * tried : 1), trial);
     return false;
   }
-  if (pace_.is_still != 0 && trial.kinetic > tuning::waking_share * trial.negligible) {
+  if (pace_.is_still != 0 && (trial.kinetic > tuning::waking_share * trial.negligible || is_driven(trial))) {
     pace_.is_still = 0;
     retry(Scheme::sdirk2, 1, trial);
     return false;
@@ -169,7 +173,8 @@ bool StepControl::judge(const Trial& trial) {
   if (is_cut()) {
     const bool was_patient = iterations_ < tuning::substeps_iterations;
     iterations_ += iterations;
-    if (iterations < tuning::easy_iterations || !was_unsettled() || !is_patient())
+    // A substep of second order follows only on quiet ones.
+    if (iterations < tuning::easy_iterations || !is_euler || !was_unsettled() || !is_patient())
       limit_ = std::min(2 * limit_, 1.0);
     if (was_patient && iterations_ >= tuning::substeps_iterations) limit_ = 1;
   }
@@ -198,7 +203,8 @@ void StepControl::accept(const Trial& trial, double excess) {
     choose_scheme(trial);
   if (!is_adaptive()) return;
   // A second-order scheme would keep the solver's own error moving, and the island from rest.
-  if (trial.kinetic + trial.loss < tuning::still_share * trial.negligible && before == 1) pace_.is_still = 1;
+  if (trial.kinetic + trial.loss < tuning::still_share * trial.negligible && before == 1 && !is_driven(trial))
+    pace_.is_still = 1;
   if (pace_.is_still != 0) pace_.scheme = Scheme::euler;
   // The accelerations of a ringing that is no longer followed would throw a long substep far off.
   if (affordable(pace_.scheme) > 4 * std::max(before, pace_.length)) pace_.scheme = Scheme::euler;

@@ -12,6 +12,7 @@ struct Trial {
   double kinetic = 0, stored = 0, negligible = 0;
   double dissipated = 0;  ///< by damping, friction and damage
   double taken = 0;       ///< by the time step, as the account has it
+  double driven = 0;      ///< the size of the work of fixtures, colliders, drives and pressures
   Landings landings;      ///< with `first` as a fraction of the substep
   bool rebounds = false;
   bool falls_short = false;  ///< of the tolerance, which a shorter substep may reach

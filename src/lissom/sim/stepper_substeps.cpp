@@ -134,6 +134,7 @@ void Stepper::settle_account(Substep& substep) {
     trial.gain = -account.time_step - balance.uncertainty;
     trial.dissipated = account.damping + account.friction + account.damage;
     trial.taken = account.time_step;
+    trial.driven = substep.length * std::abs(substep.readings.back().powers.varying);
   }
   if (substep.stages.size() > 1) return;
   const double hard = std::clamp(account.time_step, 0.0,

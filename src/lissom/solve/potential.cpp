@@ -144,6 +144,18 @@ std::vector<const RankOne*> Potential::rank_ones() const {
 }
 
 void Potential::evaluate_unfiltered(Iterate& iterate) {
+  evaluate_terms(iterate);
+  dofs_.restrict(iterate.gradient);
+}
+
+Field Potential::ungathered_gradient(const Field& position) {
+  Iterate iterate{.position = position};
+  evaluate_terms(iterate);
+  if (filter_ != nullptr) filter_->evaluate(iterate.position, iterate.gradient);
+  return std::move(iterate.gradient);
+}
+
+void Potential::evaluate_terms(Iterate& iterate) {
   const Profile::Scope timed(profile, Profile::Part::energy);
   const auto add = [&](Role role) {
     for (Term* term : acting(role)) term->evaluate(iterate.position, iterate.gradient, iterate.energy);
@@ -159,7 +171,6 @@ void Potential::evaluate_unfiltered(Iterate& iterate) {
     if (!is_in_region(attached_[i])) iterate.attached[i] = iterate.gradient[attached_[i]];
   }
   add(Role::constraint);
-  dofs_.restrict(iterate.gradient);
 }
 
 double Potential::rounding_of(const Iterate& iterate) const {

@@ -71,6 +71,8 @@ class Potential {
 
   /// Its two halves. Only the first may be given a position that has not passed the filter.
   void evaluate_unfiltered(Iterate& iterate);
+  /// The gradient of all terms, with that of each embedded or carried vertex left where it is.
+  Field ungathered_gradient(const Field& position);
   void add_contact(Iterate& iterate);
 
   /// How much higher `to` lies than `from`: infinite if it is not finite, and taken from the gradients
@@ -172,6 +174,7 @@ class Potential {
   mutable Profile profile;
 
  private:
+  void evaluate_terms(Iterate& iterate);
   const std::vector<Term*>& acting(Term::Role role) const { return acting_[std::size_t(role)]; }
   void hold_blocks();
   template <class Real>

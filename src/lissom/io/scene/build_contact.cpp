@@ -38,6 +38,7 @@ ContactLaw law_of(const Node& contact, Form form, const Scene& scene) {
 
 void read_law(const Node& contact, Form form, Scene& scene) {
   ContactOptions& options = scene.model.contact;
+  options.simplifies = contact["simplify"].boolean();
   const Node* self_collision = contact.find("self_collision");
   options.self_collision = self_collision != nullptr ? self_collision->boolean() : form == Form::bodies;
   options.friction = contact["friction_mu"].number();

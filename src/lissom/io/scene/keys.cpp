@@ -378,6 +378,10 @@ Key contact() {
   return map("contact", "Contact and friction. In diff-vbd's form there is none without this block.",
              {boolean("enabled", "Whether anything touches.").or_else("true"),
               boolean("self_collision", "Whether a body meets itself. On, except in diff-vbd's form."),
+              boolean(
+                  "simplify",
+                  "Whether rigid bodies and colliders are met with fewer faces where those are flat or fine.")
+                  .or_else("true"),
               number("d_hat", positive,
                      "The gap below which surfaces repel. It asks for the barrier, unless a law is given."),
               number("kappa", positive, "The law's stiffness, a pressure. It asks for the barrier too."),

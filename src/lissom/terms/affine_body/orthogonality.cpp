@@ -59,8 +59,10 @@ class Orthogonality final : public BodyTerm {
   }
   void end_backward(Cotangents& cotangents) const override {
     for (const Rigid& rigid : model_.rigids) {
-      for (const Index embedded_vertex : rigid.embedded)
-        cotangents.without_rest.emplace(model_.body_index_of(embedded_vertex), "is rigid, or partly so");
+      if (rigid.body >= 0) continue;
+      for (const Index vertex : rigid.embedded)
+        cotangents.without_rest.emplace(model_.body_index_of(vertex),
+                                        "has a rigid region; attach a rigid body instead");
     }
   }
 

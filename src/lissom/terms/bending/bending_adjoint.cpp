@@ -67,27 +67,30 @@ void BendingAdjoint::add_product(const Field& adjoint, Field& product) const {
   }
 }
 
-// K is S^T M S, for the sharing S of turns into tilts and the faces' stiffness M. Both depend on Poisson's
-// ratio.
+// K is S^T M S, for the sharing S of turns into tilts and the faces' stiffness M. A rest angle's derivative
+// is that of faces which are not crushed.
 void BendingAdjoint::add_cotangents(const Field& adjoint, Field& by_start,
                                     std::span<BendingConstants> by_constants) {
-  if (is_clamp_ != bending_.is_clamp_)
-    by_poisson_ =
-        Plate(bending_.model_, bending_.mesh_, is_clamp_ = bending_.is_clamp_, Plate::Entries::by_poisson);
+  if (!by_plate_) by_plate_ = std::make_shared<PlateCotangents>(bending_.mesh_);
+  const std::span<PlateCotangents::Row> rows = by_plate_->rows(bending_.is_clamp_);
+  const Plate& plate = bending_.plate_;
   const Values turns = turns_along(adjoint);
   const Bent own = bend(turns);
-  const int count = int(slopes_.size());
-  Values own_shares(own.tilts.size()), shares(own_shares), second(turns.size()), imbalances(second);
-  bending_.kernels_.tilt(by_poisson_, 0, count, turns.data(), own_shares.data());
-  bending_.kernels_.tilt(by_poisson_, 0, count, loaded_.data(), shares.data());
-  bending_.kernels_.resist(by_poisson_, 0, count, bent_.tilts.data(), second.data(), imbalances.data());
-  for (int hinge = 0; hinge < count; ++hinge) {
-    const Index body = bending_.model_.body_index_of(bending_.mesh_.hinges[hinge].vertices[0]);
-    BendingConstants& sink = by_constants[body];
-    sink.rigidity += own.moments[hinge] * loaded_[hinge] / bending_.model_.bodies[body].film.rigidity();
-    sink.retardation += inverse_dt_ * own.moments[hinge] * turned_[hinge];
-    sink.poisson += own_shares[hinge] * bent_.imbalances[hinge] + shares[hinge] * own.imbalances[hinge] +
-                    own.tilts[hinge] * imbalances[hinge] + turns[hinge] * second[hinge];
+  bending_.for_each_hinge([&](std::size_t hinge) {
+    PlateRow& by = rows[hinge].plate;
+    for (int i = 0; i < 5; ++i) {
+      const std::size_t other = i == Plate::own ? hinge : plate.neighbours(hinge, i);
+      by.shares[i] += turns[other] * bent_.imbalances[hinge] + loaded_[other] * own.imbalances[hinge];
+    }
+    for (int i = 0; i < 6; ++i) {
+      const std::size_t side = (i < Plate::own ? i / 2 : i - Plate::own) * plate.padded_count + hinge;
+      by.stiffnesses[i] += own.tilts[side] * bent_.tilts[i < Plate::own ? plate.facing(hinge, i) : side];
+    }
+    rows[hinge].rest_angle -= own.moments[hinge];
+  });
+  for (std::size_t hinge = 0; hinge < slopes_.size(); ++hinge) {
+    by_constants[bending_.model_.body_index_of(bending_.mesh_.hinges[hinge].vertices[0])].retardation +=
+        inverse_dt_ * own.moments[hinge] * turned_[hinge];
   }
   for (std::size_t hinge = 0; hinge < start_slopes_.size(); ++hinge) {
     for (int i = 0; i < 4; ++i)

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "lissom/terms/bending/bending.hpp"
+#include "lissom/terms/bending/plate_cotangents.hpp"
 
 namespace lissom {
 
 /// For each body.
 struct BendingConstants {
-  double rigidity, poisson, retardation;
+  double retardation;
 };
 
 /// The derivatives of adjoint . (bending's gradient). With the turns' Jacobian J, that gradient is
@@ -21,6 +22,8 @@ class BendingAdjoint {
 
   void add_product(const Field& adjoint, Field& product) const;
   void add_cotangents(const Field& adjoint, Field& by_start, std::span<BendingConstants> by_constants);
+  /// Null before the first of those.
+  std::shared_ptr<const PlateCotangents> by_plate() const { return by_plate_; }
 
  private:
   using Values = AlignedVector<double>;  // one for each hinge, and zeros that fill the last block
@@ -39,8 +42,7 @@ class BendingAdjoint {
   std::vector<double> excess_;
   Values turned_, loaded_;  // the turns' change over the step, and the turns with their viscous part
   Bent bent_;               // by the latter
-  Plate by_poisson_;
-  std::vector<bool> is_clamp_;  // for which that was made
+  std::shared_ptr<PlateCotangents> by_plate_;
 };
 
 }  // namespace lissom

@@ -7,19 +7,6 @@
 namespace lissom {
 namespace {
 
-void require_same_edges(const Model& base, const Body& film, const LossChange& change) {
-  for (const Triangle& face : base.faces_of(film)) {
-    for (int i = 0; i < 3; ++i) {
-      const auto length = [&](const Model& in) {
-        return norm(in.rest[face[i]] - in.rest[face[(i + 1) % 3]]);
-      };
-      for (const LossChange::Side& side : change.sides)
-        LossChange::require(std::abs(length(side.model) / length(base) - 1) < 1e-10,
-                            "changes the rest shape of a film that bends");
-    }
-  }
-}
-
 class BendingTerm final : public Term {
  public:
   BendingTerm(const Model& model, const Topology& topology)
@@ -48,12 +35,8 @@ class BendingTerm final : public Term {
   void set_bandwidth(Bandwidth width, Lists& pattern) override { pattern = bending_.pattern(width_ = width); }
 
   void list_constants(ConstantTables& tables) const override {
-    for (const Body& body : model_.bodies) {
-      const FilmMaterial& film = body.film;
-      tables.add(body.kind == Body::Kind::film
-                     ? BendingConstants{film.rigidity(), film.poisson, retardation_time(film)}
-                     : BendingConstants());
-    }
+    for (const Body& body : model_.bodies)
+      tables.add(BendingConstants{body.kind == Body::Kind::film ? retardation_time(body.film) : 0});
   }
   void linearise(TapedStep& step) override {
     const SolveView& view = step.view();
@@ -65,13 +48,15 @@ class BendingTerm final : public Term {
                             view.cotangents.constants.of_terms.rows<BendingConstants>());
   }
   void end_backward(Cotangents& cotangents) const override {
-    for (const Body& body : model_.bodies) {
-      if (body.kind != Body::Kind::film || body.film.rigidity() == 0) continue;
-      cotangents.without_rest.emplace(Index(&body - model_.bodies.data()),
-                                      "is a film that bends; set its material.bending to 0");
-      cotangents.further_changes.emplace_back(
-          [&body, &base = model_](const LossChange& change) { require_same_edges(base, body, change); });
-    }
+    const std::shared_ptr<const PlateCotangents> by_plate = adjoint_.by_plate();
+    if (!by_plate) return;
+    cotangents.further_changes.emplace_back([by_plate](LossChange& change) {
+      if (const auto sum = by_plate->change(change.sides[0].model, change.sides[1].model))
+        change.add(*sum, 0, 1);
+    });
+    cotangents.further_rests.emplace_back([by_plate, &model = model_](const Body& body, Field& by_rest) {
+      by_plate->add_by_rest(model, body, by_rest);
+    });
   }
 
  private:

@@ -1,9 +1,7 @@
 #include "lissom/terms/bending/plate.hpp"
 
-#include <functional>
 #include <numbers>
 
-#include "lissom/math/dual.hpp"
 #include "lissom/math/threads.hpp"
 
 namespace lissom {
@@ -12,11 +10,6 @@ namespace {
 // The form that takes a plane's curvature (xx, yy, sqrt(2) xy) to a^T curvature b.
 Vec3 between(const Vec3& a, const Vec3& b) {
   return {a.x * b.x, a.y * b.y, (a.x * b.y + a.y * b.x) / std::numbers::sqrt2};
-}
-
-template <class S>
-Vector3<S> lifted(const Vec3& a) {
-  return {a.x, a.y, a.z};
 }
 
 Vec3 left_of(const Vec3& a) { return {-a.y, a.x, 0}; }
@@ -36,7 +29,6 @@ struct Wing {
 struct Row {
   Vec3 form;
   double weight = 0, sign = 0;
-  Vec3 by_poisson;  // what a unit of Poisson's ratio adds to the form
 
   // A turn counts as a curvature across its span, but a sliver's must not swamp the others.
   static Row of_turn(const Vec3& form, double span, double sign) {
@@ -46,8 +38,9 @@ struct Row {
 
 class PlateBuilder {
  public:
-  PlateBuilder(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp)
-      : model_(model), mesh_(mesh), is_clamp_(is_clamp) {}
+  PlateBuilder(const Model& model, const Field& rest, const HingeMesh& mesh,
+               const std::vector<bool>& is_clamp)
+      : model_(model), rest_(rest), mesh_(mesh), is_clamp_(is_clamp) {}
 
   bool bends(Index side) const {
     const Hinge& hinge = mesh_.hinges[side / 2];
@@ -66,8 +59,7 @@ class PlateBuilder {
   }
 
   // The hinge's row of `shares`.
-  template <class S>
-  std::array<S, 5> share_of(Index hinge, const S& poisson) const {
+  std::array<double, 5> share_of(Index hinge) const {
     if (!bends(2 * hinge) || !bends(2 * hinge + 1)) return {0, 0, 0, 0, double(bends(2 * hinge))};
     const Wing first = wing_of(2 * hinge), second = wing_of(2 * hinge + 1);
     const double span = first.height + second.height;
@@ -77,49 +69,49 @@ class PlateBuilder {
     for (int i = 0; i < 4; ++i) rows[i] = row_of(2 * hinge + i / 2, i % 2);
     // The ridge tames a fit that leaves some curvature open, and refining removes its bias from the others.
     constexpr double ridge = 1e-3;
-    const auto form_of = [&](const Row& row) {
-      return lifted<S>(row.form) + poisson * lifted<S>(row.by_poisson);
-    };
-    Matrix3<S> normal = Matrix3<S>::diagonal(ridge) + own.weight * outer(form_of(own), form_of(own));
-    for (const Row& row : rows) normal += row.weight * outer(form_of(row), form_of(row));
-    const Matrix3<S> solve = inverse(normal);
-    Vector3<S> fit;
-    for (int round = 0; round < 4; ++round)
-      fit = solve * (lifted<S>(tilt - first.height / span * turn) + ridge * fit);
-    const auto weight_of = [&](const Row& row) { return row.sign * row.weight * dot(form_of(row), fit); };
+    Mat3 normal = Mat3::diagonal(ridge) + own.weight * outer(own.form, own.form);
+    for (const Row& row : rows) normal += row.weight * outer(row.form, row.form);
+    const Mat3 solve = inverse(normal);
+    Vec3 fit;
+    for (int round = 0; round < 4; ++round) fit = solve * (tilt - first.height / span * turn + ridge * fit);
+    const auto weight_of = [&](const Row& row) { return row.sign * row.weight * dot(row.form, fit); };
     return {weight_of(rows[0]), weight_of(rows[1]), weight_of(rows[2]), weight_of(rows[3]),
             first.height / span + weight_of(own)};
   }
 
   // The side's row of its face's stiffness: by its own tilt, and by those of the edges beside it.
-  template <class S>
-  Vector3<S> stiffness_of(Index side, const S& poisson) const {
+  Vec3 stiffness_of(Index side) const {
     if (!bends(side)) return {};
     const FilmMaterial& film = material_of(side / 2);
     const Triangle corners = corners_from(side);
     Mat3 edges;
-    Matrix3<S> stiffness;
-    for (int i = 0; i < 3; ++i)
-      edges[i] = model_.rest[corners[(i + 2) % 3]] - model_.rest[corners[(i + 1) % 3]];
+    Mat3 stiffness;
+    for (int i = 0; i < 3; ++i) edges[i] = rest_[corners[(i + 2) % 3]] - rest_[corners[(i + 1) % 3]];
     const double area =
         std::max(norm(cross(edges.x, edges.y)), sliver_fraction * squared_norm(edges) / 2) / 2;
     for (int i = 0; i < 3; ++i) {
       for (int j = 0; j < 3; ++j) {
         const double lengths = norm(edges[i]) * norm(edges[j]), cosine = dot(edges[i], edges[j]) / lengths;
-        stiffness(i, j) = film.rigidity() * lengths / area * (poisson + (1 - poisson) * cosine * cosine);
+        stiffness(i, j) =
+            film.rigidity() * lengths / area * (film.poisson + (1 - film.poisson) * cosine * cosine);
       }
     }
     // A free edge takes the tilt at which it has no moment.
     const std::array<Index, 2> others = mesh_.beside(side / 2, side % 2);
-    Vector3<S> signs{1, 0, 0};
+    Vec3 signs{1, 0, 0};
     for (int i = 1; i < 3; ++i) {
       if (others[i - 1] != HingeMesh::free_edge)
         signs[i] = winding_of(side) * winding_of(others[i - 1]);
       else if (0 < stiffness(i, i))
         stiffness = stiffness - (1 / stiffness(i, i)) * outer(stiffness[i], stiffness[i]);
     }
-    stiffness.x.x = std::max(stiffness.x.x, S(0));
+    stiffness.x.x = std::max(stiffness.x.x, 0.0);
     return times(signs, stiffness.x);
+  }
+
+  PlateRow row_of(Index hinge) const {
+    const Vec3 first = stiffness_of(2 * hinge), second = stiffness_of(2 * hinge + 1);
+    return {share_of(hinge), {first.y, first.z, second.y, second.z, first.x, second.x}};
   }
 
   const FilmMaterial& material_of(Index hinge) const {
@@ -142,8 +134,8 @@ class PlateBuilder {
 
   Wing wing_of(Index side) const {
     const std::array<Index, 4>& vertices = mesh_.hinges[side / 2].vertices;
-    const Vec3 edge = model_.rest[vertices[1]] - model_.rest[vertices[0]];
-    const Vec3 wing = model_.rest[vertices[2 + side % 2]] - model_.rest[vertices[0]];
+    const Vec3 edge = rest_[vertices[1]] - rest_[vertices[0]];
+    const Vec3 wing = rest_[vertices[2 + side % 2]] - rest_[vertices[0]];
     const double length = norm(edge);
     return {length, dot(wing, edge) / length - length / 2,
             std::max(norm(cross(edge, wing)) / length, sliver_fraction * length)};
@@ -159,7 +151,8 @@ class PlateBuilder {
     Vec3 inward = left_of(along);
     if (dot(inward, end_place) > 0) inward = -inward;
     if (other == HingeMesh::free_edge)
-      return {between(inward, inward), 1, 0, between(along, along)};  // no moment
+      return {between(inward, inward) + material_of(side / 2).poisson * between(along, along), 1,
+              0};  // no moment
     if (mesh_.hinges[other / 2].vertices[0] != end) along = -along;
     Vec3 turn = wing_of(other).tilt(along, inward);
     if (bends(other ^ 1)) turn += wing_of(other ^ 1).tilt(along, -inward);
@@ -167,35 +160,33 @@ class PlateBuilder {
   }
 
   const Model& model_;
+  const Field& rest_;
   const HingeMesh& mesh_;
   const std::vector<bool>& is_clamp_;
 };
 
 }  // namespace
 
-Plate::Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp, Entries entries)
+PlateRow plate_row(const Model& model, const Field& rest, const HingeMesh& mesh,
+                   const std::vector<bool>& is_clamp, Index hinge) {
+  return PlateBuilder(model, rest, mesh, is_clamp).row_of(hinge);
+}
+
+Plate::Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp)
     : PlateTables(mesh.hinges.size()), springs(mesh.hinges.size()) {
-  const PlateBuilder builder(model, mesh, is_clamp);
-  const auto fill = [&](Index hinge, const auto& poisson, const auto& entry_of) {
-    const auto share = builder.share_of(hinge, poisson);
-    for (int i = 0; i < 5; ++i) shares(hinge, i) = entry_of(share[i]);
+  const PlateBuilder builder(model, model.rest, mesh, is_clamp);
+  parallel_for(mesh.hinges.size(), 128, [&](std::size_t index) {
+    const auto hinge = Index(index);
+    const PlateRow row = builder.row_of(hinge);
+    for (int i = 0; i < 5; ++i) shares(hinge, i) = row.shares[i];
+    for (int i = 0; i < 6; ++i) stiffnesses(hinge, i) = row.stiffnesses[i];
     springs[hinge] = builder.spring_of(hinge);
-    for (int side = 0; side < 2; ++side) {
-      const auto row = builder.stiffness_of(2 * hinge + side, poisson);
-      stiffnesses(hinge, own + side) = entry_of(row.x);
-      for (int i = 0; i < 2; ++i) {
-        Index other = mesh.beside(hinge, side)[i];
-        if (other == HingeMesh::free_edge) other = 2 * hinge;
-        neighbours(hinge, 2 * side + i) = other / 2;
-        facing(hinge, 2 * side + i) = other % 2 * padded_count + other / 2;
-        stiffnesses(hinge, 2 * side + i) = entry_of(row[1 + i]);
-      }
+    for (int i = 0; i < 4; ++i) {
+      Index other = mesh.beside(hinge, i / 2)[i % 2];
+      if (other == HingeMesh::free_edge) other = 2 * hinge;
+      neighbours(hinge, i) = other / 2;
+      facing(hinge, i) = other % 2 * padded_count + other / 2;
     }
-  };
-  parallel_for(mesh.hinges.size(), 128, [&](std::size_t hinge) {
-    const double poisson = builder.material_of(Index(hinge)).poisson;
-    if (entries == Entries::values) return fill(Index(hinge), poisson, std::identity());
-    fill(Index(hinge), Dual<double>(poisson, 1), [](const Dual<double>& entry) { return entry.slopes[0]; });
   });
   // A face's next edge has this one as its last, and the reverse.
   parallel_for(mesh.hinges.size(), light_grain, [&](std::size_t hinge) {

@@ -12,15 +12,23 @@
 
 namespace lissom {
 
-struct Plate : PlateTables {
-  /// Of `shares` and `stiffnesses`: their values, or their derivatives by Poisson's ratio.
-  enum class Entries : std::uint8_t { values, by_poisson };
+/// One hinge's row of each table.
+struct PlateRow {
+  std::array<double, 5> shares;
+  std::array<double, 6> stiffnesses;
 
+  bool operator==(const PlateRow&) const = default;
+};
+
+/// At these rest positions, of which it reads the hinge's own and its neighbours'.
+PlateRow plate_row(const Model& model, const Field& rest, const HingeMesh& mesh,
+                   const std::vector<bool>& is_clamp, Index hinge);
+
+struct Plate : PlateTables {
   Plate() = default;
 
   /// `is_clamp` marks those of the model's faces that are rigid: they take no share of a turn.
-  Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp,
-        Entries entries = Entries::values);
+  Plate(const Model& model, const HingeMesh& mesh, const std::vector<bool>& is_clamp);
 
   /// The stiffness of each hinge's turn in the plain hinge model, which stands in for the plate's.
   std::vector<double> springs;

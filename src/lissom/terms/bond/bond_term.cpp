@@ -90,8 +90,6 @@ class BondTerm final : public TieTerm {
 
   // Rounding may choose a frame among the faces that meet below a vertex, so frames are not compared.
   void end_backward(Cotangents& cotangents) const override {
-    for (const Index vertex : joined_vertices(bond_))
-      cotangents.without_rest.emplace(model_.body_index_of(vertex), "is bonded");
     cotangents.further_changes.emplace_back([&bond = bond_](const LossChange& change) {
       for (const LossChange::Side& side : change.sides)
         LossChange::require(joined_vertices(side.model.batches[bond.index]) == joined_vertices(bond),

@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/geometry/surface.hpp"
@@ -59,6 +60,31 @@ void add_pair_changes(const PairCotangents& by_pairs, const std::vector<Triangle
   }
 }
 
+// A collider's points are the vertices that its faces use, in their order.
+void add_hard_meshes(const ContactSurface& surface, Cotangents& cotangents) {
+  const Model& model = surface.model;
+  std::vector<Index> faces(model.bodies.size() + model.contact.colliders.size());
+  for (const Triangle& face : surface.faces) ++faces[surface.owner_of(surface.object_of[face[0]])];
+  for (Index i = 0; i < Index(model.bodies.size()); ++i) {
+    if (model.bodies[i].kind == Body::Kind::rigid && faces[i] < model.bodies[i].faces.size())
+      cotangents.without_rest.emplace(i, met_with_fewer_faces);
+  }
+  const std::span by_points = cotangents.constants.of_terms.rows<ColliderPoint<double>>();
+  for (auto point = Index(surface.vertex_of.size()), last = Index(-1); point < Index(surface.rest.size());
+       ++point) {
+    const Index collider = surface.objects[surface.object_of[point]].collider;
+    const Mesh& mesh = model.contact.colliders[collider].mesh;
+    if (std::exchange(last, collider) == collider ||
+        faces[model.bodies.size() + collider] != Index(mesh.triangles.size()))
+      continue;
+    Field& by_vertices =
+        cotangents.collider_vertices.try_emplace(collider, mesh.vertices.size()).first->second;
+    std::size_t row = point - surface.vertex_of.size();
+    for (const Index vertex : vertices_of(mesh.triangles, Index(mesh.vertices.size())))
+      by_vertices[vertex] += by_points[row++].rest;
+  }
+}
+
 // What needs a filtered position goes through the filter.
 class ContactTerm final : public Term {
  public:
@@ -70,6 +96,8 @@ class ContactTerm final : public Term {
   void begin_step(const Stage& stage) override {
     contact_->send_colliders(stage.start.time, time_ = stage.loading.time);
     contact_->begin_step(stage);
+    start_ = stage.start.position;
+    span_ = stage.inverse_dt > 0 ? 1 / stage.inverse_dt : 0;
   }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {
     sums.total += contact_->add_shifts(position, gradient);
@@ -83,18 +111,30 @@ class ContactTerm final : public Term {
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     read_contacts(*contact_, position, report);
   }
-  // A contact that sticks is a spring, whose energy changes with the normal force at no cost.
-  void add_flows(const Field& position, const Field& /*velocity*/, Flows& flows) const override {
-    for (Constraint constraint : contact_->constraints().first(contact_->active_pairs().size())) {
+  // A contact that sticks is a spring, whose energy changes with the normal force at no cost. One that slides
+  // does so at the velocity of the stage's end, which differs from its mean.
+  void add_flows(const Field& position, const Field& velocity, Flows& flows) const override {
+    for (std::size_t index = 0; index < contact_->active_pairs().size(); ++index) {
+      Constraint constraint = contact_->constraints()[index];
       const Vec3 offset = constraint.offset_at(position);
       const auto [limit, give] = constraint.friction;
-      flows.friction += limit * std::max(norm(constraint.slip_at(offset)) - give, 0.0);
+      if (const Vec3 slip = constraint.slip_at(offset); norm(slip) > give) {
+        Vec3 beyond;
+        for (int i = 0; i < constraint.count; ++i) {
+          const Index vertex = constraint.vertices[i];
+          beyond += constraint.carried(i, span_ * velocity[vertex] - position[vertex] + start_[vertex]);
+        }
+        const double slid = norm(slip) - give;
+        flows.friction += limit * (slid + std::clamp(dot(slip, beyond) / norm(slip), -slid, slid));
+      }
       flows.vagueness += limit * give;
       const double damped = constraint.pressing(constraint.gap_at(offset)).value;
       constraint.barrier.damping = 0;
-      const double stored = constraint.pressing(constraint.gap_at(offset)).value;
-      flows.stored += stored;
-      flows.damping += 2 * (damped - stored);
+      const Curve elastic = constraint.pressing(constraint.gap_at(offset));
+      flows.damping += 2 * (damped - elastic.value);
+      // A solve may end on a law that is stretched, which has the true one's force but more energy.
+      const Barrier law = contact_->scales().barrier_of(contact_->active_pairs()[index].pair);
+      flows.stored += law.is_steep ? law.at(law.gap_at(-elastic.slope)).value : elastic.value;
     }
   }
 
@@ -126,6 +166,7 @@ class ContactTerm final : public Term {
                         (by_area[face[0]] + by_area[face[1]] + by_area[face[2]]) / 3,
                         cotangents.derived_rest);
     }
+    add_hard_meshes(surface, cotangents);
     cotangents.further_changes.emplace_back(
         [by_pairs = by_pairs_, faces = surface.faces](LossChange& change) {
           add_pair_changes(by_pairs, faces, change);
@@ -134,7 +175,8 @@ class ContactTerm final : public Term {
 
  private:
   std::unique_ptr<Contact> contact_;
-  double time_ = 0;
+  double time_ = 0, span_ = 0;
+  Field start_;
   PairCotangents by_pairs_;
 };
 
