@@ -14,7 +14,7 @@ CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all python run test test-full test-sanitized test-current wheel survey fuzz lint format bench validation clean configure-tests venv
+.PHONY: all python run test test-full test-sanitized test-current wheel survey truth fuzz lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
@@ -62,6 +62,10 @@ wheel: venv
 
 survey: all venv
 	PYTHONPATH=bench $(VENV)/python tests/cli/survey.py $(ARGS)
+
+truth: configure-tests
+	cmake --build build --parallel $(JOBS) --target lissom_python
+	PYTHONPATH=build/python OPENBLAS_NUM_THREADS=1 $(VENV)/python -B tests/truth/truth.py $(ARGS)
 
 fuzz: all venv
 	@$(PACKAGES) fuzz
