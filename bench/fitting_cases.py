@@ -47,9 +47,10 @@ PEEL = Experiment(
 
 
 def measure(program: Path, experiment: Experiment, fineness: int = 1) -> Floats:
-    """A row for each step: the time and the columns."""
+    """A row for each step: the time, and the columns at that instant, as implicit Euler gives them."""
     with tempfile.TemporaryDirectory() as folder:
         flags = [*experiment.flags(experiment.truth, fineness), f"--out={folder}/run.csv"]
+        flags.append("--set=solver.integrator=euler")
         run([program, "run", experiment.scene, *flags], check=True, capture_output=True)
         table = np.genfromtxt(f"{folder}/run.csv", delimiter=",", names=True, deletechars="")
     return np.stack([table[name] for name in ("time", *experiment.columns.values())], axis=1)

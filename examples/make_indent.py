@@ -15,7 +15,8 @@ def record(fineness: int = 2, noise: float = 0.02) -> str:
     """The mesh is `fineness` times as fine along each axis, and `noise` is a share of the largest force."""
     scene = lissom.load(FOLDER / "indent.yaml", TRUTH)
     cells = [fineness * count for count in scene["bodies.pad.mesh.box.cells"]]
-    result = lissom.run(scene, {"bodies.pad.mesh.box.cells": cells})
+    # Implicit Euler gives the force of each frame's instant, as a load cell does.
+    result = lissom.run(scene, {"bodies.pad.mesh.box.cells": cells, "solver.integrator": "euler"})
     times = np.arange(10, 201) / 100
     forces = np.stack([np.interp(times, result["time"], result["force/ball"][:, axis]) for axis in (0, 2)], 1)
     forces += noise * np.abs(forces).max() * np.random.default_rng(0).standard_normal(forces.shape)

@@ -180,6 +180,10 @@ void bind_loaded(nb::module_& module) {
       .def("tree", [](const Loaded& self, bool has_defaults) { return tree_of(self.root, has_defaults); })
       .def("notes", [](const Loaded& self) { return texts_of(self.scene.notes); })
       .def("warnings", [](const Loaded& self) { return list_of(self.scene.warnings); })
+      .def("has_mean_forces",
+           [](const Loaded& self) {
+             return !self.scene.solver.is_static && self.scene.solver.integrator != Integration::euler;
+           })
       .def("dt", [](const Loaded& self) { return self.scene.solver.dt; })
       .def("steps", [](const Loaded& self) { return self.scene.run.steps; })
       .def("contact_range", [](const Loaded& self) { return contact_range(self.scene.model); })

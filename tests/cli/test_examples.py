@@ -161,7 +161,9 @@ def test_finger_pushes_the_block_against_its_friction(run):
     assert on_table[is_sliding, 0] == pytest.approx(0.4 * on_table[is_sliding, 2], rel=1e-3)
     inertia = 0.01 * np.diff(along, 2) / 0.025**2
     net = (result["force/block"] - on_table)[:, 0]
-    assert (net[1:-1] + net[2:]) / 2 == pytest.approx(inertia, abs=0.01 * np.abs(on_table[:, 0]).max())
+    is_smooth = is_sliding[1:-1] & is_sliding[2:]  # a second difference weighs two steps unevenly
+    means = (net[1:-1] + net[2:]) / 2
+    assert means[is_smooth] == pytest.approx(inertia[is_smooth], abs=0.01 * np.abs(on_table[:, 0]).max())
     assert crossed_frames(Result(result, [])) == []
 
 

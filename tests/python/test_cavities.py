@@ -140,12 +140,12 @@ def test_a_squeezed_pouch_keeps_p_v_and_pushes_back_as_under_a_loop(cells):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", lissom.LissomWarning)
         expected = forces_by_a_loop(mesh)
-    assert result["force/upper"][-1, 2] == pytest.approx(expected[-1], rel=0.03)
+    assert result["peak_force/upper"][-1] == pytest.approx(expected[-1], rel=0.03)
     whole = result["substeps"] == 1  # a cut step reads the mean of a rising force
     np.testing.assert_allclose(result["force/upper"][whole, 2], expected[whole], atol=0.03 * expected[-1])
     # The same amount of gas, sealed in the rest shape.
     air |= {"pressure": (AMBIENT + 500) * volumes[4] / volume_of(*mesh) - AMBIENT, "sealed_at": 0}
-    assert lissom.run(squeezed(mesh, cavities=[air]))["force/upper"][-1, 2] == pytest.approx(
+    assert lissom.run(squeezed(mesh, cavities=[air]))["peak_force/upper"][-1] == pytest.approx(
         expected[-1], rel=0.03
     )
 

@@ -163,7 +163,9 @@ def drape(dice, draft, size):
     draft.hold("clamp", "strip", lambda x, y, z: x <= 0)
     radius = size * dice.even(0.1, 0.2)
     middle = size * dice.even(0.3, 0.45) * X - (radius + size * dice.wide(0.005, 0.04)) * Z
-    draft.rod("rod", middle - size * Y, middle + size * Y, radius, {"t": 0.03 * size * Z} if is_static else None)
+    draft.rod(
+        "rod", middle - size * Y, middle + size * Y, radius, {"t": 0.03 * size * Z} if is_static else None
+    )
     draft.friction(dice.even(0.1, 0.5))
     draft.finish(*((1.0, 3) if is_static else (0.7 * period, 20)), is_static)
 

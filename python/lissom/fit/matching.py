@@ -32,6 +32,13 @@ class Match:
     def read(self, result: Result) -> Floats:
         return self.factor * self.signal.read(result)
 
+    def lag(self, result: Result) -> float:
+        """The frames by which the run's values are earlier than the column's, which a machine read at instants."""
+        scene = result.scene
+        assert scene is not None
+        is_mean = self.signal.kind in ("force", "torque") and scene._loaded.has_mean_forces()
+        return 0.5 / scene["simulation.save_every"] if is_mean and self.column.name != str(self.signal) else 0
+
     @property
     def reading(self) -> str:
         return f"{self.signal} in {self.column.unit or 'units of the scene'}"

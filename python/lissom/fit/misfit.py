@@ -41,7 +41,7 @@ class Misfit:
         frames = _frames_of(abscissa.values, np.r_[np.zeros(added), self._places])
         self.rows = np.flatnonzero(~np.isnan(frames))  #: those that the run reaches
         self._refuse_unlike_spans()
-        self._weights = _interpolation(frames[self.rows], added + len(self._places))[:, added:]
+        self._frames, self._added, self._lag = frames[self.rows], added, abscissa.lag(start)
         self._scales = self._scales_of_curves()
 
     def _refuse_unlike_spans(self) -> None:
@@ -73,8 +73,14 @@ class Misfit:
     def needs_all_vertices(self) -> bool:
         return any(match.signal.selector for match in (self.abscissa, *self.curves))
 
+    def _weights(self, match: Match, result: Result) -> Any:
+        """From a value for each frame to one for each row. A mean over a step stands at the step's middle."""
+        lag, frames = match.lag(result) - self._lag, self._frames
+        shifted = np.where(self._added & (frames < 1 - lag), frames / (1 - lag), frames + lag)
+        return _interpolation(shifted, self._added + len(self._places))[:, self._added :]
+
     def at_rows(self, match: Match, result: Result) -> Floats:
-        return np.asarray(self._weights @ match.read(result))
+        return np.asarray(self._weights(match, result) @ match.read(result))
 
     def residuals(self, result: Result) -> Floats:
         """A row for each curve."""
@@ -90,7 +96,7 @@ class Misfit:
         """The derivatives of half the sum of the squared residuals by the result's arrays."""
         seeds: dict[str, Any] = {}
         for curve, scale, row in zip(self.curves, self._scales, residuals, strict=True):
-            curve.signal.sow(result, self._weights.T @ row * curve.factor / scale, seeds)
+            curve.signal.sow(result, self._weights(curve, result).T @ row * curve.factor / scale, seeds)
         return seeds
 
 
@@ -101,7 +107,7 @@ def _begin_at_zero(matches: list[Match], start: Result) -> bool:
         return False
     for match in matches:
         first, second = match.signal.read(start)[:2]
-        origin = first - times[0] * (second - first) / (times[1] - times[0])
+        origin = first - (times[0] / (times[1] - times[0]) - match.lag(start)) * (second - first)
         alike = (one.signal for one in matches if one.signal.array == match.signal.array)
         largest = max(np.abs(signal.read(start)).max() for signal in alike)
         if abs(origin) > BEND * abs(first) and abs(first) > IDLE * largest:

@@ -137,8 +137,9 @@ void Stepper::settle_account(Substep& substep) {
     trial.driven = substep.length * std::abs(substep.readings.back().powers.varying);
   }
   if (substep.stages.size() > 1) return;
-  const double hard = std::clamp(account.time_step, 0.0,
-                                 most_hard_loss * std::max(trial.landings.hard, course_.pace.hard_landing));
+  const double most = most_hard_loss * std::max(trial.landings.hard, course_.pace.hard_landing);
+  const double hard =
+      trial.rebounds ? std::max(account.time_step, 0.0) : std::clamp(account.time_step, 0.0, most);
   account.time_step -= hard;
   account.damping += hard;
 }
