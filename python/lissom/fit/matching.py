@@ -33,7 +33,7 @@ class Match:
         return self.factor * self.signal.read(result)
 
     def lag(self, result: Result) -> float:
-        """The frames by which the run's values are earlier than the column's, which a machine read at instants."""
+        """Frames by which the run's values are earlier than the column's, which are those of instants."""
         scene = result.scene
         assert scene is not None
         is_mean = self.signal.kind in ("force", "torque") and scene._loaded.has_mean_forces()
