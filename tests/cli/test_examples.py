@@ -72,7 +72,7 @@ def test_bar_is_wrung_and_let_go(run):
 
 
 def test_shapes_tumble_into_the_tray(run):
-    result = run(EXAMPLES / "tumble.yaml", coarse=["cube"])
+    result = run(EXAMPLES / "tumble.yaml", coarse=["cube", "ball"])
     positions, time = result["fine/positions"], result["time"]
     assert positions[..., 2].min() > 0
     assert np.linalg.norm(positions - [0.055, 0, 0], axis=2).min() > 0.04  # the dome

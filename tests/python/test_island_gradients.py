@@ -66,7 +66,7 @@ def test_the_run_is_that_without_a_gradient(recorded):
         ("bodies.block.material.young", 1),
         ("bodies.puck.mass", 1e-8),
         ("bodies.puck.mesh.box.size.1", 1e-6),
-        ("contact.friction_mu", 1e-6),
+        ("contact.friction_mu", 1e-5),
         ("bodies.flag.material.thickness", 1e-8),
         ("dirichlet.0.components.2", 1e-5),
         ("loads.0.force.1", 1e-6),

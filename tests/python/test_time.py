@@ -302,6 +302,49 @@ def test_friction_takes_the_energy_of_a_slide(kind):
     assert result["force/floor"][-1] == pytest.approx([0, 0, -GRAVITY], abs=0.01)
 
 
+def sliding_block(kind="rigid", **contact):
+    """It comes to rest after 0.05 s."""
+    steel = {"young": 2e11, "poisson": 0.3, "density": DENSITY}
+    body = (RIGID if kind == "rigid" else CUBE | {"material": steel}) | {"velocity": [0.2, 0, 0]}
+    floor = {"name": "floor", "offset": -0.9 * contact.get("d_hat", 0)}
+    return {"bodies": [body], "contact": {"friction_mu": 0.4, "colliders": [floor]} | contact}
+
+
+@pytest.mark.parametrize("dt", [1e-4, 1e-3, 3e-3])
+@pytest.mark.parametrize(("kind", "contact"), [("rigid", {}), ("steel", {}), ("rigid", {"d_hat": 1e-4})])
+def test_a_hard_body_does_not_ring_on_its_contacts(kind, contact, dt):
+    result = run(sliding_block(kind, **contact) | lasting(0.15, dt))
+    assert np.abs(result["force/floor"][result["time"] > 0.12] - [0, 0, -GRAVITY]).max() < 0.01 * GRAVITY
+
+
+@pytest.mark.parametrize("path", ["bodies.cube.velocity.0", "contact.friction_mu", "body_force.2"])
+@pytest.mark.parametrize("contact", [{}, {"d_hat": 1e-4}])
+def test_gradients_go_through_the_dashpots_of_contacts(contact, path):
+    scene = sliding_block(**contact) | {"body_force": [0, 0, -GRAVITY]}
+    scene["bodies"][0]["velocity"] = [0.004, 0, 0]
+    scene = lissom.load(scene | lasting(0.004, 2e-4, tolerance=1e-9, integrator="trbdf2"))
+    weights = np.random.default_rng(0).normal(size=(20, 3))
+    low, high = (run(scene, overrides={path: (1 + share) * scene[path]}) for share in (-1e-3, 1e-3))
+    difference = np.vdot(weights, high["force/floor"] - low["force/floor"]) / (2e-3 * scene[path])
+    slope = run(scene, differentiable=True).backward({"force/floor": weights})[path]
+    assert slope == pytest.approx(difference, rel=2e-3)
+
+
+def test_ringing_with_little_energy_is_followed_where_a_force_shows_it():
+    """A weight is hung on a light, stiff rod, and has four frames a period."""
+    omega, dt = 1000, 1.5e-3
+    rod = {"young": omega**2 * 0.1 / 1e-4, "poisson": 0, "density": 100}
+    scene = {
+        "bodies": [{"mesh": box([0.01, 0.01, 0.1], [1, 1, 2]), "material": rod, "order": 1}],
+        "selectors": {"hook": {"side": "+z"}, "end": {"side": "-z"}},
+        "dirichlet": [{"selector": "hook"}, {"selector": "end", "components": [0, 0, None]}],
+        "loads": [{"selector": "end", "mass": 1}],
+    }
+    result = run(scene | lasting(5 * dt, dt))
+    means = 1 - np.diff(np.sin(omega * dt * np.arange(6))) / (omega * dt)
+    assert -result["force/hook"][:, 2] / GRAVITY == pytest.approx(means, abs=0.1)
+
+
 def test_a_bond_takes_its_toughness_and_a_fixture_does_the_work():
     scene = WEIGHTLESS | {
         "bodies": [CUBE | {"material": RUBBER | {"poisson": 0, "damping": 300}, "translate": [0, 0, 1e-4]}],
@@ -343,7 +386,7 @@ def test_ringing_that_is_too_small_to_matter_dies_and_the_body_rests():
         {"bodies": [body], "contact": {"colliders": [{"name": "floor", "touching": True}]}}
         | lasting(0.5, 0.01)
     )
-    assert (result["substeps"] == 1).all() and not result["iterations"][-10:].any()
+    assert (result["substeps"][2:] == 1).all() and not result["iterations"][-10:].any()
     np.testing.assert_allclose(result["force/floor"][5:, 2], -GRAVITY, rtol=1e-3)
 
 

@@ -98,7 +98,9 @@ double BarrierContact::evaluate(const Field& position, Field& gradient) {
     Fading<double> mollifier;
     if (has_barrier()) {
       if (!(separation.gap > 0)) return forever;
-      curve = scales_.barrier_of(pair, separation.rest_gap).at(separation.gap);
+      Barrier law = scales_.barrier_of(pair, separation.rest_gap);
+      HardDashpot<double>(Source{*this, pair, separation}, law.range).add_to(law);
+      curve = law.at(separation.gap);
       mollifier = Mollifier(surface_, pair, points_);
     } else {
       const auto last = lagged_place_of(active, first);

@@ -124,6 +124,11 @@ std::optional<std::size_t> Contact::carried_by(const Pair& pair) const {
   return found - friction_states_.begin();
 }
 
+Vec3 Contact::slip_carried_by(const Pair& pair) const {
+  const std::optional<std::size_t> carried = carried_by(pair);
+  return carried ? friction_states_[*carried].slip : Vec3();
+}
+
 std::optional<double> Contact::lag_limits(double fraction, const Field& position, Field& gradient) {
   double change = 0;
   bool has_changed = false;
@@ -228,9 +233,13 @@ std::array<Index, 2> Contact::objects_in(const FrictionState& friction_state) co
 
 std::vector<FrictionState> Contact::friction_states() const {
   std::vector<FrictionState> friction_states;
-  for (std::size_t i = 0; i < lagged_.size(); ++i)
-    friction_states.push_back({key_of(name_of(lagged_[i].pair)), carried_slip(constraints_[i]),
-                               -constraints_[i].pressing(constraints_[i].gap).slope});
+  for (std::size_t i = 0; i < lagged_.size(); ++i) {
+    const auto& [pair, apart] = lagged_[i];
+    friction_states.push_back(
+        {key_of(name_of(pair)),
+         carried_slip(Source{*this, pair, apart}, slip_carried_by(pair), constraints_[i]),
+         -constraints_[i].pressing(constraints_[i].gap).slope});
+  }
   return friction_states;
 }
 

@@ -128,6 +128,8 @@ class Contact : public StepFilter {
 
   /// Of this step, for its read-outs.
   std::vector<Blow> blows;
+  /// One over the stage's span, or zero where the time step itself damps. It is set before `begin_step`.
+  double dashpot_rate = 0;
 
  protected:
   struct Source;
@@ -153,6 +155,7 @@ class Contact : public StepFilter {
   virtual const FrozenPenalty* penalty_of(std::size_t /*active*/) const { return nullptr; }
 
   void restart(const Field& start, std::span<const FrictionState> friction_states);
+  Vec3 slip_carried_by(const Pair& pair) const;
   double add_friction_forces(const Field& position, double sign, Field& gradient) const;
   /// `lag_friction`, for the limits alone. Nothing if none has changed.
   std::optional<double> lag_limits(double fraction, const Field& position, Field& gradient);
@@ -229,6 +232,9 @@ struct Contact::Source {
   double damping() const { return surface.model.contact.damping; }
   double friction() const { return contact.scales_.friction_of(pair); }
   double stick_distance() const { return contact.scales_.stick_distance(pair); }
+  double falling() const { return contact.scales_.falling_of(pair); }
+  double dashpot_rate() const { return contact.dashpot_rate; }
+  bool is_hard() const { return contact.scales_.is_hard(pair); }
 };
 
 /// That of the model's law. The model and the topology must outlive it.

@@ -5,47 +5,12 @@
 // here.
 #pragma once
 
+#include "lissom/contact/dashpots.hpp"
 #include "lissom/contact/distributed_penalty.hpp"
 #include "lissom/contact/mollifier.hpp"
 #include "lissom/energy/constraint.hpp"
 
 namespace lissom {
-
-/// How a collider has moved since the step began. On the chord of a turn, its pose is not quite a rotation.
-template <class S>
-struct ColliderMove {
-  ColliderMove(const BasicPose<S>& now, const BasicPose<S>& before)
-      : into_rest(inverse(now.rotation)),
-        shift(now.shift),
-        change{now.rotation - before.rotation, now.shift - before.shift} {}
-
-  Vector3<S> at(const Vector3<S>& place) const { return change(into_rest * (place - shift)); }
-
-  Matrix3<S> into_rest;
-  Vector3<S> shift;
-  BasicPose<S> change;
-};
-
-/// How far the first primitive has moved past the second in this step. A collider counts with the motion that
-/// it has where the body is, so a sphere that only spins drags too.
-template <class Source, class S = typename Source::Scalar>
-Vector3<S> slide_of(const Source& in) {
-  const auto sum_of = [&](const auto& value_at) {
-    decltype(S() * value_at(0)) sum{};
-    for (int i = 0; i < in.pair.count(); ++i) {
-      if (in.surface.is_vertex(in.pair.points[i])) sum = sum + in.apart.weights[i] * value_at(i);
-    }
-    return sum;
-  };
-  Vector3<S> moved = sum_of([&](int i) { return in.corner(i) - in.start(i); });
-  for (const Index object : objects_of(in.surface, in.pair)) {
-    const auto move = in.move_of(object);
-    if (!move) continue;
-    const S sign(in.surface.is_vertex(in.pair.points[0]) ? 1 : -1);
-    moved -= sum_of([](int) { return 1.0; }) * move->at(sign * sum_of([&](int i) { return in.corner(i); }));
-  }
-  return moved;
-}
 
 /// A pair's `DistributedPenalty` at one iterate. The law is then a true function of the pair's gap, as the
 /// barrier is, plus forces that shift its share from the closest points to the other corners.
@@ -116,6 +81,7 @@ void apply_law(const Source& in, const BasicFrozenPenalty<S>* penalty, BasicCons
     barrier = penalty->applied_to(barrier, in.damping());
     return;
   }
+  if (!barrier.is_steep) HardDashpot<S>(in, barrier.range).add_to(barrier);
   const Fading<S> mollifier = in.mollifier();
   if (!(mollifier.value < 1)) return;
   for (int i = 0; i < 4 && constraint.gap < barrier.range; ++i) {
@@ -130,16 +96,17 @@ template <class Source, class S = typename Source::Scalar>
 void add_friction(const Source& in, const Vector3<S>& carried, BasicConstraint<S>& constraint) {
   BasicBarrier<S> elastic = constraint.barrier;
   elastic.damping = 0;
+  const S share = sticking_share(in);
   constraint.friction = {-in.friction() * elastic.at(constraint.gap + constraint.lead).slope,
-                         in.stick_distance()};
-  constraint.slip = constraint.slip_at(carried + slide_of(in));
+                         share * in.stick_distance()};
+  constraint.slip = constraint.slip_at(share * carried + slide_of(in));
 }
 
 /// What the next step starts with.
-template <class S>
-Vector3<S> carried_slip(const BasicConstraint<S>& constraint) {
+template <class Source, class S = typename Source::Scalar>
+Vector3<S> carried_slip(const Source& in, const Vector3<S>& carried, const BasicConstraint<S>& constraint) {
   const S& most = constraint.friction.stick_distance;
-  return most / std::max(norm(constraint.slip), most) * constraint.slip;
+  return (1 - sticking_share(in)) * carried + most / std::max(norm(constraint.slip), most) * constraint.slip;
 }
 
 /// The forces of a pair's constraint at no offset.

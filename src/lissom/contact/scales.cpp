@@ -168,6 +168,7 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
       range_(contact_range(surface.model)),
       ranges_(surface.objects.size(), range_),
       stick_distances_(ranges_.size(), surface.model.contact.slip.value_or(0.1 * range_)),
+      fallings_(ranges_.size()),
       areas_(surface.rest.size(), 0.0),
       sharpness_(sharpness_of(surface.rest, surface.hard_faces())),
       stiffness_(surface.objects.size(), forever),
@@ -179,8 +180,14 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
     if (surface.objects[surface.object_of[point]].is_round) areas_[point] = forever;
   }
   const Model& model = surface.model;
+  std::vector<double> sizes;
+  for (const Body& body : model.bodies) sizes.push_back(diameter_of(model.rest_of(body)));
+  for (std::size_t i = 0; i < fallings_.size(); ++i) {
+    if (const Index body = surface.objects[i].body; body >= 0)
+      fallings_[i] = std::max(norm(model.gravity), sizes[body]);
+  }
   if (model.contact.is_exact()) {
-    take_exact_scales(topology);
+    take_exact_scales(topology, sizes);
     return;
   }
   // Under a pressure far above the stiffness the gap is a tiny fraction of the range, and far below it the
@@ -242,24 +249,18 @@ ContactScales::ContactScales(const ContactSurface& surface, const Topology& topo
 
 // A law's force is about the most that the body is likely to bear, at which half the gap is left. A stuck
 // contact gives by little beside the thickness of a solid, which it shears, or the size of a film.
-void ContactScales::take_exact_scales(const Topology& topology) {
+void ContactScales::take_exact_scales(const Topology& topology, std::span<const double> sizes) {
   const Model& model = surface_.model;
   const std::vector<double> gaps = contact_gaps(model);
-  std::vector<std::array<double, 2>> of_bodies;
-  for (Index index = 0; index < Index(model.bodies.size()); ++index) {
-    const Body& body = model.bodies[index];
-    const double gap = gaps[index];
-    of_bodies.push_back({gap, model.contact.slip.value_or(body.kind == Body::Kind::film
-                                                              ? 1e-4 * diameter_of(model.rest_of(body))
-                                                              : gap)});
-  }
   for (std::size_t i = 0; i < ranges_.size(); ++i) {
     const Index body = surface_.objects[i].body;
-    ranges_[i] = body < 0 ? forever : of_bodies[body][0];
-    stick_distances_[i] = body < 0 ? forever : of_bodies[body][1];
+    ranges_[i] = stick_distances_[i] = forever;
     if (body < 0) continue;
     const Body& own = model.bodies[body];
-    const double size = diameter_of(model.rest_of(own)), falling = std::max(norm(model.gravity), size);
+    const double size = sizes[body], falling = fallings_[i];
+    ranges_[i] = gaps[body];
+    stick_distances_[i] =
+        model.contact.slip.value_or(own.kind == Body::Kind::film ? 1e-4 * size : gaps[body]);
     if (own.kind == Body::Kind::rigid) {
       hard_forces_[i] = 3 * mass_of(model, own) * falling;
     } else if (own.kind == Body::Kind::film) {
@@ -278,6 +279,16 @@ void ContactScales::take_exact_scales(const Topology& topology) {
 double ContactScales::stick_distance(const Pair& pair) const {
   const auto [first, second] = objects_of(surface_, pair);
   return std::min(stick_distances_[first], stick_distances_[second]);
+}
+
+double ContactScales::falling_of(const Pair& pair) const {
+  const auto [first, second] = objects_of(surface_, pair);
+  return std::max(fallings_[first], fallings_[second]);
+}
+
+bool ContactScales::is_hard(const Pair& pair) const {
+  const auto [first, second] = objects_of(surface_, pair);
+  return std::min(stiffness_[first], stiffness_[second]) == forever;
 }
 
 ContactScales::Owners ContactScales::owners_of(Index first, Index second) const {

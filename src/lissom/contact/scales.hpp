@@ -51,9 +51,15 @@ class ContactScales {
   /// How far a stuck contact gives before it slides.
   double stick_distance(const Pair& pair) const;
 
+  /// The acceleration that a pair's constants are made for: gravity's, or in its want one that follows the
+  /// size.
+  double falling_of(const Pair& pair) const;
+  /// Whether neither side is soft.
+  bool is_hard(const Pair& pair) const;
+
  private:
   using Owners = std::pair<Index, Index>;  // ascending; the bodies, and then the colliders
-  void take_exact_scales(const Topology& topology);
+  void take_exact_scales(const Topology& topology, std::span<const double> sizes);
   Owners owners_of(Index first, Index second) const;
   double range_between(Index first, Index second) const;
   std::array<double, 4> areas_of(const Pair& pair) const;
@@ -62,6 +68,7 @@ class ContactScales {
   const ContactSurface& surface_;
   double range_;
   std::vector<double> ranges_, stick_distances_;  // for each object; a pair takes the lower
+  std::vector<double> fallings_;                  // likewise, the higher
   std::map<Owners, double> joined_ranges_;
   std::vector<double> areas_, sharpness_;
   std::vector<double> stiffness_;    // for each object; infinite if it is hard

@@ -24,38 +24,25 @@ struct BasicBarrier {
   T force{0};  ///< the stiffness, which is a pressure, times the area that the contact stands for
   bool penalty = false;
   std::uint8_t power = 0;  ///< 2 or 3, or 0 for a true barrier
-  /// With a power, closing beyond the gap `damped_below` meets a further spring of damping x force / range.
+  /// Closing beyond the gap `damped_below` meets a further spring of damping x force / range.
   T damping{0}, damped_below{0};
   bool is_steep = false;
 
   /// For 0 < gap < range.
   template <class S>
   LISSOM_HD S energy(const S& gap) const {
-    using std::log;
-    const S ratio = gap / S(range), depth = S(1) - ratio;
-    if (power > 0) {
-      const S closing = value_of(gap) < damped_below ? S(damped_below) - gap : S(0);
-      return S(force * range / power) * depth * depth * (power == 3 ? depth : S(1)) +
-             S(damping * force / range / 2) * closing * closing;
-    }
-    if (is_steep) return S(force * range) * steep_energy(depth / ratio);
-    if (!penalty) return S(-force * range) * depth * depth * log(ratio);
-    const S soft = S(force * range / 2) * depth * depth;
-    if (value_of(ratio) >= inner) return soft;
-    const S inner_depth = S(1) - ratio / S(inner);
-    return soft - S(force * range * inner) * inner_depth * inner_depth * log(ratio / S(inner));
+    const S closing = value_of(gap) < damped_below ? S(damped_below) - gap : S(0);
+    return elastic_energy(gap) + S(damping * force / range / 2) * closing * closing;
   }
 
   /// The closed form of `energy` and its derivatives, for any positive gap.
   LISSOM_HD BasicCurve<T> at(const T& gap) const {
     if (value_of(gap) >= value_of(range)) return {};
-    if (power > 0) return polynomial(gap);
-    if (is_steep) return steep(gap);
-    if (!penalty) return logarithmic(gap, range);
-    const T depth = 1 - gap / range;
-    const BasicCurve<T> wall = gap < inner * range ? logarithmic(gap, inner * range) : BasicCurve<T>();
-    return {wall.value + force * range * depth * depth / 2, wall.slope - force * depth,
-            wall.curvature + force / range};
+    const BasicCurve<T> elastic = elastic_at(gap);
+    if (!(gap < damped_below)) return elastic;
+    const T spring = damping * force / range, closing = damped_below - gap;
+    return {elastic.value + spring * closing * closing / 2, elastic.slope - spring * closing,
+            elastic.curvature + spring};
   }
 
   /// The inverse of a steep one's force.
@@ -67,11 +54,32 @@ struct BasicBarrier {
  private:
   static constexpr double inner = 0.1;
 
+  template <class S>
+  LISSOM_HD S elastic_energy(const S& gap) const {
+    using std::log;
+    const S ratio = gap / S(range), depth = S(1) - ratio;
+    if (power > 0) return S(force * range / power) * depth * depth * (power == 3 ? depth : S(1));
+    if (is_steep) return S(force * range) * steep_energy(depth / ratio);
+    if (!penalty) return S(-force * range) * depth * depth * log(ratio);
+    const S soft = S(force * range / 2) * depth * depth;
+    if (value_of(ratio) >= inner) return soft;
+    const S inner_depth = S(1) - ratio / S(inner);
+    return soft - S(force * range * inner) * inner_depth * inner_depth * log(ratio / S(inner));
+  }
+
+  LISSOM_HD BasicCurve<T> elastic_at(const T& gap) const {
+    if (power > 0) return polynomial(gap);
+    if (is_steep) return steep(gap);
+    if (!penalty) return logarithmic(gap, range);
+    const T depth = 1 - gap / range;
+    const BasicCurve<T> wall = gap < inner * range ? logarithmic(gap, inner * range) : BasicCurve<T>();
+    return {wall.value + force * range * depth * depth / 2, wall.slope - force * depth,
+            wall.curvature + force / range};
+  }
+
   LISSOM_HD BasicCurve<T> polynomial(const T& gap) const {
     const T depth = 1 - gap / range, further = power == 3 ? depth : T(1);
-    const T spring = gap < damped_below ? damping * force / range : T(0);
-    return {energy(gap), -force * depth * further - spring * (damped_below - gap),
-            (power - 1) * force / range * further + spring};
+    return {elastic_energy(gap), -force * depth * further, (power - 1) * force / range * further};
   }
 
   // 1 / x - x + 2 ln x, by the odds 1 / x - 1. Its terms cancel where those are small.

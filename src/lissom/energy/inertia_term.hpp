@@ -12,6 +12,7 @@ struct InertiaTerm {
   Field force;                    ///< its weight and its share of the point loads
   Field free;                     ///< 1 for an axis that is an unknown, 0 for one that a fixture holds
   double per_mass = 0;            ///< 1 / dt^2 under implicit Euler, and zero in statics
+  bool keeps_ringing = false;     ///< whether the run does, unlike one of implicit Euler alone
 };
 
 }  // namespace lissom

@@ -42,6 +42,7 @@ struct Pace {
   double length = 1;               ///< of that, as a fraction of the step: a power of two
   double debt = 0;                 ///< the solves that it has spent beyond its budget
   double kinetic = 0;              ///< the recent peak of the kinetic energy
+  double force = 0;                ///< and that of the forces
   double allowance = 0;            ///< what the last landing may yet take of the energy
   double taken = 0;                ///< what the last few substeps have lost, and the next may give back
   double drift = 0;                ///< the share of the energy that many long substeps have lost

@@ -34,6 +34,7 @@ void Integrator::begin(const State& start, const State& before, const Loading& l
   const Model& model = potential.model();
   InertiaTerm& term = potential.inertia;
   term.per_mass = inertia * inertia;
+  term.keeps_ringing = keeps_ringing;
   parallel_for(model.rest.size(), light_grain, [&](std::size_t i) {
     term.stiffness[i] = model.mass[i] * inertia * inertia;
     const auto [position, velocity] = origin_of(*this, start, before, i);

@@ -21,6 +21,7 @@ struct Integrator {
   double lead = 0, beyond = 0;
   /// The time for which its forces act. With a lead, those of the stage before it act as long again.
   double duration = 0;
+  bool keeps_ringing = false;  ///< whether the run does, unlike one of implicit Euler alone
 
   /// Implicit Euler, in its variational form (Martin et al. 2011).
   static Integrator euler(double dt) {

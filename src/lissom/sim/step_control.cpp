@@ -19,6 +19,8 @@ double power_of_two_below(double length) { return std::exp2(std::floor(std::log2
 // A substep's loss grows with this power of its length.
 double power_of(Scheme scheme) { return scheme == Scheme::euler ? 2 : 4; }
 
+double ratio(double error, double most) { return error > 0 ? error / most : 0; }
+
 // However slowly. Implicit Euler would give the force at the step's end for its mean.
 bool is_driven(const Trial& trial) { return trial.driven > tuning::faint_share * trial.negligible; }
 
@@ -114,7 +116,6 @@ double StepControl::excess_of(const Trial& trial) const {
       trial.landings.soft + (is_euler ? pace_.allowance + tuning::euler_dissipation * trial.dissipated
                              : trial.landings.soft > 0 ? tuning::landing_dissipation * trial.dissipated
                                                        : 0);
-  const auto ratio = [](double error, double most) { return error > 0 ? error / most : 0; };
   // Rigid bodies have no time of contact to resolve, and what they lose is not the step's fault.
   if (is_euler &&
       std::max(trial.landings.hard, pace_.hard_landing) > std::max(quiet_hard_landing(trial), slack))
@@ -124,6 +125,15 @@ double StepControl::excess_of(const Trial& trial) const {
   // What was excused may be gone in a longer one, so it at most doubles.
   return std::max({gained, ratio(trial.loss - excused, allowed),
                    std::min(ratio(trial.loss, allowed), 0.5 * std::exp2(-power_of(scheme())))});
+}
+
+// That of the mean forces and of their work. As a loss's, it grows with the fourth power of the length. It asks for no
+// substep that would draw on the reserve, and lets a shorter one double.
+double StepControl::means_excess_of(const Trial& trial) const {
+  const double of_force = ratio(trial.force.error, tuning::force_error * std::max(pace_.force, trial.force.scale)),
+               of_work = ratio(trial.work_error, tuning::work_error * (kinetic_of(trial) + trial.stored + trial.negligible));
+  return std::min(std::max(of_force * of_force, std::pow(of_work, 4.0 / 3)),
+                  std::pow(next() * tuning::solves_a_step / 2, 4) / (1.1 * growth_margin));
 }
 
 // If the trial has shown when the landing comes, the way there is one substep.
@@ -156,8 +166,9 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::sdirk2, 1, trial);
     return false;
   }
-  const double excess =
-      is_adaptive() ? std::max(excess_of(trial), trial.falls_short ? std::pow(4, power_of(scheme())) : 0) : 0;
+  const double lost = is_adaptive() ? excess_of(trial) : 0;
+  const double excess = std::max({lost, means_excess_of(trial),
+                                  is_adaptive() && trial.falls_short ? std::pow(4, power_of(scheme())) : 0});
   const bool may_shrink = tried > affordable(scheme()) && pace_.length > finest_;
   if (excess > 1 && may_shrink) {
     const double shrinking = std::min(std::pow(excess, 1 / power_of(scheme())), most_shrinking);
@@ -169,7 +180,7 @@ bool StepControl::judge(const Trial& trial) {
     retry(Scheme::euler, euler_ratio * tried, trial);
     return false;
   }
-  was_forced_ = excess > 1 && !trial.falls_short && pace_.length > finest_;
+  was_forced_ = lost > 1 && !trial.falls_short && pace_.length > finest_;
   if (is_cut()) {
     const bool was_patient = iterations_ < tuning::substeps_iterations;
     iterations_ += iterations;
@@ -186,6 +197,7 @@ bool StepControl::judge(const Trial& trial) {
 // `excess` is that of a substep of the pace's length.
 void StepControl::accept(const Trial& trial, double excess) {
   pace_.kinetic = std::max({tuning::fading * pace_.kinetic, trial.kinetic, trial.landings.stake});
+  pace_.force = std::max(tuning::fading * pace_.force, trial.force.scale);
   pace_.allowance = scheme() == Scheme::euler ? std::max(trial.landings.soft - trial.loss, 0.0) : 0;
   pace_.taken = std::max(tuning::fading_loss * pace_.taken + trial.taken, 0.0);
   const bool is_sustained = scheme() != Scheme::euler && next() * tuning::solves_a_step >= 2 &&

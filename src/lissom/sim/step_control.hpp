@@ -1,19 +1,22 @@
 #pragma once
 
 #include "lissom/model/options.hpp"
+#include "lissom/sim/force_meter.hpp"
 #include "lissom/sim/landings.hpp"
 #include "lissom/sim/report.hpp"
 
 namespace lissom {
 
-/// What a substep that was solved has shown. All are energies.
+/// What a substep that was solved has shown. All numbers are energies.
 struct Trial {
   double loss = 0, gain = 0;  ///< the least that the time step has surely taken, or added
   double kinetic = 0, stored = 0, negligible = 0;
   double dissipated = 0;  ///< by damping, friction and damage
   double taken = 0;       ///< by the time step, as the account has it
   double driven = 0;      ///< the size of the work of fixtures, colliders, drives and pressures
+  double work_error = 0;  ///< by which that may be off
   Landings landings;      ///< with `first` as a fraction of the substep
+  ForceError force;
   bool rebounds = false;
   bool falls_short = false;  ///< of the tolerance, which a shorter substep may reach
 };
@@ -65,6 +68,7 @@ class StepControl {
   bool has_landings(const Trial& trial) const;
   double affordable(Scheme scheme) const;
   double excess_of(const Trial& trial) const;
+  double means_excess_of(const Trial& trial) const;
   void retry(Scheme scheme, double length, const Trial& trial);
   void accept(const Trial& trial, double excess);
   void choose_scheme(const Trial& trial);

@@ -2,6 +2,7 @@
 
 #include "lissom/model/state.hpp"
 #include "lissom/sim/energy_meter.hpp"
+#include "lissom/sim/force_meter.hpp"
 #include "lissom/sim/load_increment.hpp"
 #include "lissom/sim/report_joiner.hpp"
 #include "lissom/sim/step_control.hpp"
@@ -51,6 +52,7 @@ class Stepper {
   void take_course();
   bool try_substep(StepControl& control, Substep& substep);
   bool take_stage(StepControl& control, Substep& substep);
+  void measure_means(Substep& substep) const;
   void settle_account(Substep& substep);
   void keep_course(const Substep& substep, double fraction, std::vector<ForceSample>& samples);
   StepReport finish_with_barrier();
@@ -76,6 +78,7 @@ class Stepper {
   bool needed_barrier_ = false;  // to end the last step
   StepSolver solver_;
   EnergyMeter meter_;
+  ForceMeter force_meter_{model_};
   ReportJoiner joiner_;
   double finest_;                 // the shortest substep that an error may ask for, as a fraction
   double factored_coasting_ = 0;  // of the stages for which the solver's factors are

@@ -43,7 +43,7 @@ struct Stepper::Substep {
   double duration = 0;                  // for which the forces in the report act
   double released = 0;                  // the kinetic energy that has left with the masses of loads
   StepReport report;
-  Forces last;
+  Forces middle, last;  // after its first stage, and its latest
   Trial trial;
   int iterations = 0, newton_iterations = 0;
 };
@@ -110,7 +110,7 @@ bool Stepper::take_stage(StepControl& control, Substep& substep) {
   report.kinetic_energy = reading.kinetic;
   report.stored_energy = trial.stored = reading.stored;
   trial.kinetic = std::max(trial.kinetic, reading.free_kinetic);
-  substep.last = report;
+  substep.middle = std::exchange(substep.last, report);
   if (stage.lead > 0) {
     static_cast<Forces&>(substep.report) = course_.last;
     substep.duration = stage.duration;
@@ -120,6 +120,13 @@ bool Stepper::take_stage(StepControl& control, Substep& substep) {
   substep.duration += stage.duration;
   substep.report = std::move(report);
   return true;
+}
+
+void Stepper::measure_means(Substep& substep) const {
+  const double fraction = substep.stages[0].span / substep.length;
+  substep.trial.force = force_meter_.error_of(state_, loading_.gravity, {course_.last, substep.middle, substep.last}, fraction);
+  const std::array powers{course_.powers.varying, substep.readings[0].powers.varying, substep.readings[1].powers.varying};
+  substep.trial.work_error = substep.length * std::abs(error_of_mean(powers, fraction));
 }
 
 void Stepper::settle_account(Substep& substep) {
@@ -135,6 +142,7 @@ void Stepper::settle_account(Substep& substep) {
     trial.dissipated = account.damping + account.friction + account.damage;
     trial.taken = account.time_step;
     trial.driven = substep.length * std::abs(substep.readings.back().powers.varying);
+    if (substep.stages.size() > 1) measure_means(substep);
   }
   if (substep.stages.size() > 1) return;
   const double most = most_hard_loss * std::max(trial.landings.hard, course_.pace.hard_landing);
@@ -236,6 +244,7 @@ StepReport Stepper::take_substeps(bool needed_barrier) {
       break;
     }
     Substep substep{fraction * options_.dt, stages_of(control.scheme(), fraction * options_.dt)};
+    for (Integrator& stage : substep.stages) stage.keeps_ringing = options_.integrator != Integration::euler;
     const bool is_accepted = try_substep(control, substep);
     iterations += substep.iterations, newton_iterations += substep.newton_iterations;
     if (!is_accepted) continue;

@@ -201,6 +201,9 @@ constexpr double slow_loss = 0.005, most_strictness = 3, fading_drift = 0.998;
 constexpr double euler_dissipation = 0.3, landing_dissipation = 0.1;
 constexpr double substep_gain = 1e-4;  ///< likewise, that it may gain
 constexpr double fading_loss = 0.7;  ///< in each substep, of the losses that one at the budget may give back
+/// Of the recent peak of the forces, by which a substep's mean of any may be off.
+constexpr double force_error = 0.02;
+constexpr double work_error = 2e-3;  ///< likewise its work, of the kinetic and the stored energy
 /// The shares of the kinetic energy in landings up to which second order is kept: of soft nodes, and of rigid
 /// bodies. It gives a landing back with up to `most_rebound` times its energy.
 constexpr double quiet_landing = 1e-2, quiet_hard_landing = 3e-5, most_rebound = 4;

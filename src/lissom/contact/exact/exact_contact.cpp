@@ -223,10 +223,14 @@ void ExactContact::freeze(std::size_t index) {
     if (is_pressed) last_limits_[index] = 0;
     return;
   }
-  const double balanced = touch.law.gap_at(touch.force);
+  const Source source{*this, touch.pair, touch.apart};
+  const HardDashpot<double> dashpot(source, touch.law.range);
+  const double balanced = dashpot.share * touch.law.gap_at(touch.force);
+  constraint.gap -= dashpot.shift();
   if (is_replay_) constraint.gap = touch.force > 0 ? balanced : std::max(constraint.gap, 2 * touch.law.range);
   stretch(touch);
   constraint.barrier = softened(touch);
+  constraint.barrier.range *= dashpot.share;
   const double range = constraint.barrier.range, soft_balanced = constraint.barrier.gap_at(touch.force);
   constraint.gap += soft_balanced - balanced;
   const double expected = touch.force > 0 ? soft_balanced : std::max(constraint.gap, first_gap * range);
@@ -234,9 +238,7 @@ void ExactContact::freeze(std::size_t index) {
   if (!is_pressed) return;
   constraint.lead = expected - constraint.gap;
   last_limits_[index] = touch.last_limit;
-  const auto carried = carried_by(touch.pair);
-  add_friction(Source{*this, touch.pair, touch.apart}, carried ? friction_states_[*carried].slip : Vec3(),
-               constraint);
+  add_friction(source, slip_carried_by(touch.pair), constraint);
   if (touch.force == 0 && !is_replay_) constraint.friction.limit = 0;
 }
 

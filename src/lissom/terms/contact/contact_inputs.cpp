@@ -138,6 +138,9 @@ class TapedSource {
   Taped damping() const { return own_.damping; }
   Taped friction() const { return constants.friction; }
   Taped stick_distance() const { return constants.stick_distance; }
+  Taped falling() const { return constants.falling; }
+  double dashpot_rate() const { return contact_.dashpot_rate; }
+  bool is_hard() const { return contact_.scales().is_hard(pair); }
 
  private:
   TapedVector point(Index index) {
@@ -179,9 +182,15 @@ void record_pair(const TapedSource& in, const Constraint& solved, const Friction
   };
   BasicConstraint<Taped> constraint{
       .normal = in.apart.normal,
-      // So steep a law has its force from the solve, whose gap may be off by the tolerance.
-      .gap = in.apart.gap + (plain.is_steep ? solved.gap - in.apart.gap.value : 0),
+      .gap = in.apart.gap,
       .barrier = {in.constants.range, in.constants.force, plain.penalty, plain.power, 0, 0, plain.is_steep}};
+  if (plain.is_steep) {
+    const HardDashpot<Taped> dashpot(in, in.constants.range);
+    const Taped gap = in.apart.gap - dashpot.shift();
+    // So steep a law has its force from the solve, whose gap may be off by the tolerance.
+    constraint.gap = gap + (solved.gap - gap.value);
+    constraint.barrier.range = dashpot.share * in.constants.range;
+  }
   std::optional<BasicFrozenPenalty<Taped>> frozen;
   const BasicFrozenPenalty<Taped>* penalty =
       plain.power > 0 ? &frozen.emplace(in, in.constants.range) : nullptr;
@@ -195,7 +204,7 @@ void record_pair(const TapedSource& in, const Constraint& solved, const Friction
   for (int i = 0; i < in.pair.count(); ++i) add_force(i, forces.on_corners[i]);
 
   if (const FrictionState* later = find(view.by_end.friction_states, state))
-    step.add_loss(dot(constant(later->slip), carried_slip(constraint)));
+    step.add_loss(dot(constant(later->slip), carried_slip(in, carried, constraint)));
   for_each_load(in.surface, in.pair, [&](std::size_t first, int i, double sign) {
     if (!is_zero(view.weights.wrench_at(first)))
       step.add_loss(first, sign > 0 ? forces.on_corners[i] : -forces.on_corners[i], in.corner(i));

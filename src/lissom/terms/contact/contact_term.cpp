@@ -95,6 +95,7 @@ class ContactTerm final : public Term {
 
   void begin_step(const Stage& stage) override {
     contact_->send_colliders(stage.start.time, time_ = stage.loading.time);
+    contact_->dashpot_rate = stage.inertia.keeps_ringing ? stage.inverse_dt : 0;
     contact_->begin_step(stage);
     start_ = stage.start.position;
     span_ = stage.inverse_dt > 0 ? 1 / stage.inverse_dt : 0;
@@ -127,7 +128,7 @@ class ContactTerm final : public Term {
         const double slid = norm(slip) - give;
         flows.friction += limit * (slid + std::clamp(dot(slip, beyond) / norm(slip), -slid, slid));
       }
-      flows.vagueness += limit * give;
+      flows.vagueness += limit * contact_->scales().stick_distance(contact_->active_pairs()[index].pair);
       const double damped = constraint.pressing(constraint.gap_at(offset)).value;
       constraint.barrier.damping = 0;
       const Curve elastic = constraint.pressing(constraint.gap_at(offset));
@@ -190,6 +191,7 @@ PairConstants<double> constants_of(const Contact& contact, const Pair& pair) {
           pair.count() == 1 ? radius_at(surface, pair.points[0]) : radius_of(surface, pair),
           contact.scales().friction_of(pair),
           contact.scales().stick_distance(pair),
+          contact.scales().falling_of(pair),
           pair.kind == Pair::Kind::edge_edge ? parallel_threshold(surface, pair) : 0};
 }
 

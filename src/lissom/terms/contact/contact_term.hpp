@@ -26,7 +26,7 @@ struct ColliderPoint {
 /// For each pair that has touched.
 template <class S>
 struct PairConstants {
-  S force, range, radius, friction, stick_distance, parallel_threshold;
+  S force, range, radius, friction, stick_distance, falling, parallel_threshold;
 };
 using PairCotangents = std::map<Pair, PairConstants<double>>;
 
