@@ -4,18 +4,23 @@
 
 #include "lissom/base/archive.hpp"
 #include "lissom/sim/recovery.hpp"
+#include "lissom/terms/bending/free_edges.hpp"
 
 namespace lissom {
+namespace {
+
+constexpr double most_share = 0.05;
+
+}  // namespace
 
 void MeshErrors::observe(const State& state, double elastic_energy) {
-  if (model_.tets.empty() || !(elastic_energy > peak_energy_)) return;
+  if (!(elastic_energy > peak_energy_)) return;
   peak_energy_ = elastic_energy;
   peak_time_ = state.time;
   peak_position_ = state.position;
 }
 
 void MeshErrors::report(const State& last, Outcome& outcome) const {
-  constexpr double most_share = 0.05;
   outcome.mesh_errors.clear();
   for (Index index = 0; index < Index(model_.bodies.size()) && last.step > 0; ++index) {
     const Body& body = model_.bodies[index];
@@ -35,6 +40,22 @@ void MeshErrors::report(const State& last, Outcome& outcome) const {
              "the mesh of body '{}' is too coarse for its strain at t = {:g}: its stiffness is off by "
              "an estimated {:.0f} %. If that matters, {}refine it where the stress changes fastest",
              body.name, time, 100 * share, body.is_quadratic() ? "" : "give the body 'order: 2', or ")});
+  }
+  report_films(outcome);
+}
+
+void MeshErrors::report_films(Outcome& outcome) const {
+  if (peak_position_.empty()) return;
+  const std::vector<MeshError> errors = estimate_free_edge_errors(model_, peak_position_);
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    if (!(errors[index].share > most_share)) continue;
+    const std::string& name = model_.bodies[index].name;
+    outcome.warnings.push_back(
+        {"mesh", peak_time_, name,
+         fmt::format(
+             "the cells along the free edges of film '{}' are too wide for how it bends at t = {:g}: its "
+             "stiffness is too low by an estimated {:.0f} %. If that matters, give it more cells across",
+             name, peak_time_, 100 * errors[index].share)});
   }
 }
 

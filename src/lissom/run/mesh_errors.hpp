@@ -16,14 +16,16 @@ class MeshErrors {
 
   void observe(const State& state, double elastic_energy);
 
-  /// Sets the estimate of each solid without a carrier, and adds a warning for each that is over 5 %. `last`
-  /// is the latest state.
+  /// Sets the estimate of each solid without a carrier, and adds a warning for each that is over 5 %, as for
+  /// each film whose free edges are so far off at the most strained step. `last` is the latest state.
   void report(const State& last, Outcome& outcome) const;
 
   /// Its part of a checkpoint.
   void serialise(Archive& archive);
 
  private:
+  void report_films(Outcome& outcome) const;
+
   const Model& model_;
   double peak_energy_ = 0, peak_time_ = 0;
   Field peak_position_;

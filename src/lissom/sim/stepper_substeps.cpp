@@ -124,8 +124,10 @@ bool Stepper::take_stage(StepControl& control, Substep& substep) {
 
 void Stepper::measure_means(Substep& substep) const {
   const double fraction = substep.stages[0].span / substep.length;
-  substep.trial.force = force_meter_.error_of(state_, loading_.gravity, {course_.last, substep.middle, substep.last}, fraction);
-  const std::array powers{course_.powers.varying, substep.readings[0].powers.varying, substep.readings[1].powers.varying};
+  substep.trial.force =
+      force_meter_.error_of(state_, loading_.gravity, {course_.last, substep.middle, substep.last}, fraction);
+  const std::array powers{course_.powers.varying, substep.readings[0].powers.varying,
+                          substep.readings[1].powers.varying};
   substep.trial.work_error = substep.length * std::abs(error_of_mean(powers, fraction));
 }
 
