@@ -62,6 +62,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "film_sweep": films.film_sweep,
     "gradients": gradients.gradients,
     "python_step": package.python_step,
+    "batch": package.batch,
     "carrier_fixes": carriers.fixes,
     "contact_laws": carriers.laws,
     "carrier_speed": carriers.speed,

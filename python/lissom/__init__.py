@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lissom import assets
 from lissom._core import version as __version__
+from lissom.batch import Batch, BatchReport
 from lissom.carrier import Carrier
 from lissom.diff_vbd.boundary import (
     assemble_boundary_conditions,
@@ -69,6 +70,8 @@ else:
 
 __all__ = [
     "AccelerationOptions",
+    "Batch",
+    "BatchReport",
     "Body",
     "BoundaryConditions",
     "Carrier",

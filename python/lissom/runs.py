@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from lissom import _core
 from lissom.errors import InputError, RunError, warn
 from lissom.result import Result
 from lissom.scene import Overrides, SceneSource, load
-from lissom.values import FileName, thread_count, usable_cores
+from lissom.values import FileName, thread_count
+from lissom.workers import in_threads
 
 
 def run(
@@ -80,7 +80,6 @@ def run_many(
     The first error in that order, or Ctrl-C, ends the other runs.
     """
     loaded = load(scene)
-    cancellation = _core.Cancellation()
 
     def run_one(changes: Overrides | None) -> Result:
         return run(
@@ -92,16 +91,4 @@ def run_many(
             threads=1,
         )
 
-    with ThreadPoolExecutor(thread_count(threads) or usable_cores(), initializer=cancellation.watch) as pool:
-        try:
-            return [_result_of(future) for future in [pool.submit(run_one, one) for one in overrides]]
-        finally:
-            cancellation.cancel()
-            pool.shutdown(cancel_futures=True)
-
-
-def _result_of(future: Future[Result]) -> Result:
-    """A signal that reaches a worker does not wake this thread, which alone can handle it."""
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
+    return in_threads(run_one, overrides, threads)

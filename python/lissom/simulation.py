@@ -84,6 +84,8 @@ class Simulation:
     With `record`, frames are kept for `result`, and `all_vertices` is as for `run`.
     """
 
+    _warns_of_scene = True
+
     def __init__(
         self,
         scene: SceneSource,
@@ -100,12 +102,12 @@ class Simulation:
             self.scene._loaded, thread_count(threads), bool(record), bool(all_vertices)
         )
         self._lock = threading.RLock()  # the session works without the GIL
-        self._columns: Columns = {}
-        self._width = 0
+        self._read_columns()
         self._state: State | None = None
         self._controls: dict[str, tuple[paths.Control, list[bool]]] = {}
         self._stops_when_unconverged = self.scene["solver.on_unconverged"] == "stop"
-        warn(self.scene.warnings)
+        if self._warns_of_scene:
+            warn(self.scene.warnings)
 
     def step(self, controls: Mapping[str, ArrayLike] | None = None) -> Report:
         """Calls `set` for each of the controls, and takes one step.
@@ -116,17 +118,9 @@ class Simulation:
         with self._lock:
             for path, value in (controls or {}).items():
                 self.set(path, value)
-            self._state = None
-            row, doubts = self._session.step()
-            if len(row) != self._width:  # two bodies have met
-                kinds = {"bool": bool, "int": int, "float": float}
-                self._columns = {
-                    name: (at, size, kinds[kind]) for name, at, size, kind in self._session.columns()
-                }
-                self._width = len(row)
-            report = Report(row, self._columns)
+            report, doubts = self._advance()
         if doubts:
-            warn(doubts_of(doubts))
+            warn(doubts)
         if self._stops_when_unconverged and not report["converged"]:
             raise RunError(f"step {report['step']} did not converge, and solver.on_unconverged is stop")
         return report
@@ -138,9 +132,7 @@ class Simulation:
         leaves free must be None or NaN.
         """
         with self._lock:
-            if path not in self._controls:
-                self._controls[path] = self._control_at(path)
-            control, free = self._controls[path]
+            control, free = self._control_at(path)
             numbers = _numbers_of(path, value, free)
             try:
                 self._session.steer(
@@ -204,6 +196,21 @@ class Simulation:
                 raise InputError("this simulation keeps no frames; make it with record=True")
             return Result(Result._from_store(store, self.scene), self.scene)
 
+    def _advance(self) -> tuple[Report, list[Doubt]]:
+        with self._lock:
+            self._state = None
+            row, doubts = self._session.step()
+            if len(row) != self._width:  # two bodies have met
+                self._read_columns()
+            return Report(row, self._columns), doubts_of(doubts)
+
+    def _read_columns(self) -> None:
+        kinds = {"bool": bool, "int": int, "float": float}
+        self._columns: Columns = {
+            name: (at, size, kinds[kind]) for name, at, size, kind in self._session.columns()
+        }
+        self._width = max(at + size for at, size, _ in self._columns.values())
+
     def _place(
         self, whole: dict[str, Any], positions: ArrayLike | None, velocities: ArrayLike | None
     ) -> None:
@@ -213,7 +220,7 @@ class Simulation:
         if positions is not None:
             position[rows] = finite_array("positions", positions, (len(rows), 3))
             fit_edge_nodes(self.scene, position, [(rest, rest), (last_position, last_position)])
-            whole |= {"pairs": whole["pairs"][:0], "slips": whole["slips"][:0]}
+            whole |= {name: whole[name][:0] for name in ("pairs", "slips", "forces")}
         if velocities is not None:
             velocity[rows] = finite_array("velocities", velocities, (len(rows), 3))
             fit_edge_nodes(self.scene, velocity, [(0 * position, position), (last_velocity, position)])
@@ -228,6 +235,8 @@ class Simulation:
 
     def _control_at(self, path: str) -> tuple[paths.Control, list[bool]]:
         """With it, whether each of its parts is an axis that is left free."""
+        if path in self._controls:
+            return self._controls[path]
         tree = self.scene._tree
         keys = paths.keys_of(tree, path)
         control = paths.control_of(tree, keys)
@@ -241,7 +250,8 @@ class Simulation:
         value = self.scene._value(path)
         if value is None:
             raise PathError(f"{path}: the fixture leaves that axis free; give it a number in the scene")
-        return control, [part is None for part in (value if isinstance(value, list) else [value])]
+        free = [part is None for part in (value if isinstance(value, list) else [value])]
+        return self._controls.setdefault(path, (control, free))
 
 
 def _numbers_of(path: str, value: Any, free: list[bool]) -> list[float]:

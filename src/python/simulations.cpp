@@ -133,11 +133,9 @@ class Session {
                 .step = nb::cast<int>(map["step"])};
     for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
     state.history = items_of<double>(nb::cast<Doubles>(map["history"]));
-    if (map.contains("courses")) {  // a state that release 0.1.0 pickled has none
-      const auto bytes = nb::cast<nb::bytes>(map["courses"]);
-      Archive archive = Archive::reading({bytes.c_str(), bytes.size()});
-      serialise_courses(archive, state);
-    }
+    const auto bytes = nb::cast<nb::bytes>(map["courses"]);
+    Archive archive = Archive::reading({bytes.c_str(), bytes.size()});
+    serialise_courses(archive, state);
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
     const std::vector<double> forces = items_of<double>(nb::cast<Doubles>(map["forces"]));

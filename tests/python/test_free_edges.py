@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::lissom.LissomWarning")
 
 
 def sag_of(across, poisson=0.45, gamma=3):
-    """The tip's sag and the run's estimates. Gamma is the weight times the length cubed over the plate's rigidity."""
+    """The tip's sag and the run's estimates. Gamma is density g h L^3 / D."""
     thickness = 2e-4
     young = 12 * (1 - poisson**2) * 1000 * 9.81 / (thickness**2 * gamma)
     strip = {
