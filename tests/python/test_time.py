@@ -330,6 +330,40 @@ def test_gradients_go_through_the_dashpots_of_contacts(contact, path):
     assert slope == pytest.approx(difference, rel=2e-3)
 
 
+@pytest.mark.parametrize("dt", [1e-4, 1e-3])
+def test_a_weight_does_not_ring_on_the_paper_under_it(dt):
+    paper = {
+        "kind": "film",
+        "mesh": {"sheet": {"size": [0.2, 0.2], "cells": [2, 2]}},
+        "material": {"young": 3e9, "poisson": 0.3, "density": 800, "thickness": 1e-4},
+    }
+    scene = {
+        "bodies": [paper, RIGID | {"translate": [0.04, 0.05, 5e-5]}],
+        "contact": {"friction_mu": 0.5, "colliders": [{"name": "floor", "touching": True}]},
+    }
+    forces = run(scene | lasting(0.06, dt))["force/floor"]
+    assert forces[-len(forces) // 4 :, 2] == pytest.approx(-1.0032 * GRAVITY, rel=0.01)
+
+
+def driven(distance):
+    return {
+        "bodies": [RIGID],
+        "selectors": {"rail": {"body": "cube"}},
+        "dirichlet": [{"selector": "rail", "components": [0, 0, None]}],
+        "drives": [
+            {"name": "lift", "body": "cube", "direction": [0, 0, 1], "distance": distance, "max_force": 100}
+        ],
+    }
+
+
+@pytest.mark.parametrize("dt", [1e-4, 1e-3, 1e-2])
+@pytest.mark.parametrize(("distance", "end"), [("0.05*t", 0.01), (1e-3, 1e-3)])
+def test_a_drive_does_not_ring_about_its_target(distance, end, dt):
+    result = run(driven(distance) | lasting(0.2, dt))
+    assert result["drive_force/lift"][result["time"] > 0.1] == pytest.approx(GRAVITY, rel=0.01)
+    assert result["drive_distance/lift"][-1] == pytest.approx(end, abs=1e-6)
+
+
 def test_ringing_with_little_energy_is_followed_where_a_force_shows_it():
     """A weight is hung on a light, stiff rod, and has four frames a period."""
     omega, dt = 1000, 1.5e-3

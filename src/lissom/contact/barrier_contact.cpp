@@ -99,7 +99,7 @@ double BarrierContact::evaluate(const Field& position, Field& gradient) {
     if (has_barrier()) {
       if (!(separation.gap > 0)) return forever;
       Barrier law = scales_.barrier_of(pair, separation.rest_gap);
-      HardDashpot<double>(Source{*this, pair, separation}, law.range).add_to(law);
+      damp_barrier(Source{*this, pair, separation}, law);
       curve = law.at(separation.gap);
       mollifier = Mollifier(surface_, pair, points_);
     } else {

@@ -81,7 +81,7 @@ void apply_law(const Source& in, const BasicFrozenPenalty<S>* penalty, BasicCons
     barrier = penalty->applied_to(barrier, in.damping());
     return;
   }
-  if (!barrier.is_steep) HardDashpot<S>(in, barrier.range).add_to(barrier);
+  if (!barrier.is_steep) damp_barrier(in, barrier);
   const Fading<S> mollifier = in.mollifier();
   if (!(mollifier.value < 1)) return;
   for (int i = 0; i < 4 && constraint.gap < barrier.range; ++i) {

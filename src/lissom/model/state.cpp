@@ -73,7 +73,7 @@ void check_fit(const Model& model, const State& state, bool are_contacts_known) 
   }
 }
 
-void serialise(Archive& archive, State& state, bool is_old) {
+void serialise(Archive& archive, const Model& model, State& state, bool is_old) {
   archive(state.position, state.velocity, state.accelerations, state.travel);
   archive.each(state.friction_states, [&](FrictionState& one) {
     archive(one.pair, one.slip);
@@ -81,6 +81,12 @@ void serialise(Archive& archive, State& state, bool is_old) {
   });
   archive(state.history, state.time, state.step);
   if (!is_old) serialise_courses(archive, state);
+  // Only bonds had a history then.
+  for (const Batch& batch : model.batches) {
+    if (!is_old || batch.kind->joins) continue;
+    archive.expect(batch.first_history <= state.history.size());
+    state.history.insert(state.history.begin() + std::ptrdiff_t(batch.first_history), batch.history, 0.0);
+  }
 }
 
 void serialise_courses(Archive& archive, State& state) {

@@ -37,7 +37,7 @@ State initial_state(const Model& model);
 void check_fit(const Model& model, const State& state, bool are_contacts_known);
 
 /// A checkpoint of version 2 `is_old`: its contacts have no forces, and it lacks the part below.
-void serialise(Archive& archive, State& state, bool is_old);
+void serialise(Archive& archive, const Model& model, State& state, bool is_old);
 /// Its account and its courses.
 void serialise_courses(Archive& archive, State& state);
 

@@ -74,7 +74,7 @@ void Islands::set_state(State state) {
 }
 
 void Islands::serialise_state(Archive& archive, bool is_old) {
-  serialise(archive, state_, is_old);
+  serialise(archive, model_, state_, is_old);
   if (archive.is_reading()) set_state(std::move(state_));
 }
 

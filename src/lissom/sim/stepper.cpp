@@ -48,7 +48,7 @@ void Stepper::resume(State state) {
 }
 
 void Stepper::serialise_state(Archive& archive, bool is_old) {
-  serialise(archive, state_, is_old);
+  serialise(archive, model_, state_, is_old);
   if (archive.is_reading()) set_state(std::move(state_));
 }
 

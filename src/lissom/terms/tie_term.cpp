@@ -17,7 +17,7 @@ TieTerm::TieTerm(const Model& model, bool turn) : Term(Role::constraint), model_
 }
 
 std::vector<Constraint> TieTerm::frozen_at(const Field& position) const {
-  std::vector<Constraint> constraints = constraints_at({model_, position, *start_, schedule_, first_poses_});
+  std::vector<Constraint> constraints = constraints_at(step_at(position));
   for (Constraint& constraint : constraints) constraint.origin = constraint.offset_at(position);
   return constraints;
 }

@@ -44,6 +44,10 @@ class TieTerm : public Term {
   /// Their number and order must last for the step.
   virtual std::vector<Constraint> constraints_at(const PlainStep& step) const = 0;
 
+  PlainStep step_at(const Field& position) const {
+    return {model_, position, *start_, schedule_, first_poses_};
+  }
+
   const Model& model_;
   std::vector<Constraint> constraints_;
 

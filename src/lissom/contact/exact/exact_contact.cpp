@@ -224,7 +224,7 @@ void ExactContact::freeze(std::size_t index) {
     return;
   }
   const Source source{*this, touch.pair, touch.apart};
-  const HardDashpot<double> dashpot(source, touch.law.range);
+  const NormalDashpot<double> dashpot(source, touch.law.range);
   const double balanced = dashpot.share * touch.law.gap_at(touch.force);
   constraint.gap -= dashpot.shift();
   if (is_replay_) constraint.gap = touch.force > 0 ? balanced : std::max(constraint.gap, 2 * touch.law.range);

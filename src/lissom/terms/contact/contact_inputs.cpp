@@ -185,7 +185,7 @@ void record_pair(const TapedSource& in, const Constraint& solved, const Friction
       .gap = in.apart.gap,
       .barrier = {in.constants.range, in.constants.force, plain.penalty, plain.power, 0, 0, plain.is_steep}};
   if (plain.is_steep) {
-    const HardDashpot<Taped> dashpot(in, in.constants.range);
+    const NormalDashpot<Taped> dashpot(in, in.constants.range);
     const Taped gap = in.apart.gap - dashpot.shift();
     // So steep a law has its force from the solve, whose gap may be off by the tolerance.
     constraint.gap = gap + (solved.gap - gap.value);

@@ -70,6 +70,7 @@ Batch drive_of(const Node& entry, const Model& model) {
               .formulas = {distance, max_force, shift},
               .constants = {direction.x, direction.y, direction.z},
               .until = release_time(entry)};
+  drive.history = 1;
   drive.facts = {{"name", drive.name},
                  {"body", rigid.name},
                  {"direction", direction},
