@@ -83,7 +83,7 @@ class Batch(Sequence[Simulation]):
         self._parameters: list[dict[str, Any]] = [{}] * worlds
         self._worlds: dict[int, Simulation] = {}
         self._said: set[tuple[str, str]] = set()
-        warn(self._begin(list(range(worlds)), parameters or {}))
+        warn(self._begin(list(range(worlds)), parameters))
 
     def __len__(self) -> int:
         return len(self._parameters)
@@ -100,17 +100,13 @@ class Batch(Sequence[Simulation]):
 
         A world whose step cannot be taken keeps its state, with a warning, and the others go on.
         """
-        rows = {path: self._rows_of(path, values) for path, values in (controls or {}).items()}
-        for world, simulation in enumerate(self):
-            with _blaming(world):
-                for path, values in rows.items():
-                    simulation.set(path, values[world])
+        self._set({path: self._rows_of(path, values) for path, values in _items_of("controls", controls)})
         outcomes, doubts = zip(*in_threads(_advance, self, self._threads), strict=True)
         report = BatchReport(list(outcomes), self[0])
         warn(self._new_doubts(dict(enumerate(doubts))))
-        if self[0]._stops_when_unconverged and not report["converged"].all():
-            first = np.argmin(report["converged"])
-            raise RunError(f"world {first} did not converge, and solver.on_unconverged is stop")
+        for world in np.flatnonzero(~report["converged"] & ~report.failed):
+            if self[world]._stops_when_unconverged:
+                raise RunError(f"world {world} did not converge, and solver.on_unconverged is stop")
         return report
 
     def reset(self, worlds: ArrayLike | None = None, parameters: Parameters | None = None) -> None:
@@ -118,7 +114,7 @@ class Batch(Sequence[Simulation]):
 
         `parameters` has a value for each of those. A world keeps the others that it was given.
         """
-        warn(self._begin(self._picked(worlds), parameters or {}))
+        warn(self._begin(self._picked(worlds), parameters))
 
     def place(
         self,
@@ -150,6 +146,20 @@ class Batch(Sequence[Simulation]):
     def time(self) -> Floats:
         """Of each world, since its reset."""
         return np.array([simulation.time for simulation in self])
+
+    def _set(self, rows: dict[str, list[Any]]) -> None:
+        # Only a collider's turn may yet be refused, by how far it is from the last.
+        may_fail = any(self[0]._control_at(path)[0].kind == "collider_degrees" for path in rows)
+        states = [simulation.state for simulation in self] if may_fail else []
+        try:
+            for world, simulation in enumerate(self):
+                with _blaming(world):
+                    for path, values in rows.items():
+                        simulation.set(path, values[world])
+        except InputError:
+            for simulation, state in zip(self, states, strict=False):
+                simulation.state = state
+            raise
 
     def _picked(self, worlds: ArrayLike | None) -> list[int]:
         given = np.atleast_1d(np.arange(len(self)) if worlds is None else np.asarray(worlds))
@@ -184,16 +194,17 @@ class Batch(Sequence[Simulation]):
             )
         return list(rows.tolist())
 
-    def _begin(self, worlds: list[int], parameters: Parameters) -> list[Doubt]:
+    def _begin(self, worlds: list[int], parameters: Parameters | None) -> list[Doubt]:
         """Changes nothing unless all of them can begin."""
         changes = {world: dict(self._parameters[world]) for world in worlds}
-        for path, values in parameters.items():
+        for path, values in _items_of("parameters", parameters):
             if not (isinstance(values, list | tuple) or np.ndim(values) > 0) or len(values) != len(worlds):
                 raise InputError(
                     f"{path}: give a list or an array with a value for each of the {len(worlds)} worlds. "
                     "One for all of them belongs in `overrides`"
                 )
             for world, value in zip(worlds, values, strict=True):
+                changes[world].pop(path, None)  # they are set in order, and may overlap
                 changes[world][path] = np.array(value) if hasattr(value, "__array__") else value
 
         def begin(world: int) -> Simulation:
@@ -229,6 +240,14 @@ class Batch(Sequence[Simulation]):
                 new.append(Doubt(**(doubt | {"message": f"{where}: {doubt['message']}"})))
         self._said |= alike.keys()
         return new
+
+
+def _items_of(name: str, given: Mapping[str, Any] | None) -> list[tuple[str, Any]]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(
+            f"{name} must be a dict, with a row for each world at each path; found a {type(given).__name__}"
+        )
+    return list((given or {}).items())
 
 
 def _advance(simulation: Simulation) -> tuple[Report | RunError, list[Doubt]]:

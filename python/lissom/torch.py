@@ -40,11 +40,12 @@ def _array_of(tensor: torch.Tensor) -> Any:
 class _Run(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(ctx: Any, function: RunFunction, is_recorded: bool, *tensors: torch.Tensor) -> Any:
-        result = function.forward([_array_of(tensor) for tensor in tensors], is_recorded)
+        ctx.values = [_array_of(tensor).copy() for tensor in tensors]
+        result = function.forward(ctx.values, is_recorded)
         # PyTorch frees what is saved once the graph is done with, and so the recording that this carries.
         carrier = torch.empty(0)
         carrier.result = result
-        ctx.save_for_backward(carrier, *tensors)
+        ctx.save_for_backward(carrier)
         ctx.function = function
         ctx.places = [{"dtype": tensor.dtype, "device": tensor.device} for tensor in tensors]
         ctx.set_materialize_grads(False)
@@ -66,9 +67,9 @@ class _Run(torch.autograd.Function):  # type: ignore[misc]
         slopes = [None] * len(function.inputs)
         if seeds:
             wanted = [i for i, is_needed in enumerate(ctx.needs_input_grad[2:]) if is_needed]
-            carrier, *tensors = ctx.saved_tensors
+            (carrier,) = ctx.saved_tensors
             # A hook on saved tensors gives back a copy.
-            result = getattr(carrier, "result", None) or function.forward(list(map(_array_of, tensors)), True)
+            result = getattr(carrier, "result", None) or function.forward(ctx.values, True)
             found = function.backward(result, seeds, [function.inputs[i] for i in wanted])
             for i, slope in zip(wanted, found, strict=True):
                 slopes[i] = torch.tensor(slope, **ctx.places[i])

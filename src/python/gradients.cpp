@@ -119,6 +119,7 @@ nb::dict steps_of(const Gradient& gradient) {
 
 Sensitivity::Reload reload_by(const nb::callable& load) {
   return [&load](const Field& move) {
+    const nb::gil_scoped_acquire held;
     const nb::object loaded = load(array_of(move));
     return nb::cast<const Loaded&>(loaded).scene.model;
   };
@@ -154,12 +155,14 @@ void bind_gradients(nb::module_& module) {
       .def(
           "rest",
           [](const Gradient& self, Index body, const std::optional<nb::callable>& load) {
-            return array_of(self.sensitivity.rest(body, load ? reload_by(*load) : nullptr));
+            return array_of(
+                without_gil([&] { return self.sensitivity.rest(body, load ? reload_by(*load) : nullptr); }));
           },
           nb::arg(), nb::arg().none())
       .def("through_bonds",
            [](const Gradient& self, Index body, const nb::callable& load) {
-             return array_of(self.sensitivity.through_bonds(body, reload_by(load)));
+             return array_of(
+                 without_gil([&] { return self.sensitivity.through_bonds(body, reload_by(load)); }));
            })
       .def("mass_moments",
            [](const Gradient& self, Index body) {

@@ -68,6 +68,25 @@ def test_a_run_by_its_constants(changes):
     check(loss)
 
 
+def test_a_start_stays_where_it_is_when_the_rest_shape_moves():
+    problem = problem_of()
+    first = dv.initial_state(problem)
+
+    def loss(share):
+        mesh = dataclasses.replace(
+            problem.mesh, rest_positions=REST + 1e-3 * (share - 1) * FREE[:, None] * NOISE[1]
+        )
+        return (dv.simulate(dataclasses.replace(problem, mesh=mesh), first, 2)[0].position * NOISE[0]).sum()
+
+    check(loss, 1e-3)
+
+
+def test_a_colliders_own_friction_is_not_taken_for_none():
+    problem = problem_of(colliders=[{"kind": "plane", "offset": -5e-4, "friction_mu": 0.5}])
+    with pytest.raises(dv.InputError, match="no gradient by previous_positions"):
+        jax.grad(dv.potential_energy, 2)(problem, REST + 1e-4 * NOISE[0], REST)
+
+
 def test_steps_of_a_shaken_beam_by_its_state():
     problem = problem_of()
     shaken = dataclasses.replace(

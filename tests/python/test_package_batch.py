@@ -12,6 +12,7 @@ from small_scenes import RUBBER, beam, box
 import lissom
 
 YOUNG, MU, PUSH = "bodies.block.material.young", "contact.friction_mu", "contact.colliders.1.motion.translate"
+TURN, DEGREES = {"axis": [0, 0, 1], "degrees": 0}, "contact.colliders.1.motion.rotate.degrees"
 SCENE = {
     "bodies": [
         {"name": "block", "mesh": box([0.02] * 3, [1, 1, 1]), "material": RUBBER | {"damping": 100}},
@@ -25,7 +26,7 @@ SCENE = {
     ],
     "contact": {
         "friction_mu": 0.3,
-        "colliders": [{"name": "floor"}, {"name": "wall", "normal": [1, 0, 0], "motion": {}}],
+        "colliders": [{"name": "floor"}, {"name": "wall", "normal": [1, 0, 0], "motion": {"rotate": TURN}}],
     },
     "solver": {"dt": 0.01},
     "simulation": {"steps": 1},
@@ -71,6 +72,13 @@ def test_a_reset_starts_some_worlds_again_with_new_parameters(worlds):
     batch.reset()
     batch.reset([])
     assert [world.scene[MU] for world in batch] == [0.2, 0.9, 0.6] and not batch.time.any()
+
+
+def test_the_latest_of_overlapping_parameters_holds():
+    batch = lissom.Batch(SCENE, 1, {"body_force.2": [-3]}, overrides={"body_force": [0, 0, -9.81]})
+    batch.reset(parameters={"body_force": [[0, 0, -5]]})
+    batch.reset(parameters={"body_force.2": [-7]})
+    assert batch[0].scene["body_force.2"] == -7
 
 
 def test_a_world_keeps_its_parameters_when_the_callers_array_changes():
@@ -145,6 +153,9 @@ def test_on_unconverged_may_stop_a_batch():
         (lambda batch: batch.step({PUSH: np.zeros((2, 3))}), r"shape \(2, 3\); give \(3, 3\), or \(3,\)"),
         (lambda batch: batch.step({PUSH: [[1, 0, 0], [1, 0, 0], [np.inf, 0, 0]]}), "world 2: .* finite"),
         (lambda batch: batch.step({PUSH: "far"}), "expected numbers"),
+        (lambda batch: batch.step({DEGREES: [3, 3, 120]}), "world 2: .*more than 90 degrees"),
+        (lambda batch: batch.step(pushes(1)), "controls must be a dict"),
+        (lambda batch: batch.reset(None, [{MU: 0.5}] * 3), "parameters must be a dict"),
         (lambda batch: batch.step({YOUNG: 1}), "cannot change"),
         (lambda batch: batch.reset([3]), "numbers below 3"),
         (lambda batch: batch.reset([1, 1]), "distinct"),

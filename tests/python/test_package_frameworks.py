@@ -176,6 +176,16 @@ def test_torch_frees_a_recording_unless_the_graph_is_retained():
     assert torch.autograd.grad(loss, young)[0] == first
 
 
+def test_torch_lets_an_input_change_after_its_run():
+    young, gravity = torch.tensor(1e6, dtype=torch.float64, requires_grad=True), torch.tensor([0, 0, -9.0])
+    losses = [
+        lissom.torch.run(beam(), {YOUNG: young, "body_force": gravity})["positions"].sum() for _ in range(2)
+    ]
+    (expected,) = torch.autograd.grad(losses[0], young)
+    gravity[2] = -1
+    assert torch.autograd.grad(losses[1], young)[0] == expected != 0
+
+
 def test_a_tensor_may_stand_in_a_list():
     def height(run, gravity):
         return run(beam(), {"body_force": [0, 1, gravity]})["positions"][-1, -1, 2]

@@ -48,6 +48,14 @@ def test_free_fall_is_exact(kind, integrator, dt):
     assert (result["substeps"] == 1).all()
 
 
+@pytest.mark.parametrize("shift", ["0.01*sin(31.416*t)", "0.01*max(t - 0.3, 0)", "0.01*max(0.1 - t, 0)"])
+def test_a_turning_point_or_the_end_of_a_ramp_is_no_jump(shift):
+    ball = {"kind": "sphere", "center": [5, 0, 0], "radius": 0.1, "motion": {"translate": [shift, 0, 0]}}
+    for dt in 0.01, 0.02:
+        result = run({"bodies": [RIGID], "contact": {"colliders": [ball]}} | lasting(0.5, dt))
+        assert 0.05 - result["position/cube"][-1, 2] == pytest.approx(GRAVITY * 0.5**2 / 2, rel=1e-6)
+
+
 def test_a_body_that_is_let_go_from_rest_falls_exactly():
     held = {"selectors": {"all": {"body": "cube"}}, "dirichlet": [{"selector": "all", "until": 0.05}]}
     result = run({"bodies": [RIGID]} | held | lasting(0.1, 0.01))
@@ -238,6 +246,31 @@ def test_peaks_add_up_over_islands_and_last_until_the_next_frame():
     assert double["peak_force/floor"] == pytest.approx([2 * single["peak_force/floor"].max()], rel=0.02)
     assert double["substeps"] == pytest.approx([single["substeps"].sum()], rel=0.3)
     assert not double["force/floor"].any()
+
+
+def settling_cube(*others):
+    material = {"young": 1e5, "poisson": 0.3, "density": DENSITY, "damping": 300}
+    cube = CUBE | {"order": 1, "material": material, "translate": [0, 0, 1e-4]}
+    return {"bodies": [cube, *others], "contact": FLOOR}
+
+
+def test_a_peak_is_not_below_the_mean_long_after_a_landing():
+    pulse = {"loads": [{"body": "cube", "force": [0, 0, "table(0.3, 0.005, 0, -20, 0)"]}]}
+    result = run(settling_cube() | pulse | lasting(0.35, 0.005))
+    means = -result["force/floor"][58:, 2]
+    assert means.max() > 1.5 * GRAVITY and (result["peak_force/floor"][58:] >= means).all()
+
+
+def test_a_peak_lasts_when_islands_join():
+    crumb = RIGID | {
+        "name": "crumb",
+        "mesh": box([0.01] * 3, [1, 1, 1]),
+        "mass": 1e-3,
+        "translate": [0.03, 0.04, 0.16],
+    }
+    result = run(settling_cube(crumb) | lasting(0.14, 0.005))
+    assert result["force/cube/crumb"].any()
+    assert result["peak_force/floor"][18:] == pytest.approx(GRAVITY, rel=0.05)
 
 
 @pytest.mark.parametrize("integrator", ["auto", "trbdf2"])

@@ -106,7 +106,9 @@ def _problem_energy(problem: SimulationProblem, **places: ArrayLike) -> float:
         energy, gradient = _potential(_deformable(own), positions, previous_positions)
         gradients = {"positions": gradient, "external_acceleration": 0 * own.solver.external_acceleration}
         # Friction alone reads the previous positions, and is level where nothing has moved.
-        if not (own.contact or {}).get("friction_mu") or np.array_equal(positions, previous_positions):
+        contact = own.contact or {}
+        has_friction = any(one.get("friction_mu") for one in (contact, *contact.get("colliders", ())))
+        if not has_friction or np.array_equal(positions, previous_positions):
             gradients["previous_positions"] = np.zeros_like(gradient)
         if inertial_target is None:
             return energy, gradients

@@ -19,6 +19,7 @@ from lissom.values import Floats
 
 MATERIAL = [field.name for field in dataclasses.fields(MaterialParams)]
 NUDGE = 1e-5  # of a constant, for a central difference of an energy
+ROUNDING = 1e-6  # of float32, in which JAX may hold a state
 
 
 class _Function:
@@ -84,6 +85,7 @@ class Steps(_Function):
         self._problem, self._count, self._shape = problem.frame, count, np.shape(state.position)
         self.outputs = ["all_positions", "all_velocities"]
         self._has_rows = np.ndim(problem.solver.external_acceleration) > 1
+        self._has_rigids = bool(problem.boundary_conditions.rigid_region_specs)
 
     def shapes(self) -> list[tuple[int, ...]]:
         return [(self._count, *self._shape)] * 2
@@ -98,10 +100,13 @@ class Steps(_Function):
             raise InputError("under JAX, a problem with a moving collider must start at time 0")
         overrides: dict[str, Any] = {"simulation.steps": self._count}
         for name, first in ("position", scene.array(self.PATHS["position"])), ("velocity", 0):
-            is_needed = name in self.inputs or np.any(arguments[name] != first)
-            if is_needed and problem.boundary_conditions.rigid_region_specs:
-                raise InputError("under JAX, a problem with a rigid region must start from its initial_state")
-            if is_needed:
+            if self._has_rigids:
+                if not np.allclose(arguments[name], first, 0, ROUNDING * np.abs(first).max()):
+                    raise InputError(
+                        "under JAX, a problem with a rigid region must start from its initial_state"
+                    )
+            # A start that is not given would follow the rest shape.
+            elif {name, "rest_positions"} & set(self.inputs) or np.any(arguments[name] != first):
                 overrides[self.PATHS[name]] = arguments[name]
         ends = time + scene.dt * np.arange(1, self._count + 1)
         for i, spec in enumerate(problem.boundary_conditions.dirichlet_specs):
@@ -122,6 +127,8 @@ class Steps(_Function):
     def _slope(self, name: str, gradient: Gradient) -> Floats:
         if name == "time":  # it counts as given, as the steps do
             return np.zeros(())
+        if name in ("position", "velocity") and self._has_rigids:
+            raise InputError(f"a problem with a rigid region has no gradient by the state's {name}")
         if name == "external_acceleration" and self._has_rows:
             raise InputError("external_acceleration has a gradient only as one vector; give the shape (3,)")
         return np.asarray(gradient[self.PATHS[name]])

@@ -141,7 +141,7 @@ class Recording::Recorder {
   const Model& model_;
   SolverOptions options_;
   double tolerance_;  // that was asked for
-  int spacing_;       // a checkpoint holds about three times what a step does
+  int spacing_;       // a checkpoint holds about three times what an Euler step does
   std::optional<State> given_start_;
   Simulation simulation_;
   std::optional<Simulation> polisher_;
@@ -154,7 +154,9 @@ Recording::Recording(const Model& model, const SolverOptions& options, int steps
                      std::optional<State> start) {
   refuse_without_forces(model, options);
   if (storage == Storage::states) {
-    demand_memory(2.0 * sizeof(Vec3) * double(model.rest.size()) * steps,
+    // Substeps add to that. A step of second order has two stages, each with its accelerations.
+    const double fields = options.is_static || options.integrator == Integration::euler ? 2 : 6;
+    demand_memory(fields * sizeof(Vec3) * double(model.rest.size()) * steps,
                   "keeping every state for the gradient", "keep checkpoints instead");
   }
   recorder_ = std::make_unique<Recorder>(model, options, steps, storage, std::move(start));

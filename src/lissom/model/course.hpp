@@ -62,11 +62,12 @@ struct Course {
   double energy = 0, vagueness = 0;  ///< kinetic and stored, and by how much that may be off
   Powers powers;
   double lag = 0;  ///< of the velocities, which under implicit Euler are those of the substep's middle
-  bool is_tangled = false;  ///< since the start
+  bool is_tangled = false;  ///< since the course began
 
   /// The time over which peak forces are smoothed, and the forces so smoothed.
   double window = 0;
   Forces smoothed;
+  double jolting = 0;  ///< the time for which the last landing still spoils the forces that are not
 
   bool is_known() const { return !last.outputs.empty(); }
 };

@@ -93,7 +93,7 @@ void serialise_courses(Archive& archive, State& state) {
   archive(state.account);
   archive.each(state.courses, [&](Course& course) {
     archive(course.bodies, course.pace, course.energy, course.vagueness, course.powers, course.lag,
-            course.is_tangled, course.window);
+            course.is_tangled, course.window, course.jolting);
     for (Forces* forces : {&course.last, &course.smoothed})
       archive(forces->reactions, forces->outputs, forces->body_contacts);
     archive.expect(!course.bodies.empty() && course.pace.scheme <= Scheme::trbdf2 && course.pace.length > 0 &&

@@ -3,16 +3,20 @@
 namespace lissom {
 namespace {
 
-// A change is a jump if this share of the step's whole change falls within that share of its time.
+// A change is a jump if this share of the step's largest change falls within that share of its time.
 constexpr double least_jump = 0.05, instant = 1e-6;
 
 // By bisection, from the value `first` at the step's start.
 bool jumps(const Expression& formula, double first, double time, double dt) {
   if (formula.is_constant()) return formula(time) != first;
   double last = formula(time + dt);
-  // Rounding may be all that a formula changes by.
-  const double least = least_jump * std::abs(last - first) + 1e-12 * std::abs(last);
-  for (double length = dt / 2; std::abs(last - first) > least; length /= 2) {
+  // The rounding of the value or of the time may be all that a formula changes by.
+  const double nearby =
+      std::fmax(std::abs(formula(time - dt) - first), std::abs(formula(time + 2 * dt) - last));
+  const double rounding = 1e-12 * std::abs(last) + (std::isfinite(nearby) ? instant * nearby : 0);
+  double largest = 0;
+  for (double length = dt / 2; std::abs(last - first) > least_jump * largest + rounding; length /= 2) {
+    largest = std::max(largest, std::abs(last - first));
     if (length < instant * dt) return true;
     const double middle = formula(time + length);
     if (std::abs(middle - first) > std::abs(last - middle)) {

@@ -49,8 +49,8 @@ struct StepReport : Forces {
   Account account;           ///< of this step alone
 
   std::vector<ForceSample> samples;  ///< of its substeps; none if its own forces stand for them
-  double smoothing = 0;              ///< the time over which those are smoothed
-  double detour = 0;                 ///< a bound on how far those have left any vertex's straight way
+  double smoothing = 0;  ///< the time over which those are smoothed, if a landing has jolted the step
+  double detour = 0;     ///< a bound on how far those have left any vertex's straight way
 
   // These three go on from `take_in`.
   int substeps = 1;

@@ -78,6 +78,7 @@ void Simulation::begin_step(const std::function<void(Minimiser&, Iterate&)>& tak
 StepReport Simulation::end_step(const Progress& progress) {
   StepReport report;
   use_solver([&] { report = whole().end_step(progress); });
+  peaks_.finish(state(), report);
   return report;
 }
 

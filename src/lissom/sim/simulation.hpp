@@ -49,7 +49,8 @@ class Simulation {
   StepReport step();
 
   /// `step` in two halves, for a dynamic simulation whose caller iterates in between: one step of implicit
-  /// Euler. `take_over` gets the minimiser and its first guess, which last until the end.
+  /// Euler, outside the energy account. `take_over` gets the minimiser and its first guess, which last until
+  /// the end.
   void begin_step(const std::function<void(Minimiser&, Iterate&)>& take_over);
   StepReport end_step(const Progress& progress);
 

@@ -92,6 +92,7 @@ class Stepper {
   double end_time_ = 0;
   State start_;
   Course course_;
+  bool lacks_forces_ = false;  // that course, which is new in the middle of a run
 
   // Of its substep and its stage.
   State before_;  // where the substep began

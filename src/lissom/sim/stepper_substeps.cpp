@@ -6,6 +6,7 @@
 #include "lissom/sim/jumps.hpp"
 #include "lissom/sim/rebound.hpp"
 #include "lissom/sim/stepper.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -13,6 +14,9 @@ namespace {
 // What rigid bodies lose when they meet, over the energy of their greatest landing. Friction and the bodies
 // behind them add to it.
 constexpr double most_hard_loss = 4;
+// After so many windows, the ringing of landed nodes is no longer in a step's mean force. Where little moves,
+// that time passes faster by the second.
+constexpr double jolting_windows = 30, quiet_haste = 10;
 
 // How far the way of each vertex may have been from the straight one.
 class Detours {
@@ -56,12 +60,14 @@ void Stepper::take_course() {
   for (const Course& course : start_.courses) courses.push_back(&course);
   course_ = course_of(bodies, courses);
   state_.courses.clear();
+  lacks_forces_ = false;
   if (course_.is_known() && !state_.accelerations.empty() && fits(model_, course_.last) &&
       fits(model_, course_.smoothed)) {
     if (course_.pace.scheme == Scheme::trbdf2 && has_jumping_load(model_, state_, loading_, options_.dt))
       course_.pace.scheme = Scheme::sdirk2;
     return;
   }
+  lacks_forces_ = state_.step > 0;
   prepare(Integrator::euler(options_.dt));
   solver_.evaluate_start();
   const Forces none = no_forces(model_);
@@ -144,7 +150,7 @@ void Stepper::settle_account(Substep& substep) {
     trial.dissipated = account.damping + account.friction + account.damage;
     trial.taken = account.time_step;
     trial.driven = substep.length * std::abs(substep.readings.back().powers.varying);
-    if (substep.stages.size() > 1) measure_means(substep);
+    if (substep.stages.size() > 1 && !lacks_forces_) measure_means(substep);
   }
   if (substep.stages.size() > 1) return;
   const double most = most_hard_loss * std::max(trial.landings.hard, course_.pace.hard_landing);
@@ -180,10 +186,16 @@ void Stepper::keep_course(const Substep& substep, double fraction, std::vector<F
   course_.powers = end.powers;
   course_.lag = substep.stages.size() == 1 && !substep.trial.rebounds ? substep.length / 2 : 0;
   course_.is_tangled = course_.is_tangled && !substep.report.inverted_tets.empty();
-  if (substep.trial.landings.energy() > 0 && options_.integrator == Integration::automatic)
-    course_.window = substep.trial.landings.node_time;
+  const Trial& trial = substep.trial;
+  const double landing = trial.landings.energy();
+  if (landing > 0 && options_.integrator == Integration::automatic) course_.window = trial.landings.node_time;
+  const double passed = (trial.kinetic < trial.negligible ? quiet_haste : 1) * substep.length;
+  course_.jolting = substep.stages.size() == 1 && landing > tuning::faint_share * trial.negligible
+                        ? jolting_windows * course_.window
+                        : std::max(course_.jolting - passed, 0.0);
   Forces forces = substep.report;
-  if (const double kept = std::exp(-substep.length / course_.window); kept > 1e-6)
+  const bool is_first_known = std::exchange(lacks_forces_, false) && landing < trial.negligible;
+  if (const double kept = std::exp(-substep.length / course_.window); kept > 1e-6 && !is_first_known)
     joiner_.blend(forces, course_.smoothed, kept);
   course_.smoothed = forces;
   samples.push_back({fraction, std::move(forces)});
@@ -262,7 +274,7 @@ StepReport Stepper::take_substeps(bool needed_barrier) {
   joint.increments = joint.substeps = substeps;
   joint.was_unsettled = control.was_unsettled();
   joint.samples = std::move(samples);
-  joint.smoothing = course_.window;
+  joint.smoothing = course_.jolting > 0 ? course_.window : 0;
   joint.detour = detours.largest(start_.position, state_.position);
   return joint;
 }

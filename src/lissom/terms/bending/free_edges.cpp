@@ -11,7 +11,7 @@ namespace {
 
 // A taut film's shape owes little to its bending, however little it stretches. So its net tension counts as
 // working over this strain.
-constexpr double taut_strain = 0.01;
+constexpr double taut_strain = 0.05;
 
 // The change from the rest shape's, in its axes. Each hinge's turn is spread over its two faces.
 std::vector<Mat3> curvatures_of(const Model& model, const HingeMesh& mesh, const Field& position) {

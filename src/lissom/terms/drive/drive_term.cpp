@@ -20,16 +20,16 @@ class DriveTerm final : public TieTerm {
     share_ = stage.inertia.keeps_ringing ? 1 / (1 + servo_lead * stage.inverse_dt) : 1;
     gear_ = batch_.vertices.size() > 1 && stage.loading.acts[batch_.index] ? 0.1 * stage.rigidity[rigid_] : 0;
     TieTerm::begin_step(stage);
+    PlainStep step = step_at(stage.start.position);
+    distance_ = step.formula(batch_, 0), aim_ = aim_in(step);
   }
 
   void finish(const Field& position, State& end) const override {
-    PlainStep step = step_at(position);
-    batch_.history_in(end.history)[0] = lag_in(step);
+    batch_.history_in(end.history)[0] = outputs_of(servo_at(position), aim_)[1] - distance_;
   }
 
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
-    PlainStep step = step_at(position);
-    std::ranges::copy(outputs_in(step, constraints_in(step)[0]), batch_.outputs_in(report.outputs).begin());
+    std::ranges::copy(outputs_of(servo_at(position), aim_), batch_.outputs_in(report.outputs).begin());
   }
 
   void add_flows(const Field& position, const Field& velocity, Flows& flows) const override {
@@ -43,62 +43,51 @@ class DriveTerm final : public TieTerm {
   void linearise(TapedStep& step) override {
     const std::vector constraints = constraints_in(step);
     for (const auto& constraint : constraints) step.add_constraint(constraint);
-    step.set_history(batch_.first_history, lag_in(step));
-    const std::array outputs = outputs_in(step, constraints[0]);
+    const std::array outputs = outputs_of(constraints[0], aim_in(step));
+    step.set_history(batch_.first_history, outputs[1] - step.formula(batch_, 0));
     for (std::size_t i = 0; i < outputs.size(); ++i) step.set_output(batch_, i, outputs[i]);
   }
 
  private:
-  template <class Step, class S = typename Step::Scalar>
-  Vector3<S> direction_in(Step& step) const {
-    return {step.parameter(batch_, 0), step.parameter(batch_, 1), step.parameter(batch_, 2)};
-  }
-
-  // Of a finger in the servo's mean, whose `sign` is -1, or in the gear's.
-  double weight_of(std::size_t finger, double sign) const {
-    return (finger == 0 ? 1 : sign) / double(batch_.vertices.size());
-  }
-
-  template <class Step, class S = typename Step::Scalar>
-  S moved_in(Step& step, double sign) const {
-    Vector3<S> moved;
-    for (std::size_t i = 0; i < batch_.vertices.size(); ++i) {
-      const Index vertex = batch_.vertices[i];
-      moved += weight_of(i, sign) * (step.position(vertex) - step.first_position(vertex));
-    }
-    return dot(direction_in(step), moved);
-  }
-
-  // Beyond the distance that it is told.
-  template <class Step, class S = typename Step::Scalar>
-  S lag_in(Step& step) const {
-    return moved_in(step, -1) - step.formula(batch_, 0);
+  Constraint servo_at(const Field& position) const {
+    Constraint servo = constraints_[0];
+    servo.slip = servo.slip_at(servo.offset_at(position));
+    return servo;
   }
 
   // The force on each finger, and the distance that they have come.
+  template <class S>
+  static std::array<S, 2> outputs_of(const BasicConstraint<S>& servo, const S& aim) {
+    return {0 - servo.weights[0] * dot(servo.normal, servo.pull()), aim + dot(servo.normal, servo.slip)};
+  }
+
+  // Where the servo has no force: lag + lead x its rate = (lag - (1 - share) x the last lag) / share.
   template <class Step, class S = typename Step::Scalar>
-  std::array<S, 2> outputs_in(Step& step, const BasicConstraint<S>& servo) const {
-    return {0 - servo.weights[0] * dot(servo.normal, servo.pull()), moved_in(step, -1)};
+  S aim_in(Step& step) const {
+    return step.formula(batch_, 0) + (1 - share_) * step.history(batch_.first_history);
   }
 
   // The servo's, of the difference of the centres' moves, and the gear's, of their sum.
   template <class Step, class S = typename Step::Scalar>
   std::vector<BasicConstraint<S>> constraints_in(Step& step) const {
+    const Vector3<S> direction{step.parameter(batch_, 0), step.parameter(batch_, 1),
+                               step.parameter(batch_, 2)};
     const int fingers = int(batch_.vertices.size());
     const auto axial = [&](double sign, const S& distance, const Friction<S>& law) {
       BasicConstraint<S> constraint{
-          .count = fingers, .normal = direction_in(step), .friction = law, .kind = ConstraintKind::axial};
+          .count = fingers, .normal = direction, .friction = law, .kind = ConstraintKind::axial};
+      Vector3<S> moved;
       for (int i = 0; i < fingers; ++i) {
-        constraint.vertices[i] = batch_.vertices[i];
-        constraint.weights[i] = weight_of(i, sign);
+        const Index vertex = constraint.vertices[i] = batch_.vertices[i];
+        constraint.weights[i] = (i == 0 ? 1 : sign) / fingers;
+        moved += constraint.weights[i] * (step.position(vertex) - step.first_position(vertex));
       }
-      constraint.slip = (moved_in(step, sign) - distance) * constraint.normal;
+      constraint.slip = (dot(direction, moved) - distance) * direction;
       return constraint;
     };
     const double radius = model_.rigids[rigid_].radii.x;
-    // lag + lead x its rate = (lag - (1 - share) x the last) / share
-    const S aim = step.formula(batch_, 0) + (1 - share_) * step.history(batch_.first_history);
-    std::vector constraints{axial(-1, aim, {fingers * step.formula(batch_, 1), share_ * servo_lag * radius})};
+    std::vector constraints{
+        axial(-1, aim_in(step), {fingers * step.formula(batch_, 1), share_ * servo_lag * radius})};
     // The gear has the same law, so far from its limit that it is a spring.
     if (gear_ > 0)
       constraints.push_back(axial(1, step.formula(batch_, 2), {gear_ * 1e3 * radius, 1e3 * radius}));
@@ -110,6 +99,7 @@ class DriveTerm final : public TieTerm {
 
   const Batch& batch_;
   Index rigid_;
+  double distance_ = 0, aim_ = 0;
   double gear_ = 0;   // half its stiffness
   double share_ = 1;  // the spring's, of the servo's stiffness with its lead
 };
