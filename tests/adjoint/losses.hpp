@@ -86,7 +86,9 @@ class AdjointTest : public SceneTest {
       if (index == which && label != nullptr) *label = made.substr(made.rfind('\n') + 1) + match.str();
       made += fmt::format("{:.17e}", std::stod(match[1]) * (index == which ? factor : 1));
     }
-    return load(made + rest);
+    Scene scene = load(made + rest);
+    if (scene.solver.integrator == Integration::automatic) scene.solver.integrator = integrator;
+    return scene;
   }
 
   void expect_differences(const std::string& text, const Weights& weights, double tolerance,
@@ -106,6 +108,9 @@ class AdjointTest : public SceneTest {
     EXPECT_GT(which, 0);
     RecordProperty("worst", fmt::format("{:.1e} of {}", worst, which));
   }
+
+  /// In place of the default, whose substeps may differ between the runs of a difference.
+  Integration integrator = Integration::trbdf2;
 };
 
 }  // namespace lissom::testing

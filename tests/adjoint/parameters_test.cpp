@@ -38,6 +38,16 @@ TEST_F(Parameters, OfASolidInMotion) {
   }
 }
 
+// The step is so small that the substeps stay the same.
+TEST_F(Parameters, OfASolidThroughSubsteps) {
+  integrator = Integration::automatic;
+  const std::string text =
+      replaced(loaded_beam, "LAW", marked_constants(Law::smith)) + "simulation: {steps: 3}";
+  const Scene scene = varied(text);
+  EXPECT_GT(Simulation(scene.model, scene.solver).step().substeps, 2);
+  expect_differences(text, everything, 10 * smooth, 1e-5);
+}
+
 TEST_F(Parameters, OfASolidAtRest) {
   std::string text = replaced(loaded_beam, "LAW", marked_constants(Law::smith));
   text = replaced(replaced(text, ", damping: <300>", ""), "    velocity: [0, <0.1>, 0]\n", "");

@@ -26,7 +26,7 @@ contact:
   colliders:
     - {kind: capsule, from: [0.2, -0.1, -0.022], to: [0.21, 0.2, -0.022], radius: 0.02,
        motion: {translate: [0, 0, "0.05*t"], rotate: {axis: [0, 1, 0], center: [0.2, 0, -0.022], degrees: "50*t"}}}
-solver: {dt: 0.02, tolerance: 1.0e-9}
+solver: {dt: 0.02, tolerance: 1.0e-9, integrator: trbdf2}
 simulation: {steps: 6}
 )yaml";
 
@@ -161,7 +161,8 @@ TEST_F(Recordings, AgreeWithCheckpointsAndAtTheDefaultToleranceAndAtAnyNumberOfT
 }
 
 TEST_F(Recordings, PolishPlainSweepsAndReportWhatStaysUnconverged) {
-  const Scene converged = load(beam, {"solver.tolerance=1e-7", "bodies.0.order=1"});
+  const Scene converged =
+      load(beam, {"solver.tolerance=1e-7", "solver.integrator=euler", "bodies.0.order=1"});
   const Scene swept = load(beam, {"solver.tolerance=1e-7", "solver.method=vbd", "solver.num_iterations=1"});
   const Field expected = sensitivity_of(converged, everything).rest(0);
   EXPECT_LT(distance(sensitivity_of(swept, everything).rest(0), expected), 1e-4 * length(expected));

@@ -129,8 +129,8 @@ def test_the_command_heeds_ulimit(program, tmp_path):
 
 def test_a_recording_beyond_the_memory_is_refused_before_its_first_step(monkeypatch):
     monkeypatch.setenv("LISSOM_MEMORY_GB", "1")
-    # 45 nodes, at 48 bytes a step.
-    with pytest.raises(MemoryError, match=r"2\.16 GB.*checkpoints"):
+    # 45 nodes, at 144 bytes a step.
+    with pytest.raises(MemoryError, match=r"6\.48 GB.*checkpoints"):
         lissom.run(beam(simulation={"steps": 10**6}), differentiable=True, progress=pytest.fail)
 
 

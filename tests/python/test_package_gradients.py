@@ -160,7 +160,8 @@ def test_through_friction(path, step, as_array):
 
 @pytest.mark.parametrize("reads", ["force/puck", "torque/wrist", "drive_force/ram", "position/puck"])
 def test_a_drive_and_its_read_outs(reads):
-    check(pushed_puck(), "drives.ram.distance", 1e-6, reads=reads, as_array=True, rtol=1e-3)
+    scene = lissom.load(pushed_puck(), {"solver.integrator": "trbdf2"})
+    check(scene, "drives.ram.distance", 1e-6, reads=reads, as_array=True, rtol=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore:coarse_bond")

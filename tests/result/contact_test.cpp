@@ -15,7 +15,6 @@ namespace lissom::testing {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 
 /// Three frames of three bodies: nothing touches, then b and c and the floor, then only a and b.
 void write_frames(const std::filesystem::path& output) {
@@ -63,9 +62,20 @@ TEST(ContactResult, KeepsATableRectangular) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(file, line);) lines.push_back(line);
   ASSERT_EQ(lines.size(), 4);
-  EXPECT_THAT(lines[0], HasSubstr(",force/a/b/z,"));
-  for (const std::string& line : lines) EXPECT_EQ(std::ranges::count(line, ','), 6 + 3 * 12);
-  EXPECT_TRUE(lines[3].ends_with(",0,0,-8,0,0,0,0,0,-8,0,0,0")) << lines[3];
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& line : lines) {
+    std::istringstream cells(line);
+    rows.emplace_back();
+    for (std::string cell; std::getline(cells, cell, ',');) rows.back().push_back(cell);
+    ASSERT_EQ(rows.back().size(), rows[0].size());
+  }
+  const auto column = [&](const std::string& name) {
+    const std::size_t place = std::ranges::find(rows[0], name) - rows[0].begin();
+    return std::array{rows[1].at(place), rows[2].at(place), rows[3].at(place)};
+  };
+  EXPECT_THAT(column("force/a/b/z"), ElementsAre("0", "0", "-8"));
+  EXPECT_THAT(column("normal_force/a/b/z"), ElementsAre("0", "0", "-8"));
+  EXPECT_THAT(column("force/b/c/z"), ElementsAre("0", "-7", "0"));
 }
 
 TEST(ContactResult, DrawsRoundCollidersClosedAndToSize) {

@@ -35,7 +35,7 @@ TEST(LeanModel, MovesAFineRigidBodyAsAPlainOne) {
   const Model plain = lid_on_block(2), fine = lid_on_block(100);
   LeanModel lean(fine);
   EXPECT_LT(lean.model().vertex_count(), 50);
-  const SolverOptions options{.dt = 0.01, .tolerance = 1e-6};
+  const SolverOptions options{.dt = 0.01, .integrator = Integration::euler, .tolerance = 1e-6};
   Simulation first(plain, options), second(lean.model(), options);
   StepReport expected, report;
   State state = initial_state(fine);

@@ -139,6 +139,8 @@ const Texts changes = {"bodies.a.mesh.path=two.msh",
                        "body_force.0=1",
                        "solver.dt=0.2",
                        "solver.method=newton",
+                       "solver.integrator=trbdf2",
+                       "contact.simplify=false",
                        "solver.tolerance=0.1",
                        "solver.max_iterations=3",
                        "solver.on_unconverged=stop",
@@ -176,6 +178,7 @@ const Texts rigid_changes = {"bodies.c.mass=2",
                              "bodies.c.center_of_mass=[0,0,0]",
                              "bodies.c.inertia=[1,1,1]",
                              "bodies.c.attach=[]",
+                             "bodies.c.restitution=0.5",
                              "bodies.d.material.young=1",
                              "bodies.d.material.density=1000",
                              "rigid=[]",
@@ -330,6 +333,20 @@ void add_law_cases(std::vector<std::pair<std::string, Texts>>& cases) {
   }
 }
 
+void add_damping_cases(std::vector<std::pair<std::string, Texts>>& cases) {
+  for (const char* key : {"loss_factor", "damping_ratio"}) {
+    const std::string damped = fmt::format(", {}: 0.1, damping_frequency: 10", key);
+    Texts edits;
+    for (const char* owner : {"bodies.a", "bodies.a.regions.0"}) {
+      for (const char* changed : {key, "damping_frequency"})
+        edits.push_back(fmt::format("{}.material.{}=0.2", owner, changed));
+    }
+    cases.emplace_back(replaced(replaced(busy, "young: 1e6", "young: 1e6" + damped), "density: 2000",
+                                "density: 2000" + damped),
+                       edits);
+  }
+}
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -345,6 +362,7 @@ std::string content_of(Scene scene) {
   for (const Body& body : scene.model.bodies) {
     add_vector(body.velocity);
     add_vector(body.spin);
+    add(body.restitution);
   }
   for (const Collider& collider : scene.model.contact.colliders) add_vector(collider.pose_at(0.5)({1, 2, 3}));
   for (const Fixture& fixture : scene.model.fixtures) {
@@ -353,12 +371,12 @@ std::string content_of(Scene scene) {
   }
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
   add(scene.model.contact.penalty, scene.model.contact.gap_fraction, scene.model.contact.final_rounds,
-      scene.model.contact.damping);
+      scene.model.contact.damping, scene.model.contact.simplifies);
   for (const Carrier& carrier : scene.model.carriers) add(carrier.options.inversion_factor);
   std::ranges::for_each(scene.added_velocity, add_vector);
   const SolverOptions& solver = scene.solver;
-  add(solver.max_iterations, int(solver.precision), solver.vbd.sweeps, solver.vbd.chebyshev_rho.value_or(0),
-      solver.vbd.step_sizes.size());
+  add(int(solver.integrator), solver.max_iterations, int(solver.precision), solver.vbd.sweeps,
+      solver.vbd.chebyshev_rho.value_or(0), solver.vbd.step_sizes.size());
   add(scene.run.save_every, scene.run.stop_when_unconverged, int(scene.run.element_frames),
       scene.output.value_or("").string());
   return text;
@@ -399,6 +417,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
                                                    {carried, carrier_changes},
                                                    {busy_cavity, cavity_changes}};
   add_law_cases(cases);
+  add_damping_cases(cases);
   for (const auto& [text, edits] : cases) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, ::testing::Each(HasSubstr("poses.csv: read column")));

@@ -32,7 +32,7 @@ const std::string dropped = R"(bodies:
 contact:
   colliders: [{name: floor, offset: -0.8}]
 body_force: [0, 0, -10]
-solver: {dt: 0.001}
+solver: {dt: 0.001, integrator: euler}
 simulation: {steps: 500}
 )";
 
@@ -105,6 +105,7 @@ TEST_F(Placing, ABlowThatTheStepBluntsIsNoted) {
                                 HasSubstr("crosses it in 0.0001"))));
   EXPECT_THAT(load(dropped, {"bodies.0.velocity=[0, 0, -3]"}).notes, ElementsAre(HasSubstr("a speed of 5.")));
   for (const Texts& harmless : {Texts{"solver.dt=5e-5", "simulation.steps=10000"},
+                                {"solver.integrator=auto"},
                                 {"simulation.steps=390"},
                                 {"bodies.0.velocity=[0, 0, 3]"},
                                 {"bodies.0.material.young=1e6"},

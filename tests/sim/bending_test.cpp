@@ -78,7 +78,7 @@ TEST(PaperStrip, SwingsAndDiesDownAsAViscousBeam) {
   Model model = cantilever(Grain::alternating, length, {30, 2}, damped);
   model.gravity = {};
   model.bodies[0].velocity = {0, 0, 1e-3};
-  Simulation simulation(model, {.dt = dt, .method = Method::newton});
+  Simulation simulation(model, {.dt = dt, .method = Method::newton, .integrator = Integration::euler});
   std::vector<double> tip;
   for (int step = 0; step < 50; ++step) {
     ASSERT_TRUE(simulation.step().converged);
@@ -110,7 +110,8 @@ TEST(PaperStrip, SweepsReachNewtonsStep) {
     Model model = cantilever(Grain::jittered, 0.1, {8, 4},
                              {.young = young, .poisson = 0.3, .density = 1000, .thickness = 1e-3});
     Simulation swept(model, {.dt = 2e-3, .method = Method::vbd, .vbd = {.sweeps = 2000}});
-    Simulation solved(model, {.dt = 2e-3, .method = Method::newton, .tolerance = 1e-7});
+    Simulation solved(
+        model, {.dt = 2e-3, .method = Method::newton, .integrator = Integration::euler, .tolerance = 1e-7});
     for (int step = 0; step < 5; ++step) swept.step(), solved.step();
     EXPECT_LT(distance(swept.state().position, solved.state().position),
               1e-4 * distance(solved.state().position, model.rest));
@@ -122,7 +123,8 @@ TEST(PaperStrip, AReleasedClampBendsLikeTheRest) {
   Model released = free;
   released.fixtures[0].until = 0.01;
   free.fixtures[0].until = -1;
-  const SolverOptions options{.dt = 0.01, .method = Method::newton, .tolerance = 1e-7};
+  const SolverOptions options{
+      .dt = 0.01, .method = Method::newton, .integrator = Integration::euler, .tolerance = 1e-7};
   Simulation first(released, options), second(free, options);
   first.step();
   second.set_state(first.state());

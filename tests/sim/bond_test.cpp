@@ -31,7 +31,8 @@ Model lifted_patch(const std::string& lift) {
 
 TEST(BondState, DamageThatIsHandedBackActs) {
   const Model model = lifted_patch("5e-4*t");
-  Simulation first(model, {.dt = 1}), second(model, {.dt = 1});
+  const SolverOptions options{.dt = 1, .integrator = Integration::euler};
+  Simulation first(model, options), second(model, options);
   EXPECT_NEAR(output_named(model, first.step(), "force/glue").z, 10 * 0.5 / 0.99, 1e-9);
   State broken = initial_state(model);
   std::ranges::fill(broken.history, 1);

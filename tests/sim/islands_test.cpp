@@ -55,7 +55,8 @@ TEST(Islands, GoOnToTheSameBytesFromAnyStepAndOnAnyThreads) {
 TEST(Islands, TakeAndGiveTheFrictionStatesOfTheWholeModel) {
   Model model = four_cubes();
   model.gravity = {2, 0, -9.81};
-  Simulation apart(model, {.tolerance = 1e-8}), whole(model, {.tolerance = 1e-8});
+  const SolverOptions options{.integrator = Integration::euler, .tolerance = 1e-8};
+  Simulation apart(model, options), whole(model, options);
   whole.record_stages();
   for (int step = 0; step < 8; ++step) whole.step();
   apart.set_state(whole.state());

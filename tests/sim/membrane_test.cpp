@@ -60,7 +60,8 @@ TEST(HungStrip, StretchesElasticallyPastItsCapAndHangsItsWeightOnThePins) {
     FilmMaterial film = capped ? limited(Limiter::Kind::stress) : polyethylene;
     film.poisson = 0;  // so that the pins, which keep it from narrowing, do not stiffen it
     const Model model = hung_strip(film, 0.05);
-    Simulation simulation(model, {.dt = 1.0 / 60, .method = Method::newton});
+    Simulation simulation(model,
+                          {.dt = 1.0 / 60, .method = Method::newton, .integrator = Integration::euler});
     StepReport report;
     for (int step = 0; step < 15; ++step) report = simulation.step();
     const double weight = 9.81 * 0.05, soft = capped ? 1e-4 * tensile * breadth * cap : 0;
@@ -80,7 +81,7 @@ TEST(HungStrip, ReportsAnOverloadUnderFiveKilogramsButNotUnderOne) {
   film.yield_stress = 37e6;
   for (const double load : {1.0, 5.0}) {
     const Model model = hung_strip(film, load);
-    Simulation simulation(model, {.dt = 0.1, .method = Method::newton});
+    Simulation simulation(model, {.dt = 0.1, .method = Method::newton, .integrator = Integration::euler});
     StepReport report;
     for (int step = 0; step < 6; ++step) report = simulation.step();
     ASSERT_EQ(report.overloads.size(), load == 5);
@@ -120,7 +121,7 @@ TEST(PaperStrip, StandsOnItsEdgeUnlessItAlwaysWrinkles) {
     for (int step = 0; step < 3; ++step) simulation.step();
     const double sunk = model.rest.back().x - simulation.state().position.back().x;
     if (wrinkling == Wrinkling::always) {
-      EXPECT_NEAR(sunk / (6 * 9.81 * 0.005 * 0.005), 1, 1e-3);  // free fall
+      EXPECT_NEAR(sunk / (9.81 * 0.015 * 0.015 / 2), 1, 1e-3);  // free fall
     } else {
       EXPECT_NEAR(sunk / (paper.density * 9.81 * 0.035 * 0.035 / (2 * paper.young)), 1, 0.03);
     }
@@ -225,7 +226,8 @@ TEST(Projection, GivesThePinsWhatItTakesFromTheFilm) {
 TEST(Projection, HoldsALoadFarHeavierThanTheFilmAtTheCap) {
   for (const Grain grain : {Grain::alternating, Grain::jittered}) {
     const Model model = hung_strip(limited(Limiter::Kind::projection), 0.05, grain);
-    Simulation simulation(model, {.dt = 1.0 / 60, .method = Method::newton});
+    Simulation simulation(model,
+                          {.dt = 1.0 / 60, .method = Method::newton, .integrator = Integration::euler});
     StepReport report;
     for (int step = 0; step < 60; ++step) report = simulation.step();
     EXPECT_NEAR(-simulation.state().position[17 * 4].y / (cap * height), 1, 0.02);

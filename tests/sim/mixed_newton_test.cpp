@@ -52,7 +52,10 @@ TEST(MixedNewton, FindsTheMinimumThatPlainNewtonFinds) {
 
 TEST(MixedNewton, ConvergesOnSlackPackagingFilmWithTheSameBytesAtAnyNumberOfThreads) {
   const Model model = falling_sheet(polyethylene, 24);
-  Simulation one(model, {.dt = 1.0 / 60, .threads = 1}), two(model, {.dt = 1.0 / 60, .threads = 2});
+  SolverOptions options{.dt = 1.0 / 60, .integrator = Integration::euler, .threads = 1};
+  Simulation one(model, options);
+  options.threads = 2;
+  Simulation two(model, options);
   for (int step = 0; step < 8; ++step) {
     const StepReport report = one.step();
     EXPECT_TRUE(report.converged);

@@ -57,7 +57,7 @@ TEST(Fields, OfASmallPullAreYoungsUnderEachLawAndOfAFlatTetFinite) {
   }
 }
 
-/// A weightless beam along x, clamped at 0 and let go from another shape.
+/// A weightless beam along x, clamped at 0 and let go from another shape. Implicit Euler damps it.
 class Recovery : public ::testing::TestWithParam<std::tuple<Method, Law>> {
  protected:
   static constexpr Vec3 size{0.4, 0.1, 0.1}, middle{0, 0.05, 0.05};
@@ -71,7 +71,7 @@ class Recovery : public ::testing::TestWithParam<std::tuple<Method, Law>> {
     Model model = solid(make_box(size, cells), {material(law, 1e6, 0.4)});
     model.gravity = {};
     clamp_left(model);
-    Simulation simulation(model, {.dt = 0.05, .method = method});
+    Simulation simulation(model, {.dt = 0.05, .method = method, .integrator = Integration::euler});
     State state = simulation.state();
     for (Vec3& point : state.position) {
       if (point.x > 0) point = middle + shape(point - middle);

@@ -58,7 +58,8 @@ struct SolverOptions {
   double dt = 0.01;
   bool is_static = false;  ///< each step finds the equilibrium under the loads at its end
   Method method = Method::automatic;
-  Integration integrator = Integration::automatic;
+  Integration integrator =
+      method == Method::vbd || method == Method::learned ? Integration::euler : Integration::automatic;
   double tolerance = 1e-4;  ///< the bound on a step's residual
   int max_iterations = 0;   ///< a solve's limit under `automatic` and `newton`; 0 leaves it to the method
   VbdOptions vbd;
