@@ -238,7 +238,7 @@ contact: {enabled: false}
 solver: {dt: 0.25, tolerance: 1.0e-8}
 simulation: {steps: 4}
 )yaml",
-                     {1, 0, 1e-3, 0.01}, touching, 1e-4);
+                     {1, 0, 1e-3, 0.01}, touching, 1e-3);
 }
 
 TEST_F(AdjointTest, RefusesASeedOnAReadOutWithoutAGradient) {

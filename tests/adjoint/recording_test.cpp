@@ -112,12 +112,12 @@ TEST_F(Recordings, HaveGradientsByWhatIsPrescribedInEachStep) {
   for (const char* is_static : {"false", "true"}) {
     const Scene scene = load(pressed_beam, {fmt::format("simulation.static={}", is_static)});
     const std::vector<Sensitivity::Step> steps = sensitivity_of(scene, everything).steps();
-    // A bump in a formula at t = 0.08, which is the end of the fourth step and the start of the fifth.
-    const auto expect = [&](double slope, double size, const auto& formula_in) {
+    // The fourth step ends at t = 0.08. A velocity holds through the fifth, of which statics read the start.
+    const char *hat = "max(0, 1 - abs(t - 0.08)/0.02)", *box = "max(0, min(1, 1e6*(0.01 - abs(t - 0.0899))))";
+    const auto expect = [&](double slope, double size, const auto& formula_in, const char* bump = nullptr) {
       const double found = differenced(scene, size, [&](Scene& moved, double step) {
         Expression& formula = formula_in(moved.model);
-        formula = Expression::parse(
-            fmt::format("{} + {:.17e}*max(0, 1 - abs(t - 0.08)/0.02)", formula.text(), step));
+        formula = Expression::parse(fmt::format("{} + {:.17e}*{}", formula.text(), step, bump ? bump : hat));
         return std::nullopt;
       });
       EXPECT_NEAR(found / slope, 1, 1e-3) << is_static << " " << size;
@@ -128,7 +128,7 @@ TEST_F(Recordings, HaveGradientsByWhatIsPrescribedInEachStep) {
         [](Model & model) -> auto& { return model.fixtures[0].components[1].value(); });
     expect(
         steps[4].fixture_components[1].x, 1e-4,
-        [](Model & model) -> auto& { return model.fixtures[1].components[0].value(); });
+        [](Model & model) -> auto& { return model.fixtures[1].components[0].value(); }, box);
     expect(
         steps[3].fixture_degrees[0], 1e-3,
         [](Model & model) -> auto& { return model.fixtures[0].rotation.value().degrees; });

@@ -57,7 +57,7 @@ class Sensitivity {
   /// By what is prescribed in one step, in the order of the model's lists.
   struct Step {
     /// By the value of each fixture's `components` that this step reads: a displacement at its end, or a
-    /// velocity at its start.
+    /// velocity that holds throughout it.
     Field fixture_components;
     std::vector<double> fixture_degrees;
     /// By each collider's `translate` and `degrees` at the step's end. One without a motion has the first
