@@ -124,7 +124,8 @@ struct Cotangents {
 
   struct Solve {
     std::size_t span;
-    double fraction, start_fraction;  ///< of the way through that one's loading
+    LoadShares shares;      ///< of that one's loading
+    double start_fraction;  ///< of its time
     Schedule schedule;
   };
   std::vector<Span> spans;

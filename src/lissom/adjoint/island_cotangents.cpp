@@ -110,7 +110,7 @@ void add_island(const std::shared_ptr<const Submodel>& part, const std::shared_p
   });
 
   for (Cotangents::Solve& solve : std::exchange(own->solves, {}))
-    all.solves.push_back({all.spans.size() + solve.span, 1, 0, in_whole(*part, std::move(solve.schedule))});
+    all.solves.push_back({all.spans.size() + solve.span, {}, 0, in_whole(*part, std::move(solve.schedule))});
   for (Span span : own->spans) {
     span.fixtures = {part, &part->fixtures};
     all.spans.push_back(std::move(span));

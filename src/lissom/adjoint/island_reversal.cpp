@@ -46,7 +46,7 @@ void IslandReversal::reverse_sensors(int step, const State& start, const StepRec
   Cotangents& found = whole_.found();
   found.spans.push_back({step, end.time, 0, std::make_shared<std::vector<Index>>()});
   Schedule& by_schedule =
-      found.solves.emplace_back(Cotangents::Solve{found.spans.size() - 1, 1, 0, zeroed(schedule)}).schedule;
+      found.solves.emplace_back(Cotangents::Solve{found.spans.size() - 1, {}, 0, zeroed(schedule)}).schedule;
   StepReport report;
   report.outputs = record.sensed;
   ReadOutWeights weights(model_);

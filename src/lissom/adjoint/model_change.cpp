@@ -35,7 +35,7 @@ struct Reading {
 
   Schedule schedule_of(const Cotangents::Solve& solve) const {
     const Span& span = spans[solve.span];
-    return {model, blend(loadings[solve.span], loadings[solve.span + 1], solve.fraction),
+    return {model, blend(loadings[solve.span], loadings[solve.span + 1], solve.shares),
             span.from + solve.start_fraction * span.length};
   }
 

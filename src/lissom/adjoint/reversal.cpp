@@ -71,8 +71,8 @@ void Reversal::reverse_statics(int step, const State& start, const Solves& solve
     const LoadIncrement& increment = increments[i];
     const State& first = i > 0 ? increments[i - 1].reached : start;
     reverse_solve(
-        increment.fraction, i > 0 ? increments[i - 1].fraction : 0,
-        {first, first, increment.reached, increment.reached.position, blend(from, to, increment.fraction),
+        increment.shares, i > 0 ? increments[i - 1].shares.timed : 0,
+        {first, first, increment.reached, increment.reached.position, blend(from, to, increment.shares),
          increment.integrator, i + 1 == increments.size() ? seed : none},
         increment.integrator.reverse_finish(motion), solves);
   }
@@ -105,14 +105,14 @@ void Reversal::reverse_stages(int step, const State& start, const Solves& solves
     if (stage.lead > 0) add_share(seed, stage.duration / options_.dt, false, carried_);
     const MotionCotangents by_origin = stage.reverse_finish(motion);
     adjoint_.reverse_resets(loading, solved, motion.position);
-    reverse_solve(1, 0, {i > 1 ? stages[i - 2].reached : start, first, end, solved, loading, stage, own},
+    reverse_solve({}, 0, {i > 1 ? stages[i - 2].reached : start, first, end, solved, loading, stage, own},
                   by_origin, solves);
   }
 }
 
-void Reversal::reverse_solve(double fraction, double start_fraction, const StepAdjoint::Solve& solve,
+void Reversal::reverse_solve(LoadShares shares, double start_fraction, const StepAdjoint::Solve& solve,
                              const MotionCotangents& by_origin, const Solves& solves) {
-  Cotangents::Solve place{found_->spans.size() - 1, fraction, start_fraction};
+  Cotangents::Solve place{found_->spans.size() - 1, shares, start_fraction};
   const int before = found_->iterations;
   by_state.position = std::move(motion.position);
   const double error = adjoint_.reverse(solve, by_state, place.schedule, *found_);

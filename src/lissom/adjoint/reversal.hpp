@@ -32,7 +32,7 @@ class Reversal {
   void reverse_statics(int step, const State& start, const Solves& solves, const Seed& seed);
   void add_share(const Seed& seed, double share, bool is_last, Seed& sum) const;
   void reverse_stages(int step, const State& start, const Solves& solves, const Seed& seed);
-  void reverse_solve(double fraction, double start_fraction, const StepAdjoint::Solve& solve,
+  void reverse_solve(LoadShares shares, double start_fraction, const StepAdjoint::Solve& solve,
                      const MotionCotangents& by_origin, const Solves& solves);
 
   const Model& model_;

@@ -55,6 +55,16 @@ void add_loading(const Model& model, const Schedule& derivatives, const Loading&
   add_colliders(model, derivatives.colliders, loading.time, weight, step);
 }
 
+void add_loads(const Model& model, Sensitivity::Step& step, Sensitivity::Step& sum) {
+  add_scaled(1, step.forces, sum.forces);
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; i < batch.formulas.size(); ++i) {
+      if (batch.kind->formulas[i].nature == TermKind::Formula::Nature::load)
+        batch.formulas_in(sum.formulas)[i] += batch.formulas_in(step.formulas)[i];
+    }
+  }
+}
+
 // What has let go reads no formula.
 void drop_released(const Model& model, double time, double dt, Sensitivity::Step& step) {
   const auto drop = [&](const auto& things, auto&... derivatives) {
@@ -180,7 +190,7 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
                                           std::vector<double>(colliders), Field(model.point_loads.size()),
                                           std::vector<double>(model.counts.formulas)});
   // Within a step, a value goes straight from that of the last step to its own.
-  for (const auto& [span, fraction, start_fraction, derivatives] : found.solves) {
+  for (const auto& [span, shares, start_fraction, derivatives] : found.solves) {
     const int step = found.spans[span].step;
     const Loading &from = loadings[span], &to = loadings[span + 1];
     const auto share_out = [&](double time, const auto& add) {
@@ -188,7 +198,7 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
       add(share > 1 - 1e-9 ? 1 : share, steps[step]);
       if (share <= 1 - 1e-9) add(1 - share, steps[step - 1]);
     };
-    const Loading loading = blend(from, to, fraction);
+    const Loading loading = blend(from, to, shares);
     const double start_time = found.spans[span].from + start_fraction * found.spans[span].length;
     const Schedule& slopes = derivatives;
     share_out(loading.time,
@@ -197,15 +207,9 @@ std::vector<Sensitivity::Step> Sensitivity::steps() const {
       add_colliders(model, slopes.colliders_before, start_time, share, sum);
     });
   }
-  // A load has its first value throughout the first step.
-  for (std::size_t i = 0; i < model.point_loads.size() && found.steps > 0; ++i)
-    steps[1].forces[i] += steps[0].forces[i];
-  for (const Batch& batch : model.batches) {
-    for (std::size_t i = 0; i < batch.formulas.size() && found.steps > 0; ++i) {
-      if (batch.kind->formulas[i].nature == TermKind::Formula::Nature::load)
-        batch.formulas_in(steps[1].formulas)[i] += batch.formulas_in(steps[0].formulas)[i];
-    }
-  }
+  // A load has its first value throughout the first step, but in statics it rises from nothing.
+  const bool rises = found.options.is_static && (!found.given_start || found.given_start->step == 0);
+  if (found.steps > 0 && !rises) add_loads(model, steps[0], steps[1]);
   for (int step = 1; step <= found.steps; ++step)
     drop_released(model, loadings[0].time + step * dt, dt, steps[step]);
   // A velocity moves its fixture in all later steps.

@@ -112,6 +112,7 @@ class Contact : public StepFilter {
   /// Whether a friction state names primitives of this surface, and if so their objects.
   bool knows(const FrictionState& friction_state) const;
   std::array<Index, 2> objects_in(const FrictionState& friction_state) const;
+  static Pair pair_in(const FrictionState& friction_state);
 
   /// The impacts of the last move that had any.
   std::span<const Impact> last_impacts() const { return impacts_; }
@@ -142,7 +143,6 @@ class Contact : public StepFilter {
   Contact(const Model& model, const Topology& topology);
 
   static decltype(FrictionState::pair) key_of(const Pair& pair);
-  static Pair pair_in(const FrictionState& friction_state);
   /// About that of a contact at rest.
   static double usual_force(const Barrier& barrier);
 

@@ -96,16 +96,19 @@ Loading loading_of(const Model& model, const State& state, double dt) {
                         : unloaded(model);
 }
 
-Loading blend(const Loading& from, const Loading& to, double fraction) {
+Loading blend(const Loading& from, const Loading& to, LoadShares shares) {
   Loading result = to;
-  const auto mix = [&](const auto& start, auto& end) { end = end + (1 - fraction) * (start - end); };
-  mix(from.gravity, result.gravity);
+  const auto mix_by = [](double share) {
+    return [share](const auto& start, auto& end) { end = end + (1 - share) * (start - end); };
+  };
+  const auto weigh = mix_by(shares.weight), mix = mix_by(shares.timed);
+  weigh(from.gravity, result.gravity);
   for (std::size_t i = 0; i < to.fixtures.size(); ++i) {
     mix(from.fixtures[i].travel, result.fixtures[i].travel);
     mix(from.fixtures[i].degrees, result.fixtures[i].degrees);
   }
   for (std::size_t i = 0; i < to.masses.size(); ++i) {
-    mix(from.masses[i], result.masses[i]);
+    weigh(from.masses[i], result.masses[i]);
     mix(from.forces[i], result.forces[i]);
   }
   for (std::size_t i = 0; i < to.formulas.size(); ++i) mix(from.formulas[i], result.formulas[i]);

@@ -41,8 +41,14 @@ Loading loading_within(const Model& model, const SolverOptions& options, double 
 /// That under which a state was reached, by steps of `dt`.
 Loading loading_of(const Model& model, const State& state, double dt);
 
-/// The loading that lies `share` of the way from one to the other. Fixtures hold as in `to`.
-Loading blend(const Loading& from, const Loading& to, double fraction);
+/// How far a loading has come on the way from one to the next.
+struct LoadShares {
+  double weight = 1;  ///< of gravity and the masses
+  double timed = 1;   ///< of the time, and all that follows it
+};
+
+/// Fixtures hold as in `to`.
+Loading blend(const Loading& from, const Loading& to, LoadShares shares);
 
 /// Where a fixture in this pose puts a point of the rest shape.
 class Placement {

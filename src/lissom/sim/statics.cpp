@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "lissom/base/error.hpp"
-#include "lissom/contact/contact.hpp"
+#include "lissom/contact/friction_change.hpp"
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/sim/read_outs.hpp"
 #include "lissom/solve/tuning.hpp"
@@ -90,8 +90,8 @@ double squared_distance(Field from, const Field& to) {
 // One increment, after which `state` is where it led.
 class Increment {
  public:
-  Increment(StepSolver& solver, const Loading& loading, double fraction, double time, StepReport& report)
-      : solver_(solver), loading_(loading), fraction_(fraction), time_(time), report_(report) {}
+  Increment(StepSolver& solver, const Loading& loading, LoadShares shares, double time, StepReport& report)
+      : solver_(solver), loading_(loading), shares_(shares), time_(time), report_(report) {}
 
   std::vector<LoadIncrement> increments;
 
@@ -144,7 +144,7 @@ class Increment {
     state.position = solver_.iterate().position;
     solver_.finish(state);
     state.time = loading_.time;
-    increments.push_back({fraction_, integrator, state});
+    increments.push_back({shares_, integrator, state});
   }
 
   std::optional<Obstacle> solve_from(State& state, const Integrator& integrator = Integrator::statics()) {
@@ -197,7 +197,8 @@ class Increment {
 
   StepSolver& solver_;
   const Loading& loading_;
-  double fraction_, time_;
+  LoadShares shares_;
+  double time_;
   StepReport& report_;
 };
 
@@ -218,72 +219,154 @@ double largest_fraction_for(const Model& model, const Loading& from, const Loadi
   return fraction;
 }
 
+// The increments that lead from a state to the equilibrium under the next loading.
+class LoadPath {
+ public:
+  /// What changes along a leg: the whole loading at once, or first its weight and then the rest.
+  enum class Leg : std::uint8_t { whole, weight, timed };
+
+  LoadPath(StepSolver& solver, const State& state, const Loading& from, const Loading& to, StepReport& report)
+      : solver_(solver),
+        start_(state),
+        from_(from),
+        to_(to),
+        report_(report),
+        reached_{.position = state.position,
+                 .velocity = Field(state.position.size()),
+                 .friction_states = state.friction_states,
+                 .history = state.history,
+                 .time = state.time},
+        pace_(state.accelerations.empty() ? Field() : state.accelerations.front()) {
+    report.increments = 0;
+    report.unstable_body.reset();
+  }
+
+  std::vector<LoadIncrement> increments;
+
+  /// Friction's change since the start, over what one increment may have.
+  double friction_excess() const { return friction_excess(start_, reached_); }
+
+  /// All but the whole leg keep to that in each increment.
+  void follow(Leg leg, double first_fraction = 1) {
+    const double largest = cuts_back_ && leg != Leg::weight ? largest_fraction_for(model_, from_, to_) : 1;
+    double done = 0, fraction = std::min(first_fraction, largest);
+    bool was_inverted = !inverted_tets(model_, reached_.position).empty();
+    bool all_loose = false;
+    while (done < 1) {
+      const double goal = done + fraction > 1 - 1e-9 ? 1 : done + fraction, length = goal - done;
+      const LoadShares shares{leg == Leg::timed ? 1 : goal, leg == Leg::weight ? 0 : goal};
+      const Loading partial = blend(from_, to_, shares);
+      State trial = reached_;
+      offer_guess(length);
+      Increment increment(solver_, partial, shares, time_, report_);
+      const int earlier_iterations = report_.iterations;
+      if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time_));
+      const bool inverted = solver_.iterate().energy.inverted_corners > 0;
+      // A crushed solid that was slow to balance may have strayed into a fold.
+      const bool has_strayed = report_.iterations - earlier_iterations > tuning::slow_iterations &&
+                               reached_.friction_states.empty() &&
+                               solver_.potential().is_crushed(solver_.iterate());
+      if (cuts_back_ && (!report_.converged || (((inverted && !was_inverted) || has_strayed) &&
+                                                length > tuning::least_inverting_increment))) {
+        fraction = length / 2;
+        solver_.invalidate();
+        if (fraction >= tuning::least_increment * largest) continue;
+        // A rigid on a joint has no stiffness against turning until it is loaded, however small the
+        // increment.
+        if (model_.rigids.empty() || std::exchange(all_loose, true)) throw RunError(fails_beyond(done));
+        fraction = largest;
+        continue;
+      }
+      const double excess = leg == Leg::whole ? 0 : friction_excess(reached_, trial);
+      if (excess > 1 && std::min(fraction, length) > tuning::least_friction_increment) {
+        fraction = shortened(std::min(fraction, length), excess);
+        solver_.invalidate();
+        continue;
+      }
+      if (cuts_back_ && goal == 1 && leg != Leg::weight) increment.stabilise(trial);
+      accept(std::move(trial), increment, length);
+      was_inverted = inverted;
+      done = goal;
+      if (excess < 0.5 || fraction < tuning::least_friction_increment)
+        fraction = std::min(largest, 2 * fraction);
+    }
+    pace_.clear();
+  }
+
+  /// By halvings alone, so that a small change of the scene seldom changes the increments.
+  static double shortened(double fraction, double excess) {
+    return std::max(fraction / (excess > 2 ? 4 : 2), tuning::least_friction_increment);
+  }
+
+ private:
+  double friction_excess(const State& before, const State& after) const {
+    const Contact* const contact = contact_of(solver_.potential().filter());
+    if (!cuts_back_ || contact == nullptr) return 0;
+    return friction_change(*contact, before.friction_states, after.friction_states) /
+           tuning::increment_friction;
+  }
+
+  // Energies without contact cannot tell whether it is a good guess among contacts.
+  void offer_guess(double length) {
+    if (pace_.empty() || !reached_.friction_states.empty()) return;
+    Field guess = reached_.position;
+    add_scaled(length, pace_, guess);
+    solver_.offer(std::move(guess));
+  }
+
+  void accept(State trial, Increment& increment, double length) {
+    pace_.resize(reached_.position.size());
+    for (std::size_t i = 0; i < pace_.size(); ++i)
+      pace_[i] = (trial.position[i] - reached_.position[i]) / length;
+    reached_ = std::move(trial);
+    std::ranges::move(increment.increments, std::back_inserter(increments));
+    ++report_.increments;
+  }
+
+  std::string fails_beyond(double done) const {
+    return fmt::format(
+        "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
+        "{:.2g}); the load may be more than it can carry, so lower it, hold the body better, or run "
+        "without static",
+        model_.bodies[report_.worst_body].name, 100 * done, time_, report_.residual);
+  }
+
+  StepSolver& solver_;
+  const State& start_;
+  const Loading &from_, &to_;
+  StepReport& report_;
+  State reached_;
+  Field pace_;  // the move for each unit of the leg, by the last increment
+  const Model& model_ = solver_.potential().model();
+  const double time_ = start_.time + solver_.options().dt;
+  const bool cuts_back_ = !solver_.options().is_fixed_work();
+};
+
 }  // namespace
 
 std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& state, const Loading& from,
                                             const Loading& to, StepReport& report) {
-  const Model& model = solver.potential().model();
-  const double time = state.time + solver.options().dt;
-  const bool cuts_back = !solver.options().is_fixed_work();
-  const double largest_fraction = cuts_back ? largest_fraction_for(model, from, to) : 1;
-
-  State reached{.position = state.position,
-                .velocity = Field(state.position.size()),
-                .friction_states = state.friction_states,
-                .history = state.history,
-                .time = state.time};
-  std::vector<LoadIncrement> increments;
-  double done = 0, fraction = largest_fraction;
-  bool was_inverted = !inverted_tets(model, reached.position).empty();
-  bool all_loose = false;
-  // The move for each unit of the load step, by the last increment.
-  Field pace = state.accelerations.empty() ? Field() : state.accelerations.front();
-  for (report.increments = 0; done < 1;) {
-    const double goal = done + fraction > 1 - 1e-9 ? 1 : done + fraction;
-    State trial = reached;
-    const Loading partial = blend(from, to, goal);
-    // Energies without contact cannot tell whether that is a good guess among contacts.
-    if (!pace.empty() && reached.friction_states.empty()) {
-      Field guess = reached.position;
-      add_scaled(goal - done, pace, guess);
-      solver.offer(std::move(guess));
-    }
-    Increment increment(solver, partial, goal, time, report);
-    const int earlier_iterations = report.iterations;
-    if (const auto obstacle = increment.solve(trial, all_loose)) throw RunError(obstacle->message(time));
-    const bool inverted = solver.iterate().energy.inverted_corners > 0;
-    // A crushed solid that was slow to balance may have strayed into a fold.
-    const bool has_strayed = report.iterations - earlier_iterations > tuning::slow_iterations &&
-                             reached.friction_states.empty() &&
-                             solver.potential().is_crushed(solver.iterate());
-    if (cuts_back && (!report.converged || (((inverted && !was_inverted) || has_strayed) &&
-                                            goal - done > tuning::least_inverting_increment))) {
-      fraction = (goal - done) / 2;
-      solver.invalidate();
-      if (fraction >= tuning::least_increment * largest_fraction) continue;
-      // A rigid on a joint has no stiffness against turning until it is loaded, however small the increment.
-      if (!model.rigids.empty() && !std::exchange(all_loose, true)) {
-        fraction = largest_fraction;
-        continue;
-      }
-      throw RunError(fmt::format(
-          "no equilibrium was found for body '{}' beyond {:.1f} % of the load step to t = {:g} (residual "
-          "{:.2g}); the load may be more than it can carry, so lower it, hold the body better, or run "
-          "without static",
-          model.bodies[report.worst_body].name, 100 * done, time, report.residual));
-    }
-    if (cuts_back && goal == 1) increment.stabilise(trial);
-    pace.resize(reached.position.size());
-    for (std::size_t i = 0; i < pace.size(); ++i)
-      pace[i] = (trial.position[i] - reached.position[i]) / (goal - done);
-    reached = std::move(trial);
-    std::ranges::move(increment.increments, std::back_inserter(increments));
-    was_inverted = inverted;
-    done = goal;
-    fraction = std::min(largest_fraction, 2 * fraction);
-    ++report.increments;
+  using enum LoadPath::Leg;
+  const auto straight = [&] {
+    LoadPath path(solver, state, from, to, report);
+    path.follow(whole);
+    return path;
+  };
+  LoadPath first = straight();
+  const double excess = first.friction_excess();
+  if (excess <= 1) return std::move(first.increments);
+  solver.invalidate();
+  try {
+    LoadPath path(solver, state, from, to, report);
+    const bool weighs = from.gravity != to.gravity || from.masses != to.masses;
+    if (weighs) path.follow(weight);
+    path.follow(timed, weighs ? 1 : LoadPath::shortened(1, excess));
+    return std::move(path.increments);
+  } catch (const RunError&) {
+    // There may be no equilibrium on the way, as of a part in mid air on which jaws close within the step.
+    solver.invalidate();
+    return straight().increments;
   }
-  return increments;
 }
 
 }  // namespace lissom

@@ -106,7 +106,7 @@ void Stepper::commit() {
   State reached = state_;
   reached.accelerations.resize(options_.integrator == Integration::euler ? 0
                                                                          : 1);  // for the next stage's lead
-  increments_.push_back({1, stage_, std::move(reached), reset.empty() ? Field() : solved});
+  increments_.push_back({{}, stage_, std::move(reached), reset.empty() ? Field() : solved});
 }
 
 StepReport Stepper::read_stage() {

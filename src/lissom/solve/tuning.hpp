@@ -244,6 +244,8 @@ constexpr double resting_residual = 0.01;  ///< of the tolerance, within which a
 /// Of a load step. An increment that inverts tets is halved only down to the second.
 constexpr double least_increment = 1.0 / 1024, least_inverting_increment = 1.0 / 16;
 constexpr double increment_degrees = 30;  ///< the most that a fixture or a collider turns in one
+/// The most `friction_change` in one, unless it is as short as the second. These set the answer's accuracy.
+constexpr double increment_friction = 0.05, least_friction_increment = 1.0 / 32;
 /// A loose part is let down on tethers, first by a fraction of its size and at most by so many of the
 /// scene's. Its drop doubles in each round, and grows faster once it uses less than `landed` of it. The
 /// tethers are slack below a fraction of the tolerance.
