@@ -1,11 +1,13 @@
 """The cost of the backward pass beside the forward run, and its memory."""
 
 import json
+import sys
 from functools import partial
 from typing import Any
 
 import grasp
 from harness import Beam, Bench, Report, Target, execute, figure, lowest, table
+from read_mesh import LAUNCHER
 
 LIMITS = {"states": 1.5, "checkpoints": 3}
 RECORDED = 1.5
@@ -14,9 +16,8 @@ LONG_STEPS, MOST_MEGABYTES = 1000, 500
 
 def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int) -> dict[str, float]:
     length = f"simulation.steps={5 if bench.quick else steps}"
-    line: dict[str, float] = json.loads(
-        execute([bench.build / "bench_adjoint", bench.save(scene), storage, length]).stdout
-    )
+    command = [bench.build / "bench_adjoint", bench.save(scene), storage, length]
+    line: dict[str, float] = json.loads(execute([sys.executable, "-S", "-c", LAUNCHER, *command]).stdout)
     return line
 
 

@@ -19,6 +19,11 @@ def test_the_answer_is_right(seed):
     assert {"turned", "refined forces", "momentum", "recorded"} <= verdict.errors.keys()
 
 
+def test_a_sliding_block_has_a_gradient_by_its_material():
+    verdict = verdict_on(3019, ("derived",))
+    assert verdict.errors["gradient"] < checks.DERIVED
+
+
 def test_locking_elements_and_a_wrong_unit_are_found(monkeypatch):
     def spoiled(seed, form):
         draft = draft_of(seed, form)

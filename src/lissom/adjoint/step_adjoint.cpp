@@ -115,8 +115,9 @@ double StepAdjoint::solve_adjoint(const Field& by_position, int& iterations) {
   if (!preconditioner_->begin_step(iterate_)) return forever;
 
   // The moves of slack film hide its stresses, and with a whole factor further digits are cheap. Statics have
-  // no target to take what is left.
-  const bool is_strict = options_.is_static || potential_.any_term(&Term::has_mixed_form);
+  // no target to take what is left. In contact a body's motion as a whole hides its strain.
+  const bool is_strict =
+      options_.is_static || potential_.any_term(&Term::has_mixed_form) || !potential_.constraints().empty();
   const double tolerance = std::max(options_.tolerance * (is_strict ? 0.01 : 1), 1e-9);
   Field product, guess;
   const auto multiply = [&](const Field& adjoint, Field& move) {
