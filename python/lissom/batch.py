@@ -205,7 +205,7 @@ class Batch(Sequence[Simulation]):
                 )
             for world, value in zip(worlds, values, strict=True):
                 changes[world].pop(path, None)  # they are set in order, and may overlap
-                changes[world][path] = np.array(value) if hasattr(value, "__array__") else value
+                changes[world][path] = np.asarray(value).copy() if hasattr(value, "__array__") else value
 
         def begin(world: int) -> Simulation:
             with _blaming(world):
