@@ -2,7 +2,7 @@
 # GCC 12 takes the deliberately undefined halves in its own AVX-512 headers for uninitialised values.
 set(kernel_options -ffp-contract=fast -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
-# With every check, GCC takes over ten minutes for the sweep's inlined loops. Their loads and stores stay checked.
+# With every check, GCC takes over ten minutes for these kernels' inlined loops. Their loads and stores stay checked.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_property(SOURCE src/lissom/solve/sweep/sweep_kernel.cpp src/lissom/terms/isoparametric/element_kernel.cpp
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)

@@ -168,7 +168,7 @@ TEST_F(Recordings, PolishPlainSweepsAndReportWhatStaysUnconverged) {
   EXPECT_LT(distance(sensitivity_of(swept, everything).rest(0), expected), 1e-4 * length(expected));
 
   // No balance holds a bursting balloon.
-  const Scene burst = load(beam + "loads: [{body: beam, pressure: -1.0e9}]\n");
+  const Scene burst = load(beam + "loads: [{body: beam, pressure: -1.0e9}]\n", {"solver.integrator=euler"});
   Recording recording(burst.model, burst.solver, 1);
   ASSERT_FALSE(recording.step().converged);
   const auto seeds = [&](int step, Seed& seed) { seed = seed_for(burst.model, everything, step); };

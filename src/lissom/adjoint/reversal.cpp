@@ -120,20 +120,19 @@ void Reversal::reverse_solve(LoadShares shares, double start_fraction, const Ste
   add_scaled(1, by_state.position, motion.position);
   solve.integrator.reverse_begin(by_origin, by_state.target, motion, before_);
   const double time = end_time_;
-  if (!std::isfinite(error)) {
-    throw RunError(
-        fmt::format("the gradient is not finite in the step to t = {:g}; check that the seeds are, and "
-                    "that something holds "
-                    "each body of a static scene",
-                    time));
-  }
   found_->solves.push_back(std::move(place));
-  if (found_->iterations > before &&
+  if ((found_->iterations > before || !std::isfinite(error)) &&
       solves.residual > std::max(options_.tolerance, SolverOptions().tolerance)) {
     warn("unconverged", time, model_.bodies[solves.worst_body].name,
          fmt::format("the step to t = {:g} did not converge (residual {:.2g}), so its gradient is that of no "
                      "balance; lower dt, raise the tolerance, or accept unconverged steps",
                      time, solves.residual));
+  }
+  if (!std::isfinite(error)) {
+    throw RunError(
+        fmt::format("the gradient is not finite in the step to t = {:g}; check that the seeds are, that the "
+                    "step converged, and that something holds each body of a static scene",
+                    time));
   }
   if (error > 1) {
     warn("unconverged", time, "",
