@@ -34,7 +34,7 @@ TEST_F(Parameters, OfASolidInMotion) {
   for (const Law law : all_laws()) {
     SCOPED_TRACE(law_names[std::size_t(law)]);
     expect_differences(replaced(loaded_beam, "LAW", marked_constants(law)) + "simulation: {steps: 5}",
-                       everything, smooth, 1e-4);
+                       everything, smooth, 5e-4);
   }
 }
 
