@@ -1,13 +1,11 @@
 """The cost of the backward pass beside the forward run, and its memory."""
 
 import json
-import sys
 from functools import partial
 from typing import Any
 
 import grasp
-from harness import Beam, Bench, Report, Target, execute, figure, lowest, table
-from read_mesh import LAUNCHER
+from harness import Beam, Bench, Report, Target, execute_apart, figure, lowest, table
 
 LIMITS = {"states": 1.5, "checkpoints": 3}
 RECORDED = 1.5
@@ -17,7 +15,7 @@ LONG_STEPS, MOST_MEGABYTES = 1000, 500
 def differentiated(bench: Bench, scene: dict[str, Any], storage: str, steps: int) -> dict[str, float]:
     length = f"simulation.steps={5 if bench.quick else steps}"
     command = [bench.build / "bench_adjoint", bench.save(scene), storage, length]
-    line: dict[str, float] = json.loads(execute([sys.executable, "-S", "-c", LAUNCHER, *command]).stdout)
+    line: dict[str, float] = json.loads(execute_apart(command).stdout)
     return line
 
 

@@ -137,7 +137,7 @@ class Bench:
         if isinstance(scene, Path) and self.integrator is not None:
             command.append(f"--set=solver.integrator={self.integrator}")
         command += flags
-        done = execute([sys.executable, "-S", "-c", LAUNCHER, *command])
+        done = execute_apart(command)
         summary = dict(line.split(": ", 1) for line in done.stdout.splitlines())
         with np.load(output) as result:
             arrays = dict(result)
@@ -187,6 +187,11 @@ def execute(command: Sequence[object], seconds: float | None = None) -> subproce
     if done.returncode:
         raise ProgramError(done)
     return done
+
+
+def execute_apart(command: Sequence[object]) -> subprocess.CompletedProcess[str]:
+    """With a peak of memory that is its own. Its standard error ends with its times and that peak."""
+    return execute([sys.executable, "-S", "-c", LAUNCHER, *command])
 
 
 def figure(value: float, digits: int = 3) -> str:
