@@ -34,10 +34,18 @@ if(SKBUILD)
   return()
 endif()
 
-# Links, so that an edit needs no build.
-file(MAKE_DIRECTORY ${package}/bin)
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/python/lissom python/lissom/[a-z]* python/lissom/_*.py*)
-foreach(module ${modules})
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/lissom/${module} ${package}/${module} SYMBOLIC)
-endforeach()
-file(CREATE_LINK ${PROJECT_BINARY_DIR}/lissom ${package}/bin/lissom SYMBOLIC)
+# Puts an extension into FOLDER/python/lissom, among links to all else, so that an edit needs no build.
+function(make_package extension folder)
+  set(own ${folder}/python/lissom)
+  get_target_property(link_options lissom_python LINK_OPTIONS)
+  set_target_properties(${extension} PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${own}
+                                                LINK_OPTIONS "${link_options}")
+  file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/lissom/[a-z]* ${PROJECT_SOURCE_DIR}/python/lissom/_*.py*)
+  if(NOT own STREQUAL package)
+    list(APPEND modules $<TARGET_FILE:lissom_seed>)
+  endif()
+  add_custom_target(${extension}_links COMMAND ${CMAKE_COMMAND} -E make_directory ${own}/bin
+                    COMMAND ln -sfn ${modules} ${own} COMMAND ln -sfn ${folder}/lissom ${own}/bin)
+  add_dependencies(${extension} ${extension}_links lissom_seed)
+endfunction()
+make_package(lissom_python ${PROJECT_BINARY_DIR})

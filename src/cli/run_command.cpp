@@ -11,6 +11,7 @@
 #include "lissom/io/result/result_writer.hpp"
 #include "lissom/io/scene/load_scene.hpp"
 #include "lissom/run/checkpoint.hpp"
+#include "lissom/solve/accelerator.hpp"
 
 namespace lissom::cli {
 namespace {
@@ -22,12 +23,12 @@ constexpr int most_threads = 1024;
 /// The command line, as typed.
 struct RunRequest {
   std::string scene;
-  std::optional<std::string> output, steps, threads, precision;
+  std::optional<std::string> output, steps, threads, precision, platform, preallocate;
+  std::optional<double> memory_fraction;
   std::vector<std::string> overrides;
   bool quiet = false;
   bool resume = false;
   bool traces = false;
-  bool has_gpu_flag = false;
   bool is_diff_vbd_form = false;
 };
 
@@ -63,10 +64,15 @@ Scene requested_scene(const RunRequest& request, Defaults defaults = Defaults::p
     overrides.push_back(fmt::format("simulation.steps={}", steps));
   }
   if (request.precision) overrides.push_back("solver.precision=" + *request.precision);
+  if (request.platform) overrides.push_back("solver.platform=" + *request.platform);
   Scene scene = load_scene(request.scene, overrides, defaults);
   if (request.threads) scene.solver.threads = threads;
   if (request.traces) scene.solver.trace = print_trace;
-  if (request.has_gpu_flag) scene.notes.emplace_back("the GPU flags have no effect: the run is on the CPU");
+  if (scene.solver.platform == Platform::gpu) {
+    Gpu::linked->limit_memory({request.preallocate == "true", request.memory_fraction});
+  } else if ((request.preallocate || request.memory_fraction) && request.platform != "gpu") {
+    scene.notes.emplace_back("the GPU's memory flags have no effect: the run is on the CPU");
+  }
   if (scene.solver.precision == Precision::float32 && scene.solver.method != Method::vbd) {
     scene.notes.push_back(
         fmt::format("float32 only sets the type of the stored arrays: method {} solves in float64",
@@ -152,9 +158,11 @@ std::vector<CLI::Option*> add_flags(CLI::App& app, RunRequest& request) {
     const auto keep = [&value](const std::string& given) { value = given; };
     return app.add_option_function<std::string>(name, keep, help)->type_name(type);
   };
-  const auto gpu = [&](const char* name, const char* help, const CLI::Validator& check) {
-    const auto note = [&request](const std::string& given) { request.has_gpu_flag |= given != "cpu"; };
-    return app.add_option_function<std::string>(name, note, help)->check(check);
+  const auto take_fraction = [&request](double given) {
+    if (!(given > 0 && given <= 1))
+      throw InputError(
+          fmt::format("--gpu-mem-fraction is {:g}; give a number above 0, and at most 1", given));
+    request.memory_fraction = given;
   };
   return {
       text("--out", request.output, "PATH",
@@ -169,10 +177,12 @@ std::vector<CLI::Option*> add_flags(CLI::App& app, RunRequest& request) {
       app.add_flag("--quiet", request.quiet, "Print no progress and no notes"),
       app.add_flag("--trace", request.traces, "Print a line for each iteration of the solver"),
       app.add_flag("--resume", request.resume, "Go on from where a run to this output was cut short"),
-      gpu("--platform", "Accepted for diff-vbd's scripts; the run is on the CPU",
-          CLI::IsMember({"cpu", "gpu"})),
-      gpu("--gpu-preallocate", "Likewise", CLI::IsMember({"true", "false"})),
-      gpu("--gpu-mem-fraction", "Likewise", CLI::Number),
+      text("--platform", request.platform, "TEXT", "Where to run [solver.platform, or cpu]")
+          ->check(CLI::IsMember({"cpu", "gpu"})),
+      text("--gpu-preallocate", request.preallocate, "TEXT", "Take the GPU's memory at the start [false]")
+          ->check(CLI::IsMember({"true", "false"})),
+      app.add_option_function<double>("--gpu-mem-fraction", take_fraction,
+                                      "The most of it to take [1, or 0.75 if it is taken at the start]"),
   };
 }
 

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "lissom/model/given_mesh.hpp"
 #include "lissom/sim/outputs.hpp"
+#include "lissom/solve/accelerator.hpp"
 
 namespace lissom::cli {
 namespace {
@@ -70,8 +71,10 @@ void print_film_peaks(const Model& model, std::span<const FilmPeak> peaks) {
 
 void print_summary(const Scene& scene, const std::filesystem::path& output, const RunSummary& summary) {
   const Outcome& outcome = summary.outcome;
-  print("backend", "cpu");
-  print("devices", fmt::format("cpu, {} thread{}", outcome.threads, outcome.threads == 1 ? "" : "s"));
+  const bool is_on_gpu = scene.solver.platform == Platform::gpu;
+  print("backend", platform_names[std::size_t(scene.solver.platform)]);
+  print("devices", fmt::format("{}cpu, {} thread{}", is_on_gpu ? Gpu::linked->name() + "; " : "",
+                               outcome.threads, outcome.threads == 1 ? "" : "s"));
   print("config", scene.file.string());
   print("steps", summary.steps);
   print("final_time", fmt::format("{:.6f}", summary.final_time));
@@ -85,6 +88,11 @@ void print_summary(const Scene& scene, const std::filesystem::path& output, cons
   print("method", name_in_scene(scene.solver.method));
   print("converged", convergence(scene, summary));
   print("iterations", summary.iterations);
+  if (is_on_gpu) {
+    const GpuWork work = Gpu::linked->work();
+    print("gpu_work", fmt::format("{} launches, {} reads, {} bytes copied", work.launches, work.reads,
+                                  work.copied_bytes));
+  }
   print("setup_seconds", fmt::format("{:.3f}", outcome.setup_seconds));
   print("solver_seconds", fmt::format("{:.3f}", outcome.solver_seconds));
   print("output_seconds", fmt::format("{:.3f}", summary.output_seconds));

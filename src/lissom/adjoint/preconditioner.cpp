@@ -16,7 +16,7 @@ Preconditioner::Preconditioner(Potential& potential, double tolerance)
   const Model& model = potential.model();
   if (model.tets.empty() || potential.any_term(&Term::has_mixed_form) ||
       potential.any_term(&Term::has_multipliers)) {
-    whole_.emplace(potential, FactoredHessian::Space::full);
+    whole_.emplace(potential, HostHessian::Space::full);
   } else {
     policy_.emplace(potential, tolerance);
     potential.sweep().set_relaxation(1.1);
@@ -26,7 +26,7 @@ Preconditioner::Preconditioner(Potential& potential, double tolerance)
 bool Preconditioner::begin_step(const Iterate& iterate) {
   iterate_ = &iterate;
   if (whole_) return (hessian_ = &*whole_)->factor(iterate.position);
-  policy_->begin_step();
+  policy_->begin_step(false);
   // A factor whose rigids are the least out of line locks them, and then hides the error in their motion.
   std::vector<Mat3> turns;
   for (const Rigid& rigid : potential_.model().rigids) turns.push_back(rigid.deformation(iterate.position));

@@ -29,7 +29,7 @@ class Preconditioner {
  private:
   Potential& potential_;
   std::optional<RefactoringPolicy> policy_;
-  std::optional<FactoredHessian> whole_;
+  std::optional<HostHessian> whole_;
   FactoredHessian* hessian_ = nullptr;
   const Iterate* iterate_ = nullptr;
   double reach_;  // of the sweeps' moves

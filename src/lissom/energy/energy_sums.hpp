@@ -1,5 +1,7 @@
 #pragma once
 
+#include "lissom/math/vector.hpp"
+
 namespace lissom {
 
 struct EnergySums {
@@ -8,7 +10,7 @@ struct EnergySums {
   double inverted_corners = 0;  ///< four for each tet whose volume is not positive
   double viscous = 0;           ///< the potential of damping, which is half of what the stage dissipates
 
-  EnergySums& operator+=(const EnergySums& other) {
+  LISSOM_HD EnergySums& operator+=(const EnergySums& other) {
     total += other.total;
     elastic += other.elastic;
     inverted_corners += other.inverted_corners;

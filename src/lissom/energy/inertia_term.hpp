@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lissom/math/threads.hpp"
 #include "lissom/math/vector.hpp"
 
 namespace lissom {
@@ -13,6 +14,16 @@ struct InertiaTerm {
   Field free;                     ///< 1 for an axis that is an unknown, 0 for one that a fixture holds
   double per_mass = 0;            ///< 1 / dt^2 under implicit Euler, and zero in statics
   bool keeps_ringing = false;     ///< whether the run does, unlike one of implicit Euler alone
+
+  /// Sets the gradient, and returns the energy. The sweep's kernel has both too.
+  double evaluate(const Field& position, Field& gradient) const {
+    gradient.resize(position.size());
+    return parallel_total(position.size(), [&](std::size_t i) {
+      const Vec3 offset = position[i] - target[i];
+      gradient[i] = stiffness[i] * offset - force[i];
+      return dot(offset, 0.5 * stiffness[i] * offset - force[i]);
+    });
+  }
 };
 
 }  // namespace lissom

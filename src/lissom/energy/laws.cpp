@@ -24,10 +24,6 @@ std::vector<LawKey> gather_keys() {
   return all;
 }
 
-Invariants<double> invariants_of(const Mat3& deformation) {
-  return {squared_norm(deformation) - 3, second_invariant(deformation) - 3, determinant(deformation) - 1};
-}
-
 }  // namespace
 
 constinit const std::span<const std::string_view> law_names = names;
@@ -123,23 +119,7 @@ Stressed elastic_response(const Material& material, const Mat3& deformation) {
 }
 
 LawSlopes law_slopes(const Material& material, const Mat3& deformation) {
-  const Invariants<double> at = invariants_of(deformation);
-  return with_law(material.law, [&]<class ElasticLaw>(ElasticLaw law) -> LawSlopes {
-    if constexpr (is_rubber<ElasticLaw>) {
-      using Number = Jet<double, 3>;
-      Invariants<Number> seeded{at.stretch, at.area, at.dilation};
-      seeded.stretch.slopes[0] = seeded.area.slopes[1] = seeded.dilation.slopes[2] = 1;
-      const Invariants<Number> by = law_response(law, moduli_of<Number>(law, material), seeded).by;
-      const auto row = [](const Number& one) { return Vec3{one.slopes[0], one.slopes[1], one.slopes[2]}; };
-      return {{by.stretch.value, by.area.value, by.dilation.value},
-              {row(by.stretch), row(by.area), row(by.dilation)}};
-    } else {
-      const Moduli<double> moduli = moduli_of<double>(law, material);
-      const Slopes<double> stretch = law.stretch_slopes(moduli, at.stretch),
-                           volume = law.volume_slopes(moduli, at.dilation);
-      return {{stretch.first, 0, volume.first}, {{stretch.second, 0, 0}, {}, {0, 0, volume.second}}};
-    }
-  });
+  return with_law(material.law, [&](auto law) { return law_slopes(law, material, deformation); });
 }
 
 ConstantSlopes work_slopes(const Material& material, const Mat3& deformation, const Mat3& rate) {

@@ -102,11 +102,47 @@ LISSOM_INLINE BasicStressed<S> elastic_response(ElasticLaw law, const Moduli<S>&
 
 Stressed elastic_response(const Material& material, const Mat3& deformation);
 
+template <class S>
+LISSOM_INLINE Matrix3<S> metric_change(const Matrix3<S>& deformation, const Matrix3<S>& start) {
+  return transposed(deformation) * deformation - transposed(start) * start;
+}
+
+/// The viscous potential rate |E - E_start|^2, where E is Green's strain and the rate is damping / dt.
+template <class S>
+LISSOM_INLINE BasicStressed<S> viscous_response(const S& rate, const Matrix3<S>& deformation,
+                                                const Matrix3<S>& start) {
+  const Matrix3<S> change = metric_change(deformation, start);
+  return {S(0.25) * rate * squared_norm(change), rate * deformation * change};
+}
+
 /// The derivatives of a law by |F|^2, |cof F|^2 and det F, in that order.
 struct LawSlopes {
   Vec3 first;
   Mat3 second;
 };
+
+LISSOM_HD inline Invariants<double> invariants_of(const Mat3& deformation) {
+  return {squared_norm(deformation) - 3, second_invariant(deformation) - 3, determinant(deformation) - 1};
+}
+
+template <class ElasticLaw>
+LISSOM_HD LawSlopes law_slopes(ElasticLaw law, const Material& material, const Mat3& deformation) {
+  const Invariants<double> at = invariants_of(deformation);
+  if constexpr (is_rubber<ElasticLaw>) {
+    using Number = Jet<double, 3>;
+    Invariants<Number> seeded{at.stretch, at.area, at.dilation};
+    seeded.stretch.slopes[0] = seeded.area.slopes[1] = seeded.dilation.slopes[2] = 1;
+    const Invariants<Number> by = law_response(law, moduli_of<Number>(law, material), seeded).by;
+    const auto row = [](const Number& one) { return Vec3{one.slopes[0], one.slopes[1], one.slopes[2]}; };
+    return {{by.stretch.value, by.area.value, by.dilation.value},
+            {row(by.stretch), row(by.area), row(by.dilation)}};
+  } else {
+    const Moduli<double> moduli = moduli_of<double>(law, material);
+    const Slopes<double> stretch = law.stretch_slopes(moduli, at.stretch),
+                         volume = law.volume_slopes(moduli, at.dilation);
+    return {{stretch.first, 0, volume.first}, {{stretch.second, 0, 0}, {}, {0, 0, volume.second}}};
+  }
+}
 
 LawSlopes law_slopes(const Material& material, const Mat3& deformation);
 

@@ -58,7 +58,9 @@ LISSOM_INLINE Moduli<S> moduli_of(ElasticLaw law, const Material& material) {
 }
 
 /// The second invariant of F^T F: the sum of the squared ratios of area.
-inline double second_invariant(const Mat3& deformation) { return squared_norm(cofactor(deformation)); }
+LISSOM_HD inline double second_invariant(const Mat3& deformation) {
+  return squared_norm(cofactor(deformation));
+}
 
 /// Half its derivative by F.
 template <class S>

@@ -7,10 +7,6 @@
 
 namespace lissom {
 
-inline Mat3 metric_change(const Mat3& deformation, const Mat3& start) {
-  return transposed(deformation) * deformation - transposed(start) * start;
-}
-
 inline std::array<Vec3, 4> tet_shapes(const Mat3& rest_inverse) {
   const Mat3 rows = transposed(rest_inverse);
   return {-(rows.x + rows.y + rows.z), rows.x, rows.y, rows.z};
@@ -24,14 +20,18 @@ void mirror_blocks(Stencil<N>& stencil) {
   }
 }
 
+struct LibraryEigenpairs {
+  Eigenpairs operator()(const Mat3& symmetric) const { return eigenpairs(symmetric); }
+};
+
 /// Adds to a stencil's blocks on and above the diagonal.
-template <int N>
+template <int N, class Diagonalise = LibraryEigenpairs>
 class PointHessian {
  public:
   using Shapes = std::array<Vec3, N>;
 
   /// F is the sum over the vertices of position x shape^T. The point stands for `volume` at rest.
-  PointHessian(const Shapes& shapes, const Mat3& deformation, double volume, Stencil<N>& stencil)
+  LISSOM_HD PointHessian(const Shapes& shapes, const Mat3& deformation, double volume, Stencil<N>& stencil)
       : deformation_(deformation), shape_(shapes), blocks_(stencil.blocks) {
     for (Vec3& shape : shape_) shape = std::sqrt(volume) * shape;  // each block has two
     stretched_ = mapped(deformation);
@@ -39,8 +39,8 @@ class PointHessian {
 
   /// With the viscous potential damping / dt |E - E_start|^2, where E is Green's strain. That is blind to
   /// rigid motion. `start()` gives F at the step's start.
-  void add_material(const Material& material, const LawSlopes& law, double inverse_dt, Curvature curvature,
-                    const auto& start) {
+  LISSOM_HD void add_material(const Material& material, const LawSlopes& law, double inverse_dt,
+                              Curvature curvature, const auto& start) {
     const double rate = material.damping * inverse_dt;
     if (curvature == Curvature::isotropic) {
       const double modulus = material.lam + 2 * material.mu + 2 * rate;
@@ -51,7 +51,7 @@ class PointHessian {
       add_viscous(rate, curvature == Curvature::exact ? metric_change(deformation_, start()) : Mat3());
   }
 
-  void add_elastic(const LawSlopes& law, Curvature curvature) {
+  LISSOM_HD void add_elastic(const LawSlopes& law, Curvature curvature) {
     const Shapes normal = mapped(cofactor(deformation_));
     add([&](int i, int j) {
       return Mat3::diagonal(2 * law.first.x * dot(shape_[i], shape_[j])) +
@@ -65,7 +65,7 @@ class PointHessian {
 
  private:
   // `change` is F^T F less its value at the start; only its term can be negative.
-  void add_viscous(double rate, const Mat3& change) {
+  LISSOM_HD void add_viscous(double rate, const Mat3& change) {
     const Mat3 spread = deformation_ * transposed(deformation_);
     add([&](int i, int j) {
       return rate * (Mat3::diagonal(dot(shape_[i], change * shape_[j])) +
@@ -73,12 +73,12 @@ class PointHessian {
     });
   }
 
-  static bool is_separable(const LawSlopes& law) {
+  LISSOM_HD static bool is_separable(const LawSlopes& law) {
     return law.first.y == 0 && law.second.y == Vec3() && law.second.x.z == 0;
   }
 
   // The part of |cof F|^2, and those that join two invariants.
-  void add_coupled(const LawSlopes& law, const Shapes& normal) {
+  LISSOM_HD void add_coupled(const LawSlopes& law, const Shapes& normal) {
     const Shapes pulled = mapped(area_direction(deformation_));
     const Mat3 across = Mat3::diagonal(squared_norm(deformation_)) - deformation_ * transposed(deformation_);
     Mat3 coupling = law.second;
@@ -94,8 +94,9 @@ class PointHessian {
   }
 
   // In the singular frame of F the Hessian splits into three twists, three shears and a 3x3 of scalings.
-  void cancel_negative_modes(const LawSlopes& law) {
-    const auto [left, values, right] = singular_values(deformation_);
+  LISSOM_HD void cancel_negative_modes(const LawSlopes& law) {
+    const auto [left, values, right] =
+        singular_values(deformation_, Diagonalise()(transposed(deformation_) * deformation_));
     const auto cancel = [&](double eigenvalue, const Mat3& mode) {
       const Shapes moves = mapped(mode);
       add([&](int i, int j) { return outer(-eigenvalue * moves[i], moves[j]); });
@@ -119,21 +120,21 @@ class PointHessian {
     const Mat3 of_volume{{0, values.z, values.y}, {values.z, 0, values.x}, {values.y, values.x, 0}};
     const Mat3 block = Mat3::diagonal(2 * law.first.x) + 2 * law.first.y * of_area + law.first.z * of_volume +
                        slopes * law.second * transposed(slopes);
-    const Eigenpairs scalings = eigenpairs(block);
+    const Eigenpairs scalings = Diagonalise()(block);
     for (int i = 0; i < 3 && scalings.values[i] < 0; ++i) {
       const Vec3& mode = scalings.vectors[i];
       cancel(scalings.values[i], Mat3{mode.x * left.x, mode.y * left.y, mode.z * left.z} * transposed(right));
     }
   }
 
-  Shapes mapped(const Mat3& map) const {
+  LISSOM_HD Shapes mapped(const Mat3& map) const {
     Shapes images;
     for (int i = 0; i < N; ++i) images[i] = map * shape_[i];
     return images;
   }
 
   template <class Block>
-  void add(const Block& block) {
+  LISSOM_HD void add(const Block& block) {
     for (int i = 0; i < N; ++i) {
       for (int j = i; j < N; ++j) blocks_[i][j] += block(i, j);
     }

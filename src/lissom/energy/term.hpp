@@ -90,6 +90,9 @@ class Term {
   /// Adds what the energy account cannot tell from its role and its sums.
   virtual void add_flows(const Field& /*position*/, const Field& /*velocity*/, Flows& /*flows*/) const {}
 
+  /// Whether it is made of `TetElement`s, whose energy, gradient and Hessian an `Accelerator` takes over.
+  virtual bool has_tets() const { return false; }
+
   /// At most one term has one.
   virtual StepFilter* filter() { return nullptr; }
 

@@ -76,4 +76,25 @@ LISSOM_INLINE std::array<Value, 10> mass_excess_product(const std::array<Value, 
       [&](auto i) -> Value { return product[i] - S(TetShape<10>::lumped_mass(i)) * values[i]; });
 }
 
+/// The slopes of the shape functions by the three edges, at each point.
+template <int N>
+auto reference_shapes() {
+  std::array<std::array<Vec3, N>, TetShape<N>::points> shapes;
+  for (std::size_t q = 0; q < shapes.size(); ++q) {
+    std::array<Mat3, TetShape<N>::points> by{};
+    by[q] = Mat3::identity();
+    shapes[q] = TetShape<N>::to_nodes(by);
+  }
+  return shapes;
+}
+
+inline auto mass_excess_matrix() {
+  std::array<std::array<double, 10>, 10> matrix{};
+  for (int i = 0; i < 10; ++i) {
+    matrix[i][i] = 1;
+    matrix[i] = mass_excess_product<double>(matrix[i]);
+  }
+  return matrix;
+}
+
 }  // namespace lissom

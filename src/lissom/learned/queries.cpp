@@ -33,8 +33,8 @@ double product_over(IndexRange rows, const Field& a, const Field& b) {
 Queries::Queries(Potential& potential)
     : potential_(potential),
       graph_(potential),
-      analytic_(potential, is_all_carried(potential.model()) ? FactoredHessian::Space::rigids
-                                                             : FactoredHessian::Space::full) {}
+      analytic_(potential,
+                is_all_carried(potential.model()) ? HostHessian::Space::rigids : HostHessian::Space::full) {}
 
 void Queries::invalidate() {
   is_factored_ = false;

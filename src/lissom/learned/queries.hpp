@@ -5,7 +5,7 @@
 
 #include "lissom/learned/cell_graph.hpp"
 #include "lissom/learned/network.hpp"
-#include "lissom/solve/factored_hessian.hpp"
+#include "lissom/solve/host_hessian.hpp"
 
 namespace lissom {
 
@@ -80,7 +80,7 @@ class Queries {
 
   Potential& potential_;
   CellGraph graph_;
-  FactoredHessian analytic_;
+  HostHessian analytic_;
   bool is_factored_ = false, is_aimed_ = false, was_cut_ = false;
   std::deque<Fusion> fusions_;
   Iterate* iterate_ = nullptr;

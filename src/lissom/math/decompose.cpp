@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
-#include <limits>
 
 namespace lissom {
 
@@ -21,22 +20,8 @@ Vec3 eigenvalues(const Mat3& symmetric) {
   return {solver.eigenvalues()[0], solver.eigenvalues()[1], solver.eigenvalues()[2]};
 }
 
-Mat3 frame_from(const Vec3& first, const Vec3& second) {
-  const Vec3 x = squared_norm(first) > std::numeric_limits<double>::min() ? normalized(first) : Vec3{1, 0, 0};
-  Vec3 z = cross(x, second);
-  if (!(squared_norm(z) > 1e-16 * squared_norm(second) + std::numeric_limits<double>::min())) {
-    z = cross(x, std::abs(x.y) < 0.7 ? Vec3{0, 1, 0} : Vec3{0, 0, 1});
-  }
-  z = normalized(z);
-  return {x, cross(z, x), z};
-}
-
 Singular singular_values(const Mat3& matrix) {
-  const Mat3 axes = eigenpairs(transposed(matrix) * matrix).vectors;
-  const Mat3 right = frame_from(axes.z, axes.y);
-  const Mat3 image = matrix * right;
-  const Mat3 left = frame_from(image.x, image.y);
-  return {left, {dot(left.x, image.x), dot(left.y, image.y), dot(left.z, image.z)}, right};
+  return singular_values(matrix, eigenpairs(transposed(matrix) * matrix));
 }
 
 // Newton's iteration for the polar decomposition.

@@ -1,6 +1,7 @@
 // Small dense decompositions.
 #pragma once
 
+#include <limits>
 #include <span>
 
 #include "lissom/math/vector.hpp"
@@ -26,7 +27,23 @@ Singular singular_values(const Mat3& matrix);
 
 /// The rotation whose first axis lies along `first` and whose second lies nearest to `second`. Any
 /// rotation that fits will do where they are zero or parallel.
-Mat3 frame_from(const Vec3& first, const Vec3& second);
+LISSOM_HD inline Mat3 frame_from(const Vec3& first, const Vec3& second) {
+  const Vec3 x = squared_norm(first) > std::numeric_limits<double>::min() ? normalized(first) : Vec3{1, 0, 0};
+  Vec3 z = cross(x, second);
+  if (!(squared_norm(z) > 1e-16 * squared_norm(second) + std::numeric_limits<double>::min())) {
+    z = cross(x, std::abs(x.y) < 0.7 ? Vec3{0, 1, 0} : Vec3{0, 0, 1});
+  }
+  z = normalized(z);
+  return {x, cross(z, x), z};
+}
+
+/// `singular_values`, given the eigenpairs of matrix^T matrix.
+LISSOM_HD inline Singular singular_values(const Mat3& matrix, const Eigenpairs& of_square) {
+  const Mat3 right = frame_from(of_square.vectors.z, of_square.vectors.y);
+  const Mat3 image = matrix * right;
+  const Mat3 left = frame_from(image.x, image.y);
+  return {left, {dot(left.x, image.x), dot(left.y, image.y), dot(left.z, image.z)}, right};
+}
 
 /// The rotation nearest to a matrix, to rounding where that is nearly a rotation itself.
 Mat3 nearest_rotation(const Mat3& matrix);

@@ -35,7 +35,7 @@ struct Vector3 {
   LISSOM_INLINE friend Vector3 operator-(const Vector3& a) { return {-a.x, -a.y, -a.z}; }
   LISSOM_INLINE friend Vector3 operator*(const S& s, const Vector3& a) { return {s * a.x, s * a.y, s * a.z}; }
   LISSOM_INLINE friend Vector3 operator/(const Vector3& a, const S& s) { return {a.x / s, a.y / s, a.z / s}; }
-  friend bool operator==(const Vector3& a, const Vector3& b) {
+  LISSOM_HD friend bool operator==(const Vector3& a, const Vector3& b) {
     return a.x == b.x && a.y == b.y && a.z == b.z;
   }
 };
@@ -149,8 +149,8 @@ using Mat3 = Matrix3<double>;
 /// One vector for each vertex.
 using Field = std::vector<Vec3>;
 
-inline double norm(const Vec3& a) { return std::sqrt(squared_norm(a)); }
-inline Vec3 normalized(const Vec3& a) { return a / norm(a); }
+LISSOM_HD inline double norm(const Vec3& a) { return std::sqrt(squared_norm(a)); }
+LISSOM_HD inline Vec3 normalized(const Vec3& a) { return a / norm(a); }
 inline double largest_magnitude(const Vec3& a) {
   return std::max({std::abs(a.x), std::abs(a.y), std::abs(a.z)});
 }

@@ -22,11 +22,23 @@ inline constexpr std::array<std::string_view, 3> integration_names{"auto", "trbd
 
 enum class Precision : std::uint8_t { float64, float32 };
 
+enum class Platform : std::uint8_t { cpu, gpu };
+inline constexpr std::array<std::string_view, 2> platform_names{"cpu", "gpu"};
+
+/// The CPU, unless LISSOM_PLATFORM names another.
+Platform default_platform();
+
 /// What only `Method::vbd` reads.
 struct VbdOptions {
   int sweeps = 10;                      ///< made in every step, converged or not
   std::optional<double> chebyshev_rho;  ///< the spectral radius, in (0, 1); none for plain sweeps
   std::vector<double> step_sizes;       ///< the line search's grid, in [0, 1]; empty for full steps
+
+  /// Of the extrapolation after a sweep, from that of the one before. The first has none.
+  double chebyshev_weight(int sweep, double last) const {
+    const double square = chebyshev_rho.value_or(0) * chebyshev_rho.value_or(0);
+    return sweep == 0 ? 1 : sweep == 1 ? 2 / (2 - square) : 4 / (4 - square * last);
+  }
 };
 
 class Network;
@@ -66,6 +78,7 @@ struct SolverOptions {
   Precision precision = Precision::float64;  ///< of the sweeps of `vbd` and of the stored arrays
   int threads = 0;                           ///< 0 for every core
   LearnedOptions learned;
+  Platform platform = default_platform();            ///< a model that a GPU cannot run stays on the CPU
   std::function<void(const IterationTrace&)> trace;  ///< is told of each iteration
 
   /// Whether a step is a fixed amount of work, whatever comes of it.

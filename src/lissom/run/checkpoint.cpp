@@ -113,10 +113,12 @@ void Origin::serialise(Archive& archive) {
 }
 
 Origin origin_of(const Scene& scene, const std::string& caller) {
-  Origin origin{std::string(version()), std::string(name_of(preferred_instruction_set())), scene.settings,
-                contents_of(scene)};
+  const std::string_view kernels =
+      scene.solver.platform == Platform::gpu ? Origin::gpu_kernels : name_of(preferred_instruction_set());
+  Origin origin{std::string(version()), std::string(kernels), scene.settings, contents_of(scene)};
   std::erase_if(origin.settings, [](const Setting& setting) {
-    return setting.first == "simulation.steps" || setting.first == "output";
+    return setting.first == "simulation.steps" || setting.first == "output" ||
+           setting.first == "solver.platform";
   });
   origin.settings.emplace_back("the caller", caller);
   origin.defaults = scene.defaults;

@@ -196,9 +196,11 @@ class Run {
       throw InputError(fmt::format("it has {} steps already, but {} are asked for; ask for that many or more",
                                    summary_.steps, scene_.run.steps));
     }
-    const bool is_ours = stored.release == origin_.release && stored.format == origin_.format;
+    const bool is_ours = stored.release == origin_.release && stored.format == origin_.format &&
+                         !stored.is_on_gpu() && !origin_.is_on_gpu();
     const bool has_memory = own_.emplace(scene_, pool_).read(std::move(archive), stored.format, is_ours);
     if (own_->state().step != summary_.steps) throw ArchiveError();
+    if (stored.is_on_gpu() || origin_.is_on_gpu()) return stored.is_on_gpu() ? "on a GPU" : "on the CPU";
     if (!has_memory) return "by another build of Lissom, of release " + stored.release;
     return stored.instruction_set == origin_.instruction_set
                ? ""

@@ -152,6 +152,7 @@ void StepSolver::record(const Progress& progress, StepReport& report) const {
 
 void StepSolver::minimise(Effort effort, StepReport& report) {
   const Progress progress = minimiser_->minimise(iterate_, effort);
+  device_check_.follow(potential_, meter_, iterate_);
   residual_ = progress.residual;
   record(progress, report);
 }

@@ -3,6 +3,7 @@
 #include "lissom/sim/first_guess.hpp"
 #include "lissom/sim/obstacle.hpp"
 #include "lissom/sim/report.hpp"
+#include "lissom/solve/device_check.hpp"
 #include "lissom/solve/stability.hpp"
 
 namespace lissom {
@@ -93,6 +94,7 @@ class StepSolver {
   ResidualMeter meter_;
   std::unique_ptr<Minimiser> minimiser_;
   Stability stability_;
+  DeviceCheck device_check_;
   FixtureDrag drag_;
   Iterate iterate_;
   Field offered_;

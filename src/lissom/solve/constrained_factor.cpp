@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "lissom/base/archive.hpp"
-#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 namespace {
@@ -40,6 +39,26 @@ void serialise_matrix(Archive& archive, const Lists& pattern, std::optional<Bloc
 
 ConstrainedFactor::ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering)
     : potential_(potential), smooth_pattern_(pattern), ordering_(ordering), cholesky_(pattern) {}
+
+ConstrainedFactor::ConstrainedFactor(const Potential& potential, const Lists& pattern, DeviceSystem& device)
+    : potential_(potential),
+      smooth_pattern_(pattern),
+      ordering_(Ordering::dissection),
+      cholesky_(Lists(), std::vector<Index>()),
+      device_(&device) {
+  device.set_pattern(pattern);
+}
+
+bool ConstrainedFactor::solve(Field& vector) {
+  if (device_ != nullptr) return device_->solve(vector, accuracy);
+  cholesky_.solve(vector);
+  return true;
+}
+
+void ConstrainedFactor::add_smooth_product(const Field& vector, Field& product) const {
+  smooth().add_product(vector, product);
+  if (device_ != nullptr) device_->add_product(vector, product);
+}
 
 void ConstrainedFactor::replan() {
   last_needed_ = pattern_ = smooth_pattern_;
@@ -136,6 +155,7 @@ void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<cons
 
 // Finding an order costs several factorings, so the last one serves until its factor has grown.
 void ConstrainedFactor::plan(bool has_order) {
+  if (device_ != nullptr) return device_->set_pattern(pattern_);
   if (!is_replanned_) ordered_multiplications_ = cholesky_.multiplications();
   is_replanned_ = true;
   if (has_order) {
@@ -157,9 +177,17 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
   const BlockMatrix& matrix = constrained_ ? *constrained_ : smooth();
   const bool is_all_new = std::exchange(is_smooth_new_, false);
   ++factorings_;
+  if (least_shift > largest_shift) return false;
+  const std::span shifts(std::ranges::lower_bound(tuning::shifts, least_shift),
+                         std::ranges::upper_bound(tuning::shifts, largest_shift));
+  if (device_ != nullptr) {
+    // What is stiff makes a factor useless as soon as it has turned or changed a little.
+    const Model& model = potential_.model();
+    return device_->factor(matrix, shifts,
+                           !changed.empty() || least_shift > 0 || !model.rigids.empty() || has_films(model));
+  }
   if (is_rough_) cholesky_.solve_roughly();
-  return std::ranges::any_of(tuning::shifts, [&](double shift) {
-    if (shift < least_shift || shift > largest_shift) return false;
+  return std::ranges::any_of(shifts, [&](double shift) {
     shift_ = shift;
     return is_all_new ? cholesky_.factor(matrix, shift) : cholesky_.refactor(matrix, shift, changed);
   });

@@ -5,6 +5,7 @@
 #include "lissom/math/cholesky.hpp"
 #include "lissom/solve/constraint_map.hpp"
 #include "lissom/solve/potential.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom {
 
@@ -16,6 +17,8 @@ class ConstrainedFactor {
   /// `pattern` is the smooth matrix's, and must outlive the factor. `ordering` serves the patterns that
   /// constraints widen.
   ConstrainedFactor(const Potential& potential, const Lists& pattern, Ordering ordering);
+  /// On a device, whose own part adds to the smooth matrix. It must outlive the factor.
+  ConstrainedFactor(const Potential& potential, const Lists& pattern, DeviceSystem& device);
 
   /// Follows a change of that pattern. It needs a smooth matrix next.
   void replan();
@@ -35,8 +38,12 @@ class ConstrainedFactor {
   bool refresh(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);
 
   double least_shift = 0;
+  double accuracy = tuning::linear_accuracy;  ///< as `DeviceSystem::solve` has it
 
-  void solve(Field& vector) { cholesky_.solve(vector); }
+  /// False if a device finds only now that the matrix is indefinite.
+  bool solve(Field& vector);
+  /// product += the smooth matrix x vector
+  void add_smooth_product(const Field& vector, Field& product) const;
   /// As `Cholesky::solve_roughly`.
   void solve_roughly() { is_rough_ = true; }
   const Cholesky& cholesky() const { return cholesky_; }
@@ -64,6 +71,7 @@ class ConstrainedFactor {
   Ordering ordering_;
   Lists pattern_, last_needed_;
   Cholesky cholesky_;
+  DeviceSystem* device_ = nullptr;  // in its place
   std::optional<BlockMatrix> smooth_,
       constrained_;            // the second is what was factored, once there have been constraints
   bool is_smooth_new_ = true;  // to the factor and to `constrained_`

@@ -116,12 +116,11 @@ class Rounds {
 
   bool run(int rounds) {
     // Rounds among steep constraints may diverge, so the best step follows each only as far as it falls.
-    const bool descends = problem_.is_steep && rounds > 1 && !constraints_.empty();
+    const bool descends = problem_.is_steep && rounds > 1;
     bool must_factor = false;
     for (int round = 1;; ++round) {
       const int factorings = problem_.factor.factorings();
       if (!solve(must_factor)) return false;
-      if (constraints_.empty()) break;
       const bool is_settled = measure();
       double share = 1;
       if (descends) {
@@ -139,9 +138,8 @@ class Rounds {
   }
 
   ConstrainedStep result(bool with_fraction) {
-    const double fraction = with_fraction && !constraints_.empty()
-                                ? Line(problem_, smooth_gradient_, Point(problem_), best_).best_fraction()
-                                : 1;
+    const double fraction =
+        with_fraction ? Line(problem_, smooth_gradient_, Point(problem_), best_).best_fraction() : 1;
     return {std::move(best_.step), std::move(best_.pressings), fraction};
   }
 
@@ -160,10 +158,10 @@ class Rounds {
                       : factor.refresh(problem_.map, responses_, problem_.largest_shift)))
       return false;
     correction_ = smooth_gradient_;
-    if (!constraints_.empty()) add_scaled(1, last_.product, correction_);
+    add_scaled(1, last_.product, correction_);
     for (std::size_t i = 0; i < constraints_.size(); ++i)
       problem_.map.add_force(i, predicted(i), correction_);
-    problem_.woodbury.solve(factor, correction_);
+    if (!problem_.woodbury.solve(factor, correction_)) return false;
     add_scaled(-1, correction_, last_.step);
     return true;
   }
@@ -171,7 +169,7 @@ class Rounds {
   // True if the predicted forces are near enough to the true ones.
   bool measure() {
     std::ranges::fill(last_.product, Vec3());
-    problem_.factor.smooth().add_product(last_.step, last_.product);
+    problem_.factor.add_smooth_product(last_.step, last_.product);
     problem_.woodbury.add_product(last_.step, last_.product);
     const double allowed = problem_.is_steep ? tuning::steep_constraint_error : tuning::constraint_error;
     return 0 >= parallel_total(constraints_.size(), [&](std::size_t i) {

@@ -7,7 +7,7 @@ namespace lissom {
 /// A step towards the least of a quadratic plus the energies of frozen constraints, on a factor's nodes.
 struct ConstrainedStep {
   struct Problem {
-    std::span<const Constraint> constraints;
+    std::span<const Constraint> constraints;  ///< at least one
     const ConstraintMap& map;
     std::vector<Response>& responses;  ///< at each one's lead. They are left where they were last linearised
     ConstrainedFactor& factor;

@@ -7,7 +7,7 @@ namespace lissom {
 
 void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap& dofs,
                           const CoarseSpace* coarse, const ContactNodes* own_nodes,
-                          std::span<const Mat3> turns) {
+                          const std::function<Mat3(Index)>& turn_of) {
   first_.resize(1);
   entries_.clear();
   is_near_.clear();
@@ -22,7 +22,7 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
     };
     for (int i = 0; i < constraint.count; ++i) {
       dofs.for_unknowns(constraint.vertices[i], [&](Index vertex, const Vec3& shares) {
-        const Mat3& whole = turns[vertex];
+        const Mat3 whole = turn_of(vertex);
         Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
         if (squared_norm(turn) == 0) return;
         if (constraint.has_lever) turn = constraint.carrier(i) * turn;

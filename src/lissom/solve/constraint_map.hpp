@@ -9,10 +9,10 @@ namespace lissom {
 /// The linear map B from the unknowns of a factored Hessian to the offsets of the constraints.
 class ConstraintMap {
  public:
-  /// Without a coarse space the nodes are the vertices. `turns` take each vertex's share of the unknowns to
-  /// its move.
+  /// Without a coarse space the nodes are the vertices. `turn_of` takes each vertex's share of the unknowns
+  /// to its move.
   void reset(std::span<const Constraint> constraints, const DofMap& dofs, const CoarseSpace* coarse,
-             const ContactNodes* own_nodes, std::span<const Mat3> turns);
+             const ContactNodes* own_nodes, const std::function<Mat3(Index)>& turn_of);
 
   struct Entry {
     Index node;

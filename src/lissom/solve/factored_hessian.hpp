@@ -1,20 +1,14 @@
 #pragma once
 
-#include "lissom/solve/material_frames.hpp"
 #include "lissom/solve/woodbury.hpp"
 
 namespace lissom {
 
-/// Newton steps on a Hessian that was factored at some position, and is turned with the material since.
-/// Its constraints and its parts of rank one are kept up to date.
+/// Newton steps on a Hessian that was factored at some position. Its constraints and its parts of rank one
+/// are kept up to date. `HostHessian` and `DeviceHessian` say where it is, and what its nodes are.
 class FactoredHessian {
  public:
-  /// The unknowns of a step: the nodes of a coarse grid, every vertex, or the corners of rigids and carriers
-  /// alone.
-  enum class Space : std::uint8_t { coarse, full, rigids };
-
-  /// A `tangent` stands in for the membranes. The factor is then not turned, except at rigids.
-  FactoredHessian(const Potential& potential, Space space, MembraneTangent* tangent = nullptr);
+  virtual ~FactoredHessian() = default;
   FactoredHessian(const FactoredHessian&) = delete;
   FactoredHessian& operator=(const FactoredHessian&) = delete;
 
@@ -23,7 +17,9 @@ class FactoredHessian {
   /// The matrix gets `lm_damping` times the inertia on top.
   bool factor(const Field& position, Curvature first_try = Curvature::exact, double lm_damping = 0);
   /// Skips the smaller shifts of the diagonal. With one above the first, the Hessian is the positive one.
-  void set_least_shift(double shift) { factor_.least_shift = shift; }
+  void set_least_shift(double shift) { factor_->least_shift = shift; }
+  /// The fraction of a load that an iterative solve may leave.
+  void set_accuracy(double fraction) { factor_->accuracy = fraction; }
   /// That of the last factoring.
   Curvature curvature() const { return curvature_; }
   bool has_lm_damping() const { return lm_damping_ > 0; }
@@ -49,50 +45,53 @@ class FactoredHessian {
   bool linearise(const Field& position);
   void solve(const Field& load, Field& move);
 
-  /// As `Cholesky::solve_roughly`.
-  void solve_roughly() { factor_.solve_roughly(); }
-  const Cholesky& cholesky() const { return factor_.cholesky(); }
+  /// Whether its nodes are fewer than the unknowns, so that its solves need sweeps too.
+  virtual bool is_coarse() const { return false; }
+  /// Whether a factoring that succeeds shows the whole Hessian to be positive.
+  virtual bool has_whole_factor() const { return !is_coarse(); }
+  /// That a factoring takes of the CPU.
+  double multiplications() const { return factor_->cholesky().multiplications(); }
+  /// Drops what it keeps from one factoring to the next.
+  virtual void invalidate() {}
 
   /// As `Minimiser::serialise`. Unless it `is_in_use`, the next call must be `factor`.
-  void serialise(Archive& archive, bool is_in_use);
+  virtual void serialise(Archive& archive, bool is_in_use) = 0;
 
- private:
-  bool update(const Field& position);
-  bool feeds_sweeps() const;
-  void gather(const Field& of_vertices, Field& of_nodes);
-  template <class Set>
-  void spread_step(const Set& set) const;
-  void measure_frames(const Field& position, std::vector<Mat3>& rotations);
-  void turn_to(std::vector<Mat3> rotations);
-  void rotate_rigids(const Field& position);
-  void map_constraints();
-  BlockMatrix restricted(BlockMatrix hessian) const;
-  void follow_contacts();
-  void load_lm_damping(double lm_damping);
+ protected:
+  explicit FactoredHessian(const Potential& potential) : potential_(potential) {}
+
+  /// Gives the factor its smooth matrix, with `curvature_` and this damping, and maps the constraints.
+  virtual void load(const Field& position, double lm_damping) = 0;
+  virtual void load_lm_damping(double lm_damping) = 0;
+  /// Follows to an accepted position, and maps the constraints there. False if that needed a factoring which
+  /// failed.
+  virtual bool update(const Field& position) = 0;
+  virtual void map_constraints() = 0;
+  /// The rest of that, once `map_` is set.
+  void linearise_constraints();
+  virtual void gather(const Field& of_vertices, Field& of_nodes) = 0;
+  /// to = from + size x the vertices' share of `step_`. Without `from`, that is zero.
+  virtual void spread(const Field* from, double size, Field& to) const = 0;
 
   const Potential& potential_;
-  Space space_;
-  MembraneTangent* tangent_;
-  std::optional<CoarseSpace> coarse_;
-  std::optional<ContactNodes> contact_nodes_;  // likewise
-  std::optional<ContactNodes::Parts> parts_;   // of the Hessian, if those may change
-  Lists own_pattern_;                          // of the rigids' space
-  ConstrainedFactor factor_;
+  std::unique_ptr<ConstrainedFactor> factor_;
   Curvature curvature_ = Curvature::exact;
-  MaterialFrames frames_;
-  std::vector<Mat3> factored_rotations_, rotations_, turned_rotations_;  // of the nodes
-  std::vector<Mat3>
-      turns_;  // of the vertices since the factoring, with the rows and columns of held axes zero
-  std::vector<Mat3> factored_poses_;  // the rigids' rotations
-  std::vector<double> factored_rigidity_;
   double lm_damping_ = 0;
-  std::optional<BlockMatrix> bare_, inertia_;  // the matrix without damping, and a unit of it; made on demand
   ConstraintMap map_;
+  Field step_;  ///< on the nodes
+
+ private:
+  bool find_step(int rounds, bool is_fresh);
+
   Woodbury woodbury_;
   std::vector<Response> responses_;  // of the constraints, where they are linearised
-  Field gradient_, step_;            // on the nodes
+  Field gradient_;                   // on the nodes
   std::vector<double> pressings_;    // the normal forces that the step predicts
   double best_fraction_ = 1;
 };
+
+/// One of the whole mesh, on the potential's device if it has one. A `tangent` stands in for the membranes.
+std::unique_ptr<FactoredHessian> make_whole_hessian(const Potential& potential,
+                                                    MembraneTangent* tangent = nullptr);
 
 }  // namespace lissom

@@ -60,7 +60,7 @@ int FilmSolver::sweeping_budget() const {
   const double vertices = model.vertex_count(),
                constraints = tuning::constraint_cost * double(potential_.constraints().size());
   const double multiplications =
-      mixed_ ? mixed_->cholesky().multiplications() : tuning::guessed_multiplications * vertices;
+      mixed_ ? mixed_->multiplications() : tuning::guessed_multiplications * vertices;
   const double swept =
       tuning::swept_vertex_cost * vertices + tuning::swept_tet_cost * double(model.tets.size()) + constraints;
   const double mixed = swept + tuning::mixed_element_cost * (vertices + double(model.tets.size())) +
@@ -106,8 +106,8 @@ Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
   const double first_strain = potential_.squared_strain(iterate);
-  // Without inertia a flat film has no stiffness across itself for sweeps to work with.
-  if (potential_.inverse_dt() > 0 && !skips_sweeps_.holds()) {
+  // Without inertia a flat film has no stiffness across itself for sweeps to work with. A device has none.
+  if (potential_.inverse_dt() > 0 && !potential_.has_tets_on_device() && !skips_sweeps_.holds()) {
     const int budget = sweeping_budget();
     sweep(iterate, effort, budget, progress);
     const bool is_done = effort == Effort::rough

@@ -62,14 +62,14 @@ void LinearResponse::smooth(const Field& load, double scale, Field& move) {
   });
 }
 
-Field LinearResponse::estimate(FactoredHessian& hessian, bool is_whole, Field load) {
+Field LinearResponse::estimate(FactoredHessian& hessian, Field load) {
   if (free_) free_->project_force(load);
   potential_.dofs().restrict(load);
   Field move;
   hessian.solve(load, move);
   potential_.dofs().prolong_move(move);
   if (free_) free_->project_move(move);
-  if (is_whole) return move;
+  if (!hessian.is_coarse()) return move;
   if (const double scale = scale_for(move); std::isfinite(scale)) smooth(load, scale, move);
   if (free_) free_->project_move(move);
   return move;

@@ -21,8 +21,8 @@ class LinearResponse {
   /// The iterate must be the accepted one. Both must outlive this.
   LinearResponse(Potential& potential, const Iterate& iterate);
 
-  /// The preconditioner's answer to a load on the free axes: a factor's, and sweeps unless that `is_whole`.
-  Field estimate(FactoredHessian& hessian, bool is_whole, Field load);
+  /// The preconditioner's answer to a load on the free axes: a factor's, and sweeps if that is coarse.
+  Field estimate(FactoredHessian& hessian, Field load);
 
   Change change_along(const Field& move);
 

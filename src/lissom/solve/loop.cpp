@@ -58,6 +58,13 @@ void trace_iteration(const Potential& potential, std::string_view method, const 
        potential.filter() != nullptr ? potential.filter()->pair_count() : 0, potential.profile.take()});
 }
 
+double linear_accuracy(const Potential& potential, const ResidualMeter& meter, const Progress& progress) {
+  if (!potential.constraints().empty()) return tuning::linear_accuracy;
+  const double needed =
+      tuning::linear_margin * tuning::newton_tolerance * meter.tolerance() / progress.residual.value;
+  return std::clamp(needed, tuning::finest_linear_accuracy, tuning::coarsest_linear_accuracy);
+}
+
 double friction_lag(int iterations) {
   if (iterations < tuning::friction_slows_at) return 0;
   if (iterations >= tuning::friction_stops_at) return 1;
@@ -81,7 +88,7 @@ void ease_tight_gaps(Potential& potential, Iterate& iterate, Iterate& other) {
     potential.lag_friction(1, iterate);
     other.position = iterate.position;
     potential.relax_parts(other.position);
-    potential.relax(potential.sweep(), other.position, 1);
+    if (!potential.has_tets_on_device()) potential.relax(potential.sweep(), other.position, 1);
     potential.filter_step(iterate.position, other.position, FilterScope::points);
     potential.evaluate(other);
     if (potential.rise(iterate, other) < 0) std::swap(iterate, other);

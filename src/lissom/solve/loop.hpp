@@ -42,6 +42,9 @@ bool run_loop(Iteration& method, Potential& potential, const ResidualMeter& mete
 void trace_iteration(const Potential& potential, std::string_view method, const Progress& progress,
                      const Field& from, const Field& to);
 
+/// The fraction of its load that the next Newton step may leave, if it is solved by iteration.
+double linear_accuracy(const Potential& potential, const ResidualMeter& meter, const Progress& progress);
+
 /// The fraction of the way by which friction stays behind its normal forces, after so many iterations.
 double friction_lag(int iterations);
 

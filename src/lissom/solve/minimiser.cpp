@@ -59,6 +59,7 @@ Bandwidth bandwidth_for(const SolverOptions& options, const Potential& potential
 
 std::unique_ptr<Minimiser> make_minimiser(const SolverOptions& options, Potential& potential,
                                           const ResidualMeter& meter) {
+  potential.accelerate(make_accelerator(potential.model(), potential.topology(), options));
   const Bandwidth width = bandwidth_for(options, potential);
   potential.set_bandwidth(width);
   potential.profile.trace = options.trace;

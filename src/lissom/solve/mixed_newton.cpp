@@ -13,7 +13,7 @@ MixedNewton::MixedNewton(Potential& potential, const ResidualMeter& meter)
     : potential_(potential),
       meter_(meter),
       tangent_(potential.model()),
-      hessian_(potential, FactoredHessian::Space::full, &tangent_) {}
+      hessian_(make_whole_hessian(potential, &tangent_)) {}
 
 double MixedNewton::linearised_rise(const Iterate& iterate, double fraction) const {
   if (!std::isfinite(other_.energy.total)) return forever;
@@ -28,18 +28,18 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
   other_.gradient = iterate.gradient;
   tangent_.correct(other_.gradient);
   potential_.dofs().restrict(other_.gradient);
-  if (!hessian_.find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight(), true))
+  if (!hessian_->find_direction(other_, tuning::mixed_constraint_rounds, lm_damping_.weight(), true))
     return {};
-  if (hessian_.best_fraction() < tuning::short_step &&
-      !hessian_.find_direction(other_, 1, lm_damping_.weight()))
+  if (hessian_->best_fraction() < tuning::short_step &&
+      !hessian_->find_direction(other_, 1, lm_damping_.weight()))
     return {};
-  hessian_.move(iterate.position, 1, other_.position);
+  hessian_->move(iterate.position, 1, other_.position);
   Move move{.turn = tangent_.predict(iterate.position, other_.position)};
   if (!std::isfinite(move.turn)) return {};
-  move.fraction = std::min(hessian_.best_fraction(), tuning::largest_turn / move.turn);
+  move.fraction = std::min(hessian_->best_fraction(), tuning::largest_turn / move.turn);
   FilterScope scope = FilterScope::points;
   for (int cut = 0;; ++cut) {
-    if (move.fraction < 1 || cut > 0) hessian_.move(iterate.position, move.fraction, other_.position);
+    if (move.fraction < 1 || cut > 0) hessian_->move(iterate.position, move.fraction, other_.position);
     const double safe = potential_.filter_step(iterate.position, other_.position, scope);
     if (scope == FilterScope::all) move.fraction *= safe;
     move.safe = safe;
@@ -60,7 +60,7 @@ MixedNewton::Move MixedNewton::search(Iterate& iterate) {
     }
   }
   tangent_.advance(iterate.position, other_.position, move.fraction);
-  hessian_.announce(move.fraction);
+  hessian_->announce(move.fraction);
   std::swap(iterate, other_);
   potential_.update_lagged(iterate);
   return move;
@@ -75,7 +75,7 @@ bool MixedNewton::is_hopeless(Progress progress) {
 Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progress) {
   potential_.lag_friction(friction_lag(attempt_.count++), iterate);
   const Move move = attempt_.move =
-      hessian_.factor(iterate.position, attempt_.curvature, lm_damping_.weight()) ? search(iterate) : Move();
+      hessian_->factor(iterate.position, attempt_.curvature, lm_damping_.weight()) ? search(iterate) : Move();
   if (move.fraction == 0) {
     potential_.update_lagged(iterate);
     return {Result::stuck, "mixed", true};
@@ -96,7 +96,7 @@ bool MixedNewton::goes_on(const Iterate& iterate, const Progress& progress) {
                       move.turn > tuning::least_creep * last_turn &&
                       move.turn < tuning::most_creep * last_turn;
   creeping = creeps ? creeping + 1 : 0;
-  exact_creeping = creeps && hessian_.curvature() == Curvature::exact ? exact_creeping + 1 : 0;
+  exact_creeping = creeps && hessian_->curvature() == Curvature::exact ? exact_creeping + 1 : 0;
   // Compression softens a film, which counts soonest where no inertia holds it.
   if (creeping >= (potential_.inverse_dt() > 0 ? tuning::dynamic_creeps : tuning::static_creeps))
     curvature = Curvature::exact;
@@ -150,7 +150,7 @@ bool MixedNewton::minimise(Iterate& iterate, Effort effort, int max_iterations, 
 
 void MixedNewton::serialise(Archive& archive) {
   starts_soft_.serialise(archive);
-  hessian_.serialise(archive, false);
+  hessian_->serialise(archive, false);
 }
 
 }  // namespace lissom

@@ -39,7 +39,7 @@ class MixedNewton final : Iteration {
   /// Hessian is far too stiff.
   bool minimise(Iterate& iterate, Effort effort, int max_iterations, bool stops_creeping, Progress& progress);
 
-  const Cholesky& cholesky() const { return hessian_.cholesky(); }
+  double multiplications() const { return hessian_->multiplications(); }
 
   /// As `Minimiser::serialise`.
   void serialise(Archive& archive);
@@ -70,7 +70,7 @@ class MixedNewton final : Iteration {
   Potential& potential_;
   const ResidualMeter& meter_;
   MembraneTangent tangent_;
-  FactoredHessian hessian_;
+  std::unique_ptr<FactoredHessian> hessian_;
   Iterate other_;  // the trial; after an iteration, the iterate before it
   Iterate lowest_;
   double least_residual_ = forever;

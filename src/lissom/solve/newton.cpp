@@ -37,18 +37,19 @@ Newton::Newton(Potential& potential, const ResidualMeter& meter, int max_iterati
     : potential_(potential),
       meter_(meter),
       max_iterations_(max_iterations > 0 ? max_iterations : tuning::most_newton_iterations),
-      hessian_(potential, FactoredHessian::Space::full) {}
+      hessian_(make_whole_hessian(potential)) {}
 
 Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   potential_.lag_friction(friction_lag(progress.iterations), iterate);
-  hessian_.set_least_shift(tuning::shifts[shift_]);
-  const bool is_factored = hessian_.factor(iterate.position);
-  hessian_.set_least_shift(0);
+  hessian_->set_accuracy(linear_accuracy(potential_, meter_, progress));
+  hessian_->set_least_shift(shift_ > 0 ? tuning::shifts[shift_] : 0);
+  const bool is_factored = hessian_->factor(iterate.position);
+  hessian_->set_least_shift(0);
   is_recent_ = is_factored && shift_ == 0;
   if (!is_factored) potential_.update_lagged(iterate);
   const int rounds =
       potential_.model().contact.is_exact() && potential_.has_met() ? tuning::constraint_rounds : 1;
-  const double size = is_factored ? descend(potential_, hessian_, iterate, other_, rounds) : 0;
+  const double size = is_factored ? descend(potential_, *hessian_, iterate, other_, rounds) : 0;
   // Without inertia nothing may resist a rigid's turn, and then rounding along it swamps the step.
   if (potential_.inverse_dt() == 0 && !potential_.model().rigids.empty()) {
     if (size > 0 && size < tuning::swamped_step) shift_ = std::min(shift_ + 1, tuning::shifts.size() - 1);
@@ -58,8 +59,10 @@ Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
 }
 
 FactoredHessian* Newton::hessian_at(const Field& position, bool must_be_new) {
-  is_recent_ = must_be_new || !is_recent_ ? hessian_.factor(position) : hessian_.linearise(position);
-  return is_recent_ ? &hessian_ : nullptr;
+  hessian_->set_accuracy(tuning::linear_accuracy);
+  if (must_be_new) hessian_->invalidate();
+  is_recent_ = must_be_new || !is_recent_ ? hessian_->factor(position) : hessian_->linearise(position);
+  return is_recent_ ? hessian_.get() : nullptr;
 }
 
 Progress Newton::minimise(Iterate& iterate, Effort effort) {

@@ -19,8 +19,9 @@ class Newton final : public Minimiser, Iteration {
 
   Progress minimise(Iterate& iterate, Effort effort) override;
   FactoredHessian* hessian_at(const Field& position, bool must_be_new) override;
-  bool has_whole_hessian() const override { return true; }
-  void serialise(Archive& archive) override { hessian_.serialise(archive, false); }
+  bool has_whole_hessian() const override { return hessian_->has_whole_factor(); }
+  void invalidate() override { hessian_->invalidate(); }
+  void serialise(Archive& archive) override { hessian_->serialise(archive, false); }
 
  private:
   Result improve(Iterate& iterate, const Progress& progress) override;
@@ -32,7 +33,7 @@ class Newton final : public Minimiser, Iteration {
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  FactoredHessian hessian_;
+  std::unique_ptr<FactoredHessian> hessian_;
   Iterate other_;
   double first_strain_ = 0;
   bool is_recent_ = false;  // whether there is a factor from the last solve

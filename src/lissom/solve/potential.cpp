@@ -111,15 +111,35 @@ void Potential::begin_step(const State& start, const Loading& loading, double in
   if (matrix_sweep_.owner() == nullptr) matrix_sweep_.drop();
   acting_ = {};
   sprung_.clear();
+  const Stage stage{start, loading, inertia, rigidity, inverse_dt, is_solved_once, &dofs_};
   for (const auto& term : terms_) {
-    term->begin_step({start, loading, inertia, rigidity, inverse_dt, is_solved_once, &dofs_});
+    term->begin_step(stage);
     if (term->is_idle) continue;
     acting_[std::size_t(term->role)].push_back(term.get());
     if (!term->springs().empty()) sprung_.push_back(term.get());
   }
   sweeps_per_renewal_ = sweeps_per_renewal(model_, sprung_, per_mass());
   gather_constraints();
-  prepare(sweep_);
+  is_sweep_prepared_ = !has_tets_on_device();
+  if (is_sweep_prepared_) return prepare(sweep_);
+  accelerator_->begin_step(stage);
+  if (film_sweep_) prepare(*film_sweep_);
+}
+
+Sweep<double>& Potential::sweep() {
+  if (!std::exchange(is_sweep_prepared_, true)) prepare(sweep_);
+  return sweep_;
+}
+
+void Potential::follow_stiffness() {
+  sweep_.set_stiffness(inertia.stiffness);
+  if (film_sweep_) film_sweep_->set_stiffness(inertia.stiffness);
+}
+
+void Potential::accelerate(std::unique_ptr<Accelerator> accelerator) {
+  accelerator_ = std::move(accelerator);
+  if (has_tets_on_device() && has_films(model_))
+    film_sweep_.emplace(model_, topology_, preferred_instruction_set(), false);
 }
 
 void Potential::gather_constraints() {
@@ -144,25 +164,40 @@ std::vector<const RankOne*> Potential::rank_ones() const {
 }
 
 void Potential::evaluate_unfiltered(Iterate& iterate) {
-  evaluate_terms(iterate);
+  evaluate_terms(iterate, has_tets_on_device());
+  dofs_.restrict(iterate.gradient);
+}
+
+void Potential::evaluate_on_cpu(Iterate& iterate) {
+  evaluate_terms(iterate, false);
   dofs_.restrict(iterate.gradient);
 }
 
 Field Potential::ungathered_gradient(const Field& position) {
   Iterate iterate{.position = position};
-  evaluate_terms(iterate);
+  evaluate_terms(iterate, has_tets_on_device());
   if (filter_ != nullptr) filter_->evaluate(iterate.position, iterate.gradient);
   return std::move(iterate.gradient);
 }
 
-void Potential::evaluate_terms(Iterate& iterate) {
+EnergySums Potential::evaluate_swept(const Field& position, bool is_on_device, Field& gradient) {
+  if (is_on_device && !film_sweep_) return {inertia.evaluate(position, gradient)};
+  Sweep<double>& own = is_on_device ? *film_sweep_ : sweep();
+  own.load(position);
+  return own.evaluate(gradient);
+}
+
+void Potential::evaluate_terms(Iterate& iterate, bool is_on_device) {
   const Profile::Scope timed(profile, Profile::Part::energy);
   const auto add = [&](Role role) {
-    for (Term* term : acting(role)) term->evaluate(iterate.position, iterate.gradient, iterate.energy);
+    for (Term* term : acting(role)) {
+      if (!is_on_device || !term->has_tets())
+        term->evaluate(iterate.position, iterate.gradient, iterate.energy);
+    }
   };
   dofs_.prolong(iterate.position);
-  sweep_.load(iterate.position);
-  iterate.energy = sweep_.evaluate(iterate.gradient);
+  iterate.energy = evaluate_swept(iterate.position, is_on_device, iterate.gradient);
+  if (is_on_device) accelerator_->evaluate(iterate.position, iterate.gradient, iterate.energy);
   add(Role::material);
   iterate.attached.clear();
   for (const Index vertex : attached_) iterate.attached.push_back(iterate.gradient[vertex]);
@@ -371,19 +406,20 @@ void Potential::relax_vertices(Sweep<Real>& sweep, Field& position, int sweeps) 
 template void Potential::relax(Sweep<double>&, Field&, int, double);
 template void Potential::relax(Sweep<float>&, Field&, int, double);
 
-BlockMatrix Potential::hessian(const Field& position, Curvature curvature, MembraneTangent* tangent) const {
-  const Profile::Scope timed(profile, Profile::Part::assembly);
-  BlockMatrix matrix(vertex_pattern());
+void Potential::add_hessians(const Field& position, Curvature curvature, MembraneTangent* tangent,
+                             bool with_tets, BlockMatrix& matrix) const {
   for (const auto& term : terms_) {
     if (tangent != nullptr && term->has_mixed_form()) {
       tangent->add_hessian(position, curvature, matrix);
-    } else if (!term->is_idle) {
+    } else if (!term->is_idle && (with_tets || !term->has_tets())) {
       term->add_hessian(position, curvature, matrix);
     }
   }
-  parallel_for(position.size(), 256, [&](std::size_t index) {
+}
+
+void Potential::clear_held_axes(BlockMatrix& matrix) const {
+  parallel_for(matrix.size(), 256, [&](std::size_t index) {
     const auto vertex = Index(index);
-    matrix(vertex, vertex) += Mat3::diagonal(inertia.stiffness[vertex]);
     Mat3* block = matrix.row(vertex);
     for (const Index other : matrix.pattern()[vertex]) {
       const bool is_held = inertia.free[vertex] != Vec3{1, 1, 1} || inertia.free[other] != Vec3{1, 1, 1};
@@ -393,6 +429,15 @@ BlockMatrix Potential::hessian(const Field& position, Curvature curvature, Membr
       ++block;
     }
   });
+}
+
+BlockMatrix Potential::hessian(const Field& position, Curvature curvature, MembraneTangent* tangent) const {
+  const Profile::Scope timed(profile, Profile::Part::assembly);
+  BlockMatrix matrix(vertex_pattern());
+  add_hessians(position, curvature, tangent, true, matrix);
+  parallel_for(position.size(), light_grain,
+               [&](std::size_t i) { matrix(Index(i), Index(i)) += Mat3::diagonal(inertia.stiffness[i]); });
+  clear_held_axes(matrix);
   if (dofs_.is_identity()) return matrix;
   return dofs_.restrict(matrix, restricted_pattern_, rigidity);
 }

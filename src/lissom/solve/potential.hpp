@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/energy/term.hpp"
+#include "lissom/solve/accelerator.hpp"
 #include "lissom/solve/dof_map.hpp"
 #include "lissom/solve/part_sweep.hpp"
 #include "lissom/solve/profile.hpp"
@@ -36,6 +36,13 @@ class Potential {
 
   /// The arguments are those of a `Stage`.
   void begin_step(const State& start, const Loading& loading, double inverse_dt, bool is_solved_once = false);
+  /// Is told that `inertia.stiffness` has changed since.
+  void follow_stiffness();
+
+  /// Before the first step, hands the tets to a device, if there is one.
+  void accelerate(std::unique_ptr<Accelerator> accelerator);
+  Accelerator* accelerator() const { return accelerator_.get(); }
+  bool has_tets_on_device() const { return accelerator_ != nullptr && !model_.tets.empty(); }
 
   const TermList& terms() const { return terms_; }
   bool any_term(bool (Term::*has)() const) const {
@@ -71,6 +78,8 @@ class Potential {
 
   /// Its two halves. Only the first may be given a position that has not passed the filter.
   void evaluate_unfiltered(Iterate& iterate);
+  /// The same by the CPU alone, to check a device.
+  void evaluate_on_cpu(Iterate& iterate);
   /// The gradient of all terms, with that of each embedded or carried vertex left where it is.
   Field ungathered_gradient(const Field& position);
   void add_contact(Iterate& iterate);
@@ -144,7 +153,7 @@ class Potential {
   /// stay where they are. The matrix sweep, which may overshoot, moves about `fraction` of its way.
   template <class Real>
   void relax(Sweep<Real>& sweep, Field& position, int sweeps, double fraction = 1);
-  Sweep<double>& sweep() { return sweep_; }
+  Sweep<double>& sweep();
   /// A factoring hands it its Hessian. Without one it takes its own in each step.
   MatrixSweep& matrix_sweep() const { return matrix_sweep_; }
   /// Gives it the damped linear tets too, before the first step.
@@ -165,6 +174,14 @@ class Potential {
   BlockMatrix hessian(const Field& position, Curvature curvature, MembraneTangent* tangent = nullptr) const;
   const Lists& pattern() const { return dofs_.is_identity() ? vertex_pattern() : restricted_pattern_; }
 
+  /// The stages of that, by the vertices: the terms, with or without those that have tets, and the fixtures.
+  void add_hessians(const Field& position, Curvature curvature, MembraneTangent* tangent, bool with_tets,
+                    BlockMatrix& matrix) const;
+  void clear_held_axes(BlockMatrix& matrix) const;
+  const Lists& vertex_pattern() const {
+    return wide_pattern_.size() > 0 ? wide_pattern_ : topology_.neighbours;
+  }
+
   /// The widest that a term asks for, beside the inertia of such a step.
   Bandwidth bandwidth_for(double inverse_dt) const;
   /// It is full at first. This changes `pattern`, so it must come before any Hessian or factor that is to be
@@ -174,7 +191,8 @@ class Potential {
   mutable Profile profile;
 
  private:
-  void evaluate_terms(Iterate& iterate);
+  void evaluate_terms(Iterate& iterate, bool is_on_device);
+  EnergySums evaluate_swept(const Field& position, bool is_on_device, Field& gradient);
   const std::vector<Term*>& acting(Term::Role role) const { return acting_[std::size_t(role)]; }
   void hold_blocks();
   template <class Real>
@@ -183,13 +201,13 @@ class Potential {
   void gather_constraints();
   bool freeze_loads(const Field& position, bool with_sprung);
   void freeze_sprung(const Field& position, const Field& other_forces);
-  const Lists& vertex_pattern() const {
-    return wide_pattern_.size() > 0 ? wide_pattern_ : topology_.neighbours;
-  }
 
   const Model& model_;
   const Topology& topology_;
   Sweep<double> sweep_;
+  bool is_sweep_prepared_ = true;  // for this step
+  std::unique_ptr<Accelerator> accelerator_;
+  std::optional<Sweep<double>> film_sweep_;  // all of the sweep that is not on the device
   mutable MatrixSweep matrix_sweep_;
   DofMap dofs_;
   PartSweep part_sweep_;

@@ -7,7 +7,7 @@ namespace lissom {
 RefactoringPolicy::RefactoringPolicy(const Potential& potential, double tolerance)
     : potential_(potential),
       digits_(std::clamp(-std::log10(tolerance), 4.0, 10.0)),
-      coarse_(potential, FactoredHessian::Space::coarse, tuning::coarse_iterations_a_digit * digits_) {
+      coarse_(potential, HostHessian::Space::coarse, tuning::coarse_iterations_a_digit * digits_) {
   const Model& model = potential.model();
   for (Index tet = 0; tet < Index(model.tet_middles.size()); ++tet) {
     const Material& material = model.material_of(tet);
@@ -26,7 +26,7 @@ RefactoringPolicy::Costs RefactoringPolicy::costs_of(const Potential& potential,
   return {of(tuning::iteration_cost), of(tuning::factoring_cost)};
 }
 
-RefactoringPolicy::Level::Level(const Potential& potential, FactoredHessian::Space space, double iterations)
+RefactoringPolicy::Level::Level(const Potential& potential, HostHessian::Space space, double iterations)
     : hessian(potential, space),
       costs(costs_of(potential, hessian.cholesky().entries(), hessian.cholesky().multiplications())),
       short_step(iterations) {
@@ -67,7 +67,7 @@ bool RefactoringPolicy::full_would_pay() {
     overspent_ += coarse_.costs.iteration;
   if (iterations_ < 2 && foresees_full(full)) overspent_ = std::max(overspent_, full.factoring);
   if (overspent_ < full.factoring) return false;
-  if (!full_) full_.emplace(potential_, FactoredHessian::Space::full, digits_);
+  if (!full_) full_.emplace(potential_, HostHessian::Space::full, digits_);
   if (full_->costs.factoring > full.factoring) {
     overspent_ = 0;
     return false;
@@ -96,7 +96,7 @@ bool RefactoringPolicy::prepare(const Field& position) {
 void RefactoringPolicy::serialise(Archive& archive) {
   archive(iterations_, overspent_, steps_on_full_, next_stay_);
   if (archive.exchange(full_.has_value()) && !full_)
-    full_.emplace(potential_, FactoredHessian::Space::full, digits_);
+    full_.emplace(potential_, HostHessian::Space::full, digits_);
   archive.expect(steps_on_full_ >= 0 && (steps_on_full_ == 0 || full_) && next_stay_ > 0 &&
                  next_stay_ <= tuning::longest_stay);
   const auto serialise_level = [&](Level& one) {

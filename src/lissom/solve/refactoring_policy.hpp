@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lissom/solve/factored_hessian.hpp"
+#include "lissom/solve/hessian_policy.hpp"
+#include "lissom/solve/host_hessian.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -12,34 +13,21 @@ namespace lissom {
 /// of the whole mesh, which slivers, hinges and nearly incompressible solids need. This is the break-even
 /// rule of ski rental, and spends at most twice what hindsight would. Costs are estimated from sizes and
 /// never timed, so that results repeat.
-class RefactoringPolicy {
+class RefactoringPolicy final : public HessianPolicy {
  public:
   RefactoringPolicy(const Potential& potential, double tolerance);
 
-  /// `is_eased` says that the coarse level will have the potential's `easing`.
-  void begin_step(bool is_eased = false);
-
-  /// Each iteration begins with this.
-  void choose_level();
-  /// Tells it of an iteration whose direction was of little use, which the whole factor might have spared.
-  void waste() { overspent_ += is_on_full() ? 0 : tuning::wasted_iterations * coarse_.costs.iteration; }
-  /// Then makes ready for it from this position. True if the Hessian has changed.
-  bool prepare(const Field& position);
-
-  /// The Hessian to use, or none if it could not be factored.
-  FactoredHessian* current() { return level().factored ? &level().hessian : nullptr; }
-
-  /// Whether that is the Hessian of the whole mesh.
-  bool is_on_full() const { return steps_on_full_ > 0; }
-
-  /// Since the step began, on this level.
-  int iterations() const { return iterations_; }
-
-  /// The Hessian is of no more use.
-  void invalidate() { level().factored = false; }
-
-  /// As `Minimiser::serialise`.
-  void serialise(Archive& archive);
+  void begin_step(bool is_eased) override;
+  void choose_level() override;
+  void waste() override {
+    overspent_ += is_on_full() ? 0 : tuning::wasted_iterations * coarse_.costs.iteration;
+  }
+  bool prepare(const Field& position) override;
+  FactoredHessian* current() override { return level().factored ? &level().hessian : nullptr; }
+  bool is_on_full() const override { return steps_on_full_ > 0; }
+  int iterations() const override { return iterations_; }
+  void invalidate() override { level().factored = false; }
+  void serialise(Archive& archive) override;
 
   /// Of a two-level iteration, and of a factor with so many entries and multiplications.
   struct Costs {
@@ -49,9 +37,9 @@ class RefactoringPolicy {
 
  private:
   struct Level {
-    Level(const Potential& potential, FactoredHessian::Space space, double iterations);
+    Level(const Potential& potential, HostHessian::Space space, double iterations);
 
-    FactoredHessian hessian;
+    HostHessian hessian;
     Costs costs;
     double short_step;  // the iterations that a step may take without excess
     double usual_step = short_step;

@@ -1,6 +1,7 @@
 #include "lissom/solve/refinement.hpp"
 
 #include "lissom/math/field_algebra.hpp"
+#include "lissom/solve/host_hessian.hpp"
 #include "lissom/solve/linear_response.hpp"
 #include "lissom/solve/loop.hpp"
 #include "lissom/solve/tuning.hpp"
@@ -29,11 +30,11 @@ bool constraints_stay_linear(const Potential& potential, const Field& position, 
 
 std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter& meter, Minimiser& minimiser,
                                        Iterate& iterate, int& iterations) {
-  std::optional<FactoredHessian> own;
+  std::optional<HostHessian> own;
   const auto factor = [&]() -> FactoredHessian* {
     if (own) return &*own;
     if (FactoredHessian* const lent = minimiser.hessian_at(iterate.position, false)) return lent;
-    own.emplace(potential, FactoredHessian::Space::full);
+    own.emplace(potential, HostHessian::Space::full);
     return own->cholesky().entries() <= tuning::most_entries && own->factor(iterate.position) ? &*own
                                                                                               : nullptr;
   };
@@ -47,8 +48,7 @@ std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter
     FactoredHessian* const hessian = factor();
     if (hessian == nullptr) break;
     for (std::size_t i = 0; i < count; ++i) load[i] = -times(potential.inertia.free[i], balance.gradient[i]);
-    const LinearResponse::Change& change =
-        response.conjugate_change(response.estimate(*hessian, own || minimiser.has_whole_hessian(), load));
+    const LinearResponse::Change& change = response.conjugate_change(response.estimate(*hessian, load));
     const double amount = dot_product(change.move, load) / change.curvature;
     if (!std::isfinite(amount)) break;
     add_scaled(amount, change.move, correction);

@@ -35,7 +35,7 @@ class Untethered {
  private:
   void exchange() {
     potential_.inertia.stiffness.swap(other_);
-    potential_.sweep().set_stiffness(potential_.inertia.stiffness);
+    potential_.follow_stiffness();
   }
 
   Potential& potential_;
@@ -89,7 +89,7 @@ Stability::Verdict Stability::screen(const Iterate& balance) {
   const Field stiffness = response.change_along(load).gradient;
   for (std::size_t i = 0; i < load.size(); ++i) load[i] = std::sqrt(norm(stiffness[i])) * load[i];
   for (int iteration = 0; iteration < tuning::most_screenings; ++iteration) {
-    const Field move = response.estimate(*hessian, minimiser_.has_whole_hessian(), load);
+    const Field move = response.estimate(*hessian, load);
     if (std::abs(dot_product(move, load)) < tuning::screened_work) return Verdict::stable;
     const LinearResponse::Change& change = response.conjugate_change(move);
     if (!(change.curvature > 0)) return Verdict::suspect;
@@ -104,7 +104,7 @@ FactoredHessian* Stability::factor_at(const Field& position, bool needs_whole) {
   if (!needs_whole || minimiser_.has_whole_hessian()) {
     if (FactoredHessian* const lent = minimiser_.hessian_at(position, true)) return lent;
   }
-  if (!own_) own_.emplace(potential_, FactoredHessian::Space::full);
+  if (!own_) own_.emplace(potential_, HostHessian::Space::full);
   if (own_->cholesky().entries() > tuning::most_entries) return minimiser_.hessian_at(position, true);
   return own_->factor(position) ? &*own_ : nullptr;
 }

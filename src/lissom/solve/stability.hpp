@@ -1,8 +1,8 @@
 // Whether a static balance is a minimum of the potential, and the way down from it if it is not.
 #pragma once
 
-#include "lissom/solve/factored_hessian.hpp"
 #include "lissom/solve/free_motions.hpp"
+#include "lissom/solve/host_hessian.hpp"
 #include "lissom/solve/minimiser.hpp"
 
 namespace lissom {
@@ -38,8 +38,8 @@ class Stability {
 
   Potential& potential_;
   Minimiser& minimiser_;
-  std::optional<FactoredHessian> own_;  // where the minimiser's will not do
-  bool has_probed_ = false;             // whether the filter has seen another position
+  std::optional<HostHessian> own_;  // where the minimiser's will not do
+  bool has_probed_ = false;         // whether the filter has seen another position
 };
 
 }  // namespace lissom

@@ -99,6 +99,24 @@ constexpr int most_bisections = 30;
 constexpr double damp_below = 0.3, undamp_above = 0.9, most_damping = 1e9;
 constexpr int damped_from = 15, mixed_damped_from = 5;  ///< iterations
 
+// Linear solves on a device. Costs are microseconds, as `device::cost_of` estimates them.
+
+/// The fraction of its load that a solve leaves. Without constraints, a Newton step aims at `linear_margin`
+/// of the residual that would end the solve, within the other two.
+constexpr double linear_accuracy = 0.01;
+constexpr double linear_margin = 0.5, finest_linear_accuracy = 1e-4, coarsest_linear_accuracy = 0.1;
+constexpr int most_linear_iterations = 500;
+constexpr int smoothing_degree = 3;
+/// The smoother's bound on the spectrum is the power method's, after so many iterations, times the margin.
+constexpr int power_iterations = 8;
+constexpr double bound_margin = 1.25;
+/// A mesh of up to so many vertices begins on the whole factor, if making that costs at most the second.
+constexpr std::size_t most_planned_vertices = 30'000;
+constexpr double cheap_factoring = 6000;
+constexpr double stale_iterations = 5;    ///< that a solve takes on a kept factor of the whole mesh
+constexpr double planning_cost = 0.5;     ///< of that factor, for each block of the matrix
+constexpr double stale_device_order = 2;  ///< as `stale_order`
+
 // Refactoring.
 
 /// The costs of an iteration and of a factoring, for each element, each entry of the factor and each of its

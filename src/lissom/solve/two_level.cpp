@@ -11,7 +11,7 @@ TwoLevel::TwoLevel(Potential& potential, const ResidualMeter& meter, int max_ite
     : potential_(potential),
       meter_(meter),
       max_iterations_(max_iterations > 0 ? max_iterations : tuning::most_iterations),
-      policy_(potential, meter.tolerance()) {
+      policy_(make_hessian_policy(potential, meter.tolerance())) {
   potential.sweep().set_relaxation(tuning::over_relaxation);
 }
 
@@ -28,7 +28,9 @@ bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
     potential_.evaluate_unfiltered(other_);
     return !potential_.is_clearly_above(other_, iterate);
   };
-  if (anderson_.mix(iterate.position, iterate.gradient, swept_, other_.position)) {
+  if (is_newton_) {
+    other_.position = swept_;
+  } else if (anderson_.mix(iterate.position, iterate.gradient, swept_, other_.position)) {
     potential_.dofs().prolong_rigidly(swept_, other_.position);
     // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
     // ones.
@@ -92,6 +94,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress&
   const int iterations = progress.iterations;
   if (std::exchange(was_cut_, false)) ease_tight_gaps(potential_, iterate, other_);
   potential_.lag_friction(friction_lag(iterations), iterate);
+  hessian.set_accuracy(linear_accuracy(potential_, meter_, progress));
   const bool has_direction = hessian.find_direction(
       iterate, lm_damping_.weight() == 0 ? tuning::constraint_rounds : tuning::damped_constraint_rounds,
       lm_damping_.weight());
@@ -99,7 +102,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress&
     hessian.move(iterate.position, step_size_ * hessian.best_fraction(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
     if (moves_parts) potential_.relax_parts(swept_);
-    potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
+    if (!is_newton_) potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
     const bool lower =
         take_swept(iterate, iterations) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
@@ -115,7 +118,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress&
     if (lower) {
       if (step_size_ < tuning::short_step && !was_cut_ && potential_.has_met() &&
           potential_.model().contact.is_exact())
-        policy_.waste();
+        policy_->waste();
       hessian.announce(step_size_ * hessian.best_fraction());
       adjust_lm_damping(hessian.best_fraction(), iterations);
       step_size_ = std::min(1.0, 2 * step_size_);
@@ -142,31 +145,32 @@ void TwoLevel::update_easing(Iterate& iterate) {
 }
 
 void TwoLevel::invalidate() {
-  policy_.invalidate();
+  policy_->invalidate();
   if (potential_.easing() != nullptr) potential_.easing()->forget();
 }
 
 void TwoLevel::serialise(Archive& archive) {
-  policy_.serialise(archive);
+  policy_->serialise(archive);
   if (potential_.easing() != nullptr) potential_.easing()->serialise(archive);
 }
 
 Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) {
-  policy_.choose_level();
-  potential_.ease(may_ease_ && !policy_.is_on_full(), iterate);
-  const bool is_renewed = policy_.prepare(iterate.position);
+  policy_->choose_level();
+  potential_.ease(may_ease_ && !policy_->is_on_full(), iterate);
+  const bool is_renewed = policy_->prepare(iterate.position) || is_newton_;
   if (is_renewed) anderson_.reset();
-  const std::string_view level = policy_.is_on_full() ? "whole" : "coarse";
-  if (policy_.current() == nullptr) return {Result::stuck, level};
-  if (cycle(*policy_.current(), iterate, progress)) {
+  const std::string_view level = is_newton_ ? "device" : policy_->is_on_full() ? "whole" : "coarse";
+  if (policy_->current() == nullptr) return {Result::stuck, level};
+  if (cycle(*policy_->current(), iterate, progress)) {
+    if (is_newton_ && potential_.constraints().empty()) return {Result::moved, level, true};
     if (potential_.is_eased()) update_easing(iterate);
     // A soft mode that slowed the last solve is still there, though a good guess may hide it. Multipliers
     // double the iterations without one.
-    const int shown = potential_.constraints().empty() && !policy_.is_on_full() ? earlier_iterations_ : 0;
+    const int shown = potential_.constraints().empty() && !policy_->is_on_full() ? earlier_iterations_ : 0;
     return {Result::moved, level, false,
             std::max(progress.iterations + 1, shown) / (potential_.is_eased() ? 2 : 1)};
   }
-  policy_.invalidate();
+  policy_->invalidate();
   // The multipliers of a solid that is confined all round move nothing.
   if (potential_.is_eased() && is_renewed) {
     potential_.ease(may_ease_ = false, iterate);
@@ -181,11 +185,19 @@ bool TwoLevel::goes_on(const Iterate& iterate, const Progress& progress) {
 }
 
 FactoredHessian* TwoLevel::hessian_at(const Field& position, bool must_be_new) {
-  if (!std::exchange(has_begun_, true)) policy_.begin_step();
-  if (must_be_new) policy_.invalidate();
-  policy_.choose_level();
-  if (!policy_.prepare(position) && !policy_.current()->linearise(position)) policy_.invalidate();
-  return policy_.current();
+  if (!std::exchange(has_begun_, true)) policy_->begin_step(false);
+  if (must_be_new) policy_->invalidate();
+  policy_->choose_level();
+  if (!policy_->prepare(position) && !policy_->current()->linearise(position)) {
+    policy_->invalidate();
+    return nullptr;
+  }
+  if (policy_->current() != nullptr) policy_->current()->set_accuracy(tuning::linear_accuracy);
+  return policy_->current();
+}
+
+bool TwoLevel::has_whole_hessian() const {
+  return is_newton_ ? policy_->current()->has_whole_factor() : policy_->is_on_full();
 }
 
 Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
@@ -194,8 +206,8 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   if (!has_begun_) return progress;
   // Statics are checked for stability, which takes the true stiffness.
   const bool could_ease = may_ease_ = potential_.inverse_dt() > 0;
-  earlier_iterations_ = policy_.iterations() > tuning::slow_iterations ? policy_.iterations() : 0;
-  policy_.begin_step(may_ease_);
+  earlier_iterations_ = policy_->iterations() > tuning::slow_iterations ? policy_->iterations() : 0;
+  policy_->begin_step(may_ease_);
   anderson_.reset();
   step_size_ = 1;
   lm_damping_ = {};
@@ -205,8 +217,8 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   first_strain_ = potential_.squared_strain(iterate);
 
   run_loop(*this, potential_, meter_, effort, max_iterations_, iterate, progress);
-  if (may_ease_ != could_ease || (policy_.current() != nullptr && policy_.current()->has_lm_damping()))
-    policy_.invalidate();
+  if (may_ease_ != could_ease || (policy_->current() != nullptr && policy_->current()->has_lm_damping()))
+    policy_->invalidate();
   return progress;
 }
 

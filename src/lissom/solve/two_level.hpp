@@ -1,15 +1,18 @@
 #pragma once
 
 #include "lissom/solve/anderson.hpp"
+#include "lissom/solve/hessian_policy.hpp"
 #include "lissom/solve/lm_damping.hpp"
 #include "lissom/solve/loop.hpp"
-#include "lissom/solve/refactoring_policy.hpp"
 
 namespace lissom {
 
 /// Vertex Block Descent (Chen et al. 2024) as the smoother of a two-level method. Each iteration is a Newton
 /// step on a kept factor of a Galerkin coarse space, which removes the smooth error; sweeps, which remove the
 /// rough; and Anderson acceleration (Peng et al. 2018). None may raise the potential.
+///
+/// A device solves with the whole mesh's present Hessian, by two levels of its own. Sweeps and acceleration
+/// would add nothing to that, and what is left is Newton's method with this one's line search and damping.
 class TwoLevel final : public Minimiser, Iteration {
  public:
   /// `max_iterations` of 0 takes the default.
@@ -18,7 +21,7 @@ class TwoLevel final : public Minimiser, Iteration {
   Progress minimise(Iterate& iterate, Effort effort) override;
   void set_max_iterations(int count) { max_iterations_ = count; }
   FactoredHessian* hessian_at(const Field& position, bool must_be_new) override;
-  bool has_whole_hessian() const override { return policy_.is_on_full(); }
+  bool has_whole_hessian() const override;
   void invalidate() override;
   void serialise(Archive& archive) override;
 
@@ -36,7 +39,8 @@ class TwoLevel final : public Minimiser, Iteration {
   Potential& potential_;
   const ResidualMeter& meter_;
   int max_iterations_;
-  RefactoringPolicy policy_;
+  bool is_newton_ = potential_.has_tets_on_device();
+  std::unique_ptr<HessianPolicy> policy_;
   Anderson anderson_;
   LmDamping lm_damping_;
   Field swept_;

@@ -8,8 +8,9 @@ namespace lissom {
 
 Vbd::Vbd(Potential& potential, const ResidualMeter& meter, VbdOptions options, Precision precision)
     : potential_(potential), meter_(meter), options_(std::move(options)) {
-  if (precision == Precision::float32) single_.emplace(potential.model(), potential.topology());
-  if (!potential.dofs().is_identity()) rigids_.emplace(potential, FactoredHessian::Space::rigids);
+  if (precision == Precision::float32 && potential.accelerator() == nullptr)
+    single_.emplace(potential.model(), potential.topology());
+  if (!potential.dofs().is_identity()) rigids_.emplace(potential, HostHessian::Space::rigids);
 }
 
 // The factor is kept for as long as its steps lead downhill.
@@ -21,27 +22,30 @@ void Vbd::move_rigids(Iterate& iterate) {
                      descend(potential_, *rigids_, iterate, other_, tuning::block_constraint_rounds) > 0;
 }
 
-template <class Real>
-void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
-  Field& position = iterate.position;
-  // Where a law resists being crushed, a whole step may overshoot without bound.
+// Where a law resists being crushed, a whole step may overshoot without bound.
+std::vector<double> Vbd::step_sizes_from(const Iterate& iterate) const {
   const auto resists = [](const Material& material) { return material.law == Law::neo_hookean; };
   const bool needs_search = options_.step_sizes.empty() && potential_.is_distorted(iterate) &&
                             std::ranges::any_of(potential_.model().materials, resists);
-  sweep.set_step_sizes(needs_search ? std::vector{1.0, 0.5, 0.25, 0.1, 0.03, 0.0} : options_.step_sizes);
+  return needs_search ? std::vector{1.0, 0.5, 0.25, 0.1, 0.03, 0.0} : options_.step_sizes;
+}
+
+template <class Real>
+void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
+  Field& position = iterate.position;
+  sweep.set_step_sizes(step_sizes_from(iterate));
   if (!options_.chebyshev_rho && !potential_.has_loads() && potential_.filter() == nullptr &&
       potential_.constraints().empty() && !rigids_)
     return potential_.relax(sweep, position, options_.sweeps);
 
   // Chebyshev's semi-iteration, which extrapolates from the iterate two sweeps back.
-  const double squared_rho = std::pow(options_.chebyshev_rho.value_or(0), 2);
   double weight = 1;
   Field last, before_last;
   for (int i = 0; i < options_.sweeps; ++i) {
     last = position;
     potential_.relax(sweep, position, 1);
     if (i > 0) {
-      weight = i == 1 ? 2 / (2 - squared_rho) : 4 / (4 - squared_rho * weight);
+      weight = options_.chebyshev_weight(i, weight);
       // A contact is too stiff to extrapolate into.
       for (const Constraint& constraint : potential_.constraints()) {
         for (int end = 0; end < constraint.count; ++end)
@@ -66,7 +70,11 @@ void Vbd::sweep_all(Sweep<Real>& sweep, Iterate& iterate) {
 
 Progress Vbd::minimise(Iterate& iterate, Effort /*effort*/) {
   const Field first = potential_.profile.trace ? iterate.position : Field();
-  if (single_) {
+  if (Accelerator* const device = potential_.accelerator()) {
+    const Profile::Scope timed(potential_.profile, Profile::Part::sweeps);
+    device->relax(potential_.inertia, {options_.sweeps, options_.chebyshev_rho, step_sizes_from(iterate)},
+                  iterate.position);
+  } else if (single_) {
     potential_.prepare(*single_);
     sweep_all(*single_, iterate);
   } else {

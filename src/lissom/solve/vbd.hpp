@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/solve/factored_hessian.hpp"
+#include "lissom/solve/host_hessian.hpp"
 #include "lissom/solve/minimiser.hpp"
 
 namespace lissom {
@@ -16,6 +16,7 @@ class Vbd final : public Minimiser {
   void serialise(Archive& archive) override;
 
  private:
+  std::vector<double> step_sizes_from(const Iterate& iterate) const;
   template <class Real>
   void sweep_all(Sweep<Real>& sweep, Iterate& iterate);
   void move_rigids(Iterate& iterate);
@@ -24,7 +25,7 @@ class Vbd final : public Minimiser {
   const ResidualMeter& meter_;
   VbdOptions options_;
   std::optional<Sweep<float>> single_;
-  std::optional<FactoredHessian> rigids_;
+  std::optional<HostHessian> rigids_;
   bool rigids_factored_ = false;
   Iterate other_;
 };

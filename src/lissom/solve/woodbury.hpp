@@ -11,8 +11,9 @@ class Woodbury {
   /// `restrict(of_vertices, of_nodes)` takes a force to the factor's unknowns.
   void reset(std::vector<const RankOne*> parts, const std::function<void(Field, Field&)>& restrict);
 
-  /// Tells each part its compliance, whenever the factor or the parts have changed.
-  void solve(ConstrainedFactor& factor, Field& vector);
+  /// Tells each part its compliance, whenever the factor or the parts have changed. False as the factor's
+  /// solve is.
+  bool solve(ConstrainedFactor& factor, Field& vector);
 
   /// product += U U^T vector
   void add_product(const Field& vector, Field& product) const;

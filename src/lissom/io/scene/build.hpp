@@ -79,6 +79,8 @@ void build_carriers(const Node& root, Scene& scene);
 
 /// The options of `Method::learned`. Call it after the carriers.
 void build_learned(const Site& site);
+/// Leaves the platform a GPU only if the model will run there, and notes what will not.
+void settle_platform(Scene& scene);
 
 /// Refuses two motions for one corner of a carrier.
 void check_carried_fixtures(const Node& entries, const Scene& scene);

@@ -1,5 +1,8 @@
+#include <fmt/ranges.h>
+
 #include "lissom/io/scene/build.hpp"
 #include "lissom/learned/network.hpp"
+#include "lissom/solve/accelerator.hpp"
 
 namespace lissom::scene {
 namespace {
@@ -81,10 +84,23 @@ void build_options(const Node& root, Form form, Scene& scene) {
     options.integrator = choice_of<Integration>(*integrator);
   if (const Node* tolerance = solver.find("tolerance")) options.tolerance = tolerance->number();
   if (const Node* limit = solver.find("max_iterations")) options.max_iterations = limit->integer();
+  if (const Node* platform = solver.find("platform")) options.platform = choice_of<Platform>(*platform);
   options.precision = solver["precision"].text == "float32" ? Precision::float32 : Precision::float64;
   options.vbd = {.sweeps = solver["num_iterations"].integer(),
                  .chebyshev_rho = chebyshev_rho(solver["acceleration"], form),
                  .step_sizes = step_sizes(solver["line_search"], form)};
+}
+
+void settle_platform(Scene& scene) {
+  if (scene.solver.platform != Platform::gpu) return;
+  if (const std::optional<std::string> reason = why_not_on_gpu(scene.model, scene.solver)) {
+    scene.solver.platform = Platform::cpu;
+    scene.notes.push_back("the run is on the CPU: " + *reason);
+  } else if (const std::vector<std::string_view> hosted = hosted_physics(scene.model); !hosted.empty()) {
+    scene.notes.push_back(fmt::format("the GPU has the {}linear solves, and the CPU the rest: {}",
+                                      scene.model.tets.empty() ? "" : "tets and the ",
+                                      fmt::join(hosted, ", ")));
+  }
 }
 
 void build_learned(const Site& site) {

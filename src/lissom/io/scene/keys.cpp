@@ -459,6 +459,8 @@ Key solver() {
                    "Under method learned, a network's file, from the scene's folder, in place of the "
                    "default."),
               acceleration(), line_search(), number("eps", any, "From diff-vbd; without effect."),
+              choice("platform", "Where to run; by default what LISSOM_PLATFORM names, or else cpu.",
+                     names_of(platform_names)),
               choice("precision", "Of the stored arrays, and of the sweeps of method vbd.",
                      {"float64", "float32"})
                   .or_else("float64")})

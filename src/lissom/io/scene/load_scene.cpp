@@ -76,6 +76,7 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
     scene.selections.push_back({selector.name(), selector.vertices()});
   if (const Node* output = root.find("output")) scene.output = folder / output->text;
 
+  settle_platform(scene);
   note_idle_keys(root, scene);
   note_blunt_impacts(scene);
   drop_repeats(scene.notes);

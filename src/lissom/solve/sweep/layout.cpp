@@ -30,7 +30,7 @@ std::size_t packs_of(const Strip& strip) {
 
 class VertexStrips {
  public:
-  VertexStrips(const Model& model, const Topology& topology)
+  VertexStrips(const Model& model, const Topology& topology, bool has_tets)
       : blocks_((model.rest.size() + block_length - 1) / block_length), ends_(model.rest.size()) {
     parallel_tasks(blocks_.size(), [&](std::size_t block) {
       StripMaker maker;
@@ -41,7 +41,7 @@ class VertexStrips {
         for (int kind = 0; kind < kind_count; ++kind) {
           tets.clear();
           for (const Index tet : topology.tets_at[vertex]) {
-            if (!model.is_swept(tet)) continue;
+            if (!has_tets || !model.is_swept(tet)) continue;
             const Material& material = model.material_of(tet);
             if (kind == viscous_kind ? material.damping > 0 : int(material.law) == kind) tets.push_back(tet);
           }
@@ -163,9 +163,9 @@ Lists colour_classes(const Lists& neighbours) {
 }
 
 template <class Real>
-SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int lanes)
+SweepLayout<Real>::SweepLayout(const Model& model, const Topology& topology, int lanes, bool has_tets)
     : lane_of(model.rest.size()) {
-  const VertexStrips slots_of(model, topology);
+  const VertexStrips slots_of(model, topology, has_tets);
   const Lists colours = colour_classes(topology.neighbours);
   for (Index colour = 0; colour < colours.size(); ++colour) {
     vertex_in.insert(vertex_in.end(), colours[colour].begin(), colours[colour].end());

@@ -12,7 +12,7 @@ Lists colour_classes(const Lists& neighbours);
 /// A model's vertices in batches of one colour, with the constant streams that the kernels read.
 template <class Real>
 struct SweepLayout {
-  SweepLayout(const Model& model, const Topology& topology, int lanes);
+  SweepLayout(const Model& model, const Topology& topology, int lanes, bool has_tets = true);
 
   std::size_t batch_count() const { return first_batch.back(); }
 

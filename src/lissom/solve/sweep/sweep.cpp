@@ -14,10 +14,10 @@ constexpr std::size_t vertex_grain = 192;
 }  // namespace
 
 template <class Real>
-Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet set)
+Sweep<Real>::Sweep(const Model& model, const Topology& topology, InstructionSet set, bool has_tets)
     : kernels_(with_instruction_set(
           set, [&](auto chosen) { return sweep_kernels<chosen(), Real>(has_films(model)); })),
-      layout_(model, topology, kernels_.lanes),
+      layout_(model, topology, kernels_.lanes, has_tets),
       position_(4 * layout_.vertex_in.size()),
       inertia_packs_(InertiaPacks::count * layout_.vertex_in.size()),
       block_of_(layout_.batch_count(), -1) {

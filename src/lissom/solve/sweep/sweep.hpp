@@ -11,7 +11,8 @@ namespace lissom {
 template <class Real>
 class Sweep {
  public:
-  Sweep(const Model& model, const Topology& topology, InstructionSet set = preferred_instruction_set());
+  Sweep(const Model& model, const Topology& topology, InstructionSet set = preferred_instruction_set(),
+        bool has_tets = true);
 
   /// `inverse_dt` scales the viscosity, which acts against the change since `start`.
   void begin_step(const InertiaTerm& inertia, const Field& start, double inverse_dt);

@@ -162,8 +162,9 @@ void Bending::add_turning_hessian(const Field& position, std::size_t hinge, Sten
 void Bending::add_hessian(const Field& position, Curvature curvature, Bandwidth width, BlockMatrix& hessian) {
   if (empty()) return;
   if (width == Bandwidth::diagonal) {
-    for (Index vertex = 0; vertex < hessian.size(); ++vertex)
-      hessian(vertex, vertex) += Mat3::diagonal(bounds_[vertex]);
+    for (Index vertex = 0; vertex < hessian.size(); ++vertex) {
+      if (bounds_[vertex] != 0) hessian(vertex, vertex) += Mat3::diagonal(bounds_[vertex]);
+    }
     return;
   }
   measure(position);

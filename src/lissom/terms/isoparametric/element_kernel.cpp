@@ -89,16 +89,14 @@ class ElementPack {
     return stresses;
   }
 
-  // The potential damping / dt |E - E_start|^2, where E is Green's strain.
   LISSOM_INLINE void add_viscous(const Gradients& deformations, const ElementArrays& arrays,
                                  Gradients& stresses) {
     const Gradients starts = gradients_of(arrays.start);
     const Lanes rate = Lanes(arrays.inverse_dt) * at(block_->damping);
     for (int q = 0; q < points; ++q) {
-      const Matrix3<Lanes> change =
-          transposed(deformations[q]) * deformations[q] - transposed(starts[q]) * starts[q];
-      viscous += Lanes(0.25) * rate * at(block_->volumes[q]) * squared_norm(change);
-      stresses[q] += rate * deformations[q] * change;
+      const BasicStressed<Lanes> response = viscous_response(rate, deformations[q], starts[q]);
+      viscous += at(block_->volumes[q]) * response.energy;
+      stresses[q] += response.stress;
     }
   }
 

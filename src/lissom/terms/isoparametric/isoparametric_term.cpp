@@ -36,6 +36,7 @@ class IsoparametricTerm final : public BodyTerm {
     sums += elements_.evaluate(position, gradient, eased_ ? eased_->rows() : nullptr);
   }
 
+  bool has_tets() const override { return true; }
   Easing* easing() override { return eased_ ? &*eased_ : nullptr; }
 
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {

@@ -16,6 +16,7 @@ class SolidTerm final : public BodyTerm {
   }
 
   bool is_empty() const { return scale_ == 0; }
+  bool has_tets() const override { return true; }
 
   void add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) override {
     add_solid_hessian(model_, position, *start_, inverse_dt_, curvature, hessian);

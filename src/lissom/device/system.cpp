@@ -1,0 +1,307 @@
+#include "lissom/device/system.hpp"
+
+#include "lissom/solve/tuning.hpp"
+
+namespace lissom::device {
+namespace {
+
+struct AssembleBlocks {
+  BlockGatherer gather;
+  ListsView pattern;
+  In<Index> rows;
+  In<Axes> axes;
+  Planes<double> exact;
+  Planes<float> rough;
+  View<Mat3> diagonal;
+
+  LISSOM_DEVICE void operator()(std::size_t i) const {
+    const Index row = rows[i], column = pattern.items[i];
+    const Mat3 block = masked(axes[row].mask(), gather(row, column), axes[column].mask());
+    exact.set(i, block);
+    rough.set(i, block);
+    if (row == column) diagonal[row] = block;
+  }
+};
+
+struct AssemblePlaces {
+  BlockGatherer gather;
+  In<std::array<Index, 2>> places;
+  View<Mat3> blocks;
+
+  LISSOM_DEVICE void operator()(std::size_t i) const { blocks[i] = gather(places[i][0], places[i][1]); }
+};
+
+struct AddInertia {
+  ListsView pattern;
+  In<Axes> axes;
+  In<Mat3> diagonal;
+  In<double> inertia;
+  double scale;
+  Planes<double> exact;
+  Planes<float> rough;
+
+  LISSOM_DEVICE void operator()(std::size_t row) const {
+    const Vec3 free = axes[row].mask();
+    const Mat3 block = diagonal[row] + masked(free, Mat3::diagonal(scale * inertia[row]), free);
+    const std::size_t place = pattern.find(row, Index(row));
+    exact.set(place, block);
+    rough.set(place, block);
+  }
+};
+
+struct Multiply {
+  static constexpr int lanes = 8;
+  MatrixSum<double> matrix;
+  In<Vec3> vector;
+  View<Vec3> product;
+
+  LISSOM_DEVICE Vec3 part(std::size_t row, int lane) const {
+    return matrix.product(row, lane, lanes, vector);
+  }
+  LISSOM_DEVICE void finish(std::size_t row, const Vec3& sum) const { product[row] = sum; }
+};
+
+struct Dot {
+  In<Vec3> first, second;
+  LISSOM_DEVICE double operator()(std::size_t i) const { return dot(first[i], second[i]); }
+};
+
+struct Magnitude {
+  In<Vec3> vector;
+  LISSOM_DEVICE double operator()(std::size_t i) const { return sqrt(squared_norm(vector[i])); }
+};
+
+// The totals of conjugate gradients. The first two take turns as residual . preconditioned residual.
+enum Slot : std::uint8_t { curvature_slot = 2, size_slot };
+
+struct Conjugate {
+  In<double> totals;
+  int now;
+  bool is_first;
+  In<Vec3> move;
+  View<Vec3> direction;
+
+  LISSOM_DEVICE void operator()(std::size_t i) const {
+    direction[i] = is_first ? move[i] : move[i] + totals[now] / totals[1 - now] * direction[i];
+  }
+};
+
+// Without positive curvature it stays where it is. Returns the size of what is left.
+struct Advance {
+  In<double> totals;
+  int now;
+  In<Vec3> direction, change;
+  View<Vec3> solution, residual;
+
+  LISSOM_DEVICE double operator()(std::size_t i) const {
+    if (totals[now] > 0 && totals[curvature_slot] > 0) {
+      const double length = totals[now] / totals[curvature_slot];
+      solution[i] += length * direction[i];
+      residual[i] -= length * change[i];
+    }
+    return sqrt(squared_norm(residual[i]));
+  }
+};
+
+}  // namespace
+
+System::System(const Model& model, const Topology& topology, Tets& tets)
+    : model_(model), topology_(topology), tets_(tets), count_(model.rest.size()) {
+  for (Index vertex = 0; vertex < Index(count_); ++vertex) {
+    const bool has_tets = !topology.tets_at[vertex].empty();
+    for (const Index other : topology.neighbours[vertex]) {
+      if (other != vertex && (!has_tets || topology.tets_at[other].empty())) continue;
+      pattern_.items.push_back(other);
+      if (has_tets && topology.rigid_of[vertex] >= 0) embedded_places_.push_back({vertex, other});
+    }
+    pattern_.end_list();
+  }
+  own_.set_pattern(pattern_);
+  rough_.resize(own_.numbers.size());
+  rows_.assign(owners_of(pattern_));
+  places_.assign(embedded_places_);
+  embedded_.resize(embedded_places_.size());
+  diagonal_.resize(count_);
+  if (model.tets.empty()) fill(diagonal_, Mat3());
+  for (Buffer<Vec3>* buffer : {&solution_, &residual_, &move_, &direction_, &change_}) buffer->resize(count_);
+}
+
+Operator System::matrix() const { return {{own_, hosted_}, {{own_.pattern, {rough_}}, hosted_}, axes_}; }
+
+void System::assemble(const Field& position, Curvature curvature, const InertiaTerm& inertia) {
+  axes_.assign(count_, [&](Axes* axes) {
+    parallel_for(count_, light_grain, [&](std::size_t i) {
+      const Vec3& free = inertia.free[i];
+      axes[i].bits =
+          is_embedded(model_, topology_, Index(i)) ? 0 : std::uint8_t(free.x + 2 * free.y + 4 * free.z);
+    });
+  });
+  inertia_.assign(inertia.stiffness);
+  position_ = &position;
+  is_exact_ = curvature == Curvature::exact;
+  if (!model_.tets.empty()) {
+    const BlockGatherer gather = tets_.linearise(position, curvature);
+    for_each(rows_.size(),
+             AssembleBlocks{gather, own_.pattern, rows_, axes_, own_.blocks(), {rough_}, diagonal_});
+    for_each(places_.size(), AssemblePlaces{gather, places_, embedded_});
+    embedded_.copy_to(embedded_blocks_);
+  }
+  set_lm_damping(0);
+}
+
+void System::add_embedded_rows(BlockMatrix& hessian) const {
+  for (std::size_t i = 0; i < embedded_places_.size(); ++i) {
+    const auto [row, column] = embedded_places_[i];
+    hessian(row, column) += embedded_blocks_[i];
+    if (topology_.rigid_of[column] < 0) hessian(column, row) += transposed(embedded_blocks_[i]);
+  }
+}
+
+void System::set_lm_damping(double weight) {
+  for_each(count_, AddInertia{own_.pattern, axes_, diagonal_, inertia_, 1 + weight, own_.blocks(), {rough_}});
+}
+
+void System::set_pattern(const Lists& hosted) {
+  hosted_pattern_ = hosted;
+  hosted_.set_pattern(hosted);
+  if (!has_level_) return;
+  is_factored_ = false;
+  grid_ ? grid_->set_hosted_pattern(hosted) : whole_.plan(pattern_, hosted);
+}
+
+// The grid's cells lock on a film. To plan the whole factor of a large mesh takes long, and is seldom needed.
+void System::choose_level() {
+  const bool is_filmy = has_films(model_);
+  is_whole_planned_ = is_filmy || count_ <= tuning::most_planned_vertices;
+  if (is_whole_planned_) whole_.plan(pattern_, hosted_pattern_);
+  if (!is_whole_planned_ || (!is_filmy && whole_.factoring_cost() > tuning::cheap_factoring)) {
+    grid_ = std::make_unique<TwoGrid>(model_, topology_, pattern_);
+    grid_->set_hosted_pattern(hosted_pattern_);
+  }
+  has_level_ = true;
+}
+
+double System::factoring_cost() const { return grid_ ? grid_->factoring_cost() : whole_.factoring_cost(); }
+
+double System::iteration_cost() const {
+  return grid_ ? grid_->iteration_cost() : whole_.solving_cost() + cost_of(12, 80.0 * double(rows_.size()));
+}
+
+bool System::factor(const BlockMatrix& hosted, std::span<const double> shifts, bool must_renew) {
+  if (!has_level_) choose_level();
+  if (const Field* position = std::exchange(position_, nullptr); position != nullptr && grid_)
+    grid_->move_to(*position);
+  hosted_.set_blocks(hosted);
+  hosted_blocks_ = &hosted;
+  shifts_.assign(shifts.begin(), shifts.end());
+  renews_always_ = must_renew;
+  is_new_ = false;
+  if (must_renew || !is_factored_ || excess_ >= factoring_cost() ||
+      (!grid_ && factoring_cost() < tuning::stale_iterations * iteration_cost()))
+    return renew();
+  if (grid_) grid_->follow(matrix());
+  return true;
+}
+
+bool System::renew() {
+  if (grid_) grid_->project(matrix(), *hosted_blocks_);
+  is_new_ = true;
+  excess_ = 0;
+  return is_factored_ = std::any_of(shifts_.begin(), shifts_.end(), [&](double shift) {
+           return grid_ ? grid_->factor(shift) : whole_.factor(matrix().exact, shift);
+         });
+}
+
+// Counts one more iteration on the two grids. Until the whole factor is planned, it is taken for the coarse
+// one of a thin body, scaled up.
+bool System::whole_would_pay() {
+  const double ratio = double(count_) / grid_->node_count();
+  const Multifrontal& coarse = grid_->coarse_factor();
+  const double factoring = is_whole_planned_ ? whole_.factoring_cost() : ratio * coarse.factoring_cost(),
+               solving = is_whole_planned_ ? whole_.solving_cost() : std::sqrt(ratio) * coarse.solving_cost();
+  const double solve_on_whole =
+      renews_always_ ? factoring - grid_->factoring_cost()
+                     : tuning::free_factorings * factoring + tuning::stale_iterations * solving;
+  if (iterations_ * iteration_cost() > solve_on_whole) overspent_ += iteration_cost();
+  if (overspent_ < factoring + (is_whole_planned_ ? 0 : tuning::planning_cost * double(rows_.size())))
+    return false;
+  overspent_ = 0;
+  whole_.plan(pattern_, hosted_pattern_);
+  return std::exchange(is_whole_planned_, true) && whole_.bytes() < double(available_bytes());
+}
+
+// Whether a better preconditioner would by now have paid for itself. It may change the level.
+bool System::is_overdue() {
+  if (grid_ && whole_would_pay()) {
+    grid_.reset();
+    return true;
+  }
+  if (is_new_ || iterations_ <= allowance_) return false;
+  return (excess_ += iteration_cost()) >= 2 * factoring_cost();
+}
+
+// Goes on from the solution and its residual. `goal` is the size to reach, or negative until that is known.
+System::Outcome System::iterate(double accuracy, double& goal) {
+  if (goal < 0) {
+    totals_.sum(size_slot, count_, Magnitude{residual_});
+    goal = accuracy * totals_.read()[size_slot];
+    if (!(goal > 0)) return Outcome::solved;
+  }
+  double work = 0;
+  for (int made = 0; iterations_ < tuning::most_linear_iterations; ++made) {
+    poll_interrupt();
+    const int now = made % 2;
+    grid_ ? grid_->apply(matrix(), residual_, move_) : whole_.solve(residual_, move_);
+    totals_.sum(now, count_, Dot{residual_, move_});
+    for_each(count_, Conjugate{totals_, now, made == 0, move_, direction_});
+    for_each_sum(count_, Multiply{matrix().exact, direction_, change_});
+    totals_.sum(curvature_slot, count_, Dot{direction_, change_});
+    totals_.sum(size_slot, count_, Advance{totals_, now, direction_, change_, solution_, residual_});
+    const std::vector<double>& totals = totals_.read();
+    ++iterations_;
+    if (!(totals[now] > 0 && totals[curvature_slot] > 0)) return Outcome::indefinite;
+    // A small force can hide a large error in a soft mode, which the work of the last move shows.
+    const double gain = totals[now] * totals[now] / totals[curvature_slot];
+    work += gain;
+    if (totals[size_slot] <= goal && (gain <= accuracy * work || totals[size_slot] <= accuracy * goal)) break;
+    if (is_overdue()) return Outcome::slow;
+  }
+  return Outcome::solved;
+}
+
+bool System::solve(Field& vector, double accuracy) {
+  const double digits = -std::log10(accuracy);
+  const bool was_new = is_new_;
+  allowance_ = grid_ ? tuning::usual_margin * usual_pace_ * digits + 1 : 1;
+  iterations_ = 0;
+  residual_.assign(vector);
+  fill(solution_, Vec3());
+  for (double goal = -1;;) {
+    if (!grid_ && is_new_) {
+      if (iterations_ > 0) residual_.assign(vector);
+      whole_.solve(residual_, solution_);
+      break;
+    }
+    const Outcome outcome = iterate(accuracy, goal);
+    if (outcome == Outcome::solved) break;
+    if (outcome == Outcome::indefinite && is_new_) {
+      // In a positive matrix that is rounding along a free motion, and what has been found leads downhill.
+      if (is_exact_ || iterations_ == 1) return false;
+      break;
+    }
+    if (!renew()) return false;
+  }
+  if (was_new && grid_) usual_pace_ = iterations_ / digits;
+  solution_.copy_to(vector);
+  return true;
+}
+
+void System::add_product(const Field& vector, Field& product) {
+  direction_.assign(vector);
+  for_each_sum(count_, Multiply{{own_, {}}, direction_, change_});
+  change_.lend([&](const Vec3* own) {
+    parallel_for(count_, light_grain, [&](std::size_t i) { product[i] += own[i]; });
+  });
+}
+
+}  // namespace lissom::device
