@@ -34,13 +34,15 @@ def squeeze(cells: int, steps: int) -> Scene:
 
 
 def drape(cells: int, steps: int) -> Scene:
-    """The cloth of examples/drape.yaml, from just above its ball."""
+    """A square metre of the cloth of examples/drape.yaml falls on a ball, from just above it."""
     knit = {"young": 1e5, "poisson": 0.3, "density": 400, "thickness": 5e-4, "bending": 2e-6, "damping": 100}
-    mesh = {"sheet": {"size": [0.3, 0.3], "cells": [cells, cells]}}
-    ball = {"name": "ball", "kind": "sphere", "center": [0, 0, 0.18], "radius": 0.06}
+    mesh = {"sheet": {"size": [1, 1], "cells": [cells, cells]}}
     return {
-        "bodies": [{"kind": "film", "mesh": mesh, "material": knit, "translate": [-0.15, -0.148, 0.2403]}],
-        "contact": {"friction_mu": 0.5, "colliders": [ball]},
+        "bodies": [{"kind": "film", "mesh": mesh, "material": knit, "translate": [-0.5, -0.493, 0.2003]}],
+        "contact": {
+            "friction_mu": 0.5,
+            "colliders": [{"kind": "sphere", "center": [0, 0, 0], "radius": 0.2}],
+        },
         "solver": {"dt": 0.004, "integrator": "euler"},
         "simulation": {"steps": steps},
     }
@@ -48,13 +50,13 @@ def drape(cells: int, steps: int) -> Scene:
 
 # Each takes a function that gives a count of cells in full, or for a trial.
 CASES: dict[str, Callable[[Callable[[int], int]], Scene]] = {
-    "linear beam": lambda cells: beam(cells(35), 1, 30, integrator="euler"),
-    "linear beam, vbd": lambda cells: beam(cells(35), 1, 10, method="vbd", num_iterations=100),
-    "quadratic beam": lambda cells: beam(cells(17), 2, 10),
+    "linear beam": lambda cells: beam(cells(35), 1, 20, integrator="euler"),
+    "linear beam, vbd": lambda cells: beam(cells(35), 1, 5, method="vbd", num_iterations=100),
+    "quadratic beam": lambda cells: beam(cells(17), 2, 4),
     "small quadratic beam": lambda cells: beam(cells(3), 2, 30),
     "rubber at 0.499, statics": lambda cells: sag(cells(10)),
     "squeezed block": lambda cells: squeeze(cells(20), 5),
-    "drape": lambda cells: drape(cells(315), 6),
+    "drape": lambda cells: drape(cells(315), 4),
 }
 HEADER = (
     "scene",

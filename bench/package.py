@@ -7,26 +7,10 @@ from typing import Any
 import numpy as np
 
 from harness import Beam, Bench, Report, Scene, Target, figure, table
+from small_grasp import YOUNG, controls_at, small_grasp
 
 MOST_MICROSECONDS = 20
 LEAST_GAIN = 1.7
-JAWS = {"left": 1, "right": -1}
-YOUNG = "bodies.0.material.young"
-
-
-def small_grasp() -> Scene:
-    """Two jaws, which controls move, on a block of 343 nodes."""
-    material = {"young": 1e5, "poisson": 0.4, "density": 1000, "loss_factor": 0.3, "damping_frequency": 20}
-    jaws = [
-        {"name": name, "normal": [way, 0, 0], "offset": min(0.04 * way, 0) - 2e-4, "motion": {}}
-        for name, way in JAWS.items()
-    ]
-    return {
-        "bodies": [{"mesh": {"box": {"size": [0.04] * 3, "cells": [3] * 3}}, "material": material}],
-        "contact": {"friction_mu": 0.6, "colliders": [*jaws, {"name": "table"}]},
-        "solver": {"dt": 0.01},
-        "simulation": {"steps": 12},
-    }
 
 
 def batch(bench: Bench) -> Report:
@@ -37,17 +21,10 @@ def batch(bench: Bench) -> Report:
     worlds, steps = 4 if bench.quick else 256, scene.steps
     youngs = np.geomspace(5e4, 2e5, worlds)
 
-    def controls_at(step: int) -> dict[str, Any]:
-        closed, lifted = 2e-4 * min(step, steps / 2), 2e-4 * max(step - steps / 2, 0) ** 2
-        return {
-            f"contact.colliders.{name}.motion.translate": [way * closed, 0, lifted]
-            for name, way in JAWS.items()
-        }
-
     def seconds_of(stepped: Any) -> float:
         began = time.perf_counter()
         for step in range(1, steps + 1):
-            assert np.all(stepped.step(controls_at(step))["converged"])
+            assert np.all(stepped.step(controls_at(step, steps))["converged"])
         return time.perf_counter() - began
 
     def apart() -> float:

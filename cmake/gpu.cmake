@@ -1,7 +1,6 @@
 # The folder `device`, built for CUDA and for the host. Each gives another command and another package, of the
-# same objects as the plain ones. None is built unless it is asked for.
+# same objects as the plain ones, in a folder beside this build's. None is built unless it is asked for.
 set(LISSOM_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs to compile for. Later ones compile the last's PTX")
-set(LISSOM_GPU_PREFIX ${PROJECT_BINARY_DIR} CACHE STRING "The programs go into this, with -gpu or -gpu-host added")
 find_program(NVCC nvcc HINTS /usr/local/cuda/bin)
 
 set(host_sources ${device_sources})
@@ -46,7 +45,7 @@ if(NVCC)
 endif()
 
 foreach(variant ${variants})
-  set(folder ${LISSOM_GPU_PREFIX}-${variant})
+  set(folder ${PROJECT_BINARY_DIR}-${variant})
   add_executable(lissom_${variant} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:lissom>)
   target_link_libraries(lissom_${variant} PRIVATE device_${variant})
   set_target_properties(lissom_${variant} PROPERTIES OUTPUT_NAME lissom RUNTIME_OUTPUT_DIRECTORY ${folder})

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lissom.errors import Doubt, InputError, PathError, RunError, warn
-from lissom.scene import Overrides, Scene, SceneSource, load
+from lissom.scene import Overrides, Scene, SceneSource, load_on
 from lissom.simulation import Report, Simulation
 from lissom.values import Floats, choices, finite_array, thread_count, usable_cores
 from lissom.workers import in_threads
@@ -73,11 +73,12 @@ class Batch(Sequence[Simulation]):
         *,
         overrides: Overrides | None = None,
         threads: int | None = None,
+        platform: str | None = None,
         record: bool = False,
     ) -> None:
         if not (isinstance(worlds, numbers.Integral) and 1 <= worlds <= MOST_WORLDS):
             raise InputError(f"worlds is {worlds!r}; give a whole number from 1 to {MOST_WORLDS}")
-        self.scene: Scene = load(scene, overrides)
+        self.scene: Scene = load_on(platform, scene, overrides)
         self._threads: int = thread_count(threads) or usable_cores()
         self._is_recorded: bool = record
         self._parameters: list[dict[str, Any]] = [{}] * worlds

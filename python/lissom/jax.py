@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lissom.autodiff import HostFunction, RunFunction, missing_extra, split_overrides
-from lissom.scene import Overrides, SceneSource
+from lissom.scene import Overrides, SceneSource, load_on
 
 try:
     import jax
@@ -22,14 +22,17 @@ def run(
     checkpoints: bool = False,
     accept_unconverged: bool = False,
     threads: int | None = None,
+    platform: str | None = None,
 ) -> dict[str, jax.Array]:
     """Simulates a scene, and gives the result's arrays `outputs` as JAX's. It may be under `jit` and `vmap`.
 
     Overrides that are JAX arrays get first derivatives; the others are applied before them. The run
-    is in float64 on the CPU, and its outputs are of JAX's default type.
+    is in float64, and its outputs are of JAX's default type.
     """
     loaded, arrays, lists = split_overrides(scene, overrides, jax.Array)
-    function = RunFunction(loaded, arrays, outputs, checkpoints, accept_unconverged, threads, lists)
+    function = RunFunction(
+        load_on(platform, loaded), arrays, outputs, checkpoints, accept_unconverged, threads, lists
+    )
     return dict(zip(function.outputs, Call(function).apply(*arrays.values()), strict=True))
 
 

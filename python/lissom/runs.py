@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from lissom import _core
 from lissom.errors import InputError, RunError, warn
 from lissom.result import Result
-from lissom.scene import Overrides, SceneSource, load
+from lissom.scene import Overrides, SceneSource, load_on
 from lissom.values import FileName, thread_count
 from lissom.workers import in_threads
 
@@ -19,6 +19,7 @@ def run(
     checkpoints: bool = False,
     all_vertices: bool = False,
     threads: int | None = None,
+    platform: str | None = None,
     out: FileName | None = None,
     resume: bool = False,
     progress: Callable[[int], object] | None = None,
@@ -28,6 +29,7 @@ def run(
     - `differentiable` keeps what `Result.backward` needs: every state, or with `checkpoints` about twice the
       root of their number, at the cost of simulating again.
     - `all_vertices` adds `all_positions` and `all_velocities` to the result.
+    - `platform` is "cpu" or "gpu", in place of the scene's `solver.platform`.
     - `out` is also written as the command would: .npz, .pvd or .csv.
     - `resume` goes on from where a call with the same `out` was cut short, if one was.
     - `progress` is called with the number of each step, and may raise to end the run.
@@ -42,7 +44,7 @@ def run(
         raise InputError(
             "a differentiable run keeps its states in memory and cannot resume; leave one of the two out"
         )
-    loaded = load(scene, overrides)
+    loaded = load_on(platform, scene, overrides)
     model = loaded._loaded
     if resume and out and _core.is_of_first_release(os.fsencode(out)):
         model, loaded = loaded._load(is_of_first_release=True), loaded._as_first_release()
@@ -74,12 +76,13 @@ def run_many(
     checkpoints: bool = False,
     all_vertices: bool = False,
     threads: int | None = None,
+    platform: str | None = None,
 ) -> list[Result]:
     """Runs the scene once for each set of overrides, a run to a thread, and gives the results in order.
 
     The first error in that order, or Ctrl-C, ends the other runs.
     """
-    loaded = load(scene)
+    loaded = load_on(platform, scene)
 
     def run_one(changes: Overrides | None) -> Result:
         return run(

@@ -273,6 +273,20 @@ def load(source: SceneSource, overrides: Overrides | None = None, *, folder: Fil
     return scene
 
 
+def load_on(platform: str | None, source: SceneSource, overrides: Overrides | None = None) -> Scene:
+    """`load`, with `solver.platform` set unless `platform` is None."""
+    if platform is None:
+        return load(source, overrides)
+    if platform not in ("cpu", "gpu"):
+        raise InputError(f"platform is {platform!r}; give 'cpu' or 'gpu'")
+    scene = load(source, {**_checked(overrides), "solver.platform": platform})
+    if isinstance(source, Scene):
+        for note in scene.notes:
+            if note not in source.notes:
+                log.warning("note: %s", note)
+    return scene
+
+
 class Mesh(NamedTuple):
     """`mesh._asdict()` may stand for a body's `mesh` in a scene."""
 
@@ -302,12 +316,16 @@ def read_mesh(path: FileName, order: int = 1) -> Mesh:
     return Mesh(vertices.copy(), (tets if len(tets) else triangles).copy())
 
 
-def _changes_of(overrides: Overrides | None) -> list[tuple[str, Any]]:
+def _checked(overrides: Overrides | None) -> Overrides:
     if not isinstance(overrides, Mapping | None):
         raise InputError(
             f"overrides are a dict from parameter paths to values, not a {type(overrides).__name__}"
         )
-    return list(tree_of(overrides or {}).items())
+    return overrides or {}
+
+
+def _changes_of(overrides: Overrides | None) -> list[tuple[str, Any]]:
+    return list(tree_of(_checked(overrides)).items())
 
 
 def _values_at(formula: str | float | Floats | None, times: Floats) -> Floats:

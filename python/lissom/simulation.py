@@ -13,7 +13,7 @@ from lissom import _core, paths
 from lissom.errors import Doubt, InputError, PathError, RunError, doubts_of, warn
 from lissom.placing import fit_carriers, fit_edge_nodes, move_rigidly
 from lissom.result import Result
-from lissom.scene import Overrides, SceneSource, load
+from lissom.scene import Overrides, SceneSource, load_on
 from lissom.values import Floats, Indices, choices, finite_array, thread_count
 
 Columns: TypeAlias = dict[str, tuple[int, int, type]]
@@ -92,12 +92,13 @@ class Simulation:
         overrides: Overrides | None = None,
         *,
         threads: int | None = None,
+        platform: str | None = None,
         record: bool = False,
         all_vertices: bool = False,
     ) -> None:
         if all_vertices and not record:
             raise InputError("all_vertices concerns the frames that are kept; give record=True as well")
-        self.scene = load(scene, overrides)
+        self.scene = load_on(platform, scene, overrides)
         self._session = _core.Session(
             self.scene._loaded, thread_count(threads), bool(record), bool(all_vertices)
         )

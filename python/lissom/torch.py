@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any
 
 from lissom.autodiff import RunFunction, missing_extra, split_overrides
-from lissom.scene import Overrides, SceneSource
+from lissom.scene import Overrides, SceneSource, load_on
 
 try:
     import torch
@@ -21,14 +21,17 @@ def run(
     checkpoints: bool = False,
     accept_unconverged: bool = False,
     threads: int | None = None,
+    platform: str | None = None,
 ) -> dict[str, torch.Tensor]:
     """Simulates a scene, and gives the result's arrays `outputs` as tensors.
 
     Overrides that are tensors get first derivatives; the others are applied before them. The run is in
-    float64 on the CPU, and its outputs take the tensors' type and device.
+    float64, and its outputs take the tensors' type and device.
     """
     loaded, tensors, lists = split_overrides(scene, overrides, torch.Tensor)
-    function = RunFunction(loaded, tensors, outputs, checkpoints, accept_unconverged, threads, lists)
+    function = RunFunction(
+        load_on(platform, loaded), tensors, outputs, checkpoints, accept_unconverged, threads, lists
+    )
     is_recorded = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors.values())
     return dict(zip(function.outputs, _Run.apply(function, is_recorded, *tensors.values()), strict=True))
 

@@ -7,8 +7,8 @@ namespace lissom::device {
 namespace {
 
 // A front takes in a child while the two have few nodes, or that stores few zeros: a level costs launches.
-constexpr Index few_pivots = 16;
-constexpr double few_zeros = 0.12;
+constexpr Index few_pivots = 24;
+constexpr double few_zeros = 0.2;
 
 // The ranks from `begin` up to the end of a panel.
 struct Supernode {

@@ -7,11 +7,12 @@
 namespace lissom::device {
 namespace {
 
-// Calls `launch` with as many lanes as suit sums of this length.
+// Calls `launch` with as many lanes as suit so many sums of this length. A few long ones need many, to fill a
+// GPU.
 template <class Launch>
-void with_lanes(Index length, const Launch& launch) {
-  if (length <= 32) return launch(std::integral_constant<int, 8>());
-  if (length <= 192) return launch(std::integral_constant<int, warp_size>());
+void with_lanes(std::size_t count, Index length, const Launch& launch) {
+  if (length <= 32 || count > 16384) return launch(std::integral_constant<int, 8>());
+  if (length <= 96 || count > 1024) return launch(std::integral_constant<int, warp_size>());
   launch(std::integral_constant<int, block_size>());
 }
 
@@ -98,13 +99,13 @@ void Multifrontal::solve(In<Vec3> load, View<Vec3> solution) {
     const std::size_t first = plan.first_row[level.first_front],
                       count = plan.first_row[level.end_front] - first;
     for_each(count, GatherLoads{view(), first, load, handed_, loads_});
-    with_lanes(plan.fronts[level.first_front].width / 2, [&](auto lanes) {
+    with_lanes(count, plan.fronts[level.first_front].width / 2, [&](auto lanes) {
       for_each_sum(count, SolveForward<decltype(lanes)::value>{view(), first, factor_, loads_, handed_});
     });
   }
   for (auto level = plan.levels.rbegin(); level != plan.levels.rend(); ++level) {
     const std::size_t first = plan.first_pivot[level->first_front];
-    with_lanes(level->most_rows, [&](auto lanes) {
+    with_lanes(plan.first_pivot[level->end_front] - first, level->most_rows, [&](auto lanes) {
       for_each_sum(
           plan.first_pivot[level->end_front] - first,
           SolveBackward<decltype(lanes)::value>{view(), pivot_rows_, first, factor_, handed_, solution});

@@ -172,7 +172,7 @@ struct VertexEnergy {
 };
 
 /// The second derivatives at a point by two of its edges: the blocks 00, 01, 02, 11, 12 and 22.
-struct Tangent {
+struct alignas(16) Tangent {
   Mat3 blocks[6];
 };
 
@@ -223,7 +223,8 @@ struct BlockGatherer {
       Vec3 row_growth, column_growth;
       for (int point = 0; point < element.points; ++point) {
         const Vec3 a = tets.shape(element, point, at.node), b = tets.shape(element, point, node);
-        const Mat3* const t = tangents[element.first_point + point].blocks;
+        const Tangent tangent = tangents[element.first_point + point];
+        const Mat3* const t = tangent.blocks;
         sum += a.x * b.x * t[0] + a.y * b.y * t[3] + a.z * b.z * t[5];
         sum += a.x * b.y * t[1] + a.x * b.z * t[2] + a.y * b.z * t[4];
         sum += transposed(a.y * b.x * t[1] + a.z * b.x * t[2] + a.z * b.y * t[4]);

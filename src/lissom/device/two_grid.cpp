@@ -183,7 +183,7 @@ void TwoGrid::for_nodes(Index vertex, const Use& use) const {
 }
 
 TwoGrid::TwoGrid(const Model& model, const Topology& topology, const Lists& pattern)
-    : space_(model, topology),
+    : space_(model, topology, tuning::device_fineness),
       frames_(model, topology, space_.patches(), space_.patches_at_nodes(topology)),
       vertex_count_(model.rest.size()),
       block_count_(pattern.items.size()) {

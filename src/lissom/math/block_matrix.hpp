@@ -19,7 +19,9 @@ struct Stencil {
 class BlockMatrix {
  public:
   /// `pattern` lists each row's columns, ascending. It must be symmetric and outlive the matrix.
-  explicit BlockMatrix(const Lists& pattern) : pattern_(&pattern), blocks_(pattern.items.size()) {
+  explicit BlockMatrix(const Lists& pattern) : pattern_(&pattern), blocks_(pattern.items.size()) { clear(); }
+
+  void clear() {
     parallel_for(blocks_.size(), 8 * light_grain, [&](std::size_t i) { blocks_[i] = {}; });
   }
 
@@ -63,13 +65,14 @@ class BlockMatrix {
   /// Adds the stencils that `make(i, stencil)` fills in whole, for i in [0, count), in that order.
   template <int N, class Make>
   void add_stencils(std::size_t count, const Make& make) {
-    constexpr std::size_t round_length = N > 4 ? 128 : 512;  // to stay in the cache
+    const std::size_t round_length =
+        (N > 4 ? 64 : 256) * std::max<std::size_t>(thread_count(), 2);  // for the caches
     BareVector<Stencil<N>> stencils;
     for (std::size_t first = 0; first < count; first += round_length) {
       stencils.resize(std::min(round_length, count - first));
       parallel_for(stencils.size(), 64, [&](std::size_t i) { make(first + i, stencils[i]); });
       // Each thread owns some of the rows, dealt out in short runs.
-      constexpr std::size_t hands = 8;
+      constexpr std::size_t hands = 16;
       parallel_ranges(hands, stencils.size() < 128 ? hands : 1, [&](std::size_t begin, std::size_t end) {
         for (const Stencil<N>& stencil : stencils) {
           const std::array<int, N> order = ascending_order(stencil.vertices);

@@ -98,10 +98,12 @@ void ThreadPool::run(const std::function<void()>& work) const {
   });
 }
 
+std::size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
 void parallel_ranges(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) {
   poll_interrupt();
-  const std::size_t shares = std::min<std::size_t>(count / grain, tbb::this_task_arena::max_concurrency());
+  const std::size_t shares = std::min(count / grain, thread_count());
   if (shares < 2) return body(0, count);
   fork_and_join<tbb::static_partitioner>(
       shares, [&](std::size_t i) { body(count * i / shares, count * (i + 1) / shares); });

@@ -24,6 +24,9 @@ class ThreadPool {
   std::unique_ptr<Workers> workers_;
 };
 
+/// Those that a parallel loop would have here. No result may depend on it.
+std::size_t thread_count();
+
 /// Calls `body(begin, end)` on ranges that together cover [0, count), none shorter than `grain` unless it
 /// is the only one. The split varies with the threads, so items must not depend on each other. A thread
 /// gets the same share in each call, which keeps its data in its own cache.

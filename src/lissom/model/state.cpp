@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "lissom/base/archive.hpp"
+#include "lissom/math/field_algebra.hpp"
 
 namespace lissom {
 namespace {
@@ -18,6 +19,17 @@ Vec3 center_of(const Model& model, const Body& body, const Field& position) {
 }
 
 }  // namespace
+
+void copy_state(const State& from, State& to) {
+  const auto& [position, velocity, accelerations, travel, friction_states, history, time, step, account,
+               courses] = from;
+  copy_field(position, to.position);
+  copy_field(velocity, to.velocity);
+  to.accelerations.resize(accelerations.size());
+  for (std::size_t i = 0; i < accelerations.size(); ++i) copy_field(accelerations[i], to.accelerations[i]);
+  std::tie(to.travel, to.friction_states, to.history, to.time, to.step, to.account, to.courses) =
+      std::tie(travel, friction_states, history, time, step, account, courses);
+}
 
 State initial_state(const Model& model) {
   State state{.position = model.start_or_rest(),

@@ -29,6 +29,9 @@ struct State {
   std::vector<Course> courses;  ///< one for each island of the last step, or none
 };
 
+/// to = from, by all threads
+void copy_state(const State& from, State& to);
+
 /// At rest, with each body's initial velocity.
 State initial_state(const Model& model);
 

@@ -78,7 +78,8 @@ EnergyMeter::EnergyMeter(const Potential& potential) : potential_(potential), mo
 }
 
 double EnergyMeter::kinetic_energy(const Field& velocity, std::span<const double> load_masses) const {
-  std::vector<double> mass = model_.mass;
+  const bool is_bare = model_.point_loads.empty() && model_.carriers.empty();
+  std::vector<double> mass = is_bare ? std::vector<double>() : model_.mass;
   for (std::size_t i = 0; i < model_.point_loads.size(); ++i) {
     const PointLoad& load = model_.point_loads[i];
     for (std::size_t k = 0; k < load.vertices.size(); ++k)
@@ -94,8 +95,10 @@ double EnergyMeter::kinetic_energy(const Field& velocity, std::span<const double
     for (int i = 0; i < 10; ++i) sum += dot(own[i], product[i]);
     return model_.tet_masses[tet] * sum;
   });
-  return (excess +
-          parallel_total(mass.size(), [&](std::size_t i) { return mass[i] * squared_norm(velocity[i]); })) /
+  return (excess + parallel_total(velocity.size(),
+                                  [&](std::size_t i) {
+                                    return (is_bare ? model_.mass : mass)[i] * squared_norm(velocity[i]);
+                                  })) /
          2;
 }
 

@@ -33,11 +33,18 @@ bool disturbs(const Model& model, const Collider& collider, const Field& positio
 
 }  // namespace
 
-bool is_nearly_still(const Model& model, const State& state, const SolverOptions& options) {
+std::vector<double> body_sizes(const Model& model) {
+  std::vector<double> sizes;
+  sizes.reserve(model.bodies.size());
+  for (const Body& body : model.bodies) sizes.push_back(norm(bounds_of(model.rest_of(body)).size()));
+  return sizes;
+}
+
+bool is_nearly_still(const Model& model, std::span<const double> sizes, const State& state,
+                     const SolverOptions& options) {
   return std::ranges::all_of(model.bodies, [&](const Body& body) {
     const auto velocities = std::span(state.velocity).subspan(body.vertices.begin, body.vertices.size());
-    const double speed =
-        std::pow(options.tolerance, 2) * norm(bounds_of(model.rest_of(body)).size()) / options.dt;
+    const double speed = std::pow(options.tolerance, 2) * sizes[&body - model.bodies.data()] / options.dt;
     return std::ranges::all_of(velocities, [&](const Vec3& one) { return largest_magnitude(one) <= speed; });
   });
 }

@@ -6,8 +6,12 @@
 
 namespace lissom {
 
+/// The diagonals of their boxes at rest.
+std::vector<double> body_sizes(const Model& model);
+
 /// Whether no vertex moves in a step by more than the tolerance squared times its body's size.
-bool is_nearly_still(const Model& model, const State& state, const SolverOptions& options);
+bool is_nearly_still(const Model& model, std::span<const double> sizes, const State& state,
+                     const SolverOptions& options);
 
 /// Whether the fixtures and the loads are the same under both loadings, and no collider moves near the
 /// bodies.

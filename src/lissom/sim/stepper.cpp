@@ -18,6 +18,7 @@ Stepper::Stepper(const Model& model, const SolverOptions& options)
       solver_(model, options),
       meter_(solver_.potential()),
       joiner_(model),
+      sizes_(body_sizes(model)),
       finest_(std::min(
           tuning::finest_substep,
           tuning::finest_crossing * least_node_time(model, solver_.potential().topology()) / options.dt)),
@@ -66,7 +67,7 @@ const ContactSurface* Stepper::surface() {
 // the same solve, and needs none.
 std::optional<StepReport> Stepper::rest() {
   std::optional<StepReport> last = std::exchange(resting_, std::nullopt);
-  if (!may_cut_ || is_recorded_ || !is_nearly_still(model_, state_, options_)) return {};
+  if (!may_cut_ || is_recorded_ || !is_nearly_still(model_, sizes_, state_, options_)) return {};
   Loading loading = loading_within(model_, options_, end_time_, state_.time, state_.travel, options_.dt);
   if (!is_undisturbed(model_, state_, loading_, loading)) return {};
   if (last) {
@@ -108,7 +109,7 @@ StepReport Stepper::step() {
     return read_stage();
   }
   if (std::optional<StepReport> report = rest()) return std::move(*report);
-  start_ = state_;
+  copy_state(state_, start_);
   const Loading first_loading = loading_;
   try {
     StepReport report = take_substeps(needed_barrier);

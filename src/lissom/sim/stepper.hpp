@@ -80,6 +80,7 @@ class Stepper {
   EnergyMeter meter_;
   ForceMeter force_meter_{model_};
   ReportJoiner joiner_;
+  std::vector<double> sizes_;     // of the bodies
   double finest_;                 // the shortest substep that an error may ask for, as a fraction
   double factored_coasting_ = 0;  // of the stages for which the solver's factors are
 

@@ -162,7 +162,7 @@ void Stepper::settle_account(Substep& substep) {
 
 // Leaves the state alone unless the substep is accepted.
 bool Stepper::try_substep(StepControl& control, Substep& substep) {
-  before_ = state_;
+  copy_state(state_, before_);
   const Loading first_loading = loading_;
   const std::size_t recorded = increments_.size();
   bool is_solved = true;

@@ -57,7 +57,8 @@ std::size_t count_corners(std::span<const Index> vertices, std::span<const Cell>
 
 }  // namespace
 
-CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fraction_(model.rest.size()) {
+CoarseSpace::CoarseSpace(const Model& model, const Topology& topology, std::optional<double> fineness)
+    : fraction_(model.rest.size()) {
   std::vector<Cell> cell_of(model.rest.size());
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
@@ -97,8 +98,8 @@ CoarseSpace::CoarseSpace(const Model& model, const Topology& topology) : fractio
         model.contact.enabled && (topology.pieces.size() > 1 || !model.contact.colliders.empty());
     // A mesh that has outgrown the cache sweeps more slowly, and repays a finer grid.
     const auto count = double(vertices.size());
-    const double fineness = meets_others ? 2 : 3.4 * std::clamp(std::pow(count / 2e4, 0.36), 1.0, 2.2);
-    const double most_nodes = std::max(30.0, fineness * std::pow(count, 0.58));
+    const double usual = meets_others ? 2 : 3.4 * std::clamp(std::pow(count / 2e4, 0.36), 1.0, 2.2);
+    const double most_nodes = std::max(30.0, fineness.value_or(usual) * std::pow(count, 0.58));
     double spacing = vertices_per_cell_edge * typical_spacing(model, topology, vertices);
     for (double excess = 2; excess > 1; spacing *= std::max(1.05, std::cbrt(excess))) {
       embed(spacing);

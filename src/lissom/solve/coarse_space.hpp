@@ -13,7 +13,8 @@ namespace lissom {
 /// vertices have no row.
 class CoarseSpace {
  public:
-  CoarseSpace(const Model& model, const Topology& topology);
+  /// A piece of n vertices has at most `fineness` n^0.58 nodes. By default that suits the CPU.
+  CoarseSpace(const Model& model, const Topology& topology, std::optional<double> fineness = {});
 
   Index node_count() const { return corners_at_.size(); }
 

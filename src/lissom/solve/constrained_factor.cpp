@@ -60,6 +60,12 @@ void ConstrainedFactor::add_smooth_product(const Field& vector, Field& product) 
   if (device_ != nullptr) device_->add_product(vector, product);
 }
 
+BlockMatrix ConstrainedFactor::recycle_smooth() {
+  if (!smooth_) return BlockMatrix(smooth_pattern_);
+  smooth_->clear();
+  return *std::exchange(smooth_, std::nullopt);
+}
+
 void ConstrainedFactor::replan() {
   last_needed_ = pattern_ = smooth_pattern_;
   constrained_.reset();

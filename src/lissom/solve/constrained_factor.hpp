@@ -29,6 +29,8 @@ class ConstrainedFactor {
     is_smooth_new_ = true;
   }
   const BlockMatrix& smooth() const { return *smooth_; }
+  /// A matrix of zeros for the next `set_smooth`, in the memory of the last.
+  BlockMatrix recycle_smooth();
 
   /// Shifts the diagonal as little as will do, up to `largest_shift`. False if that is not enough.
   bool factor(const ConstraintMap& map, std::span<const Response> responses, double largest_shift);

@@ -53,7 +53,8 @@ void DeviceHessian::load(const Field& position, double lm_damping) {
   system_->assemble(position, curvature_, potential_.inertia);
   lm_damping_ = 0;
   if (lm_damping > 0) load_lm_damping(lm_damping);
-  BlockMatrix hosted(pattern_);
+  const DofMap& dofs = potential_.dofs();
+  BlockMatrix hosted = dofs.is_identity() ? factor_->recycle_smooth() : BlockMatrix(pattern_);
   potential_.add_hessians(position, curvature_, tangent_, false, hosted);
   system_->add_embedded_rows(hosted);
   for (const Rigid& rigid : potential_.model().rigids) {
@@ -61,7 +62,6 @@ void DeviceHessian::load(const Field& position, double lm_damping) {
       hosted(vertex, vertex) += Mat3::diagonal(potential_.inertia.stiffness[vertex]);
   }
   if (!pattern_.items.empty()) potential_.clear_held_axes(hosted);
-  const DofMap& dofs = potential_.dofs();
   factor_->set_smooth(dofs.is_identity() ? std::move(hosted)
                                          : dofs.restrict(hosted, restricted_pattern_, potential_.rigidity));
   is_expired_ = false;

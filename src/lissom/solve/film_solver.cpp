@@ -106,8 +106,9 @@ Progress FilmSolver::minimise(Iterate& iterate, Effort effort) {
   Progress progress{meter_.measure(iterate)};
   if (progress.residual.rounding || !std::isfinite(progress.residual.value)) return progress;
   const double first_strain = potential_.squared_strain(iterate);
-  // Without inertia a flat film has no stiffness across itself for sweeps to work with. A device has none.
-  if (potential_.inverse_dt() > 0 && !potential_.has_tets_on_device() && !skips_sweeps_.holds()) {
+  // Without inertia a flat film has no stiffness across itself for sweeps to work with. Beside a device's
+  // factor they do not pay.
+  if (potential_.inverse_dt() > 0 && potential_.accelerator() == nullptr && !skips_sweeps_.holds()) {
     const int budget = sweeping_budget();
     sweep(iterate, effort, budget, progress);
     const bool is_done = effort == Effort::rough

@@ -60,8 +60,7 @@ void trace_iteration(const Potential& potential, std::string_view method, const 
 
 double linear_accuracy(const Potential& potential, const ResidualMeter& meter, const Progress& progress) {
   if (!potential.constraints().empty()) return tuning::linear_accuracy;
-  const double needed =
-      tuning::linear_margin * tuning::newton_tolerance * meter.tolerance() / progress.residual.value;
+  const double needed = tuning::linear_margin * meter.tolerance() / progress.residual.value;
   return std::clamp(needed, tuning::finest_linear_accuracy, tuning::coarsest_linear_accuracy);
 }
 

@@ -2,6 +2,7 @@
 
 #include "lissom/energy/membrane_tangent.hpp"
 #include "lissom/geometry/tet_shape.hpp"
+#include "lissom/math/field_algebra.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -91,7 +92,7 @@ void Potential::hold_blocks() {
   });
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
   dofs_.hold(inertia.free);
-  swept_ = inertia.free;
+  copy_field(inertia.free, swept_);
   if (dofs_.is_identity() && matrix_sweep_.empty()) return;
   row_axes_.resize(matrix_sweep_.empty() ? 0 : swept_.size());
   for (Index vertex = 0; vertex < model_.vertex_count(); ++vertex) {

@@ -102,14 +102,17 @@ constexpr int damped_from = 15, mixed_damped_from = 5;  ///< iterations
 // Linear solves on a device. Costs are microseconds, as `device::cost_of` estimates them.
 
 /// The fraction of its load that a solve leaves. Without constraints, a Newton step aims at `linear_margin`
-/// of the residual that would end the solve, within the other two.
-constexpr double linear_accuracy = 0.01;
-constexpr double linear_margin = 0.5, finest_linear_accuracy = 1e-4, coarsest_linear_accuracy = 0.1;
+/// of the tolerance, within the other two.
+constexpr double linear_accuracy = 0.03;
+constexpr double linear_margin = 0.3, finest_linear_accuracy = 3e-3, coarsest_linear_accuracy = 0.2;
 constexpr int most_linear_iterations = 500;
+/// An iteration that has left at most this fraction of the residual hands its Hessian on to the next.
+constexpr double kept_progress = 0.03;
 constexpr int smoothing_degree = 3;
+constexpr double device_fineness = 3.4;  ///< of the `CoarseSpace`
 /// The smoother's bound on the spectrum is the power method's, after so many iterations, times the margin.
-constexpr int power_iterations = 8;
-constexpr double bound_margin = 1.25;
+constexpr int power_iterations = 10;
+constexpr double bound_margin = 1.15;
 /// A mesh of up to so many vertices begins on the whole factor, if making that costs at most the second.
 constexpr std::size_t most_planned_vertices = 30'000;
 constexpr double cheap_factoring = 6000;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lissom/math/field_algebra.hpp"
 #include "lissom/solve/rigid_motion.hpp"
 #include "lissom/solve/tuning.hpp"
 
@@ -29,7 +30,7 @@ bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
     return !potential_.is_clearly_above(other_, iterate);
   };
   if (is_newton_) {
-    other_.position = swept_;
+    copy_field(swept_, other_.position);
   } else if (anderson_.mix(iterate.position, iterate.gradient, swept_, other_.position)) {
     potential_.dofs().prolong_rigidly(swept_, other_.position);
     // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
@@ -157,7 +158,10 @@ void TwoLevel::serialise(Archive& archive) {
 Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) {
   policy_->choose_level();
   potential_.ease(may_ease_ && !policy_->is_on_full(), iterate);
-  const bool is_renewed = policy_->prepare(iterate.position) || is_newton_;
+  const double before = std::exchange(last_residual_, progress.residual.value);
+  const bool is_kept = is_newton_ && potential_.constraints().empty() && potential_.dofs().is_identity() &&
+                       last_residual_ < tuning::kept_progress * before;
+  const bool is_renewed = !is_kept && (policy_->prepare(iterate.position) || is_newton_);
   if (is_renewed) anderson_.reset();
   const std::string_view level = is_newton_ ? "device" : policy_->is_on_full() ? "whole" : "coarse";
   if (policy_->current() == nullptr) return {Result::stuck, level};
@@ -211,6 +215,7 @@ Progress TwoLevel::minimise(Iterate& iterate, Effort effort) {
   anderson_.reset();
   step_size_ = 1;
   lm_damping_ = {};
+  last_residual_ = 0;
   was_cut_ = true;
   update_below_ = forever;
   effort_ = effort;

@@ -49,6 +49,7 @@ class TwoLevel final : public Minimiser, Iteration {
   double step_size_ = 1;  // of the Newton step
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
+  double last_residual_ = 0;    // before the last iteration
   int earlier_iterations_ = 0;  // of the last solve, if it was slow
   double update_below_ = 0;     // the residual for the next update of the easing
   bool may_ease_ = false;

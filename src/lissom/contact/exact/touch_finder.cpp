@@ -185,7 +185,8 @@ void TouchFinder::find_near(Detector& detector, const Field& cores, const Sample
 std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Sample& sample) {
   const Field& points = sample.points;
   const std::span<const Touch> loaded = sample.loaded;
-  std::vector<Sighting> sightings(near.size());
+  std::vector<Sighting>& sightings = sightings_;
+  sightings.resize(near.size());
   parallel_ranges(near.size(), 256, [&](std::size_t begin, std::size_t end) {
     if (begin == end) return;
     auto before = std::ranges::lower_bound(loaded, near[begin].pair, {}, &Touch::pair);

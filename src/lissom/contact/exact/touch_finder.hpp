@@ -48,6 +48,7 @@ class TouchFinder {
   std::optional<Touch> tightest_;
   std::vector<Index> astray_;
   std::vector<TouchRecord> records_;  // in the order of their pairs
+  std::vector<Sighting> sightings_;   // kept for its memory, as a fine cloth has millions
 };
 
 }  // namespace lissom

@@ -63,6 +63,7 @@ std::string metadata_json(const StoredRun& run) {
       {"lissom_version", version()},
       {"scene", scene.file.filename().string()},
       {"method", name_in_scene(scene.solver.method)},
+      {"platform", platform_names[std::size_t(scene.solver.platform)]},
       {"tolerance", scene.solver.tolerance},
       {"static", scene.solver.is_static},
       {"gravity", {scene.model.gravity.x, scene.model.gravity.y, scene.model.gravity.z}},

@@ -1,0 +1,35 @@
+"""Times a batch of small grasps on a GPU and on the CPU. It needs a package that has both."""
+
+import argparse
+import time
+import warnings
+
+import numpy as np
+
+import lissom
+from small_grasp import YOUNG, controls_at, small_grasp
+
+
+def steps_a_second(platform: str, worlds: int) -> float:
+    scene = lissom.load(small_grasp())
+    batch = lissom.Batch(scene, worlds, {YOUNG: np.geomspace(5e4, 2e5, worlds)}, platform=platform)
+    if any(note.startswith("the run is on the CPU") for note in batch.scene.notes):
+        raise RuntimeError(batch.scene.notes[-1])
+    began = time.perf_counter()
+    for step in range(1, scene.steps + 1):
+        if not batch.step(controls_at(step, scene.steps))["converged"].all():
+            raise RuntimeError("a step did not converge")
+    return float(worlds * scene.steps / (time.perf_counter() - began))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", type=int, default=64)
+    worlds = parser.parse_args().worlds
+    warnings.simplefilter("ignore")  # the mesh is coarse on purpose
+    gpu, cpu = (steps_a_second(platform, worlds) for platform in ("gpu", "cpu"))
+    print(f"{worlds} grasps: {gpu:,.0f} steps a second on the GPU, and {cpu:,.0f} on the CPU")
+
+
+if __name__ == "__main__":
+    main()
