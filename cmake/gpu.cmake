@@ -20,7 +20,7 @@ if(NVCC)
   endforeach()
   list(GET LISSOM_CUDA_ARCHITECTURES -1 newest)
   list(APPEND nvcc_options -gencode arch=compute_${newest},code=compute_${newest} -x cu -std=c++20 -O2
-       --expt-relaxed-constexpr --default-stream per-thread --Werror all-warnings -Xcompiler -fPIC
+       --expt-relaxed-constexpr --default-stream per-thread --Werror all-warnings -Xcompiler -fPIC -Xfatbin -compress-all
        -ccbin ${CMAKE_CXX_COMPILER} -I ${PROJECT_SOURCE_DIR}/src)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/cuda)
   # These launch nothing, and so are ordinary C++.

@@ -223,7 +223,7 @@ struct Entry {
 template <class Sum>
 class Totals {
  public:
-  explicit Totals(std::size_t slots) : totals_(slots) {}
+  explicit Totals(std::size_t slots) : totals_(std::vector<Sum>(slots)) {}
 
   /// totals[slot] = the sum of `kernel(i)` for i in [0, count)
   template <class Kernel>
