@@ -14,11 +14,10 @@ BUILD = cmake --build build --parallel $(JOBS) --target
 VENV = build/venv/bin
 EXTRAS = build/venv/extras.installed build/venv/torch.installed
 CPP_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
-NVCC = $(shell PATH=$$PATH:/usr/local/cuda/bin; command -v nvcc)
 BENCH_PROGRAMS = $(patsubst bench/%.cpp,bench_%,$(wildcard bench/*.cpp))
 
 .NOTPARALLEL:
-.PHONY: all python gpu gpu-host gpu-bundle needs-gpu needs-gpu-host run test test-full test-sanitized test-current wheel survey truth fuzz lint format bench validation clean configure-tests venv
+.PHONY: all python gpu gpu-host gpu-bundle run test test-full test-sanitized test-current wheel survey truth fuzz lint format bench validation clean configure-tests venv
 
 all:
 	@$(PACKAGES) build
@@ -29,20 +28,19 @@ python: configure-tests
 	$(BUILD) lissom lissom_python
 	@echo "Import it with PYTHONPATH=$(CURDIR)/build/python $(VENV)/python"
 
-gpu gpu-host: %: needs-% configure-tests
-	$(BUILD) lissom_$@ lissom_python_$@
+gpu gpu-host: configure-tests
+	$(BUILD) lissom_$@
+	$(BUILD) lissom_python_$@
 	@echo "The command is $(CURDIR)/build-$@/lissom, and the package is in $(CURDIR)/build-$@/python"
 
-needs-gpu:
-	@test -n "$(NVCC)" || { echo "This needs nvcc, of CUDA 12 or later. 'make gpu-host' needs none." >&2; exit 1; }
-
-gpu-bundle: needs-$(BUNDLED)
+gpu-bundle:
 	@$(PACKAGES) build test python
 	$(BUNDLE_PYTHON) -m venv --clear build-bundle/venv
 	build-bundle/venv/bin/python -m pip install --quiet nanobind
 	cmake --preset release -B build-bundle -U 'Python_*' -U '_Python_*' -DLISSOM_TESTS=ON -DLISSOM_PYTHON=ON \
 	  -DPython_EXECUTABLE=$(CURDIR)/build-bundle/venv/bin/python --log-level=WARNING
-	cmake --build build-bundle --parallel $(JOBS) --target lissom_$(BUNDLED) lissom_python_$(BUNDLED) \
+	cmake --build build-bundle --parallel $(JOBS) --target lissom_$(BUNDLED)
+	cmake --build build-bundle --parallel $(JOBS) --target lissom_python_$(BUNDLED) \
 	  $(if $(filter gpu,$(BUNDLED)),test_device_gpu,test_device)
 	build-bundle/venv/bin/python tools/make_gpu_bundle.py build-bundle $(BUNDLED) build/gpu-bundle
 
@@ -54,7 +52,7 @@ run: all
 
 # run_tests(ctest's options, pytest's options). ctest hides GoogleTest's skips, so they come from its log.
 define run_tests
-	$(BUILD) lissom lissom_python tests lissom_gpu-host lissom_python_gpu-host $(if $(NVCC),lissom_gpu)
+	$(BUILD) lissom lissom_python tests gpu_programs lissom_python_gpu-host
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure --no-tests=error $(1)
 	@grep -A1 ': Skipped$$' build/Testing/Temporary/LastTest.log || true
 	$(VENV)/python -m pytest --numprocesses $(JOBS) --dist loadfile $(2)

@@ -22,11 +22,27 @@ def steps_a_second(platform: str, worlds: int) -> float:
     return float(worlds * scene.steps / (time.perf_counter() - began))
 
 
+def check_tensors() -> None:
+    """Controls may be tensors on the GPU."""
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    given, plain = (lissom.Batch(small_grasp(), 2, platform="gpu") for _ in range(2))
+    controls = controls_at(3, 12)
+    given.step(
+        {path: torch.tensor(value, dtype=torch.float64, device=device) for path, value in controls.items()}
+    )
+    plain.step(controls)
+    if not torch.equal(torch.from_dlpack(given.positions), torch.from_dlpack(plain.positions)):
+        raise RuntimeError(f"controls on the device {device} gave another step")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", type=int, default=64)
     worlds = parser.parse_args().worlds
     warnings.simplefilter("ignore")  # the mesh is coarse on purpose
+    check_tensors()
     gpu, cpu = (steps_a_second(platform, worlds) for platform in ("gpu", "cpu"))
     print(f"{worlds} grasps: {gpu:,.0f} steps a second on the GPU, and {cpu:,.0f} on the CPU")
 

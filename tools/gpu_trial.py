@@ -36,7 +36,7 @@ class Stage(NamedTuple):
 def stages(is_quick: bool) -> Iterator[Stage]:
     python = [sys.executable, "-B"]
     yield Stage("kernels", [HERE / "test_device", "--gtest_brief=1"], 60)
-    yield Stage("physics", [*python, HERE / "tests/gpu/gpu_checks.py", PROGRAM], 120)
+    yield Stage("physics", [*python, HERE / "tests/cli/gpu_checks.py", PROGRAM], 120)
     for tool, scene in (("memcheck", "indent"), ("initcheck", "cantilever"), ("racecheck", "cantilever")):
         run = [PROGRAM, "run", HERE / f"examples/{scene}.yaml", "--platform=gpu", "--steps=1", "--quiet"]
         flags = [f"--tool={tool}", "--error-exitcode=1"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MOST_BYTES = 40e6
-SCRIPTS = ("bench/gpu*.py", "bench/small_grasp.py", "tests/gpu/gpu_checks.py")
+SCRIPTS = ("bench/gpu*.py", "bench/small_grasp.py", "tests/cli/gpu_checks.py")
 SCENES = ("cantilever", "cushion", "indent", "peel", "twist")
 # Any Linux has these, in a version that suits its own loader and Python.
 SYSTEMS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")

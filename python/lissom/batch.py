@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from lissom.errors import Doubt, InputError, PathError, RunError, warn
 from lissom.scene import Overrides, Scene, SceneSource, load_on
 from lissom.simulation import Report, Simulation
-from lissom.values import Floats, choices, finite_array, thread_count, usable_cores
+from lissom.values import Floats, choices, finite_array, on_host, thread_count, usable_cores
 from lissom.workers import in_threads
 
 #: By parameter path, a value for each world.
@@ -127,7 +127,7 @@ class Batch(Sequence[Simulation]):
         picked = self._picked(worlds)
         shape = (len(picked), *self.scene.rest_positions.shape)
         given = {
-            name: finite_array(name, values, shape)
+            name: finite_array(name, on_host(values), shape)
             for name, values in (("positions", positions), ("velocities", velocities))
             if values is not None
         }
@@ -163,7 +163,7 @@ class Batch(Sequence[Simulation]):
             raise
 
     def _picked(self, worlds: ArrayLike | None) -> list[int]:
-        given = np.atleast_1d(np.arange(len(self)) if worlds is None else np.asarray(worlds))
+        given = np.atleast_1d(np.arange(len(self)) if worlds is None else np.asarray(on_host(worlds)))
         if given.dtype == bool and given.shape == (len(self),):
             given = np.flatnonzero(given)
         is_numbers = given.ndim == 1 and (given.dtype.kind in "iu" or given.size == 0)
@@ -248,7 +248,7 @@ def _items_of(name: str, given: Mapping[str, Any] | None) -> list[tuple[str, Any
         raise InputError(
             f"{name} must be a dict, with a row for each world at each path; found a {type(given).__name__}"
         )
-    return list((given or {}).items())
+    return [(path, on_host(values)) for path, values in (given or {}).items()]
 
 
 def _advance(simulation: Simulation) -> tuple[Report | RunError, list[Doubt]]:

@@ -16,6 +16,7 @@ Indices: TypeAlias = NDArray[np.int32]
 FileName: TypeAlias = str | os.PathLike[str]
 
 DEEPEST = 32
+DLPACK_CPU = 1
 
 
 def tree_of(value: object, path: str = "", depth: int = 0) -> Any:
@@ -56,6 +57,12 @@ def _text_of(value: object, path: str) -> str:
         return str(value).encode().decode()
     except UnicodeError:
         raise InputError(f"{path!r}: {value!r} cannot be written in UTF-8; change it") from None
+
+
+def on_host(value: Any) -> Any:
+    """An array that is on a GPU, as PyTorch's or JAX's may be, is copied through DLPack."""
+    is_on_device = hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] != DLPACK_CPU
+    return np.from_dlpack(value, device="cpu", copy=True) if is_on_device else value
 
 
 def finite_array(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:

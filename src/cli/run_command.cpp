@@ -73,10 +73,11 @@ Scene requested_scene(const RunRequest& request, Defaults defaults = Defaults::p
   } else if ((request.preallocate || request.memory_fraction) && request.platform != "gpu") {
     scene.notes.emplace_back("the GPU's memory flags have no effect: the run is on the CPU");
   }
-  if (scene.solver.precision == Precision::float32 && scene.solver.method != Method::vbd) {
-    scene.notes.push_back(
-        fmt::format("float32 only sets the type of the stored arrays: method {} solves in float64",
-                    name_in_scene(scene.solver.method)));
+  if (scene.solver.precision == Precision::float32 &&
+      (scene.solver.method != Method::vbd || scene.solver.platform == Platform::gpu)) {
+    scene.notes.push_back(fmt::format(
+        "float32 only sets the type of the stored arrays: method {} solves in float64{}",
+        name_in_scene(scene.solver.method), scene.solver.method == Method::vbd ? " on a GPU" : ""));
   }
   return scene;
 }

@@ -230,7 +230,7 @@ def _refuse_extensions(scene: Scene) -> None:
     extensions = [
         *(written.keys() - {*CONFIG_KEYS, "output", "version", "$schema"}),
         *(written["material"].keys() & {"damping", "model"}),
-        *(written.get("solver", {}).keys() & {"max_iterations", "on_unconverged"}),
+        *(written.get("solver", {}).keys() & {"max_iterations", "on_unconverged", "platform"}),
         *(["static"] if scene["simulation.static"] else []),
         *(key for fixture in scene["dirichlet"] for key in fixture.keys() & {"rotate", "until"}),
         *("null" for fixture in scene["dirichlet"] if None in fixture["components"]),

@@ -19,6 +19,13 @@ class RunError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// One that is the GPU's and not the scene's. It may come at any point of a solve, and no other way of
+/// solving would mend it.
+class DeviceError : public RunError {
+ public:
+  using RunError::RunError;
+};
+
 /// One-line remarks on input that was accepted: a mend that was made, a key without effect.
 using Notes = std::vector<std::string>;
 

@@ -9,6 +9,7 @@ namespace {
 class OnDevice final : public Accelerator {
  public:
   OnDevice(const Model& model, const Topology& topology) : model_(model), topology_(topology), tets_(model) {}
+  ~OnDevice() override { wait_for_all(); }
 
   void begin_step(const Stage& stage) override { tets_.begin_step(stage); }
   void evaluate(const Field& position, Field& gradient, EnergySums& sums) override {

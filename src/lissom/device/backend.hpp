@@ -25,10 +25,12 @@ namespace lissom::device {
 
 // What each runtime defines.
 
-/// Throws RunError if the device has too little left.
+/// Throws DeviceError if the device has too little left.
 void* allocate(std::size_t bytes);
 void release(void* memory, std::size_t bytes) noexcept;
-std::size_t available_bytes();
+/// For the launches of every thread. An exception may have left some behind, on buffers that are to be
+/// released.
+void wait_for_all() noexcept;
 /// `fill` writes the bytes that are to go there. Both wait for the launches before them.
 void write(void* memory, std::size_t bytes, const std::function<void(void*)>& fill);
 void read(const void* memory, std::size_t bytes, const std::function<void(const void*)>& use);
@@ -129,8 +131,16 @@ class Buffer {
 inline constexpr int warp_size = 32, block_size = 256;
 
 #ifdef __CUDACC__
+/// A kernel may ask for so few registers that several of its blocks share a multiprocessor.
 template <class Kernel>
-__global__ void __launch_bounds__(block_size) run_each(std::size_t count, const Kernel kernel) {
+constexpr int resident_blocks() {
+  if constexpr (requires { Kernel::resident_blocks; }) return Kernel::resident_blocks;
+  return 0;
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(block_size, resident_blocks<Kernel>())
+    run_each(std::size_t count, const Kernel kernel) {
   const std::size_t i = std::size_t(blockIdx.x) * block_size + threadIdx.x;
   if (i < count) kernel(i);
 }

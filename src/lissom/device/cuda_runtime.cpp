@@ -12,7 +12,7 @@ namespace lissom::device {
 namespace {
 
 void check(cudaError_t status) {
-  if (status != cudaSuccess) throw RunError(std::string("the GPU failed: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess) throw DeviceError(std::string("the GPU failed: ") + cudaGetErrorString(status));
 }
 
 struct Card {
@@ -21,9 +21,9 @@ struct Card {
 
   Card() {
     if (const cudaError_t status = cudaGetDeviceProperties(&properties, 0); status != cudaSuccess)
-      throw RunError(std::string("CUDA finds no GPU (") + cudaGetErrorString(status) + ")");
+      throw DeviceError(std::string("CUDA finds no GPU (") + cudaGetErrorString(status) + ")");
     if (properties.major < 8)
-      throw RunError(std::string(properties.name) + " is older than compute capability 8.0");
+      throw DeviceError(std::string(properties.name) + " is older than compute capability 8.0");
     cudaMemPoolProps kind{};
     kind.allocType = cudaMemAllocationTypePinned;
     kind.location = {cudaMemLocationTypeDevice, 0};
@@ -110,9 +110,13 @@ void* allocate_raw(std::size_t bytes) {
 // A failure here is one of an earlier call, which has thrown, or of a process that is ending.
 void release_raw(void* memory, std::size_t /*bytes*/) noexcept { cudaFreeAsync(memory, cudaStreamPerThread); }
 
+void wait_for_all() noexcept { cudaDeviceSynchronize(); }
+
 void reserve(std::size_t bytes) {
-  void* const memory = allocate(bytes);
-  release(memory, bytes);
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  bytes = std::min(bytes, free - free / 50);  // kernels are loaded as they are first launched
+  release(allocate(bytes), bytes);
   check(cudaStreamSynchronize(cudaStreamPerThread));
 }
 

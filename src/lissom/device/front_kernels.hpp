@@ -161,29 +161,49 @@ struct DivideColumns {
   }
 };
 
-/// sum += a b^T
-LISSOM_DEVICE void add_product(const Mat3& a, const Mat3& b, Mat3& sum) {
-  LISSOM_UNROLL
-  for (int k = 0; k < 3; ++k) {
+/// A row of a front as a factor of a product: one of L, or one of X.
+struct Line {
+  Index row;
+  bool is_inverse;
+};
+
+/// sums[i][j] = the sum over the columns [first, end) of left[i] right[j]^T. It does not branch, so that the
+/// loads run ahead of the arithmetic.
+LISSOM_DEVICE void multiply_tile(const Dense& dense, const Line (&left)[2], const Line (&right)[2],
+                                 Index first, Index end, Mat3 (&sums)[2][2]) {
+  for (Index k = first; k < end; ++k) {
+    const auto part_of = [&](const Line& line, int axis) {
+      const Index row = line.is_inverse ? dense.row_in_inverse(line.row, k) : line.row;
+      const Vec3 part{dense.number(row, k, 3 * axis), dense.number(row, k, 3 * axis + 1),
+                      dense.number(row, k, 3 * axis + 2)};
+      const bool is_zero = line.is_inverse && line.row / Dense::step > k / Dense::step;
+      return Vec3{is_zero ? 0 : part.x, is_zero ? 0 : part.y, is_zero ? 0 : part.z};
+    };
     LISSOM_UNROLL
-    for (int j = 0; j < 3; ++j) sum[j] += b(j, k) * a[k];
+    for (int axis = 0; axis < 3; ++axis) {
+      const Vec3 lefts[2]{part_of(left[0], axis), part_of(left[1], axis)},
+          rights[2]{part_of(right[0], axis), part_of(right[1], axis)};
+      LISSOM_UNROLL
+      for (int i = 0; i < 4; ++i) sums[i / 2][i % 2] += outer(lefts[i / 2], rights[i % 2]);
+    }
   }
 }
 
 /// Subtracts what the columns [first, end) give to those from `end` up to `limit`, among the pivots. Or, with
-/// `is_below`, what all pivots give to the other columns.
+/// `IsBelow`, what all pivots give to the other columns.
+template <bool IsBelow>
 struct UpdateColumns {
+  static constexpr int resident_blocks = 2;
   PlanView plan;
   Tiles tiles;
   Index first, end, limit;
-  bool is_below;
   View<double> scratch;
 
   LISSOM_DEVICE void operator()(std::size_t item) const {
     Tiles::Tile tile = tiles[item];
     const Dense dense(scratch, plan.fronts[tile.front]);
-    const Index last = is_below ? dense.width : end, inverse_rows = is_below ? 0 : end;
-    const Index columns = is_below ? dense.size : limit < dense.width ? limit : dense.width;
+    const Index last = IsBelow ? dense.width : end, inverse_rows = IsBelow ? 0 : end;
+    const Index columns = IsBelow ? dense.size : limit < dense.width ? limit : dense.width;
     tile.first_column += last;
     const auto is_due = [&](int i, int j) {
       return tile.row(i) < dense.size && tile.column(j) < columns &&
@@ -193,16 +213,9 @@ struct UpdateColumns {
     const Index other_row = tile.row(int(tile.row(1) < dense.size)),
                 other_column = tile.column(int(tile.column(1) < columns));
     Mat3 sums[2][2];
-    for (Index k = first; k < last; ++k) {
-      const Mat3 rights[2]{dense(tile.column(0), k), dense(other_column, k)};
-      LISSOM_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        const Index row = i == 0 ? tile.row(0) : other_row;
-        const Mat3 left = row < inverse_rows ? dense.inverse(row, k) : dense(row, k);
-        add_product(left, rights[0], sums[i][0]);
-        add_product(left, rights[1], sums[i][1]);
-      }
-    }
+    multiply_tile(dense,
+                  {{tile.row(0), !IsBelow && tile.row(0) < end}, {other_row, !IsBelow && other_row < end}},
+                  {{tile.column(0), false}, {other_column, false}}, first, last, sums);
     LISSOM_UNROLL
     for (int k = 0; k < 4; ++k) {
       const Index row = tile.row(k / 2), column = tile.column(k % 2);
@@ -213,6 +226,7 @@ struct UpdateColumns {
 
 /// Writes M, by rows.
 struct StoreFactor {
+  static constexpr int resident_blocks = 2;
   PlanView plan;
   Tiles tiles;
   View<double> scratch;
@@ -226,14 +240,11 @@ struct StoreFactor {
     const Index other_row = tile.row(int(tile.row(1) < front.size)),
                 other_column = tile.column(int(tile.column(1) < front.width));
     Mat3 sums[2][2];
-    for (Index k = tile.column(0); k < front.width && other_row >= front.width; ++k) {
-      const Mat3 rights[2]{dense.inverse(tile.column(0), k), dense.inverse(other_column, k)};
-      LISSOM_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        const Mat3 left = dense(i == 0 ? tile.row(0) : other_row, k);
-        add_product(left, rights[0], sums[i][0]);
-        add_product(left, rights[1], sums[i][1]);
-      }
+    // From the warp's first column on, so that its threads read one column at a time.
+    if (other_row >= front.width) {
+      multiply_tile(dense, {{tile.row(0), false}, {other_row, false}},
+                    {{tile.column(0), true}, {other_column, true}},
+                    tile.first_column / Tiles::columns * Tiles::columns, front.width, sums);
     }
     LISSOM_UNROLL
     for (int k = 0; k < 4; ++k) {

@@ -24,7 +24,7 @@ class Arena {
   Arena()
       : base_(static_cast<char*>(
             mmap(nullptr, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-    if (base_ == MAP_FAILED) throw RunError("the host has no room to stand in for a GPU");
+    if (base_ == MAP_FAILED) throw DeviceError("the host has no room to stand in for a GPU");
     madvise(base_, arena_bytes, MADV_HUGEPAGE);
   }
 
@@ -85,6 +85,7 @@ void copy(void* to, const void* from, std::size_t bytes) {
 std::string device_name() { return "the host, standing in for a GPU"; }
 std::size_t total_bytes() { return arena_bytes; }
 void reserve(std::size_t /*bytes*/) { arena(); }
+void wait_for_all() noexcept {}
 void* allocate_raw(std::size_t bytes) { return arena().take(bytes); }
 void release_raw(void* memory, std::size_t /*bytes*/) noexcept { arena().give_back(memory); }
 

@@ -79,9 +79,9 @@ void Multifrontal::factor_level(std::size_t index, const MatrixSum<double>& matr
         ends_panel ? widest : std::min(widest, (end / FrontPlan::panel + 1) * FrontPlan::panel);
     on_tiles(
         wide_end, limit - end, 1,
-        UpdateColumns{view(), {}, ends_panel ? end - FrontPlan::panel : first, end, limit, false, scratch});
+        UpdateColumns<false>{view(), {}, ends_panel ? end - FrontPlan::panel : first, end, limit, scratch});
   }
-  on_tiles(level.end_front, level.most_below, 1, UpdateColumns{view(), {}, 0, 0, 0, true, scratch});
+  on_tiles(level.end_front, level.most_below, 1, UpdateColumns<true>{view(), {}, 0, 0, 0, scratch});
   on_tiles(level.end_front, widest, 1, StoreFactor{view(), {}, scratch, factor_});
 }
 

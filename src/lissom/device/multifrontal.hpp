@@ -16,19 +16,19 @@ class Multifrontal {
   /// takes no memory of the device yet.
   void plan(const Lists& own, const Lists& hosted);
 
+  /// Takes that memory now, where `factor` otherwise would.
+  void upload();
+
   /// As `Cholesky::factor`.
   bool factor(const MatrixSum<double>& matrix, double shift);
   /// The two may be one.
   void solve(In<Vec3> load, View<Vec3> solution);
 
-  double bytes() const { return plan_.value().bytes(); }
-  double multiplications() const { return plan_.value().multiplications; }
   /// As `cost_of`.
   double factoring_cost() const;
   double solving_cost() const;
 
  private:
-  void upload();
   PlanView view() const;
   void factor_level(std::size_t index, const MatrixSum<double>& matrix, double shift);
 

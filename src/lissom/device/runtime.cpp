@@ -27,18 +27,17 @@ void limit_memory(const GpuMemory& memory) {
   if (memory.preallocates) reserve(allowed_bytes());
 }
 
-std::size_t available_bytes() { return allowed_bytes() - std::min<std::size_t>(used_bytes, allowed_bytes()); }
-
 void* allocate(std::size_t bytes) {
   const std::size_t needed = used_bytes += bytes;
   const bool is_allowed = needed <= allowed_bytes();
   if (void* const memory = is_allowed ? allocate_raw(bytes) : nullptr) return memory;
   used_bytes -= bytes;
   const bool is_limited = !is_allowed && allowed_fraction < 1;
-  throw RunError("the run needs at least " + in_megabytes(needed) + " of the GPU's memory, but " +
-                 (is_limited ? "may take only " + in_megabytes(allowed_bytes()) + "; raise --gpu-mem-fraction"
-                             : "less of its " + in_megabytes(total_bytes()) + " is free; free some") +
-                 ", use coarser meshes, or run on the CPU");
+  throw DeviceError("the run needs at least " + in_megabytes(needed) + " of the GPU's memory, but " +
+                    (is_limited
+                         ? "may take only " + in_megabytes(allowed_bytes()) + "; raise --gpu-mem-fraction"
+                         : "less of its " + in_megabytes(total_bytes()) + " is free; free some") +
+                    ", use coarser meshes, or run on the CPU");
 }
 
 void release(void* memory, std::size_t bytes) noexcept {

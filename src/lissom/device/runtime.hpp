@@ -11,10 +11,10 @@ namespace lissom::device {
 
 // Each runtime defines these too.
 
-/// Throws RunError, with the reason, if there is no device.
+/// Throws DeviceError, with the reason, if there is no device.
 std::string device_name();
 std::size_t total_bytes();
-/// Takes that much from the device now, for the buffers to come.
+/// Takes that much from the device now, or what it has, for the buffers to come.
 void reserve(std::size_t bytes);
 /// Null if the device has too little left.
 void* allocate_raw(std::size_t bytes);

@@ -1,6 +1,6 @@
 #include "lissom/device/system.hpp"
 
-#include "lissom/solve/tuning.hpp"
+#include "lissom/base/error.hpp"
 
 namespace lissom::device {
 namespace {
@@ -158,15 +158,14 @@ void System::add_embedded_rows(BlockMatrix& hessian) const {
 }
 
 void System::set_lm_damping(double weight) {
+  if (grid_) grid_->outdate();
   for_each(count_, AddInertia{own_.pattern, axes_, diagonal_, inertia_, 1 + weight, own_.blocks(), {rough_}});
 }
 
 void System::set_pattern(const Lists& hosted) {
   hosted_pattern_ = hosted;
   hosted_.set_pattern(hosted);
-  if (!has_level_) return;
-  is_factored_ = false;
-  grid_ ? grid_->set_hosted_pattern(hosted) : whole_.plan(pattern_, hosted);
+  is_planned_ = false;
 }
 
 // The grid's cells lock on a film. To plan the whole factor of a large mesh takes long, and is seldom needed.
@@ -178,7 +177,7 @@ void System::choose_level() {
     grid_ = std::make_unique<TwoGrid>(model_, topology_, pattern_);
     grid_->set_hosted_pattern(hosted_pattern_);
   }
-  has_level_ = true;
+  has_level_ = is_planned_ = true;
 }
 
 double System::factoring_cost() const { return grid_ ? grid_->factoring_cost() : whole_.factoring_cost(); }
@@ -187,23 +186,28 @@ double System::iteration_cost() const {
   return grid_ ? grid_->iteration_cost() : whole_.solving_cost() + cost_of(12, 80.0 * double(rows_.size()));
 }
 
-bool System::factor(const BlockMatrix& hosted, std::span<const double> shifts, bool must_renew) {
+bool System::factor(const BlockMatrix& hosted, std::span<const double> shifts, bool is_stiff) {
   if (!has_level_) choose_level();
   if (const Field* position = std::exchange(position_, nullptr); position != nullptr && grid_)
     grid_->move_to(*position);
   hosted_.set_blocks(hosted);
   hosted_blocks_ = &hosted;
   shifts_.assign(shifts.begin(), shifts.end());
-  renews_always_ = must_renew;
+  is_stiff_ = is_stiff;
   is_new_ = false;
-  if (must_renew || !is_factored_ || excess_ >= factoring_cost() ||
-      (!grid_ && factoring_cost() < tuning::stale_iterations * iteration_cost()))
+  const double worth = grid_ ? 0 : is_stiff ? tuning::stiff_iterations : tuning::stale_iterations;
+  if (!is_factored_ || excess_ >= factoring_cost() || factoring_cost() < worth * iteration_cost() ||
+      (is_stiff && renews_.holds()))
     return renew();
   if (grid_) grid_->follow(matrix());
   return true;
 }
 
 bool System::renew() {
+  is_factored_ = false;
+  if (!is_planned_)
+    grid_ ? grid_->set_hosted_pattern(hosted_pattern_) : whole_.plan(pattern_, hosted_pattern_);
+  is_planned_ = true;
   if (grid_) grid_->project(matrix(), *hosted_blocks_);
   is_new_ = true;
   excess_ = 0;
@@ -220,24 +224,33 @@ bool System::whole_would_pay() {
   const double factoring = is_whole_planned_ ? whole_.factoring_cost() : ratio * coarse.factoring_cost(),
                solving = is_whole_planned_ ? whole_.solving_cost() : std::sqrt(ratio) * coarse.solving_cost();
   const double solve_on_whole =
-      renews_always_ ? factoring - grid_->factoring_cost()
-                     : tuning::free_factorings * factoring + tuning::stale_iterations * solving;
-  if (iterations_ * iteration_cost() > solve_on_whole) overspent_ += iteration_cost();
+      is_stiff_ ? factoring - grid_->factoring_cost()
+                : tuning::free_factorings * factoring + tuning::stale_iterations * solving;
+  if (iterations_ * iteration_cost() > solve_on_whole || 2 * iterations_ > tuning::most_linear_iterations)
+    overspent_ += iteration_cost();
   if (overspent_ < factoring + (is_whole_planned_ ? 0 : tuning::planning_cost * double(rows_.size())))
     return false;
   overspent_ = 0;
   whole_.plan(pattern_, hosted_pattern_);
-  return std::exchange(is_whole_planned_, true) && whole_.bytes() < double(available_bytes());
+  if (!std::exchange(is_whole_planned_, true)) return false;
+  try {
+    whole_.upload();
+  } catch (const DeviceError&) {
+    whole_ = {};
+    whole_fits_ = false;
+  }
+  return whole_fits_;
 }
 
 // Whether a better preconditioner would by now have paid for itself. It may change the level.
 bool System::is_overdue() {
-  if (grid_ && whole_would_pay()) {
+  if (grid_ && whole_fits_ && whole_would_pay()) {
     grid_.reset();
     return true;
   }
   if (is_new_ || iterations_ <= allowance_) return false;
-  return (excess_ += iteration_cost()) >= 2 * factoring_cost();
+  excess_ += iteration_cost();
+  return (iterations_ - allowance_) * iteration_cost() >= factoring_cost();
 }
 
 // Goes on from the solution and its residual. `goal` is the size to reach, or negative until that is known.
@@ -270,6 +283,7 @@ System::Outcome System::iterate(double accuracy, double& goal) {
 }
 
 bool System::solve(Field& vector, double accuracy) {
+  if (!is_factored_) return false;
   const double digits = -std::log10(accuracy);
   const bool was_new = is_new_;
   allowance_ = grid_ ? tuning::usual_margin * usual_pace_ * digits + 1 : 1;
@@ -283,6 +297,7 @@ bool System::solve(Field& vector, double accuracy) {
       break;
     }
     const Outcome outcome = iterate(accuracy, goal);
+    if (is_stiff_ && !is_new_) outcome == Outcome::solved ? renews_.succeeded() : renews_.failed();
     if (outcome == Outcome::solved) break;
     if (outcome == Outcome::indefinite && is_new_) {
       // In a positive matrix that is rounding along a free motion, and what has been found leads downhill.

@@ -5,6 +5,8 @@
 #include "lissom/device/tets.hpp"
 #include "lissom/device/two_grid.hpp"
 #include "lissom/solve/accelerator.hpp"
+#include "lissom/solve/backoff.hpp"
+#include "lissom/solve/tuning.hpp"
 
 namespace lissom::device {
 
@@ -14,12 +16,13 @@ namespace lissom::device {
 class System final : public DeviceSystem {
  public:
   System(const Model& model, const Topology& topology, Tets& tets);
+  ~System() override { wait_for_all(); }
 
   void assemble(const Field& position, Curvature curvature, const InertiaTerm& inertia) override;
   void add_embedded_rows(BlockMatrix& hessian) const override;
   void set_lm_damping(double weight) override;
   void set_pattern(const Lists& hosted) override;
-  bool factor(const BlockMatrix& hosted, std::span<const double> shifts, bool must_renew) override;
+  bool factor(const BlockMatrix& hosted, std::span<const double> shifts, bool is_stiff) override;
   bool solve(Field& vector, double accuracy) override;
   void add_product(const Field& vector, Field& product) override;
   void invalidate() override { is_factored_ = false; }
@@ -51,14 +54,15 @@ class System final : public DeviceSystem {
 
   std::unique_ptr<TwoGrid> grid_;  // null on the whole factor
   Multifrontal whole_;
-  bool has_level_ = false, is_whole_planned_ = false;
-  bool is_factored_ = false, is_new_ = false;  // the second if it is the factor of this very matrix
-  bool renews_always_ = false;
-  int iterations_ = 0;     // in this solve
-  double usual_pace_ = 0;  // the iterations for a digit, on a new factor
-  double allowance_ = 0;   // the iterations that this solve may take without excess
-  double excess_ = 0;      // the cost of those beyond, since the factoring
-  double overspent_ = 0;   // on the two grids, beyond what the whole factor would have cost
+  bool has_level_ = false, is_whole_planned_ = false, whole_fits_ = true;
+  bool is_factored_ = false, is_new_ = false;   // the second if it is the factor of this very matrix
+  bool is_stiff_ = false, is_planned_ = false;  // the second for the hosted pattern
+  Backoff renews_{tuning::longest_renewing};    // in place of trying the kept factor on a stiff matrix
+  int iterations_ = 0;                          // in this solve
+  double usual_pace_ = 0;                       // the iterations for a digit, on a new factor
+  double allowance_ = 0;                        // the iterations that this solve may take without excess
+  double excess_ = 0;                           // the cost of those beyond, since the factoring
+  double overspent_ = 0;  // on the two grids, beyond what the whole factor would have cost
 
   Matrix own_, hosted_;
   Buffer<float> rough_;

@@ -245,10 +245,12 @@ void TwoGrid::set_hosted_pattern(const Lists& pattern) {
 }
 
 void TwoGrid::project(const Operator& matrix, const BlockMatrix& hosted) {
-  for_each(half_product_.size(),
-           MultiplyRight{matrix.exact.own, reached_, reaching_, stencils_, half_product_});
-  for_each_sum(coarse_rows_.size(), MultiplyLeft{support_, reached_, coarse_.pattern, support_weights_,
-                                                 coarse_rows_, half_product_, coarse_.blocks()});
+  if (!std::exchange(is_projected_, true)) {
+    for_each(half_product_.size(),
+             MultiplyRight{matrix.exact.own, reached_, reaching_, stencils_, half_product_});
+    for_each_sum(coarse_rows_.size(), MultiplyLeft{support_, reached_, coarse_.pattern, support_weights_,
+                                                   coarse_rows_, half_product_, coarse_.blocks()});
+  }
   BlockMatrix projected(hosted_pattern_);
   parallel_for(hosted_rows_.size(), 16, [&](std::size_t index) {
     const auto node = Index(index);

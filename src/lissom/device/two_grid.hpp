@@ -32,6 +32,8 @@ class TwoGrid {
 
   /// Makes the coarse matrix and the smoother's bound anew. `factor` must follow.
   void project(const Operator& matrix, const BlockMatrix& hosted);
+  /// Is told that the own part has changed. Else only the hosted part is projected again.
+  void outdate() { is_projected_ = false; }
   bool factor(double shift) { return factor_.factor({coarse_, coarse_hosted_}, shift); }
   /// Makes ready for a matrix, with the factor that it has.
   void follow(const Operator& matrix);
@@ -56,6 +58,7 @@ class TwoGrid {
   Lists coarse_pattern_, hosted_rows_,
       hosted_pattern_;  // the second lists the rows that a node has a share in
   std::vector<Mat3> rotations_, factored_rotations_;
+  bool is_projected_ = false;
   double bound_ = 0;  // on the eigenvalues of the matrix over its diagonal blocks
 
   Multifrontal factor_;

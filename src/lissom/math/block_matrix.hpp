@@ -72,13 +72,14 @@ class BlockMatrix {
       stencils.resize(std::min(round_length, count - first));
       parallel_for(stencils.size(), 64, [&](std::size_t i) { make(first + i, stencils[i]); });
       // Each thread owns some of the rows, dealt out in short runs.
-      constexpr std::size_t hands = 16;
+      constexpr std::size_t hands = 16, run = 16;
       parallel_ranges(hands, stencils.size() < 128 ? hands : 1, [&](std::size_t begin, std::size_t end) {
         for (const Stencil<N>& stencil : stencils) {
+          const auto is_own = [&](Index vertex) { return vertex / run % hands - begin < end - begin; };
+          if (std::ranges::none_of(stencil.vertices, is_own)) continue;
           const std::array<int, N> order = ascending_order(stencil.vertices);
           for (int i = 0; i < N; ++i) {
-            const std::size_t hand = stencil.vertices[i] / 4 % hands;
-            if (hand < begin || hand >= end) continue;
+            if (!is_own(stencil.vertices[i])) continue;
             std::size_t place = pattern_->first[stencil.vertices[i]];
             for (const int j : order) {
               while (pattern_->items[place] != stencil.vertices[j]) ++place;

@@ -47,6 +47,8 @@ void Simulation::use_solver(const std::function<void()>& work) {
     is_torn_ = true;
     try {
       work();
+    } catch (const DeviceError&) {
+      throw;
     } catch (const RunError&) {
       is_torn_ = islands_ != nullptr;  // some of them are a step ahead
       throw;

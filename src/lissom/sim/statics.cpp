@@ -362,6 +362,8 @@ std::vector<LoadIncrement> find_equilibrium(StepSolver& solver, const State& sta
     if (weighs) path.follow(weight);
     path.follow(timed, weighs ? 1 : LoadPath::shortened(1, excess));
     return std::move(path.increments);
+  } catch (const DeviceError&) {
+    throw;
   } catch (const RunError&) {
     // There may be no equilibrium on the way, as of a part in mid air on which jaws close within the step.
     solver.invalidate();

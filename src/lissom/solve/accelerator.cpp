@@ -20,6 +20,9 @@ std::optional<std::string> why_not_on_gpu(const Model& model, const SolverOption
   if (!model.carriers.empty()) return "carriers have no GPU code";
   if (model.tets.empty() && !has_films(model)) return "rigid bodies alone give a GPU nothing to do";
   if (options.method == Method::vbd) {
+    if (model.contact.enabled)
+      return "method vbd has no GPU code for contact, as method auto has; if nothing meets, set "
+             "contact.enabled to false";
     if (const std::vector<std::string_view> others = hosted_physics(model); !others.empty())
       return "method vbd has no GPU code for " + std::string(others[0]) + ", as method auto has";
     for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
@@ -29,7 +32,7 @@ std::optional<std::string> why_not_on_gpu(const Model& model, const SolverOption
   }
   try {
     Gpu::linked->name();
-  } catch (const RunError& error) {
+  } catch (const DeviceError& error) {
     return error.what();
   }
   return std::nullopt;

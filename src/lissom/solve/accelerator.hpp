@@ -31,12 +31,13 @@ class DeviceSystem {
 
   /// Of the hosted parts to come.
   virtual void set_pattern(const Lists& hosted) = 0;
-  /// Makes ready to solve. Unless it `must_renew` its factor, it may keep that as a preconditioner. False if
-  /// none of the shifts makes the factor positive. `hosted` must last for the solves.
-  virtual bool factor(const BlockMatrix& hosted, std::span<const double> shifts, bool must_renew) = 0;
+  /// Makes ready to solve. It may keep its last factor as a preconditioner, which soon goes stale if the
+  /// hosted part `is_stiff`. False if none of the shifts makes a new factor positive. `hosted` must last for
+  /// the solves.
+  virtual bool factor(const BlockMatrix& hosted, std::span<const double> shifts, bool is_stiff) = 0;
   /// Leaves at most that fraction of the load unbalanced. False if it finds the matrix indefinite.
   virtual bool solve(Field& vector, double accuracy) = 0;
-  /// The kept factor is of no more use.
+  /// The next `factor` makes a new one.
   virtual void invalidate() = 0;
   /// Whether that is one of the whole mesh.
   virtual bool is_whole() const = 0;
@@ -74,7 +75,7 @@ class Gpu {
 
   virtual ~Gpu() = default;
 
-  /// Throws RunError, with the reason, if there is no device.
+  /// Throws DeviceError, with the reason, if there is no device.
   virtual std::string name() const = 0;
   virtual void limit_memory(const GpuMemory& memory) = 0;
   /// The model and the topology must outlive it.

@@ -187,10 +187,9 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
   const std::span shifts(std::ranges::lower_bound(tuning::shifts, least_shift),
                          std::ranges::upper_bound(tuning::shifts, largest_shift));
   if (device_ != nullptr) {
-    // What is stiff makes a factor useless as soon as it has turned or changed a little.
+    if (least_shift > 0) device_->invalidate();  // iterations would take the shift out again
     const Model& model = potential_.model();
-    return device_->factor(matrix, shifts,
-                           !changed.empty() || least_shift > 0 || !model.rigids.empty() || has_films(model));
+    return device_->factor(matrix, shifts, !changed.empty() || !model.rigids.empty() || has_films(model));
   }
   if (is_rough_) cholesky_.solve_roughly();
   return std::ranges::any_of(shifts, [&](double shift) {

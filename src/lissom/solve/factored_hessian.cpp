@@ -44,10 +44,11 @@ bool FactoredHessian::linearise(const Field& position) {
          factor(position, Curvature::positive);
 }
 
-void FactoredHessian::solve(const Field& load, Field& move) {
+bool FactoredHessian::solve(const Field& load, Field& move) {
   gather(load, step_);
-  woodbury_.solve(*factor_, step_);
+  if (!woodbury_.solve(*factor_, step_)) return false;
   spread(nullptr, 1, move);
+  return true;
 }
 
 bool FactoredHessian::find_step(int rounds, bool is_fresh) {

@@ -41,9 +41,10 @@ class FactoredHessian {
   void move(const Field& from, double size, Field& to) const;
 
   /// Turns the factor to a position that the potential has accepted, and brings its constraints up to date.
-  /// `solve` then gives the unknowns' linear response to a load.
+  /// `solve` then gives the unknowns' linear response to a load, or false if a device finds the matrix
+  /// indefinite.
   bool linearise(const Field& position);
-  void solve(const Field& load, Field& move);
+  bool solve(const Field& load, Field& move);
 
   /// Whether its nodes are fewer than the unknowns, so that its solves need sweeps too.
   virtual bool is_coarse() const { return false; }

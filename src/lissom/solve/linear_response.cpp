@@ -62,11 +62,11 @@ void LinearResponse::smooth(const Field& load, double scale, Field& move) {
   });
 }
 
-Field LinearResponse::estimate(FactoredHessian& hessian, Field load) {
+std::optional<Field> LinearResponse::estimate(FactoredHessian& hessian, Field load) {
   if (free_) free_->project_force(load);
   potential_.dofs().restrict(load);
   Field move;
-  hessian.solve(load, move);
+  if (!hessian.solve(load, move)) return std::nullopt;
   potential_.dofs().prolong_move(move);
   if (free_) free_->project_move(move);
   if (!hessian.is_coarse()) return move;

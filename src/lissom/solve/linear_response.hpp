@@ -22,7 +22,8 @@ class LinearResponse {
   LinearResponse(Potential& potential, const Iterate& iterate);
 
   /// The preconditioner's answer to a load on the free axes: a factor's, and sweeps if that is coarse.
-  Field estimate(FactoredHessian& hessian, Field load);
+  /// Nothing if its solve fails.
+  std::optional<Field> estimate(FactoredHessian& hessian, Field load);
 
   Change change_along(const Field& move);
 

@@ -1,29 +1,12 @@
 #pragma once
 
 #include "lissom/energy/membrane_tangent.hpp"
+#include "lissom/solve/backoff.hpp"
 #include "lissom/solve/factored_hessian.hpp"
 #include "lissom/solve/lm_damping.hpp"
 #include "lissom/solve/loop.hpp"
 
 namespace lissom {
-
-/// A choice that is made for ever more steps while the alternative keeps failing.
-class Backoff {
- public:
-  explicit Backoff(int longest) : longest_(longest) {}
-
-  /// Counts a step, and tells whether the alternative is still to be left alone.
-  bool holds() { return left_ > 0 && left_-- > 0; }
-  void failed() {
-    left_ = next_;
-    next_ = std::min(2 * next_, longest_);
-  }
-  void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
-  void serialise(Archive& archive);
-
- private:
-  int longest_, left_ = 0, next_ = 1;
-};
 
 /// Newton's method on the whole mesh, with the membranes' stresses as unknowns of their own. Its iterates
 /// may raise the potential: the line search judges them with the membranes linearised.

@@ -48,7 +48,9 @@ std::optional<Residual> refine_balance(Potential& potential, const ResidualMeter
     FactoredHessian* const hessian = factor();
     if (hessian == nullptr) break;
     for (std::size_t i = 0; i < count; ++i) load[i] = -times(potential.inertia.free[i], balance.gradient[i]);
-    const LinearResponse::Change& change = response.conjugate_change(response.estimate(*hessian, load));
+    const std::optional<Field> estimate = response.estimate(*hessian, load);
+    if (!estimate) break;
+    const LinearResponse::Change& change = response.conjugate_change(*estimate);
     const double amount = dot_product(change.move, load) / change.curvature;
     if (!std::isfinite(amount)) break;
     add_scaled(amount, change.move, correction);

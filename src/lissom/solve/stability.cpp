@@ -89,9 +89,10 @@ Stability::Verdict Stability::screen(const Iterate& balance) {
   const Field stiffness = response.change_along(load).gradient;
   for (std::size_t i = 0; i < load.size(); ++i) load[i] = std::sqrt(norm(stiffness[i])) * load[i];
   for (int iteration = 0; iteration < tuning::most_screenings; ++iteration) {
-    const Field move = response.estimate(*hessian, load);
-    if (std::abs(dot_product(move, load)) < tuning::screened_work) return Verdict::stable;
-    const LinearResponse::Change& change = response.conjugate_change(move);
+    const std::optional<Field> move = response.estimate(*hessian, load);
+    if (!move) return Verdict::suspect;
+    if (std::abs(dot_product(*move, load)) < tuning::screened_work) return Verdict::stable;
+    const LinearResponse::Change& change = response.conjugate_change(*move);
     if (!(change.curvature > 0)) return Verdict::suspect;
     const double amount = dot_product(change.move, load) / change.curvature;
     parallel_for(load.size(), light_grain,
@@ -125,7 +126,7 @@ std::optional<Stability::Mode> Stability::lowest_mode(FactoredHessian& positive,
     free.project_force(force, true);
     potential_.dofs().restrict(force);
     for (std::size_t i = 0; i < count; ++i) force[i] = times(potential_.inertia.free[i], force[i]);
-    positive.solve(force, move);
+    if (!positive.solve(force, move)) break;
     potential_.dofs().prolong_move(move);
     free.project_move(move, true);
     const double length = std::sqrt(dot_product(force, move));
@@ -210,8 +211,10 @@ std::optional<Escape> Stability::find_escape(Iterate& iterate) {
     const Untethered untethered(potential_, balance);
     const Verdict verdict = screen(balance);
     if (verdict == Verdict::stable) return std::nullopt;
-    const bool is_small = potential_.model().vertex_count() <= tuning::most_checked_vertices;
-    FactoredHessian* const hessian = factor_at(balance.position, is_small || verdict == Verdict::suspect);
+    // Lanczos's method needs exact solves, which a device makes only with a whole factor.
+    const bool needs_whole =
+        potential_.model().vertex_count() <= tuning::most_checked_vertices || potential_.has_tets_on_device();
+    FactoredHessian* const hessian = factor_at(balance.position, needs_whole || verdict == Verdict::suspect);
     if (hessian != nullptr && hessian->curvature() != Curvature::exact) lower = search(*hessian, balance);
   }
   // Constraints leave their mark on a factor's ordering, which a resumed run would lack.

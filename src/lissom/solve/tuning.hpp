@@ -116,7 +116,11 @@ constexpr double bound_margin = 1.15;
 /// A mesh of up to so many vertices begins on the whole factor, if making that costs at most the second.
 constexpr std::size_t most_planned_vertices = 30'000;
 constexpr double cheap_factoring = 6000;
-constexpr double stale_iterations = 5;    ///< that a solve takes on a kept factor of the whole mesh
+constexpr double stale_iterations = 5;  ///< that a solve takes on a kept factor of the whole mesh
+/// With constraints, rigids or films, a kept whole factor is tried only if a new one costs so many
+/// iterations. After a miss it is not tried for ever more matrices.
+constexpr double stiff_iterations = 20;
+constexpr int longest_renewing = 16;
 constexpr double planning_cost = 0.5;     ///< of that factor, for each block of the matrix
 constexpr double stale_device_order = 2;  ///< as `stale_order`
 

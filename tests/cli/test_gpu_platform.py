@@ -7,13 +7,15 @@ import shutil
 import subprocess
 import sys
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
+from contact_scenes import crossed_frames
 from gpu_checks import CHECKS, EXAMPLES, TEN_TOLERANCES
 
-from gpu_runs import box, clamped
+from gpu_runs import box, clamped, mismatch, run
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LISSOM_GPU_BUILD", ROOT / "build-gpu-host")).resolve()
@@ -46,7 +48,9 @@ def in_package(folder, text):
     return done
 
 
-@pytest.mark.parametrize("name", CHECKS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.full] * (name == "buckling_strip")) for name in CHECKS]
+)
 def test_physics(name):
     CHECKS[name](BUILD / "lissom")
 
@@ -85,8 +89,8 @@ def test_a_plain_build_says_that_it_has_no_gpu_code(tmp_path, program):
 
 
 def test_the_cuda_build_runs_without_a_device(tmp_path):
-    if not shutil.which("nvcc"):
-        pytest.skip("nvcc is not installed")
+    if not (ROOT / "build-gpu/lissom").exists():
+        pytest.skip("there is no CUDA to build with")
     done = command(
         tmp_path, BEAM, "--platform=gpu", program=ROOT / "build-gpu/lissom", CUDA_VISIBLE_DEVICES=""
     )
@@ -201,6 +205,24 @@ def test_the_package_logs_why_a_loaded_scene_stays_on_the_cpu(tmp_path):
         """,
     )
     assert len(notes_on_the_cpu(done)) == 1 and "give 'cpu' or 'gpu'" in done.stdout
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", sorted({path.stem for path in EXAMPLES.glob("*.yaml")} - {"carrier"}))
+def test_an_example_runs_as_on_the_cpu(name, record_property):
+    """The stand-in is some twenty times slower than the CPU, and so takes only the first steps.
+
+    Where a tenth of the tolerance moves the CPU's own result by more, that sets the bound.
+    """
+    scene, flags = EXAMPLES / f"{name}.yaml", ["--threads=2", *["--steps=3"] * BUILD.name.endswith("host")]
+    with ThreadPoolExecutor() as pool:
+        runs = [("gpu",), ("cpu",), ("cpu", "--set=solver.tolerance=1e-5")]
+        on_gpu, on_cpu, tighter = pool.map(lambda own: run(BUILD / "lissom", scene, *own, *flags), runs)
+    found, own = mismatch(on_cpu, on_gpu), mismatch(on_cpu, tighter)
+    record_property("mismatch", (found, own, [one.summary["solver_seconds"] for one in (on_gpu, on_cpu)]))
+    assert on_gpu.arrays["converged"].all()
+    assert crossed_frames(on_gpu) == []
+    assert np.all(np.less(found, np.maximum(TEN_TOLERANCES, np.multiply(10, own))))
 
 
 @pytest.mark.full

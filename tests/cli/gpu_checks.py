@@ -94,6 +94,16 @@ def buckling_column(program):
     near(sway(1.15), 0.2 * 0.593, 0.06)  # the elastica at a tip angle of 60 degrees
 
 
+def buckling_strip(program):
+    """It is large enough for the two grids, whose coarse factor alone would take it for stable."""
+    scene = clamped(box([0.2, 0.06, 0.004], [60, 18, 1], 2, young=1e8, poisson=0), 1)
+    scene["selectors"]["tip"] = side("+x")
+    critical = np.pi**2 * 1e8 * (0.06 * 0.004**3 / 12) / (4 * 0.2**2)
+    scene["loads"] = [{"selector": "tip", "force": [-1.15 * critical, 0, 0]}]
+    arrays = solved(program, scene | {"body_force": [0, 0, 0], "simulation": {"static": True}})
+    near(np.abs(moved(arrays)[:, 2]).max(), 0.2 * 0.593, 0.06)
+
+
 def pressed_block(program):
     young, poisson, pressure = 1e6, 0.3, 1e3
     scene = {
@@ -175,7 +185,9 @@ def sweeps_as_on_the_cpu(law, solver, program):
 
 
 def same_bytes(program):
-    first, second = (solved(program, EXAMPLES / "cushion.yaml", "--steps=1", f"--threads={n}") for n in (1, 2))
+    first, second = (
+        solved(program, EXAMPLES / "cushion.yaml", "--steps=1", f"--threads={n}") for n in (1, 2)
+    )
     for name in first.keys() - {"step_seconds", "metadata_json"}:
         assert first[name].tobytes() == second[name].tobytes(), name
 
@@ -196,6 +208,7 @@ CHECKS = {
             sagging_beam,
             ringing_bar,
             buckling_column,
+            buckling_strip,
             pressed_block,
             sliding_block,
             stack,
