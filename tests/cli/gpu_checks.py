@@ -186,7 +186,14 @@ def sweeps_as_on_the_cpu(law, solver, program):
 
 def same_bytes(program):
     first, second = (
-        solved(program, EXAMPLES / "cushion.yaml", "--steps=1", f"--threads={n}") for n in (1, 2)
+        solved(
+            program,
+            EXAMPLES / "cushion.yaml",
+            "--steps=1",
+            "--set=solver.integrator=trbdf2",
+            f"--threads={n}",
+        )
+        for n in (1, 2)
     )
     for name in first.keys() - {"step_seconds", "metadata_json"}:
         assert first[name].tobytes() == second[name].tobytes(), name

@@ -16,7 +16,9 @@ void DeviceCheck::follow(Potential& potential, const ResidualMeter& meter, const
   copy_field(iterate.position, on_cpu.position);
   potential.evaluate_on_cpu(on_cpu);
   potential.evaluate_unfiltered(on_device);
-  if (!std::isfinite(on_cpu.energy.total)) return;  // which the step reports
+  const bool has_diverged =
+      std::isfinite(on_device.energy.total) && !std::isfinite(meter.measure(iterate).value);
+  if (has_diverged || !std::isfinite(on_cpu.energy.total)) return;  // the step is cut, or says so itself
   // Each force's error is taken for an unbalanced one, beside the reactions that set the scale.
   Iterate& mismatch = on_device;
   parallel_for(iterate.position.size(), light_grain, [&](std::size_t i) {
