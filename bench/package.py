@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from harness import Beam, Bench, Report, Scene, Target, figure, table
+from harness import Beam, Bench, Report, Target, figure, table
 from small_grasp import YOUNG, controls_at, small_grasp
 
 MOST_MICROSECONDS = 20

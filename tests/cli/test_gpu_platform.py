@@ -183,7 +183,7 @@ def test_a_batch_equals_its_worlds_apart(tmp_path):
         for _ in range(2):
             assert batch.step()["converged"].all()
         for world, young in enumerate(youngs):
-            alone, on_cpu = (lissom.Simulation(BEAM, {path: young}, platform=where) for where in ("gpu", "cpu"))
+            alone, on_cpu = (lissom.Simulation(BEAM, {path: young}, platform=one) for one in ("gpu", "cpu"))
             for simulation in (alone, alone, on_cpu, on_cpu):
                 simulation.step()
             assert (batch.positions[world] == alone.positions).all()

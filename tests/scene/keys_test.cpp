@@ -432,6 +432,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   }
   tried.insert(key_at("bodies.0.order"));
   EXPECT_NE(content_of(load(beam, {"bodies.0.order=1"})), content_of(load(beam)));
+  tried.insert(key_at("solver.platform"));
+  EXPECT_THAT(load(beam, {"solver.platform=gpu"}).notes, ::testing::Contains(HasSubstr("has no GPU code")));
   const Scene joined = load(welded);
   for (const std::string change : {"bodies.w.mesh.weld=none", "selectors.corner.numbering=welded"}) {
     tried.insert(key_at(change.substr(0, change.find('='))));
