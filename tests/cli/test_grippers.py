@@ -215,3 +215,19 @@ def test_a_turn_too_fast_for_the_step_is_refused(program):
     floor = FLOOR | {"motion": {"rotate": {"axis": [0, 0, 1], "degrees": "36000*t"}}}
     with pytest.raises(RuntimeError, match=r"collider 'floor' turns by 360 degrees .* lower solver.dt"):
         run(program, scene_of([block()], [floor]))
+
+
+@pytest.mark.parametrize(
+    ("axis", "centres", "is_refused"),
+    [([0, 0, 1], (0, 0), True), ([1, 0, 0], (0, 0), False), ([0, 0, 1], (-0.03, 0.03), False)],
+    ids=["yaw", "roll", "rollers"],
+)
+def test_a_wrist_that_would_turn_the_line_of_closing_is_refused(program, axis, centres, is_refused):
+    scene = gripper(0, steps=1)
+    for fixture, centre in zip(scene["dirichlet"], centres, strict=True):
+        fixture["rotate"] = {"axis": axis, "center": [centre, 0, 0], "degrees": "10*t"}
+    if is_refused:
+        with pytest.raises(RuntimeError, match=r"drives.grip.direction: it is fixed in the world"):
+            run(program, scene)
+    else:
+        assert run(program, scene).arrays["drive_distance/grip"][0] == pytest.approx(1e-4, rel=0.05)

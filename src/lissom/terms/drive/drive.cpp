@@ -53,6 +53,30 @@ Index rigid_named(const Node& name, const Model& model) {
   name.fail(no_such("rigid body or region", name.text, known));
 }
 
+const Rotation* turn_of(const Rigid& rigid, const Model& model) {
+  for (const Fixture& fixture : model.fixtures) {
+    const auto is_own = [&](Index vertex) { return std::ranges::binary_search(fixture.vertices, vertex); };
+    if (fixture.rotation && std::ranges::any_of(rigid.embedded, is_own)) return &*fixture.rotation;
+  }
+  return nullptr;
+}
+
+// Two fingers that turn about one line are on a wrist, unlike two rollers. Their line of closing should turn
+// too.
+void refuse_turning_wrist(const Node& entry, const Vec3& direction, const Rigid& one, const Rigid& other,
+                          const Model& model) {
+  constexpr double rounding = 1e-6;
+  const Rotation *first = turn_of(one, model), *second = turn_of(other, model);
+  if (first == nullptr || second == nullptr || norm(cross(first->axis, direction)) < rounding) return;
+  if (norm(cross(first->axis, second->axis)) > rounding ||
+      norm(cross(first->axis, second->center - first->center)) > rounding * one.radii.x)
+    return;
+  entry["direction"].fail(
+      "it is fixed in the world, but fixtures turn both fingers about another axis, so the grip would be "
+      "wrong; turn "
+      "them about this direction alone, or make the fingers colliders with a motion");
+}
+
 Batch drive_of(const Node& entry, const Model& model) {
   const Node *name = entry.find("name"), *mirror = entry.find("mirror");
   const Rigid& rigid = model.rigids[rigid_named(entry["body"], model)];
@@ -79,6 +103,7 @@ Batch drive_of(const Node& entry, const Model& model) {
   if (mirror == nullptr) return drive;
   const Rigid& other = model.rigids[rigid_named(*mirror, model)];
   if (&other == &rigid) mirror->fail(mirror->shown() + " is the driven body itself; name the other finger");
+  refuse_turning_wrist(entry, direction, rigid, other, model);
   drive.vertices.push_back(other.center());
   drive.facts.insert(drive.facts.end(), {{"mirror", other.name}, {"shift", shift.text()}});
   return drive;
