@@ -51,7 +51,7 @@ def stages(is_quick: bool) -> Iterator[Stage]:
         f"--device={'auto' if is_quick else 'cuda'}",
     ]
     yield Stage("train", [*python, "-m", "lissom", *training], 90)
-    yield Stage("batch", [*python, HERE / "bench/gpu_batch.py", f"--worlds={2 if is_quick else 64}"], 60)
+    yield Stage("batch", [*python, HERE / "bench/gpu_batch.py", f"--worlds={2 if is_quick else 64}"], 100)
     for name in BENCHMARKS:
         flags = [f"--program={PROGRAM}", "--seconds=50", "--only", name, *["--quick"] * is_quick]
         yield Stage(name, [*python, HERE / "bench/gpu.py", *flags], 110)
