@@ -1,12 +1,9 @@
 #include "lissom/contact/narrow_phase.hpp"
 
-#include "lissom/geometry/ccd.hpp"
+#include "lissom/contact/hit.hpp"
 
 namespace lissom {
 namespace {
-
-// A pair that passes closer than this fraction of the gap that it should keep counts as colliding.
-constexpr double grazing = 1e-6;
 
 Wall wall_between(Wall first, const Wall& last, double time) {
   if (first.center == last.center && first.normal == last.normal) return first;
@@ -46,16 +43,6 @@ std::optional<Impact> wall_impact(const Wall& wall, const Wall& last, const Pair
   }
   time = time > 0 ? std::min(time, 1.0) : 0;
   return Impact{pair, time, wall_separation(wall_between(wall, last, time), from + time * (to - from), skin)};
-}
-
-// Whether a pair ends face on, with less than `kept` of the gap that it began with along that normal.
-bool ends_pressed(const Passage& passage, double radius, double kept, double least_gap) {
-  const Closest end = closest(passage.primitives, passage.to);
-  const double gap = end.distance - radius;
-  if (gap >= least_gap || std::ranges::count(end.weights, 0.0) > 0) return false;
-  double start = -radius;
-  for (int i = 1; i < 4; ++i) start += end.weights[i] * dot(end.normal, passage.from[i] - passage.from[0]);
-  return gap < kept * start;
 }
 
 bool shares_a_rigid(const ContactSurface& surface, const Pair& pair) {
@@ -148,20 +135,9 @@ std::optional<Impact> impact_of(const ContactSurface& surface, const Pair& pair,
   }
   const Passage passage{primitives_of(pair), stencil_of(pair, from), stencil_of(pair, to)};
   const double radius = radius_of(surface, pair);
-  const double start = closest(passage.primitives, passage.from).distance - radius;
-  const auto time_at_gap = [&](double gap, double end) {
-    return time_of_approach(passage, radius + gap, 0.02 * std::min(gap, start - gap), end);
-  };
-  std::optional<double> time = 0;
-  if (start > 0) {
-    const double least_gap = kept * std::min(start, range);
-    time = time_at_gap(least_gap, 1);
-    if (!time) return {};
-    const bool collides = time_at_gap(grazing * least_gap, 1 / (1 - kept)).has_value();
-    if (!collides && !ends_pressed(passage, radius, kept, least_gap)) return {};
-    if (start > range) time = std::min(*time, time_at_gap(kept * start, 1).value_or(1));
-  }
-  return Impact{pair, *time, less_radius(closest(passage.primitives, passage.at(*time)), radius)};
+  const auto [time, nearest] = hit_of(passage, radius, kept, range);
+  if (time == never) return {};
+  return Impact{pair, time, less_radius(nearest, radius)};
 }
 
 }  // namespace lissom

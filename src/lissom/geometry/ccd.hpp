@@ -4,15 +4,23 @@
 #include <optional>
 
 #include "lissom/geometry/distance.hpp"
+#include "lissom/geometry/lanes.hpp"
 
 namespace lissom {
 
-struct Passage {
+template <class S>
+struct BasicPassage {
   Primitives primitives;
-  PairCorners from, to;  ///< at times 0 and 1
+  BasicCorners<S> from, to;  ///< at times 0 and 1
 
-  PairCorners at(double time) const;
+  LISSOM_INLINE BasicCorners<S> at(const S& time) const {
+    BasicCorners<S> corners;
+    for (int i = 0; i < 4; ++i)
+      corners[i] = choose_vector(time == S(1), to[i], from[i] + time * (to[i] - from[i]));
+    return corners;
+  }
 };
+using Passage = BasicPassage<double>;
 
 /// The time up to which the distance is certain to stay above `limit`, or nothing if it does so until `end`.
 /// At that time the distance is within `slack` of the limit, unless the bound on the work came first.
