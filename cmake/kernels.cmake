@@ -2,6 +2,8 @@
 # GCC 12 takes the deliberately undefined halves in its own AVX-512 headers for uninitialised values.
 set(kernel_options -ffp-contract=fast -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
+# The tests of many pairs must agree to the bit with those of one.
+set_property(SOURCE src/lissom/contact/pair_kernel.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 # With every check, GCC takes over ten minutes for these kernels' inlined loops. Their loads and stores stay checked.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_property(SOURCE src/lissom/solve/sweep/sweep_kernel.cpp src/lissom/terms/isoparametric/element_kernel.cpp

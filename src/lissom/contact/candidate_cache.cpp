@@ -16,88 +16,110 @@ double range_for(double range, double rest_fraction, double rest_gap) {
   return rest_fraction < forever ? std::min(range, rest_fraction * rest_gap) : range;
 }
 
-double distance_along(const Vec3& direction, const Pair& pair, const Field& points) {
-  return distance_along(direction, primitives_of(pair), stencil_of(pair, points));
-}
-
 }  // namespace
 
 void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
-  test_close(query, query.rest_fraction, [&](Candidate& candidate) {
-    const Pair& pair = candidate.pair;
-    if (query.screen != nullptr &&
-        query.screen->drops(
-            pair,
-            {candidate.bound - drift_, candidate.normal, {}, candidate.rest_gap, candidate.most_radius}))
-      return;
-    Separation apart =
-        less_radius(closest(primitives_of(pair), stencil_of(pair, query.path.to)), candidate.radius);
-    candidate.normal = apart.normal;
-    candidate.bound = stored(apart.gap);
-    apart.rest_gap = candidate.rest_gap;
-    apart.most_radius = candidate.most_radius;
-    if (apart.gap < range_for(query.range, query.rest_fraction, apart.rest_gap))
-      active_pairs.push_back({pair, apart});
-  });
+  const auto measure = [&](PairBlock& block) -> const PairBlock::Column& {
+    query.kernels.measure(block, query.path.to.data());
+    return block.distance;
+  };
+  test_close(query, query.rest_fraction, measure,
+             [&](const Pair& pair, const Candidate& candidate, const PairBlock& block, int i) {
+               Separation apart = less_radius(block.nearest(i), radius_of(candidate));
+               apart.rest_gap = candidate.rest_gap;
+               apart.most_radius = candidate.most_radius;
+               if (apart.gap < range_for(query.range, query.rest_fraction, apart.rest_gap) &&
+                   (query.screen == nullptr || !query.screen->drops(pair, apart)))
+                 active_pairs.push_back({pair, apart});
+             });
 }
 
-void CandidateCache::add(const Query& query, std::vector<Impact>& impacts) {
-  test_close(query, forever, [&](Candidate& candidate) {
-    const Pair& pair = candidate.pair;
-    const Closest start = closest(primitives_of(pair), stencil_of(pair, query.path.from));
-    candidate.normal = start.normal;
-    const double least = bound_along_normal(candidate, query.path);
-    candidate.bound = stored(least);
-    if (least > query.above(query.kept * std::clamp(start.distance - candidate.radius, 0.0, query.range)))
-      return;
-    const auto impact =
-        impact_of(query.surface, pair, query.path.from, query.path.to, query.kept, query.range);
-    if (impact) impacts.push_back(*impact);
-  });
+void CandidateCache::add(const Query& query, Suspects& suspects) {
+  const auto measure = [&](PairBlock& block) -> const PairBlock::Column& {
+    query.kernels.bound(block, query.path.from.data(), query.path.to.data(),
+                        query.gap_of_interest() + radius_);
+    return block.bound;
+  };
+  test_close(query, forever, measure,
+             [&](const Pair& pair, const Candidate& candidate, const PairBlock& block, int i) {
+               const double radius = radius_of(candidate),
+                            start = std::clamp(block.distance[i] - radius, 0.0, query.range);
+               if (!(block.bound[i] - radius > query.above(query.kept * start)))
+                 suspects.add(pair, radius, query.range);
+             });
 }
 
-// Calls `test` for the candidates that three bounds, each dearer than the last, all fail to rule out.
-template <class Test>
-void CandidateCache::test_close(const Query& query, double rest_fraction, const Test& test) {
+// Where a bound has run out, `measure` gives a new one on the distance. `test` gets the pairs that this fails
+// to rule out.
+template <class Measure, class Test>
+void CandidateCache::test_close(const Query& query, double rest_fraction, const Measure& measure,
+                                const Test& test) {
   renew(query);
-  const double gap = query.gap_of_interest(), level = gap + drift_;
+  const double gap = query.gap_of_interest();
+  least_bound_ = others_bound_;
+  for (const Primitives primitives : {Primitives::point_triangle, Primitives::edge_edge}) {
+    IndexRange left = primitives == Primitives::point_triangle
+                          ? IndexRange{0, first_edges_}
+                          : IndexRange{first_edges_, Index(limits_.size())};
+    PairBlock block(primitives);
+    Chosen chosen, close;
+    while ((block.count = choose_run_out(query, rest_fraction, left, chosen)) > 0) {
+      for (int i = 0; i < block.count; ++i) block.points[i] = candidates_[chosen[i]].points;
+      const PairBlock::Column& distances = measure(block);
+      int close_count = 0;
+      double least = least_bound_;
+      for (int i = 0; i < block.count; ++i) {
+        const double own = distances[i] - radius_of(candidates_[chosen[i]]);
+        least = std::min(least, limits_[chosen[i]].bound = stored(own));
+        close[close_count] = i;
+        close_count += int(!(own > gap));
+      }
+      least_bound_ = least;
+      for (const int i : std::span(close).first(close_count)) {
+        Candidate& candidate = candidates_[chosen[i]];
+        const Pair pair{kind_of(primitives), candidate.points};
+        if (candidate.is_tested() || admit(query, pair, candidate)) {
+          test(pair, candidate, block, i);
+        } else {
+          limits_[chosen[i]].bound = forever;
+        }
+      }
+    }
+  }
+}
+
+// Takes candidates from the front of `left` until a block's worth of bounds have run out, and counts those.
+// The others lower `least_bound_`. Which they are is past predicting, so nothing branches on it.
+int CandidateCache::choose_run_out(const Query& query, double rest_fraction, IndexRange& left,
+                                   Chosen& chosen) {
+  const double level = query.gap_of_interest() + drift_;
   // Those just beyond the level get bounds of their own too, or the next small drift would wake the cache.
   const double ample = level + query.range;
-  least_bound_ = others_bound_;
-  for (Candidate& candidate : candidates_) {
-    const double by_shape = bound_by_shape(candidate.distance);
-    if (by_shape > ample) {
-      least_bound_ = std::min(least_bound_, by_shape);
-      break;
-    }
-    const double own_level =
-        level - (query.range - range_for(query.range, rest_fraction, candidate.rest_gap));
-    if (!(candidate.bound > own_level)) {
-      candidate.bound = stored(bound_along_normal(candidate, query.path));
-      if (!(candidate.bound > own_level) && admit(query, candidate)) test(candidate);
-    }
-    least_bound_ = std::min(least_bound_, candidate.bound);
+  static constexpr std::array<double, 2> lift{-forever, forever};
+  double least = least_bound_;
+  int count = 0;
+  Index next = left.begin;
+  for (const Index end = left.end; next < end && count < PairBlock::capacity; ++next) {
+    const double by_shape = bound_by_shape(limits_[next].distance), own = limits_[next].bound;
+    double own_level = level;
+    if (rest_fraction < forever && candidates_[next].is_tested())
+      own_level -= query.range - range_for(query.range, rest_fraction, candidates_[next].rest_gap);
+    const int has_run_out = int(!(by_shape > ample)) & int(!(own > own_level));
+    chosen[count] = next;
+    count += has_run_out;
+    least = std::min(least, std::max(std::max(by_shape, own), lift[has_run_out]));
   }
+  left.begin = next;
+  least_bound_ = least;
+  return count;
 }
 
 // Looks at the rest shape, once. A joined pair is put out of reach for good.
-bool CandidateCache::admit(const Query& query, Candidate& candidate) {
-  if (candidate.is_tested) return true;
-  candidate.is_tested = true;
-  if (is_joined(query.surface, candidate.pair)) {
-    candidate.bound = forever;
-    return false;
-  }
-  candidate.most_radius = most_radius_of(query.surface, candidate.pair);
-  candidate.radius = std::min(candidate.radius, candidate.most_radius);
-  candidate.rest_gap = rest_gap_of(query.surface, candidate.pair);
+bool CandidateCache::admit(const Query& query, const Pair& pair, Candidate& candidate) {
+  if (is_joined(query.surface, pair)) return false;
+  candidate.most_radius = most_radius_of(query.surface, pair);
+  candidate.rest_gap = rest_gap_of(query.surface, pair);
   return true;
-}
-
-double CandidateCache::bound_along_normal(const Candidate& candidate, const Path& path) {
-  const double end = distance_along(candidate.normal, candidate.pair, path.to);
-  if (path.is_still()) return end - candidate.radius;
-  return std::min(end, distance_along(candidate.normal, candidate.pair, path.from)) - candidate.radius;
 }
 
 // Makes sure that the candidates are complete.
@@ -124,21 +146,34 @@ void CandidateCache::detect(const Query& query) {
   others_bound_ = gap;
 
   candidates_.clear();
-  for (const Pair& pair : close_boxes(first, second, query.path, width_)) consider(query, pair);
-  std::ranges::sort(candidates_, {}, &Candidate::distance);
+  limits_.clear();
+  const ClosePairs& close = close_boxes(first, second, query.path, width_);
+  consider(query, Primitives::point_triangle, close.with_face);
+  first_edges_ = Index(candidates_.size());
+  consider(query, Primitives::edge_edge, close.of_edges);
   snapshot_.take(first, second, query.path.to);
   compare(query);
 }
 
-void CandidateCache::consider(const Query& query, const Pair& pair) {
-  const Closest end = closest(primitives_of(pair), stencil_of(pair, query.path.to));
-  double least = end.distance;
-  if (!query.path.is_still()) {
-    least = std::min(distance_along(end.normal, pair, query.path.from),
-                     distance_along(end.normal, pair, query.path.to));
+void CandidateCache::consider(const Query& query, Primitives primitives,
+                              std::span<const std::array<Index, 4>> pairs) {
+  const auto& [from, to] = query.path;
+  PairBlock block(primitives);
+  for (std::size_t first = 0; first < pairs.size(); first += PairBlock::capacity) {
+    block.count = int(std::min<std::size_t>(PairBlock::capacity, pairs.size() - first));
+    std::copy_n(&pairs[first], block.count, block.points.begin());
+    if (query.path.is_still()) {
+      query.kernels.measure(block, to.data());
+    } else {
+      query.kernels.bound(block, to.data(), from.data(), width_);  // backwards, as the snapshot is of the end
+    }
+    const PairBlock::Column& least = query.path.is_still() ? block.distance : block.bound;
+    for (int i = 0; i < block.count; ++i) {
+      if (least[i] > width_) continue;
+      candidates_.push_back({block.points[i]});
+      limits_.push_back({std::min(block.distance[i], width_), stored(least[i] - radius_)});
+    }
   }
-  if (least > width_) return;
-  candidates_.push_back({pair, std::min(end.distance, width_), stored(least - radius_), end.normal, radius_});
 }
 
 }  // namespace lissom

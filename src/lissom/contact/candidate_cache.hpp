@@ -1,32 +1,9 @@
 #pragma once
 
-#include "lissom/contact/detector.hpp"
 #include "lissom/contact/distortion.hpp"
+#include "lissom/contact/suspects.hpp"
 
 namespace lissom {
-
-/// What a search of the surface asks.
-struct Query {
-  const ContactSurface& surface;
-  Path path;
-  double range;
-  double rounding;                     ///< a length that covers the rounding of the coordinates
-  double kept = 1;                     ///< for impacts
-  double rest_fraction = forever;      ///< for active pairs, as the detector has it
-  const PairScreen* screen = nullptr;  ///< likewise
-
-  /// No pair is a result if its gap stays above this.
-  double gap_of_interest() const { return above(kept * range); }
-
-  /// A gap that the tests of a pair are sure to find larger than `gap`.
-  double above(double gap) const { return 1.05 * gap + rounding; }
-
-  double narrowest_margin() const { return 1.5 * above(range); }
-
-  Query widened(double reach) const {
-    return {surface, path, range + reach, rounding, kept, rest_fraction, screen};
-  }
-};
 
 /// The candidates between two patches: the pairs that were within some width when it last detected. For each,
 /// and for all the others together, it keeps a lower bound on the gap that holds on the whole of the current
@@ -49,29 +26,43 @@ class CandidateCache {
 
   double reach() const { return reach_; }
 
+  /// Starts to load what `add` will read. Between two searches the solver has pushed it out of the caches.
+  /// GCC would drop a call that only prefetches.
+  [[gnu::always_inline]] void prefetch() const {
+    for (std::size_t i = 0; i < limits_.size(); i += 2) {  // a line of candidates
+      __builtin_prefetch(&limits_[i]);
+      __builtin_prefetch(&candidates_[i]);
+    }
+  }
+
   /// The query must be widened by that.
   void add(const Query& query, std::vector<ActivePair>& active_pairs);
-  void add(const Query& query, std::vector<Impact>& impacts);
+  void add(const Query& query, Suspects& suspects);
 
  private:
   struct Candidate {
-    Pair pair;
+    std::array<Index, 4> points;
+    double rest_gap = -forever, most_radius = forever;  // until it is first tested
+
+    bool is_tested() const { return rest_gap > -forever; }
+  };
+  // Apart from the rest, since a search reads them all.
+  struct Limits {
     double distance;  // in the snapshot
     double bound;
-    Vec3 normal;                                       // when it was last measured
-    double radius;                                     // the cache's, until it is first tested
-    double rest_gap = forever, most_radius = forever;  // likewise
-    bool is_tested = false;
   };
 
-  template <class Test>
-  void test_close(const Query& query, double rest_fraction, const Test& test);
-  static bool admit(const Query& query, Candidate& candidate);
+  using Chosen = std::array<Index, PairBlock::capacity>;
+
+  template <class Measure, class Test>
+  void test_close(const Query& query, double rest_fraction, const Measure& measure, const Test& test);
+  int choose_run_out(const Query& query, double rest_fraction, IndexRange& left, Chosen& chosen);
+  static bool admit(const Query& query, const Pair& pair, Candidate& candidate);
   void renew(const Query& query);
   void compare(const Query& query);
   void detect(const Query& query);
-  void consider(const Query& query, const Pair& pair);
-  static double bound_along_normal(const Candidate& candidate, const Path& path);
+  void consider(const Query& query, Primitives primitives, std::span<const std::array<Index, 4>> pairs);
+  double radius_of(const Candidate& candidate) const { return std::min(radius_, candidate.most_radius); }
   double stored(double gap) const { return std::min(gap, width_ - radius_) + drift_; }
   double bound_by_shape(double distance) const { return scale_ * distance + offset_; }
 
@@ -83,7 +74,9 @@ class CandidateCache {
   double stale_at_ = 0;  // the drift at which it pays to compare with the snapshot again
   double radius_, reach_;
   const Patch *first_, *second_;
-  std::vector<Candidate> candidates_;  // nearest first
+  std::vector<Candidate> candidates_;  // those of a vertex and a face, then those of two edges
+  std::vector<Limits> limits_;         // for each
+  Index first_edges_ = 0;
   Snapshot snapshot_;
 };
 

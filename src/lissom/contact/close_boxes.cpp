@@ -125,22 +125,23 @@ bool share_a_point(const First& first, const Second& second) {
   return shared;
 }
 
-Pair pair_of(const std::array<Index, 1>& vertex, const Triangle& face) {
-  return {Pair::Kind::vertex_face, {vertex[0], face[0], face[1], face[2]}};
+void add_pair(const std::array<Index, 1>& vertex, const Triangle& face, ClosePairs& pairs) {
+  pairs.with_face.push_back({vertex[0], face[0], face[1], face[2]});
 }
 
-Pair pair_of(const Edge& first, const Edge& second) {
+void add_pair(const Edge& first, const Edge& second, ClosePairs& pairs) {
   const auto [low, high] = first[0] < second[0] ? std::tie(first, second) : std::tie(second, first);
-  return {Pair::Kind::edge_edge, {low[0], low[1], high[0], high[1]}};
+  pairs.of_edges.push_back({low[0], low[1], high[0], high[1]});
 }
 
 // Holds the arrays that one call after another fills.
 class Matcher {
  public:
-  std::span<const Pair> run(const Patch& first, const Patch& second, const Path& path, double width) {
-    pairs_.clear();
+  const ClosePairs& run(const Patch& first, const Patch& second, const Path& path, double width) {
+    pairs_.with_face.clear();
+    pairs_.of_edges.clear();
     const MovingBox first_box = path.box_of(first.points), second_box = path.box_of(second.points);
-    if (!come_within(width, first_box, second_box)) return {};
+    if (!come_within(width, first_box, second_box)) return pairs_;
     sweeps_.set_frame(first_box, second_box, width);
     const bool same = &first == &second;
     Front &one = fronts_[0], &other = fronts_[same ? 0 : 1];
@@ -162,7 +163,7 @@ class Matcher {
       const auto& [points, box] = firsts[i];
       for (const Index j : sweeps_.near(box, same ? i + 1 : 0)) {
         if (!share_a_point(points, seconds[j].points) && come_within(width, box, seconds[j].box)) {
-          pairs_.push_back(pair_of(points, seconds[j].points));
+          add_pair(points, seconds[j].points, pairs_);
         }
       }
     }
@@ -170,12 +171,12 @@ class Matcher {
 
   std::array<Front, 2> fronts_;
   Sweeps sweeps_;
-  std::vector<Pair> pairs_;
+  ClosePairs pairs_;
 };
 
 }  // namespace
 
-std::span<const Pair> close_boxes(const Patch& first, const Patch& second, const Path& path, double width) {
+const ClosePairs& close_boxes(const Patch& first, const Patch& second, const Path& path, double width) {
   thread_local Matcher matcher;
   return matcher.run(first, second, path, width);
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "lissom/contact/merge_pairs.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/contact/neighbours.hpp"
 #include "lissom/geometry/box_tree.hpp"
@@ -12,30 +13,6 @@ namespace lissom {
 namespace {
 
 constexpr std::size_t caches_in_a_task = 16, points_in_a_task = 4096;
-
-// Joins the parts in the order of their pairs. Buckets by kind and first point leave little to compare.
-template <class Result>
-void merge(const std::vector<std::vector<Result>>& parts, std::size_t point_count,
-           std::vector<Result>& results) {
-  std::vector<const Result*> all;
-  for (const auto& part : parts) {
-    for (const Result& result : part) all.push_back(&result);
-  }
-  if (all.empty()) return;
-  const std::size_t width = point_count / all.size() + 1, per_kind = point_count / width + 1;
-  Lists order = Lists::collect(Index(3 * per_kind), [&](const auto& add) {
-    for (Index i = 0; i < Index(all.size()); ++i) {
-      add(Index(std::size_t(all[i]->pair.kind) * per_kind + all[i]->pair.points[0] / width), i);
-    }
-  });
-  results.resize(all.size());
-  parallel_for(order.size(), light_grain, [&](std::size_t bucket) {
-    const std::size_t begin = order.first[bucket], end = order.first[bucket + 1];
-    std::sort(order.items.begin() + begin, order.items.begin() + end,
-              [&](Index a, Index b) { return all[a]->pair < all[b]->pair; });
-    for (std::size_t i = begin; i < end; ++i) results[i] = *all[order.items[i]];
-  });
-}
 
 void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<ActivePair>& active_pairs) {
   const Wall placed(query.surface, wall, query.path.to);
@@ -61,26 +38,46 @@ void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<
   }
 }
 
+template <class Sink>
+void add_each(const Query& query, std::span<CandidateCache* const> caches, Sink& sink) {
+  for (std::size_t i = 0; i < caches.size(); ++i) {
+    if (i + 1 < caches.size()) caches[i + 1]->prefetch();
+    caches[i]->add(query.widened(caches[i]->reach()), sink);
+  }
+}
+
+void add_in_caches(const Query& query, std::span<CandidateCache* const> caches,
+                   std::vector<ActivePair>& active_pairs) {
+  add_each(query, caches, active_pairs);
+}
+
+void add_in_caches(const Query& query, std::span<CandidateCache* const> caches,
+                   std::vector<Impact>& impacts) {
+  Suspects suspects(query, impacts);
+  add_each(query, caches, suspects);
+  suspects.finish();
+}
+
 // Tests the caches and the walls.
 template <class Result>
-void test(const Query& query, std::span<CandidateCache* const> caches, std::vector<Result>& results) {
+void test(const Query& query, std::span<CandidateCache* const> caches, Parts<Result>& parts) {
   const ContactSurface& surface = query.surface;
   const std::size_t vertices = surface.vertex_of.size();
   const std::size_t cache_tasks = (caches.size() + caches_in_a_task - 1) / caches_in_a_task;
   const std::size_t wall_tasks = surface.walls.empty() ? 0 : vertices / points_in_a_task + 1;
-  std::vector<std::vector<Result>> parts(cache_tasks + wall_tasks);
+  parts.resize(cache_tasks + wall_tasks);
   parallel_tasks(parts.size(), [&](std::size_t task) {
+    parts[task].clear();
     if (task < cache_tasks) {
-      const std::size_t end = std::min(caches.size(), (task + 1) * caches_in_a_task);
-      for (std::size_t i = task * caches_in_a_task; i < end; ++i)
-        caches[i]->add(query.widened(caches[i]->reach()), parts[task]);
+      const std::size_t begin = task * caches_in_a_task;
+      add_in_caches(query, caches.subspan(begin, std::min(caches_in_a_task, caches.size() - begin)),
+                    parts[task]);
       return;
     }
     const std::size_t begin = (task - cache_tasks) * points_in_a_task;
     const IndexRange points{Index(begin), Index(std::min(vertices, begin + points_in_a_task))};
     for (const Index wall : surface.walls) add_at_wall(query, wall, points, parts[task]);
   });
-  merge(parts, surface.rest.size(), results);
 }
 
 // All that the box covers on its way, widened.
@@ -108,14 +105,18 @@ struct Detector::Cache {
 
   template <class Result>
   void find(const Path& path, double kept, std::vector<Result>& results, const PairScreen* screen = nullptr) {
-    results.clear();
-    if (to.empty() || !take_path(path)) return;
-    const Query query{surface, path, range, 1e-13 * size, kept, rest_fraction, screen};
+    if (to.empty() || !take_path(path)) {
+      results.clear();
+      return;
+    }
+    const Query query{surface, kernels, path, range, 1e-13 * size, kept, rest_fraction, screen};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
     find_caches(query);
     awake.clear();
     for (Neighbours& pair : neighbours) pair.wake(query, awake);
-    test(query, awake, results);
+    auto& own_parts = std::get<Parts<Result>>(parts);
+    test(query, awake, own_parts);
+    merge_pairs(own_parts, surface.rest.size(), results);
   }
 
   // Makes this the last path, unless it is not finite.
@@ -209,6 +210,8 @@ struct Detector::Cache {
   }
 
   const ContactSurface& surface;
+  PairKernels kernels =
+      with_instruction_set(preferred_instruction_set(), [](auto set) { return pair_kernels<set()>(); });
   double range, rest_fraction;
   Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same
@@ -217,6 +220,7 @@ struct Detector::Cache {
   std::vector<TrackedObject> objects;
   std::vector<Neighbours> neighbours;
   std::vector<CandidateCache*> awake;
+  std::tuple<Parts<ActivePair>, Parts<Impact>> parts;  // kept for their memory
 };
 
 Detector::Detector(const ContactSurface& surface, double range, double rest_fraction)

@@ -18,11 +18,9 @@ struct Impact {
   Separation separation;  ///< at that time
 };
 
-/// Lets a caller refuse near pairs before they are measured.
+/// Lets a caller refuse near pairs before they are stored and sorted.
 class PairScreen {
  public:
-  /// `apart` has the pair's rest gap, some normal, and the gap along that. Which normal that is depends on
-  /// earlier calls, so only such pairs may be dropped as would make no difference.
   virtual bool drops(const Pair& pair, const Separation& apart) const = 0;
 
  protected:

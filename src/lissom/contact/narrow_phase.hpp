@@ -10,6 +10,10 @@ inline Primitives primitives_of(const Pair& pair) {
   return pair.kind == Pair::Kind::edge_edge ? Primitives::edge_edge : Primitives::point_triangle;
 }
 
+inline Pair::Kind kind_of(Primitives primitives) {
+  return primitives == Primitives::edge_edge ? Pair::Kind::edge_edge : Pair::Kind::vertex_face;
+}
+
 inline PairCorners stencil_of(const Pair& pair, const Field& points) {
   const auto& [a, b, c, d] = pair.points;
   return {points[a], points[b], points[c], points[d]};

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "lissom/contact/detector.hpp"
+#include "lissom/contact/pair_kernel.hpp"
+#include "lissom/contact/patch.hpp"
+
+namespace lissom {
+
+/// What a search of the surface asks.
+struct Query {
+  const ContactSurface& surface;
+  const PairKernels& kernels;
+  Path path;
+  double range;
+  double rounding;                     ///< a length that covers the rounding of the coordinates
+  double kept = 1;                     ///< for impacts
+  double rest_fraction = forever;      ///< for active pairs, as the detector has it
+  const PairScreen* screen = nullptr;  ///< likewise
+
+  /// No pair is a result if its gap stays above this.
+  double gap_of_interest() const { return above(kept * range); }
+
+  /// A gap that the tests of a pair are sure to find larger than `gap`.
+  double above(double gap) const { return 1.05 * gap + rounding; }
+
+  double narrowest_margin() const { return 1.5 * above(range); }
+
+  Query widened(double reach) const {
+    return {surface, kernels, path, range + reach, rounding, kept, rest_fraction, screen};
+  }
+};
+
+}  // namespace lissom
