@@ -6,6 +6,7 @@
 #include "lissom/contact/merge_pairs.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/contact/neighbours.hpp"
+#include "lissom/contact/walls.hpp"
 #include "lissom/geometry/box_tree.hpp"
 #include "lissom/math/threads.hpp"
 
@@ -14,29 +15,11 @@ namespace {
 
 constexpr std::size_t caches_in_a_task = 16, points_in_a_task = 4096;
 
-void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<ActivePair>& active_pairs) {
-  const Wall placed(query.surface, wall, query.path.to);
-  for (Index point = points.begin; point < points.end; ++point) {
-    const Separation apart = wall_separation(placed, query.path.to[point], radius_at(query.surface, point));
-    const ContactSurface::Object& object = query.surface.objects[query.surface.object_of[point]];
-    if (apart.gap < query.range + object.reach + object.wall_depth)
-      active_pairs.push_back({Pair::at_wall(point, wall), apart});
-  }
-}
-
-void add_at_wall(const Query& query, Index wall, IndexRange points, std::vector<Impact>& impacts) {
-  const auto& [from, to] = query.path;
-  const Wall first(query.surface, wall, from), last(query.surface, wall, to);
-  const bool turns = first.normal != last.normal;
-  for (Index point = points.begin; point < points.end; ++point) {
-    const double skin = radius_at(query.surface, point);
-    const double start = wall_separation(first, from[point], skin).gap;
-    if (!turns && start > 0 && wall_separation(last, to[point], skin).gap > query.kept * start) continue;
-    const auto impact =
-        impact_of(query.surface, Pair::at_wall(point, wall), from, to, query.kept, query.range);
-    if (impact) impacts.push_back(*impact);
-  }
-}
+// Some vertices of one object.
+struct WallTask {
+  const TrackedObject* object;
+  std::span<const Index> points;
+};
 
 template <class Sink>
 void add_each(const Query& query, std::span<CandidateCache* const> caches, Sink& sink) {
@@ -60,23 +43,20 @@ void add_in_caches(const Query& query, std::span<CandidateCache* const> caches,
 
 // Tests the caches and the walls.
 template <class Result>
-void test(const Query& query, std::span<CandidateCache* const> caches, Parts<Result>& parts) {
-  const ContactSurface& surface = query.surface;
-  const std::size_t vertices = surface.vertex_of.size();
+void test(const Query& query, std::span<CandidateCache* const> caches, std::span<const WallTask> wall_tasks,
+          Parts<Result>& parts) {
   const std::size_t cache_tasks = (caches.size() + caches_in_a_task - 1) / caches_in_a_task;
-  const std::size_t wall_tasks = surface.walls.empty() ? 0 : vertices / points_in_a_task + 1;
-  parts.resize(cache_tasks + wall_tasks);
+  parts.resize(cache_tasks + wall_tasks.size());
   parallel_tasks(parts.size(), [&](std::size_t task) {
     parts[task].clear();
     if (task < cache_tasks) {
       const std::size_t begin = task * caches_in_a_task;
       add_in_caches(query, caches.subspan(begin, std::min(caches_in_a_task, caches.size() - begin)),
                     parts[task]);
-      return;
+    } else {
+      const auto& [object, points] = wall_tasks[task - cache_tasks];
+      add_at_walls(query, points, object->box(), parts[task]);
     }
-    const std::size_t begin = (task - cache_tasks) * points_in_a_task;
-    const IndexRange points{Index(begin), Index(std::min(vertices, begin + points_in_a_task))};
-    for (const Index wall : surface.walls) add_at_wall(query, wall, points, parts[task]);
   });
 }
 
@@ -101,6 +81,18 @@ struct Detector::Cache {
     for (PatchTree& tree : PatchTree::of(surface)) objects.emplace_back(surface, std::move(tree));
     for (const Vec3& point : surface.rest) size = std::max(size, largest_magnitude(point));
     for (const auto& object : surface.objects) size = std::max(size, object.radius);
+    if (!surface.walls.empty()) plan_wall_tasks();
+  }
+
+  void plan_wall_tasks() {
+    vertices_at = Lists::by_label(Index(surface.objects.size()),
+                                  std::span(surface.object_of).first(surface.vertex_of.size()));
+    for (const TrackedObject& object : objects) {
+      const std::span<const Index> points = vertices_at[object.tree().object()];
+      for (std::size_t begin = 0; begin < points.size(); begin += points_in_a_task)
+        wall_tasks.push_back(
+            {&object, points.subspan(begin, std::min(points_in_a_task, points.size() - begin))});
+    }
   }
 
   template <class Result>
@@ -115,7 +107,7 @@ struct Detector::Cache {
     awake.clear();
     for (Neighbours& pair : neighbours) pair.wake(query, awake);
     auto& own_parts = std::get<Parts<Result>>(parts);
-    test(query, awake, own_parts);
+    test(query, awake, wall_tasks, own_parts);
     merge_pairs(own_parts, surface.rest.size(), results);
   }
 
@@ -125,7 +117,7 @@ struct Detector::Cache {
       if (!move_end(path.from, true)) return false;
       from = to;
       is_still = true;
-      for (TrackedObject& object : objects) object.outdate();
+      for (TrackedObject& object : objects) object.stand_still();
     }
     if (path.is_still()) return true;
     return move_end(path.to, std::exchange(is_still, false));
@@ -139,7 +131,8 @@ struct Detector::Cache {
     if (std::ranges::max(sizes) == forever) return false;
     size = std::max(size, std::ranges::max(sizes));
     Bounds all;
-    for (const TrackedObject& object : objects) {
+    for (TrackedObject& object : objects) {
+      object.accept_move();
       all.include(object.shifts().whole.min);
       all.include(object.shifts().whole.max);
     }
@@ -218,6 +211,8 @@ struct Detector::Cache {
   double size = 0;        // no coordinate is larger
   double far_bound = 0;   // on the gap between objects that are not neighbours, less their reaches
   std::vector<TrackedObject> objects;
+  Lists vertices_at;  // for each of the surface's objects, if there are walls
+  std::vector<WallTask> wall_tasks;
   std::vector<Neighbours> neighbours;
   std::vector<CandidateCache*> awake;
   std::tuple<Parts<ActivePair>, Parts<Impact>> parts;  // kept for their memory

@@ -53,12 +53,13 @@ double TrackedObject::measure(const Field& before, const Field& after, bool from
   if (from_still && meets_itself_) measure_own(before, after);
 
   Vec3 sum;
-  double largest = 0;
+  Bounds box;
   for (const Vec3& point : std::span(after).subspan(points_.begin, points_.size())) {
     sum += point;
-    largest = std::max(largest, largest_magnitude(point));
+    box.include(point);
   }
-  return is_finite(sum) ? largest : forever;
+  measured_box_ = box;
+  return is_finite(sum) ? std::max(largest_magnitude(box.min), largest_magnitude(box.max)) : forever;
 }
 
 // The map is left out where it would gain little, or cost more than it gains.

@@ -22,6 +22,19 @@ class TrackedObject {
   /// bound on the coordinates if they changed, and infinity if they are not finite.
   double measure(const Field& before, const Field& after, bool from_still);
 
+  /// Makes the move that was last measured part of the path.
+  void accept_move() {
+    if (has_moved_) box_.to = measured_box_;
+  }
+  /// Takes note that the path now begins at its end.
+  void stand_still() {
+    box_.from = box_.to;
+    outdate();
+  }
+
+  /// Holds its points on the path, also while the tree is not fitted.
+  const MovingBox& box() const { return box_; }
+
   bool has_moved() const { return has_moved_; }
   const Shifts& shifts() const { return shifts_; }
 
@@ -30,12 +43,11 @@ class TrackedObject {
   const Shifts& own_shifts() const { return shrink_ > 0 ? own_shifts_ : shifts_; }
   double shrink() const { return shrink_; }
 
-  /// Takes note that the path has changed.
-  void outdate() { is_fitted_ = is_fixed_; }
   bool is_fitted() const { return is_fitted_; }
   void refit(const Path& path);
 
  private:
+  void outdate() { is_fitted_ = is_fixed_; }
   void measure_own(const Field& before, const Field& after);
   template <class Shift>
   void enclose(Shifts& shifts, const Shift& shift) const;
@@ -43,6 +55,8 @@ class TrackedObject {
   PatchTree tree_;
   IndexRange points_;  // those of loose parts of one body may interleave
   double radius_;
+  MovingBox box_ = tree_.box();
+  Bounds measured_box_;
   Shifts shifts_, own_shifts_;
   double shrink_ = 0;
   bool is_fixed_, meets_itself_, has_moved_ = false, is_fitted_ = true;
