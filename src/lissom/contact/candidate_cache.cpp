@@ -1,6 +1,5 @@
 #include "lissom/contact/candidate_cache.hpp"
 
-#include "lissom/contact/close_boxes.hpp"
 #include "lissom/contact/narrow_phase.hpp"
 
 namespace lissom {
@@ -130,7 +129,7 @@ void CandidateCache::renew(const Query& query) {
 }
 
 void CandidateCache::compare(const Query& query) {
-  const Distortion change = snapshot_.distortion(*first_, *second_, query.path);
+  const Distortion change = snapshot_.distortion(query.kernels, *first_, *second_, query.path);
   scale_ = change.scale;
   offset_ = drift_ - change.spread - radius_;
   others_bound_ = std::max(others_bound_, bound_by_shape(width_));
@@ -147,10 +146,11 @@ void CandidateCache::detect(const Query& query) {
 
   candidates_.clear();
   limits_.clear();
-  const ClosePairs& close = close_boxes(first, second, query.path, width_);
-  consider(query, Primitives::point_triangle, close.with_face);
+  thread_local const auto close = std::make_unique_for_overwrite<ClosePairs>();
+  query.kernels.close_boxes(first, second, query.path, width_, *close);
+  consider(query, Primitives::point_triangle, std::span(close->with_face).first(close->with_face_count));
   first_edges_ = Index(candidates_.size());
-  consider(query, Primitives::edge_edge, close.of_edges);
+  consider(query, Primitives::edge_edge, std::span(close->of_edges).first(close->of_edges_count));
   snapshot_.take(first, second, query.path.to);
   compare(query);
 }

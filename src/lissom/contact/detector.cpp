@@ -203,8 +203,7 @@ struct Detector::Cache {
   }
 
   const ContactSurface& surface;
-  PairKernels kernels =
-      with_instruction_set(preferred_instruction_set(), [](auto set) { return pair_kernels<set()>(); });
+  DetectionKernels kernels{preferred_instruction_set()};
   double range, rest_fraction;
   Field from, to = from;  // the moving points on the last path
   bool is_still = true;   // the two are the same

@@ -39,12 +39,15 @@ double least_scale(const Mat3& start, const Mat3& end) {
 
 void Snapshot::take(const Patch& first, const Patch& second, const Field& points) {
   const Vec3 origin = points[first.points[0]];
-  places_.clear();
-  places_.reserve(first.points.size() + (&first == &second ? 0 : second.points.size()));
-  for (const Index point : first.points) places_.push_back(points[point] - origin);
-  if (&first != &second) {
-    for (const Index point : second.points) places_.push_back(points[point] - origin);
-  }
+  places_.resize(3 * (first.points.size() + (&first == &second ? 0 : second.points.size())));
+  double* place = places_.data();
+  const auto take_all = [&](const Patch& patch) {
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const Index point : patch.points) *place++ = points[point][axis] - origin[axis];
+    }
+  };
+  take_all(first);
+  if (&first != &second) take_all(second);
   anchor_count_ = 0;
   if (first.object == second.object) choose_anchors(first, second, points);
   if (anchor_count_ > 0) inverse_edges_ = inverse(anchor_edges(points));
@@ -73,26 +76,21 @@ Mat3 Snapshot::anchor_edges(const Field& points) const {
   return {first, second, length > 0 ? normal / std::sqrt(length) : normal};
 }
 
-double Snapshot::spread(const Patch& first, const Patch& second, const Field& points, const Mat3& map) const {
-  const Vec3* place = places_.data();
-  const auto residuals = [&](const Patch& patch) {
-    Bounds bounds;
-    for (const Index point : patch.points) bounds.include(points[point] - map * *place++);
-    return bounds;
+Distortion Snapshot::distortion(const PatchKernels& kernels, const Patch& first, const Patch& second,
+                                const Path& path) const {
+  const auto spread = [&](const Field& points, const Mat3& map) {
+    const Bounds own = kernels.residuals(first, points.data(), places_.data(), map);
+    if (&first == &second) return farthest(own, own);
+    return farthest(own, kernels.residuals(second, points.data(), &places_[3 * first.points.size()], map));
   };
-  const Bounds own = residuals(first);
-  return farthest(own, &first == &second ? own : residuals(second));
-}
-
-Distortion Snapshot::distortion(const Patch& first, const Patch& second, const Path& path) const {
   const auto map_to = [&](const Field& points) {
     return anchor_count_ > 0 ? anchor_edges(points) * inverse_edges_ : Mat3::identity();
   };
   const Mat3 end = map_to(path.to);
-  const double end_spread = spread(first, second, path.to, end);
+  const double end_spread = spread(path.to, end);
   if (path.is_still()) return {least_scale(end, end), end_spread, end_spread};
   const Mat3 start = map_to(path.from);
-  return {least_scale(start, end), std::max(spread(first, second, path.from, start), end_spread), end_spread};
+  return {least_scale(start, end), std::max(spread(path.from, start), end_spread), end_spread};
 }
 
 }  // namespace lissom

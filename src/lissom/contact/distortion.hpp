@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lissom/contact/patch.hpp"
+#include "lissom/contact/patch_kernel.hpp"
 
 namespace lissom {
 
@@ -19,14 +19,14 @@ struct Distortion {
 class Snapshot {
  public:
   void take(const Patch& first, const Patch& second, const Field& points);
-  Distortion distortion(const Patch& first, const Patch& second, const Path& path) const;
+  Distortion distortion(const PatchKernels& kernels, const Patch& first, const Patch& second,
+                        const Path& path) const;
 
  private:
   void choose_anchors(const Patch& first, const Patch& second, const Field& points);
   Mat3 anchor_edges(const Field& points) const;
-  double spread(const Patch& first, const Patch& second, const Field& points, const Mat3& map) const;
 
-  Field places_;                    // of the first patch's points, then the second's, less the first place
+  std::vector<double> places_;      // of the first patch's points, then the second's, less the first place
   std::array<Index, 4> anchors_{};  // the points that set the map; a flat shape has only three
   int anchor_count_ = 0;
   Mat3 inverse_edges_;

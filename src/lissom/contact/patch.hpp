@@ -20,11 +20,19 @@ struct Path {
 
 /// A few neighbouring faces of one object. Every vertex, edge and face belongs to exactly one patch.
 struct Patch {
+  static constexpr std::size_t most_faces = 48;
+  static constexpr int padding = 8;
+
+  /// Its corners, as places in `points`.
+  template <std::size_t Corners>
+  using Primitive = std::array<std::uint8_t, Corners>;
+
   Index object;
-  std::vector<Index> points;  ///< all that its primitives use
-  std::vector<std::array<Index, 1>> vertices;
-  std::vector<Edge> edges;
-  std::vector<Triangle> faces;
+  /// All that its primitives use. The last is repeated up to a multiple of `padding`, to fill a SIMD pack.
+  std::vector<Index> points;
+  std::vector<Primitive<1>> vertices;
+  std::vector<Primitive<2>> edges;
+  std::vector<Primitive<3>> faces;
   double edge_length;  ///< its faces' mean, at rest; infinite for a sphere or a capsule
 };
 

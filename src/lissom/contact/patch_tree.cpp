@@ -4,11 +4,6 @@
 #include "lissom/math/threads.hpp"
 
 namespace lissom {
-namespace {
-
-constexpr std::size_t most_faces = 48;
-
-}  // namespace
 
 // Objects share no point or edge, so several may be built at once.
 struct PatchTree::Builder {
@@ -21,14 +16,17 @@ struct PatchTree::Builder {
     if (points.empty() || std::ranges::count(surface.walls, object) > 0) return;
     add_node(tree, object, faces);
     if (faces.empty()) add_point(tree.patches_[0], 0, points[0]);  // a sphere
-    for (const Patch& patch : tree.patches_) tree.edge_length_ += patch.edge_length / tree.patches_.size();
+    for (Patch& patch : tree.patches_) {
+      tree.edge_length_ += patch.edge_length / tree.patches_.size();
+      while (patch.points.size() % Patch::padding != 0) patch.points.push_back(patch.points.back());
+    }
     tree.refit(rest);
   }
 
   void add_node(PatchTree& tree, Index object, std::span<Index> faces) {
     const auto node = Index(tree.nodes_.size());
     tree.nodes_.emplace_back();
-    if (faces.size() <= most_faces) {
+    if (faces.size() <= Patch::most_faces) {
       tree.nodes_[node].patch = Index(tree.patches_.size());
       tree.patches_.push_back(patch_of(object, node, faces));
       return;
@@ -43,10 +41,11 @@ struct PatchTree::Builder {
     Patch patch{.object = object};
     double length = 0;
     for (const Index index : faces) {
-      const Triangle& face = patch.faces.emplace_back(surface.faces[index]);
+      const Triangle& face = surface.faces[index];
+      for (const Index point : face) add_point(patch, node, point);
+      patch.faces.push_back({place_of[face[0]], place_of[face[1]], place_of[face[2]]});
       for (int corner = 0; corner < 3; ++corner) {
         const Index start = face[corner], end = face[(corner + 1) % 3];
-        add_point(patch, node, start);
         if (start != end) add_edge(patch, {std::min(start, end), std::max(start, end)});
         length += norm(surface.rest[end] - surface.rest[start]);
       }
@@ -56,15 +55,17 @@ struct PatchTree::Builder {
   }
 
   void add_point(Patch& patch, Index node, Index point) {
-    if (last_node[point] < 0) patch.vertices.push_back({point});
-    if (last_node[point] != node) patch.points.push_back(point);
+    if (last_node[point] == node) return;
+    place_of[point] = std::uint8_t(patch.points.size());
+    patch.points.push_back(point);
+    if (last_node[point] < 0) patch.vertices.push_back({place_of[point]});
     last_node[point] = node;
   }
 
   void add_edge(Patch& patch, const Edge& edge) {
     for (Index index = first_edge[edge[0]]; index < first_edge[edge[0] + 1]; ++index) {
       if (surface.edges[index][1] != edge[1] || is_taken[index] != 0) continue;
-      patch.edges.push_back(edge);
+      patch.edges.push_back({place_of[edge[0]], place_of[edge[1]]});
       is_taken[index] = 1;
     }
   }
@@ -74,6 +75,7 @@ struct PatchTree::Builder {
   std::vector<Bounds> boxes = boxes_of(surface.rest, surface.faces);
   std::vector<Index> first_edge = std::vector<Index>(surface.rest.size() + 1, 0);
   std::vector<Index> last_node = std::vector<Index>(surface.rest.size(), -1);
+  std::vector<std::uint8_t> place_of = std::vector<std::uint8_t>(surface.rest.size());  // in its last node
   std::vector<char> is_taken = std::vector<char>(surface.edges.size(), 0);
 };
 

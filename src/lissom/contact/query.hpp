@@ -2,14 +2,20 @@
 
 #include "lissom/contact/detector.hpp"
 #include "lissom/contact/pair_kernel.hpp"
-#include "lissom/contact/patch.hpp"
+#include "lissom/contact/patch_kernel.hpp"
 
 namespace lissom {
+
+struct DetectionKernels : PairKernels, PatchKernels {
+  explicit DetectionKernels(InstructionSet set)
+      : PairKernels(with_instruction_set(set, [](auto chosen) { return pair_kernels<chosen()>(); })),
+        PatchKernels(with_instruction_set(set, [](auto chosen) { return patch_kernels<chosen()>(); })) {}
+};
 
 /// What a search of the surface asks.
 struct Query {
   const ContactSurface& surface;
-  const PairKernels& kernels;
+  const DetectionKernels& kernels;
   Path path;
   double range;
   double rounding;                     ///< a length that covers the rounding of the coordinates
