@@ -11,23 +11,26 @@ constexpr double first_width = 0.15, later_width = 0.5;
 // The fraction of the width that the patches drift before they are compared with the snapshot again.
 constexpr double stale_fraction = 0.25;
 
-double range_for(double range, double rest_fraction, double rest_gap) {
-  return rest_fraction < forever ? std::min(range, rest_fraction * rest_gap) : range;
-}
-
 }  // namespace
+
+CandidateCache::CandidateCache(const ContactSurface& surface, const Patch& first, const Patch& second)
+    : first_(&first), second_(&second) {
+  const ContactSurface::Object &one = surface.objects[first.object], &other = surface.objects[second.object];
+  radius_ = one.radius + other.radius;
+  reach_ = one.reach + other.reach;
+}
 
 void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
   const auto measure = [&](PairBlock& block) -> const PairBlock::Column& {
     query.kernels.measure(block, query.path.to.data());
     return block.distance;
   };
-  test_close(query, query.rest_fraction, measure,
+  test_close(query, measure,
              [&](const Pair& pair, const Candidate& candidate, const PairBlock& block, int i) {
                Separation apart = less_radius(block.nearest(i), radius_of(candidate));
                apart.rest_gap = candidate.rest_gap;
                apart.most_radius = candidate.most_radius;
-               if (apart.gap < range_for(query.range, query.rest_fraction, apart.rest_gap) &&
+               if (apart.gap < range_of(query, candidate) &&
                    (query.screen == nullptr || !query.screen->drops(pair, apart)))
                  active_pairs.push_back({pair, apart});
              });
@@ -39,7 +42,7 @@ void CandidateCache::add(const Query& query, Suspects& suspects) {
                         query.gap_of_interest() + radius_);
     return block.bound;
   };
-  test_close(query, forever, measure,
+  test_close(query, measure,
              [&](const Pair& pair, const Candidate& candidate, const PairBlock& block, int i) {
                const double radius = radius_of(candidate),
                             start = std::clamp(block.distance[i] - radius, 0.0, query.range);
@@ -51,74 +54,81 @@ void CandidateCache::add(const Query& query, Suspects& suspects) {
 // Where a bound has run out, `measure` gives a new one on the distance. `test` gets the pairs that this fails
 // to rule out.
 template <class Measure, class Test>
-void CandidateCache::test_close(const Query& query, double rest_fraction, const Measure& measure,
-                                const Test& test) {
+void CandidateCache::test_close(const Query& query, const Measure& measure, const Test& test) {
   renew(query);
   const double gap = query.gap_of_interest();
-  least_bound_ = others_bound_;
+  least_ = {{others_bound_, others_bound_}};
   for (const Primitives primitives : {Primitives::point_triangle, Primitives::edge_edge}) {
     IndexRange left = primitives == Primitives::point_triangle
                           ? IndexRange{0, first_edges_}
                           : IndexRange{first_edges_, Index(limits_.size())};
     PairBlock block(primitives);
     Chosen chosen, close;
-    while ((block.count = choose_run_out(query, rest_fraction, left, chosen)) > 0) {
+    while ((block.count = choose_run_out(query, left, chosen)) > 0) {
       for (int i = 0; i < block.count; ++i) block.points[i] = candidates_[chosen[i]].points;
       const PairBlock::Column& distances = measure(block);
       int close_count = 0;
-      double least = least_bound_;
+      Least least = least_;
       for (int i = 0; i < block.count; ++i) {
         const double own = distances[i] - radius_of(candidates_[chosen[i]]);
-        least = std::min(least, limits_[chosen[i]].bound = stored(own));
+        Limits& limits = limits_[chosen[i]];
+        limits.bound = stored(own);
+        least.include(limits.bound, limits.relief);
         close[close_count] = i;
         close_count += int(!(own > gap));
       }
-      least_bound_ = least;
+      least_ = least;
       for (const int i : std::span(close).first(close_count)) {
-        Candidate& candidate = candidates_[chosen[i]];
+        const Candidate& candidate = candidates_[chosen[i]];
         const Pair pair{kind_of(primitives), candidate.points};
-        if (candidate.is_tested() || admit(query, pair, candidate)) {
-          test(pair, candidate, block, i);
-        } else {
-          limits_[chosen[i]].bound = forever;
-        }
+        if (candidate.is_tested() || admit(query, pair, chosen[i])) test(pair, candidate, block, i);
       }
     }
   }
 }
 
 // Takes candidates from the front of `left` until a block's worth of bounds have run out, and counts those.
-// The others lower `least_bound_`. Which they are is past predicting, so nothing branches on it.
-int CandidateCache::choose_run_out(const Query& query, double rest_fraction, IndexRange& left,
-                                   Chosen& chosen) {
+// The others lower `least_`. Which they are is past predicting, so nothing branches on it.
+int CandidateCache::choose_run_out(const Query& query, IndexRange& left, Chosen& chosen) {
   const double level = query.gap_of_interest() + drift_;
   // Those just beyond the level get bounds of their own too, or the next small drift would wake the cache.
   const double ample = level + query.range;
   static constexpr std::array<double, 2> lift{-forever, forever};
-  double least = least_bound_;
+  const double relieved = query.sought == Sought::active_pairs ? 1 : 0;
+  Least least = least_;
   int count = 0;
   Index next = left.begin;
   for (const Index end = left.end; next < end && count < PairBlock::capacity; ++next) {
-    const double by_shape = bound_by_shape(limits_[next].distance), own = limits_[next].bound;
-    double own_level = level;
-    if (rest_fraction < forever && candidates_[next].is_tested())
-      own_level -= query.range - range_for(query.range, rest_fraction, candidates_[next].rest_gap);
-    const int has_run_out = int(!(by_shape > ample)) & int(!(own > own_level));
+    const auto [distance, own, relief] = limits_[next];
+    const double by_shape = bound_by_shape(distance), raise = relieved * relief;
+    const int has_run_out = int(!(by_shape + raise > ample)) & int(!(own + raise > level));
+    __builtin_prefetch(&candidates_[next]);
     chosen[count] = next;
     count += has_run_out;
-    least = std::min(least, std::max(std::max(by_shape, own), lift[has_run_out]));
+    least.include(std::max(std::max(by_shape, own), lift[has_run_out]), relief);
   }
   left.begin = next;
-  least_bound_ = least;
+  least_ = least;
   return count;
 }
 
 // Looks at the rest shape, once. A joined pair is put out of reach for good.
-bool CandidateCache::admit(const Query& query, const Pair& pair, Candidate& candidate) {
-  if (is_joined(query.surface, pair)) return false;
-  candidate.most_radius = most_radius_of(query.surface, pair);
-  candidate.rest_gap = rest_gap_of(query.surface, pair);
+bool CandidateCache::admit(const Query& query, const Pair& pair, Index index) {
+  const std::optional<RestingPair> resting = resting_of(query.surface, pair);
+  if (!resting) {
+    limits_[index].bound = forever;
+    return false;
+  }
+  Candidate& candidate = candidates_[index];
+  candidate.rest_gap = resting->gap;
+  candidate.most_radius = resting->most_radius;
+  limits_[index].relief = query.range - range_of(query, candidate);
   return true;
+}
+
+double CandidateCache::range_of(const Query& query, const Candidate& candidate) {
+  return query.rest_fraction < forever ? std::min(query.range, query.rest_fraction * candidate.rest_gap)
+                                       : query.range;
 }
 
 // Makes sure that the candidates are complete.

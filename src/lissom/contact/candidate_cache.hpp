@@ -10,9 +10,7 @@ namespace lissom {
 /// path. The bounds are stored plus the drift so far, so one addition lowers them all.
 class CandidateCache {
  public:
-  /// `radius` and `reach` are the sums of the two objects'.
-  CandidateCache(const Patch& first, const Patch& second, double radius, double reach)
-      : radius_(radius), reach_(reach), first_(&first), second_(&second) {}
+  CandidateCache(const ContactSurface& surface, const Patch& first, const Patch& second);
 
   /// Takes note that each distance between the patches is now no less than one on the last path, less the
   /// fraction `shrink` of it, less `distance`. No bound is above the width, so that limits the fraction.
@@ -21,19 +19,11 @@ class CandidateCache {
     if (distance > 0) drift_ = (drift_ + distance) * (1 + 1e-15);  // rounded up
   }
 
-  /// No gap between the patches is smaller.
-  double least_gap() const { return least_bound_ - drift_; }
+  /// No gap between the patches is smaller. For active pairs, each gap is raised by what its pair's range is
+  /// short of the query's.
+  double least_gap(Sought sought) const { return least_.of[int(sought)] - drift_; }
 
   double reach() const { return reach_; }
-
-  /// Starts to load what `add` will read. Between two searches the solver has pushed it out of the caches.
-  /// GCC would drop a call that only prefetches.
-  [[gnu::always_inline]] void prefetch() const {
-    for (std::size_t i = 0; i < limits_.size(); i += 2) {  // a line of candidates
-      __builtin_prefetch(&limits_[i]);
-      __builtin_prefetch(&candidates_[i]);
-    }
-  }
 
   /// The query must be widened by that.
   void add(const Query& query, std::vector<ActivePair>& active_pairs);
@@ -50,14 +40,24 @@ class CandidateCache {
   struct Limits {
     double distance;  // in the snapshot
     double bound;
+    double relief = 0;  // what its range is short of the query's
+  };
+  // The least of some bounds, for each thing sought.
+  struct Least {
+    std::array<double, 2> of;
+
+    void include(double bound, double relief) {
+      of = {std::min(of[0], bound + relief), std::min(of[1], bound)};
+    }
   };
 
   using Chosen = std::array<Index, PairBlock::capacity>;
 
   template <class Measure, class Test>
-  void test_close(const Query& query, double rest_fraction, const Measure& measure, const Test& test);
-  int choose_run_out(const Query& query, double rest_fraction, IndexRange& left, Chosen& chosen);
-  static bool admit(const Query& query, const Pair& pair, Candidate& candidate);
+  void test_close(const Query& query, const Measure& measure, const Test& test);
+  int choose_run_out(const Query& query, IndexRange& left, Chosen& chosen);
+  bool admit(const Query& query, const Pair& pair, Index index);
+  static double range_of(const Query& query, const Candidate& candidate);
   void renew(const Query& query);
   void compare(const Query& query);
   void detect(const Query& query);
@@ -67,12 +67,12 @@ class CandidateCache {
   double bound_by_shape(double distance) const { return scale_ * distance + offset_; }
 
   double drift_ = 0;
-  double least_bound_ = -forever;
+  Least least_{{-forever, -forever}};
   double width_ = 0;  // the others were further apart than this in the snapshot; 0 until it first detects
   double others_bound_ = -forever;
   double scale_ = 0, offset_ = -forever;
-  double stale_at_ = 0;  // the drift at which it pays to compare with the snapshot again
-  double radius_, reach_;
+  double stale_at_ = 0;           // the drift at which it pays to compare with the snapshot again
+  double radius_, reach_;  // the sums of the two objects'
   const Patch *first_, *second_;
   std::vector<Candidate> candidates_;  // those of a vertex and a face, then those of two edges
   std::vector<Limits> limits_;         // for each

@@ -21,23 +21,15 @@ struct WallTask {
   std::span<const Index> points;
 };
 
-template <class Sink>
-void add_each(const Query& query, std::span<CandidateCache* const> caches, Sink& sink) {
-  for (std::size_t i = 0; i < caches.size(); ++i) {
-    if (i + 1 < caches.size()) caches[i + 1]->prefetch();
-    caches[i]->add(query.widened(caches[i]->reach()), sink);
-  }
-}
-
 void add_in_caches(const Query& query, std::span<CandidateCache* const> caches,
                    std::vector<ActivePair>& active_pairs) {
-  add_each(query, caches, active_pairs);
+  for (CandidateCache* cache : caches) cache->add(query.widened(cache->reach()), active_pairs);
 }
 
 void add_in_caches(const Query& query, std::span<CandidateCache* const> caches,
                    std::vector<Impact>& impacts) {
   Suspects suspects(query, impacts);
-  add_each(query, caches, suspects);
+  for (CandidateCache* cache : caches) cache->add(query.widened(cache->reach()), suspects);
   suspects.finish();
 }
 
@@ -101,7 +93,8 @@ struct Detector::Cache {
       results.clear();
       return;
     }
-    const Query query{surface, kernels, path, range, 1e-13 * size, kept, rest_fraction, screen};
+    const Sought sought = std::is_same_v<Result, Impact> ? Sought::impacts : Sought::active_pairs;
+    const Query query{surface, kernels, sought, path, range, 1e-13 * size, kept, rest_fraction, screen};
     if (!(far_bound > query.gap_of_interest())) find_neighbours(query);
     find_caches(query);
     awake.clear();

@@ -58,6 +58,15 @@ bool shares_a_rigid(const ContactSurface& surface, const Pair& pair) {
          carries(points.subspan(split), points.first(split));
 }
 
+// Neighbours in the film's plane may come to half their distance, which lets it fold flat. Layers that lie on
+// each other keep nearly all of theirs.
+double most_radius_of(const ContactSurface& surface, const Pair& pair, const Closest& rest) {
+  const auto across = [&](int corner) {
+    return std::abs(dot(rest.normal, surface.film_normals[pair.points[corner]]));
+  };
+  return rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3)));
+}
+
 }  // namespace
 
 Wall::Wall(const Collider& collider)
@@ -92,24 +101,14 @@ bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double di
   return distance_along(way, primitives_of(pair), corners) > distance * norm(way);
 }
 
-// Neighbours in the film's plane may come to half their distance, which lets it fold flat. Layers that lie on
-// each other keep nearly all of theirs.
-double most_radius_of(const ContactSurface& surface, const Pair& pair) {
-  const auto [first, second] = objects_of(surface, pair);
-  if (!surface.objects[first].is_film || !are_one_surface(surface, first, second)) return forever;
-  const Closest rest = closest(primitives_of(pair), stencil_of(pair, surface.rest));
-  const auto across = [&](int corner) {
-    return std::abs(dot(rest.normal, surface.film_normals[pair.points[corner]]));
-  };
-  return rest.distance * std::max(0.5, 0.9 * std::min(across(0), across(3)));
-}
-
 double radius_of(const ContactSurface& surface, const Pair& pair) {
   const auto [first, second] = objects_of(surface, pair);
   const double radius = surface.objects[first].radius + surface.objects[second].radius;
-  if (radius == 0 || !are_one_surface(surface, first, second) || are_surely_apart(surface, pair, 2 * radius))
+  if (radius == 0 || !surface.objects[first].is_film || !are_one_surface(surface, first, second) ||
+      are_surely_apart(surface, pair, 2 * radius))
     return radius;
-  return std::min(radius, most_radius_of(surface, pair));
+  const Closest rest = closest(primitives_of(pair), stencil_of(pair, surface.rest));
+  return std::min(radius, most_radius_of(surface, pair, rest));
 }
 
 double rest_gap_of(const ContactSurface& surface, const Pair& pair) {
@@ -117,15 +116,21 @@ double rest_gap_of(const ContactSurface& surface, const Pair& pair) {
   return are_one_surface(surface, first, second) ? separation(surface, pair, surface.rest).gap : forever;
 }
 
-bool is_joined(const ContactSurface& surface, const Pair& pair) {
-  if (shares_a_rigid(surface, pair)) return true;
+std::optional<RestingPair> resting_of(const ContactSurface& surface, const Pair& pair) {
+  if (shares_a_rigid(surface, pair)) return {};
   const auto [first, second] = objects_of(surface, pair);
-  if (!are_one_surface(surface, first, second)) return false;
+  if (!are_one_surface(surface, first, second)) return RestingPair{forever, forever};
   const PairCorners corners = stencil_of(pair, surface.rest);
   double size = 0;
   for (const Vec3& corner : corners) size = std::max(size, largest_magnitude(corner));
-  return closest(primitives_of(pair), corners).distance <= 64 * std::numeric_limits<double>::epsilon() * size;
+  const Closest rest = closest(primitives_of(pair), corners);
+  if (rest.distance <= 64 * std::numeric_limits<double>::epsilon() * size) return {};
+  const double most_radius = surface.objects[first].is_film ? most_radius_of(surface, pair, rest) : forever;
+  const double radius = surface.objects[first].radius + surface.objects[second].radius;
+  return RestingPair{rest.distance - std::min(radius, most_radius), most_radius};
 }
+
+bool is_joined(const ContactSurface& surface, const Pair& pair) { return !resting_of(surface, pair); }
 
 std::optional<Impact> impact_of(const ContactSurface& surface, const Pair& pair, const Field& from,
                                 const Field& to, double kept, double range) {

@@ -28,11 +28,8 @@ inline bool are_one_surface(const ContactSurface& surface, Index first, Index se
 /// A quick test that may fail although the two primitives are further apart at rest.
 bool are_surely_apart(const ContactSurface& surface, const Pair& pair, double distance);
 
-/// What the rest shape leaves room for between two primitives of one film, and infinity for any others.
-double most_radius_of(const ContactSurface& surface, const Pair& pair);
-
-/// The distance at which the two primitives have no gap: the sum of their radii, or that if it is less, as in
-/// a mesh that is finer than the film is thick.
+/// The distance at which the two primitives have no gap: the sum of their radii, or their `most_radius` if
+/// that is less, as in a mesh that is finer than the film is thick.
 double radius_of(const ContactSurface& surface, const Pair& pair);
 
 /// The gap at rest of a pair within one surface, and infinity for any other.
@@ -76,6 +73,15 @@ template <class S>
 
 /// Whether any primitives of these two objects, which may be one, make pairs.
 bool can_meet(const ContactSurface& surface, Index first, Index second);
+
+struct RestingPair {
+  double gap;  ///< its `rest_gap_of`
+  /// What the rest shape leaves room for between two primitives of one film, and infinity for any others.
+  double most_radius;
+};
+
+/// Nothing if the pair `is_joined`.
+std::optional<RestingPair> resting_of(const ContactSurface& surface, const Pair& pair);
 
 /// Whether the pair is left out: it lies in one surface and has no gap at rest, as at a seam or a pinch, or
 /// one primitive is embedded in a rigid in which a vertex of the other is embedded too.

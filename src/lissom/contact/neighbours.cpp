@@ -17,7 +17,7 @@ void Neighbours::drift() {
   const Shifts &own = same ? first->own_shifts() : first->shifts(), &other = same ? own : second->shifts();
   const double shrink = same ? first->shrink() : 0;
   far_bound_ -= shrink * (far_bound_ + 2 * first->radius()) + farthest(own.whole, other.whole);
-  least_gap_ = -forever;
+  least_gaps_.fill(-forever);
   parallel_for(caches_.size(), light_grain, [&](std::size_t i) {
     caches_[i].drift(farthest(own.of_patch[near_[i].first], other.of_patch[near_[i].second]), shrink);
   });
@@ -39,23 +39,24 @@ void Neighbours::find_caches(const Query& query) {
     if (old < near_.size() && near_[old].key() == pair.key()) {
       caches.push_back(std::move(caches_[old]));
     } else {
-      caches.emplace_back(first.patches()[pair.first], second.patches()[pair.second], radius, reach_);
+      caches.emplace_back(query.surface, first.patches()[pair.first], second.patches()[pair.second]);
     }
   }
   near_ = std::move(pairs);
   caches_ = std::move(caches);
-  least_gap_ = -forever;
+  least_gaps_.fill(-forever);
 }
 
 void Neighbours::wake(const Query& query, std::vector<CandidateCache*>& awake) {
   const double gap = query.widened(reach_).gap_of_interest();
-  if (least_gap_ > gap) return;
+  double& least_gap = least_gaps_[int(query.sought)];
+  if (least_gap > gap) return;
   double least = forever;
   for (CandidateCache& cache : caches_) {
-    if (!(cache.least_gap() > gap)) awake.push_back(&cache);
-    least = std::min(least, cache.least_gap());
+    if (!(cache.least_gap(query.sought) > gap)) awake.push_back(&cache);
+    least = std::min(least, cache.least_gap(query.sought));
   }
-  least_gap_ = least;
+  least_gap = least;
 }
 
 }  // namespace lissom

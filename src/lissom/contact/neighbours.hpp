@@ -32,7 +32,7 @@ class Neighbours {
   std::array<TrackedObject*, 2> objects_;
   double reach_;
   double far_bound_ = 0;
-  double least_gap_ = 0;  // that the caches leave room for, or less
+  std::array<double, 2> least_gaps_{};  // for each thing sought: the caches' `least_gap`, or less
   std::vector<PatchPair> near_;
   std::vector<CandidateCache> caches_;  // one for each of `near_`
 };

@@ -39,7 +39,7 @@ struct BasicSeparation {
   std::array<S, 4> weights;
   /// `rest_gap_of` the pair, where a detector has found it; else negative.
   double rest_gap = -1;
-  double most_radius = std::numeric_limits<double>::infinity();  ///< likewise, its `most_radius_of`
+  double most_radius = std::numeric_limits<double>::infinity();  ///< likewise, its `most_radius` at rest
 };
 using Separation = BasicSeparation<double>;
 

@@ -12,10 +12,13 @@ struct DetectionKernels : PairKernels, PatchKernels {
         PatchKernels(with_instruction_set(set, [](auto chosen) { return patch_kernels<chosen()>(); })) {}
 };
 
+enum class Sought : std::uint8_t { active_pairs, impacts };
+
 /// What a search of the surface asks.
 struct Query {
   const ContactSurface& surface;
   const DetectionKernels& kernels;
+  Sought sought;
   Path path;
   double range;
   double rounding;                     ///< a length that covers the rounding of the coordinates
@@ -24,7 +27,9 @@ struct Query {
   const PairScreen* screen = nullptr;  ///< likewise
 
   /// No pair is a result if its gap stays above this.
-  double gap_of_interest() const { return above(kept * range); }
+  double gap_of_interest() const {
+    return sought == Sought::impacts ? above(kept * range) : range + rounding;
+  }
 
   /// A gap that the tests of a pair are sure to find larger than `gap`.
   double above(double gap) const { return 1.05 * gap + rounding; }
@@ -32,7 +37,7 @@ struct Query {
   double narrowest_margin() const { return 1.5 * above(range); }
 
   Query widened(double reach) const {
-    return {surface, kernels, path, range + reach, rounding, kept, rest_fraction, screen};
+    return {surface, kernels, sought, path, range + reach, rounding, kept, rest_fraction, screen};
   }
 };
 
