@@ -18,6 +18,7 @@ CandidateCache::CandidateCache(const ContactSurface& surface, const Patch& first
   const ContactSurface::Object &one = surface.objects[first.object], &other = surface.objects[second.object];
   radius_ = one.radius + other.radius;
   reach_ = one.reach + other.reach;
+  skin_ = one.skin + other.skin;
 }
 
 void CandidateCache::add(const Query& query, std::vector<ActivePair>& active_pairs) {
@@ -126,9 +127,12 @@ bool CandidateCache::admit(const Query& query, const Pair& pair, Index index) {
   return true;
 }
 
-double CandidateCache::range_of(const Query& query, const Candidate& candidate) {
-  return query.rest_fraction < forever ? std::min(query.range, query.rest_fraction * candidate.rest_gap)
-                                       : query.range;
+// Where a film's cells are finer than it is thick, the neighbours in its plane would all be in range for
+// ever.
+double CandidateCache::range_of(const Query& query, const Candidate& candidate) const {
+  const double range =
+      candidate.most_radius < skin_ ? query.range * candidate.most_radius / skin_ : query.range;
+  return query.rest_fraction < forever ? std::min(range, query.rest_fraction * candidate.rest_gap) : range;
 }
 
 // Makes sure that the candidates are complete.

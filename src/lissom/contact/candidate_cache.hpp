@@ -57,7 +57,7 @@ class CandidateCache {
   void test_close(const Query& query, const Measure& measure, const Test& test);
   int choose_run_out(const Query& query, IndexRange& left, Chosen& chosen);
   bool admit(const Query& query, const Pair& pair, Index index);
-  static double range_of(const Query& query, const Candidate& candidate);
+  double range_of(const Query& query, const Candidate& candidate) const;
   void renew(const Query& query);
   void compare(const Query& query);
   void detect(const Query& query);
@@ -72,7 +72,7 @@ class CandidateCache {
   double others_bound_ = -forever;
   double scale_ = 0, offset_ = -forever;
   double stale_at_ = 0;           // the drift at which it pays to compare with the snapshot again
-  double radius_, reach_;  // the sums of the two objects'
+  double radius_, reach_, skin_;  // the sums of the two objects'
   const Patch *first_, *second_;
   std::vector<Candidate> candidates_;  // those of a vertex and a face, then those of two edges
   std::vector<Limits> limits_;         // for each

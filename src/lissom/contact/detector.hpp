@@ -36,7 +36,8 @@ class PairScreen {
 class Detector {
  public:
   /// `range`, plus two objects' reaches, bounds the gaps that `find_active_pairs` reports. So does, within
-  /// one surface, `rest_fraction` times a pair's gap at rest. The surface must outlive the detector.
+  /// one surface, `rest_fraction` times a pair's gap at rest. Where the rest shape leaves two cores less room
+  /// than their skins, their range shrinks in proportion. The surface must outlive the detector.
   Detector(const ContactSurface& surface, double range, double rest_fraction = forever);
   ~Detector();
 

@@ -27,6 +27,7 @@ struct ContactSurface {
     bool is_hard = false;   ///< a collider or a rigid body
     bool is_film = false;
     double reach = 0;       ///< what it adds to a detector's range
+    double skin = 0;        ///< of a film's core: the part of its reach that is the film's own radius
     double wall_depth = 0;  ///< how far beyond a wall it may go
   };
 

@@ -132,6 +132,7 @@ Cores::Cores(const ContactSurface& surface, const Topology& topology)
     const double skin = (object.is_round ? round_depth : 1) * object.radius;
     depth = std::min(depth, longest) + skin;
     object.radius -= skin;
+    if (object.is_film) object.skin = skin;
     object.reach = longest + skin + (object.is_round ? round_margin : margin) * depth;
     if (object.body < 0) continue;
     object.reach += 2 * gaps[object.body];
