@@ -153,6 +153,35 @@ TEST(Detector, DoesNotDependOnItsHistoryAmongManyPatches) {
   EXPECT_GT(impact_count, 0);
 }
 
+// The cells are finer than the film is thick.
+TEST(Detector, LeavesACoresNeighboursOutOfRangeUntilTheyAreSqueezed) {
+  Model model;
+  model.add_film("film", make_sheet({1, 0.5}, {10, 5}), {1, 0, 1, 0.12});
+  Scene scene(model);
+  ContactSurface::Object& core = scene.surface.objects[0];
+  core.skin = std::exchange(core.radius, 0);
+  core.reach = 1.8 * core.skin;
+  const std::vector<Pair> pairs = every_pair(scene.surface);
+  Detector detector(scene.surface, 0);
+  Field points = scene.surface.rest;
+  EXPECT_TRUE(touches_of(detector, points).empty());
+  Random random(1);
+  std::vector<Record> expected;
+  std::vector<Impact> impacts;
+  for (int move = 0; move < 40; ++move) {
+    const Field from = std::exchange(points, stirred(scene, points, 0.02, random));
+    if (random.below(2) == 0) detector.find_impacts(from, points, kept, impacts);
+    expected.clear();
+    for (const Pair& pair : pairs) {
+      const double gap = separation(scene.surface, pair, points).gap;
+      if (gap < 1.8 * std::min(0.12, rest_gap_of(scene.surface, pair) / 2))
+        expected.push_back(record_of(pair, gap));
+    }
+    ASSERT_EQ(touches_of(detector, points), expected) << move;
+  }
+  EXPECT_FALSE(expected.empty());
+}
+
 TEST(Detector, FindsTheTouchesOfAnEvenSqueeze) {
   const Scene scene(model_of({box_at({}, {1, 1, 0.03}, {10, 10, 1})}));
   Detector detector(scene.surface, 0.01);
