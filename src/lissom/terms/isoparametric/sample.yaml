@@ -7,7 +7,7 @@ bodies:
     order: 1
     mesh: {box: {size: [0.1, <0.04>, 0.04], cells: [3, 2, 1]}}
     translate: [0, 0.1, 0]
-    material: {model: yeoh, c10: <4e3>, c20: <-200>, c30: <100>, poisson: <0.4>, density: <1000>, damping: <20>}
+    material: {model: yeoh, c10: <4e3>, c20: <-200>, c30: <2000>, poisson: <0.4>, density: <1000>, damping: <20>}
 selectors:
   root: {side: -x}
 dirichlet: [{selector: root}]
