@@ -129,13 +129,15 @@ TEST(Cholesky, RefactorsAfterALocalChangeToTheBitsOfAFreshFactor) {
 }
 
 TEST(Cholesky, KeepsTheOrderOfAnotherAndSolvesToItsBits) {
-  const Lists pattern = block_pattern(7);
+  const Lists pattern = block_pattern(7), smaller = block_pattern(3);
   Random random;
   const BlockMatrix matrix = positive_definite(pattern, random);
   for (const Ordering ordering : {Ordering::dissection, Ordering::least_degree}) {
-    Cholesky first(pattern, preferred_instruction_set(), ordering), second(pattern, first.order());
+    Cholesky first(pattern, preferred_instruction_set(), ordering), second(smaller);
+    ASSERT_TRUE(second.factor(positive_definite(smaller, random), 0));
+    second.replan(pattern, first.order());
     EXPECT_EQ(second.order(), first.order());
-    ASSERT_TRUE(first.factor(matrix, 0) && second.factor(matrix, 0));
+    ASSERT_TRUE(first.factor(matrix, 0) && second.refactor(matrix, 0, {}));
     Field expected = random.shaken(Field(pattern.size()), 1), solution = expected;
     first.solve(expected);
     second.solve(solution);

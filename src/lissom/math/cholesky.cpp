@@ -8,10 +8,17 @@
 namespace lissom {
 namespace {
 
-constexpr std::size_t row_grain = 64;
+constexpr int strip_nodes = DensePanel::strip_nodes, strip_rows = DensePanel::strip_rows;
 
-int stride_for(std::size_t nodes) {
-  return int(3 * nodes + DensePanel::alignment - 1) / DensePanel::alignment * DensePanel::alignment;
+int strips_for(std::size_t nodes) { return int(nodes + strip_nodes - 1) / strip_nodes; }
+
+// Only a wide and tall panel repays a parallel loop.
+template <class Body>
+void for_strips(Index width, int begin, int end, const Body& body) {
+  constexpr int grain = 3;
+  if (width < strip_nodes || end - begin < 2 * grain) return body(begin, end);
+  parallel_ranges(end - begin, grain,
+                  [&](std::size_t from, std::size_t to) { body(begin + int(from), begin + int(to)); });
 }
 
 }  // namespace
@@ -20,20 +27,31 @@ Cholesky::Cholesky(const Lists& pattern, InstructionSet set, Ordering ordering)
     : Cholesky(pattern, order_of(pattern, ordering), set) {}
 
 Cholesky::Cholesky(const Lists& pattern, std::vector<Index> order, InstructionSet set)
-    : plan_(plan_elimination(pattern, std::move(order))),
-      kernels_(with_instruction_set(set, [](auto chosen) { return dense_kernels<chosen()>(); })) {
+    : kernels_(with_instruction_set(set, [](auto chosen) { return dense_kernels<chosen()>(); })) {
+  replan(pattern, std::move(order));
+}
+
+void Cholesky::replan(const Lists& pattern, std::vector<Index> order) {
+  plan_ = plan_elimination(pattern, order);
+  order_ = std::move(order);
+  first_value_ = first_work_ = {0};
+  values_.clear();
+  rough_values_.clear();
+  shift_.reset();
+  multiplications_ = 0;
   for (Index index = 0; index < plan_.panel_count(); ++index) {
-    const std::size_t stride = stride_for(plan_.rows[index].size()), columns = 3 * plan_.width(index);
-    first_value_.push_back(first_value_.back() + stride * columns + DensePanel::overread);
-    first_work_.push_back(first_work_.back() + stride);
-    multiplications_ += 0.5 * double(columns) * double(stride) * double(stride);
+    const std::size_t nodes = plan_.rows[index].size(), columns = 3 * plan_.width(index);
+    const std::size_t stored_rows = std::size_t{strip_rows} * strips_for(nodes);
+    first_value_.push_back(first_value_.back() + stored_rows * columns);
+    first_work_.push_back(first_work_.back() + stored_rows);
+    multiplications_ += 0.5 * double(columns) * double(3 * nodes) * double(3 * nodes);
   }
   work_.resize(first_work_.back());
 }
 
 DensePanel Cholesky::panel(Index index) {
   const std::size_t nodes = plan_.rows[index].size();
-  return {values_.data() + first_value_[index], int(3 * nodes), 3 * plan_.width(index), stride_for(nodes)};
+  return {values_.data() + first_value_[index], int(3 * nodes), 3 * plan_.width(index)};
 }
 
 template <class Visit>
@@ -48,63 +66,98 @@ void Cholesky::visit_panels(bool upward, const Visit& visit) {
   }
 }
 
-void Cholesky::load_panel(Index index, const BlockMatrix& matrix, double shift) {
+// The matrix's own blocks in the rows from `begin` up to `end`, which are whole strips.
+void Cholesky::load_rows(Index index, Index begin, Index end, const Index* place_of,
+                         const BlockMatrix& matrix, double shift) {
   const DensePanel dense = panel(index);
   const std::span<const Index> rows = plan_.rows[index];
-  std::fill_n(dense.values, first_value_[index + 1] - first_value_[index], 0.0);
-  thread_local std::vector<Index> place_of;  // each rank, among the rows
-  place_of.resize(std::max(place_of.size(), plan_.rank_of.size()));
-  Index* const places = place_of.data();
-  for (Index place = 0; place < Index(rows.size()); ++place) places[rows[place]] = place;
-  for (Index own = 0; own < plan_.width(index); ++own) {
-    const Index node = plan_.node_at[rows[own]];
-    const Mat3* block = matrix.row(node);
-    double* const columns = dense.values + std::size_t(3 * own) * dense.stride;
-    for (const Index other : matrix.pattern()[node]) {
+  std::fill(dense.values + dense.place(3 * begin), dense.values + dense.place(strip_rows * strips_for(end)),
+            0.0);
+  // They are listed first, without a branch, so that their many misses of the cache overlap.
+  struct Wanted {
+    const Mat3* block;
+    Index rank, column;
+  };
+  thread_local BareVector<Wanted> scratch;
+  const std::span<const Index> nodes =
+      std::span(plan_.node_at).subspan(rows[0], std::min(plan_.width(index), end));
+  std::size_t most = 1;
+  for (const Index node : nodes) most += matrix.pattern()[node].size();
+  scratch.resize(std::max(scratch.size(), most));
+  Wanted* const wanted = scratch.data();
+  Wanted* next = wanted;
+  for (Index own = 0; own < Index(nodes.size()); ++own) {
+    const Index lowest = rows[std::max(own, begin)], range = rows[end - 1] - lowest;
+    for (const Mat3* block = matrix.row(nodes[own]); const Index other : matrix.pattern()[nodes[own]]) {
       const Index rank = plan_.rank_of[other];
-      if (rank >= rows[own]) {
-        double* const corner = columns + std::size_t{3} * places[rank];
-        const Mat3 mirrored = transposed(*block);
-        std::memcpy(corner, &mirrored.x, sizeof(Vec3));
-        std::memcpy(corner + dense.stride, &mirrored.y, sizeof(Vec3));
-        std::memcpy(corner + std::size_t{2} * dense.stride, &mirrored.z, sizeof(Vec3));
-      }
-      ++block;
+      *next = {block++, rank, 3 * own};
+      next += int(unsigned(rank - lowest) <= unsigned(range));
     }
+  }
+  for (const auto [block, rank, column] : std::span(wanted, next)) {
+    double* const corner = dense.values + dense.place(3 * place_of[rank], column);
+    const Mat3 mirrored = transposed(*block);
     for (int j = 0; j < 3; ++j) {
-      double& diagonal = columns[j * dense.stride + 3 * own + j];
-      diagonal = diagonal == 0 ? 1 : diagonal * (1 + shift);
+      for (int k = 0; k < 3; ++k) corner[j * strip_rows + k] = mirrored(k, j);
     }
+  }
+  for (int j = 3 * begin; j < 3 * Index(nodes.size()); ++j) {
+    double& diagonal = dense.values[dense.place(j, j)];
+    diagonal = diagonal == 0 ? 1 : diagonal * (1 + shift);
   }
 }
 
-// Subtracts the contributions of all earlier panels from some of this panel's rows.
-void Cholesky::update_panel(Index index, Index row_begin, Index row_end) {
+// Subtracts the contributions of all earlier panels from such rows.
+void Cholesky::update_rows(Index index, Index begin, Index end, const Index* place_of) {
   const std::span<const Index> rows = plan_.rows[index];
-  if (plan_.updates[index].empty()) return;
-  thread_local std::vector<int> place_of, places;  // of each rank among the rows, and of a source's rows
-  place_of.resize(std::max(place_of.size(), plan_.rank_of.size()));
-  places.resize(std::max(places.size(), 3 * plan_.rank_of.size()));
-  int *const at_rank = place_of.data(), *const place = places.data();
-  for (Index at = 0; at < Index(rows.size()); ++at) at_rank[rows[at]] = at;
-  for (const Elimination::Update& update : plan_.updates[index]) {
-    const std::span<const Index> source_rows = plan_.rows[update.panel];
-    Index begin = update.first, end = update.first;
-    for (Index i = update.first; i < Index(source_rows.size()); ++i) {
-      const int at = at_rank[source_rows[i]];
-      for (int axis = 0; axis < 3; ++axis) place[3 * i + axis] = 3 * at + axis;
-      begin += Index(at < row_begin);
-      end += Index(at < row_end);
-    }
-    kernels_.subtract_products(panel(update.panel), 3 * update.first, 3 * update.count, 3 * begin, 3 * end,
-                               place, panel(index));
+  const DensePanel target = panel(index);
+  for (const Index update : plan_.updates_of[index]) {
+    const auto [source, first, count] = plan_.updates[update];
+    const std::span<const Index> ranks = plan_.rows[source];
+    const auto reaching = [&](Index row) {
+      return Index(std::ranges::lower_bound(ranks, rows[row]) - ranks.begin());
+    };
+    kernels_.subtract_products(
+        {panel(source), ranks.data(), first, count, begin == 0 ? first : reaching(begin),
+         end == Index(rows.size()) ? Index(ranks.size()) : reaching(end)},
+        place_of, target);
   }
+}
+
+bool Cholesky::factor_panel(Index index, const BlockMatrix& matrix, double shift) {
+  const std::span<const Index> rows = plan_.rows[index];
+  const int strips = strips_for(rows.size()), diagonal_strips = strips_for(plan_.width(index));
+  for_strips(plan_.width(index), 0, strips, [&](int first_strip, int end_strip) {
+    thread_local std::vector<Index> scratch;
+    scratch.resize(std::max(scratch.size(), plan_.rank_of.size()));
+    Index* const place_of = scratch.data();  // each rank, among the rows
+    const Index begin = strip_nodes * first_strip,
+                end = std::min(strip_nodes * end_strip, Index(rows.size()));
+    for (Index place = 0; place < end; ++place) place_of[rows[place]] = place;
+    load_rows(index, begin, end, place_of, matrix, shift);
+    update_rows(index, begin, end, place_of);
+  });
+  const DensePanel dense = panel(index);
+  const auto finish = [&](int begin, int end) {
+    if (!kernels_.factor(dense, begin, end)) return false;
+    if (rough_values_.empty()) return true;
+    for (std::size_t i = dense.place(strip_rows * begin); i < dense.place(strip_rows * end); ++i)
+      rough_values_[first_value_[index] + i] = float(dense.values[i]);
+    return true;
+  };
+  if (!finish(0, diagonal_strips)) return false;
+  for_strips(plan_.width(index), diagonal_strips, strips, [&](int begin, int end) { finish(begin, end); });
+  return true;
 }
 
 bool Cholesky::factor(const BlockMatrix& matrix, double shift) {
-  if (values_.empty())
-    demand_memory(double(sizeof(double) * first_value_.back()), "the factor of the Hessian",
-                  "use coarser meshes");
+  if (const std::size_t size = first_value_.back(); values_.capacity() < size) {
+    // One that has grown will grow again, and new pages take longer to get than to factor.
+    const std::size_t spare = values_.capacity() > 0 ? size / 8 : 0;
+    values_ = BareVector<double>();
+    demand_memory(double(sizeof(double) * size), "the factor of the Hessian", "use coarser meshes");
+    values_.reserve(size + spare);
+  }
   values_.resize(first_value_.back());
   if (is_rough_) rough_values_.resize(values_.size());
   return factor_panels(matrix, shift, std::vector<char>(plan_.panel_count(), 1));
@@ -127,18 +180,7 @@ bool Cholesky::refactor(const BlockMatrix& matrix, double shift, std::span<const
 bool Cholesky::factor_panels(const BlockMatrix& matrix, double shift, std::span<const char> is_due) {
   std::atomic<bool> positive = true;
   visit_panels(true, [&](Index index) {
-    if (!positive || is_due[index] == 0) return;
-    load_panel(index, matrix, shift);
-    if (const std::size_t rows = plan_.rows[index].size(); rows < 2 * row_grain) {
-      update_panel(index, 0, Index(rows));
-    } else {
-      parallel_ranges(rows, row_grain, [&](std::size_t begin, std::size_t end) {
-        update_panel(index, Index(begin), Index(end));
-      });
-    }
-    if (!kernels_.factor(panel(index))) positive = false;
-    for (std::size_t i = first_value_[index]; !rough_values_.empty() && i < first_value_[index + 1]; ++i)
-      rough_values_[i] = float(values_[i]);
+    if (positive && is_due[index] != 0 && !factor_panel(index, matrix, shift)) positive = false;
   });
   shift_ = positive ? std::optional(shift) : std::nullopt;
   return positive;

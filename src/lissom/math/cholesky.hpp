@@ -18,7 +18,9 @@ class Cholesky {
                     Ordering ordering = Ordering::dissection);
   /// Likewise, with the `order` of another on as many nodes.
   Cholesky(const Lists& pattern, std::vector<Index> order, InstructionSet set = preferred_instruction_set());
-  const std::vector<Index>& order() const { return plan_.node_at; }
+  /// The same as a new one, in the memory that it has.
+  void replan(const Lists& pattern, std::vector<Index> order);
+  const std::vector<Index>& order() const { return order_; }
 
   /// Factors the matrix with its diagonal scaled by 1 + shift. A zero on the diagonal, which must come
   /// with a zero row, is taken as one. False if the result is not positive definite.
@@ -43,15 +45,18 @@ class Cholesky {
   DensePanel panel(Index index);
   const float* rough_values_of(Index index) const;
   Vec3* work_of(Index index) { return reinterpret_cast<Vec3*>(work_.data() + first_work_[index]); }
-  void load_panel(Index index, const BlockMatrix& matrix, double shift);
+  void load_rows(Index index, Index begin, Index end, const Index* place_of, const BlockMatrix& matrix,
+                 double shift);
+  void update_rows(Index index, Index begin, Index end, const Index* place_of);
+  bool factor_panel(Index index, const BlockMatrix& matrix, double shift);
   bool factor_panels(const BlockMatrix& matrix, double shift, std::span<const char> is_due);
-  void update_panel(Index index, Index row_begin, Index row_end);
   template <class Visit>
   void visit_panels(bool upward, const Visit& visit);
 
+  std::vector<Index> order_;
   Elimination plan_;
   DenseKernels kernels_;
-  std::vector<std::size_t> first_value_{0}, first_work_{0};
+  std::vector<std::size_t> first_value_, first_work_;
   BareVector<double> values_;
   BareVector<float> rough_values_;
   bool is_rough_ = false;

@@ -6,25 +6,39 @@
 
 namespace lissom {
 
-/// Consecutive columns of the factor that share their rows, stored by columns. The first `columns` rows
-/// are the diagonal block, which holds reciprocals on its diagonal and zeros above it.
+/// Consecutive columns of the factor that share their rows. The first `columns` rows are the diagonal block,
+/// which holds reciprocals on its diagonal.
+///
+/// It is cut into strips of rows, each stored by columns. So a product streams through memory, and needs no
+/// packed copy of its operands.
 struct DensePanel {
-  double* values;
-  int rows, columns;  ///< multiples of 3
-  int stride;         ///< a multiple of `alignment`; the rows that it adds are zero
+  /// A strip is whole nodes, and whole packs of any instruction set.
+  static constexpr int strip_nodes = 8, strip_rows = 3 * strip_nodes, most_columns = 96;
 
-  static constexpr int most_columns = 96, alignment = 8;
-  static constexpr int overread = 32;  ///< numbers past the end that a kernel may read, and ignores
+  double* values;
+  int rows, columns;  ///< multiples of 3; the rows that fill up the last strip are zero
+
+  LISSOM_INLINE std::size_t place(unsigned row, unsigned column = 0) const {
+    return (std::size_t(row / strip_rows) * columns + column) * strip_rows + row % strip_rows;
+  }
+};
+
+/// The product of a panel's rows with those of them that are columns of a later panel. It counts in nodes.
+struct PanelUpdate {
+  DensePanel source;
+  const Index* ranks;  ///< of the source's rows
+  Index first, count;  ///< the rows that are columns of the target
+  Index begin, end;    ///< the rows to subtract
 };
 
 struct DenseKernels {
-  /// For rows i in [row_begin, row_end) and j in [first, first + count) of `source`, subtracts their dot
-  /// product from target(place[i], place[j]). Entries above the diagonal get no meaningful value.
-  void (*subtract_products)(const DensePanel& source, int first, int count, int row_begin, int row_end,
-                            const int* place, const DensePanel& target);
-  /// Factors the panel in place. False if it is not positive definite.
-  bool (*factor)(const DensePanel& panel);
-  /// Substitutions on a vector with `stride` entries, one for each row of the panel.
+  /// Subtracts it from the target, whose node `place_of[rank]` has that rank. It writes to all of each strip
+  /// that it reaches. Entries above the diagonal get no meaningful value.
+  void (*subtract_products)(const PanelUpdate& update, const Index* place_of, const DensePanel& target);
+  /// Factors some strips in place, after any earlier ones of the diagonal block. False if that block is not
+  /// positive definite.
+  bool (*factor)(const DensePanel& panel, int first_strip, int end_strip);
+  /// Substitutions on a vector with an entry for each row of the panel's strips.
   void (*forward)(const DensePanel& panel, const double* values, double* vector);
   void (*backward)(const DensePanel& panel, const double* values, double* vector);
   /// Likewise, with a copy of the panel's values in single precision.

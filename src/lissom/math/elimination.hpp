@@ -1,7 +1,7 @@
 // The plan of a sparse Cholesky factorisation, from its pattern alone. A node is a block row.
 #pragma once
 
-#include "lissom/math/lists.hpp"
+#include "lissom/math/ordering.hpp"
 
 namespace lissom {
 
@@ -19,7 +19,8 @@ struct Elimination {
   Lists rows;             ///< each panel's ranks, ascending: its own columns, then those below them
   Lists children;         ///< the panels whose first row below their own columns lies in this panel
   Lists place_in_parent;  ///< for each of those rows, its place among the parent's rows
-  std::vector<std::vector<Update>> updates;
+  std::vector<Update> updates;
+  Lists updates_of;  ///< the later panel, by ascending source
 
   /// A task is a list of panels. The tasks of a stage are independent, and need only earlier stages.
   Lists tasks, stages;
@@ -28,15 +29,7 @@ struct Elimination {
   Index width(Index panel) const { return first_column[panel + 1] - first_column[panel]; }
 };
 
-enum class Ordering : std::uint8_t {
-  dissection,    ///< the smaller factor
-  least_degree,  ///< several times sooner found, for a pattern that will not last
-};
-
-/// The nodes, from the first to be eliminated. `pattern` is symmetric and includes the diagonal.
-std::vector<Index> order_of(const Lists& pattern, Ordering ordering);
-
-/// It rearranges the order without changing the fill, and leaves one that it has rearranged as it is.
-Elimination plan_elimination(const Lists& pattern, std::vector<Index> order);
+/// It rearranges the order, to bring together the columns that share their rows.
+Elimination plan_elimination(const Lists& pattern, std::span<const Index> order);
 
 }  // namespace lissom

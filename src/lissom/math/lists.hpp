@@ -59,7 +59,8 @@ struct Lists {
         if (seen_in[item] != list) lists.items.push_back(item);
         seen_in[item] = list;
       });
-      std::sort(lists.items.begin() + lists.first.back(), lists.items.end());
+      const std::span own = std::span(lists.items).subspan(lists.first.back());
+      if (!std::ranges::is_sorted(own)) std::ranges::sort(own);
       lists.end_list();
     }
     lists.items.shrink_to_fit();

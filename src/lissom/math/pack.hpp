@@ -188,15 +188,58 @@ LISSOM_INLINE void add_points(double* points, const std::uint32_t* offsets,
 #endif
 }
 
-/// Subtracts the lanes that have a bit in the mask, and touches no other number.
-LISSOM_INLINE void subtract_lanes(double* to, const double* values, unsigned mask) {
 #if defined(__AVX512DQ__) && !defined(LISSOM_SCALAR_PACKS)
-  _mm512_mask_storeu_pd(to, mask, _mm512_sub_pd(_mm512_maskz_loadu_pd(mask, to), _mm512_loadu_pd(values)));
+#define LISSOM_SPREADS_LANES
+
+/// Moves consecutive lanes of two packs, from `first` on, to those that have a bit in the mask. The others
+/// become zero.
+class LaneSpread {
+ public:
+  LISSOM_INLINE LaneSpread(unsigned mask, int first)
+      : mask_(mask),
+        from_(_mm512_maskz_expand_epi64(
+            mask_, _mm512_add_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(first)))) {}
+
+  LISSOM_INLINE Pack<double> operator()(const Pack<double>& low, const Pack<double>& high) const {
+    return _mm512_maskz_permutex2var_pd(mask_, low, from_, high);
+  }
+
+ private:
+  __mmask8 mask_;
+  __m512i from_;
+};
+#endif
+
+/// Writes each lane to the matrix `to(lane)`.
+template <class To>
+LISSOM_INLINE void store_matrices(const Matrix3<Pack<double>>& value, const To& to) {
+  const Pack<double> packs[]{value.x.x, value.x.y, value.x.z, value.y.x,
+                             value.y.y, value.y.z, value.z.x, value.z.y};
+#if defined(__AVX512DQ__) && !defined(LISSOM_SCALAR_PACKS)
+  // Three perfect shuffles transpose the first eight entries.
+  const __m512i low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11),
+                high = _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15);
+  const auto shuffled = [&](const auto& rows) {
+    std::array<Pack<double>, 8> next;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i)
+      next[i] = _mm512_permutex2var_pd(rows[i / 2], i % 2 == 0 ? low : high, rows[i / 2 + 4]);
+    return next;
+  };
+  const std::array<Pack<double>, 8> columns = shuffled(shuffled(shuffled(packs)));
+#pragma GCC unroll 8
+  for (int lane = 0; lane < 8; ++lane) store(&to(lane).x.x, columns[lane]);
 #else
+  double entries[8][lanes<double>];
+  for (int i = 0; i < 8; ++i) store(entries[i], packs[i]);
   for (int lane = 0; lane < lanes<double>; ++lane) {
-    if ((mask >> lane & 1) != 0) to[lane] -= values[lane];
+    const auto entry = [&](int i) { return entries[i][lane]; };
+    to(lane) = {{entry(0), entry(1), entry(2)}, {entry(3), entry(4), entry(5)}, {entry(6), entry(7), 0}};
   }
 #endif
+  double last[lanes<double>];
+  store(last, value.z.z);
+  for (int lane = 0; lane < lanes<double>; ++lane) to(lane).z.z = last[lane];
 }
 
 /// Loads three consecutive packs.
