@@ -24,6 +24,17 @@ bool widens(const Lists& wide, const Lists& narrow) {
   return true;
 }
 
+Lists union_of(const Lists& one, const Lists& other) {
+  Lists both;
+  both.items.resize(one.items.size() + other.items.size());
+  for (Index row = 0; row < one.size(); ++row) {
+    const auto end = std::ranges::set_union(one[row], other[row], both.items.begin() + both.first.back()).out;
+    both.first.push_back(end - both.items.begin());
+  }
+  both.items.resize(both.first.back());
+  return both;
+}
+
 bool is_order_of(std::vector<Index> order, Index count) {
   if (Index(order.size()) != count) return false;
   keep_distinct(order);
@@ -75,37 +86,42 @@ void ConstrainedFactor::replan() {
 
 std::vector<ConstrainedFactor::NodeStiffness> ConstrainedFactor::stiffness_of(
     const ConstraintMap& map, std::span<const Response> responses) const {
-  std::vector<NodeStiffness> nodes;
-  std::vector<Index> place_of(responses.empty() ? 0 : smooth_pattern_.size(), -1);
+  if (responses.empty()) return {};
+  std::vector<Index> stiff(responses.size() + 1), place_of(smooth_pattern_.size(), -1);
+  std::size_t count = 0;
   for (std::size_t constraint = 0; constraint < responses.size(); ++constraint) {
+    stiff[count] = Index(constraint);
+    count += std::size_t(trace(responses[constraint].hessian) != 0);
+  }
+  stiff.resize(count);
+  for (const Index constraint : stiff) {
+    for (const ConstraintMap::Entry& entry : map[constraint]) place_of[entry.node] = entry.vertex;  // for now
+  }
+  std::vector<NodeStiffness> nodes(place_of.size() - std::ranges::count(place_of, -1));
+  for (Index node = 0, place = 0; node < Index(place_of.size()); ++node) {
+    if (place_of[node] < 0) continue;
+    nodes[place].node = node;
+    nodes[place].part = potential_.topology().part_of[place_of[node]];
+    place_of[node] = place++;
+  }
+  const std::span<const Constraint> constraints = potential_.constraints();
+  for (const Index constraint : stiff) {
     const Mat3& hessian = responses[constraint].hessian;
-    if (trace(hessian) == 0) continue;
-    const Vec3& normal = potential_.constraints()[constraint].normal;
-    const Vec3 pushed = hessian * normal;
-    const Mat3 across = hessian - outer(pushed, normal);
-    const Mat3 along = hessian - across;
-    for (const auto& [node, vertex, block, weight] : map[constraint]) {
-      if (place_of[node] < 0) {
-        place_of[node] = Index(nodes.size());
-        nodes.push_back({node, potential_.topology().part_of[vertex]});
-      }
+    const Vec3 normal = constraints[constraint].normal, pushed = hessian * normal;
+    const Mat3 along = outer(pushed, normal), across = hessian - along;
+    for (const auto [node, vertex, block, weight] : map[constraint]) {
       std::array<Mat3, 2>& sums = nodes[place_of[node]].blocks;
-      if (weight != 0) {
+      if (block == nullptr) {
         sums[0] += weight * weight * along;
         sums[1] += weight * weight * across;
         continue;
       }
-      const Mat3 back = transposed(block);
+      const Mat3 back = transposed(*block);
       sums[0] += outer(back * pushed, back * normal);
-      sums[1] += back * across * block;
+      sums[1] += back * across * *block;
     }
   }
-  std::vector<NodeStiffness> ascending;
-  ascending.reserve(nodes.size());
-  for (const Index place : place_of) {
-    if (place >= 0) ascending.push_back(nodes[place]);
-  }
-  return ascending;
+  return nodes;
 }
 
 bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
@@ -142,33 +158,37 @@ bool ConstrainedFactor::differs_much(std::span<const NodeStiffness> now) const {
 void ConstrainedFactor::add_constraints(const ConstraintMap& map, std::span<const Response> responses) {
   if (pattern_.size() == 0) last_needed_ = pattern_ = smooth_pattern_;
   const auto assemble = [&] {
-    const bool is_all_new = is_smooth_new_ || !constrained_;
-    BlockMatrix& constrained = constrained_ ? *constrained_ : constrained_.emplace(pattern_);
-    parallel_for(is_all_new ? std::size_t(pattern_.size()) : factored_.size(), 128, [&](std::size_t i) {
-      constrained.copy_row(is_all_new ? Index(i) : factored_[i].node, smooth());
+    if (!constrained_) return map.add_hessians(responses, constrained_.emplace(pattern_, smooth()));
+    parallel_for(is_smooth_new_ ? std::size_t(pattern_.size()) : factored_.size(), 128, [&](std::size_t i) {
+      constrained_->copy_row(is_smooth_new_ ? Index(i) : factored_[i].node, smooth());
     });
-    return map.add_hessians(responses, constrained);
+    return map.add_hessians(responses, *constrained_);
   };
   const bool has_order = std::exchange(is_planned_, true);
   if (has_order && assemble()) return;
   // The blocks of the last constraints stay too, since contacts come and go.
-  pattern_ = map.widen(last_needed_, responses);
-  last_needed_ = map.widen(smooth_pattern_, responses);
+  Lists needed = map.widen(smooth_pattern_, responses);
+  pattern_ = union_of(needed, last_needed_);
+  last_needed_ = std::move(needed);
   plan(has_order);
   constrained_.reset();
   assemble();
 }
 
-// Finding an order costs several factorings, so the last one serves until its factor has grown.
+// The last order serves until its factor has grown. Dissecting a small mesh costs several factorings, but its
+// order of least fill only half of one, so that is renewed sooner.
 void ConstrainedFactor::plan(bool has_order) {
   if (device_ != nullptr) return device_->set_pattern(pattern_);
   if (!is_replanned_) ordered_multiplications_ = cholesky_.multiplications();
   is_replanned_ = true;
+  constexpr double small_factor = 1e8, stale_small_order = 1.1;
+  const bool is_small = ordering_ == Ordering::dissection && ordered_multiplications_ < small_factor;
   if (has_order) {
-    cholesky_ = Cholesky(pattern_, cholesky_.order());
-    if (cholesky_.multiplications() <= tuning::stale_order * ordered_multiplications_) return;
+    cholesky_.replan(pattern_, cholesky_.order());
+    const double stale = is_small ? stale_small_order : tuning::stale_order;
+    if (cholesky_.multiplications() <= stale * ordered_multiplications_) return;
   }
-  cholesky_ = Cholesky(pattern_, preferred_instruction_set(), ordering_);
+  cholesky_.replan(pattern_, order_of(pattern_, is_small ? Ordering::least_fill : ordering_));
   ordered_multiplications_ = cholesky_.multiplications();
 }
 
@@ -219,7 +239,7 @@ void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {
     is_planned_ = true;
     if (is_replanned_) {
       archive.expect(is_order_of(order, pattern_.size()));
-      cholesky_ = Cholesky(pattern_, std::move(order));
+      cholesky_.replan(pattern_, std::move(order));
     }
   }
   if (!is_in_use) return;

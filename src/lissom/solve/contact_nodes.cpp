@@ -48,9 +48,9 @@ void ContactNodes::renumber() {
     }
   });
   pattern_ = Lists::distinct(count, count, [&](Index node, const auto& add) {
-    add(node);
     if (node < first) std::ranges::for_each(grid_pattern_[node], add);
     std::ranges::for_each(springs[node], add);
+    add(node);
   });
 }
 
@@ -65,8 +65,7 @@ ContactNodes::Parts ContactNodes::parts_of(const BlockMatrix& fine) const {
 }
 
 BlockMatrix ContactNodes::assemble(const Parts& parts) const {
-  BlockMatrix matrix(pattern_);
-  for (Index node = 0; node < parts.grid.size(); ++node) matrix.copy_row(node, parts.grid);
+  BlockMatrix matrix(pattern_, parts.grid);
   for (const Index vertex : vertices_) {
     const Mat3& spring = matrix(node_of_[vertex], node_of_[vertex]) = parts.springs[vertex];
     const std::array<double, 8> weights = coarse_.weights_of(vertex);
