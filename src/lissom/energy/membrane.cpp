@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "lissom/energy/tension_cone.hpp"
+#include "lissom/energy/membrane_stiffness.hpp"
 
 namespace lissom {
 namespace {
@@ -18,32 +18,6 @@ Element element_of(const Model& model, const FilmLaw<double>& law, const Triangl
                    const Field& position, const Field& start, double inverse_dt) {
   const auto in = [](const Field& field) { return [&](Index vertex) { return field[vertex]; }; };
   return {law, rest_triangle(model, face), face, in(position), in(start), inverse_dt};
-}
-
-PlaneModuli<double> wrinkled_moduli(const MembraneState<double>& state) {
-  const Principal<double>& principal = state.principal;
-  PlaneModuli<double> own = principal.moduli;
-  if (!principal.is_plain)
-    own.twice_shear = std::clamp(state.twice_shear, 0.0, std::max(own.twice_shear, 0.0));
-  if (principal.first_bears && principal.second_bears) return own;
-  const double squared = own.coupling * own.coupling;
-  return {principal.first_bears ? own.first - squared / own.second : 0,
-          principal.second_bears ? own.second - squared / own.first : 0, 0, own.twice_shear};
-}
-
-// A tension s resists a change of strain in its plane by at least s over the largest squared stretch.
-PlaneModuli<double> made_positive(PlaneModuli<double> own, const Principal<double>& principal,
-                                  const Tangents<double>& at) {
-  if (std::min({own.first, own.second, own.twice_shear,
-                own.first * own.second - own.coupling * own.coupling}) >= 0)
-    return own;
-  const double largest = std::max(1 + 2 * cone::larger(vector_of(at.strain())), 1.0);
-  const double a = std::max(principal.first, 0.0) / largest, b = std::max(principal.second, 0.0) / largest;
-  const double first = own.first + a, second = own.second + b;
-  const double lack =
-      std::max(-cone::smaller({(first + second) / 2, (first - second) / 2, own.coupling}), 0.0);
-  return {own.first + lack, own.second + lack, own.coupling,
-          std::max(own.twice_shear, a * b > 0 ? -2 * a * b / (a + b) : 0)};
 }
 
 }  // namespace
@@ -121,62 +95,26 @@ Field limiter_forces(const Model& model, const Field& position, const Field& sta
   return forces;
 }
 
-Mat3 membrane_modulus(const MembraneState<double>& state, const Tangents<double>& at, Curvature curvature) {
-  PlaneModuli<double> own = wrinkled_moduli(state);
-  if (curvature != Curvature::exact) own = made_positive(own, state.principal, at);
-  // The cosine and the sine of twice the principal axis's angle.
-  const bool has_axes = state.radius > 1e-17;
-  const double cosine = has_axes ? state.strain.skew / state.radius : 1,
-               sine = has_axes ? state.strain.shear / state.radius : 0;
-  const Vec3 turning{0, -sine, cosine}, splitting{0, cosine, sine};
-  const double mean = (own.first + own.second) / 2;
-  Mat3 modulus =
-      outer(own.twice_shear * turning, turning) + outer((mean - own.coupling) * splitting, splitting);
-  modulus.x = (own.first - own.second) / 2 * splitting;
-  modulus.y.x = modulus.x.y;
-  modulus.z.x = modulus.x.z;
-  modulus.x.x = mean + own.coupling;
-  return modulus;
-}
-
-Vec3 geometric_stress(const Vec3& stress, Curvature curvature) {
-  if (curvature == Curvature::exact || cone::smaller(stress) >= 0) return stress;
-  return cone::with_values(stress, std::max(cone::larger(stress), 0.0), 0);
-}
-
-void add_stiffness(const RestTriangle<double>& rest, const Tangents<double>& at, const Mat3& modulus,
-                   const Vec3& stress, Stencil<3>& stencil) {
-  const Vec3 a = rest.slopes(1, 0), b = rest.slopes(0, 1);
-  std::array<Mat3, 3> slopes;  // twice the strain's, by each corner
-  for (int i = 0; i < 3; ++i) slopes[i] = {at.along(a[i], b[i]), at.along(a[i], -b[i]), at.along(b[i], a[i])};
-  for (int i = 0; i < 3; ++i) {
-    const Mat3 left = slopes[i] * (0.5 * modulus);
-    const double x = (stress.x + stress.y) * a[i] + stress.z * b[i],
-                 y = stress.z * a[i] + (stress.x - stress.y) * b[i];
-    for (int j = i; j < 3; ++j) {
-      const Mat3 block = left * transposed(slopes[j]) + Mat3::diagonal(x * a[j] + y * b[j]);
-      stencil.blocks[i][j] += block;
-      if (j > i) stencil.blocks[j][i] += transposed(block);
-    }
-  }
-}
-
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                           Curvature curvature, BlockMatrix& hessian) {
   for (const Body& body : model.bodies) {
     if (body.kind != Body::Kind::film) continue;
     const FilmLaw<double> law = law_of(body.film);
     hessian.add_stencils<3>(body.faces.size(), [&](std::size_t i, Stencil<3>& stencil) {
-      stencil = {model.faces[body.faces.begin + i]};
+      stencil.vertices = model.faces[body.faces.begin + i];
       const Element element = element_of(model, law, stencil.vertices, position, start, inverse_dt);
       const double area = element.rest.area();
+      Mat3 modulus;
+      Vec3 stress;
       law.for_each_layer(area, [&](double stiffness, const auto& bounds) {
         const DampedMembrane<double> response = element.respond(bounds);
         const double weight = stiffness * response.gain * area;
-        add_stiffness(element.rest, element.tangents,
-                      weight * membrane_modulus(response.state, element.tangents, curvature),
-                      weight * geometric_stress(vector_of(response.state.stress), curvature), stencil);
+        modulus += weight * membrane_modulus(response.state, element.tangents, curvature);
+        stress += weight * geometric_stress(vector_of(response.state.stress), curvature);
       });
+      for_stiffness_blocks(
+          element.rest, element.tangents, modulus, stress,
+          [&](int row, int column, const Mat3& block) { stencil.blocks[row][column] = block; });
     });
   }
 }

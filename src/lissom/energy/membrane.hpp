@@ -122,20 +122,6 @@ PlaneTensor<double> membrane_stress(const FilmMaterial& film, double area, const
 /// Empty if no film has one.
 Field limiter_forces(const Model& model, const Field& position, const Field& start, double inverse_dt);
 
-inline Vec3 vector_of(const PlaneTensor<double>& tensor) { return {tensor.mean, tensor.skew, tensor.shear}; }
-inline PlaneTensor<double> tensor_of(const Vec3& vector) { return {vector.x, vector.y, vector.z}; }
-
-/// The derivative of a state's stress by its strain, both as vectors. If the law is not convex in the strain,
-/// `Curvature::positive` adds as much as its tension cannot make up for in a triangle with these tangents.
-Mat3 membrane_modulus(const MembraneState<double>& state, const Tangents<double>& at, Curvature curvature);
-
-/// The stress that resists turning. `Curvature::positive` leaves out its compressive part.
-Vec3 geometric_stress(const Vec3& stress, Curvature curvature);
-
-/// Adds a triangle's Hessian. The modulus and the stress are multiplied by its stiffness and area already.
-void add_stiffness(const RestTriangle<double>& rest, const Tangents<double>& at, const Mat3& modulus,
-                   const Vec3& stress, Stencil<3>& stencil);
-
 /// Adds the second derivatives of all films, with their damping since `start`.
 void add_membrane_hessian(const Model& model, const Field& position, const Field& start, double inverse_dt,
                           Curvature curvature, BlockMatrix& hessian);

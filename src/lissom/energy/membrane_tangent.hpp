@@ -1,8 +1,12 @@
 #pragma once
 
 #include "lissom/energy/membrane.hpp"
+#include "lissom/math/instruction_set.hpp"
 
 namespace lissom {
+
+struct LayerRun;
+struct TangentKernels;
 
 /// The membranes as a mixed Newton method sees them: each triangle's law is linearised at a stress of its
 /// own, which follows what the last linear solve predicted.
@@ -12,7 +16,8 @@ namespace lissom {
 /// solution, so the potential's minimum is kept.
 class MembraneTangent {
  public:
-  explicit MembraneTangent(const Model& model);
+  explicit MembraneTangent(const Model& model, InstructionSet set = preferred_instruction_set());
+  ~MembraneTangent();
   MembraneTangent(const MembraneTangent&) = delete;
   MembraneTangent& operator=(const MembraneTangent&) = delete;
 
@@ -53,52 +58,12 @@ class MembraneTangent {
   void advance(const Field& from, const Field& to, double fraction);
 
  private:
-  // One triangle's share of a membrane or of a limiter. Tensors are those of `tension_cone.hpp`, and stresses
-  // are over the layer's stiffness.
-  struct Layer {
-    Triangle face;
-    RestTriangle<double> rest;
-    const FilmLaw<double>* law;
-    bool is_limiter;
-    StressFloor<double> floor;
-    double least_stress = 0;
-
-    double gain = 1;  // those of `DampedMembrane`
-    Vec3 shift;
-
-    bool is_soft = false;
-    Vec3 own_strain;        // where the true law is linearised
-    Vec3 tension, wrinkle;  // or, if it is soft
-    Vec3 nonlinear_strain;  // the elastic strain under that tension, less the linear law's
-
-    // At the iterate. `miss` is the strain beyond what `stress` accounts for.
-    Tangents<double> tangents;
-    Mat3 modulus;
-    Vec3 strain, stress, miss, true_stress;
-    double true_energy = 0;
-    Vec3 strain_change;  // predicted
-
-    Tangents<double> last_change;
-    double brake = 0;  // a tension that only the stiffness sees
-
-    double weight() const {
-      return (is_limiter ? law->limiter_stiffness : law->stiffness) * gain * rest.area();
-    }
-    MembraneState<double> state_at(const Vec3& at) const;
-    Vec3 offset() const { return {-least_stress / gain, 0, 0}; }
-    Vec3 elastic_strain_of(const Vec3& some_stress) const;
-    void note_nonlinearity(const MembraneState<double>& state);
-    bool is_nearly_linear(const Vec3& some_stress) const;
-    void sharpen();
-    void linearise(const Field& position, double softening, Curvature curvature);
-    void brake_swings(const Tangents<double>& change);
-    bool advance_softly(double fraction, double softening);
-  };
-
+  const TangentKernels& kernels_;
   std::vector<FilmLaw<double>> laws_;  // of the films
-  std::vector<Layer> layers_;
-  Lists corners_at_;          // for each vertex, 3 x layer + corner
-  std::vector<Vec3> forces_;  // likewise
+  AlignedVector<LayerRun> runs_;
+  AlignedVector<double> forces_;  // on the layers' corners
+  Lists corners_at_;              // for each vertex, where its forces begin
+  std::size_t layer_count_ = 0;
   double softening_ = 0, first_softening_ = 0;
 };
 

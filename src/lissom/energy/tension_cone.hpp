@@ -4,42 +4,65 @@
 // A tensor is the vector (mean, skew, shear), in which the positive ones are Lorentz's cone.
 #pragma once
 
-#include "lissom/math/vector.hpp"
+#include "lissom/math/choose.hpp"
 
 namespace lissom::cone {
 
-inline double radius(const Vec3& tensor) {
-  return std::sqrt(tensor.y * tensor.y + tensor.z * tensor.z + 1e-60);
+template <class S>
+LISSOM_INLINE S radius(const Vector3<S>& tensor) {
+  using std::sqrt;
+  return sqrt(tensor.y * tensor.y + tensor.z * tensor.z + S(1e-60));
 }
-inline double smaller(const Vec3& tensor) { return tensor.x - radius(tensor); }
-inline double larger(const Vec3& tensor) { return tensor.x + radius(tensor); }
-inline double determinant(const Vec3& tensor) { return smaller(tensor) * larger(tensor); }
-inline Vec3 adjugate(const Vec3& tensor) { return {tensor.x, -tensor.y, -tensor.z}; }
-inline Vec3 inverse(const Vec3& tensor) { return adjugate(tensor) / determinant(tensor); }
+template <class S>
+LISSOM_INLINE S smaller(const Vector3<S>& tensor) {
+  return tensor.x - radius(tensor);
+}
+template <class S>
+LISSOM_INLINE S larger(const Vector3<S>& tensor) {
+  return tensor.x + radius(tensor);
+}
+template <class S>
+LISSOM_INLINE S determinant(const Vector3<S>& tensor) {
+  return smaller(tensor) * larger(tensor);
+}
+template <class S>
+LISSOM_INLINE Vector3<S> adjugate(const Vector3<S>& tensor) {
+  return {tensor.x, -tensor.y, -tensor.z};
+}
+template <class S>
+LISSOM_INLINE Vector3<S> inverse(const Vector3<S>& tensor) {
+  return S(1) / determinant(tensor) * adjugate(tensor);
+}
 
 /// The tensor with the same axes and these principal values.
-inline Vec3 with_values(const Vec3& tensor, double first, double second) {
-  const double scale = (first - second) / (2 * radius(tensor));
-  return {(first + second) / 2, scale * tensor.y, scale * tensor.z};
+template <class S>
+LISSOM_INLINE Vector3<S> with_values(const Vector3<S>& tensor, const S& first, const S& second) {
+  const S scale = S(0.5) * (first - second) / radius(tensor);
+  return {S(0.5) * (first + second), scale * tensor.y, scale * tensor.z};
 }
 
 /// Makes a positive tensor so even after rounding.
-inline Vec3 inside(const Vec3& tensor) {
-  return {std::max(tensor.x, radius(tensor) * (1 + 1e-13)), tensor.y, tensor.z};
+template <class S>
+LISSOM_INLINE Vector3<S> inside(const Vector3<S>& tensor) {
+  return {greater(tensor.x, radius(tensor) * S(1 + 1e-13)), tensor.y, tensor.z};
 }
 
 /// `to`, with neither principal value below `kept` times that of the positive tensor `from`.
-inline Vec3 stepped(const Vec3& from, const Vec3& to, double kept) {
-  return inside(with_values(to, std::max(larger(to), kept * larger(from)),
-                            std::max(smaller(to), kept * smaller(from))));
+template <class S>
+LISSOM_INLINE Vector3<S> stepped(const Vector3<S>& from, const Vector3<S>& to, double kept) {
+  return inside(with_values(to, greater(larger(to), S(kept) * larger(from)),
+                            greater(smaller(to), S(kept) * smaller(from))));
 }
 
 /// Nesterov and Todd's scaling: the symmetric map that takes `tension` to `wrinkle`, and stands for -dw/dt.
-inline Mat3 scaling(const Vec3& tension, const Vec3& wrinkle) {
-  const double t = std::sqrt(determinant(tension)), w = std::sqrt(determinant(wrinkle));
-  const Vec3 sum = wrinkle / w + adjugate(tension) / t;
-  return (w / t) *
-         (outer(sum / (1 + dot(tension, wrinkle) / (t * w)), sum) + Mat3{{-1, 0, 0}, {0, 1, 0}, {0, 0, 1}});
+template <class S>
+LISSOM_INLINE Matrix3<S> scaling(const Vector3<S>& tension, const Vector3<S>& wrinkle) {
+  using std::sqrt;
+  const S t = sqrt(determinant(tension)), w = sqrt(determinant(wrinkle)), per_t = S(1) / t, per_w = S(1) / w;
+  const Vector3<S> sum = per_w * wrinkle + per_t * adjugate(tension);
+  Matrix3<S> reflection = Matrix3<S>::identity();
+  reflection.x.x = S(-1);
+  return w * per_t * (outer(S(1) / (S(1) + dot(tension, wrinkle) * per_t * per_w) * sum, sum) + reflection);
 }
 
 }  // namespace lissom::cone

@@ -16,6 +16,13 @@ LISSOM_INLINE S choose(const Mask& condition, const S& chosen, const S& otherwis
   }
 }
 
+template <class Mask, class S>
+LISSOM_INLINE Vector3<S> choose(const Mask& condition, const Vector3<S>& chosen,
+                                const Vector3<S>& otherwise) {
+  return {choose(condition, chosen.x, otherwise.x), choose(condition, chosen.y, otherwise.y),
+          choose(condition, chosen.z, otherwise.z)};
+}
+
 template <class Mask>
 LISSOM_INLINE bool in_any_lane(const Mask& condition) {
   if constexpr (std::is_integral_v<Mask>) {
