@@ -171,6 +171,23 @@ TEST(Bending, IsTheSameOnEveryInstructionSetAndThreadCount) {
   }
 }
 
+TEST(Bending, HasTheSameHessianOnEveryInstructionSetAndThreadCount) {
+  const Mesh mesh = grained_sheet(Grain::jittered, {2, 2}, {20, 21});
+  const Field crumpled = Random().shaken(mesh.vertices, 0.2);
+  const auto image = [&](InstructionSet set) {
+    return product(Film(mesh, unit_plate(), set).hessian(crumpled, Curvature::exact, Bandwidth::narrow),
+                   crumpled);
+  };
+  const Field expected = image(InstructionSet::scalar);
+  for (const InstructionSet set : supported_instruction_sets()) {
+    Field alone, shared;
+    ThreadPool(1).run([&] { alone = image(set); });
+    ThreadPool(3).run([&] { shared = image(set); });
+    EXPECT_EQ(alone, shared);
+    EXPECT_LT(distance(alone, expected), 1e-11 * length(expected)) << name_of(set);
+  }
+}
+
 TEST(Bending, AFoldsEnergyGrowsWithItsSquareThroughHalfATurn) {
   Mesh mesh = make_sheet({2, 1}, {2, 1});
   const auto folded = [flat = mesh.vertices](double degrees) {

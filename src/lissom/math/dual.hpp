@@ -47,7 +47,13 @@ struct Jet {
     for (int i = 0; i < N; ++i) result.slopes[i] = (a.slopes[i] - result.value * b.slopes[i]) / b.value;
     return result;
   }
-  LISSOM_HD friend bool operator<(const Jet& a, const Jet& b) { return a.value < b.value; }
+  LISSOM_HD friend auto operator<(const Jet& a, const Jet& b) { return a.value < b.value; }
+  /// Lane by lane, where `S` is a SIMD pack.
+  LISSOM_HD friend Jet select(const auto& mask, const Jet& chosen, const Jet& otherwise) {
+    Jet result(select(mask, chosen.value, otherwise.value));
+    for (int i = 0; i < N; ++i) result.slopes[i] = select(mask, chosen.slopes[i], otherwise.slopes[i]);
+    return result;
+  }
   LISSOM_HD friend Jet sqrt(const Jet& a) {
     using std::sqrt;
     const S root = sqrt(a.value);

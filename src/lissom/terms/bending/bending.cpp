@@ -50,6 +50,10 @@ void Bending::lay_out_blocks() {
         for (const Hinge& hinge : hinges_of(block)) std::ranges::for_each(hinge.vertices, add);
       });
   points_of_ = Lists::by_label(model_.vertex_count(), block_vertices_.items);
+  corners_at_ = Lists::collect(model_.vertex_count(), [&](const auto& add) {
+    for (Index corner = 0; corner < Index(4 * mesh_.hinges.size()); ++corner)
+      add(mesh_.hinges[corner / 4].vertices[corner % 4], corner);
+  });
   points_.resize(4 * block_vertices_.items.size());
   sums_ = points_;
   for (Index block = 0; block < Index(blocks_.size()); ++block) {

@@ -78,7 +78,8 @@ class Bending {
   void fill_stencil(std::span<const Slopes> slopes, Index face, double inverse_dt,
                     FaceStencil& stencil) const;
   void find_bounds();
-  void add_turning_hessian(const Field& position, std::size_t hinge, Stencil<4>& stencil) const;
+  void add_springs(std::span<const Slopes> slopes, BlockMatrix& hessian) const;
+  void add_turning_hessian(BlockMatrix& hessian);
 
   const Model& model_;
   const Topology& topology_;
@@ -95,6 +96,7 @@ class Bending {
   AlignedVector<HingeBlock> blocks_;
   Lists block_vertices_;  // the items are the blocks' points
   Lists points_of_;       // for each vertex
+  Lists corners_at_;      // likewise: 4 x hinge + corner
   AlignedVector<double> points_, sums_;
 
   // For each hinge or side, at the position last measured.

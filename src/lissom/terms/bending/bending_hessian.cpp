@@ -1,5 +1,4 @@
 // The second derivatives of bending, at each width.
-#include "lissom/math/dual.hpp"
 #include "lissom/terms/bending/bending.hpp"
 #include "lissom/terms/bending/hinge.hpp"
 
@@ -29,11 +28,6 @@ struct FaceTurns {
     for (int i = 0; i < count; ++i) moments[i] = stiffness * tilts[i];
   }
 };
-
-template <class S>
-HingeShape<S> shape_of(const HingeBlock& block, std::size_t place, const std::array<Vector3<S>, 4>& corners) {
-  return {corners, {block.crush[0][place], block.crush[1][place]}};
-}
 
 std::array<Vec3, 4> corners_of(const Hinge& hinge, const Field& position) {
   const auto& [a, b, c, d] = hinge.vertices;
@@ -78,8 +72,9 @@ std::vector<Bending::Slopes> Bending::slopes_at(const Field& position) const {
   for_each_hinge([&](std::size_t hinge) {
     const HingeBlock& block = blocks_[hinge / hinge_block];
     const std::size_t place = hinge % hinge_block;
-    slopes[hinge] =
-        shape_of(block, place, corners_of(mesh_.hinges[hinge], position)).slopes(block.excess[place], 1);
+    const HingeShape<double> shape(corners_of(mesh_.hinges[hinge], position),
+                                   {block.crush[0][place], block.crush[1][place]});
+    slopes[hinge] = shape.fade() < 1 ? shape.slopes(block.excess[place], 1) : shape.slopes<false>(0, 1);
   });
   return slopes;
 }
@@ -132,31 +127,32 @@ void Bending::find_bounds() {
   bounds_ = rest_bounds_;
 }
 
-// The moment times the turn's second derivatives. The first corner's follow from the others', since a
-// translation changes nothing.
-void Bending::add_turning_hessian(const Field& position, std::size_t hinge, Stencil<4>& stencil) const {
-  using Number = Dual<double>;
-  const HingeBlock& block = blocks_[hinge / hinge_block];
-  const std::size_t place = hinge % hinge_block;
-  const std::array<Vec3, 4> corners = corners_of(mesh_.hinges[hinge], position);
-  const HingeShape<double> shape = shape_of(block, place, corners);
-  if (shape.fade() == 0) return;
-  const Slopes angle_slopes = shape.slopes(0, 1 / shape.fade());
-  std::array<Vector3<Number>, 4> varied;
-  for (int i = 0; i < 4; ++i) varied[i] = {corners[i].x, corners[i].y, corners[i].z};
-  for (int column = 1; column < 4; ++column) {
-    for (int axis = 0; axis < 3; ++axis) {
-      varied[column][axis].slopes[0] = 1;
-      const auto by = shape_of(block, place, varied)
-                          .slopes({block.excess[place], angle_slopes[column][axis]}, moments_[hinge]);
-      varied[column][axis].slopes[0] = 0;
-      for (int row = 0; row < 4; ++row) {
-        const Vec3 change{by[row].x.slopes[0], by[row].y.slopes[0], by[row].z.slopes[0]};
-        stencil.blocks[row][column][axis] += change;
-        stencil.blocks[row][0][axis] -= change;
-      }
+// Gauss and Newton's matrix of the plain hinges.
+void Bending::add_springs(std::span<const Slopes> slopes, BlockMatrix& hessian) const {
+  hessian.add_by_rows([&](Index vertex, const auto& block) {
+    for (const std::size_t corner : corners_at_[vertex]) {
+      const std::size_t hinge = corner / 4;
+      const double spring = (1 + retardations_[hinge] * inverse_dt_) * plate_.springs[hinge];
+      const Vec3 own = spring * slopes[hinge][corner % 4];
+      for (int j = 0; j < 4; ++j) block(mesh_.hinges[hinge].vertices[j]) += outer(own, slopes[hinge][j]);
     }
-  }
+  });
+}
+
+// The moments times the turns' second derivatives. Places after the last hinge repeat its vertices, and are
+// zero.
+void Bending::add_turning_hessian(BlockMatrix& hessian) {
+  share_turns();
+  parallel_for(blocks_.size(), 2, [&](std::size_t block) { find_moments(block); });
+  const std::size_t count = mesh_.hinges.size();
+  hessian.add_stencil_runs<4, hinge_run>(
+      (count + hinge_run - 1) / hinge_run, [&](std::size_t run, Stencil<4>* stencils) {
+        const std::size_t first = run * hinge_run, block = first / hinge_block;
+        kernels_.curve(blocks_[block], int(first % hinge_block), &points_[4 * block_vertices_.first[block]],
+                       &moments_[block * hinge_block], stencils);
+        for (std::size_t i = 0; i < hinge_run; ++i)
+          stencils[i].vertices = mesh_.hinges[std::min(first + i, count - 1)].vertices;
+      });
 }
 
 void Bending::add_hessian(const Field& position, Curvature curvature, Bandwidth width, BlockMatrix& hessian) {
@@ -173,22 +169,10 @@ void Bending::add_hessian(const Field& position, Curvature curvature, Bandwidth 
     hessian.add_stencils<face_reach>(mesh_.faces.size(), [&](std::size_t i, FaceStencil& stencil) {
       fill_stencil(slopes, mesh_.faces[i], inverse_dt_, stencil);
     });
+  } else {
+    add_springs(slopes, hessian);
   }
-  if (curvature == Curvature::exact) {
-    share_turns();
-    parallel_for(blocks_.size(), 2, [&](std::size_t block) { find_moments(block); });
-  } else if (width == Bandwidth::full) {
-    return;
-  }
-  hessian.add_stencils<4>(slopes.size(), [&](std::size_t hinge, Stencil<4>& stencil) {
-    const double spring =
-        width == Bandwidth::narrow ? (1 + retardations_[hinge] * inverse_dt_) * plate_.springs[hinge] : 0;
-    stencil.vertices = mesh_.hinges[hinge].vertices;
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 4; ++j) stencil.blocks[i][j] = outer(spring * slopes[hinge][i], slopes[hinge][j]);
-    }
-    if (curvature == Curvature::exact) add_turning_hessian(position, hinge, stencil);
-  });
+  if (curvature == Curvature::exact) add_turning_hessian(hessian);
 }
 
 }  // namespace lissom

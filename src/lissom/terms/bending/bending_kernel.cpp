@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "lissom/math/dual.hpp"
 #include "lissom/math/pack.hpp"
 #include "lissom/terms/bending/hinge.hpp"
 
@@ -32,15 +33,20 @@ LISSOM_INLINE P angle_of(const P& sine, const P& cosine) {
   return copysign(select(cosine < P(0.0), P(pi) - angle, angle), sine);
 }
 
-LISSOM_INLINE HingeShape<P> shape_of(const HingeBlock& block, int first, const double* points) {
-  return {{load_points(points, block.corners[0] + first), load_points(points, block.corners[1] + first),
-           load_points(points, block.corners[2] + first), load_points(points, block.corners[3] + first)},
-          {load(block.crush[0] + first), load(block.crush[1] + first)}};
+LISSOM_INLINE std::array<Vector3<P>, 4> corners_of(const HingeBlock& block, int first, const double* points) {
+  return {load_points(points, block.corners[0] + first), load_points(points, block.corners[1] + first),
+          load_points(points, block.corners[2] + first), load_points(points, block.corners[3] + first)};
+}
+
+template <class S>
+LISSOM_INLINE HingeShape<S> shape_of(const HingeBlock& block, int first,
+                                     const std::array<Vector3<S>, 4>& corners) {
+  return {corners, {S(load(block.crush[0] + first)), S(load(block.crush[1] + first))}};
 }
 
 LISSOM_KERNEL void measure(HingeBlock& block, int count, const double* points, double* turns) {
   for (int first = 0; first < count; first += width) {
-    const HingeShape<P> shape = shape_of(block, first, points);
+    const HingeShape<P> shape = shape_of(block, first, corners_of(block, first, points));
     P excess = angle_of(shape.sine(), shape.cosine()) - load(block.rest_angle + first);
     const P beyond = excess - load(block.branch + first);
     excess -= select(abs(beyond) > P(pi), copysign(P(2 * pi), beyond), P(0.0));
@@ -100,7 +106,7 @@ LISSOM_KERNEL double balance(const PlateTables& plate, int begin, int end, const
 LISSOM_KERNEL void spread(const HingeBlock& block, int count, const double* points, const double* moments,
                           double* sums) {
   for (int first = 0; first < count; first += width) {
-    const HingeShape<P> shape = shape_of(block, first, points);
+    const HingeShape<P> shape = shape_of(block, first, corners_of(block, first, points));
     const P excess = load(block.excess + first), moment = load(moments + first);
     const auto slopes =
         any(shape.fade() < P(1.0)) ? shape.slopes(excess, moment) : shape.slopes<false>(excess, moment);
@@ -110,11 +116,46 @@ LISSOM_KERNEL void spread(const HingeBlock& block, int count, const double* poin
   }
 }
 
+// The first corner's derivatives follow from the others', since a translation changes nothing.
+LISSOM_KERNEL void curve(const HingeBlock& block, int begin, const double* points, const double* moments,
+                         Stencil<4>* stencils) {
+  using Number = Jet<P, 3>;
+  for (int first = begin; first < begin + hinge_run; first += width, stencils += width) {
+    const std::array<Vector3<P>, 4> corners = corners_of(block, first, points);
+    const HingeShape<P> shape = shape_of(block, first, corners);
+    const auto is_lost = shape.fade() == P(0.0);
+    const auto angle_slopes = shape.slopes<false>(P(0.0), select(is_lost, P(0.0), P(1.0) / shape.fade()));
+    const P moment = select(is_lost, P(0.0), load(moments + first));
+    std::array<Matrix3<P>, 4> sums{};
+#pragma GCC unroll 1
+    for (int column = 1; column < 4; ++column) {
+      std::array<Vector3<Number>, 4> varied;
+      for (int i = 0; i < 4; ++i) {
+        varied[i] = {corners[i].x, corners[i].y, corners[i].z};
+        varied[i].x.slopes[0] = varied[i].y.slopes[1] = varied[i].z.slopes[2] = P(double(i == column));
+      }
+      Number excess(load(block.excess + first));
+      excess.slopes = {angle_slopes[column].x, angle_slopes[column].y, angle_slopes[column].z};
+      const auto by = shape_of(block, first, varied).slopes(excess, moment);
+      for (int row = 0; row < 4; ++row) {
+        const auto along = [&](int axis) {
+          return Vector3<P>{by[row].x.slopes[axis], by[row].y.slopes[axis], by[row].z.slopes[axis]};
+        };
+        const Matrix3<P> change{along(0), along(1), along(2)};
+        store_matrices(change, [&](int lane) -> Mat3& { return stencils[lane].blocks[row][column]; });
+        sums[row] = sums[row] - change;
+      }
+    }
+    for (int row = 0; row < 4; ++row)
+      store_matrices(sums[row], [&](int lane) -> Mat3& { return stencils[lane].blocks[row][0]; });
+  }
+}
+
 }  // namespace
 
 template <>
 BendingKernels bending_kernels<compiled_set>() {
-  return {measure, tilt, resist, balance, spread};
+  return {measure, tilt, resist, balance, spread, curve};
 }
 
 }  // namespace lissom

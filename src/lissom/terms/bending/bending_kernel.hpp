@@ -1,13 +1,12 @@
 // The energy and gradient of bending, one hinge to a SIMD lane.
 #pragma once
 
-#include "lissom/math/aligned.hpp"
+#include "lissom/math/block_matrix.hpp"
 #include "lissom/math/instruction_set.hpp"
-#include "lissom/math/vector.hpp"
 
 namespace lissom {
 
-inline constexpr int hinge_block = 512;
+inline constexpr int hinge_block = 512, hinge_run = 8;  ///< the second is whole packs of any instruction set
 
 /// Hinges that lie close together, and so share few points. Unused places are zero.
 struct alignas(64) HingeBlock {
@@ -28,7 +27,7 @@ class HingeTable {
   const T& operator()(std::size_t hinge, int column) const { return values_[place(hinge, column)]; }
 
  private:
-  static constexpr std::size_t run = 8;
+  static constexpr std::size_t run = hinge_run;
   static std::size_t place(std::size_t hinge, int column) {
     return (hinge / run * N + column) * run + hinge % run;
   }
@@ -76,6 +75,10 @@ struct BendingKernels {
   /// Adds the turns' derivatives, each times its moment, to sums that are laid out as the points are.
   void (*spread)(const HingeBlock& block, int count, const double* points, const double* moments,
                  double* sums);
+  /// Writes the blocks of a run of hinges from `first` on: each one's moment times its turn's second
+  /// derivatives.
+  void (*curve)(const HingeBlock& block, int first, const double* points, const double* moments,
+                Stencil<4>* stencils);
 };
 
 template <InstructionSet Set>

@@ -4,7 +4,7 @@
 #include <array>
 #include <limits>
 
-#include "lissom/math/vector.hpp"
+#include "lissom/math/choose.hpp"
 
 namespace lissom {
 
@@ -18,7 +18,7 @@ struct HingeShape {
   Vector3<S> edge;                         ///< b - a
   std::array<Vector3<S>, 2> wing, normal;  ///< c - a and d - a; the normals are twice the areas long
   S length;
-  std::array<S, 2> fades;            ///< t (2 - t), with t = min(1, crush x |normal|^2)
+  std::array<S, 2> fades;            ///< t (2 - t), with t = lesser(1, crush x |normal|^2)
   std::array<S, 2> fade_per_square;  ///< that over |normal|^2, which stays finite
   std::array<S, 2> fade_slope;       ///< its derivative by the normal, over the normal
 
@@ -27,13 +27,13 @@ struct HingeShape {
       : edge(corners[1] - corners[0]),
         wing{corners[2] - corners[0], corners[3] - corners[0]},
         normal{cross(edge, wing[0]), cross(wing[1], edge)} {
-    using std::max, std::min, std::sqrt;
+    using std::sqrt;
     length = sqrt(squared_norm(edge) + S(std::numeric_limits<double>::min()));
 #pragma GCC unroll 2
     for (int side = 0; side < 2; ++side) {
-      const S square = crush[side] * squared_norm(normal[side]), t = min(square, S(1.0));
+      const S square = crush[side] * squared_norm(normal[side]), t = lesser(square, S(1.0));
       fades[side] = t * (S(2.0) - t);
-      fade_per_square[side] = crush[side] * (S(2.0) - t) / max(square, S(1.0));
+      fade_per_square[side] = crush[side] * (S(2.0) - t) / greater(square, S(1.0));
       fade_slope[side] = S(4.0) * crush[side] * (S(1.0) - t);
     }
   }
