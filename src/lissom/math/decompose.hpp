@@ -4,44 +4,56 @@
 #include <limits>
 #include <span>
 
-#include "lissom/math/vector.hpp"
+#include "lissom/math/choose.hpp"
 
 namespace lissom {
 
 /// A symmetric matrix as V diag(values) V^T, with the values ascending.
-struct Eigenpairs {
-  Vec3 values;
-  Mat3 vectors;
+template <class S>
+struct BasicEigenpairs {
+  Vector3<S> values;
+  Matrix3<S> vectors;
 };
+using Eigenpairs = BasicEigenpairs<double>;
 Eigenpairs eigenpairs(const Mat3& symmetric);
 Vec3 eigenvalues(const Mat3& symmetric);
 
 /// A matrix as U diag(values) V^T, where U and V are rotations and only the last, smallest value may be
 /// negative.
-struct Singular {
-  Mat3 left;
-  Vec3 values;
-  Mat3 right;
+template <class S>
+struct BasicSingular {
+  Matrix3<S> left;
+  Vector3<S> values;
+  Matrix3<S> right;
 };
+using Singular = BasicSingular<double>;
 Singular singular_values(const Mat3& matrix);
 
 /// The rotation whose first axis lies along `first` and whose second lies nearest to `second`. Any
 /// rotation that fits will do where they are zero or parallel.
-LISSOM_HD inline Mat3 frame_from(const Vec3& first, const Vec3& second) {
-  const Vec3 x = squared_norm(first) > std::numeric_limits<double>::min() ? normalized(first) : Vec3{1, 0, 0};
-  Vec3 z = cross(x, second);
-  if (!(squared_norm(z) > 1e-16 * squared_norm(second) + std::numeric_limits<double>::min())) {
-    z = cross(x, std::abs(x.y) < 0.7 ? Vec3{0, 1, 0} : Vec3{0, 0, 1});
+template <class S>
+LISSOM_HD Matrix3<S> frame_from(const Vector3<S>& first, const Vector3<S>& second) {
+  using std::sqrt;
+  const S tiny(std::numeric_limits<double>::min()), one(1), zero(0);
+  const Vector3<S> x =
+      choose(tiny < squared_norm(first), first / sqrt(squared_norm(first)), Vector3<S>{one, zero, zero});
+  Vector3<S> z = cross(x, second);
+  const auto is_lost = !(S(1e-16) * squared_norm(second) + tiny < squared_norm(z));
+  if (in_any_lane(is_lost)) {
+    const Vector3<S> other =
+        choose(greater(x.y, -x.y) < S(0.7), Vector3<S>{zero, one, zero}, Vector3<S>{zero, zero, one});
+    z = choose(is_lost, cross(x, other), z);
   }
-  z = normalized(z);
+  z = z / sqrt(squared_norm(z));
   return {x, cross(z, x), z};
 }
 
 /// `singular_values`, given the eigenpairs of matrix^T matrix.
-LISSOM_HD inline Singular singular_values(const Mat3& matrix, const Eigenpairs& of_square) {
-  const Mat3 right = frame_from(of_square.vectors.z, of_square.vectors.y);
-  const Mat3 image = matrix * right;
-  const Mat3 left = frame_from(image.x, image.y);
+template <class S>
+LISSOM_HD BasicSingular<S> singular_values(const Matrix3<S>& matrix, const BasicEigenpairs<S>& of_square) {
+  const Matrix3<S> right = frame_from(of_square.vectors.z, of_square.vectors.y);
+  const Matrix3<S> image = matrix * right;
+  const Matrix3<S> left = frame_from(image.x, image.y);
   return {left, {dot(left.x, image.x), dot(left.y, image.y), dot(left.z, image.z)}, right};
 }
 
