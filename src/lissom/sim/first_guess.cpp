@@ -76,13 +76,21 @@ struct PartLoads {
 // The dot products of a part's remembered accelerations: [i][j] for i <= j.
 struct Correlations {
   std::array<std::array<double, remembered_steps>, remembered_steps> products{};
+  double squared_coast = 0;  // of its move without any acceleration
 
   void operator+=(const Correlations& other) {
+    squared_coast += other.squared_coast;
     for (int i = 0; i < remembered_steps; ++i) {
       for (int j = i; j < remembered_steps; ++j) products[i][j] += other.products[i][j];
     }
   }
 };
+
+double squared_prediction(const Correlations& history, const std::array<double, 2>& weights) {
+  const auto& products = history.products;
+  const auto [last, before] = weights;
+  return last * last * products[0][0] + 2 * last * before * products[0][1] + before * before * products[1][1];
+}
 
 // Linear prediction: the weights with which each acceleration best followed from the two before it. They
 // carry a damped vibration on exactly. A poor fit, as after a blow, is trusted less.
@@ -98,9 +106,8 @@ std::array<double, 2> prediction_weights(const Correlations& history, int known)
   solve_small(std::array{summed(1, 1) + ridge, cross_term, cross_term, summed(2, 2) + ridge}, weights);
   const auto [last, before] = weights;
   const double explained = (last * correlations[0] + before * correlations[1]) / total;
-  const double square =
-      last * last * products[0][0] + 2 * last * before * products[0][1] + before * before * products[1][1];
-  if (square > 4 * std::max(products[0][0], products[1][1])) return {};  // no vibration grows so fast
+  // No vibration grows so fast.
+  if (squared_prediction(history, weights) > 4 * std::max(products[0][0], products[1][1])) return {};
   return {explained * last, explained * before};
 }
 
@@ -135,12 +142,18 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
   std::vector<std::array<double, 2>> weights(loads.size());
   if (method != Method::vbd) {
     const auto correlations = topology.sum_by_part<Correlations>([&](Index vertex, Correlations& sum) {
+      sum.squared_coast += squared_norm(inertia.target[vertex] - state.position[vertex]);
       for (int i = 0; i < known; ++i) {
         for (int j = i; j < known; ++j) sum.products[i][j] += dot(history[i][vertex], history[j][vertex]);
       }
     });
-    for (std::size_t part = 0; part < loads.size(); ++part)
+    for (std::size_t part = 0; part < loads.size(); ++part) {
       weights[part] = prediction_weights(correlations[part], known);
+      // A part that contact has stopped would be sent back the way that it came.
+      if (is_touched[part] && std::pow(dt, 4) * squared_prediction(correlations[part], weights[part]) >
+                                  correlations[part].squared_coast)
+        weights[part] = {};
+    }
   }
 
   const Vec3& gravity = potential.model().gravity;
