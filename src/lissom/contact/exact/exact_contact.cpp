@@ -10,7 +10,7 @@ namespace {
 
 // A law is stretched to this fraction of its pair's last move, but no further than the next of its room, and
 // keeps the third of its last stretch.
-constexpr double stretch_per_move = 0.5, stretch_per_room = 0.5, kept_stretch = 0.4;
+constexpr double stretch_per_move = 0.15, stretch_per_room = 0.5, kept_stretch = 0.4;
 // From this stretch on, its force is no more than the next fraction of what would stop the lighter object.
 constexpr double soft_stretch = 30, load_per_pair = 0.25;
 // A pair without a force is first linearised at no more than this fraction of its range. Below the next
@@ -264,6 +264,19 @@ void ExactContact::freeze() {
   }
 }
 
+// Friction that is far from its limit is a spring across the normal.
+void ExactContact::add_trust_springs() {
+  for (const auto& [active, stiffness] : finder_.trust_springs()) {
+    Constraint constraint = geometry_of(active.pair, active.separation, points_);
+    const double far = width_of(surface_.object_of[active.pair.points[0]]) +
+                       width_of(surface_.object_of[active.pair.points[3]]);
+    constraint.gap = far;
+    constraint.barrier = {.range = far, .power = 2};  // of no force
+    constraint.friction = {stiffness * far / 2, far};
+    if (constraint.count > 0) constraints_.push_back(constraint);
+  }
+}
+
 double ExactContact::update_lagged(const Field& position, Field& gradient) {
   Field before(touches_.empty() ? 0 : gradient.size());
   const double removed = evaluate(position, before);
@@ -271,6 +284,7 @@ double ExactContact::update_lagged(const Field& position, Field& gradient) {
   find_touches(position);
   freeze();
   add_idle_constraints();
+  add_trust_springs();
   return evaluate(position, gradient) - removed;
 }
 

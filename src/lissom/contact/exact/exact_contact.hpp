@@ -49,6 +49,7 @@ class ExactContact final : public Contact {
   void stretch(Touch& touch) const;
   void freeze(std::size_t index);
   void freeze();
+  void add_trust_springs();
 
   Cores cores_;
   TouchFinder finder_;

@@ -11,8 +11,7 @@ constexpr double least_facing = 0.3;    // the cosine between a pair's normal an
 constexpr double near_round = 3;        // in ranges, within which every pair of a round collider is taken
 constexpr double blocking = 0.25;       // of its room: a pair that has less left is taken in any case
 constexpr double sound_cores = 0.35;    // of their reaches: cores that are further apart have not gone astray
-// After so many changes a pair is taken for good, and then it no longer reaches beyond its primitives.
-constexpr int wavering_changes = 3, plain_changes = 6;
+constexpr int plain_changes = 6;        // after which a wavering pair no longer reaches beyond its primitives
 
 bool is_round(const ContactSurface& surface, Index point) {
   return surface.objects[surface.object_of[point]].is_round;
@@ -235,14 +234,21 @@ bool Sighter::is_surely_idle(const Pair& pair, const Separation& of_cores, const
   if (!(of_cores.gap > sound_cores * (cores[first].reach + cores[second].reach))) return false;
   const auto [radius, rest_gap] = at_rest(pair, of_cores);
   const PairCorners corners = stencil_of(pair, points);
+  // A film's core is its mid-surface, which the detector has measured.
+  const bool is_measured = own[first].is_film && own[second].is_film;
   const double range = scales_.range_of(pair, rest_gap),
-               gap = distance_along(of_cores.normal, primitives_of(pair), corners) - radius;
+               gap = (is_measured ? of_cores.gap
+                                  : distance_along(of_cores.normal, primitives_of(pair), corners)) -
+                     radius;
   if (!(gap > 1.01 * too_near * range)) return false;
   if (own[first].is_round || own[second].is_round) return false;
   if (is_out_of_reach(surface_, pair, 0.99 * gap, range, moves)) return true;
-  if (pair.kind == Pair::Kind::edge_edge)
-    return miss_each_other(corners, 0.99 * overhang * ContactScales::edges_range * range);
-  const Closest nearest = closest(Primitives::point_triangle, corners);
+  if (pair.kind == Pair::Kind::edge_edge) {
+    return (is_measured && std::ranges::count(of_cores.weights, 0.0) > 0) ||
+           miss_each_other(corners, 0.99 * overhang * ContactScales::edges_range * range);
+  }
+  const Closest nearest = is_measured ? Closest{of_cores.gap, of_cores.normal, of_cores.weights}
+                                      : closest(Primitives::point_triangle, corners);
   const Vec3 across = cross(corners[2] - corners[1], corners[3] - corners[1]);
   return std::pow(dot(across, nearest.normal), 2) <
              (1 - 1.1 * cone_slack * cone_slack) * squared_norm(across) &&

@@ -26,14 +26,19 @@ struct Sighting {
   double fitness = 1;
 };
 
-/// Of a pair that has been pressed in this step. One that keeps changing would make the solve cycle, so it is
-/// then taken for good.
+/// After so many changes a pair wavers, and is taken for good.
+inline constexpr int wavering_changes = 3;
+
+/// Of a pair that has been pressed in this step. One that keeps changing would make the solve cycle.
 struct TouchRecord {
   Pair pair;
   Vec3 normal;
   Touch::Shape shape;
   bool is_pressed;
-  int changes;  ///< how often it has been dropped or has changed its shape, while it was pressed
+  int changes =
+      0;  ///< how often, while it was pressed, it has been dropped, changed its shape or swung round
+  double force = 0;        ///< the last that it had
+  double trust = forever;  ///< once it wavers, about the longest slide over which its normal holds
 };
 
 /// Most pairs only repeat a nearer one, with a normal that would make a flat mesh feel like a grid of walls.

@@ -7,6 +7,9 @@ namespace {
 
 constexpr double same_normal = 0.995;  // a cosine
 constexpr double astray_gap = 0.3;     // of the surfaces' gap: cores that are nearer have left their material
+constexpr double swung_normal = 0.9;   // a cosine
+// A trust region grows by the first factor while its pair stays as it is, and ends at so many of its room.
+constexpr double trust_growth = 3, widest_trust = 10;
 
 // Keeps the pairs that have a past. A bit stands for each, so a few others pass with them.
 class IdleScreen final : public PairScreen {
@@ -48,26 +51,32 @@ void TouchFinder::drop_repeats(std::span<Sighting> sightings, const Field& point
   const auto differ = [&](const Sighting& a, const Sighting& b) {
     return std::min(rank(a), rank(b)) < 1 && std::max(rank(a), rank(b)) > 0;
   };
-  std::vector<std::pair<Sighting*, Vec3>> kept;  // of one vertex, with the way from each nearest point
+  // Those of one vertex, with the way from each nearest point. A ball's centre has thousands of firm ones,
+  // which stay whatever they repeat, so those are not compared with each other.
+  std::vector<std::pair<Sighting*, Vec3>> kept;
+  std::size_t loose = 0;  // so many come first, and include all that are not firm
+  const auto is_firm = [&](const Sighting& one) { return one.may_repeat && rank(one) == 1; };
   for (Sighting& sighting : sightings) {
     const Touch& touch = sighting.touch;
     if (touch.pair.kind != Pair::Kind::vertex_face) return;
     if (!sighting.is_taken) continue;
-    if (!kept.empty() && kept[0].first->touch.pair.points[0] != touch.pair.points[0]) kept.clear();
+    if (!kept.empty() && kept[0].first->touch.pair.points[0] != touch.pair.points[0]) kept.clear(), loose = 0;
     std::array<double, 4> weights = touch.apart.weights;
     for (int i = 1; i < 4; ++i) weights[i] = std::min(weights[i], 0.0);
     const Vec3 way =
         between(stencil_of(touch.pair, points), weights) / -(weights[1] + weights[2] + weights[3]);
     const double square = std::pow(1.5 * overhang * touch.law.range, 2);
-    const auto same = std::find_if(kept.begin(), kept.end(), [&](const auto& one) {
+    const auto end = is_firm(sighting) ? kept.begin() + std::ptrdiff_t(loose) : kept.end();
+    const auto same = std::find_if(kept.begin(), end, [&](const auto& one) {
       const Touch& other = one.first->touch;
       return std::pow(one.second.x - way.x, 2) < square && squared_norm(one.second - way) < square &&
              dot(other.apart.normal, touch.apart.normal) >
                  (differ(*one.first, sighting) ? squared_corner : same_normal) &&
              surface_.object_of[other.pair.points[3]] == surface_.object_of[touch.pair.points[3]];
     });
-    if (same == kept.end()) {
+    if (same == end) {
       kept.emplace_back(&sighting, way);
+      if (!is_firm(sighting)) std::swap(kept[loose++], kept.back());
       continue;
     }
     Sighting* repeat = &sighting;
@@ -155,23 +164,32 @@ void TouchFinder::pass_on(std::span<Sighting> sightings, std::span<const Touch> 
   }
 }
 
-void TouchFinder::keep_records(std::span<const Sighting> sightings) {
+void TouchFinder::keep_records(std::span<const Sighting> sightings, const Field& moves) {
   std::vector<TouchRecord> records;
+  trust_springs_.clear();
   auto last = records_.begin();
   for (const Sighting& one : sightings) {
     const Touch& touch = one.touch;
     while (last != records_.end() && last->pair < touch.pair) ++last;
     const bool is_pressed = one.is_taken && (touch.force > 0 || touch.apart.gap < touch.law.range);
     if (last == records_.end() || last->pair != touch.pair) {
-      if (is_pressed) records.push_back({touch.pair, touch.apart.normal, touch.shape, true, 0});
+      if (is_pressed) records.push_back({touch.pair, touch.apart.normal, touch.shape, true});
       continue;
     }
-    TouchRecord record = *last;
-    record.changes +=
-        int(record.is_pressed && (!one.is_taken || one.is_in_valley || touch.shape != record.shape));
+    TouchRecord& record = records.emplace_back(*last);
+    const bool has_changed =
+        record.is_pressed && (!one.is_taken || one.is_in_valley || touch.shape != record.shape ||
+                              dot(touch.apart.normal, record.normal) < swung_normal);
+    record.changes += int(has_changed);
     record.is_pressed = is_pressed;
     if (one.is_taken) record.normal = touch.apart.normal, record.shape = touch.shape;
-    records.push_back(record);
+    if (one.is_taken && touch.force > 0) record.force = touch.force;
+    if (record.changes < wavering_changes) continue;
+    const double move = norm(between(stencil_of(touch.pair, moves), touch.apart.weights));
+    record.trust = has_changed ? std::max(std::min(record.trust, move), touch.law.range) / 2
+                               : trust_growth * record.trust;
+    if (record.trust < widest_trust * touch.room && record.force > 0)
+      trust_springs_.push_back({{touch.pair, touch.apart}, record.force / record.trust});
   }
   records_ = std::move(records);
 }
@@ -203,7 +221,7 @@ std::vector<Touch> TouchFinder::find(std::span<const ActivePair> near, const Sam
   drop_repeats(sightings, points);
   complete(sightings);
   pass_on(sightings, loaded);
-  keep_records(sightings);
+  keep_records(sightings, sample.moves);
   astray_.clear();
   for (std::size_t i = 0; i < near.size(); ++i) {
     if (near[i].separation.gap < astray_gap * sightings[i].gap)

@@ -35,18 +35,27 @@ class TouchFinder {
   /// inverted.
   std::span<const Index> astray() const { return astray_; }
 
+  /// The trust region of a wavering pair, as a spring against its slide that only the minimisers see. Where
+  /// two corners meet, the gap is linear over far less than a Newton step, and the steps would cycle.
+  struct TrustSpring {
+    ActivePair active;
+    double stiffness;
+  };
+  std::span<const TrustSpring> trust_springs() const { return trust_springs_; }
+
   const Sighter& sighter() const { return sighter_; }
 
  private:
   void drop_repeats(std::span<Sighting> sightings, const Field& points) const;
   void complete(std::span<Sighting> sightings) const;
   void pass_on(std::span<Sighting> sightings, std::span<const Touch> loaded) const;
-  void keep_records(std::span<const Sighting> sightings);
+  void keep_records(std::span<const Sighting> sightings, const Field& moves);
 
   const ContactSurface& surface_;
   Sighter sighter_;
   std::optional<Touch> tightest_;
   std::vector<Index> astray_;
+  std::vector<TrustSpring> trust_springs_;
   std::vector<TouchRecord> records_;  // in the order of their pairs
   std::vector<Sighting> sightings_;   // kept for its memory, as a fine cloth has millions
 };
