@@ -181,11 +181,10 @@ void ConstrainedFactor::plan(bool has_order) {
   if (device_ != nullptr) return device_->set_pattern(pattern_);
   if (!is_replanned_) ordered_multiplications_ = cholesky_.multiplications();
   is_replanned_ = true;
-  constexpr double small_factor = 1e8, stale_small_order = 1.1;
-  const bool is_small = ordering_ == Ordering::dissection && ordered_multiplications_ < small_factor;
+  const bool is_small = ordering_ == Ordering::dissection && ordered_multiplications_ < tuning::small_factor;
   if (has_order) {
     cholesky_.replan(pattern_, cholesky_.order());
-    const double stale = is_small ? stale_small_order : tuning::stale_order;
+    const double stale = is_small ? tuning::stale_small_order : tuning::stale_order;
     if (cholesky_.multiplications() <= stale * ordered_multiplications_) return;
   }
   cholesky_.replan(pattern_, order_of(pattern_, is_small ? Ordering::least_fill : ordering_));

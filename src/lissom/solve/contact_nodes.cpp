@@ -13,16 +13,16 @@ ContactNodes::ContactNodes(const CoarseSpace& coarse, const Potential& potential
 
 bool ContactNodes::update(const Potential& potential) {
   if (!is_needed_) return false;
-  std::vector<Index> needed;
+  std::vector<char> is_in_contact(node_of_.size());
   for (const Constraint& constraint : potential.filter()->lumped_constraints()) {
-    for (int i = 0; i < constraint.count; ++i) {
-      const Index vertex = constraint.vertices[i];
-      if (potential.topology().block_of(potential.model(), vertex) < 0 &&
-          potential.inertia.free[vertex] != Vec3())
-        needed.push_back(vertex);
-    }
+    for (int i = 0; i < constraint.count; ++i) is_in_contact[constraint.vertices[i]] = 1;
   }
-  keep_distinct(needed);
+  std::vector<Index> needed;
+  for (Index vertex = 0; vertex < Index(is_in_contact.size()); ++vertex) {
+    if (is_in_contact[vertex] != 0 && potential.topology().block_of(potential.model(), vertex) < 0 &&
+        potential.inertia.free[vertex] != Vec3())
+      needed.push_back(vertex);
+  }
   if (std::ranges::includes(vertices_, needed) && 4 * needed.size() >= vertices_.size()) return false;
   // The last ones stay too, since contacts come and go.
   vertices_.clear();

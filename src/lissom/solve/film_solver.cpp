@@ -53,7 +53,7 @@ void FilmSolver::serialise(Archive& archive) {
   if (mixed_) mixed_->serialise(archive);
 }
 
-// A mixed iteration on a sheet costs about four two-level ones, and more as the factor outgrows a sheet's.
+// A mixed iteration on a sheet costs about three two-level ones, and more as the factor outgrows a sheet's.
 // Contact adds much the same to both.
 int FilmSolver::sweeping_budget() const {
   const Model& model = potential_.model();
@@ -64,7 +64,7 @@ int FilmSolver::sweeping_budget() const {
   const double swept =
       tuning::swept_vertex_cost * vertices + tuning::swept_tet_cost * double(model.tets.size()) + constraints;
   const double mixed = swept + tuning::mixed_element_cost * (vertices + double(model.tets.size())) +
-                       tuning::multiplication_cost * multiplications + constraints;
+                       tuning::multiplication_cost * multiplications;
   return int(std::clamp(mixed_iterations_ * mixed / swept, tuning::least_sweeping, tuning::most_sweeping));
 }
 

@@ -86,7 +86,8 @@ void RefactoringPolicy::choose_level() {
 
 bool RefactoringPolicy::prepare(const Field& position) {
   Level& used = level();
-  if (++iterations_ > used.usual_step) used.excess += used.costs.iteration;
+  const double blame = potential_.constraints().empty() ? 1 : tuning::contact_excess;
+  if (++iterations_ > used.usual_step) used.excess += blame * used.costs.iteration;
   if (used.factored && used.excess < used.costs.factoring) return false;
   used.factored = used.hessian.factor(position);
   used.excess = used.age = 0;

@@ -134,7 +134,9 @@ struct Cost {
 constexpr Cost iteration_cost{22, 0.4, 0}, factoring_cost{450, 3, 0.03};
 constexpr double edge_node_cost = 8;             ///< in elements, for each that quadratic tets add
 constexpr double coarse_iterations_a_digit = 3;  ///< that a step may take without excess; 1 on the whole mesh
-constexpr double usual_margin = 1.2;     ///< over what a step took on a new factor, which is no excess
+constexpr double usual_margin = 1.2;  ///< over what a step took on a new factor, which is no excess
+/// Among constraints only this share of the excess counts, since they cause most of it.
+constexpr double contact_excess = 0.3;
 constexpr double guessed_entries = 150;  ///< a vertex, in a whole factor that is not planned yet
 /// The factorings of the whole mesh that a step needs, without contacts and with them.
 constexpr double free_factorings = 1.0 / 6, contact_factorings = 12;
@@ -150,8 +152,9 @@ constexpr double easy_lam = 20;
 /// of inertia.
 constexpr double stale_stiffness = 0.5, stale_inertia = 0.03;
 constexpr double stale_steep_stiffness = 0.1;  ///< the first, under the exact law
-/// A factor's nodes are ordered anew once its cost has grown by this factor.
-constexpr double stale_order = 1.3;
+/// A factor's nodes are ordered anew once its cost has grown by the first factor. One of fewer
+/// multiplications than the third has an order of least fill, which is cheap, and the second.
+constexpr double stale_order = 1.3, stale_small_order = 1.1, small_factor = 1e8;
 constexpr double planned_ranges = 2;     ///< a factor is planned for the open contacts within so many
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
@@ -186,7 +189,7 @@ constexpr int longest_without_sweeps = 64, longest_soft = 32;
 constexpr double least_sweeping = 8, most_sweeping = 200;
 /// That follows from these costs, in about microseconds, and from a running mean of its iterations.
 constexpr double swept_vertex_cost = 0.25, swept_tet_cost = 0.03, constraint_cost = 2,
-                 mixed_element_cost = 0.5, multiplication_cost = 4e-5;
+                 mixed_element_cost = 0.3, multiplication_cost = 3e-5;
 constexpr double guessed_multiplications = 12e3;  ///< a vertex, before there is a factor
 constexpr double mixed_memory = 0.3;              ///< the weight of the newest solve
 constexpr int longest_remembered = 20;
