@@ -1,6 +1,8 @@
 // The part of `Contact` that filters moves, and learns from what they hit.
 #include "lissom/contact/contact.hpp"
 
+#include <map>
+
 namespace lissom {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr double shut = 1e-7;
 // clean through beyond this one of both widths.
 constexpr double past_sliding = 0.25, clean_through = 0.5;
 constexpr double widest_spread = 3;  // of an object's points' moves, in its size; a half turn has 2
+// A stretched law is soft. If it has not kept a pair from being hit again, the next is so much stiffer.
+constexpr double stiffening = 10;
 
 // Moves that each keep enough of a gap to be no impact could still wear it down to rounding. These are the
 // pairs that have less than `least_gap` left, and would lose more.
@@ -49,6 +53,10 @@ void Contact::expect_impacts(const Field& proposed) {
   std::erase_if(expected_, [&](const Expected& expected) {
     return expected.age == 0 && std::ranges::binary_search(impacts_, expected.pair, {}, &Impact::pair);
   });
+  std::map<Pair, double> stiffest;
+  for (const auto& [pair, constraint, age] : expected_) {
+    if (constraint.barrier.is_steep) stiffest[pair] = constraint.barrier.force;
+  }
   // What a point meets after its first impact lies beyond a surface that it will not pass.
   std::vector<double> first_impact(from_.size(), forever);
   for (const Impact& impact : impacts_) {
@@ -66,6 +74,8 @@ void Contact::expect_impacts(const Field& proposed) {
         constraint.origin += time * separation.weights[i] * (proposed[point] - from_[point]);
     }
     constraint.gap += collider_opening(impact, proposed);
+    if (const auto last = stiffest.find(pair); last != stiffest.end())
+      constraint.barrier.force = std::max(constraint.barrier.force, stiffening * last->second);
     expected_.push_back({pair, constraint, 0});
   }
 }

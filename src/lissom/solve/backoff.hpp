@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-namespace lissom {
+#include "lissom/base/archive.hpp"
 
-class Archive;
+namespace lissom {
 
 /// A choice that is made for ever more steps while the alternative keeps failing.
 class Backoff {
@@ -18,7 +18,10 @@ class Backoff {
     next_ = std::min(2 * next_, longest_);
   }
   void succeeded() { left_ = 0, next_ = std::max(1, next_ / 2); }
-  void serialise(Archive& archive);
+  void serialise(Archive& archive) {
+    archive(left_, next_);
+    archive.expect(next_ > 0 && next_ <= longest_);
+  }
 
  private:
   int longest_, left_ = 0, next_ = 1;

@@ -4,11 +4,6 @@
 
 namespace lissom {
 
-void Backoff::serialise(Archive& archive) {
-  archive(left_, next_);
-  archive.expect(next_ > 0 && next_ <= longest_);
-}
-
 MixedNewton::MixedNewton(Potential& potential, const ResidualMeter& meter)
     : potential_(potential),
       meter_(meter),
@@ -82,7 +77,7 @@ Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progres
   }
   if (potential_.inverse_dt() > 0 && potential_.has_met()) {
     lm_damping_.adapt(move.fraction * (move.safe < tuning::far_back ? 0.25 : 1),
-                      progress.iterations + 1 >= tuning::mixed_damped_from);
+                      progress.iterations + 1 >= tuning::damped_from);
   }
   return {Result::moved, "mixed", true, 1 + attempt_.creeping};
 }
