@@ -49,7 +49,8 @@ struct Jet {
   }
   LISSOM_HD friend auto operator<(const Jet& a, const Jet& b) { return a.value < b.value; }
   /// Lane by lane, where `S` is a SIMD pack.
-  LISSOM_HD friend Jet select(const auto& mask, const Jet& chosen, const Jet& otherwise) {
+  template <class Mask>
+  LISSOM_HD friend Jet select(const Mask& mask, const Jet& chosen, const Jet& otherwise) {
     Jet result(select(mask, chosen.value, otherwise.value));
     for (int i = 0; i < N; ++i) result.slopes[i] = select(mask, chosen.slopes[i], otherwise.slopes[i]);
     return result;
