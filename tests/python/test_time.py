@@ -357,8 +357,9 @@ def test_gradients_go_through_the_dashpots_of_contacts(contact, path):
     scene["bodies"][0]["velocity"] = [0.004, 0, 0]
     scene = lissom.load(scene | lasting(0.004, 2e-4, tolerance=1e-9, integrator="trbdf2"))
     weights = np.random.default_rng(0).normal(size=(20, 3))
-    low, high = (run(scene, overrides={path: (1 + share) * scene[path]}) for share in (-1e-3, 1e-3))
-    difference = np.vdot(weights, high["force/floor"] - low["force/floor"]) / (2e-3 * scene[path])
+    step = 4e-3 if path == "contact.friction_mu" else 1e-3  # its slope is small, and rounding leaves 1e-6
+    low, high = (run(scene, overrides={path: (1 + share) * scene[path]}) for share in (-step, step))
+    difference = np.vdot(weights, high["force/floor"] - low["force/floor"]) / (2 * step * scene[path])
     slope = run(scene, differentiable=True).backward({"force/floor": weights})[path]
     assert slope == pytest.approx(difference, rel=2e-3)
 

@@ -18,11 +18,11 @@ struct Origin {
   int format = checkpoint_version;
   Defaults defaults = Defaults::first_release;
 
-  /// Throws InputError for a version that it cannot read.
   /// Its `instruction_set` on a GPU, whose solver keeps nothing in a checkpoint.
   static constexpr std::string_view gpu_kernels = "gpu";
   bool is_on_gpu() const { return instruction_set == gpu_kernels; }
 
+  /// Throws InputError for a version that it cannot read.
   void serialise(Archive& archive);
 };
 

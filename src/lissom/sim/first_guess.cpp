@@ -150,8 +150,9 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
     for (std::size_t part = 0; part < loads.size(); ++part) {
       weights[part] = prediction_weights(correlations[part], known);
       // A part that contact has stopped would be sent back the way that it came.
-      if (is_touched[part] && std::pow(dt, 4) * squared_prediction(correlations[part], weights[part]) >
-                                  correlations[part].squared_coast)
+      if (is_touched[part] && potential.model().contact.is_exact() &&
+          std::pow(dt, 4) * squared_prediction(correlations[part], weights[part]) >
+              correlations[part].squared_coast)
         weights[part] = {};
     }
   }
