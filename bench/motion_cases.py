@@ -1,4 +1,4 @@
-"""Motions with known answers. bench/motion.py times them, and tests/python/test_time.py asserts them."""
+"""Motions with known answers. bench/motion.py times them, and the tests of tests/python assert them."""
 
 import numpy as np
 from scipy.optimize import curve_fit
