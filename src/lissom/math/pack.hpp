@@ -73,6 +73,16 @@ LISSOM_INLINE Real sum_of_lanes(const Pack<Real>& value) {
 template <class Real>
 inline constexpr int lanes = sizeof(Pack<Real>) / sizeof(Real);  // NOLINT(bugprone-sizeof-expression)
 
+/// `value` times the sign of `other`, which is -1, 0 or 1.
+template <class P>
+LISSOM_INLINE P times_sign(const P& value, const P& other) {
+#ifdef LISSOM_SCALAR_PACKS
+  return other != 0 ? std::copysign(P(1), other) * value : 0;
+#else
+  return select(other != P(0), value ^ (other & P(-0.0)), P(0));
+#endif
+}
+
 /// Loads one point into each lane, from an array of (x, y, z, unused); `offsets` count numbers.
 /// Whole loads and a transpose are about twice as fast as gather instructions, and xsimd lacks them.
 template <class Real>
@@ -137,6 +147,29 @@ LISSOM_INLINE Vector3<Pack<Real>> load_points(const Real* points) {
 /// Stores consecutive points.
 template <class Real>
 LISSOM_INLINE void store_points(Real* points, const Vector3<Pack<Real>>& value) {
+#if defined(__AVX512DQ__) && !defined(LISSOM_SCALAR_PACKS)
+  if constexpr (std::is_same_v<Real, double>) {
+    const __m512d low = _mm512_permutex2var_pd(value.x, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), value.y);
+    const __m512d high =
+        _mm512_permutex2var_pd(value.x, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), value.y);
+    for (int lane = 0; lane < 8; lane += 2) {
+      const int xy = 2 * lane % 8, z = 8 + lane;
+      const __m512i from = _mm512_setr_epi64(xy, xy + 1, z, 0, xy + 2, xy + 3, z + 1, 0);
+      _mm512_storeu_pd(points + 4 * lane,
+                       _mm512_maskz_permutex2var_pd(0x77, lane < 4 ? low : high, from, value.z));
+    }
+    return;
+  }
+#elif defined(__AVX2__) && !defined(LISSOM_SCALAR_PACKS)
+  if constexpr (std::is_same_v<Real, double>) {
+    const __m256d zero = _mm256_setzero_pd();
+    _mm256_storeu2_m128d(points + 8, points, _mm256_unpacklo_pd(value.x, value.y));
+    _mm256_storeu2_m128d(points + 10, points + 2, _mm256_unpacklo_pd(value.z, zero));
+    _mm256_storeu2_m128d(points + 12, points + 4, _mm256_unpackhi_pd(value.x, value.y));
+    _mm256_storeu2_m128d(points + 14, points + 6, _mm256_unpackhi_pd(value.z, zero));
+    return;
+  }
+#endif
   Real x[lanes<Real>], y[lanes<Real>], z[lanes<Real>];
   store(x, value.x);
   store(y, value.y);

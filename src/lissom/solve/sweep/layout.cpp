@@ -93,7 +93,8 @@ void arrange(std::span<Index> vertices, const Field& rest, const VertexStrips& s
 
 Moduli<double> moduli_in(const Strip& strip, const Material& material) {
   if (strip.viscous) return {material.damping, 0};
-  return with_law(strip.law, [&](auto law) { return moduli_of<double>(law, material); });
+  const auto moduli = with_law(strip.law, [&](auto law) { return moduli_of<double>(law, material); });
+  return {moduli.shear / 6, moduli.bulk / 6};
 }
 
 // Writes one lane of a strip. `coefficients` points at that lane of the strip's first pack.
@@ -116,7 +117,7 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
     };
     const Mat3 edges{edge(0), edge(1), edge(2)}, areas = cofactor(edges);
     const double scale = 1 / std::abs(determinant(edges));
-    const Mat3 metric = scale / 6 * (transposed(areas) * areas);
+    const Mat3 metric = (strip.viscous ? scale / 6 : scale) * (transposed(areas) * areas);
     const Moduli<double> moduli = moduli_in(strip, model.material_of(slots[i].tet));
 
     Real* const own_moduli = coefficients + (1 + (strip.uniform ? 0 : count * i)) * lanes;
@@ -134,7 +135,7 @@ void write_coefficients(const Model& model, Index vertex, std::span<const Slot> 
       for (const double entry : {metric.x.x, metric.y.y, metric.z.z, metric.x.y, metric.x.z, metric.y.z}) {
         at(i, index++) = Real(entry);
       }
-      rest_energy += moduli.shear / (4 * scale);
+      rest_energy += 1.5 * moduli.shear / scale;
     }
   }
   for (std::size_t i = 0; laplacian && i < slots.size(); ++i) at(i, 1) = Real(weights[i]);

@@ -23,6 +23,8 @@ namespace lissom {
 ///  - 1 / det(a, b, c) at rest, or 0 for no tet. The slot keeps `a` if this has the sign of the last;
 ///  - under a Laplacian law, the weight of the edge to d;
 ///  - otherwise V (D^T D)^-1 as aa, bb, cc, ab, ac, bc, with D the edges to a, b and c at rest.
+///
+/// An elastic strip takes |det D| for the volume V, and so holds a sixth of each modulus.
 struct Strip {
   enum class Kind : std::uint8_t { tets, membrane, limiter };
   static constexpr std::size_t moduli = 2;

@@ -48,6 +48,8 @@ struct VertexModel {
 
   LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
     const Real* inertia = arrays.inertia + batch * InertiaPacks::count * width;
+    for (int i = 0; i < InertiaPacks::count * width; i += 64 / sizeof(Real))
+      __builtin_prefetch(inertia + 4 * InertiaPacks::count * width + i);
     const V offset = position - load_vector(inertia + InertiaPacks::target * width);
     const V force = load_vector(inertia + InertiaPacks::force * width);
     isotropic = load(inertia + InertiaPacks::stiffness * width);
@@ -130,13 +132,13 @@ struct VertexModel {
       ahead = load_points(arrays.position, reader.neighbours + (i + 1 < strip.slots ? width : 0));
       const Moduli<P> moduli{load(reader.moduli), load(reader.moduli + width)};
 
-      // J is linear in the vertex, with the gradient -scale x normal; and V x scale is a signed sixth.
+      // J is linear in the vertex, with the gradient -scale x normal; and the volume is 1 / |scale|.
       const V normal = cross(cursor.first_side, cursor.second_side);
-      const P sixth = select(has_tet, copysign(P(1.0 / 6), scale), P(0)), inverse_volume = P(6) * abs(scale);
+      const P inverse_volume = abs(scale);
       const P dilation = scale * dot(normal, edges.z) - P(1);
       const Slopes<P> volume = law.volume_slopes(moduli, dilation);
-      gradient -= sixth * volume.first * normal;
-      if (WithHessian) hessian.add_outer(sixth * scale * volume.second * normal, normal);
+      gradient -= times_sign(volume.first, scale) * normal;
+      if (WithHessian) hessian.add_outer(inverse_volume * volume.second * normal, normal);
       P density = law.volume_energy(moduli, dilation);
 
       if constexpr (laplacian) {
