@@ -85,6 +85,31 @@ TEST(Sweep, HasTheEnergyAndTheGradientOfTheWholeMesh) {
   });
 }
 
+TEST(Sweep, ReachesTheSameBalanceOnKeptHessians) {
+  for (const Mixture& mixture : mixtures()) {
+    SCOPED_TRACE(mixture.name);
+    Problem problem(mixture, mild);
+    problem.position = problem.swept(10);
+    const Field few = problem.swept(3), balance = problem.swept(2000);
+    for (const InstructionSet set : supported_instruction_sets()) {
+      Sweep<double> sweep(problem.model, problem.topology, set);
+      sweep.begin_step(problem.inertia, problem.start, 1 / dt);
+      sweep.keep_hessians(true);
+      const auto swept = [&](int sweeps) {
+        Field result = problem.position;
+        sweep.load(result);
+        for (int i = 0; i < sweeps; ++i) sweep.relax();
+        sweep.store(problem.inertia.free, result);
+        return result;
+      };
+      const Field first = swept(3);
+      EXPECT_LT(distance(first, few), 0.05 * distance(few, problem.position));
+      EXPECT_LT(distance(swept(2000), balance), 1e-4 * distance(balance, problem.position));
+      EXPECT_EQ(swept(3), first) << "a load must drop them";
+    }
+  }
+}
+
 TEST(Potential, HasTheDerivativesOfItsEnergyOnTheFreeAxes) {
   for_each_problem([](Problem& problem) {
     press(problem.model, problem.model.faces, 3e4);

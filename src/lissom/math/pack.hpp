@@ -93,8 +93,7 @@ LISSOM_INLINE Vector3<Pack<Real>> load_points(const Real* points, const std::uin
 #elif defined(__AVX512DQ__)
   if constexpr (std::is_same_v<Real, double>) {
     const auto two = [&](int low, int high) {
-      return _mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(_mm256_load_pd(at(low))), 0xf0,
-                                         _mm256_load_pd(at(high)));
+      return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_load_pd(at(low))), _mm256_load_pd(at(high)), 1);
     };
     const __m512d a = two(0, 2), b = two(1, 3), c = two(4, 6), d = two(5, 7);
     const __m512d xz_low = _mm512_unpacklo_pd(a, b), xz_high = _mm512_unpacklo_pd(c, d);

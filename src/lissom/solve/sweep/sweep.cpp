@@ -38,18 +38,19 @@ SweepArrays<Real> Sweep<Real>::arrays() {
           step_sizes_.data(),
           int(step_sizes_.size()),
           block_of_.data(),
-          blocks_.data()};
+          blocks_.data(),
+          nullptr};
 }
 
 template <class Real>
-void Sweep<Real>::set_inertia_vectors(int first_pack, const Field& values, const Vec3& origin) {
+void Sweep<Real>::set_inertia_vectors(int first_pack, const Field& values) {
   const std::size_t lanes = kernels_.lanes;
   parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
     Real* const packs = inertia_packs_.data() + (batch * InertiaPacks::count + first_pack) * lanes;
     for (std::size_t lane = 0; lane < lanes; ++lane) {
       const Index vertex = layout_.vertex_in[batch * lanes + lane];
       if (vertex < 0) continue;
-      const Vec3 value = values[vertex] - origin;
+      const Vec3 value = values[vertex];
       for (int axis = 0; axis < 3; ++axis) packs[axis * lanes + lane] = Real(value[axis]);
     }
   });
@@ -62,10 +63,22 @@ void Sweep<Real>::begin_step(const InertiaTerm& inertia, const Field& start, dou
     origin_ = 0.5 * (bounds.min + bounds.max);
   }
   inverse_dt_ = Real(inverse_dt);
-  set_stiffness(inertia.stiffness);
-  set_inertia_vectors(InertiaPacks::target, inertia.target, origin_);
-  set_inertia_vectors(InertiaPacks::free, inertia.free);
-  set_forces(inertia.force);
+  // In one pass, since a batch's vertices lie far apart.
+  const std::size_t lanes = kernels_.lanes;
+  parallel_for(layout_.batch_count(), light_grain / lanes, [&](std::size_t batch) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const Index vertex = layout_.vertex_in[batch * lanes + lane];
+      if (vertex < 0) continue;
+      Real* const packs = inertia_packs_.data() + batch * InertiaPacks::count * lanes + lane;
+      const auto set = [&](int first_pack, const Vec3& value) {
+        for (int axis = 0; axis < 3; ++axis) packs[(first_pack + axis) * lanes] = Real(value[axis]);
+      };
+      packs[InertiaPacks::stiffness * lanes] = Real(inertia.stiffness[vertex]);
+      set(InertiaPacks::target, inertia.target[vertex] - origin_);
+      set(InertiaPacks::force, inertia.force[vertex]);
+      set(InertiaPacks::free, inertia.free[vertex]);
+    }
+  });
   if (!start_.empty()) pack(start, start_);
 }
 
@@ -105,6 +118,7 @@ void Sweep<Real>::pack(const Field& position, AlignedVector<Real>& points) const
 template <class Real>
 void Sweep<Real>::load(const Field& position) {
   pack(position, position_);
+  has_factors_ = false;
 }
 
 template <class Real>
@@ -150,14 +164,21 @@ void Sweep<Real>::move_constrained(std::size_t colour) {
 
 template <class Real>
 void Sweep<Real>::relax() {
-  const SweepArrays<Real> view = arrays();
+  SweepArrays<Real> view = arrays();
+  const bool keeps =
+      keeps_hessians_ && kernels_.relax_again != nullptr && constrained_ == nullptr && step_sizes_.empty();
+  if (keeps) {
+    factors_.resize(factor_packs * layout_.vertex_in.size());
+    view.factors = factors_.data();
+  }
+  const auto kernel = keeps && has_factors_ ? kernels_.relax_again : kernels_.relax;
+  has_factors_ = keeps;
   // A damped vertex is about four times the work.
   const std::size_t grain = vertex_grain / (start_.empty() ? 1 : 4) / kernels_.lanes;
   for (std::size_t colour = 0; colour + 1 < layout_.first_batch.size(); ++colour) {
     const std::size_t first = layout_.first_batch[colour];
-    parallel_ranges(layout_.first_batch[colour + 1] - first, grain, [&](std::size_t begin, std::size_t end) {
-      kernels_.relax(view, first + begin, first + end);
-    });
+    parallel_ranges(layout_.first_batch[colour + 1] - first, grain,
+                    [&](std::size_t begin, std::size_t end) { kernel(view, first + begin, first + end); });
     if (constrained_ != nullptr) move_constrained(colour);
   }
 }

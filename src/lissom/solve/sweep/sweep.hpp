@@ -32,6 +32,10 @@ class Sweep {
   void set_relaxation(double factor) { relaxation_ = Real(factor); }
   double relaxation() const { return relaxation_; }
 
+  /// Lets the sweeps that follow a `load` reuse the vertices' Hessians from the first of them. That suits
+  /// small moves. Films, constraints and a line search still have new ones.
+  void keep_hessians(bool is_wanted) { keeps_hessians_ = is_wanted; }
+
   void load(const Field& position);
 
   /// Writes the axes that are `free`, and leaves the others as they are.
@@ -50,7 +54,7 @@ class Sweep {
  private:
   SweepArrays<Real> arrays();
   void pack(const Field& position, AlignedVector<Real>& points) const;
-  void set_inertia_vectors(int first_pack, const Field& values, const Vec3& origin = {});
+  void set_inertia_vectors(int first_pack, const Field& values);
 
   void move_constrained(std::size_t colour);
 
@@ -61,7 +65,8 @@ class Sweep {
   ConstrainedVertices* constrained_ = nullptr;
   Lists constrained_by_colour_;
   std::vector<std::int32_t> block_of_;
-  AlignedVector<Real> blocks_;
+  AlignedVector<Real> blocks_, factors_;
+  bool keeps_hessians_ = false, has_factors_ = false;
   Vec3 origin_;  // subtracted from positions, to spend the digits of a float on the shape
   Real inverse_dt_ = 0, relaxation_ = 1;
 };

@@ -7,10 +7,26 @@
 namespace lissom {
 namespace {
 
-// The Newton step on the free axes, by an LDL^T factorisation: a determinant would overflow float32.
-template <class Model, class V>
-LISSOM_INLINE V newton_step(const Model& model, const V& free) {
-  using P = typename Model::P;
+// A vertex's Hessian on its free axes as L D L^T: a determinant would overflow float32.
+template <class P>
+struct BlockFactor {
+  Vector3<P> pivots;  ///< their reciprocals
+  P y_on_x, z_on_x, z_on_y;
+
+  LISSOM_INLINE Vector3<P> newton_step(const Vector3<P>& gradient, const Vector3<P>& free) const {
+    const Vector3<P> force = -times(free, gradient);
+    const P y_force = force.y - y_on_x * force.x;
+    const P z = (force.z - z_on_x * force.x - z_on_y * y_force) * pivots.z;
+    const P y = y_force * pivots.y - z_on_y * z;
+    // Rounding can take a pivot of a sliver's block to zero or below; that vertex then stays.
+    const auto regular = (pivots.y > P(0)) & (pivots.z > P(0));
+    return {select(regular, force.x * pivots.x - y_on_x * y - z_on_x * z, P(0)), select(regular, y, P(0)),
+            select(regular, z, P(0))};
+  }
+};
+
+template <class Model, class P>
+LISSOM_INLINE BlockFactor<P> factor_block(const Model& model, const Vector3<P>& free) {
   const auto diagonal = [&](const P& entry, const P& is_free) {
     return select(is_free > P(0), entry + model.isotropic, P(1));
   };
@@ -20,15 +36,25 @@ LISSOM_INLINE V newton_step(const Model& model, const V& free) {
   const P second = P(1) / (diagonal(model.hessian.yy, free.y) - y_on_x * xy);
   const P yz = free.y * free.z * model.hessian.yz - y_on_x * xz, z_on_y = yz * second;
   const P last = diagonal(model.hessian.zz, free.z) - z_on_x * xz - z_on_y * yz;
+  return {{first, second, select(last > P(0), P(1) / last, P(0))}, y_on_x, z_on_x, z_on_y};
+}
 
-  const V force = -times(free, model.gradient);
-  const P y_force = force.y - y_on_x * force.x;
-  const P z = (force.z - z_on_x * force.x - z_on_y * y_force) / last;
-  const P y = y_force * second - z_on_y * z;
-  // Rounding can take a pivot of a sliver's block to zero or below; that vertex then stays.
-  const auto regular = (second > P(0)) & (last > P(0));
-  return {select(regular, force.x * first - y_on_x * y - z_on_x * z, P(0)), select(regular, y, P(0)),
-          select(regular, z, P(0))};
+template <class Real>
+LISSOM_INLINE void store_factor(const BlockFactor<Pack<Real>>& factor, Real* packs) {
+  const Pack<Real> values[factor_packs]{factor.pivots.x, factor.pivots.y, factor.pivots.z,
+                                        factor.y_on_x,   factor.z_on_x,   factor.z_on_y};
+  for (int i = 0; i < factor_packs; ++i) store(packs + i * lanes<Real>, values[i]);
+}
+
+template <class Real>
+LISSOM_INLINE BlockFactor<Pack<Real>> load_factor(const Real* packs) {
+  const auto [y_on_x, z_on_x, z_on_y] = load_vector(packs + 3 * lanes<Real>);
+  return {load_vector(packs), y_on_x, z_on_x, z_on_y};
+}
+
+template <class Real>
+LISSOM_INLINE Vector3<Pack<Real>> free_axes_of(const SweepArrays<Real>& arrays, std::size_t batch) {
+  return load_vector(arrays.inertia + (batch * InertiaPacks::count + InertiaPacks::free) * lanes<Real>);
 }
 
 // The step size of lowest local energy on the descending grid; the longer wins a tie, up to rounding.
@@ -90,8 +116,11 @@ LISSOM_KERNEL [[gnu::noinline]] void relax_batches(const SweepArrays<Real>& arra
     Real* const points = arrays.position + 4 * width * batch;
     const auto position = load_points(points);
     VertexModel<Real, IsGeneral, true, WithSearch> model(arrays, batch, position);
-    auto step = newton_step(
-        model, load_vector(arrays.inertia + (batch * InertiaPacks::count + InertiaPacks::free) * width));
+    const auto free = free_axes_of(arrays, batch);
+    const BlockFactor factor = factor_block(model, free);
+    if (!IsGeneral && arrays.factors != nullptr)
+      store_factor(factor, arrays.factors + batch * factor_packs * width);
+    auto step = factor.newton_step(model.gradient, free);
     const std::int32_t block = arrays.block_of[batch];
     if (IsGeneral) shorten(model, step, block >= 0);
     if (block >= 0) store_blocks(model, arrays.blocks + std::size_t(block) * block_packs * width);
@@ -107,6 +136,20 @@ void relax(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) 
                               : relax_batches<Real, IsGeneral, false>)(arrays, begin, end);
 }
 
+template <class Real>
+LISSOM_KERNEL void relax_again(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end) {
+  constexpr int width = lanes<Real>;
+  for (std::size_t batch = begin; batch < end; ++batch) {
+    Real* const points = arrays.position + 4 * width * batch;
+    const Real* const packs = arrays.factors + batch * factor_packs * width;
+    prefetch_packs<factor_packs>(packs + factor_packs * width);
+    const auto position = load_points(points);
+    const VertexModel<Real, false, false, false> model(arrays, batch, position);
+    const auto step = load_factor(packs).newton_step(model.gradient, free_axes_of(arrays, batch));
+    store_points(points, position + Pack<Real>(arrays.relaxation) * step);
+  }
+}
+
 template <class Real, bool IsGeneral>
 LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end,
                                   Real* gradient) {
@@ -114,10 +157,11 @@ LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t b
   P elastic(0), inertial(0), viscous(0), inverted(0);
   for (std::size_t batch = begin; batch < end; ++batch) {
     const std::size_t offset = 4 * lanes<Real> * batch;
+    prefetch_packs<4>(gradient + offset + 4 * lanes<Real>);
     const VertexModel<Real, IsGeneral, false, true> model(arrays, batch,
                                                           load_points(arrays.position + offset));
     store_points(gradient + offset, model.gradient);
-    elastic += P(0.5) * model.edge_energy + P(0.25) * model.tet_energy;
+    elastic += P(0.25) * (model.twice_edge_energy + model.tet_energy);
     inertial += model.inertia_energy;
     viscous += P(0.25) * model.viscous_energy;
     inverted += model.inverted;
@@ -132,8 +176,8 @@ LISSOM_KERNEL EnergySums evaluate(const SweepArrays<Real>& arrays, std::size_t b
 // Solids have kernels of their own, whose registers no film takes.
 template <class Real>
 SweepKernels<Real> kernels_for(bool is_general) {
-  if (is_general) return {lanes<Real>, relax<Real, true>, evaluate<Real, true>};
-  return {lanes<Real>, relax<Real, false>, evaluate<Real, false>};
+  if (is_general) return {lanes<Real>, relax<Real, true>, nullptr, evaluate<Real, true>};
+  return {lanes<Real>, relax<Real, false>, relax_again<Real>, evaluate<Real, false>};
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ struct InertiaPacks {
   static constexpr int stiffness = 0, target = 1, force = 4, free = 7, count = 10;
 };
 
-inline constexpr int block_packs = 9;
+inline constexpr int block_packs = 9, factor_packs = 6;
 
 template <class Real>
 struct SweepArrays {
@@ -70,6 +70,7 @@ struct SweepArrays {
   /// move, or -1. They are `block_packs` packs: x, y, z, xx, yy, zz, xy, xz, yz.
   const std::int32_t* block_of;
   Real* blocks;
+  Real* factors;  ///< null, or where `relax` leaves those of its Hessians: `factor_packs` packs a batch
 };
 
 template <class Real>
@@ -77,6 +78,8 @@ struct SweepKernels {
   int lanes;
   /// Moves each vertex of the batches, which must not be neighbours, by one Newton step of its own.
   void (*relax)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end);
+  /// Likewise on the factors that `relax` has left, without blocks or a line search. Null if general.
+  void (*relax_again)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end);
   /// Writes the gradient, laid out as `position` is, and sums the vertices' shares of the energy.
   EnergySums (*evaluate)(const SweepArrays<Real>& arrays, std::size_t begin, std::size_t end, Real* gradient);
 };

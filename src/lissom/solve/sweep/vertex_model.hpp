@@ -6,6 +6,11 @@
 
 namespace lissom {
 
+template <int Count, class Real>
+LISSOM_INLINE void prefetch_packs(const Real* first) {
+  for (int i = 0; i < Count * lanes<Real>; i += 64 / sizeof(Real)) __builtin_prefetch(first + i);
+}
+
 /// The triangle that a strip has reached, relative to the vertex.
 template <class Real>
 struct StripCursor {
@@ -13,16 +18,21 @@ struct StripCursor {
   Matrix3<P> edges = Matrix3<P>::diagonal(P(0));           ///< to a, b and c
   Vector3<P> first_side = edges.x, second_side = edges.x;  ///< b - a and c - b
 
+  /// Takes a corner before the first triangle is complete.
+  LISSOM_INLINE void lead_in(const Vector3<P>& next) {
+    edges.y = edges.z;
+    edges.z = next;
+    second_side = edges.z - edges.y;
+  }
+
   template <class Mask>
   LISSOM_INLINE void advance(const Mask& keep, const Vector3<P>& next) {
     edges.x = {select(keep, edges.x.x, edges.y.x), select(keep, edges.x.y, edges.y.y),
                select(keep, edges.x.z, edges.y.z)};
-    edges.y = edges.z;
-    edges.z = next;
     first_side = {select(keep, first_side.x + second_side.x, second_side.x),
                   select(keep, first_side.y + second_side.y, second_side.y),
                   select(keep, first_side.z + second_side.z, second_side.z)};
-    second_side = edges.z - edges.y;
+    lead_in(next);
   }
 };
 
@@ -38,7 +48,7 @@ struct VertexModel {
   P isotropic;  ///< the Hessian is isotropic x identity + `hessian`, and always positive definite
   Symmetric3<P> hessian{P(0), P(0), P(0), P(0), P(0), P(0)};
   P inertia_energy;
-  P edge_energy{P(0)};  ///< an edge is shared by two vertices, a tet by four
+  P twice_edge_energy{P(0)};  ///< an edge is shared by two vertices, a tet by four
   P tet_energy{P(0)};
   P viscous_energy{P(0)};
   P rest_energy{P(0)};  ///< the size of the terms that cancel in the elastic energy
@@ -48,8 +58,8 @@ struct VertexModel {
 
   LISSOM_INLINE VertexModel(const SweepArrays<Real>& arrays, std::size_t batch, const V& position) {
     const Real* inertia = arrays.inertia + batch * InertiaPacks::count * width;
-    for (int i = 0; i < InertiaPacks::count * width; i += 64 / sizeof(Real))
-      __builtin_prefetch(inertia + 4 * InertiaPacks::count * width + i);
+    prefetch_packs<InertiaPacks::count>(inertia + 2 * InertiaPacks::count * width);
+    prefetch_packs<4>(arrays.position + 4 * width * (batch + 2));
     const V offset = position - load_vector(inertia + InertiaPacks::target * width);
     const V force = load_vector(inertia + InertiaPacks::force * width);
     isotropic = load(inertia + InertiaPacks::stiffness * width);
@@ -80,7 +90,7 @@ struct VertexModel {
   }
 
   LISSOM_INLINE P local_energy() const {
-    return inertia_energy + edge_energy + tet_energy + viscous_energy + fans.energy;
+    return inertia_energy + P(0.5) * twice_edge_energy + tet_energy + viscous_energy + fans.energy;
   }
 
  private:
@@ -118,12 +128,18 @@ struct VertexModel {
     quadratic = quadratic && laplacian && ElasticLaw::quadratic_in_volume;
     Reader reader(arrays, strip);
     rest_energy += load(reader.rest_energy);
-    if (laplacian) edge_energy -= load(reader.rest_energy);
+    if (laplacian) twice_edge_energy -= P(2) * load(reader.rest_energy);
     StripCursor<Real> cursor;
     const Matrix3<P>& edges = cursor.edges;
     P last_scale(0);
     V ahead = load_points(arrays.position, reader.neighbours);
-    for (std::uint32_t i = 0; i < strip.slots; ++i, reader.next(laplacian ? 2 : 7)) {
+    constexpr int coefficients = laplacian ? 2 : 7;
+    for (int i = 0; i < 2; ++i, reader.next(coefficients)) {
+      cursor.lead_in(ahead - position);
+      ahead = load_points(arrays.position, reader.neighbours + width);
+      if (laplacian) add_edge(reader.coefficient(1), edges.z);
+    }
+    for (std::uint32_t i = 2; i < strip.slots; ++i, reader.next(coefficients)) {
       const P scale = reader.coefficient(0);
       const auto has_tet = scale != P(0);
       cursor.advance(scale * last_scale > P(0), ahead - position);
@@ -142,10 +158,7 @@ struct VertexModel {
       P density = law.volume_energy(moduli, dilation);
 
       if constexpr (laplacian) {
-        const P weight = reader.coefficient(1);
-        gradient -= weight * edges.z;
-        isotropic += weight;
-        if (WithEnergy) edge_energy += P(0.5) * weight * squared_norm(edges.z);
+        add_edge(reader.coefficient(1), edges.z);
       } else {
         density += add_stretch(law, moduli, edges, reader.metric(), inverse_volume);
       }
@@ -154,6 +167,12 @@ struct VertexModel {
         inverted += select(has_tet & (dilation <= P(-1)), P(1), P(0));
       }
     }
+  }
+
+  LISSOM_INLINE void add_edge(const P& weight, const V& edge) {
+    gradient -= weight * edge;
+    isotropic += weight;
+    if (WithEnergy) twice_edge_energy += weight * squared_norm(edge);
   }
 
   // With `metric` = V G and G = (D^T D)^-1 at rest: |F|^2 = tr(D G D^T), whose gradient is -2 D G (1, 1, 1).
