@@ -59,6 +59,16 @@ constexpr double friction_pace = 20, slowest_friction = 0.05, fastest_friction =
 
 constexpr int sweeps = 3;  ///< in a two-level iteration
 constexpr double over_relaxation = 1.25;
+/// From this many mu on, lam slows the sweeps so much that they limit an iteration on the coarse level. Their
+/// count then follows the residual: it is that of the first row whose `excess` over the tolerance is larger.
+/// On a beam with a Poisson's ratio of 0.45, that saves a third of the iterations.
+constexpr double slowly_smoothed_lam = 5;
+struct Smoothing {
+  double excess = 0;
+  int count = sweeps;
+  double relaxation = over_relaxation;
+};
+constexpr std::array<Smoothing, 2> slow_smoothings{{{1, 2, 1.15}, {1e4, 5, 1.45}}};
 /// The forces of a term with springs are renewed so often that a sweep leaves this fraction of their error.
 constexpr double frozen_error = 0.7, most_frozen_sweeps = 10;
 /// A gap below this fraction of its range is opened by sweeps alone, in rounds that must each double it.

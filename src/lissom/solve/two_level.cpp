@@ -4,6 +4,7 @@
 
 #include "lissom/math/field_algebra.hpp"
 #include "lissom/solve/rigid_motion.hpp"
+#include "lissom/solve/smoother.hpp"
 #include "lissom/solve/tuning.hpp"
 
 namespace lissom {
@@ -103,7 +104,11 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress&
     hessian.move(iterate.position, step_size_ * hessian.best_fraction(), swept_);
     bend_into_rotation(potential_, iterate.position, swept_);
     if (moves_parts) potential_.relax_parts(swept_);
-    if (!is_newton_) potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
+    if (!is_newton_ && policy_->is_on_full()) {
+      potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
+    } else if (!is_newton_) {
+      smooth(potential_, iterate, progress.residual.value / meter_.tolerance(), step_size_, swept_);
+    }
     const bool lower =
         take_swept(iterate, iterations) || (step_size_ < tuning::short_step && take_shorter(iterate));
     if (!lower || step_size_ < 1) anderson_.reset();
