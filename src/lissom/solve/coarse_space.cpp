@@ -58,7 +58,9 @@ std::size_t count_corners(std::span<const Index> vertices, std::span<const Cell>
 }  // namespace
 
 CoarseSpace::CoarseSpace(const Model& model, const Topology& topology, std::optional<double> fineness)
-    : fraction_(model.rest.size()) {
+    : fraction_(model.rest.size()),
+      kernels_(with_instruction_set(preferred_instruction_set(),
+                                    [](auto chosen) { return transfer_kernels<chosen()>(); })) {
   std::vector<Cell> cell_of(model.rest.size());
   for (Index index = 0; index < Index(model.rigids.size()); ++index) {
     const Rigid& rigid = model.rigids[index];
@@ -162,6 +164,7 @@ void CoarseSpace::link_patches(const Model& model, const Topology& topology, std
   const Index nodes = corners.label(node_of);
   corners_at_ = Lists::by_label(nodes, node_of);
   nodes_of_.resize(patch_count);
+  cells_.resize(patch_count);
   for (std::size_t i = 0; i < node_of.size(); ++i) nodes_of_[i / 8][i % 8] = node_of[i];
 }
 
@@ -192,6 +195,35 @@ Lists CoarseSpace::pattern(const Lists& neighbours) const {
         for (const Index other : reached[vertex]) add(other);
       }
     }
+  });
+}
+
+void CoarseSpace::gather(std::span<const Mat3> turns, const Field& fine, Field& coarse) const {
+  const TransferArrays arrays{fraction_.data(), patch_of_.data(), turns.data()};
+  parallel_for(cells_.size(), patch_grain, [&](std::size_t patch) {
+    const std::span<const Index> vertices = members_[Index(patch)];
+    kernels_.gather(arrays, vertices.data(), vertices.size(), members_.items.size() - members_.first[patch],
+                    fine.data(), cells_[patch]);
+  });
+  coarse.resize(node_count());
+  parallel_for(coarse.size(), 512, [&](std::size_t node) {
+    Vec3 sum;
+    for (const Index corner : corners_at_[Index(node)]) sum += cells_[corner / 8].at(corner % 8);
+    coarse[node] = sum;
+  });
+}
+
+void CoarseSpace::spread(std::span<const Mat3> turns, const Field& coarse, double size, const Field* from,
+                         Field& to) const {
+  parallel_for(cells_.size(), 512, [&](std::size_t patch) {
+    for (int corner = 0; corner < 8; ++corner) {
+      const Vec3 value = size * coarse[nodes_of_[patch][corner]];
+      for (int axis = 0; axis < 3; ++axis) cells_[patch].values[axis][corner] = value[axis];
+    }
+  });
+  const TransferArrays arrays{fraction_.data(), patch_of_.data(), turns.data()};
+  parallel_ranges(patch_of_.size(), 1024, [&](std::size_t begin, std::size_t end) {
+    kernels_.spread(arrays, begin, end, cells_.data(), from != nullptr ? from->data() : nullptr, to.data());
   });
 }
 

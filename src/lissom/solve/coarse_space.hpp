@@ -2,6 +2,7 @@
 
 #include "lissom/math/block_matrix.hpp"
 #include "lissom/model/topology.hpp"
+#include "lissom/solve/transfer_kernel.hpp"
 
 namespace lissom {
 
@@ -31,37 +32,23 @@ class CoarseSpace {
   /// P^T A P, in the given pattern.
   BlockMatrix project(const BlockMatrix& fine, const Lists& coarse_pattern) const;
 
-  /// coarse = P^T fine, where `fine(vertex)` gives each entry.
-  template <class Fine>
-  void gather(const Fine& fine, Field& coarse) {
-    corner_sums_.resize(8 * nodes_of_.size());
-    parallel_for(nodes_of_.size(), patch_grain, [&](std::size_t patch) {
-      std::array<Vec3, 8> sums{};
-      for (const Index vertex : members_[Index(patch)]) {
-        const Vec3 value = fine(vertex);
-        const std::array<double, 8> weights = weights_of(vertex);
-        for (int corner = 0; corner < 8; ++corner) sums[corner] += weights[corner] * value;
-      }
-      std::ranges::copy(sums, corner_sums_.begin() + 8 * patch);
-    });
-    coarse.resize(node_count());
-    parallel_for(coarse.size(), 512, [&](std::size_t node) {
-      Vec3 sum;
-      for (const Index corner : corners_at_[Index(node)]) sum += corner_sums_[corner];
-      coarse[node] = sum;
-    });
-  }
+  /// coarse = P^T R^T fine, where R has each vertex's turn.
+  void gather(std::span<const Mat3> turns, const Field& fine, Field& coarse) const;
 
-  /// Calls `use(vertex, value)` with each entry of P coarse, for vectors or matrices.
-  template <class Value, class Use>
-  void spread(const std::vector<Value>& coarse, const Use& use) const {
+  /// to = from + size R P coarse, at the vertices that have a row. `from` may be null.
+  void spread(std::span<const Mat3> turns, const Field& coarse, double size, const Field* from,
+              Field& to) const;
+
+  /// Calls `use(vertex, value)` with each entry of P coarse.
+  template <class Use>
+  void spread(const std::vector<Mat3>& coarse, const Use& use) const {
     // In the vertices' order, since a patch's lie far apart in memory.
     parallel_for(patch_of_.size(), 1024, [&](std::size_t index) {
       const auto vertex = Index(index);
       if (patch_of_[vertex] < 0) return;
       const std::array<Index, 8>& nodes = nodes_of(vertex);
       const std::array<double, 8> weights = weights_of(vertex);
-      Value sum;
+      Mat3 sum;
       for (int corner = 0; corner < 8; ++corner) sum += weights[corner] * coarse[nodes[corner]];
       use(vertex, sum);
     });
@@ -83,7 +70,8 @@ class CoarseSpace {
   Lists members_;
   std::vector<std::array<Index, 8>> nodes_of_;  // for each patch
   Lists corners_at_;                            // for each node, 8 x patch + corner
-  Field corner_sums_;
+  TransferKernels kernels_;
+  mutable std::vector<CellVectors> cells_;  // scratch, for each patch
 };
 
 }  // namespace lissom

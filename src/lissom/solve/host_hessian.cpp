@@ -172,10 +172,10 @@ void HostHessian::gather(const Field& of_vertices, Field& of_nodes) {
     return transposed(turns_[vertex]) * of_vertices[vertex];
   };
   if (coarse_) {
-    if (contact_nodes_->vertices().empty()) return coarse_->gather(turned_back, of_nodes);
-    coarse_->gather(
-        [&](Index vertex) { return contact_nodes_->node_of(vertex) < 0 ? turned_back(vertex) : Vec3(); },
-        of_nodes);
+    if (contact_nodes_->vertices().empty()) return coarse_->gather(turns_, of_vertices, of_nodes);
+    Field on_grid = of_vertices;
+    for (const Index vertex : contact_nodes_->vertices()) on_grid[vertex] = {};
+    coarse_->gather(turns_, on_grid, of_nodes);
     for (const Index vertex : contact_nodes_->vertices()) of_nodes.push_back(turned_back(vertex));
     return;
   }
@@ -191,7 +191,7 @@ void HostHessian::spread(const Field* from, double size, Field& to) const {
     to[vertex] = from != nullptr ? (*from)[vertex] + move : move;
   };
   if (coarse_) {
-    coarse_->spread(step_, set);
+    coarse_->spread(turns_, step_, size, from, to);
     for (const Index vertex : contact_nodes_->vertices()) set(vertex, step_[contact_nodes_->node_of(vertex)]);
     return;
   }
