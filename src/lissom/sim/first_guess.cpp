@@ -143,8 +143,13 @@ void predict_motion(const Potential& potential, const State& state, double dt, M
   if (method != Method::vbd) {
     const auto correlations = topology.sum_by_part<Correlations>([&](Index vertex, Correlations& sum) {
       sum.squared_coast += squared_norm(inertia.target[vertex] - state.position[vertex]);
-      for (int i = 0; i < known; ++i) {
-        for (int j = i; j < known; ++j) sum.products[i][j] += dot(history[i][vertex], history[j][vertex]);
+      // Unrolled, the sums stay in registers.
+#pragma GCC unroll 4
+      for (int i = 0; i < remembered_steps; ++i) {
+#pragma GCC unroll 4
+        for (int j = i; j < remembered_steps; ++j) {
+          if (j < known) sum.products[i][j] += dot(history[i][vertex], history[j][vertex]);
+        }
       }
     });
     for (std::size_t part = 0; part < loads.size(); ++part) {
