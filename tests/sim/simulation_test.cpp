@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lissom/base/error.hpp"
+#include "lissom/math/decompose.hpp"
 #include "lissom/sim/fields.hpp"
 #include "lissom/sim/recovery.hpp"
 #include "support/models.hpp"
@@ -22,6 +23,25 @@ TetFields fields_under(const Material& rubber, const Mat3& gradient) {
 void expect_near(const Symmetric& found, const Symmetric& expected, double tolerance) {
   for (std::size_t i = 0; i < found.size(); ++i)
     EXPECT_NEAR(found[i], expected[i], tolerance) << "entry " << i;
+}
+
+TEST(Fields, HaveTheLargestPrincipalStrain) {
+  Random random;
+  std::vector<Symmetric> strains{{}, {-2, -2, -2, 0, 0, 0}, {1, 0, 0, 0, 0, 0}, {0, -1, 0, 0, 0, 0}};
+  std::vector<double> expected{0, -2, 1, -1};
+  for (int i = 0; i < 100; ++i) {
+    const Field rows = random.shaken(Field(3), 1);
+    const Mat3 half{rows[0], rows[1], rows[2]}, strain = half + transposed(half);
+    const Vec3 values = eigenvalues(strain);
+    strains.push_back(packed(strain));
+    expected.push_back(-values.x > values.z ? values.x : values.z);
+  }
+  std::vector<double> found(strains.size());
+  largest_principals(strains, found);
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    EXPECT_NEAR(found[i], expected[i], 1e-12);
+    EXPECT_EQ(found[i], largest_principal(strains[i]));
+  }
 }
 
 TEST(Fields, OfASimpleShear) {

@@ -1,8 +1,10 @@
 #include "lissom/sim/fields.hpp"
 
+#include <numbers>
+
 #include "lissom/energy/laws.hpp"
 #include "lissom/energy/membrane.hpp"
-#include "lissom/math/decompose.hpp"
+#include "lissom/math/threads.hpp"
 
 namespace lissom {
 namespace {
@@ -27,6 +29,49 @@ struct WorstFace {
     if (other.value > value) *this = other;
   }
 };
+
+// Replaces each r by cos(acos(r) / 3). That is the largest root c of 4 c^3 - 3 c = r, and is double at r =
+// -1. But t = sqrt(1 + c) is a simple root of 2 t^3 - 3 t = sqrt(1 + r), and three Newton steps from the
+// chord reach rounding.
+template <std::size_t Count>
+void trisect(std::array<double, Count>& cosines) {
+  constexpr double least = std::numbers::sqrt3 / std::numbers::sqrt2, slope = 1 - least / std::numbers::sqrt2;
+  std::array<double, Count> sides, roots;
+  for (std::size_t i = 0; i < Count; ++i) {
+    sides[i] = std::sqrt(1 + cosines[i]);
+    roots[i] = least + slope * sides[i];
+  }
+  for (int step = 0; step < 3; ++step) {
+    for (std::size_t i = 0; i < Count; ++i) {
+      const double square = roots[i] * roots[i];
+      roots[i] = (4 * square * roots[i] + sides[i]) / (6 * square - 3);
+    }
+  }
+  for (std::size_t i = 0; i < Count; ++i) cosines[i] = roots[i] * roots[i] - 1;
+}
+
+// The principal values are mean + 2 radius cos(angle), where cos(3 angle) = det(deviator / radius) / 2. That
+// is one long chain of operations, so up to `Count` strains go through each stage together.
+template <std::size_t Count>
+void find_principals(std::span<const Symmetric> strains, std::span<double> principals) {
+  std::array<double, Count> means, radii;
+  std::array<double, 2 * Count> cosines{};
+  for (std::size_t i = 0; i < strains.size(); ++i) {
+    const auto& [xx, yy, zz, xy, yz, xz] = strains[i];
+    const double mean = means[i] = (xx + yy + zz) / 3;
+    const Mat3 deviator{{xx - mean, xy, xz}, {xy, yy - mean, yz}, {xz, yz, zz - mean}};
+    const double radius = radii[i] = std::sqrt(squared_norm(deviator) / 6);
+    const double bound = 2 * radius * radius * radius;
+    cosines[i] = bound > 0 ? std::clamp(determinant(deviator) / bound, -1.0, 1.0) : 0;
+    cosines[Count + i] = -cosines[i];
+  }
+  trisect(cosines);
+  for (std::size_t i = 0; i < strains.size(); ++i) {
+    const double most = means[i] + 2 * radii[i] * cosines[i],
+                 least = means[i] - 2 * radii[i] * cosines[Count + i];
+    principals[i] = -least > most ? least : most;
+  }
+}
 
 }  // namespace
 
@@ -70,9 +115,16 @@ double von_mises(const Symmetric& stress) {
 }
 
 double largest_principal(const Symmetric& strain) {
-  const auto& [xx, yy, zz, xy, yz, xz] = strain;
-  const Vec3 values = eigenvalues({{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}});
-  return -values.x > values.z ? values.x : values.z;
+  double principal = 0;
+  find_principals<1>({&strain, 1}, {&principal, 1});
+  return principal;
+}
+
+void largest_principals(std::span<const Symmetric> strains, std::span<double> principals) {
+  constexpr std::size_t run = 32;
+  for (std::size_t first = 0; first < strains.size(); first += run)
+    find_principals<run>(strains.subspan(first, std::min(run, strains.size() - first)),
+                         principals.subspan(first));
 }
 
 }  // namespace lissom

@@ -39,4 +39,7 @@ double von_mises(const Symmetric& stress);
 /// The principal strain of largest magnitude, with its sign.
 double largest_principal(const Symmetric& strain);
 
+/// Likewise for many, which is several times as fast.
+void largest_principals(std::span<const Symmetric> strains, std::span<double> principals);
+
 }  // namespace lissom

@@ -27,22 +27,28 @@ struct LinearFields {
   }
 };
 
-template <int N>
-LinearFields linear_fields(const TetElement<N>& element, const Field& position) {
+LISSOM_INLINE TetFields point_fields(const Material& material, const Mat3& gradient, double tension) {
+  // A flattened tet has no finite Cauchy stress; the floor keeps the stored number finite.
+  const double volume_ratio = determinant(gradient);
+  const double divisor = std::copysign(std::max(std::abs(volume_ratio), 1e-6), volume_ratio);
+  return {packed((1 / divisor) * elastic_response(material, gradient).stress * transposed(gradient) +
+                 Mat3::diagonal(tension)),
+          packed(0.5 * (transposed(gradient) * gradient - Mat3::identity()))};
+}
+
+LinearFields linear_fields(const TetElement<4>& element, const Field& position) {
+  const TetFields own = point_fields(element.material, element.gradients_of(position)[0], 0);
+  return {{own, own, own, own}, element.volume};
+}
+
+LinearFields linear_fields(const TetElement<10>& element, const Field& position) {
   const auto deformations = element.gradients_of(position);
   const double tension = element.mean_lam * element.mean_dilation(deformations);
   LinearFields fields{.volume = element.volume};
-  for (int q = 0; q < element.points; ++q) {
-    const Mat3& gradient = deformations[q];
-    // A flattened tet has no finite Cauchy stress; the floor keeps the stored number finite.
-    const double volume_ratio = determinant(gradient);
-    const double divisor = std::copysign(std::max(std::abs(volume_ratio), 1e-6), volume_ratio);
-    const TetFields own{
-        packed((1 / divisor) * elastic_response(element.material, gradient).stress * transposed(gradient) +
-               Mat3::diagonal(tension)),
-        packed(0.5 * (transposed(gradient) * gradient - Mat3::identity()))};
+  for (int q = 0; q < TetShape<10>::points; ++q) {
+    const TetFields own = point_fields(element.material, deformations[q], tension);
     for (int corner = 0; corner < 4; ++corner)
-      add_scaled(TetShape<N>::extrapolation(corner, q), own, fields.corners[corner]);
+      add_scaled(TetShape<10>::extrapolation(corner, q), own, fields.corners[corner]);
   }
   return fields;
 }
@@ -91,8 +97,12 @@ Vec3 error_energies(const Model& model, Index tet, const TetElement<N>& element,
 }  // namespace
 
 TetFields tet_fields(const Model& model, const Field& position, Index tet) {
+  if (!model.is_quadratic(tet)) {
+    const Tet& corners = model.tets[tet];
+    return point_fields(model.material_of(tet),
+                        edge_matrix(position, corners) * inverse(edge_matrix(model.rest, corners)), 0);
+  }
   const LinearFields fields = linear_fields(model, position, tet);
-  if (!model.is_quadratic(tet)) return fields.corners[0];
   TetFields mean{};
   for (const TetFields& corner : fields.corners) add_scaled(0.25, corner, mean);
   return mean;

@@ -107,10 +107,18 @@ std::span<const std::string_view> SurfaceFields::names() const {
 
 std::vector<double> SurfaceFields::at(const Field& position) const {
   std::vector<std::array<double, mean_names.size()>> values(elements_.size());
-  parallel_for(elements_.size(), 256, [&](std::size_t element) {
-    const ElementFields fields = fields_of(model_, position, elements_, element);
-    values[element] = {von_mises(fields.stress), largest_principal(fields.strain), fields.tensions[0],
-                       fields.tensions[1]};
+  constexpr std::size_t run = 64;
+  parallel_for((values.size() + run - 1) / run, 4, [&](std::size_t index) {
+    const std::size_t first = index * run, count = std::min(run, values.size() - first);
+    std::array<Symmetric, run> strains;
+    for (std::size_t i = 0; i < count; ++i) {
+      const ElementFields fields = fields_of(model_, position, elements_, first + i);
+      values[first + i] = {von_mises(fields.stress), 0, fields.tensions[0], fields.tensions[1]};
+      strains[i] = fields.strain;
+    }
+    std::array<double, run> principals;
+    largest_principals(std::span(strains).first(count), principals);
+    for (std::size_t i = 0; i < count; ++i) values[first + i][1] = principals[i];
   });
 
   const std::size_t rows = vertices_.size(), count = names().size();
