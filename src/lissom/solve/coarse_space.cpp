@@ -239,7 +239,10 @@ BlockMatrix CoarseSpace::project(const BlockMatrix& fine, const Lists& coarse_pa
           const double weight = weights_of(vertex)[corner % 8];
           if (weight == 0) continue;
           const Mat3* block = fine.row(vertex);
-          for (const Index other : fine.pattern()[vertex]) row[other] += weight * *block++;
+          for (const Index other : fine.pattern()[vertex]) {
+            Mat3& sum = row[other];  // first, or the product would wait on the stack
+            sum += weight * *block++;
+          }
         }
       }
       Index place = 0;
