@@ -41,7 +41,7 @@ bool run_loop(Iteration& method, Potential& potential, const ResidualMeter& mete
     if (effort == Effort::rough &&
         (residual < tuning::rough_residual || progress.iterations >= tuning::rough_iterations))
       return true;
-    if (has_moved &&
+    if (has_moved && result.may_settle &&
         ((result.is_newton && residual < tuning::newton_tolerance * meter.tolerance()) ||
          has_settled(potential, meter, progress.residual, method.previous(), iterate, result.slowness)))
       return true;

@@ -18,7 +18,8 @@ class Iteration {
     Kind kind;
     std::string_view method;  ///< for the trace
     bool is_newton = false;
-    int slowness = 1;  ///< the iterations of linear convergence that have led here
+    int slowness = 1;        ///< the iterations of linear convergence that have led here
+    bool may_settle = true;  ///< whether a small residual and a small move vouch for the position
   };
 
   virtual ~Iteration() = default;

@@ -27,18 +27,36 @@ tuning::Smoothing smoothing_for(double excess) {
   return {};
 }
 
+// The sweep has other users, so even an interrupt must leave it as it was.
+class SweepSettings {
+ public:
+  SweepSettings(Sweep<double>& sweep, double relaxation, bool keeps_hessians)
+      : sweep_(sweep), usual_(sweep.relaxation()) {
+    sweep.set_relaxation(relaxation);
+    sweep.keep_hessians(keeps_hessians);
+  }
+  SweepSettings(const SweepSettings&) = delete;
+  SweepSettings& operator=(const SweepSettings&) = delete;
+  ~SweepSettings() {
+    sweep_.set_relaxation(usual_);
+    sweep_.keep_hessians(false);
+  }
+
+ private:
+  Sweep<double>& sweep_;
+  double usual_;
+};
+
 }  // namespace
 
-void smooth(Potential& potential, const Iterate& iterate, double excess, double fraction, Field& position) {
+int smooth(Potential& potential, const Iterate& iterate, double excess, double fraction, Field& position) {
   Sweep<double>& sweep = potential.sweep();
   const bool is_linear = fraction == 1 && is_nearly_linear(potential, iterate);
   const tuning::Smoothing chosen =
       is_linear && smooths_slowly(potential) ? smoothing_for(excess) : tuning::Smoothing();
-  sweep.keep_hessians(is_linear);
-  sweep.set_relaxation(chosen.relaxation);
+  const SweepSettings settings(sweep, chosen.relaxation, is_linear);
   potential.relax(sweep, position, chosen.count, fraction);
-  sweep.keep_hessians(false);
-  sweep.set_relaxation(tuning::over_relaxation);
+  return chosen.count;
 }
 
 }  // namespace lissom

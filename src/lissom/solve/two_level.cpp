@@ -107,7 +107,7 @@ bool TwoLevel::cycle(FactoredHessian& hessian, Iterate& iterate, const Progress&
     if (!is_newton_ && policy_->is_on_full()) {
       potential_.relax(potential_.sweep(), swept_, tuning::sweeps, step_size_);
     } else if (!is_newton_) {
-      smooth(potential_, iterate, progress.residual.value / meter_.tolerance(), step_size_, swept_);
+      sweeps_ = smooth(potential_, iterate, progress.residual.value / meter_.tolerance(), step_size_, swept_);
     }
     const bool lower =
         take_swept(iterate, iterations) || (step_size_ < tuning::short_step && take_shorter(iterate));
@@ -170,14 +170,18 @@ Iteration::Result TwoLevel::improve(Iterate& iterate, const Progress& progress) 
   if (is_renewed) anderson_.reset();
   const std::string_view level = is_newton_ ? "device" : policy_->is_on_full() ? "whole" : "coarse";
   if (policy_->current() == nullptr) return {Result::stuck, level};
+  sweeps_ = 0;
   if (cycle(*policy_->current(), iterate, progress)) {
     if (is_newton_ && potential_.constraints().empty()) return {Result::moved, level, true};
     if (potential_.is_eased()) update_easing(iterate);
     // A soft mode that slowed the last solve is still there, though a good guess may hide it. Multipliers
     // double the iterations without one.
     const int shown = potential_.constraints().empty() && !policy_->is_on_full() ? earlier_iterations_ : 0;
+    // Further sweeps lower the residual, but not the smooth error that one step on a kept factor leaves.
+    // Ending there made the error of a beam's run sixty times as large.
+    const bool may_settle = progress.iterations > 0 || sweeps_ <= tuning::sweeps;
     return {Result::moved, level, false,
-            std::max(progress.iterations + 1, shown) / (potential_.is_eased() ? 2 : 1)};
+            std::max(progress.iterations + 1, shown) / (potential_.is_eased() ? 2 : 1), may_settle};
   }
   policy_->invalidate();
   // The multipliers of a solid that is confined all round move nothing.

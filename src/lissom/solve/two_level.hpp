@@ -47,6 +47,7 @@ class TwoLevel final : public Minimiser, Iteration {
   Iterate other_;         // the trial; after an iteration, the iterate before it
   bool was_cut_ = false;  // whether the filter has cut the last move
   double step_size_ = 1;  // of the Newton step
+  int sweeps_ = 0;        // of the last iteration on the coarse level
   Effort effort_ = Effort::full;
   double first_strain_ = 0;
   double last_residual_ = 0;    // before the last iteration
