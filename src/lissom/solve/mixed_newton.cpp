@@ -77,7 +77,7 @@ Iteration::Result MixedNewton::improve(Iterate& iterate, const Progress& progres
   }
   if (potential_.inverse_dt() > 0 && potential_.has_met()) {
     lm_damping_.adapt(move.fraction * (move.safe < tuning::far_back ? 0.25 : 1),
-                      progress.iterations + 1 >= tuning::damped_from);
+                      progress.iterations + 1 >= tuning::mixed_damped_from);
   }
   return {Result::moved, "mixed", true, 1 + attempt_.creeping};
 }

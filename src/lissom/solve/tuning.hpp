@@ -107,7 +107,7 @@ constexpr int most_bisections = 30;
 // share, and halved after one above the second.
 
 constexpr double damp_below = 0.3, undamp_above = 0.9, most_damping = 1e9;
-constexpr int damped_from = 15;  ///< iterations
+constexpr int damped_from = 15, mixed_damped_from = 5;  ///< iterations
 
 // Linear solves on a device. Costs are microseconds, as `device::cost_of` estimates them.
 
