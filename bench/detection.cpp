@@ -180,7 +180,6 @@ Json cold_cost(const Scene& scene, const Field& from, const Field& to, const Fol
   std::filesystem::create_directories(folder);
   write(folder / "from", from);
   write(folder / "to", to);
-  write(folder / "edges", scene.surface.edges);
   write(folder / "faces", scene.surface.faces);
   std::vector<Impact> impacts;
   std::vector<ActivePair> active_pairs;

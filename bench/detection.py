@@ -24,9 +24,8 @@ def least_milliseconds(work: Callable[[object], object]) -> float:
 
 def measure_peer(folder: Path, reach: float) -> Figures:
     start, end = (np.asfortranarray(np.fromfile(folder / name).reshape(-1, 3)) for name in ("from", "to"))
-    edges = np.fromfile(folder / "edges", np.int32).reshape(-1, 2)
     faces = np.fromfile(folder / "faces", np.int32).reshape(-1, 3)
-    mesh = ipctk.CollisionMesh(start, edges, faces)
+    mesh = ipctk.CollisionMesh(start, ipctk.edges(faces), faces)
 
     def safe_share(phase: object) -> float:
         ccd = ipctk.AdditiveCCD()
