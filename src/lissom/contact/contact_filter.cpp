@@ -13,8 +13,9 @@ constexpr double shut = 1e-7;
 // clean through beyond this one of both widths.
 constexpr double past_sliding = 0.25, clean_through = 0.5;
 constexpr double widest_spread = 3;  // of an object's points' moves, in its size; a half turn has 2
-// A stretched law is soft. If it has not kept a pair from being hit again, the next is so much stiffer.
-constexpr double stiffening = 10;
+// A stretched law is soft. If it has not kept a pair from being hit again, the next is stiffer by the
+// first factor, up to the second in all.
+constexpr double stiffening = 10, most_stiffening = 1e4;
 
 // Moves that each keep enough of a gap to be no impact could still wear it down to rounding. These are the
 // pairs that have less than `least_gap` left, and would lose more.
@@ -74,8 +75,9 @@ void Contact::expect_impacts(const Field& proposed) {
         constraint.origin += time * separation.weights[i] * (proposed[point] - from_[point]);
     }
     constraint.gap += collider_opening(impact, proposed);
+    double& force = constraint.barrier.force;
     if (const auto last = stiffest.find(pair); last != stiffest.end())
-      constraint.barrier.force = std::max(constraint.barrier.force, stiffening * last->second);
+      force = std::clamp(stiffening * last->second, force, most_stiffening * force);
     expected_.push_back({pair, constraint, 0});
   }
 }
