@@ -124,7 +124,9 @@ def joined_ranks(device_name: str, patience: float, on_loss: Callable[[str], Non
                 timeout=timedelta(days=1),
             )
         yield ranks
-        ranks.gather(None)
+        # Without a tensor: if a thread of gloo frees one while Python exits, the process aborts.
+        with ranks._waiting():
+            distributed.barrier()
     except Exception as error:
         is_ours = isinstance(error, InputError | RunError)
         message = f"rank {rank} failed: {error if is_ours else repr(error)}"
