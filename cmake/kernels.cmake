@@ -4,9 +4,10 @@ set(kernel_options -ffp-contract=fast -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU
 set_source_files_properties(${kernel_sources} PROPERTIES COMPILE_OPTIONS "${kernel_options}")
 # The tests of many pairs must agree to the bit with those of one.
 set_property(SOURCE src/lissom/contact/pair_kernel.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
-# With every check, GCC takes over ten minutes for these kernels' inlined loops. Their loads and stores stay checked.
+# With every check, GCC takes many minutes for these kernels' inlined loops. Their loads and stores stay checked.
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   set_property(SOURCE src/lissom/solve/sweep/sweep_kernel.cpp src/lissom/terms/isoparametric/element_kernel.cpp
+                      src/lissom/contact/pair_kernel.cpp src/lissom/energy/tangent_kernel.cpp
                APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined -fno-sanitize-address-use-after-scope)
 endif()
 
