@@ -162,7 +162,8 @@ TEST_F(Terms, OfEveryKindAreInASample) {
   std::vector<const TermKind*> missing = term_kinds();
   for (const std::string& name : folder_names()) {
     const Scene scene = varied(sample_of(name));
-    for (const Batch& batch : scene.model.batches) std::erase(missing, batch.kind);
+    for (const Batch& batch : scene.model.batches)
+      std::erase_if(missing, [&](const TermKind* kind) { return kind->list == batch.kind->list; });
   }
   for (const TermKind* kind : missing) ADD_FAILURE() << "no sample.yaml has " << kind->list;
 }

@@ -54,7 +54,7 @@ Model with_nearest_controls(const Model& base, Model other) {
     };
     LossChange::require(
         squared_norm(change) < 1e-20 * squared_norm(arms) || std::ranges::none_of(base.batches, is_tied),
-        fmt::format("changes the inertia or the attitude of '{}', to which something is bonded", rigid.name));
+        fmt::format("changes the inertia or the attitude of '{}', which has a bond or a joint", rigid.name));
     const auto place = [&](const Field& first, Field& places) {
       for (int corner = 0; corner < 4 && !places.empty(); ++corner) {
         const Index vertex = recorded.first_control + corner;

@@ -17,8 +17,7 @@ const TapedVector& TapedStep::start(Index vertex) {
   return made;
 }
 
-void TapedStep::add_loss(std::size_t first, const TapedVector& force, const TapedVector& place) {
-  const Wrench& weights = view_->weights.wrench_at(first);
+void TapedStep::add_loss(const Wrench& weights, const TapedVector& force, const TapedVector& place) {
   if (!is_zero(weights))
     add_loss(dot(constant(weights.force) + cross(constant(weights.torque), place), force));
 }

@@ -110,6 +110,10 @@ class TapedStep {
     return input(view_->schedule.colliders_before[i], view_->by_schedule.colliders_before[i]);
   }
   TapedPose pose(Index i) { return input(view_->schedule.colliders[i], view_->by_schedule.colliders[i]); }
+  /// A fixture's, at the step's end.
+  TapedPose fixture_pose(Index i) {
+    return input(view_->schedule.fixtures[i], view_->by_schedule.fixtures[i]);
+  }
 
   /// Adds the gradient of one without a gap, at no offset, and returns that by the offset.
   TapedVector add_constraint(const BasicConstraint<Taped>& constraint);
@@ -123,7 +127,10 @@ class TapedStep {
   void set_history(std::size_t i, const Taped& value) { add_loss(view_->by_end.history[i] * value); }
   void add_loss(const Taped& more) { loss_ = loss_ + more; }
   /// Adds a force to the wrench that begins at this place of the outputs.
-  void add_loss(std::size_t first, const TapedVector& force, const TapedVector& place);
+  void add_loss(std::size_t first, const TapedVector& force, const TapedVector& place) {
+    add_loss(view_->weights.wrench_at(first), force, place);
+  }
+  void add_loss(const Wrench& weights, const TapedVector& force, const TapedVector& place);
 
  private:
   struct Vertex {

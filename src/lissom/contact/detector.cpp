@@ -80,6 +80,7 @@ struct Detector::Cache {
     vertices_at = Lists::by_label(Index(surface.objects.size()),
                                   std::span(surface.object_of).first(surface.vertex_of.size()));
     for (const TrackedObject& object : objects) {
+      if (surface.model.are_excluded(surface.objects[object.tree().object()].body, -1)) continue;
       const std::span<const Index> points = vertices_at[object.tree().object()];
       for (std::size_t begin = 0; begin < points.size(); begin += points_in_a_task)
         wall_tasks.push_back(

@@ -90,7 +90,8 @@ Wall::Wall(const ContactSurface& surface, Index object, const Field& points)
 
 bool can_meet(const ContactSurface& surface, Index first, Index second) {
   const Index body = surface.objects[first].body;
-  if (body != surface.objects[second].body) return true;
+  if (const Index other = surface.objects[second].body; body != other)
+    return !surface.model.are_excluded(body, other);
   return body >= 0 && surface.model.meets_itself(surface.model.bodies[body]) &&
          surface.model.bodies[body].kind != Body::Kind::rigid;
 }

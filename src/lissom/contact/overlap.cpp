@@ -152,6 +152,10 @@ class Untangler {
 
   bool can_meet(Index first, Index second) const {
     const Body* const body = pieces_[first].body;
+    const auto index_of = [&](const Body* one) {
+      return one != nullptr ? Index(one - model_.bodies.data()) : -1;
+    };
+    if (model_.are_excluded(index_of(body), index_of(pieces_[second].body))) return false;
     return first != second && !is_among(limits_.given, pieces_[first]) &&
            !is_among(limits_.given, pieces_[second]) &&
            (body != pieces_[second].body ||
@@ -344,8 +348,10 @@ class Untangler {
     } else if (pieces_[couple.first].leader == pieces_[couple.second].leader) {
       refuse(
           couple,
-          "too deeply to trim, and a rigid joins them; attach the vertices that lie in the other, or place "
-          "them apart");
+          pieces_[couple.first].is_soft() || pieces_[couple.second].is_soft()
+              ? "too deeply to trim, and a rigid joins them; attach the vertices that lie in the other, or "
+                "place them apart"
+              : "and they move together; list the two under contact.exclude, or place them apart");
     } else if (!(pieces_[couple.second].body != nullptr && take_out(couple.second)) &&
                !take_out(couple.first)) {
       refuse_tangle(couple);

@@ -40,6 +40,7 @@ void add_collider(ContactSurface& surface, Index index, Index group, double rang
   const Collider& collider = surface.model.contact.colliders[index];
   const auto object = Index(surface.objects.size());
   surface.objects.push_back({.collider = index, .group = group, .is_hard = true});
+  if (collider.is_frame()) return;
   switch (collider.shape) {
     case Collider::Shape::plane:
     case Collider::Shape::hollow_sphere: surface.walls.push_back(object); break;

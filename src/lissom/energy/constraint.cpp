@@ -75,6 +75,18 @@ Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const {
   return response;
 }
 
+template <>
+Response Constraint::stretching(const Vec3& at_slip) const {
+  Response response;
+  for (int row = 0; row < 3; ++row) {
+    const ClampedSpring<>& law = rows->laws[row];
+    response.energy += law.energy(at_slip[row]);
+    response.gradient[row] = law.tension(at_slip[row]);
+    response.hessian(row, row) = law.tangent(at_slip[row]);
+  }
+  return response;
+}
+
 // Once all is inlined, the compiler drops what only the energy needs.
 template <>
 [[gnu::flatten]] Vec3 Constraint::gradient_at(const Vec3& offset) const {
@@ -89,6 +101,17 @@ template <>
 
 template <>
 Vec3 Constraint::next_linearisation(const Vec3& from, const Vec3& to) const {
+  if (kind == Kind::rows) {
+    // Without any stiffness, a row would jump across its spring from one bound to the other.
+    Vec3 next = to;
+    for (int row = 0; row < 3; ++row) {
+      const ClampedSpring<>& law = rows->laws[row];
+      const double before = slip[row] + from[row], after = slip[row] + to[row];
+      if (law.is_clamped(before) && law.is_clamped(after) && law.tension(before) != law.tension(after))
+        next[row] = -slip[row];
+    }
+    return next;
+  }
   if (kind == Kind::bond) {
     // With so little stiffness, a bond that was overloaded and is now relieved would jump across its spring.
     const Vec3 before = opening_of(slip_at(from));

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "lissom/energy/cohesion.hpp"
+#include "lissom/energy/constraint_rows.hpp"
 #include "lissom/energy/friction.hpp"
 #include "lissom/math/vector.hpp"
 
@@ -20,9 +21,10 @@ enum class ConstraintKind : std::uint8_t {
   contact,  ///< across the normal
   axial,    ///< along it, as a drive's
   bond,     ///< all, with `cohesion` in place of `friction`
+  rows,     ///< all, with the laws of its `rows`, as a joint's
 };
 
-/// A contact with its geometry frozen, a drive or a bond: an energy of the one relative position
+/// A contact with its geometry frozen, a drive, a bond or a joint: an energy of the one relative position
 /// offset = sum of weights[i] x position[vertices[i]] - origin.
 ///
 /// Contacts are far stiffer, and far less linear, than solids. Minimisers therefore solve for constraints
@@ -51,6 +53,8 @@ struct BasicConstraint {
   bool softens = false;  ///< until then an overloaded bond hardens gently; only this is not convex
   bool has_lever = false;
   Cohesion<S> cohesion;
+  /// In place of vertices and weights, so that `count` is zero. Its term keeps them.
+  const ConstraintRows* rows = nullptr;
 
   /// A point at some height above the triangle of vertices 1 to 3 swings as that tilts. With a lever, the
   /// offset also gains tilt_of(i) times each corner's position along the normal.
@@ -68,14 +72,24 @@ struct BasicConstraint {
   /// `carried`, as a matrix.
   Mat3 carrier(int i) const { return {carried(i, {1, 0, 0}), carried(i, {0, 1, 0}), carried(i, {0, 0, 1})}; }
 
-  Vec3 offset_at(const Field& position) const {
+  /// What a move of all vertices adds to the offset.
+  Vec3 change_by(const Field& move) const {
+    if (rows != nullptr) return rows->change_by(move);
     Vec3 sum;
-    for (int i = 0; i < count; ++i) sum += carried(i, position[vertices[i]]);
-    return sum - origin;
+    for (int i = 0; i < count; ++i) sum += carried(i, move[vertices[i]]);
+    return sum;
   }
+  /// Calls `use(vertex, share)` with each one's share of a gradient by the offset.
+  void for_shares(const Vec3& gradient, const auto& use) const {
+    for (int i = 0; i < count; ++i) use(vertices[i], shared(i, gradient));
+    if (rows == nullptr) return;
+    for (const auto& [vertex, slopes] : rows->ends) use(vertex, transposed(slopes) * gradient);
+  }
+
+  Vec3 offset_at(const Field& position) const { return change_by(position) - origin; }
   double gap_at(const Vec3& offset) const { return gap + dot(normal, offset); }
   Vector slip_at(const Vector& offset) const {
-    if (kind == Kind::bond) return slip + offset;
+    if (kind >= Kind::bond) return slip + offset;
     const Vector along = dot(normal, offset) * normal;
     return kind == Kind::contact ? slip + offset - along : slip + along;
   }
@@ -120,10 +134,12 @@ struct BasicConstraint {
   /// Closing meets the spring that the step began with, and adds no damage. The Hessian leaves out the
   /// negative stiffness of softening.
   Response bonding(const Vec3& at_slip, bool with_hessian) const;
+  Response stretching(const Vec3& at_slip) const;
 
   template <bool WithHessian = true>
   Response respond(const Vec3& offset) const {
-    if (kind == Kind::bond) return bonding(slip_at(offset), WithHessian);
+    if (kind >= Kind::bond)
+      return kind == Kind::bond ? bonding(slip_at(offset), WithHessian) : stretching(slip_at(offset));
     Response response = friction_response<WithHessian>(slip_at(offset));
     const Curve curve = pressing(gap_at(offset));
     response.energy += curve.value;
@@ -153,6 +169,8 @@ using Constraint = BasicConstraint<double>;
 
 template <>
 Response Constraint::bonding(const Vec3& at_slip, bool with_hessian) const;
+template <>
+Response Constraint::stretching(const Vec3& at_slip) const;
 template <>
 Vec3 Constraint::gradient_at(const Vec3& offset) const;
 template <>

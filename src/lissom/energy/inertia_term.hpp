@@ -13,6 +13,7 @@ struct InertiaTerm {
   Field force;                    ///< its weight and its share of the point loads
   Field free;                     ///< 1 for an axis that is an unknown, 0 for one that a fixture holds
   double per_mass = 0;            ///< 1 / dt^2 under implicit Euler, and zero in statics
+  double lead = 0, beyond = 0;    ///< the `Integrator`'s, for a term that has rates of its own
   bool keeps_ringing = false;     ///< whether the run does, unlike one of implicit Euler alone
 
   /// Sets the gradient, and returns the energy. The sweep's kernel has both too.

@@ -100,6 +100,8 @@ class Term {
 
   /// Frozen constraints, which minimisers solve for exactly.
   virtual std::span<const Constraint> constraints() const { return {}; }
+  /// Appends the rows of those, linearised at any position. `Linkage` keeps them through the turns of rigids.
+  virtual void add_rows(const Field& /*position*/, std::vector<ConstraintRows>& /*rows*/) const {}
   virtual std::span<const RankOne> rank_ones() const { return {}; }
   /// For each vertex, a stiffness that bounds its Hessian. Sweeps hold its force fixed, and tie each vertex
   /// to where that was taken by such a spring.

@@ -56,6 +56,9 @@ struct TermKind {
   /// Whether each element is a constraint that holds its first node to its second, or to its batch's
   /// collider.
   bool joins = false;
+  /// Whether it links rigids into a mechanism, which is then one part. An element is the control points of
+  /// two rigids, or of one twice. The first number of its history is the force that it last bore.
+  bool articulates = false;
   std::vector<Formula> formulas;
   std::vector<Output> outputs;
   std::vector<VertexField> fields;
@@ -99,6 +102,9 @@ struct Batch {
   std::span<const Index> element(std::size_t i) const {
     return std::span(vertices).subspan(i * kind->nodes, kind->nodes);
   }
+
+  /// Whether it links a rigid to the world, or to something whose pose is prescribed.
+  bool is_grounded() const { return kind->articulates && vertices[0] == vertices[kind->nodes / 2]; }
 
   auto formulas_in(auto& all) const { return std::span(all).subspan(first_formula, formulas.size()); }
   auto history_in(auto& all) const { return std::span(all).subspan(first_history, history); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "lissom/geometry/mesh.hpp"
 #include "lissom/model/motion.hpp"
@@ -29,6 +30,8 @@ struct Collider {
   std::optional<double> friction;  ///< Coulomb's coefficient, which wins over a body's and the scene's
   std::optional<Motion> motion;    ///< a run starts from its pose at time 0
 
+  /// A mesh without faces, which only gives joints a pose.
+  bool is_frame() const { return shape == Shape::mesh && mesh.triangles.empty(); }
   Pose pose_at(double time) const { return motion ? motion->at(time) : Pose(); }
 };
 
@@ -55,6 +58,7 @@ struct ContactOptions {
   bool self_collision = true;  ///< within a body, also between its loose parts; bodies always meet each other
   bool simplifies = true;      ///< hard meshes, as `hard_surface` does
   std::vector<Collider> colliders;
+  std::set<std::pair<Index, Index>> excluded;  ///< bodies that never meet, the lesser first
   double friction = 0;  ///< two bodies that both have their own take the geometric mean instead
 
   std::optional<double> range;      ///< d_hat: the gap below which surfaces repel

@@ -171,6 +171,13 @@ void Model::add(Batch batch) {
   batches.push_back(std::move(batch));
 }
 
+std::optional<Index> Model::mount_of(const Rigid& rigid) const {
+  for (Index i = 0; i < Index(fixtures.size()); ++i) {
+    if (fixtures[i].is_mount && std::ranges::binary_search(rigid.embedded, fixtures[i].vertices[0])) return i;
+  }
+  return {};
+}
+
 Pose Model::pose_of(const Rigid& rigid, const Field& position) const {
   const Mat3 images = rigid.deformation(position) * rigid.axes;
   const Mat3 turn = frame_from(images.x, images.y) * transposed(rigid.axes);

@@ -29,6 +29,8 @@ struct Body {
   Index edge_nodes = 0;     ///< of a quadratic solid; they end its `vertices`
   bool is_tangled = false;  ///< it starts largely inside out, and so may pass through itself
   double restitution = 0;   ///< of a rigid body, against other hard things
+  bool is_ghost =
+      false;  ///< a rigid body without a shape: its mesh only shows its inertia, and meets nothing
 
   bool is_quadratic() const { return edge_nodes > 0; }
   /// Those of its mesh as it was given.
@@ -52,9 +54,13 @@ struct Fixture {
   double until = forever;  ///< it holds in the steps that end at or before this time
   /// Empty unless some of `vertices` are embedded in a carrier. Then it has their corners in their place.
   std::vector<Index> stand_ins;
+  /// Its free axis turns with it. It then holds no vertex: a joint slides its rigid along that axis.
+  bool is_mount = false;
 
   /// What it moves, and where its reaction is.
-  const std::vector<Index>& held() const { return stand_ins.empty() ? vertices : stand_ins; }
+  std::span<const Index> held() const {
+    return is_mount ? std::span<const Index>() : stand_ins.empty() ? vertices : stand_ins;
+  }
   /// Zeroes the axes that it holds, in a field that is 1 on each free axis.
   void hold(Field& free) const;
 };
@@ -163,6 +169,11 @@ struct Model {
   }
 
   bool meets_itself(const Body& body) const { return contact.self_collision && !body.is_tangled; }
+  /// Whether two bodies pass through each other. Either may be -1, for a collider.
+  bool are_excluded(Index first, Index second) const {
+    return (first >= 0 && bodies[first].is_ghost) || (second >= 0 && bodies[second].is_ghost) ||
+           contact.excluded.contains(std::minmax(first, second));
+  }
 
   /// Appends a placed solid with positive tets and no stray vertex. `mesh_tet_material` picks each tet's
   /// material among `body_materials`; when it is empty all take the first. With the mesh's `edges`
@@ -185,6 +196,9 @@ struct Model {
   Rigid& add_rigid_region(std::string name, std::span<const Index> vertices);
 
   void add(Batch batch);
+
+  /// The fixture on it that `is_mount`, if any.
+  std::optional<Index> mount_of(const Rigid& rigid) const;
 
   /// The rigid motion that has taken a rigid to this position.
   Pose pose_of(const Rigid& rigid, const Field& position) const;

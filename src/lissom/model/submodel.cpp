@@ -127,6 +127,11 @@ Submodel::Submodel(const Model& of, std::vector<Index> some, std::optional<doubl
   }
   model.gravity = whole.gravity;
   model.contact = whole.contact;
+  model.contact.excluded.clear();
+  for (const auto& [first, second] : whole.contact.excluded) {
+    if (std::ranges::binary_search(bodies, first) && std::ranges::binary_search(bodies, second))
+      model.contact.excluded.emplace(place_in(bodies, first), place_in(bodies, second));
+  }
   if (least_gap) model.contact.least_gap = least_gap;
   model.contact.gaps = picked(whole.contact.gaps, bodies);
 }

@@ -86,7 +86,15 @@ Topology::Topology(const Model& model) {
   for (const Rigid& rigid : model.rigids) {
     for (const Index embedded_vertex : rigid.embedded) sets.join(rigid.first_control, embedded_vertex);
   }
+  std::vector<Index> linked;
+  for (const Batch& batch : model.batches) {
+    if (!batch.kind->articulates) continue;
+    for (const Index vertex : batch.vertices) sets.join(batch.vertices[0], vertex);
+    linked.push_back(batch.vertices[0]);
+  }
   const Index part_count = sets.label(part_of);
+  is_articulated.resize(part_count);
+  for (const Index vertex : linked) is_articulated[part_of[vertex]] = true;
   parts = Lists::by_label(part_count, part_of);
   for (const std::size_t end : parts.first) {
     while (run_ends_.back() < end) run_ends_.push_back(std::min(end, run_ends_.back() + sum_chunk));

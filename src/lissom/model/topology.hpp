@@ -18,7 +18,8 @@ struct Topology {
   /// and centre are in its body's piece, or in that of its first embedded vertex. A carrier and its body are
   /// one piece.
   Lists pieces;
-  Lists parts;  ///< likewise, where pieces that share a rigid are one part
+  Lists parts;                       ///< likewise, where pieces that share a rigid or a joint are one part
+  std::vector<bool> is_articulated;  ///< for each part, whether it has joints
   std::vector<Index> piece_of, part_of;
   std::vector<Index>
       rigid_of;  ///< for each vertex, the rigid of which it is an embedded vertex or a corner, or -1

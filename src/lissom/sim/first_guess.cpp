@@ -44,6 +44,7 @@ struct Catch {
   Vec3 center, shift;
 
   Catch(const Model& model, const Fixture& fixture, const FixturePose& pose, const Field& guess) {
+    if (fixture.is_mount) return;
     const Placement place(fixture, pose);
     const double fraction = 1.0 / double(fixture.held().size());
     for (const Index vertex : fixture.held()) {

@@ -34,6 +34,8 @@ void Integrator::begin(const State& start, const State& before, const Loading& l
   const Model& model = potential.model();
   InertiaTerm& term = potential.inertia;
   term.per_mass = inertia * inertia;
+  term.lead = lead;
+  term.beyond = beyond;
   term.keeps_ringing = keeps_ringing;
   parallel_for(model.rest.size(), light_grain, [&](std::size_t i) {
     term.stiffness[i] = model.mass[i] * inertia * inertia;
@@ -52,7 +54,7 @@ void Integrator::begin(const State& start, const State& before, const Loading& l
   }
   for (const Carrier& carrier : model.carriers) carrier.gather(term.stiffness);
   hold_axes(model, loading, term.free);
-  stiffen_rigids(loading, potential);
+  stiffen_rigids(start, loading, potential);
   potential.begin_step(start, loading, span > 0 ? 1 / span : 0, is_solved_once);
 }
 

@@ -77,7 +77,6 @@ class Approaches {
         landings_.node_time = std::max(landings_.node_time,
                                        node_time_at(potential_.model(), topology_, constraint.vertices[i]));
     }
-    landings_.stake = std::max(landings_.stake, landings_.hard);
     return std::move(landings_);
   }
 
@@ -188,6 +187,20 @@ class Approaches {
   Landings landings_;
 };
 
+// A joint that runs into a stop lands as rigid bodies do. Half the work against its approach is its energy.
+double stopped_energy(const Potential& potential, const Integrator& stage, const State& start) {
+  double most = 0;
+  for (const Constraint& tie : potential.ties()) {
+    for (int row = 0; tie.rows != nullptr && row < 3; ++row) {
+      const ClampedSpring<>& law = tie.rows->laws[row];
+      if (!law.is_stop()) continue;
+      most = std::max(most,
+                      stage.duration * law.tension(tie.slip[row]) * tie.change_by(start.velocity)[row] / 2);
+    }
+  }
+  return most;
+}
+
 }  // namespace
 
 void Landings::add(const Landings& stage, double from, double length) {
@@ -202,8 +215,12 @@ void Landings::add(const Landings& stage, double from, double length) {
 
 Landings find_landings(const Potential& potential, const Integrator& stage, const State& start, double lag,
                        const Field& position) {
-  if (potential.filter() == nullptr || potential.filter()->pair_count() == 0) return {};
-  return Approaches(potential, stage, start, lag, position).sum();
+  Landings landings;
+  if (potential.filter() != nullptr && potential.filter()->pair_count() > 0)
+    landings = Approaches(potential, stage, start, lag, position).sum();
+  landings.hard = std::max(landings.hard, stopped_energy(potential, stage, start));
+  landings.stake = std::max(landings.stake, landings.hard);
+  return landings;
 }
 
 double least_node_time(const Model& model, const Topology& topology) {

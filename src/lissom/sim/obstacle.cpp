@@ -33,6 +33,7 @@ Lag driver_of(const Contact& contact, const Pair& pair, const Loading& loading) 
     const ContactSurface::Object& object = surface.objects[index];
     if (object.pose_points >= 0) return {.collider = object.collider};
     for (std::size_t i = 0; i < model.fixtures.size() && object.body >= 0; ++i) {
+      if (model.fixtures[i].is_mount) continue;
       const Index vertex = model.fixtures[i].held()[0];
       if (!loading.fixtures[i].holds || model.body_index_of(vertex) != object.body) continue;
       if (lag.vertex < 0 || loading.fixtures[i].travel != Vec3()) lag = {.fixture = i, .vertex = vertex};

@@ -42,8 +42,8 @@ void read_out(const Potential& potential, const Loading& loading, const Iterate&
   const Model& model = potential.model();
   report.outputs.assign(OutputLayout(model).size(), 0.0);
   report.stored_energy = report.elastic_energy = iterate.energy.elastic;
-  for (const auto& term : potential.terms()) term->read_out(iterate.position, iterate.energy, report);
   report.reactions = reactions(model, loading, iterate);
+  for (const auto& term : potential.terms()) term->read_out(iterate.position, iterate.energy, report);
   read_rigids(potential, iterate, report);
   read_sensors(model, loading, iterate.position, report);
 }

@@ -5,11 +5,13 @@
 namespace lissom {
 namespace {
 
-double total_load(const Loading& loading, const Potential& potential) {
+double total_load(const State& start, const Loading& loading, const Potential& potential) {
   const Model& model = potential.model();
   const Field& forces = potential.inertia.force;
   double sum = parallel_total(forces.size(), [&](std::size_t i) { return norm(forces[i]); });
+  double borne = 0;  // by the joint that bears the most
   for (const Batch& batch : model.batches) {
+    if (batch.kind->articulates) borne = std::max(borne, batch.history_in(start.history)[0]);
     const auto [force, pressure] = batch.kind->loads(batch, batch.formulas_in(loading.formulas));
     sum += force;
     for (std::size_t i = 0; pressure > 0 && i < batch.element_count(); ++i) {
@@ -17,7 +19,7 @@ double total_load(const Loading& loading, const Potential& potential) {
       sum += pressure * norm(area_vector(model.rest, {face[0], face[1], face[2]}));
     }
   }
-  return sum;
+  return std::max(sum, borne);
 }
 
 // The force per length with which the stiffest soft body resists something of this size.
@@ -41,21 +43,39 @@ double leverage_of(const Model& model, const Rigid& rigid) {
   return std::clamp(farthest / 100, 1.0, 1e4);
 }
 
+// Likewise for each rigid that has joints. Those pass a moment on through its thinnest axis, if need be, and
+// may be far from it.
+std::vector<double> leverages_of_links(const Model& model, const Topology& topology) {
+  std::vector<double> leverages(model.rigids.size(), 1.0);
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; batch.kind->articulates && i < batch.vertices.size(); i += 4) {
+      const Index index = topology.rigid_of[batch.vertices[i]];
+      const Rigid& rigid = model.rigids[index];
+      const double own =
+          i < std::size_t(batch.kind->nodes) ? norm(batch.middle - model.rest[rigid.center()]) : 0;
+      const double reach = std::max(rigid.radii.x, own) / rigid.radii.z;
+      leverages[index] = std::max(leverages[index], std::min(reach * reach / 10, 1e4));
+    }
+  }
+  return leverages;
+}
+
 }  // namespace
 
-void stiffen_rigids(const Loading& loading, Potential& potential) {
+void stiffen_rigids(const State& start, const Loading& loading, Potential& potential) {
   const Model& model = potential.model();
   if (model.rigids.empty()) return;
-  const double load = total_load(loading, potential);
+  const double load = total_load(start, loading, potential);
+  const std::vector<double> of_links = leverages_of_links(model, potential.topology());
   for (std::size_t i = 0; i < model.rigids.size(); ++i) {
     const Rigid& rigid = model.rigids[i];
     double inertia = 4 * potential.inertia.stiffness[rigid.first_control];
     for (const Index embedded_vertex : rigid.embedded)
       inertia += potential.inertia.stiffness[embedded_vertex];
     const double size = 2 * rigid.radii.x;
-    const double wanted =
-        leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size,
-                                              1e5 * inertia, model.mass[rigid.first_control]});
+    const double wanted = std::max(leverage_of(model, rigid), of_links[i]) *
+                          std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size, 1e5 * inertia,
+                                    model.mass[rigid.first_control]});
     // In steps of four, so that a load which varies seldom costs a new factor.
     potential.rigidity[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
   }

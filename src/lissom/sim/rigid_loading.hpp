@@ -7,6 +7,6 @@ namespace lissom {
 
 /// Makes each rigid so stiff that the step's loads strain it by about a millionth, and that it gives a
 /// ten-thousandth of what any soft body does. More would only lose digits. The inertia term must be set.
-void stiffen_rigids(const Loading& loading, Potential& potential);
+void stiffen_rigids(const State& start, const Loading& loading, Potential& potential);
 
 }  // namespace lissom

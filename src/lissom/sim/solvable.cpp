@@ -39,7 +39,8 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
   const std::vector<double> rigidity(model.rigids.size(), 1.0);
   Field gradient(model.rest.size());
   for (const Batch& batch : model.batches) {
-    if (!loading.acts[batch.index] || batch.kind->joins) continue;
+    if (batch.is_grounded()) parts[topology.part_of[batch.vertices[0]]].held = {1, 1, 1};
+    if (!loading.acts[batch.index] || batch.kind->joins || batch.kind->articulates) continue;
     const std::unique_ptr<Term> term = batch.kind->make(model, topology, batch);
     term->begin_step({start, loading, inertia, rigidity, 0});
     if (term->is_idle) continue;

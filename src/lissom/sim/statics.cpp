@@ -74,10 +74,9 @@ bool tethers_are_slack(const Potential& potential, const Field& position, double
            fraction * norm(inertia.force[vertex]);
   });
   for (const Constraint& constraint : potential.constraints()) {
-    for (int i = 0; i < constraint.count; ++i) {
-      excess[potential.topology().part_of[constraint.vertices[i]]] -=
-          fraction * std::abs(constraint.weights[i]) * norm(constraint.respond<false>({}).gradient);
-    }
+    constraint.for_shares(constraint.respond<false>({}).gradient, [&](Index vertex, const Vec3& share) {
+      excess[potential.topology().part_of[vertex]] -= fraction * norm(share);
+    });
   }
   return std::ranges::max(excess) <= 0;
 }

@@ -50,6 +50,7 @@ void StepSolver::guess(const Loading& loading) {
   const auto place = [&](Field& position) {
     place_fixtures(model_, loading, position);
     potential_.dofs().prolong_rigidly(potential_.start(), position);
+    potential_.close_joints(position);
   };
   const auto evaluated = [&](Field guess) {
     Iterate other{std::move(guess)};
@@ -110,6 +111,7 @@ std::optional<Index> StepSolver::take_blows(const State& start, const Loading& l
     }
     place_fixtures(model_, loading, goal);
     potential_.dofs().prolong_rigidly(start.position, goal);
+    potential_.close_joints(goal);
     return goal;
   };
   std::optional<Blows> blows = find_blows(potential_, coasted(), options_.dt);
@@ -195,7 +197,7 @@ void StepSolver::carry_along(const Loading& loading) {
   if (largest_magnitude(moves) == 0) return;
   for (std::size_t vertex = 0; vertex < next.size(); ++vertex)
     next[vertex] += moves[topology_.part_of[vertex]];
-  potential_.dofs().prolong_rigidly(iterate_.position, next);
+  potential_.prolong_rigidly(iterate_.position, next);
   potential_.filter_step(iterate_.position, next, FilterScope::objects, 1);
   iterate_.position.swap(next);
   potential_.evaluate(iterate_);
@@ -235,7 +237,7 @@ std::optional<Obstacle> StepSolver::drive_fixtures(const Loading& loading, StepR
       if (carried > 0) next[i] += carried * times(potential_.inertia.free[i], position[i] - before[i]);
     }
     before = position;
-    potential_.dofs().prolong_rigidly(before, next);
+    potential_.prolong_rigidly(before, next);
     Field goal = next;
     const double fraction =
         potential_.filter_step(position, next, FilterScope::objects, wanted / lag.distance);

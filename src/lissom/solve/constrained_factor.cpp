@@ -225,7 +225,9 @@ bool ConstrainedFactor::factor(const ConstraintMap& map, std::span<const Respons
 bool ConstrainedFactor::refresh(const ConstraintMap& map, std::span<const Response> responses,
                                 double largest_shift) {
   std::vector<NodeStiffness> now = stiffness_of(map, responses);
-  return (!is_smooth_new_ && !differs_much(now)) || factor(map, responses, std::move(now), largest_shift);
+  // Joints are so stiff that the least turn of their rows would lock them.
+  return (!is_smooth_new_ && !potential_.has_joints() && !differs_much(now)) ||
+         factor(map, responses, std::move(now), largest_shift);
 }
 
 void ConstrainedFactor::serialise(Archive& archive, bool is_in_use) {

@@ -61,13 +61,13 @@ Lists constraints_by_node(const ConstraintMap& map, Index nodes, std::size_t cou
 void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap& dofs,
                           const CoarseSpace* coarse, const ContactNodes* own_nodes,
                           const std::function<Mat3(Index)>& turn_of) {
-  const auto add_vertex = [&](const Constraint& constraint, int i, NodeBlocks& blocks) {
-    dofs.for_unknowns(constraint.vertices[i], [&](Index vertex, const Vec3& shares) {
+  // `carrier` is null for a plain weight.
+  const auto add_vertex = [&](Index moved, double weight, const Mat3* carrier, NodeBlocks& blocks) {
+    dofs.for_unknowns(moved, [&](Index vertex, const Vec3& shares) {
       const Mat3 whole = turn_of(vertex);
       Mat3 turn{times(shares, whole.x), times(shares, whole.y), times(shares, whole.z)};
       if (squared_norm(turn) == 0) return;
-      if (constraint.has_lever) turn = constraint.carrier(i) * turn;
-      const double weight = constraint.has_lever ? 1 : constraint.weights[i];
+      if (carrier != nullptr) turn = *carrier * turn;
       if (coarse == nullptr) return blocks.add(vertex, vertex, weight, turn);
       if (const Index own = own_nodes->node_of(vertex); own >= 0)
         return blocks.add(own, vertex, weight, turn);
@@ -75,6 +75,18 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
       for (int corner = 0; corner < 8; ++corner)
         blocks.add(coarse->nodes_of(vertex)[corner], vertex, weight * weights[corner], turn);
     });
+  };
+  const auto add_vertices = [&](const Constraint& constraint, NodeBlocks& blocks) {
+    for (int i = 0; i < constraint.count; ++i) {
+      if (constraint.has_lever) {
+        const Mat3 carrier = constraint.carrier(i);
+        add_vertex(constraint.vertices[i], 1, &carrier, blocks);
+      } else {
+        add_vertex(constraint.vertices[i], constraint.weights[i], nullptr, blocks);
+      }
+    }
+    if (constraint.rows == nullptr) return;
+    for (const auto& [vertex, slopes] : constraint.rows->ends) add_vertex(vertex, 1, &slopes, blocks);
   };
   chunks_.resize((constraints.size() + chunk_size - 1) / chunk_size);
   parallel_for(chunks_.size(), 2, [&](std::size_t index) {
@@ -85,7 +97,7 @@ void ConstraintMap::reset(std::span<const Constraint> constraints, const DofMap&
     for (std::size_t k = 0; k < std::min(chunk_size, constraints.size() - index * chunk_size); ++k) {
       const Constraint& constraint = constraints[index * chunk_size + k];
       chunk.is_near[k] = constraint.is_near_at({}, tuning::planned_ranges);
-      for (int i = 0; i < constraint.count; ++i) add_vertex(constraint, i, blocks);
+      add_vertices(constraint, blocks);
       blocks.drain(chunk.entries, chunk.blocks);
       chunk.first[k + 1] = Index(chunk.entries.size());
     }

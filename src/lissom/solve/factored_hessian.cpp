@@ -62,10 +62,10 @@ bool FactoredHessian::find_step(int rounds, bool is_fresh) {
     best_fraction_ = 1;
     return true;
   }
-  std::optional<ConstrainedStep> found =
-      ConstrainedStep::find({potential_.constraints(), map_, responses_, *factor_, woodbury_, gradient_,
-                             shift, potential_.model().contact.is_exact(), is_fresh},
-                            rounds);
+  std::optional<ConstrainedStep> found = ConstrainedStep::find(
+      {potential_.constraints(), map_, responses_, *factor_, woodbury_, gradient_, shift,
+       potential_.model().contact.is_exact() || potential_.has_joints(), is_fresh},
+      rounds);
   if (!found) return false;
   step_ = std::move(found->step);
   pressings_ = std::move(found->pressings);
@@ -97,7 +97,7 @@ void FactoredHessian::announce(double fraction) const {
 
 void FactoredHessian::move(const Field& from, double size, Field& to) const {
   spread(&from, size, to);
-  potential_.dofs().retract(from, to);
+  potential_.retract(from, to);
 }
 
 }  // namespace lissom

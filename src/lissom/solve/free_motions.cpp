@@ -157,10 +157,14 @@ FreeMotions::FreeMotions(Potential& potential, const Iterate& iterate)
     }
   });
   add_constraint_holds(potential, position, all, holds);
+  std::vector<bool> is_grounded(all.size());
+  for (const Batch& batch : potential.model().batches) {
+    if (batch.is_grounded()) is_grounded[topology.part_of[batch.vertices[0]]] = true;
+  }
   std::vector<std::vector<FreeTwist>> free;
   for (Part& part : all) {
     std::vector<FreeTwist> twists = twists_left_by(holds[part.index], part.radius, spread(part.index));
-    if (twists.empty()) continue;
+    if (twists.empty() || is_grounded[part.index]) continue;
     part.is_supported = twists.size() < 6;
     parts_.push_back(part);
     free.push_back(std::move(twists));

@@ -13,7 +13,7 @@ struct LargestEntry {
 };
 
 void add_shares(const Constraint& constraint, const Vec3& force, Field& sum) {
-  for (int i = 0; i < constraint.count; ++i) sum[constraint.vertices[i]] += constraint.shared(i, force);
+  constraint.for_shares(force, [&](Index vertex, const Vec3& share) { sum[vertex] += share; });
 }
 
 }  // namespace
@@ -96,12 +96,9 @@ LinearResponse::Change LinearResponse::change_along(const Field& move) {
   difference(change.move, behind.position);
   difference(change.gradient, behind.gradient);
   difference(change.attached, behind.attached);
-  for (const Constraint& constraint : potential_.constraints()) {
-    Vec3 offset;
-    for (int i = 0; i < constraint.count; ++i)
-      offset += constraint.carried(i, change.move[constraint.vertices[i]]);
-    add_shares(constraint, constraint.respond({}).hessian * offset, change.gradient);
-  }
+  for (const Constraint& constraint : potential_.constraints())
+    add_shares(constraint, constraint.respond({}).hessian * constraint.change_by(change.move),
+               change.gradient);
   potential_.dofs().restrict(change.gradient);
   change.curvature = dot_product(change.move, change.gradient);
   return change;

@@ -48,7 +48,9 @@ Iteration::Result Newton::improve(Iterate& iterate, const Progress& progress) {
   is_recent_ = is_factored && shift_ == 0;
   if (!is_factored) potential_.update_lagged(iterate);
   const int rounds =
-      potential_.model().contact.is_exact() && potential_.has_met() ? tuning::constraint_rounds : 1;
+      (potential_.model().contact.is_exact() && potential_.has_met()) || potential_.has_joints()
+          ? tuning::constraint_rounds
+          : 1;
   const double size = is_factored ? descend(potential_, *hessian_, iterate, other_, rounds) : 0;
   // Without inertia nothing may resist a rigid's turn, and then rounding along it swamps the step.
   if (potential_.inverse_dt() == 0 && !potential_.model().rigids.empty()) {

@@ -194,7 +194,7 @@ PartSweep::PartSweep(const Model& model, const Topology& topology, const Inertia
       bounds.include(model.rest[vertex]);
       has_block = has_block || topology.block_of(model, vertex) >= 0;
     }
-    if (has_block) parts_.push_back({part, norm(bounds.size())});
+    if (has_block && !topology.is_articulated[part]) parts_.push_back({part, norm(bounds.size())});
   }
 }
 
@@ -218,6 +218,7 @@ void PartSweep::relax(std::span<const Constraint> constraints, const Field& forc
   const Lists constraints_of = Lists::collect(topology_.parts.size(), [&](const auto& add) {
     for (Index index = 0; index < Index(constraints.size()); ++index) {
       const Constraint& constraint = constraints[index];
+      if (constraint.count == 0) continue;
       const Index first = topology_.part_of[constraint.vertices[0]],
                   last = topology_.part_of[constraint.vertices[constraint.count - 1]];
       add(first, index);

@@ -42,6 +42,7 @@ Potential::Potential(const Model& model, const Topology& topology)
       dofs_(model, topology),
       part_sweep_(model, topology, inertia),
       terms_(make_terms(model, topology)),
+      linkage_(Linkage::of(*this)),
       filter_(filter_of(terms_)) {
   part_masses_ = topology.sum_by_part<double>([&](Index vertex, double& sum) { sum += model.mass[vertex]; });
   for (const auto& term : terms_) {
@@ -91,6 +92,9 @@ void Potential::hold_blocks() {
     held += Vec3{1, 1, 1} - inertia.free[vertex];
   });
   for (Vec3& axes : free_axes_) axes = {double(axes.x == 0), double(axes.y == 0), double(axes.z == 0)};
+  for (std::size_t part = 0; part < free_axes_.size(); ++part) {
+    if (topology_.is_articulated[part]) free_axes_[part] = {};
+  }
   dofs_.hold(inertia.free);
   copy_field(inertia.free, swept_);
   if (dofs_.is_identity() && matrix_sweep_.empty()) return;
@@ -146,8 +150,9 @@ void Potential::accelerate(std::unique_ptr<Accelerator> accelerator) {
 void Potential::gather_constraints() {
   constraints_.clear();
   for (const auto& term : terms_)
-    std::ranges::copy_if(term->constraints(), std::back_inserter(constraints_),
-                         [](const Constraint& constraint) { return constraint.count > 0; });
+    std::ranges::copy_if(
+        term->constraints(), std::back_inserter(constraints_),
+        [](const Constraint& constraint) { return constraint.count > 0 || constraint.rows != nullptr; });
   tie_count_ = constraints_.size();
   if (filter_ != nullptr && tie_count_ > 0)
     constraints_.insert(constraints_.begin(), filter_->lumped_constraints().begin(),
@@ -229,6 +234,24 @@ void Potential::lag_friction(double fraction, Iterate& iterate) {
   gather_constraints();
 }
 
+void Potential::retract(const Field& from, Field& to) const {
+  if (!linkage_) return dofs_.retract(from, to);
+  const Linkage::Goals goals = linkage_->predicted(from, to);
+  dofs_.retract(from, to);
+  linkage_->meet(goals, to);
+}
+
+void Potential::prolong_rigidly(const Field& reference, Field& position) const {
+  if (!linkage_) return dofs_.prolong_rigidly(reference, position);
+  const Linkage::Goals goals = linkage_->predicted(position, position);
+  dofs_.prolong_rigidly(reference, position);
+  linkage_->meet(goals, position);
+}
+
+void Potential::close_joints(Field& position) const {
+  if (linkage_) linkage_->close(position);
+}
+
 double Potential::filter_step(const Field& from, Field& to, FilterScope scope, double collider_fraction) {
   dofs_.prolong(to);
   if (filter_ == nullptr) return 1;
@@ -243,7 +266,7 @@ double Potential::filter_step(const Field& from, Field& to, FilterScope scope, d
   // and else the way to that shape is filtered in its turn, which leaves a shorter chord.
   for (int chord = 0; chord < tuning::most_chords; ++chord) {
     Field reshaped = to;
-    dofs_.prolong_rigidly(from, reshaped);
+    prolong_rigidly(from, reshaped);
     const bool is_clear = filter_->is_clear(to, reshaped);
     if (!is_clear && collider_fraction > 0) break;
     to.swap(reshaped);

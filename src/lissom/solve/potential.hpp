@@ -2,6 +2,7 @@
 
 #include "lissom/solve/accelerator.hpp"
 #include "lissom/solve/dof_map.hpp"
+#include "lissom/solve/linkage.hpp"
 #include "lissom/solve/part_sweep.hpp"
 #include "lissom/solve/profile.hpp"
 #include "lissom/solve/sweep/matrix_sweep.hpp"
@@ -52,6 +53,12 @@ class Potential {
   const Model& model() const { return model_; }
   const Topology& topology() const { return topology_; }
   const DofMap& dofs() const { return dofs_; }
+  bool has_joints() const { return linkage_ != nullptr; }
+  /// As the `DofMap`'s, which would open the joints.
+  void retract(const Field& from, Field& to) const;
+  void prolong_rigidly(const Field& reference, Field& position) const;
+  /// Closes the joints of a guess.
+  void close_joints(Field& position) const;
   /// The vertices of soft bodies that are embedded in rigids.
   std::span<const Index> attached() const { return attached_; }
   bool is_in_region(Index vertex) const {
@@ -60,7 +67,8 @@ class Potential {
   std::span<const double> part_masses() const { return part_masses_; }
   /// The material at a part's first vertex, which stands for the part in rough estimates.
   Material material_of_part(Index part) const;
-  /// For each part, 1 for an axis along which no fixture holds any of it.
+  /// For each part, 1 for an axis along which no fixture holds any of it. A mechanism has none, as it
+  /// does not move as a whole.
   std::span<const Vec3> free_axes() const { return free_axes_; }
   const Field& start() const { return *start_; }
   double inverse_dt() const { return inverse_dt_; }
@@ -212,6 +220,7 @@ class Potential {
   DofMap dofs_;
   PartSweep part_sweep_;
   TermList terms_;
+  std::unique_ptr<Linkage> linkage_;
   StepFilter* filter_;
   Easing* easing_ = nullptr;
   std::array<std::vector<Term*>, 4> acting_;  // those that are not idle, by role

@@ -15,8 +15,7 @@ bool constraints_stay_linear(const Potential& potential, const Field& position, 
                              double fraction) {
   double error = 0, forces = 0;
   for (const Constraint& constraint : potential.constraints()) {
-    Vec3 offset;
-    for (int i = 0; i < constraint.count; ++i) offset += constraint.carried(i, move[constraint.vertices[i]]);
+    const Vec3 offset = constraint.change_by(move);
     const Response now = constraint.respond({});
     const Vec3 force = constraint.respond<false>(offset).gradient;
     forces += norm(force);

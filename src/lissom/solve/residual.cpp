@@ -87,6 +87,13 @@ std::vector<ResidualMeter::Part> ResidualMeter::parts_at(const Iterate& iterate)
       part.rounding += std::numeric_limits<double>::epsilon() * reach * std::abs(constraint.weights[i]) *
                        trace(response.hessian);
     }
+    if (constraint.rows == nullptr) continue;
+    const Index first = constraint.rows->ends[0].vertex;
+    Part& part = parts[potential_.topology().part_of[first]];
+    // The forces of a mechanism's links are much alike, and must not add up to a laxer scale.
+    part.contacts = std::max(part.contacts, norm(response.gradient));
+    part.rounding += std::numeric_limits<double>::epsilon() * largest_magnitude(iterate.position[first]) *
+                     trace(response.hessian);
   }
   return parts;
 }

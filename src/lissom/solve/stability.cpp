@@ -199,7 +199,7 @@ std::optional<Field> Stability::search(FactoredHessian& positive, const Iterate&
   return push(balance, mode->curvature, first, [&](double amount) {
     Field position = balance.position;
     add_scaled(amount, mode->move, position);
-    potential_.dofs().retract(balance.position, position);
+    potential_.retract(balance.position, position);
     return position;
   });
 }

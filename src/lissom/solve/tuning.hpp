@@ -169,6 +169,11 @@ constexpr double planned_ranges = 2;     ///< a factor is planned for the open c
 constexpr double stale_rotation = 1e-5;  ///< a squared change, beyond which the factor is turned anew
 /// Tried on the diagonal of a singular matrix, as of a free mode in statics or a nearly empty coarse cell.
 constexpr std::array shifts{1e-13, 1e-11, 1e-9, 1e-6, 1e-3};
+
+/// The closing of joints ends with a turn whose square is far below a rigid's strain. No round turns a link
+/// by more than its linearisation bears. In statics a link weighs this share of its stiffness.
+constexpr int most_closing_rounds = 12;
+constexpr double closed_turn = 1e-5, longest_link_turn = 0.5, lightest_link = 1e-10;
 /// In statics with rigids, a shorter Newton step than this makes the next begin with a larger shift.
 constexpr double swamped_step = 1e-3;
 /// In statics, sweeps may lead a solid whose lam is this many mu to an uneven equilibrium. Up to so many

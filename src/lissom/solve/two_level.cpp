@@ -33,7 +33,7 @@ bool TwoLevel::take_swept(const Iterate& iterate, int iterations) {
   if (is_newton_) {
     copy_field(swept_, other_.position);
   } else if (anderson_.mix(iterate.position, iterate.gradient, swept_, other_.position)) {
-    potential_.dofs().prolong_rigidly(swept_, other_.position);
+    potential_.prolong_rigidly(swept_, other_.position);
     // The exact law's energy changes with each iterate, so a proposal that is merely lower may undo the last
     // ones.
     const auto beats_swept = [&] {

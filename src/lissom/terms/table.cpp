@@ -5,7 +5,7 @@
 namespace lissom {
 
 // Each row is the name of a folder here, whose source defines NAME_feature().
-#define LISSOM_FEATURES(row) row(drive) row(pressure) row(cavity) row(bond)
+#define LISSOM_FEATURES(row) row(joint) row(drive) row(pressure) row(cavity) row(bond)
 
 #define LISSOM_DECLARE(name) scene::Feature name##_feature();
 #define LISSOM_CALL(name) name##_feature(),

@@ -25,7 +25,9 @@ struct PlainStep {
   }
   double history(std::size_t i) const { return start.history[i]; }
   const Pose& first_pose(Index i) const { return first_poses[i]; }
+  const Pose& start_pose(Index i) const { return schedule.colliders_before[i]; }
   const Pose& pose(Index i) const { return schedule.colliders[i]; }
+  const Pose& fixture_pose(Index i) const { return schedule.fixtures[i]; }
 };
 
 /// A term that is nothing but constraints without a gap, as a drive's or a bond's. It writes one template

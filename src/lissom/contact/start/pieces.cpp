@@ -97,6 +97,10 @@ void join_by_rigids(const Model& model, std::span<const Index> piece_of, std::sp
       parts.join(piece_of[embedded_vertex], piece_of[model.rigids[rigid].first_control]);
     }
   }
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; batch.kind->articulates && i < batch.vertices.size(); ++i)
+      parts.join(piece_of[batch.vertices[0]], piece_of[batch.vertices[i]]);
+  }
   for (Index index = 0; index < Index(pieces.size()); ++index) pieces[index].leader = parts.find(index);
 }
 
@@ -106,6 +110,9 @@ void hold_axes(const Model& model, std::span<const Index> piece_of, std::span<Pi
       if (!fixture.components[axis]) continue;
       for (const Index vertex : fixture.vertices) pieces[pieces[piece_of[vertex]].leader].freedom[axis] = 0;
     }
+  }
+  for (const Batch& batch : model.batches) {
+    if (batch.is_grounded()) pieces[pieces[piece_of[batch.vertices[0]]].leader].freedom = {};
   }
   for (Piece& piece : pieces) piece.freedom = pieces[piece.leader].freedom;
 }
@@ -122,6 +129,7 @@ std::vector<Piece> pieces_of(const Model& model, double range, std::vector<Index
   join_by_rigids(model, piece_of, pieces);
   hold_axes(model, piece_of, pieces);
   for (const Collider& collider : model.contact.colliders) {
+    if (collider.is_frame()) continue;
     pieces.push_back(posed_piece(collider, range));
     pieces.back().leader = Index(pieces.size()) - 1;
   }

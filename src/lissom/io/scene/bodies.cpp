@@ -35,6 +35,7 @@ void refuse_too_fine(const Node& cells) {
 double count_box_tets(const Node& bodies) {
   double tets = 0;
   for (const Node& body : bodies.children) {
+    if (body.find("mesh") == nullptr) continue;
     if (const Node* sheet = body["mesh"].find("sheet")) refuse_too_fine((*sheet)["cells"]);
     const Node* box = body["mesh"].find("box");
     if (box == nullptr) continue;
@@ -259,10 +260,12 @@ std::vector<PlacedBody> place_bodies(const Node& root, Form form, const std::fil
   for (const Node& node : list.children) {
     PlacedBody body{.node = &node, .name = name_of(list, bodies.size()), .first_vertex = vertices};
     body.kind = choice_of<Body::Kind>(node["kind"]);
-    BodyMesh shape = shape_of(node["mesh"], body.kind, folder, notes);
+    const Node* mesh = node.find("mesh");
+    BodyMesh shape =
+        mesh != nullptr ? shape_of(*mesh, body.kind, folder, notes) : BodyMesh{inertia_box(node)};
     body.mesh = body.kind == Body::Kind::solid ? std::move(shape.mesh) : surface_of(std::move(shape.mesh));
     body.details = std::move(shape.details);
-    if (const Node* path = node["mesh"].find("path")) {
+    if (const Node* path = mesh != nullptr ? mesh->find("path") : nullptr) {
       tets += double(body.mesh.tets.size());
       refuse_too_many(*path, tets);
       if (files.emplace(path->text, body.mesh.tets.size() + body.mesh.triangles.size()).second)

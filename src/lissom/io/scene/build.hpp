@@ -35,6 +35,12 @@ bool is_law_key(std::string_view name);
 /// leaky, and else lies on it. Throws InputError.
 MassMoments rigid_mass(const PlacedBody& body, Notes& notes);
 
+/// The box that has the inertia of a rigid body without a mesh, before it is placed.
+Mesh inertia_box(const Node& body);
+
+/// A rigid body or region. `others` are further names that would have done.
+Index rigid_named(const Node& name, const Model& model, std::vector<std::string> others = {});
+
 /// The rigid bodies' masses and attachments, and the rigid regions. Call it after the bodies.
 void build_rigids(const Site& site);
 
@@ -56,7 +62,8 @@ void build_fixtures(const Site& site);
 /// The masses and forces.
 void build_loads(const Site& site);
 
-/// The colliders that are enabled. One without a name takes one that is still free.
+/// The colliders that are enabled, and without contact only the frames. One without a name takes one that is
+/// still free.
 void build_colliders(const Site& site);
 
 /// Of its rest shape. A plane's is its point nearest to the origin.
@@ -67,6 +74,9 @@ std::vector<const Node*> foreign_keys(const Node& collider);
 
 /// The contact options and colliders. Call it after the bodies and their fixtures.
 void build_contact(const Site& site);
+
+/// Parts what touches or overlaps at the start. Call it after contact and the joints.
+void separate_bodies(const Site& site);
 
 /// The bodies' `positions`, and velocities for each vertex. Call it after contact.
 void build_start(std::span<const PlacedBody> bodies, Scene& scene);

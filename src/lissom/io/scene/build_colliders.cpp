@@ -69,6 +69,8 @@ void read_shape(const Node& entry, const Site& site, Collider& collider) {
     collider.end = needed(entry, "to").vector();
     collider.radius = needed(entry, "radius").number();
     collider.shape = collider.center == collider.end ? Shape::sphere : Shape::capsule;
+  } else if (kind == "frame") {
+    collider.shape = Shape::mesh;
   } else {
     collider.shape = Shape::mesh;
     collider.mesh =
@@ -106,7 +108,7 @@ Vec3 middle_of(const Collider& collider) {
   using Shape = Collider::Shape;
   if (collider.shape == Shape::plane) return collider.offset * collider.normal;
   if (collider.shape == Shape::capsule) return 0.5 * (collider.center + collider.end);
-  if (collider.shape != Shape::mesh) return collider.center;
+  if (collider.shape != Shape::mesh || collider.is_frame()) return collider.center;
   const Bounds bounds = bounds_of(collider.mesh.vertices);
   return 0.5 * (bounds.min + bounds.max);
 }
@@ -116,7 +118,8 @@ void build_colliders(const Site& site) {
   std::vector<Collider>& colliders = site.scene.model.contact.colliders;
   for (std::size_t index = 0; index < list.children.size(); ++index) {
     const Node& entry = list.children[index];
-    if (!entry["enabled"].boolean()) continue;
+    if (!entry["enabled"].boolean() || !(site.scene.model.contact.enabled || entry["kind"].text == "frame"))
+      continue;
     if (const auto foreign = foreign_keys(entry); entry["kind"].is_default && !foreign.empty())
       foreign.front()->fail("a collider without a kind is a plane, which has no such key; give its kind");
     Collider collider{.name = name_of(list, index, site.names), .origin = entry.origin.text()};

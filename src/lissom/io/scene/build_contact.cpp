@@ -107,6 +107,14 @@ void check_resolution(const Node& contact, Form form, Scene& scene) {
           is_single ? "use float64 (--precision float64), " : "", 1.005 * least);
 }
 
+std::pair<Index, Index> excluded_pair(const Node& pair, const Site& site) {
+  const Index first = body_named(pair.children[0], site.bodies),
+              second = body_named(pair.children[1], site.bodies);
+  if (first == second)
+    pair.fail("it names one body twice; contact.self_collision says whether bodies meet themselves");
+  return std::minmax(first, second);
+}
+
 void separate(const Node& policy, const Site& site) {
   const OnOverlap choice = policy.text == "error" ? OnOverlap::refuse : OnOverlap::resolve;
   StartLimits limits;
@@ -124,11 +132,19 @@ void build_contact(const Site& site) {
   const Node& contact = site.root["contact"];
   ContactOptions& options = site.scene.model.contact;
   options.enabled = contact["enabled"].boolean() && (site.form == Form::bodies || !contact.is_default);
-  if (!options.enabled) return;
-  read_law(contact, site.form, site.scene);
-  options.gaps = contact_gaps(site.scene.model);
-  if (options.is_exact()) check_resolution(contact, site.form, site.scene);
+  if (options.enabled) {
+    read_law(contact, site.form, site.scene);
+    options.gaps = contact_gaps(site.scene.model);
+    if (options.is_exact()) check_resolution(contact, site.form, site.scene);
+    for (const Node& pair : contact["exclude"].children) options.excluded.insert(excluded_pair(pair, site));
+  }
   build_colliders(site);
+}
+
+void separate_bodies(const Site& site) {
+  const Node& contact = site.root["contact"];
+  const ContactOptions& options = site.scene.model.contact;
+  if (!options.enabled) return;
   if (options.colliders.empty() && !options.self_collision && site.bodies.size() == 1) return;
   if (!options.is_exact()) check_resolution(contact, site.form, site.scene);
   separate(contact["initial_overlap"], site);

@@ -5,6 +5,8 @@
 
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
+#include "lissom/io/scene/idle_keys.hpp"
+#include "lissom/math/decompose.hpp"
 #include "lissom/model/given_mesh.hpp"
 
 namespace lissom::scene {
@@ -26,6 +28,40 @@ Fixture fixture_of(const Node& entry, const Selector& selector, double dt) {
   }
   if (const Node* rotate = entry.find("rotate")) fixture.rotation = turn_of(*rotate);
   return fixture;
+}
+
+/// The rigid that it leaves nothing but a slide along one axis, or null.
+const Rigid* sliding_rigid(const Fixture& fixture, const Model& model) {
+  if (std::ranges::count(fixture.components, true, &std::optional<Expression>::has_value) != 2)
+    return nullptr;
+  const auto rigid = std::ranges::find_if(
+      model.rigids, [&](const Rigid& one) { return std::ranges::includes(one.embedded, fixture.vertices); });
+  if (rigid == model.rigids.end()) return nullptr;
+  const Vec3 spread =
+      eigenvalues(point_moments(model.rest, std::vector(model.rest.size(), 1.0), fixture.vertices).spread);
+  return spread.x > 1e-8 * spread.z ? &*rigid : nullptr;
+}
+
+/// A wheel surrounds the line that it turns about, and goes on along the ground. A finger on a wrist does
+/// not.
+bool is_mount(const Node& entry, const Fixture& fixture, Scene& scene) {
+  const Model& model = scene.model;
+  const Node& axes = entry["axes"];
+  if (!fixture.rotation || std::ranges::all_of(fixture.components, &std::optional<Expression>::has_value)) {
+    IdleKeys().add(entry, {"axes"}).note("without both a free axis and rotate", scene.notes);
+    return false;
+  }
+  const Rigid* rigid = sliding_rigid(fixture, model);
+  if (axes.text == "own" && rigid == nullptr)
+    axes.fail("only a slide can turn: a fixture on the whole of one rigid body, with one free axis");
+  if (axes.text != "auto" || rigid == nullptr) return axes.text == "own";
+  const auto& [axis, center, degrees] = *fixture.rotation;
+  for (int i = 0; i < 3; ++i) {
+    if (!fixture.components[i] && std::abs(axis[i]) > 1 - 1e-12) return false;  // the turn leaves it as it is
+  }
+  const Vec3 outward = cross(cross(axis, model.rest[rigid->center()] - center), axis);
+  return std::ranges::all_of(fixture.vertices,
+                             [&](Index vertex) { return dot(outward, model.rest[vertex] - center) > 0; });
 }
 
 bool is_same(const Expression& a, const Expression& b) {
@@ -121,6 +157,7 @@ void build_fixtures(const Site& site) {
     site.names.claim(selector.name(), "a fixture", entry,
                      {{Sensor::Source::Kind::fixture, Index(fixtures.size())}});
     fixtures.push_back(fixture_of(entry, selector, site.scene.solver.dt));
+    fixtures.back().is_mount = is_mount(entry, fixtures.back(), site.scene);
   }
   check_overlaps(site.root["dirichlet"], site.scene);
 }

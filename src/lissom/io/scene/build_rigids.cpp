@@ -5,6 +5,7 @@
 #include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
+#include "lissom/io/scene/hints.hpp"
 #include "lissom/math/decompose.hpp"
 #include "lissom/model/given_mesh.hpp"
 
@@ -71,7 +72,19 @@ Body& build_rigid_surface(const PlacedBody& placed, Scene& scene) {
   }
   for (const auto& [selector, places] : placed.markers)
     std::ranges::copy(places, std::back_inserter(marked.vertices));
-  return scene.model.add_rigid_surface(placed.name, marked);
+  Body& body = scene.model.add_rigid_surface(placed.name, marked);
+  body.is_ghost = placed.node->find("mesh") == nullptr;
+  return body;
+}
+
+Index rigid_named(const Node& name, const Model& model, std::vector<std::string> others) {
+  for (Index index = 0; index < Index(model.rigids.size()); ++index) {
+    if (model.rigids[index].name == name.text) return index;
+    others.push_back(model.rigids[index].name);
+  }
+  if (std::ranges::count(model.bodies, name.text, &Body::name) > 0)
+    name.fail("{} is a soft body; give it 'kind: rigid', or name a rigid region of it", name.shown());
+  name.fail(no_such("rigid body or region", name.text, others));
 }
 
 void refuse_embedded(const Node& key, const Body& body, const Model& model, std::string_view what) {

@@ -15,6 +15,14 @@ bool can_move(const Source& source, const Model& model) {
          });
 }
 
+/// What a point on it moves with: for a joint, its child.
+Source carrier_of(const Source& source, const Model& model) {
+  if (source.kind != Source::Kind::batch || !model.batches[source.index].kind->articulates) return source;
+  const auto child =
+      std::ranges::find(model.rigids, model.batches[source.index].vertices[0], &Rigid::first_control);
+  return {Source::Kind::rigid, Index(child - model.rigids.begin())};
+}
+
 /// In its rest shape.
 Vec3 rest_middle(const Source& source, const Model& model) {
   if (source.kind == Source::Kind::collider) return middle_of(model.contact.colliders[source.index]);
@@ -46,11 +54,13 @@ Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& mode
     sensor.sources.push_back(names.source_named(name));
     if (&*std::ranges::find(parts, name.text, &Node::text) != &name)
       name.fail(name.shown() + " is repeated, and would count twice; remove one");
-    if (!sensor.mount && can_move(sensor.sources.back(), model)) sensor.mount = sensor.sources.back();
+    const Source carrier = carrier_of(sensor.sources.back(), model);
+    if (!sensor.mount && can_move(carrier, model)) sensor.mount = carrier;
   }
   sensor.point = default_point(sensor, model);
   if (const Node* mount = entry.find("on")) {
-    sensor.point = rest_middle(sensor.mount.emplace(names.source_named(*mount)), model);
+    sensor.point = rest_middle(names.source_named(*mount), model);
+    sensor.mount = carrier_of(names.source_named(*mount), model);
     if (sensor.mount->kind == Source::Kind::batch) {
       mount->fail("{} is a {}, which has no pose; name what it acts on", mount->shown(),
                   lower_case(model.batches[sensor.mount->index].kind->title));

@@ -28,8 +28,8 @@ class ReadOutNames {
   std::map<std::string, Owner> owners_;
 };
 
-/// A scene that is being built. A feature finds it with its bodies, rigids and fixtures, and for a kind that
-/// `joins` also with its colliders and its start.
+/// A scene that is being built. A feature finds it with its bodies, rigids and fixtures, for a kind that
+/// `articulates` also with its colliders, and for one that `joins` with its start too.
 struct Site {
   const Node& root;
   Form form;

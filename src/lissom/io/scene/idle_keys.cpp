@@ -71,7 +71,8 @@ void note_bodies(const Node& root, Notes& notes) {
       if (law->text != "neo_hookean" && keys_of(law_named(law->text)).empty()) idle.add(*law);
     }
     const bool is_rigid = kind == "rigid";
-    const Node& mesh = body["mesh"];
+    static const Node no_mesh;
+    const Node& mesh = body.find("mesh") != nullptr ? body["mesh"] : no_mesh;
     const bool is_file = mesh.find("path") != nullptr;
     if (kind != "film") {
       idle.add(mesh, {"weld"});
@@ -252,6 +253,7 @@ void note_releases(const Node& root, Scene& scene) {
 std::vector<const Node*> foreign_keys(const Node& collider) {
   static const KeysByKind keys{
       {"plane", {"normal", "offset", "touching"}},
+      {"frame", {}},
       {"sphere", {"center", "radius", "outside"}},
       {"capsule", {"from", "to", "radius"}},
       {"box", {"min", "max", "outside", "scale", "rotate", "translate"}},

@@ -176,11 +176,12 @@ Key placing_rotation() {
               number("degrees", any, "Its angle.").required()});
 }
 
-/// It needs no elasticity, no material if it has a mass, and no cells.
+/// It needs no elasticity, no material if it has a mass, no mesh if it has an inertia, and no cells.
 Key rigid_variant(Key body) {
   body.name = "rigid";
   child_of(body, "material") = with_film_keys(material_changes());
   child_of(body, "material").description = "Its density, unless it has a mass.";
+  child_of(body, "mesh").is_required = false;
   Key& cells = child_of(child_of(child_of(body, "mesh"), "box"), "cells");
   cells.is_required = false;
   cells.fallback = parse_value("[1, 1, 1]", "default");
@@ -297,7 +298,13 @@ Key dirichlet() {
            .or_else("position"),
        triple("components", "One for each axis; null leaves that axis free.", expression("", "").or_null())
            .or_else("[0, 0, 0]"),
-       turn(), until()});
+       turn(),
+       choice("axes",
+              "Whether the free axis of a rigid body turns with rotate. By default it does if the body lies "
+              "to one side of that line.",
+              {"auto", "world", "own"})
+           .or_else("auto"),
+       until()});
   return list("dirichlet", "Fixtures.", std::move(fixture)).or_else("[]");
 }
 
@@ -317,8 +324,8 @@ Key sensors() {
   Key sensor =
       map("", "Sums forces, and their torque about a point that moves.",
           {read_out_name().required(),
-           list("sum", "Names of colliders, rigid bodies, rigid regions, fixtures and bonds.", text("", ""),
-                {.low = 1})
+           list("sum", "Names of colliders, rigid bodies, rigid regions, fixtures, bonds and joints.",
+                text("", ""), {.low = 1})
                .required(),
            vector("at", "The point, in the rest shape; by default the middle of what it is on, or sums."),
            text("on", "What the point moves with; by default the first of sum that can move."),
@@ -351,7 +358,9 @@ Key colliders() {
   Key collider =
       map("", "An obstacle, fixed or moving.",
           {read_out_name(),
-           choice("kind", "Its shape.", {"plane", "sphere", "box", "capsule", "mesh"}).or_else("plane"),
+           choice("kind", "Its shape. A frame has none, and carries joints.",
+                  {"plane", "sphere", "box", "capsule", "mesh", "frame"})
+               .or_else("plane"),
            boolean("enabled", "Whether it takes part.").or_else("true"),
            number("friction_mu", not_negative, "Its own friction coefficient, which wins over any other."),
            vector("normal", "A plane's normal, towards the bodies.").or_else("[0, 0, 1]"),
@@ -407,7 +416,11 @@ Key contact() {
                   .or_else("0.9"),
               boolean("self_collision_ccd", "From diff-vbd; without effect."),
               integer("capacity", counting, "From diff-vbd; without effect."),
-              integer("max_per_vertex", counting, "From diff-vbd; without effect."), colliders()})
+              integer("max_per_vertex", counting, "From diff-vbd; without effect."),
+              list("exclude", "Pairs of bodies that pass through each other.",
+                   list("", "Two names.", text("", ""), {2, 2}))
+                  .or_else("[]"),
+              colliders()})
       .or_else("{}");
 }
 

@@ -58,16 +58,19 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   build_bodies(site);
   build_rigids(site);
   build_fixtures(site);
-  const auto build_features = [&](bool that_join) {
+  const auto build_features = [&](bool that_join, bool that_articulate) {
     for (const Feature& feature : features()) {
-      if (feature.kind->joins == that_join) feature.build(site);
+      if (feature.kind->joins == that_join && feature.kind->articulates == that_articulate)
+        feature.build(site);
     }
   };
-  build_features(false);  // contact is made stiff enough for their loads
+  build_features(false, false);  // contact is made stiff enough for their loads
   build_loads(site);
   scene.model.gravity = root["body_force"].vector();
   build_contact(site);
-  build_features(true);
+  build_features(false, true);
+  separate_bodies(site);
+  build_features(true, false);
   build_sensors(site);
   build_start(bodies, scene);
   build_carriers(root, scene);

@@ -40,6 +40,7 @@ void refuse_beyond_memory(const Node& root, const FileSizes& files) {
   double elements = 0, bytes = 0, most = 0;
   const Node* largest = &root;
   for (const Node& body : root["bodies"].children) {
+    if (body.find("mesh") == nullptr) continue;
     const MeshSize size = size_of_mesh(body["mesh"], body["kind"].text, files);
     const double own = size.elements * bytes_an_element(body, method, size.least_cells);
     elements += size.elements;

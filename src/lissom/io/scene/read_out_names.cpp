@@ -23,7 +23,7 @@ Sensor::Source ReadOutNames::source_named(const Node& name) const {
     if (other == name.text) return *owner.source;
     known.push_back(other);
   }
-  name.fail(no_such("enabled collider, rigid body, rigid region, fixture or bond", name.text, known));
+  name.fail(no_such("enabled collider, rigid body, rigid region, fixture, bond or joint", name.text, known));
 }
 
 }  // namespace lissom::scene

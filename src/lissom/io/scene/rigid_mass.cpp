@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lissom/geometry/box.hpp"
 #include "lissom/geometry/closure.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/io/scene/build.hpp"
@@ -121,6 +122,23 @@ void note_strays(const PlacedBody& body, const MassMoments& moments, Notes& note
 }
 
 }  // namespace
+
+Mesh inertia_box(const Node& body) {
+  for (const char* key : {"mass", "center_of_mass", "inertia"}) {
+    if (body.find(key) == nullptr)
+      body.fail("a rigid body needs a 'mesh', or else its mass, center_of_mass and inertia; '{}' is missing",
+                key);
+  }
+  const auto [squares, axes] = eigenpairs((12 / body["mass"].number()) * given_spread(body["inertia"]));
+  const Mat3 frame = frame_from(axes.x, axes.y);
+  Mesh box = surface_of(make_box({1, 1, 1}, {1, 1, 1}));
+  for (Vec3& corner : box.vertices) {
+    for (int axis = 0; axis < 3; ++axis)  // a flat inertia still needs a box
+      corner[axis] = (corner[axis] - 0.5) * std::sqrt(std::max(squares[axis], 0.01 * squares.z));
+    corner = (body["center_of_mass"].vector() + frame * corner) / body["scale"].number();
+  }
+  return box;
+}
 
 MassMoments rigid_mass(const PlacedBody& body, Notes& notes) {
   const Node& node = *body.node;

@@ -2,7 +2,6 @@
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/feature.hpp"
-#include "lissom/io/scene/hints.hpp"
 #include "lissom/io/scene/idle_keys.hpp"
 #include "lissom/io/scene/key_makers.hpp"
 #include "lissom/terms/drive/drive_term.hpp"
@@ -32,7 +31,7 @@ Key drive_keys() {
   Key drive =
       map("", "A servo that moves a rigid body along a line, with a limited force.",
           {read_out_name(), text("body", "The rigid body or region.").required(),
-           vector("direction", "The line's direction, fixed in the world.").required(),
+           vector("direction", "The line's direction. It turns with a slide that does.").required(),
            expression("distance", "How far from its start the body is told to be at time t.").required(),
            expression("max_force", "The force at which it stalls.").required(),
            text("mirror", "A second rigid body, geared to move the opposite way."),
@@ -40,23 +39,11 @@ Key drive_keys() {
   return list("drives", "Force-limited servos.", std::move(drive)).or_else("[]");
 }
 
-Index rigid_named(const Node& name, const Model& model) {
-  std::vector<std::string> known;
-  for (const Rigid& rigid : model.rigids) {
-    if (rigid.name == name.text) return Index(known.size());
-    known.push_back(rigid.name);
-  }
-  if (std::ranges::count(model.bodies, name.text, &Body::name) > 0) {
-    name.fail(
-        fmt::format("{} is a soft body; give it 'kind: rigid', or drive a rigid region of it", name.shown()));
-  }
-  name.fail(no_such("rigid body or region", name.text, known));
-}
-
 const Rotation* turn_of(const Rigid& rigid, const Model& model) {
   for (const Fixture& fixture : model.fixtures) {
     const auto is_own = [&](Index vertex) { return std::ranges::binary_search(fixture.vertices, vertex); };
-    if (fixture.rotation && std::ranges::any_of(rigid.embedded, is_own)) return &*fixture.rotation;
+    if (fixture.rotation && !fixture.is_mount && std::ranges::any_of(rigid.embedded, is_own))
+      return &*fixture.rotation;
   }
   return nullptr;
 }
@@ -72,9 +59,9 @@ void refuse_turning_wrist(const Node& entry, const Vec3& direction, const Rigid&
       norm(cross(first->axis, second->center - first->center)) > rounding * one.radii.x)
     return;
   entry["direction"].fail(
-      "it is fixed in the world, but fixtures turn both fingers about another axis, so the grip would be "
-      "wrong; turn "
-      "them about this direction alone, or make the fingers colliders with a motion");
+      "fixtures turn both fingers about another axis while their free axes stay the world's, so the grip "
+      "would "
+      "be wrong; give those fixtures 'axes: own', or put the fingers on slide joints");
 }
 
 Batch drive_of(const Node& entry, const Model& model) {
@@ -103,6 +90,9 @@ Batch drive_of(const Node& entry, const Model& model) {
   if (mirror == nullptr) return drive;
   const Rigid& other = model.rigids[rigid_named(*mirror, model)];
   if (&other == &rigid) mirror->fail(mirror->shown() + " is the driven body itself; name the other finger");
+  if (model.mount_of(rigid).has_value() != model.mount_of(other).has_value())
+    mirror->fail(
+        "only one of the two fingers is on a slide that turns; give both their fixtures the same 'axes'");
   refuse_turning_wrist(entry, direction, rigid, other, model);
   drive.vertices.push_back(other.center());
   drive.facts.insert(drive.facts.end(), {{"mirror", other.name}, {"shift", shift.text()}});

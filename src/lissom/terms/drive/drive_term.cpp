@@ -1,23 +1,21 @@
 #include "lissom/terms/drive/drive_term.hpp"
 
+#include "lissom/terms/drive/servo.hpp"
 #include "lissom/terms/tie_term.hpp"
 
 namespace lissom {
 namespace {
 
-// A drive lags by up to this fraction of its body's largest radius before it pushes with all its force.
-constexpr double servo_lag = 1e-4;
-// In seconds. The force follows the lag that is foreseen so far ahead, or the body would ring about its
-// target.
-constexpr double servo_lead = 1e-3;
-
 class DriveTerm final : public TieTerm {
  public:
   DriveTerm(const Model& model, const Topology& topology, const Batch& batch)
-      : TieTerm(model, false), batch_(batch), rigid_(topology.rigid_of[batch.vertices[0]]) {}
+      : TieTerm(model, false), batch_(batch), rigid_(topology.rigid_of[batch.vertices[0]]) {
+    for (const Index centre : batch.vertices)
+      mounts_.push_back(model.mount_of(model.rigids[topology.rigid_of[centre]]));
+  }
 
   void begin_step(const Stage& stage) override {
-    share_ = stage.inertia.keeps_ringing ? 1 / (1 + servo_lead * stage.inverse_dt) : 1;
+    share_ = servo_share(stage);
     gear_ = batch_.vertices.size() > 1 && stage.loading.acts[batch_.index] ? 0.1 * stage.rigidity[rigid_] : 0;
     TieTerm::begin_step(stage);
     PlainStep step = step_at(stage.start.position);
@@ -61,7 +59,7 @@ class DriveTerm final : public TieTerm {
     return {0 - servo.weights[0] * dot(servo.normal, servo.pull()), aim + dot(servo.normal, servo.slip)};
   }
 
-  // Where the servo has no force: lag + lead x its rate = (lag - (1 - share) x the last lag) / share.
+  // Where the servo has no force.
   template <class Step, class S = typename Step::Scalar>
   S aim_in(Step& step) const {
     return step.formula(batch_, 0) + (1 - share_) * step.history(batch_.first_history);
@@ -70,8 +68,8 @@ class DriveTerm final : public TieTerm {
   // The servo's, of the difference of the centres' moves, and the gear's, of their sum.
   template <class Step, class S = typename Step::Scalar>
   std::vector<BasicConstraint<S>> constraints_in(Step& step) const {
-    const Vector3<S> direction{step.parameter(batch_, 0), step.parameter(batch_, 1),
-                               step.parameter(batch_, 2)};
+    Vector3<S> direction{step.parameter(batch_, 0), step.parameter(batch_, 1), step.parameter(batch_, 2)};
+    if (const auto mount = mounts_[0]) direction = step.fixture_pose(*mount).rotation * direction;
     const int fingers = int(batch_.vertices.size());
     const auto axial = [&](double sign, const S& distance, const Friction<S>& law) {
       BasicConstraint<S> constraint{
@@ -80,7 +78,9 @@ class DriveTerm final : public TieTerm {
       for (int i = 0; i < fingers; ++i) {
         const Index vertex = constraint.vertices[i] = batch_.vertices[i];
         constraint.weights[i] = (i == 0 ? 1 : sign) / fingers;
-        moved += constraint.weights[i] * (step.position(vertex) - step.first_position(vertex));
+        Vector3<S> first = step.first_position(vertex);
+        if (const auto mount = mounts_[i]) first = step.fixture_pose(*mount)(first);
+        moved += constraint.weights[i] * (step.position(vertex) - first);
       }
       constraint.slip = (dot(direction, moved) - distance) * direction;
       return constraint;
@@ -99,6 +99,7 @@ class DriveTerm final : public TieTerm {
 
   const Batch& batch_;
   Index rigid_;
+  std::vector<std::optional<Index>> mounts_;  // for each finger
   double distance_ = 0, aim_ = 0;
   double gear_ = 0;   // half its stiffness
   double share_ = 1;  // the spring's, of the servo's stiffness with its lead

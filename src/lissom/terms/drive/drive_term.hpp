@@ -4,7 +4,8 @@
 
 namespace lissom {
 
-/// A servo that moves a rigid's centre along a fixed direction, with no more than a given force.
+/// A servo that moves a rigid's centre along a direction, with no more than a given force. The direction is
+/// fixed, or turns with the rigid's mount.
 ///
 /// The batch's vertices are that centre, and perhaps that of a second rigid which is geared to move the
 /// opposite way, as a gripper's other finger does. Each may push with the whole force. Its formulas are the
