@@ -25,6 +25,8 @@ struct Topology {
       rigid_of;  ///< for each vertex, the rigid of which it is an embedded vertex or a corner, or -1
   std::vector<Index> carrier_of;  ///< likewise
 
+  bool is_linked(Index vertex) const { return is_articulated[part_of[vertex]]; }
+
   /// Numbers the rigids and then the carriers, each of which moves many vertices; -1 for a vertex on its own.
   Index block_of(const Model& model, Index vertex) const {
     return carrier_of[vertex] < 0 ? rigid_of[vertex] : Index(model.rigids.size()) + carrier_of[vertex];

@@ -151,6 +151,9 @@ class Approaches {
       if (own.body >= 0)
         touch.restitution = std::max(touch.restitution, surface_.model.bodies[own.body].restitution);
     }
+    for (int i = 0; i < constraint.count; ++i) {
+      if (topology_.is_linked(constraint.vertices[i])) touch.restitution = 0;  // no impulse passes a joint
+    }
     const double first_speed = -dot(apart.normal, velocity + lag_ * acceleration + touch.collider_velocity),
                  gain = -dot(apart.normal, acceleration);
     const double speed = first_speed + span_ * gain,

@@ -133,7 +133,7 @@ bool rebound(Potential& potential, const Landings& landings, double negligible, 
     for (int i = 0; i < constraint.count; ++i) {
       one.velocity += constraint.weights[i] * velocity[constraint.vertices[i]];
       const Index index = potential.topology().rigid_of[constraint.vertices[i]];
-      if (index < 0) continue;
+      if (index < 0 || potential.topology().is_linked(constraint.vertices[i])) continue;
       RigidResponse* const rigid =
           &rigids.try_emplace(index, potential, potential.model().rigids[index], iterate.position)
                .first->second;

@@ -73,9 +73,11 @@ void stiffen_rigids(const State& start, const Loading& loading, Potential& poten
     for (const Index embedded_vertex : rigid.embedded)
       inertia += potential.inertia.stiffness[embedded_vertex];
     const double size = 2 * rigid.radii.x;
-    const double wanted = std::max(leverage_of(model, rigid), of_links[i]) *
-                          std::max({1e4 * soft_stiffness(model, size), 1e6 * load / size, 1e5 * inertia,
-                                    model.mass[rigid.first_control]});
+    const double for_load = 1e6 * load / size;
+    const double wanted =
+        std::max(leverage_of(model, rigid) * std::max({1e4 * soft_stiffness(model, size), for_load,
+                                                       1e5 * inertia, model.mass[rigid.first_control]}),
+                 of_links[i] * for_load);
     // In steps of four, so that a load which varies seldom costs a new factor.
     potential.rigidity[i] = std::exp2(2 * std::round(std::log2(wanted) / 2));
   }

@@ -92,8 +92,10 @@ std::vector<ResidualMeter::Part> ResidualMeter::parts_at(const Iterate& iterate)
     Part& part = parts[potential_.topology().part_of[first]];
     // The forces of a mechanism's links are much alike, and must not add up to a laxer scale.
     part.contacts = std::max(part.contacts, norm(response.gradient));
-    part.rounding += std::numeric_limits<double>::epsilon() * largest_magnitude(iterate.position[first]) *
-                     trace(response.hessian);
+    for (const auto& [vertex, slopes] : constraint.rows->ends) {
+      part.rounding += std::numeric_limits<double>::epsilon() * largest_magnitude(iterate.position[vertex]) *
+                       contract(slopes, response.hessian * slopes) / 3;
+    }
   }
   return parts;
 }

@@ -160,12 +160,6 @@ class JointBuilder {
     const std::vector<Collider>& colliders = model_.contact.colliders;
     if (const auto found = std::ranges::find(colliders, parent->text, &Collider::name);
         found != colliders.end()) {
-      if (found->motion && entry["armature"].number() > 0) {
-        entry["armature"].fail(
-            "it needs a parent that is a body or stands still; weld a rigid body to {}, and "
-            "make that the parent",
-            parent->shown());
-      }
       element.settings.collider = double(found - colliders.begin());
       return element;
     }
@@ -319,10 +313,29 @@ class JointBuilder {
   std::vector<Element> elements_;  // for each entry; a coupling's is empty
 };
 
+void check_restitution(const Site& site) {
+  const Model& model = site.scene.model;
+  std::vector<bool> is_linked(model.bodies.size());
+  for (const Batch& batch : model.batches) {
+    for (std::size_t i = 0; batch.kind->articulates && i < batch.vertices.size(); ++i)
+      is_linked[model.body_index_of(batch.vertices[i])] = true;
+  }
+  IdleKeys idle;
+  for (std::size_t body = 0; body < is_linked.size() && std::ranges::count(is_linked, true) > 0; ++body) {
+    if (model.bodies[body].restitution == 0) continue;
+    const Node& key = (*site.bodies[body].node)["restitution"];
+    if (is_linked[body])
+      key.fail("a body with a joint cannot rebound so; hinge it by a fixture, or give it a soft pad");
+    idle.add(key);
+  }
+  idle.note("against bodies that have joints", site.scene.notes);
+}
+
 void build_joints(const Site& site) {
   JointBuilder builder(site);
   builder.add_joints();
   builder.add_mounts();
+  check_restitution(site);
 }
 
 // It lists the formulas and the outputs of all kinds of joint.

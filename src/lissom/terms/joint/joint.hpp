@@ -57,9 +57,10 @@ struct JointSettings {
 template <class S>
 struct JointHistory {
   S borne;
-  S rate, before;  ///< of its coordinate: now, and at the last stage's start
-  S slip;          ///< how far friction has given
-  S lag, aim;      ///< the drive's, and how far its aim has come
+  S rate, acceleration;   ///< of its coordinate
+  S before, rate_before;  ///< the coordinate and its rate at the last stage's start
+  S slip;                 ///< how far friction has given
+  S lag, aim;             ///< the drive's, and how far its aim has come
 };
 
 template <class Row>

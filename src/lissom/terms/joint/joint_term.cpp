@@ -24,7 +24,7 @@ struct JointInputs {
   std::vector<BasicPose<S>> grounds;
   CoordinateStage<S> stage{};
   std::vector<CoordinateSpring<S>> springs;
-  S first_coordinate{};
+  S first_coordinate{}, first_rate{};
 };
 
 // A joint at some positions.
@@ -147,6 +147,7 @@ class JointTerm final : public Term {
 
   CoordinateStage<double> times_{};  // only what has no gradient
   double lead_ = 0, beyond_ = 0;
+  bool is_first_ = false;              // of the run's stages
   double stiffness_ = 0, length_ = 1;  // of the closures; what a unit of the coordinate counts as
   double cancelled_ = 0;
   JointInputs<double> inputs_;
@@ -212,17 +213,24 @@ JointInputs<S> JointTerm::inputs_in(Step& step, const auto& start_of, const auto
            .servo_share = times_.servo_share};
   if (!has_coordinate()) return inputs;
   at_start.frames = inputs.frames;
-  S& first = inputs.first_coordinate;
+  S &first = inputs.first_coordinate, &rate = inputs.first_rate;
+  // A run begins with the bodies' own velocities, from which its first stage coasts.
+  rate = is_first_ ? S(0) : stage.history.rate;
   for (std::size_t i = 0; i < shapes_.size(); ++i) {
     const S share = share_of(inputs, i), placed = inputs.frames[i].position;
-    const S travel = pose_of(at_start, i, start_of).coordinate(value_of(step.history(travel_place(i)))).value;
+    const Measure<S> travel =
+        pose_of(at_start, i, start_of).coordinate(value_of(step.history(travel_place(i))));
     stage.placed = stage.placed + share * placed;
-    first = first + share * (placed + travel);
-    if (stage.rate > 0)
-      stage.coasted =
-          stage.coasted + share * (placed + pose_of(inputs, i, target_of).coordinate(value_of(travel)).value);
+    first = first + share * (placed + travel.value);
+    for (int k = 0; is_first_ && k < joint_nodes; ++k) {
+      const Index vertex = batch_.element(i)[k];
+      rate = rate + stage.rate * share * dot(travel.slopes[k], target_of(vertex) - start_of(vertex));
+    }
   }
-  stage.origin = first + lead_ * stage.history.rate + beyond_ * (first - stage.history.before);
+  // As the `Integrator` has it for the vertices.
+  stage.origin = first + lead_ * rate + beyond_ * (first - stage.history.before);
+  stage.coasted = stage.origin + stage.coasting * (rate + lead_ * stage.history.acceleration +
+                                                   beyond_ * (rate - stage.history.rate_before));
   if (kind_.drive != JointDrive::none) stage.order = step.formula(batch_, 0);
   if (kind_.is_bounded) stage.bound = step.formula(batch_, 1);
   inputs.springs = stage.springs(kind_, !std::is_same_v<S, double>);
@@ -256,6 +264,7 @@ void JointTerm::begin_step(const Stage& stage) {
             .unit = ratio * (turns ? 1 : shapes_[0].rigids[0]->radii.x),
             .servo_share = servo_share(stage)};
   lead_ = stage.inertia.lead, beyond_ = stage.inertia.beyond;
+  is_first_ = stage.start.step == 0;
   cancelled_ = 1e-6 * stiffness_ * shapes_[0].size * shapes_[0].size;  // as for the strain of a rigid
 
   const Schedule schedule(model_, stage.loading, stage.start.time);
@@ -369,7 +378,9 @@ JointHistory<S> JointTerm::history_after(const JointInputs<S>& inputs, const Joi
   using enum SpringUse;
   const CoordinateStage<S>& stage = inputs.stage;
   JointHistory<S> history{.rate = stage.rate * (reading.coordinate - stage.origin),
-                          .before = inputs.first_coordinate};
+                          .acceleration = stage.rate * stage.rate * (reading.coordinate - stage.coasted),
+                          .before = inputs.first_coordinate,
+                          .rate_before = inputs.first_rate};
   for (const CoordinateSpring<S>& one : inputs.springs) {
     if (one.use == friction) history.slip = one.given(reading.coordinate);
     if (one.use == drive && kind_.drive == JointDrive::speed) history.lag = one.given(reading.coordinate);
@@ -437,7 +448,7 @@ void JointTerm::read_out(const Field& position, const EnergySums& /*sums*/, Step
 void JointTerm::add_flows(const Field& position, const Field& velocity, Flows& flows) const {
   using enum SpringUse;
   const JointReading<double> reading = reading_at(position);
-  double held = times_.hard * reading.gearing * reading.gearing / 2, rate = 0;
+  double held = times_.hard * reading.gearing * reading.gearing / 2;
   for (const Measure<double>& closure : reading.closures)
     held += stiffness_ * closure.value * closure.value / 2;
   flows.vagueness += held;
@@ -445,13 +456,7 @@ void JointTerm::add_flows(const Field& position, const Field& velocity, Flows& f
     const Nodes<double, joint_nodes> gradient = gradient_of(inputs_, reading, 0);
     for (int i = 0; i < 4; ++i) flows.power -= dot(gradient[i], velocity[batch_.vertices[i]]);
   }
-  for (std::size_t element = 0; element < reading.travels.size(); ++element) {
-    for (int i = 0; i < joint_nodes; ++i) {
-      rate += share_of(inputs_, element) *
-              dot(reading.travels[element].slopes[i], velocity[batch_.element(element)[i]]);
-    }
-  }
-  if (batch_.collider) rate = times_.rate * (reading.coordinate - inputs_.stage.origin);
+  const double rate = times_.rate * (reading.coordinate - inputs_.stage.origin);
   for (const CoordinateSpring<double>& one : inputs_.springs) {
     const double power = one.tension(reading.coordinate) * rate;
     if (one.use == spring || one.use == stop) flows.stored += one.law.energy(reading.coordinate - one.aim);

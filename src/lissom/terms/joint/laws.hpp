@@ -48,13 +48,15 @@ struct CoordinateStage {
   std::vector<CoordinateSpring<S>> springs(const JointKind& kind, bool all) const {
     using enum SpringUse;
     std::vector<CoordinateSpring<S>> springs;
+    springs.reserve(7);
     const auto add_linear = [&](auto use, const S& at, const S& stiffness) {
       if (all || 0 < stiffness) springs.push_back({use, at, {stiffness}});
     };
     add_linear(spring, laws.rest, laws.stiffness);
     add_linear(damper, origin, rate * laws.damping);
     add_linear(armature, coasted, rate * rate * laws.armature);
-    if (0 < laws.friction) springs.push_back({friction, origin - history.slip, sticking(laws.friction, 1)});
+    if (0 < laws.friction)
+      springs.push_back({friction, origin - history.slip, sticking(laws.friction, stick)});
     if (-forever < value_of(laws.low)) springs.push_back({stop, laws.low, {hard, -forever, 0, true}});
     if (value_of(laws.high) < forever) springs.push_back({stop, laws.high, {hard, 0, forever, true}});
     if (kind.drive != JointDrive::none) springs.push_back(driving(kind));
@@ -62,6 +64,10 @@ struct CoordinateStage {
   }
 
  private:
+  // Friction's give, as a share of a servo's lag. Nothing damps it, so a sudden load slips by several times
+  // that.
+  static constexpr double stick = 0.01;
+
   ClampedSpring<S> sticking(const S& limit, double share) const {
     return {std::min(S(hard), limit / (share * servo_lag * unit)), -limit, limit};
   }
@@ -83,7 +89,7 @@ struct CoordinateStage {
       const S speed =
           value_of(laws.max_speed) == forever ? order : std::clamp(order, -laws.max_speed, laws.max_speed);
       if (0 < viscous) return {use, origin + coasting * speed, compliant(viscous)};
-      return {use, origin + coasting * speed - history.lag, stiff(1)};
+      return {use, origin + coasting * speed - history.lag, stiff(stick)};
     }
     if (0 < laws.kp)
       return {use, (laws.kp * aim() + viscous * origin) / (laws.kp + viscous), compliant(laws.kp + viscous)};
