@@ -217,17 +217,32 @@ def test_a_turn_too_fast_for_the_step_is_refused(program):
         run(program, scene_of([block()], [floor]))
 
 
-@pytest.mark.parametrize(
-    ("axis", "centres", "is_refused"),
-    [([0, 0, 1], (0, 0), True), ([1, 0, 0], (0, 0), False), ([0, 0, 1], (-0.03, 0.03), False)],
-    ids=["yaw", "roll", "rollers"],
-)
-def test_a_wrist_that_would_turn_the_line_of_closing_is_refused(program, axis, centres, is_refused):
-    scene = gripper(0, steps=1)
+def on_wrist(scene, axis, degrees, centres=(0, 0), **keys):
     for fixture, centre in zip(scene["dirichlet"], centres, strict=True):
-        fixture["rotate"] = {"axis": axis, "center": [centre, 0, 0], "degrees": "10*t"}
-    if is_refused:
-        with pytest.raises(RuntimeError, match=r"drives.grip.direction: it is fixed in the world"):
-            run(program, scene)
-    else:
-        assert run(program, scene).arrays["drive_distance/grip"][0] == pytest.approx(1e-4, rel=0.05)
+        fixture |= {"rotate": {"axis": axis, "center": [centre, 0, 0], "degrees": degrees}} | keys
+    return scene
+
+
+def test_slides_and_their_drive_turn_with_a_wrist(program):
+    scene = on_wrist(gripper(0.5, steps=80), [0, 0, 1], "45*(1 - cos(pi*min(1, max(0, 2*t - 0.5))))")
+    arrays = run(program, scene).arrays
+    spin = np.pi**2 / 2 * np.sin(np.pi * np.clip(2 * (arrays["time"] - 0.005) - 0.5, 0, 1))
+    grip = 1 - 0.036 * 0.025 * spin**2  # less the pad's own centripetal force
+    assert np.linalg.norm(arrays["force/left"][20:, :2], axis=1) == pytest.approx(grip[20:], rel=0.01)
+    assert arrays["force/left"][-1, 1:] == pytest.approx([-1, -0.25], abs=0.01)
+    assert (arrays["force/left_rail"] + arrays["force/right_rail"])[-1, 2] == pytest.approx(-0.5, abs=0.01)
+    assert arrays["position/right"][-1, :2] == pytest.approx([0, 0.025], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("axis", "centres"), [([1, 0, 0], (0, 0)), ([0, 0, 1], (-0.0252, 0.0252))], ids=["roll", "rollers"]
+)
+def test_fingers_that_turn_about_themselves_close_along_the_worlds_axis(program, axis, centres):
+    scene = on_wrist(gripper(0, gap=0.02, steps=10), axis, "300*t", np.multiply(centres, 45 / 25.2).tolist())
+    assert run(program, scene).arrays["position/left"][-1] == pytest.approx([-0.044, 0, 0], abs=1e-5)
+
+
+def test_a_wrist_that_is_told_to_leave_the_line_of_closing_behind_is_refused(program):
+    scene = on_wrist(gripper(0, steps=1), [0, 0, 1], "10*t", axes="world")
+    with pytest.raises(RuntimeError, match=r"drives.grip.direction: fixtures turn both fingers.*axes: own"):
+        run(program, scene)
