@@ -140,7 +140,8 @@ double StepControl::means_excess_of(const Trial& trial) const {
 
 // If the trial has shown when the landing comes, the way there is one substep.
 void StepControl::retry(Scheme scheme, double length, const Trial& trial) {
-  const double tried = next(), way = trial.landings.first * tried;
+  // Rounded past the trial's end, the way would be that trial again.
+  const double tried = next(), way = std::min(trial.landings.first, 1.0) * tried;
   coasting_scheme_ = this->scheme();
   pace_.scheme = scheme;
   pace_.length = is_adaptive() ? std::min(std::max(power_of_two_below(length), affordable(scheme)), 1.0) : 1;
