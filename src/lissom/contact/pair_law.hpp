@@ -99,7 +99,7 @@ void add_friction(const Source& in, const Vector3<S>& carried, BasicConstraint<S
   const S share = sticking_share(in);
   constraint.friction = {-in.friction() * elastic.at(constraint.gap + constraint.lead).slope,
                          share * in.stick_distance()};
-  constraint.slip = constraint.slip_at(share * carried + slide_of(in));
+  constraint.slip = constraint.slip_at(share * carried + slide_of(in) - swing_of(in));
 }
 
 /// What the next step starts with.

@@ -41,4 +41,30 @@ Vector3<S> slide_of(const Source& in) {
   return moved;
 }
 
+/// The part of that which is no slip: two bodies' primitives lie a film's thickness or a gap apart, and one
+/// swings round the other as they turn together. Their two edges tell the turn.
+template <class Source, class S = typename Source::Scalar>
+Vector3<S> swing_of(const Source& in) {
+  const auto& points = in.pair.points;
+  if (in.pair.count() == 1 || !in.surface.is_vertex(points[0]) || !in.surface.is_vertex(points[3])) return {};
+  const Vector3<S>& normal = in.apart.normal;
+  const bool are_edges = in.pair.split() == 2;
+  const auto edge = [&](int from, int to) {
+    const Vector3<S> now = in.corner(to) - in.corner(from);
+    return std::pair(now, dot(normal, now - (in.start(to) - in.start(from))));
+  };
+  const auto [first, first_rise] = edge(are_edges ? 0 : 1, are_edges ? 1 : 2);
+  const auto [second, second_rise] = edge(are_edges ? 2 : 1, 3);
+  S distance(0);
+  for (int i = 1; i < 4; ++i)
+    distance = distance + in.apart.weights[i] * dot(normal, in.corner(i) - in.corner(0));
+  // Edges that are nearly parallel do not tell the turn about themselves.
+  constexpr double ridge = 1 + 1e-3;
+  const S firsts = ridge * squared_norm(first), seconds = ridge * squared_norm(second),
+          both = dot(first, second);
+  const S scale = distance / (both * both - firsts * seconds - std::numeric_limits<double>::min());
+  return scale * (seconds * first_rise - both * second_rise) * first +
+         scale * (firsts * second_rise - both * first_rise) * second;
+}
+
 }  // namespace lissom
