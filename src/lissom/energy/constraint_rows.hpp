@@ -15,7 +15,6 @@ struct ClampedSpring {
   S least{-std::numeric_limits<double>::infinity()}, most{std::numeric_limits<double>::infinity()};
   bool is_hard = false;  ///< it stands for an equation, and is as stiff as the bodies
 
-  bool is_stop() const { return is_hard && (least == 0 || most == 0); }
   S tension(const S& stretch) const { return std::clamp(stiffness * stretch, least, most); }
   bool is_clamped(double stretch) const {
     return !(least < stiffness * stretch && stiffness * stretch < most);

@@ -90,6 +90,9 @@ class Term {
   /// Adds what the energy account cannot tell from its role and its sums.
   virtual void add_flows(const Field& /*position*/, const Field& /*velocity*/, Flows& /*flows*/) const {}
 
+  /// The force of its hard stops, times the speed with which the stage's start ran into them.
+  virtual double stopping_power(const Field& /*position*/) const { return 0; }
+
   /// Whether it is made of `TetElement`s, whose energy, gradient and Hessian an `Accelerator` takes over.
   virtual bool has_tets() const { return false; }
 

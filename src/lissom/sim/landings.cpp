@@ -190,20 +190,6 @@ class Approaches {
   Landings landings_;
 };
 
-// A joint that runs into a stop lands as rigid bodies do. Half the work against its approach is its energy.
-double stopped_energy(const Potential& potential, const Integrator& stage, const State& start) {
-  double most = 0;
-  for (const Constraint& tie : potential.ties()) {
-    for (int row = 0; tie.rows != nullptr && row < 3; ++row) {
-      const ClampedSpring<>& law = tie.rows->laws[row];
-      if (!law.is_stop()) continue;
-      most = std::max(most,
-                      stage.duration * law.tension(tie.slip[row]) * tie.change_by(start.velocity)[row] / 2);
-    }
-  }
-  return most;
-}
-
 }  // namespace
 
 void Landings::add(const Landings& stage, double from, double length) {
@@ -221,7 +207,11 @@ Landings find_landings(const Potential& potential, const Integrator& stage, cons
   Landings landings;
   if (potential.filter() != nullptr && potential.filter()->pair_count() > 0)
     landings = Approaches(potential, stage, start, lag, position).sum();
-  landings.hard = std::max(landings.hard, stopped_energy(potential, stage, start));
+  // Half the work against its approach is the energy of what has been stopped.
+  for (const auto& term : potential.terms()) {
+    if (!term->is_idle)
+      landings.hard = std::max(landings.hard, stage.duration * term->stopping_power(position) / 2);
+  }
   landings.stake = std::max(landings.stake, landings.hard);
   return landings;
 }

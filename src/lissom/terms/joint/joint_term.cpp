@@ -59,6 +59,7 @@ class JointTerm final : public Term {
   void finish(const Field& position, State& end) const override;
   void read_out(const Field& position, const EnergySums& sums, StepReport& report) const override;
   void add_flows(const Field& position, const Field& velocity, Flows& flows) const override;
+  double stopping_power(const Field& position) const override;
   void linearise(TapedStep& step) override;
 
  private:
@@ -465,6 +466,15 @@ void JointTerm::add_flows(const Field& position, const Field& velocity, Flows& f
     if (one.use == friction) flows.friction += times_.span * power;
     if (one.use == drive) flows.power -= power;
   }
+}
+
+double JointTerm::stopping_power(const Field& position) const {
+  const double coordinate = reading_at(position).coordinate;
+  double power = 0;
+  for (const CoordinateSpring<double>& spring : inputs_.springs) {
+    if (spring.use == SpringUse::stop) power += spring.tension(coordinate) * inputs_.first_rate;
+  }
+  return power;
 }
 
 void JointTerm::linearise(TapedStep& step) {
