@@ -27,7 +27,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off
                     -fno-math-errno -fno-semantic-interposition)
 
+find_package(assimp REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(console_bridge REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE) # 3.4 or later; asked for 3.4, CMake would pass over 5
 find_package(fmt REQUIRED)
 find_package(Iconv REQUIRED)
@@ -36,6 +38,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TBB REQUIRED)
+find_package(urdfdom REQUIRED)
 find_package(xsimd REQUIRED)
 find_package(yaml-cpp REQUIRED)
 set(yaml_target yaml-cpp) # its name before 0.8
@@ -68,7 +71,8 @@ target_link_libraries(
   lissom_library
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Iconv::Iconv LibLZMA::LibLZMA PkgConfig::LIBZIP pugixml::pugixml
-          TBB::tbb ${yaml_target} ZLIB::ZLIB ${magic_LIBRARY} ${metis_LIBRARY})
+          TBB::tbb ${yaml_target} ZLIB::ZLIB ${magic_LIBRARY} ${metis_LIBRARY} assimp::assimp
+          console_bridge::console_bridge urdfdom::urdfdom_model)
 target_include_directories(lissom_library PRIVATE ${PROJECT_BINARY_DIR}/generated)
 file(CONFIGURE OUTPUT generated/release.hpp CONTENT "#define LISSOM_VERSION \"${PROJECT_VERSION}\"\n")
 include(cmake/kernels.cmake)

@@ -2,7 +2,7 @@
 # So a private name must be unique in its folder.
 set(LISSOM_BATCH 10 CACHE STRING "The most sources that are compiled as one")
 # These run once, and would take a third longer to compile at the highest level.
-set(lightly_optimised "^(src/cli|src/lissom/(io/scene|io/table|io/viewer|run))$")
+set(lightly_optimised "^(src/cli|src/lissom/(io/robot|io/scene|io/table|io/viewer|run))$")
 # These are parsed once for all batches.
 set(common_headers <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
                    <optional> <set> <span> <string> <vector> <fmt/format.h> <fmt/ranges.h>)

@@ -33,6 +33,7 @@ add_fuzzer(mesh "io/mesh/.*")
 add_fuzzer(formula "model/expression")
 add_fuzzer(scene "io/scene/(arrays|bodies|build_.*|.*document|key|materials|overrides|selectors|settings|translate)")
 add_fuzzer(table "io/table/.*")
+add_fuzzer(robot "io/robot/.*")
 add_fuzzer(result "io/viewer/.*")
 add_fuzzer(weights "learned/(weights_file|network|layers)")
 add_fuzzer(checkpoint "run/(run|checkpoint|health)|io/result/(partial_file|result_writer)|sim/simulation"

@@ -17,7 +17,10 @@ ROOT = Path(__file__).resolve().parents[1]
 # What is compiled in from headers, by its Debian package.
 HEADERS = ("libcli11-dev", "libeigen3-dev", "libxsimd-dev", "nlohmann-json3-dev")
 # Each has a permissive licence. One that a newer system brings in must be looked at before it is added.
-PERMITTED = "bz2 crypto fmt GKlib lzma magic metis pugixml tbb yaml-cpp zip zstd"
+PERMITTED = (
+    "assimp bz2 console_bridge crypto draco fmt GKlib lzma magic metis minizip pugixml tbb tinyxml tinyxml2 "
+    "urdfdom_model yaml-cpp zip zstd"
+)
 
 
 def call(*words: object) -> str:

@@ -197,7 +197,9 @@ class Gradient(Mapping[str, Any]):
         except PathError as error:
             raise _Refusal(error) from None
         if control := paths.control_of(self.scene._tree, keys):
-            return np.where(np.isnan(values), 0.0, self._by_steps(control, values))
+            return np.where(
+                np.isnan(values), 0.0, control.slopes_at(values) * self._by_steps(control, values)
+            )
         if keys[-1] in ("vertices", "rest_positions"):
             self._refuse_following_sensors()
         if keys[0] == "contact":

@@ -1,14 +1,15 @@
 """Parameter paths, looked up in the tree of a checked scene."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from lissom import _core
 from lissom.errors import InputError, PathError
-from lissom.values import choices
+from lissom.values import Floats, choices
 
 Tree: TypeAlias = dict[str, Any]
 Keys: TypeAlias = tuple[str | int, ...]
@@ -29,6 +30,13 @@ FORMULA_KEYS = (
     "force",
     *(path.split(".")[1] for path in TERM_FORMULAS),
 )
+ROBOT_ORDERS = ("targets", "speeds", "forces", "max_force")
+JOINT_CHANGES = ("position", "stiffness", "rest", "damping", "friction", "armature", "max_speed", "kp", "kd")
+# A robot's maps by the names of its file, each with the keys of an entry.
+ROBOT_MAPS = dict.fromkeys((*ROBOT_ORDERS, "attach", "packages"), ()) | {
+    "joints": JOINT_CHANGES,
+    "links": ("mass", "friction_mu"),
+}
 
 
 def step_names(entries: list[Any]) -> list[str]:
@@ -45,6 +53,9 @@ def keys_of(tree: Tree, path: str) -> Keys:
     steps = path.split(".")
     if steps[0] in ("mesh", "material") and len(tree["bodies"]) == 1:
         steps = ["bodies", "0", *steps]
+    if steps[0] == "robots" and len(steps) > 4 and steps[2] in ROBOT_MAPS:  # such a name may hold dots
+        end = len(steps) - (steps[-1] in ROBOT_MAPS[steps[2]])
+        steps[3:end] = [".".join(steps[3:end])]
     keys: list[str | int] = []
     node: Any = tree
     for step in steps:
@@ -130,7 +141,10 @@ def implied_value(tree: Tree, keys: Keys) -> Any:
             if len(rest) == 2 and rest[0] == "regions":
                 return elastic_constants(entry["regions"][rest[1]]["material"], material).get(key)
             return None if rest else material.get(key)
-        case ("bodies", int(), "friction_mu"):
+        case ("robots", int(i), "joints", str(joint), str(key)):
+            name = f"{tree['robots'][i]['name']}/{joint}"
+            return next((entry.get(key) for entry in tree["joints"] if entry.get("name") == name), None)
+        case ("bodies" | "robots", int(), "friction_mu"):
             return tree["contact"]["friction_mu"]
         case ("contact", "colliders", int(), "friction_mu"):
             frictions = {body.get("friction_mu", tree["contact"]["friction_mu"]) for body in tree["bodies"]}
@@ -147,7 +161,11 @@ def numeric_paths(node: Any, path: str = "") -> Iterator[str]:
         node = dict(zip(step_names(node), node, strict=True))
     if isinstance(node, dict):
         for key, entry in node.items():
-            if key in FORMULA_KEYS and isinstance(entry, str | list):
+            if path in ("bodies.", "joints.", "contact.colliders.") and "/" in key:
+                continue  # a robot's, which is set through that
+            if path.startswith("robots.") and path.count(".") == 2 and key in ROBOT_ORDERS:
+                yield from (f"{path}{key}.{name}" for name in entry)
+            elif key in FORMULA_KEYS and isinstance(entry, str | list):
                 yield f"{path}{key}"
             elif key not in ("elements", "indices"):
                 yield from numeric_paths(entry, f"{path}{key}.")
@@ -166,6 +184,17 @@ class Control:
     axis: int | None = None  # of a key with three parts, if the path picks one
     has_axes: bool = False
     is_velocity: bool = False
+    # An actuator of a robot has a unit and bounds of its own.
+    scale: float = 1.0
+    offset: float = 0.0
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+
+    def for_model(self, value: float) -> float:
+        return self.scale * min(max(value, self.bounds[0]), self.bounds[1]) + self.offset
+
+    def slopes_at(self, values: Floats) -> Floats:
+        """Those of `for_model`."""
+        return np.where((values < self.bounds[0]) | (values > self.bounds[1]), 0.0, self.scale)
 
 
 def control_of(tree: Tree, keys: Keys) -> Control | None:
@@ -177,14 +206,25 @@ def control_of(tree: Tree, keys: Keys) -> Control | None:
         case ("dirichlet", int(i), "rotate", "degrees") if "rotate" in tree["dirichlet"][i]:
             return Control("fixture_degrees", i)
         case ("contact", "colliders", int(i), "motion", *rest):
-            colliders = tree["contact"]["colliders"]
-            if not (tree["contact"]["enabled"] and colliders[i]["enabled"]):
+            colliders, has_contact = tree["contact"]["colliders"], tree["contact"]["enabled"]
+            acts = [one["enabled"] and (has_contact or one["kind"] == "frame") for one in colliders]
+            if not acts[i]:
                 return None
-            index = sum(collider["enabled"] for collider in colliders[:i])
+            index = sum(acts[:i])
             if rest == ["translate"]:
                 return Control("collider_translations", index, axis, True)
             if rest == ["rotate", "degrees"] and "rotate" in colliders[i].get("motion", ()):
                 return Control("collider_degrees", index)
+        case ("robots", int(i), "motion", *_):
+            frame = step_names(tree["contact"]["colliders"]).index(tree["robots"][i]["controls"]["motion"])
+            return control_of(tree, ("contact", "colliders", frame, *keys[2:]))
+        case ("robots", int(i), str(orders), str(name)) if (
+            f"{orders}.{name}" in tree["robots"][i]["controls"]
+        ):
+            joint, key, *numbers = tree["robots"][i]["controls"][f"{orders}.{name}"]
+            control = control_of(tree, ("joints", step_names(tree["joints"]).index(joint), key))
+            scale, offset, low, high = map(float, numbers)
+            return control and replace(control, scale=scale, offset=offset, bounds=(low, high))
         case ("loads", int(i), "force") if "pressure" not in tree["loads"][i]:
             return Control("forces", sum("pressure" not in load for load in tree["loads"][:i]), axis, True)
         case ("drives", int(i), "shift") if "mirror" not in tree["drives"][i]:

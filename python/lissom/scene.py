@@ -217,7 +217,7 @@ class Scene:
 
     @cached_property
     def _is_diff_vbd(self) -> bool:
-        return "bodies" not in self._document.tree()
+        return not self._document.tree().keys() & {"bodies", "robots"}
 
     @cached_property
     def _tree(self) -> paths.Tree:

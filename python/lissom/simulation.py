@@ -134,7 +134,7 @@ class Simulation:
         """
         with self._lock:
             control, free = self._control_at(path)
-            numbers = _numbers_of(path, value, free)
+            numbers = [control.for_model(number) for number in _numbers_of(path, value, free)]
             try:
                 self._session.steer(
                     control.kind, control.index, control.axis or 0, control.is_velocity, numbers

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/robot/robot.hpp"
 #include "lissom/io/scene/describe.hpp"
 #include "lissom/io/scene/load_scene.hpp"
 #include "lissom/sim/simulation.hpp"
@@ -28,7 +29,9 @@ Scene load(const CheckArguments& arguments) {
     return load_scene(arguments.file, arguments.overrides);
   } catch (const InputError& error) {
     const std::string extension = std::filesystem::path(arguments.file).extension();
-    if (extension.empty() || extension == ".yaml" || extension == ".yml" || extension == ".json") throw;
+    if (extension.empty() || extension == ".yaml" || extension == ".yml" || extension == ".json" ||
+        robot::is_robot_file(arguments.file))
+      throw;
     throw InputError(std::string(error.what()) + " (it was read as a scene, since " + extension +
                      " is no mesh format that Lissom reads)");
   }
@@ -53,7 +56,8 @@ std::string check(const CheckArguments& arguments) {
 void add_check_command(CLI::App& app) {
   const auto arguments = std::make_shared<CheckArguments>();
   CLI::App* command = app.add_subcommand("check", "Validate and describe a scene or a mesh");
-  command->add_option("FILE", arguments->file, "A scene (YAML or JSON) or a mesh")->required();
+  command->add_option("FILE", arguments->file, "A scene (YAML or JSON), a mesh, or a robot (URDF or MJCF)")
+      ->required();
   command->add_flag("--json", arguments->json, "Describe it as JSON");
   command->add_option("--set", arguments->overrides, "Override a key of the scene")
       ->type_name("PATH=VALUE")

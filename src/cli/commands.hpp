@@ -31,4 +31,8 @@ void add_python_commands(CLI::App& app);
 /// If the first argument is one of them, replaces this process by the package. Throws if there is no Python.
 void hand_over_to_python(std::span<char*> arguments);
 
+/// Lets scenes have MJCF files, which the package then compiles in a process of its own. `program` is the
+/// command's first word.
+void compile_mjcf_in_python(const char* program);
+
 }  // namespace lissom::cli

@@ -25,6 +25,7 @@ Status fail(Status status, const char* message) {
 
 Status dispatch(int count, char** arguments) {
   hand_over_to_python({arguments, std::size_t(count)});
+  compile_mjcf_in_python(arguments[0]);
   CLI::App app("Lissom simulates soft solids, films and rigid bodies.", "lissom");
   app.set_version_flag("--version", fmt::format("lissom {}", version()));
   app.require_subcommand(0, 1);

@@ -3,6 +3,7 @@
 #include "lissom/energy/law_keys.hpp"
 #include "lissom/geometry/inside.hpp"
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/robot/robot.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/load_document.hpp"
 #include "lissom/model/carrier_fit.hpp"
@@ -54,7 +55,7 @@ nb::object tree_of(const Node& node, bool has_defaults) {
   nb::dict map;
   nb::list list;
   for (const Node& child : node.children) {
-    if (node.is_list()) list.append(tree_of(child, has_defaults));
+    if (node.is_list() && (has_defaults || !child.is_default)) list.append(tree_of(child, has_defaults));
     if (node.is_map() && (has_defaults || !child.is_default))
       map[text_of(child.key)] = tree_of(child, has_defaults);
   }
@@ -265,9 +266,15 @@ nb::object values_at(const std::string& formula, const Doubles& times) {
   return array_of(std::move(values));
 }
 
+std::string compile_mjcf(const std::filesystem::path& file) {
+  const nb::gil_scoped_acquire held;
+  return nb::cast<std::string>(nb::module_::import_("lissom.mjcf").attr("describe")(nb::bytes(file.c_str())));
+}
+
 }  // namespace
 
 void bind_scenes(nb::module_& module) {
+  robot::use_mjcf_compiler(compile_mjcf);
   nb::class_<Node>(module, "Document").def("tree", [](const Node& self) { return tree_of(self, true); });
   module.def("read_document", [](const nb::bytes& file) { return scene::read_scene(path_of(file)); });
   module.def("make_document", [](const nb::dict& tree, const nb::bytes& source) {

@@ -77,6 +77,16 @@ def table_seeds(_folder):
             yield text.encode().decode("unicode_escape").encode("latin-1", "replace")
 
 
+def robot_seeds(_folder):
+    shape = '<collision><origin rpy="0 1 0"/><geometry><box size="1 2 3"/></geometry></collision>'
+    for kind in ("revolute", "fixed", "planar", "floating"):
+        yield (
+            f'<robot name="r"><link name="a">{shape}</link><link name="b"/><joint name="j" type="{kind}">'
+            '<parent link="a"/><child link="b"/><axis xyz="0 0 1"/><limit upper="1" effort="1" velocity="1"/>'
+            "</joint></robot>"
+        ).encode()
+
+
 def result_seeds(folder):
     for scene in SCENES:
         command = [
@@ -124,6 +134,7 @@ FUZZERS = {
     "formula": (formula_seeds, "model/expression.cpp"),
     "scene": (scene_seeds, "io/scene/keys.cpp"),
     "table": (table_seeds, "io/table/*.cpp"),
+    "robot": (robot_seeds, "io/robot/urdf.cpp"),
     "result": (result_seeds, "io/viewer/*.cpp"),
     "weights": (weights_seeds, "learned/network.cpp"),
     "checkpoint": (checkpoint_seeds, "io/result/partial_file.cpp"),

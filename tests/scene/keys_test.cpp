@@ -347,6 +347,76 @@ void add_damping_cases(std::vector<std::pair<std::string, Texts>>& cases) {
   }
 }
 
+const std::string jointed = R"(bodies:
+  - {name: pad, mesh: {box: {size: [1, 1, 1], cells: [1, 1, 1]}}, translate: [5, 0, 0], material: {mu: 1e6, lam: 1e6, density: 1000}}
+selectors: {back: {body: pad, side: -x}}
+robots:
+  - name: r
+    path: arm.urdf
+    packages: {kit: .}
+    log: joint_poses.csv
+    targets: {a: t}
+    speeds: {b: 1}
+    forces: {c: 1}
+    joints: {a: {stiffness: 1, kp: 1}}
+    attach: {a_: [back]}
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+Texts robot_changes(const auto& scratch) {
+  std::string arm =
+      R"(<link name="base"><collision><geometry><mesh filename="package://kit/tet.stl"/></geometry>
+    </collision><inertial><mass value="9"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>)";
+  for (const char name : std::string("abcde")) {
+    arm += fmt::format(
+        R"(<link name="{0}_"><inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/>
+      </inertial></link><joint name="{0}" type="{1}"><parent link="base"/><child link="{0}_"/>
+      <limit lower="-9" upper="9" effort="1" velocity="1000"/></joint>)",
+        name, name == 'e' ? "prismatic" : "revolute");
+  }
+  scratch.write("arm.urdf", "<robot name='r'>" + arm + "</robot>");
+  scratch.write("other.urdf", "<robot name='r'>" + replaced(arm, "\"9\"", "\"8\"") + "</robot>");
+  scratch.write("joint_poses.csv", "t,d,e,f\n0,0,0,0\n2,1,1,2\n");
+  std::filesystem::create_directories(scratch.write("other.csv", "t,d,e\n0,0,0\n2,2,2\n").parent_path() /
+                                      "kit");
+  scratch.write("kit/tet.stl", stl_of({{0, 0, 0}, {2, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                      {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}));
+  Texts edits;
+  for (const char* edit : {"path=other.urdf",
+                           "packages.kit=kit",
+                           "scale=2",
+                           "translate.1=1",
+                           "rotate={axis: [1, 0, 0], degrees: 9}",
+                           "motion={translate: [t, 0, 0]}",
+                           "targets={a: 2*t}",
+                           "speeds={b: 2}",
+                           "forces={c: 2}",
+                           "max_force=3",
+                           "log.path=other.csv",
+                           "log.columns={d: f}",
+                           "log.length_scale=2",
+                           "log.time_unit=min",
+                           "log.rate=2",
+                           "log.start=1",
+                           "log.degrees=true",
+                           "joints.a.position=1",
+                           "joints.a.stiffness=2",
+                           "joints.a.rest=1",
+                           "joints.a.damping=1",
+                           "joints.a.friction=1",
+                           "joints.a.armature=1",
+                           "joints.a.max_speed=1",
+                           "joints.a.kp=2",
+                           "joints.a.kd=1",
+                           "links.base.mass=2",
+                           "links.base.friction_mu=1",
+                           "friction_mu=1",
+                           "attach={b_: [back]}"})
+    edits.push_back(std::string("robots.r.") + edit);
+  return edits;
+}
+
 /// All that a run reads of a scene.
 std::string content_of(Scene scene) {
   scene.notes.clear();
@@ -369,6 +439,7 @@ std::string content_of(Scene scene) {
     add_vector(fixture.rotation.value_or(Rotation{}).axis);
     add_vector(fixture.rotation.value_or(Rotation{}).center);
   }
+  for (const Batch& batch : scene.model.batches) std::ranges::for_each(batch.constants, add);
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
   add(scene.model.contact.penalty, scene.model.contact.gap_fraction, scene.model.contact.final_rounds,
       scene.model.contact.damping, scene.model.contact.simplifies);
@@ -418,6 +489,7 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
                                                    {busy_cavity, cavity_changes}};
   add_law_cases(cases);
   add_damping_cases(cases);
+  cases.emplace_back(jointed, robot_changes(scratch));
   for (const auto& [text, edits] : cases) {
     const Scene before = load(text);
     EXPECT_THAT(before.notes, ::testing::Each(HasSubstr("poses.csv: read column")));

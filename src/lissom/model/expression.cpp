@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <numbers>
 #include <vector>
 
@@ -27,11 +28,12 @@ using Binary = double (*)(double, double);
 
 /// One instruction of a stack machine.
 struct Instruction {
-  enum class Kind : std::uint8_t { number, time, unary, binary, table } kind;
+  enum class Kind : std::uint8_t { number, time, unary, binary, table, curve } kind;
   double number = 0;
   Unary unary = nullptr;
   Binary binary = nullptr;
-  std::vector<double> table;  ///< the first time, the interval, and then the values
+  std::vector<double> table;  ///< the first time, the interval, and then the values; or a curve's values
+  std::vector<double> times;  ///< of a curve
 };
 using Kind = Instruction::Kind;
 
@@ -62,6 +64,14 @@ double look_up(const std::vector<double>& table, double time) {
     return table[2 + std::size_t(nearest)];
   const auto row = std::size_t(place);
   return std::lerp(table[2 + row], table[3 + row], place - double(row));
+}
+
+double follow_curve(const Instruction& curve, double time) {
+  const std::vector<double>&times = curve.times, &values = curve.table;
+  const std::size_t next = std::ranges::upper_bound(times, time) - times.begin();
+  if (next == 0 || next == times.size()) return next == 0 ? values.front() : values.back();
+  return std::lerp(values[next - 1], values[next],
+                   (time - times[next - 1]) / (times[next] - times[next - 1]));
 }
 
 bool is_name_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
@@ -140,8 +150,8 @@ class Parser {
     return value;
   }
 
-  void table() {
-    if (!take("(")) fail("expected '(' after table");
+  std::vector<double> plain_numbers(std::string_view function) {
+    if (!take("(")) fail(fmt::format("expected '(' after {}", function));
     std::vector<double> numbers;
     do {
       skip_space();
@@ -149,6 +159,23 @@ class Parser {
       if (!std::isfinite(numbers.back())) fail("expected a finite number");
     } while (take(","));
     close();
+    return numbers;
+  }
+
+  void curve() {
+    const std::vector<double> numbers = plain_numbers("curve");
+    Instruction curve{Kind::curve};
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      (i % 2 == 0 ? curve.times : curve.table).push_back(numbers[i]);
+    if (numbers.size() % 2 != 0 ||
+        std::ranges::adjacent_find(curve.times, std::greater_equal()) != curve.times.end())
+      fail("curve takes pairs of a time and a value, with rising times");
+    code_.push_back({Kind::time});
+    code_.push_back(std::move(curve));
+  }
+
+  void table() {
+    std::vector<double> numbers = plain_numbers("table");
     if (numbers.size() < 3 || numbers[1] <= 0)
       fail("table takes the first time, an interval above 0, and then one or more values");
     code_.push_back({Kind::time});
@@ -159,15 +186,16 @@ class Parser {
     std::size_t end = at_;
     while (end < text_.size() && (is_name_letter(text_[end]) || is_digit(text_[end]))) ++end;
     const std::string_view word = text_.substr(at_, end - at_);
-    if (word == "table") {
+    if (word == "table" || word == "curve") {
       at_ = end;
-      return table();
+      return word == "table" ? table() : curve();
     }
     const auto* function = std::ranges::find(functions, word, &Function::name);
     if (function == functions.end() && word != "t" && word != "pi" && word != "e") {
-      fail(fmt::format(
-          "'{}' is unknown; the names are t, pi, e, sin, cos, tan, exp, sqrt, log, abs, min, max and table",
-          word.substr(0, 40)));
+      fail(
+          fmt::format("'{}' is unknown; the names are t, pi, e, sin, cos, tan, exp, sqrt, log, abs, min, "
+                      "max, curve and table",
+                      word.substr(0, 40)));
     }
     at_ = end;
     if (word == "t") code_.push_back({Kind::time});
@@ -244,6 +272,7 @@ double execute(const std::vector<Instruction>& code, double time) {
       case Kind::time: stack[++top] = time; break;
       case Kind::unary: stack[top] = instruction.unary(stack[top]); break;
       case Kind::table: stack[top] = look_up(instruction.table, stack[top]); break;
+      case Kind::curve: stack[top] = follow_curve(instruction, stack[top]); break;
       case Kind::binary:
         --top;
         stack[top] = instruction.binary(stack[top], stack[top + 1]);

@@ -101,7 +101,7 @@ void check_list(Node& node, const Key& key) {
     Node& entry = node.children[i];
     const Node* name = holds_maps ? entry.find("name") : nullptr;
     if (name != nullptr && name->is_scalar()) {
-      check_name(name->text, *name);
+      if (!entry.is_default) check_name(name->text, *name);
       const auto [first, is_new] = names.emplace(name->text, name->origin);
       if (!is_new) {
         name->origin.fail("the name {} is repeated in {} (first at {}); give each entry its own",
@@ -122,21 +122,28 @@ void expect_map(const Node& node) {
 }
 
 void check_named(Node& node, const Key& key) {
+  expand_shorthand(node, key);
   expect_map(node);
   for (Node& entry : node.children) {
-    check_name(entry.key, entry);
+    if (!key.takes_any_name) check_name(entry.key, entry);
     give_path(entry, node, entry.key);
     check(entry, key.item());
   }
 }
 
 void check_rivals(const Node& node, const Key& key) {
+  const auto only_combines = [&](const Key::Names& set) {
+    return set.size() > 1 && std::ranges::all_of(set, [&](const std::string& name) {
+             return std::ranges::count(key.rivals, Key::Names{name}) > 0;
+           });
+  };
   std::vector<std::string> sets;
   for (const Key::Names& set : key.rivals) {
+    if (only_combines(set)) continue;
     const auto is_wider = [&](const Key::Names& other) {
-      return other.size() > set.size() && std::ranges::all_of(set, [&](const std::string& name) {
-               return std::ranges::count(other, name) > 0;
-             });
+      return other.size() > set.size() && !only_combines(other) &&
+             std::ranges::all_of(
+                 set, [&](const std::string& name) { return std::ranges::count(other, name) > 0; });
     };
     if (std::ranges::none_of(key.rivals, is_wider)) sets.push_back(listed(set));
   }
@@ -226,6 +233,8 @@ void check_document(Node& root) {
   }
   check(root, scene_keys());
 }
+
+void check_again(Node& node, const Key& key) { check(node, key); }
 
 Expression expression_of(const Node& node) {
   if (!node.is_scalar() && !node.is_array())

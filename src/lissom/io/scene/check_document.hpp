@@ -9,6 +9,9 @@ namespace lissom::scene {
 /// has its path, every default is there, shorthands are written out and choices are in lower case.
 void check_document(Node& root);
 
+/// Checks a part of it to which entries have been added. Those that are marked as defaults may have any name.
+void check_again(Node& node, const Key& key);
+
 /// The value of a key that takes a number or a formula in t. Throws InputError.
 Expression expression_of(const Node& node);
 

@@ -311,6 +311,29 @@ Json contact_json(const Model& model) {
   return json;
 }
 
+/// Only a robot's parts have a slash in their names.
+Json robots_json(const Json& scene) {
+  Json robots = Json::array();
+  const auto robot_of = [&](const Json& part) -> Json* {
+    const std::string name = part.at("name"), own = name.substr(0, name.find('/'));
+    if (own == name) return nullptr;
+    for (Json& robot : robots) {
+      if (robot["name"] == own) return &robot;
+    }
+    return &robots.emplace_back(Json{{"name", own}, {"mass", 0.0}});
+  };
+  for (const auto& [list, key] : {std::pair("bodies", "links"), std::pair("joints", "joints")}) {
+    for (const Json& part : scene.at(list)) {
+      Json* robot = robot_of(part);
+      if (robot == nullptr) continue;
+      const std::string name = part["name"];
+      (*robot)[key].push_back(name.substr(name.find('/') + 1));
+      (*robot)["mass"] = (*robot)["mass"].get<double>() + part.value("mass", 0.0);
+    }
+  }
+  return robots;
+}
+
 Json warnings_json(const Scene& scene) {
   std::vector<Warning> warnings = scene.warnings;
   for (scene::UnitWarning& doubt : scene::unit_warnings(scene.model)) {
@@ -413,6 +436,7 @@ std::string describe_scene(const Scene& scene, Style style) {
   json["rigid_regions"] = regions_json(model);
   for (const TermKind* kind : term_kinds()) json.emplace(std::string(kind->list), Json::array());
   for (const Batch& batch : model.batches) json[std::string(batch.kind->list)].push_back(json_of(batch));
+  json["robots"] = robots_json(json);
   json["sensors"] = collected(model.sensors, [&](const Sensor& sensor) { return json_of(sensor, model); });
   json["contact"] = contact_json(model);
   json["colliders"] = collected(model.contact.colliders, collider_json);

@@ -4,6 +4,7 @@
 #include "lissom/io/mesh/body_mesh.hpp"
 #include "lissom/io/scene/feature.hpp"
 #include "lissom/io/scene/key_makers.hpp"
+#include "lissom/io/scene/robots.hpp"
 #include "lissom/model/carrier.hpp"
 #include "lissom/model/contact_options.hpp"
 #include "lissom/model/options.hpp"
@@ -501,8 +502,9 @@ Key whole_scene() {
            material(), selectors(), selector_classification(), dirichlet(), loads(),
            selector_names("rigid", "Selectors whose vertices move as one."), sensors(), contact(),
            vector("body_force", "An acceleration of every body: gravity.").or_else("[0, 0, -9.81]"), solver(),
-           simulation(), text("output", "The result file, from the scene's folder.")})
-          .one_of({{"bodies"}, {"mesh", "material"}});
+           simulation(), text("output", "The result file, from the scene's folder."),
+           robot_keys(motion(), placing_rotation())})
+          .one_of({{"bodies"}, {"robots"}, {"bodies", "robots"}, {"mesh", "material"}});
   for (const Feature& feature : features()) {
     if (feature.keys != nullptr)
       scene.children.insert(std::ranges::find(scene.children, "sensors", &Key::name), feature.keys());

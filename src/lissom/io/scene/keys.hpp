@@ -48,6 +48,7 @@ struct Key {
   bool keeps_null = false;       ///< null is a value here; elsewhere it is an absence or an error
   bool takes_array = false;      ///< an array may give a value for each element or vertex
   bool takes_infinity = false;   ///< a bound, which .inf lifts
+  bool takes_any_name = false;   ///< its names are another file's, and may hold dots or be numbers
   std::optional<Node> fallback;  ///< the default
   std::vector<Names> rivals;     ///< sets of a map's keys, of which it may draw on only one
   bool needs_rival = false;      ///< one of those sets must be there in full

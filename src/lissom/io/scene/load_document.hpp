@@ -15,7 +15,8 @@ struct Override {
 /// Reads "PATH=VALUE", where the value is YAML. Throws InputError.
 Override parse_override(const std::string& text);
 
-/// `read_document`, with advice for a mesh that is given in place of a scene.
+/// `read_document`, with advice for a mesh that is given in place of a scene. A robot's file stands for a
+/// scene of that robot alone.
 Node read_scene(const std::filesystem::path& file);
 
 /// Builds the scene of a document, whose files lie relative to `folder`. It leaves `root` translated,

@@ -3,10 +3,12 @@
 #include <set>
 
 #include "lissom/io/mesh/read_mesh.hpp"
+#include "lissom/io/robot/robot.hpp"
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/build.hpp"
 #include "lissom/io/scene/check_document.hpp"
 #include "lissom/io/scene/load_document.hpp"
+#include "lissom/io/scene/robots.hpp"
 #include "lissom/io/scene/warnings.hpp"
 
 namespace lissom {
@@ -43,9 +45,14 @@ Scene load_document(Node& root, const std::filesystem::path& folder, std::span<c
   check_document(root);
   scene.settings = settings_of(root);
   scene.defaults = defaults;
+  if (const Node* robots = root.find("robots"); robots != nullptr && form == Form::diff_vbd)
+    robots->fail("diff-vbd's form has no robots; list the mesh and its material under 'bodies'");
+  if (root.find("bodies") == nullptr)
+    root.set_default("bodies", {.kind = Node::Kind::list, .path = "bodies"});
   if (defaults == Defaults::first_release) take_first_defaults(root);
 
   build_options(root, form, scene);
+  expand_robots(root, folder, scene);
   tabulate_arrays(root, scene.solver.dt, scene.run.steps);
   std::vector<PlacedBody> bodies = place_bodies(root, form, folder, scene.notes);
   for (const Feature& feature : features()) {
@@ -95,7 +102,11 @@ Node read_scene(const std::filesystem::path& file) {
     throw InputError(file.string() +
                      ": this is a mesh, not a scene; write a scene that names it under mesh.path");
   }
-  return read_document(file);
+  if (!robot::is_robot_file(file)) return read_document(file);
+  Node root =
+      parse_value("{robots: [{name: robot}], solver: {dt: 0.01}, simulation: {steps: 100}}", "the scene");
+  root.find("robots")->children[0].set("path", make_scalar(file.filename().string(), root.origin));
+  return root;
 }
 
 }  // namespace scene

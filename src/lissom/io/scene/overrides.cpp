@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lissom/io/scene/arrays.hpp"
 #include "lissom/io/scene/hints.hpp"
@@ -85,6 +85,16 @@ class Cursor {
     path_ += (path_.empty() ? "" : ".") + step;
   }
 
+  /// Takes the first of the steps. A name from a robot's file may hold dots, so it takes all of them, but for
+  /// a last one that is a key of its entry.
+  std::string next_step(std::span<const std::string>& steps) const {
+    std::size_t count = key_->takes_any_name ? steps.size() : 1;
+    if (count > 1 && key_->item().find(steps.back()) != nullptr) --count;
+    std::string step = fmt::format("{}", fmt::join(steps.first(count), "."));
+    steps = steps.subspan(count);
+    return step;
+  }
+
   void assign(const std::string& step, Node value) {
     if (value.is_null() && key_->type != Type::list) {
       prepare();
@@ -139,6 +149,8 @@ class Cursor {
       if (step == std::to_string(i) || (name != nullptr && name->text == step)) return entries[i];
       known.push_back(name != nullptr ? name->text : std::to_string(i));
     }
+    if (step.find('/') != std::string::npos)
+      origin_.fail("{}: a robot's parts are set in its entry, as in robots.NAME.joints.JOINT.damping", path_);
     if (step != std::to_string(entries.size())) origin_.fail("{}: {}", path_, no_such("entry", step, known));
     return entries.emplace_back(Node{.origin = origin_});
   }
@@ -161,10 +173,12 @@ Override parse_override(const std::string& text) {
 }
 
 void apply_override(Node& root, Form form, const Override& change, Notes& notes) {
-  const std::vector<std::string> steps = split_path(change, form);
+  const std::vector<std::string> all = split_path(change, form);
+  std::span<const std::string> steps = all;
   Cursor cursor(root, change.value.origin, notes);
-  for (std::size_t i = 0; i + 1 < steps.size(); ++i) cursor.descend(steps[i]);
-  cursor.assign(steps.back(), change.value);
+  std::string step = cursor.next_step(steps);
+  for (; !steps.empty(); step = cursor.next_step(steps)) cursor.descend(step);
+  cursor.assign(step, change.value);
 }
 
 }  // namespace lissom::scene

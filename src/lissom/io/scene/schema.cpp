@@ -124,7 +124,8 @@ Json schema_of(const Key& key) {
     case Type::map: describe_map(key, schema); break;
     case Type::named:
       schema["type"] = Json::array({"object"});
-      schema["propertyNames"]["pattern"] = name_pattern;
+      if (!key.shorthand.empty()) schema["type"].insert(schema["type"].end(), {"number", "string"});
+      if (!key.takes_any_name) schema["propertyNames"]["pattern"] = name_pattern;
       schema["additionalProperties"] = schema_of(key.item());
       break;
     case Type::array: describe_array(key, schema); break;

@@ -108,7 +108,8 @@ std::string columns_key(const PoseColumns& found, const PoseParts& own, const Po
   return fmt::format("'columns: {{{}}}'", fmt::join(pairs, ", "));
 }
 
-PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen) {
+PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen,
+                         bool needs_pose) {
   const std::vector<Column>& all = table.columns();
   if (!table.has_header() && chosen.empty()) {
     if (all.size() == 4) return {{"t", all[0]}, {"x", all[1]}, {"y", all[2]}, {"z", all[3]}};
@@ -127,7 +128,7 @@ PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std
   if (!found.contains("t"))
     table.fail(
         "no heading shows the time; name it, as in 'columns: {{t: 1}}', and give the 'rate' of frames");
-  if (found.size() == 1 + found.count("nanoseconds"))
+  if (needs_pose && found.size() == 1 + found.count("nanoseconds"))
     table.fail("no heading shows a pose; name its columns, as in 'columns: {{x: 2, y: 3, z: 4}}'");
   Column& time = found["t"];
   if (chosen.contains("nanoseconds") || time.index + 1 == all.size()) return found;

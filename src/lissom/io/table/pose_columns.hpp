@@ -16,7 +16,8 @@ using PoseColumns = std::map<std::string, TextTable::Column>;
 
 /// Finds them by their headings, but for those in `chosen`, which maps a part to a heading, a number from 1
 /// or `none`. The result has a time, and a quaternion only whole.
-PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen);
+PoseColumns pose_columns(const TextTable& table, const std::map<std::string, std::string>& chosen,
+                         bool needs_pose = true);
 
 /// For advice: the key that gives each of `parts` the column that `found` has for its like in `own`.
 std::string columns_key(const PoseColumns& found, const PoseParts& own, const PoseParts& parts);

@@ -24,8 +24,14 @@ Quaternion quaternion_of_angles(const Vec3& angles) {
 
 class PoseReader {
  public:
-  PoseReader(const std::filesystem::path& file, const PoseOptions& options)
-      : options_(options), table_(file), columns_(pose_columns(table_, options.columns)) {}
+  PoseReader(TextTable& table, const PoseOptions& options, PoseColumns columns)
+      : options_(options), table_(table), columns_(std::move(columns)) {}
+
+  std::vector<double> times(std::map<std::size_t, std::string>& readings) {
+    std::vector<double> seconds = times();
+    readings.merge(readings_);
+    return seconds;
+  }
 
   std::vector<RecordedPose> poses(Notes& notes) {
     const std::vector<double> time = times();
@@ -196,7 +202,7 @@ class PoseReader {
   }
 
   const PoseOptions& options_;
-  TextTable table_;
+  TextTable& table_;
   PoseColumns columns_;
   std::map<std::size_t, std::string> readings_;  ///< of the columns, for the note
 };
@@ -205,7 +211,15 @@ class PoseReader {
 
 std::vector<RecordedPose> read_poses(const std::filesystem::path& file, const PoseOptions& options,
                                      Notes& notes) {
-  return PoseReader(file, options).poses(notes);
+  TextTable table(file);
+  return PoseReader(table, options, pose_columns(table, options.columns)).poses(notes);
+}
+
+std::vector<double> read_times(TextTable& table, const PoseOptions& options,
+                               std::map<std::size_t, std::string>& readings) {
+  std::map<std::string, std::string> chosen = options.columns;
+  for (const char* part : {"x", "y", "z", "roll", "pitch", "yaw"}) chosen[part] = "none";
+  return PoseReader(table, options, pose_columns(table, chosen, false)).times(readings);
 }
 
 }  // namespace lissom

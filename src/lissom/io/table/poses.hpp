@@ -27,4 +27,10 @@ struct PoseOptions {
 std::vector<RecordedPose> read_poses(const std::filesystem::path& file, const PoseOptions& options,
                                      Notes& notes);
 
+class TextTable;
+
+/// The seconds of each row, found as for poses. `readings` learns what was made of which column.
+std::vector<double> read_times(TextTable& table, const PoseOptions& options,
+                               std::map<std::size_t, std::string>& readings);
+
 }  // namespace lissom
