@@ -27,6 +27,7 @@ import quadratic
 import release
 import scaling
 import solids
+import touch
 from harness import Beam, Bench, NoCorpusError, Report, execute
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -63,6 +64,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "gradients": gradients.gradients,
     "python_step": package.python_step,
     "batch": package.batch,
+    "touch": touch.touch,
     "carrier_fixes": carriers.fixes,
     "contact_laws": carriers.laws,
     "carrier_speed": carriers.speed,

@@ -54,6 +54,7 @@ from lissom.result import Result, read_result
 from lissom.runs import run, run_many
 from lissom.scene import Body, Mesh, Scene, load, read_mesh
 from lissom.simulation import Report, Simulation, State
+from lissom.touch import Pad, Touch
 
 if TYPE_CHECKING:
     from lissom.fit.material.fitting import fit_material as fit_material
@@ -83,6 +84,7 @@ __all__ = [
     "MaterialParams",
     "Mesh",
     "MeshData",
+    "Pad",
     "PathError",
     "Report",
     "Result",
@@ -95,6 +97,7 @@ __all__ = [
     "SolverOptions",
     "State",
     "TopologyData",
+    "Touch",
     "__version__",
     "assemble_boundary_conditions",
     "assemble_dirichlet_boundary_conditions",

@@ -61,8 +61,16 @@ class Store:
     def read(self, names: list[str], /) -> dict[str, NDArray[np.uint8]]: ...
 
 class Session:
-    def __init__(self, scene: Loaded, threads: int, is_recorded: bool, has_all_vertices: bool, /) -> None: ...
+    def __init__(
+        self, scene: Loaded, threads: int, is_recorded: bool, has_all_vertices: bool, has_pads: bool, /
+    ) -> None: ...
+    def mount(self, layouts: list[Any], /) -> None:
+        """Gives it its pads, each a `touch.Layout`."""
+    def owners(self) -> list[str]:
+        """The bodies, and then the colliders."""
     def step(self) -> tuple[Floats, Warnings]: ...
+    def touch(self) -> list[tuple[Floats, Indices, Floats, Floats]]:
+        """Once after a step, for each pad: its vectors, its points' owners, its taxels and its vertices."""
     def columns(self) -> list[tuple[str, int, int, str]]:
         """The name, first column, width and type of each read-out in the row of `step`."""
     def time(self) -> float: ...

@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from lissom.errors import Doubt, InputError, PathError, RunError, warn
 from lissom.scene import Overrides, Scene, SceneSource, load_on
 from lissom.simulation import Report, Simulation
+from lissom.touch import Layout, Pad, Pads, Touches, layouts_of, picked_pads, stacked
 from lissom.values import Floats, choices, finite_array, on_host, thread_count, usable_cores
 from lissom.workers import in_threads
 
@@ -26,13 +28,23 @@ class BatchReport(Mapping[str, NDArray[Any]]):
     A world that has `failed` reads NaN, or 0 in a count, and has not `converged`.
     """
 
-    def __init__(self, outcomes: list[Report | RunError], first: Simulation) -> None:
+    def __init__(self, outcomes: list[Report | RunError], worlds: Sequence[Simulation]) -> None:
         self.failed = np.array([isinstance(one, RunError) for one in outcomes])
         self.errors = {world: one for world, one in enumerate(outcomes) if isinstance(one, RunError)}
         self._reports = {world: one for world, one in enumerate(outcomes) if isinstance(one, Report)}
-        self._columns = dict(first._columns)
+        self._columns = dict(worlds[0]._columns)
+        self._layouts = [world._layouts for world in worlds]
         for report in self._reports.values():
             self._columns |= report._columns
+
+    @cached_property
+    def touch(self) -> Touches:
+        """What each pad has felt in each world."""
+        reports, touches = [self._reports.get(world) for world in range(len(self.failed))], Touches()
+        for name in self._layouts[0]:
+            own = [None if report is None else report.touch[name] for report in reports]
+            touches[name] = stacked(own, [layouts[name] for layouts in self._layouts])
+        return touches
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._columns:
@@ -62,7 +74,7 @@ class _World(Simulation):
 class Batch(Sequence[Simulation]):
     """Worlds of one scene, each with its own parameters, controls, convergence and time.
 
-    `overrides` hold for all of them. `batch[i]` is a world's `Simulation`, until that world is reset.
+    `overrides` and `pads` hold for all. `batch[i]` is a world's `Simulation`, until that world is reset.
     """
 
     def __init__(
@@ -75,12 +87,15 @@ class Batch(Sequence[Simulation]):
         threads: int | None = None,
         platform: str | None = None,
         record: bool = False,
+        pads: Pads | None = None,
     ) -> None:
         if not (isinstance(worlds, numbers.Integral) and 1 <= worlds <= MOST_WORLDS):
             raise InputError(f"worlds is {worlds!r}; give a whole number from 1 to {MOST_WORLDS}")
         self.scene: Scene = load_on(platform, scene, overrides)
         self._threads: int = thread_count(threads) or usable_cores()
         self._is_recorded: bool = record
+        self._pads: dict[str, Pad] = picked_pads(self.scene, pads)
+        self._layouts: dict[str, Layout] = layouts_of(self.scene, self._pads)
         self._parameters: list[dict[str, Any]] = [{}] * worlds
         self._worlds: dict[int, Simulation] = {}
         self._said: set[tuple[str, str]] = set()
@@ -101,14 +116,13 @@ class Batch(Sequence[Simulation]):
 
         A world whose step cannot be taken keeps its state, with a warning, and the others go on.
         """
-        self._set({path: self._rows_of(path, values) for path, values in _items_of("controls", controls)})
-        outcomes, doubts = zip(*in_threads(_advance, self, self._threads), strict=True)
-        report = BatchReport(list(outcomes), self[0])
-        warn(self._new_doubts(dict(enumerate(doubts))))
-        for world in np.flatnonzero(~report["converged"] & ~report.failed):
-            if self[world]._stops_when_unconverged:
-                raise RunError(f"world {world} did not converge, and solver.on_unconverged is stop")
-        return report
+        worlds = range(len(self))
+        rows = {path: self._rows_of(path, values) for path, values in _items_of("controls", controls)}
+        self._set(rows, worlds)
+        outcomes, doubts = self._advance(worlds)
+        warn(doubts)
+        self._stop_if_unconverged(outcomes)
+        return BatchReport(list(outcomes.values()), self[:])
 
     def reset(self, worlds: ArrayLike | None = None, parameters: Parameters | None = None) -> None:
         """Starts these worlds again, given by a mask or by their numbers, or all of them.
@@ -148,18 +162,29 @@ class Batch(Sequence[Simulation]):
         """Of each world, since its reset."""
         return np.array([simulation.time for simulation in self])
 
-    def _set(self, rows: dict[str, list[Any]]) -> None:
+    def _advance(self, worlds: Sequence[int]) -> tuple[dict[int, Report | RunError], list[Doubt]]:
+        some = [self._worlds[world] for world in worlds]
+        steps = [_advance(some[0])] if len(some) == 1 else in_threads(_advance, some, self._threads)
+        outcomes = {world: outcome for world, (outcome, _) in zip(worlds, steps, strict=True)}
+        return outcomes, self._new_doubts({world: own for world, (_, own) in zip(worlds, steps, strict=True)})
+
+    def _stop_if_unconverged(self, outcomes: Mapping[int, Report | RunError]) -> None:
+        for world, one in outcomes.items():
+            if isinstance(one, Report) and not one["converged"] and self[world]._stops_when_unconverged:
+                raise RunError(f"world {world} did not converge, and solver.on_unconverged is stop")
+
+    def _set(self, rows: dict[str, list[Any]], worlds: Sequence[int]) -> None:
         # Only a collider's turn may yet be refused, by how far it is from the last.
         may_fail = any(self[0]._control_at(path)[0].kind == "collider_degrees" for path in rows)
-        states = [simulation.state for simulation in self] if may_fail else []
+        states = {world: self[world].state for world in worlds} if may_fail else {}
         try:
-            for world, simulation in enumerate(self):
+            for row, world in enumerate(worlds):
                 with _blaming(world):
                     for path, values in rows.items():
-                        simulation.set(path, values[world])
+                        self._worlds[world].set(path, values[row])
         except InputError:
-            for simulation, state in zip(self, states, strict=False):
-                simulation.state = state
+            for world, state in states.items():
+                self[world].state = state
             raise
 
     def _picked(self, worlds: ArrayLike | None) -> list[int]:
@@ -213,7 +238,10 @@ class Batch(Sequence[Simulation]):
                 is_kept = world in self._worlds and not parameters
                 scene = self[world].scene if is_kept else self.scene.with_overrides(changes[world])
                 self._check(scene)
-                return _World(scene, threads=max(self._threads // len(self), 1), record=self._is_recorded)
+                threads = max(self._threads // len(self), 1)
+                simulation = _World(scene, threads=threads, record=self._is_recorded, pads=self._pads)
+                self._check_pads(simulation)
+                return simulation
 
         begun = dict(zip(worlds, in_threads(begin, worlds, self._threads), strict=True))
         self._worlds |= begun
@@ -227,6 +255,15 @@ class Batch(Sequence[Simulation]):
             raise InputError(
                 f"it has {own} vertices, where the scene has {usual}; make a batch for each mesh"
             )
+
+    def _check_pads(self, simulation: Simulation) -> None:
+        for name, layout in simulation._layouts.items():
+            own, usual = len(layout.vertices), len(self._layouts[name].vertices)
+            if own != usual:
+                raise InputError(
+                    f"pad '{name}' has {own} vertices, where the scene's has {usual}; give it its selector's "
+                    "keys in place of the name, and it has the scene's vertices in every world"
+                )
 
     def _new_doubts(self, doubts: Mapping[int, Sequence[Doubt]]) -> list[Doubt]:
         """The first of each kind and body, but a failure in every step. Each world lists its own."""

@@ -14,6 +14,7 @@ from lissom.errors import Doubt, InputError, PathError, RunError, doubts_of, war
 from lissom.placing import fit_carriers, fit_edge_nodes, move_rigidly
 from lissom.result import Result
 from lissom.scene import Overrides, SceneSource, load_on
+from lissom.touch import Pads, Touches, layouts_of, picked_pads
 from lissom.values import Floats, Indices, choices, finite_array, thread_count
 
 Columns: TypeAlias = dict[str, tuple[int, int, type]]
@@ -22,10 +23,15 @@ Columns: TypeAlias = dict[str, tuple[int, int, type]]
 class Report(Mapping[str, Any]):
     """The read-outs of one step, under the names that they have in a result."""
 
-    __slots__ = ("_columns", "_row")
+    __slots__ = ("_columns", "_row", "_touch")
 
-    def __init__(self, row: Floats, columns: Columns) -> None:
-        self._row, self._columns = row, columns
+    def __init__(self, row: Floats, columns: Columns, touch: Touches | None = None) -> None:
+        self._row, self._columns, self._touch = row, columns, touch
+
+    @property
+    def touch(self) -> Touches:
+        """What each pad has felt in the step."""
+        return self._touch or Touches()
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._columns:
@@ -81,7 +87,8 @@ class State:
 class Simulation:
     """Takes a scene's steps one at a time, as many as you like.
 
-    With `record`, frames are kept for `result`, and `all_vertices` is as for `run`.
+    With `record`, frames are kept for `result`, and `all_vertices` is as for `run`. Each report has the
+    touch of the `pads`.
     """
 
     _warns_of_scene = True
@@ -95,13 +102,18 @@ class Simulation:
         platform: str | None = None,
         record: bool = False,
         all_vertices: bool = False,
+        pads: Pads | None = None,
     ) -> None:
         if all_vertices and not record:
             raise InputError("all_vertices concerns the frames that are kept; give record=True as well")
         self.scene = load_on(platform, scene, overrides)
+        self._layouts = layouts_of(self.scene, picked_pads(self.scene, pads))
         self._session = _core.Session(
-            self.scene._loaded, thread_count(threads), bool(record), bool(all_vertices)
+            self.scene._loaded, thread_count(threads), bool(record), bool(all_vertices), bool(self._layouts)
         )
+        if self._layouts:
+            self._session.mount(list(self._layouts.values()))
+            self._owners = np.array(self._session.owners())
         self._lock = threading.RLock()  # the session works without the GIL
         self._read_columns()
         self._state: State | None = None
@@ -127,7 +139,7 @@ class Simulation:
         return report
 
     def set(self, path: str, value: ArrayLike) -> None:
-        """Replaces a formula of a fixture, a collider's motion, a load, a drive or a cavity, by its path.
+        """Replaces a formula of a fixture, a collider's motion, a load or any other term, by its path.
 
         The value is reached at the end of the next step, and then held. That of an axis which a fixture
         leaves free must be None or NaN.
@@ -145,7 +157,10 @@ class Simulation:
 
     @property
     def state(self) -> State:
-        """A snapshot. Assign one to go back to it, also in another simulation of the same scene."""
+        """A snapshot. Assign one to go back to it, also in another simulation of the same scene.
+
+        The frames of later steps then leave the record.
+        """
         with self._lock:
             if self._state is None:
                 self._state = State(self._session.state(), self.scene._given_rows)
@@ -203,7 +218,11 @@ class Simulation:
             row, doubts = self._session.step()
             if len(row) != self._width:  # two bodies have met
                 self._read_columns()
-            return Report(row, self._columns), doubts_of(doubts)
+            return Report(row, self._columns, self._touch() if self._layouts else None), doubts_of(doubts)
+
+    def _touch(self) -> Touches:
+        pads = zip(self._layouts.items(), self._session.touch(), strict=True)
+        return Touches({name: layout.touch(arrays, self._owners) for (name, layout), arrays in pads})
 
     def _read_columns(self) -> None:
         kinds = {"bool": bool, "int": int, "float": float}

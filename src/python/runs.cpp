@@ -13,11 +13,13 @@
 
 namespace lissom::python {
 
-Store::Store(std::shared_ptr<const Loaded> loaded, const Scene& live, bool has_all_vertices)
-    : writer(live, array_format(loaded->scene, has_all_vertices,
-                                [this](std::span<const Array> arrays) {
-                                  if (use_) std::exchange(use_, nullptr)(arrays);
-                                })),
+Store::Store(std::shared_ptr<const Loaded> loaded, const Scene& live, bool has_all_vertices, bool may_go_back)
+    : writer(live, array_format(
+                       loaded->scene, has_all_vertices,
+                       [this](std::span<const Array> arrays) {
+                         if (use_) std::exchange(use_, nullptr)(arrays);
+                       },
+                       may_go_back)),
       loaded_(std::move(loaded)) {}
 
 void Store::visit(ArrayUser use) {

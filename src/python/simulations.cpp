@@ -3,11 +3,10 @@
 
 #include <utility>
 
-#include "lissom/run/health.hpp"
-#include "lissom/run/mesh_errors.hpp"
 #include "lissom/sim/simulation.hpp"
 #include "python/interrupts.hpp"
-#include "python/store.hpp"
+#include "python/loop_record.hpp"
+#include "python/pads.hpp"
 
 namespace lissom::python {
 namespace {
@@ -45,31 +44,63 @@ SolverOptions with_threads(SolverOptions options, int threads) {
   return options;
 }
 
+Scene with_pair_loads(Scene scene, bool are_listed) {
+  scene.model.contact.lists_pair_loads = are_listed;
+  return scene;
+}
+
+template <class Serialise>
+nb::bytes bytes_from(const Serialise& serialise) {
+  std::string bytes;
+  Archive archive = Archive::writing([&](std::string_view more) { bytes += more; });
+  serialise(archive);
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+template <class Serialise>
+void read_bytes(nb::handle given, const Serialise& serialise) {
+  const auto bytes = nb::cast<nb::bytes>(given);
+  Archive archive = Archive::reading({bytes.c_str(), bytes.size()});
+  serialise(archive);
+}
+
 /// A simulation of a copy of a scene, whose formulas may be replaced between steps: the solver reads them
 /// anew in each. One thread at a time.
 class Session {
  public:
-  Session(const std::shared_ptr<const Loaded>& loaded, int threads, bool is_recorded, bool has_all_vertices)
-      : scene_(loaded->scene),
+  Session(const std::shared_ptr<const Loaded>& loaded, int threads, bool is_recorded, bool has_all_vertices,
+          bool has_pads)
+      : scene_(with_pair_loads(loaded->scene, has_pads)),
         simulation_(scene_.model, with_threads(scene_.solver, threads)),
-        health_(scene_),
         readouts_(scene_) {
     check_solvable(scene_.model, scene_.solver, 1);
     if (!scene_.added_velocity.empty()) simulation_.set_state(scene_.start());
-    if (is_recorded) store_ = std::make_unique<Store>(loaded, scene_, has_all_vertices);
+    if (is_recorded) record_ = std::make_unique<LoopRecord>(loaded, scene_, has_all_vertices);
+  }
+
+  void mount(const nb::list& layouts) { pads_ = std::make_unique<Pads>(scene_.model, layouts); }
+  nb::list touch() { return pads_ ? pads_->take() : nb::list(); }
+
+  /// As pair loads count them.
+  nb::list owners() const {
+    nb::list names;
+    for (const Body& body : scene_.model.bodies) names.append(text_of(body.name));
+    for (const Collider& collider : scene_.model.contact.colliders) names.append(text_of(collider.name));
+    return names;
   }
 
   /// The row of read-outs, and the warnings whose cause first shows.
   nb::tuple step() {
     std::vector<Warning> warnings;
     std::vector<double> row = interruptibly([&] {
+      if (pads_) pads_->begin_step(simulation_.state());
       const StepReport report = simulation_.step();
       const InterruptScope shield(nullptr);  // the step is taken, and must be recorded
       const State& state = simulation_.state();
-      warnings = health_.observe(state, report);
-      mesh_errors_.observe(state, report.elastic_energy);
+      warnings = doubts_.observe(state, report);
       outcome_.reset();
-      if (store_) record(state, report);
+      if (record_) record_->add(state, report);
+      if (pads_) pads_->end_step({state, report, report.converged}, scene_.solver.dt);
       return readouts_.row({state, report, report.converged});
     });
     return nb::make_tuple(array_of(std::move(row)), list_of(warnings));
@@ -116,11 +147,12 @@ class Session {
     map["history"] = array_of(state.history);
     map["time"] = state.time;
     map["step"] = state.step;
-    std::string bytes;
-    Archive archive = Archive::writing([&](std::string_view more) { bytes += more; });
     State courses{.account = state.account, .courses = state.courses};
-    serialise_courses(archive, courses);
-    map["courses"] = nb::bytes(bytes.data(), bytes.size());
+    map["courses"] = bytes_from([&](Archive& archive) { serialise_courses(archive, courses); });
+    if (pads_)
+      map["loads"] =
+          bytes_from([&](Archive& archive) { serialise_pair_loads(archive, scene_.model, courses); });
+    if (record_) map["past"] = bytes_from([&](Archive& archive) { record_->past().serialise(archive); });
     return map;
   }
 
@@ -133,9 +165,18 @@ class Session {
                 .step = nb::cast<int>(map["step"])};
     for (const nb::handle one : map["accelerations"]) state.accelerations.push_back(field(one));
     state.history = items_of<double>(nb::cast<Doubles>(map["history"]));
-    const auto bytes = nb::cast<nb::bytes>(map["courses"]);
-    Archive archive = Archive::reading({bytes.c_str(), bytes.size()});
-    serialise_courses(archive, state);
+    read_bytes(map["courses"], [&](Archive& archive) { serialise_courses(archive, state); });
+    if (pads_ && map.contains("loads")) {
+      read_bytes(map["loads"], [&](Archive& archive) { serialise_pair_loads(archive, scene_.model, state); });
+    } else if (pads_) {
+      // The next mean must not begin with forces that the pads know nothing of.
+      for (Course& course : state.courses) course.last = {};
+    }
+    std::unique_ptr<LoopRecord::Past> past;
+    if (record_ && map.contains("past")) {
+      past = std::make_unique<LoopRecord::Past>(scene_);
+      read_bytes(map["past"], [&](Archive& archive) { past->serialise(archive); });
+    }
     const auto pairs = nb::cast<Indices>(map["pairs"]);
     const Field slips = field(map["slips"]);
     const std::vector<double> forces = items_of<double>(nb::cast<Doubles>(map["forces"]));
@@ -157,6 +198,7 @@ class Session {
       restore(before);
       throw;
     }
+    if (record_) record_->go_back(simulation_.state().step, std::move(past));
   }
 
   /// Has the formulas from `first_axis` on go straight to these values in the next step, or jump there. A NaN
@@ -181,16 +223,12 @@ class Session {
     }
   }
 
-  nb::list warnings() { return list_of(outcome().warnings); }
-
-  Store* store() {
-    if (store_) {
-      store_->outcome.warnings = outcome().warnings;
-      store_->outcome.mesh_errors = outcome().mesh_errors;
-      store_->outcome.threads = simulation_.threads();
-    }
-    return store_.get();
+  nb::list warnings() {
+    if (!outcome_) outcome_ = doubts_.outcome(simulation_.state());
+    return list_of(outcome_->warnings);
   }
+
+  Store* store() { return record_ ? &record_->store(simulation_.state(), simulation_.threads()) : nullptr; }
 
  private:
   void replace(const Slot& slot, Expression formula) {
@@ -210,42 +248,25 @@ class Session {
     for (const auto& [slot, formula] : formulas) replace(slot, formula);
   }
 
-  const Outcome& outcome() {
-    if (outcome_) return *outcome_;
-    Outcome so_far{.warnings = scene_.warnings};
-    mesh_errors_.report(simulation_.state(), so_far);
-    std::ranges::move(health_.warnings(), std::back_inserter(so_far.warnings));
-    return outcome_.emplace(std::move(so_far));
-  }
-
-  void record(const State& state, StepReport report) {
-    store_->outcome.solver_seconds += report.seconds;
-    if (unstored_) {
-      report.take_in(*unstored_);
-      report.converged = report.converged && unstored_->converged;
-    }
-    unstored_ = std::move(report);
-    if (state.step % scene_.run.save_every != 0) return;
-    store_->writer.add({state, *unstored_, unstored_->converged});
-    unstored_.reset();
-  }
-
   Scene scene_;
   Simulation simulation_;
-  Health health_;
-  MeshErrors mesh_errors_{scene_.model};
+  Doubts doubts_{scene_};           // of every step, also of those that were taken back
   std::optional<Outcome> outcome_;  // kept until the next step
   Readouts readouts_;
   Formulas originals_;  // of the slots that were replaced
-  std::unique_ptr<Store> store_;
-  std::optional<StepReport> unstored_;  // of the steps since the last frame
+  std::unique_ptr<LoopRecord> record_;
+  std::unique_ptr<Pads> pads_;
 };
 
 }  // namespace
 
 void bind_simulations(nb::module_& module) {
   nb::class_<Session>(module, "Session")
-      .def(nb::init<const std::shared_ptr<const Loaded>&, int, bool, bool>(), nb::call_guard<Interruptible>())
+      .def(nb::init<const std::shared_ptr<const Loaded>&, int, bool, bool, bool>(),
+           nb::call_guard<Interruptible>())
+      .def("mount", &Session::mount)
+      .def("owners", &Session::owners)
+      .def("touch", &Session::touch)
       .def("step", &Session::step)
       .def("columns", &Session::columns)
       .def("time", &Session::time)

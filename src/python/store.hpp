@@ -9,7 +9,8 @@ namespace lissom::python {
 class Store {
  public:
   /// The read-outs are those of `live`, which is the scene itself unless a control loop changes a copy.
-  Store(std::shared_ptr<const Loaded> loaded, const Scene& live, bool has_all_vertices);
+  Store(std::shared_ptr<const Loaded> loaded, const Scene& live, bool has_all_vertices,
+        bool may_go_back = false);
 
   ResultWriter writer;
   Outcome outcome;

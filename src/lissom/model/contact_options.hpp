@@ -76,6 +76,7 @@ struct ContactOptions {
   int final_rounds = 3;      ///< in which division planes are rebuilt for what they have cut from a move
   /// Of a penalty: a closing contact's viscosity over its stiffness, in time steps.
   double damping = 0;
+  bool lists_pair_loads = false;  ///< in each report, for pads
 
   bool is_exact() const { return law == ContactLaw::exact; }
   /// Whether its law's force is bounded.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lissom/math/vector.hpp"
+#include "lissom/model/pair_load.hpp"
 
 namespace lissom {
 
@@ -35,6 +36,7 @@ struct Forces {
   std::vector<Wrench> reactions;           ///< what the material exerts on each fixture
   std::vector<double> outputs;             ///< all other read-outs that `outputs_of` lists as stored
   std::vector<BodyContact> body_contacts;  ///< only those that touch, ascending
+  std::vector<PairLoad> pair_loads;        ///< only where the contact options ask for them
 };
 
 }  // namespace lissom

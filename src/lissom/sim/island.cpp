@@ -65,6 +65,11 @@ void add_outputs(const Submodel& part, const StepReport& own, StepReport& report
     patch.on = owner(patch.on), patch.from = owner(patch.from);
     report.hard_patches.push_back(patch);
   }
+  for (PairLoad load : own.pair_loads) {
+    for (Index& one : load.owners) one = owner(one);
+    for (Index& vertex : load.vertices) vertex = vertex < 0 ? -1 : part.vertices[vertex];
+    report.pair_loads.push_back(load);
+  }
   report.kinetic_energy += own.kinetic_energy;
   report.elastic_energy += own.elastic_energy;
   report.stored_energy += own.stored_energy;

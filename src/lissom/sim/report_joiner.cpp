@@ -56,6 +56,7 @@ void ReportJoiner::blend(Forces& later, const Forces& earlier, double fraction) 
 
 void ReportJoiner::join(StepReport& later, const StepReport& earlier, double fraction) const {
   blend(later, earlier, fraction);
+  blend_pair_loads(later.pair_loads, earlier.pair_loads, fraction);
   for (const VertexField& field : fields_) {
     const auto before = earlier.fields.find(field.name);
     if (field.over_substeps == OverSubsteps::last || before == earlier.fields.end()) continue;

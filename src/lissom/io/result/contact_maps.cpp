@@ -118,17 +118,22 @@ ContactMaps::ContactMaps(const Model& model)
   }
 }
 
+ContactMaps::Sampler ContactMaps::sampler_of(const Rigid& rigid, const Frame& frame) const {
+  return {model_, frame, rigid.body, [&](Index other) {
+            const std::pair<Index, Index> bodies = std::minmax(other, rigid.body);
+            return std::ranges::binary_search(
+                frame.report.body_contacts, bodies, {},
+                [](const BodyContact& one) { return std::pair(one.from, one.on); });
+          }};
+}
+
 std::optional<StepReport> ContactMaps::with_rigid_bodies(const Frame& frame) const {
   std::optional<StepReport> report;
   if (!frame.report.fields.contains(contact_pressure.name)) return report;
   const Field& position = frame.state.position;
   for (const Rigid& rigid : model_.rigids) {
     if (rigid.body < 0) continue;
-    const Sampler sampler(model_, frame, rigid.body, [&](Index other) {
-      const std::pair<Index, Index> bodies = std::minmax(other, rigid.body);
-      return std::ranges::binary_search(frame.report.body_contacts, bodies, {},
-                                        [](const BodyContact& one) { return std::pair(one.from, one.on); });
-    });
+    const Sampler sampler = sampler_of(rigid, frame);
     if (sampler.empty()) continue;
     if (!report) report = frame.report;
     const std::span pressure = report->field<double>(contact_pressure.name, position.size());
@@ -143,6 +148,29 @@ std::optional<StepReport> ContactMaps::with_rigid_bodies(const Frame& frame) con
     });
   }
   return report;
+}
+
+std::vector<std::array<double, 4>> ContactMaps::of_vertices(std::span<const Index> vertices,
+                                                            const Frame& frame) const {
+  std::vector<std::array<double, 4>> values(vertices.size());
+  if (values.empty() || !frame.report.fields.contains(contact_pressure.name)) return values;
+  const Index body = model_.body_index_of(vertices[0]);
+  const auto rigid = std::ranges::find(model_.rigids, body, &Rigid::body);
+  if (rigid == model_.rigids.end()) {
+    const std::vector<double> pressures = values_of(contact_pressure, frame.report, vertices),
+                              shears = values_of(contact_shear, frame.report, vertices);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = {pressures[i], shears[3 * i], shears[3 * i + 1], shears[3 * i + 2]};
+    return values;
+  }
+  const Sampler sampler = sampler_of(*rigid, frame);
+  const Field& position = frame.state.position;
+  const Mat3 turn = rigid->deformation(position);
+  for (std::size_t i = 0; i < values.size() && !sampler.empty(); ++i) {
+    const Vec3& normal = normals_[body][vertices[i] - model_.bodies[body].vertices.begin];
+    values[i] = sampler.at(position[vertices[i]], turn * normal, depths_[body]);
+  }
+  return values;
 }
 
 std::vector<std::array<double, 4>> ContactMaps::of_collider(Index collider, const Mesh& mesh,

@@ -46,6 +46,9 @@ class Format {
   /// Writes into a checkpoint, or reads from one, what it holds beside the payloads.
   virtual void serialise(Archive& /*archive*/) {}
 
+  /// Is told that the later frames were dropped, and these are left.
+  virtual void go_back(const PartialFile& /*partial*/) {}
+
   /// Replaces the output atomically, or throws and leaves it alone.
   virtual void write(const StoredRun& run) const = 0;
 };
@@ -59,7 +62,9 @@ std::unique_ptr<Format> csv_format(const Scene& scene, const std::filesystem::pa
 using ArrayUser = std::function<void(std::span<const Array>)>;
 
 /// Hands over the arrays of an NPZ in place of writing them. It adds the surface's `velocities`, and on
-/// request `all_positions` and `all_velocities`, of every vertex.
-std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use);
+/// request `all_positions` and `all_velocities`, of every vertex. If it `may_go_back`, each frame keeps what
+/// it would need to be the last.
+std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use,
+                                     bool may_go_back = false);
 
 }  // namespace lissom

@@ -88,12 +88,14 @@ struct KeptField {
 /// colliders' maps.
 class NpzFormat : public Format {
  public:
-  NpzFormat(const Scene& scene, std::vector<KeptField> kept, ArrayUser use)
+  NpzFormat(const Scene& scene, std::vector<KeptField> kept, ArrayUser use, bool may_go_back = false)
       : model_(scene.model),
         kept_(std::move(kept)),
         use_(std::move(use)),
         real_(real_type(scene.solver.precision)),
         element_frames_(scene.run.element_frames),
+        keeps_each_position_(element_frames_ == ElementFrames::all ||
+                             (may_go_back && element_frames_ == ElementFrames::last)),
         given_(scene.model),
         surface_(scene.model),
         vertex_fields_(vertex_fields_of(scene.model)),
@@ -127,9 +129,8 @@ class NpzFormat : public Format {
   }
 
   std::size_t payload_size() const override {
-    return field_offset(fields_.size()) + (element_frames_ == ElementFrames::all
-                                               ? bytes_of(model_.rest).size() + bytes_of(last_maps_).size()
-                                               : 0);
+    return field_offset(fields_.size()) +
+           (keeps_each_position_ ? bytes_of(model_.rest).size() + bytes_of(last_maps_).size() : 0);
   }
 
   void append_payload(const Frame& frame, std::string& payload) override {
@@ -153,7 +154,7 @@ class NpzFormat : public Format {
       for (const auto& values : maps_.of_collider(collider, mapped_[collider], frame))
         next = std::ranges::copy(values, next).out;
     }
-    if (element_frames_ == ElementFrames::all) (payload += bytes_of(state.position)) += bytes_of(last_maps_);
+    if (keeps_each_position_) (payload += bytes_of(state.position)) += bytes_of(last_maps_);
     if (element_frames_ == ElementFrames::last) *last_position_ = state.position;
   }
 
@@ -162,6 +163,18 @@ class NpzFormat : public Format {
     last_position_->resize(model_.rest.size());
     archive.block(std::span(*last_position_));
     archive.block(std::span(last_maps_));
+  }
+
+  void go_back(const PartialFile& partial) override {
+    if (element_frames_ != ElementFrames::last || partial.frames() == 0) return;
+    std::size_t offset = field_offset(fields_.size());
+    const auto read = [&](auto& values) {
+      const std::size_t size = bytes_of(values).size();
+      partial.read_payload(partial.frames() - 1, offset, {reinterpret_cast<char*>(values.data()), size});
+      offset += size;
+    };
+    read(*last_position_);
+    read(last_maps_);
   }
 
   void write(const StoredRun& run) const override {
@@ -355,6 +368,7 @@ class NpzFormat : public Format {
   ArrayUser use_;
   Scalar real_;
   ElementFrames element_frames_;
+  bool keeps_each_position_;
   GivenMesh given_;
   SurfaceFields surface_;
   ContactMaps maps_{model_};
@@ -376,12 +390,13 @@ std::unique_ptr<Format> npz_format(const Scene& scene, const std::filesystem::pa
                                      [output](std::span<const Array> arrays) { write_npz(output, arrays); });
 }
 
-std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use) {
+std::unique_ptr<Format> array_format(const Scene& scene, bool has_all_vertices, ArrayUser use,
+                                     bool may_go_back) {
   std::vector<KeptField> kept{{"velocities", &State::velocity, false},
                               {"all_positions", &State::position, true},
                               {"all_velocities", &State::velocity, true}};
   if (!has_all_vertices) std::erase_if(kept, std::mem_fn(&KeptField::is_of_all));
-  return std::make_unique<NpzFormat>(scene, std::move(kept), std::move(use));
+  return std::make_unique<NpzFormat>(scene, std::move(kept), std::move(use), may_go_back);
 }
 
 }  // namespace lissom

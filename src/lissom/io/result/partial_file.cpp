@@ -195,6 +195,13 @@ void PartialFile::append(std::span<const double> row, std::string_view payload) 
   row_width_ = std::max(row_width_, row.size());
 }
 
+void PartialFile::keep_frames(std::size_t count) {
+  if (count >= frames_.size()) return;
+  end_ = frames_[count].row - sizeof(std::uint64_t);
+  frames_.resize(count);
+  row_width_ = frames_.empty() ? 0 : frames_.back().width;
+}
+
 void PartialFile::read_row(std::size_t frame, std::size_t first_column, std::span<double> values) const {
   std::ranges::fill(values, 0.0);
   const std::uint64_t begin = frames_[frame].row + first_column * sizeof(double);

@@ -38,6 +38,8 @@ class PartialFile {
   std::size_t row_width() const { return row_width_; }
 
   void append(std::span<const double> row, std::string_view payload);
+  /// Forgets all but the first so many frames, of a file that has no checkpoints.
+  void keep_frames(std::size_t count);
 
   /// Reads may come from several threads at once.
   void read_row(std::size_t frame, std::size_t first_column, std::span<double> values) const;

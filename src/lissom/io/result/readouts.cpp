@@ -66,6 +66,7 @@ Readouts::Readouts(const Scene& scene)
 void Readouts::add_pair(Index first, Index second) {
   if (!touched_.emplace(first, second).second) return;
   pairs_.emplace_back(first, second);
+  firsts_.push_back(all_.size());
   const std::vector<Output> outputs = contact_outputs_of(model_, first, second);
   append(outputs, all_);
   if (!has_peaks_) return;
@@ -74,6 +75,15 @@ void Readouts::add_pair(Index first, Index second) {
     return Readout::Values{found != frame.report.pair_peaks.end() ? found->second : 0};
   };
   append({"peak_" + outputs[0].name, Scalar::float64, 1, read}, all_);
+}
+
+void Readouts::keep_columns(std::size_t width) {
+  while (!pairs_.empty() && all_[firsts_.back()].column >= width) {
+    all_.resize(firsts_.back());
+    touched_.erase(pairs_.back());
+    pairs_.pop_back();
+    firsts_.pop_back();
+  }
 }
 
 void Readouts::serialise(Archive& archive) {

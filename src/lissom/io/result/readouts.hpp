@@ -40,6 +40,9 @@ class Readouts {
   /// The values of all, one after another, once those of the frame's new contacts have joined.
   std::vector<double> row(const Frame& frame);
 
+  /// Forgets the pairs of bodies whose read-outs lie beyond a row of this width.
+  void keep_columns(std::size_t width);
+
   void serialise(Archive& archive);
 
  private:
@@ -50,6 +53,7 @@ class Readouts {
   std::vector<Readout> all_;
   std::set<std::pair<Index, Index>> touched_;   ///< the pairs of bodies that have read-outs
   std::vector<std::pair<Index, Index>> pairs_;  ///< the same, in the order of their read-outs
+  std::vector<std::size_t> firsts_;             ///< for each of those, where its own begin in `all_`
 };
 
 }  // namespace lissom

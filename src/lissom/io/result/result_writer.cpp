@@ -103,6 +103,19 @@ void ResultWriter::add(const Frame& frame) {
   partial_.append(readouts_.row(frame), payload_);
 }
 
+void ResultWriter::drop_after(int step) {
+  const std::size_t column = std::ranges::find(readouts_.all(), "step", &Readout::name)->column;
+  std::size_t count = frames();
+  for (double last = 0; count > 0; --count) {
+    partial_.read_row(count - 1, column, {&last, 1});
+    if (last <= step) break;
+  }
+  if (count == frames()) return;
+  partial_.keep_frames(count);
+  readouts_.keep_columns(partial_.row_width());
+  format_->go_back(partial_);
+}
+
 void ResultWriter::serialise(Archive& archive) {
   readouts_.serialise(archive);
   archive.expect(partial_.payload_size() == payload_size() &&

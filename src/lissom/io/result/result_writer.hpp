@@ -34,6 +34,9 @@ class ResultWriter {
   void add(const Frame& frame);
   std::size_t frames() const { return partial_.frames(); }
 
+  /// Forgets the frames of later steps, and the read-outs that only those had. Its format must allow that.
+  void drop_after(int step);
+
   /// Where the checkpoints go.
   PartialFile& partial() { return partial_; }
 

@@ -177,7 +177,7 @@ void note_selectors(const Node& root, Notes& notes) {
     if (!used.contains(selector.key)) unused.add(selector);
     has_path = has_path || selector.find("path") != nullptr;
   }
-  unused.note("without a fixture, load or region that names it", notes);
+  unused.note("without a fixture, load, region or pad that names it", notes);
   const Node& classification = root["selector_classification"];
   note_idle(classification, {"grid_resolution", "atol"},
             "here: the inside test is exact, with a margin that follows the body's size", notes);

@@ -4,6 +4,7 @@
 #include "lissom/contact/narrow_phase.hpp"
 #include "lissom/geometry/surface.hpp"
 #include "lissom/terms/contact/contact_term.hpp"
+#include "lissom/terms/contact/pair_loads.hpp"
 #include "lissom/terms/terms.hpp"
 
 namespace lissom {
@@ -111,6 +112,8 @@ class ContactTerm final : public Term {
   }
   void read_out(const Field& position, const EnergySums& /*sums*/, StepReport& report) const override {
     read_contacts(*contact_, position, report);
+    if (contact_->surface().model.contact.lists_pair_loads)
+      report.pair_loads = pair_loads_of(*contact_, time_);
   }
   // A contact that sticks is a spring, whose energy changes with the normal force at no cost. One that slides
   // does so at the velocity of the stage's end, which differs from its mean.

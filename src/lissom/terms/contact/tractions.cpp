@@ -313,7 +313,7 @@ void read_tractions(const Contact& contact, const Field& position, StepReport& r
   }
   Field shear(position.size());
   soft.write(report.field<double>(contact_pressure.name, position.size()), shear);
-  if (surface.model.contact.is_exact())
+  if (surface.model.contact.is_exact() || surface.model.contact.lists_pair_loads)
     std::ranges::copy(shear, report.field<Vec3>(contact_shear.name, shear.size()).begin());
   seats.write(report.hard_patches);
 }
