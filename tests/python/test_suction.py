@@ -147,13 +147,21 @@ WASHER = (2 * DISC[1:], DISC_FACES[12:] - 1)
     [
         {"gap": 0.001},
         {"x": 0.0252},
-        {"x": 0.03, "carton": {"kind": "rigid", "mesh": box([0.08, 0.06, 1e-5], [1, 1, 1]), "mass": 1, "translate": [-0.04, -0.03, -1e-5]}},
+        {
+            "x": 0.03,
+            "carton": {
+                "kind": "rigid",
+                "mesh": box([0.08, 0.06, 1e-5], [1, 1, 1]),
+                "mass": 1,
+                "translate": [-0.04, -0.03, -1e-5],
+            },
+        },
         {"x": 0.2},
         {"carton": sheet(*WASHER)},
         {"carton": {"kind": "rigid", "mesh": thick(*WASHER), "mass": 1, "translate": [0, 0, -0.002]}},
     ],
     ids=["in the air", "over an edge", "over a blade's edge", "beside it", "on a torn film", "on a bore"],
-)  # fmt: skip
+)
 def test_without_a_seal_there_is_no_force(where):
     result = lissom.run(held(cup_over(**where, body_force=[0, 0, 0])))
     for name in ("vacuum/air", "sealed_area/air", "force/air"):
@@ -163,14 +171,41 @@ def test_without_a_seal_there_is_no_force(where):
 
 @pytest.mark.parametrize(
     "where",
-    [{"x": 0.0248}, {"x": 0.025}, {"carton": sheet(2 * DISC, DISC_FACES)}, {"carton": sheet(2 * DISC, DISC_FACES[:, ::-1])}],
+    [
+        {"x": 0.0248},
+        {"x": 0.025},
+        {"carton": sheet(2 * DISC, DISC_FACES)},
+        {"carton": sheet(2 * DISC, DISC_FACES[:, ::-1])},
+    ],
     ids=["near an edge", "flush with it", "on a film's front", "on its back"],
-)  # fmt: skip
+)
 def test_a_lip_that_is_all_on_one_surface_seals(where):
     scene = held(cup_over(**where, body_force=[0, 0, 0], simulation={"static": True, "steps": 1}))
     result = lissom.run(scene)
     assert result["force/base"][0, 2] == pytest.approx(VACUUM * AREA, rel=1e-6)
     assert result["torque/base"][0, 1] == pytest.approx(-where.get("x", 0) * VACUUM * AREA, abs=1e-7)
+
+
+def test_the_gap_is_read_as_the_mean_round_the_lip():
+    scene = held(cup_over("film", "film", gap=0.002, body_force=[0, 0, 0], simulation={"steps": 1}))
+    assert lissom.run(scene)["lip_gap/air"][0] == pytest.approx(0.002)
+    scene["bodies"][0]["rotate"] = {"axis": [1, 0, 0], "degrees": 5}
+    scene["selectors"]["lip"] = {"body": "cup", "indices": list(range(25, 37))}
+    assert lissom.run(scene)["lip_gap/air"][0] == pytest.approx(
+        0.0025 / np.cos(np.radians(5)) + 0.00025 * (1 / np.cos(np.radians(5)) - 1) - 0.0005
+    )
+    scene["bodies"][0]["translate"][0] = 0.03
+    assert lissom.run(scene)["lip_gap/air"][0] == pytest.approx(np.sqrt(AREA / np.pi))
+
+
+def test_in_statics_too_heavy_a_carton_falls():
+    def hanging(share):
+        carton = CARTONS["rigid"] | {"mass": share * VACUUM * AREA / G}
+        return lissom.run(cup_over(carton=carton, simulation={"static": True, "steps": 1}))
+
+    assert hanging(0.99)["force/carton"][0, 2] == pytest.approx(-0.01 * VACUUM * AREA, rel=0.02)
+    with pytest.raises(lissom.RunError, match="'carton'"):
+        hanging(1.01)
 
 
 def test_in_statics_it_seals_and_lets_go_within_the_step():
@@ -233,6 +268,19 @@ def test_a_free_cup_and_a_free_block_keep_their_momentum():
     assert np.abs(spin).max() < 1e-5 * impulse * RADIUS
 
 
+def test_the_vacuum_on_a_tilted_lip_has_no_net_force_or_torque():
+    cup = CUPS["rigid"] | {"rotate": {"axis": [1, 2, 0], "degrees": 6}}
+    scene = held(
+        cup_over(cup, x=0.007, gap=0.002, suction={"gap": 0.003, "build_time": 0}, body_force=[0, 0, 0])
+    )
+    scene["selectors"] |= {"lip": {"body": "cup", "indices": list(range(25, 37))}, "stem": {"body": "cup"}}
+    result = lissom.run(scene)
+    assert result["force/base"][-1, 2] == pytest.approx(VACUUM * AREA, rel=0.02)
+    for name, scale in (("force", VACUUM * AREA), ("torque", VACUUM * AREA * RADIUS)):
+        np.testing.assert_allclose(result[f"{name}/stem"], -result[f"{name}/base"], atol=1e-6 * scale)
+        np.testing.assert_allclose(result[f"{name}/stem"], result[f"{name}/air"], atol=1e-6 * scale)
+
+
 def test_the_account_has_the_vacuums_work():
     scene = cup_over(carton=sheet(2 * DISC, DISC_FACES), body_force=[0, 0, 0], simulation={"steps": 20})
     scene["bodies"][1]["material"] = CARD | {"young": 3e8}
@@ -242,7 +290,11 @@ def test_the_account_has_the_vacuums_work():
 
 
 def test_a_sensor_sums_a_rigid_cup_and_its_vacuum_to_the_weight():
-    scene = cup_over(x=0.01, suction={"build_time": 0}, sensors=[{"name": "wrist", "sum": ["cup", "air"], "at": [0.01, 0, 0.1]}])  # fmt: skip
+    scene = cup_over(
+        x=0.01,
+        suction={"build_time": 0},
+        sensors=[{"name": "wrist", "sum": ["cup", "air"], "at": [0.01, 0, 0.1]}],
+    )
     result = lissom.run(scene)
     np.testing.assert_allclose(result["force/wrist"][-1], [0, 0, -0.1 * G], atol=1e-3)
     np.testing.assert_allclose(result["torque/wrist"][-1], [0, -0.1 * G * 0.01, 0], atol=1e-5)
@@ -295,6 +347,25 @@ def test_read_outs_have_gradients_at_the_default_tolerance(read_out, static):
             for factor in (0.999, 1.001)
         )
         assert np.sum(gradient[path] * value) == pytest.approx((high - low) / 0.002, rel=0.01), path
+
+
+@pytest.mark.parametrize("carton", ["solid", "film"])
+def test_a_lip_along_the_edges_of_a_mesh_has_gradients(carton):
+    pad = CUPS["rigid"] | {"mesh": box([0.04, 0.02, 0.01], [2, 1, 1]), "translate": [-0.02, -0.01, 5e-4]}
+    scene = held(
+        cup_over(pad, CARTONS[carton] | {"mesh": box(SIZE, [4, 6, 1])}, suction={"vacuum": 50, "gap": 1e-3})
+    )
+    scene["selectors"]["lip"] = {"body": "cup", "side": "-z"}
+    scene |= {"solver": {"dt": 0.01, "tolerance": 1e-9}, "simulation": {"static": True, "steps": 1}}
+    result = lissom.run(scene, differentiable=True)
+    seed = np.zeros_like(result["positions"])
+    seed[..., 2] = 1 + 20 * result["positions"][..., 0]
+    gradient = result.backward({"positions": seed})
+    for path, value in (("suction.air.vacuum", 50), ("bodies.cup.translate.0", -0.02)):
+        low, high = (
+            np.sum(seed * lissom.run(scene, {path: value * one})["positions"]) for one in (0.9999, 1.0001)
+        )
+        assert np.sum(gradient[path]) * value == pytest.approx((high - low) / 2e-4, rel=0.01), path
 
 
 def test_a_control_loop_switches_the_pump():

@@ -31,7 +31,7 @@ struct Chamber {
     const S third = vacuum / 3;
     for (const Triangle& face : cup) walls.push_back({face, {third, third, third}});
     for (const Index vertex : rim) skirt.push_back({vertex, {}});
-    for (const auto& [corners, wedges] : footprint.faces) {
+    for (const auto& [index, corners, wedges] : footprint.faces) {
       const Corners<S> x{at(corners[0]), at(corners[1]), at(corners[2])};
       Vector3<S> weights;
       for (const std::size_t wedge : wedges) {
@@ -39,7 +39,7 @@ struct Chamber {
         weights += vacuum * piece.weights();
         for (const auto& corner : piece.corners()) {
           if (corner.side == Piece<S>::lip)
-            add_skirt(lip, wedge, corners, x, {corner.shares, piece.after(corner).shares}, third);
+            add_skirt(lip, wedge, corners, x, {corner.shares, piece.after(corner).shares}, vacuum);
         }
       }
       walls.push_back({corners, {weights.x, weights.y, weights.z}});
@@ -62,21 +62,21 @@ struct Chamber {
   S area = 0;  ///< within the lip
 
  private:
-  // Two triangles, from a side of a piece up to the lip's edge. Their corners hand their forces on.
+  // A trapezium, from a side of a piece up to the lip's edge, each of which takes half of its load. The
+  // shares are exact integrals, so they do not jump where the side is split by an edge that the lip crosses.
   void add_skirt(const Lip<S>& lip, std::size_t edge, const Triangle& corners, const Corners<S>& x,
-                 const std::array<Vector3<S>, 2>& ends, const S& third) {
+                 const std::array<Vector3<S>, 2>& ends, const S& vacuum) {
     const std::array feet{point_of(x, ends[0]), point_of(x, ends[1])};
     const std::array along{lip.share_above(feet[0], edge), lip.share_above(feet[1], edge)};
     const std::array tops{lip.point_on(edge, along[0]), lip.point_on(edge, along[1])};
-    const Vector3<S> lower = DrawnFace::residual<S>({feet[1], feet[0], tops[0]}, {third, third, third})[0],
-                     upper = DrawnFace::residual<S>({feet[1], tops[0], tops[1]}, {third, third, third})[0];
-    const std::array at_feet{lower, lower + upper}, at_tops{lower + upper, upper};
+    const std::array drops{feet[0] - tops[0], feet[1] - tops[1]};
+    std::array<Vector3<S>, 2> loads;
     for (int end = 0; end < 2; ++end) {
-      skirt[edge].gradient += (1 - along[end]) * at_tops[end];
-      skirt[(edge + 1) % cup_shares].gradient += along[end] * at_tops[end];
+      loads[end] = vacuum / 12 * cross(drops[0] + drops[1] + drops[end], tops[1] - tops[0]);
+      skirt[edge].gradient += (1 - along[end]) * loads[end];
+      skirt[(edge + 1) % cup_shares].gradient += along[end] * loads[end];
     }
-    for (int k = 0; k < 3; ++k)
-      skirt.push_back({corners[k], ends[0][k] * at_feet[0] + ends[1][k] * at_feet[1]});
+    for (int k = 0; k < 3; ++k) skirt.push_back({corners[k], ends[0][k] * loads[0] + ends[1][k] * loads[1]});
   }
 };
 

@@ -90,7 +90,7 @@ class Lip {
   }
 
   std::size_t size() const { return points.size(); }
-  const Vector3<S>& point_after(std::size_t i) const { return points[(i + 1) % size()]; }
+  const Vector3<S>& point_after(std::size_t i) const { return points[after(i)]; }
 
   /// Whether it goes round its hub without turning back, as the wedges need.
   bool is_round() const {
@@ -100,19 +100,21 @@ class Lip {
     return true;
   }
 
+  /// Whether all of a triangle lies beyond one of a wedge's planes. Most do.
+  bool misses(const Corners<S>& x, std::size_t wedge) const {
+    for (int plane = planes; plane-- > 0;) {
+      const Vector3<S> heights = heights_of(x, wedge, plane);
+      if (heights.x <= 0 && heights.y <= 0 && heights.z <= 0) return true;
+    }
+    return false;
+  }
+
   /// The lip cuts first, so that two triangles agree on which side of it their common corners are.
   Piece<S> piece_of(const Corners<S>& x, std::size_t wedge) const {
-    const auto values = [&](const Vector3<S>& normal, const Vector3<S>& base) {
-      return Vector3<S>{dot(normal, x[0] - base), dot(normal, x[1] - base), dot(normal, x[2] - base)};
-    };
-    const std::array planes{values(inward_[wedge], points[wedge]), values(onward_[wedge], hub_),
-                            -values(onward_[(wedge + 1) % size()], hub_)};
-    for (const Vector3<S>& one : planes) {
-      if (std::max({value_of(one.x), value_of(one.y), value_of(one.z)}) <= 0) return {.count = 0};
-    }
     Piece<S> piece;
-    for (std::size_t i = 0; i < planes.size(); ++i)
-      piece.clip(planes[i], i == 0 ? Piece<S>::lip : Piece<S>::spoke, 1e-10 * value_of(area));
+    for (int plane = 0; plane < planes; ++plane)
+      piece.clip(heights_of(x, wedge, plane), plane == 0 ? Piece<S>::lip : Piece<S>::spoke,
+                 1e-10 * value_of(area));
     return piece;
   }
 
@@ -130,6 +132,18 @@ class Lip {
   S area;           ///< as seen along that
 
  private:
+  static constexpr int planes = 3;  // of a wedge: the lip's, and its two spokes'
+
+  // Positive towards the wedge's inside.
+  Vector3<S> heights_of(const Corners<S>& x, std::size_t wedge, int plane) const {
+    const Vector3<S> normal = plane == 0   ? inward_[wedge]
+                              : plane == 1 ? onward_[wedge]
+                                           : -onward_[after(wedge)];
+    const Vector3<S>& base = plane == 0 ? points[wedge] : hub_;
+    return {dot(normal, x[0] - base), dot(normal, x[1] - base), dot(normal, x[2] - base)};
+  }
+  std::size_t after(std::size_t i) const { return i + 1 < size() ? i + 1 : 0; }
+
   Vector3<S> hub_;
   std::vector<Vector3<S>> inward_, onward_;  // across each edge, and across the spoke to its start
 };

@@ -24,7 +24,8 @@ const TermKind& suction_kind() {
       .outputs = {wrench_outputs[0],
                   wrench_outputs[1],
                   {"vacuum", "Vacuum", "pressure"},
-                  {"sealed_area", "Sealed area", ""}},
+                  {"sealed_area", "Sealed area", ""},
+                  {.name = "lip_gap", .label = "Gap", .quantity = "length", .has_gradient = false}},
       .history_range = {0, forever},
       .loads =
           [](const Batch& batch, std::span<const double> vacuum) {
@@ -43,7 +44,8 @@ Key suction_keys() {
        expression("vacuum", "The pump's pressure below ambient at time t.").required(),
        number("build_time", not_negative, "The time constant with which the cup follows the pump.")
            .or_else("0.05"),
-       number("gap", positive, "The widest gap at which the lip seals; by default a fiftieth of its radius."),
+       number("gap", positive,
+              "The mean gap up to which the lip seals; by default a fiftieth of its radius."),
        list("objects", "The bodies on which it can seal; by default all others.", text("", ""), {.low = 1})});
   return list("suction", "Suction cups.", std::move(entry)).or_else("[]");
 }

@@ -30,8 +30,9 @@ class SuctionTerm final : public Term {
         rim_(rims_of(cup_).at(0)),
         objects_(model, faces_in(batch, cup_.size(), batch.element_count())),
         // Under a barrier, surfaces that touch are as far apart as its range.
-        widest_gap_(batch.settings[suction::seal_gap] + suction::skin_of(model.body_of(rim_[0])) +
-                    (model.contact.is_exact() ? 0 : contact_range(model))) {}
+        standoff_(suction::skin_of(model.body_of(rim_[0])) +
+                  (model.contact.is_exact() ? 0 : contact_range(model))),
+        radius_(std::sqrt(batch.settings[suction::lip_area] / std::numbers::pi)) {}
 
   void begin_step(const Stage& stage) override {
     span_ = stage.inverse_dt > 0 ? 1 / stage.inverse_dt : 0;
@@ -67,7 +68,8 @@ class SuctionTerm final : public Term {
     if (!footprint_) return {};
     energy_ = energy_at(position);
     reference_ = position;
-    std::optional<Footprint> found = footprint_at(position, forever);
+    std::optional<Footprint> found =
+        objects_.footprint_of({rim_, places_in(position)}, position, forever, &*footprint_);
     if (!found) return {};
     add_gradient(position, -1, gradient);
     take(std::move(found), position);
@@ -100,6 +102,9 @@ class SuctionTerm final : public Term {
     });
     batch_.outputs_in(report.outputs)[suction::vacuum_out] = footprint_ ? vacuum_ : 0;
     batch_.outputs_in(report.outputs)[suction::area_out] = chamber_.area;
+    const std::optional<Footprint> found = footprint_at(position, radius_);
+    batch_.outputs_in(report.outputs)[suction::gap_out] =
+        found ? std::clamp(found->gap - standoff_, 0.0, radius_) : radius_;
   }
 
   void replay(const State& end) override {
@@ -136,8 +141,8 @@ class SuctionTerm final : public Term {
     return objects_.footprint_of({rim_, places_in(position)}, position, reach);
   }
   std::optional<Footprint> seal_of(const Field& position) const {
-    std::optional<Footprint> found = footprint_at(position, widest_gap_);
-    return found && found->gap <= widest_gap_ ? found : std::nullopt;
+    std::optional<Footprint> found = footprint_at(position, radius_);
+    return found && found->gap - standoff_ <= batch_.settings[suction::seal_gap] ? found : std::nullopt;
   }
 
   void seal_at(const Field& position) { take(seal_of(position), position); }
@@ -172,7 +177,8 @@ class SuctionTerm final : public Term {
   std::vector<Triangle> cup_;
   std::vector<Index> rim_;
   suction::Objects objects_;
-  double widest_gap_;  // at which it seals, from the lip's vertices to the object's face
+  double standoff_;    // of the lip's vertices from what they touch
+  double radius_;      // of a circle with the lip's area at rest
   double span_ = 0;    // of the stage; zero in statics
   double vacuum_ = 0;  // at its end, if the lip is sealed
   bool is_settled_ = false;

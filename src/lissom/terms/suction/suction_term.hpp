@@ -9,7 +9,7 @@ namespace lissom {
 namespace suction {
 enum Constant : std::uint8_t { build_time };
 enum Setting : std::uint8_t { cup_face_count, seal_gap, lip_area };
-enum Output : std::uint8_t { vacuum_out = 6, area_out };  // after the force and the torque
+enum Output : std::uint8_t { vacuum_out = 6, area_out, gap_out };  // after the force and the torque
 enum History : std::uint8_t { is_sealed, vacuum, history_size };
 }  // namespace suction
 
