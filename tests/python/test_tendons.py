@@ -47,7 +47,7 @@ def hanging(drive, hook=(0, 0, STRING), dt=0.01, **simulation):
     }
 
 
-@pytest.mark.parametrize(("tension", "length"), [(1, LENGTH), (10, LENGTH), (5, 5 * LENGTH)])
+@pytest.mark.parametrize(("tension", "length"), [(1, 2 * LENGTH), (10, LENGTH), (5, 5 * LENGTH)])
 def test_a_tension_bends_a_finger_into_the_arc_of_beam_theory(tension, length):
     result = lissom.run(finger({"tension": tension}, length=length))
     tip = result["positions"][-1, result.scene.rest_positions[:, 0] > 0.999 * length].mean(axis=0)

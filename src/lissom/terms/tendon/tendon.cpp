@@ -104,7 +104,7 @@ void build_tendons(const Site& site) {
     std::vector<std::string> bodies;
     for (const Node& point : entry["points"].children)
       bodies.push_back(point.find("body") != nullptr ? point["body"].text : "the world");
-    bodies.erase(std::ranges::unique(bodies).begin(), bodies.end());
+    bodies.erase(std::unique(bodies.begin(), bodies.end()), bodies.end());
     batch.facts.emplace_back("through", listed(bodies));
     site.names.claim(batch.name, "a tendon", entry);
     site.scene.model.add(std::move(batch));
