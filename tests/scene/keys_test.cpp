@@ -253,6 +253,33 @@ const Texts cavity_changes = {
     "cavities.0.fluid=liquid",    "cavities.0.pressure=1",  "cavities.0.ambient=1",
     "cavities.1.density=1",       "cavities.0.sealed_at=1", "cavities.0.added_volume=t"};
 
+const std::string busy_gripper = R"(bodies:
+  - {name: a, mesh: &box {box: {size: [1, 1, 1], cells: [1, 1, 1]}}, material: &m {young: 1e6, poisson: 0.3, density: 1000}}
+  - {name: b, kind: rigid, mesh: *box, mass: 1, translate: [2, 0, 0]}
+  - {name: c, mesh: *box, material: *m, translate: [4, 0, 0]}
+selectors: {below: {side: -z}, above: {side: +z}}
+loads: [{selector: below, mass: 1}, {selector: above, mass: 1}]
+tendons:
+  - {name: taut, tension: 1, points: [{at: [0, 0, 0]}, {body: a, at: [0.5, 0.5, 0.5]}]}
+  - {name: reeled, pull: t, stiffness: 1, points: [{at: [0, 0, 0]}, {body: b, at: [0.5, 0.5, 0.5]}]}
+suction: [{name: cup, body: a, selector: below, vacuum: 1}]
+solver: {dt: 0.1}
+simulation: {steps: 10}
+)";
+
+const Texts gripper_changes = {"tendons.0.tension=2",
+                               "tendons.1.pull=2*t",
+                               "tendons.1.stiffness=2",
+                               "tendons.0.points.1.body=b",
+                               "tendons.0.points.1.at.0=0.6",
+                               "tendons.0.points.1.guides=2",
+                               "suction.0.body=b",
+                               "suction.0.selector=above",
+                               "suction.0.vacuum=t",
+                               "suction.0.build_time=1",
+                               "suction.0.gap=1",
+                               "suction.0.objects=[c]"};
+
 const std::string in_place = R"(bodies:
   - name: t
     mesh: {vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], elements: [[0, 1, 2, 3]]}
@@ -486,7 +513,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
                                                    {busy_film, film_changes},
                                                    {busy_bond, bond_changes},
                                                    {carried, carrier_changes},
-                                                   {busy_cavity, cavity_changes}};
+                                                   {busy_cavity, cavity_changes},
+                                                   {busy_gripper, gripper_changes}};
   add_law_cases(cases);
   add_damping_cases(cases);
   cases.emplace_back(jointed, robot_changes(scratch));

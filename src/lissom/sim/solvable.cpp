@@ -28,6 +28,8 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
   struct Part {
     Vec3 net, held;
     double loads = 0;
+
+    void operator+=(const Part& other) { *this = {net + other.net, held + other.held, loads + other.loads}; }
   };
   std::vector<Part> parts(topology.parts.size());
   const auto add = [&](Index vertex, const Vec3& force) {
@@ -49,6 +51,15 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
       for (int i = 0; i < constraint.count; ++i)
         parts[topology.part_of[constraint.vertices[i]]].held += times(constraint.normal, constraint.normal);
     }
+    // A part may hang from a stiffness that resists its translation; whether it does is found by solving.
+    for (const RankOne& one : term->rank_ones()) {
+      const auto sums = topology.sum_by_part<Part>([&](Index vertex, Part& sum) {
+        sum += {one.direction[vertex], {}, norm(one.direction[vertex])};
+      });
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        if (norm(sums[i].net) > 1e-6 * sums[i].loads) parts[i].held = {1, 1, 1};
+      }
+    }
   }
   for (Index vertex = 0; vertex < model.vertex_count(); ++vertex) {
     add(vertex, model.mass[vertex] * loading.gravity - gradient[vertex]);
@@ -68,10 +79,7 @@ void check_held(const Model& model, const Topology& topology, const Loading& loa
   const std::vector<Index> group_of = joined_groups(model, topology);
   std::vector<Part> groups(group_of.size());
   groups[group_of.back()].held = {1, 1, 1};
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    Part& group = groups[group_of[i]];
-    group = {group.net + parts[i].net, group.held + parts[i].held, group.loads + parts[i].loads};
-  }
+  for (std::size_t i = 0; i < parts.size(); ++i) groups[group_of[i]] += parts[i];
 
   // Contact may hold a part, if anything else is held; whether it does is found by solving.
   Vec3 supported;

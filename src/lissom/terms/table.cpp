@@ -4,8 +4,9 @@
 
 namespace lissom {
 
-// Each row is the name of a folder here, whose source defines NAME_feature().
-#define LISSOM_FEATURES(row) row(joint) row(drive) row(pressure) row(cavity) row(bond)
+// Each row is a kind of term, for which a folder here defines NAME_feature().
+#define LISSOM_FEATURES(row) \
+  row(joint) row(drive) row(pressure) row(cavity) row(tendon) row(reeled_tendon) row(suction) row(bond)
 
 #define LISSOM_DECLARE(name) scene::Feature name##_feature();
 #define LISSOM_CALL(name) name##_feature(),
