@@ -30,31 +30,28 @@ double soft_stiffness(const Model& model, double size) {
   return most;
 }
 
-// An embedded vertex that lies n radii out along an axis gives n^2 times as much as one within the body. This
-// factor on the stiffness makes up for what is beyond ten radii, as far as rounding allows.
+// A point that lies n radii out along an axis gives n^2 times as much as one within the body.
+double give_at(const Model& model, const Rigid& rigid, const Vec3& place) {
+  const Vec3 offset = transposed(rigid.axes) * (place - model.rest[rigid.center()]);
+  return squared_norm(times({1 / rigid.radii.x, 1 / rigid.radii.y, 1 / rigid.radii.z}, offset));
+}
+
+// This factor on the stiffness makes up for embedded vertices beyond ten radii, as far as rounding allows.
 double leverage_of(const Model& model, const Rigid& rigid) {
-  const Mat3 into_axes = transposed(rigid.axes);
-  const Vec3 scales{1 / rigid.radii.x, 1 / rigid.radii.y, 1 / rigid.radii.z};
   double farthest = 0;
-  for (const Index embedded_vertex : rigid.embedded) {
-    const Vec3 offset = into_axes * (model.rest[embedded_vertex] - model.rest[rigid.center()]);
-    farthest = std::max(farthest, squared_norm(times(scales, offset)));
-  }
+  for (const Index vertex : rigid.embedded)
+    farthest = std::max(farthest, give_at(model, rigid, model.rest[vertex]));
   return std::clamp(farthest / 100, 1.0, 1e4);
 }
 
-// Likewise for each rigid that has joints. Those pass a moment on through its thinnest axis, if need be, and
-// may be far from it.
+// Likewise for the points of each rigid's joints, which may give less.
 std::vector<double> leverages_of_links(const Model& model, const Topology& topology) {
   std::vector<double> leverages(model.rigids.size(), 1.0);
   for (const Batch& batch : model.batches) {
-    for (std::size_t i = 0; batch.kind->articulates && i < batch.vertices.size(); i += 4) {
-      const Index index = topology.rigid_of[batch.vertices[i]];
-      const Rigid& rigid = model.rigids[index];
-      const double own =
-          i < std::size_t(batch.kind->nodes) ? norm(batch.middle - model.rest[rigid.center()]) : 0;
-      const double reach = std::max(rigid.radii.x, own) / rigid.radii.z;
-      leverages[index] = std::max(leverages[index], std::min(reach * reach / 10, 1e4));
+    for (int side = 0; batch.kind->articulates && side < 2; ++side) {
+      const Index rigid = topology.rigid_of[batch.vertices[side * batch.kind->nodes / 2]];
+      leverages[rigid] =
+          std::clamp(give_at(model, model.rigids[rigid], batch.middle) / 10, leverages[rigid], 1e4);
     }
   }
   return leverages;

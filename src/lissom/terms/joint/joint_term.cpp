@@ -293,9 +293,9 @@ void JointTerm::evaluate(const Field& position, Field& gradient, EnergySums& sum
 
 // The constraints have all but the curvature of the measures, times their tensions.
 void JointTerm::add_hessian(const Field& position, Curvature curvature, BlockMatrix& hessian) {
-  if (curvature != Curvature::exact || (!has_coordinate() && !mount_)) return;
+  if (curvature != Curvature::exact || shapes_[0].type == JointType::ball) return;
   using Number = Jet<double, 3 * joint_nodes>;
-  const auto lifted = [](const Vec3& vector) { return Vector3<Number>{vector.x, vector.y, vector.z}; };
+  constexpr auto lifted = lissom::lifted<Number>;
   const JointReading<double> reading = reading_at(position);
   hessian.add_stencils<joint_nodes>(shapes_.size(), [&](std::size_t element, Stencil<joint_nodes>& stencil) {
     std::ranges::copy(batch_.element(element), stencil.vertices.begin());
@@ -317,7 +317,7 @@ void JointTerm::add_hessian(const Field& position, Curvature curvature, BlockMat
       }
     };
     if (has_coordinate()) add(slope_of(inputs_, reading, element), pose.coordinate(near_[element]));
-    if (element > 0 || reading.closures.empty() || shapes_[0].type != JointType::slide) return;
+    if (element > 0 || reading.closures.empty()) return;
     for (const Measure<Number>& closure : pose.closures()) add(stiffness_ * closure.value.value, closure);
   });
 }
@@ -403,8 +403,10 @@ void JointTerm::finish(const Field& position, State& end) const {
     history.borne = std::max(history.borne, stiffness_ * std::abs(closure.value));
   for (std::size_t i = 0; i < reading.travels.size(); ++i) {
     end.history[travel_place(i)] = reading.travels[i].value;
-    history.borne = std::max(history.borne, std::abs(slope_of(inputs_, reading, i)) / length_);
   }
+  // A drive may press on a stop, and then they cancel.
+  for (const CoordinateSpring<double>& spring : inputs_.springs)
+    history.borne = std::max(history.borne, std::abs(spring.tension(reading.coordinate)) / length_);
 }
 
 // Calls `add(place among the outputs, value)` for those of coordinates. A joint without a drive tells of all

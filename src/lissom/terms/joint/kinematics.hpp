@@ -1,5 +1,7 @@
-// What a joint measures between two affine bodies, with its slopes, over any scalar. A point or a direction
-// of either is linear in its control points.
+// What a joint measures between two affine bodies, with its slopes, over any scalar.
+//
+// A point of either is linear in its control points. A direction turns with the frame of its two longest
+// axes: a moment that passed through the thinnest would shear a slender body.
 #pragma once
 
 #include <numbers>
@@ -25,6 +27,71 @@ struct JointShape {
   double size;                         ///< the length by which a turn counts
 };
 
+template <class S>
+Vector3<S> lifted(const Vec3& vector) {
+  return {S(vector.x), S(vector.y), S(vector.z)};
+}
+
+/// One side of a joint, with the rotation of `Model::pose_of`.
+template <class S>
+class LinkPose {
+ public:
+  /// That of a parent which is no rigid.
+  explicit LinkPose(const Matrix3<S>& rotation) : rotation_(rotation) {}
+
+  LinkPose(const Rigid& rigid, const Vector3<S>* controls) : rigid_(&rigid) {
+    using std::sqrt;
+    std::array<Vector3<S>, 2> images{};
+    for (int axis = 0; axis < 2; ++axis) {
+      for (int corner = 1; corner < 4; ++corner)
+        images[axis] += S(share_of(corner, axis)) * (controls[corner] - controls[0]);
+    }
+    per_length_ = S(1) / sqrt(squared_norm(images[0]));
+    along_ = per_length_ * images[0];
+    shear_ = dot(images[1], along_);
+    const Vector3<S> across = images[1] - shear_ * along_;
+    per_width_ = S(1) / sqrt(squared_norm(across));
+    const Vector3<S> second = per_width_ * across;
+    normal_ = cross(along_, second);
+    rotation_ = outer(along_, lifted<S>(rigid.axes.x)) + outer(second, lifted<S>(rigid.axes.y)) +
+                outer(normal_, lifted<S>(rigid.axes.z));
+  }
+
+  Vector3<S> turned(const Vector3<S>& way) const { return rotation_ * way; }
+
+  /// Sets the control points' shares in the point at an arm from the centre. Returns the way to it from the
+  /// first of them, which loses no digits far from the origin.
+  Vector3<S> reach(const Vector3<S>* controls, const Vector3<S>& arm, S* weights) const {
+    Vector3<S> way;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Vec3 slope = rigid_->axes * Vec3{share_of(corner, 0), share_of(corner, 1), share_of(corner, 2)};
+      weights[corner] = S(0.25) + dot(lifted<S>(slope), arm);
+      if (corner > 0) way += weights[corner] * (controls[corner] - controls[0]);
+    }
+    return way;
+  }
+
+  /// Adds the forces on the control points that do the work of a moment on its turn.
+  void add_moment(const Vector3<S>& moment, Vector3<S>* forces) const {
+    if (rigid_ == nullptr) return;
+    const Vector3<S> on_second = dot(moment, along_) * per_width_ * normal_,
+                     on_first = per_length_ * (cross(moment, along_) - shear_ * on_second);
+    for (int corner = 0; corner < 4; ++corner)
+      forces[corner] += S(share_of(corner, 0)) * on_first + S(share_of(corner, 1)) * on_second;
+  }
+
+ private:
+  // Of a control point in the image of a principal axis.
+  double share_of(int corner, int axis) const {
+    return control_signs[corner][axis] / (4 * rigid_->radii[axis]);
+  }
+
+  const Rigid* rigid_ = nullptr;
+  Matrix3<S> rotation_;
+  Vector3<S> along_, normal_;
+  S per_length_{}, per_width_{}, shear_{};
+};
+
 /// An element at some positions.
 template <class S>
 class JointPose {
@@ -32,109 +99,76 @@ class JointPose {
   /// `ground` is the motion since rest of a parent that is no rigid.
   JointPose(const JointShape& shape, const JointFrame<S>& frame, const Nodes<S, joint_nodes>& nodes,
             const BasicPose<S>& ground)
-      : shape_(shape), frame_(frame), nodes_(nodes), ground_(ground) {
+      : shape_(shape),
+        child_(*shape.rigids[0], nodes.data()),
+        parent_(shape.rigids[1] != nullptr ? LinkPose<S>(*shape.rigids[1], &nodes[4])
+                                           : LinkPose<S>(ground.rotation)) {
     using std::sqrt;
-    const Vector3<S> across = cross(frame.axis, lifted(shape.aside));
-    first_ = across / sqrt(squared_norm(across));
-    second_ = cross(frame.axis, first_);
+    const Vector3<S> across = cross(frame.axis, lifted<S>(shape.aside)),
+                     first = across / sqrt(squared_norm(across));
+    const Matrix3<S> ways{first, cross(frame.axis, first), frame.axis};
+    for (int i = 0; i < 3; ++i)
+      of_child_[i] = child_.turned(ways[i]), of_parent_[i] = parent_.turned(ways[i]);
+    opening_ = child_.reach(nodes.data(), frame.in_child, weights_.data());
+    if (shape.rigids[1] == nullptr) {
+      opening_ += nodes[0] - ground(frame.in_parent);
+      return;
+    }
+    opening_ += nodes[0] - nodes[4] - parent_.reach(&nodes[4], frame.in_parent, &weights_[4]);
+    for (int i = 4; i < joint_nodes; ++i) weights_[i] = -weights_[i];
   }
 
   /// A slide's travel since rest, or a hinge's turn within half a turn of `near`.
   Measure<S> coordinate(double near) const {
-    if (shape_.type == JointType::slide) return product(opening(), direction(parent, frame_.axis));
-    const Linear hand = direction(child, first_);
-    const Measure<S> x = product(hand, direction(parent, first_)),
-                     y = product(hand, direction(parent, second_));
-    const S square = x.value * x.value + y.value * y.value, by_y = x.value / square, by_x = -y.value / square;
+    if (shape_.type == JointType::slide) return opening_along(of_parent_.z, true);
+    const S x = dot(of_child_.x, of_parent_.x), y = dot(of_child_.x, of_parent_.y);
+    const S by_y = x / (x * x + y * y), by_x = -y / (x * x + y * y);
     const double angle =
-        near + std::remainder(std::atan2(value_of(y.value), value_of(x.value)) - near, 2 * std::numbers::pi);
+        near + std::remainder(std::atan2(value_of(y), value_of(x)) - near, 2 * std::numbers::pi);
     // The terms after the first are zero, and carry the derivatives.
-    Measure<S> turn{S(angle) + S(value_of(by_y)) * (y.value - S(value_of(y.value))) +
-                    S(value_of(by_x)) * (x.value - S(value_of(x.value)))};
-    for (int i = 0; i < joint_nodes; ++i) turn.slopes[i] = by_y * y.slopes[i] + by_x * x.slopes[i];
-    return turn;
+    return twisting(
+        S(angle) + S(value_of(by_y)) * (y - S(value_of(y))) + S(value_of(by_x)) * (x - S(value_of(x))),
+        cross(of_child_.x, by_y * of_parent_.y + by_x * of_parent_.x));
   }
 
   /// The lengths that are zero while it holds together.
   std::vector<Measure<S>> closures() const {
     std::vector<Measure<S>> all;
-    all.reserve(12);
-    const auto add_components = [&](const Linear& vector) {
-      for (int axis = 0; axis < 3; ++axis) {
-        Measure<S>& one = all.emplace_back(Measure<S>{vector.value[axis]});
-        for (int i = 0; i < joint_nodes; ++i) one.slopes[i][axis] = vector.weights[i];
-      }
+    all.reserve(6);
+    const bool slides = shape_.type == JointType::slide;
+    for (int axis = 0; axis < (slides ? 2 : 3); ++axis)
+      all.push_back(opening_along(slides ? of_parent_[axis] : Matrix3<S>::identity()[axis], slides));
+    const auto keep_square = [&](const Vector3<S>& own, const Vector3<S>& other) {
+      all.push_back(twisting(S(shape_.size) * dot(own, other), S(shape_.size) * cross(own, other)));
     };
-    const auto align = [&](const Vector3<S>& way) {
-      const Vector3<S> arm = S(shape_.size) * way;
-      add_components(direction(child, arm) - direction(parent, arm));
-    };
-    if (shape_.type != JointType::slide) add_components(opening());
-    if (shape_.type != JointType::ball) align(frame_.axis);
-    if (shape_.type == JointType::weld || shape_.type == JointType::slide) align(first_), align(second_);
-    if (shape_.type == JointType::slide) {
-      for (const Vector3<S>& way : {first_, second_})
-        all.push_back(product(opening(), direction(parent, way)));
-    }
+    if (shape_.type == JointType::ball) return all;
+    keep_square(of_child_.z, of_parent_.x);
+    keep_square(of_child_.z, of_parent_.y);
+    if (shape_.type != JointType::hinge) keep_square(of_child_.x, of_parent_.y);
     return all;
   }
 
  private:
-  static constexpr int child = 0, parent = 1;
-
-  struct Linear {
-    Vector3<S> value;
-    std::array<S, joint_nodes> weights{};
-
-    Linear operator-(const Linear& other) const {
-      Linear difference{value - other.value};
-      for (int i = 0; i < joint_nodes; ++i) difference.weights[i] = weights[i] - other.weights[i];
-      return difference;
-    }
-  };
-
-  static Vector3<S> lifted(const Vec3& vector) { return {S(vector.x), S(vector.y), S(vector.z)}; }
-
-  static Measure<S> product(const Linear& a, const Linear& b) {
-    Measure<S> result{dot(a.value, b.value)};
-    for (int i = 0; i < joint_nodes; ++i) result.slopes[i] = a.weights[i] * b.value + b.weights[i] * a.value;
-    return result;
+  Measure<S> opening_along(const Vector3<S>& way, bool is_parents) const {
+    Measure<S> measure{dot(opening_, way)};
+    for (int i = 0; i < joint_nodes; ++i) measure.slopes[i] = weights_[i] * way;
+    if (is_parents) parent_.add_moment(cross(way, opening_), &measure.slopes[4]);
+    return measure;
   }
 
-  // The arm's share in each control point is added to `share`. From the first, so that no digits are lost.
-  Linear sum(int side, const Vector3<S>& arm, double share) const {
-    const Rigid& rigid = *shape_.rigids[side];
-    Vector3<S> along;
-    for (int axis = 0; axis < 3; ++axis)
-      along[axis] = dot(lifted(rigid.axes[axis] / (4 * rigid.radii[axis])), arm);
-    Linear result;
-    for (int corner = 0, i = 4 * side; corner < 4; ++corner, ++i) {
-      result.weights[i] = S(share) + dot(lifted(control_signs[corner]), along);
-      if (corner > 0) result.value += result.weights[i] * (nodes_[i] - nodes_[4 * side]);
-    }
-    return result;
-  }
-
-  Linear direction(int side, const Vector3<S>& way) const {
-    return shape_.rigids[side] != nullptr ? sum(side, way, 0) : Linear{ground_.rotation * way};
-  }
-
-  // From the parent's point to the child's.
-  Linear opening() const {
-    Linear own = sum(child, frame_.in_child, 0.25);
-    if (shape_.rigids[parent] == nullptr) {
-      own.value += nodes_[0] - ground_(frame_.in_parent);
-      return own;
-    }
-    own.value += nodes_[0] - nodes_[4];
-    return own - sum(parent, frame_.in_parent, 0.25);
+  // A value that grows by this vector times the child's turn relative to the parent.
+  Measure<S> twisting(const S& value, const Vector3<S>& by_turn) const {
+    Measure<S> measure{value};
+    child_.add_moment(by_turn, measure.slopes.data());
+    parent_.add_moment(-by_turn, &measure.slopes[4]);
+    return measure;
   }
 
   const JointShape& shape_;
-  const JointFrame<S>& frame_;
-  Nodes<S, joint_nodes> nodes_;
-  BasicPose<S> ground_;
-  Vector3<S> first_, second_;  // across the axis
+  LinkPose<S> child_, parent_;
+  Matrix3<S> of_child_, of_parent_;  // the joint's frame on each: two directions across the axis, and that
+  Vector3<S> opening_;               // from the parent's point to the child's
+  std::array<S, joint_nodes> weights_{};
 };
 
 }  // namespace lissom
