@@ -220,6 +220,8 @@ struct Contact::Source {
 
   const Vec3& corner(int i) const { return contact.points_[pair.points[i]]; }
   const Vec3& start(int i) const { return contact.start_[pair.points[i]]; }
+  const Vec3& place(Index point) const { return contact.points_[point]; }
+  const Vec3& start_place(Index point) const { return contact.start_[point]; }
   std::optional<ColliderMove<double>> move_of(Index object) const {
     if (surface.objects[object].pose_points < 0) return {};
     return ColliderMove(surface.pose_of(object, contact.points_), surface.pose_of(object, contact.start_));

@@ -42,29 +42,28 @@ Vector3<S> slide_of(const Source& in) {
 }
 
 /// The part of that which is no slip: two bodies' primitives lie a film's thickness or a gap apart, and one
-/// swings round the other as they turn together. Their two edges tell the turn.
+/// swings round the other as they turn together. A face of either tells the turn, and a rigid's does so best.
 template <class Source, class S = typename Source::Scalar>
 Vector3<S> swing_of(const Source& in) {
+  const ContactSurface& surface = in.surface;
   const auto& points = in.pair.points;
-  if (in.pair.count() == 1 || !in.surface.is_vertex(points[0]) || !in.surface.is_vertex(points[3])) return {};
-  const Vector3<S>& normal = in.apart.normal;
-  const bool are_edges = in.pair.split() == 2;
-  const auto edge = [&](int from, int to) {
-    const Vector3<S> now = in.corner(to) - in.corner(from);
-    return std::pair(now, dot(normal, now - (in.start(to) - in.start(from))));
+  if (in.pair.count() == 1 || !surface.is_vertex(points[0]) || !surface.is_vertex(points[3])) return {};
+  const bool is_first_hard = surface.objects[surface.object_of[points[0]]].is_hard;
+  const Triangle face = is_first_hard || in.pair.split() == 2
+                            ? surface.faces[surface.face_at[points[is_first_hard ? 0 : 3]]]
+                            : Triangle{points[1], points[2], points[3]};
+  const auto frame_of = [&](const auto& place_of) {
+    const Vector3<S> first = place_of(face[1]) - place_of(face[0]),
+                     second = place_of(face[2]) - place_of(face[0]);
+    return Matrix3<S>{first, second, cross(first, second)};
   };
-  const auto [first, first_rise] = edge(are_edges ? 0 : 1, are_edges ? 1 : 2);
-  const auto [second, second_rise] = edge(are_edges ? 2 : 1, 3);
-  S distance(0);
-  for (int i = 1; i < 4; ++i)
-    distance = distance + in.apart.weights[i] * dot(normal, in.corner(i) - in.corner(0));
-  // Edges that are nearly parallel do not tell the turn about themselves.
-  constexpr double ridge = 1 + 1e-3;
-  const S firsts = ridge * squared_norm(first), seconds = ridge * squared_norm(second),
-          both = dot(first, second);
-  const S scale = distance / (both * both - firsts * seconds - std::numeric_limits<double>::min());
-  return scale * (seconds * first_rise - both * second_rise) * first +
-         scale * (firsts * second_rise - both * first_rise) * second;
+  const Matrix3<S> now = frame_of([&](Index point) { return in.place(point); }),
+                   before = frame_of([&](Index point) { return in.start_place(point); });
+  // Nothing is told by a face that has been crushed to a line.
+  if (!(1e-12 * squared_norm(now.x) * squared_norm(now.y) < squared_norm(now.z))) return {};
+  Vector3<S> between;
+  for (int i = 1; i < 4; ++i) between += in.apart.weights[i] * (in.corner(i) - in.corner(0));
+  return (now - before) * (inverse(now) * between);
 }
 
 }  // namespace lissom

@@ -118,6 +118,18 @@ std::vector<Edge> edges_of(const ContactSurface& surface) {
   return edges;
 }
 
+std::vector<Index> largest_faces(const ContactSurface& surface) {
+  std::vector<Index> largest(surface.rest.size(), -1);
+  std::vector<double> squares(largest.size(), -1);
+  for (Index face = 0; face < Index(surface.faces.size()); ++face) {
+    const double square = squared_norm(area_vector(surface.rest, surface.faces[face]));
+    for (const Index point : surface.faces[face]) {
+      if (square > squares[point]) squares[point] = square, largest[point] = face;
+    }
+  }
+  return largest;
+}
+
 Field normals_of(const ContactSurface& surface) {
   Field normals(surface.rest.size());
   for (const Triangle& face : surface.faces) {
@@ -140,6 +152,7 @@ ContactSurface::ContactSurface(const Model& model, const Topology& topology) : m
     add_collider(*this, collider, topology.parts.size() + collider, range);
   }
   edges = edges_of(*this);
+  face_at = largest_faces(*this);
   if (std::ranges::any_of(objects, &Object::is_film)) film_normals = normals_of(*this);
   for (const Index vertex : vertex_of) rigid_of.push_back(topology.rigid_of[vertex]);
   rigid_of.resize(rest.size(), -1);

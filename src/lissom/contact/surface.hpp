@@ -43,6 +43,7 @@ struct ContactSurface {
   Field film_normals;            ///< for each point, at rest; empty without films
   std::vector<Edge> edges;       ///< ascending, without the flat ones of hard meshes
   std::vector<Triangle> faces;   ///< a capsule's axis is also a face, with a repeated corner
+  std::vector<Index> face_at;    ///< for each point, the largest of its faces
   std::vector<Index> walls;      ///< into `objects`
 
   std::vector<Index> rigid_of;  ///< for each point, the rigid in which it is embedded, or -1

@@ -120,6 +120,8 @@ class TapedSource {
 
   const TapedVector& corner(int i) const { return corners_[i]; }
   const TapedVector& start(int i) const { return step_.start(surface.vertex_of[pair.points[i]]); }
+  const TapedVector& place(Index point) const { return step_.position(surface.vertex_of[point]); }
+  const TapedVector& start_place(Index point) const { return step_.start(surface.vertex_of[point]); }
   // One that stands still has a derivative by its motion too.
   const ColliderMove<Taped>* move_of(Index object) const {
     const Index collider = surface.objects[object].collider;
