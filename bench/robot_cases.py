@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 PE = {"young": 3e8, "poisson": 0.4, "density": 920, "loss_factor": 0.15, "damping_frequency": 10}
 GRIPPED, LIFTED, YAWED, ROLLED, END = 1.2, 1.8, 2.4, 3.0, 3.6  # the times at which each phase ends
+EFFORT = 1.2  # of the drive, which gives about 12 N on each pad
 HEIGHT = 0.175  # of the wrist above the table
 
 
@@ -23,15 +24,17 @@ class Form:
     drive: str
     closed: float  # the drive's order
     pads: tuple[str, str]
+    sheet: float  # a thickness that it can pinch
 
 
 FORMS = {
-    "mjcf": Form("robotiq_2f85/2f85.xml", "fingers_actuator", 255, ("left_follower", "right_follower")),
+    "mjcf": Form("robotiq_2f85/2f85.xml", "fingers_actuator", 255, ("left_follower", "right_follower"), 1e-4),
     "urdf": Form(
         "robotiq_arg85_description/robots/robotiq_arg85_description.URDF",
         "finger_joint",
         0.725,
         ("left_inner_finger", "right_inner_finger"),
+        8e-4,  # its joint's limit leaves 0.6 mm between the pads
     ),
 }
 
@@ -91,10 +94,10 @@ def pouch() -> Scene:
     }
 
 
-def sheet() -> Scene:
-    """A card of 60 x 60 mm, 0.1 mm thick, which stands in a fixture until it is gripped."""
+def sheet(thickness: float) -> Scene:
+    """A card of 60 x 60 mm, which stands in a fixture until it is gripped."""
     mesh = {"sheet": {"size": [0.06, 0.06], "cells": [8, 8]}}
-    body = {"name": "load", "kind": "film", "mesh": mesh, "material": PE | {"thickness": 1e-4}}
+    body = {"name": "load", "kind": "film", "mesh": mesh, "material": PE | {"thickness": thickness}}
     placing = {"rotate": {"axis": [0, 1, 0], "degrees": -90}, "translate": [0, -0.03, -0.025]}
     return {
         "bodies": [body | placing],
@@ -103,12 +106,9 @@ def sheet() -> Scene:
     }
 
 
-LOADS = {"fruit": fruit, "pouch": pouch, "sheet": sheet}
-
-
-def grasp(robots: Path, form: str, load: str, folder: Path, effort: float = 1.2) -> Scene:
+def grasp(robots: Path, form: str, load: str, folder: Path, dt: float = 0.01) -> Scene:
     """It writes the wrist's log into the folder."""
-    time = np.arange(0, END + 0.01, 0.0005)
+    time = np.arange(0, END + 0.01, 1e-4)
     log = folder / "wrist.csv"
     np.savetxt(
         log, np.c_[time, wrist_path(time)], delimiter=",", header="t,x,y,z,roll,pitch,yaw", comments=""
@@ -120,13 +120,13 @@ def grasp(robots: Path, form: str, load: str, folder: Path, effort: float = 1.2)
         "rotate": {"axis": [1, 0, 0], "degrees": 180},
         "motion": {"path": str(log)},
         "targets": {gripper.drive: f"{gripper.closed}*min(1, 1.25*t)"},
-        "max_force": effort,
+        "max_force": EFFORT,
     }
     table = [{"name": "table", "kind": "plane", "offset": -1e-4}] if load == "fruit" else []
-    return LOADS[load]() | {
+    return {"fruit": fruit(), "pouch": pouch(), "sheet": sheet(gripper.sheet)}[load] | {
         "robots": [hand],
         "sensors": [{"name": "wrist", "sum": ["hand/root"]}],
         "contact": {"friction_mu": 0.8, "colliders": table},
-        "solver": {"dt": 0.01},
-        "simulation": {"steps": round(END / 0.01)},
+        "solver": {"dt": dt},
+        "simulation": {"steps": round(END / dt)},
     }
