@@ -34,6 +34,7 @@ struct ConstraintRows {
   };
   std::vector<End> ends;
   Vec3 stretch;  ///< a length
+  Vec3 expected;  ///< of the hard rows: the stretch that gives the last stage's tension
   std::array<ClampedSpring<>, 3> laws;
 
   Vec3 change_by(const Field& move) const {

@@ -125,9 +125,12 @@ void DofMap::fit_held(Index index, Field& position) const {
 void DofMap::prolong(Index index, Field& position) const {
   fit_held(index, position);
   const Rigid& rigid = model_.rigids[index];
+  // Copied, so that the stores below cannot alias them.
+  std::array<Vec3, 4> corners;
+  std::copy_n(&position[rigid.first_control], 4, corners.begin());
   parallel_for(rigid.embedded.size(), light_grain, [&](std::size_t i) {
     const Index embedded_vertex = rigid.embedded[i];
-    const Vec3 place = sum_of(groups_[index].weights[i], &position[rigid.first_control]);
+    const Vec3 place = sum_of(groups_[index].weights[i], corners.data());
     for (int axis = 0; axis < 3; ++axis) {
       if (free_[embedded_vertex][axis] != 0) position[embedded_vertex][axis] = place[axis];
     }

@@ -186,9 +186,12 @@ void Linkage::meet(const Goals& goals, Field& position) {
 void Linkage::close(Field& position) {
   Goals goals;
   for (const ConstraintRows& rows : rows_at(position)) {
-    Goal& goal = goals.emplace_back();
-    for (int row = 0; row < 3; ++row)
-      goal.stiffness[row] = rows.laws[row].is_hard ? rows.laws[row].tangent(rows.stretch[row]) : 0;
+    Goal& goal = goals.emplace_back(Goal{rows.expected});
+    for (int row = 0; row < 3; ++row) {
+      // A stop that was pressed is expected to stay so.
+      if (const ClampedSpring<>& law = rows.laws[row]; law.is_hard)
+        goal.stiffness[row] = std::max(law.tangent(rows.stretch[row]), law.tangent(rows.expected[row]));
+    }
   }
   const Model& model = potential_.model();
   std::vector<Pose> before;

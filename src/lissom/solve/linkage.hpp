@@ -29,7 +29,7 @@ class Linkage {
 
   void meet(const Goals& goals, Field& position);
 
-  /// Meets the hard rows exactly. Solids that ride on one link are taken along.
+  /// Gives the hard rows the stretches that they expect. Solids that ride on one link are taken along.
   void close(Field& position);
 
  private:

@@ -33,6 +33,7 @@ std::vector<std::optional<RigidMove>> twists_of(const Potential& potential, cons
   if (std::ranges::count(potential.free_axes(), loose) == 0) return twists;
   const auto origin = [&](Index part) { return from[topology.parts[part][0]]; };
   const auto moments = topology.sum_by_part<Moments>([&](Index vertex, Moments& sum) {
+    if (potential.model().mass[vertex] == 0) return;  // as most of a rigid's have
     const Vec3 place = from[vertex] - origin(topology.part_of[vertex]), move = to[vertex] - from[vertex];
     const double mass = potential.model().mass[vertex];
     sum += {mass * place, mass * move, mass * cross(place, move), outer(mass * place, place)};

@@ -73,7 +73,7 @@ void hold_floating_base(Robot& robot, Notes& notes) {
 }
 
 void coarsen_fine_shapes(Robot& robot, Notes& notes) {
-  constexpr std::size_t many_faces = 2000;
+  constexpr std::size_t many_faces = 200;
   constexpr double tolerance = 1e-3;  // of a shape's diagonal; about that of a primitive's facets
   std::vector<std::string> names;
   for (Link& link : robot.links) {

@@ -73,7 +73,7 @@ void append_row(const Row& row, std::vector<double>& numbers) {
 
 Batch batch_of(const JointKind& kind, const JointLaws<double>& laws, std::span<const Element> elements,
                const Model& model) {
-  Batch batch{.kind = &kind, .history = width_of<JointHistory<double>> + elements.size()};
+  Batch batch{.kind = &kind, .history = width_of<JointHistory<double>> + width_of<JointTensions> + elements.size()};
   append_row(laws, batch.constants);
   for (const auto& [rigids, frame, settings] : elements) {
     for (int i = 0; i < joint_nodes; ++i)

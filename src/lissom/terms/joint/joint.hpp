@@ -53,7 +53,7 @@ struct JointSettings {
   double collider;  ///< that is its parent, or -1
 };
 
-/// The history. For each element its turn or travel follows, which counts a hinge's whole turns.
+/// The history. Its `JointTensions` follow, and then each element's travel, which counts a hinge's whole turns.
 template <class S>
 struct JointHistory {
   S borne;
@@ -61,6 +61,12 @@ struct JointHistory {
   S before, rate_before;  ///< the coordinate and its rate at the last stage's start
   S slip;                 ///< how far friction has given
   S lag, aim;             ///< the drive's, and how far its aim has come
+};
+
+/// The tensions with which the last stage ended, as forces. They only serve the next one's guess.
+struct JointTensions {
+  std::array<double, 6> closures;
+  double gear, stop, drive;
 };
 
 template <class Row>

@@ -65,9 +65,8 @@ class JointTerm final : public Term {
  private:
   bool has_coordinate() const { return kind_.family == Family::axial || kind_.family == Family::coupling; }
   bool follows() const { return kind_.family == Family::axial && shapes_.size() > 1; }
-  std::size_t travel_place(std::size_t element) const {
-    return batch_.first_history + width_of<JointHistory<double>> + element;
-  }
+  std::size_t tensions_place() const { return batch_.first_history + width_of<JointHistory<double>>; }
+  std::size_t travel_place(std::size_t element) const { return tensions_place() + width_of<JointTensions> + element; }
   // Of an element's coordinate in the joint's own, and in its gearing.
   template <class S>
   S share_of(const JointInputs<S>& inputs, std::size_t element) const {
@@ -152,6 +151,7 @@ class JointTerm final : public Term {
   double stiffness_ = 0, length_ = 1;  // of the closures; what a unit of the coordinate counts as
   double cancelled_ = 0;
   JointInputs<double> inputs_;
+  JointTensions last_{};
   std::vector<double> near_;  // for each element, its travel at the last accepted iterate
   std::vector<ConstraintRows> rows_;
   std::vector<Constraint> constraints_;
@@ -273,6 +273,7 @@ void JointTerm::begin_step(const Stage& stage) {
   inputs_ = inputs_in(
       step, [&](Index vertex) { return stage.start.position[vertex]; },
       [&](Index vertex) { return stage.inertia.target[vertex]; });
+  last_ = row_at<JointTensions>(stage.start.history, tensions_place());
   replay(stage.start);
   freeze(stage.start.position);
 }
@@ -326,37 +327,44 @@ void JointTerm::add_hessian(const Field& position, Curvature curvature, BlockMat
 void JointTerm::add_rows(const JointReading<double>& reading, std::vector<ConstraintRows>& rows) const {
   int row = 3;
   std::size_t elements = 0;
-  const auto add = [&](double stretch, const ClampedSpring<>& law, std::size_t count, const auto& slopes_of) {
-    if (row == 3 || count != elements) rows.emplace_back().ends.reserve(count * joint_nodes), row = 0;
-    elements = count;
+  const auto add = [&](double stretch, double last_tension, const ClampedSpring<>& law, std::size_t count, const auto& slopes_of) {
+    if (row == 3 || count != elements) {
+      std::vector<ConstraintRows::End>& ends = rows.emplace_back().ends;
+      ends.reserve(count * joint_nodes);
+      for (std::size_t element = 0; element < count; ++element) {
+        for (const Index vertex : batch_.element(element).first(shapes_[element].nodes())) ends.push_back({vertex});
+      }
+      row = 0, elements = count;
+    }
     ConstraintRows& set = rows.back();
     set.stretch[row] = stretch;
+    set.expected[row] = law.is_hard ? std::clamp(last_tension, law.least, law.most) / law.stiffness : 0;
     set.laws[row] = law;
     for (std::size_t element = 0, end = 0; element < count; ++element) {
-      for (int i = 0; i < (shapes_[element].rigids[1] != nullptr ? 8 : 4); ++i, ++end) {
-        if (row == 0) set.ends.push_back({batch_.element(element)[i]});
+      for (int i = 0; i < shapes_[element].nodes(); ++i, ++end) {
         const Vec3 slope = slopes_of(element, i);
-        for (int axis = 0; axis < 3; ++axis) set.ends[end].slopes(row, axis) = slope[axis];
+        auto& [x, y, z] = set.ends[end].slopes;
+        x[row] = slope.x, y[row] = slope.y, z[row] = slope.z;
       }
     }
     ++row;
   };
-  for (const Measure<double>& closure : reading.closures) {
-    add(closure.value, {.stiffness = stiffness_, .is_hard = true}, 1,
-        [&](std::size_t /*element*/, int i) { return closure.slopes[i]; });
+  const ClampedSpring<> hard{.stiffness = stiffness_, .is_hard = true};
+  for (std::size_t k = 0; k < reading.closures.size(); ++k) {
+    const Measure<double>& closure = reading.closures[k];
+    add(closure.value, last_.closures[k], hard, 1, [&](std::size_t /*element*/, int i) { return closure.slopes[i]; });
   }
   for (const auto& [use, aim, law] : inputs_.springs) {
-    add(length_ * (reading.coordinate - aim),
+    add(length_ * (reading.coordinate - aim), use == SpringUse::stop ? last_.stop : last_.drive,
         {law.stiffness / (length_ * length_), law.least / length_, law.most / length_, law.is_hard},
         follows() ? 1 : shapes_.size(), [&](std::size_t element, int i) {
           return length_ * share_of(inputs_, element) * reading.travels[element].slopes[i];
         });
   }
   if (!follows()) return;
-  add(length_ * reading.gearing, {.stiffness = stiffness_, .is_hard = true}, 2,
-      [&](std::size_t element, int i) {
-        return length_ * gear_share_of(inputs_, element) * reading.travels[element].slopes[i];
-      });
+  add(length_ * reading.gearing, last_.gear, hard, 2, [&](std::size_t element, int i) {
+    return length_ * gear_share_of(inputs_, element) * reading.travels[element].slopes[i];
+  });
 }
 
 void JointTerm::freeze(const Field& position) {
@@ -394,19 +402,22 @@ JointHistory<S> JointTerm::history_after(const JointInputs<S>& inputs, const Joi
 }
 
 void JointTerm::finish(const Field& position, State& end) const {
-  auto& history = row_at<JointHistory<double>>(end.history, batch_.first_history);
-  history = {};
+  std::ranges::fill(batch_.history_in(end.history), 0.0);
   if (is_idle) return;
   const JointReading<double> reading = reading_at(position);
-  history = history_after(inputs_, reading);
-  for (const Measure<double>& closure : reading.closures)
-    history.borne = std::max(history.borne, stiffness_ * std::abs(closure.value));
-  for (std::size_t i = 0; i < reading.travels.size(); ++i) {
-    end.history[travel_place(i)] = reading.travels[i].value;
+  auto& history = row_at<JointHistory<double>>(end.history, batch_.first_history) = history_after(inputs_, reading);
+  auto& tensions = row_at<JointTensions>(end.history, tensions_place());
+  const auto bear = [&](double& own, double tension) {
+    own += tension;
+    history.borne = std::max(history.borne, std::abs(tension));
+  };
+  for (std::size_t k = 0; k < reading.closures.size(); ++k) bear(tensions.closures[k], stiffness_ * reading.closures[k].value);
+  bear(tensions.gear, stiffness_ * length_ * reading.gearing);
+  bear(tensions.drive, reading.drive / length_);
+  for (const CoordinateSpring<double>& spring : inputs_.springs) {
+    if (spring.use == SpringUse::stop) bear(tensions.stop, spring.tension(reading.coordinate) / length_);
   }
-  // A drive may press on a stop, and then they cancel.
-  for (const CoordinateSpring<double>& spring : inputs_.springs)
-    history.borne = std::max(history.borne, std::abs(spring.tension(reading.coordinate)) / length_);
+  for (std::size_t i = 0; i < reading.travels.size(); ++i) end.history[travel_place(i)] = reading.travels[i].value;
 }
 
 // Calls `add(place among the outputs, value)` for those of coordinates. A joint without a drive tells of all

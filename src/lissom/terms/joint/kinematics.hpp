@@ -25,6 +25,9 @@ struct JointShape {
   std::array<const Rigid*, 2> rigids;  ///< the child, and the parent or null
   Vec3 aside;                          ///< far from the axis, so as to make a frame with it
   double size;                         ///< the length by which a turn counts
+
+  /// Those that it moves.
+  int nodes() const { return rigids[1] != nullptr ? joint_nodes : joint_nodes / 2; }
 };
 
 template <class S>
