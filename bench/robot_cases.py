@@ -1,12 +1,15 @@
 """A Robotiq 2F-85 closes on something, then lifts, yaws, rolls and shakes it."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import ipctk
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 Scene = dict[str, Any]
 Floats = NDArray[np.float64]
@@ -14,7 +17,9 @@ Floats = NDArray[np.float64]
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 PE = {"young": 3e8, "poisson": 0.4, "density": 920, "loss_factor": 0.15, "damping_frequency": 10}
 GRIPPED, LIFTED, YAWED, ROLLED, END = 1.2, 1.8, 2.4, 3.0, 3.6  # the times at which each phase ends
+CLEAR = 1.6  # by when the table bears none of the grip
 EFFORT = 1.2  # of the drive, which gives about 12 N on each pad
+FRICTION, CLOSING_TIME = 0.8, 0.8
 HEIGHT = 0.175  # of the wrist above the table
 
 
@@ -58,6 +63,16 @@ def wrist_path(time: Floats) -> Floats:
             np.pi / 2 * ramp(time, LIFTED, YAWED),
         ]
     )
+
+
+def closing(form: str, time: Floats) -> Floats:
+    return np.asarray(FORMS[form].closed * np.minimum(1, time / CLOSING_TIME))
+
+
+def in_wrist(time: Floats, places: Floats) -> Floats:
+    """A place at each time, in the wrist's frame."""
+    path = wrist_path(time)
+    return np.asarray(Rotation.from_euler("xyz", path[:, 3:]).inv().apply(places - path[:, :3]))
 
 
 def fruit() -> Scene:
@@ -119,14 +134,26 @@ def grasp(robots: Path, form: str, load: str, folder: Path, dt: float = 0.01) ->
         "path": str(robots / gripper.path),
         "rotate": {"axis": [1, 0, 0], "degrees": 180},
         "motion": {"path": str(log)},
-        "targets": {gripper.drive: f"{gripper.closed}*min(1, 1.25*t)"},
+        "targets": {gripper.drive: f"{gripper.closed}*min(1, t/{CLOSING_TIME})"},
         "max_force": EFFORT,
     }
     table = [{"name": "table", "kind": "plane", "offset": -1e-4}] if load == "fruit" else []
     return {"fruit": fruit(), "pouch": pouch(), "sheet": sheet(gripper.sheet)}[load] | {
         "robots": [hand],
         "sensors": [{"name": "wrist", "sum": ["hand/root"]}],
-        "contact": {"friction_mu": 0.8, "colliders": table},
+        "contact": {"friction_mu": FRICTION, "colliders": table},
         "solver": {"dt": dt},
         "simulation": {"steps": round(END / dt)},
     }
+
+
+def crossed_frames(result: Mapping[str, Any], every: int = 5) -> list[int]:
+    """Those in which ipctk finds the first body crossing a link or itself. Links may cross each other."""
+    prefix = "fine/" if "fine/positions" in result else ""
+    frames, faces = result[prefix + "positions"], result[prefix + "faces"]
+    of_load = result["fine/vertex_body" if prefix else "vertex_body"] == 0
+    order = np.argsort(~of_load, kind="stable")
+    frames, faces = frames[:, order], np.argsort(order)[faces]
+    mesh = ipctk.CollisionMesh(frames[0], ipctk.edges(faces), faces)
+    mesh.can_collide = ipctk.make_static_obstacle_filter(int(of_load.sum()))
+    return [i for i in range(0, len(frames), every) if ipctk.has_intersections(mesh, frames[i])]

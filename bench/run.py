@@ -25,6 +25,7 @@ import pads
 import peer
 import quadratic
 import release
+import robots
 import scaling
 import solids
 import touch
@@ -57,6 +58,7 @@ SECTIONS: dict[str, Callable[[Bench], Report]] = {
     "two_blocks": contact.two_blocks,
     "detection": detection.detection,
     "grasp": grasp.grasp,
+    "robotiq": robots.robotiq,
     "pads": pads.pads,
     "strip": films.strip,
     "cloth": films.cloth,

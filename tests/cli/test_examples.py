@@ -151,6 +151,20 @@ def test_gripper_lifts_the_fruit_and_its_wrist_reads_the_weight(run):
     assert crossed_frames(Result(result, [])) == []
 
 
+def test_tongs_grip_with_their_effort_and_their_wrist_turns_with_the_weight(run):
+    result = run(EXAMPLES / "tongs.yaml", "--set", "simulation.save_every=10")
+    mass = 0.4 + 1000 * curved_volume(meshio.gmsh.read(EXAMPLES / "fruit.msh")) + 2 * 1100 * 2.4e-6
+    reach = np.hypot(0.012, 0.06) * np.cos(np.arctan(0.2) - result["joint_position/tongs/grip"][-1])
+    assert result["force/tongs/right_tip"][-1, 0] == pytest.approx(0.6 / (2 * reach), rel=0.01)
+    assert result["force/wrist"][-1] == pytest.approx([0, -GRAVITY * mass, 0], abs=0.01 * GRAVITY * mass)
+
+
+def test_fingertips_lift_their_ball(run):
+    result = run(EXAMPLES / "fingertips.yaml", coarse=("left_gel", "right_gel"))
+    assert result["force/ball"][-1, 2] == pytest.approx(0.05 * GRAVITY, rel=0.01)
+    assert result["position/ball"][-1, 2] == pytest.approx(0.023 + 0.02, abs=1e-3)
+
+
 def test_finger_pushes_the_block_against_its_friction(run):
     result = run(EXAMPLES / "push.yaml")
     along, on_table = result["position/block"][:, 0], result["force/table"]

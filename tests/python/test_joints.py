@@ -306,3 +306,29 @@ def test_bad_joints_are_refused(change, words):
     entry = {key: value for key, value in (SHOULDER | change).items() if value is not None}
     with pytest.raises(lissom.InputError, match=words):
         scene_of(BARS, [entry, ELBOW])
+
+
+def test_an_armature_feels_nothing_of_a_wrist_that_spins_across_its_axis():
+    spinning = {
+        "name": "wrist",
+        "kind": "frame",
+        "motion": {"rotate": {"axis": [0, 0, 1], "degrees": "300*t*t"}},
+    }
+    joints = [
+        joint("flange", "upper", [0, 0, 0], kind="weld", parent="wrist"),
+        ELBOW | {"armature": 1, "target": 0.5, "position": 0.5},
+    ]
+    result = lissom.run(scene_of(BARS, joints, contact={"colliders": [spinning]}))
+    assert result["joint_force/elbow"][5:] == pytest.approx(-MOMENT, rel=0.01)
+
+
+def test_an_arm_that_is_held_still_comes_to_rest():
+    held = {"target": 0, "max_force": 9}
+    result = lissom.run(scene_of(BARS, [SHOULDER | held, ELBOW | held], 30))
+    assert result["joint_force/elbow"][15:] == pytest.approx(-MOMENT, rel=1e-4)
+    assert (result["substeps"][15:] == 1).all()
+
+
+def test_restitution_is_refused_on_a_link():
+    with pytest.raises(lissom.InputError, match="a body with a joint cannot rebound"):
+        scene_of([BARS[0] | {"restitution": 0.5}], [SHOULDER])

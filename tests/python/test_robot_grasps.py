@@ -1,33 +1,21 @@
 """Real grippers, unchanged, hold soft things."""
 
-import ipctk
 import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 import lissom
-from robot_cases import EXAMPLES, FORMS, GRIPPED, fruit, grasp, wrist_path
+from robot_cases import CLEAR, EXAMPLES, FORMS, crossed_frames, fruit, grasp, in_wrist, wrist_path
 
 G = 9.81
 LEAP = "robots/leap_hand/leap_hand_right.urdf"
 
 
-@pytest.fixture(autouse=True)
-def _compiler():
+@pytest.fixture
+def robots(corpus):
     pytest.importorskip("mujoco")
-
-
-def crossed_frames(result, every=5):
-    """Those in which ipctk finds the first body crossing a link or itself. Links may cross each other."""
-    prefix = "fine/" if "fine/positions" in result else ""
-    frames, faces = result[prefix + "positions"], result[prefix + "faces"]
-    of_load = result["fine/vertex_body" if prefix else "vertex_body"] == 0
-    order = np.argsort(~of_load, kind="stable")
-    frames, faces = frames[:, order], np.argsort(order)[faces]
-    mesh = ipctk.CollisionMesh(frames[0], ipctk.edges(faces), faces)
-    mesh.can_collide = ipctk.make_static_obstacle_filter(int(of_load.sum()))
-    return [i for i in range(0, len(frames), every) if ipctk.has_intersections(mesh, frames[i])]
+    return corpus / "robots"
 
 
 def wrist_poses(time):
@@ -38,8 +26,7 @@ def wrist_poses(time):
 def in_hand(result, name):
     """The middle of a body's surface, frame by frame, in the wrist's frame."""
     own = result["vertex_body"] == list(result["body_names"]).index(name)
-    turns, places = wrist_poses(result["time"])
-    return turns.inv().apply(result["positions"][:, own].mean(axis=1) - places)
+    return in_wrist(result["time"], result["positions"][:, own].mean(axis=1))
 
 
 def wrist_load(result, frame):
@@ -71,11 +58,10 @@ def wrist_load(result, frame):
         for load in ("fruit", "pouch", "sheet")
     ],
 )
-def test_the_robotiq_lifts_yaws_rolls_and_shakes(corpus, tmp_path, form, load):
-    result = lissom.run(grasp(corpus / "robots", form, load, tmp_path, dt=0.005), threads=1)
+def test_the_robotiq_lifts_yaws_rolls_and_shakes(robots, tmp_path, form, load):
+    result = lissom.run(grasp(robots, form, load, tmp_path, dt=0.005), threads=1)
     assert result["converged"].all() and not result.warnings
-    # Until it is lifted clear, the table bears some of the grip.
-    first = round((GRIPPED + 0.4) / 0.005)
+    first = round(CLEAR / 0.005)
     for pad in FORMS[form].pads:
         force = np.linalg.norm(result[f"force/hand/{pad}"][first:], axis=1)
         assert force[40] > 5 and force == pytest.approx(force[40], rel=0.05)
@@ -86,12 +72,12 @@ def test_the_robotiq_lifts_yaws_rolls_and_shakes(corpus, tmp_path, form, load):
     assert crossed_frames(result) == []
 
 
-def test_the_robotiqs_fingers_wrap_round_a_cylinder(corpus):
+def test_the_robotiqs_fingers_wrap_round_a_cylinder(robots):
     """It meets the pads near their roots, so their tips curl round it and draw it against the palm."""
     angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     points = [[0.03 * np.cos(a), y, 0.133 + 0.03 * np.sin(a)] for a in angles for y in (-0.04, 0.04)]
     mesh = {"vertices": points, "elements": ConvexHull(points).simplices}
-    hand = {"name": "hand", "path": str(corpus / "robots" / FORMS["mjcf"].path), "max_force": 2}
+    hand = {"name": "hand", "path": str(robots / FORMS["mjcf"].path), "max_force": 2}
     scene = {
         "bodies": [{"name": "load", "kind": "rigid", "mesh": mesh, "mass": 0.1}],
         "robots": [hand | {"targets": {"fingers_actuator": "255*min(1, t)"}}],
@@ -137,3 +123,27 @@ def test_the_leap_hand_holds_a_soft_ball_upside_down(corpus):
     assert sum(result[name][-1] for name in links) == pytest.approx([0, 0, weight], abs=0.01 * weight)
     assert result["positions"][-1, result["vertex_body"] == 0, 2].max() < -0.02
     assert crossed_frames(result) == []
+
+
+def test_gradients_by_a_target_and_a_pads_modulus_match_differences():
+    """The tongs' servo is compliant, and closes on a rigid block."""
+    block = {"name": "fruit", "kind": "rigid", "mesh": {"box": {"size": [0.066, 0.012, 0.035]}}, "mass": 0.05}
+    changes = {
+        "bodies.0": block | {"translate": [-0.033, -0.0055, 0]},
+        "robots.tongs.targets.grip": 0.06,
+        "robots.tongs.joints": {"grip": {"kp": 10, "kd": 0.1}},
+        "solver.integrator": "euler",
+        "solver.tolerance": 1e-7,
+        "simulation.steps": 10,
+    }
+    scene = lissom.load(EXAMPLES / "tongs.yaml", changes)
+    result = lissom.run(scene, differentiable=True)
+    assert result["force/tongs/right_tip"][-1, 0] > 1
+    gradient = result.backward({"joint_position/tongs/grip": np.eye(10)[-1]})
+    for path in ("robots.tongs.targets.grip", "bodies.left_pad.material.young"):
+        value = float(scene[path])
+        plus, minus = (
+            lissom.run(scene, {path: value * (1 + change)})["joint_position/tongs/grip"][-1]
+            for change in (1e-3, -1e-3)
+        )
+        assert np.sum(gradient[path]) == pytest.approx((plus - minus) / (2e-3 * value), rel=0.01)

@@ -469,7 +469,7 @@ std::string content_of(Scene scene) {
   for (const Batch& batch : scene.model.batches) std::ranges::for_each(batch.constants, add);
   for (const PointLoad& load : scene.model.point_loads) std::ranges::for_each(load.vertices, add);
   add(scene.model.contact.penalty, scene.model.contact.gap_fraction, scene.model.contact.final_rounds,
-      scene.model.contact.damping, scene.model.contact.simplifies);
+      scene.model.contact.damping, scene.model.contact.simplifies, scene.model.contact.excluded.size());
   for (const Carrier& carrier : scene.model.carriers) add(carrier.options.inversion_factor);
   std::ranges::for_each(scene.added_velocity, add_vector);
   const SolverOptions& solver = scene.solver;
@@ -500,6 +500,49 @@ void list_untried(const Key& key, const std::string& path, const std::set<const 
   for (const Key& child : key.children) list_untried(child, path + "/" + child.name, tried, untried);
 }
 
+const char* const linked = R"(bodies:
+  - {name: a, kind: rigid, mesh: &box {box: {size: [1, 1, 1]}}, mass: 1}
+  - {name: b, kind: rigid, mesh: *box, mass: 1, translate: [2, 0, 0]}
+  - {name: c, kind: rigid, mesh: *box, mass: 1, translate: [4, 0, 0]}
+selectors: {rail: {body: c}}
+dirichlet: [{selector: rail, components: [null, 0, 0], rotate: {axis: [0, 0, 1], degrees: t}}]
+joints:
+  - {name: one, kind: hinge, parent: a, child: b, axis: [0, 0, 1], stiffness: 1, target: t, kp: 1}
+  - {name: two, kind: slide, child: a, axis: [1, 0, 0], follows: one}
+  - {name: three, kind: slide, child: b, axis: [1, 0, 0]}
+  - {kind: coupling, of: [{joint: one}]}
+solver: {dt: 0.1}
+simulation: {steps: 10})";
+
+const Texts joint_changes = {"joints.0.kind=slide",
+                             "joints.0.parent=c",
+                             "joints.0.child=c",
+                             "joints.0.at=[1, 0, 0]",
+                             "joints.0.axis.0=1",
+                             "joints.0.collide=true",
+                             "joints.0.position=1",
+                             "joints.0.range=[-1, 1]",
+                             "joints.0.stiffness=2",
+                             "joints.0.rest=1",
+                             "joints.0.damping=1",
+                             "joints.0.friction=1",
+                             "joints.0.armature=1",
+                             "joints.0.target=2*t",
+                             "joints.0.max_force=1",
+                             "joints.0.max_speed=1",
+                             "joints.0.kp=2",
+                             "joints.0.kd=1",
+                             "joints.0.until=0.5",
+                             "joints.2.speed=1",
+                             "joints.2.force=1",
+                             "joints.2.name=third",
+                             "joints.1.follows.joint=three",
+                             "joints.1.follows.ratio=2",
+                             "joints.3.of.0.joint=two",
+                             "joints.3.of.0.ratio=2",
+                             "dirichlet.0.axes=world",
+                             "contact.exclude=[[a, c]]"};
+
 TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   scratch.write("two.msh", two_tets);
   scratch.write("tet.stl", stl_of({{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
@@ -514,7 +557,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
                                                    {busy_bond, bond_changes},
                                                    {carried, carrier_changes},
                                                    {busy_cavity, cavity_changes},
-                                                   {busy_gripper, gripper_changes}};
+                                                   {busy_gripper, gripper_changes},
+                                                   {linked, joint_changes}};
   add_law_cases(cases);
   add_damping_cases(cases);
   cases.emplace_back(jointed, robot_changes(scratch));
@@ -532,6 +576,8 @@ TEST_F(Keys, EachChangesSomethingOrIsNoted) {
   }
   tried.insert(key_at("bodies.0.order"));
   EXPECT_NE(content_of(load(beam, {"bodies.0.order=1"})), content_of(load(beam)));
+  tried.insert(key_at("joints.0.follows.offset"));
+  EXPECT_THROW(load(linked, {"joints.1.follows.offset=1"}), InputError);
   tried.insert(key_at("solver.platform"));
   EXPECT_THAT(load(beam, {"solver.platform=gpu"}).notes, ::testing::Contains(HasSubstr("has no GPU code")));
   const Scene joined = load(welded);

@@ -169,7 +169,8 @@ TEST_F(Rigids, AreSensedFromWhatMoves) {
   EXPECT_TRUE(
       is_near(load(gripper, {"sensors=[{name: s, sum: [floor], on: right}]"}).model.sensors.at(0).point,
               {2.5, 0.5, 0.5}));
-  EXPECT_THAT(refusal(gripper, {"sensors=[{name: s, sum: [pad]}]"}), HasSubstr("fixture or bond 'pad'"));
+  EXPECT_THAT(refusal(gripper, {"sensors=[{name: s, sum: [pad]}]"}),
+              HasSubstr("fixture, bond or joint 'pad'"));
   EXPECT_THAT(refusal(gripper, {"sensors=[{name: s, sum: [left, left]}]"}), HasSubstr("count twice"));
 }
 

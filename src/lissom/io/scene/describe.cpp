@@ -279,7 +279,9 @@ Json json_of(const PointLoad& load, const Model& model) {
 Json collider_json(const Collider& collider) {
   using Shape = Collider::Shape;
   Json json{{"name", collider.name}, {"kind", shape_names[std::size_t(collider.shape)]}};
-  if (collider.shape == Shape::plane) {
+  if (collider.is_frame()) {
+    json["kind"] = "frame";
+  } else if (collider.shape == Shape::plane) {
     json["normal"] = collider.normal;
     json["offset"] = collider.offset;
   } else if (collider.shape == Shape::mesh) {
