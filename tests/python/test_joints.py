@@ -332,3 +332,21 @@ def test_an_arm_that_is_held_still_comes_to_rest():
 def test_restitution_is_refused_on_a_link():
     with pytest.raises(lissom.InputError, match="a body with a joint cannot rebound"):
         scene_of([BARS[0] | {"restitution": 0.5}], [SHOULDER])
+
+
+def test_a_card_pinched_on_a_wrist_that_yaws_does_not_shear_its_pads():
+    """Its mid-surface swings round each pad by its thickness, which is no slip."""
+    jaws = [bar(name, [0.02, y, 0], 0.02, 0.05) for name, y in (("left", 0.0106), ("right", -0.0106))]
+    mesh = {"sheet": {"size": [0.04, 0.04], "cells": [5, 5]}}
+    card = {"name": "card", "kind": "film", "mesh": mesh, "translate": [0.01, 0, -0.02]}
+    card |= {"rotate": {"axis": [1, 0, 0], "degrees": 90}}
+    card |= {"material": {"young": 1e9, "poisson": 0.3, "density": 900, "thickness": 1e-3}}
+    drive = {"kind": "slide", "parent": "wrist", "target": "0.005*t", "max_force": 10}
+    slides = [
+        joint(f"{name}_slide", name, [0, 0, 0], [0, y, 0], **drive)
+        for name, y in (("left", -1), ("right", 1))
+    ]
+    yaw = {"rotate": {"axis": [0, 0, 1], "degrees": "45*(1 - cos(pi*min(1, max(0, t - 0.1)/0.5)))"}}
+    contact = {"friction_mu": 0.8, "colliders": [{"name": "wrist", "kind": "frame", "motion": yaw}]}
+    result = lissom.run(scene_of([*jaws, card], slides, 70, contact=contact, **WEIGHTLESS))
+    assert result["force/left"][-1] == pytest.approx([-10, 0, 0], abs=0.05)

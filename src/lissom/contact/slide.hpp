@@ -41,29 +41,41 @@ Vector3<S> slide_of(const Source& in) {
   return moved;
 }
 
-/// The part of that which is no slip: two bodies' primitives lie a film's thickness or a gap apart, and one
-/// swings round the other as they turn together. A face of either tells the turn, and a rigid's does so best.
+/// How the tip of `lever` has moved in this step, if it is fixed to a face at this point.
+template <class Source, class S>
+Vector3<S> turn_at(const Source& in, Index point, const Vector3<S>& lever) {
+  const Triangle& face = in.surface.faces[in.surface.face_at[point]];
+  const Vector3<S> first = in.place(face[1]) - in.place(face[0]),
+                   second = in.place(face[2]) - in.place(face[0]),
+                   old_first = in.start_place(face[1]) - in.start_place(face[0]),
+                   old_second = in.start_place(face[2]) - in.start_place(face[0]),
+                   normal = cross(first, second);
+  const S area = squared_norm(normal);
+  // Nothing is told by a face that has been crushed to a line.
+  if (!(1e-12 * squared_norm(first) * squared_norm(second) < area)) return {};
+  const Vector3<S> scaled = (1 / area) * lever, across = cross(scaled, normal);
+  return -dot(across, second) * (first - old_first) + dot(across, first) * (second - old_second) +
+         dot(scaled, normal) * (normal - cross(old_first, old_second));
+}
+
+/// The part of the slide which is no slip: two bodies' primitives lie a film's thickness or a gap apart, and
+/// one swings round the other as they turn together. A rigid tells the turn exactly. Else it is the mean over
+/// the closest points, which is the same for every pair that holds those.
 template <class Source, class S = typename Source::Scalar>
 Vector3<S> swing_of(const Source& in) {
   const ContactSurface& surface = in.surface;
   const auto& points = in.pair.points;
   if (in.pair.count() == 1 || !surface.is_vertex(points[0]) || !surface.is_vertex(points[3])) return {};
-  const bool is_first_hard = surface.objects[surface.object_of[points[0]]].is_hard;
-  const Triangle face = is_first_hard || in.pair.split() == 2
-                            ? surface.faces[surface.face_at[points[is_first_hard ? 0 : 3]]]
-                            : Triangle{points[1], points[2], points[3]};
-  const auto frame_of = [&](const auto& place_of) {
-    const Vector3<S> first = place_of(face[1]) - place_of(face[0]),
-                     second = place_of(face[2]) - place_of(face[0]);
-    return Matrix3<S>{first, second, cross(first, second)};
-  };
-  const Matrix3<S> now = frame_of([&](Index point) { return in.place(point); }),
-                   before = frame_of([&](Index point) { return in.start_place(point); });
-  // Nothing is told by a face that has been crushed to a line.
-  if (!(1e-12 * squared_norm(now.x) * squared_norm(now.y) < squared_norm(now.z))) return {};
-  Vector3<S> between;
+  Vector3<S> between, swing;
   for (int i = 1; i < 4; ++i) between += in.apart.weights[i] * (in.corner(i) - in.corner(0));
-  return (now - before) * (inverse(now) * between);
+  for (const Index point : {points[0], points[3]}) {
+    if (surface.objects[surface.object_of[point]].is_hard) return turn_at(in, point, between);
+  }
+  for (int i = 0; i < 4; ++i) {
+    const S share = (i < in.pair.split() ? 0.5 : -0.5) * in.apart.weights[i];
+    if (0 < share) swing += share * turn_at(in, points[i], between);
+  }
+  return swing;
 }
 
 }  // namespace lissom

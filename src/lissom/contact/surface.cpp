@@ -124,7 +124,8 @@ std::vector<Index> largest_faces(const ContactSurface& surface) {
   for (Index face = 0; face < Index(surface.faces.size()); ++face) {
     const double square = squared_norm(area_vector(surface.rest, surface.faces[face]));
     for (const Index point : surface.faces[face]) {
-      if (square > squares[point]) squares[point] = square, largest[point] = face;
+      // Rounding must not choose among equal faces.
+      if (square > 1.001 * squares[point]) squares[point] = square, largest[point] = face;
     }
   }
   return largest;
