@@ -129,6 +129,7 @@ class _Reader:
             {
                 "name": name,
                 "mass": model.body_mass[body],
+                "axes": data.xmat[body].reshape(3, 3).T,
                 "center": data.xipos[body],
                 "inertia": axes * model.body_inertia[body] @ axes.T,
                 "shapes": [shape for geom in geoms if (shape := self._shape(geom))],

@@ -144,6 +144,11 @@ def implied_value(tree: Tree, keys: Keys) -> Any:
         case ("robots", int(i), "joints", str(joint), str(key)):
             name = f"{tree['robots'][i]['name']}/{joint}"
             return next((entry.get(key) for entry in tree["joints"] if entry.get("name") == name), None)
+        case ("robots", int(i), "links", str(link), "mass"):
+            mass = tree["robots"][i]["controls"].get(f"mass.{link}")
+            return mass and float(mass)
+        case ("robots", int(i), "links", str(), "friction_mu"):
+            return tree["robots"][i].get("friction_mu", tree["contact"]["friction_mu"])
         case ("bodies" | "robots", int(), "friction_mu"):
             return tree["contact"]["friction_mu"]
         case ("contact", "colliders", int(), "friction_mu"):

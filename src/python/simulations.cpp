@@ -44,8 +44,11 @@ SolverOptions with_threads(SolverOptions options, int threads) {
   return options;
 }
 
-Scene with_pair_loads(Scene scene, bool are_listed) {
-  scene.model.contact.lists_pair_loads = are_listed;
+Scene steerable(Scene scene, bool lists_pair_loads) {
+  scene.model.contact.lists_pair_loads = lists_pair_loads;
+  for (Collider& collider : scene.model.contact.colliders) {
+    if (collider.motion) collider.motion->first = collider.motion->at(0);
+  }
   return scene;
 }
 
@@ -70,7 +73,7 @@ class Session {
  public:
   Session(const std::shared_ptr<const Loaded>& loaded, int threads, bool is_recorded, bool has_all_vertices,
           bool has_pads)
-      : scene_(with_pair_loads(loaded->scene, has_pads)),
+      : scene_(steerable(loaded->scene, has_pads)),
         simulation_(scene_.model, with_threads(scene_.solver, threads)),
         readouts_(scene_) {
     check_solvable(scene_.model, scene_.solver, 1);

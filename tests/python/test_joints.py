@@ -137,8 +137,11 @@ def test_a_drive_by_speed_speeds_up_with_its_limit():
 
 
 def test_an_order_is_no_faster_than_max_speed():
+    """It goes at that speed until it is 10 ms away, and then slows with that time constant."""
     result = one_bar(target=-1, max_speed=2, max_force=100)
-    assert result["joint_position/shoulder"] == pytest.approx(-np.minimum(2 * result["time"], 1), abs=2e-3)
+    time = result["time"]
+    left = np.where(time < 0.49, 1 - 2 * time, 0.02 * np.exp(-(time - 0.49) / 0.01))
+    assert result["joint_position/shoulder"] == pytest.approx(left - 1, abs=2e-3)
 
 
 def test_friction_holds_without_creep_or_slides_as_coulomb_says():

@@ -57,6 +57,70 @@ def test_a_drive_keeps_the_files_speed_limit_and_says_so(load):
     assert run(scene)["joint_position/r/elbow"][-1] == pytest.approx(0.1, rel=0.01)
 
 
+def test_a_stalled_drive_turns_back_at_once_and_at_its_speed_limit(load):
+    result = run(load(arm(speed=2, limits=(0, 0.1)), targets=HELD | {"elbow": np.repeat([0.2, -0.2], 10)}))
+    assert result["joint_position/r/elbow"][[9, 12, 15]] == pytest.approx([0.1, 0.04, 0], abs=0.01)
+    assert abs(result["joint_speed/r/elbow"]).max() < 2.02
+
+
+def test_a_drive_that_catches_up_does_not_rebound(load):
+    result = run(load(targets=HELD, joints={"elbow": {"position": 0.2}}, max_force={"elbow": 0.7}, steps=80))
+    assert result["joint_force/r/elbow"][-20:] == pytest.approx(-0.5 * 9.81 * 0.1, rel=0.005)
+
+
+@pytest.mark.parametrize("dt", [1e-2, 1e-3, 1e-4])
+def test_a_held_arm_bears_its_weight_from_the_first_frame(load, dt):
+    torque = run(load(targets=HELD, dt=dt, max_force=5))["joint_force/r/shoulder"]
+    assert torque == pytest.approx(-0.5 * 9.81 * (0.1 + 0.35), rel=0.01)
+
+
+def test_a_target_in_degrees_is_noted(load):
+    assert "angles are in radians" in "\n".join(load(targets={"elbow": 45}).notes)
+    assert "radians" not in "\n".join(load(targets={"elbow": 2.5}).notes)
+
+
+def test_a_base_may_stand_on_the_floor(load):
+    floor = {"contact": {"colliders": [{"name": "floor", "offset": -0.01}]}}
+    text = arm().replace('xyz="0.25 0 0"', 'xyz="0.25 0 0.05"', 1)
+    scene = load(text, steps=60, targets={"shoulder": 0}, joints={"elbow": {"damping": 0.05}}, scene=floor)
+    assert "'r/base' is welded in place" in "\n".join(scene.notes)
+    result = run(scene)
+    assert result["positions"][..., 2].min() > -0.01 - 1e-6 and result["force/floor"][-1, 2] < -2
+
+
+@pytest.mark.parametrize(("joint", "weight"), [("root", [0, -1.5, 0]), ("elbow", [0, 0, 0.5])])
+def test_a_sensors_own_axes_are_its_links(load, tmp_path, joint, weight):
+    """The log rolls the root by a right angle, and the file the last link by another."""
+    (tmp_path / "wrist.csv").write_text("t,x,y,z,roll (deg)\n0,1,2,3,90\n1,1,2,3,90\n")
+    sensors = {"sensors": [{"name": "s", "sum": [f"r/{joint}"], "axes": "own"}]}
+    text = arm(rpy=f"{np.pi / 2} 0 0")
+    scene = load(text, targets=HELD, motion={"path": tmp_path / "wrist.csv"}, scene=sensors)
+    assert run(scene)["force/s"][-1] == pytest.approx(9.81 * np.array(weight), abs=1e-3)
+
+
+def test_the_roots_motion_takes_arrays(load):
+    heights = 0.01 * np.linspace(0.05, 1, 20) ** 2
+    result = run(load(targets=HELD), {"robots.r.motion.translate": np.outer(heights, [0, 0, 1])})
+    assert result["position/r/base"][:, 2] == pytest.approx(heights, abs=1e-6)
+
+
+def test_a_steered_root_stays_with_its_mount_when_it_meets_another_body(load):
+    box = {"name": "box", "kind": "rigid", "mesh": {"box": {"size": [0.1] * 3}}, "mass": 0.1}
+    more = {"bodies": [box | {"translate": [0.5, 0.1, -0.05]}], "body_force": [0, 0, 0]}
+    simulation = lissom.Simulation(load(targets=HELD, scene=more), threads=1)
+    for step in range(1, 61):
+        report = simulation.step({"robots.r.motion.translate": [0, 0.002 * step, 0]})
+        assert report["position/r/base"][1] == pytest.approx(0.002 * step, abs=1e-6)
+    assert report["position/box"][1] > 0.17
+
+
+@pytest.mark.parametrize("mass", [None, 1, 2.5])
+def test_the_gradient_by_a_links_mass_is_its_lever(load, mass):
+    result = run(load(targets=HELD, links={"lower": {"mass": mass}} if mass else {}), differentiable=True)
+    gradient = result.backward({"joint_force/r/shoulder": np.eye(20)[-1]})
+    assert gradient["robots.r.links.lower.mass"] == pytest.approx(-9.81 * 0.35, rel=1e-3)
+
+
 def test_speeds_and_forces(load):
     scene = load(speeds={"shoulder": 0.5}, forces={"elbow": "0.01*t"}, scene={"body_force": [0, 0, 0]})
     result = run(scene)
@@ -175,8 +239,28 @@ STAMP = 1_700_000_000
         ),
         ("time,name,position,velocity", "{t},shoulder,{s},0\n{t},wheel,4,0\n{t},elbow,{e},0"),
         (None, f"{STAMP},{{fraction}},,shoulder,elbow,{{s}},{{e}},0,0"),
+        (
+            "__time,/joint_states/shoulder/position,/joint_states/elbow/position",
+            "{stamp:.3f},{s},\n{stamp:.3f},,{e}",
+        ),
+        (None, f"{STAMP},{{fraction}},,wheel,shoulder,4,{{s}},0,0\n{STAMP},{{fraction}},,elbow,{{e}},0"),
+        (
+            "%time,field.header.seq,field.name0,field.name1,field.position0,field.position1",
+            "{ns},7,wheel,shoulder,4,{s}\n{ns},7,elbow,{e}",
+        ),
     ],
-    ids=["plain", "units", "suffixes", "PlotJuggler", "rostopic", "long", "ros2"],
+    ids=[
+        "plain",
+        "units",
+        "suffixes",
+        "PlotJuggler",
+        "rostopic",
+        "long",
+        "ros2",
+        "sparse",
+        "two on ros2",
+        "two on ros1",
+    ],
 )
 def test_joints_start_on_a_log_and_follow_it(load, tmp_path, header, row):
     rows = [

@@ -193,6 +193,7 @@ const Texts rigid_changes = {"bodies.c.mass=2",
                              "sensors.0.at=[0,0,0]",
                              "sensors.0.on=d",
                              "sensors.0.axes=own",
+                             "sensors.0.rotate={axis: [0, 0, 1], degrees: 90}",
                              "selectors.mark.points=[[0,0,0]]"};
 
 const std::string busy_film = R"(bodies:

@@ -46,15 +46,15 @@ Model with_nearest_controls(const Model& base, Model other) {
     const Rigid& recorded = base.rigids[i];
     Rigid& rigid = other.rigids[i];
     const Index center = recorded.center();
-    const Mat3 arms = arms_of(recorded), moved = arms_of(rigid);
-    const Mat3 change =
-        0.5 * (moved * transposed(moved) - arms * transposed(arms)) * transposed(inverse(arms));
+    const Mat3 arms = arms_of(recorded),
+               change = 0.5 * (rigid.spread - recorded.spread) * transposed(inverse(arms));
     const auto is_tied = [&](const Batch& batch) {
       return std::ranges::any_of(batch.vertices, [&](Index vertex) { return is_control(recorded, vertex); });
     };
     LossChange::require(
         squared_norm(change) < 1e-20 * squared_norm(arms) || std::ranges::none_of(base.batches, is_tied),
-        fmt::format("changes the inertia or the attitude of '{}', which has a bond or a joint", rigid.name));
+        fmt::format("changes the inertia or the attitude of '{}', a body with a bond or a joint",
+                    rigid.name));
     const auto place = [&](const Field& first, Field& places) {
       for (int corner = 0; corner < 4 && !places.empty(); ++corner) {
         const Index vertex = recorded.first_control + corner;

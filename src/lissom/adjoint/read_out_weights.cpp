@@ -81,16 +81,16 @@ void ReadOutWeights::add(const Seed& seed, const StepReport& report, const Model
     const auto& reading = row_at<SensorReading>(report.outputs, layout.sensor(i));
     const Mat3 turn =
         sensor.mount ? mount_pose(*sensor.mount, model, position, schedule).rotation : Mat3::identity();
-    const Mat3 axes = sensor.has_own_axes ? turn : Mat3::identity();
+    const Mat3 axes = sensor.has_own_axes ? turn * sensor.axes : sensor.axes;
     const Vec3 by_torque = axes * own.torque, force = axes * reading.load.force;
     const Wrench by_sum{axes * own.force - cross(by_torque, reading.place), by_torque};
     for_each_summed(model, sensor, *this, [&](Wrench& weights) { weights += by_sum; });
     const Vec3 by_place = cross(by_torque, force);
     by_constants.sensor_points[i] += transposed(turn) * by_place;
     if (!sensor.mount) continue;
-    const Mat3 by_turn = sensor.has_own_axes
-                             ? outer(force, own.force) + outer(axes * reading.load.torque, own.torque)
-                             : Mat3();
+    const Mat3 by_turn = sensor.has_own_axes ? outer(force, sensor.axes * own.force) +
+                                                   outer(axes * reading.load.torque, sensor.axes * own.torque)
+                                             : Mat3();
     move_mount(sensor, *sensor.mount, model, position, by_place, by_turn, turn, by_position, by_schedule,
                by_constants.rest);
   }

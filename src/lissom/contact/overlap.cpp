@@ -63,6 +63,7 @@ class Untangler {
       if (const Gap gap = gap_of(couple, least); gap.width < least)
         clashes_[couple] = {gap.place, range_of(couple)};
     }
+    excuse_planted();
     if (clashes_.empty()) return warnings_;
     if (!is_exact()) check_policy(clashes_.begin()->first);
     translate();
@@ -78,6 +79,16 @@ class Untangler {
   }
 
  private:
+  /// A base that stands on the floor: neither can give way, and the weld bears the load.
+  void excuse_planted() {
+    for (const auto& [couple, clash] : clashes_) {
+      const Body* body = pieces_[couple.first].body;
+      if (body->is_planted && pieces_[couple.second].collider != nullptr)
+        model_.bodies[body - model_.bodies.data()].meets_colliders = false;
+    }
+    std::erase_if(clashes_, [&](const auto& one) { return !can_meet(one.first.first, one.first.second); });
+  }
+
   bool is_exact() const { return model_.contact.is_exact(); }
   double range_of(const Couple& couple) const {
     return std::min(pieces_[couple.first].gap, pieces_[couple.second].gap);

@@ -33,7 +33,7 @@ struct ConstraintRows {
     Mat3 slopes;  ///< of the stretches, by rows
   };
   std::vector<End> ends;
-  Vec3 stretch;  ///< a length
+  Vec3 stretch;   ///< a length
   Vec3 expected;  ///< of the hard rows: the stretch that gives the last stage's tension
   std::array<ClampedSpring<>, 3> laws;
 

@@ -67,6 +67,12 @@ Rigid& add_corners(Model& model, Rigid rigid, const MassMoments& moments, double
   };
   if (std::ranges::any_of(rigid.embedded, is_far_above))
     rigid.radii.z = std::max(rigid.radii.z, 0.03 * rigid.radii.y);
+  rigid.spread = (1 / moments.mass) * moments.spread;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (rigid.radii[axis] == std::sqrt(pairs.values[2 - axis])) continue;
+    const Vec3& way = rigid.axes[axis];
+    rigid.spread += (std::pow(rigid.radii[axis], 2) - dot(way, rigid.spread * way)) * outer(way, way);
+  }
   rigid.first_control = model.vertex_count();
   for (const Vec3& signs : control_signs)
     model.rest.push_back(moments.center + rigid.axes * times(signs, rigid.radii));

@@ -29,8 +29,9 @@ struct Body {
   Index edge_nodes = 0;     ///< of a quadratic solid; they end its `vertices`
   bool is_tangled = false;  ///< it starts largely inside out, and so may pass through itself
   double restitution = 0;   ///< of a rigid body, against other hard things
-  bool is_ghost =
-      false;  ///< a rigid body without a shape: its mesh only shows its inertia, and meets nothing
+  bool is_ghost = false;    ///< a rigid body without a shape, which meets nothing. Its mesh shows its inertia
+  bool is_planted = false;  ///< a rigid body that is welded for good to the world or a collider
+  bool meets_colliders = true;
 
   bool is_quadratic() const { return edge_nodes > 0; }
   /// Those of its mesh as it was given.
@@ -171,7 +172,10 @@ struct Model {
   bool meets_itself(const Body& body) const { return contact.self_collision && !body.is_tangled; }
   /// Whether two bodies pass through each other. Either may be -1, for a collider.
   bool are_excluded(Index first, Index second) const {
-    return (first >= 0 && bodies[first].is_ghost) || (second >= 0 && bodies[second].is_ghost) ||
+    const auto passes = [&](Index body, Index other) {
+      return body >= 0 && (bodies[body].is_ghost || (other < 0 && !bodies[body].meets_colliders));
+    };
+    return passes(first, second) || passes(second, first) ||
            contact.excluded.contains(std::minmax(first, second));
   }
 

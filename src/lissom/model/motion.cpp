@@ -54,6 +54,7 @@ Quaternion quaternion_of(const Mat3& rotation) {
 }
 
 Pose Motion::at(double time) const {
+  if (time == 0 && first) return *first;
   Pose pose;
   if (rotation) {
     pose.rotation = lissom::rotation(rotation->axis, rotation->degrees(time) * radians_per_degree);

@@ -61,6 +61,8 @@ struct Motion {
   /// rests.
   std::vector<RecordedPose> recorded;
   std::array<Expression, 3> translate;
+  /// The pose at time 0, if the formulas may be replaced on the way. Joints and bonds count from it.
+  std::optional<Pose> first;
 
   /// Not finite where an expression is not.
   Pose at(double time) const;

@@ -25,6 +25,8 @@ struct Rigid {
   std::vector<Index> embedded;
   Mat3 axes = Mat3::identity();  ///< principal, at rest
   Vec3 radii;                    ///< along those: the root of the mass's mean squared coordinate
+  /// The sum of radius^2 axis axis^T, to full precision: two equal radii have only half their digits.
+  Mat3 spread;
 
   /// A vertex of its own at the centre of mass.
   Index center() const { return first_control + 4; }
@@ -46,9 +48,10 @@ struct Sensor {
 
   std::string name;
   std::vector<Source> sources;
-  Vec3 point;                   ///< in the rest shape
-  std::optional<Source> mount;  ///< what the point moves with; never a batch
-  bool has_own_axes = false;    ///< whether its readings turn with the mount, or are in the world's axes
+  Vec3 point;                    ///< in the rest shape
+  std::optional<Source> mount;   ///< what the point moves with; never a batch
+  bool has_own_axes = false;     ///< whether its readings turn with the mount, or are in the world's axes
+  Mat3 axes = Mat3::identity();  ///< before that turn
 };
 
 }  // namespace lissom

@@ -58,8 +58,8 @@ void read_sensors(const Model& model, const Loading& loading, const Field& posit
     Wrench& load = reading.load;
     for_each_summed(model, sensor, report, [&](const Wrench& part) { load += part; });
     load.torque -= cross(reading.place, load.force);
-    if (sensor.has_own_axes)
-      load = {transposed(pose.rotation) * load.force, transposed(pose.rotation) * load.torque};
+    const Mat3 into_axes = transposed(sensor.has_own_axes ? pose.rotation * sensor.axes : sensor.axes);
+    load = {into_axes * load.force, into_axes * load.torque};
     row_at<SensorReading>(report.outputs, OutputLayout(model).sensor(i)) = reading;
   }
 }

@@ -38,6 +38,7 @@ Mesh surface_in(const Json& shape) {
 
 Link link_in(const Json& given) {
   Link link{given.at("name")};
+  if (given.contains("axes")) link.axes = matrix_in(given["axes"]);
   if (given.value("mass", 0.0) > 0) {
     link.mass = {given.at("mass"), point_in(given.at("center")),
                  MassMoments::spread_for(matrix_in(given.at("inertia")))};

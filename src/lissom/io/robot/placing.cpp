@@ -121,6 +121,7 @@ void place_robot(Robot& robot, const Pose& base, const std::map<Index, double>& 
   for (std::size_t index = 0; index < poses.size(); ++index) {
     Link& link = robot.links[index];
     const Pose& pose = poses[index];
+    link.axes = pose.rotation * link.axes;
     link.mass.center = pose(link.mass.center);
     link.mass.spread = pose.rotation * link.mass.spread * transposed(pose.rotation);
     for (Shape& shape : link.shapes) shape.surface = posed(std::move(shape.surface), pose);

@@ -23,6 +23,7 @@ struct Link {
   std::string name;
   MassMoments mass;  ///< zero if the file gives none
   std::vector<Shape> shapes;
+  Mat3 axes = Mat3::identity();  ///< of its own frame
 
   bool is_bare() const { return mass.mass == 0 && shapes.empty(); }
 };

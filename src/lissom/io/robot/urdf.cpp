@@ -149,7 +149,7 @@ class UrdfReader {
   }
 
   Index add_link(const urdf::Link& given, const Pose& frame) {
-    Link link{given.name};
+    Link link{.name = given.name, .axes = frame.rotation};
     try {
       if (!reached_.insert(given.name).second)
         throw InputError("it is the child of two joints; close a loop under the scene's 'joints'");

@@ -197,14 +197,14 @@ const MeshGroup* PlacedBody::group(std::string_view group_name) const {
   return found == mesh.groups.end() ? nullptr : &*found;
 }
 
-Pose placement_of(const Node& entry) {
-  Pose pose{.shift = entry["translate"].vector()};
-  if (const Node* rotate = entry.find("rotate")) {
-    const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
-    pose.rotation = rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
-  }
-  return pose;
+Mat3 attitude_of(const Node& entry) {
+  const Node* rotate = entry.find("rotate");
+  if (rotate == nullptr) return Mat3::identity();
+  const double degrees = std::fmod((*rotate)["degrees"].number(), 360);
+  return rotation((*rotate)["axis"].direction(), degrees * std::numbers::pi / 180);
 }
+
+Pose placement_of(const Node& entry) { return {attitude_of(entry), entry["translate"].vector()}; }
 
 void place(Field& points, const Node& entry) {
   const double scale = entry["scale"].number();

@@ -37,6 +37,8 @@ struct PlacedBody {
 
 /// The `rotate` and `translate` of a body or a collider.
 Pose placement_of(const Node& entry);
+/// Its `rotate` alone.
+Mat3 attitude_of(const Node& entry);
 
 /// Applies the `scale`, `rotate` and `translate` of a body or a collider.
 void place(Field& points, const Node& entry);

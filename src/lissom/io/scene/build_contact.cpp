@@ -124,6 +124,12 @@ void separate(const Node& policy, const Site& site) {
   }
   std::ranges::move(blaming(policy.origin, [&] { return separate_start(site.scene.model, choice, limits); }),
                     std::back_inserter(site.scene.warnings));
+  for (const Body& body : site.scene.model.bodies) {
+    if (!body.meets_colliders) {
+      site.scene.notes.push_back(
+          fmt::format("'{}' is welded in place and touches a collider there, so it meets none", body.name));
+    }
+  }
 }
 
 }  // namespace

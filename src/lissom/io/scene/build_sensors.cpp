@@ -48,7 +48,8 @@ Vec3 default_point(const Sensor& sensor, const Model& model) {
 }
 
 Sensor sensor_of(const Node& entry, const ReadOutNames& names, const Model& model) {
-  Sensor sensor{.name = entry["name"].text, .has_own_axes = entry["axes"].text == "own"};
+  Sensor sensor{
+      .name = entry["name"].text, .has_own_axes = entry["axes"].text == "own", .axes = attitude_of(entry)};
   const std::vector<Node>& parts = entry["sum"].children;
   for (const Node& name : parts) {
     sensor.sources.push_back(names.source_named(name));

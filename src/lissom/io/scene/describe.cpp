@@ -164,6 +164,8 @@ Json json_of(const Sensor& sensor, const Model& model) {
   Json json{{"name", sensor.name}, {"sum", collected(sensor.sources, name_of)}, {"at", sensor.point}};
   if (sensor.mount) json["on"] = name_of(*sensor.mount);
   json["axes"] = sensor.has_own_axes ? "own" : "world";
+  if (squared_norm(sensor.axes - Mat3::identity()) > 0)
+    json["directions"] = {sensor.axes.x, sensor.axes.y, sensor.axes.z};
   return json;
 }
 

@@ -171,8 +171,8 @@ Key regions() {
       .or_else("[]");
 }
 
-Key placing_rotation() {
-  return map("rotate", "A rotation about the origin, after scale.",
+Key placing_rotation(const char* meaning = "A rotation about the origin, after scale.") {
+  return map("rotate", meaning,
              {vector("axis", "Its axis, right-handed.").required(),
               number("degrees", any, "Its angle.").required()});
 }
@@ -332,7 +332,8 @@ Key sensors() {
            text("on", "What the point moves with; by default the first of sum that can move."),
            choice("axes", "Whether it reads in the world's axes, or in those that turn with it.",
                   {"world", "own"})
-               .or_else("world")});
+               .or_else("world"),
+           placing_rotation("The turn from the world's axes to its own, in the rest shape.")});
   return list("sensors", "Force and torque sensors.", std::move(sensor)).or_else("[]");
 }
 

@@ -166,6 +166,16 @@ Node converted(const Node& given, const Conversion& conversion, std::optional<do
   return formula;
 }
 
+/// A gripper is told to close a little past its stop. Far more is mostly an angle in degrees.
+void note_overshoot(const Node& joint, const Node& range, Scene& scene) {
+  const double low = range.children[0].number(), high = range.children[1].number();
+  const Expression target = expression_of(joint["target"]);
+  if (!target.is_constant() || std::max(low - target(0), target(0) - high) <= high - low) return;
+  scene.notes.push_back(
+      fmt::format("{}: the target {:g} is far beyond the limits, {:g} and {:g}; angles are in radians",
+                  joint["name"].text, target(0), low, high));
+}
+
 double top_speed(const Node& joint, const Scene& scene) {
   const bool is_speed = joint.find("speed") != nullptr;
   const Expression order = expression_of(joint[is_speed ? "speed" : "target"]);
@@ -236,7 +246,7 @@ std::vector<RobotDrive> drives_of(const Node& entry, const std::filesystem::path
   return drives;
 }
 
-void write_drive(const RobotDrive& drive, const Node& entry, double position, const Scene& scene, Node& joint,
+void write_drive(const RobotDrive& drive, const Node& entry, double position, Scene& scene, Node& joint,
                  Node& controls) {
   const NodeWriter write(entry.origin);
   const auto set = [&](const char* list, const char* key, const Node& given, const Conversion& conversion) {
@@ -253,6 +263,8 @@ void write_drive(const RobotDrive& drive, const Node& entry, double position, co
   } else {
     joint.set(drive.key, write(drive.logged.formula()));
   }
+  if (const Node* range = joint.find("range"); range != nullptr && drive.key == std::string_view("target"))
+    note_overshoot(joint, *range, scene);
   if (drive.kp) joint.set("kp", write(*drive.kp));
   if (drive.kd) joint.set("kd", write(*drive.kd));
   if (drive.most_speed) joint.set("max_speed", write(*drive.most_speed));

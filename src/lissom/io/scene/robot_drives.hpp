@@ -35,7 +35,7 @@ std::vector<RobotDrive> drives_of(const Node& entry, const std::filesystem::path
 
 /// Sets the drive's keys in its joint's entry, which starts at `position`. For each formula that the user
 /// gave, `controls` learns the joint's name, its key and the conversion, by which Python steers it.
-void write_drive(const RobotDrive& drive, const Node& entry, double position, const Scene& scene, Node& joint,
+void write_drive(const RobotDrive& drive, const Node& entry, double position, Scene& scene, Node& joint,
                  Node& controls);
 
 /// Notes those of a robot's `joints` that cannot keep up with their orders.

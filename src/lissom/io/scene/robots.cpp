@@ -1,5 +1,7 @@
 #include "lissom/io/scene/robots.hpp"
 
+#include <numbers>
+
 #include "lissom/io/robot/parts.hpp"
 #include "lissom/io/robot/placing.hpp"
 #include "lissom/io/scene/arrays.hpp"
@@ -49,6 +51,7 @@ class RobotExpansion {
     add(*root_.find("contact")->find("colliders"), std::move(frame));
     add_bodies();
     add_joints(base.shift);
+    std::ranges::for_each(root_.find("sensors")->children, [&](Node& sensor) { align(sensor); });
     for (const auto& [one, other] : robot::excluded_pairs(robot_, parts_, notes_))
       add(*root_.find("contact")->find("exclude"), write_.list({write_(names_[one]), write_(names_[other])}));
     for (const std::string& note : notes_) scene_.notes.push_back(entry_.label() + ": " + note);
@@ -99,6 +102,7 @@ class RobotExpansion {
     Node& motion = *frame.find("motion");
     if (motion["relative"].boolean() && motion.find("center") == nullptr)
       motion.set_default("center", entry_["translate"]);
+    tabulate_arrays(motion, scene_.solver.dt, scene_.run.steps);
     return frame;
   }
 
@@ -258,8 +262,36 @@ class RobotExpansion {
       add(joints, std::move(node));
     }
     note_haste(entry_, joints, scene_);
+    for (const robot::Link& link : robot_.links) {
+      if (link.mass.mass > 0) controls.set("mass." + link.name, write_(link.mass.mass));
+    }
     controls.set("motion", write_(frame_name_));
     entry_.set_default("controls", std::move(controls));
+  }
+
+  /// The link that a sensor on this name moves with, or null.
+  const robot::Link* link_under(const std::string& name) const {
+    if (name == root_name_) return robot_.links.data();
+    for (const robot::Joint& joint : robot_.joints) {
+      if (full_name(joint.name) == name) return joint.of.empty() ? &robot_.links[joint.child] : nullptr;
+    }
+    const auto part = std::ranges::find(names_, name);
+    if (part == names_.end()) return nullptr;
+    return &*std::ranges::find(robot_.links, parts_.all[part - names_.begin()].name, &robot::Link::name);
+  }
+
+  /// A sensor's own axes are its link's, as the file has them.
+  void align(Node& sensor) const {
+    if (sensor["axes"].text != "own" || sensor.find("rotate") != nullptr) return;
+    const Node* mount = sensor.find("on");
+    const robot::Link* link = link_under((mount != nullptr ? *mount : sensor["sum"].children[0]).text);
+    if (link == nullptr) return;
+    const auto [w, x, y, z] = quaternion_of(link->axes);
+    const double sine = norm(Vec3{x, y, z});
+    if (sine == 0) return;
+    sensor.set_default("rotate",
+                       write_.map({{"axis", write_(Vec3{x, y, z} / sine)},
+                                   {"degrees", write_(360 / std::numbers::pi * std::atan2(sine, w))}}));
   }
 
   Node &root_, &entry_;
@@ -280,7 +312,7 @@ void expand_robots(Node& root, const std::filesystem::path& folder, Scene& scene
   Node* robots = root.find("robots");
   if (robots == nullptr) return;
   for (Node& entry : robots->children) RobotExpansion(root, entry, folder, scene).run();
-  for (const char* key : {"bodies", "joints", "contact"})
+  for (const char* key : {"bodies", "joints", "contact", "sensors"})
     check_again(*root.find(key), *scene_keys().find(key));
 }
 

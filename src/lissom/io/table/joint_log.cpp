@@ -5,6 +5,7 @@
 #include <numbers>
 #include <regex>
 #include <set>
+#include <utility>
 
 #include "lissom/base/text.hpp"
 #include "lissom/io/mesh/text.hpp"
@@ -39,9 +40,9 @@ class JointLogReader {
   }
 
   void read(Notes& notes) {
-    const auto pairs = table_.has_header() ? headed_pairs() : pairs_of_ros_2();
+    const auto pairs = table_.has_header() ? headed_pairs() : unheaded_pairs();
     times_ = read_times(table_, options_, readings_);
-    for (const auto& [names, positions] : pairs) read_pair(names, positions);
+    read_pairs(pairs);
     for (LoggedJoint& joint : joints_) {
       if (const Column* column = column_of(joint)) read_column(*column, joint);
     }
@@ -91,16 +92,50 @@ class JointLogReader {
     return !table::is_value(cell) || std::ranges::count(joints_, cell, &LoggedJoint::name) > 0;
   }
 
-  /// `ros2 topic echo --csv` writes seconds, nanoseconds, a frame, all names and then all positions.
-  ColumnPairs pairs_of_ros_2() {
-    constexpr std::size_t first = 3;
-    const table::Record& row = table_.rows()[0];
+  static std::size_t count_names(const table::Record& row, std::size_t first) {
     std::size_t count = 0;
     while (first + count < row.cells.size() && !table::is_value(row[first + count])) ++count;
+    return count;
+  }
+
+  /// Each publisher on a topic has its own joints, so a message's positions begin where its names end.
+  void read_pairs(const ColumnPairs& pairs) {
+    if (pairs.empty()) return;
+    const std::size_t first = pairs[0][0];
+    const bool has_messages = pairs[0][1] == first + count_names(table_.rows()[0], first);
+    if (!has_messages) {
+      for (const auto& [names, positions] : pairs) read_pair(names, table_.columns()[positions], {});
+      return;
+    }
+    std::set<std::size_t> counts;
+    for (const table::Record& row : table_.rows()) counts.insert(count_names(row, first));
+    for (const std::size_t count : counts) {
+      // A row whose names are numbers is laid out as the first.
+      const std::size_t taken = count == 0 ? pairs.size() : count;
+      for (std::size_t i = 0; i < taken; ++i) {
+        Column column = table_.columns()[pairs[0][1]];
+        column.index = first + taken + i;
+        if (column.index != pairs[0][1]) column.label = std::to_string(column.index + 1);
+        read_pair(first + i, column,
+                  [&](const table::Record& row) { return count_names(row, first) == count; });
+      }
+    }
+  }
+
+  /// `ros2 topic echo --csv` writes seconds, nanoseconds, a frame, all names and then all positions. ROS 1
+  /// has a time, a count and a stamp before the frame, and its headings may fit only another publisher's
+  /// rows.
+  ColumnPairs unheaded_pairs() {
+    const table::Record& row = table_.rows()[0];
+    const bool is_ros_1 = table::is_value(row[2]);
+    const std::size_t first = is_ros_1 ? 4 : 3;
+    const std::size_t count = count_names(row, first);
     if (first + 2 * count > row.cells.size()) return {};
     ColumnPairs pairs;
     for (std::size_t i = first; i < first + count; ++i) pairs.push_back({i, i + count});
-    if (count > 0) options_.columns.insert({{"t", "1"}, {"nanoseconds", "2"}});
+    if (count > 0 && !is_ros_1) options_.columns.insert({{"t", "1"}, {"nanoseconds", "2"}});
+    if (count > 0 && is_ros_1 && options_.columns.emplace("t", "1").second && options_.time_unit.empty())
+      options_.time_unit = "ns";
     return pairs;
   }
 
@@ -144,19 +179,21 @@ class JointLogReader {
 
   void read_column(const Column& column, LoggedJoint& joint) {
     const double factor = factor_of(column, joint);
-    const std::vector<long double> values = table_.values(column);
+    const std::vector<long double> values =
+        table_.values(column, [&](const table::Record& row) { return !row[column.index].empty(); });
     readings_[column.index] = factor == 1 ? joint.name : fmt::format("{} times {:g}", joint.name, factor);
     joint.rows.clear();
-    for (std::size_t row = 0; row < values.size(); ++row) add(joint, row, factor * double(values[row]));
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (!std::isnan(values[row])) add(joint, row, factor * double(values[row]));
+    }
   }
 
-  void read_pair(std::size_t names, std::size_t positions) {
-    const Column& column = table_.columns()[positions];
-    const std::vector<long double> values = table_.values(column);
+  void read_pair(std::size_t names, const Column& column, const TextTable::RowFilter& is_wanted) {
+    const std::vector<long double> values = table_.values(column, is_wanted);
     std::map<const LoggedJoint*, double> factors;
-    readings_[names] = "names";
-    readings_[positions] = "their positions";
     for (std::size_t row = 0; row < values.size(); ++row) {
+      if (std::isnan(values[row])) continue;
+      if (row == 0) readings_[names] = "names", readings_[column.index] = "their positions";
       const std::string_view name = table_.rows()[row][names];
       const auto joint = std::ranges::find(joints_, name, &LoggedJoint::name);
       if (joint == joints_.end()) {
@@ -168,11 +205,13 @@ class JointLogReader {
     }
   }
 
-  void add(LoggedJoint& joint, std::size_t row, double position) const {
+  void add(LoggedJoint& joint, std::size_t row, double position) {
     const table::Record& record = table_.rows()[row];
     if (!std::isfinite(position) || !std::isfinite(times_[row]))
       table_.fail(record, "scaled, this row does not fit a number; check length_scale and start");
-    if (row > 0 && times_[row] < times_[row - 1])
+    // Two publishers' stamps may be out of order with each other.
+    if (const std::size_t last = std::exchange(last_rows_[&joint], row);
+        !joint.rows.empty() && last < row && times_[row] < times_[last])
       table_.fail(record, "the time falls here; sort the rows by time, or keep one recording");
     joint.rows.push_back({times_[row], position});
   }
@@ -192,6 +231,7 @@ class JointLogReader {
   std::span<LoggedJoint> joints_;
   std::vector<double> times_;
   std::map<std::size_t, std::string> readings_;
+  std::map<const LoggedJoint*, std::size_t> last_rows_;
   std::set<std::string> unused_;
 };
 

@@ -194,12 +194,16 @@ void TextTable::note_reading(const std::map<std::size_t, std::string>& readings)
   note(readings.size() < columns_.size() ? text + "; not needed: " + labels_of(columns_, readings) : text);
 }
 
-std::vector<long double> TextTable::values(const Column& column) const {
+std::vector<long double> TextTable::values(const Column& column, const RowFilter& is_wanted) const {
   constexpr long double day = 86400;
   std::optional<Decimal> mark = mark_in(rows_, column.index);
   for (std::size_t other = 0; !mark && other < columns_.size(); ++other) mark = mark_in(rows_, other);
   std::vector<long double> values;
   for (const Record& row : rows_) {
+    if (is_wanted && !is_wanted(row)) {
+      values.push_back(NAN);
+      continue;
+    }
     const std::string_view text = row[column.index];
     const std::optional<long double> value =
         column.is_clock ? table::clock_time_in(text) : table::number_in(text, mark.value_or(Decimal::point));

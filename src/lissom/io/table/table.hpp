@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -31,8 +32,9 @@ class TextTable {
   const std::vector<table::Record>& rows() const { return rows_; }
   /// The column that a user names: by its heading, in any case and with or without the unit, or from 1.
   const Column& find(std::string_view name) const;
-  /// Its numbers, or the seconds of its clock times.
-  std::vector<long double> values(const Column& column) const;
+  using RowFilter = std::function<bool(const table::Record&)>;
+  /// Its numbers, or the seconds of its clock times. A row that the filter leaves out gives NaN.
+  std::vector<long double> values(const Column& column, const RowFilter& is_wanted = {}) const;
 
   const Notes& notes() const { return notes_; }
   void note(const std::string& remark) { notes_.push_back(file_ + ": " + remark); }

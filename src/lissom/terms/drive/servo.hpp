@@ -14,8 +14,8 @@ inline constexpr double servo_lead = 1e-3;
 
 /// The spring's share of the servo's stiffness with its lead. The servo has no force where
 /// lag + lead x its rate = (lag - (1 - share) x the last lag) / share is zero.
-inline double servo_share(const Stage& stage) {
-  return stage.inertia.keeps_ringing ? 1 / (1 + servo_lead * stage.inverse_dt) : 1;
+inline double servo_share(const Stage& stage, double lead = servo_lead) {
+  return stage.inertia.keeps_ringing ? 1 / (1 + lead * stage.inverse_dt) : 1;
 }
 
 }  // namespace lissom

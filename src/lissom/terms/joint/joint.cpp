@@ -73,7 +73,8 @@ void append_row(const Row& row, std::vector<double>& numbers) {
 
 Batch batch_of(const JointKind& kind, const JointLaws<double>& laws, std::span<const Element> elements,
                const Model& model) {
-  Batch batch{.kind = &kind, .history = width_of<JointHistory<double>> + width_of<JointTensions> + elements.size()};
+  Batch batch{.kind = &kind,
+              .history = width_of<JointHistory<double>> + width_of<JointTensions> + elements.size()};
   append_row(laws, batch.constants);
   for (const auto& [rigids, frame, settings] : elements) {
     for (int i = 0; i < joint_nodes; ++i)
@@ -111,6 +112,7 @@ class JointBuilder {
       site_.names.claim(names_[i], "a joint", entry, has_bodies ? std::optional(source) : std::nullopt);
       model_.add(joint_of(i));
       if (has_bodies) exclude(entry, elements_[i]);
+      if (type_of(entry) == JointType::weld && release_time(entry) == forever) plant(elements_[i]);
       note_idle_keys(entry);
     }
   }
@@ -126,7 +128,7 @@ class JointBuilder {
       const Vec3 axis = Mat3::identity()[int(free - fixture.components.begin())];
       const Element slide{{rigid, rigid},
                           {{}, model_.rest[model_.rigids[rigid].center()], axis},
-                          {double(JointType::slide), double(elements_.size()), -1}};
+                          {double(JointType::slide), double(elements_.size()), -1, site_.scene.solver.dt}};
       Batch batch = batch_of(joint_kind(JointKind::Family::mount), no_laws,
                              {&elements_.emplace_back(slide), 1}, model_);
       batch.name = fixture.name, batch.origin = fixture.origin, batch.until = fixture.until;
@@ -155,7 +157,7 @@ class JointBuilder {
         {child, child},
         {point - centre_of(child), point, is_axial(entry) ? needed(entry, "axis").direction() : Vec3{0, 0, 1},
          is_axial(entry) ? entry["position"].number() : 0, 1},
-        {double(type_of(entry)), double(elements_.size()), -1}};
+        {double(type_of(entry)), double(elements_.size()), -1, site_.scene.solver.dt}};
     if (parent == nullptr) return element;
     const std::vector<Collider>& colliders = model_.contact.colliders;
     if (const auto found = std::ranges::find(colliders, parent->text, &Collider::name);
@@ -283,6 +285,12 @@ class JointBuilder {
     } else if (!(collide != nullptr ? collide->boolean() : release_time(entry) < forever)) {
       model_.contact.excluded.insert(std::minmax(child, parent));
     }
+  }
+
+  void plant(const Element& weld) {
+    const Index child = model_.rigids[weld.rigids[0]].body, parent = model_.rigids[weld.rigids[1]].body;
+    if (child >= 0 && parent >= 0 && (child == parent || model_.bodies[parent].is_planted))
+      model_.bodies[child].is_planted = true;
   }
 
   void note_idle_keys(const Node& entry) const {

@@ -51,16 +51,18 @@ struct JointSettings {
   double type;
   double number;    ///< of its joint among all, which lasts when a model is cut into islands
   double collider;  ///< that is its parent, or -1
+  double step;      ///< the scene's dt
 };
 
-/// The history. Its `JointTensions` follow, and then each element's travel, which counts a hinge's whole turns.
+/// The history. Its `JointTensions` follow, and then each element's travel, which counts a hinge's whole
+/// turns.
 template <class S>
 struct JointHistory {
   S borne;
   S rate, acceleration;   ///< of its coordinate
   S before, rate_before;  ///< the coordinate and its rate at the last stage's start
   S slip;                 ///< how far friction has given
-  S lag, aim;             ///< the drive's, and how far its aim has come
+  S lag, aim;             ///< how far the drive has given, and how far its aim has come
 };
 
 /// The tensions with which the last stage ended, as forces. They only serve the next one's guess.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lissom/energy/constraint_rows.hpp"
-#include "lissom/terms/drive/servo.hpp"
 #include "lissom/terms/joint/joint.hpp"
 
 namespace lissom {
@@ -28,6 +27,7 @@ struct CoordinateStage {
   JointLaws<S> laws;
   JointHistory<S> history;
   S placed;               ///< the coordinate at rest
+  S first;                ///< and at the stage's start
   S origin;               ///< its rate is (coordinate - origin) / coasting
   S coasted;              ///< where inertia alone would take it
   S order, bound;         ///< the drive's formulas
@@ -35,11 +35,12 @@ struct CoordinateStage {
   double rate;            ///< 1 / coasting, and zero in statics
   double hard;            ///< the stiffness that stands for an equation
   double unit;            ///< of the coordinate: a radian, or about the size of what slides
+  double lag;             ///< at which a stiff drive has all its force, in units
   double servo_share;
 
-  /// Where a drive is to be. It gets there no faster than it may.
+  /// Where a drive is to be. A compliant one's spring is taken there no faster than it may move.
   S aim() const {
-    if (value_of(laws.max_speed) == forever) return order;
+    if (!(0 < laws.kp) || value_of(laws.max_speed) == forever) return order;
     const S last = placed + history.aim, reach = span * laws.max_speed;
     return std::clamp(order, last - reach, last + reach);
   }
@@ -64,12 +65,11 @@ struct CoordinateStage {
   }
 
  private:
-  // Friction's give, as a share of a servo's lag. Nothing damps it, so a sudden load slips by several times
-  // that.
-  static constexpr double stick = 0.01;
+  // Friction's give, in units. Nothing damps it, so a sudden load slips by several times that.
+  static constexpr double stick = 1e-6;
 
-  ClampedSpring<S> sticking(const S& limit, double share) const {
-    return {std::min(S(hard), limit / (share * servo_lag * unit)), -limit, limit};
+  ClampedSpring<S> sticking(const S& limit, double give) const {
+    return {std::min(S(hard), limit / (give * unit)), -limit, limit};
   }
 
   CoordinateSpring<S> driving(const JointKind& kind) const {
@@ -77,8 +77,8 @@ struct CoordinateStage {
     const auto compliant = [&](const S& stiffness) {
       return kind.is_bounded ? ClampedSpring<S>{stiffness, -bound, bound} : ClampedSpring<S>{stiffness};
     };
-    const auto stiff = [&](double share) {
-      return kind.is_bounded ? sticking(bound, share) : ClampedSpring<S>{.stiffness = hard, .is_hard = true};
+    const auto stiff = [&](double give) {
+      return kind.is_bounded ? sticking(bound, give) : ClampedSpring<S>{.stiffness = hard, .is_hard = true};
     };
     const S viscous = rate * laws.kd;
     if (kind.drive == JointDrive::force) {
@@ -89,12 +89,18 @@ struct CoordinateStage {
       const S speed =
           value_of(laws.max_speed) == forever ? order : std::clamp(order, -laws.max_speed, laws.max_speed);
       if (0 < viscous) return {use, origin + coasting * speed, compliant(viscous)};
-      return {use, origin + coasting * speed - history.lag, stiff(stick)};
+      return {use, origin + coasting * speed - history.lag, stiff(std::min(stick, lag))};
     }
     if (0 < laws.kp)
       return {use, (laws.kp * aim() + viscous * origin) / (laws.kp + viscous), compliant(laws.kp + viscous)};
     const double share = kind.is_bounded ? servo_share : 1;
-    return {use, aim() + (1 - share) * history.lag, stiff(share)};
+    S goal = order + (1 - share) * (first - placed - history.aim);
+    // At its speed limit it is a drive by speed, so after a stall it goes on from where it is.
+    if (value_of(laws.max_speed) < forever) {
+      const S here = first - history.lag, reach = span * laws.max_speed;
+      goal = std::clamp(goal, here - reach, here + reach);
+    }
+    return {use, goal, stiff(share * lag)};
   }
 };
 
