@@ -69,7 +69,7 @@ def run(robots: Path, end: float, dt: float) -> Grasp:
 
     model = mujoco.MjModel.from_xml_string(document(robots, dt))
     data = mujoco.MjData(model)
-    times = dt * np.arange(1, round(end / dt) + 1)
+    times = dt * np.arange(1, round(end / dt) + 1, dtype=np.float64)
     # Each servo lags by kv / kp.
     orders = np.column_stack([closing("mjcf", times), wrist_path(times + 2e-3)[:, [2, 5, 3]]])
     data.joint("lift").qpos = orders[0, 1]

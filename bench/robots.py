@@ -13,7 +13,7 @@ DT = 0.01
 
 def slip_of(points: Floats) -> float:
     """The farthest that the fruit's middle moves in the hand, once it is clear of the table."""
-    time = DT * np.arange(1, len(points) + 1)
+    time = DT * np.arange(1, len(points) + 1, dtype=np.float64)
     held = in_wrist(time, points.mean(axis=1))[time >= min(CLEAR, time[-1])]
     return float(np.linalg.norm(held - held[0], axis=1).max())
 
@@ -42,8 +42,8 @@ def robotiq(bench: Bench) -> Report:
     ours, other = rows[1], rows[-2]
     return Report(
         table(header, rows),
-        f"A Robotiq 2F-85 grasps, turns and shakes a soft fruit at {ours[3]} times real time on two threads, and the "
-        f"fruit moves by {ours[4]} mm in its pads. MuJoCo runs at {other[3]} times with the same step, with a slip of "
-        f"{other[4]} mm and a penetration of {other[5]} mm.",
+        f"A Robotiq 2F-85 grasps, turns and shakes a soft fruit at {ours[3]} times real time on two "
+        f"threads, and the fruit moves by {ours[4]} mm in its pads. MuJoCo runs at {other[3]} times with the "
+        f"same step, with a slip of {other[4]} mm and a penetration of {other[5]} mm.",
         [Target(f"the {form.upper()} in real time on two threads", speeds[form, 2] >= 1) for form in FORMS],
     )

@@ -50,7 +50,8 @@ def mjcf_of(bodies, joints, more=""):
         return "".join(written(body) for body in bodies if first[body["name"]].get("parent") == name)
 
     loops = "".join(
-        f'<connect body1="{one["child"]}" body2="{one.get("parent", "world")}" anchor="{numbers(one["at"])}"/>'
+        f'<connect body1="{one["child"]}" body2="{one.get("parent", "world")}" '
+        f'anchor="{numbers(one["at"])}"/>'
         for one in joints
         if "child" in one and one is not first[one["child"]]
     )

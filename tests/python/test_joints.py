@@ -85,7 +85,8 @@ def test_a_servo_on_a_coupling_follows_mujoco():
         "max_force": 1.2,
     }
     more = (
-        '<tendon><fixed name="cord"><joint joint="shoulder" coef="0.5"/><joint joint="elbow" coef="1"/></fixed>'
+        '<tendon><fixed name="cord">'
+        '<joint joint="shoulder" coef="0.5"/><joint joint="elbow" coef="1"/></fixed>'
         '</tendon><actuator><position tendon="cord" kp="8" kv="0.3" forcerange="-1.2 1.2"/></actuator>'
     )
     result = expect_as_mujoco(

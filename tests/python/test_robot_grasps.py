@@ -30,7 +30,7 @@ def in_hand(result, name):
 
 
 def wrist_load(result, frame):
-    """Newton's law on the wrist's path, for the links where they are in this frame and the load as it sways."""
+    """Newton's law on the wrist's path, for the links as in this frame and the load as it sways."""
     scene, time = result.scene, result["time"]
     turns, places = wrist_poses(time)
     own = scene.bodies["load"].vertices

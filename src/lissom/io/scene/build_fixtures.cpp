@@ -55,7 +55,7 @@ bool is_mount(const Node& entry, const Fixture& fixture, Scene& scene) {
   if (axes.text == "own" && rigid == nullptr)
     axes.fail("only a slide can turn: a fixture on the whole of one rigid body, with one free axis");
   if (axes.text != "auto" || rigid == nullptr) return axes.text == "own";
-  const auto& [axis, center, degrees] = *fixture.rotation;
+  const Vec3 &axis = fixture.rotation->axis, &center = fixture.rotation->center;
   for (int i = 0; i < 3; ++i) {
     if (!fixture.components[i] && std::abs(axis[i]) > 1 - 1e-12) return false;  // the turn leaves it as it is
   }

@@ -189,7 +189,7 @@ class JointBuilder {
     const Node& entry = entries_[index];
     if (type_of(entry) == JointType::coupling) {
       const Node& shares = needed(entry, "of");
-      const auto all = collected(shares.children, [&](const Node& share) { return share_of(share, index); });
+      auto all = collected(shares.children, [&](const Node& share) { return share_of(share, index); });
       if (std::ranges::all_of(all, [](const Element& one) { return one.frame.ratio == 0; }))
         shares.fail("all its ratios are zero, so it has no coordinate");
       return all;
