@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
+import robot_cases
 from gpu_checks import CHECKS, EXAMPLES, TEN_TOLERANCES
 
 from gpu_runs import box, clamped, mismatch, run
@@ -222,7 +223,10 @@ def test_an_example_runs_as_on_the_cpu(name, record_property):
     record_property("mismatch", f"{np.array(found)}, where the CPU's own is {np.array(own)}")
     record_property("seconds", " and ".join(one.summary["solver_seconds"] for one in (on_gpu, on_cpu)))
     assert on_gpu.arrays["converged"].all()
-    assert crossed_frames(on_gpu) == [] or name == "pouch"  # whose seam has two vertices at each place
+    if name in ("fingertips", "tongs"):  # their pads lie on their fingers, so only what they hold is judged
+        assert robot_cases.crossed_frames(on_gpu.arrays, every=1) == []
+    else:
+        assert crossed_frames(on_gpu) == [] or name == "pouch"  # whose seam has two vertices at each place
     assert np.all(np.less(found, np.maximum(TEN_TOLERANCES, np.multiply(10, own))))
 
 

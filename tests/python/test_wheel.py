@@ -89,7 +89,7 @@ def test_the_wheel_runs_beside_python_alone_and_has_its_licences(tmp_path):
     bundled = re.findall(r"lissom\.libs/lib([\w-]+)-[0-9a-f]{8}", " ".join(names))
     assert "tbb" in bundled
     for library in (*bundled, "eigen", "nanobind", "xsimd"):
-        assert library.replace("crypto", "ssl") in licences
+        assert library.replace("crypto", "ssl").replace("_", "-") in licences
 
 
 def test_one_wheel_serves_every_python_from_3_12(tmp_path):
