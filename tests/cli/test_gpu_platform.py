@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from contact_scenes import crossed_frames
-import robot_cases
 from gpu_checks import CHECKS, EXAMPLES, TEN_TOLERANCES
 
+import robot_cases
 from gpu_runs import box, clamped, mismatch, run
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -52,7 +52,7 @@ class Stepper {
   void take_course();
   bool try_substep(StepControl& control, Substep& substep);
   bool take_stage(StepControl& control, Substep& substep);
-  void measure_means(Substep& substep) const;
+  void measure_means(Substep& substep);
   void settle_account(Substep& substep);
   void keep_course(const Substep& substep, double fraction, std::vector<ForceSample>& samples);
   StepReport finish_with_barrier();

@@ -4,6 +4,7 @@
 
 #include "lissom/contact/scales.hpp"
 #include "lissom/sim/jumps.hpp"
+#include "lissom/sim/overshoot.hpp"
 #include "lissom/sim/rebound.hpp"
 #include "lissom/sim/stepper.hpp"
 #include "lissom/solve/tuning.hpp"
@@ -128,10 +129,14 @@ bool Stepper::take_stage(StepControl& control, Substep& substep) {
   return true;
 }
 
-void Stepper::measure_means(Substep& substep) const {
+void Stepper::measure_means(Substep& substep) {
   const double fraction = substep.stages[0].span / substep.length;
   substep.trial.force =
       force_meter_.error_of(state_, loading_.gravity, {course_.last, substep.middle, substep.last}, fraction);
+  if (const Contact* contact = contact_of(solver_.potential().filter())) {
+    substep.trial.force.error =
+        std::max(substep.trial.force.error, friction_overshoot(*contact, before_, state_));
+  }
   const std::array powers{course_.powers.varying, substep.readings[0].powers.varying,
                           substep.readings[1].powers.varying};
   substep.trial.work_error = substep.length * std::abs(error_of_mean(powers, fraction));
