@@ -68,7 +68,7 @@ TEST(PairKernels, HitToTheBitAsOnePairIs) {
     for (int i = 0; i < block.count; ++i) {
       const Hit<double> hit = hit_of(pairs.passage(i), block.radius[i], kept, block.range[i]);
       ASSERT_EQ(block.time[i], hit.time);
-      if (hit.time == never) continue;
+      if (hit.time == forever) continue;
       ASSERT_EQ(bits_of(block.nearest(i)), bits_of(hit.nearest));
       later_hits += int(hit.time > 0);
     }

@@ -162,7 +162,7 @@ def test_friction_takes_the_energy_of_a_slide(kind):
 
 @pytest.mark.parametrize("share", [0.2, 0.5, 0.7, 0.8, 0.9])
 def test_friction_ends_with_the_slide(share):
-    """The block stops after this share of its sixth step. It is small, and so is the give on which it recoils."""
+    """The block stops after this share of its sixth step. It is small, as is the give on which it recoils."""
     floor = {"friction_mu": 0.4, "colliders": [{"name": "floor", "touching": True}]}
     body = RIGID | {"scale": 0.1, "velocity": [0.4 * GRAVITY * 0.01 * (5 + share), 0, 0]}
     force = run({"bodies": [body], "contact": floor} | lasting(0.09, 0.01))["force/floor"]

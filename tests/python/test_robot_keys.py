@@ -306,6 +306,7 @@ def test_a_logs_columns_and_units_can_be_given(load, tmp_path):
     [
         ("t,q0,q1\n0,1,1\n1,1,1", "log.csv:1: it names none of the joints"),
         ("t,elbow\n0,0\n1,90", "takes 'elbow' from 0 to 90, but its limits are -2 and 2; give 'degrees'"),
+        ("9,0,,elbow,shoulder,0,0,1,1\n9,5,,elbow,shoulder,n/a,0,1,1", 'log.csv:2: column 6 holds "n/a"'),
         ("t,elbow\n1,0\n0,1", "log.csv:3: the time falls"),
         ("t,elbow\n0,0\n1,lost\n2,0", 'log.csv:3: column "elbow" holds "lost"'),
         ("t,elbow [mm]\n0,0\n1,1", "is in \"mm\"; give 'degrees'"),

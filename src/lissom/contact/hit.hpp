@@ -7,7 +7,7 @@ namespace lissom {
 
 template <class S>
 struct Hit {
-  S time;                   ///< `never` if there is none
+  S time;                   ///< `forever` if there is none
   BasicClosest<S> nearest;  ///< at that time
 };
 
@@ -37,13 +37,13 @@ LISSOM_INLINE Hit<S> hit_of(const BasicPassage<S>& passage, const S& radius, dou
   };
   const MaskOf<S> has_gap = start > S(0);
   S time = time_at_gap(least_gap, 1, has_gap);
-  const MaskOf<S> comes_near = time < S(never);
-  MaskOf<S> is_hit = time_at_gap(S(grazing) * least_gap, 1 / (1 - kept), comes_near) < S(never);
+  const MaskOf<S> comes_near = time < S(forever);
+  MaskOf<S> is_hit = time_at_gap(S(grazing) * least_gap, 1 / (1 - kept), comes_near) < S(forever);
   if (in_any_lane(comes_near && !is_hit))
     is_hit = is_hit || (comes_near && ends_pressed(passage, radius, kept, least_gap));
-  if (!in_any_lane(is_hit || !has_gap)) return {S(never), {}};
+  if (!in_any_lane(is_hit || !has_gap)) return {S(forever), {}};
   time = choose(is_hit, min(time, time_at_gap(S(kept) * start, 1, is_hit && start > range)), S(0));
-  return {choose(is_hit || !has_gap, time, S(never)), closest_points(passage.primitives, passage.at(time))};
+  return {choose(is_hit || !has_gap, time, S(forever)), closest_points(passage.primitives, passage.at(time))};
 }
 
 }  // namespace lissom

@@ -142,7 +142,7 @@ std::optional<Impact> impact_of(const ContactSurface& surface, const Pair& pair,
   const Passage passage{primitives_of(pair), stencil_of(pair, from), stencil_of(pair, to)};
   const double radius = radius_of(surface, pair);
   const auto [time, nearest] = hit_of(passage, radius, kept, range);
-  if (time == never) return {};
+  if (time == forever) return {};
   return Impact{pair, time, less_radius(nearest, radius)};
 }
 

@@ -8,8 +8,6 @@ namespace {
 constexpr std::size_t run_length = LayerRun::length, run_grain = 512 / run_length,
                       run_forces = 9 * run_length;
 
-const double* numbers_of(const Field& field) { return &field.data()->x; }
-
 // It counts in layers, so that the sum's chunks are small enough to share out.
 template <class Runs, class Item>
 auto total_over(Runs& runs, const Item& item) {

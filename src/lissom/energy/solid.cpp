@@ -12,7 +12,6 @@ void add_solid_hessian(const Model& model, const Field& position, const Field& s
   for (Index tet = 0; tet < Index(model.tets.size()); ++tet) {
     if (model.is_swept(tet)) tets.push_back(tet);
   }
-  const auto numbers_of = [](const Field& field) { return reinterpret_cast<const double*>(field.data()); };
   const TetMotion motion{numbers_of(model.rest), numbers_of(position), numbers_of(start), inverse_dt};
   constexpr std::size_t length = TetRun::length;
   hessian.add_stencil_runs<4, length>(

@@ -7,8 +7,6 @@
 
 namespace lissom {
 
-inline constexpr double never = std::numeric_limits<double>::infinity();
-
 /// A pair at one time of its passage.
 template <class S>
 struct Moment {
@@ -21,9 +19,9 @@ struct Moment {
 
   LISSOM_INLINE void take(const MaskOf<S>& mask, const Moment& other) {
     time = choose(mask, other.time, time);
-    for (int i = 0; i < 4; ++i) spans[i] = choose_vector(mask, other.spans[i], spans[i]);
+    for (int i = 0; i < 4; ++i) spans[i] = choose(mask, other.spans[i], spans[i]);
     distance = choose(mask, other.distance, distance);
-    normal = choose_vector(mask, other.normal, normal);
+    normal = choose(mask, other.normal, normal);
   }
 
   S time;
@@ -38,7 +36,7 @@ struct Moment {
 template <class S>
 LISSOM_INLINE S distance_between(const Moment<S>& early, const Moment<S>& late) {
   using std::min;
-  S least(never);
+  S least(forever);
   for (int i = 0; i < 4; ++i) {
     const S middle = S(0.5) * (dot(early.normal, late.spans[i]) + dot(late.normal, early.spans[i]));
     least = min(min(middle, min(dot(early.normal, early.spans[i]), dot(late.normal, late.spans[i]))), least);
@@ -66,10 +64,10 @@ class Advancement {
 
   LISSOM_INLINE const S& first_distance() const { return start_.distance; }
 
-  /// As `time_of_approach`, with `never` for nothing and in the lanes that are not `live`.
+  /// As `time_of_approach`, with `forever` for nothing and in the lanes that are not `live`.
   LISSOM_INLINE S time_at(S limit, S slack, double end, MaskOf<S> live) const {
     using std::max, std::min;
-    if (!in_any_lane(live)) return S(never);
+    if (!in_any_lane(live)) return S(forever);
     const S rounding = S(32 * std::numeric_limits<double>::epsilon()) * size_ * S(max(1.0, end));
     limit = max(limit, rounding);
     slack = max(slack, rounding);
@@ -97,7 +95,7 @@ class Advancement {
       now.take(has_moved, next);
       advances = advances + choose(has_moved, S(1), S(0));
     }
-    return choose(is_clear, S(never), now.time);
+    return choose(is_clear, S(forever), now.time);
   }
 
  private:
@@ -107,10 +105,11 @@ class Advancement {
   // exact for sliding. The bound by speed alone takes over where rounding has tilted that plane.
   LISSOM_INLINE S safe_duration(const Moment<S>& now, const S& limit) const {
     using std::max, std::min;
-    S by_plane(never);
+    S by_plane(forever);
     for (int i = 0; i < 4; ++i) {
       const S room = dot(now.normal, now.spans[i]) - limit, closing = -dot(now.normal, rates_[i]);
-      by_plane = min(by_plane, choose(room <= S(0), S(0), choose(closing > S(0), room / closing, S(never))));
+      by_plane =
+          min(by_plane, choose(room <= S(0), S(0), choose(closing > S(0), room / closing, S(forever))));
     }
     return max(by_plane, (now.distance - limit) / speed_);
   }

@@ -15,8 +15,7 @@ struct BasicPassage {
 
   LISSOM_INLINE BasicCorners<S> at(const S& time) const {
     BasicCorners<S> corners;
-    for (int i = 0; i < 4; ++i)
-      corners[i] = choose_vector(time == S(1), to[i], from[i] + time * (to[i] - from[i]));
+    for (int i = 0; i < 4; ++i) corners[i] = choose(time == S(1), to[i], from[i] + time * (to[i] - from[i]));
     return corners;
   }
 };

@@ -49,14 +49,14 @@ struct RimFoot : Foot<S> {
     if (sizeof(S) <= 2 * sizeof(double) && !in_any_lane(is_beyond)) return;
     const S along = dot(offset, side), length = squared_norm(side);
     const S fraction = choose(along <= S(0), S(0), choose(along >= length, S(1), along / length));
-    Vector3<S> rest = choose_vector(fraction == S(1), end_offset, offset - fraction * side);
+    Vector3<S> rest = choose(fraction == S(1), end_offset, offset - fraction * side);
     // Rounding leaves a part along the side, which would tilt the normal of a small gap.
-    rest = choose_vector(fraction > S(0) && fraction < S(1), rest - (dot(rest, side) / length) * side, rest);
+    rest = choose(fraction > S(0) && fraction < S(1), rest - (dot(rest, side) / length) * side, rest);
     const S square = squared_norm(rest);
     const MaskOf<S> is_nearer = is_beyond && !(square >= this->square);
     this->u = choose(is_nearer, S(u) + fraction * S(du), this->u);
     this->v = choose(is_nearer, S(v) + fraction * S(dv), this->v);
-    this->way = choose_vector(is_nearer, rest, this->way);
+    this->way = choose(is_nearer, rest, this->way);
     this->square = choose(is_nearer, square, this->square);
   }
 };
@@ -86,10 +86,9 @@ LISSOM_INLINE BasicClosest<S> closest_points(Primitives primitives, const BasicC
   }
   const S u = choose(is_inner, plane.u, rim.u), v = choose(is_inner, plane.v, rim.v);
   const S length = sqrt(choose(is_inner, plane.square, rim.square));
-  const Vector3<S> unit = choose_vector(is_inner, plane.way, rim.way) / length;
+  const Vector3<S> unit = choose(is_inner, plane.way, rim.way) / length;
   const S height = choose(is_inner, dot(offset, unit), length);
-  const Vector3<S> normal =
-      choose_vector(height > zero, unit, choose_vector(height < zero, minus * unit, {}));
+  const Vector3<S> normal = choose(height > zero, unit, choose(height < zero, minus * unit, Vector3<S>()));
   if (has_face) return {abs(height), normal, {one, u + v - one, minus * u, minus * v}};
   return {abs(height), normal, {one - u, u, v - one, minus * v}};
 }

@@ -10,11 +10,4 @@ namespace lissom {
 template <class S>
 using MaskOf = decltype(S() < S());
 
-template <class S>
-LISSOM_INLINE Vector3<S> choose_vector(const MaskOf<S>& mask, const Vector3<S>& chosen,
-                                       const Vector3<S>& otherwise) {
-  return {choose(mask, chosen.x, otherwise.x), choose(mask, chosen.y, otherwise.y),
-          choose(mask, chosen.z, otherwise.z)};
-}
-
 }  // namespace lissom

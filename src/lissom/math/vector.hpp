@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 // What elements and laws use is also device code.
@@ -17,6 +18,8 @@
 namespace lissom {
 
 using Index = std::int32_t;
+
+inline constexpr double forever = std::numeric_limits<double>::infinity();
 
 template <class S>
 struct Vector3 {
@@ -148,6 +151,9 @@ using Mat3 = Matrix3<double>;
 
 /// One vector for each vertex.
 using Field = std::vector<Vec3>;
+
+/// Its numbers in a row, for the kernels.
+inline const double* numbers_of(const Field& field) { return reinterpret_cast<const double*>(field.data()); }
 
 LISSOM_HD inline double norm(const Vec3& a) { return std::sqrt(squared_norm(a)); }
 LISSOM_HD inline Vec3 normalized(const Vec3& a) { return a / norm(a); }

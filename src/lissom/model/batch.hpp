@@ -13,8 +13,6 @@
 
 namespace lissom {
 
-inline constexpr double forever = std::numeric_limits<double>::infinity();
-
 class Term;
 struct Batch;
 struct Model;

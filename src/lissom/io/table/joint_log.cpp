@@ -107,8 +107,14 @@ class JointLogReader {
       for (const auto& [names, positions] : pairs) read_pair(names, table_.columns()[positions], {});
       return;
     }
+    // A word in place of the first position looks like one more name, so rows of one length must agree.
+    std::map<std::size_t, std::size_t> by_length;
+    for (const table::Record& row : table_.rows()) {
+      std::size_t& count = by_length.try_emplace(row.cells.size(), pairs.size()).first->second;
+      count = std::min(count, count_names(row, first));
+    }
     std::set<std::size_t> counts;
-    for (const table::Record& row : table_.rows()) counts.insert(count_names(row, first));
+    for (const auto& [length, count] : by_length) counts.insert(count);
     for (const std::size_t count : counts) {
       // A row whose names are numbers is laid out as the first.
       const std::size_t taken = count == 0 ? pairs.size() : count;
@@ -117,7 +123,7 @@ class JointLogReader {
         column.index = first + taken + i;
         if (column.index != pairs[0][1]) column.label = std::to_string(column.index + 1);
         read_pair(first + i, column,
-                  [&](const table::Record& row) { return count_names(row, first) == count; });
+                  [&](const table::Record& row) { return by_length[row.cells.size()] == count; });
       }
     }
   }
